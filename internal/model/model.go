@@ -1,0 +1,164 @@
+// Package model is what the engine asks of a language model, whatever serves it.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// A Model answers one request. It must be safe for concurrent use and must not
+// change the request.
+type Model interface {
+	Complete(ctx context.Context, request *Request) (*Response, error)
+}
+
+// Info is what a Model may tell about itself through an Info() method.
+type Info struct {
+	// ID is the id that the model is asked for, used to look up its price.
+	ID string
+	// InputWindow is the most tokens a request may hold; 0 is unknown.
+	InputWindow int
+}
+
+// InfoOf returns the zero Info for a model that tells nothing.
+func InfoOf(m Model) Info {
+	if described, ok := m.(interface{ Info() Info }); ok {
+		return described.Info()
+	}
+	return Info{}
+}
+
+// ErrContextOverflow is wrapped by a Model's error when the request is too
+// long. The engine then summarises the conversation and tries once more.
+var ErrContextOverflow = errors.New("the request does not fit the model's context window")
+
+// Purpose says why a request is made.
+type Purpose string
+
+// The purposes.
+const (
+	ForAgent   Purpose = "agent"
+	ForReply   Purpose = "reply" // the session is parked, so every tool call is refused
+	ForSummary Purpose = "summary"
+	ForRubric  Purpose = "rubric"
+	ForGrader  Purpose = "grader"
+	ForJudge   Purpose = "judge"
+)
+
+// A Request is one call to a model.
+type Request struct {
+	// Purpose, Workflow and State say where the request comes from. They are
+	// not for the model to read.
+	Purpose  Purpose
+	Workflow string
+	State    string
+
+	// System is the same on every call, so providers can cache it. SystemTail
+	// follows it in the same system message and may change with each call.
+	System     string
+	SystemTail string
+	Messages   []*Message
+	Tools      []*Tool
+	// CacheTTL is "5m" or "1h", or empty when prompt caching is off.
+	CacheTTL string
+
+	// Progress is never nil.
+	Progress Progress
+}
+
+// Progress hears from a Model while it works. A Model need not call it.
+type Progress interface {
+	// Text passes on the next piece of the answer.
+	Text(piece string)
+	// Discard withdraws the pieces so far, before another attempt.
+	Discard()
+	// Warn reports something that the operator should know.
+	Warn(message string)
+}
+
+// Quiet is the Progress of a request that nobody watches.
+type Quiet struct{}
+
+// Text does nothing.
+func (Quiet) Text(string) {}
+
+// Discard does nothing.
+func (Quiet) Discard() {}
+
+// Warn does nothing.
+func (Quiet) Warn(string) {}
+
+// Role says who wrote a message.
+type Role string
+
+// The roles. Runtime marks a note in a transcript, and is never in a Request.
+const (
+	User       Role = "user"
+	Assistant  Role = "assistant"
+	ToolResult Role = "tool"
+	Runtime    Role = "runtime"
+)
+
+// A Message is one entry of the conversation that a model reads. Each tool
+// call is answered by one message, directly after the one that made it.
+type Message struct {
+	Role      Role
+	Text      string
+	ToolCalls []ToolCall
+	// CallID names the call that a tool message answers.
+	CallID string
+	// Images follow the text of a user message.
+	Images []Image
+	// Reasoning is what the Response behind an assistant message carried.
+	Reasoning json.RawMessage
+
+	memo Memo
+}
+
+// An Image is a picture shown to the model.
+type Image struct {
+	MediaType string
+	Data      []byte
+}
+
+// A ToolCall is a model's request to run a tool.
+type ToolCall struct {
+	// ID may be empty or reused in a Response; the engine then mints one.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is a JSON object. In a Response it is whatever the model wrote: the
+	// engine reads nothing as {}, and runs no call whose Args do not parse.
+	Args json.RawMessage `json:"args"`
+}
+
+// A Tool is offered to a model. It is not changed once it has been in a Request.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is the JSON Schema of the arguments.
+	Parameters json.RawMessage
+}
+
+// A Response is a model's answer.
+type Response struct {
+	Text      string
+	ToolCalls []ToolCall
+	// Reasoning is JSON that is stored unread and handed back with the message.
+	Reasoning json.RawMessage
+	// Model is the id that the provider reported, if it did.
+	Model string
+	// Usage is nil when the provider reported none.
+	Usage *Usage
+}
+
+// A Memo keeps a message's wire form, so that a step does not encode the whole
+// history again. Key says which form Bytes is in.
+type Memo struct {
+	Key   string
+	Bytes []byte
+}
+
+// MemoOf gives a client its slot in a message. A message belongs to one
+// conversation, which makes one request at a time, so the slot needs no lock.
+func MemoOf(m *Message) *Memo { return &m.memo }

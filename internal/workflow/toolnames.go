@@ -1,0 +1,60 @@
+package workflow
+
+import (
+	"slices"
+	"strings"
+)
+
+// The built-in tools.
+const (
+	ToolLs         = "ls"
+	ToolReadFile   = "read_file"
+	ToolWriteFile  = "write_file"
+	ToolEditFile   = "edit_file"
+	ToolGlob       = "glob"
+	ToolGrep       = "grep"
+	ToolCopyFile   = "copy_file"
+	ToolMoveFile   = "move_file"
+	ToolRemoveFile = "remove_file"
+	ToolWriteTodos = "write_todos"
+	ToolEval       = "archmax_eval"
+	ToolRun        = "archmax_run"
+
+	ToolAdvance      = "archmax_advance"
+	ToolReset        = "archmax_reset"
+	ToolWait         = "archmax_wait"
+	ToolRaise        = "archmax_raise"
+	ToolGetVariables = "archmax_get_variables"
+	ToolSetVariables = "archmax_set_variables"
+	ToolGetHistory   = "archmax_get_history"
+	ToolAddMessage   = "archmax_add_message"
+)
+
+// DelegationPrefix, followed by a slug, is the tool that runs that workflow.
+const DelegationPrefix = "archmax_workflow_"
+
+// DefaultTools is the workflow-wide grant unless tools.allow_always replaces it.
+var DefaultTools = []string{
+	ToolLs, ToolReadFile, ToolWriteFile, ToolEditFile, ToolGlob, ToolGrep,
+	ToolCopyFile, ToolMoveFile, ToolRemoveFile, ToolWriteTodos, ToolEval, ToolRun,
+}
+
+// ControlTools steer the session and need no grant.
+var ControlTools = []string{
+	ToolAdvance, ToolReset, ToolWait, ToolRaise,
+	ToolGetVariables, ToolSetVariables, ToolGetHistory, ToolAddMessage,
+}
+
+var withheld = map[StateType][]string{
+	Agent:  {ToolGetHistory, ToolAddMessage},
+	Grader: {ToolWriteTodos, ToolEval, ToolRun, ToolWait, ToolReset, ToolAddMessage},
+	Code:   {ToolWriteTodos, ToolEval, ToolRun, ToolWait, ToolReset},
+}
+
+// Withholds reports whether states of this type are never given the tool.
+func (t StateType) Withholds(tool string) bool { return slices.Contains(withheld[t], tool) }
+
+// DelegationTarget gives the workflow that a delegation tool runs.
+func DelegationTarget(tool string) (slug string, ok bool) {
+	return strings.CutPrefix(tool, DelegationPrefix)
+}
