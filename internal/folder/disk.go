@@ -1,0 +1,177 @@
+package folder
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// partialPrefix marks a file that is still being written, or that a crash left
+// half written. Listings leave it out.
+const partialPrefix = ".archmax-partial-"
+
+// Disk is a directory that nothing can reach out of, even through a link. It
+// is created on the first write, and its errors never show its own path.
+type Disk struct{ path string }
+
+var (
+	_ Writable      = (*Disk)(nil)
+	_ fs.ReadLinkFS = (*Disk)(nil)
+)
+
+// Dir returns the directory at path.
+func Dir(path string) *Disk { return &Disk{path: path} }
+
+// within runs one operation on the open directory.
+func within[T any](d *Disk, op, name string, do func(*os.Root) (T, error)) (T, error) {
+	var none T
+	if !fs.ValidPath(name) {
+		return none, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+	}
+	root, err := os.OpenRoot(d.path)
+	if op == "write" && errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(d.path, 0o755); err == nil {
+			root, err = os.OpenRoot(d.path)
+		}
+	}
+	if err != nil {
+		return none, &fs.PathError{Op: op, Path: name, Err: cause(err)}
+	}
+	defer root.Close()
+	result, err := do(root)
+	if err != nil {
+		return none, &fs.PathError{Op: op, Path: name, Err: cause(err)}
+	}
+	return result, nil
+}
+
+// cause drops the host's paths from an error.
+func cause(err error) error {
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
+		return cause(onPath.Err)
+	}
+	if onLink, ok := errors.AsType[*os.LinkError](err); ok {
+		return cause(onLink.Err)
+	}
+	return err
+}
+
+// Open implements fs.FS.
+func (d *Disk) Open(name string) (fs.File, error) {
+	return within(d, "open", name, func(root *os.Root) (fs.File, error) { return root.FS().Open(name) })
+}
+
+// Stat implements fs.StatFS.
+func (d *Disk) Stat(name string) (fs.FileInfo, error) {
+	return within(d, "stat", name, func(root *os.Root) (fs.FileInfo, error) { return root.Stat(name) })
+}
+
+// Lstat implements fs.ReadLinkFS.
+func (d *Disk) Lstat(name string) (fs.FileInfo, error) {
+	return within(d, "lstat", name, func(root *os.Root) (fs.FileInfo, error) { return root.Lstat(name) })
+}
+
+// ReadLink implements fs.ReadLinkFS.
+func (d *Disk) ReadLink(name string) (string, error) {
+	return within(d, "readlink", name, func(root *os.Root) (string, error) { return root.Readlink(name) })
+}
+
+// ReadDir implements fs.ReadDirFS.
+func (d *Disk) ReadDir(name string) ([]fs.DirEntry, error) {
+	return within(d, "readdir", name, func(root *os.Root) ([]fs.DirEntry, error) {
+		entries, err := fs.ReadDir(root.FS(), name)
+		return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return strings.HasPrefix(e.Name(), partialPrefix) }), err
+	})
+}
+
+// WriteFile implements Writable.
+func (d *Disk) WriteFile(name string, content io.Reader, replace bool) (int64, error) {
+	return within(d, "write", name, func(root *os.Root) (int64, error) {
+		parent, err := openParent(root, path.Dir(name))
+		if err != nil {
+			return 0, err
+		}
+		defer parent.Close()
+		size, err := place(parent, path.Base(name), content, replace)
+		if err != nil {
+			return 0, err
+		}
+		return size, SyncDir(parent, ".")
+	})
+}
+
+// openParent opens a directory, durably creating whatever part of it is missing.
+func openParent(root *os.Root, dir string) (*os.Root, error) {
+	parent, err := root.OpenRoot(dir)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return parent, err
+	}
+	if err := root.MkdirAll(dir, 0o755); err != nil {
+		return nil, err
+	}
+	for made := dir; made != "."; made = path.Dir(made) {
+		if err := SyncDir(root, path.Dir(made)); err != nil {
+			return nil, err
+		}
+	}
+	return root.OpenRoot(dir)
+}
+
+// place writes under a temporary name, so that name is never seen half written.
+func place(dir *os.Root, name string, content io.Reader, replace bool) (int64, error) {
+	mode := fs.FileMode(0o644)
+	if old, err := dir.Lstat(name); err == nil {
+		if !replace {
+			return 0, fs.ErrExist
+		}
+		mode = old.Mode().Perm()
+	}
+	partial := partialPrefix + rand.Text()
+	file, err := dir.OpenFile(partial, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return 0, err
+	}
+	size, err := io.Copy(file, content)
+	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+		if replace {
+			if err = dir.Rename(partial, name); err == nil {
+				return size, nil
+			}
+		} else {
+			err = dir.Link(partial, name) // unlike a rename, it fails if the name was taken meanwhile
+		}
+	}
+	return size, errors.Join(err, dir.Remove(partial))
+}
+
+// Remove implements Writable.
+func (d *Disk) Remove(name string) error {
+	_, err := within(d, "remove", name, func(root *os.Root) (struct{}, error) {
+		if info, err := root.Lstat(name); err == nil && info.IsDir() {
+			return struct{}{}, errIsDirectory
+		}
+		if err := root.Remove(name); err != nil {
+			return struct{}{}, err
+		}
+		return struct{}{}, SyncDir(root, path.Dir(name))
+	})
+	return err
+}
+
+// SyncDir makes the names in a directory durable.
+func SyncDir(root *os.Root, name string) error {
+	if runtime.GOOS == "windows" {
+		return nil // a directory cannot be opened for syncing there
+	}
+	dir, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}

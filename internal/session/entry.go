@@ -1,0 +1,101 @@
+package session
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// recordVersion is in every record, so one journal can span releases.
+const recordVersion = 1
+
+// A record is the unit of storage: its entries happened together or not at all.
+type record struct {
+	Version int     `json:"v"`
+	TS      int64   `json:"ts"`
+	Entries []Entry `json:"entries"`
+}
+
+// An Entry is one change to a session. Exactly one field is set.
+type Entry struct {
+	Turn    *Turn               `json:"turn,omitempty"`
+	Message *Message            `json:"message,omitempty"`
+	Set     map[string]Variable `json:"set,omitempty"`
+	Step    *Step               `json:"step,omitempty"`
+	Spend   *Spend              `json:"spend,omitempty"`
+	Park    *Park               `json:"park,omitempty"`
+	// Resume takes a parked or aborted session back to running.
+	Resume  bool            `json:"resume,omitempty"`
+	End     *End            `json:"end,omitempty"`
+	Failure *Failure        `json:"failure,omitempty"`
+	Todos   json.RawMessage `json:"todos,omitempty"`
+	Digest  *Digest         `json:"digest,omitempty"`
+}
+
+// A Turn opens a turn.
+type Turn struct {
+	Workflow string `json:"workflow"`
+	SpecHash string `json:"specHash"`
+	// Enter is the trigger's state, unless the turn opens where the last ended.
+	Enter string `json:"enter,omitempty"`
+}
+
+// An End closes a turn, or records that one was refused.
+type End struct {
+	Status Status `json:"status"`
+	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Resumable tells an abort from a raise, whose code the agent chooses.
+	Resumable bool `json:"resumable,omitempty"`
+}
+
+// A Spend is the usage of one model call.
+type Spend struct {
+	Model string `json:"model,omitempty"`
+	model.Usage
+}
+
+// A Failure is pending: it fails the state if the model finishes without moving on.
+type Failure struct {
+	Reason string `json:"reason"`
+}
+
+// A Digest stands in, in requests, for the first Messages of the transcript.
+type Digest struct {
+	Messages int    `json:"messages"`
+	Text     string `json:"text"`
+	// Path is the file that holds those messages in full.
+	Path string `json:"path"`
+}
+
+// Encode makes one record of entries.
+func Encode(now time.Time, entries []Entry) []byte {
+	return value.JSON(record{Version: recordVersion, TS: now.UnixMilli(), Entries: entries})
+}
+
+// Replay folds records into a session. One that is running although nobody
+// else holds it has lost its process, and reads as interrupted.
+func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
+	s := &Session{ID: id}
+	for i, data := range records {
+		var stored record
+		err := value.Unmarshal(data, &stored)
+		if stored.Version > recordVersion {
+			return nil, fmt.Errorf("session %q was written by a newer archmax (record format %d); upgrade to open it", id, stored.Version)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("session %q: record %d is damaged: %w", id, i+1, err)
+		}
+		for _, entry := range stored.Entries {
+			s.Apply(entry)
+		}
+		s.Updated = time.UnixMilli(stored.TS)
+	}
+	if s.Status == Running && !heldElsewhere {
+		s.end(End{Status: Failed, Code: CodeInterrupted, Reason: "The process that ran this session stopped.", Resumable: true})
+	}
+	return s, nil
+}

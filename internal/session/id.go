@@ -1,0 +1,66 @@
+package session
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/google/uuid"
+)
+
+// ErrInvalidID is wrapped by every refusal of a session id.
+var ErrInvalidID = errors.New("unusable session id")
+
+const (
+	maxIDBytes = 256
+	childMark  = "~"
+)
+
+// NewID mints an id.
+func NewID() string { return "session-" + uuid.NewString() }
+
+// CleanID checks an id that came from outside and drops its leading slashes.
+// An id may not start with a segment that is reserved.
+func CleanID(id string, reserved func(segment string) bool) (string, error) {
+	id = strings.TrimLeft(id, "/")
+	root, ordinals, isChild := strings.Cut(id, childMark)
+	segments := strings.Split(strings.ReplaceAll(root, `\`, "/"), "/")
+	var problem string
+	switch {
+	case len(root) > maxIDBytes || len(ordinals) > maxIDBytes:
+		return "", fmt.Errorf("%w: it is longer than %d bytes", ErrInvalidID, maxIDBytes)
+	case strings.TrimSpace(root) == "":
+		problem = "it is empty"
+	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		problem = "it holds a control character"
+	case slices.Contains(segments, ".."):
+		problem = `it has a ".." segment`
+	case reserved(segments[0]):
+		problem = fmt.Sprintf("%q names a folder of the workspace", segments[0])
+	case isChild && slices.ContainsFunc(strings.Split(ordinals, childMark), notOrdinal):
+		problem = `"~" is kept for the sessions of sub-workflows`
+	default:
+		return id, nil
+	}
+	return "", fmt.Errorf("%w %q: %s", ErrInvalidID, id, problem)
+}
+
+func notOrdinal(text string) bool {
+	n, err := strconv.Atoi(text)
+	return err != nil || n < 1 || strconv.Itoa(n) != text
+}
+
+// ParentID is empty for a session that no other started.
+func ParentID(id string) string {
+	return id[:max(0, strings.LastIndex(id, childMark))]
+}
+
+// RootID names the top-level session that id belongs to.
+func RootID(id string) string {
+	root, _, _ := strings.Cut(id, childMark)
+	return root
+}

@@ -1,0 +1,180 @@
+// Package session defines a session as a fold over an append-only journal, and
+// the store that keeps journals.
+package session
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/archmax/archmax/internal/model"
+)
+
+// A Session is what its journal adds up to. Only Apply changes it.
+type Session struct {
+	ID       string
+	Workflow string
+	SpecHash string
+	Updated  time.Time
+
+	// Status is empty until the session has a record.
+	Status Status
+	// Park is set while the status is parked, and End while it is finished.
+	Park *Park
+	End  *End
+	// TurnCompleted is about the latest turn that started: a refused one leaves it.
+	TurnCompleted bool
+
+	Position   string
+	EntryState string
+	Trigger    string
+	Visit      Visit
+
+	Variables map[string]Variable
+	// Values is Variables without the locks. It is replaced and never changed,
+	// so a running call can keep reading it.
+	Values   map[string]any
+	Messages []Message
+	Digest   Digest
+	Trail    []Step
+	Todos    json.RawMessage
+	Usage    *model.Usage
+
+	Failures  []Failure
+	Decisions int
+	// Waits counts this turn's waits by state.
+	Waits map[string]int
+}
+
+// A Visit is the stay in the current state.
+type Visit struct {
+	Number int
+	// FirstMessage is the transcript's length on entering.
+	FirstMessage int
+	// Calls counts the agent's model calls here in this turn.
+	Calls int
+	// CarriedOver means that the turn opened here and has not moved.
+	CarriedOver bool
+}
+
+// Apply folds one entry into the session.
+func (s *Session) Apply(e Entry) {
+	switch {
+	case e.Message != nil:
+		s.add(*e.Message)
+	case e.Spend != nil:
+		s.spend(e.Spend.Usage)
+	case e.Turn != nil:
+		s.open(*e.Turn)
+	case e.Set != nil:
+		s.set(e.Set)
+	case e.Step != nil:
+		s.step(*e.Step)
+	case e.Park != nil:
+		s.park(e.Park)
+	case e.Resume:
+		s.run()
+	case e.End != nil:
+		s.end(*e.End)
+	case e.Failure != nil:
+		s.Failures = append(s.Failures, *e.Failure)
+	case e.Todos != nil:
+		s.Todos = e.Todos
+	case e.Digest != nil:
+		s.Digest = *e.Digest
+	}
+}
+
+func (s *Session) run() { s.Status, s.Park, s.End = Running, nil, nil }
+
+func (s *Session) open(turn Turn) {
+	s.run()
+	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
+	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
+	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
+	if turn.Enter != "" {
+		s.enter(turn.Enter)
+	}
+	if s.EntryState == "" {
+		s.EntryState = s.Position
+	}
+}
+
+func (s *Session) enter(state string) {
+	s.Position, s.Failures = state, nil
+	s.Visit = Visit{Number: s.Visit.Number + 1, FirstMessage: len(s.Messages)}
+}
+
+func (s *Session) step(step Step) {
+	s.Trail = append(s.Trail, step)
+	switch step.Kind {
+	case StepTrigger:
+		s.Trigger = step.Reason
+	case StepSubWorkflow:
+	case StepReset:
+		s.releaseAgentLocks()
+		s.enter(step.To)
+	default:
+		s.enter(step.To)
+	}
+}
+
+func (s *Session) park(park *Park) {
+	s.Park = park
+	if park.Decision != nil {
+		s.Status, s.Decisions = AwaitingDecision, park.Decision.Seq
+		return
+	}
+	s.Status = AwaitingInput
+	if park.Wait != nil && park.Delegation == nil {
+		if s.Waits == nil {
+			s.Waits = map[string]int{}
+		}
+		s.Waits[park.Wait.State]++
+		s.Failures = nil
+	}
+}
+
+func (s *Session) end(end End) {
+	s.Status, s.Park, s.End = end.Status, nil, &end
+	s.TurnCompleted = s.TurnCompleted || end.Status == Completed
+}
+
+func (s *Session) spend(usage model.Usage) {
+	if s.Usage != nil {
+		usage = s.Usage.Plus(usage)
+	}
+	s.Usage = &usage
+}
+
+func (s *Session) set(variables map[string]Variable) {
+	if s.Variables == nil {
+		s.Variables = map[string]Variable{}
+	}
+	maps.Copy(s.Variables, variables)
+	s.Values = make(map[string]any, len(s.Variables))
+	for name, variable := range s.Variables {
+		s.Values[name] = variable.Value
+	}
+}
+
+func (s *Session) releaseAgentLocks() {
+	for name, variable := range s.Variables {
+		if variable.LockedBy == LockedByAgent {
+			s.Variables[name] = Variable{Value: variable.Value}
+		}
+	}
+}
+
+func (s *Session) add(message Message) {
+	message.State, message.Visit = s.Position, s.Visit.Number
+	at := len(s.Messages)
+	switch {
+	case message.Role == model.Assistant && s.Status == Running:
+		s.Visit.Calls++
+	case message.Role == model.ToolResult:
+		at = s.placeOfResult(message.ID)
+	}
+	s.Messages = slices.Insert(s.Messages, at, message)
+}

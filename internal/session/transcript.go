@@ -1,0 +1,77 @@
+package session
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/model"
+)
+
+// lastBatch returns the newest response's calls, and the index from which the
+// transcript holds only their results.
+func (s *Session) lastBatch() (calls []model.ToolCall, firstResult int) {
+	firstResult = len(s.Messages)
+	for firstResult > 0 && s.Messages[firstResult-1].Role == model.ToolResult {
+		firstResult--
+	}
+	if firstResult > 0 {
+		calls = s.Messages[firstResult-1].ToolCalls
+	}
+	return calls, firstResult
+}
+
+// placeOfResult keeps results in the order of their calls, although concurrent
+// calls are stored in the order they finish.
+func (s *Session) placeOfResult(callID string) int {
+	calls, at := s.lastBatch()
+	for _, call := range calls {
+		if call.ID == callID {
+			break
+		}
+		if at < len(s.Messages) && s.Messages[at].ID == call.ID {
+			at++
+		}
+	}
+	return at
+}
+
+// OpenCalls lists the calls that have no result.
+func (s *Session) OpenCalls() []model.ToolCall {
+	calls, at := s.lastBatch()
+	var open []model.ToolCall
+	for _, call := range calls {
+		if at < len(s.Messages) && s.Messages[at].ID == call.ID {
+			at++
+		} else {
+			open = append(open, call)
+		}
+	}
+	return open
+}
+
+// Said lists what the agent told the person in messages. An answer that an
+// after hook sent back is left out.
+func Said(messages []Message) []string {
+	var parts []string
+	for i, message := range messages {
+		text := message.Said
+		if message.Role == model.Assistant && (i+1 == len(messages) || messages[i+1].Note != NoteAfter) {
+			text = message.Text
+		}
+		if strings.TrimSpace(text) != "" {
+			parts = append(parts, text)
+		}
+	}
+	return parts
+}
+
+// HasSpoken reports whether the agent has said anything since the person or
+// the runtime last did.
+func (s *Session) HasSpoken() bool {
+	for i, message := range slices.Backward(s.Messages) {
+		if message.Role == model.User || message.Role == model.Runtime {
+			return len(Said(s.Messages[i:])) > 0
+		}
+	}
+	return false
+}
