@@ -1,0 +1,165 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+)
+
+// A chatChunk is one event of a stream, or a whole response.
+type chatChunk struct {
+	Model   string `json:"model"`
+	Choices []struct {
+		Delta   chatDelta       `json:"delta"`
+		Message *chatDelta      `json:"message"`
+		Finish  string          `json:"finish_reason"`
+		Error   json.RawMessage `json:"error"`
+	} `json:"choices"`
+	Usage usage `json:"usage"`
+	Groq  struct {
+		Usage usage `json:"usage"`
+	} `json:"x_groq"`
+	Error json.RawMessage `json:"error"`
+	// Object is "error" on the flat errors of Mistral and vLLM.
+	Object string `json:"object"`
+}
+
+type chatDelta struct {
+	Content          content           `json:"content"`
+	Refusal          string            `json:"refusal"`
+	ToolCalls        []callPiece       `json:"tool_calls"`
+	ReasoningContent string            `json:"reasoning_content"`
+	ReasoningDetails []json.RawMessage `json:"reasoning_details"`
+	// Reasoning is only a sign of life: it is neither shown nor sent back.
+	Reasoning json.RawMessage `json:"reasoning"`
+}
+
+// content is null, a string or a list of parts.
+type content struct {
+	text string
+	// other is set if there were parts, even if none was text.
+	other bool
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	if data[0] != '[' {
+		return json.Unmarshal(data, &c.text)
+	}
+	var parts []struct {
+		Type    string          `json:"type"`
+		Text    json.RawMessage `json:"text"`
+		Refusal json.RawMessage `json:"refusal"`
+	}
+	err := json.Unmarshal(data, &parts)
+	var text strings.Builder
+	for _, part := range parts {
+		switch part.Type {
+		case "text", "output_text":
+			text.WriteString(textOf(part.Text))
+		case "refusal":
+			text.WriteString(textOf(part.Refusal))
+		}
+	}
+	*c = content{text.String(), len(parts) > 0}
+	return err
+}
+
+// textOf gives a JSON string's text, nothing for null, and any other value as written.
+func textOf(raw json.RawMessage) string {
+	var text string
+	if len(raw) > 0 && json.Unmarshal(raw, &text) != nil {
+		return string(raw)
+	}
+	return text
+}
+
+// present reports whether a field holds more than a server's way to say nothing.
+func present(raw json.RawMessage) bool {
+	switch string(raw) {
+	case "", "null", `""`, "{}", "false":
+		return false
+	}
+	return true
+}
+
+type chatReader struct {
+	watch   *watcher
+	result  answer
+	text    strings.Builder
+	thought strings.Builder
+	details details
+	calls   calls
+}
+
+func (r *chatReader) event(data []byte) (bool, error) {
+	chunk, err := r.readChunk(data)
+	if err != nil || len(chunk.Choices) == 0 {
+		return false, err
+	}
+	delta := &chunk.Choices[0].Delta
+	if delta.Content != (content{}) || delta.Refusal != "" || delta.ReasoningContent != "" ||
+		len(delta.ToolCalls)+len(delta.ReasoningDetails) > 0 || present(delta.Reasoning) {
+		r.watch.alive()
+	}
+	r.watch.text(delta.Content.text + delta.Refusal)
+	return false, r.add(delta, false)
+}
+
+func (r *chatReader) whole(data []byte) error {
+	chunk, err := r.readChunk(data)
+	if err != nil {
+		return err
+	}
+	if chunk.Choices == nil {
+		return notAnAnswer(data)
+	}
+	if len(chunk.Choices) == 0 {
+		return cutShort()
+	}
+	return r.add(cmp.Or(chunk.Choices[0].Message, &chunk.Choices[0].Delta), true)
+}
+
+// readChunk takes in all but the message.
+func (r *chatReader) readChunk(data []byte) (*chatChunk, error) {
+	var chunk chatChunk
+	if err := decode(data, &chunk); err != nil {
+		return nil, err
+	}
+	if present(chunk.Error) || chunk.Object == "error" {
+		return nil, parseFailure(0, data)
+	}
+	r.result.Model = cmp.Or(chunk.Model, r.result.Model)
+	r.result.Usage = cmp.Or(chunk.Usage.counts(), chunk.Groq.Usage.counts(), r.result.Usage)
+	if len(chunk.Choices) > 0 {
+		choice := &chunk.Choices[0]
+		if present(choice.Error) {
+			return nil, parseFailure(0, choice.Error)
+		}
+		r.result.finish = cmp.Or(choice.Finish, r.result.finish)
+	}
+	return &chunk, nil
+}
+
+func (r *chatReader) add(delta *chatDelta, whole bool) error {
+	r.text.WriteString(delta.Content.text + delta.Refusal)
+	r.thought.WriteString(delta.ReasoningContent)
+	for _, piece := range delta.ReasoningDetails {
+		r.details.add(piece, whole)
+	}
+	for _, piece := range delta.ToolCalls {
+		if err := r.calls.add(piece, whole); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *chatReader) answer(done bool) (*answer, error) {
+	if !done && r.result.finish == "" {
+		return nil, cutShort()
+	}
+	r.result.Text = r.text.String()
+	r.result.reasoning = reasoning{Content: r.thought.String(), Details: r.details.merged()}
+	r.result.ToolCalls, r.result.reasoning.Signatures = r.calls.finished()
+	return &r.result, nil
+}
