@@ -1,0 +1,72 @@
+package policy
+
+// Caller says on whose authority a tool is called.
+type Caller string
+
+// The callers.
+const (
+	// Agent is the model of an agent or grader state.
+	Agent Caller = "agent"
+	// Script is archmax_eval, archmax_run or a code state. It has the rights of
+	// the state that it runs in.
+	Script Caller = "script"
+	// Hook is a hook, a rubric, or the runtime checking a file value. It needs
+	// no grant, and no state's own lists bind it.
+	Hook Caller = "hook"
+)
+
+// A Call is a request to run a tool.
+type Call struct {
+	// State is the slug of the state that governs the call.
+	State  string
+	Caller Caller
+	Tool   Tool
+	// Args, with references substituted, and the session's Variables hold JSON
+	// values, numbers as json.Number. They must not be changed.
+	Args, Variables map[string]any
+	// ReplyOnly is set while the session is parked, when no tool may run.
+	ReplyOnly bool
+}
+
+// A Verdict is the decision on a Call.
+type Verdict struct {
+	Allowed bool
+	// Rule is the id of the rule that decided, such as "zone.read-only".
+	Rule string
+	// Reason tells the caller why a call is blocked and what to do instead.
+	Reason string
+}
+
+// A Rule is a host's own judgement, asked about every call that no zone or
+// denial has blocked. If it decides, its verdict stands in place of the grants.
+// The call's path arguments are canonical: no leading slash, "." or "..".
+// It must be safe for concurrent use.
+type Rule func(Call) (verdict Verdict, decided bool)
+
+// The rule ids, in the order in which the rules are tried.
+const (
+	RulePathArgument       = "tool.path-argument"
+	RulePathForm           = "tool.path-form"
+	RuleEscape             = "zone.escape"
+	RuleGovernancePlane    = "zone.governance-plane"
+	RuleSkillOnly          = "script.skill-only"
+	RuleReplyOnly          = "tool.reply-only"
+	RuleEval               = "tool.eval"
+	RuleUngrantable        = "tool.ungrantable"
+	RuleReadOnly           = "zone.read-only"
+	RuleRuntimeInternal    = "zone.runtime-internal"
+	RuleRuntimeManaged     = "zone.runtime-managed"
+	RuleSkillForbidden     = "skill.forbidden"
+	RuleSkillNotAllowed    = "skill.not-allowed"
+	RuleMountForbidden     = "mount.forbidden"
+	RuleMountNotAllowed    = "mount.not-allowed"
+	RuleMountReadOnly      = "mount.read-only"
+	RuleForbidden          = "tool.forbidden"
+	RuleForbiddenHere      = "tool.forbidden-here"
+	RuleHost               = "host.rule" // a host's verdict that gave no id
+	RuleScratchpad         = "tool.scratchpad"
+	RuleOffloadRead        = "tool.offload-read"
+	RuleAllowed            = "tool.allowed"
+	RuleUnresolvedVariable = "tool.unresolved-variable"
+	RuleNotAllowed         = "tool.not-allowed"
+)

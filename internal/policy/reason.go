@@ -1,0 +1,146 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// block words a refusal: the tool, the path at fault or else all of them, and
+// the cause, which ends in a way forward.
+func (d *decision) block(rule string, at *namedPath, cause string, args ...any) *Verdict {
+	paths := d.paths
+	if at != nil {
+		paths = []namedPath{*at}
+	}
+	subject := d.Tool.Name
+	if len(paths) > 0 {
+		subject += " on " + join(paths, ", ", func(p namedPath) string {
+			if len(d.Tool.Paths) > 1 {
+				return fmt.Sprintf("%s (%s)", quote(p.written), p.Name)
+			}
+			return quote(p.written)
+		})
+	}
+	return &Verdict{Rule: rule, Reason: subject + ": " + fmt.Sprintf(cause, args...)}
+}
+
+// blockPath blocks the call for the first path at fault.
+func (d *decision) blockPath(atFault func(*namedPath) bool, rule, cause string) *Verdict {
+	for i := range d.paths {
+		if atFault(&d.paths[i]) {
+			return d.block(rule, &d.paths[i], "%s", cause)
+		}
+	}
+	return nil
+}
+
+func (d *decision) denied(rule, by string, e *entry, unresolved error) *Verdict {
+	if e.unguarded() {
+		return d.block(rule, nil, "%s forbids this tool. %s", by, d.toolsHere())
+	}
+	if unresolved != nil {
+		return d.block(rule, nil, "a denial of %s cannot be checked, because %v. It applies until the variable has a usable value.", by, unresolved)
+	}
+	tests, _ := e.resolve(d.Tool, d.Variables)
+	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.", by, describe(tests, d.Tool, "any path"))
+}
+
+func (d *decision) notAllowed() *Verdict {
+	if !d.policy.hasEntry(d.state, d.Tool) {
+		return d.block(RuleNotAllowed, nil, "%s does not have this tool. %s", d.state.name(), d.toolsHere())
+	}
+	grants := slices.DeleteFunc(slices.Clone(d.policy.effective(d.state, d.Tool.Name)), func(e *entry) bool { return !e.reaches(d.Tool) })
+	return d.block(RuleNotAllowed, nil, "%s allows it only where %s.", d.state.name(), join(grants, ", or where ", func(e *entry) string {
+		tests, _ := e.resolve(d.Tool, d.Variables)
+		return describe(tests, d.Tool, "every path")
+	}))
+}
+
+func (s *state) name() string {
+	if s == noState {
+		return "this workflow"
+	}
+	return "state '" + s.slug + "'"
+}
+
+func (a ancestor) name() string { return "the calling workflow '" + a.slug + "'" }
+
+func (d *decision) toolsHere() string {
+	if d.Caller == Hook {
+		return "Go on without it."
+	}
+	var names []string
+	for _, e := range slices.Concat(d.state.allow.inOrder, d.policy.root.allow.inOrder) {
+		names = append(names, e.tool)
+	}
+	slices.Sort(names)
+	names = slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !d.policy.Offers(d.State, Builtin(name)) })
+	return here("Tools granted", names, func(name string) string { return name })
+}
+
+func (d *decision) skillsHere() string {
+	return here("Skills enabled", d.policy.Skills(d.State), func(skill Skill) string { return skill.Dir + "/" })
+}
+
+func (d *decision) mountsHere() string {
+	return here("Mounts present", d.policy.mountsFor(d.state, d.Caller), func(mount Mount) string {
+		if mount.Writable {
+			return mount.Name + " (writable)"
+		}
+		return mount.Name
+	})
+}
+
+func (p *Policy) skillSources() string {
+	if len(p.host.SkillSources) == 0 {
+		return SkillsDir + "/"
+	}
+	return join(p.host.SkillSources, " or ", func(source string) string { return strings.Trim(source, "/") + "/" })
+}
+
+func here[T any](label string, items []T, name func(T) string) string {
+	if len(items) == 0 {
+		return label + " here: none."
+	}
+	return label + " here: " + join(items, ", ", name) + "."
+}
+
+// describe words tests as a condition, with several as the subject of a test
+// of a tool's several paths.
+func describe(tests []test, tool Tool, several string) string {
+	return join(tests, " and ", func(t test) string {
+		subject := t.arg.String()
+		if t.arg == nil {
+			subject = several
+			if len(tool.Paths) == 1 {
+				subject = tool.Paths[0].Name
+			}
+		}
+		return subject + " matches " + join(t.globs, " or ", quote)
+	})
+}
+
+func join[T any](items []T, separator string, text func(T) string) string {
+	const most = 100
+	var texts []string
+	for _, item := range items[:min(len(items), most)] {
+		texts = append(texts, text(item))
+	}
+	if len(items) > most {
+		texts = append(texts, fmt.Sprintf("%d more", len(items)-most))
+	}
+	return strings.Join(texts, separator)
+}
+
+// quote keeps a path or a variable's value to one short line, so that it
+// cannot pass for the prompt around it.
+func quote(text string) string {
+	const most = 300
+	if len(text) > most {
+		text = strings.ToValidUTF8(text[:most], "") + "…"
+	}
+	escaped := strconv.Quote(text)
+	return "'" + strings.NewReplacer(`\\`, `\`, `\"`, `"`).Replace(escaped[1:len(escaped)-1]) + "'"
+}
