@@ -39,6 +39,7 @@ linters:
           allow:
             - github.com/archmax/archmax/internal/diag
             - github.com/archmax/archmax/internal/glob
+            - github.com/archmax/archmax/internal/textfile
             - github.com/archmax/archmax/internal/value
             - github.com/archmax/archmax/internal/workflow
             - github.com/archmax/archmax/internal/yamldoc

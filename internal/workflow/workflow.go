@@ -1,5 +1,5 @@
 // Package workflow is the workflow.yaml format: its types, its parser and the
-// findings that need no other file. It does no I/O.
+// findings that need no other file. It reads only from an fs.FS that it is given.
 package workflow
 
 import (

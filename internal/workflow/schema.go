@@ -1,0 +1,10 @@
+package workflow
+
+import _ "embed" // for the schema
+
+//go:embed workflow.schema.json
+var schema string
+
+// Schema gives the JSON Schema of workflow.yaml, for editors. It describes the
+// shape of every contract; only Parse decides whether a file loads.
+func Schema() []byte { return []byte(schema) }

@@ -1,0 +1,61 @@
+title: Berth requests
+instructions: Give times in UTC.
+disabled: null
+runtime: { engine: archmax-harness }
+budget: { maxModelCalls: 30 }
+settings:
+  model: quick
+  timeoutMs: 1000
+  memoryLimitBytes: 1000000
+  maxPtcCalls: null
+  maxResultChars: 100
+  prompt_cache: { enabled: false, ttl: 1h }
+tests:
+  maxConcurrency: 1
+  caseTimeoutMs: 5000
+  judge: { model: strict, modelOptions: { temperature: 0, maxTokens: 200 } }
+tools: { allow_always: [ls], forbid_always: [{ tool: remove_file }] }
+skills: { allow_always: [tides], forbid_always: [customs] }
+mounts: { allow_always: [fees], forbid_always: [crew] }
+extensions: { hooks: [tide] }
+metadata: { zoom: 2 }
+states:
+  request:
+    title: Request
+    summary: Takes the call.
+    instructions: Find a berth.
+    triggers:
+      radio:
+        session: call.sign
+        message: call.text
+        connection: vhf
+        description: A ship calls.
+        requires: [call, { name: draught, type: number, description: In metres., minimum: .5 }]
+        returns: [berth]
+        cron: 0 * * * *
+      manual: { message: false }
+    requires: [berth]
+    locks: [berth]
+    on_error: done
+    model: careful
+    budget: { maxTurns: 4, maxParks: 2, timeoutMs: 9000 }
+    tools:
+      allow: [{ tool: reserve, args: { ship.sign: [pilot-*, "${{call.sign}}"] }, paths: plans/**, connection: port, source: catalogue }]
+      forbid: [grep]
+    skills: { allow: [charts], forbid: [tides] }
+    mounts: { allow: [{ mount: quay/logs, access: read_write }], forbid: [fees] }
+    before: { tide: high }
+    after:
+      - { script: hooks/depth.js, max_iterations: 2 }
+      - rubric: { instructions: A berth is named., max_iterations: 1, model: strict, metadata: { note: new } }
+    transitions: [{ to: fits, description: A berth is chosen. }]
+    metadata: { x: 10 }
+  fits: { type: code, script: scripts/fits.mjs, transitions: [{ to: review }] }
+  review: { type: grader, instructions: Is the plan safe?, transitions: [{ to: master }] }
+  master:
+    type: human
+    instructions: May the ship come in?
+    evidence: [scratchpad/plan.md]
+    approvers: [harbour master]
+    transitions: [{ to: done, type: approve, description: Allow }]
+  done:
