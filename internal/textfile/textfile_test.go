@@ -1,0 +1,55 @@
+package textfile
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func folderWith(t *testing.T, content string) fs.FS {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "menu.md"), []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return os.DirFS(dir)
+}
+
+func TestEditorsMakeNoDifference(t *testing.T) {
+	for name, saved := range map[string]string{
+		"plain":        "é\nb\n",
+		"BOM and CRLF": "\uFEFFé\r\nb\r\n",
+		"UTF-16 LE":    "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\n\x00",
+		"UTF-16 BE":    "\xfe\xff\x00\xe9\x00\n\x00b\x00\n",
+	} {
+		if got, err := Read(folderWith(t, saved), "menu.md"); got != "é\nb\n" || err != nil {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+}
+
+func TestSizeLimit(t *testing.T) {
+	full := strings.Repeat("a", MaxBytes)
+	if got, err := Read(folderWith(t, full), "menu.md"); got != full || err != nil {
+		t.Errorf("at the limit: got %d bytes, %v", len(got), err)
+	}
+	_, err := ReadOptional(folderWith(t, full+"a"), "menu.md")
+	if !errors.Is(err, ErrTooLarge) || !strings.Contains(err.Error(), "menu.md") {
+		t.Errorf("past the limit: got %v", err)
+	}
+}
+
+func TestOnlyAMissingFileIsOptional(t *testing.T) {
+	folder := folderWith(t, "")
+	if _, err := Read(folder, "wines.md"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("Read gave %v", err)
+	}
+	if got, err := ReadOptional(folder, "wines.md"); got != "" || err != nil {
+		t.Errorf("ReadOptional gave %q, %v", got, err)
+	}
+	if _, err := ReadOptional(folder, "."); err == nil {
+		t.Error("a folder was read as a file")
+	}
+}
