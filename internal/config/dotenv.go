@@ -69,8 +69,8 @@ func meantForUs(line string) bool {
 	if end := strings.IndexAny(line, "=#"); end >= 0 {
 		line = line[:end]
 	}
-	for word := range strings.FieldsFuncSeq(line, outsideName) {
-		if isOurs(word) {
+	for word := range strings.FieldsFuncSeq(strings.ReplaceAll(line, "-", "_"), outsideName) {
+		if isOurs(strings.TrimLeft(word, "_")) {
 			return true
 		}
 	}
