@@ -1,6 +1,8 @@
 // Package diag describes what is wrong with an authored file, and where.
 package diag
 
+import "fmt"
+
 // Severity says whether a finding makes a workflow invalid.
 type Severity string
 
@@ -22,4 +24,15 @@ type Diagnostic struct {
 	// Line and Column count from 1, the column in characters. Zero is unknown.
 	Line   int `json:"line,omitempty"`
 	Column int `json:"column,omitempty"`
+}
+
+// Place is "file:line:column", as far as those are known.
+func (d Diagnostic) Place() string {
+	switch {
+	case d.Line == 0:
+		return d.File
+	case d.Column == 0:
+		return fmt.Sprintf("%s:%d", d.File, d.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", d.File, d.Line, d.Column)
 }

@@ -1,6 +1,7 @@
 package folder
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -138,7 +139,7 @@ func place(dir *os.Root, name string, content io.Reader, replace bool) (int64, e
 		return 0, err
 	}
 	size, err := io.Copy(file, content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
 		if replace {
 			if err = dir.Rename(partial, name); err == nil {
 				return size, nil
@@ -147,7 +148,7 @@ func place(dir *os.Root, name string, content io.Reader, replace bool) (int64, e
 			err = dir.Link(partial, name) // unlike a rename, it fails if the name was taken meanwhile
 		}
 	}
-	return size, errors.Join(err, dir.Remove(partial))
+	return size, cmp.Or(err, dir.Remove(partial))
 }
 
 // Remove implements Writable.

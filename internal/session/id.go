@@ -1,7 +1,6 @@
 package session
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -11,9 +10,6 @@ import (
 
 	"github.com/google/uuid"
 )
-
-// ErrInvalidID is wrapped by every refusal of a session id.
-var ErrInvalidID = errors.New("unusable session id")
 
 const (
 	maxIDBytes = 256
@@ -32,7 +28,7 @@ func CleanID(id string, reserved func(segment string) bool) (string, error) {
 	var problem string
 	switch {
 	case len(root) > maxIDBytes || len(ordinals) > maxIDBytes:
-		return "", fmt.Errorf("%w: it is longer than %d bytes", ErrInvalidID, maxIDBytes)
+		return "", fmt.Errorf("unusable session id: it is longer than %d bytes", maxIDBytes)
 	case strings.TrimSpace(root) == "":
 		problem = "it is empty"
 	case !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
@@ -46,7 +42,7 @@ func CleanID(id string, reserved func(segment string) bool) (string, error) {
 	default:
 		return id, nil
 	}
-	return "", fmt.Errorf("%w %q: %s", ErrInvalidID, id, problem)
+	return "", fmt.Errorf("unusable session id %q: %s", id, problem)
 }
 
 func notOrdinal(text string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/yamldoc"
 )
 
@@ -103,9 +104,9 @@ func (l *skillLoader) bundle(dir string) {
 	}
 	l.seen[dir] = true
 	slug, file := path.Base(dir), dir+"/"+SkillFile
-	if !validSlug(slug) {
+	if !workflow.ValidSlug(slug) {
 		l.report(diag.Error, "skill.name", file, yamldoc.Position{},
-			"The directory %s is not named with a slug, so no list can enable it. Use lower-case letters, digits and single hyphens.", yamldoc.Quote(dir))
+			"The directory %s is not named with a slug, so no list can enable it. Use %s.", yamldoc.Quote(dir), workflow.SlugRule)
 	}
 	header, problem := l.header(file)
 	if problem != nil {
@@ -153,11 +154,5 @@ func (l *skillLoader) report(severity diag.Severity, code, file string, at yamld
 	l.diagnostics = append(l.diagnostics, diag.Diagnostic{
 		Severity: severity, Code: code, Message: fmt.Sprintf(format, args...),
 		File: file, Field: "skills", Line: at.Line, Column: at.Column,
-	})
-}
-
-func validSlug(name string) bool {
-	return !slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool {
-		return word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyz0123456789") != ""
 	})
 }

@@ -1,6 +1,7 @@
 package folderstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -16,16 +17,20 @@ import (
 // A holder keeps an exclusive lock, which the system drops when its process
 // dies. A reader takes a shared one for a moment, to learn that there is none.
 
+// readerPatience bounds the wait for readers, one of which may be suspended.
+const readerPatience = 10 * time.Second
+
 // acquire takes the exclusive lock. It waits for readers but not for a holder.
 func acquire(ctx context.Context, path string) (*flock.Flock, error) {
-	for {
+	for giveUp := time.Now().Add(readerPatience); ; {
 		lock, err := tryAcquire(path)
-		// The directory can vanish under us when another holder leaves no session behind.
-		if lock != nil || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		// The directory comes and goes while others hold it and store nothing.
+		raced := errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrExist)
+		if lock != nil || err != nil && !raced {
 			return lock, err
 		}
-		if _, statErr := os.Stat(storeOf(path)); statErr != nil {
-			return nil, errors.Join(err, statErr)
+		if time.Now().After(giveUp) {
+			return nil, cmp.Or(err, session.ErrBusy)
 		}
 		select {
 		case <-ctx.Done():
@@ -34,8 +39,6 @@ func acquire(ctx context.Context, path string) (*flock.Flock, error) {
 		}
 	}
 }
-
-func storeOf(lockPath string) string { return filepath.Dir(filepath.Dir(filepath.Dir(lockPath))) }
 
 // tryAcquire returns neither a lock nor an error when it is worth trying again.
 func tryAcquire(path string) (*flock.Flock, error) {

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// Announce emits the events that describe the workflow, and returns the id of
+// its default model. It fails if that model cannot be had, so that a host
+// learns it before any session starts.
+func (m *Machine) Announce() (modelID string, err error) {
+	e, w := m.engine, m.Workflow
+	agent, err := e.speaker(model.ForAgent, w.Settings.Model)
+	if err != nil || e.config.OnEvent == nil {
+		return agent.ID, err
+	}
+	for _, finding := range e.config.Workspace.Diagnostics() {
+		e.emit(warning("skills", finding.Place()+": "+finding.Message))
+	}
+	e.emit(Event{Type: EventGraphTopology, Topology: workflow.Mermaid(w)})
+	e.emit(Event{Type: EventSkillsLoaded, Names: e.skillNames()})
+	e.emit(m.promptShaping(agent.ID))
+	return agent.ID, nil
+}
+
+func (e *Engine) skillNames() []string {
+	names := []string{}
+	for _, skill := range e.config.Workspace.Skills() {
+		if !skill.Broken {
+			names = append(names, skill.Slug)
+		}
+	}
+	return names
+}
+
+func (m *Machine) promptShaping(modelID string) Event {
+	shaping := Event{Type: EventPromptShaping, Cache: "unsupported"}
+	if m.cacheTTL == "" {
+		shaping.Cache = "off"
+	} else if model.NeedsCacheMarkers(modelID) {
+		shaping.Cache = "anthropic-compat"
+	}
+	shaping.Withheld = slices.DeleteFunc(slices.Clone(workflow.DefaultTools), m.policy.Grants)
+	return shaping
+}
+
+// WarnOfInertModels is for a host that runs everything on one model of its own.
+func (m *Machine) WarnOfInertModels() {
+	ids := []string{m.Workflow.Settings.Model}
+	for _, state := range m.Workflow.States {
+		ids = append(ids, state.Model)
+		for _, hook := range slices.Concat(state.Before, state.After) {
+			ids = append(ids, hook.Model)
+		}
+	}
+	slices.Sort(ids)
+	if ids = slices.DeleteFunc(slices.Compact(ids), blank); len(ids) > 0 {
+		m.engine.emit(warning("model", "The host supplies its own model, so these declared model ids have no effect: "+quoted(ids)+"."))
+	}
+}

@@ -1,0 +1,192 @@
+// Package engine runs workflows as enforced state machines. It knows no host:
+// it is handed authored files, a session store, models, tools and a clock.
+//
+// A message travels through the files in this order: invoke.go takes the
+// session, boundary.go opens the turn, loop.go calls the model, batch.go and
+// call.go govern and run its tool calls, and run.go stores every change.
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+const (
+	defaultRecursionLimit = 400
+	defaultToolTimeout    = 5 * time.Minute
+)
+
+// Config is what a host supplies. The first four fields are required.
+type Config struct {
+	// Authored holds workflows/, AGENTS.md and .platform/.
+	Authored  fs.FS
+	Workspace *workspace.Workspace
+	Store     session.Store
+	// Models is asked once for each purpose (agent, rubric or grader) and id.
+	// The id is empty where the workflow names none.
+	Models func(purpose model.Purpose, id string) (model.Model, error)
+
+	// SkillSources is what Workspace was opened with.
+	SkillSources []string
+	Tools        []Tool
+	Rules        []policy.Rule
+	SystemPrompt string
+	Prices       map[string]model.Price
+	// Cache outranks a workflow's prompt_cache settings, which outrank CacheDefault.
+	Cache, CacheDefault Cache
+	// SessionPath finds the session id of a firing that names no other way.
+	SessionPath value.Path
+	// OnEvent is called for one session at a time, but for many sessions at once.
+	OnEvent func(Event)
+	Now     func() time.Time
+
+	// RecursionLimit bounds an invocation's steps; 0 derives it from the workflow.
+	RecursionLimit int
+	// ToolTimeout bounds a host tool's call; 0 is five minutes.
+	ToolTimeout time.Duration
+}
+
+// Cache configures prompt caching. A zero field leaves the choice to the next level.
+type Cache struct {
+	Enabled *bool
+	// TTL is "5m" or "1h".
+	TTL string
+}
+
+// A Tool is the host's own. A state may call it only if the workflow grants it.
+type Tool struct {
+	Name        string
+	Description string
+	// Parameters is the JSON Schema of the arguments; nil takes any object.
+	Parameters json.RawMessage
+	// Paths declares the arguments that name workspace paths, so that the rules
+	// about files apply to them.
+	Paths []policy.PathArg
+	// Connection tells apart tools of one name, for a grant to choose among.
+	Connection string
+	// AlwaysOn grants the tool to every state of every workflow.
+	AlwaysOn bool
+	// Run's error is shown to the model, and does not fail the state.
+	Run func(ctx context.Context, call ToolCall) (string, error)
+}
+
+// A ToolCall is what a host tool is called with, once governance has allowed it.
+type ToolCall struct {
+	SessionID string
+	// CallID is unique in the session, so the two make an idempotency key.
+	CallID string
+	State  string
+	Args   json.RawMessage
+	// Files holds the files that the call's declared path arguments name, and no others.
+	Files fs.FS
+}
+
+// An Engine runs the workflows of one workspace version. It is safe for
+// concurrent use.
+type Engine struct {
+	config Config
+	seq    atomic.Int64
+
+	machinesMu sync.Mutex
+	machines   map[string]*Machine
+	modelsMu   sync.Mutex
+	models     map[modelKey]speaker
+}
+
+type modelKey struct {
+	purpose model.Purpose
+	id      string
+}
+
+// New checks the host's tools and reads nothing yet.
+func New(config Config) (*Engine, error) {
+	if err := checkHostTools(config.Tools); err != nil {
+		return nil, err
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	config.ToolTimeout = cmp.Or(config.ToolTimeout, defaultToolTimeout)
+	return &Engine{config: config, machines: map[string]*Machine{}, models: map[modelKey]speaker{}}, nil
+}
+
+func checkHostTools(tools []Tool) error {
+	seen := map[[2]string]bool{}
+	for _, tool := range tools {
+		key := [2]string{tool.Name, tool.Connection}
+		switch {
+		case tool.Name == "" || tool.Run == nil:
+			return fmt.Errorf("tool %q needs a name and a function", tool.Name)
+		case strings.HasPrefix(tool.Name, "archmax_") || slices.Contains(workflow.DefaultTools, tool.Name):
+			return fmt.Errorf("tool %q: the built-in tools' names and the prefix archmax_ are reserved", tool.Name)
+		case len(tool.Parameters) > 0 && !json.Valid(tool.Parameters):
+			return fmt.Errorf("tool %q: its parameters are not JSON", tool.Name)
+		case seen[key]:
+			return fmt.Errorf("tool %q is given twice", tool.Name)
+		}
+		seen[key] = true
+	}
+	return nil
+}
+
+// Load returns a workflow that is ready to run, or a *LoadError.
+func (e *Engine) Load(slug string) (*Machine, error) {
+	e.machinesMu.Lock()
+	defer e.machinesMu.Unlock()
+	if e.machines[slug] == nil {
+		machine, err := e.newMachine(slug)
+		if err != nil {
+			return nil, err
+		}
+		e.machines[slug] = machine
+	}
+	return e.machines[slug], nil
+}
+
+// A speaker is a model with what is known of it.
+type speaker struct {
+	model.Model
+	model.Info
+}
+
+func (e *Engine) speaker(purpose model.Purpose, id string) (speaker, error) {
+	e.modelsMu.Lock()
+	defer e.modelsMu.Unlock()
+	key := modelKey{purpose, id}
+	if e.models[key].Model == nil {
+		made, err := e.config.Models(purpose, id)
+		if err != nil {
+			return speaker{}, err
+		}
+		info := model.InfoOf(made)
+		info.ID = cmp.Or(info.ID, id)
+		e.models[key] = speaker{made, info}
+	}
+	return e.models[key], nil
+}
+
+// CleanID checks a session id that came from outside.
+func CleanID(id string, mounts []policy.Mount) (string, error) {
+	clean, err := session.CleanID(id, func(segment string) bool {
+		return policy.Reserved(segment) || slices.ContainsFunc(mounts, func(m policy.Mount) bool { return m.Name == segment })
+	})
+	if err != nil {
+		return "", kindError{ErrInvalid, err}
+	}
+	return clean, nil
+}

@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+func hostTool(own Tool) *tool {
+	if len(own.Parameters) == 0 {
+		own.Parameters = []byte(`{"type":"object","properties":{}}`)
+	}
+	return &tool{
+		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, acts: true,
+		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
+		run: func(ctx context.Context, r *run, c *call) result {
+			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: r.filesNamedBy(c)}
+			timed, cancel := context.WithTimeout(ctx, r.engine.config.ToolTimeout)
+			defer cancel()
+			text, err := await(timed, func() (string, error) { return own.Run(timed, toolCall) })
+			switch {
+			case err == nil:
+				return succeeded(text)
+			case ctx.Err() != nil:
+				return failed("Error: the turn was aborted during this call, so its effect is unknown.")
+			case timed.Err() != nil:
+				return failed("Error: %s was cancelled after %s, so its effect is unknown.", c.name, r.engine.config.ToolTimeout)
+			}
+			return failed("Error: %v", err)
+		},
+	}
+}
+
+// await runs a host's code, which may panic or ignore its context, without
+// letting either stop the session.
+func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	done := make(chan answer, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- answer{err: fmt.Errorf("it panicked, so its effect is unknown: %v", cause)}
+			}
+		}()
+		value, err := work()
+		done <- answer{value, err}
+	}()
+	select {
+	case got := <-done:
+		return got.value, got.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}
+
+// namedFiles opens only the paths that governance has seen.
+type namedFiles struct {
+	tree  *workspace.Tree
+	paths []string
+}
+
+func (r *run) filesNamedBy(c *call) namedFiles {
+	files := namedFiles{tree: r.tree}
+	for _, arg := range c.tool.Paths {
+		named, isList := c.args[arg.Name].([]any)
+		if !isList {
+			named = []any{c.args[arg.Name]}
+		}
+		for _, item := range named {
+			path, _ := item.(string)
+			if canonical, err := policy.Canonical(path); err == nil {
+				files.paths = append(files.paths, canonical)
+			}
+		}
+	}
+	return files
+}
+
+// Open takes a path as the model spelled it.
+func (f namedFiles) Open(name string) (fs.File, error) {
+	if canonical, err := policy.Canonical(name); err == nil && slices.Contains(f.paths, canonical) {
+		return f.tree.Open(canonical)
+	}
+	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+}

@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/archmax/archmax/internal/value"
+)
+
+// fillReferences returns args with each ${{…}} in a string replaced by text.
+func fillReferences(args, variables map[string]any) (map[string]any, error) {
+	f := filler{variables: variables, room: maxFilledBytes}
+	return f.object(args)
+}
+
+type filler struct {
+	variables map[string]any
+	room      int
+}
+
+func (f *filler) object(object map[string]any) (filled map[string]any, err error) {
+	filled = make(map[string]any, len(object))
+	for _, key := range slices.Sorted(maps.Keys(object)) { // so that the same fault is always the one named
+		if filled[key], err = f.fill(object[key]); err != nil {
+			return nil, err
+		}
+	}
+	return filled, nil
+}
+
+func (f *filler) fill(v any) (any, error) {
+	switch v := v.(type) {
+	case map[string]any:
+		return f.object(v)
+	case []any:
+		filled := make([]any, len(v))
+		for i, item := range v {
+			var err error
+			if filled[i], err = f.fill(item); err != nil {
+				return nil, err
+			}
+		}
+		return filled, nil
+	case string:
+		template, err := value.ParseTemplate(v)
+		if err != nil {
+			return nil, err
+		}
+		return template.Fill(f.text)
+	}
+	return v, nil
+}
+
+func (f *filler) text(path value.Path) (string, error) {
+	text, err := path.ResolveText(f.variables)
+	if f.room -= len(text); f.room < 0 {
+		return "", errors.New("its references expand past the limit of 32 MiB")
+	}
+	return text, err
+}

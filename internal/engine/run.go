@@ -1,0 +1,178 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// A run is one invocation of one held session.
+//
+// The loop reads the session freely, since nothing else runs then. Tool calls
+// run concurrently, so they go through commit, emit and values.
+type run struct {
+	*Machine
+	journal session.Journal
+	session *session.Session
+	tree    *workspace.Tree
+	offers  sync.Map // state slug → *offer
+
+	// mu orders commits and events.
+	mu *sync.Mutex
+	// storeErr is the first failure to store. Nothing runs after it.
+	storeErr error
+	// begun is set by the first commit: an error before it has changed nothing.
+	begun bool
+
+	invocation   string
+	firstMessage int
+	conversation conversation
+	callIDs      map[string]bool
+	// closing is the directive of the closing call that a park has earned.
+	closing string
+
+	steps           int
+	modelCalls      int
+	callBudgetSpent bool
+	garbledReplies  int
+}
+
+// hold takes a session. The caller releases its journal.
+func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
+	journal, err := m.engine.config.Store.Hold(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("session %q: %w", id, err)
+	}
+	s, err := session.Replay(id, journal.Records(), false)
+	if err == nil && s.Workflow != "" && s.Workflow != m.Workflow.Slug {
+		err = refused("session %q belongs to the workflow '%s', not '%s'", id, s.Workflow, m.Workflow.Slug)
+	}
+	if err != nil {
+		return nil, errors.Join(err, journal.Release())
+	}
+	return &run{
+		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
+		mu: new(sync.Mutex), firstMessage: len(s.Messages),
+	}, nil
+}
+
+// A change is entries that are stored together, and the events that tell of them.
+type change struct {
+	entries []session.Entry
+	events  []Event
+}
+
+func (c *change) store(entries ...session.Entry) { c.entries = append(c.entries, entries...) }
+func (c *change) emit(events ...Event)           { c.events = append(c.events, events...) }
+
+func (c *change) add(message session.Message) { c.store(session.Entry{Message: &message}) }
+
+func (c *change) note(kind, text string) {
+	c.add(session.Message{Role: model.Runtime, Note: kind, ID: mintID(), Text: text})
+}
+
+// commit stores a change, then applies it, then tells of it: so neither memory
+// nor a listener is ever ahead of the journal. A cancel does not stop it.
+func (r *run) commit(ctx context.Context, c change) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.storeErr != nil {
+		return r.storeErr
+	}
+	if len(c.entries) > 0 {
+		if err := r.journal.Append(context.WithoutCancel(ctx), session.Encode(r.now(), c.entries)); err != nil {
+			r.storeErr = fmt.Errorf("store the session: %w", err)
+			return r.storeErr
+		}
+		r.begun = true
+		for _, entry := range c.entries {
+			r.session.Apply(entry)
+		}
+	}
+	r.emitLocked(c.events)
+	return nil
+}
+
+// sync comes before every outside effect and acknowledgement.
+func (r *run) sync(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.storeErr == nil {
+		if err := r.journal.Sync(context.WithoutCancel(ctx)); err != nil {
+			r.storeErr = fmt.Errorf("store the session: %w", err)
+		}
+	}
+	return r.storeErr
+}
+
+func (r *run) storeFailure() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.storeErr
+}
+
+func (r *run) emit(events ...Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.emitLocked(events)
+}
+
+func (r *run) emitLocked(events []Event) {
+	for _, event := range events {
+		event.SessionID, event.SubWorkflowDispatchID = r.session.ID, dispatchID(r.session.ID)
+		r.engine.emit(event)
+	}
+}
+
+// dispatchID is a child session's id without its root's, and empty for a root.
+func dispatchID(sessionID string) string {
+	return strings.TrimPrefix(sessionID[len(session.RootID(sessionID)):], "~")
+}
+
+// values returns the variables as they are now.
+func (r *run) values() map[string]any {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session.Values
+}
+
+func (r *run) now() time.Time { return r.engine.config.Now() }
+
+func (r *run) state() *workflow.State { return r.Workflow.State(r.session.Position) }
+
+func (r *run) trigger() *workflow.Trigger { return r.triggerNamed(r.session.Trigger) }
+
+// triggerNamed gives a bare trigger for an id that was delivered without being declared.
+func (m *Machine) triggerNamed(id string) *workflow.Trigger {
+	if trigger := m.Workflow.Trigger(id); trigger != nil {
+		return trigger
+	}
+	return &workflow.Trigger{ID: id}
+}
+
+func (r *run) step(kind, to, reason string) session.Entry {
+	return session.Entry{Step: &session.Step{Kind: kind, To: to, Reason: reason, TS: r.now().UnixMilli()}}
+}
+
+// checkEnv judges signature values. A file must be readable on the runtime's authority.
+func (r *run) checkEnv(state string, variables map[string]any) workflow.CheckEnv {
+	return workflow.CheckEnv{Now: r.now(), FileSize: func(path string) (int64, error) {
+		verdict := r.policy.Decide(policy.Call{
+			State: state, Caller: policy.Hook, Tool: policy.Builtin(workflow.ToolReadFile),
+			Args: map[string]any{"file_path": path}, Variables: variables,
+		})
+		if !verdict.Allowed {
+			return 0, errors.New(verdict.Reason)
+		}
+		return r.tree.Size(path)
+	}}
+}
