@@ -44,6 +44,8 @@ type Config struct {
 	// SkillSources is what Workspace was opened with.
 	SkillSources []string
 	Tools        []Tool
+	// ToolsFor, if set, gives a workflow more tools when it is loaded.
+	ToolsFor     func(context.Context, *workflow.Workflow) ([]Tool, error)
 	Rules        []policy.Rule
 	SystemPrompt string
 	Prices       map[string]model.Price
@@ -54,6 +56,11 @@ type Config struct {
 	// OnEvent is called for one session at a time, but for many sessions at once.
 	OnEvent func(Event)
 	Now     func() time.Time
+
+	// Mocks answer in place of tools; the first that fits a call wins.
+	Mocks []Mock
+	// PromptClock, unless zero, is the time that prompts state.
+	PromptClock time.Time
 
 	// RecursionLimit bounds an invocation's steps; 0 derives it from the workflow.
 	RecursionLimit int
@@ -94,6 +101,16 @@ type ToolCall struct {
 	Args   json.RawMessage
 	// Files holds the files that the call's declared path arguments name, and no others.
 	Files fs.FS
+}
+
+// A Mock answers the calls of one tool once governance has allowed them. If
+// the host has no tool of that name, the mock stands in for one.
+type Mock struct {
+	Tool string
+	// Matches sees the arguments with references substituted; nil takes any.
+	Matches func(args map[string]any) bool
+	// Result is a JSON value. For a sub-workflow it stands for the child's run.
+	Result any
 }
 
 // An Engine runs the workflows of one workspace version. It is safe for
@@ -145,11 +162,11 @@ func checkHostTools(tools []Tool) error {
 }
 
 // Load returns a workflow that is ready to run, or a *LoadError.
-func (e *Engine) Load(slug string) (*Machine, error) {
+func (e *Engine) Load(ctx context.Context, slug string) (*Machine, error) {
 	e.machinesMu.Lock()
 	defer e.machinesMu.Unlock()
 	if e.machines[slug] == nil {
-		machine, err := e.newMachine(slug)
+		machine, err := e.newMachine(ctx, slug)
 		if err != nil {
 			return nil, err
 		}

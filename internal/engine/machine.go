@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -37,7 +38,7 @@ func LoadWorkflow(authored fs.FS, slug string) (*workflow.Workflow, error) {
 	return w, nil
 }
 
-func (e *Engine) newMachine(slug string) (*Machine, error) {
+func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) {
 	w, err := LoadWorkflow(e.config.Authored, slug)
 	if err != nil {
 		return nil, err

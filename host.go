@@ -1,0 +1,74 @@
+package archmax
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/config"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// A host is a Config with its environment read: all that an engine needs.
+type host struct {
+	slug   string
+	engine engine.Config
+	models *models
+}
+
+func newHost(c Config) (*host, error) {
+	slug, err := c.slug()
+	if err != nil {
+		return nil, err
+	}
+	env, err := c.environment()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := env.Settings()
+	if err != nil {
+		return nil, err
+	}
+	h := &host{slug: slug, models: newModels(c, settings)}
+	if h.engine, err = c.forEngine(settings); err != nil {
+		return nil, err
+	}
+	h.engine.Models = h.models.forEngine
+	return h, nil
+}
+
+func (h *host) close() error { return nil }
+
+func (c Config) forEngine(settings config.Settings) (engine.Config, error) {
+	switch ttl := c.PromptCache.TTL; {
+	case c.Model != nil && c.ModelFactory != nil:
+		return engine.Config{}, errors.New("set Config.Model or Config.ModelFactory, not both")
+	case ttl != "" && ttl != "5m" && ttl != "1h":
+		return engine.Config{}, fmt.Errorf(`Config.PromptCache.TTL is %q; use "5m" or "1h"`, ttl)
+	case c.RecursionLimit < 0 || c.ToolTimeout < 0:
+		return engine.Config{}, errors.New("Config.RecursionLimit and Config.ToolTimeout must not be negative")
+	}
+	tree, err := workspace.Open(c.mounts(), c.SkillSources)
+	if err == nil {
+		err = tree.Protect(c.authored())
+	}
+	if err != nil {
+		return engine.Config{}, err
+	}
+	made := engine.Config{
+		Authored: c.authored(), Workspace: tree, Store: c.store(), SkillSources: c.SkillSources,
+		Tools: c.Tools, ToolTimeout: c.ToolTimeout, Rules: c.Rules, SystemPrompt: c.SystemPrompt, Prices: c.Pricing,
+		Cache: c.PromptCache, CacheDefault: PromptCache{Enabled: &settings.PromptCache, TTL: settings.PromptCacheTTL},
+		RecursionLimit: c.RecursionLimit, OnEvent: c.OnEvent, Now: c.Now,
+	}
+	if made.Prices == nil {
+		made.Prices = settings.Prices
+	}
+	if c.SessionPath != "" {
+		if made.SessionPath, err = value.ParsePath(c.SessionPath); err != nil {
+			return engine.Config{}, fmt.Errorf("Config.SessionPath: %w", err)
+		}
+	}
+	return made, nil
+}

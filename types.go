@@ -1,0 +1,168 @@
+package archmax
+
+import (
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// What an Agent is asked, and what it answers.
+type (
+	// A Firing is a message or event for [Agent.Send].
+	Firing = engine.Firing
+	// A File is handed to a session with a Firing or a Delivery.
+	File = engine.File
+	// A Choice is a person's answer, for [Agent.Decide].
+	Choice = engine.Choice
+	// A Delivery is the event that a session waits for, for [Agent.Deliver].
+	Delivery = engine.Delivery
+	// An Outcome is where an invocation left its session.
+	Outcome = engine.Outcome
+	// OutcomeKind is [Completed], [Parked], [Rejected] or [Failed].
+	OutcomeKind = engine.Kind
+	// An Event is something that happened; see [Config.OnEvent].
+	Event = engine.Event
+	// EventType is the name of an event, such as "state-enter".
+	EventType = engine.EventType
+)
+
+// The kinds of Outcome.
+const (
+	Completed = engine.Completed
+	Parked    = engine.Parked
+	// Rejected is a refused start, a failed state without on_error, or unmet returns.
+	Rejected = engine.Rejected
+	// Failed is a turn that the agent ended with archmax_raise.
+	Failed = engine.Failed
+)
+
+// What a session holds.
+type (
+	// A SessionSummary describes a session without its transcript.
+	SessionSummary = session.Summary
+	// Status is running, awaiting_decision, awaiting_input, completed, rejected or failed.
+	Status = session.Status
+	// A Variable is a JSON value, with numbers as json.Number, and its lock.
+	Variable = session.Variable
+	// A Decision is a question that waits for a person.
+	Decision = session.Decision
+	// A Transition is one answer to a Decision.
+	Transition = workflow.Transition
+	// A Wait is a pause until an event is delivered.
+	Wait = session.Wait
+	// A Delegation is one call to a sub-workflow.
+	Delegation = session.Delegation
+	// An Exit says how a turn ended.
+	Exit = session.Exit
+	// A Step is one line of the audit trail.
+	Step = session.Step
+	// A TranscriptMessage is a user's or the agent's message, a tool's result or a runtime note.
+	TranscriptMessage = session.Message
+	// An Instant is a time that JSON shows in UTC, with milliseconds.
+	Instant = session.Instant
+)
+
+// Where sessions and files are kept.
+type (
+	// A Store keeps sessions; see [FolderStore] and [MemoryStore].
+	Store = session.Store
+	// A Journal is a session that a Store has handed to one holder.
+	Journal = session.Journal
+	// A Mount serves files at a path of every session's tree.
+	Mount = workspace.Mount
+	// WritableFS is a session's own folder, or the FS of a writable Mount.
+	WritableFS = folder.Writable
+)
+
+// Dir is a folder on disk that a writable Mount can serve. No path or link
+// leads out of it.
+func Dir(path string) WritableFS { return folder.Dir(path) }
+
+// Tools, and the rules about calling them.
+type (
+	// A Tool is the host's own; [NewTool] makes one of a typed function.
+	Tool = engine.Tool
+	// A ToolCall is a call that governance has allowed.
+	ToolCall = engine.ToolCall
+	// A PathArg declares that an argument names workspace paths. Its Access is
+	// "read", "write", "remove", "list" or "search".
+	PathArg = policy.PathArg
+	// A Rule is the host's own judgement of a call.
+	Rule = policy.Rule
+	// A RuleCall is what a Rule is asked about.
+	RuleCall = policy.Call
+	// A Verdict is a Rule's answer.
+	Verdict = policy.Verdict
+)
+
+// Models.
+type (
+	// A Model answers requests. It may also have a method Info() ModelInfo.
+	Model = model.Model
+	// ModelInfo gives a Model's id and input window.
+	ModelInfo = model.Info
+	// A ModelRequest is one call to a Model.
+	ModelRequest = model.Request
+	// A ModelResponse is a Model's answer.
+	ModelResponse = model.Response
+	// A ModelMessage is one entry of the conversation in a request.
+	ModelMessage = model.Message
+	// A ModelTool is a tool as a request offers it.
+	ModelTool = model.Tool
+	// A ModelToolCall is a Model's wish to run a tool.
+	ModelToolCall = model.ToolCall
+	// ModelProgress takes a Model's text as it is written.
+	ModelProgress = model.Progress
+	// Purpose says why a Model is called.
+	Purpose = model.Purpose
+	// Usage counts tokens, and their cost where a price is known.
+	Usage = model.Usage
+	// A Price is in USD per million tokens.
+	Price = model.Price
+	// PromptCache switches prompt caching and sets its lifetime.
+	PromptCache = engine.Cache
+)
+
+// Why a Model is called.
+const (
+	ForAgent = model.ForAgent
+	// ForReply is the agent of a parked session, whose tool calls are all refused.
+	ForReply = model.ForReply
+	// ForSummary is the agent's model, condensing a long conversation.
+	ForSummary = model.ForSummary
+	ForRubric  = model.ForRubric
+	ForGrader  = model.ForGrader
+	ForJudge   = model.ForJudge
+)
+
+// Errors, for errors.As.
+type (
+	// A LoadError is a workflow that cannot run.
+	LoadError = engine.LoadError
+	// An AbortError is an invocation that stopped abnormally after it had begun.
+	AbortError = engine.AbortError
+	// A Diagnostic is one finding about an authored file.
+	Diagnostic = diag.Diagnostic
+)
+
+// Errors, for errors.Is. After any of the first four, nothing has changed.
+var (
+	// ErrInvalid is input that could never be accepted, such as a malformed
+	// session id or variable name.
+	ErrInvalid = engine.ErrInvalid
+	// ErrRefused is a call that does not fit the session or the workflow, such
+	// as a decision for a session that awaits none.
+	ErrRefused = engine.ErrRefused
+	// ErrNotFound is an unknown session or spec snapshot.
+	ErrNotFound = session.ErrNotFound
+	// ErrBusy is a session that another invocation is running.
+	ErrBusy = session.ErrBusy
+	// ErrContextOverflow is for a Model to wrap when a request is too long. The
+	// conversation is then summarised and sent once more.
+	ErrContextOverflow = model.ErrContextOverflow
+)
