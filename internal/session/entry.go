@@ -33,6 +33,21 @@ type Entry struct {
 	Failure *Failure        `json:"failure,omitempty"`
 	Todos   json.RawMessage `json:"todos,omitempty"`
 	Digest  *Digest         `json:"digest,omitempty"`
+
+	// Admitted records that the state's before hooks have passed.
+	Admitted    bool         `json:"admitted,omitempty"`
+	Corrections *Corrections `json:"corrections,omitempty"`
+	// Acting is stored as true ahead of a call that the transcript will not show,
+	// and as false when the hook or the automated state that made it has ended.
+	Acting *bool `json:"acting,omitempty"`
+
+	// Dispatched is the number of the latest call to a sub-workflow.
+	Dispatched int `json:"dispatched,omitempty"`
+	// ChildParked starts the wait for a child, and ChildEnded ends it, by id.
+	ChildParked *Child `json:"childParked,omitempty"`
+	ChildEnded  string `json:"childEnded,omitempty"`
+	// Retried is a successful call that cancels one earlier Failure.
+	Retried *Attempt `json:"retried,omitempty"`
 }
 
 // A Turn opens a turn.
@@ -61,6 +76,32 @@ type Spend struct {
 // A Failure is pending: it fails the state if the model finishes without moving on.
 type Failure struct {
 	Reason string `json:"reason"`
+	// Attempt is set for a failed sub-workflow.
+	Attempt *Attempt `json:"attempt,omitempty"`
+}
+
+// An Attempt is the agent's call to a sub-workflow.
+type Attempt struct {
+	Workflow string         `json:"workflow"`
+	Args     map[string]any `json:"args"`
+	// Response is the id of the message that made the call.
+	Response string `json:"response"`
+}
+
+// A Child is a sub-workflow's session, with the call that started it.
+type Child struct {
+	Attempt
+	Number     int    `json:"number"`
+	SessionID  string `json:"sessionId"`
+	ToolCallID string `json:"toolCallId"`
+	// State is the caller's.
+	State string `json:"state"`
+}
+
+// Corrections is how often a hook has said "correct" since it last passed.
+type Corrections struct {
+	Hook  string `json:"hook"`
+	Count int    `json:"count"`
 }
 
 // A Digest stands in, in requests, for the first Messages of the transcript.

@@ -60,3 +60,12 @@ func RootID(id string) string {
 	root, _, _ := strings.Cut(id, childMark)
 	return root
 }
+
+// ChildID names the session of a parent's nth call to a sub-workflow.
+func ChildID(parent string, n int) string { return parent + childMark + strconv.Itoa(n) }
+
+// DispatchID is a child's id without its root's, and empty for a root.
+func DispatchID(id string) string {
+	_, ordinals, _ := strings.Cut(id, childMark)
+	return ordinals
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/value"
 )
 
 // A Session is what its journal adds up to. Only Apply changes it.
@@ -45,6 +46,15 @@ type Session struct {
 	Decisions int
 	// Waits counts this turn's waits by state.
 	Waits map[string]int
+
+	// Corrections counts this turn's "correct" verdicts by hook.
+	Corrections map[string]int
+	// Acting, when nothing runs, means that a hook or an automated state was
+	// cut off after it had started a call.
+	Acting     bool
+	Dispatched int
+	// Children are those that the agent waits for, in the order of their calls.
+	Children []Child
 }
 
 // A Visit is the stay in the current state.
@@ -56,6 +66,8 @@ type Visit struct {
 	Calls int
 	// CarriedOver means that the turn opened here and has not moved.
 	CarriedOver bool
+	// Admitted means that the state's before hooks need not run in this turn.
+	Admitted bool
 }
 
 // Apply folds one entry into the session.
@@ -83,6 +95,21 @@ func (s *Session) Apply(e Entry) {
 		s.Todos = e.Todos
 	case e.Digest != nil:
 		s.Digest = *e.Digest
+	case e.Admitted:
+		s.Visit.Admitted = true
+	case e.Corrections != nil:
+		s.Corrections = withCount(s.Corrections, e.Corrections.Hook, e.Corrections.Count)
+	case e.Acting != nil:
+		s.Acting = *e.Acting
+	case e.Dispatched > 0:
+		s.Dispatched = max(s.Dispatched, e.Dispatched)
+	case e.ChildParked != nil:
+		s.Children = append(s.Children, *e.ChildParked)
+		slices.SortFunc(s.Children, func(a, b Child) int { return a.Number - b.Number })
+	case e.ChildEnded != "":
+		s.Children = slices.DeleteFunc(s.Children, func(c Child) bool { return c.SessionID == e.ChildEnded })
+	case e.Retried != nil:
+		s.forgive(*e.Retried)
 	}
 }
 
@@ -92,8 +119,10 @@ func (s *Session) open(turn Turn) {
 	s.run()
 	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
+	s.Corrections, s.Children = nil, nil
 	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
 	if turn.Enter != "" {
+		s.Acting = false
 		s.enter(turn.Enter)
 	}
 	if s.EntryState == "" {
@@ -113,6 +142,7 @@ func (s *Session) step(step Step) {
 		s.Trigger = step.Reason
 	case StepSubWorkflow:
 	case StepReset:
+		s.Corrections = nil
 		s.releaseAgentLocks()
 		s.enter(step.To)
 	default:
@@ -128,11 +158,31 @@ func (s *Session) park(park *Park) {
 	}
 	s.Status = AwaitingInput
 	if park.Wait != nil && park.Delegation == nil {
-		if s.Waits == nil {
-			s.Waits = map[string]int{}
-		}
-		s.Waits[park.Wait.State]++
+		s.Waits = withCount(s.Waits, park.Wait.State, s.Waits[park.Wait.State]+1)
 		s.Failures = nil
+	}
+}
+
+func withCount(counts map[string]int, key string, count int) map[string]int {
+	if counts == nil {
+		counts = map[string]int{}
+	}
+	counts[key] = count
+	return counts
+}
+
+// forgive drops the oldest failure of the same call, or else of the same
+// workflow. A sibling in the same response is no retry.
+func (s *Session) forgive(retry Attempt) {
+	earlier := func(f Failure) bool {
+		return f.Attempt != nil && f.Attempt.Workflow == retry.Workflow && f.Attempt.Response != retry.Response
+	}
+	at := slices.IndexFunc(s.Failures, func(f Failure) bool { return earlier(f) && value.Equal(f.Attempt.Args, retry.Args) })
+	if at < 0 {
+		at = slices.IndexFunc(s.Failures, earlier)
+	}
+	if at >= 0 {
+		s.Failures = slices.Delete(s.Failures, at, at+1)
 	}
 }
 
@@ -173,6 +223,7 @@ func (s *Session) add(message Message) {
 	switch {
 	case message.Role == model.Assistant && s.Status == Running:
 		s.Visit.Calls++
+		s.Visit.Admitted = true
 	case message.Role == model.ToolResult:
 		at = s.placeOfResult(message.ID)
 	}

@@ -75,3 +75,30 @@ func (s *Session) HasSpoken() bool {
 	}
 	return false
 }
+
+// A Call is one of the agent's tool calls, with how it ended.
+type Call struct {
+	model.ToolCall
+	Result string
+	// Status is CallPending for a call without a result.
+	Status string
+	State  string
+	Visit  int
+}
+
+// Calls lists the agent's tool calls in messages, oldest first.
+func Calls(messages []Message) []Call {
+	var calls []Call
+	index := map[string]int{}
+	for _, message := range messages {
+		for _, call := range message.ToolCalls {
+			index[call.ID] = len(calls)
+			calls = append(calls, Call{ToolCall: call, Status: CallPending, State: message.State, Visit: message.Visit})
+		}
+		if at, ok := index[message.ID]; ok && message.Role == model.ToolResult {
+			// The result has the tool's full name, which the model may have shortened.
+			calls[at].Name, calls[at].Result, calls[at].Status = message.Tool, message.Text, message.Status
+		}
+	}
+	return calls
+}
