@@ -1,0 +1,114 @@
+// Package cli is the archmax command line. It drives workflows and sessions
+// through the public package alone, so an embedder can do whatever it does.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax"
+)
+
+// An app is one run of the program.
+type app struct {
+	// root is the --root flag, empty if it was not given.
+	root string
+	// out takes a command's result, and err the narration.
+	out, err *screen
+	banner   bool
+}
+
+// The headings of the command list.
+const (
+	groupAuthor   = "Write a workflow"
+	groupRun      = "Run it"
+	groupSessions = "Take a session further"
+	groupOther    = "More"
+)
+
+// commands is the table that help and completion come from.
+func (a *app) commands() []*cobra.Command {
+	return []*cobra.Command{
+		a.validateCommand(), a.graphCommand(), a.schemaCommand(),
+		a.runCommand(),
+		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
+		a.versionCommand(), a.completionCommand(),
+	}
+}
+
+// Main runs the process's command line and returns its exit code.
+func Main() int {
+	a := &app{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
+	ctx, stop := cancelOnSignal()
+	defer stop()
+	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	return a.exitCode(ctx, cmd, cmp.Or(err, a.out.failure))
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:               "archmax <command> [arguments] [options]",
+		Short:             "archmax runs an LLM agent as an enforced state machine.",
+		Args:              noCommand,
+		PersistentPreRunE: a.prepare,
+		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+	}
+	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
+	root.PersistentFlags().Var((*once)(&a.root), "root", "The workspace's `dir`, with its .env (default: the current one)")
+	root.PersistentFlags().BoolP("help", "h", false, "Show this help")
+	_ = root.MarkPersistentFlagDirname("root")
+	for _, title := range []string{groupAuthor, groupRun, groupSessions, groupOther} {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(a.commands()...)
+	root.SetHelpCommand(a.helpCommand())
+	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { a.help(cmd) })
+	return root
+}
+
+func (a *app) prepare(cmd *cobra.Command, _ []string) error {
+	if a.root != "" {
+		if info, err := os.Stat(a.root); err != nil || !info.IsDir() {
+			return usagef("--root %s is not a directory", shellQuote(a.root))
+		}
+	}
+	a.readTerminalSettings()
+	return cmd.Context().Err()
+}
+
+func (a *app) dir() string { return cmp.Or(a.root, ".") }
+
+// config is the workspace as the flags describe it.
+func (a *app) config(workflow string) archmax.Config {
+	return archmax.Config{Root: a.root, Workflow: workflow}
+}
+
+// A signalled is why the context was cancelled.
+type signalled struct{ syscall.Signal }
+
+func (s signalled) Error() string { return s.String() }
+
+// cancelOnSignal lets the first signal end a turn in good order. A second one
+// kills the process.
+func cancelOnSignal() (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		select {
+		case received := <-signals:
+			signal.Stop(signals)
+			cancel(signalled{received.(syscall.Signal)})
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

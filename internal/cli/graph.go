@@ -1,0 +1,31 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax"
+)
+
+func (a *app) graphCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "graph <workflow> [options]",
+		Short:             "Print a workflow as a Mermaid diagram",
+		Example:           "archmax graph invoices > invoices.mmd",
+		GroupID:           groupAuthor,
+		Args:              takes("[workflow]"),
+		ValidArgsFunction: firstArgument(a.workflowNames),
+		RunE: func(_ *cobra.Command, args []string) error {
+			slug, err := a.workflow(optional(args))
+			if err != nil {
+				return err
+			}
+			diagram, err := archmax.Graph(a.config(slug))
+			if err == nil {
+				a.out.line(plain(strings.TrimSpace(diagram)))
+			}
+			return err
+		},
+	}
+}
