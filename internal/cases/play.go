@@ -25,7 +25,7 @@ func (r *runner) run(ctx context.Context, c *testCase) Result {
 	if !c.malformed && c.skip == "" {
 		result.SessionID = r.freshSession(ctx, c.file)
 	}
-	r.options.OnCase(result)
+	tell(r.options.OnCase, result)
 	switch {
 	case c.malformed:
 		result.conclude(c.problem())
@@ -79,6 +79,7 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 		var records []Record
 		if step.act != nil {
 			talk.outcome, err = step.act(ctx, talk)
+			tell(r.options.OnAction, talk.outcome)
 		} else {
 			records = step.assert(ctx, talk)
 			result.add(c, i, records...)

@@ -12,8 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/workflow"
 )
 
-// Options say which cases to run, and who hears of their progress. The
-// functions are all required.
+// Options say which cases to run, and who hears of their progress.
 type Options struct {
 	Workflow string
 	// Filter keeps the files whose workspace-relative path contains it.
@@ -23,8 +22,10 @@ type Options struct {
 	// OnStart is called before the first case. The machine is nil if no case
 	// will run, and otherwise modelID names its default model.
 	OnStart func(machine *engine.Machine, modelID string, cases int)
-	// OnCase is given a result that only says which case is about to run.
+	// OnCase is given a result that only says which case is about to run, and
+	// OnAction nil for an action that broke down. These three may be nil.
 	OnCase   func(Result)
+	OnAction func(*engine.Outcome)
 	OnResult func(Result)
 }
 
@@ -85,7 +86,7 @@ func Run(ctx context.Context, base engine.Config, options Options) (*Report, err
 		}
 		result := r.run(ctx, c)
 		report.Results = append(report.Results, result)
-		options.OnResult(result)
+		tell(options.OnResult, result)
 	}
 	if report.Count(Failed) > 0 || ctx.Err() != nil {
 		report.ExitCode = 1
@@ -163,4 +164,10 @@ func (r *runner) takeUsage() (usage *model.Usage) {
 	defer r.eventsMu.Unlock()
 	usage, r.usage = r.usage, nil
 	return usage
+}
+
+func tell[T any](listener func(T), news T) {
+	if listener != nil {
+		listener(news)
+	}
 }

@@ -34,7 +34,7 @@ const (
 // commands is the table that help and completion come from.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.validateCommand(), a.graphCommand(), a.schemaCommand(),
+		a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand(),
 		a.runCommand(),
 		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
 		a.versionCommand(), a.completionCommand(),

@@ -1,0 +1,72 @@
+package archmax
+
+import (
+	"context"
+	"errors"
+
+	"github.com/archmax/archmax/internal/cases"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// What [RunCases] found. As JSON, these are what `archmax test --json` prints.
+type (
+	// A SuiteReport is what a run of a workflow's cases came to.
+	SuiteReport = cases.Report
+	// A CaseResult is how one case went.
+	CaseResult = cases.Result
+	// A CaseVerdict sums up a case.
+	CaseVerdict = cases.Verdict
+	// A CaseRecord is one thing that an assertion checked.
+	CaseRecord = cases.Record
+)
+
+// CaseOptions choose among a workflow's cases and follow their progress. The
+// zero value runs them all.
+type CaseOptions struct {
+	// Filter keeps the case files whose workspace-relative path contains it.
+	Filter string
+	// OnStart is called before the first case, if there is one. The info has
+	// only the Workflow if every case is skipped or invalid.
+	OnStart func(info AgentInfo, cases int)
+	// OnCase is called before each case, with a result that has no verdict yet.
+	OnCase func(CaseResult)
+	// OnAction is called after each send, decide and deliver, with nil if it
+	// was refused or broke down.
+	OnAction func(*Outcome)
+	// OnResult is called after each case.
+	OnResult func(CaseResult)
+}
+
+// RunCases runs the cases under workflows/<slug>/tests/, one after another,
+// each in a new session of the store. A case that fails is in the report, not
+// the error. If ctx is cancelled, the report so far comes with the error.
+// It needs model settings only if a case runs.
+func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport, error) {
+	h, err := newHost(c)
+	if err != nil {
+		return nil, err
+	}
+	report, err := cases.Run(ctx, h.engine, cases.Options{
+		Workflow: h.slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
+		Judge: func(judge workflow.Judge) (Model, error) {
+			return h.models.choose(ModelChoice{Role: ForJudge, Default: judge.Model, Temperature: judge.Temperature, MaxTokens: judge.MaxTokens})
+		},
+		OnStart: func(machine *engine.Machine, modelID string, cases int) {
+			info := AgentInfo{Workflow: h.slug}
+			if machine != nil {
+				info.Title, info.Model, info.Scripted = machine.Workflow.Title, modelID, h.models.scripted()
+				if c.Model != nil {
+					machine.WarnOfInertModels()
+				}
+			}
+			if options.OnStart != nil {
+				options.OnStart(info, cases)
+			}
+		},
+	})
+	return report, errors.Join(err, h.close())
+}
+
+// CaseSchema returns the JSON Schema of a case file, for editors.
+func CaseSchema() []byte { return cases.Schema() }
