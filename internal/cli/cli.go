@@ -34,8 +34,8 @@ const (
 // commands is the table that help and completion come from.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand(),
-		a.runCommand(),
+		a.initCommand(), a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand(),
+		a.runCommand(), a.chatCommand(),
 		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
 		a.versionCommand(), a.completionCommand(),
 	}
