@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/workflow"
@@ -20,9 +21,32 @@ func (m *Machine) Announce() (modelID string, err error) {
 		e.emit(warning("skills", finding.Place()+": "+finding.Message))
 	}
 	e.emit(Event{Type: EventGraphTopology, Topology: workflow.Mermaid(w)})
+	if summary := m.hooksSummary(); summary != "" {
+		e.emit(Event{Type: EventHooksSummary, Summary: summary})
+	}
 	e.emit(Event{Type: EventSkillsLoaded, Names: e.skillNames()})
+	if m.policy.Grants(workflow.ToolEval) || m.policy.Grants(workflow.ToolRun) {
+		e.emit(Event{Type: EventInterpreterEnabled})
+	}
+	if missing := m.missingTools(); len(missing) > 0 {
+		e.emit(warning("tools", "The workflow grants "+quoted(missing)+", which no connection or host provides."))
+	}
 	e.emit(m.promptShaping(agent.ID))
 	return agent.ID, nil
+}
+
+func (m *Machine) hooksSummary() string {
+	var lines []string
+	for _, state := range m.Workflow.States {
+		if hooks := hookLines(state); len(hooks) > 0 {
+			lines = append(lines, state.Slug+" ("+strings.Join(hooks, "; ")+")")
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (m *Machine) missingTools() []string {
+	return slices.DeleteFunc(m.Workflow.GrantedTools(), func(name string) bool { return m.tools.byName[name] != nil })
 }
 
 func (e *Engine) skillNames() []string {

@@ -24,17 +24,17 @@ type batch struct {
 	calls   []*call
 	garbled bool
 
-	// spoken is what the agent has said under messageID.
-	messageID string
-	spoken    string
+	// spoken is what the agent has said in this response.
+	spoken string
 }
 
-func (r *run) newBatch(by *caller, response *model.Response) *batch {
+// newBatch adds to stored what must be kept along with the response.
+func (r *run) newBatch(stored *change, by *caller, response *model.Response) *batch {
 	b := &batch{by: by}
 	for _, raw := range response.ToolCalls {
 		written, args, err := r.admit(raw)
-		c := &call{by: by, id: written.ID, name: written.Name, args: args, siblings: len(response.ToolCalls) - 1}
-		c.tool = r.lookup(by.state, written.Name)
+		c := &call{by: by, id: written.ID, name: written.Name, tool: r.lookup(by, written.Name), args: args, siblings: len(response.ToolCalls) - 1}
+		r.number(stored, c)
 		if err != nil {
 			b.garbled = true
 			c.unusable = fmt.Sprintf("Error: the call did not run, because its arguments are cut off or are not a JSON object: %v. Send it again, shorter if it was long.", err)
@@ -48,14 +48,14 @@ func (r *run) newBatch(by *caller, response *model.Response) *batch {
 func (r *run) runBatch(ctx context.Context, b *batch) error {
 	err := r.schedule(ctx, b, func(c *call, res result) error {
 		message := session.Message{
-			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said,
+			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
 			Text: r.inline(c, res.text),
 		}
 		// The result goes first: it belongs to the visit that a move ends.
 		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
 		if !blank(res.said) {
 			b.spoken = strings.TrimSpace(b.spoken + "\n\n" + res.said)
-			res.events = append([]Event{{Type: EventText, State: b.by.state.Slug, Text: b.spoken, MessageID: b.messageID}}, res.events...)
+			res.events = append([]Event{{Type: EventText, State: b.by.state.Slug, Text: b.spoken, MessageID: b.by.response}}, res.events...)
 		}
 		return r.commit(ctx, res.change)
 	})

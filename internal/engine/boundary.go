@@ -24,18 +24,12 @@ func (r *run) openTurn(ctx context.Context, f Firing) error {
 	if r.Workflow.Disabled {
 		return r.refuseTurn(ctx, fmt.Sprintf("The workflow '%s' is disabled, so it starts no turn.", r.Workflow.Slug))
 	}
-	detach, err := r.attach(f)
-	if err != nil {
-		return err
-	}
-	if problems := unmet(trigger.Requires, f.Variables, r.checkEnv(trigger.State, f.Variables)); len(problems) > 0 {
-		detach()
-		return r.refuseTurn(ctx, fmt.Sprintf("The trigger '%s' cannot start: %s.", trigger.ID, strings.Join(problems, "; ")))
-	}
-	if err = r.commitTurn(ctx, trigger, f); err != nil {
-		detach()
-	}
-	return err
+	return r.withFiles(f, func() (bool, error) {
+		if problems := unmet(trigger.Requires, f.Variables, r.checkEnv(trigger.State, f.Variables)); len(problems) > 0 {
+			return false, r.refuseTurn(ctx, fmt.Sprintf("The trigger '%s' cannot start: %s.", trigger.ID, strings.Join(problems, "; ")))
+		}
+		return true, r.commitTurn(ctx, trigger, f)
+	})
 }
 
 func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firing) error {
@@ -57,7 +51,11 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		return held && agentWritable(trigger, name)
 	})
 	seed(&c, trigger, f.Variables)
-	c.add(message)
+	if r.parent != nil {
+		c.note(session.NoteOpening, openingText(f.Variables))
+	} else {
+		c.add(message)
+	}
 	r.saveSnapshot(ctx)
 	return r.commit(ctx, c)
 }

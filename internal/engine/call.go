@@ -3,27 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/workflow"
 )
 
 const maxEventOutput = 4096
-
-// A caller is whoever makes a series of tool calls, such as one response of
-// the agent. All of them are governed by the state it started in.
-type caller struct {
-	kind      policy.Caller
-	state     *workflow.State
-	replyOnly bool
-
-	// moved is set by the first accepted advance, reset or wait.
-	moved bool
-	// durable stores the caller's intent before its first effect.
-	durable sync.Once
-}
 
 // A call is one use of a tool.
 type call struct {
@@ -34,6 +19,8 @@ type call struct {
 	args map[string]any
 	// siblings counts the other calls of the same response.
 	siblings int
+	// dispatch numbers a call to a sub-workflow.
+	dispatch int
 	// unusable is the result of a call whose arguments could not be read.
 	unusable string
 }
@@ -50,13 +37,21 @@ type result struct {
 	change
 	text   string
 	status string
-	// rule names what blocked the call.
-	rule string
+	// blocked is the verdict on a rejected call.
+	blocked policy.Verdict
+	// expected marks a file tool's own failure, which a script reads as text.
+	expected bool
+	// image is the path of a picture that the result shows.
+	image string
 	// said is for the person.
 	said string
 	// afterResult follows the tool-result event.
 	afterResult change
 }
+
+func (res result) ok() bool { return res.status == session.CallCompleted }
+
+func notRun() result { return failed("Error: the turn was aborted, so this call did not run.") }
 
 func succeeded(text string) result { return result{text: text, status: session.CallCompleted} }
 
@@ -73,12 +68,16 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 		return failed("%s", c.unusable)
 	case c.tool == nil:
 		r.emit(warning("model", fmt.Sprintf("The model called %q, which is not a tool.", c.name)))
-		return failed("Error: '%s' is not a tool. Use one of %s.", c.name, quoted(r.offered(c.by.state).names))
+		return failed("Error: '%s' is not a tool. Use one of %s.", c.name, quoted(r.offeredTo(c.by).names))
 	}
 	c.name = c.tool.Name
-	filled, err := fillReferences(c.args, r.values())
+	filled, err := fillReferences(c.args, r.values(), c.tool.delegate != nil)
 	if err != nil {
-		return r.block(c, policy.Verdict{Reason: fmt.Sprintf("%s was not called: %v. Set the variable first, or write $${{…}} for that text itself.", c.name, err)})
+		kind := ""
+		if c.tool.delegate != nil {
+			kind = " (unresolved-param)"
+		}
+		return r.block(c, policy.Verdict{Reason: fmt.Sprintf("%s was not called%s: %v. Set the variable first, or write $${{…}} for that text itself.", c.name, kind, err)})
 	}
 	c.args = filled
 	return r.perform(ctx, c)
@@ -86,37 +85,43 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 
 // perform is the one way to a tool: it governs the call, then runs it. The
 // caller commits the result's change.
-func (r *run) perform(ctx context.Context, c *call) result {
+func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if ctx.Err() != nil {
-		return failed("Error: the turn was aborted, so this call did not run.")
+		return notRun()
 	}
+	ctx, end := r.traceTool(ctx, c)
+	defer func() { end(res.status) }()
 	c.args = policy.NormalizeArgs(c.name, c.args)
 	if verdict := r.policy.Decide(r.governed(c)); !verdict.Allowed {
 		return r.block(c, verdict)
 	}
-	if c.tool.acts {
-		// Once this is durable, no recovery can run the call again.
-		c.by.durable.Do(func() { _ = r.sync(ctx) })
-		if err := r.storeFailure(); err != nil {
-			return failed("Error: this call did not run: %v", err)
+	if c.tool.delegate != nil {
+		if refusal, fits := r.vet(c); !fits {
+			return r.block(c, refusal)
 		}
 	}
+	if err := r.prepare(ctx, c); err != nil {
+		return failed("Error: this call did not run: %v", err)
+	}
+	return r.execute(ctx, c)
+}
+
+func (r *run) execute(ctx context.Context, c *call) (res result) {
 	called := c.event(EventToolCalled)
 	called.Args, called.Detail = c.args, detailOf(c.args)
 	r.emit(called)
 	started := r.now()
-	res := c.tool.run(ctx, r, c)
-
-	done := c.event(EventToolResult)
-	done.Status, done.DurationMS = statusOK, r.now().Sub(started).Milliseconds()
-	if res.status != session.CallCompleted {
-		done.Status = statusError
+	if mock := r.mockFor(c); mock != nil && c.tool.delegate == nil {
+		res = succeeded(mockText(mock.Result))
+	} else {
+		res = c.tool.run(ctx, r, c)
 	}
+
+	done := r.ended(c.event(EventToolResult), started, res.ok())
 	done.Output = head(res.text, maxEventOutput)
 	done.Truncated = len(done.Output) < len(res.text)
 	res.emit(done)
-	res.emit(res.afterResult.events...)
-	res.store(res.afterResult.entries...)
+	res.include(res.afterResult)
 	for i := range res.events {
 		res.events[i].CallID = c.id
 	}
@@ -125,14 +130,14 @@ func (r *run) perform(ctx context.Context, c *call) result {
 
 func (r *run) governed(c *call) policy.Call {
 	return policy.Call{
-		State: c.by.state.Slug, Caller: c.by.kind, ReplyOnly: c.by.replyOnly,
+		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
 		Tool: c.tool.Tool, Args: c.args, Variables: r.values(),
 	}
 }
 
 func (r *run) block(c *call, verdict policy.Verdict) result {
-	res := result{text: "[workflow] BLOCKED: " + verdict.Reason, status: session.CallRejected, rule: verdict.Rule}
-	if verdict.Rule == policy.RuleUnresolvedVariable {
+	res := result{text: "[workflow] BLOCKED: " + verdict.Reason, status: session.CallRejected, blocked: verdict}
+	if verdict.Rule == policy.RuleUnresolvedVariable && c.by.isAgent() {
 		res.text = "[workflow] FAILED: " + verdict.Reason
 		res.store(session.Entry{Failure: &session.Failure{Reason: verdict.Reason}})
 	}
@@ -143,7 +148,7 @@ func (r *run) block(c *call, verdict policy.Verdict) result {
 }
 
 func (c *call) event(kind EventType) Event {
-	return Event{Type: kind, State: c.by.state.Slug, Tool: c.name, CallID: c.id}
+	return Event{Type: kind, State: c.by.state.Slug, Tool: c.name, CallID: c.id, Origin: c.by.origin}
 }
 
 // detailOf picks the argument that best says what a call is about.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/model"
@@ -54,15 +55,19 @@ func controls() []control {
 		{workflow.ToolSetVariables, "Set session variables, each to a whole value.", []field{
 			{"variables", "object", true, "Names (snake_case) with their values."}, {"lock", "boolean", false, "Keep them from being changed again."},
 		}, (*run).setVariables},
+		{workflow.ToolGetHistory, "Read the session's messages and its trail of states, oldest first.", nil, (*run).getHistory},
+		{workflow.ToolAddMessage, "Say something to the person.", []field{{"text", "string", true, "What to say."}}, (*run).addMessage},
 	}
 }
 
 func controlTools() []*tool {
 	var tools []*tool
 	for _, control := range controls() {
+		unspoken := slices.DeleteFunc(slices.Clone(control.fields), func(f field) bool { return f == messageField })
 		tools = append(tools, &tool{
 			Tool: policy.Builtin(control.name), lane: controlLane, run: control.perform,
-			spec: &model.Tool{Name: control.name, Description: control.about, Parameters: schemaOf(control.fields)},
+			spec:       &model.Tool{Name: control.name, Description: control.about, Parameters: schemaOf(control.fields)},
+			graderSpec: &model.Tool{Name: control.name, Description: control.about, Parameters: schemaOf(unspoken)},
 		})
 	}
 	return tools

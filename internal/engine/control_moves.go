@@ -11,34 +11,69 @@ import (
 	"github.com/archmax/archmax/internal/workflow"
 )
 
-// mayMove refuses a second move in one response.
+// mayMove refuses a caller's second move, and one that would leave a parked child behind.
 func (r *run) mayMove(c *call) error {
-	if c.by.moved {
+	switch {
+	case c.by.moved && c.by.automated != nil:
+		return fmt.Errorf("the state '%s' has already decided", c.by.state.Slug)
+	case c.by.moved:
 		return fmt.Errorf("this response has already moved or paused the session, which now stands in '%s'", r.session.Position)
+	case c.by.isAgent() && len(r.session.Children) > 0:
+		return fmt.Errorf("the sub-workflow '%s' is parked, and the session stays in '%s' until it ends", r.session.Children[0].Workflow, r.session.Position)
 	}
 	return nil
 }
 
-func (r *run) advance(_ context.Context, c *call) (result, error) {
-	from, to, reason := c.by.state, c.text("to"), c.text("reason")
+// A move is an accepted advance.
+type move struct {
+	by       *caller
+	to       *workflow.State
+	reason   string
+	evidence []string
+}
+
+func (m *move) event() Event {
+	return Event{Type: EventAdvance, From: m.by.state.Slug, To: m.to.Slug, Reason: m.reason}
+}
+
+func (r *run) advance(ctx context.Context, c *call) (result, error) {
 	evidence, err := r.checkAdvance(c)
 	if err != nil {
 		return result{}, err
 	}
-	c.by.moved = true
-	res := succeeded(fmt.Sprintf("Advanced to state '%s'.", to))
-	res.said = c.text("message")
-	res.store(r.step(session.StepAgent, to, reason))
-	res.emit(Event{Type: EventAdvance, From: from.Slug, To: to, Reason: reason})
-	res.afterResult.emit(crossing(from.Slug, to)...)
-	if target := r.Workflow.State(to); target.Type == workflow.Human {
-		res.text += " A person decides there."
-		res.afterResult.park(r.askPerson(target, evidence))
-		if blank(res.said) {
-			r.closing = handedDirective
-		}
+	m := &move{by: c.by, to: r.Workflow.State(c.text("to")), reason: c.text("reason"), evidence: evidence}
+	res := succeeded(fmt.Sprintf("Advanced to state '%s'.", m.to.Slug))
+	if err := r.checkMove(ctx, &res.change, c, m.to); err != nil {
+		return res, err
 	}
+	c.by.moved = true
+	if asked := c.by.automated; asked != nil {
+		asked.advance = m
+		return res, nil
+	}
+	if m.to.Type == workflow.Human {
+		res.text += " A person decides there."
+	}
+	closing := handedDirective
+	if res.said = c.text("message"); !blank(res.said) {
+		closing = ""
+	}
+	res.emit(m.event())
+	r.arrive(&res.afterResult, m, closing)
 	return res, nil
+}
+
+// arrive enters a move's target. A human one parks, with that closing directive.
+func (r *run) arrive(c *change, m *move, closing string) {
+	c.store(r.step(m.by.step, m.to.Slug, m.reason))
+	c.emit(crossing(m.by.state.Slug, m.to.Slug)...)
+	if len(m.to.Before) > 0 {
+		c.store(session.Entry{Admitted: true})
+	}
+	if m.to.Type == workflow.Human {
+		c.park(r.askPerson(m.to, m.evidence))
+		r.closing = closing
+	}
 }
 
 // checkAdvance returns the evidence of an advance that may go ahead.
@@ -149,10 +184,22 @@ func (r *run) raise(_ context.Context, c *call) (result, error) {
 	case c.siblings > 0:
 		return result{}, errors.New("it must be the only call of its response")
 	}
-	state, reason := c.by.state.Slug, c.text("reason")
+	if err := r.mayMove(c); err != nil {
+		return result{}, err
+	}
+	c.by.moved = true
+	end := &session.End{Status: session.Failed, Code: code, Reason: c.text("reason")}
 	res := succeeded(fmt.Sprintf("Raised '%s'. The session has failed.", code))
+	if asked := c.by.automated; asked != nil {
+		asked.raise = end
+		return res, nil
+	}
 	res.said = c.text("message")
-	res.store(session.Entry{End: &session.End{Status: session.Failed, Code: code, Reason: reason}})
-	res.afterResult.emit(Event{Type: EventRaised, State: state, Code: code, Reason: reason}, Event{Type: EventStateLeave, State: state, Next: state})
+	res.afterResult.raise(c.by.state, end)
 	return res, nil
+}
+
+func (c *change) raise(state *workflow.State, end *session.End) {
+	c.store(session.Entry{End: end})
+	c.emit(Event{Type: EventRaised, State: state.Slug, Code: end.Code, Reason: end.Reason}, Event{Type: EventStateLeave, State: state.Slug, Next: state.Slug})
 }

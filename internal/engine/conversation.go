@@ -18,6 +18,7 @@ const noteTool = "archmax_note"
 // transcript, so that each message is converted and encoded once.
 type conversation struct {
 	messages []*model.Message
+	pictures []picture
 	chars    int
 	// read counts the transcript's messages so far, of which digested are summarised.
 	read, digested int
@@ -29,6 +30,9 @@ func (c *conversation) catchUp(s *session.Session) {
 		c.push(&model.Message{Role: model.User, Text: digestText(digest)})
 	}
 	for ; c.read < len(s.Messages); c.read++ {
+		if path := s.Messages[c.read].Image; path != "" {
+			c.pictures = append(c.pictures, picture{len(c.messages), path})
+		}
 		c.push(asRead(s.Messages[c.read])...)
 	}
 }

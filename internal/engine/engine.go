@@ -3,7 +3,9 @@
 //
 // A message travels through the files in this order: invoke.go takes the
 // session, boundary.go opens the turn, loop.go calls the model, batch.go and
-// call.go govern and run its tool calls, and run.go stores every change.
+// call.go govern and run its tool calls, and run.go stores every change. Off that
+// path lie the checks on the agent (hooks.go, rubric.go), the states that run
+// without it (automated.go) and its sub-workflows (delegate.go, child.go).
 package engine
 
 import (
@@ -18,6 +20,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
+
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
@@ -29,6 +34,8 @@ import (
 const (
 	defaultRecursionLimit = 400
 	defaultToolTimeout    = 5 * time.Minute
+	defaultMaxDepth       = 3
+	defaultMaxChildren    = 4
 )
 
 // Config is what a host supplies. The first four fields are required.
@@ -47,8 +54,11 @@ type Config struct {
 	// ToolsFor, if set, gives a workflow more tools when it is loaded.
 	ToolsFor     func(context.Context, *workflow.Workflow) ([]Tool, error)
 	Rules        []policy.Rule
+	HookKinds    map[string]HookKind
 	SystemPrompt string
-	Prices       map[string]model.Price
+	// Images is nil where the agent is shown no pictures.
+	Images *Images
+	Prices map[string]model.Price
 	// Cache outranks a workflow's prompt_cache settings, which outrank CacheDefault.
 	Cache, CacheDefault Cache
 	// SessionPath finds the session id of a firing that names no other way.
@@ -56,6 +66,8 @@ type Config struct {
 	// OnEvent is called for one session at a time, but for many sessions at once.
 	OnEvent func(Event)
 	Now     func() time.Time
+	// Tracing is nil for no spans.
+	Tracing trace.TracerProvider
 
 	// Mocks answer in place of tools; the first that fits a call wins.
 	Mocks []Mock
@@ -66,6 +78,9 @@ type Config struct {
 	RecursionLimit int
 	// ToolTimeout bounds a host tool's call; 0 is five minutes.
 	ToolTimeout time.Duration
+	// MaxDepth bounds how deep sub-workflows nest, and MaxChildren how many of
+	// one session's run at once. 0 is 3 and 4.
+	MaxDepth, MaxChildren int
 }
 
 // Cache configures prompt caching. A zero field leaves the choice to the next level.
@@ -103,26 +118,39 @@ type ToolCall struct {
 	Files fs.FS
 }
 
-// A Mock answers the calls of one tool once governance has allowed them. If
-// the host has no tool of that name, the mock stands in for one.
-type Mock struct {
-	Tool string
-	// Matches sees the arguments with references substituted; nil takes any.
-	Matches func(args map[string]any) bool
-	// Result is a JSON value. For a sub-workflow it stands for the child's run.
-	Result any
-}
-
 // An Engine runs the workflows of one workspace version. It is safe for
 // concurrent use.
 type Engine struct {
 	config Config
 	seq    atomic.Int64
 
-	machinesMu sync.Mutex
-	machines   map[string]*Machine
-	modelsMu   sync.Mutex
-	models     map[modelKey]speaker
+	tracer trace.Tracer
+
+	workflows memo[string, *workflow.Workflow]
+	machines  memo[string, *Machine]
+	models    memo[modelKey, speaker]
+}
+
+// A memo makes each value once, and tries again after an error.
+type memo[K comparable, V any] struct {
+	mu   sync.Mutex
+	made map[K]V
+}
+
+func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known, ok := m.made[key]; ok {
+		return known, nil
+	}
+	created, err := create()
+	if err == nil {
+		if m.made == nil {
+			m.made = map[K]V{}
+		}
+		m.made[key] = created
+	}
+	return created, err
 }
 
 type modelKey struct {
@@ -139,7 +167,11 @@ func New(config Config) (*Engine, error) {
 		config.Now = time.Now
 	}
 	config.ToolTimeout = cmp.Or(config.ToolTimeout, defaultToolTimeout)
-	return &Engine{config: config, machines: map[string]*Machine{}, models: map[modelKey]speaker{}}, nil
+	config.MaxDepth, config.MaxChildren = cmp.Or(config.MaxDepth, defaultMaxDepth), cmp.Or(config.MaxChildren, defaultMaxChildren)
+	if config.Tracing == nil {
+		config.Tracing = noop.NewTracerProvider()
+	}
+	return &Engine{config: config, tracer: config.Tracing.Tracer(tracerName)}, nil
 }
 
 func checkHostTools(tools []Tool) error {
@@ -149,7 +181,7 @@ func checkHostTools(tools []Tool) error {
 		switch {
 		case tool.Name == "" || tool.Run == nil:
 			return fmt.Errorf("tool %q needs a name and a function", tool.Name)
-		case strings.HasPrefix(tool.Name, "archmax_") || slices.Contains(workflow.DefaultTools, tool.Name):
+		case builtIn(tool.Name):
 			return fmt.Errorf("tool %q: the built-in tools' names and the prefix archmax_ are reserved", tool.Name)
 		case len(tool.Parameters) > 0 && !json.Valid(tool.Parameters):
 			return fmt.Errorf("tool %q: its parameters are not JSON", tool.Name)
@@ -161,18 +193,17 @@ func checkHostTools(tools []Tool) error {
 	return nil
 }
 
+func builtIn(name string) bool {
+	return strings.HasPrefix(name, "archmax_") || slices.Contains(workflow.DefaultTools, name)
+}
+
 // Load returns a workflow that is ready to run, or a *LoadError.
 func (e *Engine) Load(ctx context.Context, slug string) (*Machine, error) {
-	e.machinesMu.Lock()
-	defer e.machinesMu.Unlock()
-	if e.machines[slug] == nil {
-		machine, err := e.newMachine(ctx, slug)
-		if err != nil {
-			return nil, err
-		}
-		e.machines[slug] = machine
-	}
-	return e.machines[slug], nil
+	return e.machines.get(slug, func() (*Machine, error) { return e.newMachine(ctx, slug) })
+}
+
+func (e *Engine) workflow(slug string) (*workflow.Workflow, error) {
+	return e.workflows.get(slug, func() (*workflow.Workflow, error) { return LoadWorkflow(e.config.Authored, slug) })
 }
 
 // A speaker is a model with what is known of it.
@@ -182,19 +213,15 @@ type speaker struct {
 }
 
 func (e *Engine) speaker(purpose model.Purpose, id string) (speaker, error) {
-	e.modelsMu.Lock()
-	defer e.modelsMu.Unlock()
-	key := modelKey{purpose, id}
-	if e.models[key].Model == nil {
+	return e.models.get(modelKey{purpose, id}, func() (speaker, error) {
 		made, err := e.config.Models(purpose, id)
 		if err != nil {
 			return speaker{}, err
 		}
 		info := model.InfoOf(made)
 		info.ID = cmp.Or(info.ID, id)
-		e.models[key] = speaker{made, info}
-	}
-	return e.models[key], nil
+		return speaker{made, info}, nil
+	})
 }
 
 // CleanID checks a session id that came from outside.

@@ -15,6 +15,7 @@ var (
 	// workflow as they stand. Nothing was stored.
 	ErrRefused = errors.New("refused")
 
+	errAborted        = errors.New("the turn was aborted")
 	errRecursionLimit = errors.New("the recursion limit was reached")
 )
 

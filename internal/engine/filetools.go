@@ -23,14 +23,21 @@ func fileTools() []*tool {
 }
 
 func runFileTool(ctx context.Context, r *run, c *call) result {
-	answer, err := r.tree.Run(ctx, workspace.Call{Tool: c.name, Args: c.args, Visible: r.policy.Visible(r.governed(c))})
+	request := workspace.Call{Tool: c.name, Args: c.args, Visible: r.policy.Visible(r.governed(c)), Raw: c.by.script}
+	if c.by.isAgent() {
+		request.MaxImageBytes = r.engine.config.Images.maxBytes()
+	}
+	return fileResult(r.tree.Run(ctx, request))
+}
+
+func fileResult(answer workspace.Result, err error) result {
 	switch {
 	case err != nil:
 		return failed("Error: %v", err)
 	case answer.Failed:
-		return failed("%s", answer.Text)
+		return result{text: answer.Text, status: session.CallFailed, expected: true}
 	}
-	return succeeded(answer.Text)
+	return result{text: answer.Text, status: session.CallCompleted, image: answer.Image}
 }
 
 var todosTool = &tool{

@@ -113,25 +113,29 @@ func (m *Machine) sessionOf(f Firing) (string, []Event, error) {
 	return session.NewID(), []Event{warning("session", notice)}, nil
 }
 
-// attach places a firing's files and seeds their paths. Until the firing is
-// stored, detach takes them back.
-func (r *run) attach(f Firing) (detach func(), err error) {
+// withFiles places a firing's files and seeds their paths, then stores the
+// firing. Unless that is accepted, the files are taken back.
+func (r *run) withFiles(f Firing, store func() (accepted bool, err error)) error {
 	var placed []string
-	detach = func() {
-		for _, path := range placed {
-			_ = r.tree.Remove(path) // a leftover only takes up a name
-		}
-	}
 	for _, file := range f.Files {
 		path, err := r.tree.Attach(file.Name, file.Content)
 		if err != nil {
-			detach()
-			return nil, fmt.Errorf("attach the file for '%s': %w", file.Variable, err)
+			r.detach(placed)
+			return fmt.Errorf("attach the file for '%s': %w", file.Variable, err)
 		}
-		placed = append(placed, path)
-		f.Variables[file.Variable] = path
+		placed, f.Variables[file.Variable] = append(placed, path), path
 	}
-	return detach, nil
+	accepted, err := store()
+	if !accepted || err != nil {
+		r.detach(placed)
+	}
+	return err
+}
+
+func (r *run) detach(paths []string) {
+	for _, path := range paths {
+		_ = r.tree.Remove(path) // a leftover only takes up a name
+	}
 }
 
 // userMessage saves a very long message as a file, for requests to point at.

@@ -100,14 +100,17 @@ func (m *Machine) invoke(ctx context.Context, id string, open opening) (outcome 
 
 // release cannot lose anything: what was acknowledged has been synced.
 func (r *run) release() {
+	r.repl.Close()
 	if err := r.journal.Release(); err != nil {
 		r.emit(warning("store", "The session was not released cleanly: "+err.Error()))
 	}
 }
 
 // drive runs an invocation to its end.
-func (r *run) drive(ctx context.Context, open opening) (*Outcome, error) {
-	err := open(ctx, r)
+func (r *run) drive(ctx context.Context, open opening) (_ *Outcome, err error) {
+	ctx, end := r.traceInvocation(ctx)
+	defer func() { end(err) }()
+	err = open(ctx, r)
 	if err != nil && !r.begun {
 		return nil, err
 	}

@@ -102,3 +102,5 @@ func quoted(names []string) string { return "'" + strings.Join(names, "', '") + 
 
 // mintID gives 9 letters and digits, the only form of call id that every endpoint takes.
 func mintID() string { return rand.Text()[:9] }
+
+func mintMessageID() string { return "msg-" + mintID() }

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/model"
@@ -14,22 +16,40 @@ import (
 // loop acts on the session's position until the turn parks or ends. Each round
 // starts from stored state alone, which is why a resume needs no other path.
 func (r *run) loop(ctx context.Context) error {
+	var span stateSpan
+	defer span.end()
 	for r.session.Status == session.Running {
-		err := ctx.Err()
-		switch state := r.state(); {
-		case err != nil:
-		case state.Type == workflow.Human:
-			err = r.parkForDecision(ctx, state)
-		case r.answered():
-			err = r.finish(ctx, state)
-		default:
-			err = r.callAgent(ctx, state)
+		if err := cmp.Or(ctx.Err(), r.storeFailure()); err != nil {
+			return err
 		}
-		if err != nil {
+		if err := r.act(span.follow(ctx, r), r.state()); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (r *run) act(ctx context.Context, state *workflow.State) error {
+	switch s := r.session; {
+	case s.Acting:
+		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
+		return r.failStateWith(ctx, r.settled(), state, reason)
+	case len(s.Children) > 0:
+		return r.attendChild(ctx)
+	case state.Type == workflow.Human:
+		return r.parkForDecision(ctx, state)
+	case state.Automated():
+		return r.runAutomated(ctx, state)
+	case r.answered():
+		return r.finish(ctx, state)
+	}
+	if reason := r.exhaustedBudget(state); reason != "" {
+		return r.failState(ctx, state, reason)
+	}
+	if len(state.Before) > 0 && !r.session.Visit.Admitted {
+		return r.admitTo(ctx, state)
+	}
+	return r.callAgent(ctx, state)
 }
 
 // answered reports whether the model's last response made no call.
@@ -40,9 +60,6 @@ func (r *run) answered() bool {
 }
 
 func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
-	if reason := r.exhaustedBudget(state); reason != "" {
-		return r.failState(ctx, state, reason)
-	}
 	if err := r.countStep(); err != nil {
 		return err
 	}
@@ -92,15 +109,23 @@ func (r *run) finish(ctx context.Context, state *workflow.State) error {
 		}
 		return r.failState(ctx, state, strings.Join(reasons, " "))
 	}
+	if state.Terminal() && len(state.After) > 0 {
+		return r.checkAnswer(ctx, state)
+	}
 	var c change
-	r.complete(&c, state)
+	r.completeTurn(&c, state)
 	return r.commit(ctx, c)
 }
 
-// complete ends the turn: rejected if the trigger's returns are unmet.
-func (r *run) complete(c *change, state *workflow.State) {
+// completeTurn ends the turn: rejected if the trigger's returns are unmet. A
+// child may leave some unset, since its caller is told which.
+func (r *run) completeTurn(c *change, state *workflow.State) {
 	trigger, values := r.trigger(), r.session.Values
-	if problems := unmet(trigger.Returns, values, r.checkEnv(state.Slug, values)); len(problems) > 0 {
+	returns := slices.DeleteFunc(slices.Clone(trigger.Returns), func(param workflow.Param) bool {
+		_, set := values[param.Name]
+		return !set && r.parent != nil
+	})
+	if problems := unmet(returns, values, r.checkEnv(state.Slug, values)); len(problems) > 0 {
 		reason := fmt.Sprintf("The state '%s' finished without what the trigger '%s' returns: %s.", state.Slug, trigger.ID, strings.Join(problems, "; "))
 		c.store(session.Entry{End: &session.End{Status: session.Rejected, Reason: reason}})
 		return

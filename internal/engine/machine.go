@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io/fs"
 	"slices"
 	"sync/atomic"
@@ -21,6 +20,8 @@ type Machine struct {
 	policy *policy.Policy
 	tools  *toolbox
 	prompt staticPrompt
+	// scripts is keyed by the path in the workflow's folder.
+	scripts map[string]func() (string, error)
 	// owners maps a variable to the one state that may write it.
 	owners map[string]string
 	// cacheTTL is empty when prompt caching is off.
@@ -39,15 +40,18 @@ func LoadWorkflow(authored fs.FS, slug string) (*workflow.Workflow, error) {
 }
 
 func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) {
-	w, err := LoadWorkflow(e.config.Authored, slug)
+	w, err := e.workflow(slug)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSupported(w); err != nil {
+	host, err := e.hostTools(ctx, w)
+	if err != nil {
 		return nil, err
 	}
-	m := &Machine{Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings)}
-	m.tools, m.owners = newToolbox(e.config.Tools), map[string]string{}
+	m := &Machine{
+		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
+		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
+	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {
 			m.owners[name] = state.Slug
@@ -57,18 +61,16 @@ func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) 
 	return m, err
 }
 
-// checkSupported keeps a workflow from running without the checks it declares.
-func checkSupported(w *workflow.Workflow) error {
-	delegates := func(entry workflow.ToolEntry) bool {
-		_, ok := workflow.DelegationTarget(entry.Tool)
-		return ok
-	}
-	for _, state := range w.States {
-		if state.Automated() || len(state.Before)+len(state.After) > 0 || slices.ContainsFunc(slices.Concat(w.Access.AllowTools, state.Access.AllowTools), delegates) {
-			return fmt.Errorf("workflow '%s' cannot run: state '%s' needs hooks, a script, a grader or a sub-workflow, which this release does not have", w.Slug, state.Slug)
+func (e *Engine) hostTools(ctx context.Context, w *workflow.Workflow) ([]Tool, error) {
+	tools := slices.Clone(e.config.Tools)
+	if e.config.ToolsFor != nil {
+		more, err := e.config.ToolsFor(ctx, w)
+		if err != nil {
+			return nil, err
 		}
+		tools = append(tools, more...)
 	}
-	return nil
+	return withStandIns(tools, e.config.Mocks), checkHostTools(tools)
 }
 
 func (e *Engine) policyHost() policy.Host {

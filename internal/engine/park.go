@@ -120,6 +120,13 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	if err != nil {
 		return err
 	}
+	if r.session.Park.Delegation != nil {
+		if err := r.checkPosition(); err != nil {
+			return err
+		}
+		choice.Seq = 0 // the child counts its own
+		return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) })
+	}
 	if r.Workflow.State(edge.To) == nil {
 		return refused("the workflow no longer has the state '%s'; restore it or choose another transition", edge.To)
 	}
@@ -163,14 +170,10 @@ func (r *run) deliver(ctx context.Context, f Firing) error {
 	if err := r.checkPosition(); err != nil {
 		return err
 	}
-	detach, err := r.attach(f)
-	if err != nil {
-		return err
+	if r.session.Park.Delegation != nil {
+		return r.forward(ctx, invokeDeliver, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) })
 	}
-	if err = r.commitDelivery(ctx, f); err != nil {
-		detach()
-	}
-	return err
+	return r.withFiles(f, func() (bool, error) { return true, r.commitDelivery(ctx, f) })
 }
 
 func (r *run) commitDelivery(ctx context.Context, f Firing) error {

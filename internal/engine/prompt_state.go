@@ -43,6 +43,7 @@ func (r *run) stateBlock(state *workflow.State) string {
 		section("Set before advancing", strings.Join(state.Requires, ", ")),
 		section("Limits on tool arguments", bullets(r.policy.Guards(state.Slug, s.Values))...),
 		callsLeft,
+		section("Checks on this state", bullets(hookLines(state))...),
 		section("Inputs of the trigger '"+trigger.ID+"'", paramLines(trigger.Requires)...),
 		section("Set before you finish", paramLines(trigger.Returns)...),
 		r.transitions(state),
@@ -58,6 +59,9 @@ func (r *run) parkedBlock(directive string) string {
 func (r *run) clock() string {
 	const layout = "Monday 2006-01-02 15:04"
 	now := r.now().Truncate(10 * time.Minute)
+	if pinned := r.engine.config.PromptClock; !pinned.IsZero() {
+		now = pinned
+	}
 	text := "It is about " + now.UTC().Format(layout) + " UTC."
 	if _, offset := now.Zone(); offset != 0 {
 		text += " Local time is " + now.Format(layout+" (-07:00)") + "."
@@ -76,6 +80,24 @@ func (r *run) mountLines(state *workflow.State) (lines []string) {
 	for _, mount := range r.policy.Mounts(state.Slug) {
 		if mount.Governed {
 			lines = append(lines, mountLine(mount))
+		}
+	}
+	return lines
+}
+
+// hookLines names a state's hooks without showing what they look for.
+func hookLines(state *workflow.State) (lines []string) {
+	for _, p := range []phase{{state: state, name: beforePhase}, {state: state, name: afterPhase}} {
+		var names []string
+		for _, hook := range p.hooks() {
+			if hook.Kind == workflow.ScriptHook {
+				names = append(names, hook.Value)
+			} else {
+				names = append(names, hook.Kind)
+			}
+		}
+		if len(names) > 0 {
+			lines = append(lines, p.name+": "+strings.Join(names, ", "))
 		}
 	}
 	return lines

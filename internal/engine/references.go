@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -8,10 +9,31 @@ import (
 	"github.com/archmax/archmax/internal/value"
 )
 
-// fillReferences returns args with each ${{…}} in a string replaced by text.
-func fillReferences(args, variables map[string]any) (map[string]any, error) {
+// fillReferences returns args with each ${{…}} in a string replaced by text. If
+// typed, an argument that is one reference and nothing else keeps its value's type.
+func fillReferences(args, variables map[string]any, typed bool) (map[string]any, error) {
 	f := filler{variables: variables, room: maxFilledBytes}
-	return f.object(args)
+	if !typed {
+		return f.object(args)
+	}
+	whole, rest := map[string]any{}, maps.Clone(args)
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		text, _ := args[name].(string)
+		template, _ := value.ParseTemplate(text) // a malformed one is reported with the rest
+		if path, sole := template.Sole(); sole {
+			var err error
+			if whole[name], err = path.Resolve(variables); err == nil {
+				err = f.spend(len(value.JSON(whole[name])))
+			}
+			if err != nil {
+				return nil, err
+			}
+			delete(rest, name)
+		}
+	}
+	filled, err := f.object(rest)
+	maps.Copy(whole, filled)
+	return whole, err
 }
 
 type filler struct {
@@ -54,8 +76,12 @@ func (f *filler) fill(v any) (any, error) {
 
 func (f *filler) text(path value.Path) (string, error) {
 	text, err := path.ResolveText(f.variables)
-	if f.room -= len(text); f.room < 0 {
-		return "", errors.New("its references expand past the limit of 32 MiB")
+	return text, cmp.Or(err, f.spend(len(text)))
+}
+
+func (f *filler) spend(bytes int) error {
+	if f.room -= bytes; f.room < 0 {
+		return errors.New("its references expand past the limit of 32 MiB")
 	}
-	return text, err
+	return nil
 }

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
@@ -47,12 +46,16 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 	if err != nil {
 		return nil, err
 	}
-	stream := &textStream{run: r, state: state.Slug, messageID: "msg-" + mintID()}
+	stream := &textStream{run: r, state: state.Slug, messageID: mintMessageID()}
+	by := &caller{role: agentRole, state: state, replyOnly: purpose == model.ForReply, response: stream.messageID}
 	request := &model.Request{
 		Purpose: purpose, Workflow: r.Workflow.Slug, State: state.Slug, System: r.prompt.root, SystemTail: tail,
-		Tools: r.offered(state).specs, CacheTTL: r.cacheTTL, Progress: stream,
+		Tools: r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: stream,
 	}
-	response, err := r.completeFitting(ctx, state, agent, request)
+	if r.parent != nil {
+		request.System = r.prompt.child
+	}
+	response, err := r.completeFitting(ctx, by, agent, request)
 	if err != nil {
 		stream.cutOff()
 		return nil, err
@@ -61,21 +64,22 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 		stream.Text(response.Text)
 	}
 
-	by := &caller{kind: policy.Agent, state: state, replyOnly: purpose == model.ForReply}
-	b := r.newBatch(by, response)
-	b.messageID, b.spoken = stream.messageID, response.Text
 	var c change
-	c.add(session.Message{Role: model.Assistant, ID: b.messageID, Text: response.Text, ToolCalls: b.written, Reasoning: response.Reasoning})
+	b := r.newBatch(&c, by, response)
+	b.spoken = response.Text
+	c.add(session.Message{Role: model.Assistant, ID: by.response, Text: response.Text, ToolCalls: b.written, Reasoning: response.Reasoning})
 	if !blank(response.Text) {
-		c.emit(Event{Type: EventText, State: state.Slug, Text: response.Text, MessageID: b.messageID})
+		c.emit(Event{Type: EventText, State: state.Slug, Text: response.Text, MessageID: by.response})
 	}
 	r.charge(&c, state, agent, response)
 	return b, r.commit(ctx, c)
 }
 
 // complete holds a host's model to what the journal can store.
-func (s speaker) complete(ctx context.Context, request *model.Request) (*model.Response, error) {
-	response, err := s.Complete(ctx, request)
+func (r *run) complete(ctx context.Context, by speaker, request *model.Request) (response *model.Response, err error) {
+	ctx, end := r.traceChat(ctx, by, request.Purpose)
+	defer func() { end(response) }()
+	response, err = by.Complete(ctx, request)
 	switch {
 	case err != nil:
 		return nil, err
@@ -89,13 +93,19 @@ func (s speaker) complete(ctx context.Context, request *model.Request) (*model.R
 
 // charge records what a response cost, if its usage is known.
 func (r *run) charge(c *change, state *workflow.State, by speaker, response *model.Response) {
-	if response.Usage == nil {
-		return
+	if spend := r.spendOf(by, response); spend != nil {
+		c.store(session.Entry{Spend: spend})
+		c.emit(Event{Type: EventModelUsage, State: state.Slug, Model: spend.Model, Usage: new(spend.Usage)})
 	}
-	spend := session.Spend{Model: cmp.Or(response.Model, by.ID), Usage: *response.Usage}
+}
+
+func (r *run) spendOf(by speaker, response *model.Response) *session.Spend {
+	if response.Usage == nil {
+		return nil
+	}
+	spend := &session.Spend{Model: cmp.Or(response.Model, by.ID), Usage: *response.Usage}
 	spend.CostUSD = cmp.Or(model.Cost(r.engine.config.Prices, spend.Usage, response.Model, by.ID), spend.CostUSD)
-	c.store(session.Entry{Spend: &spend})
-	c.emit(Event{Type: EventModelUsage, State: state.Slug, Model: spend.Model, Usage: new(spend.Usage)})
+	return spend
 }
 
 // admit gives a model's call an id that is unique in the session, and arguments

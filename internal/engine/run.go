@@ -4,12 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/script"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
@@ -24,10 +25,21 @@ type run struct {
 	journal session.Journal
 	session *session.Session
 	tree    *workspace.Tree
-	offers  sync.Map // state slug → *offer
+	// policy is the machine's, under the denials of any ancestors.
+	policy *policy.Policy
+	offers sync.Map // offerKey → *offer
+	repl   script.REPL
 
-	// mu orders commits and events.
-	mu *sync.Mutex
+	// parent is nil for a root. onBegin, if set, runs ahead of the first commit.
+	parent     *run
+	onBegin    func() error
+	childSlots chan struct{}
+	dispatched atomic.Int64
+
+	// emitting orders the events of a root session and its children.
+	emitting *sync.Mutex
+	// mu orders commits.
+	mu sync.Mutex
 	// storeErr is the first failure to store. Nothing runs after it.
 	storeErr error
 	// begun is set by the first commit: an error before it has changed nothing.
@@ -59,10 +71,12 @@ func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
 	if err != nil {
 		return nil, errors.Join(err, journal.Release())
 	}
-	return &run{
-		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
-		mu: new(sync.Mutex), firstMessage: len(s.Messages),
-	}, nil
+	r := &run{
+		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()), policy: m.policy,
+		childSlots: make(chan struct{}, m.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
+	}
+	r.dispatched.Store(int64(s.Dispatched))
+	return r, nil
 }
 
 // A change is entries that are stored together, and the events that tell of them.
@@ -74,6 +88,11 @@ type change struct {
 func (c *change) store(entries ...session.Entry) { c.entries = append(c.entries, entries...) }
 func (c *change) emit(events ...Event)           { c.events = append(c.events, events...) }
 
+func (c *change) include(other change) {
+	c.store(other.entries...)
+	c.emit(other.events...)
+}
+
 func (c *change) add(message session.Message) { c.store(session.Entry{Message: &message}) }
 
 func (c *change) note(kind, text string) {
@@ -83,6 +102,12 @@ func (c *change) note(kind, text string) {
 // commit stores a change, then applies it, then tells of it: so neither memory
 // nor a listener is ever ahead of the journal. A cancel does not stop it.
 func (r *run) commit(ctx context.Context, c change) error {
+	if wake := r.onBegin; wake != nil {
+		r.onBegin = nil
+		if err := wake(); err != nil {
+			return err
+		}
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.storeErr != nil {
@@ -98,7 +123,7 @@ func (r *run) commit(ctx context.Context, c change) error {
 			r.session.Apply(entry)
 		}
 	}
-	r.emitLocked(c.events)
+	r.emit(c.events...)
 	return nil
 }
 
@@ -121,21 +146,21 @@ func (r *run) storeFailure() error {
 }
 
 func (r *run) emit(events ...Event) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.emitLocked(events)
-}
-
-func (r *run) emitLocked(events []Event) {
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
 	for _, event := range events {
-		event.SessionID, event.SubWorkflowDispatchID = r.session.ID, dispatchID(r.session.ID)
+		event.SessionID, event.SubWorkflowDispatchID = r.session.ID, session.DispatchID(r.session.ID)
 		r.engine.emit(event)
 	}
 }
 
-// dispatchID is a child session's id without its root's, and empty for a root.
-func dispatchID(sessionID string) string {
-	return strings.TrimPrefix(sessionID[len(session.RootID(sessionID)):], "~")
+// ended gives an event its status and duration.
+func (r *run) ended(event Event, started time.Time, ok bool) Event {
+	event.Status, event.DurationMS = statusError, r.now().Sub(started).Milliseconds()
+	if ok {
+		event.Status = statusOK
+	}
+	return event
 }
 
 // values returns the variables as they are now.

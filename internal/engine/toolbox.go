@@ -22,13 +22,18 @@ const (
 // A tool is anything that can be called, built in or the host's.
 type tool struct {
 	policy.Tool
-	spec *model.Tool
-	lane lane
+	// spec is what a model is shown, or nil if the tool is never offered.
+	// graderSpec, if set, replaces it for a grader.
+	spec, graderSpec *model.Tool
+	lane             lane
 	// acts means that it may change something outside the journal.
 	acts bool
 	// bounded means that it limits its own output, which is then never offloaded.
 	bounded bool
-	run     func(context.Context, *run, *call) result
+	// evaluates means that it runs the agent's JavaScript.
+	evaluates bool
+	delegate  *delegate
+	run       func(context.Context, *run, *call) result
 }
 
 // A toolbox is every tool of a workflow, in the order they are offered.
@@ -38,8 +43,8 @@ type toolbox struct {
 	byName map[string][]*tool
 }
 
-func newToolbox(host []Tool) *toolbox {
-	box := &toolbox{all: slices.Concat(fileTools(), []*tool{todosTool}, controlTools()), byName: map[string][]*tool{}}
+func newToolbox(delegates []*tool, host []Tool) *toolbox {
+	box := &toolbox{all: slices.Concat(fileTools(), []*tool{todosTool}, scriptTools(), controlTools(), delegates), byName: map[string][]*tool{}}
 	for _, own := range host {
 		box.all = append(box.all, hostTool(own))
 	}
@@ -49,47 +54,90 @@ func newToolbox(host []Tool) *toolbox {
 	return box
 }
 
-// lookup resolves a name as a model wrote it, which may lack its collection.
-func (r *run) lookup(state *workflow.State, name string) *tool {
-	if name == "eval" || name == "task" {
-		// Models try these from habit, and governance has a better answer than "no such tool".
-		return &tool{Tool: policy.Tool{Name: name}, lane: orderedLane}
+// fullName gives the one tool that is called <collection>__<name>, or else name.
+func (box *toolbox) fullName(name string) string {
+	if box.byName[name] != nil {
+		return name
 	}
-	if r.tools.byName[name] == nil {
-		var matches []string
-		for full := range r.tools.byName {
-			if strings.HasSuffix(full, "__"+name) {
-				matches = append(matches, full)
-			}
+	var matches []string
+	for full := range box.byName {
+		if strings.HasSuffix(full, "__"+name) {
+			matches = append(matches, full)
 		}
-		if len(matches) != 1 {
-			return nil
-		}
-		name = matches[0]
 	}
-	candidates := r.tools.byName[name]
-	granted := slices.IndexFunc(candidates, func(t *tool) bool { return r.policy.Offers(state.Slug, t.Tool) })
-	return candidates[max(0, granted)]
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	return name
 }
 
-// An offer is the tools that a model is shown in one state.
+// mayName reports whether a tool exists at all for this kind of caller.
+// Governance decides the rest.
+func (by *caller) mayName(t *tool) bool {
+	switch by.role {
+	case rubricRole:
+		return slices.Contains(rubricTools, t.Name)
+	case hookRole, agentScriptRole:
+		return t.lane != controlLane && !t.evaluates
+	}
+	return true
+}
+
+// lookup resolves a name as it was written, or gives nil.
+func (r *run) lookup(by *caller, name string) *tool {
+	candidates := r.tools.byName[r.tools.fullName(name)]
+	if len(candidates) > 0 {
+		granted := slices.IndexFunc(candidates, func(t *tool) bool { return r.policy.Offers(by.state.Slug, t.Tool) })
+		if t := candidates[max(0, granted)]; by.mayName(t) {
+			return t
+		}
+		return nil
+	}
+	if _, delegation := workflow.DelegationTarget(name); by.authority == policy.Agent && (delegation || name == "eval" || name == "task") {
+		// Models try these, and governance has a better answer than "no such tool".
+		return &tool{Tool: policy.Tool{Name: name}, lane: orderedLane, run: func(context.Context, *run, *call) result {
+			return failed("Error: '%s' is not a tool.", name)
+		}}
+	}
+	return nil
+}
+
+// An offer is the tools that one kind of caller is shown in one state.
 type offer struct {
 	specs []*model.Tool
 	names []string
 	chars int
 }
 
-func (r *run) offered(state *workflow.State) *offer {
-	if known, ok := r.offers.Load(state.Slug); ok {
+type offerKey struct {
+	*role
+	state string
+}
+
+func (r *run) offeredTo(by *caller) *offer {
+	key := offerKey{by.role, by.state.Slug}
+	if known, ok := r.offers.Load(key); ok {
 		return known.(*offer)
 	}
 	made := &offer{}
+	if by.role == rubricRole {
+		made.add(verdictTool)
+	}
 	for _, t := range r.tools.all {
-		if r.policy.Offers(state.Slug, t.Tool) && r.lookup(state, t.Name) == t {
-			made.specs, made.names = append(made.specs, t.spec), append(made.names, t.Name)
-			made.chars += len(t.Name) + len(t.spec.Description) + len(t.spec.Parameters)
+		if t.spec == nil || r.lookup(by, t.Name) != t || by.authority != policy.Hook && !r.policy.Offers(by.state.Slug, t.Tool) {
+			continue
+		}
+		if by.role == graderRole && t.graderSpec != nil {
+			made.add(t.graderSpec)
+		} else {
+			made.add(t.spec)
 		}
 	}
-	r.offers.Store(state.Slug, made)
+	r.offers.Store(key, made)
 	return made
+}
+
+func (o *offer) add(spec *model.Tool) {
+	o.specs, o.names = append(o.specs, spec), append(o.names, spec.Name)
+	o.chars += len(spec.Name) + len(spec.Description) + len(spec.Parameters)
 }
