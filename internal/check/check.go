@@ -1,11 +1,16 @@
-// Package check finds what is wrong with a workflow without running it.
+// Package check finds what is wrong with a workflow without running it. The
+// parser reports what workflow.yaml alone shows; this package adds what takes
+// the policy, the workspace or other files to see.
 package check
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 
 	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -14,20 +19,67 @@ import (
 type Host struct {
 	Mounts       []workspace.Mount
 	SkillSources []string
-	AlwaysOn     []string
-	TriggerKeys  []string
+	// Tools need not be all that the workflow grants.
+	Tools       []engine.Tool
+	TriggerKeys []string
 }
 
 // A Report is valid exactly when it has no error.
 type Report struct {
-	Workflow    string            `json:"workflow"`
-	Valid       bool              `json:"valid"`
+	Workflow string `json:"workflow"`
+	Valid    bool   `json:"valid"`
+	// Diagnostics are sorted by file, line and code, and never nil.
 	Diagnostics []diag.Diagnostic `json:"diagnostics"`
 }
 
-// Validate reports all that it can find in one pass.
-func Validate(authored fs.FS, slug string, host Host) Report {
-	findings := append([]diag.Diagnostic{}, workflow.Open(authored, slug, host.TriggerKeys).Diagnostics()...)
+// A checker reports at the fields of doc, or in elsewhere about other files.
+type checker struct {
+	authored fs.FS
+	host     Host
+	doc      *workflow.Document
+	w        *workflow.Workflow
+	policy   *policy.Policy
+	// scopes has the root first, then each state.
+	scopes    []*scope
+	elsewhere []diag.Diagnostic
+}
+
+// Validate reports all that it can find in one pass. Its error is about the
+// host's mounts or skill sources, with which no workflow could start.
+func Validate(authored fs.FS, slug string, host Host) (Report, error) {
+	tree, err := workspace.Open(host.Mounts, host.SkillSources)
+	if err == nil {
+		err = tree.Protect(authored)
+	}
+	if err != nil {
+		return Report{}, err
+	}
+	c := &checker{authored: authored, host: host, doc: workflow.Open(authored, slug, host.TriggerKeys)}
+	if c.w = c.doc.Partial; c.w != nil {
+		c.run(tree)
+	}
+	findings := append(append([]diag.Diagnostic{}, c.doc.Diagnostics()...), c.elsewhere...)
+	slices.SortStableFunc(findings, func(a, b diag.Diagnostic) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Code, b.Code))
+	})
 	isError := func(d diag.Diagnostic) bool { return d.Severity == diag.Error }
-	return Report{Workflow: slug, Valid: !slices.ContainsFunc(findings, isError), Diagnostics: findings}
+	return Report{Workflow: slug, Valid: !slices.ContainsFunc(findings, isError), Diagnostics: findings}, nil
+}
+
+func (c *checker) run(tree *workspace.Workspace) {
+	c.policy = policy.New(c.w, policy.Host{
+		Mounts: tree.Mounts(), Skills: tree.Skills(), SkillSources: c.host.SkillSources, AlwaysOn: engine.AlwaysOn(c.host.Tools),
+	})
+	c.scopes = scopesOf(c.doc)
+	skills, mounts := c.skills(tree.Skills()), c.mounts(tree.Mounts())
+	skills.check()
+	mounts.check()
+	c.checkTools(&pathChecker{checker: c, skills: skills, mounts: mounts})
+	c.checkDefaultTools()
+	c.checkAdvance()
+	c.checkReferences()
+	c.checkScripts()
+	c.checkDelegations()
+	c.checkCases()
+	c.elsewhere = append(c.elsewhere, tree.Diagnostics()...)
 }

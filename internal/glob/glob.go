@@ -58,6 +58,25 @@ func matchPlain(pattern, value string) bool {
 	return parent != pattern && doublestar.MatchUnvalidated(parent, value)
 }
 
+// Literal gives the text that every match starts with, and whether that text is
+// the only match.
+func Literal(pattern string) (prefix string, whole bool) {
+	if strings.HasPrefix(pattern, "!") {
+		return "", false
+	}
+	var text strings.Builder
+	for i := 0; i < len(pattern); i++ {
+		if strings.IndexByte("*?[{", pattern[i]) >= 0 {
+			return text.String(), false
+		}
+		if pattern[i] == '\\' && i+1 < len(pattern) {
+			i++
+		}
+		text.WriteByte(pattern[i])
+	}
+	return text.String(), true
+}
+
 var escaper = strings.NewReplacer(
 	`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `,`, `\,`, `!`, `\!`,
 )

@@ -1,6 +1,7 @@
 package glob
 
 import (
+	"fmt"
 	"errors"
 	"strings"
 	"testing"
@@ -66,6 +67,17 @@ func TestValidate(t *testing.T) {
 		err := Validate(pattern)
 		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
 			t.Errorf("Validate(%.30q) = %v, want %q", pattern, err, want)
+		}
+	}
+}
+
+func TestLiteral(t *testing.T) {
+	for pattern, want := range map[string]string{
+		"beds/north.csv": "beds/north.csv true", `é\[1\]\\`: `é[1]\ true`, "": " true",
+		"beds/n*/x": "beds/n false", "a?": "a false", "a[b]": "a false", "a{b,c}": "a false", "!beds": " false",
+	} {
+		if prefix, whole := Literal(pattern); fmt.Sprint(prefix, " ", whole) != want {
+			t.Errorf("%q: got %q, %v; want %s", pattern, prefix, whole, want)
 		}
 	}
 }

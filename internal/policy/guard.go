@@ -148,7 +148,7 @@ func (t test) read(call *Call) (found reading) {
 		found.follow(call.Args, t.arg)
 		return found
 	}
-	for _, arg := range call.Tool.guardedPaths() {
+	for _, arg := range call.Tool.GuardedPaths() {
 		found.follow(call.Args, value.Path{arg.Name})
 	}
 	return found

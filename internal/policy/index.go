@@ -2,6 +2,7 @@ package policy
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/workflow"
@@ -47,10 +48,7 @@ func (p *Policy) index(access workflow.Access) *lists {
 // denials yields the entries that could deny a call of the tool.
 func (l *lists) denials(tool Tool) iter.Seq[*entry] {
 	return func(yield func(*entry) bool) {
-		for _, name := range [...]string{tool.Name, everyTool} {
-			if name == everyTool && tool.Name == workflow.ToolAdvance {
-				return
-			}
+		for _, name := range deniedAs(tool) {
 			for _, e := range l.forbid.byTool[name] {
 				if e.reaches(tool) && !yield(e) {
 					return
@@ -60,20 +58,41 @@ func (l *lists) denials(tool Tool) iter.Seq[*entry] {
 	}
 }
 
+// deniedAs gives the names under which a denial speaks of the tool.
+func deniedAs(tool Tool) []string {
+	names := []string{tool.Name, everyTool}
+	if tool.Name == workflow.ToolAdvance {
+		return names[:1]
+	}
+	return names
+}
+
+// deniesOutright reports whether one of the tool's denials is unguarded, in
+// constant time.
+func (l *lists) deniesOutright(tool Tool) bool {
+	return slices.ContainsFunc(deniedAs(tool), func(name string) bool {
+		connections := l.forbid.open[name]
+		return connections != nil && (tool.Connection == "" || connections[""] || connections[tool.Connection])
+	})
+}
+
 type entries struct {
 	inOrder []*entry
 	byTool  map[string][]*entry
-	open    set // tools with an unguarded entry
+	// open has, by tool, the connections of its unguarded entries.
+	open map[string]set
 }
 
 func (es *entries) add(e *entry) {
 	if es.byTool == nil {
-		es.byTool = map[string][]*entry{}
+		es.byTool, es.open = map[string][]*entry{}, map[string]set{}
 	}
 	es.inOrder = append(es.inOrder, e)
 	es.byTool[e.tool] = append(es.byTool[e.tool], e)
 	if e.unguarded() {
-		es.open.add(e.tool)
+		connections := es.open[e.tool]
+		connections.add(e.connection)
+		es.open[e.tool] = connections
 	}
 }
 

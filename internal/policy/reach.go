@@ -74,6 +74,14 @@ func (p *Policy) mountRule(s *state, caller Caller, mount Mount) string {
 	return ""
 }
 
+func (p *Policy) mountAccessRule(s *state, caller Caller, mount Mount, access Access) string {
+	rule := p.mountRule(s, caller, mount)
+	if rule == "" && access.Changes() && !p.writable(s, caller, mount) {
+		return RuleMountReadOnly
+	}
+	return rule
+}
+
 func (p *Policy) writable(s *state, caller Caller, mount Mount) bool {
 	narrowed := p.root.readMounts[mount.Name] || caller != Hook && s.readMounts[mount.Name]
 	return mount.Writable && !narrowed && (!mount.Governed || p.writtenMounts[mount.Name])
@@ -101,18 +109,11 @@ func (d *decision) mounts() *Verdict {
 		if !mounted {
 			continue
 		}
-		rule, cause := d.policy.mountRule(d.state, d.Caller, mount), ""
-		switch {
-		case rule == RuleMountForbidden:
-			cause = "forbidden"
-		case rule == RuleMountNotAllowed:
-			cause = "not granted"
-		case p.Access.Changes() && !d.policy.writable(d.state, d.Caller, mount):
-			rule, cause = RuleMountReadOnly, "read-only"
-		default:
-			continue
+		if rule := d.policy.mountAccessRule(d.state, d.Caller, mount, p.Access); rule != "" {
+			return d.block(rule, &d.paths[i], "the mount '%s' is %s in %s. %s", mount.Name, mountCauses[rule], d.state.name(), d.mountsHere())
 		}
-		return d.block(rule, &d.paths[i], "the mount '%s' is %s in %s. %s", mount.Name, cause, d.state.name(), d.mountsHere())
 	}
 	return nil
 }
+
+var mountCauses = map[string]string{RuleMountForbidden: "forbidden", RuleMountNotAllowed: "not granted", RuleMountReadOnly: "read-only"}

@@ -20,15 +20,6 @@ func (p *Policy) Offers(state string, tool Tool) bool {
 		all(p.ancestors, func(a ancestor) bool { return !a.deniesOutright(tool) })
 }
 
-func (l *lists) deniesOutright(tool Tool) bool {
-	for e := range l.denials(tool) {
-		if e.unguarded() {
-			return true
-		}
-	}
-	return false
-}
-
 // Visible gives the test of which canonical paths a call of ls, glob or grep
 // may show: none that is internal, in a skill or mount out of reach, or under
 // a "paths" denial of that tool or of every tool.
@@ -95,7 +86,7 @@ func (p *Policy) Guards(state string, variables map[string]any) []string {
 func (p *Policy) narrows(s *state, l *lists, e *entry) bool {
 	replaced := l == p.root && s.allow.byTool[e.tool] != nil
 	return !e.unguarded() && !replaced && !s.controls(e.tool) &&
-		!l.allow.open[e.tool] && p.Offers(s.slug, Builtin(e.tool))
+		l.allow.open[e.tool] == nil && p.Offers(s.slug, Builtin(e.tool))
 }
 
 func grantLine(e *entry, variables map[string]any) string {

@@ -85,8 +85,8 @@ func NormalizeArgs(tool string, args map[string]any) map[string]any {
 
 var impliedPaths = []PathArg{{Name: filePathArg}}
 
-// guardedPaths gives the arguments that guards treat as paths.
-func (t Tool) guardedPaths() []PathArg {
+// GuardedPaths gives the arguments that guards treat as paths.
+func (t Tool) GuardedPaths() []PathArg {
 	if len(t.Paths) == 0 {
 		return impliedPaths
 	}
@@ -94,5 +94,5 @@ func (t Tool) guardedPaths() []PathArg {
 }
 
 func (t Tool) guardsAsPath(arg string) bool {
-	return slices.ContainsFunc(t.guardedPaths(), func(p PathArg) bool { return p.Name == arg })
+	return slices.ContainsFunc(t.GuardedPaths(), func(p PathArg) bool { return p.Name == arg })
 }

@@ -63,28 +63,31 @@ func readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
 		return ToolEntry{}, false
 	}
 	item.Mapping("tool", "args", "paths", "connection", "source").Get("source").Str()
-	entry := ToolEntry{Tool: item.Get("tool").Required().Text(), Paths: readPatterns(item, item.Get("paths")), Connection: item.Get("connection").Str()}
+	paths, ok := readPatterns(item, item.Get("paths"))
+	entry := ToolEntry{Tool: item.Get("tool").Required().Text(), Paths: paths, Connection: item.Get("connection").Str()}
 	for _, arg := range item.Get("args").Mapping().Entries() {
-		entry.Args = append(entry.Args, ArgGuard{Name: arg.Key, Globs: readPatterns(item, arg)})
+		globs, wellFormed := readPatterns(item, arg)
+		entry.Args, ok = append(entry.Args, ArgGuard{Name: arg.Key, Globs: globs}), ok && wellFormed
 	}
-	return entry, true
+	return entry, ok
 }
 
-func readPatterns(entry, globs *yamldoc.Field) []Pattern {
+func readPatterns(entry, globs *yamldoc.Field) (patterns []Pattern, ok bool) {
 	// An empty list of paths would otherwise read as no guard at all.
 	if globs.Is(yamldoc.List) && len(globs.Node.Items) == 0 {
 		globs.Invalidf("must hold at least one glob")
 	}
-	var patterns []Pattern
+	ok = true
 	for _, field := range globs.OneOrMany() {
 		source := field.Str()
 		template, code, problem := parsePattern(source)
 		if problem != "" {
 			entry.At(field.Position()).Errorf(code, "The glob %s is malformed: %s.", yamldoc.Quote(source), problem)
+			ok = false
 		}
 		patterns = append(patterns, Pattern{Source: source, Template: template})
 	}
-	return patterns
+	return patterns, ok
 }
 
 func parsePattern(source string) (template value.Template, code, problem string) {

@@ -52,7 +52,7 @@ var findingCases = [][2]string{
 	{"instructions: x\nstate: { a: }", "L key.unknown state"},
 	{withStates("a: { trigger: { manual: } }"), "L key.unknown ~.trigger"},
 	{leading("transition: [{ to: b }]", ""), "L key.unknown ~.transition"},
-	{leading("transitions: [{ to: b, descripton: x }]", ""), "L key.unknown ~.transitions.0.descripton"},
+	{leading("transitions: [{ to: b, descriptio: x }]", ""), "L key.unknown ~.transitions.0.descriptio"},
 
 	{atRoot("budget: { maxModelCalls: 0 }\n" + v3), "L key.contract budget"},
 	{atRoot("extensions: {}\n" + v3), "L key.contract extensions"},

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -54,7 +55,7 @@ func readMount(field *yamldoc.Field) (string, bool) {
 }
 
 func readScript(field *yamldoc.Field, folder string) string {
-	script, _ := readValid(field, func(script string) bool {
+	script, ok := readValid(field, func(script string) bool {
 		name, inside := strings.CutPrefix(script, folder+"/")
 		stem, isScript := strings.CutSuffix(name, ".js")
 		if !isScript {
@@ -63,7 +64,10 @@ func readScript(field *yamldoc.Field, folder string) string {
 		segments := strings.FieldsFunc(name, func(r rune) bool { return r == '/' || r == '\\' })
 		return inside && isScript && stem != "" && stem[0] != '/' && !slices.Contains(segments, "..")
 	}, "a .js or .mjs file under "+folder+"/, such as "+folder+"/check.js")
-	return script
+	if !ok {
+		return ""
+	}
+	return path.Clean(script) // an fs.FS opens no name with an empty or "." segment
 }
 
 func readPath(field *yamldoc.Field) value.Path {

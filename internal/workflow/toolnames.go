@@ -30,7 +30,7 @@ const (
 	ToolAddMessage   = "archmax_add_message"
 )
 
-// DelegationPrefix, followed by a slug, is the tool that runs that workflow.
+// DelegationPrefix followed by a slug is the tool that runs that workflow.
 const DelegationPrefix = "archmax_workflow_"
 
 // DefaultTools is the workflow-wide grant unless tools.allow_always replaces it.

@@ -3,6 +3,7 @@
 package workflow
 
 import (
+	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/value"
@@ -188,6 +189,15 @@ type ToolEntry struct {
 
 // Guarded reports whether the entry looks at a call's arguments.
 func (e ToolEntry) Guarded() bool { return len(e.Args) > 0 || len(e.Paths) > 0 }
+
+// Patterns gives the globs of all its guards.
+func (e ToolEntry) Patterns() []Pattern {
+	patterns := slices.Clone(e.Paths)
+	for _, arg := range e.Args {
+		patterns = append(patterns, arg.Globs...)
+	}
+	return patterns
+}
 
 // An ArgGuard wants the argument at the dotted Name to match one of Globs.
 type ArgGuard struct {

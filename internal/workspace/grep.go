@@ -121,7 +121,7 @@ func (g *grepper) scan(v *view, file node) (found matches, err error) {
 				found.shown.add(fmt.Sprintf("  %d: %s", number, validText(line)))
 			}
 		}
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return found, nil
 		} else if err != nil {
 			return found, err

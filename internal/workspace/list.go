@@ -119,10 +119,7 @@ func reachOf(pattern string) func(dir string) bool {
 	if strings.HasPrefix(pattern, "!") {
 		return func(string) bool { return true }
 	}
-	literal := pattern
-	if wild := strings.IndexAny(pattern, `*?[{\`); wild >= 0 {
-		literal = pattern[:wild]
-	}
+	literal, _ := glob.Literal(pattern)
 	literal = literal[:max(0, strings.LastIndexByte(literal, '/'))]
 	depth := strings.Count(pattern, "/")
 	if strings.Count(pattern, "*") > 1 && (strings.Contains(pattern, "**") || strings.Contains(pattern, "{")) {

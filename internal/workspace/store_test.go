@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/folder"
+
+	"github.com/archmax/archmax/internal/workspace"
 )
 
 func TestAttachmentsTakeTheLowestFreeName(t *testing.T) {
@@ -79,4 +81,22 @@ func TestOffloading(t *testing.T) {
 	if _, err := f.Offload("large_tool_results/../notes.txt", text); err == nil {
 		t.Error("text was offloaded outside the offload folders")
 	}
+}
+
+func TestTheRuntimesOwnAccessKeepsToTheTree(t *testing.T) {
+	f := newFixture(t, files{"note.md": "hello", "checkpoints/1": "x"}, workspace.Mount{Name: "shelf", FS: mapFS(files{"a": "x"})})
+	if size, err := f.Size("/./note.md"); size != 5 || err != nil {
+		t.Errorf("size %d, %v", size, err)
+	}
+	for _, path := range []string{"gone.md", "../note.md", "checkpoints/1", "shelf"} {
+		_, sizeErr := f.Size(path)
+		if _, err := f.Open(path); err == nil || sizeErr == nil || f.Remove(path) == nil {
+			t.Errorf("%s is reachable", path)
+		}
+	}
+	if f.Remove("shelf/a") == nil {
+		t.Error("a read-only mount lost a file")
+	}
+	must(t, f.Remove("note.md"))
+	f.wantStored(files{"checkpoints/1": "x"})
 }

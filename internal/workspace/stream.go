@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 )
@@ -50,8 +51,8 @@ func (s *stream) Read(into []byte) (int, error) {
 	if s.text && bytes.IndexByte(into[:n], 0) >= 0 {
 		return 0, s.place.fail(errNUL)
 	}
-	if err == io.EOF {
-		return n, err
+	if errors.Is(err, io.EOF) {
+		return n, io.EOF
 	}
 	return n, s.place.fail(err)
 }

@@ -109,6 +109,9 @@ func syntaxError(text string, err error) error {
 		before := text[:min(cause.Mark.Index, len(text))]
 		at = Position{strings.Count(before, "\n") + 1, utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1}
 	}
+	if strings.HasPrefix(cause.Message, "exceeded max depth") { // the parser's own limit, far above ours
+		return tooDeep(&yaml.Node{Line: at.Line, Column: at.Column})
+	}
 	reason := shorten(cause.Message, 200)
 	if cause.ContextMsg != "" && cause.ContextMark.Line > 0 && cause.ContextMark.Line != at.Line {
 		reason += fmt.Sprintf(" %s that starts on line %d", cause.ContextMsg, cause.ContextMark.Line)

@@ -89,7 +89,7 @@ func TestLimits(t *testing.T) {
 		"depth at the limit":     {nest(MaxDepth, ""), ""},
 		"depth past the limit":   {nest(MaxDepth+1, ""), "100 levels"},
 		"depth through an alias": {"- &a " + nest(60, "") + "\n- " + nest(60, "*a"), "100 levels"},
-		"unclosed nesting":       {strings.Repeat("[", 50_000), "depth"},
+		"unclosed nesting":       {strings.Repeat("[", 50_000), "100 levels"},
 		"tiny values":            {"[" + fill("a,") + "]", "limit is 200000"},
 		"comments":               {fill("- a #\n#\n"), "limit is 200000"},
 		"directives":             {strings.Repeat("%TAG !a! b\n", 1000), "%TAG"},

@@ -70,14 +70,9 @@ func (r *Reader) Diagnostics() []diag.Diagnostic {
 func (r *Reader) Err() error {
 	var all []error
 	for _, d := range r.Diagnostics() {
-		if d.Severity != diag.Error {
-			continue
+		if d.Severity == diag.Error {
+			all = append(all, fmt.Errorf("%s: %s", d.Place(), d.Message))
 		}
-		place := d.File
-		if d.Line > 0 {
-			place = fmt.Sprintf("%s:%d:%d", d.File, d.Line, d.Column)
-		}
-		all = append(all, fmt.Errorf("%s: %s", place, d.Message))
 	}
 	return errors.Join(all...)
 }
