@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/archmax/archmax/internal/config"
+	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workspace"
@@ -15,6 +16,8 @@ type host struct {
 	slug   string
 	engine engine.Config
 	models *models
+	// connections serves the MCP tools of every workflow that the engine loads.
+	connections *connect.Pool
 }
 
 func newHost(c Config) (*host, error) {
@@ -34,11 +37,15 @@ func newHost(c Config) (*host, error) {
 	if h.engine, err = c.forEngine(settings); err != nil {
 		return nil, err
 	}
-	h.engine.Models = h.models.forEngine
+	h.connections = connect.NewPool(connect.Host{Authored: c.authored(), Dir: c.root(), Credential: env.Credential})
+	h.engine.Models, h.engine.ToolsFor = h.models.forEngine, h.connections.ToolsFor
 	return h, nil
 }
 
-func (h *host) close() error { return nil }
+func (h *host) close() error {
+	h.connections.Close()
+	return nil
+}
 
 func (c Config) forEngine(settings config.Settings) (engine.Config, error) {
 	switch ttl := c.PromptCache.TTL; {

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"strings"
+	"unicode"
 
 	"github.com/archmax/archmax/internal/textfile"
 )
@@ -82,4 +83,22 @@ func readFile(folder fs.FS, label string) (variables, error) {
 		return nil, fmt.Errorf("read %s: %w", label, err)
 	}
 	return parseDotenv(label, text)
+}
+
+// Credential gives the secret of that name: crm-token is the variable
+// ARCHMAX_CREDENTIAL_CRM_TOKEN. The error shows no value.
+func (e Env) Credential(name string) (string, error) {
+	variable := prefix + "CREDENTIAL_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+	r := &reader{env: e}
+	secret := r.text(variable)
+	switch {
+	case secret == "":
+		return "", fmt.Errorf("the credential '%s' has no value: set %s in the workspace's .env or in the environment", name, variable)
+	case strings.ContainsFunc(secret, unicode.IsControl):
+		r.reject(variable, "one line of text, without control characters")
+	}
+	if r.errs != nil {
+		return "", errors.Join(r.errs...)
+	}
+	return secret, nil
 }

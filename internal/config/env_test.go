@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -140,4 +141,19 @@ func FuzzParseDotenv(f *testing.F) {
 			t.Fatalf("the last line was read as %q", got)
 		}
 	})
+}
+
+func TestCredential(t *testing.T) {
+	for pair, want := range map[string]string{
+		"ARCHMAX_CREDENTIAL_CRM_TOKEN= hunter2\r":    "hunter2<nil>",
+		"archmax_credential_crm_token=hunter2":       "hunter2<nil>",
+		"ARCHMAX_CREDENTIAL_CRM=hunter2":             "the credential 'crm-token' has no value: set ARCHMAX_CREDENTIAL_CRM_TOKEN in the workspace's .env or in the environment",
+		`ARCHMAX_CREDENTIAL_CRM_TOKEN="hunter2"`:     "ARCHMAX_CREDENTIAL_CRM_TOKEN must be given without the quotes that have become part of its value",
+		"ARCHMAX_CREDENTIAL_CRM_TOKEN=hunter2\nX: y": "ARCHMAX_CREDENTIAL_CRM_TOKEN must be one line of text, without control characters",
+	} {
+		env, _ := Load([]string{pair}, nil, nil)
+		if secret, err := env.Credential("crm-token"); secret+fmt.Sprint(err) != want {
+			t.Errorf("%q: got %q and %v", pair, secret, err)
+		}
+	}
 }

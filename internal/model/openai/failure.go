@@ -93,7 +93,7 @@ func isPassing(status int, codes string) bool {
 	case coded("insufficient_quota"):
 		return false
 	case status == 0:
-		return !coded("invalid", "auth", "permission", "not_found", "content_filter", "policy", "image")
+		return !coded("invalid", "auth", "permission", "not_found", "content_filter", "policy", "image", "residency")
 	}
 	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
 }

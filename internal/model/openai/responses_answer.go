@@ -76,6 +76,8 @@ func (r *responsesReader) whole(data []byte) error {
 		return parseFailure(0, result.Error)
 	case result.Status == "failed":
 		read.finish = "error"
+	case result.Status == "cancelled", result.Status == "queued", result.Status == "in_progress":
+		return cutShort()
 	case result.Output == nil:
 		return notAnAnswer(data)
 	case result.Incomplete.Reason == "content_filter":

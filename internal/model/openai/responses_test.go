@@ -93,6 +93,8 @@ func TestResponsesThatFailForNowAreRetried(t *testing.T) {
 		raw(events(`{"type":"error","code":"rate_limit_exceeded","message":"Slow down"}`)),
 		ended("failed", `"error":{"code":"server_error","message":"Gone"}`),
 		ended("failed", `"error":null`),
+		raw(`{"status":"cancelled","output":[` + callItem + `]}`),
+		raw(`{"status":"in_progress","output":[]}`),
 	} {
 		s := serveResponses(t, reply, responds)
 		s.ask().ok(t)
@@ -108,6 +110,7 @@ func TestResponsesThatEndBadly(t *testing.T) {
 	serveResponses(t, ended("incomplete", cut+`]`)).ask().wantError(t, "ARCHMAX_MAX_TOKENS")
 	serveResponses(t, ended("incomplete", `"incomplete_details":{"reason":"content_filter"},"output":[]`)).ask().wantError(t, "content filter")
 	serveResponses(t, ended("failed", `"error":{"code":"invalid_prompt","message":"Not that"}`)).ask().wantError(t, "Not that")
+	serveResponses(t, ended("failed", `"error":{"code":"data_residency_mismatch","message":"Not here"}`)).ask().wantError(t, "Not here")
 
 	got = serveResponses(t, raw("event: error\n"+events(`{"type":"error","error":{"code":"context_length_exceeded"}}`))).ask()
 	if !errors.Is(got.err, model.ErrContextOverflow) {

@@ -1,0 +1,151 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const (
+	maxRedirects  = 5
+	maxErrorBytes = 64 << 10
+	// maxResumes bounds the attempts to pick up an answer whose stream broke off.
+	maxResumes = 2
+)
+
+var errTooLarge = errors.New("the server sent a message larger than the limit of 16 MiB")
+
+var sharedTransport = sync.OnceValue(func() http.RoundTripper {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
+		ForceAttemptHTTP2:   true,
+		TLSHandshakeTimeout: 10 * time.Second,
+		// Under the 5 seconds after which Node.js and uvicorn hang up. A call that
+		// crossed with that could not be sent again.
+		IdleConnTimeout:     4 * time.Second,
+		MaxIdleConnsPerHost: 256,
+	}
+})
+
+func connectHTTP(ctx context.Context, server *MCP, credential string, client *mcp.Client) (mcp.Connection, error) {
+	c := &courier{header: server.Header, credential: credential}
+	if c.header == "" {
+		c.header, c.credential = "Authorization", "Bearer "+strings.TrimPrefix(credential, "Bearer ")
+	}
+	if credential == "" {
+		c.header = ""
+	}
+	client.AddSendingMiddleware(c.noteVersion)
+	transport := &mcp.StreamableClientTransport{
+		Endpoint: server.URL, HTTPClient: &http.Client{Transport: c, CheckRedirect: checkRedirect},
+		MaxRetries: maxResumes, MaxEventSize: maxMessageBytes, DisableStandaloneSSE: true,
+	}
+	return transport.Connect(ctx)
+}
+
+// checkRedirect keeps the credential and the arguments at the url's own origin.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	first := earlier[0]
+	if next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host && next.Method == first.Method && len(earlier) <= maxRedirects {
+		return nil
+	}
+	return fmt.Errorf("the server redirects to %s, which is not followed", &url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host, Path: next.URL.Path})
+}
+
+// A courier carries one session's requests.
+type courier struct {
+	header, credential string
+	version            atomic.Pointer[string]
+}
+
+// noteVersion stands in for the SDK, which tells the agreed version only to a
+// connection that is not tapped.
+func (c *courier) noteVersion(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		if agreed, ok := result.(*mcp.InitializeResult); ok {
+			c.version.Store(&agreed.ProtocolVersion)
+		}
+		return result, err
+	}
+}
+
+func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, x := request.Context(), exchangeOf(request.Context())
+	// A GET picks up the answer to a request that was delivered before.
+	delivering := x != nil && request.Method == http.MethodPost
+	if delivering {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { x.delivered.Store(true) }})
+	}
+	request = request.Clone(ctx)
+	request.Header.Set("User-Agent", "archmax")
+	if version := c.version.Load(); version != nil {
+		request.Header.Set("Mcp-Protocol-Version", *version)
+	}
+	if c.header != "" {
+		request.Header.Set(c.header, c.credential)
+	}
+	response, err := sharedTransport().RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		refused := readRefusal(response)
+		if delivering && request.Header.Get("Mcp-Session-Id") != "" && refused.unknownSession() {
+			x.delivered.Store(false)
+		}
+		return nil, refused
+	}
+	if !strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream") {
+		response.Body = limitedBody{http.MaxBytesReader(nil, response.Body, maxMessageBytes)}
+	}
+	return response, nil
+}
+
+type limitedBody struct{ io.ReadCloser }
+
+func (b limitedBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if _, over := errors.AsType[*http.MaxBytesError](err); over {
+		err = errTooLarge
+	}
+	return n, err
+}
+
+// A refusal is a response with an error status. As an error of the transport it
+// fails one request, where the SDK would end the session under all the others.
+type refusal struct {
+	status  int
+	message string
+}
+
+func readRefusal(response *http.Response) *refusal {
+	defer response.Body.Close()
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status tells enough without it
+	var parsed struct{ Error struct{ Message string } }
+	_ = json.Unmarshal(body, &parsed) // any other body is quoted whole
+	return &refusal{response.StatusCode, cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode))}
+}
+
+func (r *refusal) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.message) }
+
+// unknownSession takes MCP's 404, and the 400 that servers on the TypeScript SDK send.
+func (r *refusal) unknownSession() bool {
+	said := strings.ToLower(r.message)
+	return r.status == http.StatusNotFound ||
+		r.status == http.StatusBadRequest && (strings.Contains(said, "session id") || strings.Contains(said, "not initialized"))
+}

@@ -1,0 +1,185 @@
+package connect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/archmax/archmax/internal/engine"
+)
+
+const (
+	// connectTimeout leaves time for a command such as npx to fetch the server.
+	connectTimeout = time.Minute
+	// handshakeVersion is the last version of MCP that starts with initialize.
+	handshakeVersion = "2025-11-25"
+)
+
+var (
+	errClosed = errors.New("the agent was closed")
+	errSlow   = errors.New("the server did not list its tools within a minute")
+)
+
+// A server is an MCP connection, over one link after another.
+type server struct {
+	*Connection
+	host Host
+	life context.Context
+	// links counts those that have not ended, replaced ones included.
+	links sync.WaitGroup
+
+	// turn is a lock on current that can be waited for under a context.
+	turn    chan struct{}
+	current *link
+}
+
+func newServer(life context.Context, host Host, c *Connection) *server {
+	return &server{Connection: c, host: host, life: life, turn: make(chan struct{}, 1)}
+}
+
+func (s *server) awaitEnd() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	s.links.Wait()
+}
+
+func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
+	l, err := s.link(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	tools := make([]engine.Tool, len(l.tools))
+	for i, listed := range l.tools {
+		tools[i] = engine.Tool{
+			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
+			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
+				return s.call(ctx, listed.Name, call.Args)
+			},
+		}
+	}
+	return tools, nil
+}
+
+// call sends a call a second time, over a new link, only if it is certain that
+// the server did not take the first.
+func (s *server) call(ctx context.Context, name string, args json.RawMessage) (string, error) {
+	var stale *link
+	for {
+		l, err := s.link(ctx, stale)
+		if err != nil {
+			return "", fmt.Errorf("the call was not sent: %w", err)
+		}
+		result, delivered, err := l.callTool(ctx, name, args)
+		refused, isRefusal := errors.AsType[*refusal](err)
+		switch {
+		case err == nil:
+			return resultText(result, l.secrets)
+		case ctx.Err() != nil:
+			return "", ctx.Err()
+		case !delivered && stale == nil:
+			stale = l
+		case !delivered, answered(err), isRefusal && refused.status < http.StatusInternalServerError:
+			return "", fmt.Errorf("the call to connection '%s' failed: %s", s.Slug, l.secrets.shown(cause(err)))
+		default:
+			return "", fmt.Errorf("connection '%s' failed during the call, so its effect is unknown: %s", s.Slug, l.secrets.shown(cause(err)))
+		}
+	}
+}
+
+// link gives the current link, or a new one if there is none but stale.
+func (s *server) link(ctx context.Context, stale *link) (*link, error) {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if s.life.Err() != nil {
+		return nil, errClosed
+	}
+	if s.current != stale && s.current != nil {
+		return s.current, nil
+	}
+	if s.current != nil {
+		s.links.Go(stale.close)
+	}
+	var err error
+	if s.current, err = s.connect(ctx); err != nil {
+		return nil, fmt.Errorf("connection '%s' cannot be used: %w", s.Slug, err)
+	}
+	return s.current, nil
+}
+
+func (s *server) connect(ctx context.Context) (*link, error) {
+	var credential string
+	if s.Credential != "" {
+		var err error
+		if credential, err = s.host.Credential(s.Credential); err != nil {
+			return nil, err
+		}
+	}
+	timed, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSlow)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+
+	// The handshake comes first because older servers exit or fall silent on the
+	// probe for newer versions. Only a server that turns it down is probed.
+	l, err := s.open(timed, credential, handshakeVersion)
+	if refused, ok := errors.AsType[*refusal](err); answered(err) || ok && refused.status == http.StatusBadRequest {
+		l, _ = s.open(timed, credential, "")
+	}
+	switch {
+	case l != nil:
+		return l, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case s.life.Err() != nil:
+		return nil, errClosed
+	case timed.Err() != nil:
+		err = errSlow
+	}
+	return nil, fmt.Errorf("%s; %s", secretsOf(credential).shown(cause(err)), s.wayOut(err))
+}
+
+func (s *server) wayOut(err error) string {
+	refused, ok := errors.AsType[*refusal](err)
+	unauthorised := ok && (refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden)
+	switch {
+	case unauthorised && s.Credential == "":
+		return "name a credential in " + File(s.Slug)
+	case unauthorised:
+		return "check the value of the credential '" + s.Credential + "'"
+	case s.MCP.Command != "":
+		return "check command and args in " + File(s.Slug)
+	}
+	return "check that the server is running, and that the url in " + File(s.Slug) + " is its Streamable HTTP endpoint"
+}
+
+// answered reports an error that the server sent in answer to the request. The
+// SDK marks failures of HTTP itself with the same type.
+func answered(err error) bool {
+	_, isRPC := errors.AsType[*jsonrpc.Error](err)
+	_, isHTTP := errors.AsType[*url.Error](err)
+	return isRPC && !isHTTP
+}
+
+// cause leaves out the SDK's account of the layers that an error came through.
+func cause(err error) string {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err.Error()
+	}
+	if ended, ok := errors.AsType[*exit](err); ok {
+		return ended.Error()
+	}
+	if said, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return fmt.Sprintf("%s (code %d)", said.Message, said.Code)
+	}
+	return err.Error()
+}
