@@ -71,12 +71,17 @@ type suite struct {
 	authored fs.FS
 	workflow *workflow.Workflow
 	dir      string
+	states   []string
 	// delegated holds the states of sub-workflows, once a case has asked for them.
 	delegated map[string]bool
 }
 
 func newSuite(authored fs.FS, w *workflow.Workflow) *suite {
-	return &suite{authored: authored, workflow: w, dir: workflow.File(w.Slug, "tests")}
+	s := &suite{authored: authored, workflow: w, dir: workflow.File(w.Slug, "tests")}
+	for _, state := range w.States {
+		s.states = append(s.states, state.Slug)
+	}
+	return s
 }
 
 // discover lists the case files in path order.

@@ -94,12 +94,8 @@ func (f stepField) state(field *yamldoc.Field) string {
 	if (f.Key == "parked" || f.Key == "decide") && f.suite.delegatesTo(slug) {
 		return slug
 	}
-	var states []string
-	for _, state := range f.suite.workflow.States {
-		states = append(states, state.Slug)
-	}
 	f.step.At(field.Position()).Warnf(codeState, "%s names the state %s, which the workflow lacks. %s",
-		field, yamldoc.Quote(slug), yamldoc.Choices{Got: slug, Label: "States", Valid: states})
+		field, yamldoc.Quote(slug), yamldoc.Choices{Got: slug, Label: "States", Valid: f.suite.states})
 	return slug
 }
 
