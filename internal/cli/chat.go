@@ -77,10 +77,12 @@ func (c *chat) converse(ctx context.Context) error {
 		}
 		c.keep(outcome)
 		switch last = nil; {
+		case outcome.Invocation == "reply":
+			c.listChoices()
 		case outcome.Decision != nil:
 			c.ask(outcome.Delegation)
 		case outcome.Wait != nil:
-			c.err.line()
+			c.err.gap()
 			c.showWait(outcome.Wait)
 			c.err.hang(indent, dim("Your next message wakes it."))
 		default:
@@ -108,10 +110,14 @@ func (c *chat) greet(ctx context.Context) error {
 }
 
 func (c *chat) ask(child *archmax.Delegation) {
-	c.err.line()
+	c.err.gap()
 	c.err.hang(row{yellow("◆ ")}, bold(cmp.Or(c.decision.Title, c.decision.State)))
 	c.showQuestion(c.err, c.firing.SessionID, child, c.decision)
-	c.err.line()
+	c.listChoices()
+}
+
+func (c *chat) listChoices() {
+	c.err.gap()
 	for i, edge := range choices(c.decision) {
 		c.err.hang(row{cyan("  " + strconv.Itoa(i+1) + "  ")}, plain(oneLine(edge.Description)), aside("→ "+edge.To))
 	}
@@ -120,13 +126,14 @@ func (c *chat) ask(child *archmax.Delegation) {
 
 // exchange reads a message or a choice, and hands it to the agent.
 func (c *chat) exchange(ctx context.Context) (*archmax.Outcome, error) {
-	c.err.line()
+	c.err.gap()
 	text, err := "", error(nil)
 	for text == "" {
 		if text, err = c.input.read(ctx, "› "); err != nil {
 			return nil, err
 		}
 	}
+	c.err.line()
 	if c.decision == nil {
 		c.firing.Message = text
 		return c.agent.Send(ctx, c.firing)
@@ -141,6 +148,7 @@ func (c *chat) exchange(ctx context.Context) (*archmax.Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.err.line()
 	return c.agent.Decide(ctx, c.firing.SessionID, archmax.Choice{To: edges[number-1].To, Comment: comment, Seq: c.decision.Seq})
 }
 

@@ -61,7 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceUsage:      true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.PersistentFlags().Var((*once)(&a.root), "root", "The workspace's `dir`, with its .env (default: the current one)")
+	root.PersistentFlags().Var((*once)(&a.root), "root", "Use the workspace in `dir`, and its .env (default: the current directory)")
 	root.PersistentFlags().BoolP("help", "h", false, "Show this help")
 	_ = root.MarkPersistentFlagDirname("root")
 	for _, title := range []string{groupAuthor, groupRun, groupSessions, groupOther} {

@@ -18,7 +18,7 @@ func (a *app) decideCommand() *cobra.Command {
 		ValidArgsFunction: firstArgument(a.sessionIDs(awaitsDecision)),
 	}
 	textFlag(cmd, &choice.To, "to", "The `state` to move to")
-	cmd.Flags().StringVar(&choice.Comment, "comment", "", "A `text` for the agent and the audit trail")
+	cmd.Flags().StringVar(&choice.Comment, "comment", "", "Your reason, as `text` for the agent and the audit trail")
 	_ = cmd.RegisterFlagCompletionFunc("to", a.completeChoice)
 	flags := a.addSessionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

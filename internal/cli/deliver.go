@@ -18,7 +18,7 @@ func (a *app) deliverCommand() *cobra.Command {
 		ValidArgsFunction: firstArgument(a.sessionIDs(awaitsInput)),
 	}
 	textFlag(cmd, &trigger, "trigger", "The `id` of the event; the workflow need not declare it")
-	textFlag(cmd, &variablesText, "variables", "What the event carried, as a `json` object of locked variables")
+	textFlag(cmd, &variablesText, "variables", "What the event carried, as a `JSON` object of locked variables")
 	flags := a.addSessionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if trigger == "" {

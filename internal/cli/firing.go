@@ -22,7 +22,7 @@ type firingFlags struct {
 func (a *app) addFiringFlags(cmd *cobra.Command) *firingFlags {
 	flags := &firingFlags{}
 	textFlag(cmd, &flags.trigger, "trigger", "The `id` of the trigger that starts the turn (default: manual)")
-	textFlag(cmd, &flags.variables, "variables", "Locked session variables, as a `json` object")
+	textFlag(cmd, &flags.variables, "variables", "Locked session variables, as a `JSON` object")
 	cmd.Flags().StringArrayVar(&flags.files, "file", nil, "Hand over a file as `<variable>=<path>`; the variable then holds its place in the session. Repeatable")
 	textFlag(cmd, &flags.session, "session", "Continue the session with this `id`, or start one under it")
 	textFlag(cmd, &flags.sessionPath, "session-path", "The dotted `path` at which --variables holds the session id")

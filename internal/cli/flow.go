@@ -113,9 +113,7 @@ func (f *flow) lane(dispatchID string) *lane {
 // interrupt gives the next line a fresh start.
 func (f *flow) interrupt() {
 	f.eraseStatus()
-	if f.speech != nil {
-		f.speech.pause()
-	}
+	f.pauseSpeech()
 }
 
 // gutter has the rails of the states that a sub-workflow runs inside. Where

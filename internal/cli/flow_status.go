@@ -51,7 +51,7 @@ func (f *flow) track(e archmax.Event) {
 func activity(e archmax.Event) string {
 	switch e.Type {
 	case "tool-called":
-		return e.Tool + " " + brief(e.Detail, briefColumns)
+		return e.Tool + " " + callDetail(e)
 	case "hook-start":
 		return e.Label
 	case "rubric-start":

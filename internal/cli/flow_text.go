@@ -32,7 +32,9 @@ type speech struct {
 	// written is what has been shown of the message messageID.
 	messageID string
 	written   strings.Builder
-	midLine   bool
+	// going is set from a first piece until a pause, and midLine after a piece
+	// that did not end its line.
+	going, midLine bool
 }
 
 func (f *flow) speak(e archmax.Event) {
@@ -47,7 +49,7 @@ func (f *flow) speak(e archmax.Event) {
 		return
 	}
 	if e.MessageID == "" || e.MessageID != s.messageID {
-		s.pause()
+		f.interrupt()
 		s.messageID = e.MessageID
 		s.written.Reset()
 	}
@@ -57,15 +59,23 @@ func (f *flow) speak(e archmax.Event) {
 	s.written.WriteString(piece)
 	if piece != "" {
 		f.eraseStatus()
+		if !s.going {
+			f.screen.gap()
+		}
 		s.screen.write(s.screen.render(row{plain(piece)}))
-		s.midLine = !strings.HasSuffix(piece, "\n")
+		s.going, s.midLine = true, !strings.HasSuffix(piece, "\n")
 	}
 }
 
-// pause ends the line, so that another can be drawn.
-func (s *speech) pause() {
+// pauseSpeech sets the text off from the line that is drawn next.
+func (f *flow) pauseSpeech() {
+	s := f.speech
+	if s == nil || !s.going {
+		return
+	}
 	if s.midLine {
 		s.screen.line()
-		s.midLine = false
 	}
+	f.screen.line()
+	s.going, s.midLine = false, false
 }

@@ -6,7 +6,10 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/value"
 )
+
+const argumentColumns = 60
 
 // spokenFor lists the tools whose success has an event of its own.
 var spokenFor = []string{"archmax_advance", "archmax_reset", "archmax_wait", "archmax_raise", "archmax_set_variables", "archmax_add_message"}
@@ -16,14 +19,18 @@ var spokenFor = []string{"archmax_advance", "archmax_reset", "archmax_wait", "ar
 func (f *flow) drawWork(l *lane, e archmax.Event) {
 	switch e.Type {
 	case "tool-called":
-		l.details[e.CallID] = e.Detail
+		l.details[e.CallID] = callDetail(e)
 	case "tool-result":
 		f.drawToolResult(l, e)
 	case "tool-blocked":
 		f.step(e, red("⊘ "), plain(oneLine(e.Tool)), red(" blocked"), origin(e), aside(brief(e.Reason, 2*briefColumns)))
 	case "variables-set":
 		if names := slices.DeleteFunc(slices.Clone(e.Names), func(name string) bool { return name == "title" }); len(names) > 0 {
-			f.step(e, dim("= "), plain(strings.Join(names, ", ")), aside(map[bool]string{true: "locked"}[e.Locked]))
+			lock := ""
+			if e.Locked {
+				lock = "locked"
+			}
+			f.step(e, dim("= "), plain(strings.Join(names, ", ")), aside(lock))
 		}
 	case "title-set":
 		f.step(e, dim("= "), plain("title"), aside(e.Title))
@@ -56,7 +63,7 @@ func (f *flow) drawWork(l *lane, e archmax.Event) {
 }
 
 func (f *flow) drawToolResult(l *lane, e archmax.Event) {
-	name := plain(strings.TrimSpace(e.Tool + " " + brief(l.details[e.CallID], briefColumns)))
+	name := plain(strings.TrimSpace(e.Tool + " " + l.details[e.CallID]))
 	delete(l.details, e.CallID)
 	switch refusal := l.refusal; {
 	case strings.HasPrefix(e.Tool, "archmax_workflow_"):
@@ -68,6 +75,21 @@ func (f *flow) drawToolResult(l *lane, e archmax.Event) {
 	case !slices.Contains(spokenFor, e.Tool):
 		f.step(e, green("✓ "), name, origin(e), took(e.DurationMS))
 	}
+}
+
+// callDetail says what a call is about, by its arguments if nothing says it better.
+func callDetail(e archmax.Event) string {
+	source, _ := e.Args["source"].(string)
+	destination, _ := e.Args["destination"].(string)
+	switch {
+	case e.Detail != "":
+		return brief(e.Detail, briefColumns)
+	case source != "" && destination != "":
+		return brief(source+" → "+destination, briefColumns)
+	case len(e.Args) == 0:
+		return ""
+	}
+	return brief(string(value.JSON(e.Args)), argumentColumns)
 }
 
 // origin marks a call that the agent did not make.
@@ -85,7 +107,10 @@ func (f *flow) drawVerdict(l *lane, e archmax.Event) {
 	}
 	switch e.Verdict {
 	case "ok":
-		f.step(e, green("✓ "), plain(name), aside(map[bool]string{true: e.Reason}[e.Reason != "ok"]))
+		if e.Reason == "ok" { // what a hook that gives no reason reports
+			e.Reason = ""
+		}
+		f.step(e, green("✓ "), plain(name), aside(e.Reason))
 		return
 	case "correct":
 		f.step(e, yellow("↻ "), plain(name), yellow(" asks for a correction"), aside(e.Reason))

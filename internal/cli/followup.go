@@ -20,7 +20,7 @@ func offer(s *screen, label, command string) {
 }
 
 func (a *app) offerDecision(s *screen, id string, decision *archmax.Decision) {
-	s.line()
+	s.gap()
 	for _, edge := range choices(decision) {
 		offer(s, cmp.Or(oneLine(edge.Description), edge.To), a.commandLine("decide", []string{id}, "--to", edge.To))
 	}
@@ -33,12 +33,12 @@ func choices(decision *archmax.Decision) []archmax.Transition {
 }
 
 func (a *app) offerDelivery(s *screen, id string) {
-	s.line()
+	s.gap()
 	offer(s, "Wake it with any trigger id, and add --variables for what arrived", a.commandLine("deliver", []string{id}, "--trigger", "manual"))
 }
 
 func (a *app) offerResume(s *screen, id string) {
-	s.line()
+	s.gap()
 	offer(s, "Go on from the last stored step", a.commandLine("resume", []string{id}))
 }
 

@@ -69,7 +69,7 @@ func (a *app) listFlags(sets ...*pflag.FlagSet) {
 			case strings.Contains(placeholder, "<"):
 				name += " " + placeholder
 			case placeholder != "":
-				name += " <" + placeholder + ">"
+				name += " <" + strings.ToLower(placeholder) + ">"
 			}
 			names, abouts = append(names, name), append(abouts, about)
 		})

@@ -53,7 +53,7 @@ func (a *app) invoke(ctx context.Context, slug string, verbose bool, call func(*
 	if err != nil {
 		return err
 	}
-	a.showSaid(outcome, f.announced)
+	a.showSaid(outcome)
 	return a.showOutcome(outcome)
 }
 

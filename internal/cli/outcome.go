@@ -9,7 +9,7 @@ import (
 )
 
 // showSaid prints an invocation's result on stdout.
-func (a *app) showSaid(outcome *archmax.Outcome, narrated bool) {
+func (a *app) showSaid(outcome *archmax.Outcome) {
 	said := outcome.Reply
 	switch {
 	case outcome.Kind == archmax.Rejected || outcome.Kind == archmax.Failed:
@@ -20,10 +20,9 @@ func (a *app) showSaid(outcome *archmax.Outcome, narrated bool) {
 	if said = strings.TrimRight(said, "\r\n"); said == "" {
 		return
 	}
-	if narrated {
-		a.err.line()
-	}
+	a.err.gap()
 	a.out.hang(nil, plain(said))
+	a.err.spaced = false
 }
 
 func parkedState(outcome *archmax.Outcome) string {
@@ -37,7 +36,7 @@ func parkedState(outcome *archmax.Outcome) string {
 func (a *app) showOutcome(outcome *archmax.Outcome) error {
 	id := outcome.SessionID
 	if outcome.Kind != archmax.Completed {
-		a.err.line()
+		a.err.gap()
 	}
 	switch {
 	case outcome.Kind == archmax.Rejected:

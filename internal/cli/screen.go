@@ -24,13 +24,15 @@ const (
 type screen struct {
 	file            *os.File
 	terminal, color bool
+	// spaced is set while the last line is blank.
+	spaced bool
 	// failure is the first error in writing.
 	failure error
 }
 
 func newScreen(file *os.File) *screen {
 	terminal := term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
-	return &screen{file: file, terminal: terminal, color: terminal && os.Getenv("NO_COLOR") == ""}
+	return &screen{file: file, spaced: true, terminal: terminal, color: terminal && os.Getenv("NO_COLOR") == ""}
 }
 
 // readTerminalSettings leaves a malformed .env for the commands that need it to report.
@@ -56,7 +58,14 @@ func (s *screen) columns() int {
 
 func (s *screen) write(rendered string) {
 	_, err := s.file.WriteString(rendered)
-	s.failure = cmp.Or(s.failure, err)
+	s.failure, s.spaced = cmp.Or(s.failure, err), rendered == "\n" || s.spaced && strings.HasPrefix(rendered, eraseLine)
+}
+
+// gap leaves one blank line, however often it is called.
+func (s *screen) gap() {
+	if !s.spaced {
+		s.line()
+	}
 }
 
 func (s *screen) render(spans row) string {
@@ -74,7 +83,10 @@ func (s *screen) render(spans row) string {
 // line never wraps, so what it prints can be copied.
 func (s *screen) line(spans ...span) { s.write(s.render(spans) + "\n") }
 
-func (s *screen) heading(title string) { s.line(plain("\n"), bold(title)) }
+func (s *screen) heading(title string) {
+	s.gap()
+	s.line(bold(title))
+}
 
 // json is safe as well: the escapes that harmless writes are JSON's.
 func (s *screen) json(document any) { s.line(plain(string(value.Indented(document)))) }

@@ -26,7 +26,7 @@ func usageLine(usage archmax.Usage) string {
 // footer prints what the flow's model calls used, if any of them said.
 func (f *flow) footer() {
 	if f.usage != nil {
-		f.screen.line()
+		f.screen.gap()
 		f.screen.hang(nil, dim(usageLine(*f.usage)))
 	}
 }
