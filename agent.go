@@ -2,7 +2,6 @@ package archmax
 
 import (
 	"context"
-	"errors"
 
 	"github.com/archmax/archmax/internal/engine"
 )
@@ -41,7 +40,8 @@ func New(ctx context.Context, c Config) (*Agent, error) {
 	}
 	agent, err := h.agent(ctx)
 	if err != nil {
-		return nil, errors.Join(err, h.close())
+		h.close()
+		return nil, err
 	}
 	return agent, nil
 }
@@ -101,5 +101,8 @@ func (a *Agent) Resume(ctx context.Context, sessionID string) (*Outcome, error) 
 	return a.machine.Resume(ctx, sessionID)
 }
 
-// Close frees what the agent holds. Its sessions stay in the store.
-func (a *Agent) Close() error { return a.host.close() }
+// Close ends its MCP connections and sends its last spans. Its sessions stay in the store.
+func (a *Agent) Close() error {
+	a.host.close()
+	return nil
+}

@@ -2,7 +2,6 @@ package archmax
 
 import (
 	"context"
-	"errors"
 
 	"github.com/archmax/archmax/internal/cases"
 	"github.com/archmax/archmax/internal/engine"
@@ -47,7 +46,8 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 	if err != nil {
 		return nil, err
 	}
-	report, err := cases.Run(ctx, h.engine, cases.Options{
+	defer h.close()
+	return cases.Run(ctx, h.engine, cases.Options{
 		Workflow: h.slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
 		Judge: func(judge workflow.Judge) (Model, error) {
 			return h.models.choose(ModelChoice{Role: ForJudge, Default: judge.Model, Temperature: judge.Temperature, MaxTokens: judge.MaxTokens})
@@ -65,7 +65,6 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 			}
 		},
 	})
-	return report, errors.Join(err, h.close())
 }
 
 // CaseSchema returns the JSON Schema of a case file, for editors.

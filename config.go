@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/trace"
+
 	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/workflow"
@@ -49,6 +51,10 @@ type Config struct {
 	ToolTimeout time.Duration
 	// Rules judge each tool call that the workflow has not forbidden, in order.
 	Rules []Rule
+	// HookKinds run the hooks of the kinds that a workflow lists in extensions.hooks.
+	HookKinds map[string]HookKind
+	// Images, unless nil, shows the agent the pictures that it reads.
+	Images *Images
 	// Mounts is all that the agent can see beyond its session's own folder.
 	// If nil, it is [DefaultMounts].
 	Mounts []Mount
@@ -68,10 +74,16 @@ type Config struct {
 	// RecursionLimit bounds the steps of one invocation. It defaults to 400, or
 	// twice the workflow's budget.maxModelCalls if that is more.
 	RecursionLimit int
+	// MaxDepth bounds how deep sub-workflows nest, and MaxChildren how many of
+	// one session's run at once. They default to 3 and 4.
+	MaxDepth, MaxChildren int
 
 	// OnEvent hears what happens, in order within a session. The session waits
 	// for it, and different sessions call it concurrently.
 	OnEvent func(Event)
+	// Tracing gets the spans. If nil, they go to the collector that the OTEL_*
+	// variables name, if any.
+	Tracing trace.TracerProvider
 	// Now is the clock; it defaults to time.Now.
 	Now func() time.Time
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/telemetry"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -18,6 +19,8 @@ type host struct {
 	models *models
 	// connections serves the MCP tools of every workflow that the engine loads.
 	connections *connect.Pool
+	// spans is nil unless the host exports them itself.
+	spans *telemetry.Provider
 }
 
 func newHost(c Config) (*host, error) {
@@ -39,12 +42,19 @@ func newHost(c Config) (*host, error) {
 	}
 	h.connections = connect.NewPool(connect.Host{Authored: c.authored(), Dir: c.root(), Credential: env.Credential})
 	h.engine.Models, h.engine.ToolsFor = h.models.forEngine, h.connections.ToolsFor
+	if c.Tracing == nil {
+		if h.spans = telemetry.Open(env); h.spans != nil {
+			h.engine.Tracing = h.spans
+		}
+	}
 	return h, nil
 }
 
-func (h *host) close() error {
+func (h *host) close() {
 	h.connections.Close()
-	return nil
+	if h.spans != nil {
+		h.spans.Close()
+	}
 }
 
 func (c Config) forEngine(settings config.Settings) (engine.Config, error) {
@@ -53,8 +63,8 @@ func (c Config) forEngine(settings config.Settings) (engine.Config, error) {
 		return engine.Config{}, errors.New("set Config.Model or Config.ModelFactory, not both")
 	case ttl != "" && ttl != "5m" && ttl != "1h":
 		return engine.Config{}, fmt.Errorf(`Config.PromptCache.TTL is %q; use "5m" or "1h"`, ttl)
-	case c.RecursionLimit < 0 || c.ToolTimeout < 0:
-		return engine.Config{}, errors.New("Config.RecursionLimit and Config.ToolTimeout must not be negative")
+	case min(c.RecursionLimit, c.MaxDepth, c.MaxChildren) < 0 || c.ToolTimeout < 0:
+		return engine.Config{}, errors.New("Config.RecursionLimit, MaxDepth, MaxChildren and ToolTimeout must not be negative")
 	}
 	tree, err := workspace.Open(c.mounts(), c.SkillSources)
 	if err == nil {
@@ -67,7 +77,8 @@ func (c Config) forEngine(settings config.Settings) (engine.Config, error) {
 		Authored: c.authored(), Workspace: tree, Store: c.store(), SkillSources: c.SkillSources,
 		Tools: c.Tools, ToolTimeout: c.ToolTimeout, Rules: c.Rules, SystemPrompt: c.SystemPrompt, Prices: c.Pricing,
 		Cache: c.PromptCache, CacheDefault: PromptCache{Enabled: &settings.PromptCache, TTL: settings.PromptCacheTTL},
-		RecursionLimit: c.RecursionLimit, OnEvent: c.OnEvent, Now: c.Now,
+		HookKinds: c.HookKinds, Images: c.Images, RecursionLimit: c.RecursionLimit, MaxDepth: c.MaxDepth, MaxChildren: c.MaxChildren,
+		OnEvent: c.OnEvent, Tracing: c.Tracing, Now: c.Now,
 	}
 	if made.Prices == nil {
 		made.Prices = settings.Prices

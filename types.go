@@ -100,6 +100,16 @@ type (
 	Verdict = policy.Verdict
 )
 
+// Hooks written in Go.
+type (
+	// A HookKind runs the hooks of one kind. An error always blocks.
+	HookKind = engine.HookKind
+	// A HookCall is what a HookKind is asked about.
+	HookCall = engine.HookCall
+	// A HookVerdict is "ok", "correct" or "veto", with a reason.
+	HookVerdict = engine.HookVerdict
+)
+
 // Models.
 type (
 	// A Model answers requests. It may also have a method Info() ModelInfo.
@@ -126,6 +136,8 @@ type (
 	Price = model.Price
 	// PromptCache switches prompt caching and sets its lifetime.
 	PromptCache = engine.Cache
+	// Images bounds the pictures that a request shows.
+	Images = engine.Images
 )
 
 // Why a Model is called.

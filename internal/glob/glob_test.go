@@ -1,8 +1,8 @@
 package glob
 
 import (
-	"fmt"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
