@@ -1,0 +1,65 @@
+package archmax_test
+
+import (
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/archmax/archmax"
+)
+
+// The folder was written in the first journal format, and must never be
+// regenerated: every later release has to read it, and take its sessions further.
+func TestSessionsOfFormat1Open(t *testing.T) {
+	root := t.TempDir()
+	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v1")))
+	agent := newAgent(t, archmax.Config{Root: root, Workflow: "loan", Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}})
+
+	read := map[string]any{}
+	for _, s := range must(agent.Sessions(t.Context())) {
+		read[s.SessionID] = map[string]any{"summary": s, "transcript": must(agent.Transcript(t.Context(), s.SessionID))}
+		if s.SpecHash != "" {
+			must(agent.SpecSnapshot(t.Context(), s.SpecHash))
+		}
+	}
+	var got, want any
+	must(0, json.Unmarshal(must(json.Marshal(read)), &got))
+	must(0, json.Unmarshal(must(os.ReadFile("testdata/sessions-v1/expected.json")), &want))
+	if !holdsAll(got, want) {
+		t.Errorf("got %v", got)
+	}
+
+	if outcome := must(agent.Decide(t.Context(), "deciding", archmax.Choice{To: "report", Seq: 1})); outcome.Wait == nil {
+		t.Errorf("after the decision it is %s", outcome.Status)
+	}
+	if outcome := must(agent.Deliver(t.Context(), "2031/waiting", archmax.Delivery{Trigger: "carrier"})); outcome.Reply != "The painting is on its way." {
+		t.Errorf("after the delivery it said %q", outcome.Reply)
+	}
+
+	appraiser := newAgent(t, archmax.Config{Root: root, Workflow: "appraise", Model: modelFunc(func(request *archmax.ModelRequest) (*archmax.ModelResponse, error) {
+		return &archmax.ModelResponse{Text: request.Messages[0].Text}, nil
+	})})
+	if reply := must(appraiser.Send(t.Context(), archmax.Firing{SessionID: "summarised", Message: "Well?"})).Reply; !strings.Contains(reply, "They asked about a seascape.") {
+		t.Errorf("the summary is lost: %q", reply)
+	}
+}
+
+// holdsAll lets a later release add fields.
+func holdsAll(got, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		fields, _ := got.(map[string]any)
+		for name := range want {
+			if !holdsAll(fields[name], want[name]) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := got.([]any)
+		return slices.EqualFunc(items, want, holdsAll)
+	}
+	return got == want
+}

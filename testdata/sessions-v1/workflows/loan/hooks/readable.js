@@ -1,0 +1,1 @@
+export default async ({ tools, variables }) => (await tools.readFile({ file_path: variables.letter })).length > 0;
