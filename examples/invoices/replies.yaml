@@ -5,7 +5,7 @@ replies:
     say: The memo has all that I know about this invoice, and the decision is yours.
 
   - purpose: rubric
-    matching: memo\.md.*Bank check
+    matching: 'Bank check:'
     say: { verdict: ok, reason: The memo gives the amount and the bank check. }
 
   # match

@@ -72,7 +72,7 @@ var mistakes = [][2]string{
 	{heading + "mocks: [{ tool: t, whenInput: { a: [/(/] } }]", "case.invalid mocks.0.whenInput.a.0 3:37 mocks[0].whenInput.a[0] is '/(/', which reads as a regular expression, but it does not parse"},
 	{heading + "steps: [{ succeeded: true }]", "case.invalid steps.0 3:9 steps[0] is an assertion"},
 	{heading + "steps: [{ send: a, succeeded: true }]", "case.invalid steps.0 3:9 steps[0] must have exactly one key, got 2"},
-	{afterSend("suceeded: true"), "case.invalid steps.1.suceeded 5:3 steps[1] has the unknown key 'suceeded'. Did you mean 'succeeded'?"},
+	{afterSend("succeede: true"), "case.invalid steps.1.succeede 5:3 steps[1] has the unknown key 'succeede'. Did you mean 'succeeded'?"},
 	{afterSend("succeeded"), "case.invalid steps.1 5:3 steps[1] must be a mapping"},
 	{afterSend("succeeded: false"), "case.invalid steps.1.succeeded 5:14 steps[1].succeeded must be true"},
 	{afterSend("send: ' '"), "case.invalid steps.1.send 5:9 steps[1].send must not be blank"},
@@ -90,7 +90,7 @@ var mistakes = [][2]string{
 	{afterSend("reply: { includes: [/beds/north] }"), "case.invalid steps.1.reply.includes.0 5:23 steps[1].reply.includes[0] is '/beds/north', which reads as a regular expression, but 'n' is not among the flags"},
 	{afterSend("reply: { includes: /a/ii }"), "case.invalid steps.1.reply.includes 5:22 steps[1].reply.includes is '/a/ii', which reads as a regular expression, but it has the flag 'i' twice"},
 	{afterSend("grade: { closedQA: kind, atLeast: 70 }"), "case.invalid steps.1.grade.atLeast 5:37 steps[1].grade.atLeast must be a number from 0 to 1"},
-	{afterSend("reachedState: reveiw"), "case.state steps.1 5:17 steps[1].reachedState names the state 'reveiw', which the workflow lacks. Did you mean 'review'?"},
+	{afterSend("reachedState: reviev"), "case.state steps.1 5:17 steps[1].reachedState names the state 'reviev', which the workflow lacks. Did you mean 'review'?"},
 	{afterSend("decide: { to: glazing }"), "case.state steps.1 5:17 steps[1].decide.to names the state 'glazing'"},
 }
 

@@ -36,7 +36,7 @@ func (a *app) sessionsCommand() *cobra.Command {
 		case remove && (transcript || asJSON):
 			return usagef("--delete goes with neither --transcript nor --json")
 		}
-		if slug != "" || len(args) > 0 {
+		if slug != "" || len(args) > 0 && !transcript && !remove {
 			if _, err := a.workflow(slug); err != nil {
 				return err
 			}

@@ -83,10 +83,10 @@ func (r *run) traceChat(ctx context.Context, by speaker, purpose model.Purpose) 
 		if spend := r.spendOf(by, response); spend != nil && span.IsRecording() {
 			span.SetAttributes(
 				attribute.String("gen_ai.response.model", spend.Model),
-				attribute.Int64("gen_ai.usage.input_tokens", int64(spend.InputTokens)),
-				attribute.Int64("gen_ai.usage.output_tokens", int64(spend.OutputTokens)),
-				attribute.Int64("gen_ai.usage.cache_read.input_tokens", int64(spend.CacheReadTokens)),
-				attribute.Int64("gen_ai.usage.cache_creation.input_tokens", int64(spend.CacheCreationTokens)),
+				attribute.Int64("gen_ai.usage.input_tokens", spend.InputTokens),
+				attribute.Int64("gen_ai.usage.output_tokens", spend.OutputTokens),
+				attribute.Int64("gen_ai.usage.cache_read.input_tokens", spend.CacheReadTokens),
+				attribute.Int64("gen_ai.usage.cache_creation.input_tokens", spend.CacheCreationTokens),
 			)
 			if spend.CostUSD != nil {
 				span.SetAttributes(attribute.Float64("archmax.cost_usd", *spend.CostUSD))

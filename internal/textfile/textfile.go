@@ -19,6 +19,8 @@ const MaxBytes = 2 << 20
 // ErrTooLarge is returned, after reading no further, for a file past MaxBytes.
 var ErrTooLarge = errors.New("the file is larger than the limit of 2 MiB")
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 // Read returns a file's text without a byte-order mark and with \n line ends.
 func Read(fsys fs.FS, name string) (string, error) {
 	file, err := fsys.Open(name)
@@ -34,7 +36,7 @@ func Read(fsys fs.FS, name string) (string, error) {
 		return "", fmt.Errorf("%s: %w", name, ErrTooLarge)
 	}
 	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return strings.ReplaceAll(string(data), "\r\n", "\n"), err
+	return lineEnds.Replace(string(data)), err
 }
 
 // ReadOptional is Read, with a missing file read as empty.

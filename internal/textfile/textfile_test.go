@@ -20,6 +20,7 @@ func folderWith(t *testing.T, content string) fs.FS {
 func TestEditorsMakeNoDifference(t *testing.T) {
 	for name, saved := range map[string]string{
 		"plain":        "é\nb\n",
+		"CR":           "é\rb\r",
 		"BOM and CRLF": "\uFEFFé\r\nb\r\n",
 		"UTF-16 LE":    "\xff\xfe\xe9\x00\r\x00\n\x00b\x00\n\x00",
 		"UTF-16 BE":    "\xfe\xff\x00\xe9\x00\n\x00b\x00\n",

@@ -116,7 +116,7 @@ func syntaxError(text string, err error) error {
 	if cause.ContextMsg != "" && cause.ContextMark.Line > 0 && cause.ContextMark.Line != at.Line {
 		reason += fmt.Sprintf(" %s that starts on line %d", cause.ContextMsg, cause.ContextMark.Line)
 	}
-	return &Error{at, reason + hint(lineOf(text, at.Line), cause)}
+	return &Error{at, reason + hint(text, at.Line, cause)}
 }
 
 func lineOf(text string, number int) string {
@@ -129,8 +129,12 @@ func lineOf(text string, number int) string {
 }
 
 // hint names the way out of the mistakes that people make most.
-func hint(line string, cause *yaml.LoadError) string {
-	switch {
+func hint(text string, number int, cause *yaml.LoadError) string {
+	switch line := lineOf(text, number); {
+	case strings.HasPrefix(line, "```"):
+		return "; remove the lines of ``` that came along from Markdown"
+	case strings.Contains(lineOf(text, number-1)+line, ":\u00a0"):
+		return "; a colon on this line or the one above is followed by a no-break space, so type that space again"
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "; indent with spaces, not tabs"
 	case strings.HasPrefix(cause.Message, "mapping values are not allowed"):

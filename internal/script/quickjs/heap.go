@@ -33,7 +33,7 @@ func realloc(tls *libc.TLS, state, block uintptr, size lib.Tsize_t) uintptr {
 	// The engine reads the total to decide when to collect garbage.
 	total := &at[lib.TJSMallocState](state).Fmalloc_size
 	others := *total - usableSize(tls, block)
-	if size > 0 && uint64(others)+uint64(size) > current.limit {
+	if size > 0 && uint64(others)+uint64(size) > current.limit { //nolint:unconvert // the C types differ by platform
 		current.host.OutOfMemory()
 	}
 	block, err := allocator.UintptrRealloc(block, int(size))
@@ -41,7 +41,7 @@ func realloc(tls *libc.TLS, state, block uintptr, size lib.Tsize_t) uintptr {
 		current.host.OutOfMemory()
 	}
 	*total = others + usableSize(tls, block)
-	current.peak = max(current.peak, uint64(*total))
+	current.peak = max(current.peak, uint64(*total)) //nolint:unconvert // likewise
 	return block
 }
 
