@@ -52,6 +52,8 @@ func TestErrors(t *testing.T) {
 		"a: 1\nb: 2\n'a': 3":  "line 3, column 1: the key 'a' is repeated; it is first on line 1",
 		"a: 1\n---\nb: 2":     "line 2, column 1: a second document",
 		"a:\n\tb: 1":          "indent with spaces",
+		"a:\u00a0b\nc: 1":     "no-break space",
+		"```yaml\na: 1\n```":  "from Markdown",
 		"a: Note: this":       "holds ': ' in quotes",
 		"a: *.csv":            "starts with * in quotes",
 		"a: **/b":             "starts with * in quotes",
