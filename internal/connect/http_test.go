@@ -108,13 +108,8 @@ func TestCallsOutliveALostSession(t *testing.T) {
 }
 
 func TestAServerThatStopsAndComesBack(t *testing.T) {
-	keepNoConnection := func(serve http.HandlerFunc) http.HandlerFunc {
-		return func(w http.ResponseWriter, r *http.Request) {
-			w.Header().Set("Connection", "close")
-			serve(w, r)
-		}
-	}
-	s := listen(t, keepNoConnection(overHTTP(orchard(nil), nil)))
+	s := listen(t, overHTTP(orchard(nil), nil))
+	s.Config.SetKeepAlivesEnabled(false) // a call that met a dying connection might have been sent
 	f := connectFarm(t, s.keys())
 	s.Close()
 	wantPhrases(t, f.call("echo", "{}"), "the call was not sent", "connection 'farm'", "!unknown")
