@@ -54,6 +54,11 @@ func Validate(authored fs.FS, slug string, host Host) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
+	return In(tree, authored, slug, host), nil
+}
+
+// In is Validate with the host's mounts opened already, so that many workflows can share them.
+func In(tree *workspace.Workspace, authored fs.FS, slug string, host Host) Report {
 	c := &checker{authored: authored, host: host, doc: workflow.Open(authored, slug, host.TriggerKeys)}
 	if c.w = c.doc.Partial; c.w != nil {
 		c.run(tree)
@@ -63,7 +68,7 @@ func Validate(authored fs.FS, slug string, host Host) (Report, error) {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Code, b.Code))
 	})
 	isError := func(d diag.Diagnostic) bool { return d.Severity == diag.Error }
-	return Report{Workflow: slug, Valid: !slices.ContainsFunc(findings, isError), Diagnostics: findings}, nil
+	return Report{Workflow: slug, Valid: !slices.ContainsFunc(findings, isError), Diagnostics: findings}
 }
 
 func (c *checker) run(tree *workspace.Workspace) {

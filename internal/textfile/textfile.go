@@ -35,8 +35,16 @@ func Read(fsys fs.FS, name string) (string, error) {
 	if len(data) > MaxBytes {
 		return "", fmt.Errorf("%s: %w", name, ErrTooLarge)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return lineEnds.Replace(string(data)), err
+	return Text(data), nil
+}
+
+// Text is Read for bytes at hand.
+func Text(data []byte) string { return lineEnds.Replace(Decode(data)) }
+
+// Decode is Text with the line ends left as they are.
+func Decode(data []byte) string {
+	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
+	return string(data)
 }
 
 // ReadOptional is Read, with a missing file read as empty.

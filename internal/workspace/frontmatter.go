@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/yamldoc"
 )
 
@@ -19,6 +20,12 @@ const (
 type skillHeader struct {
 	name, description string
 	nameAt            yamldoc.Position
+}
+
+// SoundSkill reports whether a SKILL.md loads under that slug with nothing to report.
+func SoundSkill(slug, text string) bool {
+	header, problem := parseSkill(text)
+	return problem == nil && workflow.ValidSlug(slug) && (header.name == "" || header.name == slug)
 }
 
 func parseSkill(text string) (header skillHeader, problem *yamldoc.Error) {

@@ -1,0 +1,127 @@
+package access
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+const invitationLifetime = 7 * 24 * time.Hour
+
+// An Invitation lets one address join, once.
+type Invitation struct {
+	ID             string  `json:"id"`
+	Email          string  `json:"email"`
+	ExpiresAt      db.Time `json:"expiresAt"`
+	OrganizationID string  `json:"-"`
+	Organization   string  `json:"organization" doc:"Its name."`
+	// GroupIDs are joined by spaces.
+	GroupIDs string   `json:"-"`
+	Groups   []string `json:"groups" nullable:"false"`
+	Token    string   `json:"token,omitempty" doc:"Shown only once, when it is created."`
+	URL      string   `json:"url,omitempty" doc:"The link to send, shown only once."`
+}
+
+// Invite replaces any earlier invitation of the address.
+func Invite(tx *db.Tx, organization, invitedBy, email string, groups []Group) (Invitation, error) {
+	token, hash := newToken("invite")
+	var ids []string
+	for _, g := range groups {
+		ids = append(ids, g.ID)
+	}
+	err := tx.Exec("DELETE FROM invitations WHERE organization_id = $1 AND email = $2", organization, email)
+	if err == nil {
+		err = tx.Exec("INSERT INTO invitations (id, organization_id, invited_by, email, group_ids, hash, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+			db.NewID(), organization, invitedBy, email, strings.Join(ids, " "), hash, tx.Now.Plus(invitationLifetime))
+	}
+	if err != nil {
+		return Invitation{}, err
+	}
+	invitation, err := InvitationByToken(tx, token)
+	invitation.Token = token
+	return invitation, err
+}
+
+func openInvitations(tx *db.Tx, column, value string) ([]Invitation, error) {
+	found, err := db.All[Invitation](tx, `SELECT i.id, i.email, i.expires_at, o.id, o.name, i.group_ids FROM invitations i
+		JOIN organizations o ON o.id = i.organization_id WHERE i.`+column+" = $1 AND i.expires_at > $2 ORDER BY i.id", value, tx.Now)
+	groupsOf := map[string][]Group{}
+	for i := 0; i < len(found) && err == nil; i++ {
+		invitation := &found[i]
+		if groupsOf[invitation.OrganizationID] == nil {
+			groupsOf[invitation.OrganizationID], err = Groups(tx, invitation.OrganizationID)
+		}
+		invitation.Groups = []string{}
+		for _, g := range groupsOf[invitation.OrganizationID] {
+			if strings.Contains(invitation.GroupIDs, g.ID) {
+				invitation.Groups = append(invitation.Groups, g.Slug)
+			}
+		}
+	}
+	return found, err
+}
+
+// Invitations lists an organization's open ones.
+func Invitations(tx *db.Tx, organization string) ([]Invitation, error) {
+	return openInvitations(tx, "organization_id", organization)
+}
+
+// InvitationsOf lists an address's open ones.
+func InvitationsOf(tx *db.Tx, email string) ([]Invitation, error) {
+	return openInvitations(tx, "email", email)
+}
+
+var errNoInvitation = problem.New(http.StatusNotFound, "invitation.not_found", "This invitation has expired, was used or was withdrawn. Ask for a new one.")
+
+// InvitationByToken finds the open invitation of a link.
+func InvitationByToken(tx *db.Tx, token string) (Invitation, error) {
+	found, err := openInvitations(tx, "hash", hashToken(token))
+	if err != nil || len(found) == 0 {
+		return Invitation{}, cmp.Or[error](err, errNoInvitation)
+	}
+	return found[0], nil
+}
+
+// FindInvitation takes an id or an address.
+func FindInvitation(tx *db.Tx, organization, which string) (Invitation, error) {
+	all, err := Invitations(tx, organization)
+	at := slices.IndexFunc(all, func(i Invitation) bool { return i.ID == which || strings.EqualFold(i.Email, which) })
+	if err != nil || at < 0 {
+		return Invitation{}, cmp.Or[error](err, problem.NotFound("invitation", which))
+	}
+	return all[at], nil
+}
+
+// Withdraw fails if the invitation is gone already.
+func (i Invitation) Withdraw(tx *db.Tx) error {
+	deleted, err := tx.Affect("DELETE FROM invitations WHERE id = $1", i.ID)
+	if err == nil && !deleted {
+		return errNoInvitation
+	}
+	return err
+}
+
+// Accept makes the user a member of the invitation's groups.
+func (i Invitation) Accept(tx *db.Tx, user string) error {
+	if err := i.Withdraw(tx); err != nil {
+		return err
+	}
+	return AddMember(tx, i.OrganizationID, user, strings.Fields(i.GroupIDs)...)
+}
+
+// WithdrawOverreach drops the invitations that a user sent and could no longer
+// send, since they saw the links and could use them to come back.
+func WithdrawOverreach(tx *db.Tx, organization, user string) error {
+	standing, err := StandingOf(tx, organization, user)
+	if err != nil || standing.Rank == Owner {
+		return err
+	}
+	return tx.Exec(`DELETE FROM invitations WHERE organization_id = $1 AND invited_by = $2 AND ($3 = 1 OR EXISTS
+		(SELECT 1 FROM member_groups g WHERE g.organization_id = $1 AND g.slug = $4 AND group_ids LIKE '%' || g.id || '%'))`,
+		organization, user, !standing.Rank.Grants(ManageOrganization), string(Owner))
+}

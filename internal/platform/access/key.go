@@ -1,0 +1,54 @@
+package access
+
+import (
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// An APIKey acts as one member in one organization.
+type APIKey struct {
+	ID        string  `json:"id"`
+	Name      string  `json:"name"`
+	Member    string  `json:"member" doc:"The e-mail address of who it acts as."`
+	CreatedAt db.Time `json:"createdAt"`
+	ExpiresAt db.Time `json:"expiresAt,omitzero"`
+	Key       string  `json:"key,omitempty" doc:"Shown only once, when it is created."`
+}
+
+const selectKeys = "SELECT k.id, k.name, u.email, k.created_at, k.expires_at FROM api_keys k JOIN users u ON u.id = k.user_id WHERE k.organization_id = $1"
+
+// CreateKey makes one that never expires if expiresAt is zero.
+func CreateKey(tx *db.Tx, organization string, user User, name string, expiresAt db.Time) (k APIKey, err error) {
+	token, hash := newToken("key")
+	k = APIKey{ID: db.NewID(), Member: user.Email, CreatedAt: tx.Now, ExpiresAt: expiresAt, Key: token}
+	if k.Name, err = names.Name("key", name); err != nil {
+		return k, err
+	}
+	if !expiresAt.IsZero() && !expiresAt.After(tx.Now.Time) {
+		return k, problem.Invalid("key.expired", "The key would have expired already. Give a time in the future, or none.")
+	}
+	return k, tx.Exec("INSERT INTO api_keys (id, organization_id, user_id, name, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		k.ID, organization, user.ID, k.Name, hash, k.CreatedAt, k.ExpiresAt)
+}
+
+// ByKey gives who a key acts as.
+func ByKey(tx *db.Tx, token string) (Bearer, error) {
+	return db.Find[Bearer](tx, problem.Unauthenticated("The API key is wrong, has expired or was revoked. Get a new one with archmax login."),
+		`SELECT u.id, u.email, u.name, k.organization_id, k.expires_at, k.id FROM api_keys k JOIN users u ON u.id = k.user_id
+		WHERE k.hash = $1 AND (k.expires_at IS NULL OR k.expires_at > $2)`, hashToken(token), tx.Now)
+}
+
+// Keys lists those of the member with that address, or with none everyone's.
+func Keys(tx *db.Tx, organization, email string, c db.Cursor) (db.Page[APIKey], error) {
+	keys, err := db.All[APIKey](tx, selectKeys+" AND $2 IN ('', u.email) AND k.id > $3 ORDER BY k.id LIMIT $4", organization, email, c.After, c.Fetch())
+	return db.PageOf(c, keys, func(k APIKey) string { return k.ID }), err
+}
+
+// FindKey looks among the keys that Keys lists.
+func FindKey(tx *db.Tx, organization, email, id string) (APIKey, error) {
+	return db.Find[APIKey](tx, problem.NotFound("key", id), selectKeys+" AND $2 IN ('', u.email) AND k.id = $3", organization, email, id)
+}
+
+// Revoke ends the key at once.
+func (k APIKey) Revoke(tx *db.Tx) error { return tx.Exec("DELETE FROM api_keys WHERE id = $1", k.ID) }

@@ -1,0 +1,85 @@
+package access
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// LoginLifetime is how long a sign-in lasts.
+const LoginLifetime = 30 * 24 * time.Hour
+
+// newToken has 130 random bits, so a plain hash of it is safe to store. The prefix
+// lets a scanner find one that leaked.
+func newToken(kind string) (token, hash string) {
+	token = "amx_" + kind + "_" + strings.ToLower(rand.Text())
+	return token, hashToken(token)
+}
+
+func hashToken(token string) string {
+	sum := sha256.Sum256([]byte(strings.TrimSpace(token)))
+	return hex.EncodeToString(sum[:])
+}
+
+// A Bearer is who a key or a login stands for.
+type Bearer struct {
+	User
+	OrganizationID string
+	ExpiresAt      db.Time
+	// KeyID is empty for a login.
+	KeyID string
+}
+
+// StartLogin returns the token for a cookie.
+func StartLogin(tx *db.Tx, user, organization string) (string, error) {
+	token, hash := newToken("login")
+	return token, tx.Exec("INSERT INTO logins (hash, user_id, organization_id, expires_at) VALUES ($1, $2, $3, $4)", hash, user, organization, tx.Now.Plus(LoginLifetime))
+}
+
+// ByLogin gives the active organization even if the user has left it.
+func ByLogin(tx *db.Tx, token string) (Bearer, error) {
+	return db.Find[Bearer](tx, problem.Unauthenticated("The sign-in has ended. Sign in again."),
+		`SELECT u.id, u.email, u.name, l.organization_id, l.expires_at FROM logins l JOIN users u ON u.id = l.user_id
+		WHERE l.hash = $1 AND l.expires_at > $2`, hashToken(token), tx.Now)
+}
+
+// SwitchLogin changes the active organization.
+func SwitchLogin(tx *db.Tx, token, organization string) error {
+	return tx.Exec("UPDATE logins SET organization_id = $2 WHERE hash = $1", hashToken(token), organization)
+}
+
+// EndLogin signs out.
+func EndLogin(tx *db.Tx, token string) error {
+	return tx.Exec("DELETE FROM logins WHERE hash = $1", hashToken(token))
+}
+
+// NewSetupToken lets its holder create the first organization.
+func NewSetupToken(tx *db.Tx) (string, error) {
+	token, hash := newToken("setup")
+	return token, tx.Exec("INSERT INTO setup_links (hash) VALUES ($1)", hash)
+}
+
+// CheckSetupToken accepts one only while there is no organization.
+func CheckSetupToken(tx *db.Tx, token string) error {
+	valid, err := tx.Has("SELECT 1 FROM setup_links WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM organizations)", hashToken(token))
+	if err == nil && !valid {
+		return problem.Unauthenticated("This set-up link is wrong or has been used. An empty server prints a new one when it starts.")
+	}
+	return err
+}
+
+// Sweep deletes what has run out.
+func Sweep(tx *db.Tx) error {
+	return errors.Join(
+		tx.Exec("DELETE FROM logins WHERE expires_at <= $1", tx.Now),
+		tx.Exec("DELETE FROM password_attempts WHERE expires_at <= $1", tx.Now),
+		tx.Exec("DELETE FROM invitations WHERE expires_at <= $1", tx.Now),
+		tx.Exec("DELETE FROM setup_links WHERE EXISTS (SELECT 1 FROM organizations)"),
+	)
+}

@@ -1,0 +1,71 @@
+// Package agents keeps the projects, the agents in them and their environments.
+// What an environment holds is kept elsewhere.
+package agents
+
+import (
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// The kinds of agent.
+const (
+	KindAgent = "agent"
+	// KindAssistant has no authored workflow.
+	KindAssistant = "assistant"
+)
+
+// An Agent is a repository and its environments.
+type Agent struct {
+	ID             string  `json:"id"`
+	Slug           string  `json:"slug"`
+	Name           string  `json:"name"`
+	Kind           string  `json:"kind" enum:"agent,assistant"`
+	CreatedAt      db.Time `json:"createdAt"`
+	Project        string  `json:"project" doc:"Its slug."`
+	ProjectID      string  `json:"-"`
+	OrganizationID string  `json:"-"`
+}
+
+const selectAgents = `SELECT a.id, a.slug, a.name, a.kind, a.created_at, p.slug, p.id, a.organization_id
+	FROM agents a JOIN projects p ON p.id = a.project_id`
+
+// Save stores an agent, which is new if it has no id. A new name gives it a new slug.
+func (a *Agent) Save(tx *db.Tx, name string) error {
+	name, err := names.Name("agent", name)
+	if err == nil && name != a.Name {
+		a.Name = name
+		a.Slug, err = names.FreeSlug(name, "agent", func(slug string) (bool, error) {
+			return tx.Has("SELECT 1 FROM agents WHERE organization_id = $1 AND slug = $2 AND id <> $3", a.OrganizationID, slug, a.ID)
+		})
+	}
+	if err != nil {
+		return err
+	}
+	if a.ID == "" {
+		a.ID, a.CreatedAt = db.NewID(), tx.Now
+	}
+	return tx.Exec(`INSERT INTO agents (id, organization_id, project_id, slug, name, kind, created_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET project_id = excluded.project_id, slug = excluded.slug, name = excluded.name`,
+		a.ID, a.OrganizationID, a.ProjectID, a.Slug, a.Name, a.Kind, a.CreatedAt)
+}
+
+// Find takes a slug.
+func Find(tx *db.Tx, organization, slug string) (Agent, error) {
+	return db.Find[Agent](tx, problem.NotFound("agent", slug), selectAgents+" WHERE a.organization_id = $1 AND a.slug = $2", organization, strings.ToLower(slug))
+}
+
+// Current reads the agent again, since it may have been renamed or deleted.
+func (a Agent) Current(tx *db.Tx) (Agent, error) {
+	return db.Find[Agent](tx, problem.NotFound("agent", a.Slug), selectAgents+" WHERE a.id = $1", a.ID)
+}
+
+// List gives an organization's agents.
+func List(tx *db.Tx, organization string) ([]Agent, error) {
+	return db.All[Agent](tx, selectAgents+" WHERE a.organization_id = $1 ORDER BY a.slug", organization)
+}
+
+// Delete removes the agent, and by their foreign keys all that it holds.
+func (a Agent) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM agents WHERE id = $1", a.ID) }

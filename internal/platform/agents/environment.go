@@ -1,0 +1,160 @@
+package agents
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// The statuses of an environment.
+const (
+	Provisioning = "provisioning"
+	Ready        = "ready"
+	Failed       = "failed"
+)
+
+const (
+	// DefaultRecursionLimit is a new agent's.
+	DefaultRecursionLimit = 100
+	maxEnvironments       = 200
+	maxBranch             = 100
+)
+
+// An Environment is a named branch of an agent's repository.
+type Environment struct {
+	ID             string  `json:"id"`
+	Name           string  `json:"name"`
+	Branch         string  `json:"branch"`
+	Default        bool    `json:"default"`
+	Status         string  `json:"status" enum:"provisioning,ready,failed"`
+	Reason         string  `json:"reason,omitempty" doc:"Why it failed."`
+	RecursionLimit int     `json:"recursionLimit"`
+	CreatedAt      db.Time `json:"createdAt"`
+	CreatedBy      string  `json:"-"`
+	AgentID        string  `json:"-"`
+	// SourceID is the environment that it was forked from.
+	SourceID string `json:"-"`
+	// Base is the commit that it was forked from, or that it last promoted as.
+	Base     git.Hash `json:"-"`
+	ParentID string   `json:"-"`
+	Parent   string   `json:"parent,omitempty" doc:"The name of the environment that it inherits from and promotes into."`
+}
+
+const selectEnvironments = `SELECT e.id, e.name, e.branch, e.is_default, e.status, e.reason, e.recursion_limit, e.created_at, e.created_by,
+	e.agent_id, e.source_id, e.base_commit, COALESCE(p.id, ''), COALESCE(p.name, '') FROM environments e LEFT JOIN environments p ON p.id = e.parent_id`
+
+// A Family is all of an agent's environments, oldest first.
+type Family []Environment
+
+// Environments reads the agent's.
+func (a Agent) Environments(tx *db.Tx) (Family, error) {
+	return db.All[Environment](tx, selectEnvironments+" WHERE e.agent_id = $1 ORDER BY e.id", a.ID)
+}
+
+// Unprovisioned lists every agent's environments that are not yet made.
+func Unprovisioned(tx *db.Tx) ([]Environment, error) {
+	return db.All[Environment](tx, selectEnvironments+" WHERE e.status = $1", Provisioning)
+}
+
+// Where gives the first that matches.
+func (f Family) Where(matches func(Environment) bool) (Environment, bool) {
+	if at := slices.IndexFunc(f, matches); at >= 0 {
+		return f[at], true
+	}
+	return Environment{}, false
+}
+
+// ByID is Where for an id.
+func (f Family) ByID(id string) (Environment, bool) {
+	return f.Where(func(e Environment) bool { return e.ID == id })
+}
+
+// Find takes a name in any letter case, or an id.
+func (f Family) Find(which string) (Environment, error) {
+	e, found := f.Where(func(e Environment) bool { return strings.EqualFold(e.Name, which) || e.ID == which })
+	if !found {
+		return e, problem.NotFound("environment", which)
+	}
+	return e, nil
+}
+
+// Ancestors lists e's parent, then that one's, and so on.
+func (f Family) Ancestors(e Environment) (ancestors []Environment) {
+	for parent, found := f.ByID(e.ParentID); found; parent, found = f.ByID(parent.ParentID) {
+		ancestors = append(ancestors, parent)
+	}
+	return ancestors
+}
+
+// Save stores an environment, which is new if it has no id.
+func (f Family) Save(tx *db.Tx, e *Environment) (err error) {
+	if e.Name, err = names.Name("environment", e.Name); err != nil {
+		return err
+	}
+	if err := f.check(*e); err != nil {
+		return err
+	}
+	if e.ID == "" {
+		e.ID, e.CreatedAt = db.NewID(), tx.Now
+	}
+	return tx.Exec(`INSERT INTO environments (id, agent_id, name, branch, parent_id, is_default, status, reason, recursion_limit, source_id, base_commit, created_by, created_at)
+		VALUES ($1, $2, $3, $4, NULLIF($5, ''), $6, $7, $8, $9, $10, $11, $12, $13) ON CONFLICT (id) DO UPDATE SET name = excluded.name, branch = excluded.branch,
+		parent_id = excluded.parent_id, status = excluded.status, reason = excluded.reason, recursion_limit = excluded.recursion_limit, base_commit = excluded.base_commit`,
+		e.ID, e.AgentID, e.Name, e.Branch, e.ParentID, e.Default, e.Status, e.Reason, e.RecursionLimit, e.SourceID, e.Base, e.CreatedBy, e.CreatedAt)
+}
+
+// A branch is a part of what git allows, chosen to be safe in a shell and as a file's name.
+var (
+	branchShape   = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`)
+	branchRefused = regexp.MustCompile(`(?i)\.\.|\.(lock)?(/|$)|^head$|^refs/`)
+)
+
+func (f Family) check(e Environment) error {
+	switch {
+	case e.ID == "" && len(f) >= maxEnvironments:
+		return problem.TooLarge("An agent has at most %d environments. Delete one first.", maxEnvironments)
+	case strings.ContainsAny(e.Name, `/\`) || strings.Trim(e.Name, ".") == "":
+		return problem.Invalid("name.invalid", "An environment's name goes in URLs, so it holds no slash and more than dots.")
+	case len(e.Branch) > maxBranch || !branchShape.MatchString(e.Branch) || branchRefused.MatchString(e.Branch):
+		return problem.Invalid("branch.invalid", "%.120q cannot name a branch. Use up to %d letters, digits and . _ - / as in release/1.2.", e.Branch, maxBranch)
+	case e.ID != "" && slices.ContainsFunc(f.Ancestors(e), func(a Environment) bool { return a.ID == e.ID }):
+		return problem.Conflict("environment.cycle", "%s would be its own ancestor. Choose another parent.", e.Name)
+	}
+	for _, other := range f {
+		switch {
+		case other.ID == e.ID:
+		case strings.EqualFold(other.Name, e.Name):
+			return problem.Conflict("environment.exists", "The agent has an environment named %s already.", other.Name)
+		case strings.EqualFold(other.Branch, e.Branch):
+			return problem.Conflict("branch.exists", "The branch %s belongs to the environment %s. Choose another.", other.Branch, other.Name)
+		}
+	}
+	return nil
+}
+
+// Delete removes an environment, and by their foreign keys all that it holds.
+func (f Family) Delete(tx *db.Tx, e Environment) error {
+	if e.Default {
+		return problem.Conflict("environment.default", "The default environment cannot be deleted.")
+	}
+	if child, found := f.Where(func(other Environment) bool { return other.ParentID == e.ID }); found {
+		return problem.Conflict("environment.has_children", "%s is the parent of %s. Delete that first, or give it another parent.", e.Name, child.Name)
+	}
+	return tx.Exec("DELETE FROM environments WHERE id = $1", e.ID)
+}
+
+// CheckReady refuses an environment that has no content.
+func (e Environment) CheckReady() error {
+	switch e.Status {
+	case Provisioning:
+		return problem.Conflict("environment.not_ready", "%s is still being provisioned. Try again in a moment.", e.Name)
+	case Failed:
+		return problem.Conflict("environment.not_ready", "%s could not be provisioned. Delete it and create it again. %s", e.Name, e.Reason)
+	}
+	return nil
+}

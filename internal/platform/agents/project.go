@@ -1,0 +1,78 @@
+package agents
+
+import (
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// A Project groups agents.
+type Project struct {
+	ID      string `json:"id"`
+	Slug    string `json:"slug"`
+	Name    string `json:"name"`
+	Default bool   `json:"default"`
+}
+
+const selectProjects = "SELECT id, slug, name, is_default FROM projects WHERE organization_id = $1"
+
+// CreateProject makes the default one if it is the organization's first.
+func CreateProject(tx *db.Tx, organization, name string) (Project, error) {
+	others, err := tx.Has(selectProjects, organization)
+	p := Project{ID: db.NewID(), Default: !others}
+	if err == nil {
+		err = p.name(tx, organization, name)
+	}
+	if err != nil {
+		return p, err
+	}
+	return p, tx.Exec("INSERT INTO projects (id, organization_id, slug, name, is_default) VALUES ($1, $2, $3, $4, $5)", p.ID, organization, p.Slug, p.Name, p.Default)
+}
+
+func (p *Project) name(tx *db.Tx, organization, name string) (err error) {
+	if p.Name, err = names.Name("project", name); err != nil {
+		return err
+	}
+	p.Slug, err = names.FreeSlug(p.Name, "project", func(slug string) (bool, error) {
+		return tx.Has(selectProjects+" AND slug = $2 AND id <> $3", organization, slug, p.ID)
+	})
+	return err
+}
+
+// FindProject takes a slug, a name or an id. An empty one finds the default project.
+func FindProject(tx *db.Tx, organization, which string) (Project, error) {
+	if which == "" {
+		return db.Get[Project](tx, selectProjects+" AND is_default = 1", organization)
+	}
+	return db.Find[Project](tx, problem.NotFound("project", which), selectProjects+" AND (slug = $2 OR id = $2 OR name = $3) ORDER BY slug <> $2, id LIMIT 1",
+		organization, strings.ToLower(which), which)
+}
+
+// Projects lists them by slug.
+func Projects(tx *db.Tx, organization string, c db.Cursor) (db.Page[Project], error) {
+	projects, err := db.All[Project](tx, selectProjects+" AND slug > $2 ORDER BY slug LIMIT $3", organization, c.After, c.Fetch())
+	return db.PageOf(c, projects, func(p Project) string { return p.Slug }), err
+}
+
+// Rename derives the slug anew.
+func (p *Project) Rename(tx *db.Tx, organization, name string) error {
+	if err := p.name(tx, organization, name); err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE projects SET slug = $2, name = $3 WHERE id = $1", p.ID, p.Slug, p.Name)
+}
+
+// Delete takes only an empty project.
+func (p *Project) Delete(tx *db.Tx) error {
+	switch used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1", p.ID); {
+	case err != nil:
+		return err
+	case p.Default:
+		return problem.Conflict("project.default", "The default project cannot be deleted.")
+	case used:
+		return problem.Conflict("project.not_empty", "The project %s has agents. Move them to another project first.", p.Slug)
+	}
+	return tx.Exec("DELETE FROM projects WHERE id = $1", p.ID)
+}

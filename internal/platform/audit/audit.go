@@ -1,0 +1,44 @@
+// Package audit records who changed what, in the transaction of the change.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// An Entry names things as they were called then, and outlives them.
+type Entry struct {
+	ID       string  `json:"id"`
+	At       db.Time `json:"at"`
+	Actor    string  `json:"actor" doc:"An e-mail address, or admin for a command on the server's machine."`
+	APIKeyID string  `json:"apiKeyId,omitempty"`
+	Action   string  `json:"action"`
+	AgentID  string  `json:"agentId,omitempty"`
+	Target   string  `json:"target"`
+	Detail   string  `json:"detail,omitempty"`
+}
+
+// Record sets the entry's id and time.
+func Record(tx *db.Tx, organization string, e Entry) error {
+	return tx.Exec(`INSERT INTO audit_log (organization_id, id, at, actor, api_key_id, action, agent_id, target, detail)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, organization, db.NewID(), tx.Now, e.Actor, e.APIKeyID, e.Action, e.AgentID, e.Target, e.Detail)
+}
+
+// A Filter's empty fields match everything.
+type Filter struct{ AgentID, Actor, Action string }
+
+// List gives the newest first.
+func List(tx *db.Tx, organization string, f Filter, c db.Cursor) (db.Page[Entry], error) {
+	query := "SELECT id, at, actor, api_key_id, action, agent_id, target, detail FROM audit_log WHERE organization_id = $1 AND id < $2"
+	args := []any{organization, cmp.Or(c.After, "~"), c.Fetch()}
+	for _, match := range [][2]string{{"agent_id", f.AgentID}, {"actor", f.Actor}, {"action", f.Action}} {
+		if match[1] != "" {
+			args = append(args, match[1])
+			query += fmt.Sprintf(" AND %s = $%d", match[0], len(args))
+		}
+	}
+	entries, err := db.All[Entry](tx, query+" ORDER BY id DESC LIMIT $3", args...)
+	return db.PageOf(c, entries, func(e Entry) string { return e.ID }), err
+}

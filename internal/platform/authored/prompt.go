@@ -1,0 +1,121 @@
+package authored
+
+import (
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/yamldoc"
+)
+
+const (
+	// PromptFile is the system prompt.
+	PromptFile = "AGENTS.md"
+	// MaxDescription is in characters.
+	MaxDescription = 500
+
+	descriptionKey = "description"
+)
+
+var frontmatterBlock = regexp.MustCompile(`(?s)^(\s*?---[ \t]*\r?\n)((?:.*?\n)??)(---[ \t]*(?:\r?\n|$))`)
+
+// A Prompt is AGENTS.md in parts, so that a change to one leaves the bytes of the others.
+type Prompt struct {
+	opening, frontmatter, closing, document string
+	lineEnd                                 string
+}
+
+// ParsePrompt accepts any file.
+func ParsePrompt(data []byte) Prompt {
+	p := Prompt{document: textfile.Decode(data), lineEnd: "\n"}
+	if strings.Contains(p.document, "\r\n") {
+		p.lineEnd = "\r\n"
+	}
+	if block := frontmatterBlock.FindStringSubmatch(p.document); block != nil {
+		p.opening, p.frontmatter, p.closing, p.document = block[1], block[2], block[3], p.document[len(block[0]):]
+	}
+	return p
+}
+
+// Text gives the file.
+func (p Prompt) Text() []byte {
+	if p.opening == "" && (p.frontmatter != "" || frontmatterBlock.MatchString(p.document)) {
+		p.opening, p.closing = "---"+p.lineEnd, "---"
+	}
+	if p.opening != "" && !strings.HasSuffix(p.closing, "\n") {
+		p.closing += p.lineEnd
+	}
+	return []byte(p.opening + p.frontmatter + p.closing + p.document)
+}
+
+// Document is what follows the frontmatter.
+func (p Prompt) Document() string { return textfile.Text([]byte(p.document)) }
+
+// SetDocument keeps the file's kind of line end.
+func (p *Prompt) SetDocument(text string) {
+	p.document = strings.ReplaceAll(textfile.Text([]byte(text)), "\n", p.lineEnd)
+}
+
+func (p Prompt) keys() (*yamldoc.Node, map[string]any, error) {
+	root, err := yamldoc.Parse(textfile.Text([]byte(p.frontmatter)))
+	if err != nil {
+		return nil, nil, problem.Invalid("prompt.frontmatter", "The frontmatter of %s does not parse (%v). Correct the file itself.", PromptFile, err)
+	}
+	if root.Kind == yamldoc.Null {
+		return root, map[string]any{}, nil
+	}
+	keys, isMapping := root.Value().(map[string]any)
+	if !isMapping {
+		return nil, nil, problem.Invalid("prompt.frontmatter", "The frontmatter of %s is not keys and values. Correct the file itself.", PromptFile)
+	}
+	return root, keys, nil
+}
+
+// Description fails if the frontmatter is malformed.
+func (p Prompt) Description() (string, error) {
+	root, _, err := p.keys()
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range root.Entries {
+		if entry.Key == descriptionKey {
+			return strings.TrimSpace(entry.Value.Text), nil
+		}
+	}
+	return "", nil
+}
+
+// SetDescription replaces only that key's lines. An empty description removes them.
+func (p *Prompt) SetDescription(text string) error {
+	root, want, err := p.keys()
+	if err != nil {
+		return err
+	}
+	lines := slices.Collect(strings.Lines(p.frontmatter))
+	from, to := len(lines), len(lines)
+	if at := slices.IndexFunc(root.Entries, func(e yamldoc.Entry) bool { return e.Key == descriptionKey }); at >= 0 {
+		if from = min(root.Entries[at].Line-1, to); at+1 < len(root.Entries) {
+			to = min(root.Entries[at+1].Line-1, to)
+		}
+		for to > from+1 && (strings.TrimSpace(lines[to-1]) == "" || lines[to-1][0] == '#') {
+			to--
+		}
+	}
+	var entry string
+	if delete(want, descriptionKey); text != "" {
+		want[descriptionKey] = text
+		entry = strings.ReplaceAll(string(YAML(map[string]string{descriptionKey: text})), "\n", p.lineEnd)
+	}
+	changed := *p
+	changed.frontmatter = strings.Join(slices.Replace(lines, from, to, entry), "")
+	if _, got, err := changed.keys(); err != nil || !reflect.DeepEqual(got, want) {
+		return problem.Invalid("prompt.frontmatter", "The description cannot be set without rewriting the frontmatter of %s. Put each key at the start of its own line, or edit the file itself.", PromptFile)
+	}
+	if *p = changed; p.frontmatter == "" {
+		p.opening, p.closing = "", ""
+	}
+	return nil
+}

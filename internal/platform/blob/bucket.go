@@ -1,0 +1,157 @@
+package blob
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+)
+
+const (
+	// partSize is what an upload holds in memory.
+	partSize    = 8 << 20
+	smallObject = 1 << 20
+)
+
+// A Bucket is a Store in S3, below a prefix.
+type Bucket struct {
+	client       *minio.Client
+	name, prefix string
+}
+
+var _ Store = (*Bucket)(nil)
+
+// A BucketAddress says where a Bucket is.
+type BucketAddress struct {
+	Endpoint, Region, Name, Prefix string
+	// Without a KeyID, the keys come from the AWS_* variables or from the machine's role.
+	KeyID, Secret string
+	Transport     http.RoundTripper
+	// PathStyle keeps the bucket's name out of the host's.
+	PathStyle bool
+}
+
+// ParseBucket reads s3://bucket/prefix?endpoint=URL&region=NAME.
+func ParseBucket(text string) (BucketAddress, error) {
+	u, err := url.Parse(text)
+	if err != nil || u.Scheme != "s3" || u.Host == "" || u.User != nil {
+		return BucketAddress{}, errors.New("give the blobs as s3://bucket/prefix?endpoint=https://host&region=name, " +
+			"and the keys in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	}
+	query := u.Query()
+	for key := range query {
+		if key != "endpoint" && key != "region" {
+			return BucketAddress{}, fmt.Errorf("the blobs' URL takes endpoint and region, and not %q", key)
+		}
+	}
+	return BucketAddress{Endpoint: cmp.Or(query.Get("endpoint"), "https://s3.amazonaws.com"), Region: query.Get("region"), Name: u.Host, Prefix: u.Path}, nil
+}
+
+// OpenBucket calls nothing yet.
+func OpenBucket(at BucketAddress) (*Bucket, error) {
+	endpoint, err := url.Parse(at.Endpoint)
+	if err != nil || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
+		return nil, errors.New("an S3 endpoint is a scheme and a host without a path, such as https://s3.example.com")
+	}
+	keys := credentials.NewStaticV4(at.KeyID, at.Secret, "")
+	if at.KeyID == "" {
+		keys = credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.IAM{}})
+	}
+	options := &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: at.Region, Transport: at.Transport, MaxRetries: 3}
+	if at.PathStyle {
+		options.BucketLookup = minio.BucketLookupPath
+	}
+	client, err := minio.New(endpoint.Host, options)
+	if err != nil {
+		return nil, err
+	}
+	client.SetS3EnableDualstack(false) // it would change the host that a credential is bound to
+	return &Bucket{client: client, name: at.Name, prefix: strings.TrimLeft(strings.Trim(at.Prefix, "/")+"/", "/")}, nil
+}
+
+// Check reports a bucket that is missing or closed to us.
+func (b *Bucket) Check(ctx context.Context) error {
+	exists, err := b.client.BucketExists(ctx, b.name)
+	if err == nil && !exists {
+		err = errors.New("it does not exist; create it first")
+	}
+	if err != nil {
+		return fmt.Errorf("bucket %s: %w", b.name, err)
+	}
+	return nil
+}
+
+// Put implements Store.
+func (b *Bucket) Put(ctx context.Context, key string, content io.Reader, size int64) error {
+	// Reading ahead lets a small object go in one request, which can be retried.
+	head, err := io.ReadAll(io.LimitReader(content, smallObject))
+	if err != nil {
+		return err
+	}
+	if len(head) < smallObject {
+		content, size = bytes.NewReader(head), int64(len(head))
+	} else {
+		content = io.MultiReader(bytes.NewReader(head), content)
+	}
+	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1})
+	return err
+}
+
+// Open implements Store.
+func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
+	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
+	if err != nil {
+		return nil, err
+	}
+	if _, err = object.Stat(); err != nil {
+		_ = object.Close()
+		if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+			err = fs.ErrNotExist
+		}
+		return nil, err
+	}
+	return object, nil
+}
+
+// Delete also drops the parts of an upload that broke off.
+func (b *Bucket) Delete(ctx context.Context, key string) error {
+	_ = b.client.RemoveIncompleteUpload(ctx, b.name, b.prefix+key) // the keys may lack the right to list uploads
+	return b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{})
+}
+
+// An Object is a listed one.
+type Object struct {
+	Key      string
+	Size     int64
+	Modified time.Time
+}
+
+// List gives at most so many objects whose keys follow after.
+func (b *Bucket) List(ctx context.Context, after string, most int) (objects []Object, err error) {
+	options := minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true, MaxKeys: min(most, 1000)}
+	if after != "" {
+		options.StartAfter = b.prefix + after
+	}
+	for info := range b.client.ListObjectsIter(ctx, b.name, options) {
+		if info.Err != nil {
+			return nil, info.Err
+		}
+		if !strings.HasSuffix(info.Key, "/") { // a console's stand-in for a folder
+			objects = append(objects, Object{strings.TrimPrefix(info.Key, b.prefix), info.Size, info.LastModified})
+		}
+		if len(objects) == most {
+			break
+		}
+	}
+	return objects, nil
+}

@@ -1,0 +1,131 @@
+package platform
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/credentials"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+const maxSecretBytes = 16 << 10
+
+// A Credential is one that an environment can use. Its value is never told.
+type Credential struct {
+	credentials.Credential
+	InheritedFrom string   `json:"inheritedFrom,omitempty"`
+	Warnings      []Notice `json:"warnings,omitempty" doc:"Only when it is saved: the connections that cannot use it."`
+}
+
+// credentials resolves here, then up the chain of parents.
+func (s *site) credentials() (map[string]Credential, error) {
+	resolved := map[string]Credential{}
+	for _, e := range append([]agents.Environment{s.Environment}, s.family.Ancestors(s.Environment)...) {
+		held, err := credentials.List(s.tx, e.ID)
+		if err != nil {
+			return nil, err
+		}
+		if e.ID == s.ID {
+			e.Name = ""
+		}
+		for _, c := range held {
+			if _, shadowed := resolved[c.Name]; !shadowed {
+				resolved[c.Name] = Credential{Credential: c, InheritedFrom: e.Name}
+			}
+		}
+	}
+	return resolved, nil
+}
+
+// Credentials lists the environment's own, and those it inherits.
+func (e *EnvironmentScope) Credentials(ctx context.Context, at db.Cursor) (db.Page[Credential], error) {
+	resolved, err := reading(ctx, e, (*site).credentials)
+	return db.PageIn(at, slices.Collect(maps.Values(resolved)), func(c Credential) string { return c.Name }), err
+}
+
+// A Secret is a credential's value.
+type Secret struct {
+	Value  string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
+	Origin string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
+}
+
+// PutCredential takes effect at once: credentials are not versioned.
+func (e *EnvironmentScope) PutCredential(ctx context.Context, name string, in Secret) (saved Credential, err error) {
+	if err := names.CheckSlug("credential", name); err != nil {
+		return saved, err
+	}
+	value := strings.TrimSpace(in.Value)
+	switch {
+	case len(value) > maxSecretBytes:
+		return saved, problem.TooLarge("A credential's value is at most 16 KiB.")
+	case value == "" || strings.ContainsFunc(value, unicode.IsControl):
+		return saved, problem.Invalid("credential.invalid", "A credential's value is one line of text, and not empty.")
+	case in.Origin != "":
+		if in.Origin, err = egress.Origin(in.Origin); err != nil {
+			return saved, problem.Invalid("credential.invalid", "The origin is refused: %v.", err)
+		}
+	}
+	return writing(ctx, e, func(s *site) (saved Credential, err error) {
+		saved.Credential, err = credentials.Put(s.tx, e.platform().vault, credentials.Credential{EnvironmentID: s.ID, Name: name, Origin: in.Origin}, value)
+		if err != nil {
+			return saved, err
+		}
+		connections, err := s.draftConnections()
+		if err != nil {
+			return saved, err
+		}
+		for _, slug := range slices.Sorted(maps.Keys(connections)) {
+			if c := connections[slug]; c.parsed.Credential == name {
+				saved.Warnings = append(saved.Warnings, c.credentialTrouble(map[string]Credential{name: saved})...)
+			}
+		}
+		return saved, s.record("credential.save", strings.TrimSpace(name+" "+in.Origin))
+	})
+}
+
+// DeleteCredential takes only the environment's own.
+func (e *EnvironmentScope) DeleteCredential(ctx context.Context, name string) error {
+	return e.write(ctx, func(s *site) error {
+		if err := credentials.Delete(s.tx, s.ID, name); err != nil {
+			return err
+		}
+		return s.record("credential.delete", name)
+	})
+}
+
+const codeCredentialMissing = "credential.missing"
+
+// credentialTrouble says why the connection could not use its credential, if it could not.
+func (c Connection) credentialTrouble(held map[string]Credential) []Notice {
+	name := c.parsed.Credential
+	credential, found := held[name]
+	switch {
+	case name == "":
+	case !found:
+		return []Notice{{codeCredentialMissing, "The connection " + c.Slug + " needs the credential " + name + ", which is not saved here or in a parent."}}
+	case c.address() != "":
+		if err := credential.CheckTarget(c.address()); err != nil {
+			return []Notice{{"credential.origin", err.Error()}}
+		}
+	}
+	return nil
+}
+
+// secretOf opens a connection's credential for a call to its own address.
+func (s *site) secretOf(c Connection) (string, error) {
+	held, err := s.credentials()
+	if err != nil || c.parsed.Credential == "" {
+		return "", err
+	}
+	if trouble := c.credentialTrouble(held); trouble != nil {
+		return "", problem.Conflict(trouble[0].Code, "%s", trouble[0].Message)
+	}
+	return held[c.parsed.Credential].SecretFor(s.caller.p.vault, c.address())
+}

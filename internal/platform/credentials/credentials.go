@@ -1,0 +1,87 @@
+// Package credentials keeps each environment's secrets, encrypted. A secret is
+// sealed together with its place and its origin, so a changed row opens nothing.
+package credentials
+
+import (
+	"fmt"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/vault"
+)
+
+// A Credential is all that may be told of a secret.
+type Credential struct {
+	Name          string  `json:"name"`
+	Origin        string  `json:"origin,omitempty" doc:"The only scheme, host and port that it is sent to. Without one it is sent nowhere."`
+	UpdatedAt     db.Time `json:"updatedAt"`
+	EnvironmentID string  `json:"-"`
+	Sealed        []byte  `json:"-"`
+}
+
+const selectCredentials = "SELECT name, origin, updated_at, environment_id, sealed FROM credentials"
+
+func (c Credential) label() string {
+	return fmt.Sprintf("credential %s %s %s", c.EnvironmentID, c.Name, c.Origin)
+}
+
+// Put stores or replaces a secret.
+func Put(tx *db.Tx, v *vault.Vault, c Credential, secret string) (Credential, error) {
+	if err := v.Hold(tx); err != nil {
+		return c, err
+	}
+	c.UpdatedAt, c.Sealed = tx.Now, v.Seal(c.label(), []byte(secret))
+	return c, tx.Exec(`INSERT INTO credentials (environment_id, name, origin, sealed, updated_at) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (environment_id, name) DO UPDATE SET origin = excluded.origin, sealed = excluded.sealed, updated_at = excluded.updated_at`,
+		c.EnvironmentID, c.Name, c.Origin, c.Sealed, c.UpdatedAt)
+}
+
+// List gives an environment's own.
+func List(tx *db.Tx, environmentID string) ([]Credential, error) {
+	return db.All[Credential](tx, selectCredentials+" WHERE environment_id = $1", environmentID)
+}
+
+// Delete takes only an environment's own.
+func Delete(tx *db.Tx, environmentID, name string) error {
+	deleted, err := tx.Affect("DELETE FROM credentials WHERE environment_id = $1 AND name = $2", environmentID, name)
+	if err == nil && !deleted {
+		return problem.NotFound("credential", name)
+	}
+	return err
+}
+
+// CheckTarget refuses an address outside the credential's origin.
+func (c Credential) CheckTarget(address string) error {
+	switch origin, err := egress.Origin(address); {
+	case err != nil:
+		return err
+	case c.Origin == "":
+		return problem.Conflict("credential.origin", "The credential %s has no origin, so it is sent nowhere. Save it again with the origin %s.", c.Name, origin)
+	case c.Origin != origin:
+		return problem.Conflict("credential.origin", "The credential %s is for %s, and is not sent to %s. Save one with that origin.", c.Name, c.Origin, origin)
+	}
+	return nil
+}
+
+// SecretFor opens the secret for a call to an address.
+func (c Credential) SecretFor(v *vault.Vault, address string) (string, error) {
+	if err := c.CheckTarget(address); err != nil {
+		return "", err
+	}
+	secret, err := v.Open(c.label(), c.Sealed)
+	return string(secret), err
+}
+
+// Reseal moves every secret from one master key to another.
+func Reseal(tx *db.Tx, from, to *vault.Vault) error {
+	all, err := db.All[Credential](tx, selectCredentials)
+	for i := 0; i < len(all) && err == nil; i++ {
+		c := all[i]
+		var secret []byte
+		if secret, err = from.Open(c.label(), c.Sealed); err == nil {
+			err = tx.Exec("UPDATE credentials SET sealed = $3 WHERE environment_id = $1 AND name = $2", c.EnvironmentID, c.Name, to.Seal(c.label(), secret))
+		}
+	}
+	return err
+}

@@ -1,0 +1,142 @@
+// Package db gives SQLite and PostgreSQL one face. SQL is written once, with
+// $1 placeholders, in what both accept.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+	_ "modernc.org/sqlite" // the driver
+)
+
+const (
+	sqliteReaders       = 8
+	postgresConnections = 16
+)
+
+// A DB is safe for concurrent use.
+type DB struct {
+	pool *sql.DB
+	// writer is nil on PostgreSQL, which takes writes from the pool.
+	writer *writer
+	now    func() time.Time
+}
+
+// OpenSQLite creates the file if it is missing.
+func OpenSQLite(file string, now func() time.Time) (*DB, error) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return nil, err
+	}
+	// SQLite gives its other files the mode of this one. Closing a database that this process
+	// has open would drop its locks, so an existing one is left alone.
+	if created, err := os.OpenFile(file, os.O_CREATE|os.O_EXCL, 0o600); err == nil {
+		_ = created.Close()
+	}
+	address := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
+	writes, err := sql.Open("sqlite", address+"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)&_txlock=immediate")
+	if err == nil {
+		err = writes.Ping()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("open %s: %w", file, err)
+	}
+	reads, err := sql.Open("sqlite", address+"&_pragma=query_only(1)")
+	if err != nil {
+		return nil, errors.Join(err, writes.Close())
+	}
+	writes.SetMaxOpenConns(1)
+	reads.SetMaxOpenConns(sqliteReaders)
+	reads.SetMaxIdleConns(sqliteReaders)
+	return &DB{pool: reads, writer: startWriter(writes, now), now: now}, nil
+}
+
+// OpenPostgres takes a postgres:// URL, which no error repeats.
+func OpenPostgres(ctx context.Context, address string, now func() time.Time) (*DB, error) {
+	config, err := pgx.ParseConfig(address)
+	if err != nil {
+		return nil, errors.New("the database's URL is malformed; write postgres://user:password@host:5432/name, with special characters percent-encoded")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 10 * time.Second
+	}
+	pool := stdlib.OpenDB(*config)
+	pool.SetMaxOpenConns(postgresConnections)
+	pool.SetMaxIdleConns(postgresConnections)
+	if err := pool.PingContext(ctx); err != nil {
+		return nil, errors.Join(err, pool.Close())
+	}
+	return &DB{pool: pool, now: now}, nil
+}
+
+func (d *DB) postgres() bool { return d.writer == nil }
+
+// Close waits for the writes that were queued.
+func (d *DB) Close() error {
+	if d.postgres() {
+		return d.pool.Close()
+	}
+	return errors.Join(d.pool.Close(), d.writer.stop())
+}
+
+// Ping reports whether the database answers.
+func (d *DB) Ping(ctx context.Context) error { return d.pool.PingContext(ctx) }
+
+// Live reads outside any transaction, and holds no connection between
+// statements. It suits rows that never change.
+func (d *DB) Live(ctx context.Context) *Tx {
+	return &Tx{ctx: ctx, run: d.pool, postgres: d.postgres(), Now: At(d.now())}
+}
+
+// Read runs work on one unchanging view.
+func (d *DB) Read(ctx context.Context, work func(*Tx) error) error {
+	return d.transact(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, work)
+}
+
+// Write commits work durably, or nothing of it if it fails. On SQLite all writes
+// take turns, so work must not wait for anything outside the database. On
+// PostgreSQL it must [Tx.Lock] what it reads in order to decide.
+func (d *DB) Write(ctx context.Context, work func(*Tx) error) error {
+	if d.postgres() {
+		return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
+	}
+	return d.writer.do(ctx, work)
+}
+
+func (d *DB) transact(ctx context.Context, options *sql.TxOptions, work func(*Tx) error) error {
+	tx, err := d.pool.BeginTx(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer tx.Rollback() //nolint:errcheck // it fails only after the commit
+	if err := work(&Tx{ctx: ctx, run: tx, postgres: d.postgres(), Now: At(d.now())}); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// Reading is Read with a result.
+func Reading[T any](ctx context.Context, d *DB, work func(*Tx) (T, error)) (result T, err error) {
+	err = d.Read(ctx, func(tx *Tx) (err error) {
+		result, err = work(tx)
+		return err
+	})
+	return result, err
+}
+
+// Writing is Write with a result.
+func Writing[T any](ctx context.Context, d *DB, work func(*Tx) (T, error)) (result T, err error) {
+	err = d.Write(ctx, func(tx *Tx) (err error) {
+		result, err = work(tx)
+		return err
+	})
+	return result, err
+}

@@ -1,0 +1,81 @@
+package db
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// A released migration is never edited: its number is the version of the format.
+//
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+func migrations() (scripts []string) {
+	files, _ := migrationFiles.ReadDir("migrations") // embedded files cannot fail
+	for _, file := range files {
+		script, _ := migrationFiles.ReadFile("migrations/" + file.Name())
+		scripts = append(scripts, string(script))
+	}
+	return scripts
+}
+
+// toPostgres also makes text sort by its bytes, as in SQLite.
+var toPostgres = strings.NewReplacer(" BLOB", " BYTEA", " TEXT", ` TEXT COLLATE "C"`)
+
+// Migrate brings the schema up to date, once however many nodes start together.
+// It leaves a database from a newer release untouched.
+func (d *DB) Migrate(ctx context.Context) error {
+	return d.Write(ctx, func(tx *Tx) error { return tx.migrateTo(len(migrations())) })
+}
+
+func (t *Tx) migrateTo(target int) error {
+	version, err := t.lockSchema()
+	if err == nil {
+		err = checkKnown(max(version, target))
+	}
+	scripts := migrations()
+	for ; err == nil && version < target; version++ {
+		script := scripts[version]
+		if t.postgres {
+			script = toPostgres.Replace(script)
+		}
+		if err := t.Exec(script); err != nil {
+			return fmt.Errorf("migration %d: %w", version+1, err)
+		}
+		err = t.Exec("INSERT INTO archmax_migrations (version) VALUES ($1)", version+1)
+	}
+	return err
+}
+
+func checkKnown(version int) error {
+	if known := len(migrations()); version > known {
+		return fmt.Errorf("the data has format %d, and this release of archmax knows formats up to %d; run a newer release", version, known)
+	}
+	return nil
+}
+
+func (t *Tx) lockSchema() (version int, err error) {
+	if err = t.LockServer(); err == nil {
+		err = t.Exec("CREATE TABLE IF NOT EXISTS archmax_migrations (version BIGINT PRIMARY KEY)")
+	}
+	if err != nil {
+		return 0, err
+	}
+	return t.Version()
+}
+
+// Version is the format that the database has.
+func (t *Tx) Version() (int, error) {
+	return Get[int](t, "SELECT COALESCE(MAX(version), 0) FROM archmax_migrations")
+}
+
+// tablesAt lists a format's tables, each after those it refers to.
+func tablesAt(version int) (tables []string) {
+	for _, match := range regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(migrations()[:version], "\n"), -1) {
+		tables = append(tables, match[1])
+	}
+	return tables
+}

@@ -1,0 +1,175 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/policy"
+)
+
+// Files lists the draft's or a version's, below a folder if one is given.
+func (e *EnvironmentScope) Files(ctx context.Context, commit, folder string, at db.Cursor) (db.Page[versions.File], error) {
+	files, err := reading(ctx, e, func(s *site) ([]versions.File, error) {
+		content, err := s.content(commit)
+		if err != nil {
+			return nil, err
+		}
+		return content.Files(cmp.Or(strings.Trim(folder, "/"), "."))
+	})
+	return db.PageIn(at, files, func(f versions.File) string { return f.Path }), err
+}
+
+// ReadFile reads the draft's, or with a commit a version's.
+func (e *EnvironmentScope) ReadFile(ctx context.Context, path, commit string) ([]byte, error) {
+	if err := names.CheckPath(path); err != nil {
+		return nil, err
+	}
+	return reading(ctx, e, func(s *site) ([]byte, error) {
+		if commit == "" {
+			return s.draft.Read(path)
+		}
+		content, err := s.content(commit)
+		if err != nil {
+			return nil, err
+		}
+		return content.Read(path)
+	})
+}
+
+// A Condition holds the values of If-Match and If-None-Match. An empty one is no condition.
+type Condition struct {
+	IfMatch     string `json:"ifMatch,omitempty" doc:"The hash that the file must still have."`
+	IfNoneMatch string `json:"ifNoneMatch,omitempty" doc:"* if the file must not exist."`
+}
+
+// check takes the file's hash, which is empty if there is no file.
+func (c Condition) check(path, hash string) error {
+	matches := func(header string) bool {
+		return hash != "" && slices.ContainsFunc(strings.Split(header, ","), func(tag string) bool {
+			// A proxy that compresses makes a tag weak, but it still names the content.
+			tag = strings.Trim(strings.TrimPrefix(strings.TrimSpace(tag), "W/"), `"`)
+			return tag == "*" || tag == hash
+		})
+	}
+	if c.IfMatch != "" && !matches(c.IfMatch) || matches(c.IfNoneMatch) {
+		return problem.New(http.StatusPreconditionFailed, "file.changed", "Someone has changed %s since you read it. Read it again, and redo your change.", path)
+	}
+	return nil
+}
+
+// An Edit writes or deletes one file of the draft.
+type Edit struct {
+	Path    string  `json:"path"`
+	Content *string `json:"content,omitempty" doc:"The new text."`
+	Base64  []byte  `json:"base64,omitempty" doc:"The new bytes, in place of content."`
+	Delete  bool    `json:"delete,omitempty"`
+	Condition
+}
+
+func (e Edit) bytes() []byte {
+	if e.Content != nil {
+		return []byte(*e.Content)
+	}
+	return e.Base64
+}
+
+// Edits are saved together, or not at all.
+type Edits struct {
+	Files []Edit `json:"files" minItems:"1" maxItems:"20000" nullable:"false"`
+	Reviewed
+}
+
+// Saved tells what is in the draft now.
+type Saved struct {
+	Files    []versions.File `json:"files" nullable:"false" doc:"Those that were written."`
+	Revision int64           `json:"revision"`
+}
+
+// SaveFiles edits the draft, outside the platform's own paths.
+func (e *EnvironmentScope) SaveFiles(ctx context.Context, in Edits) (Saved, error) {
+	seen := map[string]bool{}
+	for _, edit := range in.Files {
+		if err := edit.check(); err != nil {
+			return Saved{}, err
+		}
+		if seen[edit.Path] {
+			return Saved{}, problem.Invalid("path.invalid", "%s is given twice.", edit.Path)
+		}
+		seen[edit.Path] = true
+	}
+	// Deletions go first, so that a file can give way to a folder of its name.
+	edits := slices.Concat(keep(in.Files, func(e Edit) bool { return e.Delete }), keep(in.Files, func(e Edit) bool { return !e.Delete }))
+	return writing(ctx, e, func(s *site) (Saved, error) {
+		saved := Saved{Files: []versions.File{}}
+		err := in.check(s)
+		for i := 0; i < len(edits) && err == nil; i++ {
+			if err = s.apply(edits[i]); !edits[i].Delete {
+				saved.Files = append(saved.Files, versions.File{Path: edits[i].Path, Hash: git.BlobHash(edits[i].bytes())})
+			}
+		}
+		saved.Revision = s.draft.Revision
+		return saved, err
+	})
+}
+
+func keep[T any](all []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
+}
+
+func (e Edit) check() error {
+	if forms := len(keep([]bool{e.Content != nil, e.Base64 != nil, e.Delete}, func(given bool) bool { return given })); forms != 1 {
+		return problem.Invalid("input.invalid", "Give %.200q exactly one of content, base64 and delete.", e.Path)
+	}
+	return CheckWritable(e.Path)
+}
+
+// CheckWritable refuses a path that the files routes cannot write.
+func CheckWritable(path string) error {
+	if err := names.CheckPath(path); err != nil || path[0] != '.' {
+		return err
+	}
+	return problem.Invalid("path.reserved", "%s starts with a dot, so it is the platform's own. Connections, mounts and the model have routes of their own, and a secret belongs in a credential.", path)
+}
+
+// checkKind keeps workflows out of an assistant.
+func (b *bench) checkKind(path string) error {
+	if b.agent.Kind == agents.KindAssistant && policy.Within(path, policy.Workflows) {
+		return problem.Invalid("path.reserved", "%s cannot be saved: an assistant has no workflows. Create an agent for them.", path)
+	}
+	return nil
+}
+
+func (s *site) apply(edit Edit) error {
+	if edit.Condition != (Condition{}) {
+		current, err := s.draft.Hash(edit.Path)
+		var tag string
+		if !current.IsZero() {
+			tag = current.String()
+		}
+		if err := cmp.Or(err, edit.Condition.check(edit.Path, tag)); err != nil {
+			return err
+		}
+	}
+	if edit.Delete {
+		if err := s.draft.Delete(edit.Path); err != nil {
+			return err
+		}
+		return s.record("file.delete", edit.Path)
+	}
+	if err := s.checkKind(edit.Path); err != nil {
+		return err
+	}
+	if changed, err := s.draft.Write(edit.Path, edit.bytes()); !changed || err != nil {
+		return err
+	}
+	return s.record("file.save", edit.Path)
+}

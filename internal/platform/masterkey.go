@@ -1,0 +1,143 @@
+package platform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/platform/credentials"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/vault"
+	"github.com/archmax/archmax/internal/textfile"
+)
+
+const (
+	keyFile = "master.key"
+	// nextKeyFile is written before a rotation commits, so that no crash loses the key in force.
+	nextKeyFile = "master.key.next"
+)
+
+// unlock finds the database's key, or makes one for a new database.
+func (p *Platform) unlock(tx *db.Tx) error {
+	if err := tx.LockServer(); err != nil {
+		return err
+	}
+	if p.config.MasterKey != "" {
+		if err := p.tryKey(tx, p.config.MasterKey); err != nil {
+			return fmt.Errorf("ARCHMAX_MASTER_KEY: %w", err)
+		}
+		return nil
+	}
+	file := p.config.file(keyFile)
+	err := p.tryKeyFile(tx, keyFile)
+	if errors.Is(err, vault.ErrWrongKey) && p.tryKeyFile(tx, nextKeyFile) == nil {
+		return os.Rename(p.config.file(nextKeyFile), file)
+	}
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if inUse, err := vault.InUse(tx); err != nil {
+		return err
+	} else if inUse {
+		return fmt.Errorf("this data is encrypted under a master key that was not given; set ARCHMAX_MASTER_KEY to it, or put it in %s", file)
+	}
+	key := vault.NewKey()
+	if err := p.config.writeKey(keyFile, key); err != nil {
+		return err
+	}
+	return p.tryKey(tx, key)
+}
+
+func (c Config) file(name string) string { return filepath.Join(c.Data, name) }
+
+func (p *Platform) tryKeyFile(tx *db.Tx, name string) error {
+	key, err := os.ReadFile(p.config.file(name))
+	if err != nil {
+		return err
+	}
+	if err := p.tryKey(tx, textfile.Text(key)); err != nil {
+		return fmt.Errorf("%s: %w", p.config.file(name), err)
+	}
+	return nil
+}
+
+func (p *Platform) tryKey(tx *db.Tx, key string) (err error) {
+	if p.vault, err = vault.New(key); err != nil {
+		return err
+	}
+	return p.vault.Hold(tx)
+}
+
+func (c Config) writeKey(name, key string) error {
+	if err := c.makeDataFolder(); err != nil {
+		return err
+	}
+	return writePrivately(c.file(name), func(file *os.File) error {
+		_, err := file.WriteString(strings.TrimSpace(key) + "\n")
+		return err
+	})
+}
+
+// writePrivately makes a file of mode 0600 that appears whole or not at all.
+func writePrivately(name string, write func(*os.File) error) error {
+	dir, err := os.OpenRoot(filepath.Dir(name))
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	file, err := os.CreateTemp(dir.Name(), ".archmax-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	if err := os.Rename(file.Name(), name); err != nil {
+		return err
+	}
+	return folder.SyncDir(dir, ".")
+}
+
+// RotateKey encrypts every secret under a new master key, and gives the file that
+// it is in. If the old key came from a file, newKey may be empty. A node that
+// still has the old key can neither read nor store a secret.
+func (p *Platform) RotateKey(ctx context.Context, newKey string) (file string, err error) {
+	if p.config.MasterKey == "" {
+		file = p.config.file(keyFile)
+		if newKey == "" {
+			newKey = vault.NewKey()
+		}
+	} else if newKey == "" {
+		return "", errors.New("set ARCHMAX_NEW_MASTER_KEY to the new key; make one with: openssl rand -base64 32")
+	}
+	next, err := vault.New(newKey)
+	if err != nil {
+		return "", err
+	}
+	err = p.db.Write(ctx, func(tx *db.Tx) error {
+		if err := errors.Join(tx.LockServer(), p.vault.Hold(tx)); err != nil {
+			return err
+		}
+		if file != "" {
+			if err := p.config.writeKey(nextKeyFile, newKey); err != nil {
+				return err
+			}
+		}
+		return errors.Join(credentials.Reseal(tx, p.vault, next), next.Replace(tx))
+	})
+	if err != nil {
+		return "", err
+	}
+	return file, p.db.Write(ctx, func(tx *db.Tx) error {
+		if p.config.MasterKey != "" {
+			p.config.MasterKey = newKey
+		}
+		return p.unlock(tx) // which moves the next key's file into place
+	})
+}

@@ -1,0 +1,147 @@
+package platform
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/audit"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// A Naming gives something its name.
+type Naming struct {
+	Name string `json:"name"`
+}
+
+// found creates an organization with all that it starts with.
+func found(tx *db.Tx, name, ownerID, actor string) (o access.Organization, err error) {
+	if err = tx.LockServer(); err == nil {
+		o, err = access.CreateOrganization(tx, name, ownerID)
+	}
+	if err == nil {
+		_, err = agents.CreateProject(tx, o.ID, "Default")
+	}
+	if err != nil {
+		return o, err
+	}
+	return o, audit.Record(tx, o.ID, audit.Entry{Actor: actor, Action: "organization.create", Target: o.Slug})
+}
+
+// CreateOrganization makes the caller its owner.
+func (c *Caller) CreateOrganization(ctx context.Context, in Naming) (access.Organization, error) {
+	return db.Writing(ctx, c.p.db, func(tx *db.Tx) (access.Organization, error) { return found(tx, in.Name, c.ID, c.Email) })
+}
+
+// RenameOrganization renames the active one.
+func (c *Caller) RenameOrganization(ctx context.Context, in Naming) (access.Organization, error) {
+	return administering(ctx, c, "organization.rename", func(tx *db.Tx, entry *audit.Entry) (access.Organization, error) {
+		o, err := access.RenameOrganization(tx, c.Organization, in.Name)
+		entry.Target, entry.Detail = o.Slug, o.Name
+		return o, err
+	})
+}
+
+// Members lists the organization's.
+func (c *Caller) Members(ctx context.Context, at db.Cursor) (db.Page[access.Member], error) {
+	return db.Reading(ctx, c.p.db, func(tx *db.Tx) (db.Page[access.Member], error) { return access.Members(tx, c.Organization.ID, at) })
+}
+
+// mayManage refuses the owners' affairs to all but an owner.
+func (c *Caller) mayManage(groups ...string) error {
+	if slices.Contains(groups, string(access.Owner)) && c.standing.Rank != access.Owner {
+		return problem.Forbidden("Only an owner manages owners.")
+	}
+	return nil
+}
+
+func (c *Caller) manageable(tx *db.Tx, who string) (access.Member, error) {
+	member, err := access.FindMember(tx, c.Organization.ID, who)
+	if err != nil {
+		return member, err
+	}
+	return member, c.mayManage(member.Groups...)
+}
+
+// RemoveMember takes an id or an address.
+func (c *Caller) RemoveMember(ctx context.Context, who string) error {
+	return c.administer(ctx, "member.remove", func(tx *db.Tx, entry *audit.Entry) error {
+		member, err := c.manageable(tx, who)
+		if err != nil {
+			return err
+		}
+		entry.Target = member.Email
+		return access.RemoveMember(tx, c.Organization.ID, member.ID)
+	})
+}
+
+// Leave removes the caller.
+func (c *Caller) Leave(ctx context.Context) error { return c.RemoveMember(ctx, c.ID) }
+
+// A NewInvitation is for one address.
+type NewInvitation struct {
+	Email  string   `json:"email"`
+	Groups []string `json:"groups,omitempty" maxItems:"100" doc:"The slugs of the groups to join. Without any, the member can open no agent."`
+}
+
+// Invite gives the link's token, once.
+func (c *Caller) Invite(ctx context.Context, in NewInvitation) (access.Invitation, error) {
+	return administering(ctx, c, "invitation.create", func(tx *db.Tx, entry *audit.Entry) (none access.Invitation, err error) {
+		if entry.Target, err = names.Email(in.Email); err != nil {
+			return none, err
+		}
+		if _, err := access.FindMember(tx, c.Organization.ID, entry.Target); err == nil {
+			return none, problem.Conflict("member.exists", "%s is a member already. Change their groups instead.", entry.Target)
+		}
+		replaced, _ := access.FindInvitation(tx, c.Organization.ID, entry.Target) // there may be none
+		groups := make([]access.Group, len(in.Groups))
+		for i, slug := range in.Groups {
+			if groups[i], err = access.FindGroup(tx, c.Organization.ID, slug); err != nil {
+				return none, problem.InBody(err)
+			}
+		}
+		invitation, err := access.Invite(tx, c.Organization.ID, c.ID, entry.Target, groups)
+		if err != nil {
+			return none, err
+		}
+		entry.Detail = strings.Join(invitation.Groups, ", ")
+		return invitation, c.mayManage(slices.Concat(invitation.Groups, replaced.Groups)...)
+	})
+}
+
+// Invitations lists the open ones.
+func (c *Caller) Invitations(ctx context.Context, at db.Cursor) (db.Page[access.Invitation], error) {
+	all, err := access.Invitations(c.p.db.Live(ctx), c.Organization.ID)
+	return db.PageIn(at, all, func(i access.Invitation) string { return i.Email }), err
+}
+
+// WithdrawInvitation takes an id or an address.
+func (c *Caller) WithdrawInvitation(ctx context.Context, which string) error {
+	return c.administer(ctx, "invitation.withdraw", func(tx *db.Tx, entry *audit.Entry) error {
+		invitation, err := access.FindInvitation(tx, c.Organization.ID, which)
+		if err == nil {
+			err = c.mayManage(invitation.Groups...)
+		}
+		if err != nil {
+			return err
+		}
+		entry.Target = invitation.Email
+		return invitation.Withdraw(tx)
+	})
+}
+
+// An AuditFilter's empty fields match everything. Agent is a slug, or the id of one that is gone.
+type AuditFilter struct{ Agent, Actor, Action string }
+
+// AuditLog gives the newest first.
+func (c *Caller) AuditLog(ctx context.Context, f AuditFilter, at db.Cursor) (db.Page[audit.Entry], error) {
+	tx := c.p.db.Live(ctx)
+	if agent, err := agents.Find(tx, c.Organization.ID, f.Agent); err == nil {
+		f.Agent = agent.ID
+	}
+	return audit.List(tx, c.Organization.ID, audit.Filter{AgentID: f.Agent, Actor: strings.ToLower(f.Actor), Action: f.Action}, at)
+}

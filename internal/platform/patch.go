@@ -1,0 +1,29 @@
+package platform
+
+import "encoding/json"
+
+// given is the new value of a field that a change may leave out.
+func given[T any](field *T, otherwise T) T {
+	if field == nil {
+		return otherwise
+	}
+	return *field
+}
+
+// A Clearable is a field of a change that null resets to its zero value.
+type Clearable[T any] struct {
+	Value T
+	Given bool
+}
+
+// UnmarshalJSON is called for null too, but not for a field that is left out.
+func (c *Clearable[T]) UnmarshalJSON(data []byte) error {
+	c.Given = true
+	return json.Unmarshal(data, &c.Value)
+}
+
+// A Notice is a warning, or a reason why something is blocked.
+type Notice struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}

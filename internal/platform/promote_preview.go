@@ -1,0 +1,168 @@
+package platform
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// A Preview is what a promote would do.
+type Preview struct {
+	Parent                  string            `json:"parent"`
+	From                    git.Hash          `json:"from" doc:"The head of this environment's branch."`
+	Onto                    git.Hash          `json:"onto" doc:"The head of the parent's."`
+	Blockers                []Notice          `json:"blockers" nullable:"false"`
+	Warnings                []Notice          `json:"warnings" nullable:"false"`
+	Connections             []ConnectionFate  `json:"connections" nullable:"false"`
+	MissingCredentials      []string          `json:"missingCredentials" nullable:"false" doc:"They block it: credentials never move."`
+	MissingStorage          []string          `json:"missingStorage" nullable:"false" doc:"Folders that the workflows mount and the parent lacks."`
+	MissingMountConnections []MountConnection `json:"missingMountConnections" nullable:"false"`
+	Changes                 []versions.Change `json:"changes" nullable:"false"`
+}
+
+// A ConnectionFate is a connection of the parent after a promote.
+type ConnectionFate struct {
+	Slug   string `json:"slug"`
+	Change string `json:"change" enum:"added,replaced,kept"`
+}
+
+// A MountConnection is a remote mount and the connection that it names.
+type MountConnection struct {
+	Mount      string `json:"mount"`
+	Connection string `json:"connection"`
+}
+
+func emptyPreview() Preview {
+	return Preview{
+		Blockers: []Notice{}, Warnings: []Notice{}, Connections: []ConnectionFate{},
+		MissingCredentials: []string{}, MissingStorage: []string{}, MissingMountConnections: []MountConnection{},
+	}
+}
+
+// PreviewPromote changes nothing.
+func (e *EnvironmentScope) PreviewPromote(ctx context.Context, diffs bool) (Preview, error) {
+	return reading(ctx, e, func(s *site) (Preview, error) {
+		p, err := s.planPromotion()
+		if err != nil {
+			return Preview{}, err
+		}
+		if diffs {
+			err = p.result.AddDiffs(p.Changes, p.parent.draft.Published)
+		}
+		return p.Preview, err
+	})
+}
+
+func (p *promotion) block(code, format string, args ...any) {
+	p.Blockers = append(p.Blockers, Notice{code, fmt.Sprintf(format, args...)})
+}
+
+func (p *promotion) findBlockers() error {
+	ours, err := p.child.draft.Pending()
+	if err != nil {
+		return err
+	}
+	if len(ours) > 0 {
+		p.block("source.pending", "%s. Publish or discard them first.", describePending(p.child.Name, ours))
+	}
+	if err := p.parent.CheckReady(); err != nil {
+		p.block("parent.not_ready", "%v", err)
+	}
+	theirs, err := p.parent.work()
+	if len(theirs) > 0 {
+		p.block("parent.pending", "%s. Publish or discard them first.", describePending(p.Parent, theirs))
+	}
+	if p.parent.draft.Head != p.child.Base && p.parent.draft.Published != git.EmptyTree {
+		p.Warnings = append(p.Warnings, Notice{"parent.moved",
+			fmt.Sprintf("%s has published since %s was forked from it or last promoted. That work would be replaced.", p.Parent, p.child.Name)})
+	}
+	return err
+}
+
+// findCredentials looks at the result's own connections, and at the inherited ones that its model and mounts name.
+func (p *promotion) findCredentials() error {
+	connections, err := p.parent.connectionsFor(p.result)
+	if err != nil {
+		return err
+	}
+	held, err := p.parent.credentials()
+	if err != nil {
+		return err
+	}
+	model, err := modelIn(p.result)
+	if err != nil {
+		return err
+	}
+	if trouble := modelTrouble(model, connections); model != (authored.Model{}) && trouble != nil && trouble[0].Code == codeNoModelConnection {
+		p.Warnings = append(p.Warnings, trouble...)
+	}
+	mounts, err := mountsIn(p.result)
+	named := map[string]bool{model.Connection: true}
+	for _, mount := range mounts {
+		if named[mount.Connection] = true; connections[mount.Connection].Kind != "s3" {
+			p.MissingMountConnections = append(p.MissingMountConnections, MountConnection{mount.Slug, mount.Connection})
+		}
+	}
+	for _, slug := range slices.Sorted(maps.Keys(connections)) {
+		c := connections[slug]
+		switch trouble, name := c.credentialTrouble(held), c.parsed.Credential; {
+		case trouble == nil || c.InheritedFrom != "" && !named[slug]:
+		case trouble[0].Code != codeCredentialMissing:
+			p.Warnings = append(p.Warnings, trouble...)
+		case !slices.Contains(p.MissingCredentials, name):
+			p.MissingCredentials = append(p.MissingCredentials, name)
+			p.block(codeCredentialMissing, "The connection %s needs the credential %s. Save it in %s first.", slug, name, p.Parent)
+		}
+	}
+	return err
+}
+
+func (p *promotion) findMounts() error {
+	present, err := p.parent.layoutOf(p.result)
+	if err != nil {
+		return err
+	}
+	files := p.result.FS()
+	for _, mount := range workspace.DefaultMounts(files) {
+		present[mount.Name] = false
+	}
+	slugs, err := workflow.List(files)
+	for _, slug := range slugs {
+		w := workflow.Open(files, slug, nil).Partial
+		if w == nil {
+			continue // validation tells of it
+		}
+		grants := slices.Clone(w.Access.AllowMounts)
+		for _, state := range w.States {
+			grants = append(grants, state.Access.AllowMounts...)
+		}
+		for _, grant := range grants {
+			if _, known := present[grant.Mount]; !known && checkMountName(grant.Mount) == nil {
+				p.MissingStorage, present[grant.Mount] = append(p.MissingStorage, grant.Mount), false
+			}
+		}
+	}
+	slices.Sort(p.MissingStorage)
+	return err
+}
+
+// findChanges leaves out settings that differ only by a rename that was not yet published.
+func (p *promotion) findChanges() (err error) {
+	if p.Changes, err = p.result.Since(p.parent.draft.Published); err != nil {
+		return err
+	}
+	before, err := modelIn(p.parent.published())
+	if err != nil {
+		return err
+	}
+	after, err := modelIn(p.result)
+	p.Changes = slices.DeleteFunc(p.Changes, func(c versions.Change) bool { return c.Path == authored.SettingsFile && before == after })
+	return err
+}

@@ -1,0 +1,211 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/versions"
+)
+
+// maxDescription is a version's, in characters.
+const maxDescription = 2000
+
+// A Release is a version that has just been made.
+type Release struct {
+	versions.Version
+	Environment string            `json:"environment" doc:"The name of the one that has the version."`
+	Previous    git.Hash          `json:"previous,omitzero" doc:"The version that was current before."`
+	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They do not block it."`
+
+	changes []git.Change
+	layout  layout
+}
+
+func (s *site) author() git.Author {
+	return git.Author{Name: s.caller.Name, Email: s.caller.Email, When: s.tx.Now.Time}
+}
+
+// commit puts a tree on the branch as a new version.
+func (s *site) commit(tree git.Hash, v versions.Version) (Release, error) {
+	title := strings.TrimSpace(strings.ToUpper(v.Kind[:1]) + v.Kind[1:] + " " + v.Source)
+	c := git.Commit{Tree: tree, Message: cmp.Or(v.Description, title)}
+	if v.Description != "" && v.Source != "" {
+		c.Message += "\n\n" + title
+	}
+	if !s.draft.Head.IsZero() {
+		c.Parents = []git.Hash{s.draft.Head}
+	}
+	v.Commit = s.repo.StageCommit(c, s.author())
+	return s.land(v)
+}
+
+// land is the one way in which a commit becomes current, whatever asked for it.
+func (s *site) land(v versions.Version) (r Release, err error) {
+	previous, _, err := s.history.Current()
+	if err != nil {
+		return r, err
+	}
+	r = Release{Environment: s.Name, Previous: previous.Commit}
+	v.Author, v.AuthorName = s.caller.Email, s.caller.Name
+	if r.Version, err = s.history.Add(v); err != nil {
+		return r, err
+	}
+	if r.changes, err = s.draft.Reset(s.Branch, v.Commit); err != nil {
+		return r, err
+	}
+	if r.layout, err = s.layoutOf(s.published()); err != nil {
+		return r, err
+	}
+	return r, s.stamp()
+}
+
+// reset returns the draft to a commit without making a version.
+func (s *site) reset(head git.Hash) error {
+	if _, err := s.draft.Reset(s.Branch, head); err != nil {
+		return err
+	}
+	return s.stamp()
+}
+
+// release runs a write that lands a version, and validates that once it is stored.
+func (e *EnvironmentScope) release(ctx context.Context, action string, work func(*site) (Release, error)) (Release, error) {
+	r, err := writing(ctx, e, func(s *site) (Release, error) {
+		r, err := work(s)
+		if err != nil {
+			return r, err
+		}
+		return r, s.record(action, r.Environment+" at "+r.Commit.String())
+	})
+	if err == nil {
+		e.agent.diagnose(ctx, &r)
+	}
+	return r, err
+}
+
+// work lists the pending changes that someone made, which leaves out the
+// scaffolding of an environment that was never published.
+func (s *site) work() ([]versions.Change, error) {
+	pending, err := s.draft.Pending()
+	if err != nil || !slices.Equal(pending, []versions.Change{{Path: authored.SettingsFile, Change: versions.Added}}) {
+		return pending, err
+	}
+	if model, err := modelIn(s.draft); err != nil || model != (authored.Model{}) {
+		return pending, err
+	}
+	return nil, nil
+}
+
+func (s *site) requireClean(inOrderTo string) error {
+	pending, err := s.work()
+	if len(pending) > 0 {
+		return problem.Conflict("draft.pending", "%s. Publish or discard them, then %s.", describePending(s.Name, pending), inOrderTo)
+	}
+	return err
+}
+
+func describePending(environment string, pending []versions.Change) string {
+	text := environment + " has pending changes to " + pending[0].Path
+	if len(pending) > 1 {
+		text += fmt.Sprintf(" and %d more", len(pending)-1)
+	}
+	return text
+}
+
+// A Reviewed names the draft that the caller looked at.
+type Reviewed struct {
+	Revision *int64 `json:"revision,omitempty" doc:"From the list of changes. If the draft has moved on since, the request is refused."`
+}
+
+func (r Reviewed) check(s *site) error {
+	if r.Revision != nil && *r.Revision != s.draft.Revision {
+		return problem.Conflict("draft.moved", "The draft has changed since revision %d. Look at its changes again.", *r.Revision)
+	}
+	return nil
+}
+
+// A Publication needs nothing.
+type Publication struct {
+	Description string `json:"description,omitempty"`
+	Reviewed
+}
+
+// Publish commits every pending change as one version.
+func (e *EnvironmentScope) Publish(ctx context.Context, in Publication) (Release, error) {
+	description, err := names.Text("description", in.Description, maxDescription)
+	if err != nil {
+		return Release{}, err
+	}
+	return e.release(ctx, "environment.publish", func(s *site) (Release, error) {
+		if err := in.check(s); err != nil {
+			return Release{}, err
+		}
+		if pending, err := s.draft.Pending(); err != nil || len(pending) == 0 {
+			return Release{}, cmp.Or[error](err, problem.Conflict("draft.unchanged", "%s has no pending changes to publish.", s.Name))
+		}
+		tree, err := s.draft.Stage()
+		if err != nil {
+			return Release{}, err
+		}
+		return s.commit(tree, versions.Version{Kind: versions.Publish, Description: description})
+	})
+}
+
+// Discard returns the draft to the current version.
+func (e *EnvironmentScope) Discard(ctx context.Context, in Reviewed) error {
+	return e.write(ctx, func(s *site) error {
+		if err := in.check(s); err != nil {
+			return err
+		}
+		if err := s.reset(s.draft.Head); err != nil {
+			return err
+		}
+		return s.record("environment.discard", "")
+	})
+}
+
+// A Restoration names one of the environment's own versions.
+type Restoration struct {
+	Commit      string `json:"commit"`
+	Description string `json:"description,omitempty"`
+}
+
+// Restore makes a new version with an old one's content.
+func (e *EnvironmentScope) Restore(ctx context.Context, in Restoration) (Release, error) {
+	description, err := names.Text("description", in.Description, maxDescription)
+	if err != nil {
+		return Release{}, err
+	}
+	return e.release(ctx, "environment.restore", func(s *site) (Release, error) {
+		old, err := s.history.Find(in.Commit)
+		if err != nil {
+			return Release{}, problem.InBody(err)
+		}
+		return s.restore(old, description)
+	})
+}
+
+func (s *site) restore(old versions.Version, description string) (Release, error) {
+	if old.Commit == s.draft.Head {
+		return Release{}, problem.Conflict("version.current", "%s is the current version already. To drop pending changes, discard them.", old.Commit.Short())
+	}
+	if err := s.requireClean("restore"); err != nil {
+		return Release{}, err
+	}
+	commit, err := s.repo.Commit(old.Commit)
+	if err != nil {
+		return Release{}, err
+	}
+	tree, err := s.adopt(commit.Tree, nil)
+	if err != nil {
+		return Release{}, err
+	}
+	return s.commit(tree, versions.Version{Kind: versions.Restore, Description: description, Source: old.Commit.String()})
+}

@@ -1,0 +1,180 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/textfile"
+)
+
+// maxPushedChanges bounds the files that all of a push's commits change, since small trees can name vast ones.
+const maxPushedChanges = 100_000
+
+// Branches also gives the default environment's.
+func (a *AgentScope) Branches(ctx context.Context) (branches []git.Branch, main string, err error) {
+	err = a.read(ctx, func(b *bench) (err error) {
+		e, _ := b.family.Where(func(e agents.Environment) bool { return e.Default })
+		branches, err = b.repo.Branches()
+		main = e.Branch
+		return err
+	})
+	return branches, main, err
+}
+
+// Fetch answers git. It holds no transaction, so a slow client holds up nobody.
+func (a *AgentScope) Fetch(ctx context.Context, w io.Writer, request io.Reader) error {
+	repo := versions.Open(a.caller.p.db.Live(ctx), a.agent.ID)
+	branches, err := repo.Branches()
+	if err != nil {
+		return err
+	}
+	return repo.ServeFetch(w, request, branches)
+}
+
+// Push publishes each update, or notes in it why not. Of the pack, only what an
+// accepted update needs is stored.
+func (a *AgentScope) Push(ctx context.Context, push *git.Push) error {
+	var objects []git.Object
+	var unreadable error
+	if len(push.Pack) > 0 {
+		objects, unreadable = git.ReadPack(push.Pack, versions.Open(a.caller.p.db.Live(ctx), a.agent.ID))
+	}
+	for _, update := range push.Updates {
+		var r Release
+		err := unreadable
+		if err == nil {
+			err = a.write(ctx, func(b *bench) (err error) {
+				r, err = b.receive(*update, objects)
+				return err
+			})
+		}
+		_, refused := errors.AsType[*problem.Problem](err)
+		if _, malformed := errors.AsType[git.FormatError](err); refused || malformed || errors.Is(err, git.ErrMissing) {
+			update.Refusal = err.Error()
+			continue
+		} else if err != nil {
+			return err
+		}
+		a.diagnose(ctx, &r)
+		push.Remarks = append(push.Remarks, fmt.Sprintf("Published %s as version %d of %s.", r.Commit.Short(), r.Number, r.Environment))
+		for _, d := range r.Diagnostics {
+			push.Remarks = append(push.Remarks, fmt.Sprintf("%s: %s: %s", d.Place(), d.Severity, d.Message))
+		}
+	}
+	return nil
+}
+
+func (b *bench) receive(update git.Update, objects []git.Object) (Release, error) {
+	e, found := b.family.Where(func(e agents.Environment) bool { return git.BranchPrefix+e.Branch == update.Ref })
+	if !found {
+		return Release{}, problem.Conflict("branch.unknown", "Only an environment's branch takes a push. Create the environment first.")
+	}
+	s, err := b.readySite(e.ID)
+	switch {
+	case err != nil:
+		return Release{}, err
+	case update.New.IsZero():
+		return Release{}, problem.Conflict("branch.rewritten", "History cannot be removed. Delete the environment instead.")
+	case update.Old != s.draft.Head || update.New == s.draft.Head:
+		return Release{}, problem.Conflict("branch.moved", "The branch has moved. Pull, then push again.")
+	}
+	for _, o := range objects {
+		b.repo.Stage(o)
+	}
+	if err := s.requireClean("pull and push again"); err != nil {
+		return Release{}, err
+	}
+	if err := s.inspect(update.New); err != nil {
+		return Release{}, err
+	}
+	commit, err := b.repo.Commit(update.New)
+	if err != nil {
+		return Release{}, err
+	}
+	r, err := s.land(versions.Version{Commit: update.New, Kind: versions.Publish, Description: describeCommit(commit.Message)})
+	if err == nil {
+		_, err = s.draftConnections() // there may be too many now
+	}
+	if err != nil {
+		return r, err
+	}
+	return r, s.record("environment.push", s.Name+" at "+update.New.String())
+}
+
+func describeCommit(message string) string {
+	return fmt.Sprintf("%.*s", maxDescription, strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			return -1
+		}
+		return r
+	}, message))
+}
+
+// inspect holds every new commit to the checks, since any can be read or forked from later.
+func (s *site) inspect(head git.Hash) error {
+	changes := 0
+	err := s.repo.Inspect(head, func(commit git.Hash, c git.Change, size int64) error {
+		if changes++; changes > maxPushedChanges {
+			return problem.TooLarge("A push changes at most 100,000 files in all. Push fewer commits at a time.")
+		}
+		if !c.New.IsFile() {
+			return nil
+		}
+		err := s.checkPushed(c, size)
+		if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+			return problem.Invalid(refusal.Code, "Amend commit %s. %s", commit.Short(), refusal.Detail)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if current, err := s.repo.Find(head, func(h git.Hash) bool { return h == s.draft.Head }); err != nil || current.IsZero() {
+		return cmp.Or[error](err, problem.Conflict("branch.rewritten", "History cannot be rewritten, and this is not a fast-forward. Revert the commit, or restore a version."))
+	}
+	return nil
+}
+
+func (s *site) checkPushed(c git.Change, size int64) error {
+	if size > versions.MaxFileBytes {
+		return problem.TooLarge("%.200s is larger than the limit of 16 MiB. Keep large files in Storage.", c.Path)
+	}
+	if err := cmp.Or(names.CheckPath(c.Path), s.checkKind(c.Path)); err != nil || slices.Contains([]string{".gitignore", ".gitattributes"}, c.Path) {
+		return err
+	}
+	slug := strings.TrimSuffix(path.Base(c.Path), ".yml")
+	if !slices.Contains([]string{authored.SettingsFile, connect.File(slug), authored.MountFile(slug)}, c.Path) {
+		return CheckWritable(c.Path)
+	}
+	content, err := s.repo.Blob(c.New.Hash)
+	switch {
+	case err != nil:
+	case c.Path == connect.File(slug):
+		_, err = parseConnection(slug, content)
+	case c.Path == authored.MountFile(slug):
+		if _, err = parseMount(slug, content); err == nil {
+			err = s.checkNoFolder(slug)
+		}
+	case size > MaxDeclarationBytes:
+		err = problem.TooLarge("%s is at most 256 KiB.", c.Path)
+	default:
+		if _, findings := authored.ParseSettings(textfile.Text(content)); len(findings) > 0 {
+			err = problem.Findings("settings.invalid", c.Path, findings)
+		}
+	}
+	return err
+}

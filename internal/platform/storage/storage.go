@@ -1,0 +1,122 @@
+// Package storage keeps an environment's unversioned folders, as rows that point at blobs.
+package storage
+
+import (
+	"cmp"
+
+	"github.com/archmax/archmax/internal/platform/blob"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+const (
+	// MaxFileBytes is the most that one file holds.
+	MaxFileBytes = 5 << 30
+	maxFolders   = 200
+)
+
+// A Folder is a mount of its name.
+type Folder struct {
+	ID   string `json:"-"`
+	Name string `json:"name"`
+}
+
+// A StoredFile is a file in a Folder.
+type StoredFile struct {
+	Path      string  `json:"path"`
+	Size      int64   `json:"size"`
+	UpdatedAt db.Time `json:"updatedAt"`
+	Hash      string  `json:"sha256,omitempty" doc:"In quotes it is the ETag. A remote mount's file has none."`
+}
+
+const (
+	selectFolders = "SELECT id, name FROM storage_folders WHERE environment_id = $1"
+	selectFiles   = "SELECT path, size, updated_at, hash FROM storage_files WHERE folder_id = $1"
+)
+
+// Folders lists an environment's by name.
+func Folders(tx *db.Tx, environmentID string) ([]Folder, error) {
+	return db.All[Folder](tx, selectFolders+" ORDER BY name", environmentID)
+}
+
+// FindFolder fails with a problem.
+func FindFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
+	return db.Find[Folder](tx, problem.NotFound("folder", name), selectFolders+" AND name = $2", environmentID, name)
+}
+
+// CreateFolder makes an empty one.
+func CreateFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
+	f := Folder{db.NewID(), name}
+	if others, err := Folders(tx, environmentID); err != nil || len(others) >= maxFolders {
+		return f, cmp.Or[error](err, problem.TooLarge("An environment has at most %d Storage folders.", maxFolders))
+	}
+	return f, tx.Exec("INSERT INTO storage_folders (id, environment_id, name) VALUES ($1, $2, $3)", f.ID, environmentID, name)
+}
+
+// Delete removes the folder with its files.
+func (f Folder) Delete(tx *db.Tx) error {
+	return tx.Exec("DELETE FROM storage_folders WHERE id = $1", f.ID)
+}
+
+// Copy gives one environment the folders of another. No content moves.
+func Copy(tx *db.Tx, from, to string) error {
+	folders, err := Folders(tx, from)
+	for i := 0; i < len(folders) && err == nil; i++ {
+		var copied Folder
+		if copied, err = CreateFolder(tx, to, folders[i].Name); err == nil {
+			err = tx.Exec(`INSERT INTO storage_files (folder_id, path, organization_id, hash, size, updated_at)
+				SELECT $2, path, organization_id, hash, size, updated_at FROM storage_files WHERE folder_id = $1`, folders[i].ID, copied.ID)
+		}
+	}
+	return err
+}
+
+// List gives the files by path.
+func (f Folder) List(tx *db.Tx, c db.Cursor) (db.Page[StoredFile], error) {
+	files, err := db.All[StoredFile](tx, selectFiles+" AND path > $2 ORDER BY path LIMIT $3", f.ID, c.After, c.Fetch())
+	return db.PageOf(c, files, func(file StoredFile) string { return file.Path }), err
+}
+
+// Find fails with a problem.
+func (f Folder) Find(tx *db.Tx, path string) (StoredFile, error) {
+	return db.Find[StoredFile](tx, problem.NotFound("file", path), selectFiles+" AND path = $2", f.ID, path)
+}
+
+// CheckRoom refuses a path that has a file above it, or files below.
+func (f Folder) CheckRoom(tx *db.Tx, path string) error {
+	for _, parent := range names.Parents(path) {
+		if _, err := f.Find(tx, parent); !problem.Missing(err) {
+			return cmp.Or(err, names.Clash(path, parent))
+		}
+	}
+	below, found, err := db.Maybe[StoredFile](tx, selectFiles+" AND path > $2 AND path < $3 LIMIT 1", f.ID, path+"/", path+"0") // 0 follows /
+	if found {
+		return names.Clash(path, below.Path)
+	}
+	return err
+}
+
+// Put points a path at an upload.
+func (f Folder) Put(tx *db.Tx, organization, path string, upload blob.Blob) (StoredFile, error) {
+	file := StoredFile{path, upload.Size, tx.Now, upload.Hash}
+	err := f.CheckRoom(tx, path)
+	if err == nil {
+		err = blob.Keep(tx, organization, upload)
+	}
+	if err != nil {
+		return file, err
+	}
+	return file, tx.Exec(`INSERT INTO storage_files (folder_id, path, organization_id, hash, size, updated_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (folder_id, path) DO UPDATE SET hash = excluded.hash, size = excluded.size, updated_at = excluded.updated_at`,
+		f.ID, path, organization, file.Hash, file.Size, file.UpdatedAt)
+}
+
+// Remove deletes one file.
+func (f Folder) Remove(tx *db.Tx, path string) error {
+	removed, err := tx.Affect("DELETE FROM storage_files WHERE folder_id = $1 AND path = $2", f.ID, path)
+	if err == nil && !removed {
+		return problem.NotFound("file", path)
+	}
+	return err
+}

@@ -1,0 +1,60 @@
+package platform
+
+import (
+	"cmp"
+	"io/fs"
+
+	"github.com/archmax/archmax/examples"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/policy"
+)
+
+const (
+	blankTemplate = "blank"
+	firstPrompt   = "You are a careful colleague. Keep your answers short, and say so when you are not sure.\n"
+)
+
+// templateFor takes an example's workflows and skills, and leaves its local settings.
+func templateFor(kind, chosen string) (name string, files map[string][]byte, err error) {
+	files = map[string][]byte{authored.PromptFile: []byte(firstPrompt)}
+	if name = cmp.Or(chosen, "starter"); kind == agents.KindAssistant {
+		if name = cmp.Or(chosen, blankTemplate); name != blankTemplate {
+			return "", nil, problem.Invalid("template.invalid", "An assistant has no workflows, so it takes no template.")
+		}
+	}
+	if name == blankTemplate {
+		return name, files, nil
+	}
+	example, err := fs.Sub(examples.FS, name)
+	if err != nil {
+		return "", nil, err
+	}
+	return name, files, fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && (policy.Within(path, policy.Workflows) || policy.Within(path, policy.SkillsDir)) {
+			files[path], err = fs.ReadFile(example, path)
+		}
+		return err
+	})
+}
+
+// seed gives an agent's first environment its first version.
+func (b *bench) seed(main agents.Environment, template string, files map[string][]byte) error {
+	s, err := b.site(main)
+	if err != nil {
+		return err
+	}
+	edits := map[string]git.Hash{}
+	for path, content := range files {
+		edits[path] = b.repo.Stage(git.Object{Kind: git.BlobKind, Data: content})
+	}
+	tree, err := s.adopt(git.EmptyTree, edits)
+	if err != nil {
+		return err
+	}
+	_, err = s.commit(tree, versions.Version{Kind: versions.Publish, Description: "Created from the " + template + " template"})
+	return err
+}

@@ -1,0 +1,183 @@
+package versions
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// The limits of an environment's files.
+const (
+	MaxFileBytes        = 16 << 20
+	MaxFiles            = 20_000
+	MaxUnpublishedBytes = 256 << 20
+)
+
+// A Draft is rows of path and content over the head of a branch. A file that is
+// as published has no row, so no edit costs more in a larger environment.
+type Draft struct {
+	Repo *Repository
+	// Head is the branch's commit, and Published its tree.
+	Head, Published git.Hash
+	tally
+	environmentID string
+}
+
+type tally struct {
+	// Revision grows with every change.
+	Revision         int64
+	Files            int
+	UnpublishedBytes int64
+}
+
+// Draft opens an environment's. Before its first Reset it has no head.
+func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
+	d = &Draft{Repo: r, Published: git.EmptyTree, environmentID: environmentID}
+	if d.tally, _, err = db.Maybe[tally](r.tx, "SELECT revision, files, unpublished_bytes FROM drafts WHERE environment_id = $1", environmentID); err != nil {
+		return nil, err
+	}
+	if d.Head, err = r.Head(branch); err != nil || d.Head.IsZero() {
+		return d, err
+	}
+	commit, err := r.Commit(d.Head)
+	d.Published = commit.Tree
+	return d, err
+}
+
+func (d *Draft) save() error {
+	d.Revision++
+	return d.Repo.tx.Exec(`INSERT INTO drafts (environment_id, revision, files, unpublished_bytes) VALUES ($1, $2, $3, $4) ON CONFLICT (environment_id)
+		DO UPDATE SET revision = excluded.revision, files = excluded.files, unpublished_bytes = excluded.unpublished_bytes`,
+		d.environmentID, d.Revision, d.Files, d.UnpublishedBytes)
+}
+
+// A row's Hash is zero for a deletion.
+type row struct {
+	Path string
+	Hash git.Hash
+	Size int64
+}
+
+const selectRows = "SELECT path, hash, length(data) FROM draft_files WHERE environment_id = $1"
+
+// A state is a path in the draft and in the published tree.
+type state struct {
+	row
+	published git.Entry
+}
+
+func (d *Draft) state(path string) (s state, err error) {
+	if s.published, err = d.Repo.Lookup(d.Published, path); err != nil {
+		return s, err
+	}
+	var edited bool
+	if s.row, edited, err = db.Maybe[row](d.Repo.tx, selectRows+" AND path = $2", d.environmentID, path); !edited {
+		s.Hash = s.publishedHash()
+	}
+	return s, err
+}
+
+func (s state) publishedHash() git.Hash {
+	if s.published.IsFile() {
+		return s.published.Hash
+	}
+	return git.Hash{}
+}
+
+// Hash is zero if the draft has no such file.
+func (d *Draft) Hash(path string) (git.Hash, error) {
+	s, err := d.state(path)
+	return s.Hash, err
+}
+
+// Read fails with a problem if the draft has no such file.
+func (d *Draft) Read(path string) ([]byte, error) {
+	h, err := d.Hash(path)
+	if err != nil || h.IsZero() {
+		return nil, cmp.Or[error](err, problem.NotFound("file", path))
+	}
+	o, err := unpublished{d}.Load(h)
+	return o.Data, err
+}
+
+// Write saves a file, and reports whether that changed anything.
+func (d *Draft) Write(path string, content []byte) (bool, error) { return d.write(path, content, true) }
+
+// WriteQuietly saves a file that goes out with the next publish, but is no pending change.
+func (d *Draft) WriteQuietly(path string, content []byte) (bool, error) {
+	return d.write(path, content, false)
+}
+
+func (d *Draft) write(path string, content []byte, pending bool) (bool, error) {
+	if len(content) > MaxFileBytes {
+		return false, problem.TooLarge("%s is larger than the limit of 16 MiB. Keep large files in Storage.", path)
+	}
+	h := git.BlobHash(content)
+	s, err := d.state(path)
+	if err != nil || s.Hash == h {
+		return false, err
+	}
+	if s.Hash.IsZero() {
+		if d.Files++; d.Files > MaxFiles && pending {
+			return false, errTooManyFiles
+		}
+		if err := d.checkRoom(path, s.published); err != nil {
+			return false, err
+		}
+	}
+	return true, d.set(path, s, h, content, pending)
+}
+
+var errTooManyFiles = problem.TooLarge("An environment has at most 20,000 files. Keep data in Storage.")
+
+// Delete fails with a problem if the draft has no such file.
+func (d *Draft) Delete(path string) error {
+	s, err := d.state(path)
+	if err != nil || s.Hash.IsZero() {
+		return cmp.Or[error](err, problem.NotFound("file", path))
+	}
+	d.Files--
+	return d.set(path, s, git.Hash{}, nil, true)
+}
+
+func (d *Draft) set(path string, old state, h git.Hash, content []byte, pending bool) error {
+	d.UnpublishedBytes -= old.Size
+	if h == old.publishedHash() {
+		return errors.Join(d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1 AND path = $2", d.environmentID, path), d.save())
+	}
+	if d.UnpublishedBytes += int64(len(content)); d.UnpublishedBytes > MaxUnpublishedBytes && pending && len(content) > 0 {
+		return problem.TooLarge("The pending changes would pass the limit of 256 MiB. Publish them first, and keep large files in Storage.")
+	}
+	return errors.Join(d.Repo.tx.Exec(`INSERT INTO draft_files (environment_id, path, hash, change, pending, data) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (environment_id, path) DO UPDATE SET hash = excluded.hash, change = excluded.change, pending = excluded.pending, data = excluded.data`,
+		d.environmentID, path, h, changeOf(old.publishedHash(), h), pending, content), d.save())
+}
+
+// checkRoom refuses a new file that has a file above it, or files below.
+func (d *Draft) checkRoom(path string, published git.Entry) error {
+	for _, folder := range names.Parents(path) {
+		if h, err := d.Hash(folder); err != nil || !h.IsZero() {
+			return cmp.Or(err, names.Clash(path, folder))
+		}
+	}
+	rows, err := db.All[row](d.Repo.tx, selectRows+" AND path > $2 AND path < $3", d.environmentID, path+"/", path+"0") // 0 follows /
+	deleted := map[string]bool{}
+	for _, r := range rows {
+		if deleted[r.Path] = r.Hash.IsZero(); !deleted[r.Path] {
+			return names.Clash(path, r.Path)
+		}
+	}
+	if err != nil || published.Mode != git.Directory {
+		return err
+	}
+	return d.Repo.Diff(git.EmptyTree, published.Hash, func(c git.Change) error {
+		if below := path + "/" + c.Path; !deleted[below] {
+			return names.Clash(path, below)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,95 @@
+package versions
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// Pending lists how the draft differs from what is published, by path.
+func (d *Draft) Pending() ([]Change, error) {
+	return db.All[Change](d.Repo.tx, "SELECT path, change FROM draft_files WHERE environment_id = $1 AND pending = 1 ORDER BY path", d.environmentID)
+}
+
+func (d *Draft) edits() (map[string]git.Hash, error) {
+	edits := map[string]git.Hash{}
+	return edits, db.Each(d.Repo.tx, func(r row) error {
+		edits[r.Path] = r.Hash
+		return nil
+	}, selectRows, d.environmentID)
+}
+
+// Snapshot gives the whole draft as a tree, which is not stored.
+func (d *Draft) Snapshot() (s Snapshot, err error) {
+	s.Repo = git.Open(unpublished{d})
+	edits, err := d.edits()
+	if err == nil {
+		s.Tree, err = s.Repo.Edit(d.Published, edits)
+	}
+	return s, err
+}
+
+// unpublished finds the draft's files by hash, ahead of the repository's objects.
+type unpublished struct{ *Draft }
+
+const rowByHash = " FROM draft_files WHERE environment_id = $1 AND hash = $2 LIMIT 1"
+
+func (u unpublished) Load(h git.Hash) (git.Object, error) {
+	data, found, err := db.Maybe[[]byte](u.Repo.tx, "SELECT data"+rowByHash, u.environmentID, h)
+	if err != nil || found {
+		return git.Object{Kind: git.BlobKind, Data: data}, err
+	}
+	return u.Repo.Load(h)
+}
+
+func (u unpublished) Stat(h git.Hash) (git.Kind, int64, error) {
+	size, found, err := db.Maybe[int64](u.Repo.tx, "SELECT length(data)"+rowByHash, u.environmentID, h)
+	if err != nil || found {
+		return git.BlobKind, size, err
+	}
+	return u.Repo.Stat(h)
+}
+
+// Stage readies the draft for a commit in the same write, and gives its tree.
+func (d *Draft) Stage() (git.Hash, error) {
+	edits, err := d.edits()
+	if err == nil {
+		// The content never leaves the database.
+		err = d.Repo.tx.Exec(`INSERT INTO git_objects (agent_id, hash, kind, data) SELECT $2, hash, $3, data FROM draft_files
+			WHERE environment_id = $1 AND change <> $4 ON CONFLICT DO NOTHING`, d.environmentID, d.Repo.agentID, int(git.BlobKind), Deleted)
+	}
+	if err != nil {
+		return git.Hash{}, err
+	}
+	return d.Repo.Edit(d.Published, edits)
+}
+
+// Reset points the branch at a commit and drops every edit. It returns what that
+// changed in the published files.
+func (d *Draft) Reset(branch string, head git.Hash) ([]git.Change, error) {
+	commit, err := d.Repo.Commit(head)
+	if err != nil {
+		return nil, err
+	}
+	surplus, err := db.Get[int](d.Repo.tx, `SELECT COALESCE(SUM(CASE change WHEN $2 THEN 1 WHEN $3 THEN -1 ELSE 0 END), 0)
+		FROM draft_files WHERE environment_id = $1`, d.environmentID, Added, Deleted)
+	if err != nil {
+		return nil, err
+	}
+	d.Files -= surplus
+	var changes []git.Change
+	err = d.Repo.Diff(d.Published, commit.Tree, func(c git.Change) error {
+		if changes = append(changes, c); len(changes) > 2*MaxFiles {
+			return errTooManyFiles
+		}
+		d.Files += map[string]int{Added: 1, Deleted: -1}[changeOf(c.Old.Hash, c.New.Hash)]
+		return nil
+	})
+	if err != nil || d.Files > MaxFiles {
+		return nil, cmp.Or[error](err, errTooManyFiles)
+	}
+	d.Head, d.Published, d.UnpublishedBytes = head, commit.Tree, 0
+	return changes, errors.Join(d.Repo.SetHead(branch, head), d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1", d.environmentID), d.save())
+}

@@ -1,0 +1,94 @@
+package versions
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// The kinds of version.
+const (
+	Publish = "publish"
+	Promote = "promote"
+	Restore = "restore"
+)
+
+// shortestCommit is as git abbreviates.
+const shortestCommit = 7
+
+// A Version is a published commit. The newest is the current one.
+type Version struct {
+	Number      int64    `json:"number" doc:"Counts from 1 in each environment."`
+	Commit      git.Hash `json:"commit"`
+	Kind        string   `json:"kind" enum:"publish,promote,restore"`
+	Description string   `json:"description"`
+	Author      string   `json:"author" doc:"An e-mail address."`
+	AuthorName  string   `json:"authorName"`
+	Source      string   `json:"source,omitempty" doc:"The name of the environment that was promoted, or the commit that was restored."`
+	SourceID    string   `json:"-"`
+	CreatedAt   db.Time  `json:"createdAt"`
+	Current     bool     `json:"current"`
+}
+
+const selectVersions = `SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at,
+	number = (SELECT MAX(number) FROM versions WHERE environment_id = $1) FROM versions WHERE environment_id = $1`
+
+// A History is an environment's versions.
+type History struct {
+	Tx            *db.Tx
+	EnvironmentID string
+}
+
+// Add makes v the current version.
+func (h History) Add(v Version) (_ Version, err error) {
+	v.CreatedAt, v.Current = h.Tx.Now, true
+	v.Number, err = db.Get[int64](h.Tx, `INSERT INTO versions (environment_id, number, commit_id, kind, description, author, author_name, source, source_id, created_at)
+		VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE environment_id = $1), $2, $3, $4, $5, $6, $7, $8, $9) RETURNING number`,
+		h.EnvironmentID, v.Commit, v.Kind, v.Description, v.Author, v.AuthorName, v.Source, v.SourceID, v.CreatedAt)
+	return v, err
+}
+
+// Before gives the newest version below a number.
+func (h History) Before(number int64) (Version, bool, error) {
+	return db.Maybe[Version](h.Tx, selectVersions+" AND number < $2 ORDER BY number DESC LIMIT 1", h.EnvironmentID, number)
+}
+
+// Current finds none in an environment that was never published.
+func (h History) Current() (Version, bool, error) { return h.Before(math.MaxInt64) }
+
+// List gives the newest first.
+func (h History) List(c db.Cursor) (db.Page[Version], error) {
+	before, _ := strconv.ParseInt(c.After, 10, 64)
+	list, err := db.All[Version](h.Tx, selectVersions+" AND number < $2 ORDER BY number DESC LIMIT $3", h.EnvironmentID, cmp.Or(before, math.MaxInt64), c.Fetch())
+	return db.PageOf(c, list, func(v Version) string { return strconv.FormatInt(v.Number, 10) }), err
+}
+
+// CommitPrefix checks a commit id that may be abbreviated.
+func CommitPrefix(typed string) (string, error) {
+	prefix := strings.ToLower(strings.TrimSpace(typed))
+	if len(prefix) < shortestCommit || strings.Trim(prefix, "0123456789abcdef") != "" {
+		return "", problem.Invalid("commit.invalid", "Give a commit id, or at least its first %d digits.", shortestCommit)
+	}
+	return prefix, nil
+}
+
+// Find takes a commit id that may be abbreviated.
+func (h History) Find(commit string) (Version, error) {
+	prefix, err := CommitPrefix(commit)
+	if err != nil {
+		return Version{}, err
+	}
+	found, err := db.All[Version](h.Tx, selectVersions+" AND commit_id >= $2 AND commit_id < $3 ORDER BY commit_id, number", h.EnvironmentID, prefix, prefix+"g")
+	switch {
+	case err != nil || len(found) == 0:
+		return Version{}, cmp.Or[error](err, problem.NotFound("version", commit))
+	case found[0].Commit != found[len(found)-1].Commit:
+		return Version{}, problem.Invalid("commit.invalid", "Several versions start with %s. Give more digits.", prefix)
+	}
+	return found[len(found)-1], nil
+}

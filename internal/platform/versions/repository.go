@@ -1,0 +1,100 @@
+// Package versions keeps each agent's git repository in the database, and each
+// environment's draft and history. A write must hold the agent's lock.
+package versions
+
+import (
+	"strings"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// A Repository is an agent's, as one transaction sees it. Every stored object has
+// all that it needs stored too.
+type Repository struct {
+	*git.Repo
+	tx      *db.Tx
+	agentID string
+}
+
+// Open reads nothing yet.
+func Open(tx *db.Tx, agentID string) *Repository {
+	return &Repository{git.Open(objects{tx, agentID}), tx, agentID}
+}
+
+type objects struct {
+	tx      *db.Tx
+	agentID string
+}
+
+func (o objects) Load(h git.Hash) (git.Object, error) {
+	return db.Find[git.Object](o.tx, git.ErrMissing, "SELECT kind, data FROM git_objects WHERE agent_id = $1 AND hash = $2", o.agentID, h)
+}
+
+type kindAndSize struct {
+	Kind git.Kind
+	Size int64
+}
+
+func (o objects) Stat(h git.Hash) (git.Kind, int64, error) {
+	row, err := db.Find[kindAndSize](o.tx, git.ErrMissing, "SELECT kind, length(data) FROM git_objects WHERE agent_id = $1 AND hash = $2", o.agentID, h)
+	return row.Kind, row.Size, err
+}
+
+// Branches lists them by name, with those that no environment is on any more.
+func (r *Repository) Branches() ([]git.Branch, error) {
+	return db.All[git.Branch](r.tx, "SELECT name, head FROM branches WHERE agent_id = $1 ORDER BY name", r.agentID)
+}
+
+// Head is zero for a branch that does not exist.
+func (r *Repository) Head(branch string) (git.Hash, error) {
+	head, _, err := db.Maybe[git.Hash](r.tx, "SELECT head FROM branches WHERE agent_id = $1 AND name = $2", r.agentID, branch)
+	return head, err
+}
+
+// CheckNewBranch refuses a name that a clone could not keep beside the others, as a file.
+func (r *Repository) CheckNewBranch(name string) error {
+	branches, err := r.Branches()
+	for _, other := range branches {
+		if a, b := strings.ToLower(name)+"/", strings.ToLower(other.Name)+"/"; strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
+			return problem.Conflict("branch.exists", "The repository has a branch %s, so it cannot have a new one named %s. Choose another name.", other.Name, name)
+		}
+	}
+	return err
+}
+
+// SetHead stores what the commit needs, and points the branch at it.
+func (r *Repository) SetHead(branch string, head git.Hash) error {
+	err := r.Unsaved(head, func(h git.Hash, o git.Object) error {
+		return r.tx.Exec("INSERT INTO git_objects (agent_id, hash, kind, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", r.agentID, h, int(o.Kind), o.Data)
+	})
+	if err != nil {
+		return err
+	}
+	return r.tx.Exec(`INSERT INTO branches (agent_id, name, head) VALUES ($1, $2, $3)
+		ON CONFLICT (agent_id, name) DO UPDATE SET head = excluded.head`, r.agentID, branch, head)
+}
+
+// DeleteBranch also deletes the objects that no other branch, no version and none of keep needs.
+func (r *Repository) DeleteBranch(branch string, keep []git.Hash) error {
+	if err := r.tx.Exec("DELETE FROM branches WHERE agent_id = $1 AND name = $2", r.agentID, branch); err != nil {
+		return err
+	}
+	heads, err := db.All[git.Hash](r.tx, `SELECT head FROM branches WHERE agent_id = $1
+		UNION SELECT v.commit_id FROM versions v JOIN environments e ON e.id = v.environment_id WHERE e.agent_id = $1`, r.agentID)
+	if err != nil {
+		return err
+	}
+	needed, err := r.Reachable(append(heads, keep...))
+	if err != nil {
+		return err
+	}
+	all, err := db.All[git.Hash](r.tx, "SELECT hash FROM git_objects WHERE agent_id = $1", r.agentID)
+	for i := 0; i < len(all) && err == nil; i++ {
+		if !needed.Has(all[i]) {
+			err = r.tx.Exec("DELETE FROM git_objects WHERE agent_id = $1 AND hash = $2", r.agentID, all[i])
+		}
+	}
+	return err
+}

@@ -1,0 +1,130 @@
+package versions
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"path"
+	"unicode/utf8"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// A Snapshot is the files of a version or of a draft.
+type Snapshot struct {
+	Repo *git.Repo
+	Tree git.Hash
+}
+
+// At gives a commit's files.
+func (r *Repository) At(commit git.Hash) (Snapshot, error) {
+	c, err := r.Commit(commit)
+	return Snapshot{r.Repo, c.Tree}, err
+}
+
+// FS serves the files.
+func (s Snapshot) FS() fs.FS { return s.Repo.FS(s.Tree) }
+
+// Read fails with a problem if there is no such file.
+func (s Snapshot) Read(name string) ([]byte, error) {
+	entry, err := s.Repo.Lookup(s.Tree, name)
+	if err != nil || !entry.IsFile() {
+		return nil, cmp.Or[error](err, problem.NotFound("file", name))
+	}
+	return s.Repo.Blob(entry.Hash)
+}
+
+// A File is a listed one.
+type File struct {
+	Path string   `json:"path"`
+	Hash git.Hash `json:"hash" doc:"Its git object id, which in quotes is its ETag."`
+}
+
+// Files lists all below a folder, which is "." for the top.
+func (s Snapshot) Files(folder string) (files []File, err error) {
+	entry, err := s.Repo.Lookup(s.Tree, folder)
+	if err != nil || entry.Mode != git.Directory {
+		return nil, err
+	}
+	err = s.Repo.Diff(git.EmptyTree, entry.Hash, func(c git.Change) error {
+		files = append(files, File{path.Join(folder, c.Path), c.New.Hash})
+		return nil
+	})
+	return files, err
+}
+
+// The ways in which a file changes.
+const (
+	Added    = "added"
+	Modified = "modified"
+	Deleted  = "deleted"
+)
+
+// A Change is a file that differs.
+type Change struct {
+	Path   string `json:"path"`
+	Change string `json:"change" enum:"added,modified,deleted"`
+	Diff   string `json:"diff,omitempty" doc:"A unified diff, if one was asked for."`
+	NoDiff string `json:"noDiff,omitempty" enum:"binary,large" doc:"Why there is no diff."`
+}
+
+func changeOf(before, after git.Hash) string {
+	switch {
+	case before.IsZero():
+		return Added
+	case after.IsZero():
+		return Deleted
+	}
+	return Modified
+}
+
+// Since lists what differs from an earlier tree of the same repository.
+func (s Snapshot) Since(earlier git.Hash) ([]Change, error) {
+	changes := []Change{}
+	err := s.Repo.Diff(earlier, s.Tree, func(c git.Change) error {
+		changes = append(changes, Change{Path: c.Path, Change: changeOf(c.Old.Hash, c.New.Hash)})
+		return nil
+	})
+	return changes, err
+}
+
+// The most content that is compared, for one file and for a list.
+const (
+	maxDiffBytes  = 2 << 20
+	maxDiffsBytes = 16 << 20
+)
+
+// AddDiffs fills in how each file differs from an earlier tree.
+func (s Snapshot) AddDiffs(changes []Change, earlier git.Hash) error {
+	room := int64(maxDiffsBytes)
+	for i := range changes {
+		c := &changes[i]
+		var sides [2][]byte
+		labels := [2]string{"a/" + c.Path, "b/" + c.Path}
+		for side, tree := range []git.Hash{earlier, s.Tree} {
+			files := s.Repo.FS(tree)
+			switch info, err := fs.Stat(files, c.Path); {
+			case c.Change == [2]string{Added, Deleted}[side]:
+				labels[side] = "/dev/null"
+			case err != nil:
+				return err
+			case info.Size() > min(room, maxDiffBytes):
+				c.NoDiff = "large"
+			default:
+				room -= info.Size()
+				if sides[side], err = fs.ReadFile(files, c.Path); err != nil {
+					return err
+				} else if !utf8.Valid(sides[side]) || bytes.IndexByte(sides[side], 0) >= 0 {
+					c.NoDiff = "binary"
+				}
+			}
+		}
+		if c.NoDiff == "" {
+			c.Diff = udiff.Unified(labels[0], labels[1], string(sides[0]), string(sides[1]))
+		}
+	}
+	return nil
+}

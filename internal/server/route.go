@@ -1,0 +1,137 @@
+package server
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/value"
+)
+
+const (
+	agentPath       = "/agents/{slug}"
+	environmentPath = agentPath + "/environments/{name}"
+
+	maxJSONBytes = 1 << 20
+)
+
+// A route is an operation of the API.
+type route struct {
+	// on is a method and a path below the API's prefix, as http.ServeMux takes them.
+	on        string
+	id, about string
+	needs     access.Permission
+	// status is by default 200, or 204 without a result.
+	status int
+	// limit bounds the body; by default it is maxJSONBytes.
+	limit   int64
+	options []option
+}
+
+// An option is a parameter of the query, or a header.
+type option struct{ name, in, kind, about string }
+
+// The types that a handler can take or give in place of JSON.
+type (
+	none struct{}
+	// An upload is the body as it comes.
+	upload platform.Upload
+	// A download is sent with ranges and conditions. No browser renders it unless it has a contentType.
+	download struct {
+		platform.Download
+		contentType string
+	}
+)
+
+func inMemory(content []byte, hash string) download {
+	return download{Download: platform.Download{ReadSeekCloser: nopCloser{bytes.NewReader(content)}, Hash: hash}}
+}
+
+type nopCloser struct{ io.ReadSeeker }
+
+func (nopCloser) Close() error { return nil }
+
+// add serves a route, and describes it by its handler's types.
+func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
+	if _, empty := any(*new(Out)).(none); empty {
+		r.status = cmp.Or(r.status, http.StatusNoContent)
+	}
+	r.status, r.limit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.limit, maxJSONBytes)
+	method, path, _ := strings.Cut(r.on, " ")
+	read := describe[In, Out](s.spec, r)
+	s.handle(method+" "+apiPrefix+path, func(c *call) error {
+		if err := cmp.Or(c.authorize(r.needs), c.checkQuery(r.options)); err != nil {
+			return err
+		}
+		in, err := read(c)
+		if err != nil {
+			return err
+		}
+		out, err := handle(c, in)
+		if err == nil {
+			c.answer(r.status, out)
+		}
+		return err
+	})
+}
+
+// get adds a route without a body.
+func get[Out any](s *Server, r route, handle func(*call) (Out, error)) {
+	add(s, r, func(c *call, _ none) (Out, error) { return handle(c) })
+}
+
+// do adds a route with neither a body nor a result.
+func do(s *Server, r route, handle func(*call) error) {
+	get(s, r, func(c *call) (none, error) { return none{}, handle(c) })
+}
+
+// list adds a route whose handler finds the page in the call's cursor.
+func list[T any](s *Server, r route, handle func(*call) (db.Page[T], error)) {
+	r.options = append(r.options,
+		option{"cursor", "query", "string", "The next of the page before."},
+		option{"limit", "query", "integer", "The most items in the page: 100 by default, and at most 1000."})
+	get(s, r, func(c *call) (page db.Page[T], err error) {
+		if c.cursor.After, err = db.DecodeCursor(c.query("cursor")); err != nil {
+			return page, problem.Invalid("input.invalid", "The cursor must be the next of an earlier page.")
+		}
+		c.cursor.Limit, err = strconv.Atoi(cmp.Or(c.query("limit"), strconv.Itoa(db.DefaultPage)))
+		if err != nil || c.cursor.Limit < 1 || c.cursor.Limit > db.MaxPage {
+			return page, problem.Invalid("input.invalid", "The limit must be a whole number from 1 to %d.", db.MaxPage)
+		}
+		return handle(c)
+	})
+}
+
+func (c *call) checkQuery(options []option) error {
+	for _, o := range options {
+		if given := c.query(o.name); o.kind == "boolean" && given != "" && given != "true" && given != "false" {
+			return problem.Invalid("input.invalid", "%s must be true or false.", o.name)
+		}
+	}
+	return nil
+}
+
+func (c *call) answer(status int, out any) {
+	switch out := out.(type) {
+	case none:
+		c.w.WriteHeader(status)
+	case download:
+		defer out.Close()
+		if out.Hash != "" {
+			c.tag(out.Hash)
+		}
+		c.w.Header().Set("Cache-Control", "private, no-cache")
+		c.w.Header().Set("Content-Type", cmp.Or(out.contentType, "application/octet-stream"))
+		http.ServeContent(c.w, c.r, "", time.Time{}, out)
+	default:
+		c.send(status, jsonType, append(value.JSON(out), '\n'))
+	}
+}
