@@ -1,8 +1,10 @@
-// Package cli is the archmax command line. It drives workflows and sessions
-// through the public package alone, so an embedder can do whatever it does.
+// Package cli is the archmax command line. It drives local workflows through the
+// public package alone, and a server through its API alone, so any program can
+// do what it does.
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"os"
@@ -21,6 +23,8 @@ type app struct {
 	// out takes a command's result, and err the narration.
 	out, err *screen
 	banner   bool
+	// in is made when something is first asked.
+	in *bufio.Reader
 }
 
 // The headings of the command list.
@@ -28,6 +32,9 @@ const (
 	groupAuthor   = "Write a workflow"
 	groupRun      = "Run it"
 	groupSessions = "Take a session further"
+	groupServe    = "Run a server"
+	groupContent  = "Work with agents on a server"
+	groupPeople   = "Manage an organization"
 	groupOther    = "More"
 )
 
@@ -37,7 +44,11 @@ func (a *app) commands() []*cobra.Command {
 		a.initCommand(), a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand(),
 		a.runCommand(), a.chatCommand(),
 		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
-		a.versionCommand(), a.completionCommand(),
+		a.serveCommand(), a.adminCommand(), a.loginCommand(), a.logoutCommand(),
+		a.agentCommand(), a.envCommand(), a.fileCommand(), a.profileCommand(),
+		a.connectionCommand(), a.credentialCommand(), a.storageCommand(), a.mountCommand(),
+		a.accountCommand(), a.orgCommand(), a.memberCommand(), a.groupCommand(), a.keyCommand(), a.projectCommand(), a.auditCommand(),
+		a.apiCommand(), a.versionCommand(), a.completionCommand(),
 	}
 }
 
@@ -64,7 +75,7 @@ func (a *app) rootCommand() *cobra.Command {
 	root.PersistentFlags().Var((*once)(&a.root), "root", "Use the workspace in `dir`, and its .env (default: the current directory)")
 	root.PersistentFlags().BoolP("help", "h", false, "Show this help")
 	_ = root.MarkPersistentFlagDirname("root")
-	for _, title := range []string{groupAuthor, groupRun, groupSessions, groupOther} {
+	for _, title := range []string{groupAuthor, groupRun, groupSessions, groupServe, groupContent, groupPeople, groupOther} {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 	}
 	cobra.EnableCommandSorting = false

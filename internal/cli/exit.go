@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/platform/problem"
 )
 
 const (
@@ -41,6 +42,9 @@ func (a *app) exitCode(ctx context.Context, cmd *cobra.Command, err error) int {
 	}
 	if !errors.Is(err, errReported) {
 		a.err.hang(row{red("✖ ")}, plain(err.Error()))
+	}
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		a.showFindings(refusal.Errors)
 	}
 	if abort, ok := errors.AsType[*archmax.AbortError](err); ok && abort.Resumable {
 		a.offerResume(a.err, abort.SessionID)

@@ -14,7 +14,7 @@ func (a *app) helpCommand() *cobra.Command {
 		Use:     "help [command]",
 		Short:   "List the commands, or explain one",
 		GroupID: groupOther,
-		Args:    takes("[command]"),
+		Args:    takes("[command...]"),
 		ValidArgsFunction: firstArgument(func(cmd *cobra.Command) (names []string) {
 			for _, other := range cmd.Root().Commands() {
 				if !other.Hidden {
@@ -25,7 +25,7 @@ func (a *app) helpCommand() *cobra.Command {
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, unknown, _ := cmd.Root().Find(args)
-			if err := noCommand(cmd.Root(), unknown); err != nil {
+			if err := noCommand(topic, unknown); err != nil {
 				return err
 			}
 			return topic.Help()
@@ -39,11 +39,17 @@ func (a *app) help(cmd *cobra.Command) {
 	out.hang(nil, plain(cmp.Or(cmd.Long, strings.TrimSuffix(cmd.Short, ".")+".")))
 	out.heading("Usage")
 	out.hang(indent, plain(strings.TrimSuffix(cmd.CommandPath(), cmd.Name())+cmd.Use))
+	width := 0
+	for _, sub := range cmd.Commands() {
+		if !sub.Hidden {
+			width = max(width, len(sub.Name())+2)
+		}
+	}
 	for _, group := range cmd.Groups() {
 		out.heading(group.Title)
 		for _, sub := range cmd.Commands() {
 			if sub.GroupID == group.ID {
-				out.hang(row{cyan(fmt.Sprintf("  %-12s", sub.Name()))}, plain(sub.Short))
+				out.hang(row{cyan(fmt.Sprintf("  %-*s", width, sub.Name()))}, plain(sub.Short))
 			}
 		}
 	}

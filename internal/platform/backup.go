@@ -12,6 +12,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 )
@@ -45,7 +46,7 @@ func Backup(ctx context.Context, c Config, name string) (m Manifest, err error) 
 		return m, err
 	}
 	defer p.Close()
-	err = writePrivately(name, func(file *os.File) error {
+	err = folder.WritePrivately(name, func(file *os.File) error {
 		archive := zip.NewWriter(file)
 		if m, err = p.backUp(ctx, archive); err != nil {
 			return err

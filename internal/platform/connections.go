@@ -63,8 +63,8 @@ type Connection struct {
 	parsed *connect.Connection
 }
 
-// address is where the connection's credential is sent, if it is.
-func (k ConnectionKeys) address() string {
+// Address is where the connection's credential is sent, if it is.
+func (k ConnectionKeys) Address() string {
 	return strings.TrimSpace(cmp.Or(k.BaseURL, k.URL, k.Endpoint))
 }
 

@@ -110,8 +110,8 @@ func (c Connection) credentialTrouble(held map[string]Credential) []Notice {
 	case name == "":
 	case !found:
 		return []Notice{{codeCredentialMissing, "The connection " + c.Slug + " needs the credential " + name + ", which is not saved here or in a parent."}}
-	case c.address() != "":
-		if err := credential.CheckTarget(c.address()); err != nil {
+	case c.Address() != "":
+		if err := credential.CheckTarget(c.Address()); err != nil {
 			return []Notice{{"credential.origin", err.Error()}}
 		}
 	}
@@ -127,5 +127,5 @@ func (s *site) secretOf(c Connection) (string, error) {
 	if trouble := c.credentialTrouble(held); trouble != nil {
 		return "", problem.Conflict(trouble[0].Code, "%s", trouble[0].Message)
 	}
-	return held[c.parsed.Credential].SecretFor(s.caller.p.vault, c.address())
+	return held[c.parsed.Credential].SecretFor(s.caller.p.vault, c.Address())
 }

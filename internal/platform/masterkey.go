@@ -77,31 +77,10 @@ func (c Config) writeKey(name, key string) error {
 	if err := c.makeDataFolder(); err != nil {
 		return err
 	}
-	return writePrivately(c.file(name), func(file *os.File) error {
+	return folder.WritePrivately(c.file(name), func(file *os.File) error {
 		_, err := file.WriteString(strings.TrimSpace(key) + "\n")
 		return err
 	})
-}
-
-// writePrivately makes a file of mode 0600 that appears whole or not at all.
-func writePrivately(name string, write func(*os.File) error) error {
-	dir, err := os.OpenRoot(filepath.Dir(name))
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	file, err := os.CreateTemp(dir.Name(), ".archmax-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(write(file), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), name); err != nil {
-		return err
-	}
-	return folder.SyncDir(dir, ".")
 }
 
 // RotateKey encrypts every secret under a new master key, and gives the file that

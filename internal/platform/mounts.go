@@ -127,9 +127,9 @@ func (s *site) openRemote(mount RemoteMount, c Connection) (*remote, error) {
 	if keyID == "" || secret == "" {
 		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.parsed.Credential)
 	}
-	origin, _ := egress.Origin(c.address()) // secretOf has checked it
+	origin, _ := egress.Origin(c.Address()) // secretOf has checked it
 	bucket, err := blob.OpenBucket(blob.BucketAddress{
-		Endpoint: c.address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
+		Endpoint: c.Address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
 		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, s.caller.p.outbound), PathStyle: true,
 	})
 	if err != nil {

@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/textfile"
+)
+
+func (a *app) connectionCommand() *cobra.Command {
+	return family("connection", "Connect models, tools, buckets and guards", groupContent, a.verbs(
+		verb{use: "list [agent/env]", about: "List the draft's connections, and those it inherits", route: "GET E/connections",
+			columns: "slug kind address|baseUrl|url|endpoint|issuer credential inheritedFrom"},
+		verb{use: "set <agent/env> <connection>", about: "Save a whole connection in the draft", route: "PUT E/connections/{connection}", options: []option{
+			{"file", "", aText, "A YAML `file` with all of its keys, in place of the options below"},
+			{"kind", "kind", aText, "The `kind`: llm, mcp, s3 or access"},
+			{"credential", "credential", aText, "The `name` of its credential, never the secret"},
+			{"base-url", "baseUrl", aText, "llm: the `url` of an OpenAI-compatible API"},
+			{"rate", "", aList, "llm: USD for a million tokens, as `<model>=<input>/<output>`; repeatable"},
+			{"max-output-tokens", "maxOutputTokens", aNumber, "llm: the `number` that an answer may have"},
+			{"temperature", "temperature", aNumber, "llm: a `number` from 0 up"},
+			{"url", "url", aText, "mcp: the server's `url`"},
+			{"collection", "collection", aText, "mcp: the `name` before its tools' names"},
+			{"header", "header", aText, "mcp, access: the `name` of the header with the credential"},
+			{"endpoint", "endpoint", aText, "s3: the service's `url`"}, {"bucket", "bucket", aText, "s3: the bucket's `name`"}, {"region", "region", aText, "s3: the region's `name`"},
+			{"scheme", "scheme", aText, "access: the `scheme`, which is bearer, hmac-sha256 or oidc"},
+			{"issuer", "issuer", aText, "access by oidc: the issuer's `url`"}, {"audience", "audience", aText, "access by oidc: the `audience`"},
+		}, example: "archmax connection set billing/main openai --kind llm --base-url https://api.openai.com/v1 --credential openai-key --rate gpt-5-mini=0.25/2",
+			says: "Saved the connection {slug} in the draft of {agent/env}.", run: setConnection},
+		verb{use: "delete <agent/env> <connection>", about: "Delete a connection of the draft", route: "DELETE E/connections/{connection}", says: "Deleted the connection {connection}."},
+	)...)
+}
+
+func setConnection(r *remote) error {
+	pairs, _ := r.cmd.Flags().GetStringSlice("rate")
+	rates := map[string]platform.Rate{}
+	for _, pair := range pairs {
+		model, prices, _ := strings.Cut(pair, "=")
+		in, out, _ := strings.Cut(prices, "/")
+		input, badInput := strconv.ParseFloat(in, 64)
+		output, badOutput := strconv.ParseFloat(out, 64)
+		if sum := input + output; badInput != nil || badOutput != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
+			return usagef("give --rate as <model>=<input>/<output>, such as gpt-5-mini=0.25/2")
+		}
+		rates[model], r.body["rates"] = platform.Rate{Input: input, Output: output}, rates
+	}
+	switch file := r.text("file"); {
+	case (file == "") == (len(r.body) == 0):
+		return usagef("give either --file, or --kind with the options of that kind")
+	case file != "":
+		return r.uploadAs(file, "application/yaml")
+	}
+	return r.call()
+}
+
+func (a *app) credentialCommand() *cobra.Command {
+	return family("credential", "Keep the secrets of connections", groupContent, a.verbs(
+		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin updatedAt inheritedFrom"},
+		verb{use: "set <agent/env> <credential>", about: "Save a secret, which it asks for or takes from standard input", route: "PUT E/credentials/{credential}",
+			options: []option{{"origin", "origin", aText, "The only `url` that it may be sent to (default: that of the connections that name it)"}},
+			example: `printenv OPENAI_API_KEY | archmax credential set billing/main openai-key`, run: setCredential},
+		verb{use: "delete <agent/env> <credential>", about: "Delete a credential", route: "DELETE E/credentials/{credential}", says: "Deleted the credential {credential}."},
+	)...)
+}
+
+func setCredential(r *remote) (err error) {
+	if r.body["origin"] == nil {
+		if r.body["origin"], err = r.originOfConnections(); err != nil {
+			return err
+		}
+	}
+	if attended() {
+		r.body["value"], err = r.askSecret(r.ctx, "Value")
+	} else { // all of it, so that a second line is refused and not dropped
+		var content []byte
+		content, err = readLocal("-")
+		r.body["value"] = textfile.Text(content)
+	}
+	if err != nil {
+		return err
+	}
+	if r.says = "Saved the credential {name}. It is sent only to {origin}."; r.body["origin"] == "" {
+		r.says = "Saved the credential {name}. It has no origin, so it is sent nowhere and can only guard an endpoint."
+	}
+	return r.call()
+}
+
+func (r *remote) originOfConnections() (found string, err error) {
+	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	for _, c := range connections {
+		origin, _ := egress.Origin(c.Address()) // a guard has none
+		if c.Credential != r.args["credential"] || origin == "" {
+			continue
+		}
+		if found != "" && found != origin {
+			return "", usagef("connections to %s and to %s name this credential; choose one with --origin", found, origin)
+		}
+		found = origin
+	}
+	return found, err
+}

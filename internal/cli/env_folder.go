@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/checkout"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/versions"
+)
+
+func pull(r *remote) error {
+	return r.sync((*checkout.Checkout).Pull, "Pulled %d change(s) from the draft of %s into %s.")
+}
+
+func push(r *remote) error {
+	return r.sync((*checkout.Checkout).Push, "Pushed %d change(s) to the draft of %s from %s.")
+}
+
+func (r *remote) sync(move func(*checkout.Checkout, context.Context, bool) ([]versions.Change, error), done string) error {
+	k, err := checkout.Open(r.ctx, r.client, r.dir(), r.target)
+	if err != nil {
+		return err
+	}
+	changes, err := move(k, r.ctx, r.on("force"))
+	if err != nil {
+		return err
+	}
+	for _, why := range k.Skipped {
+		r.warn("Skipped: " + why + ".")
+	}
+	if !r.asJSON(map[string]any{"items": changes}) {
+		r.showChanges(changes)
+		r.out.line(plain(fmt.Sprintf(done, len(changes), r.target, map[bool]string{true: "this folder", false: r.dir()}[r.dir() == "."])))
+	}
+	return nil
+}
+
+// unpushed is empty unless the folder is in step with this environment.
+func (r *remote) unpushed() ([]versions.Change, error) {
+	if here, err := checkout.TargetOf(r.dir()); err != nil || here != r.target {
+		return nil, err
+	}
+	k, err := checkout.Open(r.ctx, r.client, r.dir(), r.target)
+	if err != nil {
+		return nil, err
+	}
+	return k.Unpushed(), nil
+}
+
+func envStatus(r *remote) (err error) {
+	var s struct {
+		platform.PendingChanges
+		Unpushed []versions.Change `json:"unpushed,omitempty"`
+	}
+	if err = r.send(&s); err == nil {
+		s.Unpushed, err = r.unpushed()
+	}
+	if err != nil || r.asJSON(s) {
+		return err
+	}
+	if len(s.Items) == 0 {
+		r.out.line(plain(r.target.String() + " has no pending changes."))
+	} else {
+		r.out.line(bold("Pending in "+r.target.String()), aside(fmt.Sprint("revision ", s.Revision)))
+		r.showChanges(s.Items)
+	}
+	if len(s.Unpushed) > 0 {
+		r.out.heading("Not pushed from this folder")
+		r.showChanges(s.Unpushed)
+	}
+	return nil
+}
+
+func publish(r *remote) error {
+	// A folder that cannot be read is no reason not to publish the draft.
+	if unpushed, _ := r.unpushed(); len(unpushed) > 0 {
+		r.warn(fmt.Sprintf("This folder has %d change(s) that are not in the draft. archmax env push sends them.", len(unpushed)))
+	}
+	return r.call()
+}

@@ -1,0 +1,217 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/server"
+)
+
+// serverAt settles which server is meant, if the address is empty.
+func serverAt(address string, logins *client.Logins) (string, error) {
+	origin, err := egress.Origin(cmp.Or(address, os.Getenv("ARCHMAX_SERVER"), logins.Current, "http://"+defaultAddress))
+	if err != nil {
+		return "", usagef("a server's address starts with https:// or http://, as in http://%s", defaultAddress)
+	}
+	return origin, nil
+}
+
+// connect never gives one server's saved key to another.
+func connect() (*client.Client, error) {
+	logins, err := client.LoadLogins()
+	if err != nil {
+		return nil, err
+	}
+	origin, err := serverAt("", logins)
+	if err != nil {
+		return nil, err
+	}
+	key := cmp.Or(strings.TrimSpace(os.Getenv("ARCHMAX_TOKEN")), logins.Servers[origin].Key)
+	if key == "" {
+		return nil, errors.New("you are not signed in to " + origin + "; run archmax login, or set ARCHMAX_SERVER and ARCHMAX_TOKEN")
+	}
+	return client.New(origin, key), nil
+}
+
+// A signIn is one run of archmax login.
+type signIn struct {
+	*app
+	client                    *client.Client
+	email, name, organization string
+	withKey                   bool
+}
+
+func (a *app) loginCommand() *cobra.Command {
+	s := &signIn{app: a}
+	cmd := &cobra.Command{
+		Use:   "login [url] [options]",
+		Short: "Sign in to a server, or use a set-up or invitation link",
+		Long: "Sign in to a server, or use a set-up or invitation link. It asks for what is not given, and takes the password from standard input. " +
+			"It then keeps an API key in your configuration folder. Scripts can set ARCHMAX_SERVER and ARCHMAX_TOKEN instead.",
+		Example: "archmax login https://agents.example.com\narchmax login https://agents.example.com --org sales",
+		GroupID: groupServe,
+		Args:    takes("[url]"),
+	}
+	textFlag(cmd, &s.email, "email", "Your e-mail `address`")
+	textFlag(cmd, &s.organization, "org", "The `slug` of the organization to work in; with a set-up link, its name")
+	textFlag(cmd, &s.name, "name", "Your `name`, for a new account")
+	cmd.Flags().BoolVar(&s.withKey, "with-key", false, "Take an API key in place of a password")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return s.run(cmd.Context(), optional(args)) }
+	return cmd
+}
+
+func (s *signIn) run(ctx context.Context, address string) error {
+	logins, err := client.LoadLogins()
+	if err != nil {
+		return err
+	}
+	origin, err := serverAt(address, logins)
+	if err != nil {
+		return err
+	}
+	s.client = client.New(origin, "")
+	link, _ := url.Parse(strings.TrimSpace(address)) // serverAt has parsed it
+	var login client.Login
+	if s.withKey {
+		login.Key, err = s.askSecret(ctx, "API key")
+	} else if err = s.byPassword(ctx, link.Path); err == nil {
+		login, err = s.makeKey(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	var account platform.Account
+	login.Key = strings.TrimSpace(login.Key)
+	if err := client.New(origin, login.Key).Call(ctx, http.MethodGet, "/me", nil, &account); err != nil {
+		return err
+	}
+	if replaced := logins.Servers[origin]; replaced.Key != login.Key {
+		_ = revoke(ctx, origin, replaced) // it is still listed, and can be revoked by hand
+	}
+	logins.Current, logins.Servers[origin] = origin, login
+	if err := logins.Save(); err != nil {
+		return err
+	}
+	s.out.line(plain("Signed in to " + account.Organization.Name + " at " + origin + " as " + account.Email + "."))
+	if os.Getenv("ARCHMAX_TOKEN") != "" {
+		s.warn("ARCHMAX_TOKEN is set, and commands use it in place of this sign-in.")
+	}
+	return nil
+}
+
+func (s *signIn) fill(ctx context.Context, answer *string, question string) (err error) {
+	if *answer == "" {
+		*answer, err = s.ask(ctx, question)
+	}
+	return err
+}
+
+// byPassword leaves the client with a sign-in's cookie.
+func (s *signIn) byPassword(ctx context.Context, path string) error {
+	if token, ok := strings.CutPrefix(path, server.InvitePath); ok {
+		return s.accept(ctx, platform.InvitationToken{Token: token})
+	}
+	if token, ok := strings.CutPrefix(path, server.SetupPath); ok {
+		return s.setUp(ctx, token)
+	}
+	var welcome server.Welcome
+	if err := s.client.Call(ctx, http.MethodGet, "/server", nil, &welcome); err != nil {
+		return err
+	} else if welcome.NeedsSetup {
+		return errors.New("the server is not set up yet; give archmax login the link that it printed when it started")
+	} else if welcome.OIDC != "" {
+		s.err.hang(nil, dim("For single sign-on, get a key at "+s.client.Server+" and use --with-key."))
+	}
+	if err := s.fill(ctx, &s.email, "E-mail address"); err != nil {
+		return err
+	}
+	password, err := s.askSecret(ctx, "Password")
+	if err == nil {
+		err = s.client.Call(ctx, http.MethodPost, "/auth/login", platform.SignIn{Email: s.email, Password: password}, nil)
+	}
+	if err != nil || s.organization == "" {
+		return err
+	}
+	return s.client.Call(ctx, http.MethodPatch, "/me", platform.AccountChange{Organization: s.organization}, nil)
+}
+
+func (s *signIn) setUp(ctx context.Context, token string) (err error) {
+	if err = s.fill(ctx, &s.organization, "Name of the organization"); err == nil {
+		err = s.fill(ctx, &s.email, "Your e-mail address")
+	}
+	setup := platform.Setup{Token: token, Organization: s.organization, Name: s.name, SignIn: platform.SignIn{Email: s.email}}
+	if err == nil {
+		setup.Password, err = s.askNewPassword(ctx, "New password")
+	}
+	if err != nil {
+		return err
+	}
+	return s.client.Call(ctx, http.MethodPost, "/auth/setup", setup, nil)
+}
+
+func (s *signIn) accept(ctx context.Context, token platform.InvitationToken) error {
+	var invitation access.Invitation
+	if err := s.client.Call(ctx, http.MethodPost, "/auth/invitation", token, &invitation); err != nil {
+		return err
+	}
+	s.err.hang(nil, plain(invitation.Email+" is invited to "+invitation.Organization+"."))
+	password, err := s.askNewPassword(ctx, "Password (a new one, or your account's)")
+	if err != nil {
+		return err
+	}
+	return s.client.Call(ctx, http.MethodPost, "/auth/accept", platform.Acceptance{InvitationToken: token, Name: s.name, Password: password}, nil)
+}
+
+// makeKey trades the cookie for a key.
+func (s *signIn) makeKey(ctx context.Context) (client.Login, error) {
+	host, _ := os.Hostname() // the name is only a help
+	var key access.APIKey
+	err := s.client.Call(ctx, http.MethodPost, "/api-keys", platform.NewKey{Name: strings.TrimSuffix("command line on "+host, " on ")}, &key)
+	return client.Login{Key: key.Key, MadeID: key.ID}, cmp.Or(err, s.client.Call(ctx, http.MethodPost, "/auth/logout", nil, nil))
+}
+
+// revoke ends a key that archmax login made, unless it has ended already.
+func revoke(ctx context.Context, origin string, login client.Login) error {
+	if login.MadeID == "" {
+		return nil
+	}
+	err := client.New(origin, login.Key).Call(ctx, http.MethodDelete, "/api-keys/"+url.PathEscape(login.MadeID), nil, nil)
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Status == http.StatusUnauthorized {
+		return nil
+	}
+	return err
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "logout [url]", Short: "Forget a server's key, and revoke it if login made it", GroupID: groupServe, Args: takes("[url]"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			logins, err := client.LoadLogins()
+			if err != nil {
+				return err
+			}
+			origin, err := serverAt(optional(args), logins)
+			if err != nil {
+				return err
+			}
+			if err := revoke(cmd.Context(), origin, logins.Servers[origin]); err != nil {
+				a.warn("The key is forgotten, but not revoked: " + err.Error())
+			}
+			delete(logins.Servers, origin)
+			a.out.line(plain("Signed out of " + origin + "."))
+			return logins.Save()
+		},
+	}
+}

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/server"
+)
+
+const (
+	defaultAddress = "127.0.0.1:8080"
+	defaultData    = "archmax-data"
+)
+
+// dataFlags say where a server's data is.
+func dataFlags(cmd *cobra.Command, c *platform.Config) {
+	textFlag(cmd, &c.Data, "data", "The `folder` for the database, the blobs and the master key (default: "+defaultData+")")
+	textFlag(cmd, &c.Database, "database", "A postgres:// `url`, in place of SQLite in the data folder")
+	textFlag(cmd, &c.Blobs, "blobs", "An s3://bucket/prefix?endpoint=…&region=… `url`, in place of the data folder")
+}
+
+// readVariables fills each of the named flags that was not given from its ARCHMAX_* variable.
+// It never reads a .env, which belongs to a workspace.
+func readVariables(flags *pflag.FlagSet, c *platform.Config, more ...string) error {
+	for _, name := range append(more, "data", "database", "blobs") {
+		variable := "ARCHMAX_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
+		if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !flags.Changed(name) && flags.Set(name, value) != nil {
+			return usagef("%s must be true or false", variable)
+		}
+	}
+	c.Data, c.MasterKey = cmp.Or(c.Data, defaultData), os.Getenv("ARCHMAX_MASTER_KEY")
+	return nil
+}
+
+func (a *app) serveCommand() *cobra.Command {
+	var c platform.Config
+	var o server.Options
+	var address, level string
+	cmd := &cobra.Command{
+		Use:   "serve [options]",
+		Short: "Run the server",
+		Long: "Run the server. With no options it keeps everything in a data folder, and needs nothing else. Each option has a variable, " +
+			"such as ARCHMAX_PUBLIC_URL. Secrets come only from variables: ARCHMAX_MASTER_KEY, ARCHMAX_OIDC_CLIENT_SECRET, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+		Example: "archmax serve\narchmax serve --addr :8080 --public-url https://agents.example.com --database postgres://db/archmax --blobs s3://archmax",
+		GroupID: groupServe,
+		Args:    takes(),
+	}
+	dataFlags(cmd, &c)
+	textFlag(cmd, &address, "addr", "The `host:port` to listen on (default: "+defaultAddress+")")
+	textFlag(cmd, &o.PublicURL, "public-url", "The `url` that people reach it at, through a proxy")
+	cmd.Flags().BoolVar(&c.AllowPrivateNetwork, "allow-private-network", false, "Let connections call private and loopback addresses")
+	textFlag(cmd, &o.OIDC.Issuer, "oidc-issuer", "The `url` of the identity provider for single sign-on")
+	textFlag(cmd, &o.OIDC.ClientID, "oidc-client-id", "This server's client `id` there")
+	textFlag(cmd, &level, "log-level", "The least `level` to log: debug, info (the default), warn or error")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level"); err != nil {
+			return err
+		}
+		if err := completeOptions(&o, level); err != nil {
+			return err
+		}
+		listener, err := net.Listen("tcp", cmp.Or(address, defaultAddress))
+		if err != nil {
+			return fmt.Errorf("%w; give another host:port with --addr", err)
+		}
+		defer listener.Close()
+		return a.serve(cmd.Context(), listener, c, o)
+	}
+	return cmd
+}
+
+func completeOptions(o *server.Options, level string) error {
+	var least slog.Level
+	if least.UnmarshalText([]byte(cmp.Or(level, "info"))) != nil {
+		return usagef("--log-level is debug, info, warn or error")
+	}
+	if (o.OIDC.Issuer == "") != (o.OIDC.ClientID == "") {
+		return usagef("--oidc-issuer and --oidc-client-id go together")
+	}
+	if o.PublicURL != "" {
+		origin, err := egress.Origin(o.PublicURL)
+		if parsed, _ := url.Parse(strings.TrimSpace(o.PublicURL)); err != nil || strings.Trim(parsed.Path, "/") != "" {
+			return usagef("--public-url is a scheme and a host without a path, such as https://agents.example.com")
+		}
+		o.PublicURL = origin
+	}
+	o.Version, o.OIDC.ClientSecret = version(), strings.TrimSpace(os.Getenv("ARCHMAX_OIDC_CLIENT_SECRET"))
+	o.Log = slog.New(slog.NewJSONHandler(os.Stderr, &slog.HandlerOptions{Level: least}))
+	return nil
+}
+
+func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Config, o server.Options) error {
+	at := *listener.Addr().(*net.TCPAddr)
+	// Only this machine's user can reach such a server, and they can reach its network anyway.
+	c.AllowPrivateNetwork = c.AllowPrivateNetwork || at.IP.IsLoopback() && o.PublicURL == ""
+	if c.Log = o.Log; at.IP.IsUnspecified() {
+		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	p, err := platform.Open(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	s, err := server.New(p, o)
+	if err != nil {
+		return err
+	}
+	token, err := p.SetupToken(ctx)
+	if err != nil {
+		return err
+	}
+	if c.Database != "" && c.Blobs == "" {
+		o.Log.Warn("the blobs are in this machine's data folder; several nodes need --blobs")
+	}
+	origin := cmp.Or(o.PublicURL, "http://"+at.String())
+	a.out.line(plain("archmax is at "), bold(origin))
+	if token != "" {
+		a.out.hang(nil, plain("To create the first organization and its owner, open this link, or give it to archmax login. It works once."))
+		a.out.line(plain("    "), cyan(origin+server.SetupPath+token))
+	}
+	return s.Serve(ctx, listener)
+}
