@@ -18,6 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/vault"
 	"github.com/archmax/archmax/internal/value"
 )
 
@@ -45,6 +46,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, work func(*call) 
 	var fault error
 	switch {
 	case err == nil || refused:
+	case errors.Is(err, vault.ErrWrongKey):
+		refusal = problem.New(http.StatusServiceUnavailable, "server.master_key", "This server's master key does not open the secret. After a rotation, restart it with the new key.")
 	case c.Err() != nil:
 		refusal = problem.New(http.StatusRequestTimeout, "request.cancelled", "The request was cancelled.")
 	default:

@@ -1,4 +1,4 @@
-// Package testenv finds the outside programs that tests run.
+// Package testenv finds and starts the outside programs that tests run.
 package testenv
 
 import (
