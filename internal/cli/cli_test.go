@@ -21,7 +21,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "serve": serve, "keep": keep},
 	})
 }
 

@@ -89,7 +89,7 @@ func TestBodiesAsPeopleSendThem(t *testing.T) {
 
 func TestAnEnvironmentHasALimitOfFiles(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		owner.world.sql("UPDATE drafts SET files = 19999")
+		owner.world.sql("UPDATE drafts SET files = 19999, published_files = 19999")
 		owner.save(mainEnv, "last.md", "x")
 		owner.refused(413, "limit.exceeded", "PUT "+mainEnv+"/files/one-more.md", "x").has("20,000")
 		owner.publish(mainEnv, "last.md", "still editable")

@@ -23,7 +23,7 @@ func migrations() (scripts []string) {
 }
 
 // toPostgres also makes text sort by its bytes, as in SQLite.
-var toPostgres = strings.NewReplacer(" BLOB", " BYTEA", " TEXT", ` TEXT COLLATE "C"`)
+var toPostgres = strings.NewReplacer(" BLOB", " BYTEA", " TEXT", ` TEXT COLLATE "C"`, "-- PostgreSQL: ", "")
 
 // Migrate brings the schema up to date, once however many nodes start together.
 // It leaves a database from a newer release untouched.

@@ -29,15 +29,15 @@ type Draft struct {
 
 type tally struct {
 	// Revision grows with every change.
-	Revision         int64
-	Files            int
-	UnpublishedBytes int64
+	Revision              int64
+	Files, PublishedFiles int
+	UnpublishedBytes      int64
 }
 
 // Draft opens an environment's. Before its first Reset it has no head.
 func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
 	d = &Draft{Repo: r, Published: git.EmptyTree, environmentID: environmentID}
-	if d.tally, _, err = db.Maybe[tally](r.tx, "SELECT revision, files, unpublished_bytes FROM drafts WHERE environment_id = $1", environmentID); err != nil {
+	if d.tally, _, err = db.Maybe[tally](r.tx, "SELECT revision, files, published_files, unpublished_bytes FROM drafts WHERE environment_id = $1", environmentID); err != nil {
 		return nil, err
 	}
 	if d.Head, err = r.Head(branch); err != nil || d.Head.IsZero() {
@@ -50,9 +50,9 @@ func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
 
 func (d *Draft) save() error {
 	d.Revision++
-	return d.Repo.tx.Exec(`INSERT INTO drafts (environment_id, revision, files, unpublished_bytes) VALUES ($1, $2, $3, $4) ON CONFLICT (environment_id)
-		DO UPDATE SET revision = excluded.revision, files = excluded.files, unpublished_bytes = excluded.unpublished_bytes`,
-		d.environmentID, d.Revision, d.Files, d.UnpublishedBytes)
+	return d.Repo.tx.Exec(`INSERT INTO drafts (environment_id, revision, files, published_files, unpublished_bytes) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (environment_id) DO UPDATE SET revision = $2, files = $3, published_files = $4, unpublished_bytes = $5`,
+		d.environmentID, d.Revision, d.Files, d.PublishedFiles, d.UnpublishedBytes)
 }
 
 // A row's Hash is zero for a deletion.

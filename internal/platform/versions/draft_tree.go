@@ -73,23 +73,17 @@ func (d *Draft) Reset(branch string, head git.Hash) ([]git.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	surplus, err := db.Get[int](d.Repo.tx, `SELECT COALESCE(SUM(CASE change WHEN $2 THEN 1 WHEN $3 THEN -1 ELSE 0 END), 0)
-		FROM draft_files WHERE environment_id = $1`, d.environmentID, Added, Deleted)
-	if err != nil {
-		return nil, err
-	}
-	d.Files -= surplus
 	var changes []git.Change
 	err = d.Repo.Diff(d.Published, commit.Tree, func(c git.Change) error {
 		if changes = append(changes, c); len(changes) > 2*MaxFiles {
 			return errTooManyFiles
 		}
-		d.Files += map[string]int{Added: 1, Deleted: -1}[changeOf(c.Old.Hash, c.New.Hash)]
+		d.PublishedFiles += map[string]int{Added: 1, Deleted: -1}[changeOf(c.Old.Hash, c.New.Hash)]
 		return nil
 	})
-	if err != nil || d.Files > MaxFiles {
+	if err != nil || d.PublishedFiles > MaxFiles {
 		return nil, cmp.Or[error](err, errTooManyFiles)
 	}
-	d.Head, d.Published, d.UnpublishedBytes = head, commit.Tree, 0
+	d.Head, d.Published, d.Files, d.UnpublishedBytes = head, commit.Tree, d.PublishedFiles, 0
 	return changes, errors.Join(d.Repo.SetHead(branch, head), d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1", d.environmentID), d.save())
 }

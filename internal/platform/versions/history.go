@@ -35,8 +35,11 @@ type Version struct {
 	Current     bool     `json:"current"`
 }
 
-const selectVersions = `SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at,
-	number = (SELECT MAX(number) FROM versions WHERE environment_id = $1) FROM versions WHERE environment_id = $1`
+const (
+	newestNumber   = "(SELECT COALESCE(MAX(number), 0) FROM versions WHERE environment_id = $1)"
+	selectVersions = "SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at, number = " + newestNumber +
+		" FROM versions WHERE environment_id = $1"
+)
 
 // A History is an environment's versions.
 type History struct {
@@ -48,18 +51,20 @@ type History struct {
 func (h History) Add(v Version) (_ Version, err error) {
 	v.CreatedAt, v.Current = h.Tx.Now, true
 	v.Number, err = db.Get[int64](h.Tx, `INSERT INTO versions (environment_id, number, commit_id, kind, description, author, author_name, source, source_id, created_at)
-		VALUES ($1, (SELECT COALESCE(MAX(number), 0) + 1 FROM versions WHERE environment_id = $1), $2, $3, $4, $5, $6, $7, $8, $9) RETURNING number`,
+		VALUES ($1, `+newestNumber+` + 1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING number`,
 		h.EnvironmentID, v.Commit, v.Kind, v.Description, v.Author, v.AuthorName, v.Source, v.SourceID, v.CreatedAt)
 	return v, err
 }
 
-// Before gives the newest version below a number.
+// Before finds none for the first version.
 func (h History) Before(number int64) (Version, bool, error) {
-	return db.Maybe[Version](h.Tx, selectVersions+" AND number < $2 ORDER BY number DESC LIMIT 1", h.EnvironmentID, number)
+	return db.Maybe[Version](h.Tx, selectVersions+" AND number = $2", h.EnvironmentID, number-1)
 }
 
 // Current finds none in an environment that was never published.
-func (h History) Current() (Version, bool, error) { return h.Before(math.MaxInt64) }
+func (h History) Current() (Version, bool, error) {
+	return db.Maybe[Version](h.Tx, selectVersions+" AND number = "+newestNumber, h.EnvironmentID)
+}
 
 // List gives the newest first.
 func (h History) List(c db.Cursor) (db.Page[Version], error) {

@@ -165,6 +165,8 @@ CREATE TABLE git_objects (
   data BLOB NOT NULL,
   PRIMARY KEY (agent_id, hash)
 );
+-- Trees are half hashes, which are slow to compress and stay as large.
+-- PostgreSQL: ALTER TABLE git_objects ALTER data SET STORAGE EXTERNAL;
 
 CREATE TABLE branches (
   agent_id TEXT NOT NULL REFERENCES agents ON DELETE CASCADE,
@@ -177,6 +179,7 @@ CREATE TABLE drafts (
   environment_id TEXT PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
   revision BIGINT NOT NULL,
   files BIGINT NOT NULL,
+  published_files BIGINT NOT NULL,
   unpublished_bytes BIGINT NOT NULL
 );
 
