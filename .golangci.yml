@@ -19,7 +19,25 @@ linters:
           files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
           deny:
             - { pkg: "github.com/archmax/archmax$", desc: only the command line builds on the public package }
-            - { pkg: github.com/archmax/archmax/internal/cli, desc: nothing builds on the command line }
+            - { pkg: "github.com/archmax/archmax/internal/cli$", desc: nothing builds on the command line }
+        below-the-platform:
+          files: ["**/internal/**", "!**/internal/{checkout,cli,client,platform,server}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/platform, desc: the harness runs without a server }
+        platform-knows-no-routes:
+          files: ["**/internal/platform/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/server, desc: routes call the platform }
+        concepts-stand-alone:
+          files: ["**/internal/platform/*/*.go", "!$test"]
+          deny:
+            - { pkg: "github.com/archmax/archmax/internal/platform$", desc: use cases join the concepts }
+            - { pkg: github.com/archmax/archmax/internal/platform/access, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/agents, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/audit, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/credentials, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/storage, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/versions, desc: a concept imports no sibling }
         engine-knows-no-host:
           files: ["**/internal/engine/**", "!$test"]
           deny:

@@ -23,4 +23,4 @@ fuzz:
 	done
 
 bench:
-	go test ./... -run '^$$' -bench .
+	go test ./... -p 1 -run '^$$' -bench . -timeout 30m

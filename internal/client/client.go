@@ -20,7 +20,7 @@ import (
 
 const maxProblemBytes = 1 << 20
 
-// A Client's refusals are of type *problem.Problem.
+// A Client gives a refusal as a *problem.Problem.
 type Client struct {
 	// Server is an origin.
 	Server string

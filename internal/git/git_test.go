@@ -54,7 +54,7 @@ func sealed(body []byte) []byte {
 func deflated(data []byte) []byte {
 	var out bytes.Buffer
 	w := zlib.NewWriter(&out)
-	w.Write(data)
+	_, _ = w.Write(data)
 	w.Close()
 	return out.Bytes()
 }

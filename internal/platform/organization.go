@@ -134,7 +134,7 @@ func (c *Caller) WithdrawInvitation(ctx context.Context, which string) error {
 	})
 }
 
-// An AuditFilter's empty fields match everything. Agent is a slug, or the id of one that is gone.
+// An AuditFilter takes an Agent by its slug, or by the id of one that is gone.
 type AuditFilter struct{ Agent, Actor, Action string }
 
 // AuditLog gives the newest first.

@@ -75,7 +75,8 @@ func TestABackupUnderLoadRestoresWholeIntoTheOtherDatabase(t *testing.T) {
 				}
 			}
 		})
-		for <-rounds < 3 {
+		for range 4 {
+			<-rounds
 		}
 		backup := filepath.Join(t.TempDir(), "backup.zip")
 		_, err := platform.Backup(t.Context(), owner.world.config, backup)

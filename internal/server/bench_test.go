@@ -68,7 +68,7 @@ func (s shape) grown(b *testing.B, database string, fileCount, versionCount int)
 }
 
 // BenchmarkGrowth takes turns between 500 files with 100 versions and 5,000 with
-// 1,000, through HTTP, and reports medians. Run it with -benchtime 100x.
+// 1,000, through HTTP, and reports medians.
 func BenchmarkGrowth(b *testing.B) {
 	for _, database := range []string{"", "postgres"} {
 		for _, s := range shapes {

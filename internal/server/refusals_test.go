@@ -70,7 +70,7 @@ func TestBodiesAsPeopleSendThem(t *testing.T) {
 		owner.want(201, "POST /agents", "\ufeff{\"Name\": \"Saved on Windows\"}\r\n", "Content-Type", "application/x-www-form-urlencoded")
 		owner.refused(422, "input.malformed", "POST /agents", `{'name': 'x'}`).has("byte 2")
 		owner.refused(422, "input.malformed", "POST /agents", strings.Repeat("[", 100_000))
-		owner.refused(422, "input.invalid", "POST /agents", `{"nmae": "x"}`).has("nmae", "required property name")
+		owner.refused(422, "input.invalid", "POST /agents", `{"title": "x"}`).has("title", "required property name")
 		for _, body := range []string{"", "null", "[]", `{"name": 1}`, `{"name": null}`} {
 			owner.refused(422, "input.invalid", "POST /agents", body)
 		}

@@ -33,14 +33,14 @@ var s3 struct {
 func S3(t testing.TB) (endpoint, prefix string) {
 	t.Helper()
 	weed := Program(t, "weed", "conda install -c conda-forge seaweedfs, or brew install seaweedfs")
-	s3.once.Do(func() { s3.err = startS3(t, weed) })
+	s3.once.Do(func() { s3.err = startS3(weed, func() string { return FreePort(t) }) })
 	if s3.err != nil {
 		t.Fatal(s3.err)
 	}
 	return "http://" + s3.host, strings.ToLower(rand.Text())
 }
 
-func startS3(t testing.TB, weed string) (err error) {
+func startS3(weed string, freePort func() string) (err error) {
 	if s3.dir, err = os.MkdirTemp("", "archmax-s3"); err != nil {
 		return err
 	}
@@ -54,8 +54,8 @@ func startS3(t testing.TB, weed string) (err error) {
 		"-s3.localSocket=s3.sock", "-filer.localSocket=filer.sock",
 	}
 	for _, part := range []string{"master", "volume", "filer", "s3"} {
-		port := FreePort(t)
-		command, s3.host = append(command, "-"+part+".port="+port, "-"+part+".port.grpc="+FreePort(t)), "127.0.0.1:"+port
+		port := freePort()
+		command, s3.host = append(command, "-"+part+".port="+port, "-"+part+".port.grpc="+freePort()), "127.0.0.1:"+port
 	}
 	client, err := minio.New(s3.host, &minio.Options{Creds: credentials.NewStaticV4(S3KeyID, S3Secret, ""), MaxRetries: 1})
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/problem"
 )
 
-// A Group's slug never changes, since workflows name it.
+// A Group has a slug that never changes, since workflows name it.
 type Group struct {
 	ID            string `json:"id"`
 	Slug          string `json:"slug"`

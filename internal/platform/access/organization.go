@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/problem"
 )
 
-// An Organization's slug never changes, since git remotes carry it.
+// An Organization has a slug that never changes, since git remotes carry it.
 type Organization struct {
 	ID   string `json:"id"`
 	Slug string `json:"slug"`

@@ -26,7 +26,7 @@ func Record(tx *db.Tx, organization string, e Entry) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, organization, db.NewID(), tx.Now, e.Actor, e.APIKeyID, e.Action, e.AgentID, e.Target, e.Detail)
 }
 
-// A Filter's empty fields match everything.
+// A Filter matches everything in a field that is empty.
 type Filter struct{ AgentID, Actor, Action string }
 
 // List gives the newest first.
