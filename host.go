@@ -40,7 +40,8 @@ func newHost(c Config) (*host, error) {
 	if h.engine, err = c.forEngine(settings); err != nil {
 		return nil, err
 	}
-	h.connections = connect.NewPool(connect.Host{Authored: c.authored(), Dir: c.root(), Credential: env.Credential})
+	credential := func(c *connect.Connection) (string, error) { return env.Credential(c.Credential) }
+	h.connections = connect.NewPool(connect.Host{Authored: c.authored(), Dir: c.root(), Credential: credential})
 	h.engine.Models, h.engine.ToolsFor = h.models.forEngine, h.connections.ToolsFor
 	if c.Tracing == nil {
 		if h.spans = telemetry.Open(env); h.spans != nil {

@@ -4,6 +4,7 @@ package checkout
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,13 +35,15 @@ const (
 type Target struct {
 	Agent       string `json:"agent"`
 	Environment string `json:"environment"`
+	// ID, if set, finds the environment whatever its name is now, and never another agent's.
+	ID string `json:"environmentId"`
 }
 
 func (t Target) String() string { return t.Agent + "/" + t.Environment }
 
 // Path is its place in the API.
 func (t Target) Path() string {
-	return "/agents/" + url.PathEscape(t.Agent) + "/environments/" + url.PathEscape(t.Environment)
+	return "/agents/" + url.PathEscape(t.Agent) + "/environments/" + url.PathEscape(cmp.Or(t.ID, t.Environment))
 }
 
 type hashes map[string]git.Hash
@@ -48,8 +51,7 @@ type hashes map[string]git.Hash
 type state struct {
 	Version int `json:"version"`
 	Target
-	EnvironmentID string `json:"environmentId"`
-	Files         hashes `json:"files"`
+	Files hashes `json:"files"`
 }
 
 func readState(dir string) (s state, err error) {
@@ -77,23 +79,26 @@ type Checkout struct {
 	// state's Files are the base that local and remote are compared with.
 	state
 	local, remote hashes
+	// Elsewhere is the environment that the folder was in step with, if that is another.
+	Elsewhere Target
 	// Skipped says what the folder holds that cannot be sent.
 	Skipped []string
 }
 
-// Open reads both sides. A folder that was in step with another environment starts with no base.
+// Open reads both sides.
 func Open(ctx context.Context, c *client.Client, dir string, target Target) (*Checkout, error) {
 	var environment struct{ ID, Name string }
 	if err := c.Call(ctx, http.MethodGet, target.Path(), nil, &environment); err != nil {
 		return nil, err
 	}
+	target.ID, target.Environment = environment.ID, environment.Name
 	last, err := readState(dir)
 	if err != nil {
 		return nil, err
 	}
-	k := &Checkout{client: c, dir: dir, disk: folder.Dir(dir), state: state{stateFormat, target, environment.ID, hashes{}}, remote: hashes{}}
-	if last.EnvironmentID == environment.ID {
-		maps.Copy(k.Files, last.Files)
+	k := &Checkout{client: c, dir: dir, disk: folder.Dir(dir), state: state{stateFormat, target, hashes{}}, remote: hashes{}}
+	if maps.Copy(k.Files, last.Files); last.ID != target.ID {
+		k.Elsewhere = last.Target
 	}
 	files, err := client.List[versions.File](ctx, c, target.Path()+"/files", nil, 0)
 	for _, file := range files {

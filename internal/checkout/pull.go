@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path"
@@ -15,7 +17,8 @@ import (
 	"github.com/archmax/archmax/internal/platform/versions"
 )
 
-// Pull brings the draft's changes into the folder, and leaves the folder's own.
+// Pull brings the draft's changes into the folder, and leaves the folder's own. It moves
+// a folder over from another environment, as git switches branches.
 func (k *Checkout) Pull(ctx context.Context, force bool) ([]versions.Change, error) {
 	changes, err := k.plan(k.remote, k.local, func(string) bool { return true }, force)
 	if err == nil {
@@ -57,6 +60,8 @@ func (k *Checkout) fetch(ctx context.Context, file string) error {
 	}
 	if err == nil {
 		k.Files[file] = git.BlobHash(content)
+	} else if errors.Is(err, fs.ErrExist) {
+		err = fmt.Errorf("%s is a file in the draft and a folder here; move the folder away, and pull again", file)
 	}
 	return err
 }

@@ -21,6 +21,9 @@ const batchBytes = 24 << 20
 
 // Unpushed lists what has changed in the folder alone, or on both sides.
 func (k *Checkout) Unpushed() []versions.Change {
+	if k.Elsewhere.ID != "" {
+		return nil
+	}
 	changes, _ := k.plan(k.local, k.remote, pushable, true) // forced, it cannot fail
 	return changes
 }
@@ -32,6 +35,10 @@ func (k *Checkout) Push(ctx context.Context, force bool) ([]versions.Change, err
 	if !slices.ContainsFunc([]string{stateFile, authored.PromptFile, policy.Workflows, policy.SkillsDir}, exists) {
 		return nil, fmt.Errorf("%s is not a workspace: it has no %s, workflows or skills", k.dir, authored.PromptFile)
 	}
+	save := k.save
+	if k.Elsewhere.ID != "" { // the folder stays with that environment, and shares no past with this one
+		k.Files, save = hashes{}, func() error { return nil }
+	}
 	changes, err := k.plan(k.local, k.remote, pushable, force)
 	if err != nil {
 		return nil, err
@@ -39,7 +46,7 @@ func (k *Checkout) Push(ctx context.Context, force bool) ([]versions.Change, err
 	if base := k.Files[authored.SettingsFile]; !base.IsZero() && k.local[authored.SettingsFile] != base {
 		k.Skipped = append(k.Skipped, authored.SettingsFile+" is the platform's; choose the model with archmax profile set")
 	}
-	return changes, errors.Join(k.send(ctx, changes), k.save())
+	return changes, errors.Join(k.send(ctx, changes), save())
 }
 
 type edit struct {

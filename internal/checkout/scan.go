@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,10 +32,12 @@ func routeOf(file string) string {
 
 func pushable(file string) bool { return file[0] != '.' || routeOf(file) != "" }
 
+var secretFile = regexp.MustCompile(`(?i)\.env$|^\.env\.`)
+
 // private is what a folder holds for its own machine.
 func private(files fs.FS, name string, entry fs.DirEntry) bool {
 	if !entry.IsDir() {
-		return !pushable(name) || strings.HasPrefix(entry.Name(), ".env") || slices.Contains([]string{".DS_Store", "Thumbs.db", ".git"}, entry.Name())
+		return !pushable(name) || secretFile.MatchString(entry.Name()) || slices.Contains([]string{".DS_Store", "Thumbs.db", ".git"}, entry.Name())
 	}
 	_, noKey := fs.Stat(files, name+"/master.key")
 	_, noDatabase := fs.Stat(files, name+"/archmax.db")
@@ -52,7 +55,9 @@ func (k *Checkout) scan() error {
 			return err
 		case private(files, name, entry) && entry.IsDir():
 			return fs.SkipDir
-		case private(files, name, entry) || entry.IsDir():
+		case entry.IsDir():
+		case private(files, name, entry):
+			k.explainSkip(name)
 		case len(found) > versions.MaxFiles:
 			return fmt.Errorf("%s holds more than the limit of 20,000 files; is it the workspace?", k.dir)
 		default:
@@ -74,6 +79,16 @@ func (k *Checkout) scan() error {
 		}
 	}
 	return nil
+}
+
+// explainSkip passes over what nobody expects to be sent.
+func (k *Checkout) explainSkip(name string) {
+	switch dir := path.Dir(name); {
+	case dir == connect.Folder || dir == authored.MountsFolder:
+		k.Skipped = append(k.Skipped, name+" is not named <slug>.yml")
+	case name[0] != '.' && secretFile.MatchString(path.Base(name)) && k.remote[name].IsZero():
+		k.Skipped = append(k.Skipped, name+" may hold secrets; archmax file put sends it anyway")
+	}
 }
 
 func (k *Checkout) hash(files fs.FS, name string) error {

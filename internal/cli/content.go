@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/platform/authored"
 )
 
 func (a *app) fileCommand() *cobra.Command {
@@ -22,7 +22,7 @@ func (a *app) profileCommand() *cobra.Command {
 	return family("profile", "Set an agent's prompt, description, icon and model", groupContent, a.verbs(
 		verb{use: "show [agent/env]", about: "Show the draft's profile", route: "GET E/profile"},
 		verb{use: "set [agent/env]", about: "Save any part of it", route: "PATCH E/profile", says: "Saved the profile of {agent/env}.", options: []option{
-			{"prompt", "prompt", aText, "The system prompt's `text`"}, {"prompt-file", "", aText, "A `file` with it, or - for standard input"},
+			{"prompt", "prompt", aText, "The system prompt's `text`"}, {"prompt-file", "", aText, "A `file` with it below any frontmatter, or - for standard input"},
 			{"description", "description", aText, "A `text` of at most 500 characters"},
 			{"icon", "", aText, "A PNG, JPEG, WebP or GIF `file`"}, {"no-icon", "icon", aNull, "Remove the icon"},
 			{"model", "", aText, "An llm connection and a model's id, as `<connection>/<id>`"}, {"no-model", "model", aNull, "Leave it without a model"},
@@ -42,7 +42,7 @@ func setProfile(r *remote) (err error) {
 	}
 	if file := r.text("prompt-file"); file != "" {
 		content, err := readLocal(file)
-		if r.body["prompt"] = textfile.Text(content); err != nil {
+		if r.body["prompt"] = authored.ParsePrompt(content).Document(); err != nil {
 			return err
 		}
 	}

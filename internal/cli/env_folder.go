@@ -22,6 +22,9 @@ func (r *remote) sync(move func(*checkout.Checkout, context.Context, bool) ([]ve
 	if err != nil {
 		return err
 	}
+	if k.Elsewhere.ID != "" {
+		r.warn("This folder was pulled from " + k.Elsewhere.String() + ". A pull moves it over, and a push does not.")
+	}
 	changes, err := move(k, r.ctx, r.on("force"))
 	if err != nil {
 		return err
@@ -38,7 +41,7 @@ func (r *remote) sync(move func(*checkout.Checkout, context.Context, bool) ([]ve
 
 // unpushed is empty unless the folder is in step with this environment.
 func (r *remote) unpushed() ([]versions.Change, error) {
-	if here, err := checkout.TargetOf(r.dir()); err != nil || here != r.target {
+	if here, err := checkout.TargetOf(r.dir()); err != nil || here.Agent != r.target.Agent {
 		return nil, err
 	}
 	k, err := checkout.Open(r.ctx, r.client, r.dir(), r.target)

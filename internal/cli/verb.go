@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/archmax/archmax/internal/checkout"
 	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/value"
 )
 
@@ -136,10 +138,14 @@ func (a *app) runVerb(v verb, cmd *cobra.Command, args []string) (err error) {
 			return err
 		}
 	}
-	if v.run != nil {
-		return v.run(r)
+	if v.run == nil {
+		v.run = (*remote).call
 	}
-	return r.call()
+	err = v.run(r)
+	if gone, ok := errors.AsType[*problem.Problem](err); ok && r.target.ID != "" && (gone.Code == "agent.not_found" || gone.Code == "environment.not_found") {
+		return fmt.Errorf("this folder was pulled from %s, which has been renamed or deleted; run archmax env pull <agent/env> with its present name", r.target)
+	}
+	return err
 }
 
 func (r *remote) address() (err error) {

@@ -85,7 +85,8 @@ func newPool(t *testing.T, keys map[string]string) *Pool {
 	for slug, text := range keys {
 		files[File(slug)] = &fstest.MapFile{Data: []byte("version: 1\nkind: mcp\n" + text)}
 	}
-	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(name string) (string, error) {
+	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(c *Connection) (string, error) {
+		name := c.Credential
 		if name != "farm-token" {
 			return "", errors.New("no such credential")
 		}

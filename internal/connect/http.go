@@ -41,8 +41,8 @@ var sharedTransport = sync.OnceValue(func() http.RoundTripper {
 	}
 })
 
-func connectHTTP(ctx context.Context, server *MCP, credential string, client *mcp.Client) (mcp.Connection, error) {
-	c := &courier{header: server.Header, credential: credential}
+func connectHTTP(ctx context.Context, server *MCP, credential string, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
+	c := &courier{header: server.Header, credential: credential, via: via}
 	if c.header == "" {
 		c.header, c.credential = "Authorization", "Bearer "+strings.TrimPrefix(credential, "Bearer ")
 	}
@@ -69,6 +69,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 // A courier carries one session's requests.
 type courier struct {
 	header, credential string
+	via                http.RoundTripper
 	version            atomic.Pointer[string]
 }
 
@@ -99,7 +100,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	if c.header != "" {
 		request.Header.Set(c.header, c.credential)
 	}
-	response, err := sharedTransport().RoundTrip(request)
+	response, err := c.via.RoundTrip(request)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"sync"
@@ -35,7 +36,7 @@ func (s *server) open(ctx context.Context, credential, version string) (*link, e
 	if s.MCP.Command != "" {
 		wire.Connection, err = connectStdio(ctx, s.MCP, s.host.Dir, credential, l.secrets)
 	} else {
-		wire.Connection, err = connectHTTP(ctx, s.MCP, credential, client)
+		wire.Connection, err = connectHTTP(ctx, s.MCP, credential, cmp.Or(s.host.Transport, sharedTransport()), client)
 	}
 	if err != nil {
 		return nil, err

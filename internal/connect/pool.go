@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/yamldoc"
@@ -17,12 +19,15 @@ import (
 
 // A Host is what a Pool needs of its surroundings.
 type Host struct {
-	// Authored holds the connection files.
-	Authored fs.FS
+	// Authored holds the connection files. If it is nil, Connections stand for them.
+	Authored    fs.FS
+	Connections []*Connection
+	// Transport is by default one that all pools share.
+	Transport http.RoundTripper
 	// Dir is where commands start.
 	Dir string
-	// Credential gives a secret by its name, or says how to supply it.
-	Credential func(name string) (string, error)
+	// Credential gives a connection's secret, or says how to supply it.
+	Credential func(*Connection) (string, error)
 }
 
 // A Pool holds one connection to each MCP server of a workspace, for all of its
@@ -59,7 +64,10 @@ func (p *Pool) Close() {
 // readFiles puts first the connection that is named after its collection, since
 // the engine gives a grant that chooses none the first tool of that name.
 func (p *Pool) readFiles() {
-	connections, findings := Load(p.host.Authored)
+	connections, findings := p.host.Connections, []diag.Diagnostic(nil)
+	if p.host.Authored != nil {
+		connections, findings = Load(p.host.Authored)
+	}
 	for _, finding := range findings {
 		p.malformed = append(p.malformed, fmt.Errorf("%s: %s", finding.Place(), finding.Message))
 	}
@@ -106,6 +114,22 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 		}
 	}
 	return tools, errors.Join(slices.Concat(p.malformed, failures, p.unknownConnections(wanted))...)
+}
+
+// ToolNames lists the tools of every server, sorted.
+func (p *Pool) ToolNames(ctx context.Context) (names []string, err error) {
+	p.read.Do(p.readFiles)
+	for _, s := range p.servers {
+		tools, err := s.tools(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range tools {
+			names = append(names, tool.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
 }
 
 // unknownConnections finds the grants that choose a connection which their

@@ -121,7 +121,7 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	var credential string
 	if s.Credential != "" {
 		var err error
-		if credential, err = s.host.Credential(s.Credential); err != nil {
+		if credential, err = s.host.Credential(s.Connection); err != nil {
 			return nil, err
 		}
 	}

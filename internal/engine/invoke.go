@@ -63,7 +63,7 @@ func (m *Machine) Deliver(ctx context.Context, id string, delivery Delivery) (*O
 	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.deliver(ctx, firing) })
 }
 
-// Resume continues a turn that was cut off, from its last stored step.
+// Resume continues a turn that was cut off or deferred, from its last stored step.
 func (m *Machine) Resume(ctx context.Context, id string) (*Outcome, error) {
 	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.resume(ctx) })
 }
@@ -163,11 +163,16 @@ func (r *run) begin(invocation string) change {
 }
 
 func (r *run) resume(ctx context.Context) error {
-	if end := r.session.End; end == nil || !end.Resumable {
+	park := r.session.Park
+	deferred := park != nil && park.Wait != nil && park.Wait.Deferred
+	if end := r.session.End; !deferred && (end == nil || !end.Resumable) {
 		return refused("session %q was not interrupted, so there is nothing to resume: it is %s", r.session.ID, r.standing())
 	}
 	if err := r.checkPosition(); err != nil {
 		return err
+	}
+	if deferred && park.Delegation != nil {
+		return r.forward(ctx, invokeResume, func(ctx context.Context, child *run) error { return child.resume(ctx) })
 	}
 	c := r.begin(invokeResume)
 	c.store(session.Entry{Resume: true})

@@ -69,6 +69,9 @@ func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
 	if timeout, ok := errors.AsType[timeoutError](err); ok {
 		return r.failState(ctx, state, timeout.Error())
 	}
+	if deferral, ok := errors.AsType[*model.Deferral](err); ok {
+		return r.parkDeferred(ctx, state, deferral)
+	}
 	if err != nil {
 		return err
 	}

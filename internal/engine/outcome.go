@@ -73,11 +73,13 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-func (r *run) outcome() *Outcome {
-	s, summary := r.session, r.session.Summary()
-	said := session.Said(s.Messages[r.firstMessage:])
+func (r *run) outcome() *Outcome { return OutcomeOf(r.session, r.invocation, r.firstMessage) }
+
+// OutcomeOf describes an invocation that began when the session had so many messages.
+func OutcomeOf(s *session.Session, invocation string, firstMessage int) *Outcome {
+	summary, said := s.Summary(), session.Said(s.Messages[firstMessage:])
 	outcome := &Outcome{
-		SessionID: s.ID, Kind: Kind(s.Status), Invocation: r.invocation, Status: s.Status, State: s.Position,
+		SessionID: s.ID, Kind: Kind(s.Status), Invocation: invocation, Status: s.Status, State: s.Position,
 		Reply: strings.Join(said, "\n\n"), Usage: s.Usage, Rejected: summary.Rejected, Exit: summary.Exit,
 		Messages: orEmpty(s.Messages), AuditTrail: orEmpty(s.Trail), Variables: s.Variables,
 	}

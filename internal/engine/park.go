@@ -39,6 +39,15 @@ func (r *run) parkForDecision(ctx context.Context, state *workflow.State) error 
 	return r.commit(ctx, c)
 }
 
+func (r *run) parkDeferred(ctx context.Context, state *workflow.State, deferral *model.Deferral) error {
+	var c change
+	c.park(&session.Park{Wait: &session.Wait{
+		State: state.Slug, Title: state.Title, Reason: deferral.Reason, Deferred: true,
+		ParkedAt: session.Instant{Time: r.now()}, ResumeAt: session.Instant{Time: deferral.Until},
+	}})
+	return r.commit(ctx, c)
+}
+
 func (r *run) askPerson(state *workflow.State, attached []string) *session.Park {
 	var evidence []string
 	for _, path := range slices.Concat(state.Evidence, attached) {
@@ -65,12 +74,13 @@ func (c *change) park(park *session.Park) {
 	c.emit(event)
 }
 
-// speakParked makes one reply-only call. If it times out, the park stands.
+// speakParked makes one reply-only call. If it times out or is deferred, the park stands.
 func (r *run) speakParked(ctx context.Context, directive string) error {
 	state, from := r.state(), len(r.session.Messages)
 	calls, err := r.respond(ctx, state, model.ForReply, r.parkedBlock(directive))
-	if timeout, ok := errors.AsType[timeoutError](err); ok {
-		r.emit(warning("model", timeout.Error()))
+	_, deferred := errors.AsType[*model.Deferral](err)
+	if _, timedOut := errors.AsType[timeoutError](err); timedOut || deferred {
+		r.emit(warning("model", err.Error()))
 		return nil
 	}
 	if err == nil {
@@ -144,6 +154,12 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	c.emit(Event{Type: EventDecided, State: decision.State, To: edge.To})
 	c.emit(crossing(decision.State, edge.To)...)
 	return r.commit(ctx, c)
+}
+
+// CheckChoice tells beforehand whether Decide would take a choice.
+func CheckChoice(decision *session.Decision, choice Choice) error {
+	_, err := chosenEdge(decision, choice)
+	return err
 }
 
 func chosenEdge(decision *session.Decision, choice Choice) (workflow.Transition, error) {

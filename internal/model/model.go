@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 )
 
 // A Model answers one request. It must be safe for concurrent use and must not
@@ -32,6 +33,16 @@ func InfoOf(m Model) Info {
 // ErrContextOverflow is wrapped by a Model's error when the request is too
 // long. The engine then summarises the conversation and tries once more.
 var ErrContextOverflow = errors.New("the request does not fit the model's context window")
+
+// A Deferral is a Model's error for a call that may be made later, as under a spend
+// cap. The agent's own call then parks its session, until that is resumed.
+type Deferral struct {
+	Reason string
+	// Until is zero if no time ends it.
+	Until time.Time
+}
+
+func (d *Deferral) Error() string { return d.Reason }
 
 // Purpose says why a request is made.
 type Purpose string

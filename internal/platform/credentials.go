@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/egress"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/vault"
 )
 
 const maxSecretBytes = 16 << 10
@@ -118,14 +119,13 @@ func (c Connection) credentialTrouble(held map[string]Credential) []Notice {
 	return nil
 }
 
-// secretOf opens a connection's credential for a call to its own address.
-func (s *site) secretOf(c Connection) (string, error) {
-	held, err := s.credentials()
-	if err != nil || c.parsed.Credential == "" {
-		return "", err
-	}
+// secret opens the connection's credential for a call to its own address.
+func (c Connection) secret(v *vault.Vault, held map[string]Credential) (string, error) {
 	if trouble := c.credentialTrouble(held); trouble != nil {
 		return "", problem.Conflict(trouble[0].Code, "%s", trouble[0].Message)
 	}
-	return held[c.parsed.Credential].SecretFor(s.caller.p.vault, c.Address())
+	if c.parsed.Credential == "" {
+		return "", nil
+	}
+	return held[c.parsed.Credential].SecretFor(v, c.Address())
 }

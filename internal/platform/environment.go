@@ -130,6 +130,9 @@ func (e *EnvironmentScope) Delete(ctx context.Context) error {
 	return e.agent.write(ctx, func(b *bench) error {
 		environment, err := b.family.Find(e.name)
 		if err == nil {
+			err = b.repo.DropBranchesOf(environment.ID)
+		}
+		if err == nil {
 			err = b.family.Delete(b.tx, environment)
 		}
 		if err != nil {
@@ -141,7 +144,7 @@ func (e *EnvironmentScope) Delete(ctx context.Context) error {
 				awaited = append(awaited, other.Base)
 			}
 		}
-		if err := b.repo.DeleteBranch(environment.Branch, awaited); err != nil {
+		if err := b.repo.Prune(awaited); err != nil {
 			return err
 		}
 		return b.record("environment.delete", environment, "")

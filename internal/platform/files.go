@@ -9,11 +9,13 @@ import (
 
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/textfile"
 )
 
 // Files lists the draft's or a version's, below a folder if one is given.
@@ -140,8 +142,17 @@ func CheckWritable(path string) error {
 	return problem.Invalid("path.reserved", "%s starts with a dot, so it is the platform's own. Connections, mounts and the model have routes of their own, and a secret belongs in a credential.", path)
 }
 
-// checkKind keeps workflows out of an assistant.
-func (b *bench) checkKind(path string) error {
+// checkFile refuses what no session could use.
+func (b *bench) checkFile(path string, size int64) error {
+	top, _, _ := strings.Cut(path, "/")
+	for _, known := range []string{authored.PromptFile, policy.Workflows, policy.SkillsDir} {
+		if top != known && strings.EqualFold(top, known) {
+			return problem.Invalid("path.invalid", "%s would not be read. Name it %s, in that letter case.", top, known)
+		}
+	}
+	if path == authored.PromptFile && size > textfile.MaxBytes {
+		return problem.TooLarge("The prompt is larger than the limit of 2 MiB. Move the details into skills.")
+	}
 	if b.agent.Kind == agents.KindAssistant && policy.Within(path, policy.Workflows) {
 		return problem.Invalid("path.reserved", "%s cannot be saved: an assistant has no workflows. Create an agent for them.", path)
 	}
@@ -165,7 +176,7 @@ func (s *site) apply(edit Edit) error {
 		}
 		return s.record("file.delete", edit.Path)
 	}
-	if err := s.checkKind(edit.Path); err != nil {
+	if err := s.checkFile(edit.Path, int64(len(edit.bytes()))); err != nil {
 		return err
 	}
 	if changed, err := s.draft.Write(edit.Path, edit.bytes()); !changed || err != nil {

@@ -3,6 +3,7 @@ package platform
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -58,7 +59,7 @@ func (a *AgentScope) CreateEnvironment(ctx context.Context, in NewEnvironment) (
 
 func (b *bench) reserve(in NewEnvironment) (_ agents.Environment, warnings []Notice, err error) {
 	s := &site{bench: b, Environment: agents.Environment{
-		AgentID: b.agent.ID, Name: in.Name, Branch: cmp.Or(strings.TrimSpace(in.Branch), names.Slug(in.Name), "environment"),
+		AgentID: b.agent.ID, Name: in.Name, Branch: cmp.Or(strings.TrimSpace(in.Branch), names.Slug(in.Name), fmt.Sprintf("environment-%.4x", sha256.Sum256([]byte(in.Name)))),
 		Status: agents.Provisioning, RecursionLimit: agents.DefaultRecursionLimit, CreatedBy: b.caller.ID,
 	}}
 	if err = s.setParent(in.Parent); err != nil {

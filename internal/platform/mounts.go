@@ -108,18 +108,19 @@ func (e *EnvironmentScope) remote(ctx context.Context, slug string) (*remote, er
 			return nil, cmp.Or[error](err, problem.NotFound("mount", slug))
 		}
 		connections, err := s.draftConnections()
-		if err != nil {
+		held, failed := s.credentials()
+		if err = cmp.Or(err, failed); err != nil {
 			return nil, err
 		}
-		return s.openRemote(mounts[at], connections[mounts[at].Connection])
+		return e.platform().openRemote(mounts[at], connections[mounts[at].Connection], held)
 	})
 }
 
-func (s *site) openRemote(mount RemoteMount, c Connection) (*remote, error) {
+func (p *Platform) openRemote(mount RemoteMount, c Connection, held map[string]Credential) (*remote, error) {
 	if c.Kind != "s3" {
 		return nil, problem.Conflict("mount.connection", "The mount %s needs an s3 connection named %s.", mount.Slug, mount.Connection)
 	}
-	pair, err := s.secretOf(c)
+	pair, err := c.secret(p.vault, held)
 	if err != nil {
 		return nil, err
 	}
@@ -127,10 +128,10 @@ func (s *site) openRemote(mount RemoteMount, c Connection) (*remote, error) {
 	if keyID == "" || secret == "" {
 		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.parsed.Credential)
 	}
-	origin, _ := egress.Origin(c.Address()) // secretOf has checked it
+	origin, _ := egress.Origin(c.Address()) // secret has checked it
 	bucket, err := blob.OpenBucket(blob.BucketAddress{
 		Endpoint: c.Address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
-		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, s.caller.p.outbound), PathStyle: true,
+		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, p.outbound), PathStyle: true,
 	})
 	if err != nil {
 		return nil, problem.Conflict("connection.invalid", "The connection %s cannot be used: %v.", c.Slug, err)
@@ -162,7 +163,7 @@ func (e *EnvironmentScope) RemoteFiles(ctx context.Context, slug string, at db.C
 	objects, err := r.bucket.List(ctx, at.After, at.Fetch())
 	files := make([]storage.StoredFile, len(objects))
 	for i, o := range objects {
-		files[i] = storage.StoredFile{Path: o.Key, Size: o.Size, UpdatedAt: db.At(o.Modified)}
+		files[i] = storage.StoredFile{Path: o.Path, Size: o.Size, UpdatedAt: db.At(o.Modified)}
 	}
 	return db.PageOf(at, files, func(f storage.StoredFile) string { return f.Path }), r.explain("", err)
 }

@@ -8,6 +8,7 @@ package platform
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -18,13 +19,17 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coreos/go-oidc/v3/oidc"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
 
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/vault"
+	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -32,8 +37,10 @@ const (
 	databaseFile = "archmax.db"
 	blobsFolder  = "blobs"
 
-	tidyEvery        = 10 * time.Minute
-	cachedWorkspaces = 64
+	tidyEvery         = 10 * time.Minute
+	cachedWorkspaces  = 64
+	cachedStages      = 128
+	cachedSmallThings = 4096
 )
 
 // Config says where the data is.
@@ -59,6 +66,14 @@ type Platform struct {
 	outbound *http.Transport
 	// workspaces saves reading every skill for each publish.
 	workspaces *lru.Cache[string, *workspace.Workspace]
+	workflows  *lru.Cache[string, *workflow.Workflow]
+	staging    sync.Mutex
+	stages     *lru.Cache[[sha256.Size]byte, *stage]
+	hookRates  *lru.Cache[string, *rate.Limiter]
+	issuers    *lru.Cache[string, *oidc.Provider]
+
+	node       *sessions.Node
+	runs       runs
 	background sync.WaitGroup
 }
 
@@ -83,12 +98,19 @@ func connectTo(ctx context.Context, c Config) (p *Platform, err error) {
 		c.Now = time.Now
 	}
 	p = &Platform{config: c, outbound: egress.Transport(c.AllowPrivateNetwork)}
-	p.workspaces, _ = lru.New[string, *workspace.Workspace](cachedWorkspaces) // it fails only for no size
+	// A cache fails only for no size.
+	p.workspaces, _ = lru.New[string, *workspace.Workspace](cachedWorkspaces)
+	p.workflows, _ = lru.New[string, *workflow.Workflow](2 * cachedStages)
+	p.stages, _ = lru.NewWithEvict(cachedStages, func(_ [sha256.Size]byte, st *stage) { st.leave() })
+	p.hookRates, _ = lru.New[string, *rate.Limiter](cachedSmallThings)
+	p.issuers, _ = lru.New[string, *oidc.Provider](cachedSmallThings)
+	p.runs.attended, p.runs.perAgent, p.runs.byName = map[string]bool{}, map[string]int{}, map[[2]string]*run{}
 	if p.blobs.Store, err = c.openBlobs(ctx); err != nil {
 		return nil, err
 	}
 	p.db, err = c.openDatabase(ctx)
 	p.blobs.DB = p.db
+	p.node = sessions.NewNode(p.blobs)
 	return p, err
 }
 
@@ -142,6 +164,7 @@ func (c Config) CheckExists() error {
 // Close waits for the work that requests left running.
 func (p *Platform) Close() error {
 	p.background.Wait()
+	p.stages.Purge()
 	p.outbound.CloseIdleConnections()
 	return p.db.Close()
 }
@@ -153,20 +176,7 @@ func (p *Platform) Ready(ctx context.Context) error { return p.db.Ping(ctx) }
 func (p *Platform) Outbound() http.RoundTripper { return p.outbound }
 
 // Run tidies up now and then, until ctx ends. Every node may.
-func (p *Platform) Run(ctx context.Context) {
-	ticker := time.NewTicker(tidyEvery)
-	defer ticker.Stop()
-	for {
-		if err := p.Tidy(ctx); err != nil && ctx.Err() == nil {
-			p.config.Log.Error("tidying failed", "error", err)
-		}
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
+func (p *Platform) Run(ctx context.Context) { p.every(ctx, tidyEvery, "tidying", p.Tidy) }
 
 // Tidy finishes the environments that a dead node began, and deletes what has run out.
 func (p *Platform) Tidy(ctx context.Context) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 // A Profile is the agent as one environment's draft has it.
@@ -57,9 +56,9 @@ const codeNoModelConnection = "model.connection"
 
 func modelTrouble(model authored.Model, connections map[string]Connection) []Notice {
 	connection := connections[model.Connection]
-	if _, rated := connection.Rates[model.Model]; connection.Kind != "llm" {
+	if connection.Kind != "llm" {
 		return []Notice{{codeNoModelConnection, fmt.Sprintf("The model needs an llm connection named %.64q, here or in a parent's current version.", model.Connection)}}
-	} else if !rated {
+	} else if !connection.rated(model.Model) {
 		return []Notice{{"model.unrated", fmt.Sprintf("The connection %s has no rate for %s, so its spend cannot be measured and no spend cap is enforced for it.", model.Connection, model.Model)}}
 	}
 	return nil
@@ -116,10 +115,7 @@ func (s *site) changePrompt(before Profile, in ProfileChange) error {
 	if err != nil {
 		return err
 	}
-	if content = prompt.Text(); len(content) > textfile.MaxBytes {
-		return problem.TooLarge("The prompt is larger than the limit of 2 MiB. Move the details into skills.")
-	}
-	return s.apply(Edit{Path: authored.PromptFile, Base64: content})
+	return s.apply(Edit{Path: authored.PromptFile, Base64: prompt.Text()})
 }
 
 func (s *site) changeIcon(before Profile, in ProfileChange) error {

@@ -112,6 +112,18 @@ func (p *promotion) refusal() error {
 	return problem.Conflict("promote.blocked", "%s", strings.Join(reasons, " "))
 }
 
+// beforePromote passes over a promote that was repeated with the same content.
+func (s *site) beforePromote(promote versions.Version) (versions.Version, bool, error) {
+	previous, found, err := s.history.Before(promote.Number)
+	if err != nil || previous.SourceID != promote.SourceID {
+		return previous, found, err
+	}
+	if content, err := s.repo.At(previous.Commit); err != nil || content.Tree != s.draft.Published {
+		return previous, found, err
+	}
+	return s.beforePromote(previous)
+}
+
 // UndoPromote restores the version that the parent had before this environment's promote.
 func (e *EnvironmentScope) UndoPromote(ctx context.Context) (Release, error) {
 	return e.release(ctx, "environment.undo_promote", func(s *site) (Release, error) {
@@ -124,7 +136,7 @@ func (e *EnvironmentScope) UndoPromote(ctx context.Context) (Release, error) {
 			return Release{}, cmp.Or[error](err, problem.Conflict("promote.not_current",
 				"The current version of %s is not a promote from %s. To go back further, restore one of its versions.", parent.Name, s.Name))
 		}
-		previous, found, err := parent.history.Before(current.Number)
+		previous, found, err := parent.beforePromote(current)
 		if err != nil || !found {
 			return Release{}, cmp.Or[error](err, problem.Conflict("promote.first", "%s had no version before the promote.", parent.Name))
 		}

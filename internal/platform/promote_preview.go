@@ -81,7 +81,7 @@ func (p *promotion) findBlockers() error {
 	}
 	if p.parent.draft.Head != p.child.Base && p.parent.draft.Published != git.EmptyTree {
 		p.Warnings = append(p.Warnings, Notice{"parent.moved",
-			fmt.Sprintf("%s has published since %s was forked from it or last promoted. That work would be replaced.", p.Parent, p.child.Name)})
+			fmt.Sprintf("%s is at a version that %s was neither forked from nor last promoted as. Any work published there since would be replaced.", p.Parent, p.child.Name)})
 	}
 	return err
 }
@@ -106,6 +106,9 @@ func (p *promotion) findCredentials() error {
 	mounts, err := mountsIn(p.result)
 	named := map[string]bool{model.Connection: true}
 	for _, mount := range mounts {
+		if err := p.parent.checkNoFolder(mount.Slug); err != nil {
+			p.block("folder.exists", "In %s, %v", p.Parent, err)
+		}
 		if named[mount.Connection] = true; connections[mount.Connection].Kind != "s3" {
 			p.MissingMountConnections = append(p.MissingMountConnections, MountConnection{mount.Slug, mount.Connection})
 		}

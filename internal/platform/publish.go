@@ -64,7 +64,7 @@ func (s *site) land(v versions.Version) (r Release, err error) {
 	if r.layout, err = s.layoutOf(s.published()); err != nil {
 		return r, err
 	}
-	return r, s.stamp()
+	return r, cmp.Or(s.deploy(r.changes), s.stamp())
 }
 
 // reset returns the draft to a commit without making a version.

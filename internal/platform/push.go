@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -102,6 +103,9 @@ func (b *bench) receive(update git.Update, objects []git.Object) (Release, error
 		return Release{}, err
 	}
 	commit, err := b.repo.Commit(update.New)
+	if err == nil {
+		err = s.checkOwnSettings(commit.Tree)
+	}
 	if err != nil {
 		return Release{}, err
 	}
@@ -113,6 +117,18 @@ func (b *bench) receive(update git.Update, objects []git.Object) (Release, error
 		return r, err
 	}
 	return r, s.record("environment.push", s.Name+" at "+update.New.String())
+}
+
+// checkOwnSettings catches the merge of a fork, which would also bring its removal of the inherited connections.
+func (s *site) checkOwnSettings(tree git.Hash) error {
+	before, err := readOptional(s.published(), authored.SettingsFile)
+	after, failed := readOptional(versions.Snapshot{Repo: s.repo.Repo, Tree: tree}, authored.SettingsFile)
+	settings, _ := authored.ParseSettings(textfile.Text(after))
+	if other, _ := s.family.Find(settings.Environment); other.ID != "" && other.ID != s.ID && !bytes.Equal(before, after) {
+		return problem.Invalid("settings.invalid", "This brings the settings of %s, and perhaps the removal of the connections that it inherits. "+
+			"Use archmax env promote, or keep this branch's own .archmax folder in the merge.", other.Name)
+	}
+	return cmp.Or(err, failed)
 }
 
 func describeCommit(message string) string {
@@ -153,7 +169,7 @@ func (s *site) checkPushed(c git.Change, size int64) error {
 	if size > versions.MaxFileBytes {
 		return problem.TooLarge("%.200s is larger than the limit of 16 MiB. Keep large files in Storage.", c.Path)
 	}
-	if err := cmp.Or(names.CheckPath(c.Path), s.checkKind(c.Path)); err != nil || slices.Contains([]string{".gitignore", ".gitattributes"}, c.Path) {
+	if err := cmp.Or(names.CheckPath(c.Path), s.checkFile(c.Path, size)); err != nil || slices.Contains([]string{".gitignore", ".gitattributes"}, c.Path) {
 		return err
 	}
 	slug := strings.TrimSuffix(path.Base(c.Path), ".yml")

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
@@ -103,16 +102,12 @@ func (e *EnvironmentScope) OpenStored(ctx context.Context, folder, path string) 
 	if err := names.CheckPath(path); err != nil {
 		return d, err
 	}
-	key, err := reading(ctx, e, func(s *site) (string, error) {
+	d.Hash, err = reading(ctx, e, func(s *site) (string, error) {
 		_, file, err := s.stored(folder, path)
-		if err != nil {
-			return "", err
-		}
-		d.Hash = file.Hash
-		return blob.Key(s.tx, s.agent.OrganizationID, file.Hash)
+		return file.Hash, err
 	})
 	if err == nil {
-		d.ReadSeekCloser, err = e.platform().blobs.Store.Open(ctx, key)
+		d.ReadSeekCloser, err = e.platform().blobs.Open(ctx, e.agent.agent.OrganizationID, d.Hash)
 	}
 	return d, err
 }

@@ -231,7 +231,9 @@ func TestAPIKeys(t *testing.T) {
 		made := viewer.want(201, "POST /api-keys", object("name", "brief", "expiresAt", time.Now().Add(time.Hour)))
 		brief := w.user(made.text("key"))
 		offspring := w.user(brief.want(201, "POST /api-keys", `{"name": "forever"}`).is("expiresAt", made.text("expiresAt")).text("key"))
-		viewer.refused(422, "key.expired", "POST /api-keys", `{"name": "old", "expiresAt": "2001-01-01T00:00:00Z"}`)
+		for _, never := range []string{"2001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"} {
+			viewer.refused(422, "key.expiry", "POST /api-keys", object("name", "odd", "expiresAt", never))
+		}
 		viewer.get("/api-keys").is("items.*.name", "tests brief forever").has("!amx_")
 		owner.get("/api-keys").is("items.*.name", "admin init tests brief forever")
 		viewer.want(404, "DELETE /api-keys/"+owner.get("/me").text("apiKeyId"))

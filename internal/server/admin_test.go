@@ -26,7 +26,8 @@ func (w *world) tables() string {
 	var dump bytes.Buffer
 	_, err := d.Live(context.Background()).Dump(func(string) (io.Writer, error) { return &dump, nil })
 	check(w.t, err)
-	return strings.Join(slices.Sorted(strings.Lines(dump.String())), "")
+	heartbeat := func(row string) bool { return strings.HasPrefix(row, `["node-`) }
+	return strings.Join(slices.DeleteFunc(slices.Sorted(strings.Lines(dump.String())), heartbeat), "")
 }
 
 func wantError(t *testing.T, err error, phrase string) {

@@ -106,6 +106,8 @@ func TestNamesBranchesAndParents(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.fork("staging", "main")
 		owner.fork("feature", "staging")
+		owner.fork("日本", "main")
+		owner.fork("中文", "main")
 		owner.refused(409, "environment.exists", environments, `{"name": "Staging", "branch": "other"}`)
 		owner.refused(409, "environment.exists", "PATCH "+staging, `{"name": "main"}`)
 		owner.refused(409, "branch.exists", "PATCH "+staging, `{"branch": "main"}`)
@@ -124,7 +126,7 @@ func TestNamesBranchesAndParents(t *testing.T) {
 
 		owner.want(200, "PATCH "+staging, `{"name": "preview"}`).is("branch", "staging", "parent", "main", "pendingChanges", "0")
 		owner.get(billing + "/environments/preview" + settingsFile).has("name: preview\n  branch: staging")
-		owner.get(billing+"/environments").is("items.*.name+parent", "main: preview:main feature:preview")
+		owner.get(billing+"/environments").is("items.*.name+parent", "main: preview:main feature:preview 日本:main 中文:main")
 		owner.want(200, "PATCH "+billing+"/environments/feature", `{"parent": null}`).is("parent", "")
 	})
 }
@@ -152,6 +154,7 @@ func TestDeletingAnEnvironment(t *testing.T) {
 		owner.fork("staging", "main")
 		owner.publish(staging, "a.md", "only here")
 		owner.want(200, "PUT "+staging+"/storage/ledger/a.csv", "1")
+		owner.want(200, "PATCH "+staging, `{"branch": "later"}`)
 		owner.fork("feature", "staging")
 		owner.refused(409, "environment.default", "DELETE "+mainEnv)
 		owner.refused(409, "environment.has_children", "DELETE "+staging)

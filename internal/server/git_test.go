@@ -153,6 +153,7 @@ func TestAPushIsAPublishByThatMember(t *testing.T) {
 func TestARefusedPushStoresNothing(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		head := owner.publish(mainEnv, "a.md", "a")
+		owner.fork("staging", "main")
 		objects, c := owner.world.count("git_objects"), owner.clone()
 		refuse := func(phrase string, args ...string) {
 			t.Helper()
@@ -166,6 +167,8 @@ func TestARefusedPushStoresNothing(t *testing.T) {
 			{".archmax/connections/llm.yml", "version: 1\nkind: llm\nbaseUrl: https://example.com\napiKey: " + secretMark, "unknown key"},
 			{".archmax/mounts/up.yml", "version: 1\nconnection: s\nprefix: ../x\n", "prefix"},
 			{".archmax/settings.yml", "version: 1\nworkflowsDir: elsewhere\n", "workflowsDir"},
+			{"Workflows/a/workflow.yaml", "x", "in that letter case"},
+			{"AGENTS.md", strings.Repeat("x", 2<<20+1), "2 MiB"},
 			{`back\slash`, "x", "backslash"},
 			{"huge.bin", strings.Repeat("x", 16<<20+1), "16 MiB"},
 		} {
@@ -180,6 +183,8 @@ func TestARefusedPushStoresNothing(t *testing.T) {
 		c.git("commit", "--message", "Module")
 		refuse("submodule")
 
+		c.git("merge", "origin/staging")
+		refuse("archmax env promote")
 		refuse("cannot be rewritten", "--force", "HEAD~1:main")
 		c.git("commit", "--amend", "--message", "Other")
 		refuse("cannot be rewritten", "--force", "main")

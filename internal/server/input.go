@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/value"
 )
 
 const (
@@ -47,7 +48,7 @@ func decode[T any](registry huma.Registry, schema *huma.Schema, body []byte) (in
 		slices.SortStableFunc(findings, func(a, b diag.Diagnostic) int { return cmp.Compare(b.Field, a.Field) })
 		return in, problem.Findings("input.invalid", cmp.Or(findings[0].Field, "The body"), findings)
 	}
-	if err := json.Unmarshal(data, &in); err != nil {
+	if err := value.Unmarshal(data, &in); err != nil {
 		field := "A field"
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 			field = mismatch.Field

@@ -16,11 +16,13 @@ import (
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/spend"
 )
 
 const (
-	jsonType = "application/json"
-	yamlType = "application/yaml"
+	jsonType   = "application/json"
+	eventsType = "text/event-stream"
+	yamlType   = "application/yaml"
 )
 
 func newSpec(version string) *huma.OpenAPI {
@@ -29,6 +31,7 @@ func newSpec(version string) *huma.OpenAPI {
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[string]](), reflect.TypeFor[string]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[spend.Money](), reflect.TypeFor[float64]())
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",
 		Info:    &huma.Info{Title: "archmax", Version: version, Description: "Each operation's x-permission is what its caller needs."},
@@ -78,6 +81,11 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 	case none:
 	case download:
 		success.Content = bytesAs("application/octet-stream")
+	case platform.Stream:
+		success.Content = map[string]*huma.MediaType{eventsType: {Schema: &huma.Schema{Type: "string"}}}
+	case platform.Receipt:
+		op.Responses["200"] = &huma.Response{Description: "With wait", Content: map[string]*huma.MediaType{jsonType: {Schema: schemaOf[platform.Outcome](spec)}}}
+		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[Out](spec)}}
 	default:
 		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[Out](spec)}}
 	}
@@ -118,6 +126,7 @@ func describeBody[In any](spec *huma.OpenAPI, limit int64) (*huma.RequestBody, f
 // A declaration is a YAML file of version 1, sent as it is or as JSON with the Keys.
 type declaration[Keys any] []byte
 
+// A declarer is a body that describes and reads itself.
 type declarer interface {
 	describe(spec *huma.OpenAPI, limit int64) (*huma.RequestBody, func(*call) (any, error))
 }

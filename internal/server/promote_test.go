@@ -35,6 +35,7 @@ func TestPromoteReplacesTheParentAndMergesConnections(t *testing.T) {
 		owner.pending(mainEnv, "")
 		owner.get(staging+"/promote").is("changes", "", "warnings", "")
 
+		owner.want(201, promote)
 		owner.want(201, promote+"/undo").is("kind", "restore", "source", before, "environment", "main")
 		owner.get(mainEnv + "/files/gone.md").equals("x")
 		owner.get(mainEnv+"/connections").is("items.*.slug", "kept replaced")
@@ -89,6 +90,9 @@ mounts: { allow_always: [shared, rates] }
 states:
   a: { triggers: { manual: }, instructions: Pay., mounts: { allow: [{ mount: ledger, access: read }, archive, skills] } }`)
 		owner.get(staging+"/promote").is("missingStorage", "ledger rates", "missingMountConnections.*.mount+connection", "archive:bucket", "blockers", "")
+		owner.want(200, "PUT "+mainEnv+"/storage/archive")
+		owner.refused(409, "promote.blocked", promote).has("archive is a Storage folder")
+		owner.want(204, "DELETE "+mainEnv+"/storage/archive")
 		owner.want(201, promote).has("mount.unknown")
 		owner.get(mainEnv+"/mounts").is("items.*.slug", "archive")
 	})

@@ -27,13 +27,14 @@ func leastRank(t *testing.T, call string) int {
 		routes string
 	}{
 		{anyone, `GET /server|POST /auth/(setup|login|invitation|accept)`},
-		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects)`},
+		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects|spend)`},
 		{ownerRank, `POST /organizations`},
 		{administratorRank, `\w+ /(organization|audit|members/.*|invitations.*|groups.*|projects.*)`},
 		{maintainerRank, `POST /agents`},
 		{viewerRank, `GET /agents/.*`},
+		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
-		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|credentials|storage|mounts).*)?)?`},
+		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
 	} {
 		if regexp.MustCompile("^(" + rule.routes + ")$").MatchString(call) {
 			return rule.rank
@@ -123,7 +124,8 @@ func TestEveryRouteKeepsToTheRoleTable(t *testing.T) {
 			"{slug}", "billing", "{name}", "staging", "{path}", "a.md", "{mount}", "remote", "{member}", "target@example.com",
 			"{commit}", owner.publish(staging, "a.md", "private"), "{key}", owner.want(201, "POST /api-keys", `{"name": "target"}`).text("id"),
 			"{invitation}", owner.want(201, "POST /invitations", `{"email": "invited@example.com"}`).text("id"),
-			"{group}", "target", "{project}", "target", "{connection}", "target", "{credential}", "target", "{folder}", "target")
+			"{group}", "target", "{project}", "target", "{connection}", "target", "{credential}", "target", "{folder}", "target",
+			"{workflow}", "announce", "{id}", "target")
 		calls := documentedCalls(owner)
 
 		// First all that must be refused, after which nothing has changed.

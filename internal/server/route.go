@@ -1,9 +1,7 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,6 +9,7 @@ import (
 
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/value"
@@ -52,12 +51,8 @@ type (
 )
 
 func inMemory(content []byte, hash string) download {
-	return download{Download: platform.Download{ReadSeekCloser: nopCloser{bytes.NewReader(content)}, Hash: hash}}
+	return download{Download: platform.Download{ReadSeekCloser: blob.InMemory(content), Hash: hash}}
 }
-
-type nopCloser struct{ io.ReadSeeker }
-
-func (nopCloser) Close() error { return nil }
 
 // add serves a route, and describes it by its handler's types.
 func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
@@ -76,10 +71,10 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 			return err
 		}
 		out, err := handle(c, in)
-		if err == nil {
-			c.answer(r.status, out)
+		if err != nil {
+			return err
 		}
-		return err
+		return c.answer(r.status, out)
 	})
 }
 
@@ -119,10 +114,14 @@ func (c *call) checkQuery(options []option) error {
 	return nil
 }
 
-func (c *call) answer(status int, out any) {
+func (c *call) answer(status int, out any) error {
 	switch out := out.(type) {
 	case none:
 		c.w.WriteHeader(status)
+	case platform.Receipt:
+		return c.acknowledge(out)
+	case platform.Stream:
+		return c.sendEvents(out)
 	case download:
 		defer out.Close()
 		if out.Hash != "" {
@@ -134,4 +133,5 @@ func (c *call) answer(status int, out any) {
 	default:
 		c.send(status, jsonType, append(value.JSON(out), '\n'))
 	}
+	return nil
 }

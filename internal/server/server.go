@@ -61,7 +61,7 @@ func New(p *platform.Platform, o Options) (*Server, error) {
 	}
 	for _, register := range []func(){
 		s.accountRoutes, s.organizationRoutes, s.agentRoutes, s.draftRoutes, s.versionRoutes, s.connectionRoutes, s.storageRoutes,
-		s.gitRoutes, s.oidcRoutes, s.pageRoutes, s.healthRoutes,
+		s.sessionRoutes, s.triggerRoutes, s.spendRoutes, s.hookRoutes, s.gitRoutes, s.oidcRoutes, s.pageRoutes, s.healthRoutes,
 	} {
 		register()
 	}
@@ -112,14 +112,21 @@ func (s *Server) noRoute(c *call) error {
 	return problem.New(http.StatusMethodNotAllowed, "route.method", "This route takes %s.", strings.Join(allowed, ", "))
 }
 
-// Serve answers until ctx ends, then takes no more requests and lets those under way finish.
+// Serve answers until ctx ends, then takes no more requests lets those under way finish,
+// and hands its sessions on.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler: s, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: maxHeaderBytes,
 		ErrorLog: slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
 	}
 	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	handOver, err := s.platform.StartSessions(ctx)
+	if err != nil {
+		return err
+	}
 	var running sync.WaitGroup
+	running.Go(handOver)
 	running.Go(func() { s.platform.Run(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
@@ -131,7 +138,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			_ = server.Close()
 		}
 	})
-	err := server.Serve(listener)
+	err = server.Serve(listener)
 	cancel()
 	running.Wait()
 	if errors.Is(err, http.ErrServerClosed) {

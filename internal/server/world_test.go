@@ -100,8 +100,13 @@ func (w *world) start() {
 	check(w.t, err)
 	w.server, err = New(w.platform, w.options)
 	check(w.t, err)
+	ctx, stop := context.WithCancel(context.Background())
+	handOver, err := w.platform.StartSessions(ctx)
+	check(w.t, err)
 	listening := httptest.NewServer(w.server)
 	w.url, w.stop = listening.URL, sync.OnceFunc(func() {
+		stop()
+		handOver()
 		listening.Close()
 		check(w.t, w.platform.Close())
 	})

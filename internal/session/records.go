@@ -155,6 +155,8 @@ type Wait struct {
 	ParkedAt Instant `json:"parkedAt"`
 	// ResumeAt is zero for a wait without a due time.
 	ResumeAt Instant `json:"resumeAt,omitzero"`
+	// Deferred means that the host put off a model call, and the agent did not ask to wait.
+	Deferred bool `json:"deferred,omitempty"`
 }
 
 // A Park is why a session has stopped: a Decision or a Wait.

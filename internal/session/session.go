@@ -157,7 +157,7 @@ func (s *Session) park(park *Park) {
 		return
 	}
 	s.Status = AwaitingInput
-	if park.Wait != nil && park.Delegation == nil {
+	if park.Wait != nil && !park.Wait.Deferred && park.Delegation == nil {
 		s.Waits = withCount(s.Waits, park.Wait.State, s.Waits[park.Wait.State]+1)
 		s.Failures = nil
 	}

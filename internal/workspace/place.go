@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/policy"
 )
 
@@ -25,6 +26,7 @@ const (
 // A place is a path of the tree, traced to the source that holds it.
 type place struct {
 	source *source
+	fence  Fence // nil if there is none
 	// written is the path as the caller gave it, and name its name in the source.
 	written, canonical, name string
 	info                     fs.FileInfo // nil if nothing is there
@@ -49,7 +51,8 @@ func (t *Tree) locate(written string) (*place, error) {
 
 func (t *Tree) placeOf(canonical string) *place {
 	s := cmp.Or(t.workspace.mountAt(canonical), t.session)
-	return &place{source: s, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
+	fence, _ := t.session.writer.(Fence)
+	return &place{source: s, fence: fence, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
 }
 
 func withinLimits(canonical string) bool {
@@ -196,11 +199,24 @@ func (p *place) open() (fs.File, error) {
 	return file, p.fail(err)
 }
 
+// A Fence is a session's folder that has a say in the session's writes to mounts,
+// so that a host can stop a holder that has lost the session.
+type Fence interface {
+	Guard(mount folder.Writable) folder.Writable
+}
+
+func (p *place) writer() folder.Writable {
+	if p.fence == nil || p.source.Name == "" {
+		return p.source.writer
+	}
+	return p.fence.Guard(p.source.writer)
+}
+
 func (p *place) write(content io.Reader, replace bool) (int64, error) {
 	if p.source.writer == nil {
 		return 0, p.fail(errReadOnly)
 	}
-	size, err := p.source.writer.WriteFile(p.name, content, replace)
+	size, err := p.writer().WriteFile(p.name, content, replace)
 	return size, p.fail(err)
 }
 
@@ -208,7 +224,7 @@ func (p *place) remove() error {
 	if p.source.writer == nil {
 		return p.fail(errReadOnly)
 	}
-	return p.fail(p.source.writer.Remove(p.name))
+	return p.fail(p.writer().Remove(p.name))
 }
 
 // is reports whether two places are one file, as they can be through two mounts.

@@ -6,6 +6,8 @@ import (
 	"crypto/tls"
 	"errors"
 	"io"
+	"io/fs"
+	"net"
 	"net/http"
 	"net/url"
 	"time"
@@ -75,6 +77,7 @@ func (c *Client) exchange(ctx context.Context, body *body, watch *watcher) (*ans
 		if !ok {
 			failed = connectionFailure(ctx, err)
 		}
+		failed.unserved = response.StatusCode/100 != 2
 		if wait := statedWait(response.Header); wait != nil {
 			failed.wait = wait
 		}
@@ -125,5 +128,7 @@ func connectionFailure(ctx context.Context, err error) *failure {
 		err = withURL.Err // the URL may hold credentials
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return &failure{message: err.Error(), passing: !untrusted && !errors.Is(err, http.ErrSchemeMismatch)}
+	lasting := untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, fs.ErrPermission)
+	dial, _ := errors.AsType[*net.OpError](err)
+	return &failure{message: err.Error(), passing: !lasting, unserved: lasting || dial != nil && dial.Op == "dial"}
 }

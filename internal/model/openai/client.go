@@ -3,6 +3,7 @@
 package openai
 
 import (
+	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -24,7 +25,13 @@ type Endpoint struct {
 	NoStreaming bool
 	// HTTPClient defaults to one that all endpoints share.
 	HTTPClient *http.Client
+	// Meter, if set, is asked before each attempt. Its error is the call's.
+	Meter func(ctx context.Context, modelID string, requestBytes int64) (Settle, error)
 }
+
+// A Settle hears how an attempt ended. Without usage, billable says whether the
+// endpoint may have charged for it.
+type Settle func(usage *model.Usage, billable bool)
 
 // Sampling holds what is sent only when it is set. MaxTokens 0 is not set.
 type Sampling struct {
@@ -42,6 +49,7 @@ type Client struct {
 	chatURL      string
 	responsesURL string
 	secrets      []string
+	meter        func(context.Context, string, int64) (Settle, error)
 }
 
 // New checks the endpoint without contacting it. Its errors repeat neither the
@@ -59,6 +67,7 @@ func New(endpoint Endpoint) (*Client, error) {
 	password, _ := base.User.Password()
 	client := &Client{
 		http:         endpoint.HTTPClient,
+		meter:        endpoint.Meter,
 		key:          key,
 		stream:       !endpoint.NoStreaming,
 		host:         base.Host,

@@ -21,7 +21,10 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 	adapted := m.learned()
 	body := m.encode(request, adapted)
 	for attempt := 1; ; {
-		answer, failed := m.attempt(ctx, body, request.Progress)
+		answer, failed, err := m.metered(ctx, body, request.Progress)
+		if err != nil {
+			return nil, err
+		}
 		if failed == nil {
 			m.learn(adapted, request.Progress)
 			return m.response(answer, request), nil
@@ -48,6 +51,21 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 		case <-time.After(wait):
 		}
 	}
+}
+
+func (m *remote) metered(ctx context.Context, body *body, progress model.Progress) (a *answer, failed *failure, err error) {
+	settle := func(*model.Usage, bool) {}
+	if m.client.meter != nil {
+		if settle, err = m.client.meter(ctx, m.id, body.size); err != nil {
+			return nil, nil, err
+		}
+	}
+	if a, failed = m.attempt(ctx, body, progress); failed == nil {
+		settle(a.Usage, true)
+	} else {
+		settle(nil, !failed.unserved)
+	}
+	return a, failed, nil
 }
 
 // retryWait gives the time until the next attempt, or the error that ends them.

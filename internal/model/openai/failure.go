@@ -21,6 +21,8 @@ type failure struct {
 	said string
 	// passing means that the same request may succeed later.
 	passing bool
+	// unserved means that no model worked on the request.
+	unserved bool
 	// wait is how long the server asked us to wait, if it did.
 	wait *time.Duration
 }

@@ -25,8 +25,8 @@ func CreateKey(tx *db.Tx, organization string, user User, name string, expiresAt
 	if k.Name, err = names.Name("key", name); err != nil {
 		return k, err
 	}
-	if !expiresAt.IsZero() && !expiresAt.After(tx.Now.Time) {
-		return k, problem.Invalid("key.expired", "The key would have expired already. Give a time in the future, or none.")
+	if !expiresAt.IsZero() && (!expiresAt.After(tx.Now.Time) || expiresAt.After(tx.Now.AddDate(100, 0, 0))) {
+		return k, problem.Invalid("key.expiry", "A key expires at a time in the next 100 years, or never.")
 	}
 	return k, tx.Exec("INSERT INTO api_keys (id, organization_id, user_id, name, hash, created_at, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
 		k.ID, organization, user.ID, k.Name, hash, k.CreatedAt, k.ExpiresAt)

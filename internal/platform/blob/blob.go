@@ -6,6 +6,7 @@
 package blob
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
@@ -99,10 +100,21 @@ func Keep(tx *db.Tx, organization string, upload Blob) error {
 	return err
 }
 
-// Key gives the object that holds a hash.
-func Key(tx *db.Tx, organization, hash string) (string, error) {
-	return db.Get[string](tx, "SELECT object_key FROM blobs WHERE organization_id = $1 AND hash = $2", organization, hash)
+// Open reads the content with a hash.
+func (b Blobs) Open(ctx context.Context, organization, hash string) (io.ReadSeekCloser, error) {
+	key, err := db.Get[string](b.DB.Live(ctx), "SELECT object_key FROM blobs WHERE organization_id = $1 AND hash = $2", organization, hash)
+	if err != nil {
+		return nil, err
+	}
+	return b.Store.Open(ctx, key)
 }
+
+// InMemory gives bytes the shape of an opened object.
+func InMemory(content []byte) io.ReadSeekCloser { return inMemory{bytes.NewReader(content)} }
+
+type inMemory struct{ *bytes.Reader }
+
+func (inMemory) Close() error { return nil }
 
 // All lists every organization's blobs.
 func All(tx *db.Tx) ([]Blob, error) {

@@ -115,12 +115,22 @@ func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error
 	}
 	if _, err = object.Stat(); err != nil {
 		_ = object.Close()
-		if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
-			err = fs.ErrNotExist
-		}
-		return nil, err
+		return nil, explain(err)
 	}
 	return object, nil
+}
+
+// Stat fails with fs.ErrNotExist for an unknown key.
+func (b *Bucket) Stat(ctx context.Context, key string) (Object, error) {
+	info, err := b.client.StatObject(ctx, b.name, b.prefix+key, minio.StatObjectOptions{})
+	return Object{key, info.Size, info.LastModified}, explain(err)
+}
+
+func explain(err error) error {
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+		return fs.ErrNotExist
+	}
+	return err
 }
 
 // Delete also drops the parts of an upload that broke off.
@@ -131,7 +141,7 @@ func (b *Bucket) Delete(ctx context.Context, key string) error {
 
 // An Object is a listed one.
 type Object struct {
-	Key      string
+	Path     string
 	Size     int64
 	Modified time.Time
 }

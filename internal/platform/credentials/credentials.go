@@ -69,6 +69,11 @@ func (c Credential) SecretFor(v *vault.Vault, address string) (string, error) {
 	if err := c.CheckTarget(address); err != nil {
 		return "", err
 	}
+	return c.SecretToCompare(v)
+}
+
+// SecretToCompare opens the secret for a guard, which sends it nowhere.
+func (c Credential) SecretToCompare(v *vault.Vault) (string, error) {
 	secret, err := v.Open(c.label(), c.Sealed)
 	return string(secret), err
 }

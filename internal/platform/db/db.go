@@ -87,6 +87,9 @@ func (d *DB) Close() error {
 	return errors.Join(d.pool.Close(), d.writer.stop())
 }
 
+// Now is the time that transactions see.
+func (d *DB) Now() Time { return At(d.now()) }
+
 // Ping reports whether the database answers.
 func (d *DB) Ping(ctx context.Context) error { return d.pool.PingContext(ctx) }
 

@@ -56,15 +56,26 @@ func (t *Tx) Lock(table, id string) error {
 	if !t.postgres {
 		return nil
 	}
-	return t.Exec("SELECT 1 FROM "+table+" WHERE id = $1 FOR NO KEY UPDATE", id)
+	return t.Exec("SELECT 1 FROM "+table+" WHERE id = $1"+t.ForUpdate(), id)
+}
+
+// ForUpdate ends a query whose rows are to be locked as by Lock.
+func (t *Tx) ForUpdate() string {
+	if t.postgres {
+		return " FOR NO KEY UPDATE"
+	}
+	return ""
 }
 
 // LockServer is Lock for what belongs to no row: the schema, and the set of organizations.
-func (t *Tx) LockServer() error {
+func (t *Tx) LockServer() error { return t.LockName("archmax") }
+
+// LockName is Lock for a row that may not exist yet.
+func (t *Tx) LockName(name string) error {
 	if !t.postgres {
 		return nil
 	}
-	return t.Exec("SELECT pg_advisory_xact_lock(hashtext('archmax ' || current_schema()))")
+	return t.Exec("SELECT pg_advisory_xact_lock(hashtextextended(current_schema() || $1, 0))", name)
 }
 
 func portable(args []any) []any {

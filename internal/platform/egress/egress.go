@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"net/http"
 	"net/netip"
@@ -20,6 +21,9 @@ import (
 type Refusal string
 
 func (r Refusal) Error() string { return string(r) }
+
+// Unwrap tells a client that trying again will not help.
+func (Refusal) Unwrap() error { return fs.ErrPermission }
 
 var (
 	// never adds the metadata services that are not link-local, and ranges with no host.

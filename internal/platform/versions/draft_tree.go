@@ -31,6 +31,24 @@ func (d *Draft) Snapshot() (s Snapshot, err error) {
 	return s, err
 }
 
+// Freeze is Snapshot for use after the transaction: it holds the edited files in
+// memory, and finds the others in a repository that outlasts it.
+func (d *Draft) Freeze(lasting *Repository) (s Snapshot, err error) {
+	s.Repo = lasting.Repo
+	edits, err := d.edits()
+	for _, h := range edits {
+		if !h.IsZero() && err == nil {
+			var blob git.Object
+			blob, err = unpublished{d}.Load(h)
+			s.Repo.Stage(blob)
+		}
+	}
+	if err == nil {
+		s.Tree, err = s.Repo.Edit(d.Published, edits)
+	}
+	return s, err
+}
+
 // unpublished finds the draft's files by hash, ahead of the repository's objects.
 type unpublished struct{ *Draft }
 

@@ -58,7 +58,7 @@ func (r *Repository) CheckNewBranch(name string) error {
 	branches, err := r.Branches()
 	for _, other := range branches {
 		if a, b := strings.ToLower(name)+"/", strings.ToLower(other.Name)+"/"; strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
-			return problem.Conflict("branch.exists", "The repository has a branch %s, so it cannot have a new one named %s. Choose another name.", other.Name, name)
+			return problem.Conflict("branch.exists", "The repository's branch %s is in the way. Give the new one another name.", other.Name)
 		}
 	}
 	return err
@@ -76,11 +76,14 @@ func (r *Repository) SetHead(branch string, head git.Hash) error {
 		ON CONFLICT (agent_id, name) DO UPDATE SET head = excluded.head`, r.agentID, branch, head)
 }
 
-// DeleteBranch also deletes the objects that no other branch, no version and none of keep needs.
-func (r *Repository) DeleteBranch(branch string, keep []git.Hash) error {
-	if err := r.tx.Exec("DELETE FROM branches WHERE agent_id = $1 AND name = $2", r.agentID, branch); err != nil {
-		return err
-	}
+// DropBranchesOf deletes an environment's branch, and those that it left and no other has taken up.
+func (r *Repository) DropBranchesOf(environmentID string) error {
+	return r.tx.Exec(`DELETE FROM branches WHERE agent_id = $1 AND name NOT IN (SELECT branch FROM environments WHERE agent_id = $1 AND id <> $2)
+		AND (name IN (SELECT branch FROM environments WHERE id = $2) OR head IN (SELECT commit_id FROM versions WHERE environment_id = $2))`, r.agentID, environmentID)
+}
+
+// Prune deletes the objects that no branch, no version and none of keep needs.
+func (r *Repository) Prune(keep []git.Hash) error {
 	heads, err := db.All[git.Hash](r.tx, `SELECT head FROM branches WHERE agent_id = $1
 		UNION SELECT v.commit_id FROM versions v JOIN environments e ON e.id = v.environment_id WHERE e.agent_id = $1`, r.agentID)
 	if err != nil {

@@ -1,0 +1,60 @@
+package platform
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"time"
+
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// chatWorkflow is an assistant's only workflow, and its only state.
+const chatWorkflow = "chat"
+
+func chatSpec(tools, skills []string) []byte {
+	return authored.YAML(map[string]any{
+		"title": "Chat",
+		"states": map[string]any{chatWorkflow: map[string]any{
+			"triggers":     map[string]any{workflow.ManualTrigger: nil, triggers.Chat: nil},
+			"instructions": "Help the person with what they ask.",
+			"tools":        map[string]any{"allow": append([]string{}, tools...)},
+			"skills":       map[string]any{"allow": append([]string{}, skills...)},
+		}},
+	})
+}
+
+// bareChat is the workflow without its grants, which is enough to know its triggers.
+func bareChat() *workflow.Workflow {
+	w, _ := workflow.Parse(chatWorkflow, string(chatSpec(nil, nil)), "")
+	return w
+}
+
+// withChatWorkflow grants an assistant all of its skills, and the tools of all of its MCP connections.
+func withChatWorkflow(content versions.Snapshot, pool *connect.Pool) (_ versions.Snapshot, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	tools, err := pool.ToolNames(ctx)
+	if err != nil {
+		return content, err
+	}
+	var skills []string
+	files, err := fs.Glob(content.FS(), policy.SkillsDir+"/*/"+workspace.SkillFile)
+	for _, file := range files {
+		if slug := path.Base(path.Dir(file)); workflow.ValidSlug(slug) {
+			skills = append(skills, slug)
+		}
+	}
+	if err == nil {
+		spec := content.Repo.Stage(git.Object{Kind: git.BlobKind, Data: chatSpec(tools, skills)})
+		content.Tree, err = content.Repo.Edit(content.Tree, map[string]git.Hash{workflow.File(chatWorkflow, workflow.SpecFile): spec})
+	}
+	return content, err
+}

@@ -1,0 +1,178 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/platform/spend"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+const (
+	maxRecoveries = 3
+	// maxAttempts, with waits that double from a second, outlasts a tool server's outage of some 17 minutes.
+	maxAttempts = 10
+	// timerTrigger is what a wait's due time is delivered as.
+	timerTrigger = "timer"
+)
+
+// attend works through a session's inbox. After a failure it just stops: the session stays due.
+func (p *Platform) attend(ctx context.Context, sessionID string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			p.config.Log.Error("a session panicked", "session", sessionID, "error", fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		}
+	}()
+	lease, err := p.node.Claim(ctx, sessionID)
+	if err != nil {
+		p.noteFailure(ctx, sessionID, err)
+		return
+	}
+	defer lease.Abandon(sessions.ErrLost)
+	row, released := lease.Row, false
+	if !row.Busy() {
+		released, err = lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) { return p.goOn(tx, current, &row) })
+	}
+	for err == nil && !released {
+		released, err = p.carryOut(ctx, lease, &row)
+	}
+	p.noteFailure(ctx, sessionID, err)
+}
+
+func (p *Platform) noteFailure(ctx context.Context, sessionID string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, session.ErrBusy) && !errors.Is(err, sessions.ErrLost) && !problem.Missing(err) {
+		p.config.Log.Warn("a session was left to be recovered", "session", sessionID, "error", err)
+	}
+}
+
+// goOn decides, with the row locked, whether the holder has more to do. So no
+// firing can slip in unseen, and a timer can only meet the park that set it.
+func (p *Platform) goOn(tx *db.Tx, current, next *sessions.Row) (released bool, err error) {
+	if due := current.TimerAt; !current.Busy() && !due.IsZero() && !due.After(tx.Now.Time) {
+		timer := sessions.Firing{Kind: sessions.Deliver, Actor: timerTrigger, Input: value.JSON(input{Trigger: timerTrigger})}
+		if current.Deferred {
+			timer.Kind = sessions.Resume
+		}
+		err = current.Enqueue(tx, timer, "")
+	}
+	switch *next = *current; {
+	case err != nil || current.Busy() && !p.runs.stopping():
+		return false, err
+	case current.Busy():
+		return true, current.Yield(tx)
+	}
+	return true, current.Release(tx)
+}
+
+// carryOut runs the next firing, and settles it.
+func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *sessions.Row) (released bool, err error) {
+	firing, err := row.Firing(p.db.Live(ctx), row.Settled+1)
+	if err != nil {
+		return false, err
+	}
+	lease.Begin(firing)
+	r := &run{p: p, lease: lease, number: firing.Number, workflow: lease.Workflow, canHandOver: true}
+	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, runKey{}, r))
+	defer r.cancel()
+	leave := p.runs.enter(r)
+	failure := r.perform(ctx, *row, firing)
+	leave()
+	if err := lease.Err(); err != nil {
+		return false, err
+	}
+	var refusal *problem.Problem
+	if _, aborted := errors.AsType[*engine.AbortError](failure); failure != nil && !aborted {
+		if refusal = refusalOf(ctx, failure); refusal.Code == codeUnavailable && lease.Mode == sessions.Production && firing.Attempts < maxAttempts {
+			r.tell(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": refusal.Detail + " It will be tried again."})
+			return lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+				return true, current.Postpone(tx, time.Second<<firing.Attempts)
+			})
+		}
+	}
+	return r.settle(row, refusal, firing.Actor == timerTrigger)
+}
+
+const codeUnavailable = "session.unavailable"
+
+func refusalOf(ctx context.Context, err error) *problem.Problem {
+	_, unloadable := errors.AsType[*engine.LoadError](err)
+	switch {
+	case ctx.Err() != nil || errors.Is(err, context.Canceled):
+		return problem.Conflict("session.cancelled", "The session was cancelled before this began.")
+	case errors.Is(err, engine.ErrInvalid):
+		return problem.Invalid("input.invalid", "%s.", capitalized(err))
+	case unloadable:
+		return problem.Conflict("workflow.invalid", "The %v", err)
+	case errors.Is(err, engine.ErrRefused) || errors.Is(err, session.ErrNotFound):
+		return problem.Conflict("session.refused", "%s.", capitalized(err))
+	}
+	return problem.Conflict(codeUnavailable, "The workflow could not be started: %v.", err)
+}
+
+func capitalized(err error) string {
+	text := err.Error()
+	return strings.ToUpper(text[:1]) + text[1:]
+}
+
+// tell stores an event of the server's own.
+func (r *run) tell(kind engine.EventType, fields map[string]any) {
+	r.lease.Emit("", func(number int64) any {
+		event := map[string]any{"type": kind, "level": "info", "ts": r.p.config.Now().UnixMilli(), "seq": number, "sessionId": r.lease.Name}
+		maps.Copy(event, fields)
+		return event
+	})
+}
+
+// EventSettled follows the last event of each firing.
+const EventSettled engine.EventType = "firing-settled"
+
+func (r *run) settle(row *sessions.Row, refusal *problem.Problem, wasTimer bool) (released bool, err error) {
+	s, err := r.lease.Session()
+	if err != nil {
+		return false, err
+	}
+	settled, refused := map[string]any{"firing": r.number}, []byte(nil)
+	if refusal != nil {
+		settled["refusal"], refused = refusal.Detail, value.JSON(refusal)
+	}
+	// A session whose first firing could not start must still show what became of it.
+	if s.Status == "" || s.Status == session.Running {
+		end := session.End{Status: session.Failed, Code: session.CodeError, Reason: cmp.Or(refusal, problem.Conflict("", "The turn could not go on.")).Detail}
+		if refusal != nil && refusal.Code == "session.cancelled" {
+			end.Code = session.CodeCancelled
+		}
+		if err := r.lease.End(end); err != nil {
+			return false, err
+		}
+		s.Apply(session.Entry{End: &end})
+	}
+	settled["status"] = s.Status
+	r.tell(EventSettled, settled)
+	return r.lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+		if err := r.lease.Settle(tx, current, s, refused, wasTimer); err != nil {
+			return false, err
+		}
+		if current.Deferred && (refusal == nil || !wasTimer) {
+			// A cap that was raised since it refused the call has found nothing to wake.
+			limit, err := spend.LockCap(tx, current.EnvironmentID, current.Workflow)
+			if err != nil {
+				return false, err
+			}
+			if refusedBy := r.refusedBy.Load(); refusedBy == nil || *refusedBy != limit {
+				current.TimerAt = tx.Now
+			}
+		}
+		return r.p.goOn(tx, current, row)
+	})
+}

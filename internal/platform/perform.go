@@ -1,0 +1,116 @@
+package platform
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+const (
+	// payloadsVariable holds the newest payloads of a session's firings.
+	payloadsVariable = "triggers"
+	keptPayloads     = 20
+)
+
+// An input is a firing as the inbox stores it.
+type input struct {
+	Trigger   string         `json:"trigger,omitempty"`
+	Message   string         `json:"message,omitempty"`
+	Variables map[string]any `json:"variables,omitempty"`
+	Files     []Attachment   `json:"files,omitempty"`
+	// Payload is what a deployed trigger brought.
+	Payload any    `json:"payload,omitempty"`
+	To      string `json:"to,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	Seq     int    `json:"seq,omitempty"`
+}
+
+// perform's error counts only if nothing was stored: an abort is in the journal.
+func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) error {
+	s, err := r.lease.Session()
+	if err != nil {
+		r.lease.Abandon(err)
+		return err
+	}
+	cancelled := session.End{Status: session.Failed, Code: session.CodeCancelled, Reason: "The session was cancelled."}
+	switch midTurn := s.Status == session.Running; {
+	case f.Started() && !midTurn:
+		return nil // only its settling was cut off
+	case f.Kind == sessions.Cancel && s.End != nil:
+		return nil
+	case f.Kind == sessions.Cancel || f.Started() && row.CancelBefore > f.Number:
+		return r.lease.End(cancelled)
+	case row.CancelBefore > f.Number:
+		return context.Canceled
+	case f.Started() && row.Recoveries > maxRecoveries:
+		return r.lease.End(session.End{Status: session.Failed, Code: session.CodeInterrupted, Reason: "The session was recovered three times without making progress."})
+	}
+	st, err := r.p.openStage(ctx, row.Place, row.Commit)
+	if err != nil {
+		r.abandonUnless(ctx, err)
+		return err
+	}
+	defer st.leave()
+	m, err := r.p.machine(ctx, st, row.Workflow)
+	switch {
+	case err != nil:
+	case f.Started() || f.Kind == sessions.Resume:
+		_, err = m.Resume(ctx, row.Name)
+	default:
+		err = r.invoke(ctx, m, f, s)
+	}
+	return err
+}
+
+func (r *run) invoke(ctx context.Context, m *engine.Machine, f sessions.Firing, s *session.Session) (err error) {
+	var in input
+	if err := value.Unmarshal(f.Input, &in); err != nil {
+		return err
+	}
+	firing := engine.Firing{SessionID: s.ID, Trigger: in.Trigger, Message: in.Message, Variables: in.variablesFor(s)}
+	for _, file := range in.Files {
+		content, err := r.p.blobs.Open(ctx, r.lease.OrganizationID, file.Hash)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		firing.Files = append(firing.Files, engine.File{Variable: file.Variable, Name: file.Name, Content: content})
+	}
+	switch f.Kind {
+	case sessions.Send:
+		_, err = m.Send(ctx, firing)
+	case sessions.Decide:
+		_, err = m.Decide(ctx, s.ID, engine.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq})
+	case sessions.Reply:
+		_, err = m.Reply(ctx, s.ID, in.Message)
+	case sessions.Deliver:
+		_, err = m.Deliver(ctx, s.ID, engine.Delivery{Trigger: in.Trigger, Message: in.Message, Variables: firing.Variables, Files: firing.Files})
+	default:
+		err = errors.New("a newer release stored this firing")
+	}
+	return err
+}
+
+// maxPayloadsBytes keeps the payloads within what one variable holds.
+const maxPayloadsBytes = 4 << 20
+
+func (in input) variablesFor(s *session.Session) map[string]any {
+	if in.Payload == nil {
+		return in.Variables
+	}
+	earlier, _ := s.Values[payloadsVariable].([]any)
+	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), in.Payload)
+	for len(payloads) > 1 && len(value.JSON(payloads)) > maxPayloadsBytes {
+		payloads = payloads[1:]
+	}
+	variables := map[string]any{}
+	maps.Copy(variables, in.Variables)
+	variables[payloadsVariable] = payloads
+	return variables
+}

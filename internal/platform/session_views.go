@@ -1,0 +1,227 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// A SessionSummary in a list has only the title among its variables.
+type SessionSummary struct {
+	session.Summary
+	Mode      string   `json:"mode" enum:"testing,production"`
+	Commit    git.Hash `json:"commit,omitzero" doc:"The version that a production session executes."`
+	CreatedAt db.Time  `json:"createdAt"`
+	Queued    int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
+}
+
+func viewOf(row sessions.Row) SessionSummary {
+	var summary session.Summary
+	_ = value.Unmarshal(row.Summary, &summary) // we wrote it
+	return view(row, summary)
+}
+
+func view(row sessions.Row, s session.Summary) SessionSummary {
+	if row.Busy() {
+		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage}
+	}
+	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
+	s.Resumable = false // the server resumes by itself what can be
+	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled}
+}
+
+// Sessions lists the newest first.
+func (e *EnvironmentScope) Sessions(ctx context.Context, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
+	rows, err := reading(ctx, e, func(s *site) (db.Page[sessions.Row], error) { return sessions.List(s.tx, s.ID, f, at) })
+	page := db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
+	for i, row := range rows.Items {
+		page.Items[i] = viewOf(row)
+	}
+	return page, err
+}
+
+// A SessionDetail has the transcript too.
+type SessionDetail struct {
+	SessionSummary
+	Messages   []session.Message `json:"messages" nullable:"false"`
+	AuditTrail []session.Step    `json:"auditTrail" nullable:"false"`
+}
+
+// findSession takes a child's id too, and gives what that adds to the root's.
+func (s *site) findSession(id string) (row sessions.Row, journal string, err error) {
+	row, err = sessions.Find(s.tx, s.ID, session.RootID(id))
+	return row, strings.TrimPrefix(id, row.Name), err
+}
+
+// Session describes a root or a child.
+func (e *EnvironmentScope) Session(ctx context.Context, id string) (SessionDetail, error) {
+	return reading(ctx, e, func(s *site) (detail SessionDetail, err error) {
+		row, journal, err := s.findSession(id)
+		if err != nil {
+			return detail, err
+		}
+		records, err := row.Records(s.tx, journal)
+		if err != nil || journal != "" && len(records) == 0 {
+			return detail, cmp.Or[error](err, problem.NotFound("session", id))
+		}
+		folded, err := session.Replay(id, records, row.Busy())
+		if err != nil {
+			return detail, err
+		}
+		if journal != "" {
+			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
+		}
+		return SessionDetail{view(row, folded.Summary()), append([]session.Message{}, folded.Messages...), append([]session.Step{}, folded.Trail...)}, nil
+	})
+}
+
+func (e *EnvironmentScope) sessionFiles(ctx context.Context, id string) (sessions.Files, error) {
+	return reading(ctx, e, func(s *site) (sessions.Files, error) {
+		row, journal, err := s.findSession(id)
+		return e.platform().node.Files(ctx, row, journal), err
+	})
+}
+
+// SessionFiles lists those in its own folder.
+func (e *EnvironmentScope) SessionFiles(ctx context.Context, id string, at db.Cursor) (page db.Page[storage.StoredFile], err error) {
+	folder, err := e.sessionFiles(ctx, id)
+	if err != nil {
+		return page, err
+	}
+	found, err := folder.After(at.After, at.Fetch())
+	files := make([]storage.StoredFile, len(found))
+	for i, f := range found {
+		files[i] = storage.StoredFile{Path: f.Path, Size: f.Size, UpdatedAt: db.At(f.Modified)}
+	}
+	return db.PageOf(at, files, func(f storage.StoredFile) string { return f.Path }), err
+}
+
+// OpenSessionFile reads one, such as a decision's evidence.
+func (e *EnvironmentScope) OpenSessionFile(ctx context.Context, id, path string) (d Download, err error) {
+	folder, err := e.sessionFiles(ctx, id)
+	if err == nil {
+		d.ReadSeekCloser, err = folder.Download(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = problem.NotFound("file", path)
+	}
+	return d, err
+}
+
+// OutcomeFields is the engine's Outcome without its way of writing JSON, which OpenAPI could not see.
+type OutcomeFields engine.Outcome
+
+// An Outcome is where a firing left its session.
+type Outcome struct {
+	OutcomeFields
+	ParkedChannel string `json:"parkedChannel,omitempty" enum:"decision,input"`
+	Pending       any    `json:"pending,omitempty" doc:"The decision or the wait."`
+}
+
+// Await gives a firing's outcome, or its refusal, on whichever node it runs. It gives
+// neither if this node stops first.
+func (p *Platform) Await(ctx context.Context, r Receipt) (*Outcome, error) {
+	watcher := p.node.Watch(r.row, false)
+	defer watcher.Close()
+	for !p.runs.stopping() {
+		tx := p.db.Live(ctx)
+		row, err := r.row.Current(tx)
+		if err == nil && row.Settled >= r.Firing {
+			return outcomeOf(tx, row, r.Firing)
+		}
+		if problem.Missing(err) {
+			return nil, err
+		}
+		if err := watcher.Wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// outcomeOf replays the journal up to where the firing began, and to where it ended.
+func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
+	f, err := row.Firing(tx, number)
+	if err != nil {
+		return nil, err
+	}
+	if len(f.Refusal) > 0 {
+		refusal := &problem.Problem{}
+		return nil, cmp.Or[error](value.Unmarshal(f.Refusal, refusal), refusal)
+	}
+	if !f.Started() {
+		f.FirstRecord = f.LastRecord
+	}
+	records, err := row.Records(tx, "")
+	if err != nil || len(records) < f.LastRecord {
+		return nil, cmp.Or[error](err, problem.NotFound("session", row.Name))
+	}
+	before, err := session.Replay(row.Name, records[:f.FirstRecord], true)
+	after, failed := session.Replay(row.Name, records[:f.LastRecord], true)
+	if err = cmp.Or(err, failed); err != nil {
+		return nil, err
+	}
+	invocation := f.Kind
+	if invocation == sessions.Send {
+		invocation = cmp.Or(map[session.Status]string{session.AwaitingInput: sessions.Deliver, session.AwaitingDecision: sessions.Reply}[before.Status], "turn")
+	}
+	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(after, invocation, len(before.Messages)))}
+	if o.Decision != nil {
+		o.ParkedChannel, o.Pending = "decision", o.Decision
+	} else if o.Wait != nil {
+		o.ParkedChannel, o.Pending = "input", o.Wait
+	}
+	return o, nil
+}
+
+// A Stream sends a session's events until there are no more. It calls send with
+// none while it waits. A slow reader holds up nothing, since it reads what is stored.
+type Stream func(ctx context.Context, send func([]sessions.Event) error) error
+
+// Events streams those after a number, until the session has ended, or unless follow is set until it parks.
+func (e *EnvironmentScope) Events(ctx context.Context, name string, after int64, follow bool) (Stream, error) {
+	row, err := reading(ctx, e, func(s *site) (sessions.Row, error) { return sessions.Find(s.tx, s.ID, name) })
+	return e.platform().stream(row, after, follow), err
+}
+
+// Events streams a session's from when a firing was accepted, which may include those of firings ahead of it.
+func (p *Platform) Events(r Receipt) Stream { return p.stream(r.row, r.row.Events, false) }
+
+func (p *Platform) stream(row sessions.Row, after int64, follow bool) Stream {
+	return func(ctx context.Context, send func([]sessions.Event) error) error {
+		watcher := p.node.Watch(row, true)
+		defer watcher.Close()
+		for !p.runs.stopping() {
+			current, err := row.Current(p.db.Live(ctx))
+			if problem.Missing(err) {
+				return nil
+			}
+			events, failed := watcher.After(ctx, after)
+			if err = cmp.Or(err, failed); err == nil {
+				err = send(events)
+			}
+			for _, event := range events {
+				after = max(after, event.Number)
+			}
+			switch {
+			case err != nil:
+				return err
+			case after < current.Events:
+			case !current.Busy() && !(follow && current.Status.Parked()) || watcher.Wait(ctx) != nil:
+				return nil
+			}
+		}
+		return nil
+	}
+}

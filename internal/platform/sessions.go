@@ -1,0 +1,168 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"strings"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// onSession runs a write with a session's row locked. It does not lock the agent, so sessions never wait for each other.
+func (e *EnvironmentScope) onSession(ctx context.Context, name string, work func(*site, *sessions.Row) (Receipt, error)) (Receipt, error) {
+	return e.platform().accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
+		err = e.agent.onBench(tx, e.onSite(func(s *site) error {
+			row, err := sessions.Lock(tx, s.ID, name)
+			if err == nil {
+				receipt, err = work(s, &row)
+			}
+			return err
+		}))
+		return receipt, err
+	})
+}
+
+// resume queues a firing that admit has accepted, or finds the one that has its key.
+func (e *EnvironmentScope) resume(ctx context.Context, name, kind string, in *input, with Envelope, admit func(*site, sessions.Row) error) (Receipt, error) {
+	return e.onSession(ctx, name, func(s *site, row *sessions.Row) (Receipt, error) {
+		key := with.keyIn(*row, kind)
+		if receipt, repeated, err := repeat(s.tx, key); err != nil || repeated {
+			return receipt, err
+		}
+		if err := admit(s, *row); err != nil {
+			return Receipt{}, err
+		}
+		return enqueue(s.tx, row, sessions.Firing{Kind: kind, Actor: s.caller.Email}, *in, key)
+	})
+}
+
+// keyIn scopes the key to one act on one session.
+func (e Envelope) keyIn(row sessions.Row, act string) string {
+	if e.IdempotencyKey == "" {
+		return ""
+	}
+	return scoped(row, row.ID+act+e.IdempotencyKey)
+}
+
+func notWaiting(row sessions.Row, what string) error {
+	return problem.Conflict("session.refused", "The session %s is not waiting for %s: it is %s.", row.Name, what, strings.ReplaceAll(string(row.Status), "_", " "))
+}
+
+// A Choice is a person's answer at a human state.
+type Choice struct {
+	To      string `json:"to"`
+	Comment string `json:"comment,omitempty" maxLength:"100000"`
+	Seq     int    `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
+}
+
+// Decide is accepted or refused at once, and never waits behind another firing.
+func (e *EnvironmentScope) Decide(ctx context.Context, name string, choice Choice, with Envelope) (Receipt, error) {
+	in := input{To: choice.To, Comment: choice.Comment}
+	return e.resume(ctx, name, sessions.Decide, &in, with, func(s *site, row sessions.Row) error {
+		if row.Status != session.AwaitingDecision {
+			return notWaiting(row, "a decision")
+		}
+		pending := viewOf(row).Decision
+		if err := engine.CheckChoice(pending, engine.Choice(choice)); err != nil {
+			return problem.Conflict("session.refused", "%s.", capitalized(err))
+		}
+		in.Seq = pending.Seq
+		return s.record("session.decide", row.Name+" to "+choice.To)
+	})
+}
+
+// A Remark is a message to a session that awaits a decision.
+type Remark struct {
+	Message string `json:"message" minLength:"1"`
+}
+
+// Reply has the session answer and stay parked.
+func (e *EnvironmentScope) Reply(ctx context.Context, name string, remark Remark, with Envelope) (Receipt, error) {
+	return e.resume(ctx, name, sessions.Reply, &input{Message: remark.Message}, with, func(_ *site, row sessions.Row) error {
+		if row.Status != session.AwaitingDecision && !row.Busy() {
+			return notWaiting(row, "a decision")
+		}
+		return nil
+	})
+}
+
+// A Delivery is the event that a waiting session gets.
+type Delivery struct {
+	Trigger   string         `json:"trigger" doc:"The workflow need not declare it."`
+	Message   string         `json:"message,omitempty"`
+	Variables map[string]any `json:"variables,omitempty"`
+}
+
+// Deliver wakes a session that waits for input.
+func (e *EnvironmentScope) Deliver(ctx context.Context, name string, d Delivery, with Envelope) (Receipt, error) {
+	in := input{Trigger: d.Trigger, Message: d.Message, Variables: d.Variables, Files: with.Files}
+	if err := in.check(); err != nil {
+		return Receipt{}, err
+	}
+	return e.resume(ctx, name, sessions.Deliver, &in, with, func(_ *site, row sessions.Row) error {
+		if row.Status != session.AwaitingInput && !row.Busy() {
+			return notWaiting(row, "input")
+		}
+		return nil
+	})
+}
+
+// Cancel fails a running or parked session, and drops the firings that wait for it.
+func (e *EnvironmentScope) Cancel(ctx context.Context, name string, with Envelope) (Receipt, error) {
+	receipt, err := e.resume(ctx, name, sessions.Cancel, &input{}, with, func(s *site, row sessions.Row) error {
+		if !row.Busy() && !row.Status.Parked() {
+			return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
+		}
+		return s.record("session.cancel", row.Name)
+	})
+	if r := e.platform().runs.named(receipt.row.EnvironmentID, name); err == nil && r != nil && r.number < receipt.Firing {
+		r.cancel() // another node's sweep does the same
+	}
+	return receipt, err
+}
+
+// DeleteSession removes it with its children and files, even while it runs.
+func (e *EnvironmentScope) DeleteSession(ctx context.Context, name string) error {
+	_, err := e.onSession(ctx, name, func(s *site, row *sessions.Row) (Receipt, error) {
+		return Receipt{}, cmp.Or(row.Delete(s.tx), s.record("session.delete", row.Name))
+	})
+	return err
+}
+
+// Replay gives a new testing session the firings that a session took.
+func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelope) (Receipt, error) {
+	return e.onSession(ctx, name, func(s *site, original *sessions.Row) (receipt Receipt, err error) {
+		key := with.keyIn(*original, "replay")
+		if receipt, repeated, err := repeat(s.tx, key); err != nil || repeated {
+			return receipt, err
+		}
+		row, _, err := s.target(original.Workflow, sessions.Testing)
+		if err == nil {
+			row, err = sessions.Open(s.tx, row, "")
+		}
+		if err != nil {
+			return receipt, err
+		}
+		firings, err := original.FiringsAfter(s.tx, 0, math.MaxInt32)
+		firings = keep(firings, func(f sessions.Firing) bool {
+			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || len(f.Refusal) == 0)
+		})
+		for i := 0; i < len(firings) && err == nil; i++ {
+			var in input
+			if err = value.Unmarshal(firings[i].Input, &in); err == nil {
+				// The receipt, and so the key, is the last one's.
+				receipt, err = enqueue(s.tx, &row, sessions.Firing{Kind: firings[i].Kind, Actor: s.caller.Email}, in, map[bool]string{true: key}[i == len(firings)-1])
+			}
+		}
+		if err == nil && receipt.Firing == 0 {
+			err = problem.Conflict("session.refused", "The session %s took no firing that can be replayed.", name)
+		}
+		return receipt, err
+	})
+}

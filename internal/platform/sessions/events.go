@@ -1,0 +1,160 @@
+package sessions
+
+import (
+	"bytes"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/value"
+)
+
+const (
+	// flushDelay is how long events wait for a write that they can join.
+	flushDelay = 50 * time.Millisecond
+	// pollEvery finds what other nodes have stored.
+	pollEvery = 400 * time.Millisecond
+	// A reader that is further behind loses fragments, and nothing else.
+	maxUnreadFragments = 1024
+	eventRowsAtOnce    = 64
+)
+
+// Emit stores the event that describe makes of its number. state, unless empty, is where the root now stands.
+func (l *Lease) Emit(state string, describe func(number int64) any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.emitted++; state != "" {
+		l.state = state
+	}
+	l.unsaved = append(append(l.unsaved, value.JSON(describe(l.emitted))...), '\n')
+	if l.flusher == nil {
+		l.flusher = time.AfterFunc(flushDelay, l.flush)
+	}
+}
+
+func (l *Lease) flush() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	l.mu.Lock()
+	waiting := len(l.unsaved) > 0
+	l.flusher = nil
+	l.mu.Unlock()
+	if waiting {
+		_ = l.write(func(*db.Tx) error { return nil }) // the next append reports a failure
+	}
+}
+
+// Whisper passes a fragment to the readers on this node, and does not store it.
+func (l *Lease) Whisper(event any) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.node.hub.tell(l.ID, &fragment{l.emitted, event})
+}
+
+// A fragment belongs after the stored event with that number.
+type fragment struct {
+	after int64
+	event any
+}
+
+type hub struct {
+	mu       sync.Mutex
+	watchers map[string]map[*Watcher]bool
+}
+
+// tell never waits for a reader.
+func (h *hub) tell(sessionID string, f *fragment) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for w := range h.watchers[sessionID] {
+		if f != nil && !w.wantsFragments {
+			continue
+		}
+		if f != nil && len(w.fragments) < maxUnreadFragments {
+			w.fragments = append(w.fragments, *f)
+		}
+		select {
+		case w.changed <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// A Watcher follows one session.
+type Watcher struct {
+	node    *Node
+	row     Row
+	changed chan struct{}
+	// fragments are guarded by the hub.
+	fragments      []fragment
+	wantsFragments bool
+}
+
+// Watch gives a Watcher to close.
+func (n *Node) Watch(r Row, wantsFragments bool) *Watcher {
+	w := &Watcher{node: n, row: r, changed: make(chan struct{}, 1), wantsFragments: wantsFragments}
+	n.hub.mu.Lock()
+	defer n.hub.mu.Unlock()
+	if n.hub.watchers == nil {
+		n.hub.watchers = map[string]map[*Watcher]bool{}
+	}
+	if n.hub.watchers[r.ID] == nil {
+		n.hub.watchers[r.ID] = map[*Watcher]bool{}
+	}
+	n.hub.watchers[r.ID][w] = true
+	return w
+}
+
+// Close stops the watching.
+func (w *Watcher) Close() {
+	h := &w.node.hub
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if delete(h.watchers[w.row.ID], w); len(h.watchers[w.row.ID]) == 0 {
+		delete(h.watchers, w.row.ID)
+	}
+}
+
+// Wait returns when the session may have changed.
+func (w *Watcher) Wait(ctx context.Context) error {
+	select {
+	case <-w.changed:
+	case <-time.After(pollEvery):
+	case <-ctx.Done():
+	}
+	return context.Cause(ctx)
+}
+
+// An Event is JSON. A fragment has the Number 0.
+type Event struct {
+	Number int64
+	Data   []byte
+}
+
+// After gives some of the events that follow a number, with the fragments among them in their places.
+func (w *Watcher) After(ctx context.Context, number int64) (events []Event, err error) {
+	rows, err := db.All[Event](w.node.db.Live(ctx), "SELECT number, data FROM session_events WHERE session_id = $1 AND number > $2 ORDER BY number LIMIT $3",
+		w.row.ID, number, eventRowsAtOnce)
+	events = w.takeFragments(nil, number)
+	for _, row := range rows {
+		next := row.Number - int64(bytes.Count(row.Data, []byte("\n")))
+		for line := range bytes.Lines(row.Data) {
+			if next++; next > number {
+				events = w.takeFragments(append(events, Event{next, bytes.TrimSpace(line)}), next)
+			}
+		}
+	}
+	return events, err
+}
+
+func (w *Watcher) takeFragments(events []Event, after int64) []Event {
+	w.node.hub.mu.Lock()
+	defer w.node.hub.mu.Unlock()
+	for ; len(w.fragments) > 0 && w.fragments[0].after <= after; w.fragments = w.fragments[1:] {
+		if w.fragments[0].after == after {
+			events = append(events, Event{Data: value.JSON(w.fragments[0].event)})
+		}
+	}
+	return events
+}

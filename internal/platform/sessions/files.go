@@ -1,0 +1,139 @@
+package sessions
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/platform/blob"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/flatfs"
+)
+
+// maxInlineBytes spares a small file the trip to the blob store.
+const maxInlineBytes = 64 << 10
+
+// Files reads one journal's folder.
+type Files struct {
+	ctx     context.Context
+	node    *Node
+	row     Row
+	journal string
+}
+
+// Files takes what a child's id adds to the root's.
+func (n *Node) Files(ctx context.Context, r Row, journal string) Files {
+	return Files{ctx, n, r, journal}
+}
+
+const fromFiles = " FROM session_files WHERE session_id = $1 AND journal = $2 AND path "
+
+type fileRow struct {
+	Path     string
+	Size     int64
+	Modified db.Time
+}
+
+func (r fileRow) file() flatfs.File {
+	return flatfs.File{Path: r.Path, Size: r.Size, Modified: r.Modified.Time}
+}
+
+// Stat implements flatfs.List.
+func (f Files) Stat(path string) (flatfs.File, error) {
+	row, err := db.Find[fileRow](f.node.db.Live(f.ctx), fs.ErrNotExist, "SELECT path, size, updated_at"+fromFiles+"= $3", f.row.ID, f.journal, path)
+	return row.file(), err
+}
+
+// After implements flatfs.List.
+func (f Files) After(path string, most int) (files []flatfs.File, err error) {
+	err = db.Each(f.node.db.Live(f.ctx), func(row fileRow) error {
+		files = append(files, row.file())
+		return nil
+	}, "SELECT path, size, updated_at"+fromFiles+"> $3 ORDER BY path LIMIT $4", f.row.ID, f.journal, path, most)
+	return files, err
+}
+
+// Download fails with fs.ErrNotExist.
+func (f Files) Download(path string) (io.ReadSeekCloser, error) {
+	tx := f.node.db.Live(f.ctx)
+	row, err := db.Find[struct {
+		Hash string
+		Data []byte
+	}](tx, fs.ErrNotExist, "SELECT COALESCE(hash, ''), data"+fromFiles+"= $3", f.row.ID, f.journal, path)
+	if err != nil || row.Hash == "" {
+		return blob.InMemory(row.Data), err
+	}
+	return f.node.blobs.Open(f.ctx, f.row.OrganizationID, row.Hash)
+}
+
+// files adds writing, under a lease.
+type files struct {
+	Files
+	lease *Lease
+}
+
+func (f *files) Open(path string) (io.ReadCloser, error) { return f.Download(path) }
+
+func (f *files) Write(path string, content io.Reader, replace bool) (int64, error) {
+	data, err := io.ReadAll(io.LimitReader(content, maxInlineBytes+1))
+	upload := blob.Blob{Size: int64(len(data))}
+	if err == nil && len(data) > maxInlineBytes {
+		upload, err = f.node.blobs.Upload(f.ctx, io.MultiReader(bytes.NewReader(data), content), -1)
+		data = nil
+	}
+	if err != nil {
+		return 0, err
+	}
+	return upload.Size, f.node.db.Write(f.ctx, func(tx *db.Tx) error {
+		err := f.lease.Check(tx)
+		if err == nil && upload.Hash != "" {
+			err = blob.Keep(tx, f.row.OrganizationID, upload)
+		}
+		if err != nil {
+			return err
+		}
+		written, err := tx.Affect(`INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
+			VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8) ON CONFLICT (session_id, journal, path)
+			DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data WHERE $9 = 1`,
+			f.row.ID, f.journal, path, upload.Size, tx.Now, f.row.OrganizationID, upload.Hash, data, replace)
+		if !written {
+			return cmp.Or(err, fs.ErrExist)
+		}
+		return nil
+	})
+}
+
+func (f *files) Remove(path string) error {
+	return f.node.db.Write(f.ctx, func(tx *db.Tx) error {
+		if err := f.lease.Check(tx); err != nil {
+			return err
+		}
+		if removed, err := tx.Affect("DELETE"+fromFiles+"= $3", f.row.ID, f.journal, path); !removed {
+			return cmp.Or(err, fs.ErrNotExist)
+		}
+		return nil
+	})
+}
+
+// A Fenced is the list behind a mount, whose writes can be made to depend on a lease.
+type Fenced interface {
+	Under(lease *Lease) flatfs.List
+}
+
+type sessionFolder struct {
+	flatfs.FS
+	lease *Lease
+}
+
+// Guard implements workspace.Fence.
+func (s sessionFolder) Guard(mount folder.Writable) folder.Writable {
+	if flat, ok := mount.(flatfs.FS); ok {
+		if fenced, ok := flat.List.(Fenced); ok {
+			return flatfs.FS{List: fenced.Under(s.lease)}
+		}
+	}
+	return mount
+}

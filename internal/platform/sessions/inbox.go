@@ -1,0 +1,94 @@
+package sessions
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// maxQueued bounds a session's inbox.
+const maxQueued = 1000
+
+// The kinds of firing.
+const (
+	Send    = "send"
+	Decide  = "decide"
+	Reply   = "reply"
+	Deliver = "deliver"
+	Cancel  = "cancel"
+	// Resume goes on after a spend cap.
+	Resume = "resume"
+)
+
+// unstarted is the FirstRecord of a firing that has stored nothing.
+const unstarted = -1
+
+// A Firing is one thing that a session was asked to do.
+type Firing struct {
+	Number    int64
+	Kind      string
+	Actor     string
+	CreatedAt db.Time
+	// FirstRecord and LastRecord are the journal's length before and after it.
+	FirstRecord, LastRecord int
+	Attempts                int
+	// Refusal is a problem as JSON, if it was settled without a record.
+	Refusal []byte
+	Input   []byte
+}
+
+// Started reports whether the journal holds some of it, in which case it must not begin again.
+func (f Firing) Started() bool { return f.FirstRecord != unstarted }
+
+const selectFirings = "SELECT number, kind, actor, created_at, first_record, last_record, attempts, refusal, input FROM firings WHERE session_id = $1"
+
+// Enqueue adds a firing to a locked session, and makes the session due. key is empty for none.
+func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) error {
+	if r.Firings-r.Settled >= maxQueued && f.Kind != Cancel {
+		refusal := problem.New(http.StatusTooManyRequests, "session.backlog", "The session has %d firings waiting. Try again when it has caught up.", maxQueued)
+		refusal.RetryAfter = 5 * time.Second
+		return refusal
+	}
+	if r.Firings++; f.Kind == Cancel {
+		r.CancelBefore = r.Firings
+	}
+	r.Status = session.Running
+	err := tx.Exec(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
+		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, $7, NULLIF($8, ''), $9)`, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
+	for i := 0; i < len(blobHashes) && err == nil; i++ {
+		err = tx.Exec("INSERT INTO firing_blobs (session_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", r.ID, r.OrganizationID, blobHashes[i])
+	}
+	if err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE sessions SET firings = $2, cancel_before = $3, status = $4, due_at = $5, updated_at = $5, deferred = 0 WHERE id = $1",
+		r.ID, r.Firings, r.CancelBefore, string(r.Status), tx.Now)
+}
+
+// ByKey finds the firing that was accepted under an idempotency key. Writes with the same key take turns from here on.
+func ByKey(tx *db.Tx, key string) (r Row, number int64, found bool, err error) {
+	if err := tx.LockName(key); err != nil {
+		return r, 0, false, err
+	}
+	earlier, found, err := db.Maybe[struct {
+		Session string
+		Number  int64
+	}](tx, "SELECT session_id, number FROM firings WHERE idempotency_key = $1", key)
+	if found {
+		r, err = Row{ID: earlier.Session}.Current(tx)
+	}
+	return r, earlier.Number, found, err
+}
+
+// Firing gives one by its number.
+func (r Row) Firing(tx *db.Tx, number int64) (Firing, error) {
+	return db.Find[Firing](tx, problem.NotFound("session", r.Name), selectFirings+" AND number = $2", r.ID, number)
+}
+
+// FiringsAfter lists at most so many, in order.
+func (r Row) FiringsAfter(tx *db.Tx, number int64, most int) ([]Firing, error) {
+	return db.All[Firing](tx, selectFirings+" AND number > $2 ORDER BY number LIMIT $3", r.ID, number, most)
+}

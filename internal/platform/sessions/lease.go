@@ -1,0 +1,205 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// ErrLost means that the session was deleted, or that another holder has it.
+var ErrLost = errors.New("this node no longer holds the session")
+
+// A Lease is the right to write a root session and its children. After its first
+// failure to store, it stores nothing more, and the next holder recovers.
+type Lease struct {
+	// Row is as it was claimed.
+	Row
+	node *Node
+
+	// writing orders the writes, and guards the fields up to mu.
+	writing sync.Mutex
+	// records are the root's.
+	records [][]byte
+	// starting is the firing that the root's next record belongs to, if that will be its first.
+	starting             int64
+	appended, progressed bool
+
+	mu      sync.Mutex
+	failure error
+	state   string
+	emitted int64
+	unsaved []byte
+	flusher *time.Timer
+}
+
+// Err is nil while the lease can write.
+func (l *Lease) Err() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.failure
+}
+
+// Abandon leaves the journal as it is, for the next holder.
+func (l *Lease) Abandon(why error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.failure == nil {
+		l.failure = why
+	}
+}
+
+// Check, in a write, makes that write depend on the lease.
+func (l *Lease) Check(tx *db.Tx) error {
+	held, err := tx.Has("SELECT 1 FROM sessions WHERE id = $1 AND fence = $2"+tx.ForUpdate(), l.ID, l.Fence)
+	if err == nil && !held {
+		err = ErrLost
+	}
+	return errors.Join(err, l.Err())
+}
+
+// write commits work together with the events so far. The caller holds writing.
+func (l *Lease) write(work func(*db.Tx) error) error {
+	l.mu.Lock()
+	failure, events, count, state := l.failure, l.unsaved, l.emitted, l.state
+	l.unsaved = nil
+	l.mu.Unlock()
+	if failure != nil {
+		return failure
+	}
+	err := l.node.db.Write(context.Background(), func(tx *db.Tx) error {
+		held, err := tx.Affect("UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2",
+			l.ID, l.Fence, tx.Now, count, state, !l.progressed)
+		if err == nil && !held {
+			err = ErrLost
+		}
+		if err == nil && len(events) > 0 {
+			err = tx.Exec("INSERT INTO session_events (session_id, number, data) VALUES ($1, $2, $3)", l.ID, count, events)
+		}
+		if err != nil {
+			return err
+		}
+		return work(tx)
+	})
+	if err != nil {
+		l.Abandon(err)
+	} else if len(events) > 0 {
+		l.node.hub.tell(l.ID, nil)
+	}
+	return err
+}
+
+func (l *Lease) append(journal string, number int, record []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	// A recovery's first record only says that the session resumes.
+	l.progressed, l.appended = l.appended || l.starting > 0, true
+	err := l.write(func(tx *db.Tx) error {
+		if journal == "" && l.starting > 0 {
+			if err := tx.Exec("UPDATE firings SET first_record = $3 WHERE session_id = $1 AND number = $2", l.ID, l.starting, number); err != nil {
+				return err
+			}
+		}
+		return tx.Exec("INSERT INTO session_records (session_id, journal, number, data) VALUES ($1, $2, $3, $4)", l.ID, journal, number, record)
+	})
+	if err == nil && journal == "" {
+		l.records, l.starting = append(l.records, record), 0
+	}
+	return err
+}
+
+func (l *Lease) rootRecords() [][]byte {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.records
+}
+
+// Session folds the root's journal. One that is mid-turn reads as running.
+func (l *Lease) Session() (*session.Session, error) {
+	return session.Replay(l.Name, l.rootRecords(), true)
+}
+
+// End closes the root's turn without the engine.
+func (l *Lease) End(end session.End) error {
+	return l.append("", len(l.rootRecords()), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
+}
+
+// Begin ties a firing to the root's next record, in that record's write, so that it runs once.
+func (l *Lease) Begin(f Firing) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if l.starting = 0; !f.Started() {
+		l.starting = f.Number
+	}
+}
+
+// Change runs a write that may read the locked row and decide. If work reports
+// that it released the session, the lease ends.
+func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err error)) (released bool, err error) {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	err = l.write(func(tx *db.Tx) error {
+		current, err := l.Current(tx)
+		if err == nil {
+			released, err = work(tx, &current)
+		}
+		return err
+	})
+	if released {
+		l.Abandon(ErrLost)
+	}
+	l.node.hub.tell(l.ID, nil)
+	return released, err
+}
+
+// Settle, in a Change, records that the next firing is done and where it left the session.
+func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, refusal []byte, wasTimer bool) error {
+	r.Settled++
+	// A timer that was refused must not fire again and again.
+	if r.TimerAt = db.At(s.Summary().ResumeAt.Time); len(refusal) > 0 && wasTimer {
+		r.TimerAt = db.Time{}
+	}
+	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, len(l.records), refusal)
+	return errors.Join(err, r.describe(tx, s))
+}
+
+func (r *Row) describe(tx *db.Tx, s *session.Session) error {
+	summary := s.Summary()
+	summary.Variables = nil
+	if title, set := s.Variables["title"]; set {
+		summary.Variables = map[string]session.Variable{"title": title}
+	}
+	if r.Deferred = false; !r.Busy() {
+		r.Status, r.Deferred = s.Status, s.Park != nil && s.Park.Wait != nil && s.Park.Wait.Deferred
+	}
+	return tx.Exec("UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, recoveries = 0 WHERE id = $1",
+		r.ID, r.Settled, string(r.Status), s.Position, value.JSON(summary), r.Deferred)
+}
+
+// Release, in a Change, frees the session until its timer, or for good.
+func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
+
+// Yield, in a Change, frees a session that has more to do.
+func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
+
+// Postpone, in a Change, frees the session and has its next firing tried again later.
+func (r *Row) Postpone(tx *db.Tx, wait time.Duration) error {
+	err := tx.Exec("UPDATE firings SET attempts = attempts + 1 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1)
+	return errors.Join(err, r.releaseUntil(tx, tx.Now.Plus(wait)))
+}
+
+func (r *Row) releaseUntil(tx *db.Tx, due db.Time) error {
+	return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = $2, timer_at = $3 WHERE id = $1", r.ID, due, r.TimerAt)
+}
+
+// HandOver frees a session mid-turn, for another node to go on with at once.
+func (l *Lease) HandOver() {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	_ = l.write(func(tx *db.Tx) error { return l.Yield(tx) }) // else it is freed when the node leaves
+	l.Abandon(ErrLost)
+}

@@ -1,0 +1,90 @@
+package sessions
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/blob"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// nodeLifetime is how long after its last heartbeat a node keeps its leases.
+const nodeLifetime = 8 * time.Second
+
+// A Node is one process's part in running sessions. Clocks that differ between
+// nodes can cost time, but no data: the fence decides who writes.
+type Node struct {
+	ID    string
+	blobs blob.Blobs
+	db    *db.DB
+	hub   hub
+}
+
+// NewNode is not alive before its first Beat.
+func NewNode(blobs blob.Blobs) *Node {
+	return &Node{ID: "node-" + db.NewID(), blobs: blobs, db: blobs.DB}
+}
+
+// Beat keeps all of the node's leases.
+func (n *Node) Beat(ctx context.Context) error {
+	return n.db.Write(ctx, func(tx *db.Tx) error {
+		return tx.Exec("INSERT INTO nodes (id, expires_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET expires_at = $2", n.ID, tx.Now.Plus(nodeLifetime))
+	})
+}
+
+// Leave gives up whatever leases the node still has.
+func (n *Node) Leave(ctx context.Context) error {
+	return n.db.Write(ctx, func(tx *db.Tx) error { return tx.Exec("DELETE FROM nodes WHERE id = $1", n.ID) })
+}
+
+// FreeDeadLeases makes the sessions of dead nodes claimable, and fences those nodes out.
+func (n *Node) FreeDeadLeases(ctx context.Context) error {
+	const dead = " WHERE node_id > '' AND due_at IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $1)"
+	if found, err := n.db.Live(ctx).Has("SELECT 1 FROM sessions"+dead, n.db.Now()); err != nil || !found {
+		return err
+	}
+	return n.db.Write(ctx, func(tx *db.Tx) error {
+		return errors.Join(tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1"+dead, tx.Now), tx.Exec("DELETE FROM nodes WHERE expires_at <= $1", tx.Now))
+	})
+}
+
+// A Job is a session with work to do.
+type Job struct {
+	SessionID, AgentID string
+	Fence              int64
+	CancelBefore       int64
+}
+
+const selectJobs = "SELECT id, agent_id, fence, cancel_before FROM sessions WHERE due_at IS NOT NULL AND node_id = $1"
+
+// Held lists the sessions that the database says this node has.
+func (n *Node) Held(ctx context.Context) ([]Job, error) {
+	return db.All[Job](n.db.Live(ctx), selectJobs, n.ID)
+}
+
+// Due lists sessions that nobody has, the longest waiting first, but for those of some agents.
+func (n *Node) Due(ctx context.Context, most int, notOfAgents []string) ([]Job, error) {
+	return db.All[Job](n.db.Live(ctx), selectJobs+" AND due_at <= $2 AND $3 NOT LIKE '%' || agent_id || '%' ORDER BY due_at LIMIT $4",
+		"", n.db.Now(), strings.Join(notOfAgents, " "), most)
+}
+
+// Claim takes a due session that is free, or that this node is known to have dropped. It fails with session.ErrBusy.
+func (n *Node) Claim(ctx context.Context, id string) (*Lease, error) {
+	return db.Writing(ctx, n.db, func(tx *db.Tx) (*Lease, error) {
+		return n.claim(tx, "id = $2 AND node_id IN ('', $1) AND due_at <= $3", id, tx.Now)
+	})
+}
+
+func (n *Node) claim(tx *db.Tx, condition string, args ...any) (*Lease, error) {
+	row, err := db.Find[Row](tx, session.ErrBusy, "UPDATE sessions SET node_id = $1, fence = fence + 1, recoveries = recoveries + 1 WHERE "+condition+" RETURNING "+rowColumns,
+		append([]any{n.ID}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	l := &Lease{Row: row, node: n, emitted: row.Events, state: row.State}
+	l.records, err = row.Records(tx, "")
+	return l, err
+}

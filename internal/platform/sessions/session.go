@@ -1,0 +1,123 @@
+// Package sessions keeps sessions in SQL: a row for each, its journals and files,
+// its inbox of firings, and the lease under which one node at a time works on it.
+//
+// The rows are the queue. A session with work to do has a due time, and any node
+// may claim one that no live node holds.
+package sessions
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// The modes.
+const (
+	// Production executes one version for life.
+	Production = "production"
+	// Testing reads the draft at each turn.
+	Testing = "testing"
+)
+
+// A Place is an environment, with what it belongs to.
+type Place struct{ OrganizationID, AgentID, EnvironmentID string }
+
+// A Row is a root session.
+type Row struct {
+	// ID is never used again, unlike Name, which is what users call the session's id.
+	ID string
+	Place
+	Name, Workflow, Mode string
+	// Commit is zero in testing.
+	Commit git.Hash
+	// Status is Running from when a firing is accepted until the inbox is empty.
+	Status session.Status
+	State  string
+	// Summary is JSON, as of the last settled firing and without variables.
+	Summary              []byte
+	CreatedAt, UpdatedAt db.Time
+	// TimerAt is when the present park ends by itself.
+	TimerAt  db.Time
+	Deferred bool
+	Fence    int64
+	// Recoveries counts the claims since the session last made progress.
+	Recoveries int
+	// Firings is how many were accepted, and Settled how many of them are done, in order.
+	Firings, Settled int64
+	// CancelBefore is the number of the latest cancel.
+	CancelBefore int64
+	Events       int64
+}
+
+const (
+	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
+		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events`
+	selectRows = "SELECT " + rowColumns + " FROM sessions"
+)
+
+// Busy reports whether a firing is queued or running.
+func (r Row) Busy() bool { return r.Settled < r.Firings }
+
+// Open gives the session of the row's thread or else of its name, locked. If there is
+// none, it stores the row. thread is empty for none.
+func Open(tx *db.Tx, r Row, thread string) (Row, error) {
+	err := tx.Exec(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
+		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events)
+		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0) ON CONFLICT DO NOTHING`,
+		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now)
+	if err != nil || thread == "" {
+		r, failed := Lock(tx, r.EnvironmentID, r.Name)
+		return r, cmp.Or(err, failed)
+	}
+	return db.Get[Row](tx, selectRows+" WHERE environment_id = $1 AND thread = $2"+tx.ForUpdate(), r.EnvironmentID, thread)
+}
+
+const byName = selectRows + " WHERE environment_id = $1 AND name = $2"
+
+// Find fails with a problem.
+func Find(tx *db.Tx, environmentID, name string) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("session", name), byName, environmentID, name)
+}
+
+// Lock is Find for a write.
+func Lock(tx *db.Tx, environmentID, name string) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("session", name), byName+tx.ForUpdate(), environmentID, name)
+}
+
+// Current reads the row again.
+func (r Row) Current(tx *db.Tx) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("session", r.Name), selectRows+" WHERE id = $1", r.ID)
+}
+
+// Delete removes the session with its children and files. Its holder can write no more.
+func (r Row) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id = $1", r.ID) }
+
+// A Filter matches everything in a field that is empty.
+type Filter struct{ Workflow, Mode, Status string }
+
+// List gives the newest first.
+func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
+	query, args := selectRows+" WHERE environment_id = $1 AND id < $2", []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
+	for _, match := range [][2]string{{"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
+		if match[1] != "" {
+			args = append(args, match[1])
+			query += fmt.Sprintf(" AND %s = $%d", match[0], len(args))
+		}
+	}
+	rows, err := db.All[Row](tx, query+" ORDER BY id DESC LIMIT $3", args...)
+	return db.PageOf(c, rows, func(r Row) string { return r.ID }), err
+}
+
+// Records gives a journal's, where journal is what a child's id adds to the root's.
+func (r Row) Records(tx *db.Tx, journal string) ([][]byte, error) {
+	return db.All[[]byte](tx, "SELECT data FROM session_records WHERE session_id = $1 AND journal = $2 ORDER BY number", r.ID, journal)
+}
+
+// WakeDeferred has the sessions that a workflow's cap holds try again.
+func WakeDeferred(tx *db.Tx, environmentID, workflow string) error {
+	return tx.Exec("UPDATE sessions SET timer_at = $3, due_at = $3 WHERE environment_id = $1 AND workflow = $2 AND deferred = 1", environmentID, workflow, tx.Now)
+}

@@ -1,0 +1,161 @@
+package sessions
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// A Store is an environment's sessions, as the engine takes them. It holds a session
+// under the lease that Leased gives for its root, or else under one of its own.
+type Store struct {
+	Node *Node
+	Place
+	// Leased may be nil.
+	Leased func(ctx context.Context) *Lease
+}
+
+var _ session.Store = Store{}
+
+func split(id string) (root, journal string) {
+	root = session.RootID(id)
+	return root, strings.TrimPrefix(id, root)
+}
+
+// Hold implements session.Store.
+func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err error) {
+	root, name := split(id)
+	j := &journal{name: name}
+	if s.Leased != nil {
+		j.lease = s.Leased(ctx)
+	}
+	if j.ownsLease = j.lease == nil; j.ownsLease {
+		j.lease, err = db.Writing(ctx, s.Node.db, func(tx *db.Tx) (*Lease, error) {
+			row, err := Open(tx, Row{Place: s.Place, Name: root, Mode: Testing}, "")
+			if err != nil {
+				return nil, err
+			}
+			return s.Node.claim(tx, "id = $2 AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $3)", row.ID, tx.Now)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if j.records = j.lease.rootRecords(); name != "" {
+		j.records, err = j.lease.Records(s.Node.db.Live(ctx), name)
+	}
+	j.length = len(j.records)
+	return j, err
+}
+
+func (s Store) find(tx *db.Tx, root string) (r Row, held bool, err error) {
+	if r, err = Find(tx, s.EnvironmentID, root); problem.Missing(err) {
+		return r, false, session.ErrNotFound
+	} else if err != nil {
+		return r, false, err
+	}
+	held, err = tx.Has("SELECT 1 FROM sessions s JOIN nodes n ON n.id = s.node_id WHERE s.id = $1 AND n.expires_at > $2", r.ID, tx.Now)
+	return r, held, err
+}
+
+// Read implements session.Store.
+func (s Store) Read(ctx context.Context, id string) (records [][]byte, held bool, err error) {
+	root, journal := split(id)
+	err = s.Node.db.Read(ctx, func(tx *db.Tx) (err error) {
+		var row Row
+		if row, held, err = s.find(tx, root); err == nil {
+			records, err = row.Records(tx, journal)
+		}
+		if err == nil && len(records) == 0 {
+			return session.ErrNotFound
+		}
+		return err
+	})
+	return records, held, err
+}
+
+// List implements session.Store.
+func (s Store) List(ctx context.Context) ([]string, error) {
+	return db.All[string](s.Node.db.Live(ctx), `SELECT s.name || r.journal FROM sessions s
+		JOIN session_records r ON r.session_id = s.id AND r.number = 0 WHERE s.environment_id = $1 ORDER BY 1`, s.EnvironmentID)
+}
+
+// Delete takes a root's children with it.
+func (s Store) Delete(ctx context.Context, id string) error {
+	root, journal := split(id)
+	return s.Node.db.Write(ctx, func(tx *db.Tx) error {
+		if _, err := Lock(tx, s.EnvironmentID, root); err != nil && !problem.Missing(err) {
+			return err
+		}
+		row, held, err := s.find(tx, root)
+		if err != nil || held {
+			return cmp.Or(err, session.ErrBusy)
+		}
+		if existed, err := tx.Affect("DELETE FROM session_records WHERE session_id = $1 AND journal = $2", row.ID, journal); err != nil || !existed {
+			return cmp.Or(err, session.ErrNotFound)
+		}
+		if journal == "" {
+			return row.Delete(tx)
+		}
+		return tx.Exec("DELETE FROM session_files WHERE session_id = $1 AND journal = $2", row.ID, journal)
+	})
+}
+
+// SaveSpec implements session.Store.
+func (s Store) SaveSpec(ctx context.Context, hash string, spec []byte) error {
+	return s.Node.db.Write(ctx, func(tx *db.Tx) error {
+		return tx.Exec("INSERT INTO workflow_specs (environment_id, hash, data) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", s.EnvironmentID, hash, spec)
+	})
+}
+
+// Spec implements session.Store.
+func (s Store) Spec(ctx context.Context, hash string) ([]byte, error) {
+	return db.Find[[]byte](s.Node.db.Live(ctx), session.ErrNotFound, "SELECT data FROM workflow_specs WHERE environment_id = $1 AND hash = $2", s.EnvironmentID, hash)
+}
+
+type journal struct {
+	lease     *Lease
+	ownsLease bool
+	name      string
+	records   [][]byte
+	length    int
+}
+
+func (j *journal) Records() [][]byte { return j.records }
+
+func (j *journal) Append(_ context.Context, record []byte) error {
+	err := j.lease.append(j.name, j.length, record)
+	if err == nil {
+		j.length++
+	}
+	return err
+}
+
+// Sync has nothing to write, but comes before every effect, so it stops a holder that knows it has lost.
+func (j *journal) Sync(context.Context) error { return j.lease.Err() }
+
+func (j *journal) Files() folder.Writable {
+	return sessionFolder{flatfs.FS{List: &files{j.lease.node.Files(context.Background(), j.lease.Row, j.name), j.lease}}, j.lease}
+}
+
+func (j *journal) Release() error {
+	if !j.ownsLease {
+		return nil
+	}
+	s, unreadable := j.lease.Session()
+	_, err := j.lease.Change(func(tx *db.Tx, r *Row) (bool, error) {
+		var err error
+		if unreadable == nil {
+			err = r.describe(tx, s)
+		}
+		return true, errors.Join(err, r.Release(tx))
+	})
+	return err
+}

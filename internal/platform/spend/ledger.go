@@ -1,0 +1,98 @@
+package spend
+
+import (
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// The ways in which a call is settled.
+const (
+	Measured = "measured"
+	// Estimated is charged its worst case, since its usage is not known.
+	Estimated = "estimated"
+	// Unrated has no price.
+	Unrated = "unrated"
+)
+
+// A Call is one attempt at a model. Workflow is the root session's.
+type Call struct {
+	ID, EnvironmentID, Workflow, SessionID string
+	// Fence is that of the lease it is made under.
+	Fence                     int64
+	Model, Day, State         string
+	Cost                      Money
+	InputTokens, OutputTokens int64
+}
+
+// A Shortfall is a call that does not fit its cap.
+type Shortfall struct {
+	Cap
+	// ForNow means that it may fit once the calls in flight are settled.
+	ForNow bool
+}
+
+// Reserve stores a call whose Cost is its worst case, unless it does not fit.
+func Reserve(tx *db.Tx, c *Call) (*Shortfall, error) {
+	limit, err := LockCap(tx, c.EnvironmentID, c.Workflow)
+	if err == nil && limit.Period != "" {
+		var spent, reserved Money
+		if spent, reserved, err = limit.used(tx, c); spent+reserved+c.Cost > limit.Amount {
+			return &Shortfall{limit, spent+c.Cost <= limit.Amount}, err
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.State = "reserved"
+	return nil, c.insert(tx)
+}
+
+// used reads both sums in one statement, since a settlement moves an amount from one to the other.
+func (c Cap) used(tx *db.Tx, call *Call) (spent, reserved Money, err error) {
+	const sum = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM "
+	start, _ := c.Span(tx.Now.Time)
+	const sinceDay = " WHERE environment_id = $1 AND workflow = $2 AND day >= $3"
+	query, since := "SELECT ("+sum+"spend_days"+sinceDay+"), ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved')", start.Format(time.DateOnly)
+	if c.Period == Session {
+		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id = $3 AND state "
+		query, since = "SELECT ("+ofSession+"<> 'reserved'), ("+ofSession+"= 'reserved')", call.SessionID
+	}
+	sums, err := db.Get[struct{ Spent, Reserved Money }](tx, query, call.EnvironmentID, call.Workflow, since)
+	return sums.Spent, sums.Reserved, err
+}
+
+func (c *Call) insert(tx *db.Tx) error {
+	c.ID, c.Day = db.NewID(), tx.Now.Format(time.DateOnly)
+	return tx.Exec(`INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+}
+
+// Settle records what a call cost. One that was reserved is settled once, by whoever comes first.
+func (c Call) Settle(tx *db.Tx) (err error) {
+	settled := true
+	if c.ID == "" {
+		err = c.insert(tx)
+	} else {
+		settled, err = tx.Affect("UPDATE spend_calls SET state = $2, cost = $3, input_tokens = $4, output_tokens = $5 WHERE id = $1 AND state = 'reserved'",
+			c.ID, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+	}
+	if err != nil || !settled {
+		return err
+	}
+	return tx.Exec(`INSERT INTO spend_days AS d (environment_id, workflow, day, model, calls, unrated, estimated, input_tokens, output_tokens, cost)
+		VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9) ON CONFLICT (environment_id, workflow, day, model) DO UPDATE SET calls = d.calls + 1,
+		unrated = d.unrated + $5, estimated = d.estimated + $6, input_tokens = d.input_tokens + $7, output_tokens = d.output_tokens + $8, cost = d.cost + $9`,
+		c.EnvironmentID, c.Workflow, c.Day, c.Model, c.State == Unrated, c.State == Estimated, c.InputTokens, c.OutputTokens, int64(c.Cost))
+}
+
+// Drop forgets a reservation for a call that was not served.
+func (c Call) Drop(tx *db.Tx) error {
+	return tx.Exec("DELETE FROM spend_calls WHERE id = $1 AND state = 'reserved'", c.ID)
+}
+
+// Orphans lists the reservations whose lease is gone, ready to be settled in full.
+func Orphans(tx *db.Tx) ([]Call, error) {
+	return db.All[Call](tx, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`', cost FROM spend_calls c WHERE state = 'reserved'
+		AND NOT EXISTS (SELECT 1 FROM sessions s JOIN nodes n ON n.id = s.node_id WHERE s.id = c.session_id AND s.fence = c.fence AND n.expires_at > $1)`, tx.Now)
+}

@@ -1,0 +1,32 @@
+package spend
+
+import (
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// A Total is some calls summed up.
+type Total struct {
+	Calls        int64 `json:"calls"`
+	Unrated      int64 `json:"unratedCalls" doc:"Their model has no rate, so they are neither in usd nor capped."`
+	Estimated    int64 `json:"estimatedCalls" doc:"Their usage is unknown, so they are charged their worst case."`
+	InputTokens  int64 `json:"inputTokens"`
+	OutputTokens int64 `json:"outputTokens"`
+	Cost         Money `json:"usd"`
+}
+
+// Add takes in more.
+func (t *Total) Add(more Total) {
+	*t = Total{t.Calls + more.Calls, t.Unrated + more.Unrated, t.Estimated + more.Estimated, t.InputTokens + more.InputTokens, t.OutputTokens + more.OutputTokens, t.Cost + more.Cost}
+}
+
+// A Line is one day's calls of one workflow to one model.
+type Line struct {
+	Day, Workflow, Model string
+	Total
+}
+
+// Lines gives an environment's between two days, both included.
+func Lines(tx *db.Tx, environmentID, from, to string) ([]Line, error) {
+	return db.All[Line](tx, `SELECT day, workflow, model, calls, unrated, estimated, input_tokens, output_tokens, cost
+		FROM spend_days WHERE environment_id = $1 AND day >= $2 AND day <= $3`, environmentID, from, to)
+}

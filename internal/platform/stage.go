@@ -1,0 +1,197 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+// A stage is an engine for some content in an environment as it is now. Sessions
+// share it until anything that it was built from changes.
+type stage struct {
+	// build runs once, outside the transaction that read the parts.
+	build  func() (*engine.Engine, error)
+	config engine.Config
+	tools  *connect.Pool
+	// users counts the cache as one.
+	mu    sync.Mutex
+	users int
+}
+
+func (s *stage) join() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.users > 0 {
+		s.users++
+	}
+	return s.users > 0
+}
+
+func (s *stage) leave() {
+	s.mu.Lock()
+	s.users--
+	last := s.users == 0
+	s.mu.Unlock()
+	if last {
+		go s.tools.Close() // which may wait for a server
+	}
+}
+
+// onPlace runs work on an environment for the server itself.
+func (p *Platform) onPlace(tx *db.Tx, place sessions.Place, work func(*site) error) error {
+	scope := AgentScope{caller: &Caller{p: p}, agent: agents.Agent{ID: place.AgentID}}
+	return scope.onBench(tx, scope.Environment(place.EnvironmentID).onSite(work))
+}
+
+func (s *site) place() sessions.Place {
+	return sessions.Place{OrganizationID: s.agent.OrganizationID, AgentID: s.agent.ID, EnvironmentID: s.ID}
+}
+
+// executed gives a commit's content, or without one the draft's.
+func (s *site) executed(commit git.Hash) (versions.Snapshot, error) {
+	if commit.IsZero() {
+		return s.draft.Snapshot()
+	}
+	return s.repo.At(commit)
+}
+
+// openStage gives one to leave after use.
+func (p *Platform) openStage(ctx context.Context, place sessions.Place, commit git.Hash) (st *stage, err error) {
+	err = p.db.Read(ctx, func(tx *db.Tx) error {
+		return p.onPlace(tx, place, func(s *site) (err error) {
+			st, err = s.stage(commit)
+			return err
+		})
+	})
+	return st, err
+}
+
+// setting is all that a stage is built from, beside its files.
+type setting struct {
+	connections map[string]Connection
+	credentials map[string]Credential
+	folders     []storage.Folder
+}
+
+func (s *site) stage(commit git.Hash) (*stage, error) {
+	content, err := s.executed(commit)
+	var in setting
+	if err == nil {
+		in.connections, err = s.connectionsFor(content)
+	}
+	if err == nil {
+		in.credentials, err = s.credentials()
+	}
+	if err == nil {
+		in.folders, err = storage.Folders(s.tx, s.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	p, key := s.caller.p, in.fingerprint(s.ID, content.Tree, s.RecursionLimit)
+	p.staging.Lock()
+	known, found := p.stages.Get(key)
+	p.staging.Unlock()
+	if found && known.join() {
+		return known, nil
+	}
+	st, err := s.newStage(content, commit.IsZero(), in)
+	if err != nil {
+		return nil, err
+	}
+	p.staging.Lock()
+	defer p.staging.Unlock()
+	if known, found := p.stages.Get(key); found && known.join() {
+		return known, nil
+	}
+	p.stages.Add(key, st)
+	return st, nil
+}
+
+func (in setting) fingerprint(more ...any) [sha256.Size]byte {
+	text := fmt.Appendln(nil, more, in.folders)
+	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
+		c := in.connections[slug]
+		text = fmt.Appendln(text, slug, c.Hash, in.credentials[c.parsed.Credential].Sealed)
+	}
+	return sha256.Sum256(text)
+}
+
+func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ *stage, err error) {
+	p, place := s.caller.p, s.place()
+	lasting := versions.Open(p.db.Live(context.Background()), s.agent.ID)
+	if content.Repo = lasting.Repo; ofDraft {
+		if content, err = s.draft.Freeze(lasting); err != nil {
+			return nil, err
+		}
+	}
+	st := &stage{users: 2, tools: in.toolPool(p)}
+	assistant := s.agent.Kind == agents.KindAssistant
+	st.config = engine.Config{
+		Store:          sessions.Store{Node: p.node, Place: place, Leased: leaseIn},
+		RecursionLimit: s.RecursionLimit, Now: p.config.Now, ToolsFor: st.tools.ToolsFor,
+		OnEvent: func(event engine.Event) { p.runs.relay(place.EnvironmentID, event) },
+	}
+	st.build = sync.OnceValues(func() (_ *engine.Engine, err error) {
+		if assistant {
+			if content, err = withChatWorkflow(content, st.tools); err != nil {
+				return nil, err
+			}
+		}
+		model, err := modelIn(content)
+		mounts, failed := in.mounts(p, place, content)
+		if err = cmp.Or(err, failed); err != nil {
+			return nil, err
+		}
+		st.config.Authored = content.FS()
+		st.config.Models, st.config.Prices = in.models(p, model)
+		if st.config.Workspace, err = workspace.Open(append(workspace.DefaultMounts(st.config.Authored), mounts...), nil); err != nil {
+			return nil, err
+		}
+		return engine.New(st.config)
+	})
+	return st, nil
+}
+
+func (in setting) toolPool(p *Platform) *connect.Pool {
+	host := connect.Host{Transport: p.outbound, Credential: func(c *connect.Connection) (string, error) {
+		return in.connections[c.Slug].secret(p.vault, in.credentials)
+	}}
+	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
+		host.Connections = append(host.Connections, in.connections[slug].parsed)
+	}
+	return connect.NewPool(host)
+}
+
+// machine forgets a stage that failed, since the cause may pass.
+func (p *Platform) machine(ctx context.Context, st *stage, slug string) (*engine.Machine, error) {
+	e, err := st.build()
+	if err == nil {
+		var m *engine.Machine
+		if m, err = e.Load(ctx, slug); err == nil {
+			return m, nil
+		}
+	}
+	p.staging.Lock()
+	defer p.staging.Unlock()
+	for _, key := range p.stages.Keys() {
+		if cached, _ := p.stages.Peek(key); cached == st {
+			p.stages.Remove(key)
+		}
+	}
+	return nil, err
+}

@@ -1,0 +1,141 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/model/openai"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/spend"
+)
+
+const (
+	// defaultMaxOutput is sent for a model with a rate, since a reservation needs a worst case.
+	defaultMaxOutput = 8192
+	// retryReservation is how often a call looks whether those in flight have left it room.
+	retryReservation = 100 * time.Millisecond
+)
+
+var errNoModel = errors.New("no model is configured for this environment; choose one with archmax profile set --model")
+
+func (in setting) models(p *Platform, chosen authored.Model) (func(model.Purpose, string) (model.Model, error), map[string]model.Price) {
+	c := in.connections[chosen.Connection]
+	client, err := in.modelClient(p, chosen)
+	if err != nil {
+		return func(model.Purpose, string) (model.Model, error) { return nil, err }, nil
+	}
+	return func(_ model.Purpose, id string) (model.Model, error) {
+		id = cmp.Or(id, chosen.Model)
+		sampling := openai.Sampling{Temperature: c.Temperature, MaxTokens: c.MaxOutputTokens}
+		if c.rated(id) {
+			sampling.MaxTokens = c.maxOutput()
+		}
+		return yielding{client.Model(id, sampling)}, nil
+	}, c.parsed.LLM.Rates
+}
+
+func (in setting) modelClient(p *Platform, chosen authored.Model) (*openai.Client, error) {
+	c := in.connections[chosen.Connection]
+	switch {
+	case chosen == authored.Model{}:
+		return nil, errNoModel
+	case c.Kind != "llm":
+		return nil, errors.New(modelTrouble(chosen, in.connections)[0].Message)
+	}
+	key, err := c.secret(p.vault, in.credentials)
+	if err != nil {
+		return nil, err
+	}
+	stayPut := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return openai.New(openai.Endpoint{BaseURL: c.BaseURL, Key: key, HTTPClient: &http.Client{Transport: p.outbound, CheckRedirect: stayPut}, Meter: meter{p, c}.reserve})
+}
+
+func (c Connection) rated(id string) bool {
+	return model.Cost(c.parsed.LLM.Rates, model.Usage{}, id) != nil
+}
+func (c Connection) maxOutput() int { return cmp.Or(c.MaxOutputTokens, defaultMaxOutput) }
+
+// yielding is where a stopping node hands a session on: before a step of the root, when nothing else of it runs.
+type yielding struct{ model.Model }
+
+func (y yielding) Info() model.Info { return model.InfoOf(y.Model) }
+
+func (y yielding) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
+	r := runIn(ctx)
+	if r.p.runs.stopping() && r.canHandOver && request.Purpose == model.ForAgent && request.Workflow == r.lease.Workflow {
+		r.lease.HandOver()
+	}
+	if err := r.lease.Err(); err != nil {
+		return nil, err
+	}
+	return y.Model.Complete(ctx, request)
+}
+
+// A meter enters one connection's calls in the ledger.
+type meter struct {
+	p          *Platform
+	connection Connection
+}
+
+// worstCase takes a token for each byte, at the dearest of the input rates.
+func (m meter) worstCase(id string, requestBytes int64) (worst spend.Money) {
+	plain := model.Usage{InputTokens: requestBytes, OutputTokens: int64(m.connection.maxOutput())}
+	written, read := plain, plain
+	written.CacheCreationTokens, read.CacheReadTokens = requestBytes, requestBytes
+	for _, usage := range []model.Usage{plain, written, read} {
+		worst = max(worst, spend.USD(*model.Cost(m.connection.parsed.LLM.Rates, usage, id)))
+	}
+	return worst
+}
+
+func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (openai.Settle, error) {
+	r := runIn(ctx)
+	call := spend.Call{EnvironmentID: r.lease.EnvironmentID, Workflow: r.workflow, SessionID: r.lease.ID, Fence: r.lease.Fence, Model: id}
+	for m.connection.rated(id) {
+		call.Cost = m.worstCase(id, requestBytes)
+		short, err := db.Writing(ctx, m.p.db, func(tx *db.Tx) (*spend.Shortfall, error) { return spend.Reserve(tx, &call) })
+		if err != nil {
+			r.abandonUnless(ctx, err)
+			return nil, err
+		}
+		if short == nil {
+			break
+		}
+		if !short.ForNow {
+			r.refusedBy.Store(&short.Cap)
+			_, end := short.Span(m.p.config.Now())
+			return nil, &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, $%g a %s, has no room for a call that could cost $%.4f.",
+				short.Workflow, short.Amount.Dollars(), short.Period, call.Cost.Dollars())}
+		}
+		select {
+		case <-time.After(retryReservation):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return func(usage *model.Usage, billable bool) { m.settle(r, call, usage, billable) }, nil
+}
+
+func (m meter) settle(r *run, call spend.Call, usage *model.Usage, billable bool) {
+	call.State = spend.Estimated
+	if usage != nil {
+		call.InputTokens, call.OutputTokens = usage.InputTokens, usage.OutputTokens
+	}
+	if !m.connection.rated(call.Model) {
+		call.State = spend.Unrated
+	} else if usage != nil {
+		call.State, call.Cost = spend.Measured, spend.USD(*model.Cost(m.connection.parsed.LLM.Rates, *usage, call.Model))
+	}
+	write := call.Settle
+	if !billable {
+		write = call.Drop
+	}
+	// Without its lease, a reservation that could not be settled is charged in full.
+	r.abandonUnless(context.Background(), m.p.db.Write(context.Background(), write))
+}

@@ -1,0 +1,169 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// An Occurrence is what a deployed trigger brings.
+type Occurrence struct {
+	Payload any
+	Envelope
+}
+
+// fire stores a firing of a deployment that the write has locked. In a listen
+// window it goes to a testing session, and closes the window.
+func (s *site) fire(d *triggers.Deployment, actor string, o Occurrence) (Receipt, error) {
+	mode, listening := sessions.Production, d.Listening(s.tx.Now)
+	if listening {
+		mode = sessions.Testing
+	} else if !d.Live || d.Reason != "" {
+		return Receipt{}, problem.NotFound("trigger", d.Workflow+"/"+d.TriggerID)
+	}
+	p, err := s.planOccurrence(d.Workflow, d.TriggerID, mode, actor, o)
+	if err != nil {
+		return Receipt{}, err
+	}
+	receipt, err := p.store(s.tx)
+	if err != nil || !listening {
+		return receipt, err
+	}
+	d.ListenUntil, d.HeardIn = s.tx.Now, receipt.SessionID
+	return receipt, d.Save(s.tx)
+}
+
+func (s *site) planOccurrence(slug, triggerID, mode, actor string, o Occurrence) (p plan, err error) {
+	p = plan{actor: actor, key: o.IdempotencyKey}
+	var w *workflow.Workflow
+	if p.session, w, err = s.target(slug, mode); err != nil {
+		return p, err
+	}
+	t := w.Trigger(triggerID)
+	if t == nil {
+		return p, problem.NotFound("trigger", slug+"/"+triggerID)
+	}
+	fields, _ := o.Payload.(map[string]any)
+	p.input = input{Trigger: t.ID, Payload: o.Payload, Files: o.Files, Variables: map[string]any{}}
+	for _, param := range t.Requires {
+		if given, set := fields[param.Name]; set && !slices.ContainsFunc(o.Files, func(f Attachment) bool { return f.Variable == param.Name }) {
+			p.input.Variables[param.Name] = given
+		}
+	}
+	// A trigger's paths may lead into the payload directly, or through the variable that keeps it.
+	reachable := map[string]any{}
+	maps.Copy(reachable, fields)
+	reachable[payloadsVariable] = []any{o.Payload}
+	threadAt, messageAt := t.Session, t.Message
+	if t.ID == triggers.Chat {
+		threadAt, messageAt = orPath(threadAt, "threadId"), orPath(messageAt, "text")
+	}
+	p.thread = textAt(threadAt, reachable)
+	p.input.Message = cmp.Or(textAt(messageAt, reachable), fmt.Sprintf("The trigger '%s' fired. Its payload is the last item of the variable '%s'.", t.ID, payloadsVariable))
+	if p.key != "" {
+		p.key = t.ID + " " + p.key
+	}
+	return p, p.input.check()
+}
+
+func orPath(declared value.Path, field string) value.Path {
+	if declared == nil {
+		return value.Path{field}
+	}
+	return declared
+}
+
+// Fire fires a deployed trigger of a type as the caller: a chat, or a call of an MCP tool.
+func (e *EnvironmentScope) Fire(ctx context.Context, slug, id, kind string, o Occurrence) (Receipt, error) {
+	return e.platform().accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
+		err = e.agent.onBench(tx, e.onSite(func(s *site) error {
+			d, err := triggers.Lock(tx, s.ID, slug, id)
+			if _, published, _ := s.history.Current(); problem.Missing(err) && !published {
+				_, _, err = s.target(slug, sessions.Production)
+			}
+			if err != nil || d.Type != kind {
+				return cmp.Or[error](err, problem.NotFound("trigger", slug+"/"+id))
+			}
+			receipt, err = s.fire(&d, s.caller.Email, o)
+			return err
+		}))
+		return receipt, err
+	})
+}
+
+// A ChatMessage is the payload of the trigger chat.
+type ChatMessage struct {
+	ThreadID string `json:"threadId" minLength:"1" maxLength:"1000" doc:"Any text. The messages that share it share a session."`
+	Text     string `json:"text" minLength:"1"`
+}
+
+func (m ChatMessage) occurrence(with Envelope) Occurrence {
+	return Occurrence{map[string]any{"threadId": m.ThreadID, "text": m.Text}, with}
+}
+
+// Chat sends a message to the current version.
+func (e *EnvironmentScope) Chat(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
+	return e.Fire(ctx, slug, triggers.Chat, triggers.Chat, m.occurrence(with))
+}
+
+// ChatWithDraft sends a message to a testing session.
+func (e *EnvironmentScope) ChatWithDraft(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
+	p, err := reading(ctx, e, func(s *site) (plan, error) {
+		return s.planOccurrence(slug, triggers.Chat, sessions.Testing, s.caller.Email, m.occurrence(with))
+	})
+	if err != nil {
+		return Receipt{}, err
+	}
+	return e.platform().accept(ctx, p.store)
+}
+
+// onDeployment runs a write with a deployment locked.
+func (p *Platform) onDeployment(ctx context.Context, d triggers.Deployment, work func(*site, *triggers.Deployment) (Receipt, error)) (Receipt, error) {
+	return p.accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
+		if d, err = triggers.Lock(tx, d.EnvironmentID, d.Workflow, d.TriggerID); err != nil {
+			return receipt, err
+		}
+		err = p.onPlace(tx, sessions.Place{AgentID: d.AgentID, EnvironmentID: d.EnvironmentID}, func(s *site) (err error) {
+			receipt, err = work(s, &d)
+			return err
+		})
+		return receipt, err
+	})
+}
+
+// FireSchedules fires each tick that has come. A firing and the move to the next
+// tick are one write, so a tick fires once however many nodes look.
+func (p *Platform) FireSchedules(ctx context.Context) error {
+	due, err := triggers.Due(p.db.Live(ctx))
+	for _, d := range due {
+		_, failed := p.onDeployment(ctx, d, (*site).tick)
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+func (s *site) tick(d *triggers.Deployment) (Receipt, error) {
+	schedule, err := triggers.ParseSchedule(d.Cron, d.Timezone)
+	if err != nil || d.NextAt.IsZero() || d.NextAt.After(s.tx.Now.Time) {
+		return Receipt{}, err
+	}
+	tick := schedule.Latest(d.NextAt.Time, s.tx.Now.Time)
+	d.NextAt = db.At(schedule.Next(tick))
+	receipt, err := s.fire(d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
+		s.caller.p.config.Log.Warn("a tick was skipped", "agent", s.agent.Slug, "environment", s.Name, "workflow", d.Workflow, "reason", refusal.Detail)
+		receipt, err = Receipt{}, nil
+	}
+	return receipt, cmp.Or(err, d.Save(s.tx))
+}

@@ -1,0 +1,30 @@
+package server
+
+import (
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+func (s *Server) triggerRoutes() {
+	const trigger = environmentPath + "/triggers/{workflow}/{id}"
+
+	list(s, route{on: "GET " + environmentPath + "/triggers", id: "listTriggers", about: "List the trigger deployments", needs: access.ReadAgent},
+		func(c *call) (db.Page[platform.Trigger], error) { return c.env.Triggers(c, c.origin(), c.cursor) })
+	get(s, route{on: "POST " + trigger + "/listen", id: "listen", about: "Send its next firing within 10 minutes to the draft", needs: access.RunSessions},
+		func(c *call) (platform.Trigger, error) {
+			return c.env.Listen(c, c.path("workflow"), c.path("id"), c.origin())
+		})
+	get(s, route{on: "DELETE " + trigger + "/listen", id: "stopListening", about: "Close the listen window", needs: access.RunSessions},
+		func(c *call) (platform.Trigger, error) {
+			return c.env.StopListening(c, c.path("workflow"), c.path("id"), c.origin())
+		})
+	get(s, route{on: "POST " + trigger + "/rotate", id: "rotateTrigger", about: "Give a webhook a new URL, and end the old one", needs: access.WriteAgent},
+		func(c *call) (platform.Trigger, error) {
+			return c.env.RotateTrigger(c, c.path("workflow"), c.path("id"), c.origin())
+		})
+	add(s, firing(environmentPath+"/chat/{workflow}", "chat", "Fire a workflow's trigger chat, in production", access.RunSessions, maxFiringBytes),
+		func(c *call, in withFiles[platform.ChatMessage]) (platform.Receipt, error) {
+			return c.env.Chat(c, c.path("workflow"), in.fields, in.Envelope)
+		})
+}
