@@ -47,6 +47,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var c platform.Config
 	var o server.Options
 	var address, level string
+	var demo bool
 	cmd := &cobra.Command{
 		Use:   "serve [options]",
 		Short: "Run the server",
@@ -62,13 +63,20 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&c.AllowPrivateNetwork, "allow-private-network", false, "Let connections call private and loopback addresses")
 	textFlag(cmd, &o.OIDC.Issuer, "oidc-issuer", "The `url` of the identity provider for single sign-on")
 	textFlag(cmd, &o.OIDC.ClientID, "oidc-client-id", "This server's client `id` there")
+	cmd.Flags().BoolVar(&demo, "demo", false, "Add the example agent, on the ARCHMAX_API_* endpoint or else on the scripted model")
 	textFlag(cmd, &level, "log-level", "The least `level` to log: debug, info (the default), warn or error")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level"); err != nil {
+		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level", "demo"); err != nil {
 			return err
 		}
 		if err := completeOptions(&o, level); err != nil {
 			return err
+		}
+		if demo {
+			c.Demo = &platform.Demo{BaseURL: os.Getenv("ARCHMAX_API_BASE_URL"), Key: os.Getenv("ARCHMAX_API_KEY"), Model: os.Getenv("ARCHMAX_MODEL")}
+			if c.Demo.BaseURL != "" && c.Demo.Model == "" {
+				return usagef("--demo needs ARCHMAX_MODEL beside ARCHMAX_API_BASE_URL")
+			}
 		}
 		listener, err := net.Listen("tcp", cmp.Or(address, defaultAddress))
 		if err != nil {
@@ -116,6 +124,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	if err != nil {
 		return err
 	}
+	p.AddDemo(ctx)
 	token, err := p.SetupToken(ctx)
 	if err != nil {
 		return err
@@ -128,6 +137,10 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	if token != "" {
 		a.out.hang(nil, plain("To create the first organization and its owner, open this link, or give it to archmax login. It works once."))
 		a.out.line(plain("    "), cyan(origin+server.SetupPath+token))
+	}
+	if c.Demo != nil {
+		a.out.hang(nil, plain("Once signed in, take the example's invoice as far as its approval:"))
+		a.out.line(plain("    "), cyan(program()+" file get invoices inbox/2207.txt | "+program()+" session start invoices invoices 'Pay this' --file invoice=-"))
 	}
 	return s.Serve(ctx, listener)
 }

@@ -246,10 +246,10 @@ func TestEveryRouteHasACommand(t *testing.T) {
 	shape := func(route string) string {
 		return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, " E", " /agents/{a}/environments/{e}", 1), "{}")
 	}
-	// archmax login calls the first six, and archmax profile set does the work of the others.
+	// archmax login calls the first six, and archmax profile set does the work of the next two. The last are for other clients.
 	reached := []string{
 		"GET /server", "POST /auth/setup", "POST /auth/login", "POST /auth/invitation", "POST /auth/accept", "POST /auth/logout",
-		shape("PUT E/icon"), shape("DELETE E/icon"),
+		shape("PUT E/icon"), shape("DELETE E/icon"), shape("POST E/mcp"), shape("POST E/ag-ui/{workflow}"),
 	}
 	var visit func(commands []*cobra.Command)
 	visit = func(commands []*cobra.Command) {

@@ -49,7 +49,7 @@ func allowKeys(root *yamldoc.Field, keys ...string) {
 
 func readLLM(root *yamldoc.Field) *LLM {
 	allowKeys(root, "baseUrl", "rates", "maxOutputTokens", "temperature")
-	llm := &LLM{BaseURL: readURL(root.Get("baseUrl").Required()), Temperature: readNumber(root.Get("temperature")), Rates: map[string]model.Price{}}
+	llm := &LLM{BaseURL: readBaseURL(root), Temperature: readNumber(root.Get("temperature")), Rates: map[string]model.Price{}}
 	llm.MaxOutputTokens, _ = root.Get("maxOutputTokens").Int(1)
 	for _, rate := range root.Get("rates").Mapping().Entries() {
 		rate.Mapping("input", "output", "cacheRead", "cacheWrite")
@@ -59,6 +59,16 @@ func readLLM(root *yamldoc.Field) *LLM {
 		llm.Rates[rate.Key] = price
 	}
 	return llm
+}
+
+// readBaseURL also takes script:<file>, for the scripted model.
+func readBaseURL(root *yamldoc.Field) string {
+	field := root.Get("baseUrl").Required()
+	if field.Is(yamldoc.String) && strings.HasPrefix(field.Node.Text, "script:") {
+		refuseKeys(root, "is not for the scripted model", "credential", "rates")
+		return field.Text()
+	}
+	return readURL(field)
 }
 
 func readMCP(root *yamldoc.Field, slug string) *MCP {

@@ -82,7 +82,7 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 		return false, err
 	}
 	lease.Begin(firing)
-	r := &run{p: p, lease: lease, number: firing.Number, workflow: lease.Workflow, canHandOver: true}
+	r := &run{p: p, lease: lease, number: firing.Number}
 	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, runKey{}, r))
 	defer r.cancel()
 	leave := p.runs.enter(r)

@@ -42,6 +42,8 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	switch midTurn := s.Status == session.Running; {
 	case f.Started() && !midTurn:
 		return nil // only its settling was cut off
+	case f.Kind == sessions.Evaluate:
+		return r.evaluate(ctx, f)
 	case f.Kind == sessions.Cancel && s.End != nil:
 		return nil
 	case f.Kind == sessions.Cancel || f.Started() && row.CancelBefore > f.Number:

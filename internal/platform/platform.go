@@ -52,6 +52,8 @@ type Config struct {
 	MasterKey       string
 	// AllowPrivateNetwork lets outbound calls reach private and loopback addresses.
 	AllowPrivateNetwork bool
+	// Demo, if set, adds the example agent to the first organization.
+	Demo *Demo
 	// Log is silent, and Now the real time, if nil.
 	Log *slog.Logger
 	Now func() time.Time

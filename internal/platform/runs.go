@@ -46,10 +46,8 @@ type run struct {
 	lease  *sessions.Lease
 	number int64
 	cancel context.CancelFunc
-	// workflow is what its spend counts towards.
-	workflow    string
-	canHandOver bool
-	refusedBy   atomic.Pointer[spend.Cap]
+	// refusedBy is the cap that last had no room for a call.
+	refusedBy atomic.Pointer[spend.Cap]
 }
 
 type runKey struct{}

@@ -101,6 +101,7 @@ func (p *Platform) SetUp(ctx context.Context, in Setup) (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
+	defer p.AddDemo(ctx)
 	return db.Writing(ctx, p.db, func(tx *db.Tx) (Login, error) {
 		if err := cmp.Or(tx.LockServer(), access.CheckSetupToken(tx, in.Token)); err != nil {
 			return Login{}, err

@@ -24,8 +24,10 @@ import (
 // share it until anything that it was built from changes.
 type stage struct {
 	// build runs once, outside the transaction that read the parts.
-	build  func() (*engine.Engine, error)
+	build func() (*engine.Engine, error)
+	// config and mounts are whole once it is built.
 	config engine.Config
+	mounts []workspace.Mount
 	tools  *connect.Pool
 	// users counts the cache as one.
 	mu    sync.Mutex
@@ -158,8 +160,9 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 			return nil, err
 		}
 		st.config.Authored = content.FS()
-		st.config.Models, st.config.Prices = in.models(p, model)
-		if st.config.Workspace, err = workspace.Open(append(workspace.DefaultMounts(st.config.Authored), mounts...), nil); err != nil {
+		st.config.Models, st.config.Prices = in.models(p, model, st.config.Authored)
+		st.mounts = append(workspace.DefaultMounts(st.config.Authored), mounts...)
+		if st.config.Workspace, err = workspace.Open(st.mounts, nil); err != nil {
 			return nil, err
 		}
 		return engine.New(st.config)

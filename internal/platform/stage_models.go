@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/http"
 	"time"
 
+	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/model/openai"
+	"github.com/archmax/archmax/internal/model/scripted"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/spend"
 )
 
@@ -24,8 +28,12 @@ const (
 
 var errNoModel = errors.New("no model is configured for this environment; choose one with archmax profile set --model")
 
-func (in setting) models(p *Platform, chosen authored.Model) (func(model.Purpose, string) (model.Model, error), map[string]model.Price) {
+func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(model.Purpose, string) (model.Model, error), map[string]model.Price) {
 	c := in.connections[chosen.Connection]
+	if file, isScript := (config.Settings{BaseURL: c.Address()}).Script(); isScript {
+		script, err := scripted.Load(files, file)
+		return func(model.Purpose, string) (model.Model, error) { return script, err }, nil
+	}
 	client, err := in.modelClient(p, chosen)
 	if err != nil {
 		return func(model.Purpose, string) (model.Model, error) { return nil, err }, nil
@@ -68,7 +76,7 @@ func (y yielding) Info() model.Info { return model.InfoOf(y.Model) }
 
 func (y yielding) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
 	r := runIn(ctx)
-	if r.p.runs.stopping() && r.canHandOver && request.Purpose == model.ForAgent && request.Workflow == r.lease.Workflow {
+	if r.p.runs.stopping() && r.lease.Mode != sessions.Evaluating && request.Purpose == model.ForAgent && request.Workflow == r.lease.Workflow {
 		r.lease.HandOver()
 	}
 	if err := r.lease.Err(); err != nil {
@@ -96,7 +104,7 @@ func (m meter) worstCase(id string, requestBytes int64) (worst spend.Money) {
 
 func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (openai.Settle, error) {
 	r := runIn(ctx)
-	call := spend.Call{EnvironmentID: r.lease.EnvironmentID, Workflow: r.workflow, SessionID: r.lease.ID, Fence: r.lease.Fence, Model: id}
+	call := spend.Call{EnvironmentID: r.lease.EnvironmentID, Workflow: r.lease.Workflow, SessionID: r.lease.ID, Fence: r.lease.Fence, Model: id}
 	for m.connection.rated(id) {
 		call.Cost = m.worstCase(id, requestBytes)
 		short, err := db.Writing(ctx, m.p.db, func(tx *db.Tx) (*spend.Shortfall, error) { return spend.Reserve(tx, &call) })

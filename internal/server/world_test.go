@@ -41,9 +41,10 @@ type world struct {
 	platform *platform.Platform
 	server   *Server
 	url      string
-	stop     func()
-	ahead    atomic.Int64
-	log      lockedBuffer
+	// beginStop is the signal, and stop waits.
+	beginStop, stop func()
+	ahead           atomic.Int64
+	log             lockedBuffer
 	// expectFaults lets the log have errors.
 	expectFaults bool
 }
@@ -103,6 +104,7 @@ func (w *world) start() {
 	ctx, stop := context.WithCancel(context.Background())
 	handOver, err := w.platform.StartSessions(ctx)
 	check(w.t, err)
+	w.beginStop = stop
 	listening := httptest.NewServer(w.server)
 	w.url, w.stop = listening.URL, sync.OnceFunc(func() {
 		stop()

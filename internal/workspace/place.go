@@ -51,8 +51,7 @@ func (t *Tree) locate(written string) (*place, error) {
 
 func (t *Tree) placeOf(canonical string) *place {
 	s := cmp.Or(t.workspace.mountAt(canonical), t.session)
-	fence, _ := t.session.writer.(Fence)
-	return &place{source: s, fence: fence, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
+	return &place{source: s, fence: t.fence, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
 }
 
 func withinLimits(canonical string) bool {

@@ -56,13 +56,15 @@ func (w *Workspace) Diagnostics() []diag.Diagnostic { return w.diagnostics }
 type Tree struct {
 	workspace *Workspace
 	session   *source
+	fence     Fence
 	attaching sync.Mutex
 }
 
 // Tree lays the mounts over a session's folder. Calls that may run at the same
 // time in one session must share one Tree.
 func (w *Workspace) Tree(session folder.Writable) *Tree {
-	return &Tree{workspace: w, session: &source{fsys: session, writer: session}}
+	fence, _ := session.(Fence)
+	return &Tree{workspace: w, fence: fence, session: &source{fsys: session, writer: session}}
 }
 
 // Open opens a regular file, whatever the grants say.

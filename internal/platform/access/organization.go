@@ -18,6 +18,18 @@ type Organization struct {
 // AnyOrganization reports whether the server has been set up.
 func AnyOrganization(tx *db.Tx) (bool, error) { return tx.Has("SELECT 1 FROM organizations") }
 
+// An Ownership is an organization with one of its owners.
+type Ownership struct {
+	Organization
+	Owner User
+}
+
+// FirstOwnership gives the oldest organization.
+func FirstOwnership(tx *db.Tx) (Ownership, bool, error) {
+	return db.Maybe[Ownership](tx, `SELECT o.id, o.slug, o.name, u.id, u.email, u.name FROM organizations o JOIN member_groups g ON g.organization_id = o.id AND g.slug = $1
+		JOIN group_members m ON m.group_id = g.id JOIN users u ON u.id = m.user_id ORDER BY o.id, u.id LIMIT 1`, string(Owner))
+}
+
 // CreateOrganization makes it with its built-in groups and its first owner.
 func CreateOrganization(tx *db.Tx, name, owner string) (o Organization, err error) {
 	o.ID = db.NewID()

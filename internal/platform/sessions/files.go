@@ -130,9 +130,14 @@ type sessionFolder struct {
 
 // Guard implements workspace.Fence.
 func (s sessionFolder) Guard(mount folder.Writable) folder.Writable {
+	return s.lease.Guard(mount).(folder.Writable)
+}
+
+// Guard makes a mount's writes depend on the lease.
+func (l *Lease) Guard(mount fs.FS) fs.FS {
 	if flat, ok := mount.(flatfs.FS); ok {
 		if fenced, ok := flat.List.(Fenced); ok {
-			return flatfs.FS{List: fenced.Under(s.lease)}
+			return flatfs.FS{List: fenced.Under(l)}
 		}
 	}
 	return mount

@@ -21,6 +21,8 @@ const (
 	Cancel  = "cancel"
 	// Resume goes on after a spend cap.
 	Resume = "resume"
+	// Evaluate runs the workflow's cases.
+	Evaluate = "evaluate"
 )
 
 // unstarted is the FirstRecord of a firing that has stored nothing.

@@ -21,6 +21,8 @@ const (
 	Production = "production"
 	// Testing reads the draft at each turn.
 	Testing = "testing"
+	// Evaluating is not listed, and its name is told to nobody.
+	Evaluating = "evaluation"
 )
 
 // A Place is an environment, with what it belongs to.
@@ -101,7 +103,7 @@ type Filter struct{ Workflow, Mode, Status string }
 
 // List gives the newest first.
 func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
-	query, args := selectRows+" WHERE environment_id = $1 AND id < $2", []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
+	query, args := selectRows+" WHERE environment_id = $1 AND id < $2 AND mode <> '"+Evaluating+"'", []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
 	for _, match := range [][2]string{{"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
 		if match[1] != "" {
 			args = append(args, match[1])

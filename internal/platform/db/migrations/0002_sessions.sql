@@ -164,14 +164,13 @@ CREATE TABLE spend_days (
   PRIMARY KEY (environment_id, workflow, day, model)
 );
 
+-- An evaluation runs as a session of its own mode, which gives it a lease and a place in the ledger.
 CREATE TABLE evaluations (
-  id TEXT PRIMARY KEY,
-  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  environment_id TEXT NOT NULL,
   workflow TEXT NOT NULL,
-  tree TEXT NOT NULL,
   actor TEXT NOT NULL,
   created_at BIGINT NOT NULL,
-  node_id TEXT NOT NULL,
   status TEXT NOT NULL,
   reason TEXT NOT NULL,
   passed BIGINT NOT NULL,

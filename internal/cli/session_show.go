@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// A remoteOutcome has only the id if the server did not wait.
+type remoteOutcome struct {
+	SessionID, Reply, Rejected string
+	Kind                       archmax.OutcomeKind
+	Exit                       session.Exit
+	Pending                    struct {
+		session.Decision
+		Reason string
+	}
+}
+
+func (r *remote) showRemoteOutcome(o remoteOutcome) {
+	if said := strings.TrimSpace(o.Reply); o.Kind == "" {
+		r.out.line(plain(o.SessionID))
+		return
+	} else if said != "" {
+		r.out.hang(nil, plain(said))
+	}
+	switch {
+	case o.Kind == archmax.Completed:
+		r.err.line(dim(o.SessionID + " is completed."))
+	case o.Kind != archmax.Parked:
+		r.err.hang(row{red("✖ ")}, plain(o.SessionID+" is "+string(o.Kind)+": "+cmp.Or(o.Rejected, o.Exit.Reason)))
+	case o.Pending.Seq == 0:
+		r.err.hang(row{yellow("◇ ")}, plain(o.SessionID+" waits: "+o.Pending.Reason))
+	default:
+		r.offerRemoteDecision(o.SessionID, &o.Pending.Decision)
+	}
+}
+
+func (r *remote) offerRemoteDecision(id string, decision *session.Decision) {
+	command := func(verb string, last string) string {
+		return program() + " session " + verb + " " + shellQuote(r.target.String()) + " " + shellQuote(id) + " " + shellQuote(last)
+	}
+	r.err.hang(row{yellow("◆ ")}, bold(cmp.Or(decision.Title, decision.State)), plain(" awaits a decision"))
+	r.err.hang(indent, plain(strings.TrimSpace(decision.Instructions)))
+	for _, path := range decision.Evidence {
+		offer(r.err, "Read the evidence", command("get", path))
+	}
+	for _, edge := range choices(decision) {
+		offer(r.err, cmp.Or(oneLine(edge.Description), edge.To), command("decide", edge.To))
+	}
+}
+
+func showRemoteSession(r *remote) error {
+	var answer map[string]any
+	var s struct {
+		Messages []session.Message
+		Decision *session.Decision
+	}
+	if err := r.send(&answer); err != nil || r.asJSON(answer) {
+		return err
+	}
+	if err := value.Unmarshal(value.JSON(answer), &s); err != nil {
+		return err
+	}
+	for _, message := range s.Messages {
+		text := cmp.Or(message.Said, message.Text)
+		if message.Tool != "" {
+			text = message.Tool + " " + message.Status + ": " + brief(text, briefColumns)
+		}
+		if strings.TrimSpace(text) != "" {
+			r.out.hang(row{dim(fmt.Sprintf("%-11s", message.Role))}, plain(text))
+		}
+	}
+	r.out.gap()
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash"} {
+		delete(answer, key)
+	}
+	if r.show(answer); s.Decision != nil {
+		r.offerRemoteDecision(r.args["session"], s.Decision)
+	}
+	return nil
+}
+
+func printEvents(r *remote) error {
+	body, err := r.client.Open(r.ctx, client.Request{Method: r.method, Path: r.path})
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	for lines := bufio.NewReader(body); ; {
+		line, err := lines.ReadString('\n')
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if event, isData := strings.CutPrefix(line, "data: "); isData {
+			r.out.line(plain(strings.TrimSpace(event)))
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package sessions_test
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/blob"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/session/storetest"
+	"github.com/archmax/archmax/internal/testenv"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// fresh gives a way to make nodes on an empty environment.
+func fresh(t *testing.T, database string, now func() time.Time) func() sessions.Store {
+	d, err := db.OpenSQLite(t.TempDir()+"/db", now)
+	if database != "" {
+		d.Close()
+		d, err = db.OpenPostgres(t.Context(), testenv.Postgres(t), now)
+	}
+	must(t, err)
+	t.Cleanup(func() { d.Close() })
+	must(t, d.Migrate(t.Context()))
+	must(t, d.Write(t.Context(), func(tx *db.Tx) error {
+		return tx.Exec(`INSERT INTO organizations VALUES ('o', 'o', 'o'); INSERT INTO users VALUES ('u', 'u', 'u', '', 0);
+			INSERT INTO projects VALUES ('p', 'o', 'p', 'p', 1); INSERT INTO agents VALUES ('a', 'o', 'p', 'a', 'a', 'agent', 0);
+			INSERT INTO environments VALUES ('e', 'a', 'e', 'e', NULL, 1, 'ready', '', 100, '', '', 'u', 0)`)
+	}))
+	blobs := blob.Blobs{DB: d, Store: blob.Folder(t.TempDir())}
+	return func() sessions.Store {
+		node := sessions.NewNode(blobs)
+		must(t, node.Beat(t.Context()))
+		return sessions.Store{Node: node, Place: sessions.Place{OrganizationID: "o", AgentID: "a", EnvironmentID: "e"}}
+	}
+}
+
+func stopped() time.Time { return time.Unix(1e9, 0) }
+
+func TestTheStore(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		storetest.Run(t, func(t *testing.T) func() session.Store {
+			connect := fresh(t, database, stopped)
+			return func() session.Store { return connect() }
+		})
+	})
+}
+
+func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		now := stopped()
+		connect := fresh(t, database, func() time.Time { return now })
+		paused, err := connect().Hold(t.Context(), "s")
+		must(t, err)
+		must(t, paused.Append(t.Context(), []byte("1")))
+		now = now.Add(10 * time.Second)
+		next, err := connect().Hold(t.Context(), "s")
+		must(t, err)
+
+		_, written := paused.Files().WriteFile("a", strings.NewReader("late"), true)
+		for _, err := range []error{written, paused.Append(t.Context(), []byte("2")), paused.Sync(t.Context()), paused.Release()} {
+			if !errors.Is(err, sessions.ErrLost) {
+				t.Errorf("got %v", err)
+			}
+		}
+		must(t, next.Append(t.Context(), []byte("3")))
+		if records, held, _ := connect().Read(t.Context(), "s"); fmt.Sprintf("%s", records) != "[1 3]" || !held {
+			t.Errorf("%s, held %t", records, held)
+		}
+	})
+}
+
+func TestASessionsFilesAreAFileSystem(t *testing.T) {
+	t.Parallel()
+	journal, err := fresh(t, "", stopped)().Hold(t.Context(), "s")
+	must(t, err)
+	paths := []string{"a.md", "a/b", "a/c/d", "a0", "large"}
+	for _, path := range paths {
+		_, err := journal.Files().WriteFile(path, strings.NewReader(strings.Repeat("x", map[bool]int{true: 70_000, false: 3}[path == "large"])), false)
+		must(t, err)
+	}
+	must(t, fstest.TestFS(journal.Files(), paths...))
+	for i := range 300 { // more than a page
+		_, err := journal.Files().WriteFile(fmt.Sprint("a/c/", i), strings.NewReader(""), false)
+		must(t, err)
+	}
+	for dir, want := range map[string]int{".": 4, "a": 2, "a/c": 301} {
+		if entries, err := fs.ReadDir(journal.Files(), dir); len(entries) != want {
+			t.Errorf("%s has %d entries: %v", dir, len(entries), err)
+		}
+	}
+}
