@@ -9,11 +9,9 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptrace"
-	"os"
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -62,8 +60,8 @@ func (n *node) kill() {
 }
 
 // serve starts an empty server in a script's folder, and sets LINK to what it prints.
-func serve(ts *testscript.TestScript, _ bool, _ []string) {
-	n, err := startNode(ts.MkAbs("."))
+func serve(ts *testscript.TestScript, _ bool, settings []string) {
+	n, err := startNode(ts.MkAbs("."), settings...)
 	ts.Check(err)
 	ts.Defer(n.kill)
 	lastWord(n.out)
@@ -265,32 +263,5 @@ func TestEveryRouteHasACommand(t *testing.T) {
 				t.Errorf("no command calls %s", route)
 			}
 		}
-	}
-}
-
-// BenchmarkGigabyte stores 1 GiB and reads it back, and reports the server's peak memory. It needs Linux.
-func BenchmarkGigabyte(b *testing.B) {
-	for _, store := range []string{"folder", "s3"} {
-		b.Run(store, func(b *testing.B) {
-			var settings []string
-			if store == "s3" {
-				endpoint, prefix := testenv.S3(b)
-				settings = []string{"ARCHMAX_BLOBS=s3://" + testenv.S3Bucket + "/" + prefix + "?endpoint=" + endpoint, "AWS_ACCESS_KEY_ID=" + testenv.S3KeyID, "AWS_SECRET_ACCESS_KEY=" + testenv.S3Secret}
-			}
-			d := deploy(b, settings...)
-			const size, file = 1 << 30, mainEnv + "/storage/big/file"
-			for b.Loop() {
-				d.check(d.api.Send(b.Context(), client.Request{Method: http.MethodPut, Path: file, Body: io.LimitReader(rand.NewChaCha8([32]byte{}), size), Size: size}, nil))
-				content, err := d.api.Open(b.Context(), client.Request{Method: http.MethodGet, Path: file})
-				d.check(err)
-				if read, err := io.Copy(io.Discard, content); read != size {
-					b.Fatal(read, err)
-				}
-			}
-			status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", d.node.Process.Pid))
-			d.check(err)
-			peak, _ := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 64)
-			b.ReportMetric(peak*1024/1e6, "peak-MB")
-		})
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/versions"
@@ -33,6 +34,10 @@ type Attachment struct {
 
 // Attach streams a file into the blob store, where it stays only if a firing takes it.
 func (p *Platform) Attach(ctx context.Context, variable, name string, content io.Reader) (Attachment, error) {
+	name = strings.TrimSpace(name[strings.LastIndexAny(name, `/\`)+1:])
+	if err := names.CheckPath(name); err != nil {
+		return Attachment{}, err
+	}
 	upload, err := p.blobs.Upload(ctx, content, -1)
 	return Attachment{variable, name, upload.Hash, upload}, err
 }

@@ -3,6 +3,7 @@ package platform
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -52,6 +53,8 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 		return context.Canceled
 	case f.Started() && row.Recoveries > maxRecoveries:
 		return r.lease.End(session.End{Status: session.Failed, Code: session.CodeInterrupted, Reason: "The session was recovered three times without making progress."})
+	case row.Recoveries > maxRecoveries+1: // the first claim counts too
+		return fmt.Errorf("%w: the firing was taken up four times and never began", engine.ErrRefused)
 	}
 	st, err := r.p.openStage(ctx, row.Place, row.Commit)
 	if err != nil {

@@ -330,7 +330,7 @@ func TestEventsResumeAfterADroppedConnection(t *testing.T) {
 			t.Errorf("a fragment comes without an id, before its text:\n%s", seen)
 		}
 		rest := owner.secondNode().want(200, "GET "+sessionsOf+"/s/events", "", "Last-Event-ID", "3").has("!state-enter", "!delta", `"firing-settled"`)
-		if ids := regexp.MustCompile(`id: (\d+)`).FindAllString(rest.body, -1); strings.Join(ids, ",") != "id: 4,id: 5,id: 6,id: 7" {
+		if _, after, _ := strings.Cut(owner.get(sessionsOf+"/s/events").body, "\n\nid: 4\n"); rest.body != "id: 4\n"+after {
 			t.Errorf("got %s", rest.body)
 		}
 	})
@@ -413,7 +413,7 @@ func TestAnEvaluationRunsTheDraftsCases(t *testing.T) {
 		const evaluate = "POST " + mainEnv + "/evaluations?wait=true"
 		owner.runs(simple, say("Hello."))
 		owner.want(201, evaluate, `{"workflow": "work"}`).is("status", "failed").has("No case was run")
-		steps := "description: It greets.\nsteps:\n  - send: Hi\n  - reply: { includes: %s }\n"
+		steps := "title: Greeting\ndescription: It greets.\nsteps:\n  - send: Hi\n  - reply: { includes: %s }\n"
 		owner.save(mainEnv, "workflows/work/tests/good.test.yaml", fmt.Sprintf(steps, "Hello"), "workflows/work/tests/bad.test.yaml", fmt.Sprintf(steps, "Bye"))
 		id := owner.want(201, evaluate, `{"workflow": "work"}`).is("status", "failed", "results.*.verdict.status", "failed passed").text("id")
 		owner.want(201, evaluate, `{"workflow": "work", "filter": "good"}`).is("status", "passed")

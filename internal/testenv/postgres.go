@@ -39,6 +39,22 @@ func Postgres(t testing.TB) string {
 	return postgres.url + "&search_path=" + schema
 }
 
+// CrashPostgres kills one of the server's processes, upon which it drops every
+// connection, restarts and recovers from its log. No other test may be using it.
+func CrashPostgres() error {
+	ctx := context.Background()
+	connection, err := pgx.Connect(ctx, postgres.url)
+	if err != nil {
+		return err
+	}
+	defer connection.Close(ctx)
+	backend, err := os.FindProcess(int(connection.PgConn().PID()))
+	if err != nil {
+		return err
+	}
+	return backend.Kill()
+}
+
 func startPostgres(initdb, port string) (err error) {
 	if postgres.dir, err = os.MkdirTemp("", "archmax-postgres"); err != nil {
 		return err

@@ -173,7 +173,7 @@ func (r *Row) describe(tx *db.Tx, s *session.Session) error {
 	if title, set := s.Variables["title"]; set {
 		summary.Variables = map[string]session.Variable{"title": title}
 	}
-	if r.Deferred = false; !r.Busy() {
+	if r.Deferred, r.Recoveries = false, 0; !r.Busy() {
 		r.Status, r.Deferred = s.Status, s.Park != nil && s.Park.Wait != nil && s.Park.Wait.Deferred
 	}
 	return tx.Exec("UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, recoveries = 0 WHERE id = $1",
