@@ -77,8 +77,10 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 	for _, o := range r.options {
 		op.Parameters = append(op.Parameters, &huma.Param{Name: o.name, In: o.in, Description: o.about, Schema: &huma.Schema{Type: o.kind}})
 	}
-	switch any(*new(Out)).(type) {
+	switch out := any(*new(Out)).(type) {
 	case none:
+	case mcpExchange:
+		out.describe(op.Responses)
 	case download:
 		success.Content = bytesAs("application/octet-stream")
 	case platform.Stream:

@@ -122,6 +122,8 @@ func (c *call) answer(status int, out any) error {
 		return c.acknowledge(out)
 	case platform.Stream:
 		return c.sendEvents(out)
+	case mcpExchange:
+		out.serve(c)
 	case download:
 		defer out.Close()
 		if out.Hash != "" {

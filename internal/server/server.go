@@ -48,12 +48,14 @@ type Server struct {
 	sameSite *http.CrossOriginProtection
 	metrics  *metrics.Set
 	provider provider
+	// toolWait is how long a call of an MCP tool waits for its outcome.
+	toolWait time.Duration
 }
 
 // New fails for a PublicURL that is not an origin.
 func New(p *platform.Platform, o Options) (*Server, error) {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	s := &Server{Options: o, platform: p, mux: http.NewServeMux(), spec: newSpec(o.Version), sameSite: http.NewCrossOriginProtection(), metrics: metrics.NewSet()}
+	s := &Server{Options: o, platform: p, mux: http.NewServeMux(), spec: newSpec(o.Version), sameSite: http.NewCrossOriginProtection(), metrics: metrics.NewSet(), toolWait: defaultToolWait}
 	if o.PublicURL != "" {
 		if err := s.sameSite.AddTrustedOrigin(o.PublicURL); err != nil {
 			return nil, err
@@ -62,6 +64,7 @@ func New(p *platform.Platform, o Options) (*Server, error) {
 	for _, register := range []func(){
 		s.accountRoutes, s.organizationRoutes, s.agentRoutes, s.draftRoutes, s.versionRoutes, s.connectionRoutes, s.storageRoutes,
 		s.sessionRoutes, s.triggerRoutes, s.spendRoutes, s.hookRoutes, s.gitRoutes, s.oidcRoutes, s.pageRoutes, s.healthRoutes,
+		s.mcpRoutes, s.aguiRoutes,
 	} {
 		register()
 	}

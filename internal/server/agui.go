@@ -1,0 +1,80 @@
+package server
+
+import (
+	"context"
+	"strings"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// A runAgentInput has the fields of AG-UI's that are read. A client's tools, context and state are not.
+type runAgentInput struct {
+	_        struct{}         `additionalProperties:"true"`
+	ThreadID string           `json:"threadId" pattern:"\\S" maxLength:"1000" doc:"The runs that share it share a session."`
+	RunID    string           `json:"runId" minLength:"1" maxLength:"1000" doc:"A run that repeats one in its thread gets the first's events, and does nothing."`
+	Messages []map[string]any `json:"messages" minItems:"1" nullable:"false" doc:"The last is the user's new one. The session keeps its own history."`
+}
+
+// text is the new message's.
+func (in runAgentInput) text() (string, error) {
+	last := in.Messages[len(in.Messages)-1]
+	text, _ := last["content"].(string)
+	parts, _ := last["content"].([]any)
+	for _, part := range parts {
+		fields, _ := part.(map[string]any)
+		piece, isText := fields["text"].(string)
+		if !isText || fields["type"] != "text" {
+			return "", problem.Invalid("input.invalid", "This endpoint takes only text. Send a file with the route that starts a session.")
+		}
+		text += piece + "\n"
+	}
+	if last["role"] != "user" || strings.TrimSpace(text) == "" {
+		return "", problem.Invalid("input.invalid", "The last message must be the user's, and have text.")
+	}
+	return strings.TrimSpace(text), nil
+}
+
+func (s *Server) aguiRoutes() {
+	add(s, route{
+		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow's draft, over AG-UI",
+		needs: access.RunSessions, limit: maxFieldsBytes,
+	}, func(c *call, in runAgentInput) (platform.Stream, error) {
+		text, err := in.text()
+		if err != nil {
+			return nil, err
+		}
+		// Some clients count their runs from one in each thread.
+		once := platform.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
+		receipt, err := c.env.ChatWithDraft(c, c.path("workflow"), platform.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
+		return c.streamRun(in, receipt), err
+	})
+}
+
+func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.Stream {
+	return func(ctx context.Context, send func([]sessions.Event) error) error {
+		run := startRun(in)
+		if err := send(run.take()); err != nil {
+			return err
+		}
+		err := c.server.platform.FollowFiring(ctx, receipt, func(events []engine.Event) error {
+			for _, event := range events {
+				run.translate(event)
+			}
+			return send(run.take())
+		})
+		if err != nil {
+			return err
+		}
+		result, err := c.env.AwaitResult(ctx, receipt)
+		if err != nil {
+			return err
+		}
+		run.finish(result)
+		return send(run.take())
+	}
+}
