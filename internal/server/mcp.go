@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -20,9 +21,11 @@ func (s *Server) mcpRoutes() {
 		options: []option{{"Idempotency-Key", "header", "string", "A call that repeats one gets the first's result, and does nothing."}},
 	}, func(c *call, message mcpMessage) (mcpExchange, error) {
 		offered, err := c.env.OfferedTriggers(c)
-		// Nothing outlives a request, so any node can answer the next, and none can tell of a changed list.
-		server := mcp.NewServer(&mcp.Implementation{Name: "archmax", Version: cmp.Or(s.Version, "unknown")},
-			&mcp.ServerOptions{Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}}})
+		server := mcp.NewServer(&mcp.Implementation{Name: "archmax", Version: cmp.Or(s.Version, "unknown")}, &mcp.ServerOptions{
+			// Nothing outlives a request, so any node can answer the next, and none can tell of a changed list.
+			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+			SetCacheable: func(_ context.Context, _ mcp.Request, hint *mcp.Cacheable) { hint.CacheScope = "private" },
+		})
 		c.addTools(server, offered)
 		return mcpExchange{server, message}, err
 	})

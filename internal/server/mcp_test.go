@@ -2,10 +2,13 @@ package server
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 const (
@@ -93,6 +96,35 @@ func TestMCPClientReadsTheOutcomeOfAPark(t *testing.T) {
 	})
 }
 
+// An endpointProxy sends a key, and a public name as the host, as a proxy on the server's machine would.
+type endpointProxy struct{ key string }
+
+func (p endpointProxy) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Host = "archmax.example.com"
+	r.Header.Set("Authorization", "Bearer "+p.key)
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestMCPServesTheNewestRevisionBehindAProxy(t *testing.T) {
+	owner := newWorld(t, "").withAgent()
+	model := endpointModelFor(t, owner)
+	owner.publish(mainEnv, endpointQuoteFile, endpointQuote)
+	client, err := mcp.NewClient(&mcp.Implementation{Name: "tests", Version: "1"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{
+		Endpoint: owner.world.url + apiPrefix + mainEnv + "/mcp", HTTPClient: &http.Client{Transport: endpointProxy{owner.key}},
+	}, nil)
+	check(t, err)
+	defer client.Close()
+	listed, err := client.ListTools(t.Context(), nil)
+	check(t, err)
+	model.setsPrice("40")
+	model.says("Forty.")
+	called, err := client.CallTool(t.Context(), &mcp.CallToolParams{Name: "quote_ask", Arguments: map[string]any{"part": 7}})
+	check(t, err)
+	answer{t: t, body: object("server", client.InitializeResult(), "listed", listed, "called", called)}.
+		is("server.protocolVersion", "2026-07-28", "listed.cacheScope", "private", "called.structuredContent.returns.price", "40")
+}
+
 func TestMCPReturnsOutlastAWait(t *testing.T) {
 	owner := newWorld(t, "").withAgent()
 	model := endpointModelFor(t, owner)
@@ -156,7 +188,7 @@ func TestMCPOffersWhatACallWouldFire(t *testing.T) {
 }
 
 func TestMCPRefusals(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		const call = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "quote_ask", "arguments": {"part": 7}}}`
 		owner.publish(mainEnv, endpointQuoteFile, endpointQuote)
 		owner.refused(405, "route.method", "GET "+mainEnv+"/mcp", call)
