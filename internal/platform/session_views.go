@@ -218,7 +218,7 @@ func (p *Platform) stream(row sessions.Row, after int64, follow bool) Stream {
 			case err != nil:
 				return err
 			case after < current.Events:
-			case !current.Busy() && !(follow && current.Status.Parked()) || watcher.Wait(ctx) != nil:
+			case !current.Busy() && (!follow || !current.Status.Parked()) || watcher.Wait(ctx) != nil:
 				return nil
 			}
 		}

@@ -59,7 +59,7 @@ func (e *EnvironmentScope) RemoveCap(ctx context.Context, workflow string) error
 	})
 }
 
-// A SpendQuery's days are in UTC, and both included. Its empty fields mean all time, by workflow.
+// A SpendQuery has days in UTC, both included. Empty, it means all time, by workflow.
 type SpendQuery struct{ By, From, To string }
 
 // A SpendReport sums up the settled calls.

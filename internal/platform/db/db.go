@@ -14,7 +14,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
-	_ "modernc.org/sqlite" // the driver
 )
 
 const (
@@ -42,17 +41,11 @@ func OpenSQLite(file string, now func() time.Time) (*DB, error) {
 		_ = created.Close()
 	}
 	address := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
-	writes, err := sql.Open("sqlite", address+"&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)&_txlock=immediate")
-	if err == nil {
-		err = writes.Ping()
+	writes := openSQLite(address + "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_txlock=immediate")
+	if err := writes.Ping(); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", file, err), writes.Close())
 	}
-	if err != nil {
-		return nil, fmt.Errorf("open %s: %w", file, err)
-	}
-	reads, err := sql.Open("sqlite", address+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, errors.Join(err, writes.Close())
-	}
+	reads := openSQLite(address + "&_pragma=query_only(1)")
 	writes.SetMaxOpenConns(1)
 	reads.SetMaxOpenConns(sqliteReaders)
 	reads.SetMaxIdleConns(sqliteReaders)
