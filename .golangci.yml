@@ -36,6 +36,9 @@ linters:
             - { pkg: github.com/archmax/archmax/internal/platform/agents, desc: a concept imports no sibling }
             - { pkg: github.com/archmax/archmax/internal/platform/audit, desc: a concept imports no sibling }
             - { pkg: github.com/archmax/archmax/internal/platform/credentials, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/sessions, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/spend, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform/triggers, desc: a concept imports no sibling }
             - { pkg: github.com/archmax/archmax/internal/platform/storage, desc: a concept imports no sibling }
             - { pkg: github.com/archmax/archmax/internal/platform/versions, desc: a concept imports no sibling }
         engine-knows-no-host:

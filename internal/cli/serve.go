@@ -135,7 +135,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	origin := cmp.Or(o.PublicURL, "http://"+at.String())
 	a.out.line(plain("archmax is at "), bold(origin))
 	if token != "" {
-		a.out.hang(nil, plain("To create the first organization and its owner, open this link, or give it to archmax login. It works once."))
+		a.out.hang(nil, plain("To create the first organization and its owner, open this link, or run "+program()+" login with it in another terminal. It works once."))
 		a.out.line(plain("    "), cyan(origin+server.SetupPath+token))
 	}
 	if c.Demo != nil {
