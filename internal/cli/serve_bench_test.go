@@ -81,7 +81,7 @@ func BenchmarkSessions(b *testing.B) {
 // withParked parks one session, and copies its rows.
 func withParked(b *testing.B, count int) *deployment {
 	d := deploy(b)
-	d.runs("states:\n  review: { type: human, triggers: { manual: }, instructions: Pay it?, transitions: [{ to: pay }] }\n  pay: { instructions: Pay. }\n",
+	d.runs("states:\n  review: { type: human, triggers: { manual: }, instructions: Check it., transitions: [{ to: pay, description: It is right. }] }\n  pay: { instructions: Pay. }\n",
 		testenv.Model(b, func(testenv.ModelCall) testenv.ModelAnswer { return testenv.ModelAnswer{Say: "Done."} }))
 	d.check(d.post(mainEnv+"/sessions?wait=true", map[string]string{"workflow": "work", "mode": "production", "message": "Go", "sessionId": "s"}))
 	d.node.kill()

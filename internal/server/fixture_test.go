@@ -10,14 +10,18 @@ import (
 
 // The fixtures stand for users' data: every later release must open them, so they are never regenerated.
 
+func unpackedFrom(file string) func(*world) {
+	return func(w *world) {
+		archive, err := zip.OpenReader(file)
+		check(w.t, err)
+		defer archive.Close()
+		check(w.t, os.CopyFS(w.config.Data, archive))
+	}
+}
+
 func TestADataFolderOfFormat1Opens(t *testing.T) {
 	t.Parallel()
-	readFormat1(newWorld(t, "", withMasterKey, func(w *world) {
-		archive, err := zip.OpenReader("testdata/data-v1.zip")
-		check(t, err)
-		defer archive.Close()
-		check(t, os.CopyFS(w.config.Data, archive))
-	}))
+	readFormat1(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v1.zip")))
 }
 
 func TestABackupOfFormat1Restores(t *testing.T) {
@@ -45,4 +49,28 @@ func readFormat1(w *world) {
 	c := owner.clone()
 	c.fsck()
 	c.prints("pending", "show", "HEAD:b.md")
+}
+
+func TestADataFolderOfFormat2Opens(t *testing.T) {
+	t.Parallel()
+	readFormat2(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v2.zip")))
+}
+
+func TestABackupOfFormat2Restores(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		readFormat2(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-v2.zip")))
+	})
+}
+
+func readFormat2(w *world) {
+	const env = "/agents/invoices/environments/main"
+	owner := w.user("")
+	owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+	owner.get(env+"/spend-caps").is("items.*.workflow+usd+period", "invoices:20:day")
+	sessions := owner.get(env+"/sessions").is("items.*.status", "awaiting_decision completed")
+	for _, id := range []string{"parked", sessions.text("items.1.sessionId")} {
+		owner.get(env + "/sessions/" + id + "/files/memo.md").has("NF-2207")
+		owner.get(env + "/sessions/" + id + "/events?follow=false").has("PO-311")
+	}
+	owner.want(200, "POST "+env+"/sessions/parked/decide?wait=true", `{"to": "pay"}`).is("kind", "completed").has("The payment is ordered")
 }
