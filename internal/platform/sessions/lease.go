@@ -53,7 +53,7 @@ func (l *Lease) Abandon(why error) {
 	}
 }
 
-// Check, in a write, makes that write depend on the lease.
+// Check makes the write that calls it depend on the lease.
 func (l *Lease) Check(tx *db.Tx) error {
 	held, err := tx.Has("SELECT 1 FROM sessions WHERE id = $1 AND fence = $2"+tx.ForUpdate(), l.ID, l.Fence)
 	if err == nil && !held {
@@ -156,7 +156,7 @@ func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err er
 	return released, err
 }
 
-// Settle, in a Change, records that the next firing is done and where it left the session.
+// Settle records that the next firing is done and where it left the session. It belongs in a Change.
 func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, refusal []byte, wasTimer bool) error {
 	r.Settled++
 	// A timer that was refused must not fire again and again.
@@ -180,13 +180,13 @@ func (r *Row) describe(tx *db.Tx, s *session.Session) error {
 		r.ID, r.Settled, string(r.Status), s.Position, value.JSON(summary), r.Deferred)
 }
 
-// Release, in a Change, frees the session until its timer, or for good.
+// Release frees the session until its timer, or for good. It belongs in a Change.
 func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
 
-// Yield, in a Change, frees a session that has more to do.
+// Yield frees a session that has more to do. It belongs in a Change.
 func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
 
-// Postpone, in a Change, frees the session and has its next firing tried again later.
+// Postpone frees the session and has its next firing tried again later. It belongs in a Change.
 func (r *Row) Postpone(tx *db.Tx, wait time.Duration) error {
 	err := tx.Exec("UPDATE firings SET attempts = attempts + 1 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1)
 	return errors.Join(err, r.releaseUntil(tx, tx.Now.Plus(wait)))
