@@ -1,9 +1,11 @@
 package platform
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/authored"
@@ -115,7 +117,11 @@ func (s *site) changePrompt(before Profile, in ProfileChange) error {
 	if err != nil {
 		return err
 	}
-	return s.apply(Edit{Path: authored.PromptFile, Base64: prompt.Text()})
+	text := prompt.Text()
+	if !utf8.Valid(content) && bytes.ContainsRune(text, utf8.RuneError) {
+		return problem.Invalid("prompt.encoding", "%s is not UTF-8, and this change would lose some of its characters. Save the file as UTF-8 first.", authored.PromptFile)
+	}
+	return s.apply(Edit{Path: authored.PromptFile, Base64: text})
 }
 
 func (s *site) changeIcon(before Profile, in ProfileChange) error {

@@ -60,6 +60,12 @@ func TestThePromptAndTheDescriptionLeaveEachOtherAlone(t *testing.T) {
 		owner.refused(412, "file.changed", profile, `{"prompt": "x"}`, "If-Match", read)
 		owner.want(200, profile, `{"prompt": "Still editable"}`).is("warnings.*.code", "prompt.frontmatter")
 		owner.refused(422, "prompt.frontmatter", profile, `{"description": "x"}`)
+
+		const latin1 = "Caf\xe9 au lait.\n"
+		owner.publish(mainEnv, "AGENTS.md", latin1)
+		owner.refused(422, "prompt.encoding", profile, `{"description": "Coffee"}`)
+		owner.get(mainEnv + "/files/AGENTS.md").equals(latin1)
+		owner.want(200, profile, `{"prompt": "Café au lait.\n"}`)
 	})
 }
 
