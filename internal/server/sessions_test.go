@@ -26,7 +26,7 @@ const (
 	start      = "POST " + sessionsOf + "?wait=true"
 	workFile   = "workflows/work/workflow.yaml"
 
-	oneState = "instructions: Work.\nstates:\n  only: { triggers: { manual: }, instructions: Work., tools: { allow: [office__stamp, write_file, read_file, ls] }, mounts: { allow: [ledger, archive] } }\n"
+	oneState = "instructions: Work.\nstates:\n  only: { triggers: { manual: }, instructions: Work., tools: { allow: [office__stamp, write_file, read_file, ls] }, mounts: { allow: [{ mount: ledger, access: read_write }, { mount: archive, access: read_write }, { mount: outbox, access: read_write }] } }\n"
 	simple   = "instructions: Work.\nstates:\n  only: { triggers: { manual: }, instructions: Work. }\n"
 	reviewed = `
 instructions: Work.
@@ -280,6 +280,7 @@ func TestToolsStorageMountsAndFilesResolveThroughTheEnvironment(t *testing.T) {
 			return fmt.Sprint("keyed ", strings.HasSuffix(header.Get("Authorization"), secretMark))
 		})
 		owner.mountArchive()
+		owner.want(200, "PUT "+mainEnv+"/mounts/outbox", object("connection", "bucket", "prefix", owner.get(mainEnv+"/mounts").text("items.0.prefix"), "readOnly", false))
 		owner.want(200, "PUT "+mainEnv+"/connections/office", object("kind", "mcp", "url", tools, "credential", "office"))
 		owner.want(200, "PUT "+mainEnv+"/credentials/office", secret(tools))
 		owner.want(200, "PUT "+ledger+"/rates.csv", "from Storage")
@@ -288,14 +289,15 @@ func TestToolsStorageMountsAndFilesResolveThroughTheEnvironment(t *testing.T) {
 			return modelAnswer{Tool: "write_file", Args: object("file_path", path, "content", "written")}
 		}
 		owner.runs(oneState, inOrder(modelAnswer{Tool: "office__stamp"}, read("ledger/rates.csv"), read("archive/b c/d.txt"), read("scratchpad/attachments/bill.txt"),
-			write("ledger/out/a.txt"), write("scratchpad/a.txt"), write("archive/a.txt"), modelAnswer{Tool: "ls", Args: `{"path": "archive"}`}))
+			write("ledger/out/a.txt"), write("scratchpad/a.txt"), write("archive/a.txt"), write("outbox/new.txt"), modelAnswer{Tool: "ls", Args: `{"path": "archive"}`}))
 		owner.fork("staging", "main")
 
 		body, contentType := withFile(map[string]string{"workflow": "work", "mode": "production", "sessionId": "s", "message": "Go", "variables": `{"n": 1}`}, "bill", "bill.txt", "attached")
 		owner.want(200, "POST "+staging+"/sessions?wait=true", body, "Content-Type", contentType).
 			is("kind", "completed", "variables.bill.value", "scratchpad/attachments/bill.txt", "variables.n.value", "1").
-			has("keyed true", "from Storage", "at in/b c/d.txt", "attached", "read-only", "e.txt")
+			has("keyed true", "from Storage", "at in/b c/d.txt", "attached", "'archive/a.txt': it is in a read-only mount", "e.txt")
 		owner.get(staging + "/storage/ledger/out/a.txt").equals("written")
+		owner.get(staging + "/mounts/archive/files/new.txt").equals("written")
 		owner.get(ledger).is("items.*.path", "rates.csv")
 		owner.get(staging+"/sessions/s/files").is("items.*.path", "scratchpad/a.txt scratchpad/attachments/bill.txt")
 		owner.get(staging + "/sessions/s/files/scratchpad/a.txt").equals("written")
