@@ -33,23 +33,19 @@ type EvaluationDetail struct {
 
 // Evaluate queues an evaluation, and if wait is set gives it when it has ended.
 func (e *EnvironmentScope) Evaluate(ctx context.Context, in NewEvaluation, wait bool) (EvaluationDetail, error) {
-	p := e.platform()
-	receipt, err := p.accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
-		err = e.agent.onBench(tx, e.onSite(func(s *site) error {
-			row, _, err := s.target(in.Workflow, sessions.Evaluating)
-			if err == nil {
-				row, err = sessions.Open(tx, row, "")
-			}
-			if err != nil {
-				return problem.InBody(err)
-			}
-			receipt, err = enqueue(tx, &row, sessions.Firing{Kind: sessions.Evaluate, Actor: s.caller.Email}, input{Message: in.Filter}, "")
-			return cmp.Or(err, sessions.Evaluation{ID: row.ID, Workflow: in.Workflow, Actor: s.caller.Email, CreatedAt: tx.Now, Status: "queued"}.Save(tx, s.ID))
-		}))
-		return receipt, err
+	receipt, err := e.accept(ctx, func(s *site) (Receipt, error) {
+		row, _, err := s.target(in.Workflow, sessions.Evaluating)
+		if err == nil {
+			row, err = sessions.Open(s.tx, row, "")
+		}
+		if err != nil {
+			return Receipt{}, problem.InBody(err)
+		}
+		receipt, err := enqueue(s.tx, &row, sessions.Firing{Kind: sessions.Evaluate, Actor: s.caller.Email}, input{Message: in.Filter}, "")
+		return receipt, cmp.Or(err, sessions.Evaluation{ID: row.ID, Workflow: in.Workflow, Actor: s.caller.Email, CreatedAt: s.tx.Now, Status: "queued"}.Save(s.tx, s.ID))
 	})
 	if err == nil && wait {
-		_, err = p.Await(ctx, receipt)
+		_, err = e.platform().Await(ctx, receipt)
 	}
 	if err != nil {
 		return EvaluationDetail{}, err

@@ -233,3 +233,14 @@ func (p *Platform) accept(ctx context.Context, store func(*db.Tx) (Receipt, erro
 	}
 	return receipt, err
 }
+
+// accept is the platform's, on this environment. It does not lock the agent, so sessions never wait for each other.
+func (e *EnvironmentScope) accept(ctx context.Context, store func(*site) (Receipt, error)) (Receipt, error) {
+	return e.platform().accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
+		err = e.agent.onBench(tx, e.onSite(func(s *site) (err error) {
+			receipt, err = store(s)
+			return err
+		}))
+		return receipt, err
+	})
+}

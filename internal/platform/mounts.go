@@ -161,11 +161,7 @@ func (e *EnvironmentScope) RemoteFiles(ctx context.Context, slug string, at db.C
 		return page, err
 	}
 	objects, err := r.bucket.List(ctx, at.After, at.Fetch())
-	files := make([]storage.StoredFile, len(objects))
-	for i, o := range objects {
-		files[i] = storage.StoredFile{Path: o.Path, Size: o.Size, UpdatedAt: db.At(o.Modified)}
-	}
-	return db.PageOf(at, files, func(f storage.StoredFile) string { return f.Path }), r.explain("", err)
+	return pageOfFiles(at, objects), r.explain("", err)
 }
 
 // OpenRemote reads a mount's file, live.

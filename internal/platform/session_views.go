@@ -100,11 +100,7 @@ func (e *EnvironmentScope) SessionFiles(ctx context.Context, id string, at db.Cu
 		return page, err
 	}
 	found, err := folder.After(at.After, at.Fetch())
-	files := make([]storage.StoredFile, len(found))
-	for i, f := range found {
-		files[i] = storage.StoredFile{Path: f.Path, Size: f.Size, UpdatedAt: db.At(f.Modified)}
-	}
-	return db.PageOf(at, files, func(f storage.StoredFile) string { return f.Path }), err
+	return pageOfFiles(at, found), err
 }
 
 // OpenSessionFile reads one, such as a decision's evidence.

@@ -7,24 +7,20 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
 
-// onSession runs a write with a session's row locked. It does not lock the agent, so sessions never wait for each other.
+// onSession runs a write with a session's row locked.
 func (e *EnvironmentScope) onSession(ctx context.Context, name string, work func(*site, *sessions.Row) (Receipt, error)) (Receipt, error) {
-	return e.platform().accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
-		err = e.agent.onBench(tx, e.onSite(func(s *site) error {
-			row, err := sessions.Lock(tx, s.ID, name)
-			if err == nil {
-				receipt, err = work(s, &row)
-			}
-			return err
-		}))
-		return receipt, err
+	return e.accept(ctx, func(s *site) (Receipt, error) {
+		row, err := sessions.Lock(s.tx, s.ID, name)
+		if err != nil {
+			return Receipt{}, err
+		}
+		return work(s, &row)
 	})
 }
 

@@ -144,20 +144,16 @@ func (l *remoteList) call(path string, writes bool, work func(context.Context) e
 }
 
 func (l *remoteList) Stat(path string) (file flatfs.File, err error) {
-	err = l.call(path, false, func(ctx context.Context) error {
-		object, err := l.bucket.Stat(ctx, path)
-		file = flatfs.File(object)
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		file, err = l.bucket.Stat(ctx, path)
 		return err
 	})
 	return file, err
 }
 
 func (l *remoteList) After(path string, most int) (files []flatfs.File, err error) {
-	err = l.call(path, false, func(ctx context.Context) error {
-		objects, err := l.bucket.List(ctx, path, most)
-		for _, object := range objects {
-			files = append(files, flatfs.File(object))
-		}
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		files, err = l.bucket.List(ctx, path, most)
 		return err
 	})
 	return files, err

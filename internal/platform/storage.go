@@ -10,6 +10,7 @@ import (
 
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/storage"
@@ -88,6 +89,15 @@ func (e *EnvironmentScope) StoredFiles(ctx context.Context, folder string, at db
 		}
 		return f.List(s.tx, at)
 	})
+}
+
+// pageOfFiles gives a bucket's or a session's files in the shape of Storage's.
+func pageOfFiles(at db.Cursor, listed []flatfs.File) db.Page[storage.StoredFile] {
+	files := make([]storage.StoredFile, len(listed))
+	for i, f := range listed {
+		files[i] = storage.StoredFile{Path: f.Path, Size: f.Size, UpdatedAt: db.At(f.Modified)}
+	}
+	return db.PageOf(at, files, func(f storage.StoredFile) string { return f.Path })
 }
 
 // A Download is a file to stream, and then to close.

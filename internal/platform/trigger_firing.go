@@ -86,19 +86,17 @@ func orPath(declared value.Path, field string) value.Path {
 
 // Fire fires a deployed trigger of a type as the caller: a chat, or a call of an MCP tool.
 func (e *EnvironmentScope) Fire(ctx context.Context, slug, id, kind string, o Occurrence) (Receipt, error) {
-	return e.platform().accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
-		err = e.agent.onBench(tx, e.onSite(func(s *site) error {
-			d, err := triggers.Lock(tx, s.ID, slug, id)
-			if _, published, _ := s.history.Current(); problem.Missing(err) && !published {
+	return e.accept(ctx, func(s *site) (Receipt, error) {
+		d, err := triggers.Lock(s.tx, s.ID, slug, id)
+		if problem.Missing(err) {
+			if _, published, _ := s.history.Current(); !published {
 				_, _, err = s.target(slug, sessions.Production)
 			}
-			if err != nil || d.Type != kind {
-				return cmp.Or[error](err, problem.NotFound("trigger", slug+"/"+id))
-			}
-			receipt, err = s.fire(&d, s.caller.Email, o)
-			return err
-		}))
-		return receipt, err
+		}
+		if err != nil || d.Type != kind {
+			return Receipt{}, cmp.Or[error](err, problem.NotFound("trigger", slug+"/"+id))
+		}
+		return s.fire(&d, s.caller.Email, o)
 	})
 }
 

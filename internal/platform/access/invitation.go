@@ -99,11 +99,7 @@ func FindInvitation(tx *db.Tx, organization, which string) (Invitation, error) {
 
 // Withdraw fails if the invitation is gone already.
 func (i Invitation) Withdraw(tx *db.Tx) error {
-	deleted, err := tx.Affect("DELETE FROM invitations WHERE id = $1", i.ID)
-	if err == nil && !deleted {
-		return errNoInvitation
-	}
-	return err
+	return tx.Change(errNoInvitation, "DELETE FROM invitations WHERE id = $1", i.ID)
 }
 
 // Accept makes the user a member of the invitation's groups.

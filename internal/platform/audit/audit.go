@@ -2,9 +2,6 @@
 package audit
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/archmax/archmax/internal/platform/db"
 )
 
@@ -31,14 +28,7 @@ type Filter struct{ AgentID, Actor, Action string }
 
 // List gives the newest first.
 func List(tx *db.Tx, organization string, f Filter, c db.Cursor) (db.Page[Entry], error) {
-	query := "SELECT id, at, actor, api_key_id, action, agent_id, target, detail FROM audit_log WHERE organization_id = $1 AND id < $2"
-	args := []any{organization, cmp.Or(c.After, "~"), c.Fetch()}
-	for _, match := range [][2]string{{"agent_id", f.AgentID}, {"actor", f.Actor}, {"action", f.Action}} {
-		if match[1] != "" {
-			args = append(args, match[1])
-			query += fmt.Sprintf(" AND %s = $%d", match[0], len(args))
-		}
-	}
-	entries, err := db.All[Entry](tx, query+" ORDER BY id DESC LIMIT $3", args...)
-	return db.PageOf(c, entries, func(e Entry) string { return e.ID }), err
+	return db.Newest(tx, c, func(e Entry) string { return e.ID },
+		"SELECT id, at, actor, api_key_id, action, agent_id, target, detail FROM audit_log WHERE organization_id = $1", organization,
+		db.Match{Column: "agent_id", Value: f.AgentID}, db.Match{Column: "actor", Value: f.Actor}, db.Match{Column: "action", Value: f.Action})
 }

@@ -11,10 +11,11 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/archmax/archmax/internal/platform/flatfs"
 )
 
 const (
@@ -121,9 +122,9 @@ func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error
 }
 
 // Stat fails with fs.ErrNotExist for an unknown key.
-func (b *Bucket) Stat(ctx context.Context, key string) (Object, error) {
+func (b *Bucket) Stat(ctx context.Context, key string) (flatfs.File, error) {
 	info, err := b.client.StatObject(ctx, b.name, b.prefix+key, minio.StatObjectOptions{})
-	return Object{key, info.Size, info.LastModified}, explain(err)
+	return flatfs.File{Path: key, Size: info.Size, Modified: info.LastModified}, explain(err)
 }
 
 func explain(err error) error {
@@ -139,15 +140,8 @@ func (b *Bucket) Delete(ctx context.Context, key string) error {
 	return b.client.RemoveObject(ctx, b.name, b.prefix+key, minio.RemoveObjectOptions{})
 }
 
-// An Object is a listed one.
-type Object struct {
-	Path     string
-	Size     int64
-	Modified time.Time
-}
-
 // List gives at most so many objects whose keys follow after.
-func (b *Bucket) List(ctx context.Context, after string, most int) (objects []Object, err error) {
+func (b *Bucket) List(ctx context.Context, after string, most int) (objects []flatfs.File, err error) {
 	options := minio.ListObjectsOptions{Prefix: b.prefix, Recursive: true, MaxKeys: min(most, 1000)}
 	if after != "" {
 		options.StartAfter = b.prefix + after
@@ -157,7 +151,7 @@ func (b *Bucket) List(ctx context.Context, after string, most int) (objects []Ob
 			return nil, info.Err
 		}
 		if !strings.HasSuffix(info.Key, "/") { // a console's stand-in for a folder
-			objects = append(objects, Object{strings.TrimPrefix(info.Key, b.prefix), info.Size, info.LastModified})
+			objects = append(objects, flatfs.File{Path: strings.TrimPrefix(info.Key, b.prefix), Size: info.Size, Modified: info.LastModified})
 		}
 		if len(objects) == most {
 			break

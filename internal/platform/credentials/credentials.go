@@ -44,11 +44,7 @@ func List(tx *db.Tx, environmentID string) ([]Credential, error) {
 
 // Delete takes only an environment's own.
 func Delete(tx *db.Tx, environmentID, name string) error {
-	deleted, err := tx.Affect("DELETE FROM credentials WHERE environment_id = $1 AND name = $2", environmentID, name)
-	if err == nil && !deleted {
-		return problem.NotFound("credential", name)
-	}
-	return err
+	return tx.Change(problem.NotFound("credential", name), "DELETE FROM credentials WHERE environment_id = $1 AND name = $2", environmentID, name)
 }
 
 // CheckTarget refuses an address outside the credential's origin.

@@ -1,7 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"encoding/base64"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -39,6 +41,22 @@ func PageOf[T any](c Cursor, rows []T, key func(T) string) Page[T] {
 		return Page[T]{Items: append([]T{}, rows...)}
 	}
 	return Page[T]{Items: rows[:c.Limit], Next: base64.RawURLEncoding.EncodeToString([]byte(key(rows[c.Limit-1])))}
+}
+
+// A Match wants a column to have a value, unless that is empty.
+type Match struct{ Column, Value string }
+
+// Newest pages a query's rows by falling id. The query ends in a condition on $1, which is owner.
+func Newest[T any](t *Tx, c Cursor, id func(T) string, query, owner string, matches ...Match) (Page[T], error) {
+	args := []any{owner, cmp.Or(c.After, "~"), c.Fetch()}
+	for _, match := range matches {
+		if match.Value != "" {
+			args = append(args, match.Value)
+			query += fmt.Sprintf(" AND %s = $%d", match.Column, len(args))
+		}
+	}
+	rows, err := All[T](t, query+" AND id < $2 ORDER BY id DESC LIMIT $3", args...)
+	return PageOf(c, rows, id), err
 }
 
 // PageIn sorts a whole list, of a kind that has a limit, and cuts the page out of it.

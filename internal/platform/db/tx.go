@@ -45,6 +45,15 @@ func (t *Tx) Affect(statement string, args ...any) (bool, error) {
 	return count > 0, err
 }
 
+// Change is Exec that fails with untouched if the statement touches no row.
+func (t *Tx) Change(untouched error, statement string, args ...any) error {
+	touched, err := t.Affect(statement, args...)
+	if err == nil && !touched {
+		return untouched
+	}
+	return err
+}
+
 // Has reports whether a query has a row.
 func (t *Tx) Has(query string, args ...any) (bool, error) {
 	return Get[bool](t, "SELECT EXISTS ("+query+")", args...)

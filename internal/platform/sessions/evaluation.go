@@ -1,8 +1,6 @@
 package sessions
 
 import (
-	"cmp"
-
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 )
@@ -37,6 +35,5 @@ func FindEvaluation(tx *db.Tx, environmentID, id string) (Evaluation, error) {
 
 // Evaluations lists the newest first.
 func Evaluations(tx *db.Tx, environmentID string, c db.Cursor) (db.Page[Evaluation], error) {
-	all, err := db.All[Evaluation](tx, evaluationColumns+" FROM evaluations WHERE environment_id = $1 AND id < $2 ORDER BY id DESC LIMIT $3", environmentID, cmp.Or(c.After, "~"), c.Fetch())
-	return db.PageOf(c, all, func(e Evaluation) string { return e.ID }), err
+	return db.Newest(tx, c, func(e Evaluation) string { return e.ID }, evaluationColumns+" FROM evaluations WHERE environment_id = $1", environmentID)
 }

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -95,14 +94,10 @@ func (f *files) Write(path string, content io.Reader, replace bool) (int64, erro
 		if err != nil {
 			return err
 		}
-		written, err := tx.Affect(`INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
+		return tx.Change(fs.ErrExist, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
 			VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8) ON CONFLICT (session_id, journal, path)
 			DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data WHERE $9 = 1`,
 			f.row.ID, f.journal, path, upload.Size, tx.Now, f.row.OrganizationID, upload.Hash, data, replace)
-		if !written {
-			return cmp.Or(err, fs.ErrExist)
-		}
-		return nil
 	})
 }
 
@@ -111,10 +106,7 @@ func (f *files) Remove(path string) error {
 		if err := f.lease.Check(tx); err != nil {
 			return err
 		}
-		if removed, err := tx.Affect("DELETE"+fromFiles+"= $3", f.row.ID, f.journal, path); !removed {
-			return cmp.Or(err, fs.ErrNotExist)
-		}
-		return nil
+		return tx.Change(fs.ErrNotExist, "DELETE"+fromFiles+"= $3", f.row.ID, f.journal, path)
 	})
 }
 

@@ -72,11 +72,8 @@ func (l *Lease) write(work func(*db.Tx) error) error {
 		return failure
 	}
 	err := l.node.db.Write(context.Background(), func(tx *db.Tx) error {
-		held, err := tx.Affect("UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2",
+		err := tx.Change(ErrLost, "UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2",
 			l.ID, l.Fence, tx.Now, count, state, !l.progressed)
-		if err == nil && !held {
-			err = ErrLost
-		}
 		if err == nil && len(events) > 0 {
 			err = tx.Exec("INSERT INTO session_events (session_id, number, data) VALUES ($1, $2, $3)", l.ID, count, events)
 		}

@@ -7,7 +7,6 @@ package sessions
 
 import (
 	"cmp"
-	"fmt"
 
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/db"
@@ -103,15 +102,8 @@ type Filter struct{ Workflow, Mode, Status string }
 
 // List gives the newest first.
 func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
-	query, args := selectRows+" WHERE environment_id = $1 AND id < $2 AND mode <> '"+Evaluating+"'", []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
-	for _, match := range [][2]string{{"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
-		if match[1] != "" {
-			args = append(args, match[1])
-			query += fmt.Sprintf(" AND %s = $%d", match[0], len(args))
-		}
-	}
-	rows, err := db.All[Row](tx, query+" ORDER BY id DESC LIMIT $3", args...)
-	return db.PageOf(c, rows, func(r Row) string { return r.ID }), err
+	return db.Newest(tx, c, func(r Row) string { return r.ID }, selectRows+" WHERE environment_id = $1 AND mode <> '"+Evaluating+"'", environmentID,
+		db.Match{Column: "workflow", Value: f.Workflow}, db.Match{Column: "mode", Value: f.Mode}, db.Match{Column: "status", Value: f.Status})
 }
 
 // Records gives a journal's, where journal is what a child's id adds to the root's.

@@ -98,8 +98,8 @@ func (s Store) Delete(ctx context.Context, id string) error {
 		if err != nil || held {
 			return cmp.Or(err, session.ErrBusy)
 		}
-		if existed, err := tx.Affect("DELETE FROM session_records WHERE session_id = $1 AND journal = $2", row.ID, journal); err != nil || !existed {
-			return cmp.Or(err, session.ErrNotFound)
+		if err := tx.Change(session.ErrNotFound, "DELETE FROM session_records WHERE session_id = $1 AND journal = $2", row.ID, journal); err != nil {
+			return err
 		}
 		if journal == "" {
 			return row.Delete(tx)

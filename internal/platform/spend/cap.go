@@ -61,11 +61,7 @@ func (c Cap) Set(tx *db.Tx, environmentID string) error {
 
 // RemoveCap fails with a problem if there is none.
 func RemoveCap(tx *db.Tx, environmentID, workflow string) error {
-	removed, err := tx.Affect("DELETE FROM spend_caps WHERE environment_id = $1 AND workflow = $2", environmentID, workflow)
-	if err == nil && !removed {
-		return problem.NotFound("cap", workflow)
-	}
-	return err
+	return tx.Change(problem.NotFound("cap", workflow), "DELETE FROM spend_caps WHERE environment_id = $1 AND workflow = $2", environmentID, workflow)
 }
 
 // Span gives the start and the end of the period that holds a time. Both are zero for a session.

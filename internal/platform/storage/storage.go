@@ -114,9 +114,5 @@ func (f Folder) Put(tx *db.Tx, organization, path string, upload blob.Blob) (Sto
 
 // Remove deletes one file.
 func (f Folder) Remove(tx *db.Tx, path string) error {
-	removed, err := tx.Affect("DELETE FROM storage_files WHERE folder_id = $1 AND path = $2", f.ID, path)
-	if err == nil && !removed {
-		return problem.NotFound("file", path)
-	}
-	return err
+	return tx.Change(problem.NotFound("file", path), "DELETE FROM storage_files WHERE folder_id = $1 AND path = $2", f.ID, path)
 }
