@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 )
@@ -93,15 +92,24 @@ func (d *Disk) ReadDir(name string) ([]fs.DirEntry, error) {
 
 // WriteFile implements Writable.
 func (d *Disk) WriteFile(name string, content io.Reader, replace bool) (int64, error) {
+	return d.write(name, content, replace, true)
+}
+
+// WriteCached is WriteFile, except that the file outlives only the process until Flush.
+func (d *Disk) WriteCached(name string, content io.Reader, replace bool) (int64, error) {
+	return d.write(name, content, replace, false)
+}
+
+func (d *Disk) write(name string, content io.Reader, replace, durable bool) (int64, error) {
 	return within(d, "write", name, func(root *os.Root) (int64, error) {
 		parent, err := openParent(root, path.Dir(name))
 		if err != nil {
 			return 0, err
 		}
 		defer parent.Close()
-		size, err := place(parent, path.Base(name), content, replace)
-		if err != nil {
-			return 0, err
+		size, err := place(parent, path.Base(name), content, replace, durable)
+		if err != nil || !durable {
+			return size, err
 		}
 		return size, SyncDir(parent, ".")
 	})
@@ -125,7 +133,7 @@ func openParent(root *os.Root, dir string) (*os.Root, error) {
 }
 
 // place writes under a temporary name, so that name is never seen half written.
-func place(dir *os.Root, name string, content io.Reader, replace bool) (int64, error) {
+func place(dir *os.Root, name string, content io.Reader, replace, durable bool) (int64, error) {
 	mode := fs.FileMode(0o644)
 	if old, err := dir.Lstat(name); err == nil {
 		if !replace {
@@ -139,7 +147,10 @@ func place(dir *os.Root, name string, content io.Reader, replace bool) (int64, e
 		return 0, err
 	}
 	size, err := io.Copy(file, content)
-	if err = cmp.Or(err, file.Sync(), file.Close()); err == nil {
+	if err == nil && durable {
+		err = file.Sync()
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
 		if replace {
 			if err = dir.Rename(partial, name); err == nil {
 				return size, nil
@@ -163,16 +174,4 @@ func (d *Disk) Remove(name string) error {
 		return struct{}{}, SyncDir(root, path.Dir(name))
 	})
 	return err
-}
-
-// SyncDir makes the names in a directory durable.
-func SyncDir(root *os.Root, name string) error {
-	if runtime.GOOS == "windows" {
-		return nil // a directory cannot be opened for syncing there
-	}
-	dir, err := root.Open(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
 }

@@ -14,10 +14,15 @@ import (
 )
 
 // A journal is lines of "<CRC-32 in 8 hex digits> <JSON>". The first is a header.
+// Among the records, "+" starts the copy of a file, and "=" ends the need for the copies so far.
 
 const (
-	formatVersion = 1
-	sumDigits     = 8
+	formatVersion = 2
+	// copiesSince is the first format with copies. An older journal stays in its own.
+	copiesSince = 2
+	sumDigits   = 8
+
+	copyMark, flushedMark = "+", "="
 )
 
 type header struct {
@@ -43,9 +48,11 @@ func payloadOf(line []byte) ([]byte, bool) {
 
 // contents is the sound part of a journal.
 type contents struct {
-	session string
+	header
 	records [][]byte
-	size    int64
+	// copies are those that are still needed.
+	copies [][]byte
+	size   int64
 }
 
 // parse drops a torn tail, which is all that a crash can leave. A bad line with
@@ -70,9 +77,15 @@ func parse(data []byte) (contents, error) {
 			if head.Format > formatVersion {
 				return contents{}, fmt.Errorf("it was written by a newer archmax (journal format %d); upgrade to open it", head.Format)
 			}
-			sound.session, sound.size = head.Session, int64(len(line))
+			sound.header = head
+		case string(payload) == flushedMark:
+			sound.copies = nil
+		case bytes.HasPrefix(payload, []byte(copyMark)):
+			sound.copies = append(sound.copies, payload[len(copyMark):])
 		default:
 			sound.records = append(sound.records, payload)
+		}
+		if ok {
 			sound.size += int64(len(line))
 		}
 	}
@@ -92,8 +105,8 @@ func readJournal(path, id string) (contents, error) {
 	if err != nil {
 		return contents{}, fmt.Errorf("%s: %w", path, err)
 	}
-	if sound.size > 0 && sound.session != id {
-		return contents{}, fmt.Errorf("%s: %w: %q", path, errOtherSession, sound.session)
+	if sound.size > 0 && sound.Session != id {
+		return contents{}, fmt.Errorf("%s: %w: %q", path, errOtherSession, sound.Session)
 	}
 	return sound, nil
 }
@@ -123,7 +136,7 @@ func readID(path string) (string, error) {
 		case err != nil:
 			return "", fmt.Errorf("%s: %w", path, err)
 		case len(sound.records) > 0:
-			return sound.session, nil
+			return sound.Session, nil
 		case errors.Is(readErr, io.EOF):
 			return "", nil
 		case readErr != nil:

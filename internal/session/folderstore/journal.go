@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"github.com/gofrs/flock"
 
@@ -20,7 +21,10 @@ type journal struct {
 	id    string
 	path  string
 	lock  *flock.Flock
+	files *files
 
+	// mu is needed because files, which are used concurrently, append too.
+	mu         sync.Mutex
 	file       *os.File // open from the first Append until one fails
 	unsynced   bool
 	dirsSynced bool
@@ -30,17 +34,22 @@ func (j *journal) Records() [][]byte { return j.records }
 
 func (j *journal) dir() string { return filepath.Join(j.store.dir, folderName(j.id)) }
 
-func (j *journal) Files() folder.Writable { return folder.Dir(j.dir()) }
+func (j *journal) Files() folder.Writable { return j.files }
 
-func (j *journal) Append(_ context.Context, record []byte) error {
+func (j *journal) Append(_ context.Context, record []byte) error { return j.append(record) }
+
+func (j *journal) append(payload []byte) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if err := j.open(); err != nil {
 		return err
 	}
 	var lines []byte
 	if j.size == 0 {
-		lines = appendLine(lines, value.JSON(header{Format: formatVersion, Session: j.id}))
+		j.header = header{Format: formatVersion, Session: j.id}
+		lines = appendLine(lines, value.JSON(j.header))
 	}
-	lines = appendLine(lines, record)
+	lines = appendLine(lines, payload)
 	if _, err := j.file.WriteAt(lines, j.size); err != nil {
 		// Opening it again cuts off whatever part was written.
 		err = errors.Join(err, j.file.Close())
@@ -68,7 +77,18 @@ func (j *journal) open() error {
 	return nil
 }
 
-func (j *journal) Sync(context.Context) error {
+// takesCopies is false until this hold has stored a record: a firing that is refused leaves the journal as it was.
+func (j *journal) takesCopies() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.file != nil && j.Format >= copiesSince
+}
+
+func (j *journal) Sync(context.Context) error { return j.sync() }
+
+func (j *journal) sync() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	if !j.unsynced {
 		return nil
 	}
@@ -121,9 +141,9 @@ func (j *journal) erase() error {
 }
 
 func (j *journal) Release() error {
-	var err error
+	err := j.files.release()
 	if j.file != nil {
-		err = j.file.Close()
+		err = errors.Join(err, j.file.Close())
 	}
 	if _, statErr := os.Stat(j.path); errors.Is(statErr, fs.ErrNotExist) {
 		// There is no session, so leave no trace of the hold. A directory that

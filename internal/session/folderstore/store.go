@@ -43,7 +43,9 @@ func (s *Store) Hold(ctx context.Context, id string) (session.Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j.contents, err = readJournal(j.path, id)
+	if j.contents, err = readJournal(j.path, id); err == nil {
+		err = j.files.restore(j.copies)
+	}
 	if err != nil {
 		return nil, errors.Join(err, j.lock.Close())
 	}
@@ -56,7 +58,9 @@ func (s *Store) lock(ctx context.Context, id string) (*journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &journal{store: s, id: id, path: filepath.Join(dir, journalFile), lock: lock}, nil
+	j := &journal{store: s, id: id, path: filepath.Join(dir, journalFile), lock: lock}
+	j.files = &files{Disk: folder.Dir(j.dir()), journal: j, cached: map[string]bool{}}
+	return j, nil
 }
 
 // Read implements session.Store.

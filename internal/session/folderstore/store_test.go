@@ -94,7 +94,7 @@ func TestDamageBeforeTheTailIsNamedAndLeftAlone(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	store := New(t.TempDir())
 	path, _ := written(t, store, "s", `1`)
-	must(t, os.WriteFile(path, appendLine(appendLine(nil, []byte(`{"journal":2,"session":"s"}`)), []byte(`1`)), 0o600))
+	must(t, os.WriteFile(path, appendLine(appendLine(nil, []byte(`{"journal":3,"session":"s"}`)), []byte(`1`)), 0o600))
 	if _, err := store.Hold(t.Context(), "s"); err == nil || !strings.Contains(err.Error(), "newer archmax") {
 		t.Fatalf("got %v", err)
 	}
