@@ -1,0 +1,144 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// A cachedLayer is a layer that machines use, or are about to.
+type cachedLayer struct {
+	users int
+	// unpacking is held by the one user that may make the folder.
+	unpacking chan struct{}
+}
+
+func checkHash(hash string) error {
+	if len(hash) != 2*sha256.Size || !spelled(hash, digits+"abcdef", "") {
+		return invalid("%.80q is not a layer's hash", hash)
+	}
+	return nil
+}
+
+// hold keeps layers from Prune until release.
+func (h *Host) hold(hashes []string) (release func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, hash := range hashes {
+		if h.cached[hash] == nil {
+			h.cached[hash] = &cachedLayer{unpacking: make(chan struct{}, 1)}
+		}
+		h.cached[hash].users++
+	}
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		for _, hash := range hashes {
+			touch(h.path(layersDir, hash))
+			if h.cached[hash].users--; h.cached[hash].users == 0 {
+				delete(h.cached, hash)
+			}
+		}
+	}
+}
+
+type opener func(ctx context.Context, hash string) (io.ReadCloser, error)
+
+// cache unpacks a held layer, unless that was done before.
+func (h *Host) cache(ctx context.Context, hash string, open opener) error {
+	h.mu.Lock()
+	layer := h.cached[hash]
+	h.mu.Unlock()
+	select {
+	case layer.unpacking <- struct{}{}:
+		defer func() { <-layer.unpacking }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	dir := h.path(layersDir, hash)
+	if _, err := os.Stat(dir); err == nil {
+		touch(dir)
+		return nil
+	}
+	return h.fetch(ctx, hash, open, dir)
+}
+
+// fetch makes dir from a stored layer: whole, checked and on disk, or not at all.
+func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string) error {
+	stored, err := open(ctx, hash)
+	if err != nil {
+		return fmt.Errorf("open layer %.12s: %w", hash, err)
+	}
+	defer stored.Close()
+	scrap, sum := h.scratch(), sha256.New()
+	defer func() { _ = remove(context.WithoutCancel(ctx), scrap) }()
+	source := &meter{ctx: ctx, from: io.TeeReader(stored, sum)}
+	if err = asOwner(ctx, "unpack", scrap, source, nil); err == nil {
+		_, err = io.Copy(io.Discard, source)
+	}
+	if err := cmp.Or(source.err, err); err != nil {
+		return err
+	}
+	if hex.EncodeToString(sum.Sum(nil)) != hash {
+		return fmt.Errorf("the stored layer %.12s is damaged", hash)
+	}
+	folder, err := os.Open(scrap)
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	if err := unix.Syncfs(int(folder.Fd())); err != nil {
+		return err
+	}
+	return os.Rename(scrap, dir)
+}
+
+// store puts a stopped machine's folder in layers.
+func store(ctx context.Context, dir string, layers Layers, progress func(int64)) (hash string, size int64, err error) {
+	packed, packing := io.Pipe()
+	packErr := make(chan error, 1)
+	go func() {
+		err := asOwner(ctx, "pack", dir, nil, packing)
+		_ = packing.CloseWithError(err)
+		packErr <- err
+	}()
+	source := &meter{ctx: ctx, from: packed, report: progress}
+	hash, err = layers.Put(ctx, source)
+	_ = packed.Close()
+	if err := cmp.Or(source.err, err, <-packErr); err != nil {
+		return "", 0, err
+	}
+	return hash, source.count, nil
+}
+
+// A meter counts what is read, ends with its context, and remembers why its source failed.
+type meter struct {
+	ctx    context.Context
+	from   io.Reader
+	report func(int64)
+	count  int64
+	err    error
+}
+
+func (m *meter) Read(p []byte) (n int, err error) {
+	if err = m.ctx.Err(); err == nil {
+		n, err = m.from.Read(p)
+	}
+	before := m.count
+	m.count += int64(n)
+	if err != io.EOF {
+		m.err = cmp.Or(m.err, err)
+	}
+	if m.report != nil && (err == io.EOF || before>>20 != m.count>>20) {
+		m.report(m.count)
+	}
+	return n, err
+}

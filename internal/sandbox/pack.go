@@ -1,0 +1,133 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"archive/tar"
+	"cmp"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sys/unix"
+)
+
+// pack writes a stopped machine's own folder as a gzipped layer.
+func pack(layer io.Writer, dir string, shift int, left bounds) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	zipped, _ := gzip.NewWriterLevel(layer, gzip.BestSpeed)
+	p := packer{out: tar.NewWriter(zipped), shift: shift, left: left, linked: map[uint64]string{}}
+	if err := p.folder(root, "."); err != nil {
+		return err
+	}
+	return cmp.Or(p.out.Close(), zipped.Close())
+}
+
+type packer struct {
+	out   *tar.Writer
+	shift int
+	left  bounds
+	// linked holds the first name of each file that has several.
+	linked map[uint64]string
+}
+
+func (p *packer) header(header *tar.Header) error {
+	if err := p.left.take(header); err != nil {
+		return err
+	}
+	return p.out.WriteHeader(header)
+}
+
+func (p *packer) folder(dir *os.Root, name string) error {
+	listing, err := dir.Open(".")
+	if err != nil {
+		return err
+	}
+	mark := make([]byte, 1)
+	_, _ = unix.Fgetxattr(int(listing.Fd()), opaqueAttribute, mark)
+	names, err := listing.Readdirnames(0)
+	if err := cmp.Or(err, listing.Close()); err != nil {
+		return err
+	}
+	if mark[0] == 'y' {
+		if err := p.header(&tar.Header{Name: path.Join(name, opaqueName)}); err != nil {
+			return err
+		}
+	}
+	slices.Sort(names)
+	for _, base := range names {
+		if err := p.entry(dir, base, path.Join(name, base)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *packer) entry(dir *os.Root, base, name string) error {
+	info, err := dir.Lstat(base)
+	if err != nil {
+		return err
+	}
+	stat := info.Sys().(*syscall.Stat_t)
+	header := &tar.Header{
+		Name: name, Mode: int64(stat.Mode & 0o7777), ModTime: info.ModTime().Truncate(time.Second),
+		Uid: max(int(stat.Uid)-p.shift, 0), Gid: max(int(stat.Gid)-p.shift, 0),
+	}
+	switch kind := info.Mode().Type(); {
+	case strings.HasPrefix(base, whiteoutPrefix):
+		return nil // the format would read it as a deletion
+	case kind&fs.ModeCharDevice != 0:
+		return p.header(&tar.Header{Name: path.Join(path.Dir(name), whiteoutPrefix+base)})
+	case kind == fs.ModeDir:
+		header.Typeflag, header.Name = tar.TypeDir, name+"/"
+		below, err := dir.OpenRoot(base)
+		if err != nil {
+			return err
+		}
+		defer below.Close()
+		if err := p.header(header); err != nil {
+			return err
+		}
+		return p.folder(below, name)
+	case kind == fs.ModeSymlink:
+		header.Typeflag = tar.TypeSymlink
+		if header.Linkname, err = dir.Readlink(base); err != nil {
+			return err
+		}
+	case kind == fs.ModeNamedPipe:
+		header.Typeflag = tar.TypeFifo
+	case kind != 0:
+		return nil // a socket means nothing without its process
+	case p.linked[stat.Ino] != "":
+		header.Typeflag, header.Linkname = tar.TypeLink, p.linked[stat.Ino]
+	default:
+		if stat.Nlink > 1 {
+			p.linked[stat.Ino] = name
+		}
+		header.Size = info.Size()
+		return p.file(dir, base, header)
+	}
+	return p.header(header)
+}
+
+func (p *packer) file(dir *os.Root, base string, header *tar.Header) error {
+	file, err := dir.Open(base)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = p.header(header); err == nil {
+		_, err = io.Copy(p.out, file)
+	}
+	return err
+}

@@ -1,0 +1,163 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// A mark tells which command a process descends from. It is the process's limit on file locks,
+// which Linux does not enforce but hands down, through setsid, su and an emptied environment alike.
+// Unlike a cgroup, it needs no privilege.
+type mark uint64
+
+const initMark mark = 1 << 30
+
+// attach finds the machine's processes and cgroups, and gives its first process's id on the host.
+func (m *Machine) attach() (pid int, err error) {
+	var state struct {
+		Pid     int               `json:"init_process_pid"`
+		Cgroups map[string]string `json:"cgroup_paths"`
+	}
+	text, err := os.ReadFile(m.host.path(stateDir, m.id, "state.json"))
+	if err := cmp.Or(err, json.Unmarshal(text, &state)); err != nil {
+		return 0, fmt.Errorf("read the runtime's state: %w", err)
+	}
+	m.cgroups = state.Cgroups
+	// The first process is the image's, and may have changed its root to one with a false /proc.
+	root, err := os.OpenRoot(fmt.Sprintf("/proc/%d/root", state.Pid))
+	if err != nil {
+		return 0, err
+	}
+	defer root.Close()
+	proc, err := root.OpenRoot("proc")
+	if err != nil {
+		return 0, err
+	}
+	var disk unix.Statfs_t
+	dir, err := proc.Open(".")
+	if err == nil {
+		err = cmp.Or(unix.Fstatfs(int(dir.Fd()), &disk), dir.Close())
+	}
+	if err != nil || disk.Type != unix.PROC_SUPER_MAGIC {
+		_ = proc.Close()
+		return 0, invalid("the image's /bin/sh is not a shell")
+	}
+	m.proc = proc
+	return state.Pid, nil
+}
+
+// each visits the machine's processes. An open folder in /proc stands for its process even if the id is reused.
+func (m *Machine) each(visit func(process *os.Root)) {
+	listing, err := m.proc.Open(".")
+	if err != nil {
+		return
+	}
+	defer listing.Close()
+	names, _ := listing.Readdirnames(0)
+	for _, name := range names {
+		if !spelled(name, digits, "") {
+			continue
+		}
+		if process, err := m.proc.OpenRoot(name); err == nil {
+			visit(process)
+			_ = process.Close()
+		}
+	}
+}
+
+func signal(process *os.Root, signal unix.Signal) {
+	if dir, err := process.Open("."); err == nil {
+		_ = unix.PidfdSendSignal(int(dir.Fd()), signal, nil, 0)
+		_ = dir.Close()
+	}
+}
+
+// killInit ends the first process, with which Linux ends the rest.
+func (m *Machine) killInit() {
+	if process, err := m.proc.OpenRoot("1"); err == nil {
+		signal(process, unix.SIGKILL)
+		_ = process.Close()
+	}
+}
+
+// kill ends the processes of the chosen commands, and says whether there were any.
+func (m *Machine) kill(chosen func(mark) bool) (found bool) {
+	sweep := func(with unix.Signal) (count int) {
+		m.each(func(process *os.Root) {
+			limits, _ := process.ReadFile("limits")
+			if of := mark(number(limits, "Max file locks", 1)); len(limits) > 0 && of != initMark && chosen(of) {
+				signal(process, with)
+				count++
+			}
+		})
+		return count
+	}
+	// They are stopped first, or a flood would fill each place that a kill frees.
+	for deadline := time.Now().Add(2 * time.Second); sweep(unix.SIGSTOP) > 0; time.Sleep(2 * time.Millisecond) {
+		found = true
+		sweep(unix.SIGSTOP)
+		if sweep(unix.SIGKILL); time.Now().After(deadline) {
+			break
+		}
+	}
+	return found
+}
+
+// written is the bytes that the machine's processes, and those that they have reaped, have sent to disk.
+func (m *Machine) written() (bytes int64) {
+	m.each(func(process *os.Root) {
+		counts, _ := process.ReadFile("io")
+		bytes += number(counts, "write_bytes:", 0)
+	})
+	return bytes
+}
+
+// A strain counts the times that the machine has met its limits.
+type strain struct{ memory, processes int64 }
+
+func (m *Machine) strain() (s strain) {
+	read := func(controller, file string) []byte {
+		// Version 2 has one folder, under no name.
+		text, _ := os.ReadFile(filepath.Join(cmp.Or(m.cgroups[controller], m.cgroups[""]), file))
+		return text
+	}
+	if m.support.MemoryLimit {
+		s.memory = number(append(read("memory", "memory.oom_control"), read("memory", "memory.events")...), "oom_kill ", 0)
+	}
+	if m.support.ProcessLimit {
+		s.processes = number(read("pids", "pids.events"), "max ", 0)
+	}
+	return s
+}
+
+// crowded says that the machine has too few places left for runc, whose threads count, to start a command.
+func (m *Machine) crowded() bool {
+	var threads int64
+	m.each(func(process *os.Root) {
+		status, _ := process.ReadFile("status")
+		threads += number(status, "Threads:", 0)
+	})
+	return threads > int64(m.limits.Processes)-8
+}
+
+// number gives a column of the line that starts with label, or 0.
+func number(text []byte, label string, column int) (n int64) {
+	for line := range strings.Lines(string(text)) {
+		if rest, ok := strings.CutPrefix(line, label); ok {
+			if fields := strings.Fields(rest); column < len(fields) {
+				n, _ = strconv.ParseInt(fields[column], 10, 64)
+			}
+		}
+	}
+	return n
+}

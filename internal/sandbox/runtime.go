@@ -1,0 +1,134 @@
+//go:build linux
+
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// hostCommand is a program of the host. It gets none of the server's environment but PATH, nor its terminal's signals.
+func hostCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+func runOnHost(cmd *exec.Cmd) error {
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", filepath.Base(cmd.Path), err, bytes.TrimSpace(output))
+	}
+	return nil
+}
+
+func (h *Host) runc(ctx context.Context, args ...string) *exec.Cmd {
+	return hostCommand(ctx, h.options.Runtime, append([]string{"--root", h.path(stateDir)}, args...)...)
+}
+
+// overlay gives the root's mount options, relative to the machine's folder, where numbered links
+// lead to its layers. So they stay short, and tell the machine nothing of the host.
+func (m *Machine) overlay() string {
+	lower := make([]string, len(m.snapshot.Layers))
+	for i := range lower {
+		lower[i] = "lower/" + strconv.Itoa(len(lower)-1-i)
+	}
+	// Unless it is volatile, an overlay flushes the host's whole disk when it is unmounted.
+	return "userxattr,volatile,upperdir=upper,workdir=work,lowerdir=" + strings.Join(lower, ":")
+}
+
+// rootMountPoint is an empty folder that anyone can reach. A machine's root is nobody on the
+// host, and cannot pass through the data folder.
+const rootMountPoint = "/run/archmax-root"
+
+// startOnRoot starts runc where the machine's root is mounted. The mount is in a namespace that
+// ends with runc, so the host never sees it and a crash cannot leave it.
+func (m *Machine) startOnRoot(runc *exec.Cmd) error {
+	if rootless() {
+		return runc.Start()
+	}
+	if err := os.MkdirAll(rootMountPoint, 0o755); err != nil {
+		return err
+	}
+	return onSpareThread(func() error {
+		err := unix.Unshare(unix.CLONE_NEWNS)
+		if err == nil {
+			err = unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
+		}
+		if err == nil {
+			err = unix.Chdir(m.dir)
+		}
+		if err == nil {
+			err = unix.Mount("overlay", rootMountPoint, "overlay", unix.MS_NODEV, m.overlay())
+		}
+		if err != nil {
+			return fmt.Errorf("mount the root: %w", err)
+		}
+		return runc.Start()
+	})
+}
+
+// onSpareThread runs f on a thread that ends with it.
+func onSpareThread(f func() error) error {
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() != os.Getpid() {
+			result <- f()
+			return
+		}
+		// The main thread cannot end. While it is held here, the next try gets another.
+		defer runtime.UnlockOSThread()
+		result <- onSpareThread(f)
+	}()
+	return <-result
+}
+
+// lock gives a file that stays locked while any process that inherited it lives.
+func (h *Host) lock(id string) (*os.File, error) {
+	file, err := os.OpenFile(h.path(machinesDir, id, "lock"), os.O_CREATE|os.O_RDONLY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// destroy ends what is left of a machine, and waits for its runc and slirp4netns to exit.
+func (h *Host) destroy(ctx context.Context, id string) error {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	for pause := time.Millisecond; ; pause = min(2*pause, time.Second) {
+		lock, err := h.lock(id)
+		if err == nil {
+			_ = lock.Close()
+		}
+		if _, stateErr := os.Stat(h.path(stateDir, id)); stateErr == nil {
+			err = errors.Join(err, runOnHost(h.runc(ctx, "delete", "--force", id)))
+		}
+		if err == nil || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return fmt.Errorf("end machine %s: %w", id, err)
+		}
+	}
+}
