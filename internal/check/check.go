@@ -85,6 +85,7 @@ func (c *checker) run(tree *workspace.Workspace) {
 	c.checkReferences()
 	c.checkScripts()
 	c.checkDelegations()
+	c.checkInvariants(tree.Mounts())
 	c.checkCases()
 	c.elsewhere = append(c.elsewhere, tree.Diagnostics()...)
 }

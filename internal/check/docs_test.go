@@ -48,9 +48,8 @@ func TestEveryCodeIsDocumented(t *testing.T) {
 	for _, name := range []string{"check", "workflow", "workspace", "yamldoc"} {
 		maps.Copy(codes, setOf(captures(`"([a-z]+\.[a-z-]+)"`, read(t, "internal/"+name+"/*.go"))))
 	}
-	for _, file := range []string{"workflow.yaml", "workflow.md", "workflow.y"} {
-		delete(codes, file)
-	}
+	isFileName := regexp.MustCompile(`\.(y|ya?ml|md)$`).MatchString
+	maps.DeleteFunc(codes, func(code string, _ bool) bool { return isFileName(code) })
 	for _, code := range captures("(?m)^\\| `([^`]+)` \\| (?:Fatal|Error|Warning) \\|", read(t, "docs/diagnostics.md")) {
 		if !codes[code] {
 			t.Errorf("%s is documented twice, or is not in the source", code)

@@ -41,7 +41,7 @@ const (
 // commands is the table that help and completion come from.
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.initCommand(), a.validateCommand(), a.testCommand(), a.graphCommand(), a.schemaCommand(),
+		a.initCommand(), a.validateCommand(), a.testCommand(), a.verifyCommand(), a.diffCommand(), a.graphCommand(), a.schemaCommand(),
 		a.runCommand(), a.chatCommand(),
 		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
 		a.serveCommand(), a.adminCommand(), a.loginCommand(), a.logoutCommand(),

@@ -11,18 +11,25 @@ import (
 func (a *app) schemaCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "schema [options]",
-		Short:   "Print the JSON Schema of workflow.yaml or a case, for editors",
+		Short:   "Print the JSON Schema of workflow.yaml, a case or invariants.yaml, for editors",
 		Example: "archmax schema > workflow.schema.json\narchmax schema --case > case.schema.json",
 		GroupID: groupAuthor,
 		Args:    takes(),
 	}
 	ofCase := cmd.Flags().Bool("case", false, "Print the schema of a test case")
-	cmd.Run = func(*cobra.Command, []string) {
+	ofInvariants := cmd.Flags().Bool("invariants", false, "Print the schema of invariants.yaml")
+	cmd.RunE = func(*cobra.Command, []string) error {
 		schema := archmax.WorkflowSchema
-		if *ofCase {
+		switch {
+		case *ofCase && *ofInvariants:
+			return usagef("give --case or --invariants, not both")
+		case *ofCase:
 			schema = archmax.CaseSchema
+		case *ofInvariants:
+			schema = archmax.InvariantsSchema
 		}
 		a.out.line(plain(strings.TrimSpace(string(schema()))))
+		return nil
 	}
 	return cmd
 }

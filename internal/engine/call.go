@@ -92,15 +92,14 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 	ctx, end := r.traceTool(ctx, c)
 	defer func() { end(res.status) }()
 	c.args = policy.NormalizeArgs(c.name, c.args)
-	if verdict := r.policy.Decide(r.governed(c)); !verdict.Allowed {
+	verdict, err := r.govern(ctx, c)
+	if !verdict.Allowed {
 		return r.block(c, verdict)
 	}
-	if c.tool.delegate != nil {
-		if refusal, fits := r.vet(c); !fits {
-			return r.block(c, refusal)
-		}
+	if err == nil {
+		err = r.prepare(ctx, c)
 	}
-	if err := r.prepare(ctx, c); err != nil {
+	if err != nil {
 		return failed("Error: this call did not run: %v", err)
 	}
 	return r.execute(ctx, c)

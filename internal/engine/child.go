@@ -98,7 +98,7 @@ func (r *run) record(c *change, child session.Child, got report, started time.Ti
 	c.emit(event)
 }
 
-// withChild holds a child's session under this one's denials.
+// withChild holds a child's session under this one's denials and invariants.
 func (r *run) withChild(ctx context.Context, child session.Child, work func(*run) report) report {
 	machine, err := r.engine.Load(ctx, child.Workflow)
 	if err != nil {
@@ -109,7 +109,7 @@ func (r *run) withChild(ctx context.Context, child session.Child, work func(*run
 		return report{err: err}
 	}
 	defer held.release()
-	held.parent, held.emitting, held.policy = r, r.emitting, machine.policy.Under(r.policy, r.values())
+	held.parent, held.emitting, held.policy = r, r.emitting, held.policy.Under(r.policy, child.State, r.values())
 	return work(held)
 }
 

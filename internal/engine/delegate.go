@@ -39,16 +39,23 @@ func (e *Engine) delegateTools(w *workflow.Workflow) []*tool {
 	return tools
 }
 
+// DelegationTool is what the rules know of a call to a workflow with this manual trigger.
+func DelegationTool(name string, manual *workflow.Trigger) policy.Tool {
+	tool := policy.Tool{Name: name}
+	for _, param := range manual.Requires {
+		if param.Type == workflow.TypeFile {
+			tool.Paths = append(tool.Paths, policy.PathArg{Name: param.Name, Access: policy.Read})
+		}
+	}
+	return tool
+}
+
 func (d *delegate) tool() *tool {
 	t := &tool{Tool: policy.Tool{Name: workflow.DelegationPrefix + d.slug}, delegate: d, acts: true, run: runChild}
 	if d.manual == nil {
 		return t // without a spec it is never offered
 	}
-	for _, param := range d.manual.Requires {
-		if param.Type == workflow.TypeFile {
-			t.Paths = append(t.Paths, policy.PathArg{Name: param.Name, Access: policy.Read})
-		}
-	}
+	t.Tool = DelegationTool(t.Name, d.manual)
 	about := fmt.Sprintf("Runs the workflow '%s'", d.slug)
 	if !blank(d.workflow.Title) {
 		about += " (" + d.workflow.Title + ")"

@@ -34,9 +34,11 @@ import (
 const (
 	defaultRecursionLimit = 400
 	defaultToolTimeout    = 5 * time.Minute
-	defaultMaxDepth       = 3
 	defaultMaxChildren    = 4
 )
+
+// DefaultMaxDepth is how deep sub-workflows nest unless the host says otherwise.
+const DefaultMaxDepth = 3
 
 // Config is what a host supplies. The first four fields are required.
 type Config struct {
@@ -167,7 +169,7 @@ func New(config Config) (*Engine, error) {
 		config.Now = time.Now
 	}
 	config.ToolTimeout = cmp.Or(config.ToolTimeout, defaultToolTimeout)
-	config.MaxDepth, config.MaxChildren = cmp.Or(config.MaxDepth, defaultMaxDepth), cmp.Or(config.MaxChildren, defaultMaxChildren)
+	config.MaxDepth, config.MaxChildren = cmp.Or(config.MaxDepth, DefaultMaxDepth), cmp.Or(config.MaxChildren, defaultMaxChildren)
 	if config.Tracing == nil {
 		config.Tracing = noop.NewTracerProvider()
 	}

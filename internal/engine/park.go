@@ -150,6 +150,7 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	}
 	c := r.begin(invokeDecide)
 	c.store(session.Entry{Resume: true}, r.step(session.StepHuman, edge.To, choice.Comment))
+	c.store(session.Entry{Decided: &workflow.Approval{State: decision.State, Edge: edge.Type}})
 	c.note(session.NoteDecision, note)
 	c.emit(Event{Type: EventDecided, State: decision.State, To: edge.To})
 	c.emit(crossing(decision.State, edge.To)...)
@@ -211,6 +212,9 @@ func (r *run) commitDelivery(ctx context.Context, f Firing) error {
 		c.emit(Event{Type: EventParkMessage, State: state, Direction: "inbound", Text: f.Message})
 	}
 	c.emit(Event{Type: EventStateEnter, State: state})
+	if err := r.lapseOnDelivery(ctx, &c, f.Variables); err != nil {
+		return err
+	}
 	return r.commit(ctx, c)
 }
 

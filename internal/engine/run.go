@@ -25,7 +25,7 @@ type run struct {
 	journal session.Journal
 	session *session.Session
 	tree    *workspace.Tree
-	// policy is the machine's, under the denials of any ancestors.
+	// policy is the machine's, under the denials and invariants of any ancestors.
 	policy *policy.Policy
 	offers sync.Map // offerKey → *offer
 	repl   script.REPL
@@ -38,6 +38,8 @@ type run struct {
 
 	// emitting orders the events of a root session and its children.
 	emitting *sync.Mutex
+	// counting, in a root, orders the calls that draw on an approval in it or its children.
+	counting sync.Mutex
 	// mu orders commits.
 	mu sync.Mutex
 	// storeErr is the first failure to store. Nothing runs after it.
@@ -72,9 +74,10 @@ func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
 		return nil, errors.Join(err, journal.Release())
 	}
 	r := &run{
-		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()), policy: m.policy,
+		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
 		childSlots: make(chan struct{}, m.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
 	}
+	r.policy = m.policy.Following(r)
 	r.dispatched.Store(int64(s.Dispatched))
 	return r, nil
 }

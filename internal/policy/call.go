@@ -69,4 +69,8 @@ const (
 	RuleAllowed            = "tool.allowed"
 	RuleUnresolvedVariable = "tool.unresolved-variable"
 	RuleNotAllowed         = "tool.not-allowed"
+	RuleNever              = "invariant.never"
+	RuleOnlyIn             = "invariant.only-in"
+	RuleOnlyAfter          = "invariant.only-after"
+	RuleMaxCalls           = "invariant.max-calls"
 )

@@ -46,6 +46,16 @@ var rules = [...]func(*decision) *Verdict{
 // Decide allows or blocks a call.
 func (p *Policy) Decide(call Call) Verdict {
 	d := p.begin(call)
+	verdict := d.byRules()
+	if verdict.Allowed {
+		if refusal := d.invariants(); refusal != nil {
+			return *refusal
+		}
+	}
+	return verdict
+}
+
+func (d *decision) byRules() Verdict {
 	for _, rule := range rules {
 		if verdict := rule(d); verdict != nil {
 			return *verdict
@@ -264,11 +274,14 @@ func (d *decision) grants() Verdict {
 	return *d.notAllowed()
 }
 
+func (p *Policy) hasOpenZone(tool string) bool {
+	return isFileTool(tool) || slices.Contains(p.host.AlwaysOn, tool)
+}
+
 // openZone gives the rule, if any, under which no grant's guard applies: a
 // call that stays in the scratchpad and only reads the offload folders.
 func (d *decision) openZone() string {
-	name := d.Tool.Name
-	if len(d.paths) == 0 || !isFileTool(name) && !slices.Contains(d.policy.host.AlwaysOn, name) || !d.policy.hasEntry(d.state, d.Tool) {
+	if len(d.paths) == 0 || !d.policy.hasOpenZone(d.Tool.Name) || !d.policy.hasEntry(d.state, d.Tool) {
 		return ""
 	}
 	rule := RuleOffloadRead

@@ -172,10 +172,10 @@ func TestAChildIsBoundByEveryAncestorsForbidAlways(t *testing.T) {
 	tour := policy.New(parse(t, "tour", machine(
 		"tools: { forbid_always: [glob] }\nskills: { forbid_always: [sound] }\nmounts: { forbid_always: [props] }", "tools: { forbid: [grep] }")), theatre)
 	season := policy.New(parse(t, "season", machine(
-		`tools: { allow_always: [upload], forbid_always: [{ tool: write_file, paths: "${{sealed}}/**" }] }`, "")), theatre).Under(tour, nil)
+		`tools: { allow_always: [upload], forbid_always: [{ tool: write_file, paths: "${{sealed}}/**" }] }`, "")), theatre).Under(tour, "stage", nil)
 	own := build(t, "skills: { allow_always: [sound] }", "")
 	variables := object(t, `{"sealed":"reviews"}`)
-	child := own.Under(season, variables)
+	child := own.Under(season, "stage", variables)
 	variables["sealed"] = "changed"
 
 	steering := withVariables(t, agent, `{"sealed":"elsewhere"}`)
@@ -185,7 +185,7 @@ func TestAChildIsBoundByEveryAncestorsForbidAlways(t *testing.T) {
 		"grep": "tool.allowed", "upload": "tool.not-allowed",
 	})
 	expect(t, child, hook, verdicts{"glob": "tool.forbidden", "ls props": "mount.forbidden"})
-	expect(t, own.Under(season, nil), steering, verdicts{"write_file other/a": "tool.forbidden"})
+	expect(t, own.Under(season, "stage", nil), steering, verdicts{"write_file other/a": "tool.forbidden"})
 	expect(t, own, agent, verdicts{"glob": "tool.allowed"})
 
 	if reason := child.Decide(fill(t, agent, "glob")).Reason; !strings.Contains(reason, "'tour'") {

@@ -14,6 +14,7 @@ import (
 type entry struct {
 	tool, connection string
 	guards           []guard
+	written          workflow.ToolEntry
 }
 
 // A guard wants an argument to match one of its patterns. Without an argument
@@ -31,19 +32,23 @@ type test struct {
 }
 
 func (p *Policy) compile(written workflow.ToolEntry) *entry {
-	e := &entry{tool: written.Tool, connection: written.Connection}
-	if len(written.Paths) > 0 {
-		e.guards = append(e.guards, guard{patterns: newPatterns(written.Paths)})
-	}
-	for _, arg := range written.Args {
-		e.guards = append(e.guards, guard{arg: strings.Split(arg.Name, "."), patterns: newPatterns(arg.Globs)})
-	}
+	e := &entry{tool: written.Tool, connection: written.Connection, guards: guardsOf(written), written: written}
 	for _, g := range e.guards {
 		if g.forPath(Builtin(e.tool)) {
 			p.noteSegmentReferences(g)
 		}
 	}
 	return e
+}
+
+func guardsOf(written workflow.ToolEntry) (guards []guard) {
+	if len(written.Paths) > 0 {
+		guards = append(guards, guard{patterns: newPatterns(written.Paths)})
+	}
+	for _, arg := range written.Args {
+		guards = append(guards, guard{arg: strings.Split(arg.Name, "."), patterns: newPatterns(arg.Globs)})
+	}
+	return guards
 }
 
 func newPatterns(written []workflow.Pattern) []pattern {

@@ -52,6 +52,8 @@ type Policy struct {
 	segmentReferences map[string][]reference
 
 	ancestors []ancestor // the parent first
+	// bindings are the invariants of the workflow, then of its ancestors.
+	bindings []binding
 }
 
 type state struct {
@@ -92,6 +94,9 @@ func New(w *workflow.Workflow, host Host) *Policy {
 		}
 		p.states[s.Slug] = &state{lists: p.index(s.Access), slug: s.Slug, kind: kind, terminal: s.Terminal()}
 	}
+	for _, written := range w.Invariants {
+		p.bindings = append(p.bindings, binding{Invariant: NewInvariant(written), slug: w.Slug})
+	}
 	for _, mount := range host.Mounts {
 		p.mounts.add(mount.Name, mount, mount.File)
 	}
@@ -104,13 +109,15 @@ func New(w *workflow.Workflow, host Host) *Policy {
 	return p
 }
 
-// Under gives p as a child of parent, bound by the forbid_always lists of
-// parent and of its ancestors. References in parent's denials resolve against
-// parentVariables, so nothing that the child sets can move them.
-func (p *Policy) Under(parent *Policy, parentVariables map[string]any) *Policy {
+// Under gives p as a child that parent calls from a state, bound by the
+// forbid_always lists and invariants of parent and of its ancestors. References
+// in parent's denials resolve against parentVariables, so nothing that the
+// child sets can move them.
+func (p *Policy) Under(parent *Policy, state string, parentVariables map[string]any) *Policy {
 	child := *p
 	nearest := ancestor{lists: parent.root, slug: parent.workflow.Slug, variables: maps.Clone(parentVariables)}
 	child.ancestors = append([]ancestor{nearest}, parent.ancestors...)
+	child.bindings = slices.Concat(p.bindings, parent.inherited(state))
 	return &child
 }
 

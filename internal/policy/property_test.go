@@ -57,7 +57,7 @@ func TestADenialAlwaysWinsAndNeverWidens(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		withDenials, name, path := drawPolicy(t), someTool.Draw(t, "denied tool"), somePath.Draw(t, "denied path")
 		before, after := withDenials(""), withDenials(fmt.Sprintf(`%s, { tool: "*", paths: %s }, `, name, path))
-		child := drawPolicy(t)("").Under(after, nil)
+		child := drawPolicy(t)("").Under(after, "stage", nil)
 		forCalls(t, func(call policy.Call) {
 			denied := call.Tool.Name == name
 			for _, arg := range call.Args {

@@ -22,10 +22,11 @@ func (p *Policy) Offers(state string, tool Tool) bool {
 
 // Visible gives the test of which canonical paths a call of ls, glob or grep
 // may show: none that is internal, in a skill or mount out of reach, or under
-// a "paths" denial of that tool or of every tool.
+// a "paths" denial of that tool or of every tool, or closed by an invariant.
 func (p *Policy) Visible(call Call) func(path string) bool {
 	d := p.begin(call)
-	hidden := d.hiddenBy(p.root, d.Variables)
+	closed, hidden := d.hiddenByInvariants()
+	hidden = append(hidden, d.hiddenBy(p.root, d.Variables)...)
 	if d.Caller != Hook {
 		hidden = append(hidden, d.hiddenBy(d.state.lists, d.Variables)...)
 	}
@@ -36,7 +37,7 @@ func (p *Policy) Visible(call Call) func(path string) bool {
 		if skill, ok := p.bundles.at(path); ok && !p.reachesSkill(d.state, d.Caller, skill) {
 			return false
 		}
-		if mount, ok := p.mounts.at(path); ok && !p.reachesMount(d.state, d.Caller, mount) {
+		if mount, ok := p.mounts.at(path); ok && (closed[mount.Name] || !p.reachesMount(d.state, d.Caller, mount)) {
 			return false
 		}
 		return !Internal(path) && all(hidden, func(t test) bool { return !t.matches(path) })

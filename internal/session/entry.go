@@ -7,6 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 // recordVersion is in every record, so one journal can span releases.
@@ -48,6 +49,19 @@ type Entry struct {
 	ChildEnded  string `json:"childEnded,omitempty"`
 	// Retried is a successful call that cancels one earlier Failure.
 	Retried *Attempt `json:"retried,omitempty"`
+
+	// Decided goes with a human step, and says what kind of choice it was.
+	Decided *workflow.Approval `json:"decided,omitempty"`
+	Used    *Use               `json:"used,omitempty"`
+	// Lapse ends every standing decision, as a turn and a reset do.
+	Lapse bool `json:"lapse,omitempty"`
+}
+
+// A Use counts one call against the decision that stands at a human state.
+type Use struct {
+	State string `json:"state"`
+	// Subject is what the invariant that bounds the calls is about.
+	Subject string `json:"subject"`
 }
 
 // A Turn opens a turn.

@@ -55,6 +55,17 @@ type Session struct {
 	Dispatched int
 	// Children are those that the agent waits for, in the order of their calls.
 	Children []Child
+
+	// Standing has, by human state, the latest decision that has not lapsed.
+	Standing map[string]Standing
+}
+
+// A Standing is a decision that invariants may rely on.
+type Standing struct {
+	// Edge is the type of the chosen transition.
+	Edge string
+	// Calls counts its uses by subject.
+	Calls map[string]int
 }
 
 // A Visit is the stay in the current state.
@@ -110,7 +121,22 @@ func (s *Session) Apply(e Entry) {
 		s.Children = slices.DeleteFunc(s.Children, func(c Child) bool { return c.SessionID == e.ChildEnded })
 	case e.Retried != nil:
 		s.forgive(*e.Retried)
+	case e.Decided != nil:
+		s.decided(e.Decided.State, Standing{Edge: e.Decided.Edge})
+	case e.Used != nil:
+		used := s.Standing[e.Used.State]
+		used.Calls = withCount(used.Calls, e.Used.Subject, used.Calls[e.Used.Subject]+1)
+		s.decided(e.Used.State, used)
+	case e.Lapse:
+		s.Standing = nil
 	}
+}
+
+func (s *Session) decided(state string, standing Standing) {
+	if s.Standing == nil {
+		s.Standing = map[string]Standing{}
+	}
+	s.Standing[state] = standing
 }
 
 func (s *Session) run() { s.Status, s.Park, s.End = Running, nil, nil }
@@ -119,7 +145,7 @@ func (s *Session) open(turn Turn) {
 	s.run()
 	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
-	s.Corrections, s.Children = nil, nil
+	s.Corrections, s.Children, s.Standing = nil, nil, nil
 	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
 	if turn.Enter != "" {
 		s.Acting = false
@@ -142,7 +168,7 @@ func (s *Session) step(step Step) {
 		s.Trigger = step.Reason
 	case StepSubWorkflow:
 	case StepReset:
-		s.Corrections = nil
+		s.Corrections, s.Standing = nil, nil
 		s.releaseAgentLocks()
 		s.enter(step.To)
 	default:

@@ -73,12 +73,8 @@ func readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
 }
 
 func readPatterns(entry, globs *yamldoc.Field) (patterns []Pattern, ok bool) {
-	// An empty list of paths would otherwise read as no guard at all.
-	if globs.Is(yamldoc.List) && len(globs.Node.Items) == 0 {
-		globs.Invalidf("must hold at least one glob")
-	}
 	ok = true
-	for _, field := range globs.OneOrMany() {
+	for _, field := range someOf(globs, "glob") {
 		source := field.Str()
 		template, code, problem := parsePattern(source)
 		if problem != "" {

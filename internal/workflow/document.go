@@ -21,9 +21,12 @@ type Document struct {
 	// AddsDefaultTools reports that tools.allow_always is written and extends
 	// the default tools.
 	AddsDefaultTools bool
+	// InvariantFields has the place of each of Partial's invariants.
+	InvariantFields []*yamldoc.Field
 
 	aboutFiles []diag.Diagnostic
 	reader     yamldoc.Reader
+	invariants yamldoc.Reader
 	root       *yamldoc.Field
 	outlines   map[*State]*outline
 	places     map[string][]yamldoc.Position // of the items kept from each list, by its path
@@ -34,7 +37,7 @@ type Gaps struct{ Tools, Skills, Mounts, Requires, Routes, HookKinds bool }
 
 // Diagnostics gives the findings by file, line and code.
 func (d *Document) Diagnostics() []diag.Diagnostic {
-	return slices.Concat(d.aboutFiles, d.reader.Diagnostics())
+	return slices.Concat(d.aboutFiles, d.invariants.Diagnostics(), d.reader.Diagnostics())
 }
 
 // Field follows keys from a state, or from the root if state is nil.

@@ -14,15 +14,16 @@ import (
 
 // Where a workspace keeps its workflows.
 const (
-	Folder    = "workflows"
-	SpecFile  = "workflow.yaml"
-	ProseFile = "WORKFLOW.md"
+	Folder         = "workflows"
+	SpecFile       = "workflow.yaml"
+	ProseFile      = "WORKFLOW.md"
+	InvariantsFile = "invariants.yaml"
 )
 
 // File gives the workspace path of a file in a workflow's directory.
 func File(slug, name string) string { return Folder + "/" + slug + "/" + name }
 
-// Load is Parse on the files of workflows/<slug>/.
+// Load is Parse on the files of workflows/<slug>/, with its invariants.
 func Load(authored fs.FS, slug string) (*Workflow, []diag.Diagnostic) {
 	return Open(authored, slug, nil).result()
 }
@@ -44,7 +45,11 @@ func Open(authored fs.FS, slug string, hostKeys []string) *Document {
 	if err != nil {
 		return unread(proseFile, yamldoc.CodeSyntax, "The file cannot be read: %v.", err)
 	}
-	return parse(slug, spec, prose, hostKeys)
+	d := parse(slug, spec, prose, hostKeys)
+	if d.Partial != nil {
+		d.addInvariants(authored)
+	}
+	return d
 }
 
 func unread(file, code, format string, args ...any) *Document {

@@ -8,3 +8,9 @@ var schema string
 // Schema gives the JSON Schema of workflow.yaml, for editors. It describes the
 // shape of every contract; only Parse decides whether a file loads.
 func Schema() []byte { return []byte(schema) }
+
+//go:embed invariants.schema.json
+var invariantsSchema string
+
+// InvariantsSchema gives the JSON Schema of invariants.yaml.
+func InvariantsSchema() []byte { return []byte(invariantsSchema) }

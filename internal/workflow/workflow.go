@@ -38,6 +38,8 @@ type Workflow struct {
 	// States and Triggers keep their written order.
 	States   []*State
 	Triggers []*Trigger
+	// Invariants come from a file of their own, and like scripts are not in the spec.
+	Invariants []Invariant
 	// Hash identifies the spec; Snapshot is the whole document as JSON.
 	Hash     string
 	Snapshot []byte

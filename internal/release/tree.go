@@ -1,0 +1,148 @@
+// Package release answers, from files alone, what to ask before a version goes
+// live: do its invariants hold on every path (verify.go, search.go), and what
+// may it do that the last one could not (diff.go and the files beside it).
+package release
+
+import (
+	"cmp"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
+)
+
+const mountsFolder = ".archmax/mounts"
+
+// A Host is what surrounds a tree. The zero Host suits the command line and the
+// server: a tree's own mounts are read from it, and any other mount that a
+// workflow names is taken to be governed and writable, as a Storage folder is.
+type Host struct {
+	Mounts []policy.Mount
+	Tools  []engine.Tool
+	// MaxDepth is how deep sub-workflows nest; 0 is the engine's default.
+	MaxDepth int
+}
+
+// A tree is one version of a workspace. It reads each workflow once.
+type tree struct {
+	files    fs.FS
+	host     Host
+	mounts   []policy.Mount
+	skills   []policy.Skill
+	machines map[string]*machine
+	digests  map[string]string
+	// visits counts the states that all searches have visited.
+	visits int
+}
+
+// A machine is a workflow with its rules. Without a Workflow it has the reasons.
+type machine struct {
+	*workflow.Workflow
+	policy *policy.Policy
+	errors []diag.Diagnostic
+}
+
+func openTree(files fs.FS, host Host) (*tree, error) {
+	own, err := workspace.Open(workspace.DefaultMounts(files), nil)
+	if err != nil {
+		return nil, err
+	}
+	remote, err := readSettings(files, mountsFolder)
+	if err != nil {
+		return nil, err
+	}
+	host.MaxDepth = cmp.Or(host.MaxDepth, engine.DefaultMaxDepth)
+	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), machines: map[string]*machine{}, digests: map[string]string{}}
+	if t.mounts == nil {
+		t.mounts = own.Mounts()
+	}
+	for _, file := range union(remote, nil) {
+		if name, isMount := strings.CutSuffix(file, ".yml"); isMount {
+			t.mounts = append(slices.Clip(t.mounts), policy.Mount{Name: name, Governed: true, Writable: remote[file].keys["readOnly"] != true})
+		}
+	}
+	return t, nil
+}
+
+func (t *tree) machine(slug string) *machine {
+	if known := t.machines[slug]; known != nil {
+		return known
+	}
+	m := &machine{}
+	m.Workflow, m.errors = workflow.Load(t.files, slug)
+	m.errors = slices.DeleteFunc(m.errors, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	if m.Workflow != nil {
+		m.policy = policy.New(m.Workflow, t.surroundings(m.Workflow))
+	}
+	t.machines[slug] = m
+	return m
+}
+
+// surroundings takes it that the host has each skill and mount that w is granted.
+func (t *tree) surroundings(w *workflow.Workflow) policy.Host {
+	host := policy.Host{Mounts: slices.Clone(t.mounts), Skills: slices.Clone(t.skills), AlwaysOn: engine.AlwaysOn(t.host.Tools)}
+	mounts, skills := map[string]bool{}, map[string]bool{}
+	for _, mount := range t.mounts {
+		mounts[mount.Name] = true
+	}
+	for _, skill := range t.skills {
+		skills[skill.Slug] = true
+	}
+	assume := func(access workflow.Access) {
+		for _, grant := range access.AllowMounts {
+			if !mounts[grant.Mount] {
+				host.Mounts, mounts[grant.Mount] = append(host.Mounts, policy.Mount{Name: grant.Mount, Governed: true, Writable: true}), true
+			}
+		}
+		for _, slug := range access.AllowSkills {
+			if !skills[slug] {
+				host.Skills, skills[slug] = append(host.Skills, policy.Skill{Slug: slug, Dir: policy.SkillsDir + "/" + slug}), true
+			}
+		}
+	}
+	assume(w.Access)
+	for _, state := range w.States {
+		assume(state.Access)
+	}
+	return host
+}
+
+// callable gives the workflow that a delegation tool runs, and where it starts.
+func (t *tree) callable(tool string) (*machine, *workflow.Trigger) {
+	if slug, delegates := workflow.DelegationTarget(tool); delegates {
+		if m := t.machine(slug); m.Workflow != nil {
+			return m, m.Trigger(workflow.ManualTrigger)
+		}
+	}
+	return nil, nil
+}
+
+// tool gives a tool with its path arguments, as far as those are known.
+func (t *tree) tool(name string) policy.Tool {
+	tool := policy.Builtin(name)
+	if _, manual := t.callable(name); manual != nil {
+		return engine.DelegationTool(name, manual)
+	}
+	for _, own := range t.host.Tools {
+		if own.Name == name {
+			tool.Paths = append(slices.Clip(tool.Paths), own.Paths...)
+		}
+	}
+	return tool
+}
+
+// union gives the keys of both maps, sorted.
+func union[V any](a, b map[string]V) (keys []string) {
+	for _, m := range [...]map[string]V{a, b} {
+		for key := range m {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}
