@@ -1,17 +1,27 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build test lint fuzz bench
+.PHONY: build web test lint fuzz bench
 
 build:
 	go build -o bin/archmax ./cmd/archmax
 
+# The app's build and its API types are committed, so that Go alone makes the binary.
+web: web/node_modules/go.mod
+	npm --prefix web run types
+	npm --prefix web run build
+
+# npm writes this file after it installs. It keeps Go's tools out of the folder.
+web/node_modules/go.mod: web/package-lock.json
+	npm --prefix web ci --no-audit --no-fund
+
 test:
 	go test ./...
 
-lint:
+lint: web/node_modules/go.mod
 	go mod tidy -diff
 	go vet ./...
 	golangci-lint run ./...
+	npm --prefix web run lint
 
 FUZZTIME ?= 30s
 

@@ -45,33 +45,6 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 	})
 }
 
-func TestTheLinksWorkInABrowser(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "")
-	token, err := w.platform.SetupToken(t.Context())
-	check(t, err)
-	post := func(u *user, status int, path string, fields url.Values) answer {
-		return u.want(status, "POST !"+path, fields.Encode(), "Content-Type", "application/x-www-form-urlencoded")
-	}
-	owner, form := w.user(""), url.Values{"organization": {"<b>Acme</b>"}, "email": {"owner"}, "password": {password}}
-	owner.get("!/").has("not set up")
-	owner.get("!" + SetupPath + token).has(`name="organization"`)
-	post(owner, 422, SetupPath+token, form).has("e-mail address", `value="&lt;b&gt;Acme`)
-	form.Set("email", "owner@example.com")
-	post(owner, 200, SetupPath+token, form).has("signed in as owner@example.com", "!<b>")
-
-	link := strings.TrimPrefix(owner.want(201, "POST /invitations", `{"email": "new@example.com"}`).text("url"), w.url)
-	member := w.user("")
-	member.get("!" + link).has("Join &lt;b&gt;Acme")
-	post(member, 200, link, url.Values{"password": {password}})
-	member.want(404, "GET !"+link)
-	member = w.user("")
-	post(member, 200, "/", url.Values{"email": {"new@example.com"}, "password": {password}})
-	_, key, _ := strings.Cut(post(member, 200, "/", nil).body, "--with-key\n\n")
-	key, _, _ = strings.Cut(key, "<")
-	w.user(key).get("/me").is("email", "new@example.com")
-}
-
 func TestSigningInAndOut(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		w := owner.world

@@ -72,24 +72,25 @@ func (c *call) providerFailed(err error) error {
 }
 
 func (s *Server) oidcRoutes() {
-	s.page("GET "+oidcPath, func(c *call) (*page, error) {
+	s.page("GET "+oidcPath, func(c *call) error {
 		client, err := c.oidcClient()
 		if err != nil {
-			return nil, err
+			return err
 		}
 		state, nonce, verifier := rand.Text(), rand.Text(), oauth2.GenerateVerifier()
 		c.setCookie(attemptCookie, state+"."+nonce+"."+verifier, attemptLifetime)
-		return c.redirect(client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)))
+		http.Redirect(c.w, c.r, client.AuthCodeURL(state, oidc.Nonce(nonce), oauth2.S256ChallengeOption(verifier)), http.StatusSeeOther)
+		return nil
 	})
-	s.page("GET "+callbackPath, func(c *call) (*page, error) {
+	s.page("GET "+callbackPath, func(c *call) error {
 		claims, err := c.claims()
 		if err == nil {
 			_, err = c.signIn(s.platform.SignInWith(c, claims, c.visitor()))
 		}
-		if err != nil {
-			return nil, err
+		if err == nil {
+			http.Redirect(c.w, c.r, "/", http.StatusSeeOther)
 		}
-		return c.redirect("/")
+		return err
 	})
 }
 

@@ -71,6 +71,12 @@ func (p *identityProvider) signIn(browser *user, status int, claims ...any) answ
 	return browser.want(status, "GET !/auth/oidc")
 }
 
+func (p *identityProvider) signsIn(browser *user, email string, claims ...any) {
+	browser.t.Helper()
+	p.signIn(browser, 200, claims...)
+	browser.get("/me").is("email", email)
+}
+
 func TestSingleSignOn(t *testing.T) {
 	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
 		p := newIdentityProvider(t)
@@ -78,8 +84,8 @@ func TestSingleSignOn(t *testing.T) {
 		owner := w.withAgent()
 		owner.get("/server").is("oidc", "/auth/oidc")
 
-		p.signIn(w.user(""), 200, "sub", "1", "email", "Owner@example.com").has("signed in as owner@example.com")
-		p.signIn(w.user(""), 200, "sub", "1", "email", "renamed@example.com").has("signed in as owner@example.com")
+		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "Owner@example.com")
+		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "renamed@example.com")
 		p.signIn(w.user(""), 403, "sub", "2", "email", "owner@example.com", "email_verified", false).has("not confirmed")
 		for _, wrong := range [][]any{{"aud", "other"}, {"nonce", "other"}, {"iss", "https://example.com"}, {"exp", 1}} {
 			p.signIn(w.user(""), 502, append(wrong, "sub", "1")...)
@@ -97,7 +103,7 @@ func TestSingleSignOn(t *testing.T) {
 		member := owner.invite("member@example.com")
 		p.signIn(w.user(""), 403, "sub", "4", "email", "member@example.com").has("Sign in with that first")
 		p.signIn(member.inBrowser(), 200, "sub", "4", "email", "member@example.com")
-		p.signIn(w.user(""), 200, "sub", "4").has("signed in as member@example.com")
+		p.signsIn(w.user(""), "member@example.com", "sub", "4")
 
 		w.options.OIDC.ClientSecret = "wrong-" + secretMark
 		w.restart()

@@ -3,15 +3,19 @@ package server
 import (
 	"bytes"
 	"cmp"
-	_ "embed"
+	"compress/gzip"
+	"crypto/rand"
 	"errors"
-	"html/template"
+	"fmt"
+	"html"
+	"io/fs"
 	"net/http"
+	"path"
+	"strings"
 	"sync"
 
-	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/web"
 )
 
 // The links that people are sent. A token follows each.
@@ -20,130 +24,83 @@ const (
 	InvitePath = "/invite/"
 )
 
-const maxFormBytes = 16 << 10
+// The nonce is for the styles that the code editor makes as it runs.
+const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self' blob: data:; font-src 'self'; " +
+	"connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 
-//go:embed page.html
-var pageSource string
-
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
-
-// A page is a form that takes someone from a link to an API key.
-type page struct {
-	Title, Error, Text, Commands, Button string
-	Fields                               []field
-	SingleSignOn                         bool
+// The system's table of types is not asked, since a wrong one there would stop every script.
+var assetTypes = map[string]string{
+	".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8", ".svg": "image/svg+xml", ".woff2": "font/woff2", ".txt": plainText,
 }
 
-type field struct{ Label, Name, Type, Complete, Value string }
+func (s *Server) pageRoutes() { s.serveApp(web.Build()) }
 
-// page shows a problem on the page that work gives with it. Without either, work has answered.
-func (s *Server) page(pattern string, work func(*call) (*page, error)) {
+func (s *Server) serveApp(build fs.FS) {
+	s.index, _ = fs.ReadFile(build, "index.html")
+	for _, route := range []string{
+		"/{$}", SetupPath + "{token}", InvitePath + "{token}", "/agents", "/agents/", "/kits", "/kits/", "/settings", "/settings/",
+	} {
+		s.page("GET "+route, func(c *call) error {
+			c.sendPage(http.StatusOK, "")
+			return nil
+		})
+	}
+	var compressed sync.Map
+	for _, route := range []string{"/assets/{file}", "/favicon.svg", "/licenses.txt"} {
+		s.handle("GET "+route, func(c *call) error { return c.sendAsset(build, &compressed) })
+	}
+}
+
+// page has the app show a refusal, for a route that a browser goes to itself.
+func (s *Server) page(pattern string, work func(*call) error) {
 	s.handle(pattern, func(c *call) error {
-		if err := c.authorize(access.Public); err != nil {
-			return err
-		}
-		c.r.Body = http.MaxBytesReader(c.w, c.r.Body, maxFormBytes)
-		p, err := work(c)
-		status := http.StatusOK
+		err := work(c)
 		if refusal, ok := errors.AsType[*problem.Problem](err); ok {
-			p = cmp.Or(p, &page{Title: "That did not work"})
-			p.Error, status = refusal.Detail, refusal.Status
-		} else if err != nil || p == nil {
-			return err
+			c.sendPage(refusal.Status, refusal.Detail)
+			return nil
 		}
-		var html bytes.Buffer
-		if err := pageTemplate().Execute(&html, p); err != nil {
-			return err
-		}
-		c.w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'")
-		c.send(status, "text/html; charset=utf-8", html.Bytes())
-		return nil
+		return err
 	})
 }
 
-func (c *call) redirect(to string) (*page, error) {
-	http.Redirect(c.w, c.r, to, http.StatusSeeOther)
-	return nil, nil
+func (c *call) sendPage(status int, refusal string) {
+	nonce := rand.Text()
+	c.w.Header().Set("Content-Security-Policy", fmt.Sprintf(pagePolicy, nonce))
+	head, body, _ := bytes.Cut(c.server.index, []byte("</head>"))
+	c.send(status, "text/html; charset=utf-8", fmt.Appendf(nil,
+		`%s<meta property="csp-nonce" nonce="%s"><meta name="refusal" content="%s"></head>%s`, head, nonce, html.EscapeString(refusal), body))
 }
 
-func (c *call) field(label, name, kind, complete string) field {
-	if kind == "password" {
-		return field{label, name, kind, complete, ""}
-	}
-	return field{label, name, kind, complete, c.r.PostFormValue(name)}
-}
-
-// submit shows a form until its action signs someone in.
-func (c *call) submit(form *page, action func(value func(string) string) (platform.Login, error)) (*page, error) {
-	if c.r.Method != http.MethodPost {
-		return form, nil
-	}
-	if _, err := c.signIn(action(c.r.PostFormValue)); err != nil {
-		return form, err
-	}
-	return c.redirect("/")
-}
-
-func (s *Server) pageRoutes() {
-	for _, method := range []string{"GET ", "POST "} {
-		s.page(method+"/{$}", s.homePage)
-		s.page(method+SetupPath+"{token}", s.setupPage)
-		s.page(method+InvitePath+"{token}", s.invitePage)
-	}
-}
-
-func (s *Server) setupPage(c *call) (*page, error) {
-	return c.submit(&page{Title: "Set up archmax", Button: "Create the organization", Fields: []field{
-		c.field("Organization", "organization", "text", "organization"), c.field("Your name", "name", "text", "name"),
-		c.field("E-mail address", "email", "email", "username"), c.field("New password", "password", "password", "new-password"),
-	}}, func(value func(string) string) (platform.Login, error) {
-		owner := platform.SignIn{Email: value("email"), Password: value("password")}
-		return s.platform.SetUp(c, platform.Setup{Token: c.path("token"), Organization: value("organization"), Name: value("name"), SignIn: owner})
-	})
-}
-
-func (s *Server) invitePage(c *call) (*page, error) {
-	token := platform.InvitationToken{Token: c.path("token")}
-	invitation, err := s.platform.Invitation(c, token)
+// sendAsset compresses a file when it is first asked for, which keeps the start quick.
+func (c *call) sendAsset(build fs.FS, compressed *sync.Map) error {
+	name, header := strings.TrimPrefix(c.r.URL.Path, "/"), c.w.Header()
+	content, err := fs.ReadFile(build, name)
 	if err != nil {
-		return nil, err
+		return problem.NotFound("asset", name)
 	}
-	form := &page{Title: "Join " + invitation.Organization, Text: "This invitation is for " + invitation.Email + ".", Button: "Join", SingleSignOn: s.OIDC.Issuer != ""}
-	visitor := c.visitor()
-	if visitor == nil || visitor.Email != invitation.Email {
-		form.Fields = []field{c.field("Your name", "name", "text", "name"), c.field("Password: a new one, or your account's", "password", "password", "new-password")}
+	header.Set("Cache-Control", "public, max-age=3600")
+	if path.Dir(name) == "assets" {
+		header.Set("Cache-Control", "public, max-age=31536000, immutable")
 	}
-	return c.submit(form, func(value func(string) string) (platform.Login, error) {
-		return s.platform.Accept(c, platform.Acceptance{InvitationToken: token, Name: value("name"), Password: value("password")}, visitor, c.address())
-	})
+	header.Set("Vary", "Accept-Encoding")
+	if path.Ext(name) != ".woff2" && strings.Contains(c.r.Header.Get("Accept-Encoding"), "gzip") {
+		once, _ := compressed.LoadOrStore(name, sync.OnceValue(func() []byte { return gzipped(content) }))
+		header.Set("Content-Encoding", "gzip")
+		c.send(http.StatusOK, assetType(name), once.(func() []byte)())
+		return nil
+	}
+	c.send(http.StatusOK, assetType(name), content)
+	return nil
 }
 
-func (s *Server) homePage(c *call) (*page, error) {
-	if visitor := c.visitor(); visitor != nil {
-		return c.keyPage(visitor)
-	}
-	if empty, err := s.platform.NeedsSetup(c); err != nil || empty {
-		return &page{Title: "archmax", Text: "This server is not set up yet. Open the link that it printed when it started."}, err
-	}
-	return c.submit(&page{Title: "Sign in to archmax", Button: "Sign in", SingleSignOn: s.OIDC.Issuer != "", Fields: []field{
-		c.field("E-mail address", "email", "email", "username"), c.field("Password", "password", "password", "current-password"),
-	}}, func(value func(string) string) (platform.Login, error) {
-		return s.platform.SignIn(c, platform.SignIn{Email: value("email"), Password: value("password")}, c.address())
-	})
+func assetType(name string) string {
+	return cmp.Or(assetTypes[path.Ext(name)], "application/octet-stream")
 }
 
-func (c *call) keyPage(visitor *platform.Caller) (*page, error) {
-	if err := visitor.Require(access.ReadOrganization); err != nil {
-		return nil, err
-	}
-	p := &page{Title: visitor.Organization.Name, Text: "You are signed in as " + visitor.Email + ".", SingleSignOn: c.server.OIDC.Issuer != ""}
-	if c.r.Method != http.MethodPost {
-		p.Button = "Make an API key for the command line"
-		return p, nil
-	}
-	key, err := visitor.CreateKey(c, platform.NewKey{Name: "command line"})
-	if err == nil {
-		p.Text, p.Commands = "Run this command, and give it the key below, which is shown only now.", "archmax login "+c.origin()+" --with-key\n\n"+key.Key
-	}
-	return p, err
+func gzipped(content []byte) []byte {
+	var out bytes.Buffer
+	writer := gzip.NewWriter(&out)
+	_, _ = writer.Write(content) // a buffer takes everything
+	_ = writer.Close()
+	return out.Bytes()
 }

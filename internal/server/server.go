@@ -1,5 +1,5 @@
-// Package server puts the platform on HTTP: the API, git, sign-in and health. It
-// has no rules of its own. Each route names its permission, which is checked
+// Package server puts the platform on HTTP: the API, the app, git, sign-in and health.
+// It has no rules of its own. Each route names its permission, which is checked
 // before its body is read, and the same table gives the OpenAPI document.
 package server
 
@@ -48,6 +48,8 @@ type Server struct {
 	sameSite *http.CrossOriginProtection
 	metrics  *metrics.Set
 	provider provider
+	// index is the app's page.
+	index []byte
 	// toolWait is how long a call of an MCP tool waits for its outcome.
 	toolWait time.Duration
 }

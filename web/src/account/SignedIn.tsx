@@ -1,0 +1,64 @@
+import { useState } from 'react'
+import { Outlet } from 'react-router'
+import { AccountContext, api, hasStatus, useGet } from '../api'
+import { startOver } from '../shell/AccountMenus'
+import { Dialog, Failure, Loaded, Loading, TextField } from '../ui'
+import { Entrance, EntranceForm, SingleSignOn } from './Entrance'
+
+function SignInForm({ known }: { known?: string }) {
+  const [email, setEmail] = useState(known ?? '')
+  const [password, setPassword] = useState('')
+  return (
+    <EntranceForm submit="Sign in" onSubmit={() => api.POST('/auth/login', { body: { email, password } })}>
+      <TextField
+        label="E-mail address"
+        type="email"
+        autoComplete="username"
+        required
+        readOnly={!!known}
+        value={email}
+        onChange={setEmail}
+      />
+      <TextField label="Password" type="password" autoComplete="current-password" required value={password} onChange={setPassword} />
+    </EntranceForm>
+  )
+}
+
+function SignIn() {
+  return (
+    <Loaded query={useGet('/server', {})}>
+      {({ needsSetup }) =>
+        needsSetup ? (
+          <Entrance
+            title="This server is not set up yet"
+            description="Open the link that it printed when it started. That link creates the first organization and its owner."
+          />
+        ) : (
+          <Entrance title="Sign in to archmax">
+            <SignInForm />
+            <SingleSignOn />
+          </Entrance>
+        )
+      }
+    </Loaded>
+  )
+}
+
+/** Asks for a sign-in in place of any page, so that a link still leads where it should. */
+export function SignedIn() {
+  const { data: account, error, errorUpdateCount, refetch } = useGet('/me', {})
+  // The error is cleared while /me is asked again, and the form must not lose what was typed.
+  if (!account && errorUpdateCount === 0) return <Loading />
+  if (!account) return error && !hasStatus(error, 401) ? <Failure error={error} retry={() => refetch()} /> : <SignIn />
+  return (
+    <AccountContext value={account}>
+      <Outlet key={account.organization?.id} />
+      {hasStatus(error, 401) && (
+        <Dialog title="Sign in again" description="Your sign-in has ended. What you were editing is still here." onClose={startOver}>
+          <SignInForm known={account.email} />
+          <SingleSignOn target="_blank" />
+        </Dialog>
+      )}
+    </AccountContext>
+  )
+}

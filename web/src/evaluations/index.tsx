@@ -1,0 +1,5 @@
+import { Page } from '../ui'
+
+export default function Evaluations() {
+  return <Page title="Evaluations" />
+}

@@ -1,0 +1,5 @@
+import { Page } from '../ui'
+
+export default function Sessions() {
+  return <Page title="Sessions" />
+}

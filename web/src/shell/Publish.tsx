@@ -1,0 +1,86 @@
+import { Check, CloudUpload } from 'lucide-react'
+import { useState } from 'react'
+import { Link } from 'react-router'
+import { api, body, useEnvironment, useGet } from '../api'
+import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Notice, TextField, toast } from '../ui'
+import styles from './Frame.module.css'
+
+export function PublishButton() {
+  const { environment, href, can } = useEnvironment()
+  const [open, setOpen] = useState(false)
+  const pending = environment.pendingChanges
+  const published = pending === 0 && environment.commit !== undefined
+  return (
+    <>
+      {pending > 0 && (
+        <Link to={`${href}/environment/versioning`} className={styles.pending}>
+          {count(pending, 'pending change')}
+        </Link>
+      )}
+      {published && (
+        <Button disabled icon={Check} className={styles.published}>
+          Published
+        </Button>
+      )}
+      {pending === 0 && !published && <Badge>Never published</Badge>}
+      {pending > 0 && can('agent:write') && (
+        <Button variant="primary" icon={CloudUpload} onClick={() => setOpen(true)}>
+          Publish
+        </Button>
+      )}
+      {open && <PublishDialog onClose={() => setOpen(false)} />}
+    </>
+  )
+}
+
+const mostFindings = 5
+
+export function PublishDialog({ onClose }: { onClose: () => void }) {
+  const { environment, path } = useEnvironment()
+  const [description, setDescription] = useState('')
+  const changes = useGet('/agents/{slug}/environments/{name}/changes', { path, query: { diff: true } })
+  const validation = useGet('/agents/{slug}/environments/{name}/validation', { path })
+  const errors = validation.data?.diagnostics.filter(({ severity }) => severity === 'error') ?? []
+
+  const publish = async () => {
+    const reviewed = { description, revision: changes.data?.revision }
+    const version = await body(api.POST('/agents/{slug}/environments/{name}/publish', { params: { path }, body: reviewed }))
+    onClose()
+    toast(`Version ${version.number} of ${environment.name} is live`)
+  }
+  return (
+    <FormDialog
+      title={`Publish ${environment.name}`}
+      description="New production sessions will run this version, and its triggers will be deployed. Open sessions keep theirs."
+      size="large"
+      submit="Publish"
+      disabled={!changes.data?.items.length || !changes.isFetchedAfterMount}
+      onSubmit={publish}
+      onClose={onClose}
+    >
+      <TextField
+        label="Description"
+        optional
+        maxLength={2000}
+        placeholder="What changed, and why"
+        value={description}
+        onChange={setDescription}
+      />
+      {hasUnsavedEdits() && (
+        <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
+      )}
+      {errors.length > 0 && (
+        <Notice tone="warning" title={`The draft has ${count(errors.length, 'error')}`}>
+          {errors.slice(0, mostFindings).map(({ file, line, message }, i) => (
+            <div key={i}>
+              <code>{[file, line].filter(Boolean).join(':')}</code> {message}
+            </div>
+          ))}
+        </Notice>
+      )}
+      <Loaded query={changes}>
+        {({ items }) => (items.length > 0 ? <Changes changes={items} /> : <Notice>Nothing is pending any more.</Notice>)}
+      </Loaded>
+    </FormDialog>
+  )
+}
