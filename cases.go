@@ -1,10 +1,14 @@
 package archmax
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/archmax/archmax/internal/cases"
 	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/workflow"
 )
 
@@ -25,6 +29,10 @@ type (
 type CaseOptions struct {
 	// Filter keeps the case files whose workspace-relative path contains it.
 	Filter string
+	// Record saves each case's model exchanges and outside tool results under
+	// tests/recordings/ in Root. Replay runs from those, with no model, connection
+	// or tool of the host. At most one is set.
+	Record, Replay bool
 	// OnStart is called before the first case, if there is one. The info has
 	// only the Workflow if every case is skipped or invalid.
 	OnStart func(info AgentInfo, cases int)
@@ -40,21 +48,34 @@ type CaseOptions struct {
 // RunCases runs the cases under workflows/<slug>/tests/, one after another,
 // each in a new session of the store. A case that fails is in the report, not
 // the error. If ctx is cancelled, the report so far comes with the error.
-// It needs model settings only if a case runs.
+// It needs model settings only if a case runs, and never for a replay.
 func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport, error) {
+	switch {
+	case options.Record && options.Replay:
+		return nil, fmt.Errorf("%w: a run either records or replays", ErrInvalid)
+	case options.Record && c.FS != nil && c.Root == "":
+		return nil, fmt.Errorf("%w: set Config.Root to the folder that takes the recordings", ErrInvalid)
+	}
 	h, err := newHost(c)
 	if err != nil {
 		return nil, err
 	}
 	defer h.close()
+	var record func(string, []byte) error
+	if options.Record {
+		record = h.saveRecording
+	}
 	return cases.Run(ctx, h.engine, cases.Options{
+		Record: record, Replay: options.Replay,
 		Workflow: h.slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
 		Judge: func(judge workflow.Judge) (Model, error) {
 			return h.models.choose(ModelChoice{Role: ForJudge, Default: judge.Model, Temperature: judge.Temperature, MaxTokens: judge.MaxTokens})
 		},
 		OnStart: func(machine *engine.Machine, modelID string, cases int) {
 			info := AgentInfo{Workflow: h.slug}
-			if machine != nil {
+			if machine != nil && options.Replay {
+				info.Title, info.Model = machine.Workflow.Title, "replayed from recordings"
+			} else if machine != nil {
 				info.Title, info.Model, info.Scripted = machine.Workflow.Title, modelID, h.models.scripted()
 				if c.Model != nil {
 					machine.WarnOfInertModels()
@@ -65,6 +86,18 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 			}
 		},
 	})
+}
+
+// shortestKey tells a key from a placeholder such as "none", which any text may hold.
+const shortestKey = 12
+
+// saveRecording is the last guard of the key, which is in no request unless a prompt or a tool gave it away.
+func (h *host) saveRecording(file string, data []byte) error {
+	if key := h.models.settings.APIKey; len(key) >= shortestKey && bytes.Contains(data, []byte(key)) {
+		return errors.New("a prompt, a message or a tool's result holds the model's key")
+	}
+	_, err := folder.Dir(h.models.config.root()).WriteFile(file, bytes.NewReader(data), true)
+	return err
 }
 
 // CaseSchema returns the JSON Schema of a case file, for editors.

@@ -71,7 +71,7 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	talk, err := r.open(ctx, stop, c, result.SessionID)
+	talk, tape, err := r.open(ctx, stop, c, result.SessionID)
 	if err != nil {
 		return 0, cmp.Or(context.Cause(ctx), err)
 	}
@@ -88,24 +88,32 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 			return i + 1, fmt.Errorf("%s:%d: steps[%d].%s: %w", c.file, step.line, i, step.kind, err)
 		}
 		if step.structural && slices.ContainsFunc(records, func(r Record) bool { return r.Status == Failed }) {
-			return i + 1, nil
+			return i + 1, tape.finish()
 		}
 	}
-	return len(c.steps), nil
+	return len(c.steps), tape.finish()
 }
 
 // open readies a case's session for its first step.
-func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, sessionID string) (*conversation, error) {
+func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, sessionID string) (*conversation, tape, error) {
 	if err := c.problem(); err != nil {
-		return nil, err
+		return nil, tape{}, err
 	}
 	config := r.base
 	config.Mocks, config.PromptClock = c.engineMocks(ctx, stop), c.clock
-	machine, err := r.machine(ctx, config)
-	if err != nil {
-		return nil, err
+	talk := &conversation{testCase: c, sessionID: sessionID}
+	threaded, err := r.thread(&config, c, stop)
+	if err == nil {
+		talk.machine, err = r.machine(ctx, config)
 	}
-	return &conversation{testCase: c, machine: machine, sessionID: sessionID, judge: r.judge}, r.plant(ctx, config, sessionID, c)
+	if err != nil {
+		return nil, tape{}, err
+	}
+	if r.judge != nil {
+		talk.judge = new(*r.judge)
+		talk.judge.model = threaded.wrap(r.judge.model, r.workflow.Tests.Judge.Model)
+	}
+	return talk, threaded, r.plant(ctx, config, sessionID, c)
 }
 
 // explain rewords what the engine says of a session that the author never named.

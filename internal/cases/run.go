@@ -19,8 +19,13 @@ type Options struct {
 	Filter string
 	// Judge makes the model that scores grades.
 	Judge func(workflow.Judge) (model.Model, error)
+	// Record, if set, stores the recording of each case that does not break down,
+	// under a path in the workspace. Replay runs the cases from those instead,
+	// and asks nothing of Judge or of the config's Models and ToolsFor.
+	Record func(file string, data []byte) error
+	Replay bool
 	// OnStart is called before the first case. The machine is nil if no case
-	// will run, and otherwise modelID names its default model.
+	// will run, and otherwise modelID names its default model, except in a replay.
 	OnStart func(machine *engine.Machine, modelID string, cases int)
 	// OnCase is given a result that only says which case is about to run, and
 	// OnAction nil for an action that broke down. These three may be nil.
@@ -115,17 +120,24 @@ func (r *runner) start(ctx context.Context, chosen []*testCase) error {
 		r.options.OnStart(nil, "", len(chosen))
 		return nil
 	}
-	machine, err := r.machine(ctx, r.base)
-	if err != nil {
-		return err
+	config, live := r.base, !r.options.Replay
+	if !live {
+		config.ToolsFor = nil
 	}
-	modelID, err := machine.Announce()
+	machine, err := r.machine(ctx, config)
+	var modelID string
+	if err == nil && live {
+		modelID, err = machine.Announce()
+	}
 	if err != nil {
 		return err
 	}
 	if declared := r.workflow.Tests.Judge; declared != nil {
 		r.judge = &judge{workflow: r.workflow.Slug, prices: r.base.Prices, emit: r.emit}
-		if r.judge.model, err = r.options.Judge(*declared); err != nil {
+		if live {
+			r.judge.model, err = r.options.Judge(*declared)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -13,8 +13,8 @@ import (
 )
 
 type testFlags struct {
-	asJSON, verbose bool
-	junit           string
+	asJSON, verbose, record, replay bool
+	junit                           string
 }
 
 func (a *app) testCommand() *cobra.Command {
@@ -23,7 +23,7 @@ func (a *app) testCommand() *cobra.Command {
 		Short: "Run a workflow's cases",
 		Long: "Run the cases in workflows/<workflow>/tests/, or those whose path contains the filter. " +
 			"The workflow may be left out if the workspace has only one.",
-		Example:           "archmax test invoices\narchmax test invoices approval --junit reports/cases.xml",
+		Example:           "archmax test invoices\narchmax test invoices approval --junit reports/cases.xml\narchmax test invoices --replay",
 		GroupID:           groupAuthor,
 		Args:              takes("[workflow]", "[filter]"),
 		ValidArgsFunction: firstArgument(a.workflowNames),
@@ -31,8 +31,13 @@ func (a *app) testCommand() *cobra.Command {
 	var flags testFlags
 	cmd.Flags().BoolVar(&flags.asJSON, "json", false, "Print the results as JSON")
 	textFlag(cmd, &flags.junit, "junit", "Also write the results to this `file`, as JUnit XML")
+	cmd.Flags().BoolVar(&flags.record, "record", false, "Save what the model and outside tools answer, under tests/recordings/")
+	cmd.Flags().BoolVar(&flags.replay, "replay", false, "Run from those recordings, with no key or network")
 	verboseFlag(cmd, &flags.verbose)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if flags.record && flags.replay {
+			return usagef("give --record or --replay, not both")
+		}
 		slug, rest, err := a.splitWorkflow(args)
 		if len(rest) > 1 {
 			_, err = a.workflow(args[0])
@@ -51,7 +56,7 @@ func (a *app) test(ctx context.Context, slug, filter string, flags testFlags) er
 	config := a.config(slug)
 	config.OnEvent = f.handle
 	report, err := archmax.RunCases(ctx, config, archmax.CaseOptions{
-		Filter:  filter,
+		Filter: filter, Record: flags.record, Replay: flags.replay,
 		OnStart: func(info archmax.AgentInfo, _ int) { a.header(info, "") },
 		OnCase:  a.showCase, OnAction: f.finish, OnResult: a.showResult,
 	})

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"strings"
 	"sync"
@@ -116,7 +117,7 @@ func (r *run) inline(c *call, text string) string {
 		return '_'
 	}, head(c.id, 100))
 	if name != c.id {
-		name += "-" + mintID() // two ids may now share the name
+		name += fmt.Sprintf("-%.5x", sha256.Sum256([]byte(c.id))) // two ids may now share the name
 	}
 	preview, err := r.tree.Offload(policy.LargeResults+"/"+name+".txt", text)
 	if err != nil {

@@ -73,6 +73,9 @@ type Config struct {
 
 	// Mocks answer in place of tools; the first that fits a call wins.
 	Mocks []Mock
+	// Intercept, if set, gets each allowed call of a host's tool that no mock
+	// answers. The tool runs only if it calls run. It is called concurrently.
+	Intercept func(ctx context.Context, tool Tool, call ToolCall, run func() (string, error)) (string, error)
 	// PromptClock, unless zero, is the time that prompts state.
 	PromptClock time.Time
 
@@ -170,6 +173,9 @@ func New(config Config) (*Engine, error) {
 	}
 	config.ToolTimeout = cmp.Or(config.ToolTimeout, defaultToolTimeout)
 	config.MaxDepth, config.MaxChildren = cmp.Or(config.MaxDepth, DefaultMaxDepth), cmp.Or(config.MaxChildren, defaultMaxChildren)
+	if config.Intercept == nil {
+		config.Intercept = func(_ context.Context, _ Tool, _ ToolCall, run func() (string, error)) (string, error) { return run() }
+	}
 	if config.Tracing == nil {
 		config.Tracing = noop.NewTracerProvider()
 	}

@@ -148,6 +148,6 @@ func (r *run) userMessage(text string) (session.Message, error) {
 		return message, nil
 	}
 	var err error
-	message.Preview, err = r.tree.Offload(policy.History+"/message-"+mintID()+".txt", text)
+	message.Preview, err = r.tree.Offload(fmt.Sprintf("%s/message-%d.txt", policy.History, len(r.session.Messages)+1), text)
 	return message, err
 }

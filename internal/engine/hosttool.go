@@ -21,20 +21,33 @@ func hostTool(own Tool) *tool {
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
 			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: r.filesNamedBy(c)}
-			timed, cancel := context.WithTimeout(ctx, r.engine.config.ToolTimeout)
-			defer cancel()
-			text, err := await(timed, func() (string, error) { return own.Run(timed, toolCall) })
-			switch {
-			case err == nil:
-				return succeeded(text)
-			case ctx.Err() != nil:
-				return failed("Error: the turn was aborted during this call, so its effect is unknown.")
-			case timed.Err() != nil:
-				return failed("Error: %s was cancelled after %s, so its effect is unknown.", c.name, r.engine.config.ToolTimeout)
+			text, err := r.engine.config.Intercept(ctx, own, toolCall, func() (string, error) { return r.engine.runHostTool(ctx, own, toolCall) })
+			if err != nil {
+				return failed("Error: %v", err)
 			}
-			return failed("Error: %v", err)
+			return succeeded(text)
 		},
 	}
+}
+
+// An unknownEffect is why a call that had started gave no answer.
+type unknownEffect string
+
+func (cause unknownEffect) Error() string { return string(cause) + ", so its effect is unknown." }
+
+func (e *Engine) runHostTool(ctx context.Context, own Tool, call ToolCall) (string, error) {
+	timed, cancel := context.WithTimeout(ctx, e.config.ToolTimeout)
+	defer cancel()
+	text, err := await(timed, func() (string, error) { return own.Run(timed, call) })
+	switch {
+	case err == nil:
+		return text, nil
+	case ctx.Err() != nil:
+		err = unknownEffect("the turn was aborted during this call")
+	case timed.Err() != nil:
+		err = unknownEffect(fmt.Sprintf("%s was cancelled after %s", own.Name, e.config.ToolTimeout))
+	}
+	return "", err
 }
 
 // await runs a host's code, which may panic or ignore its context, without

@@ -106,9 +106,17 @@ func (r *run) release() {
 	}
 }
 
+type sessionKey struct{}
+
+// SessionOf tells a model which session is asking. It is empty outside one.
+func SessionOf(ctx context.Context) string {
+	id, _ := ctx.Value(sessionKey{}).(string)
+	return id
+}
+
 // drive runs an invocation to its end.
 func (r *run) drive(ctx context.Context, open opening) (_ *Outcome, err error) {
-	ctx, end := r.traceInvocation(ctx)
+	ctx, end := r.traceInvocation(context.WithValue(ctx, sessionKey{}, r.session.ID))
 	defer func() { end(err) }()
 	err = open(ctx, r)
 	if err != nil && !r.begun {

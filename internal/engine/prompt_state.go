@@ -57,11 +57,15 @@ func (r *run) parkedBlock(directive string) string {
 
 // clock changes only every ten minutes, so that the prompt cache lasts that long.
 func (r *run) clock() string {
-	const layout = "Monday 2006-01-02 15:04"
-	now := r.now().Truncate(10 * time.Minute)
 	if pinned := r.engine.config.PromptClock; !pinned.IsZero() {
-		now = pinned
+		return ClockLine(pinned)
 	}
+	return ClockLine(r.now().Truncate(10 * time.Minute))
+}
+
+// ClockLine is how a prompt states the time.
+func ClockLine(now time.Time) string {
+	const layout = "Monday 2006-01-02 15:04"
 	text := "It is about " + now.UTC().Format(layout) + " UTC."
 	if _, offset := now.Zone(); offset != 0 {
 		text += " Local time is " + now.Format(layout+" (-07:00)") + "."
