@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
@@ -20,7 +19,7 @@ func (a *app) envCommand() *cobra.Command {
 	const released = "{environment} is at {commit}, its version {number}."
 	described := option{"description", "description", aText, "The `text` that the history shows"}
 	force := option{"force", "", aSwitch, "Overwrite a file that has changed on both sides"}
-	cmd := family("env", "Fork environments, and pull, push, publish and promote their content", groupContent, a.verbs(
+	cmd := family("env", "Fork environments, and pull, push, publish and promote their content", groupContent, append(a.verbs(
 		verb{use: "list <agent>", about: "List an agent's environments", route: "GET /agents/{agent}/environments", columns: "name branch parent status commit pendingChanges"},
 		verb{use: "create <agent/env>", about: "Create an empty environment, or fork one", route: "POST /agents/{agent}/environments", options: []option{
 			{"parent", "parent", aText, "The `env` to fork, inherit from and promote into"},
@@ -52,7 +51,7 @@ func (a *app) envCommand() *cobra.Command {
 		verb{use: "promote [agent/env]", about: "Replace the parent's content with this environment's", route: "POST E/promote", says: "Promoted. " + released,
 			options: []option{described, {"yes", "", aSwitch, "Do not ask, even in a terminal"}}, run: promote},
 		verb{use: "undo [agent/env]", about: "Restore what the parent had before this environment's promote", route: "POST E/promote/undo", says: "Undone. " + released},
-	)...)
+	), a.editorVerbs()...)...)
 	cmd.Long = cmd.Short + ". An environment is named as agent/env, and an agent alone means its main. In a folder that pull has filled, the name may be left out."
 	return cmd
 }
@@ -93,13 +92,7 @@ func validateRemote(r *remote) error {
 	if err := r.send(&v); err != nil {
 		return err
 	}
-	if r.showFindings(v.Diagnostics); !r.asJSON(v) {
-		r.showVerdict(archmax.Report{Diagnostics: v.Diagnostics})
-	}
-	if !v.Valid {
-		return errReported
-	}
-	return nil
+	return r.showValidation(v, v)
 }
 
 func preview(r *remote) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 	"path"
+	"testing/fstest"
 	"time"
 
 	"github.com/archmax/archmax/internal/connect"
@@ -29,6 +30,10 @@ func chatSpec(tools, skills []string) []byte {
 			"skills":       map[string]any{"allow": append([]string{}, skills...)},
 		}},
 	})
+}
+
+func chatFiles() fs.FS {
+	return fstest.MapFS{workflow.File(chatWorkflow, workflow.SpecFile): {Data: chatSpec(nil, nil)}}
 }
 
 // bareChat is the workflow without its grants, which is enough to know its triggers.

@@ -153,6 +153,9 @@ func (b *bench) checkFile(path string, size int64) error {
 	if path == authored.PromptFile && size > textfile.MaxBytes {
 		return problem.TooLarge("The prompt is larger than the limit of 2 MiB. Move the details into skills.")
 	}
+	if policy.Within(path, policy.Workflows+"/"+DesignWorkflow) {
+		return problem.Invalid("path.reserved", "%s is the design agent's slug. Give the workflow another.", DesignWorkflow)
+	}
 	if b.agent.Kind == agents.KindAssistant && policy.Within(path, policy.Workflows) {
 		return problem.Invalid("path.reserved", "%s cannot be saved: an assistant has no workflows. Create an agent for them.", path)
 	}

@@ -93,7 +93,7 @@ func (s *site) workflowIn(content versions.Snapshot, slug string) (*workflow.Wor
 		return bareChat(), nil
 	}
 	folder, err := content.Repo.Lookup(content.Tree, workflow.Folder+"/"+slug)
-	if err != nil || folder.Mode != git.Directory || strings.Contains(slug, "/") {
+	if err != nil || folder.Mode != git.Directory || strings.Contains(slug, "/") || slug == DesignWorkflow {
 		return nil, cmp.Or[error](err, problem.NotFound("workflow", slug))
 	}
 	cache, key := s.caller.p.workflows, folder.Hash.String()+slug
@@ -112,7 +112,7 @@ func (s *site) workflowIn(content versions.Snapshot, slug string) (*workflow.Wor
 
 // A Start is a message for a workflow.
 type Start struct {
-	Workflow  string         `json:"workflow" doc:"An assistant's is chat."`
+	Workflow  string         `json:"workflow" doc:"An assistant's is chat. archmax-design is the design agent, which needs agent:write."`
 	Mode      string         `json:"mode" enum:"testing,production" doc:"Testing reads the draft at each turn. Production keeps the version that is current now."`
 	Message   string         `json:"message,omitempty"`
 	Trigger   string         `json:"trigger,omitempty" doc:"By default manual."`
@@ -122,15 +122,24 @@ type Start struct {
 
 // Start opens a turn. To a session that is parked it is a delivery or a reply, and for a busy one it queues.
 func (e *EnvironmentScope) Start(ctx context.Context, in Start, with Envelope) (Receipt, error) {
-	p, err := reading(ctx, e, func(s *site) (plan, error) { return s.planStart(in, with) })
+	p, err := reading(ctx, e, func(s *site) (plan, error) {
+		if in.Workflow == DesignWorkflow {
+			return s.planDesign(e.agent.role, in, with)
+		}
+		return s.planStart(in, with)
+	})
 	if err != nil {
 		return Receipt{}, problem.InBody(err)
 	}
 	return e.platform().accept(ctx, p.store)
 }
 
+func (s *site) planMessage(in Start, with Envelope) plan {
+	return plan{actor: s.caller.Email, key: with.IdempotencyKey, input: input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}}
+}
+
 func (s *site) planStart(in Start, with Envelope) (p plan, err error) {
-	p = plan{actor: s.caller.Email, key: with.IdempotencyKey, input: input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}}
+	p = s.planMessage(in, with)
 	if err := cmp.Or(p.input.check(), checkSessionName(in.SessionID)); err != nil {
 		return p, err
 	}
@@ -212,6 +221,9 @@ func repeat(tx *db.Tx, key string) (r Receipt, repeated bool, err error) {
 }
 
 func enqueue(tx *db.Tx, row *sessions.Row, f sessions.Firing, in input, key string) (Receipt, error) {
+	if row.Workflow == DesignWorkflow && f.Kind != sessions.Send && f.Kind != sessions.Cancel {
+		return Receipt{}, problem.Conflict("session.refused", "The session %s is the design agent's, which takes only messages.", row.Name)
+	}
 	var hashes []string
 	for _, file := range in.Files {
 		if hashes = append(hashes, file.Hash); file.upload.Key != "" { // a replayed one is kept already

@@ -62,7 +62,12 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 		return err
 	}
 	defer st.leave()
-	m, err := r.p.machine(ctx, st, row.Workflow)
+	var m *engine.Machine
+	if row.Workflow == DesignWorkflow {
+		m, err = r.designMachine(ctx, st, row, f)
+	} else {
+		m, err = r.p.machine(ctx, st, row.Workflow)
+	}
 	switch {
 	case err != nil:
 	case f.Started() || f.Kind == sessions.Resume:

@@ -47,6 +47,12 @@ type Validation struct {
 	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false"`
 }
 
+func validationOf(findings []diag.Diagnostic) Validation {
+	return Validation{!slices.ContainsFunc(findings, isError), append([]diag.Diagnostic{}, findings...)}
+}
+
+func isError(d diag.Diagnostic) bool { return d.Severity == diag.Error }
+
 // Validate checks every workflow of the draft, or with a commit of a version.
 func (e *EnvironmentScope) Validate(ctx context.Context, commit string) (Validation, error) {
 	return reading(ctx, e, func(s *site) (v Validation, err error) {
@@ -59,11 +65,11 @@ func (e *EnvironmentScope) Validate(ctx context.Context, commit string) (Validat
 			return v, err
 		}
 		slugs, err := workflow.List(content.FS())
-		if err == nil {
-			v.Diagnostics, err = e.platform().validate(content, l, slugs)
+		if err != nil {
+			return v, err
 		}
-		v.Valid = !slices.ContainsFunc(v.Diagnostics, func(d diag.Diagnostic) bool { return d.Severity == diag.Error })
-		return v, err
+		findings, err := e.platform().validate(content, l, slugs)
+		return validationOf(findings), err
 	})
 }
 

@@ -44,6 +44,7 @@ func (s *Server) draftRoutes() {
 		})
 	get(s, route{on: "GET " + environmentPath + "/validation", id: "validate", about: "Validate every workflow", needs: access.ReadAgent, options: []option{atCommit}},
 		func(c *call) (platform.Validation, error) { return c.env.Validate(c, c.query("commit")) })
+	s.editorRoutes()
 
 	get(s, route{on: "GET " + environmentPath + "/profile", id: "getProfile", about: "Read the prompt, description, model and recursion limit", needs: access.ReadAgent},
 		func(c *call) (platform.Profile, error) { return c.tagged(c.env.Profile(c)) })

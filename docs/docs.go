@@ -1,0 +1,9 @@
+// Package docs holds the pages of the manual that the design agent reads.
+package docs
+
+import "embed"
+
+// Reference has the pages about what an author writes.
+//
+//go:embed workflows.md governance.md invariants.md cases.md scripts.md files.md tools.md triggers.md diagnostics.md
+var Reference embed.FS
