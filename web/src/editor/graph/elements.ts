@@ -1,0 +1,63 @@
+import { linksOf, triggerId, type Graph, type Layout } from './layout'
+import type { LinkEdgeType } from './LinkEdge'
+import { stateTypes, type StateNodeType, type TriggerNodeType } from './nodes'
+
+export type GraphNode = StateNodeType | TriggerNodeType
+
+/** What stands out on a graph. */
+export interface Marks {
+  /** The state that a session is in. */
+  active?: string
+  /** The states that it passed, in order. */
+  path?: string[]
+  selected?: string
+  /** The states that have errors. */
+  faulty?: string[]
+}
+
+export function nodesOf(graph: Graph, layout: Layout, { active, path = [], selected, faulty = [] }: Marks): GraphNode[] {
+  const placed = (id: string, by = { x: 0, y: 0 }) => {
+    const { x = 0, y = 0, width, height } = layout.boxes.get(id) ?? {}
+    return { id, width, height, measured: { width, height }, position: { x: x + by.x, y: y + by.y } }
+  }
+  const shifts = new Map(
+    graph.states.map(({ slug, position }) => {
+      const planned = placed(slug).position
+      const [x = planned.x, y = planned.y] = position ?? []
+      return [slug, { x: x - planned.x, y: y - planned.y }]
+    }),
+  )
+  const triggers = graph.triggers.map((trigger): GraphNode => {
+    const still = { draggable: false, selectable: false, focusable: false }
+    return { ...placed(triggerId(trigger), shifts.get(trigger.state)), ...still, type: 'trigger', data: { trigger } }
+  })
+  const states = graph.states.map((state): GraphNode => {
+    const data = { state, lit: path.includes(state.slug), active: state.slug === active, faulty: faulty.includes(state.slug) }
+    const targets = state.transitions.map(({ to }) => to).join(', ')
+    const facts = [
+      stateTypes[state.type].label,
+      targets ? `leads to ${targets}` : 'end',
+      data.active ? 'active' : data.lit && 'passed',
+      data.faulty && 'has errors',
+    ]
+    const ariaLabel = `${state.slug}: ${facts.filter(Boolean).join(', ')}`
+    return { ...placed(state.slug, shifts.get(state.slug)), type: 'state', data, ariaLabel, selected: state.slug === selected }
+  })
+  return [...triggers, ...states]
+}
+
+export function edgesOf(graph: Graph, layout: Layout, path: string[] = []): LinkEdgeType[] {
+  const taken = new Set(path.map((to, i) => `${path[i - 1] ?? ''} ${to}`))
+  return linksOf(graph).map((link) => {
+    const lit = taken.has(`${link.kind === 'trigger' ? '' : link.from} ${link.to}`)
+    return {
+      id: link.id,
+      source: link.from,
+      target: link.to,
+      type: 'link',
+      ariaLabel: `${link.from} to ${link.to}`,
+      selectable: false,
+      data: { link, layout, lit },
+    }
+  })
+}

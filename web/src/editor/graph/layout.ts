@@ -1,0 +1,108 @@
+import dagre from '@dagrejs/dagre'
+import type { Schemas } from '../../api'
+
+export type Graph = Schemas['Graph']
+export type GraphState = Schemas['GraphState']
+export type Trigger = Schemas['GraphTrigger']
+
+export interface Point {
+  x: number
+  y: number
+}
+
+export interface Box extends Point {
+  width: number
+  height: number
+}
+
+/** A transition, a route on error, or the way in from a trigger. */
+export interface Link {
+  id: string
+  from: string
+  to: string
+  kind: string
+  label?: string
+}
+
+export interface Layout {
+  boxes: Map<string, Box>
+  routes: Map<string, Route>
+}
+
+/** The way of a link between its ends. */
+export interface Route {
+  bends: Point[]
+  label: Point
+  /** For each end, whether the link can reach it from the side. */
+  aside: boolean[]
+}
+
+/** No state's slug has a space. */
+export const triggerId = (trigger: Trigger) => `trigger ${trigger.id}`
+
+export const hasChips = (state: GraphState) => Boolean(state.tools ?? state.delegates ?? state.hooks)
+
+export function linksOf(graph: Graph): Link[] {
+  const known = new Set(graph.states.map((state) => state.slug))
+  const links = graph.states.flatMap(({ slug, transitions, onError }) => [
+    ...transitions.map(({ to, type, description }, i) => ({
+      id: `${slug} ${i}`,
+      from: slug,
+      to,
+      kind: type ?? 'none',
+      label: description,
+    })),
+    ...(onError ? [{ id: `${slug} error`, from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
+  ])
+  const starts = graph.triggers.map((trigger) => ({ id: triggerId(trigger), from: triggerId(trigger), to: trigger.state, kind: 'trigger' }))
+  return [...starts, ...links].filter((link) => known.has(link.to))
+}
+
+export const labelWidth = 148
+const labelSize = (label = '') => (label.length > 22 ? [labelWidth, 36] : label ? [label.length * 6 + 20, 22] : [0, 0])
+
+/** It grows in steps, so that typing a title seldom moves the graph. */
+function widthOf({ slug, title = slug, delegates }: GraphState) {
+  return title.length > 22 ? 264 : title.length > 17 || delegates ? 224 : 192
+}
+
+/** All that a layout depends on, as text, so that most edits need no new one. */
+export function shapeOf(graph: Graph) {
+  return JSON.stringify([
+    [
+      ...graph.triggers.map((trigger) => [triggerId(trigger), Math.min(224, 52 + 7 * (trigger.id + (trigger.cron ?? '')).length), 28]),
+      ...graph.states.map((state) => [state.slug, widthOf(state), hasChips(state) ? 86 : 58]),
+    ],
+    linksOf(graph).map(({ id, from, to, label }) => [id, from, to, ...labelSize(label)]),
+  ])
+}
+
+export function layOut(shape: string): Layout {
+  const [nodes, links] = JSON.parse(shape) as [[string, number, number][], [string, string, string, number, number][]]
+  const g = new dagre.graphlib.Graph({ multigraph: true }).setGraph({ nodesep: 32, edgesep: 16, ranksep: 44 })
+  // dagre keeps nodes as the keys of objects, where a state named constructor would meet a stranger.
+  for (const [id, width, height] of nodes) g.setNode(`#${id}`, { width, height })
+  const routed = links.filter(([, from, to]) => from !== to)
+  for (const [id, from, to, width, height] of routed) g.setEdge(`#${from}`, `#${to}`, { width, height, labelpos: 'c' }, id)
+  dagre.layout(g)
+
+  const layout: Layout = { boxes: new Map(), routes: new Map() }
+  for (const [id, width, height] of nodes) {
+    const { x, y } = g.node(`#${id}`) as Point
+    layout.boxes.set(id, { x: Math.round(x - width / 2), y: Math.round(y - height / 2), width, height })
+  }
+  for (const [id, from, to] of routed) {
+    const { points, x = 0, y = 0 } = g.edge(`#${from}`, `#${to}`, id) as Partial<Point> & { points: Point[] }
+    const bends = points.slice(1, -1)
+    layout.routes.set(id, { bends, label: { x, y }, aside: [isClear(layout, from, bends[0]), isClear(layout, to, bends.at(-1))] })
+  }
+  return layout
+}
+
+/** Whether a bend lies well to the side of a box, with no neighbour in between. */
+function isClear({ boxes }: Layout, id: string, bend?: Point) {
+  const box = boxes.get(id)
+  if (!box || !bend || (bend.x > box.x - 20 && bend.x < box.x + box.width + 20)) return false
+  const [left, right, y] = [Math.min(box.x, bend.x), Math.max(box.x, bend.x), box.y + box.height / 2]
+  return [...boxes.values()].every((b) => b === box || b.x > right || b.x + b.width < left || b.y > y || b.y + b.height < y)
+}
