@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -81,7 +82,7 @@ func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string) 
 	scrap, sum := h.scratch(), sha256.New()
 	defer func() { _ = remove(context.WithoutCancel(ctx), scrap) }()
 	source := &meter{ctx: ctx, from: io.TeeReader(stored, sum)}
-	if err = asOwner(ctx, "unpack", scrap, source, nil); err == nil {
+	if err = (job{Task: "unpack", Dir: scrap, KeepFree: h.options.KeepFree}).asOwner(ctx, source, nil); err == nil {
 		_, err = io.Copy(io.Discard, source)
 	}
 	if err := cmp.Or(source.err, err); err != nil {
@@ -106,7 +107,7 @@ func store(ctx context.Context, dir string, layers Layers, progress func(int64))
 	packed, packing := io.Pipe()
 	packErr := make(chan error, 1)
 	go func() {
-		err := asOwner(ctx, "pack", dir, nil, packing)
+		err := job{Task: "pack", Dir: dir}.asOwner(ctx, nil, packing)
 		_ = packing.CloseWithError(err)
 		packErr <- err
 	}()
@@ -134,10 +135,11 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	}
 	before := m.count
 	m.count += int64(n)
-	if err != io.EOF {
+	end := errors.Is(err, io.EOF)
+	if !end {
 		m.err = cmp.Or(m.err, err)
 	}
-	if m.report != nil && (err == io.EOF || before>>20 != m.count>>20) {
+	if m.report != nil && (end || before>>20 != m.count>>20) {
 		m.report(m.count)
 	}
 	return n, err

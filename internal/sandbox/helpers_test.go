@@ -51,7 +51,7 @@ func newNode(t testing.TB, options Options) *node {
 	if support := n.Support(t.Context()); !support.Ready {
 		t.Skip(support.Missing)
 	}
-	t.Cleanup(func() { must(t, errors.Join(n.Close(), n.Prune(context.WithoutCancel(t.Context()), 0))) })
+	t.Cleanup(func() { must(t, errors.Join(n.Close(), remove(context.WithoutCancel(t.Context()), options.Dir))) })
 	return n
 }
 

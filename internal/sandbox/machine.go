@@ -135,7 +135,7 @@ func (m *Machine) watch() {
 			return
 		case <-ticks.C:
 		}
-		if disk, err := statDisk(m.dir); err != nil || int64(disk.Bavail)*int64(disk.Bsize) >= m.host.options.KeepFree {
+		if freeSpace(m.dir) >= m.host.options.KeepFree {
 			last = -1
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -63,37 +64,47 @@ func subordinates(file string, own int) ([]specs.LinuxIDMapping, error) {
 	return nil, &Unavailable{fmt.Sprintf("sandboxes without root need %d ids for %s in %s; give a free range, as by: usermod --add-subuids 200000-265535 --add-subgids 200000-265535 %[2]s", idCount, name, file)}
 }
 
-// A job reads or writes files that belong to a machine's users. shift is what their ids are raised by.
-func job(name, dir string, shift int, in io.Reader, out io.Writer) error {
-	switch name {
+// A job unpacks, packs or removes files that belong to a machine's users.
+type job struct {
+	Task, Dir string
+	KeepFree  int64
+}
+
+// do takes what the machine's ids are raised by, as this process sees them.
+func (j job) do(shift int, in io.Reader, out io.Writer) error {
+	switch j.Task {
 	case "unpack":
-		return unpack(in, dir, shift, layerBounds)
+		left := layerBounds
+		left.disk = freeSpace(j.Dir) - j.KeepFree
+		return unpack(in, j.Dir, shift, left)
 	case "pack":
-		return pack(out, dir, shift, layerBounds)
+		return pack(out, j.Dir, shift, layerBounds)
 	}
-	return os.RemoveAll(dir)
+	return os.RemoveAll(j.Dir)
 }
 
 func remove(ctx context.Context, dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}
-	return asOwner(ctx, "remove", dir, nil, nil)
+	return job{Task: "remove", Dir: dir}.asOwner(ctx, nil, nil)
 }
 
 const (
-	helperName    = "archmax-layers"
-	helperRefused = 3
+	helperName = "archmax-layers"
+	// Its exit codes carry the types of errors.
+	helperRefused, helperLacking = 3, 4
 )
 
 // Without root, only a process in a user namespace may handle a machine's files, and a Go
 // program cannot enter one. So the program runs itself again, and turns off here before main.
 func init() {
-	if len(os.Args) != 3 || os.Args[0] != helperName {
+	var j job
+	if len(os.Args) != 2 || os.Args[0] != helperName || json.Unmarshal([]byte(os.Args[1]), &j) != nil {
 		return
 	}
 	_, _ = io.Copy(io.Discard, os.NewFile(3, "mapped"))
-	err := job(os.Args[1], os.Args[2], 0, os.Stdin, os.Stdout)
+	err := j.do(0, os.Stdin, os.Stdout)
 	if err == nil {
 		syscall.Exit(0)
 	}
@@ -101,13 +112,16 @@ func init() {
 	if _, refused := errors.AsType[*Invalid](err); refused {
 		syscall.Exit(helperRefused)
 	}
+	if _, lacking := errors.AsType[*Unavailable](err); lacking {
+		syscall.Exit(helperLacking)
+	}
 	syscall.Exit(1)
 }
 
 // asOwner does a job with power over a machine's files.
-func asOwner(ctx context.Context, name, dir string, in io.Reader, out io.Writer) error {
+func (j job) asOwner(ctx context.Context, in io.Reader, out io.Writer) error {
 	if !rootless() {
-		return job(name, dir, firstID, in, out)
+		return j.do(firstID, in, out)
 	}
 	ids, err := machineIDs()
 	if err != nil {
@@ -120,7 +134,8 @@ func asOwner(ctx context.Context, name, dir string, in io.Reader, out io.Writer)
 	defer waiting.Close()
 	defer mapped.Close()
 	var complaint bytes.Buffer
-	helper := hostCommand(ctx, "/proc/self/exe", name, dir)
+	order, _ := json.Marshal(j)
+	helper := hostCommand(ctx, "/proc/self/exe", string(order))
 	helper.Args[0], helper.Stdin, helper.Stdout, helper.Stderr, helper.ExtraFiles = helperName, in, out, &complaint, []*os.File{waiting}
 	helper.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER
 	helper.SysProcAttr.AmbientCaps = []uintptr{unix.CAP_CHOWN, unix.CAP_DAC_OVERRIDE, unix.CAP_FOWNER, unix.CAP_FSETID}
@@ -137,8 +152,10 @@ func asOwner(ctx context.Context, name, dir string, in io.Reader, out io.Writer)
 		return nil
 	case helper.ProcessState.ExitCode() == helperRefused:
 		return &Invalid{complaint.String()}
+	case helper.ProcessState.ExitCode() == helperLacking:
+		return &Unavailable{complaint.String()}
 	default:
-		return cmp.Or(ctx.Err(), mapErr, fmt.Errorf("%s a layer: %w: %s", name, err, &complaint))
+		return cmp.Or(ctx.Err(), mapErr, fmt.Errorf("%s a layer: %w: %s", j.Task, err, &complaint))
 	}
 }
 

@@ -91,6 +91,11 @@ func statDisk(dir string) (disk unix.Statfs_t, err error) {
 	return disk, err
 }
 
+func freeSpace(dir string) int64 {
+	disk, _ := statDisk(dir)
+	return int64(disk.Bavail * uint64(disk.Bsize))
+}
+
 func canLimit(controller string) bool { return cgroupParent(controller) != "" }
 
 // cgroupParent gives the folder in which runc makes a machine's cgroup, or "" if it could not.

@@ -56,7 +56,7 @@ func (m *Machine) spec(ids idMaps) *specs.Spec {
 		},
 		Linux: &specs.Linux{
 			UIDMappings: ids.users, GIDMappings: ids.groups, Seccomp: seccomp(),
-			CgroupsPath: m.id, Resources: m.resources(),
+			Resources:     m.resources(), // in a cgroup that runc names after the id
 			Sysctl:        map[string]string{"net.ipv4.ping_group_range": "0 0"},
 			ReadonlyPaths: strings.Fields("/proc/bus /proc/fs /proc/irq /proc/sys /proc/sysrq-trigger"),
 			MaskedPaths: strings.Fields(`/proc/acpi /proc/asound /proc/cmdline /proc/interrupts /proc/kcore /proc/keys /proc/latency_stats
@@ -108,12 +108,14 @@ func seccomp() *specs.LinuxSeccomp {
 	for _, family := range []uint64{unix.AF_UNIX, unix.AF_INET, unix.AF_INET6, unix.AF_NETLINK} {
 		allow("socket socketpair", specs.LinuxSeccompArg{Op: specs.OpEqualTo, Value: family})
 	}
+	// fallocate would take a whole disk at once. Programs know this answer from file systems that lack it.
+	profile.Syscalls = append(profile.Syscalls, specs.LinuxSyscall{Names: []string{"fallocate"}, Action: specs.ActErrno, ErrnoRet: new(uint(unix.EOPNOTSUPP))})
 	return profile
 }
 
 // ordinaryCalls are, by paragraph: files; waiting; memory; processes; signals and time; users; sockets and IPC.
 const ordinaryCalls = `
-access chdir chmod chown chroot close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2 fadvise64 fallocate
+access chdir chmod chown chroot close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2 fadvise64
 fchdir fchmod fchmodat fchmodat2 fchown fchownat fcntl fdatasync fgetxattr flistxattr flock fremovexattr fsetxattr fstat fstatfs
 fsync ftruncate futimesat getcwd getdents getdents64 getxattr ioctl lchown lgetxattr link linkat listxattr llistxattr lremovexattr
 lseek lsetxattr lstat mkdir mkdirat mknod mknodat newfstatat open openat openat2 pipe pipe2 pread64 preadv preadv2 pwrite64 pwritev

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path"
 	"slices"
@@ -31,15 +32,18 @@ const (
 )
 
 // bounds are what a layer may still hold.
-type bounds struct{ bytes, entries int64 }
+type bounds struct{ bytes, entries, disk int64 }
 
-var layerBounds = bounds{bytes: 16 << 30, entries: 1_000_000}
+var layerBounds = bounds{bytes: 16 << 30, entries: 1_000_000, disk: math.MaxInt64}
 
 func (b *bounds) take(header *tar.Header) error {
 	b.bytes, b.entries = b.bytes-max(header.Size, 0), b.entries-1
+	b.disk -= max(header.Size, 4096)
 	switch {
 	case b.bytes < 0 || b.entries < 0:
 		return invalid("the layer is too large at %.200q; the limits are %s and %s files", header.Name, humanize.IBytes(uint64(layerBounds.bytes)), humanize.Comma(layerBounds.entries))
+	case b.disk < 0:
+		return &Unavailable{"the host's disk has no room for a layer; free some space"}
 	case len(header.Name) >= unix.PathMax || strings.Count(header.Name, "/") > 128:
 		return invalid("the path %.200q is over 4,095 bytes long or 128 folders deep", header.Name)
 	}
@@ -192,8 +196,10 @@ func (u *unpacker) makeFolder(dir string) error {
 	if _, err := u.root.Stat(dir); !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	u.left.entries--
-	return cmp.Or(u.makeFolder(path.Dir(dir)), u.root.Mkdir(dir, 0o755), u.root.Chmod(dir, 0o755), u.root.Lchown(dir, u.shift, u.shift))
+	if err := cmp.Or(u.left.take(&tar.Header{Name: dir}), u.makeFolder(path.Dir(dir))); err != nil {
+		return err
+	}
+	return cmp.Or(u.root.Mkdir(dir, 0o755), u.root.Chmod(dir, 0o755), u.root.Lchown(dir, u.shift, u.shift))
 }
 
 func (u *unpacker) write(at int, base string, content io.Reader) error {
