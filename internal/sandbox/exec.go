@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	commandScript = `cd "$1" 2>/dev/null || { printf m >&5; exit; }
+	// commandScript makes the working folder again if a command removed it.
+	commandScript = `{ cd "$1" || { [ -z "$3" ] && mkdir -p "$1" && cd "$1"; }; } 2>/dev/null || { printf m >&5; exit; }
 printf + >&5; exec 5>&- </dev/null
 [ -x /bin/bash ] && exec /bin/bash -c -- "$2"
 exec /bin/sh -c -- "$2"`
@@ -72,7 +73,7 @@ func (m *Machine) stream(ctx context.Context, command Command, stdout, stderr io
 	})
 	out, errs := newMasker(stdout, command.Secrets), newMasker(stderr, command.Secrets)
 	c := call{
-		script: commandScript, args: []string{dir, command.Line}, env: command.Env,
+		script: commandScript, args: []string{dir, command.Line, command.Dir}, env: command.Env,
 		stdout: io.MultiWriter(gauge, out), stderr: io.MultiWriter(gauge, errs), verdict: newFirstByte(),
 	}
 	began, before := time.Now(), m.strain()
@@ -83,13 +84,15 @@ func (m *Machine) stream(ctx context.Context, command Command, stdout, stderr io
 	result := Result{ExitCode: ended.exitCode, Duration: time.Since(began), OutOfMemory: after.memory > before.memory}
 	note := func(format string, args ...any) { fmt.Fprintf(stderr, "\n[archmax: "+format+"]\n", args...) }
 
-	if ended.madeRoom {
-		result.OutOfProcesses = true
-		note("the machine was full, so what earlier commands left running was ended")
-	} else if after.processes > before.processes || !m.support.ProcessLimit && m.crowded() {
+	if !ended.madeRoom && (after.processes > before.processes || !m.support.ProcessLimit && m.crowded()) {
 		result.OutOfProcesses = true
 		m.kill(func(other mark) bool { return other == ended.mark })
 		note("the machine reached its limit of %d processes, so those of this command were ended", m.limits.Processes)
+		ended.madeRoom = m.crowded() && m.kill(m.finished)
+	}
+	if ended.madeRoom {
+		result.OutOfProcesses = true
+		note("the machine was full, so what earlier commands left running was ended")
 	}
 	if result.OutOfMemory {
 		note("the machine ran out of its %d MiB of memory, and a process was killed", m.limits.MemoryMiB)

@@ -30,6 +30,8 @@ func TestAMachineRunsWhatWasBaked(t *testing.T) {
 	expect(t, m, `touch f && chown nobody:nogroup f && stat -c %u:%g f && su nobody -c 'id -u; touch /tmp/x; touch /etc/x || echo refused'`, "65534:65534\n65534\nrefused")
 	_, err := m.Exec(t.Context(), Command{Line: "true", Dir: "nowhere"})
 	wantInvalid(t, err, `no folder "nowhere"`)
+	expect(t, m, "rm -r /workspace", "")
+	expect(t, m, "pwd", "/workspace")
 	_, err = n.Start(t.Context(), Boot{Snapshot: n.snapshot, Layers: n.layers})
 	wantInvalid(t, err, "already running")
 

@@ -33,7 +33,10 @@ func pipeTo(w io.Writer) (end *os.File, drain func(), err error) {
 		<-copied
 		_ = pipe.SetReadDeadline(time.Now().Add(time.Second))
 		waiting, _ := unix.IoctlGetInt(int(end.Fd()), unix.TIOCINQ)
-		_, _ = io.CopyN(w, pipe, int64(waiting))
+		// All is read before any is written, as w may be slow.
+		if rest, _ := io.ReadAll(io.LimitReader(pipe, int64(waiting))); len(rest) > 0 {
+			_, _ = w.Write(rest)
+		}
 		_ = pipe.SetReadDeadline(time.Time{})
 		_ = end.Close()
 		go func() {

@@ -20,7 +20,8 @@ import (
 // Unlike a cgroup, it needs no privilege.
 type mark uint64
 
-const initMark mark = 1 << 30
+// Commands count up from firstMark. They stay below the first process, whose limits su tries to copy.
+const firstMark, initMark mark = 1 << 20, 1 << 50
 
 // attach finds the machine's processes and cgroups, and gives its first process's id on the host.
 func (m *Machine) attach() (pid int, err error) {

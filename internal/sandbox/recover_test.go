@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -115,6 +116,32 @@ func TestRecoverLeavesNothingOfAKilledServer(t *testing.T) {
 	expect(t, neighbour, "echo undisturbed", "undisturbed")
 	n.snapshot, n.layers = s.Snapshot, s.Layers
 	expect(t, n.start(Boot{Name: "ordinary"}), "cat saved", "work")
+}
+
+func TestACancelledStartLeavesNothing(t *testing.T) {
+	t.Parallel()
+	n := busyboxNode(t, "")
+	outbound := n.Support(t.Context()).Outbound
+	// Ever more patient tries are cut off at ever later steps.
+	for patience := time.Millisecond; ; patience += patience / 4 {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		m, err := n.Start(ctx, Boot{Snapshot: n.snapshot, Layers: n.layers, Limits: Limits{Outbound: outbound}})
+		cancel()
+		if err == nil {
+			expect(t, m, "echo it outlives the context", "it outlives the context")
+			must(t, m.Stop(t.Context()))
+		} else if !errors.Is(err, context.DeadlineExceeded) {
+			t.Fatal(err)
+		}
+		left, _ := filepath.Glob(n.path("*", "archmax-*"))
+		cgroups, _ := filepath.Glob(filepath.Join(cgroupParent("pids"), n.id("")))
+		if left = append(left, cgroups...); left != nil {
+			t.Fatalf("after %v: %v", patience, left)
+		}
+		if err == nil {
+			return
+		}
+	}
 }
 
 func TestALayerLeftBehindYieldsToANewerOne(t *testing.T) {

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -50,51 +50,36 @@ func (m *Machine) overlay() string {
 	return "userxattr,volatile,upperdir=upper,workdir=work,lowerdir=" + strings.Join(lower, ":")
 }
 
-// rootMountPoint is an empty folder that anyone can reach. A machine's root is nobody on the
-// host, and cannot pass through the data folder.
-const rootMountPoint = "/run/archmax-root"
+// root is where the overlay is mounted. Under a server that is root, a machine's root is nobody on the
+// host and cannot pass through the data folder, so it is an empty folder that anyone can reach.
+func (m *Machine) root() string {
+	if rootless() {
+		return m.path("root")
+	}
+	return "/run/archmax-root"
+}
 
 // startOnRoot starts runc where the machine's root is mounted. The mount is in a namespace that
 // ends with runc, so the host never sees it and a crash cannot leave it.
-func (m *Machine) startOnRoot(runc *exec.Cmd) error {
-	if rootless() {
-		return runc.Start()
-	}
-	if err := os.MkdirAll(rootMountPoint, 0o755); err != nil {
+func (m *Machine) startOnRoot(ctx context.Context, runc *exec.Cmd, ids idMaps) error {
+	if err := cmp.Or(os.MkdirAll(m.root(), 0o755), os.Chmod(m.root(), 0o755)); err != nil {
 		return err
 	}
-	return onSpareThread(func() error {
-		err := unix.Unshare(unix.CLONE_NEWNS)
-		if err == nil {
-			err = unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, "")
-		}
-		if err == nil {
-			err = unix.Chdir(m.dir)
-		}
-		if err == nil {
-			err = unix.Mount("overlay", rootMountPoint, "overlay", unix.MS_NODEV, m.overlay())
-		}
-		if err != nil {
-			return fmt.Errorf("mount the root: %w", err)
-		}
-		return runc.Start()
-	})
+	boot := job{Task: "boot", Dir: m.dir, Root: m.root(), Overlay: m.overlay(), Command: append([]string{runc.Path}, runc.Args[1:]...)}
+	runc.SysProcAttr.Cloneflags = syscall.CLONE_NEWNS
+	// With the host's own numbers, what this runc writes down holds for those that run outside.
+	return boot.start(ctx, runc, ids.asOnHost())
 }
 
-// onSpareThread runs f on a thread that ends with it.
-func onSpareThread(f func() error) error {
-	result := make(chan error)
-	go func() {
-		runtime.LockOSThread()
-		if unix.Gettid() != os.Getpid() {
-			result <- f()
-			return
-		}
-		// The main thread cannot end. While it is held here, the next try gets another.
-		defer runtime.UnlockOSThread()
-		result <- onSpareThread(f)
-	}()
-	return <-result
+// boot mounts the root, and becomes runc.
+func (j job) boot() error {
+	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""), unix.Chdir(j.Dir)); err != nil {
+		return err
+	}
+	if err := unix.Mount("overlay", j.Root, "overlay", unix.MS_NODEV, j.Overlay); err != nil {
+		return fmt.Errorf("mount the root: %w", err)
+	}
+	return syscall.Exec(j.Command[0], j.Command, os.Environ())
 }
 
 // lock gives a file that stays locked while any process that inherited it lives.

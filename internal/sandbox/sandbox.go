@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// Dir holds the node's unpacked layers, machines and runtime state. One Host uses it at a time.
 	Dir string
-	// Runtime is the OCI runtime's binary; "" is runc.
+	// Runtime is runc's binary; "" looks for it in PATH.
 	Runtime string
 	// Transport pulls images; nil is Go's default.
 	Transport http.RoundTripper

@@ -45,7 +45,7 @@ func (m *Machine) spec(ids idMaps) *specs.Spec {
 		return specs.Mount{Type: kind, Source: kind, Destination: at, Options: strings.Split(options, ",")}
 	}
 	spec := &specs.Spec{
-		Version: "1.0.2", Hostname: hostname, Root: &specs.Root{Path: rootMountPoint}, Process: m.shell(initLine, nil, nil, initMark),
+		Version: "1.0.2", Hostname: hostname, Root: &specs.Root{Path: m.root()}, Process: m.shell(initLine, nil, nil, initMark),
 		Mounts: []specs.Mount{
 			mount("proc", "/proc", "nosuid,noexec,nodev"),
 			mount("sysfs", "/sys", "nosuid,noexec,nodev,ro"),
@@ -65,11 +65,6 @@ func (m *Machine) spec(ids idMaps) *specs.Spec {
 	}
 	for _, kind := range strings.Fields("user mount pid network ipc uts cgroup") {
 		spec.Linux.Namespaces = append(spec.Linux.Namespaces, specs.LinuxNamespace{Type: specs.LinuxNamespaceType(kind)})
-	}
-	if rootless() {
-		// Only in the machine's own user namespace may the overlay be mounted.
-		spec.Root.Path = m.dir
-		spec.Mounts = append([]specs.Mount{mount("overlay", "/", "nodev,"+m.overlay())}, spec.Mounts...)
 	}
 	return spec
 }

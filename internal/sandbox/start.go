@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // maxLayers is what fits in a mount's options.
@@ -24,11 +25,10 @@ func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	if err := cmp.Or(err, boot.check()); err != nil {
 		return nil, err
 	}
-	// The id names cgroups too, which all of a host's nodes share.
-	id := fmt.Sprintf("archmax-%.12x", sha256.Sum256([]byte(h.options.Dir+"\x00"+boot.Name)))
+	id := h.id(boot.Name)
 	m := &Machine{
 		host: h, id: id, dir: h.path(machinesDir, id), support: support, snapshot: boot.Snapshot, layers: boot.Layers,
-		limits: boot.withDefaults(), done: make(chan struct{}), running: map[mark]context.CancelCauseFunc{}, lastMark: initMark,
+		limits: boot.withDefaults(), done: make(chan struct{}), running: map[mark]context.CancelCauseFunc{}, lastMark: firstMark,
 	}
 	ctx, m.abort = context.WithCancel(ctx)
 	defer m.abort()
@@ -52,6 +52,11 @@ func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	}
 	m.forget()
 	return nil, err
+}
+
+// id names a machine's folders, and its cgroups, which lie beside those of other nodes on the host.
+func (h *Host) id(name string) string {
+	return fmt.Sprintf("archmax-%.12x", sha256.Sum256([]byte(h.options.Dir+"\x00"+name)))
 }
 
 func (b Boot) check() error {
@@ -159,7 +164,7 @@ func (m *Machine) boot(ctx context.Context) error {
 	ready, complaint := newFirstByte(), newCapture(4<<10)
 	runc := m.host.runc(context.WithoutCancel(ctx), "run", "--bundle", m.dir, m.id)
 	runc.Stdin, runc.Stdout, runc.Stderr, runc.ExtraFiles = leash, ready, complaint, []*os.File{lock}
-	if err := m.startOnRoot(runc); err != nil {
+	if err := m.startOnRoot(ctx, runc, ids); err != nil {
 		return err
 	}
 	m.booted = true
@@ -171,6 +176,8 @@ func (m *Machine) boot(ctx context.Context) error {
 	case <-ready.written:
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-time.After(time.Minute):
+		return invalid("the image's /bin/sh did not start within a minute")
 	case <-m.done:
 		said := strings.TrimSpace(complaint.String())
 		if strings.Contains(said, "/bin/sh") {
