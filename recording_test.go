@@ -12,6 +12,32 @@ import (
 	"github.com/archmax/archmax/internal/testenv"
 )
 
+// After an edit to a prompt or a built-in tool, run archmax test --record in each example.
+func TestTheExamplesReplayWithoutAModel(t *testing.T) {
+	played := 0
+	for _, root := range must(filepath.Glob("examples/*/workflows")) {
+		config := archmax.Config{FS: os.DirFS(filepath.Dir(root)), Env: []string{"ARCHMAX_API_BASE_URL="}}
+		config.OnEvent = func(e archmax.Event) {
+			if e.Scope == "recording" {
+				t.Error(e.Message)
+			}
+		}
+		for _, config.Workflow = range must(archmax.Workflows(config)) {
+			if _, err := archmax.RunCases(t.Context(), config, archmax.CaseOptions{}); err == nil {
+				t.Fatal("there is a model")
+			}
+			for _, result := range must(archmax.RunCases(t.Context(), config, archmax.CaseOptions{Replay: true})).Results {
+				if played++; result.Verdict.Status != "passed" {
+					t.Errorf("%s: %s", root, result.Verdict.Failures)
+				}
+			}
+		}
+	}
+	if played < 5 {
+		t.Errorf("only %d cases were found", played)
+	}
+}
+
 func TestARecordingHoldsNoKeyAndItsReplayNeedsNone(t *testing.T) {
 	const key, token = "sk-the-models-own-key", "the-servers-own-token"
 	var reached atomic.Int64
