@@ -21,11 +21,11 @@ func BenchmarkStart(b *testing.B) {
 	if rootless() {
 		b.Skip("the bare runtime takes root")
 	}
-	const large = `mkdir /data; cd /data; head -c 300000000 /dev/urandom | split -b 15000 -a 4`
+	const large = `mkdir /data; cd /data; head -c 300000000 /dev/urandom >big; for i in $(seq 20000); do echo $i >$i; done`
 	for _, c := range []struct {
 		name, script string
 		outbound     bool
-	}{{"small", "", false}, {"300MB-in-20000-files", large, false}, {"small-outbound", "", true}} {
+	}{{"small", "", false}, {"300MB-and-20000-files", large, false}, {"small-outbound", "", true}} {
 		b.Run(c.name, func(b *testing.B) {
 			n := busyboxNode(b, c.script)
 			bundle := bareBundle(b, c.script)

@@ -44,7 +44,8 @@ func (s spooled) open() *io.SectionReader { return io.NewSectionReader(s.content
 // A spool is a file without a name, which no crash can leave behind.
 type spool struct {
 	file *os.File
-	size int64
+	// room is what the disk can spare for it.
+	size, room int64
 }
 
 func (h *Host) newSpool() (*spool, error) {
@@ -52,14 +53,16 @@ func (h *Host) newSpool() (*spool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &spool{file: file}, os.Remove(file.Name())
+	return &spool{file: file, room: freeSpace(file.Name()) - h.options.KeepFree}, os.Remove(file.Name())
 }
 
 func (s *spool) add(content io.Reader) (spooled, error) {
 	sum := sha256.New()
-	n, err := io.Copy(io.MultiWriter(s.file, sum), io.LimitReader(content, maxImageBytes+1))
+	n, err := io.Copy(io.MultiWriter(s.file, sum), io.LimitReader(content, min(maxImageBytes, s.room-s.size)+1))
 	if s.size += n; n > maxImageBytes {
 		err = errImageSize
+	} else if s.size > s.room {
+		err = errNoRoom
 	}
 	return spooled{hex.EncodeToString(sum.Sum(nil)), io.NewSectionReader(s.file, s.size-n, n)}, err
 }
@@ -130,7 +133,7 @@ func pullError(ctx context.Context, reference name.Reference, err error) error {
 	_, local := errors.AsType[*os.PathError](err)
 	refusal, refused := errors.AsType[*transport.Error](err)
 	switch {
-	case err == nil || local:
+	case err == nil || local || errors.Is(err, errNoRoom):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()

@@ -113,7 +113,7 @@ func FuzzArchive(f *testing.F) {
 		scrap, err := os.Create(dir + "/spool")
 		must(t, err)
 		defer scrap.Close()
-		_, _ = load(t.Context(), bytes.NewReader(archive), &spool{file: scrap}, func(Progress) {})
+		_, _ = load(t.Context(), bytes.NewReader(archive), &spool{file: scrap, room: 1 << 20}, func(Progress) {})
 		_ = unpack(bytes.NewReader(archive), dir+"/layer", os.Getuid(), bounds{1 << 20, 100, 1 << 20})
 		if made, _ := os.ReadDir(dir); len(made) > 2 {
 			t.Errorf("made %v", made)

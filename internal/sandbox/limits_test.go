@@ -151,8 +151,13 @@ func TestAMachineCannotFillTheDisk(t *testing.T) {
 		t.Errorf("got %+v", result)
 	}
 	expect(t, m, "rm big; echo usable", "usable")
-	_, err := n.tryBake(Recipe{InitScript: "true"})
-	if _, ok := errors.AsType[*Unavailable](err); !ok || !strings.Contains(err.Error(), "no room") {
-		t.Errorf("a bake gave %v", err)
+	hash, err := m.Keep(t.Context())
+	must(t, err)
+	_, startErr := n.Start(t.Context(), Boot{Snapshot: n.snapshot, From: hash, Layers: n.layers})
+	_, bakeErr := n.tryBake(Recipe{})
+	for _, err := range []error{startErr, bakeErr} {
+		if _, ok := errors.AsType[*Unavailable](err); !ok || !strings.Contains(err.Error(), "no room") {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -36,6 +36,8 @@ type bounds struct{ bytes, entries, disk int64 }
 
 var layerBounds = bounds{bytes: 16 << 30, entries: 1_000_000, disk: math.MaxInt64}
 
+var errNoRoom = &Unavailable{"the host's disk has no room for the image; free some space"}
+
 func (b *bounds) take(header *tar.Header) error {
 	b.bytes, b.entries = b.bytes-max(header.Size, 0), b.entries-1
 	b.disk -= max(header.Size, 4096)
@@ -43,7 +45,7 @@ func (b *bounds) take(header *tar.Header) error {
 	case b.bytes < 0 || b.entries < 0:
 		return invalid("the layer is too large at %.200q; the limits are %s and %s files", header.Name, humanize.IBytes(uint64(layerBounds.bytes)), humanize.Comma(layerBounds.entries))
 	case b.disk < 0:
-		return &Unavailable{"the host's disk has no room for a layer; free some space"}
+		return errNoRoom
 	case len(header.Name) >= unix.PathMax || strings.Count(header.Name, "/") > 128:
 		return invalid("the path %.200q is over 4,095 bytes long or 128 folders deep", header.Name)
 	}
