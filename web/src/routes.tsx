@@ -38,7 +38,12 @@ export const router = createBrowserRouter([
         children: [
           {
             Component: OrganizationFrame,
-            children: [page('/', () => import('./agents')), { path: 'agents', element: <Navigate to="/" replace /> }, notFound],
+            children: [
+              page('/', () => import('./agents')),
+              { path: 'agents', element: <Navigate to="/" replace /> },
+              page('settings/*', () => import('./settings')),
+              notFound,
+            ],
           },
           { path: 'agents/:agent', Component: AgentFrame },
           {
@@ -46,6 +51,12 @@ export const router = createBrowserRouter([
             Component: AgentFrame,
             children: [
               { index: true, element: <Navigate to="agent" replace /> },
+              page('agent', () => import('./agent')),
+              page('skills/*', () => import('./skills')),
+              page('files/*', () => import('./files')),
+              page('triggers', () => import('./triggers')),
+              page('environment/*', () => import('./environment')),
+              page('settings', () => import('./agent/Settings')),
               page('workflows/*', () => import('./editor')),
               page('chat/*', () => import('./chat')),
               page('sessions/*', () => import('./sessions')),

@@ -4,6 +4,7 @@ import { startModel } from './model'
 import { startServer, type Server } from './server'
 
 export { expect, type Page } from '@playwright/test'
+export * from './controls'
 export * from './inspect'
 export * from './member'
 export * from './model'

@@ -5,6 +5,9 @@ export type Schemas = components['schemas']
 
 export const apiRoot = '/api/v1'
 
+/** What every route of an environment starts with. */
+export const envRoute = '/agents/{slug}/environments/{name}'
+
 /** A refusal by the server, or with status 0 a server that was not reached. */
 export class Problem extends Error {
   readonly status: number
@@ -50,6 +53,7 @@ export const body = async <T>(call: Promise<{ data?: T }>) => (await call).data 
 export const encodePath = (path: string) => path.split('/').map(encodeURIComponent).join('/')
 
 /** The headers that save over what was read, or without a hash over nothing. Otherwise the answer is 412. */
-export const unchanged = (hash: string | undefined) => (hash ? { 'If-Match': `"${hash}"` } : { 'If-None-Match': '*' })
+export const unchanged = (hash: string | undefined): Record<string, string> =>
+  hash ? { 'If-Match': `"${hash}"` } : { 'If-None-Match': '*' }
 
 export const hashOf = (response: Response) => response.headers.get('ETag')?.replace(/^W\/|"/g, '') ?? ''

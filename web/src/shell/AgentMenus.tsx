@@ -54,7 +54,7 @@ function stateOf({ status, pendingChanges, commit }: Schemas['Environment']) {
 /** The part of the address that holds in any environment. A session or a file does not. */
 function useSection() {
   const [page = '', section = ''] = useLocation().pathname.split('/').slice(4)
-  return ['environment', 'settings', 'workflows'].includes(page) && section ? `${page}/${section}` : page
+  return ['environment', 'workflows'].includes(page) && section ? `${page}/${section}` : page
 }
 
 export function EnvironmentSelector() {

@@ -1,6 +1,6 @@
 import { clsx } from 'clsx'
 import { Check, Copy, type LucideIcon } from 'lucide-react'
-import { useEffect, useState, type ComponentProps } from 'react'
+import { useEffect, useRef, useState, type ComponentProps } from 'react'
 import { Link, type LinkProps } from 'react-router'
 import styles from './Button.module.css'
 import { Spinner } from './Spinner'
@@ -41,6 +41,32 @@ export function LinkButton({ variant = 'secondary', size, icon: Icon, className,
       {Icon && <Icon />}
       {children}
     </Link>
+  )
+}
+
+/** Opens the browser's file picker. */
+export function FileButton({
+  accept,
+  multiple,
+  onPick,
+  ...rest
+}: ButtonProps & { accept?: string; multiple?: boolean; onPick: (files: File[]) => void }) {
+  const input = useRef<HTMLInputElement>(null)
+  return (
+    <>
+      <Button onClick={() => input.current?.click()} {...rest} />
+      <input
+        ref={input}
+        type="file"
+        hidden
+        accept={accept}
+        multiple={multiple}
+        onChange={({ target }) => {
+          if (target.files?.length) onPick([...target.files])
+          target.value = ''
+        }}
+      />
+    </>
   )
 }
 

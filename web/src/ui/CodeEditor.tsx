@@ -7,7 +7,10 @@ import { codeTheme } from './codeTheme'
 const languages = {
   yaml: async () => (await import('@codemirror/lang-yaml')).yaml(),
   javascript: async () => (await import('@codemirror/lang-javascript')).javascript(),
-  markdown: async () => (await import('@codemirror/lang-markdown')).markdown(),
+  markdown: async () => {
+    const [{ markdown }, { yamlFrontmatter }] = await Promise.all([import('@codemirror/lang-markdown'), import('@codemirror/lang-yaml')])
+    return yamlFrontmatter({ content: markdown() })
+  },
 }
 
 type Language = keyof typeof languages

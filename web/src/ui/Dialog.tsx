@@ -52,7 +52,7 @@ export function Dialog({ title, description, size, onClose, footer, children }: 
 interface FormDialogProps extends Omit<DialogProps, 'footer'> {
   /** The button's text. */
   submit: string
-  /** If it throws, the dialog stays open with the reason and what was typed. */
+  /** If it throws, the dialog stays open with the reason and what was typed. If it renders another, onClose is not called. */
   onSubmit: () => Promise<unknown>
   done?: string
   danger?: boolean

@@ -46,14 +46,16 @@ interface PageProps extends Headed {
   back?: { to: string; label: string }
   tabs?: ReactNode
   width?: 'narrow' | 'wide'
+  /** Keeps the header in view, for a long form with its Save there. */
+  sticky?: boolean
 }
 
 /** A page that scrolls. One that fills the frame instead is any element with `height: 100%`. */
-export function Page({ title, description, actions, badge, back, tabs, width, children }: PageProps) {
+export function Page({ title, description, actions, badge, back, tabs, width, sticky, children }: PageProps) {
   useTitle(title)
   return (
     <div className={clsx(styles.page, width && styles[width])}>
-      <header>
+      <header className={clsx(sticky && styles.sticky)}>
         {back && (
           <Link to={back.to} className={styles.back}>
             <ChevronLeft />

@@ -16,7 +16,8 @@ const dismiss = (id: number) => toasts.set(toasts.get().filter((other) => other.
 
 export function toast(text: string, options: Options = {}) {
   const id = made++
-  const others = toasts.get().filter((other) => other.text !== text)
+  // A plain confirmation gives way to the next toast.
+  const others = toasts.get().filter((other) => other.text !== text && (other.action || other.tone === 'danger'))
   toasts.set([...others.slice(-2), { id, text, ...options }])
   setTimeout(() => dismiss(id), options.action || options.tone === 'danger' ? 12_000 : 4000)
 }

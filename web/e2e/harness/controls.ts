@@ -1,0 +1,28 @@
+import { expect, type Locator, type Page } from '@playwright/test'
+
+export const button = (within: Page | Locator, name: string) => within.getByRole('button', { name, exact: true })
+
+export const link = (within: Page | Locator, name: string) => within.getByRole('link', { name, exact: true })
+
+export const row = (within: Page | Locator, hasText: string | RegExp) => within.getByRole('row').filter({ hasText })
+
+/** Fills fields by their labels. */
+export async function fill(within: Page | Locator, fields: Record<string, string>) {
+  for (const [label, value] of Object.entries(fields)) {
+    const field = within.getByLabel(label, { exact: true }).and(within.locator('input, textarea, select, [role=textbox]'))
+    await ((await field.evaluate(({ tagName }) => tagName === 'SELECT')) ? field.selectOption(value) : field.fill(value))
+  }
+}
+
+/** Fills the open dialog, presses its button, and waits until it has closed. */
+export async function submit(page: Page, name: string, fields: Record<string, string> = {}) {
+  const dialog = page.getByRole('dialog')
+  await fill(dialog, fields)
+  await button(dialog, name).click()
+  await expect(dialog).toHaveCount(0)
+}
+
+export async function upload(page: Page, opener: string, name: string, content: string | Buffer, mimeType = 'text/plain') {
+  const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, opener).click()])
+  await chooser.setFiles({ name, mimeType, buffer: Buffer.from(content) })
+}

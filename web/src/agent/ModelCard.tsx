@@ -1,0 +1,83 @@
+import { useId } from 'react'
+import { Link } from 'react-router'
+import { envRoute, useAll, useEnvironment, type Schemas } from '../api'
+import { Card, ErrorNotice, Notice, SelectField, TextField } from '../ui'
+
+interface Choice {
+  model: Schemas['Model']
+  recursionLimit: string
+}
+
+export function ModelCard({
+  value: { model, recursionLimit },
+  onChange,
+  readOnly,
+}: {
+  value: Choice
+  onChange: (change: Partial<Choice>) => void
+  readOnly: boolean
+}) {
+  const { path, href } = useEnvironment()
+  const suggestions = useId()
+  const query = useAll(`${envRoute}/connections`, { path })
+  const connections = query.data?.filter(({ kind }) => kind === 'llm')
+  const chosen = connections?.find(({ slug }) => slug === model.connection)
+  const rated = Object.keys(chosen?.rates ?? {})
+  const choose = (connection: string) => {
+    const first = Object.keys(connections?.find(({ slug }) => slug === connection)?.rates ?? {})[0]
+    onChange({ model: { connection, model: connection && (model.model || first || '') } })
+  }
+  return (
+    <Card title="LLM">
+      <SelectField
+        label="Agent connection"
+        disabled={readOnly}
+        value={model.connection}
+        onChange={choose}
+        error={connections && model.connection && !chosen ? 'This environment has no such connection.' : undefined}
+        hint={connections?.length === 0 && !readOnly && <Link to={`${href}/environment/connections`}>Add a model provider first</Link>}
+      >
+        <option value="">None</option>
+        {model.connection && !chosen && <option>{model.connection}</option>}
+        {connections?.map(({ slug, inheritedFrom }) => (
+          <option key={slug} value={slug}>
+            {inheritedFrom ? `${slug} (from ${inheritedFrom})` : slug}
+          </option>
+        ))}
+      </SelectField>
+      <TextField
+        label="Agent model ID"
+        mono
+        required
+        list={suggestions}
+        readOnly={readOnly}
+        disabled={!model.connection}
+        value={model.model}
+        onChange={(id) => onChange({ model: { ...model, model: id } })}
+      />
+      <datalist id={suggestions}>
+        {rated.map((id) => (
+          <option key={id} value={id} />
+        ))}
+      </datalist>
+      {!model.connection && <Notice tone="warning">No model is configured, so every turn fails.</Notice>}
+      {chosen && model.model && !rated.includes(model.model.trim()) && (
+        <Notice tone="warning">
+          {chosen.slug} declares no rate for this model. Its spend cannot be measured, and no spend cap is enforced for it.
+        </Notice>
+      )}
+      <TextField
+        label="Recursion limit"
+        hint="Bounds each turn, from 1 to 1000. It applies once saved, without a publish."
+        type="number"
+        min={1}
+        max={1000}
+        required
+        readOnly={readOnly}
+        value={recursionLimit}
+        onChange={(limit) => onChange({ recursionLimit: limit })}
+      />
+      <ErrorNotice error={query.error} />
+    </Card>
+  )
+}

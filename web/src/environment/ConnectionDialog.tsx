@@ -1,0 +1,129 @@
+import { useState, type ComponentProps } from 'react'
+import { api, body, envRoute, unchanged, useEnvironment, type Schemas } from '../api'
+import { Choices, Columns, FormDialog, SelectField, slugify, TextField } from '../ui'
+import { kinds, originOf, type Keys } from './connectionKinds'
+import { Rates, ratesOf, rowsOf } from './Rates'
+
+const choices = (['llm', 'mcp', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
+const numbers = ['maxOutputTokens', 'temperature']
+
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'version'>, string | number>>
+
+/** The keys that each kind takes, so that what was typed for another kind is not sent. */
+function keysOf(kind: Keys['kind'], typed: Typed) {
+  const guard = typed.scheme === 'oidc' ? (['issuer', 'audience'] as const) : (['credential'] as const)
+  const taken = {
+    llm: ['baseUrl', 'credential', 'maxOutputTokens', 'temperature'],
+    mcp: ['url', 'credential', 'header', 'collection'],
+    s3: ['endpoint', 'bucket', 'region', 'credential'],
+    access: ['scheme', 'header', ...guard],
+  } as const
+  const given = taken[kind].map((key) => [key, String(typed[key] ?? '').trim()] as const).filter(([, text]) => text)
+  return { kind, ...Object.fromEntries(given.map(([key, text]) => [key, numbers.includes(key) ? Number(text) : text])) } as Keys
+}
+
+export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connection']; onClose: () => void }) {
+  const { path } = useEnvironment()
+  const [name, setName] = useState(edited?.slug ?? '')
+  const [kind, setKind] = useState(edited?.kind ?? 'llm')
+  const [typed, setTyped] = useState<Typed>({ scheme: 'bearer', ...edited })
+  const [rates, setRates] = useState(() => rowsOf(edited?.rates))
+  const [secret, setSecret] = useState('')
+  const [hash, setHash] = useState(edited?.inheritedFrom ? undefined : edited?.hash)
+  const slug = edited?.slug ?? slugify(name)
+  const hasSecret = kind !== 'access' || typed.scheme !== 'oidc'
+  const ownCredential = `${slug || 'provider'}-key`
+
+  const save = async () => {
+    if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
+    const keys = keysOf(kind, { ...typed, credential: typed.credential || (secret && ownCredential) })
+    const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
+    const saved = await body(
+      api.PUT(`${envRoute}/connections/{connection}`, { params, body: { ...keys, rates: kind === 'llm' ? ratesOf(rates) : undefined } }),
+    )
+    setHash(saved.hash) // so that it can be saved again if its credential is refused
+    if (!secret || !keys.credential) return
+    await api.PUT(`${envRoute}/credentials/{credential}`, {
+      params: { path: { ...path, credential: keys.credential } },
+      body: { value: secret, origin: originOf(keys) },
+    })
+  }
+  const field = (key: keyof Typed, label: string, more: Partial<ComponentProps<typeof TextField>> = {}) => (
+    <TextField
+      label={label}
+      mono
+      required={!more.optional}
+      value={typed[key] ?? ''}
+      onChange={(text) => setTyped({ ...typed, [key]: text })}
+      {...more}
+    />
+  )
+  return (
+    <FormDialog
+      title={edited ? `${edited.inheritedFrom ? 'Override' : 'Edit'} ${slug}` : 'New connection'}
+      description={edited?.inheritedFrom && `This environment gets its own copy, in place of the one from ${edited.inheritedFrom}.`}
+      size="medium"
+      submit="Save connection"
+      done="Saved to the draft"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {!edited && (
+        <>
+          <TextField
+            label="Name"
+            hint={slug !== name && slug && `It is saved as ${slug}.`}
+            required
+            maxLength={60}
+            value={name}
+            onChange={setName}
+          />
+          <Choices label="Kind" options={choices} value={kind} onChange={setKind} />
+        </>
+      )}
+      {kind === 'llm' && field('baseUrl', 'Base URL', { placeholder: 'https://api.openai.com/v1' })}
+      {kind === 'mcp' && field('url', 'URL', { placeholder: 'https://tools.example.com/mcp' })}
+      {kind === 's3' && field('endpoint', 'Endpoint', { placeholder: 'https://s3.eu-central-1.amazonaws.com' })}
+      {kind === 'access' && (
+        <SelectField label="Scheme" value={typed.scheme} onChange={(scheme) => setTyped({ ...typed, scheme })}>
+          <option value="bearer">A bearer token</option>
+          <option value="hmac-sha256">An HMAC-SHA256 signature</option>
+          <option value="oidc">An OpenID Connect token</option>
+        </SelectField>
+      )}
+      {hasSecret ? (
+        <Columns>
+          <TextField
+            label={kind === 's3' ? 'Access key id:secret key' : 'Secret'}
+            hint="Saved at once, and never shown again."
+            optional
+            type="password"
+            autoComplete="new-password"
+            value={secret}
+            onChange={setSecret}
+          />
+          {field('credential', 'Credential name', {
+            optional: true,
+            placeholder: ownCredential,
+            hint: 'Name a saved one to use it instead.',
+          })}
+        </Columns>
+      ) : (
+        <Columns>
+          {field('issuer', 'Issuer')}
+          {field('audience', 'Audience')}
+        </Columns>
+      )}
+      {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
+      <Columns key={kind}>
+        {kind === 'llm' && field('maxOutputTokens', 'Most output tokens', { optional: true, type: 'number', min: 1 })}
+        {kind === 'llm' && field('temperature', 'Temperature', { optional: true, type: 'number', min: 0, step: 'any' })}
+        {kind === 'mcp' &&
+          field('collection', 'Collection', { optional: true, placeholder: slug, hint: 'Its tools are named collection__tool.' })}
+        {(kind === 'mcp' || kind === 'access') && field('header', 'Header', { optional: true, hint: 'The one that carries the secret.' })}
+        {kind === 's3' && field('bucket', 'Bucket')}
+        {kind === 's3' && field('region', 'Region', { optional: true })}
+      </Columns>
+    </FormDialog>
+  )
+}

@@ -1,0 +1,107 @@
+import { KeyRound, Pencil, Plus, Trash2 } from 'lucide-react'
+import { useState } from 'react'
+import { api, body, envRoute, useAll, useEnvironment, type Schemas } from '../api'
+import { Badge, Button, Card, confirm, Empty, FormDialog, IconButton, Row, Table, TextField, Time, toast } from '../ui'
+
+type Start = Partial<Schemas['Credential']>
+
+export function CredentialDialog({ start, onClose }: { start: Start; onClose: () => void }) {
+  const { path } = useEnvironment()
+  const [name, setName] = useState(start.name ?? '')
+  const [value, setValue] = useState('')
+  const [origin, setOrigin] = useState(start.origin ?? '')
+  const save = async () => {
+    const params = { path: { ...path, credential: name.trim() } }
+    const { warnings } = await body(
+      api.PUT(`${envRoute}/credentials/{credential}`, { params, body: { value, origin: origin.trim() || undefined } }),
+    )
+    toast(`Saved ${name}`)
+    for (const { message } of warnings ?? []) toast(message, { tone: 'danger' })
+  }
+  return (
+    <FormDialog
+      title={start.name ? `Set ${start.name}` : 'New credential'}
+      description="It takes effect at once, in production too."
+      submit="Save credential"
+      onSubmit={save}
+      onClose={onClose}
+    >
+      {!start.name && <TextField label="Name" mono required placeholder="openai-key" value={name} onChange={setName} />}
+      <TextField
+        label="Secret"
+        hint="It is never shown again. For a bucket: the access key id, a colon and the secret key."
+        type="password"
+        autoComplete="new-password"
+        required
+        value={value}
+        onChange={setValue}
+      />
+      <TextField
+        label="Origin"
+        hint="The only host that it is sent to. A guard's secret needs none."
+        optional
+        mono
+        placeholder="https://api.openai.com"
+        value={origin}
+        onChange={setOrigin}
+      />
+    </FormDialog>
+  )
+}
+
+export function Credentials() {
+  const { path, can } = useEnvironment()
+  const [start, setStart] = useState<Start>()
+  const remove = (credential: string) =>
+    confirm({
+      title: `Delete ${credential}?`,
+      text: 'Connections that name it stop working at once, in production too, unless a parent has one of this name.',
+      action: 'Delete credential',
+      danger: true,
+      run: () => api.DELETE(`${envRoute}/credentials/{credential}`, { params: { path: { ...path, credential } } }),
+    })
+  const add = can('agent:write') && (
+    <Button icon={Plus} onClick={() => setStart({})}>
+      New credential
+    </Button>
+  )
+  return (
+    <Card title="Credentials" description="Not versioned, and never promoted. They can be replaced, but not read back." actions={add} flush>
+      <Table
+        label="Credentials"
+        rows={useAll(`${envRoute}/credentials`, { path })}
+        rowKey={({ name }) => name}
+        columns={[
+          {
+            header: 'Name',
+            cell: ({ name, inheritedFrom }) => (
+              <Row wrap>
+                <code>{name}</code> {inheritedFrom && <Badge>Inherited from {inheritedFrom}</Badge>}
+              </Row>
+            ),
+          },
+          { header: 'Sent only to', cell: ({ origin }) => <span className="muted">{origin ?? 'Nowhere'}</span> },
+          { header: 'Saved', minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
+          can('agent:write') && {
+            header: '',
+            cell: (row) => (
+              <Row gap={1}>
+                <IconButton
+                  size="small"
+                  icon={Pencil}
+                  label={`${row.inheritedFrom ? 'Override' : 'Replace'} ${row.name}`}
+                  onClick={() => setStart(row)}
+                />
+                {!row.inheritedFrom && (
+                  <IconButton size="small" icon={Trash2} label={`Delete ${row.name}`} onClick={() => void remove(row.name)} />
+                )}
+              </Row>
+            ),
+          },
+        ]}
+        empty={<Empty icon={KeyRound} title="No credentials" />}
+      />
+      {start && <CredentialDialog start={start} onClose={() => setStart(undefined)} />}
+    </Card>
+  )
+}

@@ -1,0 +1,19 @@
+import { Brain, Cloud, ShieldCheck, Wrench } from 'lucide-react'
+import type { Schemas } from '../api'
+
+export type Keys = Schemas['ConnectionKeys']
+
+export const kinds = {
+  llm: { icon: Brain, label: 'Model provider', about: 'An OpenAI-compatible endpoint.' },
+  mcp: { icon: Wrench, label: 'MCP server', about: 'Tools that states can be granted.' },
+  s3: { icon: Cloud, label: 'S3 bucket', about: 'Files for remote mounts.' },
+  access: { icon: ShieldCheck, label: 'Access guard', about: 'Checks who calls a webhook.' },
+}
+
+/** Where a connection sends its credential. A guard sends it nowhere. */
+export const addressOf = ({ baseUrl, url, endpoint }: Keys) => baseUrl ?? url ?? endpoint
+
+export function originOf(keys: Keys) {
+  const address = URL.parse(addressOf(keys)?.trim() ?? '')
+  return address?.protocol.startsWith('http') ? address.origin : undefined
+}

@@ -1,0 +1,48 @@
+import { useState } from 'react'
+import { api, body, type Schemas } from '../api'
+import { Button, Checkbox, Copyable, Dialog, FormDialog, Loaded, Stack, TextField } from '../ui'
+import { builtIn, useGroups, useMayManage } from './access'
+
+export function Invite({ onClose }: { onClose: () => void }) {
+  const mayManage = useMayManage()
+  const all = useGroups()
+  const [email, setEmail] = useState('')
+  const [groups, setGroups] = useState<string[]>([])
+  const [made, setMade] = useState<Schemas['Invitation']>()
+  if (made) {
+    return (
+      <Dialog
+        title={`Send this link to ${made.email}`}
+        description="The server sends no mail. The link works once, for 7 days, and is shown only now."
+        size="medium"
+        footer={<Button onClick={onClose}>Done</Button>}
+        onClose={onClose}
+      >
+        <Copyable label="the link" text={made.url ?? ''} />
+      </Dialog>
+    )
+  }
+  const choice = ({ slug, name }: Schemas['Group']) => (
+    <Checkbox
+      key={slug}
+      label={name}
+      hint={builtIn[slug]}
+      checked={groups.includes(slug)}
+      onChange={(on) => setGroups(on ? [...groups, slug] : groups.filter((other) => other !== slug))}
+    />
+  )
+  return (
+    <FormDialog
+      title="Invite a member"
+      submit="Create link"
+      onSubmit={async () => setMade(await body(api.POST('/invitations', { body: { email, groups } })))}
+      onClose={onClose}
+    >
+      <TextField label="E-mail address" type="email" required value={email} onChange={setEmail} />
+      <Stack gap={2} role="group" aria-label="Groups">
+        <p className="muted small">The groups that they join. Without any, they can open no agent.</p>
+        <Loaded query={all}>{(loaded) => loaded.filter(({ slug }) => mayManage(slug)).map(choice)}</Loaded>
+      </Stack>
+    </FormDialog>
+  )
+}
