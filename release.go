@@ -13,7 +13,7 @@ type (
 	// A Proof says whether a workflow's invariants hold, with a shortest path that breaks each that does not.
 	Proof = release.Proof
 	// A PermissionDiff lists what a version widens, narrows or otherwise changes.
-	PermissionDiff = release.Diff
+	PermissionDiff = release.PermissionDiff
 )
 
 // Verify proves a workflow's invariants for every path, given the mounts and

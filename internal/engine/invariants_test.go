@@ -3,10 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/session/memstore"
@@ -85,6 +88,20 @@ func TestParallelCallsAndChildrenShareOneApproval(t *testing.T) {
 	r.decide("done", do(callHelper), do(spray), say(""), do(spray), say(""))
 	r.same(sprayed.Load(), int64(1))
 	r.has(r.lastResult("s"), usedUp)
+}
+
+func TestTwoCallsAreNeverDecidedOnTheSameCount(t *testing.T) {
+	r, _ := approved(t)
+	r.write("workflows/nursery/invariants.yaml", "- { tool: archmax_workflow_helper, onlyAfter: { state: review, edge: approve }, maxCalls: 1 }")
+	r.config.Mocks = []Mock{{Tool: "archmax_workflow_helper", Result: "Helped"}}
+	r.config.Now = func() time.Time { // a delegation reads the clock between its decision and its count
+		for range 100 {
+			runtime.Gosched()
+		}
+		return noon
+	}
+	r.decide("done", do(slices.Repeat([]string{callHelper}, 20)...), say(""))
+	r.same(strings.Count(r.told(), string(EventSubWorkflowStart)), 1)
 }
 
 func TestADeliveryToAChildEndsItsCallersApproval(t *testing.T) {

@@ -20,16 +20,16 @@ const (
 
 var directions = []string{Widened, Narrowed, Changed}
 
-// A Diff is what one version may do differently from another.
-type Diff struct {
+// A PermissionDiff is what one version may do differently from another.
+type PermissionDiff struct {
 	// Widens is true if any change is widened.
 	Widens bool `json:"widens"`
 	// Changes go by workflow and then by state, with the workspace's own last.
-	Changes []Change `json:"changes" nullable:"false"`
+	Changes []PermissionChange `json:"changes" nullable:"false"`
 }
 
-// A Change is one difference.
-type Change struct {
+// A PermissionChange is one difference.
+type PermissionChange struct {
 	// Workflow is empty for what all workflows share, and State for what all states do.
 	Workflow  string `json:"workflow,omitempty"`
 	State     string `json:"state,omitempty"`
@@ -48,17 +48,17 @@ type comparison struct {
 	old, new      *machine
 	// state is the one being compared.
 	state   string
-	changes []Change
+	changes []PermissionChange
 	// err is the first failure to read a file or finish a search.
 	err error
 }
 
 func (c *comparison) add(direction, kind, format string, args ...any) {
-	c.changes = append(c.changes, Change{Workflow: c.slug, State: c.state, Kind: kind, Direction: direction, Message: fmt.Sprintf(format, args...)})
+	c.changes = append(c.changes, PermissionChange{Workflow: c.slug, State: c.state, Kind: kind, Direction: direction, Message: fmt.Sprintf(format, args...)})
 }
 
 // Compare lists what after widens, narrows or otherwise changes.
-func Compare(before, after fs.FS, host Host) (Diff, error) {
+func Compare(before, after fs.FS, host Host) (PermissionDiff, error) {
 	var trees [2]*tree
 	var slugs [2]map[string]bool
 	for i, files := range []fs.FS{before, after} {
@@ -67,11 +67,11 @@ func Compare(before, after fs.FS, host Host) (Diff, error) {
 			trees[i], err = openTree(files, host)
 		}
 		if err != nil {
-			return Diff{}, err
+			return PermissionDiff{}, err
 		}
 		slugs[i] = setOf(listed)
 	}
-	diff := Diff{Changes: []Change{}}
+	diff := PermissionDiff{Changes: []PermissionChange{}}
 	for _, slug := range append(union(slugs[0], slugs[1]), "") {
 		c := &comparison{before: trees[0], after: trees[1], slug: slug}
 		if slug == "" {
@@ -80,16 +80,16 @@ func Compare(before, after fs.FS, host Host) (Diff, error) {
 			c.workflow(slugs[0][slug], slugs[1][slug])
 		}
 		if c.err != nil {
-			return Diff{}, c.err
+			return PermissionDiff{}, c.err
 		}
 		diff.Changes = append(diff.Changes, c.sorted()...)
 	}
-	diff.Widens = slices.ContainsFunc(diff.Changes, func(c Change) bool { return c.Direction == Widened })
+	diff.Widens = slices.ContainsFunc(diff.Changes, func(c PermissionChange) bool { return c.Direction == Widened })
 	return diff, nil
 }
 
 // sorted has the states in written order and the removed ones last, each with its widenings first.
-func (c *comparison) sorted() []Change {
+func (c *comparison) sorted() []PermissionChange {
 	order := map[string]int{}
 	if c.new != nil && c.new.Workflow != nil {
 		for i, state := range c.new.States {
@@ -101,7 +101,7 @@ func (c *comparison) sorted() []Change {
 			order[change.State] = len(order) + 1
 		}
 	}
-	slices.SortStableFunc(c.changes, func(a, b Change) int {
+	slices.SortStableFunc(c.changes, func(a, b PermissionChange) int {
 		return cmp.Or(order[a.State]-order[b.State], slices.Index(directions, a.Direction)-slices.Index(directions, b.Direction))
 	})
 	return c.changes
@@ -125,6 +125,10 @@ func (c *comparison) workflow(existed, exists bool) {
 		c.add(Widened, "workflow", "The workflow %s, with %s.", how, counted("the tool", c.new.GrantedTools()))
 		c.invariants(invariantsIn(c.before.files, c.slug))
 	default:
+		const passes = 10 // over each state's share, some of which allocate
+		if c.err = c.after.spend(passes * max(len(c.old.States), len(c.new.States)) * max(c.old.weight, c.new.weight)); c.err != nil {
+			return
+		}
 		c.root()
 		c.states()
 		c.bypasses()

@@ -199,7 +199,7 @@ func (c *comparison) reach(kind string, levels func(*machine, string) map[string
 
 // hookMounts reports what opens for hooks although it opens in no state.
 func (c *comparison) hookMounts() {
-	if slices.ContainsFunc(c.changes, func(change Change) bool { return change.Kind == "mount" && change.Direction == Widened }) {
+	if slices.ContainsFunc(c.changes, func(change PermissionChange) bool { return change.Kind == "mount" && change.Direction == Widened }) {
 		return
 	}
 	was, is := levelsOf(c.old.policy.HookMounts()), levelsOf(c.new.policy.HookMounts())

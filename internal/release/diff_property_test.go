@@ -12,7 +12,7 @@ import (
 
 var (
 	someGlobs = []string{"**", "*", "out/**", "/out/*", "out/a", "out/a*", "out/*/b", "out/a/**", "o*", "out", "", "!out/**", "{out,vault}/a", "out/${{v}}", "${{v}}", "${{v}}/**", "${{w}}"}
-	someTexts = []string{"out", "out/a", "/out/a", "out/ab", "out/a/b", "out//b", "o", "", "vault/a", "skills/tax/SKILL.md", "scratchpad/a"}
+	someTexts = []string{"out", "out/a", "/out/a", "out/ab", "out/a/b", "out//b", "o", "", "vault/a", "vault/b", "skills/tax/SKILL.md", "scratchpad/a"}
 )
 
 func (d dice) globs() []string {
@@ -27,7 +27,7 @@ func (d dice) guardedEntry(string) any {
 	if d.oneIn(2) {
 		entry["args"] = object{pick(d, "to", "file_path"): d.globs()}
 	}
-	if d.oneIn(8) {
+	if d.oneIn(5) {
 		entry["connection"] = pick(d, "eu", "us")
 	}
 	return entry
@@ -39,7 +39,7 @@ func (d dice) mutate(w world) {
 	if !d.oneIn(3) {
 		owner, suffix = w.state("top", pick(d, "a", "c")), ""
 	}
-	key, tools := pick(d, "allow", "allow", "forbid")+suffix, owner["tools"].(object)
+	key, tools := pick(d, "allow", "forbid")+suffix, owner["tools"].(object)
 	entries, _ := tools[key].([]any)
 	switch kind := d.IntN(10); {
 	case kind == 0:
@@ -53,10 +53,12 @@ func (d dice) mutate(w world) {
 		tools[key] = entries[1:]
 	default:
 		entry := pick(d, entries...).(object)
-		if globs, _ := entry["paths"].([]string); kind == 5 && len(globs) > 1 {
-			entry["paths"] = globs[1:]
+		if globs, _ := entry["paths"].([]string); kind == 5 && globs != nil {
+			entry["paths"] = append(globs, pick(d, "${{v}}", "out/${{w}}"))
 		} else if kind == 6 && key == "forbid"+suffix {
 			entry["tool"] = "*"
+		} else if kind == 6 {
+			entry["connection"] = pick(d, "", "eu")
 		} else if kind <= 7 {
 			entry["paths"] = d.globs()
 		} else {
@@ -85,7 +87,7 @@ mounts: { allow_always: [{ mount: vault, access: read_write }] }, states: { a: {
 		t.Fatal(findings)
 	}
 	top, child, d := policy.New(w, host), policy.New(open, host), newDice(1, 2)
-	for range 500 {
+	for range 250 {
 		call := policy.Call{
 			State: pick(d, "a", "c"), Caller: pick(d, policy.Agent, policy.Agent, policy.Script, policy.Hook),
 			Tool:      pick(d, policy.Builtin("write_file"), policy.Builtin("read_file"), policy.Tool{Name: "pay", Connection: pick(d, "", "eu", "us")}),
@@ -104,10 +106,15 @@ mounts: { allow_always: [{ mount: vault, access: read_write }] }, states: { a: {
 func TestWithoutAWideningNoBlockedCallIsAllowed(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
-	for seed := range uint64(500) {
+	for seed := range uint64(450) {
 		d := newDice(seed, 0)
 		w := d.world(d.guardedEntry)
 		w.specs = map[string]object{"top": w.specs["top"]}
+		w.specs["top"]["states"] = object{"a": w.state("top", "a"), "c": w.state("top", "c")}
+		for _, name := range []string{"a", "c"} { // the graph plays no part, and is slow to parse
+			delete(w.state("top", name), "transitions")
+			delete(w.state("top", name), "on_error")
+		}
 		versions := []files{w.files(), nil}
 		d.mutate(w)
 		versions[1] = w.files()

@@ -7,7 +7,7 @@ import (
 )
 
 // summary has each change as its direction's sign, its place and its kind.
-func summary(diff Diff) string {
+func summary(diff PermissionDiff) string {
 	var lines []string
 	for _, c := range diff.Changes {
 		sign := map[string]string{Widened: "+", Narrowed: "-", Changed: "~"}[c.Direction]

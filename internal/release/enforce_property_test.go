@@ -166,7 +166,7 @@ func (o *oracle) judge(caller *watched, e engine.Event) {
 }
 
 // live takes one session through random turns, decisions, deliveries and
-// cut-offs, each on a new engine, and gives the breaches.
+// cut-offs, and gives the breaches.
 func (w world) live(t *testing.T, authored files, seed uint64, seen map[string]int) []breach {
 	d, tree := newDice(seed, 1), authored.fs()
 	o := &oracle{world: w, sessions: map[string]*watched{"s": {slug: "top"}}, byHook: map[string]bool{}, seen: seen}
@@ -175,20 +175,24 @@ func (w world) live(t *testing.T, authored files, seed uint64, seen map[string]i
 		Workspace: must(workspace.Open([]workspace.Mount{{Name: "vault", FS: folder.NewMemory(), Writable: true, Governed: true}}, nil)),
 		Models:    func(model.Purpose, string) (model.Model, error) { return randomModel{w, seed}, nil },
 	}
+	type fuse struct {
+		callsLeft atomic.Int64
+		cutOff    context.CancelFunc
+	}
+	var lit atomic.Pointer[fuse]
+	for _, name := range hostTools {
+		config.Tools = append(config.Tools, engine.Tool{Name: name, Run: func(context.Context, engine.ToolCall) (string, error) {
+			if f := lit.Load(); f.callsLeft.Add(-1) == 0 {
+				f.cutOff()
+			}
+			return "Done.", nil
+		}})
+	}
+	m := must(must(engine.New(config)).Load(t.Context(), "top"))
 	for range 12 {
 		ctx, cutOff := context.WithCancel(t.Context())
-		var callsLeft atomic.Int64
-		callsLeft.Store(1 + d.Int64N(6))
-		config.Tools = nil
-		for _, name := range hostTools {
-			config.Tools = append(config.Tools, engine.Tool{Name: name, Run: func(context.Context, engine.ToolCall) (string, error) {
-				if callsLeft.Add(-1) == 0 {
-					cutOff()
-				}
-				return "Done.", nil
-			}})
-		}
-		m := must(must(engine.New(config)).Load(ctx, "top"))
+		lit.Store(&fuse{cutOff: cutOff})
+		lit.Load().callsLeft.Store(1 + d.Int64N(6))
 		firing := engine.Firing{SessionID: "s", Message: "Go"}
 		if o.replacing = d.oneIn(2); o.replacing {
 			firing.Variables = object{"amount": d.IntN(100)}
@@ -243,7 +247,7 @@ func TestNoInvariantIsEverBroken(t *testing.T) {
 func TestVerifyForeseesWhatAnUnguardedSessionBreaks(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
-	for seed := range uint64(80) {
+	for seed := range uint64(100) {
 		w := plainWorld(seed)
 		unguarded, proofs := w.files(), map[string]Proof{}
 		for _, proof := range must(VerifyAll(unguarded.fs(), nil, Host{})) {

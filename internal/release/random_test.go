@@ -78,8 +78,13 @@ func (d dice) world(entry func(slug string) any) world {
 			states[name] = d.state(i, func() any { return entry(slug) })
 		}
 		states["a"].(object)["triggers"] = object{"manual": nil}
-		w.specs[slug] = d.access(object{"states": states}, "_always", 1, func() any { return entry(slug) })
-		w.rules[slug] = append(upTo(d, 2, d.rule), d.rule())
+		shared := 1
+		if w.rules[slug] = upTo(d, 1, d.rule); slug == "top" {
+			w.rules[slug] = append(w.rules[slug], d.rule(), d.rule())
+		} else {
+			shared = 8 // a child can do much, so that its caller's rules are what stops it
+		}
+		w.specs[slug] = d.access(object{"states": states}, "_always", shared, func() any { return entry(slug) })
 	}
 	return w
 }
@@ -88,7 +93,10 @@ func (d dice) state(index int, entry func() any) object {
 	next, other := stateNames[(index+1)%len(stateNames)], stateNames[(index+2+d.IntN(3))%len(stateNames)]
 	state := object{"instructions": "Work.", "transitions": []object{{"to": next, "type": "approve", "description": "On"}}}
 	human := index == 1 || index == 3 && d.oneIn(2)
-	if human || d.oneIn(3) {
+	if human && !d.oneIn(4) {
+		other = "a" // so that many an approval does guard what follows it
+	}
+	if human || d.oneIn(5) {
 		state["transitions"] = append(state["transitions"].([]object), object{"to": other, "type": "reject", "description": "Off"})
 	}
 	switch kind := d.IntN(10); {
@@ -102,10 +110,10 @@ func (d dice) state(index int, entry func() any) object {
 	case kind == 2:
 		state[pick(d, "before", "after")] = object{"script": "hooks/meddle.js"}
 	}
-	if d.oneIn(4) {
-		state["on_error"], state["budget"] = pick(d, stateNames...), object{"maxTurns": 2}
+	if d.oneIn(3) {
+		state["on_error"], state["budget"] = pick(d, stateNames...), object{"maxTurns": 1}
 	}
-	return d.access(state, "", 4, entry)
+	return d.access(state, "", min(2+2*index, 6), entry)
 }
 
 func (d dice) access(owner object, suffix string, most int, entry func() any) object {

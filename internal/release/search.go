@@ -1,19 +1,12 @@
 package release
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/workflow"
 )
-
-// maxVisits bounds all searches of one tree. One workflow cannot come near it:
-// it takes sub-workflows that call each other in very many ways.
-const maxVisits = 5_000_000
-
-var errTooManyPaths = fmt.Errorf("the sub-workflows call each other in too many ways to follow: the limit is %d visits to a state", maxVisits)
 
 // The ways to enter a state.
 const (
@@ -25,15 +18,15 @@ const (
 
 // A Path leads from a trigger to a state that may make a call.
 type Path struct {
-	Steps []Step `json:"steps" nullable:"false"`
+	Steps []PathStep `json:"steps" nullable:"false"`
 	// Reaches is the tool, or the mount, that the last state has.
 	Reaches string `json:"reaches"`
 	// Text is all of it on one line: manual → intake → (on_error) fallback: bank__transfer
 	Text string `json:"text"`
 }
 
-// A Step enters a state.
-type Step struct {
+// A PathStep enters a state.
+type PathStep struct {
 	Workflow string `json:"workflow"`
 	State    string `json:"state"`
 	Via      string `json:"via" enum:"trigger,transition,on_error,delegation"`
@@ -76,6 +69,8 @@ type search struct {
 	exempt func(state string) bool
 	// goal names what a state has, if that ends the search.
 	goal func(p *policy.Policy, state string) string
+	// effort is how often the goal goes through a state's grants.
+	effort int
 
 	frames map[frameKey]*frame
 	queue  []*node
@@ -83,7 +78,7 @@ type search struct {
 
 func (t *tree) search(m *machine, goal func(*policy.Policy, string) string) *search {
 	return &search{
-		tree: t, goal: goal, exempt: func(string) bool { return false }, frames: map[frameKey]*frame{},
+		tree: t, goal: goal, effort: 1, exempt: func(string) bool { return false }, frames: map[frameKey]*frame{},
 		root: &frame{machine: m, policy: m.policy, chain: []string{m.Slug}, seen: map[*workflow.State]bool{}},
 	}
 }
@@ -104,11 +99,11 @@ func (s *search) enter(n node, state string) {
 
 func (s *search) run() (*Path, error) {
 	for i := 0; i < len(s.queue); i++ {
-		if s.tree.visits++; s.tree.visits > maxVisits {
-			return nil, errTooManyPaths
-		}
 		n := s.queue[i]
 		f, state := n.frame, n.state
+		if err := s.tree.spend(s.effort*(f.weight+weightOf(state.Access)) + len(state.Transitions)); err != nil {
+			return nil, err
+		}
 		human := state.Type == workflow.Human
 		for _, edge := range state.Transitions {
 			next := node{frame: f, via: ViaTransition, from: n}
@@ -161,7 +156,7 @@ func (s *search) delegate(from *node, caller *frame, tool string) {
 func (n *node) path(reached string) *Path {
 	path := &Path{Reaches: reached}
 	for ; n != nil; n = n.from {
-		path.Steps = append(path.Steps, Step{Workflow: n.frame.Slug, State: n.state.Slug, Via: n.via, Label: n.label})
+		path.Steps = append(path.Steps, PathStep{Workflow: n.frame.Slug, State: n.state.Slug, Via: n.via, Label: n.label})
 	}
 	slices.Reverse(path.Steps)
 	words := make([]string, len(path.Steps))
@@ -172,7 +167,7 @@ func (n *node) path(reached string) *Path {
 	return path
 }
 
-func (s Step) text() string {
+func (s PathStep) text() string {
 	switch {
 	case s.Via == ViaTrigger:
 		return s.Label + " → " + s.State

@@ -5,6 +5,7 @@ package release
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -36,8 +37,7 @@ type tree struct {
 	skills   []policy.Skill
 	machines map[string]*machine
 	digests  map[string]string
-	// visits counts the states that all searches have visited.
-	visits int
+	steps    int
 }
 
 // A machine is a workflow with its rules. Without a Workflow it has the reasons.
@@ -45,6 +45,30 @@ type machine struct {
 	*workflow.Workflow
 	policy *policy.Policy
 	errors []diag.Diagnostic
+	// weight is what all of its states share, in steps.
+	weight int
+}
+
+// maxSteps bounds the work on one tree, which is its states times its
+// workflow-wide grants times its rules. A step looks at one grant or glob.
+const maxSteps = 50_000_000
+
+// ErrTooLarge means that a tree would take too long to verify or compare.
+var ErrTooLarge = fmt.Errorf("the workflows take more than the limit of %d steps to follow; use fewer invariants, or fewer grants that hold in every state", maxSteps)
+
+func (t *tree) spend(steps int) error {
+	if t.steps += steps; t.steps > maxSteps {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+func weightOf(access workflow.Access) int {
+	weight := len(access.AllowTools) + len(access.AllowSkills)
+	for _, entry := range access.AllowTools {
+		weight += len(entry.Patterns())
+	}
+	return weight
 }
 
 func openTree(files fs.FS, host Host) (*tree, error) {
@@ -77,7 +101,8 @@ func (t *tree) machine(slug string) *machine {
 	m.Workflow, m.errors = workflow.Load(t.files, slug)
 	m.errors = slices.DeleteFunc(m.errors, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	if m.Workflow != nil {
-		m.policy = policy.New(m.Workflow, t.surroundings(m.Workflow))
+		host := t.surroundings(m.Workflow)
+		m.policy, m.weight = policy.New(m.Workflow, host), len(host.Mounts)+weightOf(m.Access)
 	}
 	t.machines[slug] = m
 	return m

@@ -11,15 +11,15 @@ import (
 
 // A Proof holds if the workflow loads and no path breaks an invariant.
 type Proof struct {
-	Workflow   string    `json:"workflow"`
-	Holds      bool      `json:"holds"`
-	Invariants []Finding `json:"invariants" nullable:"false"`
+	Workflow   string             `json:"workflow"`
+	Holds      bool               `json:"holds"`
+	Invariants []InvariantFinding `json:"invariants" nullable:"false"`
 	// Diagnostics say why the workflow does not load. Nothing is proved then.
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitempty"`
 }
 
-// A Finding is what became of one invariant.
-type Finding struct {
+// An InvariantFinding is what became of one invariant.
+type InvariantFinding struct {
 	Rule workflow.Invariant `json:"rule"`
 	// Text is the rule in words.
 	Text string `json:"text"`
@@ -76,7 +76,7 @@ func invariantsIn(files fs.FS, slug string) (rules []workflow.Invariant) {
 
 func (t *tree) verify(slug string, current fs.FS) (Proof, error) {
 	m := t.machine(slug)
-	proof := Proof{Workflow: slug, Holds: m.Workflow != nil, Invariants: []Finding{}}
+	proof := Proof{Workflow: slug, Holds: m.Workflow != nil, Invariants: []InvariantFinding{}}
 	if m.Workflow == nil {
 		proof.Diagnostics = m.errors
 		return proof, nil
@@ -93,10 +93,12 @@ func (t *tree) verify(slug string, current fs.FS) (Proof, error) {
 	return proof, nil
 }
 
-func (t *tree) prove(m *machine, written workflow.Invariant) (Finding, error) {
-	finding, rule := Finding{Rule: written, Text: written.String()}, policy.NewInvariant(written)
+func (t *tree) prove(m *machine, written workflow.Invariant) (InvariantFinding, error) {
+	finding, rule := InvariantFinding{Rule: written, Text: written.String()}, policy.NewInvariant(written)
 	newSearch := func() *search {
-		return t.search(m, func(p *policy.Policy, state string) string { return p.Opening(state, rule, t.tool) })
+		s := t.search(m, func(p *policy.Policy, state string) string { return p.Opening(state, rule, t.tool) })
+		s.effort += len(rule.Paths)
+		return s
 	}
 	anyCall, err := newSearch().fromTriggers()
 	if anyCall == nil || rule.Never {

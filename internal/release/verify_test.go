@@ -70,7 +70,7 @@ func TestVerify(t *testing.T) {
 
 func TestACounterexampleNamesEachStepForAGraph(t *testing.T) {
 	proof := must(Verify(treasury.with(t, childGranted...).fs(), "payouts", nil, Host{}))
-	same(t, proof.Invariants[0].Counterexample.Steps, []Step{{"payouts", "intake", ViaTrigger, "manual"}, {"lookup", "search", ViaDelegation, ""}})
+	same(t, proof.Invariants[0].Counterexample.Steps, []PathStep{{"payouts", "intake", ViaTrigger, "manual"}, {"lookup", "search", ViaDelegation, ""}})
 }
 
 func TestTheHostsToolsCount(t *testing.T) {
@@ -91,6 +91,21 @@ func TestTheCurrentVersionsRulesHoldForACandidateThatDropsThem(t *testing.T) {
 	same(t, counterexamples(t, proofs[0]), "manual → intake → (on_error) pay: bank__transfer")
 	same(t, proofs[0].Invariants[0].Inherited, true)
 	same(t, len(must(Verify(treasury.fs(), "payouts", treasury.fs(), Host{})).Invariants), 3)
+}
+
+func TestATreeThatWouldTakeTooLongIsRefused(t *testing.T) {
+	var grants, states strings.Builder
+	for i := range 2500 {
+		fmt.Fprintf(&grants, "t%d, ", i)
+		fmt.Fprintf(&states, "  s%d: { on_error: s%d }\n", i+1, i)
+	}
+	huge := files{
+		spec:  "tools: { allow_always: [" + grants.String() + "] }\nstates:\n  s0: { triggers: { manual: }, on_error: s2500 }\n" + states.String(),
+		rules: "- { tool: pay, never: true, paths: [" + strings.Repeat("a, ", 200) + "] }",
+	}.fs()
+	_, errVerify := Verify(huge, "payouts", nil, Host{})
+	_, errCompare := Compare(huge, huge, Host{})
+	same(t, []error{errVerify, errCompare}, []error{ErrTooLarge, ErrTooLarge})
 }
 
 func TestNothingIsProvedOfAWorkflowThatDoesNotLoad(t *testing.T) {
