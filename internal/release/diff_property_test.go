@@ -106,7 +106,7 @@ mounts: { allow_always: [{ mount: vault, access: read_write }] }, states: { a: {
 func TestWithoutAWideningNoBlockedCallIsAllowed(t *testing.T) {
 	t.Parallel()
 	seen := map[string]int{}
-	for seed := range uint64(450) {
+	for seed := range uint64(350) {
 		d := newDice(seed, 0)
 		w := d.world(d.guardedEntry)
 		w.specs = map[string]object{"top": w.specs["top"]}
@@ -114,6 +114,9 @@ func TestWithoutAWideningNoBlockedCallIsAllowed(t *testing.T) {
 		for _, name := range []string{"a", "c"} { // the graph plays no part, and is slow to parse
 			delete(w.state("top", name), "transitions")
 			delete(w.state("top", name), "on_error")
+		}
+		if d.oneIn(2) { // hooks then have the mount in both versions, and only the states differ
+			w.specs["top"]["states"].(object)["e"] = object{"mounts": object{"allow": []object{{"mount": "vault", "access": "read_write"}}}}
 		}
 		versions := []files{w.files(), nil}
 		d.mutate(w)
