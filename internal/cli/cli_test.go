@@ -17,11 +17,13 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"archmax": func() { os.Exit(Main()) }})
 }
 
+var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "serve": serve, "keep": keep}
+
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join("testdata", "script"),
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "serve": serve, "keep": keep},
+		Cmds:                scriptCommands,
 	})
 }
 

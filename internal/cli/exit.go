@@ -21,6 +21,11 @@ const (
 // errReported is a failure that the command has already explained.
 var errReported = errors.New("failed")
 
+// An exitStatus is the code of a command that was run for the user, and has said why itself.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+
 // A usageError is a command line that could never work.
 type usageError struct{ error }
 
@@ -30,6 +35,9 @@ func usagef(format string, args ...any) error { return usageError{fmt.Errorf(for
 func (a *app) exitCode(ctx context.Context, cmd *cobra.Command, err error) int {
 	if err == nil {
 		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
 	}
 	if _, isUsage := errors.AsType[usageError](err); isUsage || errors.Is(err, archmax.ErrInvalid) {
 		a.err.line(red("✖ "), plain(oneLine(err.Error())))

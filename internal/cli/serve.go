@@ -63,10 +63,12 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&c.AllowPrivateNetwork, "allow-private-network", false, "Let connections call private and loopback addresses")
 	textFlag(cmd, &o.OIDC.Issuer, "oidc-issuer", "The `url` of the identity provider for single sign-on")
 	textFlag(cmd, &o.OIDC.ClientID, "oidc-client-id", "This server's client `id` there")
+	textFlag(cmd, &c.SandboxRuntime, "sandbox-runtime", "The `path` of runc (default: from PATH)")
+	textFlag(cmd, &c.NodeURL, "node-url", "The `url` at which other nodes reach this one (default: from --addr and the host's name)")
 	cmd.Flags().BoolVar(&demo, "demo", false, "Add the example agent, on the ARCHMAX_API_* endpoint or else on the scripted model")
 	textFlag(cmd, &level, "log-level", "The least `level` to log: debug, info (the default), warn or error")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level", "demo"); err != nil {
+		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level", "demo", "sandbox-runtime", "node-url"); err != nil {
 			return err
 		}
 		if err := completeOptions(&o, level); err != nil {
@@ -108,8 +110,19 @@ func completeOptions(o *server.Options, level string) error {
 	return nil
 }
 
+func nodeURL(at net.TCPAddr) string {
+	if host, err := os.Hostname(); err == nil && at.IP.IsUnspecified() {
+		return fmt.Sprintf("http://%s:%d", host, at.Port)
+	}
+	return "http://" + at.String()
+}
+
 func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Config, o server.Options) error {
 	at := *listener.Addr().(*net.TCPAddr)
+	var err error
+	if c.NodeURL, err = egress.Origin(cmp.Or(c.NodeURL, nodeURL(at))); err != nil {
+		return usagef("--node-url is a scheme, a host and a port, such as http://10.0.0.7:8080")
+	}
 	// Only this machine's user can reach such a server, and they can reach its network anyway.
 	c.AllowPrivateNetwork = c.AllowPrivateNetwork || at.IP.IsLoopback() && o.PublicURL == ""
 	if c.Log = o.Log; at.IP.IsUnspecified() {
@@ -142,5 +155,6 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 		a.out.hang(nil, plain("Once signed in, take the example's invoice as far as its approval:"))
 		a.out.line(plain("    "), cyan(program()+" file get invoices inbox/2207.txt | "+program()+" session start invoices invoices 'Pay this' --file invoice=-"))
 	}
+	a.out.hang(nil, dim(p.SandboxSupport(ctx).String()))
 	return s.Serve(ctx, listener)
 }

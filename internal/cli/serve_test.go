@@ -252,7 +252,7 @@ func TestEveryRouteHasACommand(t *testing.T) {
 	var visit func(commands []*cobra.Command)
 	visit = func(commands []*cobra.Command) {
 		for _, cmd := range commands {
-			reached = append(reached, shape(cmd.Annotations["route"]))
+			reached = append(reached, shape(cmd.Annotations["route"]), shape(cmd.Annotations["routeOfEnvironment"]))
 			visit(cmd.Commands())
 		}
 	}

@@ -23,8 +23,10 @@ type verb struct {
 	// use names the arguments. One that the route's path does not take goes in the body.
 	use, about, example string
 	// route is a method and a path. E stands for the environment that agent/env names.
-	route   string
-	options []option
+	route string
+	// routeOfEnvironment, if set, takes the place of route when the argument kit is an agent/env.
+	routeOfEnvironment string
+	options            []option
 	// confirm is asked first, unless --yes is given.
 	confirm string
 	// columns makes it a list of those keys. Otherwise says tells what was done,
@@ -50,6 +52,8 @@ const (
 	aNumber
 	aSwitch
 	aList
+	// aRepeat is a list whose items may hold commas.
+	aRepeat
 	// aNull is a switch that clears its key.
 	aNull
 )
@@ -72,7 +76,7 @@ func (a *app) verbs(verbs ...verb) (commands []*cobra.Command) {
 	for _, v := range verbs {
 		cmd := &cobra.Command{
 			Use: v.use + " [options]", Short: v.about, Example: v.example, Args: takes(argumentsOf(v.use)...),
-			Annotations: map[string]string{"route": v.route},
+			Annotations: map[string]string{"route": v.route, "routeOfEnvironment": v.routeOfEnvironment},
 			RunE:        func(cmd *cobra.Command, args []string) error { return a.runVerb(v, cmd, args) },
 		}
 		flags := cmd.Flags()
@@ -84,6 +88,8 @@ func (a *app) verbs(verbs ...verb) (commands []*cobra.Command) {
 				flags.Float64(o.flag, 0, o.about)
 			case aList:
 				flags.StringSlice(o.flag, nil, o.about)
+			case aRepeat:
+				flags.StringArray(o.flag, nil, o.about)
 			default:
 				flags.Bool(o.flag, false, o.about)
 			}
@@ -125,6 +131,10 @@ func (a *app) runVerb(v verb, cmd *cobra.Command, args []string) (err error) {
 			return usagef("%s is empty", name)
 		}
 		r.args[strings.Trim(name, "<>[]")] = args[i]
+	}
+	if strings.Contains(r.args["kit"], "/") && v.routeOfEnvironment != "" {
+		r.route, r.args[environmentArgument] = v.routeOfEnvironment, r.args["kit"]
+		delete(r.args, "kit")
 	}
 	if err = r.address(); err != nil {
 		return err

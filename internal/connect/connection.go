@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"path"
 	"strings"
 
@@ -39,6 +40,19 @@ type Connection struct {
 	MCP    *MCP
 	S3     *S3
 	Access *Access
+
+	// Lent is nil for a connection that has a file.
+	Lent *Lent
+}
+
+// Lent describes an MCP server that the host adds. The workspace's own tools keep their names.
+type Lent struct {
+	// By says where it is set up, for errors.
+	By string
+	// Only names the tools to offer, or is nil for all.
+	Only []string
+	// Headers gives those to send, and the secrets in them.
+	Headers func() (http.Header, []string, error)
 }
 
 // An LLM is an OpenAI-compatible endpoint. Zero fields are not set.

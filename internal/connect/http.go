@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -41,14 +42,8 @@ var sharedTransport = sync.OnceValue(func() http.RoundTripper {
 	}
 })
 
-func connectHTTP(ctx context.Context, server *MCP, credential string, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
-	c := &courier{header: server.Header, credential: credential, via: via}
-	if c.header == "" {
-		c.header, c.credential = "Authorization", "Bearer "+strings.TrimPrefix(credential, "Bearer ")
-	}
-	if credential == "" {
-		c.header = ""
-	}
+func connectHTTP(ctx context.Context, server *MCP, headers http.Header, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
+	c := &courier{headers: headers, via: via}
 	client.AddSendingMiddleware(c.noteVersion)
 	transport := &mcp.StreamableClientTransport{
 		Endpoint: server.URL, HTTPClient: &http.Client{Transport: c, CheckRedirect: checkRedirect},
@@ -68,9 +63,9 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 
 // A courier carries one session's requests.
 type courier struct {
-	header, credential string
-	via                http.RoundTripper
-	version            atomic.Pointer[string]
+	headers http.Header
+	via     http.RoundTripper
+	version atomic.Pointer[string]
 }
 
 // noteVersion stands in for the SDK, which tells the agreed version only to a
@@ -97,9 +92,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	if version := c.version.Load(); version != nil {
 		request.Header.Set("Mcp-Protocol-Version", *version)
 	}
-	if c.header != "" {
-		request.Header.Set(c.header, c.credential)
-	}
+	maps.Copy(request.Header, c.headers)
 	response, err := c.via.RoundTrip(request)
 	if err != nil {
 		return nil, err

@@ -28,15 +28,15 @@ type link struct {
 }
 
 // open starts a session, in the newest version if none is given, and lists its tools.
-func (s *server) open(ctx context.Context, credential, version string) (*link, error) {
-	l := &link{life: s.life, secrets: secretsOf(credential)}
+func (s *server) open(ctx context.Context, given pass, version string) (*link, error) {
+	l := &link{life: s.life, secrets: given.secrets}
 	client := mcp.NewClient(&mcp.Implementation{Name: "archmax", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	var err error
 	wire := &tap{}
 	if s.MCP.Command != "" {
-		wire.Connection, err = connectStdio(ctx, s.MCP, s.host.Dir, credential, l.secrets)
+		wire.Connection, err = connectStdio(ctx, s.MCP, s.host.Dir, given.credential, l.secrets)
 	} else {
-		wire.Connection, err = connectHTTP(ctx, s.MCP, credential, cmp.Or(s.host.Transport, sharedTransport()), client)
+		wire.Connection, err = connectHTTP(ctx, s.MCP, given.headers, cmp.Or(s.host.Transport, sharedTransport()), client)
 	}
 	if err != nil {
 		return nil, err

@@ -75,7 +75,7 @@ func (p *Pool) readFiles() {
 	for _, c := range connections {
 		switch {
 		case c.MCP == nil:
-		case c.MCP.Collection == c.Slug:
+		case c.MCP.Collection == c.Slug && c.Lent == nil:
 			named = append(named, newServer(p.life, p.host, c))
 		default:
 			others = append(others, newServer(p.life, p.host, c))

@@ -20,10 +20,12 @@ const (
 // secrets are the spellings in which a server may echo what it was given, longest first.
 type secrets []string
 
-func secretsOf(credential string) secrets {
-	given := []string{credential}
-	if _, token, hasScheme := strings.Cut(credential, " "); hasScheme { // as in "Basic dXNlcg=="
-		given = append(given, token)
+func secretsOf(credentials ...string) secrets {
+	given := slices.Clone(credentials)
+	for _, credential := range credentials {
+		if _, token, hasScheme := strings.Cut(credential, " "); hasScheme { // as in "Basic dXNlcg=="
+			given = append(given, token)
+		}
 	}
 	var all secrets
 	for _, secret := range given {

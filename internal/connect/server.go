@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -55,14 +57,17 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools := make([]engine.Tool, len(l.tools))
-	for i, listed := range l.tools {
-		tools[i] = engine.Tool{
+	var tools []engine.Tool
+	for _, listed := range l.tools {
+		if s.Lent != nil && s.Lent.Only != nil && !slices.Contains(s.Lent.Only, listed.Name) {
+			continue
+		}
+		tools = append(tools, engine.Tool{
 			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
 				return s.call(ctx, listed.Name, call.Args)
 			},
-		}
+		})
 	}
 	return tools, nil
 }
@@ -117,13 +122,35 @@ func (s *server) link(ctx context.Context, stale *link) (*link, error) {
 	return s.current, nil
 }
 
-func (s *server) connect(ctx context.Context) (*link, error) {
-	var credential string
-	if s.Credential != "" {
-		var err error
-		if credential, err = s.host.Credential(s.Connection); err != nil {
-			return nil, err
+// A pass is what a server is given to know us by.
+type pass struct {
+	credential string
+	headers    http.Header
+	secrets    secrets
+}
+
+func (s *server) pass() (p pass, err error) {
+	var hidden []string
+	switch {
+	case s.Lent != nil:
+		p.headers, hidden, err = s.Lent.Headers()
+	case s.Credential != "":
+		p.credential, err = s.host.Credential(s.Connection)
+		hidden, p.headers = []string{p.credential}, http.Header{}
+		if s.MCP.Header != "" {
+			p.headers.Set(s.MCP.Header, p.credential)
+		} else if p.credential != "" {
+			p.headers.Set("Authorization", "Bearer "+strings.TrimPrefix(p.credential, "Bearer "))
 		}
+	}
+	p.secrets = secretsOf(hidden...)
+	return p, err
+}
+
+func (s *server) connect(ctx context.Context) (*link, error) {
+	given, err := s.pass()
+	if err != nil {
+		return nil, err
 	}
 	timed, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSlow)
 	defer cancel()
@@ -131,9 +158,9 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 
 	// The handshake comes first because older servers exit or fall silent on the
 	// probe for newer versions. Only a server that turns it down is probed.
-	l, err := s.open(timed, credential, handshakeVersion)
+	l, err := s.open(timed, given, handshakeVersion)
 	if refused, ok := errors.AsType[*refusal](err); answered(err) || ok && refused.status == http.StatusBadRequest {
-		l, _ = s.open(timed, credential, "")
+		l, _ = s.open(timed, given, "")
 	}
 	switch {
 	case l != nil:
@@ -145,13 +172,15 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	case timed.Err() != nil:
 		err = errSlow
 	}
-	return nil, fmt.Errorf("%s; %s", secretsOf(credential).shown(cause(err)), s.wayOut(err))
+	return nil, fmt.Errorf("%s; %s", given.secrets.shown(cause(err)), s.wayOut(err))
 }
 
 func (s *server) wayOut(err error) string {
 	refused, ok := errors.AsType[*refusal](err)
 	unauthorised := ok && (refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden)
 	switch {
+	case s.Lent != nil:
+		return "check its url and headers in " + s.Lent.By
 	case unauthorised && s.Credential == "":
 		return "name a credential in " + File(s.Slug)
 	case unauthorised:

@@ -27,7 +27,7 @@ func (c *Caller) Account(ctx context.Context) (Account, error) { return c.accoun
 
 func (c *Caller) account(tx *db.Tx) (a Account, err error) {
 	a = Account{User: c.User, Organization: c.Organization, Organizations: []access.Organization{c.Organization}, APIKeyID: c.keyID}
-	a.Permissions = slices.DeleteFunc([]access.Permission{access.ReadOrganization, access.CreateAgents, access.ManageOrganization, access.OwnOrganization},
+	a.Permissions = slices.DeleteFunc([]access.Permission{access.ReadOrganization, access.CreateAgents, access.ManageKits, access.ManageOrganization, access.OwnOrganization},
 		func(p access.Permission) bool { return c.Require(p) != nil })
 	if c.login != "" {
 		a.Organizations, err = access.OrganizationsOf(tx, c.ID)

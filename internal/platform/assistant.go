@@ -7,7 +7,6 @@ import (
 	"testing/fstest"
 	"time"
 
-	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/triggers"
@@ -20,7 +19,7 @@ import (
 // chatWorkflow is an assistant's only workflow, and its only state.
 const chatWorkflow = "chat"
 
-func chatSpec(tools, skills []string) []byte {
+func chatSpec(tools, skills, mounts []string) []byte {
 	return authored.YAML(map[string]any{
 		"title": "Chat",
 		"states": map[string]any{chatWorkflow: map[string]any{
@@ -28,29 +27,36 @@ func chatSpec(tools, skills []string) []byte {
 			"instructions": "Help the person with what they ask.",
 			"tools":        map[string]any{"allow": append([]string{}, tools...)},
 			"skills":       map[string]any{"allow": append([]string{}, skills...)},
+			"mounts":       map[string]any{"allow": append([]string{}, mounts...)},
 		}},
 	})
 }
 
 func chatFiles() fs.FS {
-	return fstest.MapFS{workflow.File(chatWorkflow, workflow.SpecFile): {Data: chatSpec(nil, nil)}}
+	return fstest.MapFS{workflow.File(chatWorkflow, workflow.SpecFile): {Data: chatSpec(nil, nil, nil)}}
 }
 
 // bareChat is the workflow without its grants, which is enough to know its triggers.
 func bareChat() *workflow.Workflow {
-	w, _ := workflow.Parse(chatWorkflow, string(chatSpec(nil, nil)), "")
+	w, _ := workflow.Parse(chatWorkflow, string(chatSpec(nil, nil, nil)), "")
 	return w
 }
 
-// withChatWorkflow grants an assistant all of its skills, and the tools of all of its MCP connections.
-func withChatWorkflow(content versions.Snapshot, pool *connect.Pool) (_ versions.Snapshot, err error) {
+// withChatWorkflow grants an assistant all of its skills, the tools of all of its MCP connections, and what its kit brings.
+func (st *stage) withChatWorkflow(content versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	tools, err := pool.ToolNames(ctx)
+	tools, err := st.tools.ToolNames(ctx)
 	if err != nil {
 		return content, err
 	}
-	var skills []string
+	for _, tool := range st.config.Tools {
+		tools = append(tools, tool.Name)
+	}
+	var skills, mounts []string
+	if knowledge {
+		mounts = []string{knowledgeMount}
+	}
 	files, err := fs.Glob(content.FS(), policy.SkillsDir+"/*/"+workspace.SkillFile)
 	for _, file := range files {
 		if slug := path.Base(path.Dir(file)); workflow.ValidSlug(slug) {
@@ -58,7 +64,7 @@ func withChatWorkflow(content versions.Snapshot, pool *connect.Pool) (_ versions
 		}
 	}
 	if err == nil {
-		spec := content.Repo.Stage(git.Object{Kind: git.BlobKind, Data: chatSpec(tools, skills)})
+		spec := content.Repo.Stage(git.Object{Kind: git.BlobKind, Data: chatSpec(tools, skills, mounts)})
 		content.Tree, err = content.Repo.Edit(content.Tree, map[string]git.Hash{workflow.File(chatWorkflow, workflow.SpecFile): spec})
 	}
 	return content, err

@@ -87,6 +87,7 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 	defer r.cancel()
 	leave := p.runs.enter(r)
 	failure := r.perform(ctx, *row, firing)
+	r.stopMachines()
 	leave()
 	if err := lease.Err(); err != nil {
 		return false, err

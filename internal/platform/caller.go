@@ -22,6 +22,8 @@ type Caller struct {
 	// One of login and keyID is set, unless the caller is the server's operator.
 	login, keyID string
 	expiresAt    db.Time
+	// tenancy is zero but behind OpenForTenant.
+	tenancy access.Tenancy
 }
 
 // A Token is an API key or else a login.
@@ -31,6 +33,9 @@ type Token struct{ Key, Login string }
 func (p *Platform) Authenticate(ctx context.Context, token Token) (*Caller, error) {
 	if token == (Token{}) {
 		return nil, problem.Unauthenticated("Sign in, or send an API key as Authorization: Bearer <key>.")
+	}
+	if access.IsTenantToken(token.Key) {
+		return nil, ErrTenant
 	}
 	return db.Reading(ctx, p.db, func(tx *db.Tx) (*Caller, error) { return p.authenticate(tx, token) })
 }
@@ -46,7 +51,11 @@ func (p *Platform) authenticate(tx *db.Tx, token Token) (_ *Caller, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Caller{p: p, User: bearer.User, login: token.Login, keyID: bearer.KeyID, expiresAt: bearer.ExpiresAt}
+	return p.callerOf(tx, bearer, token.Login)
+}
+
+func (p *Platform) callerOf(tx *db.Tx, bearer access.Bearer, login string) (*Caller, error) {
+	c := &Caller{p: p, User: bearer.User, login: login, keyID: bearer.KeyID, expiresAt: bearer.ExpiresAt, tenancy: bearer.Tenancy}
 	joined, err := access.OrganizationsOf(tx, c.ID)
 	if err != nil || len(joined) == 0 {
 		return c, err
@@ -115,21 +124,27 @@ type AgentScope struct {
 
 // OpenAgent does not tell an agent that the caller cannot open from one that does not exist.
 func (c *Caller) OpenAgent(ctx context.Context, slug string, permission access.Permission) (*AgentScope, error) {
-	return db.Reading(ctx, c.p.db, func(tx *db.Tx) (*AgentScope, error) {
-		agent, err := agents.Find(tx, c.Organization.ID, slug)
-		if err != nil {
-			return nil, err
-		}
-		roles, err := c.roles(tx)
-		switch role := roles.On(agent.ID); {
-		case err != nil:
-			return nil, err
-		case role == "":
-			return nil, problem.NotFound("agent", slug)
-		case !role.Grants(permission):
-			return nil, problem.Forbidden("This needs %s, from the role %s or above. Your role on %s is %s.", permission, permission.Least(), agent.Slug, role)
-		default:
-			return &AgentScope{c, agent, role}, nil
-		}
-	})
+	return db.Reading(ctx, c.p.db, func(tx *db.Tx) (*AgentScope, error) { return c.openAgent(tx, slug, permission) })
+}
+
+func (c *Caller) openAgent(tx *db.Tx, slug string, permission access.Permission) (*AgentScope, error) {
+	agent, err := agents.Find(tx, c.Organization.ID, slug)
+	if err != nil {
+		return nil, err
+	}
+	roles, err := c.roles(tx)
+	role := roles.On(agent.ID)
+	switch {
+	case err != nil:
+	case role == "":
+		err = problem.NotFound("agent", slug)
+	case permission == access.ManageKits: // which no role on one agent gives
+		err = c.Require(permission)
+	case !role.Grants(permission):
+		err = problem.Forbidden("This needs %s, from the role %s or above. Your role on %s is %s.", permission, permission.Least(), agent.Slug, role)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &AgentScope{c, agent, role}, nil
 }

@@ -68,7 +68,7 @@ type plan struct {
 
 // target settles what a new session of a mode would execute.
 func (s *site) target(slug, mode string) (sessions.Row, *workflow.Workflow, error) {
-	row := sessions.Row{Place: s.place(), Name: session.NewID(), Workflow: slug, Mode: mode}
+	row := sessions.Row{Place: s.place(), Name: session.NewID(), Workflow: slug, Mode: mode, Tenant: s.caller.tenancy.TenantID}
 	if mode == sessions.Production {
 		current, published, err := s.history.Current()
 		if err != nil || !published {
@@ -122,6 +122,9 @@ type Start struct {
 
 // Start opens a turn. To a session that is parked it is a delivery or a reply, and for a busy one it queues.
 func (e *EnvironmentScope) Start(ctx context.Context, in Start, with Envelope) (Receipt, error) {
+	if err := e.agent.caller.confine(&in, with); err != nil {
+		return Receipt{}, err
+	}
 	p, err := reading(ctx, e, func(s *site) (plan, error) {
 		if in.Workflow == DesignWorkflow {
 			return s.planDesign(e.agent.role, in, with)
@@ -145,7 +148,7 @@ func (s *site) planStart(in Start, with Envelope) (p plan, err error) {
 	}
 	// A session that is open keeps its own content, whatever is current now.
 	if existing, err := sessions.Find(s.tx, s.ID, in.SessionID); !problem.Missing(err) {
-		p.session, p.session.Workflow, p.session.Mode = existing, in.Workflow, in.Mode
+		p.session, p.session.Workflow, p.session.Mode, p.session.Tenant = existing, in.Workflow, in.Mode, s.caller.tenancy.TenantID
 		return p, err
 	}
 	var w *workflow.Workflow
@@ -189,12 +192,16 @@ func (in input) check() error {
 	return nil
 }
 
-// scoped keeps a key of one workflow and mode from reaching another's sessions. It is empty for none.
+// scoped keeps a key of one workflow, mode and tenant from reaching another's sessions. It is empty for none.
 func scoped(row sessions.Row, key string) string {
 	if key == "" {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(value.JSON([]string{row.EnvironmentID, row.Workflow, row.Mode, key})))
+	parts := []string{row.EnvironmentID, row.Workflow, row.Mode, key}
+	if row.Tenant != "" { // stored keys of no tenant have four parts
+		parts = append(parts, row.Tenant)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(value.JSON(parts)))
 }
 
 func (p plan) store(tx *db.Tx) (Receipt, error) {
@@ -205,6 +212,9 @@ func (p plan) store(tx *db.Tx) (Receipt, error) {
 	row, err := sessions.Open(tx, p.session, scoped(p.session, p.thread))
 	if err != nil {
 		return Receipt{}, err
+	}
+	if row.Tenant != p.session.Tenant {
+		return Receipt{}, problem.Conflict("session.mismatch", "The id %s is taken by another's session. Use another id.", row.Name)
 	}
 	if row.Workflow != p.session.Workflow || row.Mode != p.session.Mode {
 		return Receipt{}, problem.Conflict("session.mismatch", "The session %s belongs to the workflow %s in %s mode. Use another id.", row.Name, row.Workflow, row.Mode)

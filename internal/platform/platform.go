@@ -27,6 +27,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/vault"
 	"github.com/archmax/archmax/internal/workflow"
@@ -52,6 +53,10 @@ type Config struct {
 	MasterKey       string
 	// AllowPrivateNetwork lets outbound calls reach private and loopback addresses.
 	AllowPrivateNetwork bool
+	// SandboxRuntime is runc's binary, by default from PATH.
+	SandboxRuntime string
+	// NodeURL is where the other nodes reach this one.
+	NodeURL string
 	// Demo, if set, adds the example agent to the first organization.
 	Demo *Demo
 	// Log is silent, and Now the real time, if nil.
@@ -76,6 +81,7 @@ type Platform struct {
 
 	node       *sessions.Node
 	runs       runs
+	yard       yard
 	background sync.WaitGroup
 }
 
@@ -107,6 +113,7 @@ func connectTo(ctx context.Context, c Config) (p *Platform, err error) {
 	p.hookRates, _ = lru.New[string, *rate.Limiter](cachedSmallThings)
 	p.issuers, _ = lru.New[string, *oidc.Provider](cachedSmallThings)
 	p.runs.attended, p.runs.perAgent, p.runs.byName = map[string]bool{}, map[string]int{}, map[[2]string]*run{}
+	p.yard.life, p.yard.byHand = context.Background(), map[string]*handMachine{}
 	if p.blobs.Store, err = c.openBlobs(ctx); err != nil {
 		return nil, err
 	}
@@ -168,7 +175,7 @@ func (p *Platform) Close() error {
 	p.background.Wait()
 	p.stages.Purge()
 	p.outbound.CloseIdleConnections()
-	return p.db.Close()
+	return errors.Join(p.yard.close(), p.db.Close())
 }
 
 // Ready reports whether the database answers.
@@ -182,5 +189,5 @@ func (p *Platform) Run(ctx context.Context) { p.every(ctx, tidyEvery, "tidying",
 
 // Tidy finishes the environments that a dead node began, and deletes what has run out.
 func (p *Platform) Tidy(ctx context.Context) error {
-	return errors.Join(p.resumeProvisioning(ctx), p.db.Write(ctx, access.Sweep), p.blobs.Collect(ctx))
+	return errors.Join(p.resumeProvisioning(ctx), p.db.Write(ctx, access.Sweep), p.db.Write(ctx, sandboxes.Sweep), p.host().Prune(ctx, sandboxes.LayerLifetime), p.blobs.Collect(ctx))
 }

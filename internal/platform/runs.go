@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -48,6 +49,7 @@ type run struct {
 	cancel context.CancelFunc
 	// refusedBy is the cap that last had no room for a call.
 	refusedBy atomic.Pointer[spend.Cap]
+	machines  sessionMachines
 }
 
 type runKey struct{}
@@ -149,7 +151,7 @@ func (rs *runs) done(sessionID, agentID string) (again bool) {
 // StartSessions makes this node run sessions and schedules until ctx ends. The
 // function that it returns then waits for the running ones to be handed on.
 func (p *Platform) StartSessions(ctx context.Context) (wait func(), err error) {
-	if err := p.node.Beat(ctx); err != nil {
+	if err := cmp.Or(p.node.Beat(ctx), p.openYard(ctx)); err != nil {
 		return nil, err
 	}
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
@@ -157,6 +159,7 @@ func (p *Platform) StartSessions(ctx context.Context) (wait func(), err error) {
 	p.runs.life, p.runs.stop = life, ctx.Done()
 	p.runs.mu.Unlock()
 	var tickers sync.WaitGroup
+	tickers.Go(func() { p.every(ctx, sweepEvery, "the machines' sweep", p.SweepMachines) })
 	tickers.Go(func() { p.every(life, beatEvery, "the heartbeat", p.node.Beat) })
 	tickers.Go(func() { p.every(life, sweepEvery, "the sweep", p.Sweep) })
 	tickers.Go(func() { p.every(ctx, sweepEvery, "the schedules", p.FireSchedules) })

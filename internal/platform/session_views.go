@@ -24,6 +24,7 @@ type SessionSummary struct {
 	Commit    git.Hash `json:"commit,omitzero" doc:"The version that a production session executes."`
 	CreatedAt db.Time  `json:"createdAt"`
 	Queued    int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
+	TenantID  string   `json:"tenantId,omitempty"`
 }
 
 func viewOf(row sessions.Row) SessionSummary {
@@ -38,11 +39,12 @@ func view(row sessions.Row, s session.Summary) SessionSummary {
 	}
 	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
 	s.Resumable = false // the server resumes by itself what can be
-	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled}
+	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled, row.Tenant}
 }
 
 // Sessions lists the newest first.
 func (e *EnvironmentScope) Sessions(ctx context.Context, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
+	f.Tenant = cmp.Or(e.agent.caller.tenancy.TenantID, f.Tenant)
 	rows, err := reading(ctx, e, func(s *site) (db.Page[sessions.Row], error) { return sessions.List(s.tx, s.ID, f, at) })
 	page := db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
 	for i, row := range rows.Items {
@@ -60,7 +62,7 @@ type SessionDetail struct {
 
 // findSession takes a child's id too, and gives what that adds to the root's.
 func (s *site) findSession(id string) (row sessions.Row, journal string, err error) {
-	row, err = sessions.Find(s.tx, s.ID, session.RootID(id))
+	row, err = s.caller.reaches(sessions.Find(s.tx, s.ID, session.RootID(id)))
 	return row, strings.TrimPrefix(id, row.Name), err
 }
 
@@ -187,7 +189,7 @@ type Stream func(ctx context.Context, send func([]sessions.Event) error) error
 
 // Events streams those after a number, until the session has ended, or unless follow is set until it parks.
 func (e *EnvironmentScope) Events(ctx context.Context, name string, after int64, follow bool) (Stream, error) {
-	row, err := reading(ctx, e, func(s *site) (sessions.Row, error) { return sessions.Find(s.tx, s.ID, name) })
+	row, err := reading(ctx, e, func(s *site) (sessions.Row, error) { return s.caller.reaches(sessions.Find(s.tx, s.ID, name)) })
 	return e.platform().stream(row, after, follow), err
 }
 

@@ -16,7 +16,7 @@ import (
 // onSession runs a write with a session's row locked.
 func (e *EnvironmentScope) onSession(ctx context.Context, name string, work func(*site, *sessions.Row) (Receipt, error)) (Receipt, error) {
 	return e.accept(ctx, func(s *site) (Receipt, error) {
-		row, err := sessions.Lock(s.tx, s.ID, name)
+		row, err := s.caller.reaches(sessions.Lock(s.tx, s.ID, name))
 		if err != nil {
 			return Receipt{}, err
 		}

@@ -87,6 +87,7 @@ type setting struct {
 	connections map[string]Connection
 	credentials map[string]Credential
 	folders     []storage.Folder
+	outfit
 }
 
 func (s *site) stage(commit git.Hash) (*stage, error) {
@@ -100,6 +101,9 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 	}
 	if err == nil {
 		in.folders, err = storage.Folders(s.tx, s.ID)
+	}
+	if err == nil {
+		in.outfit, err = outfitOf(s.tx, s.ID)
 	}
 	if err != nil {
 		return nil, err
@@ -125,7 +129,7 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 }
 
 func (in setting) fingerprint(more ...any) [sha256.Size]byte {
-	text := fmt.Appendln(nil, more, in.folders)
+	text := fmt.Appendln(nil, more, in.folders, in.link, in.kit.Revision, in.kit.Variables, in.sandbox)
 	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
 		c := in.connections[slug]
 		text = fmt.Appendln(text, slug, c.Hash, in.credentials[c.parsed.Credential].Sealed)
@@ -145,19 +149,20 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 	assistant := s.agent.Kind == agents.KindAssistant
 	st.config = engine.Config{
 		Store:          sessions.Store{Node: p.node, Place: place, Leased: leaseIn},
-		RecursionLimit: s.RecursionLimit, Now: p.config.Now, ToolsFor: st.tools.ToolsFor,
+		RecursionLimit: s.RecursionLimit, Now: p.config.Now, Tools: p.builtInTools(in.outfit), ToolsFor: st.tools.ToolsFor,
 		OnEvent: func(event engine.Event) { p.runs.relay(place.EnvironmentID, event) },
 	}
 	st.build = sync.OnceValues(func() (_ *engine.Engine, err error) {
-		if assistant {
-			if content, err = withChatWorkflow(content, st.tools); err != nil {
-				return nil, err
-			}
-		}
 		model, err := modelIn(content)
 		mounts, failed := in.mounts(p, place, content)
 		if err = cmp.Or(err, failed); err != nil {
 			return nil, err
+		}
+		mounts, knowledge := p.withKnowledge(mounts, in.outfit, place)
+		if assistant {
+			if content, err = st.withChatWorkflow(content, knowledge); err != nil {
+				return nil, err
+			}
 		}
 		st.config.Authored = content.FS()
 		st.config.Models, st.config.Prices = in.models(p, model, st.config.Authored)
@@ -177,6 +182,7 @@ func (in setting) toolPool(p *Platform) *connect.Pool {
 	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
 		host.Connections = append(host.Connections, in.connections[slug].parsed)
 	}
+	host.Connections = append(host.Connections, p.servers(in.outfit, in.connections)...)
 	return connect.NewPool(host)
 }
 

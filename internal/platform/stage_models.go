@@ -77,6 +77,7 @@ func (y yielding) Info() model.Info { return model.InfoOf(y.Model) }
 func (y yielding) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
 	r := runIn(ctx)
 	if r.p.runs.stopping() && r.lease.Mode != sessions.Evaluating && request.Purpose == model.ForAgent && request.Workflow == r.lease.Workflow {
+		r.stopMachines()
 		r.lease.HandOver()
 	}
 	if err := r.lease.Err(); err != nil {

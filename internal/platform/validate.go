@@ -1,6 +1,7 @@
 package platform
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -38,7 +39,11 @@ func (s *site) layoutOf(content versions.Snapshot) (layout, error) {
 	for _, f := range folders {
 		l[f.Name] = true
 	}
-	return l, err
+	o, failed := outfitOf(s.tx, s.ID)
+	if o.kit.ID != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(l)), isKnowledge) {
+		l[knowledgeMount] = false
+	}
+	return l, cmp.Or(err, failed)
 }
 
 // A Validation is valid exactly when it has no error.

@@ -49,7 +49,7 @@ func TestSecretsReachNoFileArgumentOrLog(t *testing.T) {
 	var log bytes.Buffer
 	n := newNode(t, Options{Log: slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug}))})
 	output, err := n.tryBake(Recipe{InitScript: `echo "key $KEY"`, Env: env, Secrets: []string{secret}})
-	if err != nil || output != "key ***\n" || strings.Contains(strings.Join(n.snapshot.Env, ""), secret) {
+	if err != nil || output != "key [hidden]\n" || strings.Contains(strings.Join(n.snapshot.Env, ""), secret) {
 		t.Fatalf("baked %+v with %q: %v", n.snapshot, output, err)
 	}
 	m := n.start(Boot{})
@@ -78,7 +78,7 @@ func TestSecretsReachNoFileArgumentOrLog(t *testing.T) {
 		}
 	}
 	expect(t, m, "touch go", "")
-	if result := <-ended; !sawCommand || !result.Truncated || !strings.Contains(result.Stdout, "***") || strings.Contains(result.Stdout+log.String(), secret[:6]) {
+	if result := <-ended; !sawCommand || !result.Truncated || !strings.Contains(result.Stdout, "[hidden]") || strings.Contains(result.Stdout+log.String(), secret[:6]) {
 		t.Errorf("saw the command: %v; output: %q; log: %s", sawCommand, strings.ReplaceAll(result.Stdout, "\x00", ""), &log)
 	}
 	_, err = m.Exec(t.Context(), Command{Line: "true", Env: map[string]string{"KEY": secret + "\x00"}})

@@ -97,7 +97,7 @@ func (c *capture) String() string {
 func asText(output string) string { return strings.ToValidUTF8(output, "\uFFFD") }
 
 const (
-	masked = "***"
+	masked = "[hidden]"
 	// A shorter value, such as 1, would be found everywhere, and its mask would give it away.
 	minSecret = 4
 )

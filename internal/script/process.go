@@ -7,10 +7,11 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/archmax/archmax/internal/self"
 )
 
 const (
@@ -30,7 +31,7 @@ type process struct {
 }
 
 func startProcess(ctx context.Context) (*process, error) {
-	path, err := executable()
+	path, err := self.Path()
 	if err != nil {
 		return nil, err
 	}
@@ -62,13 +63,6 @@ func startProcess(ctx context.Context) (*process, error) {
 		return nil, p.stop()
 	}
 	return p, nil
-}
-
-func executable() (string, error) {
-	if runtime.GOOS == "linux" {
-		return "/proc/self/exe", nil // still this program after an upgrade has replaced the file
-	}
-	return os.Executable()
 }
 
 func (p *process) send(f frame) error { return f.writeTo(p.in) }

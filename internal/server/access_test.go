@@ -41,7 +41,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 		if token, _ = w.platform.SetupToken(t.Context()); winners.Load() != 1 || token != "" {
 			t.Errorf("%d set it up, and the next link is %q", winners.Load(), token)
 		}
-		browser.get("/me").is("organization.slug", "acme-ltd", "permissions", "organization:read agents:create organization:manage organization:own")
+		browser.get("/me").is("organization.slug", "acme-ltd", "permissions", "organization:read agents:create kits:manage organization:manage organization:own")
 	})
 }
 
@@ -155,7 +155,7 @@ func TestOnePersonInSeveralOrganizations(t *testing.T) {
 		member.want(403, "PATCH /me", `{"organization": "other"}`)
 
 		browser.want(201, "POST /organizations", `{"name": "Acme"}`).is("slug", "acme-2")
-		browser.want(200, "PATCH /me", `{"organization": "acme"}`).is("permissions", "organization:read agents:create")
+		browser.want(200, "PATCH /me", `{"organization": "acme"}`).is("permissions", "organization:read agents:create kits:manage")
 		browser.get("/agents").is("items.*.slug", "billing")
 		owner.want(204, "DELETE /members/member@example.com")
 		member.want(401, "GET /me")

@@ -28,6 +28,9 @@ func (c *call) authorize(needs access.Permission) error {
 	if token.Key == "" && c.server.sameSite.Check(c.r) != nil {
 		return problem.New(http.StatusForbidden, "access.cross_site", "A page of another site cannot use this server's sign-in. Send an API key, or start the server with the right --public-url.")
 	}
+	if access.IsTenantToken(token.Key) {
+		return platform.ErrTenant
+	}
 	if needs == access.Public {
 		return nil
 	}

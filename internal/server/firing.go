@@ -2,12 +2,14 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -131,6 +133,16 @@ func (withFiles[Fields]) describe(spec *huma.OpenAPI, limit int64) (*huma.Reques
 		}
 		return in, err
 	}
+}
+
+var lastEvent = option{"Last-Event-ID", "header", "string", "Go on after this event."}
+
+func (c *call) lastEvent() (int64, error) {
+	after, err := strconv.ParseUint(cmp.Or(c.r.Header.Get(lastEvent.name), "0"), 10, 63)
+	if err != nil {
+		return 0, problem.Invalid("input.invalid", "Last-Event-ID must be the id of an event.")
+	}
+	return int64(after), nil
 }
 
 // An eventWriter sends server-sent events.

@@ -31,6 +31,7 @@ func newSpec(version string) *huma.OpenAPI {
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[string]](), reflect.TypeFor[string]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[*platform.SandboxChange]](), reflect.TypeFor[platform.SandboxChange]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[spend.Money](), reflect.TypeFor[float64]())
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",
@@ -64,6 +65,9 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 			Description: "A refusal", Content: map[string]*huma.MediaType{"application/problem+json": {Schema: schemaOf[problem.Problem](spec)}},
 		}},
 	}
+	if r.tenants {
+		op.Extensions["x-tenants"] = true
+	}
 	if r.needs != access.Public {
 		op.Security = []map[string][]string{{"key": {}}, {"login": {}}}
 	}
@@ -81,7 +85,7 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 	case none:
 	case mcpExchange:
 		out.describe(op.Responses)
-	case download:
+	case download, piped:
 		success.Content = bytesAs("application/octet-stream")
 	case platform.Stream:
 		success.Content = map[string]*huma.MediaType{eventsType: {Schema: &huma.Schema{Type: "string"}}}

@@ -20,6 +20,9 @@ const (
 	ownerRank
 )
 
+// linking needs its rank in the organization, whatever the role on the agent.
+const linking = `(PUT|DELETE) /agents/{slug}/environments/{name}/kit`
+
 // leastRank fails for a route that it does not know, so that a new one is thought about.
 func leastRank(t *testing.T, call string) int {
 	for _, rule := range []struct {
@@ -27,10 +30,11 @@ func leastRank(t *testing.T, call string) int {
 		routes string
 	}{
 		{anyone, `GET /server|POST /auth/(setup|login|invitation|accept)`},
-		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects|spend)`},
+		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects|spend|sandbox)|POST /tenant-sessions`},
 		{ownerRank, `POST /organizations`},
 		{administratorRank, `\w+ /(organization|audit|members/.*|invitations.*|groups.*|projects.*)`},
-		{maintainerRank, `POST /agents`},
+		{maintainerRank, `POST /agents|\w+ /kits.*|` + linking},
+		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/terminal/.*|(PUT|DELETE) /agents/{slug}/environments/{name}/terminal`},
 		{viewerRank, `GET /agents/.*`},
 		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
@@ -63,7 +67,7 @@ type caller struct {
 }
 
 func (c caller) mayCall(t *testing.T, call string) bool {
-	if strings.Contains(call, "{slug}") {
+	if strings.Contains(call, "{slug}") && !regexp.MustCompile(linking).MatchString(call) {
 		return c.agent >= leastRank(t, call)
 	}
 	return c.organization >= leastRank(t, call)
@@ -120,12 +124,13 @@ func TestEveryRouteKeepsToTheRoleTable(t *testing.T) {
 		owner.want(200, "PUT "+staging+"/credentials/target", secret("https://example.com"))
 		owner.want(200, "PUT "+staging+"/mounts/remote", `{"connection": "none"}`)
 		owner.want(200, "PUT "+staging+"/storage/target/a.md", "private")
+		owner.want(201, "POST /kits", `{"name": "target"}`)
 		targets := strings.NewReplacer(
 			"{slug}", "billing", "{name}", "staging", "{path}", "a.md", "{mount}", "remote", "{member}", "target@example.com",
 			"{commit}", owner.publish(staging, "a.md", "private"), "{key}", owner.want(201, "POST /api-keys", `{"name": "target"}`).text("id"),
 			"{invitation}", owner.want(201, "POST /invitations", `{"email": "invited@example.com"}`).text("id"),
 			"{group}", "target", "{project}", "target", "{connection}", "target", "{credential}", "target", "{folder}", "target",
-			"{workflow}", "announce", "{id}", "target")
+			"{workflow}", "announce", "{id}", "target", "{kit}", "target", "{machine}", "target", "{snapshot}", "target")
 		calls := documentedCalls(owner)
 
 		// First all that must be refused, after which nothing has changed.

@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -33,6 +34,9 @@ type route struct {
 	// limit bounds the body; by default it is maxJSONBytes.
 	limit   int64
 	options []option
+	tenants bool
+	// elsewhere, if set, gives the URL of another node that must answer, or "".
+	elsewhere func(*call) (string, error)
 }
 
 // An option is a parameter of the query, or a header.
@@ -48,6 +52,8 @@ type (
 		platform.Download
 		contentType string
 	}
+	// A piped file is sent as it comes.
+	piped struct{ io.ReadCloser }
 )
 
 func inMemory(content []byte, hash string) download {
@@ -62,9 +68,19 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 	r.status, r.limit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.limit, maxJSONBytes)
 	method, path, _ := strings.Cut(r.on, " ")
 	read := describe[In, Out](s.spec, r)
+	if r.tenants {
+		s.allowPages(r)
+	}
 	s.handle(method+" "+apiPrefix+path, func(c *call) error {
-		if err := cmp.Or(c.authorize(r.needs), c.checkQuery(r.options)); err != nil {
+		if err := cmp.Or(c.admit(r), c.checkQuery(r.options)); err != nil {
 			return err
+		}
+		if r.elsewhere != nil && c.r.ContentLength <= r.limit { // past it, any node refuses
+			if node, err := r.elsewhere(c); err != nil {
+				return err
+			} else if node != "" {
+				return c.forward(node)
+			}
 		}
 		in, err := read(c)
 		if err != nil {
@@ -124,6 +140,11 @@ func (c *call) answer(status int, out any) error {
 		return c.sendEvents(out)
 	case mcpExchange:
 		out.serve(c)
+	case piped:
+		defer out.Close()
+		c.w.Header().Set("Content-Type", "application/octet-stream")
+		_, err := io.Copy(c.w, out)
+		return err
 	case download:
 		defer out.Close()
 		if out.Hash != "" {

@@ -1,14 +1,11 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
-	"strconv"
 
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
 )
@@ -21,7 +18,7 @@ func firing(on, id, about string, needs access.Permission, limit int64) route {
 func (s *Server) sessionRoutes() {
 	const all, one, read, run = environmentPath + "/sessions", environmentPath + "/sessions/{id}", access.ReadAgent, access.RunSessions
 
-	add(s, firing(all, "startSession", "Send a message to a workflow", run, maxFiringBytes),
+	add(s, firing(all, "startSession", "Send a message to a workflow", run, maxFiringBytes).forTenants(),
 		func(c *call, in withFiles[platform.Start]) (platform.Receipt, error) {
 			return c.env.Start(c, in.fields, in.Envelope)
 		})
@@ -29,7 +26,7 @@ func (s *Server) sessionRoutes() {
 		func(c *call, in platform.Choice) (platform.Receipt, error) {
 			return c.env.Decide(c, c.path("id"), in, c.envelope())
 		})
-	add(s, firing(one+"/reply", "reply", "Have a session that awaits a decision answer", run, maxFieldsBytes),
+	add(s, firing(one+"/reply", "reply", "Have a session that awaits a decision answer", run, maxFieldsBytes).forTenants(),
 		func(c *call, in platform.Remark) (platform.Receipt, error) {
 			return c.env.Reply(c, c.path("id"), in, c.envelope())
 		})
@@ -45,12 +42,13 @@ func (s *Server) sessionRoutes() {
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
 	s.evaluationRoutes()
-	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, options: []option{
+	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
 		{"workflow", "query", "string", "A slug."}, {"mode", "query", "string", "testing or production."}, {"status", "query", "string", "Such as awaiting_decision."},
+		{"tenantId", "query", "string", "Only that tenant's."},
 	}}, func(c *call) (db.Page[platform.SessionSummary], error) {
-		return c.env.Sessions(c, sessions.Filter{Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status")}, c.cursor)
+		return c.env.Sessions(c, sessions.Filter{Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status"), Tenant: c.query("tenantId")}, c.cursor)
 	})
-	get(s, route{on: "GET " + one, id: "getSession", about: "Describe a session or a child, with its transcript", needs: read},
+	get(s, route{on: "GET " + one, id: "getSession", about: "Describe a session or a child, with its transcript", needs: read, tenants: true},
 		func(c *call) (platform.SessionDetail, error) { return c.env.Session(c, c.path("id")) })
 	list(s, route{on: "GET " + one + "/files", id: "listSessionFiles", about: "List a session's own files", needs: read},
 		func(c *call) (db.Page[storage.StoredFile], error) {
@@ -61,12 +59,12 @@ func (s *Server) sessionRoutes() {
 			out.Download, err = c.env.OpenSessionFile(c, c.path("id"), c.path("path"))
 			return out, err
 		})
-	get(s, route{on: "GET " + one + "/events", id: "streamEvents", about: "Stream a session's events until it ends", needs: read, options: []option{
-		{"Last-Event-ID", "header", "string", "Go on after this event."}, {"follow", "query", "boolean", "With false, the stream also ends when the session parks."},
+	get(s, route{on: "GET " + one + "/events", id: "streamEvents", about: "Stream a session's events until it ends", needs: read, tenants: true, options: []option{
+		lastEvent, {"follow", "query", "boolean", "With false, the stream also ends when the session parks."},
 	}}, func(c *call) (platform.Stream, error) {
-		after, err := strconv.ParseInt(cmp.Or(c.r.Header.Get("Last-Event-ID"), "0"), 10, 64)
+		after, err := c.lastEvent()
 		if err != nil {
-			return nil, problem.Invalid("input.invalid", "Last-Event-ID must be the id of an event.")
+			return nil, err
 		}
 		return c.env.Events(c, c.path("id"), after, c.query("follow") != "false")
 	})

@@ -77,6 +77,7 @@ func check(t interface{ Fatal(...any) }, err error) {
 
 func newWorld(t testing.TB, database string, adjust ...func(*world)) *world {
 	w := &world{t: t, config: platform.Config{Data: t.TempDir(), Database: database, AllowPrivateNetwork: true}}
+	w.config.SandboxRuntime = "runc-that-is-missing" // so that no test pulls a preset by accident
 	w.config.Now = func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }
 	w.config.Log = slog.New(slog.NewJSONHandler(&w.log, nil))
 	w.options.Log = w.config.Log
@@ -97,6 +98,8 @@ func newWorld(t testing.TB, database string, adjust ...func(*world)) *world {
 
 func (w *world) start() {
 	var err error
+	listening := httptest.NewUnstartedServer(nil)
+	w.config.NodeURL = "http://" + listening.Listener.Addr().String()
 	w.platform, err = platform.Open(context.Background(), w.config)
 	check(w.t, err)
 	w.server, err = New(w.platform, w.options)
@@ -105,7 +108,8 @@ func (w *world) start() {
 	handOver, err := w.platform.StartSessions(ctx)
 	check(w.t, err)
 	w.beginStop = stop
-	listening := httptest.NewServer(w.server)
+	listening.Config.Handler = w.server
+	listening.Start()
 	w.url, w.stop = listening.URL, sync.OnceFunc(func() {
 		stop()
 		handOver()

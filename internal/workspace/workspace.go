@@ -5,6 +5,7 @@ package workspace
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"sync"
 
@@ -83,6 +84,15 @@ func (t *Tree) Size(path string) (int64, error) {
 		return 0, err
 	}
 	return found.info.Size(), nil
+}
+
+// Write stores a file where a file tool could, whatever the grants say.
+func (t *Tree) Write(path string, content io.Reader) (int64, error) {
+	found, err := changeable(t.fileOrNothing(path))
+	if err != nil {
+		return 0, err
+	}
+	return found.write(content, true)
 }
 
 // Remove deletes a regular file, whatever the grants say.

@@ -53,6 +53,8 @@ const (
 
 // The permissions of built-in groups.
 const (
+	// ManageKits covers linking one too, since that hands an agent the kit's secrets.
+	ManageKits         Permission = "kits:manage"
 	ManageOrganization Permission = "organization:manage"
 	OwnOrganization    Permission = "organization:own"
 )
@@ -74,7 +76,7 @@ func (p Permission) Least() Role {
 		return Viewer
 	case RunSessions, DecideSessions:
 		return Operator
-	case WriteAgent:
+	case WriteAgent, ManageKits:
 		return Maintainer
 	case DeleteAgent, ShareAgent, ManageOrganization:
 		return Administrator

@@ -18,9 +18,11 @@ const LoginLifetime = 30 * 24 * time.Hour
 // newToken has 130 random bits, so a plain hash of it is safe to store. The prefix
 // lets a scanner find one that leaked.
 func newToken(kind string) (token, hash string) {
-	token = "amx_" + kind + "_" + strings.ToLower(rand.Text())
+	token = tokenPrefix(kind) + strings.ToLower(rand.Text())
 	return token, hashToken(token)
 }
+
+func tokenPrefix(kind string) string { return "amx_" + kind + "_" }
 
 func hashToken(token string) string {
 	sum := sha256.Sum256([]byte(strings.TrimSpace(token)))
@@ -34,6 +36,8 @@ type Bearer struct {
 	ExpiresAt      db.Time
 	// KeyID is empty for a login.
 	KeyID string
+	// Tenancy is zero but for a tenant token.
+	Tenancy
 }
 
 // StartLogin returns the token for a cookie.
@@ -79,6 +83,7 @@ func Sweep(tx *db.Tx) error {
 	return errors.Join(
 		tx.Exec("DELETE FROM logins WHERE expires_at <= $1", tx.Now),
 		tx.Exec("DELETE FROM password_attempts WHERE expires_at <= $1", tx.Now),
+		tx.Exec("DELETE FROM tenant_tokens WHERE expires_at <= $1", tx.Now),
 		tx.Exec("DELETE FROM invitations WHERE expires_at <= $1", tx.Now),
 		tx.Exec("DELETE FROM setup_links WHERE EXISTS (SELECT 1 FROM organizations)"),
 	)

@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/problem"
 )
 
-// A Project groups agents.
+// A Project groups agents and kits.
 type Project struct {
 	ID      string `json:"id"`
 	Slug    string `json:"slug"`
@@ -66,13 +66,13 @@ func (p *Project) Rename(tx *db.Tx, organization, name string) error {
 
 // Delete takes only an empty project.
 func (p *Project) Delete(tx *db.Tx) error {
-	switch used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1", p.ID); {
+	switch used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1 UNION ALL SELECT 1 FROM kits WHERE project_id = $1", p.ID); {
 	case err != nil:
 		return err
 	case p.Default:
 		return problem.Conflict("project.default", "The default project cannot be deleted.")
 	case used:
-		return problem.Conflict("project.not_empty", "The project %s has agents. Move them to another project first.", p.Slug)
+		return problem.Conflict("project.not_empty", "The project %s has agents or kits. Move them to another project first.", p.Slug)
 	}
 	return tx.Exec("DELETE FROM projects WHERE id = $1", p.ID)
 }

@@ -64,6 +64,15 @@ func Judge(address netip.Addr, allowPrivate bool) error {
 	return nil
 }
 
+// Denied is the rule for a network that carries only IPv4, as ranges.
+func Denied(allowPrivate bool) []netip.Prefix {
+	denied := slices.Concat(never, prefixes("169.254.0.0/16", "224.0.0.0/4"))
+	if !allowPrivate {
+		denied = slices.Concat(denied, inside, prefixes("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
+	}
+	return slices.DeleteFunc(denied, func(p netip.Prefix) bool { return !p.Addr().Is4() })
+}
+
 // Transport dials only what Judge allows. It uses no proxy, which would hide the address.
 func Transport(allowPrivate bool) *http.Transport {
 	dialer := &net.Dialer{Timeout: 10 * time.Second, ControlContext: func(_ context.Context, _, address string, _ syscall.RawConn) error {

@@ -52,3 +52,17 @@ func TestARedirectDoesNotTakeACredentialElsewhere(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAMachineIsDeniedWhatTheServerIs(t *testing.T) {
+	for _, allowPrivate := range []bool{false, true} {
+		denied := ranges(Denied(allowPrivate))
+		for network := range 1 << 16 {
+			for _, rest := range [][2]byte{{0, 1}, {100, 200}} {
+				address := netip.AddrFrom4([4]byte{byte(network >> 8), byte(network), rest[0], rest[1]})
+				if !address.IsLoopback() && denied.hold(address) != (Judge(address, allowPrivate) != nil) {
+					t.Fatalf("the rules differ on %s, with allowPrivate %v", address, allowPrivate)
+				}
+			}
+		}
+	}
+}

@@ -52,11 +52,13 @@ type Row struct {
 	// CancelBefore is the number of the latest cancel.
 	CancelBefore int64
 	Events       int64
+	// Tenant is empty unless a tenant token opened it.
+	Tenant string
 }
 
 const (
 	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
-		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events`
+		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events, tenant`
 	selectRows = "SELECT " + rowColumns + " FROM sessions"
 )
 
@@ -67,9 +69,9 @@ func (r Row) Busy() bool { return r.Settled < r.Firings }
 // none, it stores the row. thread is empty for none.
 func Open(tx *db.Tx, r Row, thread string) (Row, error) {
 	err := tx.Exec(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
-		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events)
-		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0) ON CONFLICT DO NOTHING`,
-		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now)
+		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant)
+		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12) ON CONFLICT DO NOTHING`,
+		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now, r.Tenant)
 	if err != nil || thread == "" {
 		r, failed := Lock(tx, r.EnvironmentID, r.Name)
 		return r, cmp.Or(err, failed)
@@ -98,11 +100,15 @@ func (r Row) Current(tx *db.Tx) (Row, error) {
 func (r Row) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id = $1", r.ID) }
 
 // A Filter matches everything in a field that is empty.
-type Filter struct{ Workflow, Mode, Status string }
+type Filter struct{ Workflow, Mode, Status, Tenant string }
 
 // List gives the newest first.
 func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
-	return db.Newest(tx, c, func(r Row) string { return r.ID }, selectRows+" WHERE environment_id = $1 AND mode <> '"+Evaluating+"'", environmentID,
+	query := selectRows + " WHERE environment_id = $1 AND mode <> '" + Evaluating + "'"
+	if f.Tenant != "" {
+		query += " AND tenant <> ''" // which lets the partial index serve
+	}
+	return db.Newest(tx, c, func(r Row) string { return r.ID }, query, environmentID, db.Match{Column: "tenant", Value: f.Tenant},
 		db.Match{Column: "workflow", Value: f.Workflow}, db.Match{Column: "mode", Value: f.Mode}, db.Match{Column: "status", Value: f.Status})
 }
 

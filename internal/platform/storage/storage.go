@@ -20,6 +20,17 @@ const (
 type Folder struct {
 	ID   string `json:"-"`
 	Name string `json:"name"`
+	// table has its files, if that is not storage_files.
+	table string
+}
+
+// Knowledge is the folder of a kit's documents.
+func Knowledge(kitID string) Folder { return Folder{ID: kitID, table: "knowledge_files"} }
+
+func (f Folder) files() string { return cmp.Or(f.table, "storage_files") }
+
+func (f Folder) selectFiles() string {
+	return "SELECT path, size, updated_at, hash FROM " + f.files() + " WHERE folder_id = $1"
 }
 
 // A StoredFile is a file in a Folder.
@@ -30,10 +41,7 @@ type StoredFile struct {
 	Hash      string  `json:"sha256,omitempty" doc:"In quotes it is the ETag. A remote mount's file has none."`
 }
 
-const (
-	selectFolders = "SELECT id, name FROM storage_folders WHERE environment_id = $1"
-	selectFiles   = "SELECT path, size, updated_at, hash FROM storage_files WHERE folder_id = $1"
-)
+const selectFolders = "SELECT id, name FROM storage_folders WHERE environment_id = $1"
 
 // Folders lists an environment's by name.
 func Folders(tx *db.Tx, environmentID string) ([]Folder, error) {
@@ -47,7 +55,7 @@ func FindFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
 
 // CreateFolder makes an empty one.
 func CreateFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
-	f := Folder{db.NewID(), name}
+	f := Folder{ID: db.NewID(), Name: name}
 	if others, err := Folders(tx, environmentID); err != nil || len(others) >= maxFolders {
 		return f, cmp.Or[error](err, problem.TooLarge("An environment has at most %d Storage folders.", maxFolders))
 	}
@@ -74,13 +82,13 @@ func Copy(tx *db.Tx, from, to string) error {
 
 // List gives the files by path.
 func (f Folder) List(tx *db.Tx, c db.Cursor) (db.Page[StoredFile], error) {
-	files, err := db.All[StoredFile](tx, selectFiles+" AND path > $2 ORDER BY path LIMIT $3", f.ID, c.After, c.Fetch())
+	files, err := db.All[StoredFile](tx, f.selectFiles()+" AND path > $2 ORDER BY path LIMIT $3", f.ID, c.After, c.Fetch())
 	return db.PageOf(c, files, func(file StoredFile) string { return file.Path }), err
 }
 
 // Find fails with a problem.
 func (f Folder) Find(tx *db.Tx, path string) (StoredFile, error) {
-	return db.Find[StoredFile](tx, problem.NotFound("file", path), selectFiles+" AND path = $2", f.ID, path)
+	return db.Find[StoredFile](tx, problem.NotFound("file", path), f.selectFiles()+" AND path = $2", f.ID, path)
 }
 
 // CheckRoom refuses a path that has a file above it, or files below.
@@ -90,7 +98,7 @@ func (f Folder) CheckRoom(tx *db.Tx, path string) error {
 			return cmp.Or(err, names.Clash(path, parent))
 		}
 	}
-	below, found, err := db.Maybe[StoredFile](tx, selectFiles+" AND path > $2 AND path < $3 LIMIT 1", f.ID, path+"/", path+"0") // 0 follows /
+	below, found, err := db.Maybe[StoredFile](tx, f.selectFiles()+" AND path > $2 AND path < $3 LIMIT 1", f.ID, path+"/", path+"0") // 0 follows /
 	if found {
 		return names.Clash(path, below.Path)
 	}
@@ -107,12 +115,12 @@ func (f Folder) Put(tx *db.Tx, organization, path string, upload blob.Blob) (Sto
 	if err != nil {
 		return file, err
 	}
-	return file, tx.Exec(`INSERT INTO storage_files (folder_id, path, organization_id, hash, size, updated_at) VALUES ($1, $2, $3, $4, $5, $6)
+	return file, tx.Exec(`INSERT INTO `+f.files()+` (folder_id, path, organization_id, hash, size, updated_at) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (folder_id, path) DO UPDATE SET hash = excluded.hash, size = excluded.size, updated_at = excluded.updated_at`,
 		f.ID, path, organization, file.Hash, file.Size, file.UpdatedAt)
 }
 
 // Remove deletes one file.
 func (f Folder) Remove(tx *db.Tx, path string) error {
-	return tx.Change(problem.NotFound("file", path), "DELETE FROM storage_files WHERE folder_id = $1 AND path = $2", f.ID, path)
+	return tx.Change(problem.NotFound("file", path), "DELETE FROM "+f.files()+" WHERE folder_id = $1 AND path = $2", f.ID, path)
 }

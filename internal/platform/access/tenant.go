@@ -1,0 +1,39 @@
+package access
+
+import (
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+const tenantKind = "tenant"
+
+// A Tenancy is what a tenant token reaches: one end user's sessions in one environment.
+type Tenancy struct {
+	EnvironmentID, TenantID string
+	// Workflow is empty for any.
+	Workflow string
+}
+
+// IsTenantToken goes by the token's form alone.
+func IsTenantToken(token string) bool {
+	return strings.HasPrefix(strings.TrimSpace(token), tokenPrefix(tenantKind))
+}
+
+// Grant makes a token that ends with the API key that it was made with, if not before.
+func (t Tenancy) Grant(tx *db.Tx, keyID string, lifetime time.Duration) (token string, expiresAt db.Time, err error) {
+	token, hash := newToken(tenantKind)
+	expiresAt = tx.Now.Plus(lifetime)
+	return token, expiresAt, tx.Exec("INSERT INTO tenant_tokens (hash, api_key_id, environment_id, tenant, workflow, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
+		hash, keyID, t.EnvironmentID, t.TenantID, t.Workflow, expiresAt)
+}
+
+// ByTenantToken gives the key's bearer, with the tenancy that confines it.
+func ByTenantToken(tx *db.Tx, token string) (Bearer, error) {
+	return db.Find[Bearer](tx, problem.Unauthenticated("The tenant token is wrong or has expired. Ask for a new one."),
+		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id, t.environment_id, t.tenant, t.workflow
+		FROM tenant_tokens t JOIN api_keys k ON k.id = t.api_key_id JOIN users u ON u.id = k.user_id
+		WHERE t.hash = $1 AND t.expires_at > $2 AND (k.expires_at IS NULL OR k.expires_at > $2)`, hashToken(token), tx.Now)
+}

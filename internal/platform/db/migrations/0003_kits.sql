@@ -1,0 +1,155 @@
+-- In kits, kit_links and sandboxes, variables is a sealed JSON object, or empty.
+CREATE TABLE kits (
+  id TEXT PRIMARY KEY,
+  organization_id TEXT NOT NULL REFERENCES organizations ON DELETE CASCADE,
+  project_id TEXT NOT NULL REFERENCES projects,
+  slug TEXT NOT NULL,
+  name TEXT NOT NULL,
+  tools BLOB NOT NULL,
+  variables BLOB NOT NULL,
+  revision BIGINT NOT NULL,
+  created_at BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL,
+  UNIQUE (organization_id, slug)
+);
+
+-- The id is the environment's.
+CREATE TABLE kit_links (
+  id TEXT PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
+  kit_id TEXT NOT NULL REFERENCES kits,
+  variables BLOB NOT NULL
+);
+CREATE INDEX kit_links_by_kit ON kit_links (kit_id);
+
+-- It has the shape of storage_files, with a kit for the folder.
+CREATE TABLE knowledge_files (
+  folder_id TEXT NOT NULL REFERENCES kits ON DELETE CASCADE,
+  path TEXT NOT NULL,
+  organization_id TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  size BIGINT NOT NULL,
+  updated_at BIGINT NOT NULL,
+  PRIMARY KEY (folder_id, path),
+  FOREIGN KEY (organization_id, hash) REFERENCES blobs
+);
+CREATE INDEX knowledge_files_by_blob ON knowledge_files (organization_id, hash);
+
+CREATE TABLE knowledge_documents (
+  id TEXT PRIMARY KEY,
+  kit_id TEXT NOT NULL,
+  path TEXT NOT NULL,
+  passages BIGINT NOT NULL,
+  words BIGINT NOT NULL,
+  note TEXT NOT NULL,
+  UNIQUE (kit_id, path),
+  FOREIGN KEY (kit_id, path) REFERENCES knowledge_files ON DELETE CASCADE
+);
+
+CREATE TABLE knowledge_passages (
+  document_id TEXT NOT NULL REFERENCES knowledge_documents ON DELETE CASCADE,
+  number BIGINT NOT NULL,
+  page BIGINT NOT NULL,
+  line BIGINT NOT NULL,
+  content TEXT NOT NULL,
+  PRIMARY KEY (document_id, number)
+);
+
+-- Postings are varints, three for each passage with the term: its number, the term's count, its words.
+CREATE TABLE knowledge_terms (
+  kit_id TEXT NOT NULL,
+  term TEXT NOT NULL,
+  document_id TEXT NOT NULL REFERENCES knowledge_documents ON DELETE CASCADE,
+  postings BLOB NOT NULL,
+  PRIMARY KEY (kit_id, term, document_id)
+);
+CREATE INDEX knowledge_terms_by_document ON knowledge_terms (document_id);
+
+-- A sandbox is a kit's, or an environment's own terminal.
+CREATE TABLE sandboxes (
+  id TEXT PRIMARY KEY,
+  organization_id TEXT NOT NULL,
+  kit_id TEXT UNIQUE REFERENCES kits ON DELETE CASCADE,
+  environment_id TEXT UNIQUE REFERENCES environments ON DELETE CASCADE,
+  settings BLOB NOT NULL,
+  variables BLOB NOT NULL,
+  variables_revision BIGINT NOT NULL,
+  archive_hash TEXT,
+  snapshot_id TEXT NOT NULL,
+  FOREIGN KEY (organization_id, archive_hash) REFERENCES blobs
+);
+
+CREATE TABLE snapshots (
+  id TEXT PRIMARY KEY,
+  sandbox_id TEXT NOT NULL REFERENCES sandboxes ON DELETE CASCADE,
+  recipe TEXT NOT NULL,
+  actor TEXT NOT NULL,
+  node_id TEXT NOT NULL,
+  status TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  ended_at BIGINT,
+  stage TEXT NOT NULL,
+  done BIGINT NOT NULL,
+  total BIGINT NOT NULL,
+  baked BLOB NOT NULL,
+  log TEXT NOT NULL
+);
+CREATE INDEX snapshots_by_age ON snapshots (sandbox_id, id);
+
+CREATE TABLE snapshot_layers (
+  snapshot_id TEXT NOT NULL REFERENCES snapshots ON DELETE CASCADE,
+  organization_id TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  PRIMARY KEY (snapshot_id, hash),
+  FOREIGN KEY (organization_id, hash) REFERENCES blobs
+);
+CREATE INDEX snapshot_layers_by_blob ON snapshot_layers (organization_id, hash);
+
+-- Machines that were started by hand. One whose node is dead is gone.
+CREATE TABLE machines (
+  id TEXT PRIMARY KEY,
+  sandbox_id TEXT NOT NULL REFERENCES sandboxes ON DELETE CASCADE,
+  snapshot_id TEXT NOT NULL,
+  actor TEXT NOT NULL,
+  created_at BIGINT NOT NULL,
+  link TEXT NOT NULL,
+  link_id TEXT NOT NULL,
+  node_id TEXT NOT NULL,
+  node_url TEXT NOT NULL
+);
+CREATE INDEX machines_by_age ON machines (sandbox_id, id);
+
+-- What a session's machine wrote, for its next turn.
+CREATE TABLE session_layers (
+  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  sandbox_id TEXT NOT NULL REFERENCES sandboxes ON DELETE CASCADE,
+  fence BIGINT NOT NULL,
+  organization_id TEXT NOT NULL,
+  hash TEXT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  FOREIGN KEY (organization_id, hash) REFERENCES blobs
+);
+CREATE INDEX session_layers_by_blob ON session_layers (organization_id, hash);
+CREATE INDEX session_layers_by_sandbox ON session_layers (sandbox_id);
+
+DROP VIEW blob_uses;
+CREATE VIEW blob_uses AS SELECT organization_id, hash FROM storage_files
+  UNION ALL SELECT organization_id, hash FROM session_files WHERE hash IS NOT NULL
+  UNION ALL SELECT organization_id, hash FROM firing_blobs
+  UNION ALL SELECT organization_id, hash FROM knowledge_files
+  UNION ALL SELECT organization_id, archive_hash FROM sandboxes WHERE archive_hash IS NOT NULL
+  UNION ALL SELECT organization_id, hash FROM snapshot_layers
+  UNION ALL SELECT organization_id, hash FROM session_layers;
+
+CREATE TABLE tenant_tokens (
+  hash TEXT PRIMARY KEY,
+  api_key_id TEXT NOT NULL REFERENCES api_keys ON DELETE CASCADE,
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  tenant TEXT NOT NULL,
+  workflow TEXT NOT NULL,
+  expires_at BIGINT NOT NULL
+);
+CREATE INDEX tenant_tokens_by_key ON tenant_tokens (api_key_id);
+
+ALTER TABLE sessions ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
+CREATE INDEX sessions_by_tenant ON sessions (environment_id, tenant, id) WHERE tenant <> '';

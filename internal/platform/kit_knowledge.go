@@ -1,0 +1,98 @@
+package platform
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+
+	"github.com/archmax/archmax/internal/platform/audit"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/kits"
+	"github.com/archmax/archmax/internal/platform/knowledge"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/storage"
+)
+
+// A KnowledgeFile is a kit's document.
+type KnowledgeFile struct {
+	storage.StoredFile
+	Note string `json:"note,omitempty" doc:"Why a part of it, or all, cannot be searched."`
+}
+
+// Knowledge lists the documents by path.
+func (k *KitScope) Knowledge(ctx context.Context, at db.Cursor) (db.Page[KnowledgeFile], error) {
+	return readingKit(ctx, k, func(tx *db.Tx, kit kits.Kit) (db.Page[KnowledgeFile], error) {
+		files, err := storage.Knowledge(kit.ID).List(tx, at)
+		page := db.Page[KnowledgeFile]{Items: []KnowledgeFile{}, Next: files.Next}
+		if err != nil || len(files.Items) == 0 {
+			return page, err
+		}
+		notes, err := knowledge.Notes(tx, kit.ID, files.Items[0].Path, files.Items[len(files.Items)-1].Path)
+		for _, file := range files.Items {
+			page.Items = append(page.Items, KnowledgeFile{file, notes[file.Path]})
+		}
+		return page, err
+	})
+}
+
+// OpenKnowledge reads no content yet.
+func (k *KitScope) OpenKnowledge(ctx context.Context, path string) (d Download, err error) {
+	file, err := readingKit(ctx, k, func(tx *db.Tx, kit kits.Kit) (storage.StoredFile, error) {
+		return storage.Knowledge(kit.ID).Find(tx, path)
+	})
+	if d.Hash = file.Hash; err == nil {
+		d.ReadSeekCloser, err = k.caller.p.blobs.Open(ctx, k.caller.Organization.ID, file.Hash)
+	}
+	return d, err
+}
+
+// PutKnowledge stores a document together with its index, so it can be found at once.
+func (k *KitScope) PutKnowledge(ctx context.Context, path string, in Upload) (file KnowledgeFile, err error) {
+	admit := func(tx *db.Tx, kit kits.Kit) (any, error) {
+		old, err := storage.Knowledge(kit.ID).Find(tx, path)
+		if problem.Missing(err) {
+			err = knowledge.CheckRoom(tx, kit.ID)
+		}
+		return nil, cmp.Or(err, names.CheckPath(path), in.check(path, old.Hash))
+	}
+	if _, err := readingKit(ctx, k, admit); err != nil {
+		return file, err
+	}
+	content, err := io.ReadAll(in.Content)
+	if err != nil {
+		return file, err
+	}
+	index := knowledge.Read(ctx, path, content)
+	uploaded, err := k.caller.p.blobs.Upload(ctx, bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return file, err
+	}
+	return changingKit(ctx, k, "knowledge.save", func(tx *db.Tx, kit kits.Kit, entry *audit.Entry) (_ KnowledgeFile, err error) {
+		if _, err = admit(tx, kit); err == nil {
+			file.StoredFile, err = storage.Knowledge(kit.ID).Put(tx, kit.OrganizationID, path, uploaded)
+		}
+		if entry.Detail, file.Note = path, index.Note; err != nil {
+			return file, err
+		}
+		return file, index.Save(tx, kit.ID, path)
+	})
+}
+
+// DeleteKnowledge removes one document.
+func (k *KitScope) DeleteKnowledge(ctx context.Context, path string) error {
+	_, err := changingKit(ctx, k, "knowledge.delete", func(tx *db.Tx, kit kits.Kit, entry *audit.Entry) (any, error) {
+		entry.Detail = path
+		return nil, storage.Knowledge(kit.ID).Remove(tx, path)
+	})
+	return err
+}
+
+// Search gives what an agent's search_knowledge would find.
+func (k *KitScope) Search(ctx context.Context, query string) (db.Page[knowledge.Hit], error) {
+	hits, err := readingKit(ctx, k, func(tx *db.Tx, kit kits.Kit) ([]knowledge.Hit, error) {
+		return knowledge.Search(tx, kit.ID, query, knowledge.MaxHits)
+	})
+	return db.Page[knowledge.Hit]{Items: hits}, err
+}

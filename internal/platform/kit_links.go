@@ -1,0 +1,114 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/kits"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/platform/variables"
+)
+
+// A KitLink is an environment's kit.
+type KitLink struct {
+	Kit       string            `json:"kit" doc:"Its slug."`
+	Name      string            `json:"name"`
+	Variables map[string]string `json:"variables" doc:"The link's own, masked. They beat the kit's."`
+}
+
+// A NewLink replaces the environment's link.
+type NewLink struct {
+	Kit       string           `json:"kit" doc:"Its slug."`
+	Variables variables.Change `json:"variables,omitempty" doc:"While the kit stays the same, only those named change, and null removes one."`
+}
+
+// An outfit is what an environment has beside its files.
+type outfit struct {
+	// link and kit are zero without a link.
+	link kits.Link
+	kit  kits.Kit
+	// sandbox is the kit's if that has one, and else the environment's own. It may have no ID.
+	sandbox sandboxes.Sandbox
+}
+
+func outfitOf(tx *db.Tx, environmentID string) (o outfit, err error) {
+	if o.link, o.kit, err = kits.Of(tx, environmentID); err == nil {
+		o.sandbox, err = sandboxes.Owner{KitID: o.kit.ID}.Sandbox(tx)
+	}
+	if errors.Is(err, kits.ErrUnlinked) || err == nil && o.sandbox.ID == "" {
+		o.sandbox, err = sandboxes.Owner{EnvironmentID: environmentID}.Sandbox(tx)
+	}
+	return o, err
+}
+
+// variables lets the link beat the kit, and the kit beat the sandbox.
+func (p *Platform) variables(o outfit) (variables.Set, error) {
+	ofSandbox, bad := variables.Sandboxes.Open(p.vault, o.sandbox.ID, o.sandbox.Variables)
+	ofKit, worse := variables.Kits.Open(p.vault, o.kit.ID, o.kit.Variables)
+	ofLink, err := variables.Links.Open(p.vault, o.link.EnvironmentID, o.link.Variables)
+	return variables.Merge(ofSandbox, ofKit, ofLink), cmp.Or(bad, worse, err)
+}
+
+func (s *site) kitLink() (KitLink, error) {
+	link, kit, err := kits.Of(s.tx, s.ID)
+	if err != nil {
+		return KitLink{}, err
+	}
+	set, err := variables.Links.Open(s.caller.p.vault, s.ID, link.Variables)
+	return KitLink{kit.Slug, kit.Name, set.Masked()}, err
+}
+
+// Kit fails with a problem if there is no link.
+func (e *EnvironmentScope) Kit(ctx context.Context) (KitLink, error) {
+	return reading(ctx, e, (*site).kitLink)
+}
+
+// relink takes turns with the changes to kits, so that none is deleted under a new link.
+func (e *EnvironmentScope) relink(ctx context.Context, work func(*site) error) error {
+	return e.platform().db.Write(ctx, func(tx *db.Tx) error {
+		if err := cmp.Or(tx.Lock("organizations", e.agent.agent.OrganizationID), tx.Lock("agents", e.agent.agent.ID)); err != nil {
+			return err
+		}
+		return e.agent.onBench(tx, e.onSite(work))
+	})
+}
+
+// Link takes effect at each session's next turn: a link is not versioned.
+func (e *EnvironmentScope) Link(ctx context.Context, in NewLink) (linked KitLink, err error) {
+	err = e.relink(ctx, func(s *site) error {
+		kit, err := kits.Find(s.tx, s.agent.OrganizationID, strings.TrimSpace(in.Kit))
+		if err != nil {
+			return problem.InBody(err)
+		}
+		link, _, err := kits.Of(s.tx, s.ID)
+		if err != nil && !errors.Is(err, kits.ErrUnlinked) {
+			return err
+		}
+		if link.KitID != kit.ID {
+			link = kits.Link{EnvironmentID: s.ID, KitID: kit.ID}
+		}
+		if link.Variables, _, err = e.platform().changeVariables(s.tx, variables.Links, s.ID, link.Variables, in.Variables, variables.Set.With); err == nil {
+			err = link.Save(s.tx)
+		}
+		if err == nil {
+			linked, err = s.kitLink()
+		}
+		return cmp.Or(err, s.record("kit.link", strings.Join(append([]string{kit.Slug}, dollared(in.Variables)...), ", ")))
+	})
+	return linked, err
+}
+
+// Unlink gives the environment's own terminal back.
+func (e *EnvironmentScope) Unlink(ctx context.Context) error {
+	return e.relink(ctx, func(s *site) error {
+		link, kit, err := kits.Of(s.tx, s.ID)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(link.Delete(s.tx), s.record("kit.unlink", kit.Slug))
+	})
+}

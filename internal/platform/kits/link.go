@@ -1,0 +1,66 @@
+package kits
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+// A Link joins an environment to a kit.
+type Link struct {
+	EnvironmentID, KitID string
+	Variables            []byte
+}
+
+// ErrUnlinked is an environment without a kit.
+var ErrUnlinked = problem.New(http.StatusNotFound, "link.not_found", "The environment is linked to no kit.")
+
+// Of gives an environment's link and its kit, or ErrUnlinked.
+func Of(tx *db.Tx, environmentID string) (l Link, k Kit, err error) {
+	if l, err = db.Find[Link](tx, ErrUnlinked, "SELECT id, kit_id, variables FROM kit_links WHERE id = $1", environmentID); err == nil {
+		k, err = ByID(tx, l.KitID)
+	}
+	return l, k, err
+}
+
+// Save replaces the environment's link.
+func (l Link) Save(tx *db.Tx) error {
+	return tx.Exec("INSERT INTO kit_links (id, kit_id, variables) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET kit_id = $2, variables = $3",
+		l.EnvironmentID, l.KitID, l.Variables)
+}
+
+// Delete takes the link's variables with it.
+func (l Link) Delete(tx *db.Tx) error {
+	return tx.Exec("DELETE FROM kit_links WHERE id = $1", l.EnvironmentID)
+}
+
+// A LinkedEnvironment is one that a kit serves.
+type LinkedEnvironment struct {
+	ID          string `json:"-"`
+	Agent       string `json:"agent" doc:"Its slug."`
+	Environment string `json:"environment"`
+}
+
+func (l LinkedEnvironment) String() string { return l.Agent + "/" + l.Environment }
+
+// Linked lists the environments that a change to the kit reaches.
+func (k Kit) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
+	return db.All[LinkedEnvironment](tx, `SELECT e.id, a.slug, e.name FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
+		WHERE l.kit_id = $1 ORDER BY a.slug, e.name`, k.ID)
+}
+
+// Describe names the first few.
+func Describe(linked []LinkedEnvironment) string {
+	const most = 20
+	var named []string
+	for _, l := range linked[:min(len(linked), most)] {
+		named = append(named, l.String())
+	}
+	if len(linked) > most {
+		named = append(named, fmt.Sprintf("%d more", len(linked)-most))
+	}
+	return strings.Join(named, ", ")
+}

@@ -1,0 +1,119 @@
+package kits
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/variables"
+)
+
+const (
+	maxServers = 50
+	maxHeaders = 20
+	maxGroups  = 100
+)
+
+// Tools are a kit's MCP servers, and its choice of their tools.
+type Tools struct {
+	Servers map[string]ToolServer `json:"servers,omitempty" doc:"By name. The tool find of the server crm is crm__find."`
+	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. Of a server that any group names, sessions get only the tools named."`
+}
+
+// A ToolServer speaks MCP over Streamable HTTP.
+type ToolServer struct {
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+}
+
+var (
+	reference = regexp.MustCompile(`\$\{(` + variables.NamePattern + `)\}`)
+	// secretWords mark a header whose value must not be stored as it is.
+	secretWords = []string{"authorization", "cookie", "key", "password", "secret", "token"}
+)
+
+func invalid(format string, args ...any) error {
+	return problem.Invalid("tools.invalid", format, args...)
+}
+
+// Check contacts no server.
+func (t Tools) Check() error {
+	if len(t.Servers) > maxServers || len(t.Groups) > maxGroups {
+		return problem.TooLarge("A kit has at most %d MCP servers and %d tool groups.", maxServers, maxGroups)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Servers)) {
+		if err := cmp.Or(names.CheckSlug("server", name), t.Servers[name].check(name)); err != nil {
+			return err
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(t.Groups)) {
+		if err := names.CheckSlug("tool group", group); err != nil {
+			return err
+		}
+		for _, tool := range t.Groups[group] {
+			if server, name, _ := strings.Cut(tool, "__"); name == "" || t.Servers[server].URL == "" {
+				return invalid("The group %s names %.200q, which is no tool of the kit's servers. Write <server>__<tool>.", group, tool)
+			}
+		}
+	}
+	return nil
+}
+
+func (s ToolServer) check(name string) error {
+	switch _, err := egress.Origin(s.URL); {
+	case name == "archmax":
+		return invalid("Tools whose names start with archmax_ are built in. Give the server another name.")
+	case err != nil || s.URL != strings.TrimSpace(s.URL) || strings.Contains(s.URL, "${"):
+		return invalid("The url of the server %s must start with https:// or http://, and have no password or variable. Those go in headers.", name)
+	case len(s.Headers) > maxHeaders:
+		return problem.TooLarge("A server has at most %d headers.", maxHeaders)
+	}
+	for header, text := range s.Headers {
+		switch secret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) }); {
+		case !httpguts.ValidHeaderFieldName(header) || !httpguts.ValidHeaderFieldValue(text):
+			return invalid("A header of the server %s is not a name such as X-Api-Key with a value on one line.", name)
+		case secret && !reference.MatchString(text):
+			return invalid("The header %s of the server %s would be stored unencrypted. Put its secret in a variable, and write it as ${NAME}.", header, name)
+		}
+	}
+	return nil
+}
+
+// Chosen gives the tools of a server that groups name, or nil for all of them.
+func (t Tools) Chosen(server string) (tools []string) {
+	for _, group := range t.Groups {
+		for _, tool := range group {
+			if name, its := strings.CutPrefix(tool, server+"__"); its {
+				tools = append(tools, name)
+			}
+		}
+	}
+	return tools
+}
+
+// Fill gives the headers to send, and the variables that went into them.
+func (s ToolServer) Fill(from variables.Set) (filled http.Header, used variables.Set, err error) {
+	filled, used = http.Header{}, variables.Set{}
+	for header, text := range s.Headers {
+		filled.Set(header, reference.ReplaceAllStringFunc(text, func(match string) string {
+			name := match[2 : len(match)-1]
+			found, known := from[name]
+			if used[name] = strings.TrimSpace(found); !known {
+				err = fmt.Errorf("its header %s needs the variable %s; set it on the kit or on the link", header, name)
+			} else if !httpguts.ValidHeaderFieldValue(used[name]) {
+				err = fmt.Errorf("its header %s needs the variable %s to be one line", header, name)
+			}
+			return used[name]
+		}))
+	}
+	return filled, used, err
+}

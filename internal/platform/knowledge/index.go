@@ -1,0 +1,175 @@
+// Package knowledge makes a kit's documents searchable. The index is plain rows, ranked here
+// with BM25, so both databases give the same answers and a backup moves between them.
+package knowledge
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+)
+
+const (
+	// A passage ends with a paragraph once it has shortPassage bytes, and never passes longPassage.
+	shortPassage, longPassage = 600, 1500
+	maxDocuments              = 10_000
+	maxTerms                  = 200_000
+	rowsAtOnce                = 100
+)
+
+type passage struct {
+	page, line int
+	text       string
+}
+
+// An Index is one document's.
+type Index struct {
+	// Note says why a part of it, or all, cannot be searched.
+	Note     string
+	passages []passage
+	postings map[string][]byte
+	words    int
+}
+
+// Read never fails: a document that cannot be searched can still be kept.
+func Read(ctx context.Context, path string, content []byte) Index {
+	x := Index{postings: map[string][]byte{}}
+	sections, err := extract(ctx, path, content)
+	if err != nil {
+		x.Note = fmt.Sprintf("It cannot be searched: %v.", err)
+		return x
+	}
+	size := 0
+	for _, s := range sections {
+		for p := range s.passages {
+			if size += len(p.text); size > maxTextBytes || len(x.postings) > maxTerms {
+				x.Note = "Only its start can be searched: the limits are 8 MiB of text and 200,000 different words."
+				return x
+			}
+			x.add(p, path)
+		}
+	}
+	if len(x.passages) == 0 {
+		x.Note = "It cannot be searched: it has no text. A scan needs text recognition first."
+	}
+	return x
+}
+
+func (s section) passages(yield func(passage) bool) {
+	for rest, line := s.text, 1; rest != ""; {
+		text := rest[:passageEnd(rest)]
+		p := passage{page: s.page, text: strings.TrimSpace(text)}
+		if s.lined {
+			p.line = line + strings.Count(text[:strings.Index(text, p.text)], "\n")
+		}
+		if p.text != "" && !yield(p) {
+			return
+		}
+		rest, line = rest[len(text):], line+strings.Count(text, "\n")
+	}
+}
+
+// passageEnd prefers a heading, then a paragraph's end, a line's, and a word's.
+func passageEnd(text string) int {
+	window := text[:min(len(text), longPassage)]
+	const shortestSection = 80
+	if from := min(len(window), shortestSection); strings.Contains(window[from:], "\n\n#") {
+		return from + strings.Index(window[from:], "\n\n#") + 1
+	}
+	if len(text) <= longPassage {
+		return len(text)
+	}
+	for _, gap := range []string{"\n\n", ".\n", "\n", ". ", " "} {
+		if at := strings.Index(window[shortPassage:], gap); at >= 0 {
+			return shortPassage + at + len(gap)
+		}
+	}
+	end := longPassage
+	for end > shortPassage && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return end
+}
+
+// add counts the words of the path in the first passage, so that a document is found by its name.
+func (x *Index) add(p passage, path string) {
+	text, counts, words := p.text, map[string]int{}, 0
+	if len(x.passages) == 0 {
+		text += " " + path
+	}
+	for term := range terms(text) {
+		counts[term]++
+		words++
+	}
+	for term, count := range counts {
+		for _, number := range []int{len(x.passages), count, words} {
+			x.postings[term] = binary.AppendUvarint(x.postings[term], uint64(number))
+		}
+	}
+	x.passages, x.words = append(x.passages, p), x.words+words
+}
+
+// Save replaces the index of a file that the same write has stored. Deleting the file deletes it.
+func (x Index) Save(tx *db.Tx, kitID, path string) error {
+	id := db.NewID()
+	err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path)
+	if err == nil {
+		err = tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note) VALUES ($1, $2, $3, $4, $5, $6)", id, kitID, path, len(x.passages), x.words, x.Note)
+	}
+	var passages, postings [][]any
+	for number, p := range x.passages {
+		passages = append(passages, []any{id, number, p.page, p.line, p.text})
+	}
+	for _, term := range slices.Sorted(maps.Keys(x.postings)) {
+		postings = append(postings, []any{kitID, term, id, x.postings[term]})
+	}
+	if err == nil {
+		err = insert(tx, "knowledge_passages (document_id, number, page, line, content)", passages)
+	}
+	if err != nil {
+		return err
+	}
+	return insert(tx, "knowledge_terms (kit_id, term, document_id, postings)", postings)
+}
+
+func insert(tx *db.Tx, into string, rows [][]any) error {
+	for batch := range slices.Chunk(rows, rowsAtOnce) {
+		var args []any
+		tuples := make([]string, len(batch))
+		for i, row := range batch {
+			marks := make([]string, len(row))
+			for j := range row {
+				marks[j] = fmt.Sprint("$", len(args)+j+1)
+			}
+			tuples[i], args = "("+strings.Join(marks, ",")+")", append(args, row...)
+		}
+		if err := tx.Exec("INSERT INTO "+into+" VALUES "+strings.Join(tuples, ","), args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Notes gives those of the documents between two paths.
+func Notes(tx *db.Tx, kitID, first, last string) (map[string]string, error) {
+	notes := map[string]string{}
+	return notes, db.Each(tx, func(d struct{ Path, Note string }) error {
+		notes[d.Path] = d.Note
+		return nil
+	}, "SELECT path, note FROM knowledge_documents WHERE kit_id = $1 AND path BETWEEN $2 AND $3", kitID, first, last)
+}
+
+// CheckRoom refuses a document past a kit's limit.
+func CheckRoom(tx *db.Tx, kitID string) error {
+	count, err := db.Get[int](tx, "SELECT COUNT(*) FROM knowledge_documents WHERE kit_id = $1", kitID)
+	if count >= maxDocuments {
+		return problem.TooLarge("A kit has at most %d documents.", maxDocuments)
+	}
+	return err
+}

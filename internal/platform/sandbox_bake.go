@@ -1,0 +1,194 @@
+package platform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/sandbox"
+)
+
+const (
+	bakeTime = time.Hour
+	// reportEvery is how often a bake stores its progress, and its readers look.
+	reportEvery = 200 * time.Millisecond
+	// Of a longer log the middle is left out.
+	logStartBytes, logEndBytes = 1 << 20, 64 << 10
+)
+
+var errBakeTime = problem.Conflict("", "The bake took longer than the limit of an hour.")
+
+// Bake starts one, and if wait is set gives it when it has ended.
+func (s *SandboxScope) Bake(ctx context.Context, wait bool) (SnapshotDetail, error) {
+	p := s.caller.p
+	var box sandboxes.Sandbox
+	var snapshot sandboxes.Snapshot
+	unsupported := p.checkSandboxes(ctx)
+	err := s.change(ctx, "snapshot.bake", "", func(tx *db.Tx, found sandboxes.Sandbox) (err error) {
+		if box = found; box.ID == "" {
+			return errNoSandbox
+		} else if unsupported != nil {
+			return unsupported
+		}
+		snapshot, err = box.BeginBake(tx, s.caller.Email, p.node.ID)
+		return err
+	})
+	if err != nil {
+		return SnapshotDetail{}, err
+	}
+	if p.background.Go(func() { p.bake(box, snapshot) }); wait {
+		if _, err := p.followBake(ctx, box, snapshot.ID, nil); err != nil {
+			return SnapshotDetail{}, err
+		}
+	}
+	return s.Snapshot(ctx, snapshot.ID)
+}
+
+// usableSnapshot bakes settings that nobody has tried to bake, if there is no current snapshot.
+func (p *Platform) usableSnapshot(ctx context.Context, box sandboxes.Sandbox, actor string) (snapshot sandboxes.Snapshot, err error) {
+	if err := p.checkSandboxes(ctx); err != nil {
+		return snapshot, err
+	}
+	if box.SnapshotID != "" {
+		return box.Snapshot(p.db.Live(ctx), box.SnapshotID)
+	}
+	var begun bool
+	snapshot, err = db.Writing(ctx, p.db, func(tx *db.Tx) (sandboxes.Snapshot, error) {
+		err := tx.Lock("sandboxes", box.ID)
+		latest, failed := box.Latest(tx)
+		if begun = latest.ID == "" || latest.Status == sandboxes.Failed && (latest.Stale || latest.Reason == sandboxes.Interrupted); !begun || cmp.Or(err, failed) != nil {
+			return latest, cmp.Or(err, failed)
+		}
+		return box.BeginBake(tx, actor, p.node.ID)
+	})
+	if err != nil {
+		return snapshot, err
+	}
+	if begun {
+		started := snapshot
+		p.background.Go(func() { p.bake(box, started) })
+	}
+	if snapshot, err = p.followBake(ctx, box, snapshot.ID, nil); err == nil && snapshot.Status != sandboxes.Ready {
+		err = problem.Conflict("snapshot.missing", "The sandbox has no snapshot, since its bake failed. %s", snapshot.Reason)
+	}
+	return snapshot, err
+}
+
+func (p *Platform) bake(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) {
+	ctx, cancel := context.WithTimeoutCause(p.yard.life, bakeTime, errBakeTime)
+	defer cancel()
+	lasting, log := context.WithoutCancel(ctx), &bakeLog{}
+	report := func(last bool) error {
+		at, output := log.take(last)
+		return p.db.Write(lasting, func(tx *db.Tx) error { return snapshot.Report(tx, at, output) })
+	}
+	var reporter sync.WaitGroup
+	reporter.Go(func() {
+		p.every(ctx, reportEvery, "a bake's report", func(context.Context) error {
+			err := report(false)
+			if problem.Missing(err) {
+				cancel()
+			}
+			return err
+		})
+	})
+	stored := &layers{blobs: p.blobs, organization: box.OrganizationID}
+	baked, err := p.runBake(ctx, box, stored, log)
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	cancel()
+	reporter.Wait()
+	if err = cmp.Or(err, report(true)); err == nil {
+		err = p.db.Write(lasting, func(tx *db.Tx) error { return cmp.Or(stored.keep(tx), box.Finish(tx, snapshot.ID, baked)) })
+	}
+	if err == nil {
+		return
+	}
+	reason := p.bakeFailure(err)
+	if err := p.db.Write(lasting, func(tx *db.Tx) error { return snapshot.Fail(tx, reason) }); err != nil {
+		p.config.Log.Warn("a failed bake could not be recorded; delete its snapshot", "snapshot", snapshot.ID, "error", err)
+	}
+}
+
+// runBake has the sandbox's own variables and no others, so no snapshot can hold a kit's.
+func (p *Platform) runBake(ctx context.Context, box sandboxes.Sandbox, stored *layers, log *bakeLog) (baked sandbox.Snapshot, err error) {
+	set, err := variables.Sandboxes.Open(p.vault, box.ID, box.Variables)
+	if err != nil {
+		return baked, err
+	}
+	recipe := box.Settings.V.Recipe()
+	recipe.Env, recipe.Secrets = set, set.Secrets()
+	recipe.Outbound = recipe.Outbound || p.host().Support(ctx).Outbound // to install what a machine without a network needs
+	if box.Archive != "" {
+		archive, err := stored.Open(ctx, box.Archive)
+		if err != nil {
+			return baked, err
+		}
+		defer archive.Close()
+		recipe.Archive = archive
+	}
+	return p.host().Bake(ctx, recipe, stored, log.note)
+}
+
+func (p *Platform) bakeFailure(err error) string {
+	if refusal, told := errors.AsType[*problem.Problem](asProblem(err)); told {
+		return storable(refusal.Detail)
+	}
+	if errors.Is(err, context.Canceled) {
+		return sandboxes.Interrupted
+	}
+	p.config.Log.Error("a bake failed", "error", err)
+	return "The server failed. Its log has the cause."
+}
+
+// storable makes text of a command's bytes.
+func storable(output string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(output, "\ufffd"), "\x00", "\ufffd")
+}
+
+// A bakeLog holds what has not been stored yet.
+type bakeLog struct {
+	mu         sync.Mutex
+	at         sandboxes.BakeProgress
+	start, end []byte
+	size       int
+}
+
+func (l *bakeLog) note(p sandbox.Progress) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.at = sandboxes.BakeProgress{Stage: p.Stage, Done: p.Done, Total: p.Total}
+	if l.size += len(p.Output); l.size <= logStartBytes {
+		l.start = append(l.start, p.Output...)
+	} else {
+		l.end = append(l.end[max(0, len(l.end)-logEndBytes):], p.Output...)
+	}
+}
+
+func (l *bakeLog) take(last bool) (sandboxes.BakeProgress, string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	whole := len(l.start)
+	for back := 1; !last && back < utf8.UTFMax && back <= len(l.start); back++ {
+		if tail := l.start[len(l.start)-back:]; !utf8.FullRune(tail) {
+			whole = len(l.start) - back // the rest of the character is yet to come
+		}
+	}
+	output := string(l.start[:whole])
+	if l.start = l.start[whole:]; last && l.size > logStartBytes+len(l.end) {
+		output += "\n[The middle of the log is left out.]\n"
+	}
+	if last {
+		output += string(l.end)
+	}
+	return l.at, storable(output)
+}

@@ -1,0 +1,81 @@
+// Package sandboxes keeps the settings of a kit's sandbox or an environment's terminal,
+// their snapshots, and which node runs each machine. Package sandbox does the running.
+package sandboxes
+
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/sandbox"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// The networks.
+const (
+	NoNetwork = "none"
+	Outbound  = "outbound"
+)
+
+// Settings have at most one of Image and Runtime.
+type Settings struct {
+	Image      string   `json:"image,omitempty"`
+	Runtime    string   `json:"runtime,omitempty"`
+	InitScript string   `json:"initScript,omitempty"`
+	CLIs       []string `json:"clis,omitempty"`
+	MemoryMiB  int      `json:"memoryMib,omitempty"`
+	CPUs       float64  `json:"cpus,omitempty"`
+	Processes  int      `json:"processes,omitempty"`
+	Network    string   `json:"network,omitempty" enum:"none,outbound"`
+}
+
+// Limits are a machine's.
+func (s Settings) Limits() sandbox.Limits {
+	return sandbox.Limits{MemoryMiB: s.MemoryMiB, CPUs: s.CPUs, Processes: s.Processes, Outbound: s.Network == Outbound}
+}
+
+// Recipe lacks the archive and the variables.
+func (s Settings) Recipe() sandbox.Recipe {
+	return sandbox.Recipe{Image: s.Image, Runtime: s.Runtime, CLIs: s.CLIs, InitScript: s.InitScript, Limits: s.Limits()}
+}
+
+// An Owner has one of its ids.
+type Owner struct{ KitID, EnvironmentID string }
+
+// A Sandbox is a row. Its ID is empty if the owner has none.
+type Sandbox struct {
+	ID, OrganizationID string
+	Owner
+	Settings          db.JSON[Settings]
+	Variables         []byte
+	VariablesRevision int64
+	// Archive is the hash of an uploaded image, which takes the place of Image and Runtime.
+	Archive string
+	// SnapshotID is the current one's, or empty.
+	SnapshotID string
+}
+
+// Sandbox gives a zero ID if there is none.
+func (o Owner) Sandbox(tx *db.Tx) (Sandbox, error) {
+	s, _, err := db.Maybe[Sandbox](tx, `SELECT id, organization_id, COALESCE(kit_id, ''), COALESCE(environment_id, ''), settings, variables, variables_revision,
+		COALESCE(archive_hash, ''), snapshot_id FROM sandboxes WHERE kit_id = $1 OR environment_id = $2`, o.KitID, o.EnvironmentID)
+	s.Owner = o
+	return s, err
+}
+
+// Save leaves the current snapshot as it is.
+func (s Sandbox) Save(tx *db.Tx) error {
+	return tx.Exec(`INSERT INTO sandboxes (id, organization_id, kit_id, environment_id, settings, variables, variables_revision, archive_hash, snapshot_id)
+		VALUES ($1, $2, NULLIF($3, ''), NULLIF($4, ''), $5, $6, $7, NULLIF($8, ''), '')
+		ON CONFLICT (id) DO UPDATE SET settings = $5, variables = $6, variables_revision = $7, archive_hash = NULLIF($8, '')`,
+		s.ID, s.OrganizationID, s.KitID, s.EnvironmentID, s.Settings, s.Variables, s.VariablesRevision, s.Archive)
+}
+
+// Delete takes the snapshots, the machines and the sessions' layers too.
+func (s Sandbox) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sandboxes WHERE id = $1", s.ID) }
+
+// recipe changes with whatever a bake's result depends on.
+func (s Sandbox) recipe() string {
+	v := s.Settings.V
+	return fmt.Sprintf("%x", sha256.Sum256(value.JSON([]any{v.Image, v.Runtime, s.Archive, v.InitScript, append([]string{}, v.CLIs...), s.VariablesRevision})))
+}

@@ -1,0 +1,51 @@
+package server
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+)
+
+func (s *Server) tenantRoutes() {
+	add(s, route{on: "POST /tenant-sessions", id: "grantTenant", about: "Make a token for one end user's sessions; it takes an API key with session:run on the agent",
+		needs: access.ReadOrganization, status: http.StatusCreated},
+		func(c *call, in platform.NewTenantSession) (platform.TenantSession, error) {
+			return c.caller.GrantTenant(c, in)
+		})
+}
+
+// forTenants opens a route to tenant tokens. Every other route refuses them.
+func (r route) forTenants() route {
+	r.tenants = true
+	return r
+}
+
+// admit is authorize, for a route that may be open to tenants.
+func (c *call) admit(r route) (err error) {
+	token := c.token().Key
+	if !r.tenants || !access.IsTenantToken(token) {
+		return c.authorize(r.needs)
+	}
+	c.w.Header().Set("Access-Control-Allow-Origin", "*")
+	c.env, err = c.server.platform.OpenForTenant(c, token, c.path("slug"), c.path("name"))
+	return err
+}
+
+// allowPages lets an end user's page on another site send its token. No browser sends a cookie under these terms.
+func (s *Server) allowPages(r route) {
+	_, path, _ := strings.Cut(r.on, " ")
+	pattern := "OPTIONS " + apiPrefix + path
+	if _, known := s.mux.Handler(&http.Request{Method: http.MethodOptions, URL: &url.URL{Path: apiPrefix + path}}); known == pattern {
+		return
+	}
+	s.handle(pattern, func(c *call) error {
+		c.w.Header().Set("Access-Control-Allow-Origin", "*")
+		c.w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID")
+		c.w.Header().Set("Access-Control-Max-Age", "7200")
+		c.w.WriteHeader(http.StatusNoContent)
+		return nil
+	})
+}

@@ -1,0 +1,27 @@
+package testenv
+
+import (
+	"fmt"
+	"strings"
+)
+
+// PDF makes a document with a line of ASCII, without brackets, on each page.
+func PDF(pages ...string) string {
+	objects := []string{"<</Type/Catalog/Pages 2 0 R>>", "", "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>"}
+	var kids string
+	for _, text := range pages {
+		content := "BT /F 12 Tf 72 700 Td (" + text + ") Tj ET"
+		kids += fmt.Sprintf("%d 0 R ", len(objects)+1)
+		objects = append(objects,
+			fmt.Sprintf("<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>", len(objects)+2),
+			fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content))
+	}
+	objects[1] = fmt.Sprintf("<</Type/Pages/Kids[%s]/Count %d>>", kids, len(pages))
+	var file, index strings.Builder
+	file.WriteString("%PDF-1.4\n")
+	for i, object := range objects {
+		fmt.Fprintf(&index, "%010d 00000 n \n", file.Len())
+		fmt.Fprintf(&file, "%d 0 obj\n%s\nendobj\n", i+1, object)
+	}
+	return fmt.Sprintf("%sxref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %[2]d/Root 1 0 R>>\nstartxref\n%[4]d\n%%%%EOF\n", &file, len(objects)+1, &index, file.Len())
+}
