@@ -36,6 +36,8 @@ func leastRank(t *testing.T, call string) int {
 		{maintainerRank, `POST /agents|\w+ /kits.*|` + linking},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/terminal/.*|(PUT|DELETE) /agents/{slug}/environments/{name}/terminal`},
 		{viewerRank, `GET /agents/.*`},
+		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate.*`},
+		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/checks.*`},
 		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
 		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
