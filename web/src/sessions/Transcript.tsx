@@ -1,0 +1,103 @@
+import { useVirtualizer } from '@tanstack/react-virtual'
+import { clsx } from 'clsx'
+import { ArrowDown } from 'lucide-react'
+import { useCallback, useLayoutEffect, useRef, useState, type ReactNode, type UIEvent } from 'react'
+import { IconButton } from '../ui'
+import type { Row } from './rows'
+import styles from './Transcript.module.css'
+import { TranscriptRow } from './TranscriptRow'
+
+interface Props {
+  /** From useSession. Filter them by isConversation to leave out the workflow's machinery. */
+  rows: Row[]
+  running?: boolean
+  /** Larger text, for a page that is only a conversation. */
+  roomy?: boolean
+  /** What follows the last row, such as why the session stopped. */
+  children?: ReactNode
+}
+
+const nearEnd = 48
+
+/** Stays at the end while the content grows, until the reader scrolls up. */
+function useFollowing() {
+  const scroller = useRef<HTMLDivElement>(null)
+  const [following, setFollowing] = useState(true)
+  const lastTop = useRef(0)
+  useLayoutEffect(() => {
+    const element = scroller.current
+    if (!following || !element?.firstElementChild) return
+    const observer = new ResizeObserver(() => element.scrollTo(0, element.scrollHeight))
+    observer.observe(element)
+    observer.observe(element.firstElementChild)
+    return () => observer.disconnect()
+  }, [following])
+  const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent) => {
+    if (scrollHeight - scrollTop - clientHeight < nearEnd) setFollowing(true)
+    else if (scrollTop < lastTop.current) setFollowing(false)
+    lastTop.current = scrollTop
+  }
+  return { scroller, following, setFollowing, onScroll }
+}
+
+/** Renders only the rows in view. It fills its parent, which must have a height. Key it by the session. */
+export function Transcript({ rows, running = false, roomy, children }: Props) {
+  const { scroller, following, setFollowing, onScroll } = useFollowing()
+  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
+  const toggle = useCallback(
+    (key: string) => {
+      setFollowing(false)
+      setOpened((last) => last.symmetricDifference(new Set([key])))
+    },
+    [setFollowing],
+  )
+  // eslint-disable-next-line react-hooks/incompatible-library -- nothing that it returns is handed to a memoized component
+  const list = useVirtualizer({
+    count: rows.length,
+    getScrollElement: () => scroller.current,
+    getItemKey: useCallback((i: number) => rows[i]?.key ?? i, [rows]),
+    estimateSize: () => 44,
+    overscan: 8,
+    useFlushSync: false,
+  })
+  const items = list.getVirtualItems()
+  return (
+    <div className={clsx(styles.transcript, roomy && styles.roomy)}>
+      {/* Rows come and go as it scrolls, and a screen reader must not read those out. */}
+      <div ref={scroller} className={styles.scroller} role="log" aria-live="off" aria-label="Transcript" tabIndex={0} onScroll={onScroll}>
+        <div className={styles.content}>
+          <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
+            {items.map(({ key, index }) => {
+              const row = rows[index]
+              return (
+                <div key={key} ref={list.measureElement} data-index={index} data-kind={row?.kind} className={styles.row}>
+                  {row && <TranscriptRow row={row} running={running} open={opened.has(row.key)} onToggle={toggle} />}
+                </div>
+              )
+            })}
+          </div>
+          <div role="status">
+            {running && (
+              <div className={styles.working}>
+                <i />
+                <i />
+                <i />
+                <span className="visually-hidden">The agent is working</span>
+              </div>
+            )}
+          </div>
+          {children}
+        </div>
+      </div>
+      {!following && list.getTotalSize() > (list.scrollRect?.height ?? 0) && (
+        <IconButton
+          variant="secondary"
+          className={styles.latest}
+          icon={ArrowDown}
+          label="Go to the latest"
+          onClick={() => setFollowing(true)}
+        />
+      )}
+    </div>
+  )
+}
