@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"bytes"
 	"cmp"
 	"io/fs"
 	"os"
@@ -29,5 +30,8 @@ func TestJourneysInABrowser(t *testing.T) {
 	output, err := exec.CommandContext(t.Context(), node, playwright, "test").CombinedOutput()
 	if t.Logf("%s", output); err != nil {
 		t.Fatal(err)
+	}
+	if bytes.Contains(output, []byte(" skipped\n")) {
+		t.Skip("a journey lacks a program; install it with: apt-get install runc busybox-static")
 	}
 }

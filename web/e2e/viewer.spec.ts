@@ -19,6 +19,8 @@ const pages: [string, string, RegExp?][] = [
   ['environment/connections', 'Model provider'],
   ['environment/versioning', 'Current', /^Show what version/],
   ['environment/spending', 'tickets', /^\d+ days$/],
+  ['kit', 'Locked by the kit Tools'],
+  ['/kits', 'for the organization'],
   ['settings', 'staging', /^Copy the git URL$/],
 ]
 
@@ -26,6 +28,8 @@ test('a viewer is offered nothing that they may not do', async ({ owner, model, 
   const { slug } = await createDesk(owner, model.url)
   await owner.call(`POST /agents/${slug}/environments`, { name: 'staging', parent: 'main' })
   await owner.save(`/agents/${slug}/environments/staging`, { 'AGENTS.md': 'A pending prompt.\n' })
+  await owner.call('POST /kits', { name: 'Tools', sandbox: {} })
+  await owner.call(`PUT /agents/${slug}/environments/staging/kit`, { kit: 'tools', variables: { REGION: 'eu' } })
   const { page } = await join('viewer@example.com', 'viewer')
   const main = page.getByRole('main')
   for (const [at, loaded, allowed] of pages) {

@@ -41,6 +41,7 @@ export const router = createBrowserRouter([
             children: [
               page('/', () => import('./agents')),
               { path: 'agents', element: <Navigate to="/" replace /> },
+              page('kits/*', () => import('./kits')),
               page('settings/*', () => import('./settings')),
               notFound,
             ],
@@ -56,6 +57,7 @@ export const router = createBrowserRouter([
               page('files/*', () => import('./files')),
               page('triggers', () => import('./triggers')),
               page('environment/*', () => import('./environment')),
+              page('kit', () => import('./kits/EnvironmentKit')),
               page('settings', () => import('./agent/Settings')),
               page('workflows/*', () => import('./editor')),
               page('chat/*', () => import('./chat')),

@@ -2,7 +2,7 @@ import { createContext, use, type Context } from 'react'
 import { apiRoot, type Schemas } from './client'
 import { refresh } from './queries'
 
-export type OrganizationPermission = 'organization:read' | 'agents:create' | 'organization:manage' | 'organization:own'
+export type OrganizationPermission = 'organization:read' | 'agents:create' | 'kits:manage' | 'organization:manage' | 'organization:own'
 export type AgentPermission = 'agent:read' | 'session:run' | 'session:decide' | 'agent:write' | 'agent:delete' | 'agent:share'
 
 interface Opened {

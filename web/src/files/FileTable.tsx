@@ -3,10 +3,10 @@ import { Download, Eye, Trash2 } from 'lucide-react'
 import { useState, type ReactNode } from 'react'
 import { encodePath, request, unchanged, type List, type Schemas } from '../api'
 import { decodeText } from '../api/files'
-import { confirm, Dialog, formatBytes, IconButton, LinkButton, Loaded, Notice, Row, Table, Time } from '../ui'
+import { confirm, Dialog, formatBytes, IconButton, LinkButton, Loaded, Notice, Row, Table, Time, Titled } from '../ui'
 import styles from './Files.module.css'
 
-type Stored = Schemas['StoredFile']
+type Stored = Schemas['StoredFile'] & { note?: string }
 
 const previewBytes = 128 << 10
 
@@ -76,7 +76,7 @@ export function FileTable({ files, url, writable, empty }: Props) {
         rowKey={({ path }) => path}
         empty={empty}
         columns={[
-          { header: 'Path', cell: ({ path }) => <code>{path}</code> },
+          { header: 'Path', cell: ({ path, note }) => <Titled title={path}>{note}</Titled> },
           { header: 'Size', fit: true, align: 'end', cell: ({ size }) => formatBytes(size) },
           { header: 'Changed', fit: true, minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
           { header: '', cell: actions },

@@ -4,7 +4,8 @@ import { confirm, count, FileButton, toast, type ButtonProps } from '../ui'
 
 /** Gives false if a file of that name exists, and the user keeps it. */
 async function send(file: File, to: string) {
-  const put = (headers?: HeadersInit) => request(`${to}/${encodePath(file.name)}`, { method: 'PUT', body: file, headers })
+  const put = (headers?: HeadersInit) =>
+    request(`${to}/${encodePath(file.webkitRelativePath || file.name)}`, { method: 'PUT', body: file, headers })
   try {
     await put(unchanged(undefined))
     return true
@@ -21,7 +22,7 @@ async function send(file: File, to: string) {
 }
 
 /** Sends picked files to the folder at a URL of the API. */
-export function UploadButton({ to, ...look }: ButtonProps & { to: string }) {
+export function UploadButton({ to, ...look }: ButtonProps & { to: string; folder?: boolean }) {
   const upload = useAction(async (files: File[]) => {
     let sent = 0
     for (const file of files) if (await send(file, to)) sent++
@@ -29,7 +30,7 @@ export function UploadButton({ to, ...look }: ButtonProps & { to: string }) {
   })
   return (
     <FileButton multiple icon={Upload} busy={upload.isPending} onPick={upload.mutate} {...look}>
-      Upload
+      {look.folder ? 'Upload a folder' : 'Upload'}
     </FileButton>
   )
 }

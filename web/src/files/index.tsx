@@ -79,7 +79,14 @@ function FolderFiles() {
       title={folder}
       description="A Storage folder. A change here is live at once."
       back={{ to: `${href}/files`, label: 'Files' }}
-      actions={can('agent:write') && <UploadButton variant="primary" to={at} />}
+      actions={
+        can('agent:write') && (
+          <>
+            <UploadButton folder to={at} />
+            <UploadButton variant="primary" to={at} />
+          </>
+        )
+      }
     >
       <Card flush>
         <FileTable

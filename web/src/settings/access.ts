@@ -5,7 +5,7 @@ export const roles = ['viewer', 'operator', 'maintainer', 'administrator'] as co
 export const builtIn: Partial<Record<string, string>> = {
   owner: 'Administers every agent, and manages members, groups, projects and owners.',
   administrator: 'Administers every agent, and manages members, groups and projects.',
-  maintainer: 'Edits and publishes every agent, and creates agents.',
+  maintainer: 'Edits and publishes every agent, creates agents, and manages kits.',
   operator: 'Runs and decides the sessions of every agent.',
   viewer: 'Reads every agent.',
 }

@@ -8,6 +8,7 @@ import {
   Hourglass,
   ListTree,
   MessageCircle,
+  Package,
   Settings,
   Sparkles,
   Workflow,
@@ -117,6 +118,7 @@ function Rail() {
       </RailGroup>
       <RailGroup title="Manage">
         {link('environment', GitBranch, 'Environment')}
+        {link('kit', Package, 'Kit & terminal')}
         {link('settings', Settings, 'Agent Settings')}
       </RailGroup>
       <RailGroup>{allAgents}</RailGroup>

@@ -1,13 +1,20 @@
-import { Bot, Settings } from 'lucide-react'
+import { Bot, Package, Settings } from 'lucide-react'
 import { Outlet } from 'react-router'
+import { useAccount } from '../api'
 import { Frame, RailGroup, RailLink } from './Frame'
 
 export function OrganizationFrame() {
+  const { can } = useAccount()
   const rail = (
     <RailGroup>
       <RailLink to="/" end icon={Bot}>
         Agents
       </RailLink>
+      {can('kits:manage') && (
+        <RailLink to="/kits" icon={Package}>
+          Kits
+        </RailLink>
+      )}
       <RailLink to="/settings" icon={Settings}>
         Settings
       </RailLink>

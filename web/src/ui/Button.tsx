@@ -48,9 +48,10 @@ export function LinkButton({ variant = 'secondary', size, icon: Icon, className,
 export function FileButton({
   accept,
   multiple,
+  folder,
   onPick,
   ...rest
-}: ButtonProps & { accept?: string; multiple?: boolean; onPick: (files: File[]) => void }) {
+}: ButtonProps & { accept?: string; multiple?: boolean; folder?: boolean; onPick: (files: File[]) => void }) {
   const input = useRef<HTMLInputElement>(null)
   return (
     <>
@@ -61,6 +62,7 @@ export function FileButton({
         hidden
         accept={accept}
         multiple={multiple}
+        {...(folder && { webkitdirectory: '' })}
         onChange={({ target }) => {
           if (target.files?.length) onPick([...target.files])
           target.value = ''

@@ -95,6 +95,8 @@ export function FormDialog({ submit, onSubmit, done, danger, disabled, children,
 interface Question {
   title: string
   text?: ReactNode
+  /** More than a paragraph can hold, such as a Notice. */
+  detail?: ReactNode
   /** The button's text. */
   action: string
   danger?: boolean
@@ -134,6 +136,7 @@ export function Confirmations() {
         close(true)
       }}
     >
+      {question.detail}
       {question.typed && <TextField label={`Type ${question.typed} to confirm`} value={typed} onChange={setTyped} />}
     </FormDialog>
   )
