@@ -55,7 +55,7 @@ func (c *testCase) problem() error {
 // Check finds all that is wrong with a workflow's cases without running them.
 func Check(authored fs.FS, w *workflow.Workflow) []diag.Diagnostic {
 	s := newSuite(authored, w)
-	files, err := s.discover()
+	files, err := discover(s.authored, s.dir)
 	if err != nil {
 		return []diag.Diagnostic{unreadable(s.dir, err)}
 	}
@@ -77,7 +77,7 @@ type suite struct {
 }
 
 func newSuite(authored fs.FS, w *workflow.Workflow) *suite {
-	s := &suite{authored: authored, workflow: w, dir: workflow.File(w.Slug, "tests")}
+	s := &suite{authored: authored, workflow: w, dir: workflow.File(w.Slug, testsFolder)}
 	for _, state := range w.States {
 		s.states = append(s.states, state.Slug)
 	}
@@ -85,9 +85,17 @@ func newSuite(authored fs.FS, w *workflow.Workflow) *suite {
 }
 
 // discover lists the case files in path order.
-func (s *suite) discover() ([]string, error) {
+const testsFolder = "tests"
+
+// Any reports whether a workflow has a case.
+func Any(authored fs.FS, slug string) bool {
+	files, _ := discover(authored, workflow.File(slug, testsFolder)) // one that cannot be read has none that could run
+	return len(files) > 0
+}
+
+func discover(authored fs.FS, dir string) ([]string, error) {
 	var files []string
-	err := fs.WalkDir(s.authored, s.dir, func(file string, entry fs.DirEntry, err error) error {
+	err := fs.WalkDir(authored, dir, func(file string, entry fs.DirEntry, err error) error {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		}

@@ -65,7 +65,7 @@ func Run(ctx context.Context, base engine.Config, options Options) (*Report, err
 		return report, nil
 	}
 	r := newRunner(base, w, options)
-	files, err := r.discover()
+	files, err := discover(r.authored, r.dir)
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (a *app) commands() []*cobra.Command {
 		a.serveCommand(), a.adminCommand(), a.loginCommand(), a.logoutCommand(),
 		a.agentCommand(), a.envCommand(), a.fileCommand(), a.profileCommand(),
 		a.connectionCommand(), a.credentialCommand(), a.storageCommand(), a.mountCommand(),
-		a.kitCommand(), a.sandboxCommand(),
+		a.gateCommand(), a.kitCommand(), a.sandboxCommand(),
 		a.sessionCommand(), a.triggerCommand(), a.evaluationCommand(), a.spendCommand(),
 		a.accountCommand(), a.orgCommand(), a.memberCommand(), a.groupCommand(), a.keyCommand(), a.projectCommand(), a.auditCommand(),
 		a.apiCommand(), a.versionCommand(), a.completionCommand(),

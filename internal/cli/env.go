@@ -30,7 +30,7 @@ func (a *app) envCommand() *cobra.Command {
 		verb{use: "show [agent/env]", about: "Describe an environment", route: "GET E"},
 		verb{use: "edit [agent/env]", about: "Change its name, branch or parent", route: "PATCH E", options: []option{
 			{"name", "name", aText, "Its new `name`"}, {"branch", "branch", aText, "The `name` of the branch to start the draft again from"},
-			{"parent", "parent", aText, "The `env` to inherit from and promote into"}, {"no-parent", "parent", aNull, "Leave it without a parent"},
+			{"parent", "parent", aText, "The `env` to inherit from and promote into"}, {"no-parent", "parent", aNull, "Leave it without a parent"}, overriding,
 		}},
 		verb{use: "delete <agent/env>", about: "Delete an environment", route: "DELETE E",
 			confirm: "Delete {agent/env}, with its draft, versions, credentials and Storage, for good?", says: "Deleted {agent/env}."},
@@ -42,14 +42,14 @@ func (a *app) envCommand() *cobra.Command {
 			options: []option{{"commit", "", aText, atVersion.about}}, run: diff},
 		verb{use: "validate [agent/env]", about: "Check every workflow", route: "GET E/validation", options: []option{atVersion}, run: validateRemote},
 		verb{use: "publish [agent/env]", about: "Commit the pending changes as the current version", route: "POST E/publish", says: "Published. " + released,
-			options: []option{described, {"revision", "revision", aNumber, "Refuse if the draft is no longer at this `number` from status"}}, run: publish},
+			options: []option{described, overriding, {"revision", "revision", aNumber, "Refuse if the draft is no longer at this `number` from status"}}, run: publish},
 		verb{use: "discard [agent/env]", about: "Return the draft to the current version", route: "POST E/discard",
 			confirm: "Drop the pending changes of {agent/env}, for good?", says: "Discarded the pending changes of {agent/env}."},
 		verb{use: "versions [agent/env]", about: "List the versions, newest first", route: "GET E/versions", newest: 50, columns: "commit current kind source author createdAt description"},
 		verb{use: "restore <agent/env> <commit>", about: "Make a new version with an earlier one's content", route: "POST E/restore", options: []option{described}, says: "Restored. " + released},
 		verb{use: "preview [agent/env]", about: "Show what a promote would do", route: "GET E/promote", options: []option{{"diff", "diff", aSwitch, "Show the changed lines"}}, run: preview},
 		verb{use: "promote [agent/env]", about: "Replace the parent's content with this environment's", route: "POST E/promote", says: "Promoted. " + released,
-			options: []option{described, {"yes", "", aSwitch, "Do not ask, even in a terminal"}}, run: promote},
+			options: []option{described, overriding, {"yes", "", aSwitch, "Do not ask, even in a terminal"}}, run: promote},
 		verb{use: "undo [agent/env]", about: "Restore what the parent had before this environment's promote", route: "POST E/promote/undo", says: "Undone. " + released},
 	), a.editorVerbs()...)...)
 	cmd.Long = cmd.Short + ". An environment is named as agent/env, and an agent alone means its main. In a folder that pull has filled, the name may be left out."
@@ -103,7 +103,7 @@ func preview(r *remote) error {
 	if !r.asJSON(p) {
 		r.showPreview(p)
 	}
-	if len(p.Blockers) > 0 {
+	if len(p.Blockers) > 0 || p.Review.Blocked {
 		return errReported
 	}
 	return nil
@@ -117,6 +117,7 @@ func (r *remote) showPreview(p platform.Preview) {
 	for _, c := range p.Connections {
 		r.out.line(dim(fmt.Sprintf("  %-10s", c.Change)), plain("the connection "+c.Slug))
 	}
+	r.showReview(p.Review, r.target.Agent+"/"+p.Parent)
 	r.showWarnings(p.Warnings)
 	for _, folder := range p.MissingStorage {
 		r.warn(p.Parent + " lacks the Storage folder " + folder + ", and Storage is not promoted.")
@@ -146,5 +147,6 @@ func promote(r *remote) error {
 		}
 	}
 	r.body["from"], r.body["onto"] = p.From, p.Onto
+	r.target.Environment = p.Parent // whose gate it is
 	return r.call()
 }

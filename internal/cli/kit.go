@@ -39,7 +39,7 @@ func (a *app) kitCommand() *cobra.Command {
 			confirm: "Delete the kit {kit}, with its documents and snapshots, for good?", says: "Deleted the kit {kit}."},
 		verb{use: "tools <kit>", about: "Ask its MCP servers for their tools", route: "GET " + one + "/tools", columns: "server tools error"},
 
-		verb{use: "link <kit> <agent/env>", about: "Link an environment, or change the link's variables", route: "PUT E/kit", options: []option{setVariable, unsetVariable},
+		verb{use: "link <kit> <agent/env>", about: "Link an environment, or change the link's variables", route: "PUT E/kit", options: []option{setVariable, unsetVariable, overriding},
 			says: "{agent/env} is linked to the kit {kit}.", run: func(r *remote) error {
 				if err := r.readVariables(r.body, setVariable.flag); err != nil {
 					return err

@@ -155,7 +155,7 @@ func (a *app) runVerb(v verb, cmd *cobra.Command, args []string) (err error) {
 	if gone, ok := errors.AsType[*problem.Problem](err); ok && r.target.ID != "" && (gone.Code == "agent.not_found" || gone.Code == "environment.not_found") {
 		return fmt.Errorf("this folder was pulled from %s, which has been renamed or deleted; run archmax env pull <agent/env> with its present name", r.target)
 	}
-	return err
+	return r.offerReview(err)
 }
 
 func (r *remote) address() (err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
@@ -64,20 +65,29 @@ type EnvironmentChange struct {
 	Name   *string           `json:"name,omitempty"`
 	Branch *string           `json:"branch,omitempty" doc:"The draft starts again from it. One that does not exist starts at the current version."`
 	Parent Clearable[string] `json:"parent,omitempty" nullable:"true" doc:"A name, or null for none."`
+	Overriding
 }
 
 // Change edits the name, the branch and the parent.
-func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (Environment, error) {
-	return writing(ctx, e, func(s *site) (none Environment, err error) {
+func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (view Environment, err error) {
+	propose := func(s *site) (*proposal, error) {
+		branch := strings.TrimSpace(given(in.Branch, s.Branch))
+		head, err := s.repo.Head(branch)
+		if err != nil {
+			return nil, err
+		}
+		return s.proposeCommit(gates.ByBranch, branch, head)
+	}
+	err = e.gated(ctx, in.Overriding, propose, func(s *site) (err error) {
 		before := s.Environment
 		s.Name, s.Branch = given(in.Name, s.Name), strings.TrimSpace(given(in.Branch, s.Branch))
 		if in.Parent.Given {
 			if err := s.setParent(in.Parent.Value); err != nil {
-				return none, err
+				return err
 			}
 		}
 		if err := s.family.Save(s.tx, &s.Environment); err != nil {
-			return none, err
+			return err
 		}
 		if s.Branch != before.Branch {
 			err = s.switchBranch()
@@ -88,10 +98,12 @@ func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (En
 			err = s.bench.record("environment.change", before, fmt.Sprintf("name %s, branch %s, parent %s", s.Name, s.Branch, cmp.Or(s.Parent, "none")))
 		}
 		if err != nil {
-			return none, err
+			return err
 		}
-		return s.view(s.Environment)
+		view, err = s.view(s.Environment)
+		return err
 	})
+	return view, err
 }
 
 func (s *site) setParent(name string) (err error) {
@@ -138,7 +150,10 @@ func (e *EnvironmentScope) Delete(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var awaited []git.Hash
+		awaited, err := gates.Commits(b.tx, b.agent.ID)
+		if err != nil {
+			return err
+		}
 		for _, other := range b.family {
 			if other.Status == agents.Provisioning && !other.Base.IsZero() {
 				awaited = append(awaited, other.Base)

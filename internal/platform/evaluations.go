@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
@@ -35,14 +36,10 @@ type EvaluationDetail struct {
 func (e *EnvironmentScope) Evaluate(ctx context.Context, in NewEvaluation, wait bool) (EvaluationDetail, error) {
 	receipt, err := e.accept(ctx, func(s *site) (Receipt, error) {
 		row, _, err := s.target(in.Workflow, sessions.Evaluating)
-		if err == nil {
-			row, err = sessions.Open(s.tx, row, "")
-		}
 		if err != nil {
 			return Receipt{}, problem.InBody(err)
 		}
-		receipt, err := enqueue(s.tx, &row, sessions.Firing{Kind: sessions.Evaluate, Actor: s.caller.Email}, input{Message: in.Filter}, "")
-		return receipt, cmp.Or(err, sessions.Evaluation{ID: row.ID, Workflow: in.Workflow, Actor: s.caller.Email, CreatedAt: s.tx.Now, Status: "queued"}.Save(s.tx, s.ID))
+		return s.queueEvaluation(row, sessions.Evaluation{Kind: gates.Cases}, input{Message: in.Filter})
 	})
 	if err == nil && wait {
 		_, err = e.platform().Await(ctx, receipt)
@@ -53,14 +50,31 @@ func (e *EnvironmentScope) Evaluate(ctx context.Context, in NewEvaluation, wait 
 	return e.Evaluation(ctx, receipt.row.ID)
 }
 
+func (s *site) queueEvaluation(row sessions.Row, e sessions.Evaluation, in input) (Receipt, error) {
+	row, err := sessions.Open(s.tx, row, "")
+	if err != nil {
+		return Receipt{}, err
+	}
+	e.ID, e.Workflow, e.Actor, e.CreatedAt, e.Status = row.ID, row.Workflow, s.caller.Email, s.tx.Now, "queued"
+	receipt, err := enqueue(s.tx, &row, sessions.Firing{Kind: sessions.Evaluate, Actor: s.caller.Email}, in, "")
+	return receipt, cmp.Or(err, e.Save(s.tx, s.ID))
+}
+
+func detailOf(e sessions.Evaluation) (d EvaluationDetail, err error) {
+	if d = (EvaluationDetail{e, []any{}}); len(e.Results) > 0 {
+		err = value.Unmarshal(e.Results, &d.Cases)
+	}
+	return d, err
+}
+
 // Evaluation gives one with its results.
 func (e *EnvironmentScope) Evaluation(ctx context.Context, id string) (EvaluationDetail, error) {
-	return reading(ctx, e, func(s *site) (d EvaluationDetail, err error) {
-		d.Cases = []any{}
-		if d.Evaluation, err = sessions.FindEvaluation(s.tx, s.ID, id); err == nil && len(d.Results) > 0 {
-			err = value.Unmarshal(d.Results, &d.Cases)
+	return reading(ctx, e, func(s *site) (EvaluationDetail, error) {
+		found, err := sessions.FindEvaluation(s.tx, s.ID, id)
+		if err != nil {
+			return EvaluationDetail{}, err
 		}
-		return d, err
+		return detailOf(found)
 	})
 }
 
@@ -72,8 +86,9 @@ func (e *EnvironmentScope) Evaluations(ctx context.Context, at db.Cursor) (db.Pa
 // DeleteEvaluation also stops one that runs.
 func (e *EnvironmentScope) DeleteEvaluation(ctx context.Context, id string) error {
 	return e.write(ctx, func(s *site) error {
-		if _, err := sessions.FindEvaluation(s.tx, s.ID, id); err != nil {
-			return err
+		// Without one of a candidate's results, the others would pass for the whole check.
+		if found, err := sessions.FindEvaluation(s.tx, s.ID, id); err != nil || found.CandidateID != "" {
+			return cmp.Or[error](err, problem.Conflict("evaluation.check", "That is a check of the candidate %s. Run it again, or withdraw the candidate.", found.CandidateID))
 		}
 		return cmp.Or(sessions.Row{ID: id}.Delete(s.tx), s.record("evaluation.delete", id))
 	})
@@ -93,9 +108,8 @@ func (r *run) evaluate(ctx context.Context, f sessions.Firing) error {
 	case "queued":
 		e.Status = "running"
 		save()
-		err = r.runCases(ctx, f, func(all []cases.Result) {
-			report := cases.Report{Results: all}
-			e.Passed, e.Failed, e.Results = report.Count(cases.Passed), report.Count(cases.Failed), value.JSON(all)
+		err = r.runEvaluation(ctx, f, e, func(results any, passed, failed int) {
+			e.Passed, e.Failed, e.Results = passed, failed, value.JSON(results)
 			save()
 		})
 	case "running":
@@ -112,12 +126,17 @@ func (r *run) evaluate(ctx context.Context, f sessions.Firing) error {
 	return r.lease.End(session.End{Status: session.Completed})
 }
 
-func (r *run) runCases(ctx context.Context, f sessions.Firing, progress func([]cases.Result)) error {
+func (r *run) runEvaluation(ctx context.Context, f sessions.Firing, e sessions.Evaluation, progress func(results any, passed, failed int)) (err error) {
 	var in input
 	if err := cmp.Or(r.lease.Err(), value.Unmarshal(f.Input, &in)); err != nil {
 		return err
 	}
-	st, err := r.p.openStage(ctx, r.lease.Place, r.lease.Commit)
+	var st *stage
+	if e.CandidateID == "" {
+		st, err = r.p.openStage(ctx, r.lease.Place, r.lease.Commit)
+	} else {
+		st, err = r.p.openTrial(ctx, r.lease.Place, e.CandidateID, e.Kind)
+	}
 	if err != nil {
 		return err
 	}
@@ -125,6 +144,13 @@ func (r *run) runCases(ctx context.Context, f sessions.Firing, progress func([]c
 	if _, err = st.build(); err != nil {
 		return err
 	}
+	if e.Kind == gates.Rehearsal {
+		return r.rehearse(ctx, st, in.Sessions, progress)
+	}
+	return r.runCases(ctx, st, in.Message, progress)
+}
+
+func (r *run) runCases(ctx context.Context, st *stage, filter string, progress func(results any, passed, failed int)) (err error) {
 	config, mounts := st.config, slices.Clone(st.mounts)
 	for i := range mounts {
 		mounts[i].FS = r.lease.Guard(mounts[i].FS)
@@ -135,11 +161,12 @@ func (r *run) runCases(ctx context.Context, f sessions.Firing, progress func([]c
 	}
 	var results []cases.Result
 	_, err = cases.Run(ctx, config, cases.Options{
-		Workflow: r.lease.Workflow, Filter: in.Message, OnStart: func(*engine.Machine, string, int) {},
+		Workflow: r.lease.Workflow, Filter: filter, OnStart: func(*engine.Machine, string, int) {},
 		Judge: func(judge workflow.Judge) (model.Model, error) { return config.Models(model.ForJudge, judge.Model) },
 		OnResult: func(result cases.Result) {
 			results = append(results, result)
-			progress(results)
+			report := cases.Report{Results: results}
+			progress(results, report.Count(cases.Passed), report.Count(cases.Failed))
 		},
 	})
 	if err == nil && len(results) == 0 {

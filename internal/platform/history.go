@@ -5,6 +5,8 @@ import (
 
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
+	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
 
@@ -64,12 +66,17 @@ func (e *EnvironmentScope) Version(ctx context.Context, commit string, diffs boo
 	})
 }
 
-// content is a version's files, or without a commit the draft's.
+// content is a version's files or a candidate's, or without a commit the draft's.
 func (s *site) content(commit string) (versions.Snapshot, error) {
 	if commit == "" {
 		return s.draft.Snapshot()
 	}
 	version, err := s.history.Find(commit)
+	if whole, malformed := git.ParseHash(commit); problem.Missing(err) && malformed == nil {
+		if proposed, _ := gates.HasCommit(s.tx, s.ID, whole); proposed {
+			return s.repo.At(whole)
+		}
+	}
 	if err != nil {
 		return versions.Snapshot{}, err
 	}

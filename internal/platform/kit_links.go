@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
@@ -22,8 +23,9 @@ type KitLink struct {
 
 // A NewLink replaces the environment's link.
 type NewLink struct {
-	Kit       string           `json:"kit" doc:"Its slug."`
+	Kit       string           `json:"kit" minLength:"1" doc:"Its slug."`
 	Variables variables.Change `json:"variables,omitempty" doc:"While the kit stays the same, only those named change, and null removes one."`
+	Overriding
 }
 
 // An outfit is what an environment has beside its files.
@@ -36,10 +38,27 @@ type outfit struct {
 }
 
 func outfitOf(tx *db.Tx, environmentID string) (o outfit, err error) {
-	if o.link, o.kit, err = kits.Of(tx, environmentID); err == nil {
+	if o.link, o.kit, err = kits.Of(tx, environmentID); err != nil && !errors.Is(err, kits.ErrUnlinked) {
+		return o, err
+	}
+	return o.withSandbox(tx, environmentID)
+}
+
+// outfitWith is what an environment would have with another kit, or with none.
+func outfitWith(tx *db.Tx, environmentID, kitID string) (o outfit, err error) {
+	if kitID != "" {
+		if o.kit, err = kits.ByID(tx, kitID); err != nil {
+			return o, err
+		}
+	}
+	return o.withSandbox(tx, environmentID)
+}
+
+func (o outfit) withSandbox(tx *db.Tx, environmentID string) (_ outfit, err error) {
+	if o.kit.ID != "" {
 		o.sandbox, err = sandboxes.Owner{KitID: o.kit.ID}.Sandbox(tx)
 	}
-	if errors.Is(err, kits.ErrUnlinked) || err == nil && o.sandbox.ID == "" {
+	if err == nil && o.sandbox.ID == "" {
 		o.sandbox, err = sandboxes.Owner{EnvironmentID: environmentID}.Sandbox(tx)
 	}
 	return o, err
@@ -67,27 +86,38 @@ func (e *EnvironmentScope) Kit(ctx context.Context) (KitLink, error) {
 	return reading(ctx, e, (*site).kitLink)
 }
 
-// relink takes turns with the changes to kits, so that none is deleted under a new link.
-func (e *EnvironmentScope) relink(ctx context.Context, work func(*site) error) error {
-	return e.platform().db.Write(ctx, func(tx *db.Tx) error {
-		if err := cmp.Or(tx.Lock("organizations", e.agent.agent.OrganizationID), tx.Lock("agents", e.agent.agent.ID)); err != nil {
+// relink takes a change of kit through the gate. An empty slug is no kit.
+func (e *EnvironmentScope) relink(ctx context.Context, slug string, in Overriding, work func(s *site, old kits.Link, kit kits.Kit) error) error {
+	find := func(s *site) (kit kits.Kit, err error) {
+		if slug != "" {
+			kit, err = kits.Find(s.tx, s.agent.OrganizationID, slug)
+		}
+		return kit, cmp.Or(problem.InBody(err), s.tx.Lock("kits", kit.ID))
+	}
+	return e.gated(ctx, in, func(s *site) (*proposal, error) {
+		kit, err := find(s)
+		p, failed := s.propose(gates.ByKit, kit.Slug, s.published())
+		p.candidate.Content.KitID = kit.ID
+		return p, cmp.Or(err, failed)
+	}, func(s *site) error {
+		kit, err := find(s)
+		if err == nil {
+			_, err = s.passGate(func(c gates.Content) gates.Content { return gates.Content{Tree: c.Tree, KitID: kit.ID} })
+		}
+		if err != nil {
 			return err
 		}
-		return e.agent.onBench(tx, e.onSite(work))
+		old, _, err := kits.Of(s.tx, s.ID)
+		if err != nil && (slug == "" || !errors.Is(err, kits.ErrUnlinked)) {
+			return err
+		}
+		return work(s, old, kit)
 	})
 }
 
 // Link takes effect at each session's next turn: a link is not versioned.
 func (e *EnvironmentScope) Link(ctx context.Context, in NewLink) (linked KitLink, err error) {
-	err = e.relink(ctx, func(s *site) error {
-		kit, err := kits.Find(s.tx, s.agent.OrganizationID, strings.TrimSpace(in.Kit))
-		if err != nil {
-			return problem.InBody(err)
-		}
-		link, _, err := kits.Of(s.tx, s.ID)
-		if err != nil && !errors.Is(err, kits.ErrUnlinked) {
-			return err
-		}
+	err = e.relink(ctx, in.Kit, in.Overriding, func(s *site, link kits.Link, kit kits.Kit) (err error) {
 		if link.KitID != kit.ID {
 			link = kits.Link{EnvironmentID: s.ID, KitID: kit.ID}
 		}
@@ -104,11 +134,8 @@ func (e *EnvironmentScope) Link(ctx context.Context, in NewLink) (linked KitLink
 
 // Unlink gives the environment's own terminal back.
 func (e *EnvironmentScope) Unlink(ctx context.Context) error {
-	return e.relink(ctx, func(s *site) error {
-		link, kit, err := kits.Of(s.tx, s.ID)
-		if err != nil {
-			return err
-		}
-		return cmp.Or(link.Delete(s.tx), s.record("kit.unlink", kit.Slug))
+	return e.relink(ctx, "", Overriding{}, func(s *site, link kits.Link, _ kits.Kit) error {
+		kit, err := kits.ByID(s.tx, link.KitID)
+		return cmp.Or(err, link.Delete(s.tx), s.record("kit.unlink", kit.Slug))
 	})
 }

@@ -30,6 +30,8 @@ type input struct {
 	To      string `json:"to,omitempty"`
 	Comment string `json:"comment,omitempty"`
 	Seq     int    `json:"seq,omitempty"`
+	// Sessions are the rows that a rehearsal takes.
+	Sessions []string `json:"sessions,omitempty"`
 }
 
 // perform's error counts only if nothing was stored: an abort is in the journal.

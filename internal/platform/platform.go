@@ -27,9 +27,11 @@ import (
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/vault"
+	"github.com/archmax/archmax/internal/release"
 	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -72,12 +74,13 @@ type Platform struct {
 	vault    *vault.Vault
 	outbound *http.Transport
 	// workspaces saves reading every skill for each publish.
-	workspaces *lru.Cache[string, *workspace.Workspace]
-	workflows  *lru.Cache[string, *workflow.Workflow]
-	staging    sync.Mutex
-	stages     *lru.Cache[[sha256.Size]byte, *stage]
-	hookRates  *lru.Cache[string, *rate.Limiter]
-	issuers    *lru.Cache[string, *oidc.Provider]
+	workspaces  *lru.Cache[string, *workspace.Workspace]
+	workflows   *lru.Cache[string, *workflow.Workflow]
+	permissions *lru.Cache[string, release.PermissionDiff]
+	staging     sync.Mutex
+	stages      *lru.Cache[[sha256.Size]byte, *stage]
+	hookRates   *lru.Cache[string, *rate.Limiter]
+	issuers     *lru.Cache[string, *oidc.Provider]
 
 	node       *sessions.Node
 	runs       runs
@@ -109,6 +112,7 @@ func connectTo(ctx context.Context, c Config) (p *Platform, err error) {
 	// A cache fails only for no size.
 	p.workspaces, _ = lru.New[string, *workspace.Workspace](cachedWorkspaces)
 	p.workflows, _ = lru.New[string, *workflow.Workflow](2 * cachedStages)
+	p.permissions, _ = lru.New[string, release.PermissionDiff](cachedStages)
 	p.stages, _ = lru.NewWithEvict(cachedStages, func(_ [sha256.Size]byte, st *stage) { st.leave() })
 	p.hookRates, _ = lru.New[string, *rate.Limiter](cachedSmallThings)
 	p.issuers, _ = lru.New[string, *oidc.Provider](cachedSmallThings)
@@ -189,5 +193,6 @@ func (p *Platform) Run(ctx context.Context) { p.every(ctx, tidyEvery, "tidying",
 
 // Tidy finishes the environments that a dead node began, and deletes what has run out.
 func (p *Platform) Tidy(ctx context.Context) error {
-	return errors.Join(p.resumeProvisioning(ctx), p.db.Write(ctx, access.Sweep), p.db.Write(ctx, sandboxes.Sweep), p.host().Prune(ctx, sandboxes.LayerLifetime), p.blobs.Collect(ctx))
+	return errors.Join(p.resumeProvisioning(ctx), p.db.Write(ctx, access.Sweep), p.db.Write(ctx, sandboxes.Sweep), p.db.Write(ctx, gates.Sweep),
+		p.db.Write(ctx, sessions.SweepChecks), p.host().Prune(ctx, sandboxes.LayerLifetime), p.blobs.Collect(ctx))
 }

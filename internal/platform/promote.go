@@ -77,6 +77,7 @@ type Promotion struct {
 	Description string `json:"description,omitempty"`
 	From        string `json:"from,omitempty" doc:"The preview's. If this environment has published since, the request is refused."`
 	Onto        string `json:"onto,omitempty" doc:"The preview's. If the parent has published since, the request is refused."`
+	Overriding
 }
 
 // Promote replaces the parent's content with this environment's, as one version.
@@ -85,7 +86,7 @@ func (e *EnvironmentScope) Promote(ctx context.Context, in Promotion) (Release, 
 	if err != nil {
 		return Release{}, err
 	}
-	return e.release(ctx, "environment.promote", func(s *site) (Release, error) {
+	return e.release(ctx, "environment.promote", in.Overriding, (*site).proposePromote, func(s *site) (Release, error) {
 		p, err := s.planPromotion()
 		switch {
 		case err != nil:
@@ -126,7 +127,7 @@ func (s *site) beforePromote(promote versions.Version) (versions.Version, bool, 
 
 // UndoPromote restores the version that the parent had before this environment's promote.
 func (e *EnvironmentScope) UndoPromote(ctx context.Context) (Release, error) {
-	return e.release(ctx, "environment.undo_promote", func(s *site) (Release, error) {
+	return e.release(ctx, "environment.undo_promote", Overriding{}, nil, func(s *site) (Release, error) {
 		parent, err := s.parentSite()
 		if err != nil {
 			return Release{}, err

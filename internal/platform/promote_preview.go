@@ -25,6 +25,7 @@ type Preview struct {
 	MissingStorage          []string          `json:"missingStorage" nullable:"false" doc:"Folders that the workflows mount and the parent lacks."`
 	MissingMountConnections []MountConnection `json:"missingMountConnections" nullable:"false"`
 	Changes                 []versions.Change `json:"changes" nullable:"false"`
+	Review                  Review            `json:"review" doc:"At the parent's gate, which may block it too."`
 }
 
 // A ConnectionFate is a connection of the parent after a promote.
@@ -53,7 +54,11 @@ func (e *EnvironmentScope) PreviewPromote(ctx context.Context, diffs bool) (Prev
 		if err != nil {
 			return Preview{}, err
 		}
-		if diffs {
+		candidate, err := p.propose()
+		if err == nil {
+			p.Review, err = candidate.review(false)
+		}
+		if err == nil && diffs {
 			err = p.result.AddDiffs(p.Changes, p.parent.draft.Published)
 		}
 		return p.Preview, err

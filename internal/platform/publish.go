@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
@@ -23,7 +24,7 @@ type Release struct {
 	versions.Version
 	Environment string            `json:"environment" doc:"The name of the one that has the version."`
 	Previous    git.Hash          `json:"previous,omitzero" doc:"The version that was current before."`
-	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They do not block it."`
+	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. Only an enforced gate lets them block it."`
 
 	changes []git.Change
 	layout  layout
@@ -54,11 +55,15 @@ func (s *site) land(v versions.Version) (r Release, err error) {
 		return r, err
 	}
 	r = Release{Environment: s.Name, Previous: previous.Commit}
-	v.Author, v.AuthorName = s.caller.Email, s.caller.Name
+	if v.Author, v.AuthorName = s.caller.Email, s.caller.Name; v.Kind != versions.Restore {
+		if err := s.admit(&v); err != nil {
+			return r, err
+		}
+	}
 	if r.Version, err = s.history.Add(v); err != nil {
 		return r, err
 	}
-	if r.changes, err = s.draft.Reset(s.Branch, v.Commit); err != nil {
+	if r.changes, err = s.resetDraft(v.Commit); err != nil {
 		return r, err
 	}
 	if r.layout, err = s.layoutOf(s.published()); err != nil {
@@ -67,22 +72,41 @@ func (s *site) land(v versions.Version) (r Release, err error) {
 	return r, cmp.Or(s.deploy(r.changes), s.stamp())
 }
 
+// admit takes a version through the gate, and notes in it who let it pass.
+func (s *site) admit(v *versions.Version) error {
+	commit, err := s.repo.Commit(v.Commit)
+	if err != nil {
+		return err
+	}
+	signed, err := s.passGate(func(c gates.Content) gates.Content { return gates.Content{Tree: commit.Tree, KitID: c.KitID} })
+	if v.ApprovedBy = signers(signed.Approvals); signed.Override != nil {
+		v.OverriddenBy, v.Override = signed.Override.By, signed.Override.Reason
+	}
+	return err
+}
+
+func (s *site) resetDraft(head git.Hash) ([]git.Change, error) {
+	s.wasReset = true
+	changes, err := s.draft.Reset(s.Branch, head)
+	return changes, cmp.Or(err, gates.ForgetEditors(s.tx, s.ID))
+}
+
 // reset returns the draft to a commit without making a version.
 func (s *site) reset(head git.Hash) error {
-	if _, err := s.draft.Reset(s.Branch, head); err != nil {
+	if _, err := s.resetDraft(head); err != nil {
 		return err
 	}
 	return s.stamp()
 }
 
 // release runs a write that lands a version, and validates that once it is stored.
-func (e *EnvironmentScope) release(ctx context.Context, action string, work func(*site) (Release, error)) (Release, error) {
-	r, err := writing(ctx, e, func(s *site) (Release, error) {
-		r, err := work(s)
-		if err != nil {
-			return r, err
+// propose is nil for a restore, which no gate holds.
+func (e *EnvironmentScope) release(ctx context.Context, action string, in Overriding, propose func(*site) (*proposal, error), work func(*site) (Release, error)) (r Release, err error) {
+	err = e.gated(ctx, in, propose, func(s *site) (err error) {
+		if r, err = work(s); err != nil {
+			return err
 		}
-		return r, s.record(action, r.Environment+" at "+r.Commit.String())
+		return s.record(action, r.Environment+" at "+r.Commit.String())
 	})
 	if err == nil {
 		e.agent.diagnose(ctx, &r)
@@ -135,6 +159,7 @@ func (r Reviewed) check(s *site) error {
 type Publication struct {
 	Description string `json:"description,omitempty"`
 	Reviewed
+	Overriding
 }
 
 // Publish commits every pending change as one version.
@@ -143,7 +168,7 @@ func (e *EnvironmentScope) Publish(ctx context.Context, in Publication) (Release
 	if err != nil {
 		return Release{}, err
 	}
-	return e.release(ctx, "environment.publish", func(s *site) (Release, error) {
+	return e.release(ctx, "environment.publish", in.Overriding, (*site).proposeDraft, func(s *site) (Release, error) {
 		if err := in.check(s); err != nil {
 			return Release{}, err
 		}
@@ -183,7 +208,7 @@ func (e *EnvironmentScope) Restore(ctx context.Context, in Restoration) (Release
 	if err != nil {
 		return Release{}, err
 	}
-	return e.release(ctx, "environment.restore", func(s *site) (Release, error) {
+	return e.release(ctx, "environment.restore", Overriding{}, nil, func(s *site) (Release, error) {
 		old, err := s.history.Find(in.Commit)
 		if err != nil {
 			return Release{}, problem.InBody(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
@@ -58,10 +59,7 @@ func (a *AgentScope) Push(ctx context.Context, push *git.Push) error {
 		var r Release
 		err := unreadable
 		if err == nil {
-			err = a.write(ctx, func(b *bench) (err error) {
-				r, err = b.receive(*update, objects)
-				return err
-			})
+			r, err = a.receive(ctx, *update, objects)
 		}
 		_, refused := errors.AsType[*problem.Problem](err)
 		if _, malformed := errors.AsType[git.FormatError](err); refused || malformed || errors.Is(err, git.ErrMissing) {
@@ -79,44 +77,67 @@ func (a *AgentScope) Push(ctx context.Context, push *git.Push) error {
 	return nil
 }
 
-func (b *bench) receive(update git.Update, objects []git.Object) (Release, error) {
+func (a *AgentScope) receive(ctx context.Context, update git.Update, objects []git.Object) (r Release, err error) {
+	err = a.gated(ctx, Overriding{}, func(b *bench) (*proposal, error) {
+		s, err := b.admitPush(update, objects)
+		if err != nil {
+			return nil, err
+		}
+		return s.proposeCommit(gates.ByPush, s.Branch, update.New)
+	}, func(b *bench) error {
+		s, err := b.admitPush(update, objects)
+		if err == nil {
+			r, err = s.landPush(update.New)
+		}
+		return err
+	})
+	return r, err
+}
+
+// admitPush gives the environment that an update is for, with the objects staged and checked.
+func (b *bench) admitPush(update git.Update, objects []git.Object) (*site, error) {
 	e, found := b.family.Where(func(e agents.Environment) bool { return git.BranchPrefix+e.Branch == update.Ref })
 	if !found {
-		return Release{}, problem.Conflict("branch.unknown", "Only an environment's branch takes a push. Create the environment first.")
+		return nil, problem.Conflict("branch.unknown", "Only an environment's branch takes a push. Create the environment first.")
 	}
 	s, err := b.readySite(e.ID)
 	switch {
 	case err != nil:
-		return Release{}, err
+		return nil, err
 	case update.New.IsZero():
-		return Release{}, problem.Conflict("branch.rewritten", "History cannot be removed. Delete the environment instead.")
+		return nil, problem.Conflict("branch.rewritten", "History cannot be removed. Delete the environment instead.")
 	case update.Old != s.draft.Head || update.New == s.draft.Head:
-		return Release{}, problem.Conflict("branch.moved", "The branch has moved. Pull, then push again.")
+		return nil, problem.Conflict("branch.moved", "The branch has moved. Pull, then push again.")
 	}
 	for _, o := range objects {
 		b.repo.Stage(o)
 	}
 	if err := s.requireClean("pull and push again"); err != nil {
-		return Release{}, err
+		return nil, err
 	}
 	if err := s.inspect(update.New); err != nil {
-		return Release{}, err
+		return nil, err
 	}
 	commit, err := b.repo.Commit(update.New)
 	if err == nil {
 		err = s.checkOwnSettings(commit.Tree)
 	}
+	return s, err
+}
+
+func (s *site) landPush(head git.Hash) (r Release, err error) {
+	commit, err := s.repo.Commit(head)
 	if err != nil {
-		return Release{}, err
+		return r, err
 	}
-	r, err := s.land(versions.Version{Commit: update.New, Kind: versions.Publish, Description: describeCommit(commit.Message)})
+	r, err = s.land(versions.Version{Commit: head, Kind: versions.Publish, Description: describeCommit(commit.Message)})
 	if err == nil {
 		_, err = s.draftConnections() // there may be too many now
 	}
 	if err != nil {
 		return r, err
 	}
-	return r, s.record("environment.push", s.Name+" at "+update.New.String())
+	return r, s.record("environment.push", s.Name+" at "+head.String())
 }
 
 // checkOwnSettings catches the merge of a fork, which would also bring its removal of the inherited connections.

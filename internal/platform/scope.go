@@ -6,16 +6,18 @@ import (
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
 
 // A bench is an agent as one transaction sees it.
 type bench struct {
-	tx     *db.Tx
-	caller *Caller
-	agent  agents.Agent
-	family agents.Family
-	repo   *versions.Repository
+	tx      *db.Tx
+	caller  *Caller
+	agent   agents.Agent
+	family  agents.Family
+	repo    *versions.Repository
+	cleared clearance
 }
 
 func (c *Caller) openBench(tx *db.Tx, agent agents.Agent) (b *bench, err error) {
@@ -56,13 +58,14 @@ func (b *bench) record(action string, e agents.Environment, detail string) error
 type site struct {
 	*bench
 	agents.Environment
-	draft   *versions.Draft
-	history versions.History
+	draft    *versions.Draft
+	history  versions.History
+	wasReset bool
 }
 
 func (b *bench) site(e agents.Environment) (*site, error) {
 	draft, err := b.repo.Draft(e.ID, e.Branch)
-	return &site{b, e, draft, versions.History{Tx: b.tx, EnvironmentID: e.ID}}, err
+	return &site{b, e, draft, versions.History{Tx: b.tx, EnvironmentID: e.ID}, false}, err
 }
 
 func (b *bench) readySite(name string) (*site, error) {
@@ -107,7 +110,13 @@ func (e *EnvironmentScope) onSite(work func(*site) error) func(*bench) error {
 }
 
 func (e *EnvironmentScope) write(ctx context.Context, work func(*site) error) error {
-	return e.agent.write(ctx, e.onSite(work))
+	return e.agent.write(ctx, e.onSite(func(s *site) error {
+		before := s.draft.Revision
+		if err := work(s); err != nil || s.draft.Revision == before || s.wasReset {
+			return err
+		}
+		return gates.NoteEditor(s.tx, s.ID, s.caller.Email)
+	}))
 }
 
 // reading runs work on one unchanging view of a ready environment.

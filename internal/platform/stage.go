@@ -9,11 +9,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
@@ -28,7 +28,7 @@ type stage struct {
 	// config and mounts are whole once it is built.
 	config engine.Config
 	mounts []workspace.Mount
-	tools  *connect.Pool
+	tools  toolSource
 	// users counts the cache as one.
 	mu    sync.Mutex
 	users int
@@ -88,15 +88,12 @@ type setting struct {
 	credentials map[string]Credential
 	folders     []storage.Folder
 	outfit
+	// restrained fails whatever would reach outside, and rehearsing asks no tool server for its tools.
+	restrained, rehearsing bool
 }
 
-func (s *site) stage(commit git.Hash) (*stage, error) {
-	content, err := s.executed(commit)
-	var in setting
-	if err == nil {
-		in.connections, err = s.connectionsFor(content)
-	}
-	if err == nil {
+func (s *site) settingFor(content versions.Snapshot) (in setting, err error) {
+	if in.connections, err = s.connectionsFor(content); err == nil {
 		in.credentials, err = s.credentials()
 	}
 	if err == nil {
@@ -104,6 +101,18 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 	}
 	if err == nil {
 		in.outfit, err = outfitOf(s.tx, s.ID)
+	}
+	return in, err
+}
+
+func (s *site) stage(commit git.Hash) (*stage, error) {
+	content, err := s.executed(commit)
+	var in setting
+	if err == nil {
+		in, err = s.settingFor(content)
+	}
+	if err == nil && commit.IsZero() {
+		in.restrained, err = s.restrains(nil)
 	}
 	if err != nil {
 		return nil, err
@@ -129,7 +138,7 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 }
 
 func (in setting) fingerprint(more ...any) [sha256.Size]byte {
-	text := fmt.Appendln(nil, more, in.folders, in.link, in.kit.Revision, in.kit.Variables, in.sandbox)
+	text := fmt.Appendln(nil, more, in.folders, in.link, in.kit.Revision, in.kit.Variables, in.sandbox, in.restrained)
 	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
 		c := in.connections[slug]
 		text = fmt.Appendln(text, slug, c.Hash, in.credentials[c.parsed.Credential].Sealed)
@@ -145,7 +154,10 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 			return nil, err
 		}
 	}
-	st := &stage{users: 2, tools: in.toolPool(p)}
+	st := &stage{users: 2}
+	if st.tools, err = s.toolSource(in); err != nil {
+		return nil, err
+	}
 	assistant := s.agent.Kind == agents.KindAssistant
 	st.config = engine.Config{
 		Store:          sessions.Store{Node: p.node, Place: place, Leased: leaseIn},
@@ -159,6 +171,11 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 			return nil, err
 		}
 		mounts, knowledge := p.withKnowledge(mounts, in.outfit, place)
+		if in.restrained {
+			st.config.Intercept, mounts = withholdOutside, withLists(mounts, func(list flatfs.List) flatfs.List {
+				return flatfs.Frozen{List: list, Why: workspace.Refusal("cannot be changed: " + errUnapproved.Error())}
+			})
+		}
 		if assistant {
 			if content, err = st.withChatWorkflow(content, knowledge); err != nil {
 				return nil, err
@@ -173,17 +190,6 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 		return engine.New(st.config)
 	})
 	return st, nil
-}
-
-func (in setting) toolPool(p *Platform) *connect.Pool {
-	host := connect.Host{Transport: p.outbound, Credential: func(c *connect.Connection) (string, error) {
-		return in.connections[c.Slug].secret(p.vault, in.credentials)
-	}}
-	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
-		host.Connections = append(host.Connections, in.connections[slug].parsed)
-	}
-	host.Connections = append(host.Connections, p.servers(in.outfit, in.connections)...)
-	return connect.NewPool(host)
 }
 
 // machine forgets a stage that failed, since the cause may pass.

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -27,6 +26,14 @@ import (
 type layout map[string]bool
 
 func (s *site) layoutOf(content versions.Snapshot) (layout, error) {
+	live, err := s.liveContent()
+	if err != nil {
+		return nil, err
+	}
+	return s.layoutWith(content, live.KitID != "")
+}
+
+func (s *site) layoutWith(content versions.Snapshot, kit bool) (layout, error) {
 	mounts, err := mountsIn(content)
 	if err != nil {
 		return nil, err
@@ -39,11 +46,10 @@ func (s *site) layoutOf(content versions.Snapshot) (layout, error) {
 	for _, f := range folders {
 		l[f.Name] = true
 	}
-	o, failed := outfitOf(s.tx, s.ID)
-	if o.kit.ID != "" && !slices.ContainsFunc(slices.Collect(maps.Keys(l)), isKnowledge) {
+	if kit && !slices.ContainsFunc(slices.Collect(maps.Keys(l)), isKnowledge) {
 		l[knowledgeMount] = false
 	}
-	return l, cmp.Or(err, failed)
+	return l, err
 }
 
 // A Validation is valid exactly when it has no error.

@@ -36,7 +36,7 @@ func leastRank(t *testing.T, call string) int {
 		{maintainerRank, `POST /agents|\w+ /kits.*|` + linking},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/terminal/.*|(PUT|DELETE) /agents/{slug}/environments/{name}/terminal`},
 		{viewerRank, `GET /agents/.*`},
-		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate.*`},
+		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate|POST .*/override`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/checks.*`},
 		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
@@ -132,7 +132,7 @@ func TestEveryRouteKeepsToTheRoleTable(t *testing.T) {
 			"{commit}", owner.publish(staging, "a.md", "private"), "{key}", owner.want(201, "POST /api-keys", `{"name": "target"}`).text("id"),
 			"{invitation}", owner.want(201, "POST /invitations", `{"email": "invited@example.com"}`).text("id"),
 			"{group}", "target", "{project}", "target", "{connection}", "target", "{credential}", "target", "{folder}", "target",
-			"{workflow}", "announce", "{id}", "target", "{kit}", "target", "{machine}", "target", "{snapshot}", "target")
+			"{workflow}", "announce", "{id}", "target", "{kit}", "target", "{candidate}", "target", "{machine}", "target", "{snapshot}", "target")
 		calls := documentedCalls(owner)
 
 		// First all that must be refused, after which nothing has changed.

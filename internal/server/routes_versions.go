@@ -11,7 +11,7 @@ import (
 
 func (s *Server) versionRoutes() {
 	const e, read, write, created = environmentPath, access.ReadAgent, access.WriteAgent, http.StatusCreated
-	withDiffs := []option{{"diff", "query", "boolean", "Give each change a unified diff."}}
+	s.gateRoutes()
 
 	get(s, route{on: "GET " + e + "/changes", id: "listChanges", about: "List the pending changes", needs: read, options: withDiffs},
 		func(c *call) (platform.PendingChanges, error) { return c.env.Changes(c, c.flag("diff")) })

@@ -13,6 +13,9 @@ type fault string
 
 func (f fault) Error() string { return string(f) }
 
+// Refusal is a mount's error that a model may read. The text follows the file's path.
+func Refusal(text string) error { return fault(text) }
+
 func faultf(format string, args ...any) fault { return fault(fmt.Sprintf(format, args...)) }
 
 const (

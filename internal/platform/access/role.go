@@ -67,6 +67,7 @@ const (
 	WriteAgent     Permission = "agent:write"
 	DeleteAgent    Permission = "agent:delete"
 	ShareAgent     Permission = "agent:share"
+	GateAgent      Permission = "agent:gate"
 )
 
 // Least is the role table. It is the zero Role for a permission that no role gives.
@@ -78,7 +79,7 @@ func (p Permission) Least() Role {
 		return Operator
 	case WriteAgent, ManageKits:
 		return Maintainer
-	case DeleteAgent, ShareAgent, ManageOrganization:
+	case DeleteAgent, ShareAgent, GateAgent, ManageOrganization:
 		return Administrator
 	case OwnOrganization:
 		return Owner
@@ -91,7 +92,7 @@ func (r Role) Grants(p Permission) bool { return p.Least() != "" && r.Includes(p
 
 // OnAgent lists what the role allows on an agent.
 func (r Role) OnAgent() []Permission {
-	all := []Permission{ReadAgent, RunSessions, DecideSessions, WriteAgent, DeleteAgent, ShareAgent}
+	all := []Permission{ReadAgent, RunSessions, DecideSessions, WriteAgent, DeleteAgent, ShareAgent, GateAgent}
 	return slices.DeleteFunc(all, func(p Permission) bool { return !r.Grants(p) })
 }
 

@@ -63,6 +63,9 @@ func (k *Kit) Save(tx *db.Tx) error {
 
 // Delete takes only a kit without links.
 func (k Kit) Delete(tx *db.Tx) error {
+	if err := tx.Lock("kits", k.ID); err != nil {
+		return err
+	}
 	linked, err := k.Linked(tx)
 	if err != nil || len(linked) > 0 {
 		return cmp.Or[error](err, problem.Conflict("kit.linked", "The kit %s is linked to %s. Unlink it first.", k.Slug, Describe(linked)))

@@ -19,6 +19,7 @@ type Problem struct {
 	Detail string `json:"detail"`
 	// Errors never repeat a value, which could be a secret.
 	Errors     []diag.Diagnostic `json:"errors,omitempty" doc:"Each thing that is wrong with the input, and where."`
+	Candidate  string            `json:"candidate,omitempty" doc:"With gate.blocked, the id of what is held."`
 	RetryAfter time.Duration     `json:"-"`
 }
 

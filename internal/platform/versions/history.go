@@ -23,22 +23,25 @@ const shortestCommit = 7
 
 // A Version is a published commit. The newest is the current one.
 type Version struct {
-	Number      int64    `json:"number" doc:"Counts from 1 in each environment."`
-	Commit      git.Hash `json:"commit"`
-	Kind        string   `json:"kind" enum:"publish,promote,restore"`
-	Description string   `json:"description"`
-	Author      string   `json:"author" doc:"An e-mail address."`
-	AuthorName  string   `json:"authorName"`
-	Source      string   `json:"source,omitempty" doc:"The name of the environment that was promoted, or the commit that was restored."`
-	SourceID    string   `json:"-"`
-	CreatedAt   db.Time  `json:"createdAt"`
-	Current     bool     `json:"current"`
+	Number       int64    `json:"number" doc:"Counts from 1 in each environment."`
+	Commit       git.Hash `json:"commit"`
+	Kind         string   `json:"kind" enum:"publish,promote,restore"`
+	Description  string   `json:"description"`
+	Author       string   `json:"author" doc:"An e-mail address."`
+	AuthorName   string   `json:"authorName"`
+	Source       string   `json:"source,omitempty" doc:"The name of the environment that was promoted, or the commit that was restored."`
+	SourceID     string   `json:"-"`
+	CreatedAt    db.Time  `json:"createdAt"`
+	Current      bool     `json:"current"`
+	ApprovedBy   string   `json:"approvedBy,omitempty" doc:"Who approved its widening at an enforced gate: e-mail addresses, with commas between."`
+	OverriddenBy string   `json:"overriddenBy,omitempty" doc:"The administrator who let it through the gate."`
+	Override     string   `json:"override,omitempty" doc:"Their reason."`
 }
 
 const (
 	newestNumber   = "(SELECT COALESCE(MAX(number), 0) FROM versions WHERE environment_id = $1)"
 	selectVersions = "SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at, number = " + newestNumber +
-		" FROM versions WHERE environment_id = $1"
+		", approved_by, overridden_by, override FROM versions WHERE environment_id = $1"
 )
 
 // A History is an environment's versions.
@@ -50,9 +53,9 @@ type History struct {
 // Add makes v the current version.
 func (h History) Add(v Version) (_ Version, err error) {
 	v.CreatedAt, v.Current = h.Tx.Now, true
-	v.Number, err = db.Get[int64](h.Tx, `INSERT INTO versions (environment_id, number, commit_id, kind, description, author, author_name, source, source_id, created_at)
-		VALUES ($1, `+newestNumber+` + 1, $2, $3, $4, $5, $6, $7, $8, $9) RETURNING number`,
-		h.EnvironmentID, v.Commit, v.Kind, v.Description, v.Author, v.AuthorName, v.Source, v.SourceID, v.CreatedAt)
+	v.Number, err = db.Get[int64](h.Tx, `INSERT INTO versions (environment_id, number, commit_id, kind, description, author, author_name, source, source_id, created_at, approved_by, overridden_by, override)
+		VALUES ($1, `+newestNumber+` + 1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING number`,
+		h.EnvironmentID, v.Commit, v.Kind, v.Description, v.Author, v.AuthorName, v.Source, v.SourceID, v.CreatedAt, v.ApprovedBy, v.OverriddenBy, v.Override)
 	return v, err
 }
 
@@ -64,6 +67,12 @@ func (h History) Before(number int64) (Version, bool, error) {
 // Current finds none in an environment that was never published.
 func (h History) Current() (Version, bool, error) {
 	return db.Maybe[Version](h.Tx, selectVersions+" AND number = "+newestNumber, h.EnvironmentID)
+}
+
+// AuthorsSincePromote lists who made the versions that another environment has not had from this one.
+func (h History) AuthorsSincePromote(into string) ([]string, error) {
+	return db.All[string](h.Tx, `SELECT DISTINCT author FROM versions WHERE environment_id = $1 AND (number = `+newestNumber+` OR number > 1 AND
+		created_at > (SELECT COALESCE(MAX(created_at), 0) FROM versions WHERE environment_id = $2 AND source_id = $1)) ORDER BY author`, h.EnvironmentID, into)
 }
 
 // List gives the newest first.

@@ -64,12 +64,16 @@ func (r *Repository) CheckNewBranch(name string) error {
 	return err
 }
 
-// SetHead stores what the commit needs, and points the branch at it.
-func (r *Repository) SetHead(branch string, head git.Hash) error {
-	err := r.Unsaved(head, func(h git.Hash, o git.Object) error {
+// Store saves what a commit needs.
+func (r *Repository) Store(commit git.Hash) error {
+	return r.Unsaved(commit, func(h git.Hash, o git.Object) error {
 		return r.tx.Exec("INSERT INTO git_objects (agent_id, hash, kind, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", r.agentID, h, int(o.Kind), o.Data)
 	})
-	if err != nil {
+}
+
+// SetHead stores the commit, and points the branch at it.
+func (r *Repository) SetHead(branch string, head git.Hash) error {
+	if err := r.Store(head); err != nil {
 		return err
 	}
 	return r.tx.Exec(`INSERT INTO branches (agent_id, name, head) VALUES ($1, $2, $3)

@@ -153,3 +153,56 @@ CREATE INDEX tenant_tokens_by_key ON tenant_tokens (api_key_id);
 
 ALTER TABLE sessions ADD COLUMN tenant TEXT NOT NULL DEFAULT '';
 CREATE INDEX sessions_by_tenant ON sessions (environment_id, tenant, id) WHERE tenant <> '';
+
+CREATE TABLE gates (
+  environment_id TEXT PRIMARY KEY REFERENCES environments ON DELETE CASCADE,
+  settings BLOB NOT NULL
+);
+
+-- Who has changed a draft since it last equalled a version.
+CREATE TABLE draft_editors (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  email TEXT NOT NULL,
+  PRIMARY KEY (environment_id, email)
+);
+
+-- The id is a hash of the environment, its tree and kit as they were, and the two that are proposed.
+CREATE TABLE candidates (
+  id TEXT PRIMARY KEY,
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  base_tree TEXT NOT NULL,
+  base_kit_id TEXT NOT NULL,
+  tree TEXT NOT NULL,
+  kit_id TEXT NOT NULL,
+  way TEXT NOT NULL,
+  source TEXT NOT NULL,
+  commit_id TEXT NOT NULL,
+  authors BLOB NOT NULL,
+  created_at BIGINT NOT NULL
+);
+CREATE INDEX candidates_by_base ON candidates (environment_id, base_tree);
+
+-- An override is a signature with a reason.
+CREATE TABLE candidate_signatures (
+  candidate_id TEXT NOT NULL REFERENCES candidates ON DELETE CASCADE,
+  email TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  at BIGINT NOT NULL,
+  PRIMARY KEY (candidate_id, email, reason)
+);
+
+ALTER TABLE evaluations ADD COLUMN candidate_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE evaluations ADD COLUMN kind TEXT NOT NULL DEFAULT 'cases';
+CREATE INDEX evaluations_by_candidate ON evaluations (candidate_id) WHERE candidate_id <> '';
+
+ALTER TABLE versions ADD COLUMN approved_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE versions ADD COLUMN overridden_by TEXT NOT NULL DEFAULT '';
+ALTER TABLE versions ADD COLUMN override TEXT NOT NULL DEFAULT '';
+
+-- The tools that an MCP connection last listed, for rehearsals, which ask no server.
+CREATE TABLE listed_tools (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  connection TEXT NOT NULL,
+  tools BLOB NOT NULL,
+  PRIMARY KEY (environment_id, connection)
+);

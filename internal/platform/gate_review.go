@@ -1,0 +1,200 @@
+package platform
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
+	"github.com/archmax/archmax/internal/platform/kits"
+	"github.com/archmax/archmax/internal/platform/rehearsal"
+	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/release"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// The statuses of a check.
+const (
+	checkPassed  = "passed"
+	checkFailed  = "failed"
+	checkRunning = "running"
+	checkPending = "pending"
+	checkSkipped = "skipped"
+)
+
+// A CheckResult is one line of a Review.
+type CheckResult struct {
+	Name     string `json:"name" enum:"validation,invariants,cases,rehearsal,approval"`
+	Status   string `json:"status" enum:"passed,failed,running,pending,skipped" doc:"A pending one has not been run, or not approved. A skipped one has nothing to check."`
+	Required bool   `json:"required" doc:"The gate has it among its checks."`
+	Detail   string `json:"detail"`
+}
+
+func (c CheckResult) holds() bool {
+	return c.Required && c.Status != checkPassed && c.Status != checkSkipped
+}
+
+// A CandidateSummary is a release that someone has proposed.
+type CandidateSummary struct {
+	ID          string   `json:"id" doc:"It changes with any edit, which voids the results and the approvals."`
+	Environment string   `json:"environment" doc:"The one that it would go into."`
+	Way         string   `json:"way" enum:"publish,promote,push,branch,kit"`
+	Source      string   `json:"source,omitempty" doc:"The environment, the branch or the kit that it comes from."`
+	Commit      git.Hash `json:"commit,omitzero" doc:"Set once it is stored. The environment's files can be read at it."`
+	Authors     []string `json:"authors" nullable:"false" doc:"Each one's work needs another's approval."`
+	CreatedAt   db.Time  `json:"createdAt,omitzero"`
+}
+
+func (s *site) summarize(c gates.Candidate) CandidateSummary {
+	return CandidateSummary{c.ID(), s.Name, c.Way, c.Source, c.Commit, c.Authors.V, c.CreatedAt}
+}
+
+// A Review is all that is known of a candidate.
+type Review struct {
+	CandidateSummary
+	Gate        gates.Gate             `json:"gate"`
+	Checks      []CheckResult          `json:"checks" nullable:"false"`
+	Passes      bool                   `json:"passes" doc:"Every required check has passed, or has nothing to check."`
+	Blocked     bool                   `json:"blocked" doc:"The gate is enforced, and it neither passes nor is overridden."`
+	Permissions release.PermissionDiff `json:"permissions"`
+	Changes     []versions.Change      `json:"changes" nullable:"false"`
+	Diagnostics []diag.Diagnostic      `json:"diagnostics" nullable:"false"`
+	Proofs      []release.Proof        `json:"proofs" nullable:"false"`
+	Cases       []EvaluationDetail     `json:"cases" nullable:"false"`
+	Rehearsal   []rehearsal.Rehearsed  `json:"rehearsal" nullable:"false"`
+	gates.Signatures
+}
+
+// review works out the quick checks anew, since Storage and the gate are no part of a candidate.
+func (p *proposal) review(diffs bool) (r Review, err error) {
+	if p.candidate, err = p.candidate.Known(p.tx); err != nil {
+		return r, err
+	}
+	r.CandidateSummary = p.summarize(p.candidate)
+	for _, step := range []func() error{
+		func() (err error) { r.Gate, err = gates.Of(p.tx, p.ID); return err },
+		func() (err error) { r.Signatures, err = p.candidate.Signatures(p.tx); return err },
+		func() (err error) { r.Permissions, err = p.permissions(); return err },
+		func() (err error) { r.Changes, err = p.files.Since(p.candidate.Base.Tree); return err },
+		func() error { return p.checkValidation(&r) }, func() error { return p.checkInvariants(&r) },
+		func() error { return p.checkCases(&r) }, func() error { return p.checkRehearsal(&r) },
+	} {
+		if err := step(); err != nil {
+			return r, err
+		}
+	}
+	p.checkApproval(&r)
+	r.Passes = !slices.ContainsFunc(r.Checks, CheckResult.holds)
+	if r.Blocked = r.Gate.Enforced() && !r.Passes && r.Override == nil; diffs {
+		err = p.files.AddDiffs(r.Changes, p.candidate.Base.Tree)
+	}
+	return r, err
+}
+
+func (r *Review) note(check, status, format string, args ...any) {
+	r.Checks = append(r.Checks, CheckResult{check, status, r.Gate.Asks(check), fmt.Sprintf(format, args...)})
+}
+
+func (p *proposal) before() versions.Snapshot {
+	return versions.Snapshot{Repo: p.files.Repo, Tree: p.candidate.Base.Tree}
+}
+
+// permissions are remembered, since every turn of a testing session under an enforced gate asks.
+func (p *proposal) permissions() (diff release.PermissionDiff, err error) {
+	c, cache := p.candidate, p.caller.p.permissions
+	if known, ok := cache.Get(c.ID()); ok {
+		return known, nil
+	}
+	if diff, err = release.Compare(p.before().FS(), p.files.FS(), release.Host{}); errors.Is(err, release.ErrTooLarge) {
+		diff.Changes, err = []release.PermissionChange{{Kind: "workflow", Direction: release.Widened, Message: "It cannot be compared: " + err.Error() + "."}}, nil
+	}
+	if c.Content.KitID != c.Base.KitID && err == nil {
+		change := release.PermissionChange{Kind: "connection", Direction: release.Widened, Message: "The kit is unlinked, and the environment's own terminal may take its place."}
+		if c.Content.KitID != "" {
+			var kit kits.Kit
+			kit, err = kits.ByID(p.tx, c.Content.KitID)
+			change.Message = "The kit " + kit.Slug + " is linked, with its tools, knowledge, variables and sandbox."
+		} else if own, failed := (sandboxes.Owner{EnvironmentID: p.ID}).Sandbox(p.tx); failed == nil && own.ID == "" {
+			return release.PermissionDiff{Changes: []release.PermissionChange{{Kind: "connection", Direction: release.Narrowed, Message: "The kit is unlinked."}}}, nil
+		}
+		diff.Changes = append(diff.Changes, change)
+	}
+	diff.Widens = slices.ContainsFunc(diff.Changes, func(c release.PermissionChange) bool { return c.Direction == release.Widened })
+	if err == nil {
+		cache.Add(c.ID(), diff)
+	}
+	return diff, err
+}
+
+func (p *proposal) checkValidation(r *Review) error {
+	l, err := p.layoutWith(p.files, p.candidate.Content.KitID != "")
+	slugs, failed := workflow.List(p.files.FS())
+	if err = cmp.Or(err, failed); err == nil {
+		r.Diagnostics, err = p.caller.p.validate(p.files, l, slugs)
+	}
+	if i := slices.IndexFunc(r.Diagnostics, isError); i >= 0 {
+		r.note(gates.Validation, checkFailed, "Validation fails, first at %s: %s", r.Diagnostics[i].Place(), r.Diagnostics[i].Message)
+	} else {
+		r.note(gates.Validation, checkPassed, "Every workflow is valid.")
+	}
+	return err
+}
+
+func (p *proposal) checkInvariants(r *Review) error {
+	var current fs.FS
+	if r.Gate.Enforced() {
+		current = p.before().FS()
+	}
+	proofs, err := release.VerifyAll(p.files.FS(), current, release.Host{})
+	r.Proofs = append([]release.Proof{}, proofs...)
+	if errors.Is(err, release.ErrTooLarge) {
+		r.note(gates.Invariants, checkFailed, "The invariants cannot be proved: %v.", err)
+		return nil
+	}
+	rules := 0
+	for _, proof := range proofs {
+		if rules += len(proof.Invariants); proof.Holds {
+			continue
+		}
+		if i := slices.IndexFunc(proof.Invariants, func(f release.InvariantFinding) bool { return !f.Holds }); i >= 0 {
+			r.note(gates.Invariants, checkFailed, "%s breaks the invariant “%s”, by %s.", proof.Workflow, proof.Invariants[i].Text, proof.Invariants[i].Counterexample.Text)
+		} else {
+			r.note(gates.Invariants, checkFailed, "%s does not load, so its invariants cannot be proved.", proof.Workflow)
+		}
+		return err
+	}
+	if rules == 0 {
+		r.note(gates.Invariants, checkSkipped, "No workflow has invariants.")
+	} else {
+		r.note(gates.Invariants, checkPassed, "Every path keeps the %s.", english.Plural(rules, "invariant", ""))
+	}
+	return err
+}
+
+func (p *proposal) checkApproval(r *Review) {
+	switch {
+	case !r.Permissions.Widens:
+		r.note(gates.Approval, checkSkipped, "It widens nothing.")
+	case p.candidate.Approved(r.Signatures):
+		r.note(gates.Approval, checkPassed, "Its widening is approved by %s.", signers(r.Approvals))
+	default:
+		r.note(gates.Approval, checkPending, "It widens what the agent may do, and needs the approval of a second member.")
+	}
+}
+
+func signers(all []gates.Signature) string {
+	var emails []string
+	for _, s := range all {
+		emails = append(emails, s.By)
+	}
+	return strings.Join(emails, ", ")
+}

@@ -1,0 +1,118 @@
+// Package rehearsal answers a candidate's outside calls from what a production session
+// got, and sets the two runs side by side.
+package rehearsal
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// An Effect is a call of an outside tool, or a change to a file in a mount.
+type Effect struct {
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args" doc:"Of a file tool, only the paths."`
+}
+
+func (e Effect) key() string { return e.Tool + string(value.JSON(e.Args)) }
+
+type answer struct {
+	text   string
+	failed bool
+	// partial means that only its start is on record.
+	partial bool
+}
+
+// A Record is what a session and its children did to the outside. It is safe for concurrent use.
+type Record struct {
+	// Outside tells the tools that a rehearsal must not run, and Mounts names the folders that outlast a session.
+	Outside func(tool string) bool
+	Mounts  []string
+	// Whole finds a result that its event has only the start of. It may be nil.
+	Whole func(sessionID, callID string) (string, bool)
+
+	mu      sync.Mutex
+	effects []Effect
+	// pending has the calls without a result, by session and id.
+	pending     map[[2]string]Effect
+	answers     map[string][]answer
+	divergences []string
+}
+
+// Note takes each event of the session, in order.
+func (r *Record) Note(e engine.Event) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.pending == nil {
+		r.pending, r.answers = map[[2]string]Effect{}, map[string][]answer{}
+	}
+	id := [2]string{e.SessionID, e.CallID}
+	switch called, known := r.pending[id]; {
+	case e.Type == engine.EventToolCalled:
+		if effect, is := r.effectOf(e); is {
+			r.effects, r.pending[id] = append(r.effects, effect), effect
+		}
+	case e.Type == engine.EventToolResult && known:
+		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated}
+		if got.partial && r.Whole != nil {
+			if text, found := r.Whole(e.SessionID, e.CallID); found {
+				got.text, got.partial = text, false
+			}
+		}
+		r.answers[called.key()] = append(r.answers[called.key()], got)
+		delete(r.pending, id)
+	}
+}
+
+func (r *Record) effectOf(e engine.Event) (Effect, bool) {
+	effect := Effect{e.Tool, map[string]any{}}
+	if r.Outside(e.Tool) {
+		maps.Copy(effect.Args, e.Args)
+		return effect, true
+	}
+	for _, arg := range policy.Builtin(e.Tool).Paths {
+		written, _ := e.Args[arg.Name].(string)
+		path, _ := policy.Canonical(written)
+		if arg.Access.Changes() && slices.ContainsFunc(r.Mounts, func(mount string) bool { return policy.Within(path, mount) }) {
+			effect.Args[arg.Name] = path
+		}
+	}
+	return effect, len(effect.Args) > 0
+}
+
+// Answer gives what the same call got, once for each time that it was made.
+func (r *Record) Answer(tool string, arguments []byte) (string, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	args, _ := value.Object(arguments) // the engine wrote them
+	call := Effect{tool, map[string]any{}}
+	maps.Copy(call.Args, args)
+	left := r.answers[call.key()]
+	if len(left) == 0 {
+		r.divergences = append(r.divergences, "The record lacks "+call.String()+".")
+		return "", errors.New("this is a rehearsal, and the recorded session made no such call")
+	}
+	if r.answers[call.key()] = left[1:]; left[0].partial {
+		r.divergences = append(r.divergences, "The record has only the first 4 KiB of what a script got from "+call.String()+".")
+	}
+	if left[0].failed {
+		return "", errors.New(strings.TrimPrefix(left[0].text, "Error: "))
+	}
+	return left[0].text, nil
+}
+
+func (e Effect) String() string { return fmt.Sprintf("%s %.300s", e.Tool, value.JSON(e.Args)) }
+
+// Diverge notes another way in which the candidate left the record.
+func (r *Record) Diverge(how string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.divergences = append(r.divergences, how)
+}
