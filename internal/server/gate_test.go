@@ -147,7 +147,7 @@ func TestCasesRunOnTheExactCandidate(t *testing.T) {
 
 	owner.save(mainEnv, "AGENTS.md", "Speak French.")
 	candidate := owner.held(publish)
-	owner.want(200, "POST "+candidate+"/run?wait=true").is("checks.2.status+detail", "failed:1 of 1 case failed.").has("Bonjour")
+	owner.want(200, "POST "+candidate+"/run?wait=true").is("checks.2.status+detail", "failed:1 of 1 case failed.").has("greets.test.yaml")
 	owner.held(publish)
 	owner.refused(409, "evaluation.check", "DELETE "+mainEnv+"/evaluations/"+owner.get(candidate).text("cases.0.id"))
 	owner.want(204, "DELETE "+mainEnv+"/files/"+caseFile)
