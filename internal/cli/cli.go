@@ -48,7 +48,7 @@ func (a *app) commands() []*cobra.Command {
 		a.agentCommand(), a.envCommand(), a.fileCommand(), a.profileCommand(),
 		a.connectionCommand(), a.credentialCommand(), a.storageCommand(), a.mountCommand(),
 		a.gateCommand(), a.kitCommand(), a.sandboxCommand(),
-		a.sessionCommand(), a.triggerCommand(), a.evaluationCommand(), a.spendCommand(),
+		a.sessionCommand(), a.decisionCommand(), a.triggerCommand(), a.evaluationCommand(), a.spendCommand(),
 		a.accountCommand(), a.orgCommand(), a.memberCommand(), a.groupCommand(), a.keyCommand(), a.projectCommand(), a.auditCommand(),
 		a.apiCommand(), a.versionCommand(), a.completionCommand(),
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
@@ -40,29 +41,46 @@ func (r *remote) showRemoteOutcome(o remoteOutcome) {
 	case o.Pending.Seq == 0:
 		r.err.hang(row{yellow("◇ ")}, plain(o.SessionID+" waits: "+o.Pending.Reason))
 	default:
-		r.offerRemoteDecision(o.SessionID, &o.Pending.Decision)
+		r.offerRemoteDecision(o.SessionID, &o.Pending.Decision, nil)
+		r.offerChoices(o.SessionID, &o.Pending.Decision)
 	}
 }
 
-func (r *remote) offerRemoteDecision(id string, decision *session.Decision) {
-	command := func(verb string, last string) string {
-		return program() + " session " + verb + " " + shellQuote(r.target.String()) + " " + shellQuote(id) + " " + shellQuote(last)
-	}
+func (r *remote) commandOn(verb, id string) string {
+	return program() + " " + verb + " " + shellQuote(r.target.String()) + " " + shellQuote(id)
+}
+
+// offerRemoteDecision takes what became of the evidence, if that is known.
+func (r *remote) offerRemoteDecision(id string, decision *session.Decision, evidence []decisions.Evidence) {
 	r.err.hang(row{yellow("◆ ")}, bold(cmp.Or(decision.Title, decision.State)), plain(" awaits a decision"))
 	r.err.hang(indent, plain(strings.TrimSpace(decision.Instructions)))
-	for _, path := range decision.Evidence {
-		offer(r.err, "Read the evidence", command("get", path))
+	if len(decision.Approvers) > 0 {
+		r.err.hang(indent, dim("Approvers: "), plain(oneLine(strings.Join(decision.Approvers, ", "))))
 	}
+	for i, path := range decision.Evidence {
+		if i < len(evidence) && evidence[i].Reason != "" {
+			r.warn(path + ": " + evidence[i].Reason)
+		} else {
+			offer(r.err, "Read the evidence", fmt.Sprint(r.commandOn("decision evidence", id), " ", decision.Seq, " ", shellQuote(path)))
+		}
+	}
+}
+
+// offerChoices names the seq, so that a command from the shell's history decides nothing later.
+func (r *remote) offerChoices(id string, decision *session.Decision) {
 	for _, edge := range choices(decision) {
-		offer(r.err, cmp.Or(oneLine(edge.Description), edge.To), command("decide", edge.To))
+		offer(r.err, cmp.Or(oneLine(edge.Description), edge.To), fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", shellQuote(edge.To)))
 	}
 }
 
 func showRemoteSession(r *remote) error {
 	var answer map[string]any
 	var s struct {
-		Messages []session.Message
-		Decision *session.Decision
+		Messages  []session.Message
+		Decision  *session.Decision
+		Evidence  []decisions.Evidence
+		Receipts  []decisions.Attestation
+		MayDecide bool
 	}
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
@@ -80,11 +98,20 @@ func showRemoteSession(r *remote) error {
 		}
 	}
 	r.out.gap()
-	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash"} {
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide"} {
 		delete(answer, key)
 	}
-	if r.show(answer); s.Decision != nil {
-		r.offerRemoteDecision(r.args["session"], s.Decision)
+	r.show(answer)
+	for _, p := range s.Receipts {
+		r.out.line(dim(fmt.Sprintf("decision %d  ", p.Seq)), plain(oneLine(p.Member+" chose "+p.To+" at "+p.State)), aside(p.Status))
+	}
+	if s.Decision == nil {
+		return nil
+	}
+	if r.offerRemoteDecision(r.args["session"], s.Decision, s.Evidence); s.MayDecide {
+		r.offerChoices(r.args["session"], s.Decision)
+	} else {
+		r.err.line(dim("This is not for you to decide."))
 	}
 	return nil
 }

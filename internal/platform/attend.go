@@ -41,7 +41,10 @@ func (p *Platform) attend(ctx context.Context, sessionID string) {
 	}
 	defer lease.Abandon(sessions.ErrLost)
 	row, released := lease.Row, false
-	if !row.Busy() {
+	if row.Status == session.AwaitingDecision {
+		err = (&run{p: p, lease: lease}).presentEarlier()
+	}
+	if err == nil && !row.Busy() {
 		released, err = lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) { return p.goOn(tx, current, &row) })
 	}
 	for err == nil && !released {
@@ -83,6 +86,11 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 	}
 	lease.Begin(firing)
 	r := &run{p: p, lease: lease, number: firing.Number}
+	if refusal, err := r.admitQueued(ctx, *row, firing); err != nil {
+		return false, err
+	} else if refusal != nil {
+		return r.settle(row, firing, refusal)
+	}
 	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, runKey{}, r))
 	defer r.cancel()
 	leave := p.runs.enter(r)
@@ -101,7 +109,7 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 			})
 		}
 	}
-	return r.settle(row, refusal, firing.Actor == timerTrigger)
+	return r.settle(row, firing, refusal)
 }
 
 const codeUnavailable = "session.unavailable"
@@ -138,7 +146,8 @@ func (r *run) tell(kind engine.EventType, fields map[string]any) {
 // EventSettled follows the last event of each firing.
 const EventSettled engine.EventType = "firing-settled"
 
-func (r *run) settle(row *sessions.Row, refusal *problem.Problem, wasTimer bool) (released bool, err error) {
+func (r *run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Problem) (released bool, err error) {
+	wasTimer := f.Actor == timerTrigger
 	s, err := r.lease.Session()
 	if err != nil {
 		return false, err
@@ -158,10 +167,17 @@ func (r *run) settle(row *sessions.Row, refusal *problem.Problem, wasTimer bool)
 		}
 		s.Apply(session.Entry{End: &end})
 	}
+	evidence, err := r.freeze(s, false)
+	if err != nil {
+		return false, err
+	}
 	settled["status"] = s.Status
 	r.tell(EventSettled, settled)
 	return r.lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
 		if err := r.lease.Settle(tx, current, s, refused, wasTimer); err != nil {
+			return false, err
+		}
+		if err := cmp.Or(conclude(tx, *current, f, refusal), r.p.present(tx, *current, s, evidence)); err != nil {
 			return false, err
 		}
 		if current.Deferred && (refusal == nil || !wasTimer) {

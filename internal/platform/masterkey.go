@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/platform/credentials"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/variables"
 	"github.com/archmax/archmax/internal/platform/vault"
 	"github.com/archmax/archmax/internal/textfile"
@@ -109,7 +110,7 @@ func (p *Platform) RotateKey(ctx context.Context, newKey string) (file string, e
 				return err
 			}
 		}
-		return errors.Join(credentials.Reseal(tx, p.vault, next), variables.Reseal(tx, p.vault, next), next.Replace(tx))
+		return errors.Join(credentials.Reseal(tx, p.vault, next), variables.Reseal(tx, p.vault, next), decisions.Reseal(tx, p.vault, next), next.Replace(tx))
 	})
 	if err != nil {
 		return "", err

@@ -111,6 +111,9 @@ func (rs *runs) relay(environmentID string, event engine.Event) {
 			event.Seq = number
 			return event
 		})
+		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
+			r.freezeShared()
+		}
 	}
 }
 
@@ -163,6 +166,7 @@ func (p *Platform) StartSessions(ctx context.Context) (wait func(), err error) {
 	tickers.Go(func() { p.every(life, beatEvery, "the heartbeat", p.node.Beat) })
 	tickers.Go(func() { p.every(life, sweepEvery, "the sweep", p.Sweep) })
 	tickers.Go(func() { p.every(ctx, sweepEvery, "the schedules", p.FireSchedules) })
+	tickers.Go(func() { p.sendAnnouncements(ctx) })
 	return func() {
 		<-ctx.Done()
 		patience := time.AfterFunc(handOverTime, func() {

@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
@@ -25,39 +26,48 @@ type SessionSummary struct {
 	CreatedAt db.Time  `json:"createdAt"`
 	Queued    int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
 	TenantID  string   `json:"tenantId,omitempty"`
+	MayDecide bool     `json:"mayDecide" doc:"A decision is pending, and you have the role for it and are among its approvers."`
 }
 
-func viewOf(row sessions.Row) SessionSummary {
-	var summary session.Summary
+func settledSummary(row sessions.Row) (summary session.Summary) {
 	_ = value.Unmarshal(row.Summary, &summary) // we wrote it
-	return view(row, summary)
+	return summary
 }
 
-func view(row sessions.Row, s session.Summary) SessionSummary {
+// view takes the reader as one who decides, or nil.
+func view(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
 	if row.Busy() {
 		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage}
 	}
 	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
 	s.Resumable = false // the server resumes by itself what can be
-	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled, row.Tenant}
+	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled, row.Tenant, mayDecide(reader, s.Decision)}
 }
 
 // Sessions lists the newest first.
 func (e *EnvironmentScope) Sessions(ctx context.Context, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
 	f.Tenant = cmp.Or(e.agent.caller.tenancy.TenantID, f.Tenant)
-	rows, err := reading(ctx, e, func(s *site) (db.Page[sessions.Row], error) { return sessions.List(s.tx, s.ID, f, at) })
-	page := db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
-	for i, row := range rows.Items {
-		page.Items[i] = viewOf(row)
-	}
-	return page, err
+	return reading(ctx, e, func(s *site) (page db.Page[SessionSummary], err error) {
+		reader, err := s.decider(s.caller.Email)
+		if err != nil {
+			return page, err
+		}
+		rows, err := sessions.List(s.tx, s.ID, f, at)
+		page = db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
+		for i, row := range rows.Items {
+			page.Items[i] = view(row, settledSummary(row), reader)
+		}
+		return page, err
+	})
 }
 
 // A SessionDetail has the transcript too.
 type SessionDetail struct {
 	SessionSummary
-	Messages   []session.Message `json:"messages" nullable:"false"`
-	AuditTrail []session.Step    `json:"auditTrail" nullable:"false"`
+	Messages   []session.Message       `json:"messages" nullable:"false"`
+	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
+	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
+	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
 }
 
 // findSession takes a child's id too, and gives what that adds to the root's.
@@ -84,8 +94,24 @@ func (e *EnvironmentScope) Session(ctx context.Context, id string) (SessionDetai
 		if journal != "" {
 			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
 		}
-		return SessionDetail{view(row, folded.Summary()), append([]session.Message{}, folded.Messages...), append([]session.Step{}, folded.Trail...)}, nil
+		detail = SessionDetail{SessionSummary: view(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
+		if journal == "" && folded.Decisions > 0 && s.caller.tenancy.TenantID == "" {
+			err = s.addDecisions(&detail, row)
+		}
+		return detail, err
 	})
+}
+
+func (s *site) addDecisions(detail *SessionDetail, row sessions.Row) (err error) {
+	q := detail.Decision
+	if detail.Receipts, err = decisions.ReceiptsOf(s.tx, row.ID); err != nil || q == nil {
+		return err
+	}
+	reader, err := s.decider(s.caller.Email)
+	if detail.MayDecide = mayDecide(reader, q); err == nil {
+		detail.Evidence, err = decisions.Ref{SessionID: row.ID, Seq: q.Seq}.Evidence(s.tx, q.Evidence)
+	}
+	return err
 }
 
 func (e *EnvironmentScope) sessionFiles(ctx context.Context, id string) (sessions.Files, error) {
@@ -105,7 +131,7 @@ func (e *EnvironmentScope) SessionFiles(ctx context.Context, id string, at db.Cu
 	return pageOfFiles(at, found), err
 }
 
-// OpenSessionFile reads one, such as a decision's evidence.
+// OpenSessionFile reads one as it is now.
 func (e *EnvironmentScope) OpenSessionFile(ctx context.Context, id, path string) (d Download, err error) {
 	folder, err := e.sessionFiles(ctx, id)
 	if err == nil {

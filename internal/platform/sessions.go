@@ -6,7 +6,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
@@ -48,29 +47,6 @@ func (e Envelope) keyIn(row sessions.Row, act string) string {
 
 func notWaiting(row sessions.Row, what string) error {
 	return problem.Conflict("session.refused", "The session %s is not waiting for %s: it is %s.", row.Name, what, strings.ReplaceAll(string(row.Status), "_", " "))
-}
-
-// A Choice is a person's answer at a human state.
-type Choice struct {
-	To      string `json:"to"`
-	Comment string `json:"comment,omitempty" maxLength:"100000"`
-	Seq     int    `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
-}
-
-// Decide is accepted or refused at once, and never waits behind another firing.
-func (e *EnvironmentScope) Decide(ctx context.Context, name string, choice Choice, with Envelope) (Receipt, error) {
-	in := input{To: choice.To, Comment: choice.Comment}
-	return e.resume(ctx, name, sessions.Decide, &in, with, func(s *site, row sessions.Row) error {
-		if row.Status != session.AwaitingDecision {
-			return notWaiting(row, "a decision")
-		}
-		pending := viewOf(row).Decision
-		if err := engine.CheckChoice(pending, engine.Choice(choice)); err != nil {
-			return problem.Conflict("session.refused", "%s.", capitalized(err))
-		}
-		in.Seq = pending.Seq
-		return s.record("session.decide", row.Name+" to "+choice.To)
-	})
 }
 
 // A Remark is a message to a session that awaits a decision.
@@ -131,7 +107,7 @@ func (e *EnvironmentScope) DeleteSession(ctx context.Context, name string) error
 	return err
 }
 
-// Replay gives a new testing session the firings that a session took.
+// Replay gives a new testing session the firings that a session took. Its decisions are the caller's own.
 func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelope) (Receipt, error) {
 	return e.onSession(ctx, name, func(s *site, original *sessions.Row) (receipt Receipt, err error) {
 		key := with.keyIn(*original, "replay")
@@ -150,15 +126,26 @@ func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelop
 			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || len(f.Refusal) == 0)
 		})
 		for i := 0; i < len(firings) && err == nil; i++ {
-			var in input
-			if err = value.Unmarshal(firings[i].Input, &in); err == nil {
-				// The receipt, and so the key, is the last one's.
-				receipt, err = enqueue(s.tx, &row, sessions.Firing{Kind: firings[i].Kind, Actor: s.caller.Email}, in, map[bool]string{true: key}[i == len(firings)-1])
-			}
+			// The receipt, and so the key, is the last one's.
+			receipt, err = s.enqueueAgain(&row, firings[i], original.Name, map[bool]string{true: key}[i == len(firings)-1])
 		}
 		if err == nil && receipt.Firing == 0 {
 			err = problem.Conflict("session.refused", "The session %s took no firing that can be replayed.", name)
 		}
 		return receipt, err
 	})
+}
+
+func (s *site) enqueueAgain(row *sessions.Row, f sessions.Firing, original, key string) (Receipt, error) {
+	var in input
+	if err := value.Unmarshal(f.Input, &in); err != nil {
+		return Receipt{}, err
+	}
+	again := sessions.Firing{Kind: f.Kind, Actor: s.caller.Email}
+	if f.Kind != sessions.Decide {
+		return enqueue(s.tx, row, again, in, key)
+	}
+	again.Input = value.JSON(replayedChoice{in, s.caller.keyID, original})
+	err := row.Enqueue(s.tx, again, key)
+	return Receipt{row.Name, row.Firings, *row}, err
 }

@@ -72,5 +72,7 @@ func readFormat2(w *world) {
 		owner.get(env + "/sessions/" + id + "/files/memo.md").has("NF-2207")
 		owner.get(env + "/sessions/" + id + "/events?follow=false").has("PO-311")
 	}
+	owner.until("/inbox", "items.*.sessionId+mode", "parked:production")
+	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
 	owner.want(200, "POST "+env+"/sessions/parked/decide?wait=true", `{"to": "pay"}`).is("kind", "completed").has("The payment is ordered")
 }

@@ -38,7 +38,7 @@ func (s *Server) pageRoutes() { s.serveApp(web.Build()) }
 func (s *Server) serveApp(build fs.FS) {
 	s.index, _ = fs.ReadFile(build, "index.html")
 	for _, route := range []string{
-		"/{$}", SetupPath + "{token}", InvitePath + "{token}", "/agents", "/agents/", "/kits", "/kits/", "/settings", "/settings/",
+		"/{$}", SetupPath + "{token}", InvitePath + "{token}", "/agents", "/agents/", "/inbox", "/kits", "/kits/", "/settings", "/settings/",
 	} {
 		s.page("GET "+route, func(c *call) error {
 			c.sendPage(http.StatusOK, "")

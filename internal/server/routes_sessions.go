@@ -42,6 +42,7 @@ func (s *Server) sessionRoutes() {
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
 	s.evaluationRoutes()
+	s.decisionRoutes()
 	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
 		{"workflow", "query", "string", "A slug."}, {"mode", "query", "string", "testing or production."}, {"status", "query", "string", "Such as awaiting_decision."},
 		{"tenantId", "query", "string", "Only that tenant's."},

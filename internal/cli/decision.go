@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/value"
+)
+
+func (a *app) decisionCommand() *cobra.Command {
+	const webhook = "E/decision-webhook"
+	return family("decision", "See what waits for you, and who decided what", groupContent, a.verbs(
+		verb{use: "inbox", about: "List what waits for you in all agents, newest first", route: "GET /inbox", newest: 50, run: showInbox},
+		verb{use: "evidence <agent/env> <session> <seq> <path>", about: "Print a file as a decision showed it", route: "GET E/sessions/{session}/evidence/{seq}/{path}",
+			options: []option{toFile}, run: download},
+		verb{use: "receipts [agent/env]", about: "List who decided what, newest first; --json has the hashes", route: "GET E/receipts", newest: 50,
+			columns: "at member sessionId seq state to status commit", options: []option{{"session", "sessionId", aText, "Only those of the session with this `id`"}}},
+		verb{use: "webhook [agent/env]", about: "Show the webhook that announces decisions", route: "GET " + webhook, run: showWebhook},
+		verb{use: "hook <agent/env> <url>", about: "Set it, and print its secret if that is new", route: "PUT " + webhook, run: showWebhook, options: []option{
+			{"testing", "testing", aSwitch, "Announce those of testing sessions too"}, {"new-secret", "newSecret", aSwitch, "End the old secret"}}},
+		verb{use: "unhook <agent/env>", about: "Remove it", route: "DELETE " + webhook, says: "Decisions are no longer announced."},
+		verb{use: "announcements [agent/env]", about: "List what it was sent, with the last results", route: "GET " + webhook + "/announcements", newest: 50,
+			columns: "sessionId seq status attempts triedAt nextAt result"},
+	)...)
+}
+
+func showInbox(r *remote) error {
+	most, _ := r.cmd.Flags().GetInt("limit") // the verb has the flag
+	items, err := client.List[platform.Waiting](r.ctx, r.client, r.path, nil, most)
+	if err != nil || r.asJSON(map[string]any{"items": items}) {
+		return err
+	}
+	var rows []map[string]any
+	for _, w := range items {
+		rows = append(rows, map[string]any{
+			"agent/env": w.Agent + "/" + w.Environment, "sessionId": w.SessionID, "seq": strconv.Itoa(w.Decision.Seq), "mode": w.Mode,
+			"askedAt": w.Decision.CreatedAt.String(), "question": cmp.Or(w.Decision.Title, w.Decision.State), "title": brief(w.Title, briefColumns),
+		})
+	}
+	r.table(rows, strings.Fields("agent/env sessionId seq mode askedAt question title"))
+	if len(items) > 0 {
+		offer(r.err, "See the newest", program()+" session show "+shellQuote(items[0].Agent+"/"+items[0].Environment)+" "+shellQuote(items[0].SessionID))
+	}
+	if most > 0 && len(items) == most {
+		r.err.line(dim("There may be more: --limit 0 shows all."))
+	}
+	return nil
+}
+
+// showWebhook keeps standard output for the secret, if there is one.
+func showWebhook(r *remote) error {
+	var answer map[string]any
+	var w platform.SavedWebhook
+	if err := r.send(&answer); err != nil || r.asJSON(answer) {
+		return err
+	}
+	if err := value.Unmarshal(value.JSON(answer), &w); err != nil {
+		return err
+	}
+	switch {
+	case w.URL == "":
+		r.err.line(dim("There is none."))
+	case w.Secret != "":
+		r.err.line(dim("Give the receiver this secret. It is shown only once."))
+		r.out.line(plain(w.Secret))
+	case w.Gone:
+		r.warn("The receiver answered 410 Gone, so nothing is sent until the webhook is set again.")
+		fallthrough
+	default:
+		r.out.line(plain(w.URL), aside(map[bool]string{true: "production and testing", false: "production"}[w.Testing]))
+	}
+	return nil
+}

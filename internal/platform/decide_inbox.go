@@ -1,0 +1,121 @@
+package platform
+
+import (
+	"context"
+
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/decisions"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// present brings the inbox in line with a locked session that has been settled, and stores
+// a new decision's evidence and announcement. So nobody can decide before they are there.
+func (p *Platform) present(tx *db.Tx, row sessions.Row, s *session.Session, files []decisions.Evidence) error {
+	if s.Decisions == 0 || !attended(row) {
+		return nil
+	}
+	if s.Park == nil || s.Park.Decision == nil {
+		return decisions.Close(tx, row.ID)
+	}
+	q := s.Park.Decision
+	ref := decisions.Ref{SessionID: row.ID, Seq: q.Seq}
+	if err := ref.Keep(tx, row.OrganizationID, files); err != nil {
+		return err
+	}
+	if fresh, err := ref.Open(tx, row.OrganizationID, row.AgentID, q.Approvers); err != nil || !fresh {
+		return err
+	}
+	return p.announce(tx, row, q)
+}
+
+// presentEarlier is for a session that parked before the database had an inbox.
+func (r *run) presentEarlier() error {
+	s, err := r.lease.Session()
+	if err != nil {
+		return err
+	}
+	files, err := r.freeze(s, false)
+	if err == nil {
+		_, err = r.lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+			if current.Busy() { // settling that firing will do it
+				return false, nil
+			}
+			return false, r.p.present(tx, *current, s, files)
+		})
+	}
+	return err
+}
+
+// A Waiting is a decision that the caller may make.
+type Waiting struct {
+	Agent       string               `json:"agent" doc:"Its slug."`
+	AgentName   string               `json:"agentName"`
+	Environment string               `json:"environment"`
+	SessionID   string               `json:"sessionId"`
+	Title       string               `json:"title,omitempty" doc:"The session's."`
+	Workflow    string               `json:"workflow"`
+	Mode        string               `json:"mode" enum:"testing,production"`
+	TenantID    string               `json:"tenantId,omitempty"`
+	Decision    session.Decision     `json:"decision"`
+	Evidence    []decisions.Evidence `json:"evidence" nullable:"false"`
+}
+
+// Inbox lists what waits for the caller in all agents, the newest first.
+func (c *Caller) Inbox(ctx context.Context, at db.Cursor) (db.Page[Waiting], error) {
+	return db.Reading(ctx, c.p.db, func(tx *db.Tx) (page db.Page[Waiting], err error) {
+		inbox, byID, err := c.inbox(tx)
+		if err != nil {
+			return page, err
+		}
+		entries, err := inbox.List(tx, at)
+		page = db.Page[Waiting]{Items: make([]Waiting, len(entries.Items)), Next: entries.Next}
+		families := map[string]agents.Family{}
+		for i := 0; i < len(entries.Items) && err == nil; i++ {
+			page.Items[i], err = waitingAt(tx, entries.Items[i].Ref, byID, families)
+		}
+		return page, err
+	})
+}
+
+func (c *Caller) inbox(tx *db.Tx) (inbox decisions.Inbox, byID map[string]agents.Agent, err error) {
+	inbox.Organization, inbox.Email = c.Organization.ID, c.Email
+	if inbox.Groups, err = access.GroupsOf(tx, c.Organization.ID, c.Email); err != nil {
+		return inbox, nil, err
+	}
+	roles, err := c.roles(tx)
+	if err != nil {
+		return inbox, nil, err
+	}
+	all, err := agents.List(tx, c.Organization.ID)
+	byID = map[string]agents.Agent{}
+	for _, agent := range all {
+		role := roles.On(agent.ID)
+		if role.Grants(access.DecideSessions) {
+			inbox.Decides, byID[agent.ID] = append(inbox.Decides, agent.ID), agent
+		}
+		if role.Includes(access.Administrator) {
+			inbox.Administers = append(inbox.Administers, agent.ID)
+		}
+	}
+	return inbox, byID, err
+}
+
+func waitingAt(tx *db.Tx, ref decisions.Ref, byID map[string]agents.Agent, families map[string]agents.Family) (w Waiting, err error) {
+	row, err := sessions.Row{ID: ref.SessionID}.Current(tx)
+	agent := byID[row.AgentID]
+	if err == nil && families[agent.ID] == nil {
+		families[agent.ID], err = agent.Environments(tx)
+	}
+	if err != nil {
+		return w, err
+	}
+	environment, _ := families[agent.ID].ByID(row.EnvironmentID)
+	summary := settledSummary(row)
+	w = Waiting{Agent: agent.Slug, AgentName: agent.Name, Environment: environment.Name, SessionID: row.Name, Workflow: row.Workflow, Mode: row.Mode, TenantID: row.Tenant, Decision: *summary.Decision}
+	w.Title, _ = summary.Variables["title"].Value.(string)
+	w.Evidence, err = ref.Evidence(tx, w.Decision.Evidence)
+	return w, err
+}

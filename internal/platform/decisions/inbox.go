@@ -1,0 +1,72 @@
+package decisions
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// A Ref names one decision of a root session.
+type Ref struct {
+	// SessionID is the id of its row.
+	SessionID string
+	Seq       int
+}
+
+// Open puts a locked session's decision in its approvers' inboxes, in place of any earlier
+// one. It reports whether it was not there yet.
+func (r Ref) Open(tx *db.Tx, organization, agentID string, approvers []string) (fresh bool, err error) {
+	if listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq); err != nil || listed {
+		return false, err
+	}
+	err = Close(tx, r.SessionID)
+	for id, keys := db.NewID(), keysOf(approvers); len(keys) > 0 && err == nil; keys = keys[1:] {
+		err = tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
+			r.SessionID, keys[0], id, r.Seq, organization, agentID)
+	}
+	return true, err
+}
+
+// Close takes a session's decision out of every inbox.
+func Close(tx *db.Tx, sessionID string) error {
+	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1", sessionID)
+}
+
+// An Inbox is a member's.
+type Inbox struct {
+	Organization string
+	Member
+	// Decides and Administers are the ids of the agents on which the member does so.
+	Decides, Administers []string
+}
+
+// An Entry is in an inbox.
+type Entry struct {
+	ID string
+	Ref
+}
+
+// List gives the newest first. It reads at most a page of the index for each key that the member answers to.
+func (in Inbox) List(tx *db.Tx, c db.Cursor) (db.Page[Entry], error) {
+	var all []Entry
+	in.Member.Administers = true
+	for _, key := range in.keys() {
+		agents := in.Decides
+		if key == administratorKey {
+			agents = in.Administers
+		}
+		if len(agents) == 0 {
+			continue
+		}
+		found, err := db.All[Entry](tx, `SELECT id, session_id, seq FROM open_decisions WHERE organization_id = $1 AND approver = $2 AND id < $3
+			AND $4 LIKE '%' || agent_id || '%' ORDER BY id DESC LIMIT $5`, in.Organization, key, cmp.Or(c.After, "~"), strings.Join(agents, " "), c.Fetch())
+		if err != nil {
+			return db.Page[Entry]{}, err
+		}
+		all = append(all, found...)
+	}
+	slices.SortFunc(all, func(a, b Entry) int { return strings.Compare(b.ID, a.ID) })
+	return db.PageOf(c, slices.Compact(all), func(e Entry) string { return e.ID }), nil
+}

@@ -1,0 +1,97 @@
+package decisions
+
+import (
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
+)
+
+// A Ruling is the part of a receipt that never changes. It names things as they were called then.
+type Ruling struct {
+	At        db.Time    `json:"at"`
+	Member    string     `json:"member" doc:"An e-mail address."`
+	APIKeyID  string     `json:"apiKeyId,omitempty"`
+	Workflow  string     `json:"workflow"`
+	Mode      string     `json:"mode" enum:"testing,production"`
+	Commit    git.Hash   `json:"commit,omitzero" doc:"A production session's version."`
+	Tree      git.Hash   `json:"tree,omitzero" doc:"For a testing session, the draft at that moment."`
+	Seq       int        `json:"seq"`
+	State     string     `json:"state"`
+	Title     string     `json:"title,omitempty"`
+	Approvers []string   `json:"approvers,omitempty"`
+	To        string     `json:"to"`
+	Edge      string     `json:"edge,omitempty" doc:"The transition's type."`
+	Comment   string     `json:"comment,omitempty"`
+	Evidence  []Evidence `json:"evidence" nullable:"false"`
+	ReplayOf  string     `json:"replayOf,omitempty" doc:"The session whose decision a replay repeated, with nobody looking at the evidence."`
+}
+
+// An Attestation is a decision's receipt.
+type Attestation struct {
+	ID        string `json:"id"`
+	SessionID string `json:"sessionId"`
+	Status    string `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
+	Refusal   string `json:"refusal,omitempty" doc:"Why it is void."`
+	Deleted   bool   `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
+	Ruling
+}
+
+// A Firing is the one that carries a decision to its session.
+type Firing struct {
+	// SessionID is the id of the session's row.
+	SessionID string
+	Number    int64
+}
+
+// Accept writes the receipt, and takes the decision out of the inboxes.
+func (f Firing) Accept(tx *db.Tx, environmentID, sessionName string, v Ruling) error {
+	v.At = tx.Now
+	err := tx.Exec(`INSERT INTO receipts (id, environment_id, session_id, firing, session_name, status, refusal, data) VALUES ($1, $2, $3, $4, $5, 'accepted', '', $6)`,
+		db.NewID(), environmentID, f.SessionID, f.Number, sessionName, db.JSON[Ruling]{V: v})
+	if err != nil {
+		return err
+	}
+	return Close(tx, f.SessionID)
+}
+
+// Accepted reports whether it has a receipt.
+func (f Firing) Accepted(tx *db.Tx) (bool, error) {
+	return tx.Has("SELECT 1 FROM receipts WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number)
+}
+
+// Conclude notes that the session took the edge, or with a refusal why it did not.
+func (f Firing) Conclude(tx *db.Tx, refusal string) error {
+	status := "taken"
+	if refusal != "" {
+		status = "void"
+	}
+	return tx.Exec("UPDATE receipts SET status = $3, refusal = $4 WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number, status, refusal)
+}
+
+const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id), data FROM receipts`
+
+type receiptRow struct {
+	ID, SessionName, Status, Refusal string
+	Deleted                          bool
+	Data                             db.JSON[Ruling]
+}
+
+func attestations(rows []receiptRow) []Attestation {
+	all := make([]Attestation, len(rows))
+	for i, r := range rows {
+		all[i] = Attestation{r.ID, r.SessionName, r.Status, r.Refusal, r.Deleted, r.Data.V}
+	}
+	return all
+}
+
+// Receipts lists an environment's, the newest first. With a name, they are those of every session that has had it.
+func Receipts(tx *db.Tx, environmentID, sessionName string, c db.Cursor) (db.Page[Attestation], error) {
+	page, err := db.Newest(tx, c, func(r receiptRow) string { return r.ID }, selectReceipts+" WHERE environment_id = $1", environmentID,
+		db.Match{Column: "session_name", Value: sessionName})
+	return db.Page[Attestation]{Items: attestations(page.Items), Next: page.Next}, err
+}
+
+// ReceiptsOf lists one session's, in order.
+func ReceiptsOf(tx *db.Tx, sessionID string) ([]Attestation, error) {
+	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing", sessionID)
+	return attestations(rows), err
+}
