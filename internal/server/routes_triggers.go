@@ -23,6 +23,10 @@ func (s *Server) triggerRoutes() {
 		func(c *call) (platform.Trigger, error) {
 			return c.env.RotateTrigger(c, c.path("workflow"), c.path("id"), c.origin())
 		})
+	get(s, route{on: "GET " + environmentPath + "/chat", id: "getChatOffer", about: "Say whom a new chat would reach", needs: access.ReadAgent},
+		func(c *call) (platform.ChatOffer, error) { return c.env.ChatOffer(c) })
+	list(s, route{on: "GET " + environmentPath + "/chats", id: "listChats", about: "List your own chats, newest first", needs: access.ReadAgent},
+		func(c *call) (db.Page[platform.Conversation], error) { return c.env.Conversations(c, c.cursor) })
 	add(s, firing(environmentPath+"/chat/{workflow}", "chat", "Fire a workflow's trigger chat, in production", access.RunSessions, maxFiringBytes),
 		func(c *call, in withFiles[platform.ChatMessage]) (platform.Receipt, error) {
 			return c.env.Chat(c, c.path("workflow"), in.fields, in.Envelope)
