@@ -1,7 +1,17 @@
 import { useVirtualizer } from '@tanstack/react-virtual'
 import { clsx } from 'clsx'
 import { ArrowDown } from 'lucide-react'
-import { useCallback, useLayoutEffect, useRef, useState, type ReactNode, type UIEvent } from 'react'
+import {
+  useCallback,
+  useEffect,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type KeyboardEvent,
+  type ReactNode,
+  type UIEvent,
+  type WheelEvent,
+} from 'react'
 import { IconButton } from '../ui'
 import type { Row } from './rows'
 import styles from './Transcript.module.css'
@@ -33,21 +43,37 @@ function useFollowing() {
     return () => observer.disconnect()
   }, [following])
   const onScroll = ({ currentTarget: { scrollTop, scrollHeight, clientHeight } }: UIEvent) => {
-    if (scrollHeight - scrollTop - clientHeight < nearEnd) setFollowing(true)
-    else if (scrollTop < lastTop.current) setFollowing(false)
+    const [near, upwards] = [scrollHeight - scrollTop - clientHeight < nearEnd, scrollTop < lastTop.current]
+    if (near !== upwards) setFollowing(near)
     lastTop.current = scrollTop
   }
-  return { scroller, following, setFollowing, onScroll }
+  // While text streams in, a small turn of the wheel would be undone before it left the end.
+  const onWheel = ({ deltaY }: WheelEvent) => {
+    if (deltaY < 0 && lastTop.current > 0) setFollowing(false)
+  }
+  // The browser's own glide to either end stops at the first row that is measured.
+  const onKeyDown = (event: KeyboardEvent) => {
+    if (event.target !== event.currentTarget || (event.key !== 'Home' && event.key !== 'End')) return
+    event.preventDefault()
+    setFollowing(event.key === 'End')
+    if (event.key === 'Home') event.currentTarget.scrollTo(0, 0)
+  }
+  return { scroller, following, setFollowing, handlers: { onScroll, onWheel, onKeyDown } }
 }
 
 /** Renders only the rows in view. It fills its parent, which must have a height. Key it by the session. */
 export function Transcript({ rows, running = false, roomy, children }: Props) {
-  const { scroller, following, setFollowing, onScroll } = useFollowing()
+  const { scroller, following, setFollowing, handlers } = useFollowing()
+  const last = rows.at(-1)
+  const justSent = last?.kind === 'user' && last.pending
+  useEffect(() => {
+    if (justSent) setFollowing(true)
+  }, [justSent, setFollowing])
   const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
   const toggle = useCallback(
     (key: string) => {
       setFollowing(false)
-      setOpened((last) => last.symmetricDifference(new Set([key])))
+      setOpened((keys) => keys.symmetricDifference(new Set([key])))
     },
     [setFollowing],
   )
@@ -56,7 +82,7 @@ export function Transcript({ rows, running = false, roomy, children }: Props) {
     count: rows.length,
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((i: number) => rows[i]?.key ?? i, [rows]),
-    estimateSize: () => 44,
+    estimateSize: (i) => (rows[i]?.kind === 'call' ? 28 : 56),
     overscan: 8,
     useFlushSync: false,
   })
@@ -64,7 +90,7 @@ export function Transcript({ rows, running = false, roomy, children }: Props) {
   return (
     <div className={clsx(styles.transcript, roomy && styles.roomy)}>
       {/* Rows come and go as it scrolls, and a screen reader must not read those out. */}
-      <div ref={scroller} className={styles.scroller} role="log" aria-live="off" aria-label="Transcript" tabIndex={0} onScroll={onScroll}>
+      <div ref={scroller} className={styles.scroller} role="log" aria-live="off" aria-label="Transcript" tabIndex={0} {...handlers}>
         <div className={styles.content}>
           <div style={{ height: list.getTotalSize(), paddingTop: items[0]?.start }}>
             {items.map(({ key, index }) => {
@@ -86,7 +112,7 @@ export function Transcript({ rows, running = false, roomy, children }: Props) {
               </div>
             )}
           </div>
-          {children}
+          <div className={styles.after}>{children}</div>
         </div>
       </div>
       {!following && list.getTotalSize() > (list.scrollRect?.height ?? 0) && (

@@ -19,6 +19,7 @@ import { useEnvironment } from '../api'
 import { Badge, formatNumber, Spinner } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import { withoutMentions } from './attachments'
+import { sessionAt } from './fire'
 import type { Call, Row } from './rows'
 import styles from './Transcript.module.css'
 import { Value } from './Value'
@@ -81,7 +82,7 @@ export function TranscriptRow({ row, ...rest }: Props) {
   }
 }
 
-export function UserMessage({ message, pending }: { message: string; pending?: boolean }) {
+function UserMessage({ message, pending }: { message: string; pending?: boolean }) {
   const { text, files } = withoutMentions(message)
   return (
     <div className={styles.user} data-pending={pending}>
@@ -118,17 +119,24 @@ function ToolCall({ row, running, open, onToggle }: Props<Call>) {
   return (
     <div className={styles.call} data-status={status}>
       <div className={styles.line}>
-        <button type="button" aria-expanded={open} onClick={() => onToggle(row.key)}>
+        <button
+          type="button"
+          aria-expanded={open}
+          onClick={({ currentTarget }) => {
+            onToggle(row.key)
+            requestAnimationFrame(() => currentTarget.closest('[data-status]')?.scrollIntoView({ block: 'nearest' }))
+          }}
+        >
           <Icon />
           <code>{row.tool}</code>
           <span className="truncate">{gist(row.args)}</span>
           {row.origin && <Badge>{row.origin === 'lifecycle' ? 'Hook' : 'Script'}</Badge>}
           {status === 'rejected' && <Badge tone="danger">Blocked</Badge>}
-          {status === 'failed' && <Badge tone="danger">Failed</Badge>}
+          {status === 'failed' && <Badge tone="danger">{row.tool === 'archmax_advance' ? 'Refused' : 'Failed'}</Badge>}
           {Boolean(row.durationMs) && <small>{formatDuration(row.durationMs ?? 0)}</small>}
           <ChevronRight />
         </button>
-        {row.child && <Link to={`${href}/sessions/${encodeURIComponent(row.child)}`}>Sub-workflow</Link>}
+        {row.child && <Link to={sessionAt(href, row.child)}>Sub-workflow</Link>}
       </div>
       {status === 'rejected' && !open && <p className={styles.why}>{result?.replace(/^\[workflow] \w+: /, '')}</p>}
       {open && (

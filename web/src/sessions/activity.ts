@@ -5,12 +5,14 @@ import type { Call, Row } from './rows'
 export interface Activity {
   /** Rows, by what they follow: a message's or a call's id, or "user 2" for the second message from a person. */
   after: Map<string, Row[]>
-  calls: Map<string, Pick<Call, 'durationMs' | 'child'>>
+  calls: Map<string, Pick<Call, 'durationMs' | 'child'> & { args?: unknown }>
   /** What the agent said in the newest turn, by message. It is ahead of the stored transcript. */
   texts: Map<string, string>
   children: { id: string; workflow: string }[]
   /** Why the newest firing was not carried out. */
   refusal?: string
+  /** The session whose decision is awaited, and so has the evidence. It may be a child. */
+  asker?: string
   anchor: string
   users: number
   decisions: number
@@ -33,7 +35,12 @@ export const rootOf = (id: string) => id.replace(/~.*/s, '')
 /** Takes in the events of one session. A stream has its root's and all the children's. */
 export function advance(before: Activity, events: SessionEvent[], id: string): Activity {
   const now = { ...before, after: new Map(before.after), calls: new Map(before.calls), texts: new Map(before.texts) }
-  for (const event of events) if (event.sessionId === id) apply(now, event, id)
+  for (const event of events) {
+    // A child parks first, and then each session above it.
+    if (event.type === 'decided') now.asker = undefined
+    if (event.awaiting === 'decision' && !now.asker?.startsWith(`${event.sessionId ?? ''}~`)) now.asker = event.sessionId
+    if (event.sessionId === id) apply(now, event, id)
+  }
   return now
 }
 
@@ -69,8 +76,11 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       break
     case 'tool-called':
     case 'tool-blocked':
-      if (!origin) a.anchor = callId
-      else if (event.type === 'tool-blocked') add({ kind: 'call', key, tool, args, origin, status: 'rejected', result: reason })
+      if (!origin) {
+        a.anchor = callId
+        // Unlike the message's, these have the values of variables in place.
+        if (args) a.calls.set(callId, { args })
+      } else if (event.type === 'tool-blocked') add({ kind: 'call', key, tool, args, origin, status: 'rejected', result: reason })
       else add({ kind: 'call', key, tool, args, origin, status: 'pending' })
       break
     case 'tool-result':
@@ -79,7 +89,7 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       break
     case 'sub-workflow-start': {
       const child = `${rootOf(id)}~${event.dispatchId ?? ''}`
-      a.calls.set(callId, { child })
+      a.calls.set(callId, { ...a.calls.get(callId), child })
       if (!a.children.some((known) => known.id === child)) a.children = [...a.children, { id: child, workflow: event.workflow ?? '' }]
       break
     }

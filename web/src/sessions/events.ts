@@ -16,6 +16,7 @@ export interface SessionEvent {
   status?: string
   durationMs?: number
   from?: string
+  awaiting?: string
   direction?: string
   phase?: string
   label?: string

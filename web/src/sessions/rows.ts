@@ -38,6 +38,7 @@ export function rowsOf({ messages, workflowState }: Schemas['SessionDetail'], ac
   for (const [i, { role, id = `${i}`, note = '', text, toolCalls, state: at }] of messages.entries()) {
     if (role === 'user' || note === 'decision') {
       const kind = role === 'user' ? role : 'decision'
+      if (state && kind === 'user') enter(at, id)
       rows.push(kind === 'user' ? { kind, key: id, text } : { kind: 'note', key: id, note, text })
       enter(at, id)
       addAfter(`${kind} ${++counts[kind]}`)

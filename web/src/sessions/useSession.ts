@@ -1,11 +1,13 @@
 import { useEffect, useMemo, useRef, useState } from 'react'
-import { envRoute, useEnvironment, useGet } from '../api'
+import { cache, envRoute, useEnvironment, useGet } from '../api'
 import { advance, noActivity, rootOf } from './activity'
 import { useEventStream, wakeStreams } from './events'
+import { sessionAt } from './fire'
 import { rowsOf } from './rows'
 
 export type LiveSession = ReturnType<typeof useSession>
 
+const route = `${envRoute}/sessions/{id}` as const
 const restBetweenLoads = 150
 
 /** Runs one load at a time, and one more after the last call. */
@@ -27,14 +29,16 @@ function useCoalesced(load: () => Promise<unknown>) {
 /** A session or a child that keeps up with its events, and its transcript as rows. It suits Loaded, and without an id loads nothing. */
 export function useSession(id: string | undefined) {
   const { path, url } = useEnvironment()
-  const query = useGet(`${envRoute}/sessions/{id}`, { path: { ...path, id: id ?? '' } }, { enabled: id !== undefined })
+  const params = { path: { ...path, id: id ?? '' } }
+  const query = useGet(route, params, { enabled: id !== undefined })
+  const load = () => cache.invalidateQueries({ queryKey: [route, params] })
   const [heard, setHeard] = useState({ id, activity: noActivity })
   const reload = useCoalesced(async () => {
     // A first load is joined and not restarted, though it may have begun before the events.
-    if (query.isPending) await query.refetch()
-    await query.refetch()
+    if (query.isPending) await load()
+    await load()
   })
-  useEventStream(id && `${url}/sessions/${encodeURIComponent(rootOf(id))}/events`, (events) => {
+  useEventStream(id && `${sessionAt(url, rootOf(id))}/events`, (events) => {
     setHeard((last) => ({ id, activity: advance(last.id === id ? last.activity : noActivity, events, id ?? '') }))
     if (events.length === 0 || events.some(({ type }) => type !== 'agent-text-delta')) void reload()
   })
@@ -47,5 +51,5 @@ export function useSession(id: string | undefined) {
 
   const activity = heard.id === id ? heard.activity : noActivity
   const rows = useMemo(() => (data ? rowsOf(data, activity) : []), [data, activity])
-  return { data, error, refetch, loadedAt, running, rows, children: activity.children, refusal: activity.refusal }
+  return { data, error, refetch, loadedAt, running, rows, children: activity.children, refusal: activity.refusal, asker: activity.asker }
 }

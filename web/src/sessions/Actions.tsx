@@ -1,0 +1,51 @@
+import { CircleStop, Repeat, Trash2 } from 'lucide-react'
+import { useNavigate } from 'react-router'
+import { api, envRoute, useEnvironment, type Schemas } from '../api'
+import { Button, confirm, IconButton, unguarded } from '../ui'
+import { sessionAt, useFire } from './fire'
+import { isOpen } from './Status'
+
+export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
+  const { path, url, href } = useEnvironment()
+  const [navigate, fire, id] = [useNavigate(), useFire(), session.sessionId]
+  const cancel = () =>
+    confirm({
+      title: 'Cancel this session?',
+      text: 'It ends as failed, and what is queued for it is dropped. What its tools have done stays done.',
+      action: 'Cancel session',
+      danger: true,
+      run: () => fire(`${sessionAt(url, id)}/cancel`),
+    })
+  const replay = () =>
+    confirm({
+      title: 'Replay on the draft?',
+      text: 'A new testing session gets the same messages, files and decisions. Its tools run for real.',
+      action: 'Replay',
+      run: async () => navigate(sessionAt(href, (await fire(`${sessionAt(url, id)}/replay`)).sessionId)),
+    })
+  const remove = () =>
+    confirm({
+      title: 'Delete this session?',
+      text: 'Its transcript, files and sub-workflows go with it. This cannot be undone.',
+      action: 'Delete',
+      danger: true,
+      done: 'The session is deleted',
+      run: async () => {
+        await api.DELETE(`${envRoute}/sessions/{id}`, { params: { path: { ...path, id } } })
+        await navigate(`${href}/sessions`, unguarded)
+      },
+    })
+  return (
+    <>
+      {isOpen(session) && (
+        <Button icon={CircleStop} onClick={() => void cancel()}>
+          Cancel
+        </Button>
+      )}
+      <Button icon={Repeat} onClick={() => void replay()}>
+        Replay
+      </Button>
+      <IconButton icon={Trash2} label="Delete" onClick={() => void remove()} />
+    </>
+  )
+}

@@ -1,0 +1,125 @@
+import { ChevronLeft } from 'lucide-react'
+import { useState, useSyncExternalStore } from 'react'
+import { hasStatus, useEnvironment, type Schemas } from '../api'
+import { Button, Failure, formatUsd, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
+import { Actions } from './Actions'
+import { Composer } from './Composer'
+import { DecisionCard } from './DecisionCard'
+import { Deliver } from './Deliver'
+import { sessionAt, useFire } from './fire'
+import { Details, Files, Path, Variables } from './Panels'
+import styles from './Session.module.css'
+import { Mode, Standing, Status, titleOf } from './Status'
+import { Transcript } from './Transcript'
+import { isBlank, useOutbox } from './useOutbox'
+import { useSession, type LiveSession } from './useSession'
+
+interface Props {
+  session: Schemas['SessionDetail']
+  live: LiveSession
+}
+
+const narrow = matchMedia('(width < 1100px)')
+
+function watchWidth(changed: () => void) {
+  narrow.addEventListener('change', changed)
+  return () => narrow.removeEventListener('change', changed)
+}
+
+export function SessionPage({ id }: { id: string }) {
+  const live = useSession(id)
+  useTitle((live.data && titleOf(live.data)) ?? 'Session')
+  if (live.error && hasStatus(live.error, 404)) return <Failure error={live.error} />
+  return <Loaded query={live}>{(session) => <Opened session={session} live={live} />}</Loaded>
+}
+
+function Opened({ session, live }: Props) {
+  const { href, can } = useEnvironment()
+  const { sessionId, parentSessionId: parent, usage } = session
+  const oneColumn = useSyncExternalStore(watchWidth, () => narrow.matches)
+  // While the session answers a reply it has no decision, and the card must not lose what was chosen.
+  const [decision, setDecision] = useState(session.decision)
+  const replying = live.running && session.workflowState === decision?.state
+  if (session.decision !== decision && (session.decision ?? !replying)) setDecision(session.decision)
+  const asking = parent ? undefined : decision
+
+  const views = [asking && 'Decision', oneColumn && 'Transcript', 'Path', 'Variables', 'Files', 'Details'].filter(
+    (view) => typeof view === 'string',
+  )
+  const [chosen, setChosen] = useState<string>()
+  const view = views.find((each) => each === chosen) ?? views[0] ?? ''
+  return (
+    <div className={styles.page}>
+      <header>
+        <LinkButton
+          variant="ghost"
+          icon={ChevronLeft}
+          aria-label={parent ? 'The calling session' : 'All sessions'}
+          to={parent ? sessionAt(href, parent) : `${href}/sessions`}
+        />
+        <h1 className="truncate">{titleOf(session) ?? session.workflow}</h1>
+        <Row className={styles.badges} wrap>
+          <Status session={session} />
+          <Mode session={session} />
+          {usage?.costUsd !== undefined && <span className="muted small">{formatUsd(usage.costUsd)}</span>}
+        </Row>
+        <Row>{can('session:run') && !parent && <Actions session={session} />}</Row>
+      </header>
+      {live.refusal && !live.running && live.refusal !== session.exit?.reason && (
+        <div className={styles.refusal}>
+          <Notice tone="danger" title="The last request was not carried out">
+            {live.refusal}
+          </Notice>
+        </div>
+      )}
+      <div className={styles.tabs}>
+        <Tabs label="Views of the session" value={view} onChange={setChosen} options={views.map((value) => ({ value, label: value }))} />
+      </div>
+      <div className={styles.talk} inert={oneColumn && view !== 'Transcript'}>
+        <Talk
+          session={session}
+          live={live}
+          asking={Boolean(asking)}
+          onDecide={view === 'Decision' ? undefined : () => setChosen('Decision')}
+        />
+      </div>
+      <div className={styles.panel} role="tabpanel" aria-label={view} tabIndex={0} inert={view === 'Transcript'}>
+        {asking && (
+          <div className={styles.padded} hidden={view !== 'Decision'}>
+            <DecisionCard session={sessionId} decision={asking} asker={live.asker} busy={live.running} />
+          </div>
+        )}
+        {view === 'Path' && <Path session={session} />}
+        {view === 'Variables' && <Variables session={session} />}
+        {view === 'Files' && <Files session={session} />}
+        {view === 'Details' && <Details session={session} subWorkflows={live.children} />}
+      </div>
+    </div>
+  )
+}
+
+function Talk({ session, live, asking, onDecide }: Props & { asking: boolean; onDecide?: () => void }) {
+  const { url, can } = useEnvironment()
+  const { sessionId, status, decision } = session
+  const [delivering, setDelivering] = useState(false)
+  const fire = useFire()
+  const outbox = useOutbox(sessionId, live, ({ text }) => fire(`${sessionAt(url, sessionId)}/reply`, { message: text }))
+  const rows = [...live.rows, ...outbox.coming]
+  const drives = can('session:run') && !session.parentSessionId
+  const action =
+    drives &&
+    (status === 'awaiting_input' ? (
+      <Button onClick={() => setDelivering(true)}>Deliver</Button>
+    ) : (
+      decision && onDecide && <Button onClick={onDecide}>Review</Button>
+    ))
+  return (
+    <>
+      <Transcript rows={rows} running={outbox.working}>
+        {!outbox.working && <Standing session={session} action={action} />}
+      </Transcript>
+      {drives && (asking || !isBlank(outbox.draft)) && <Composer outbox={outbox} placeholder="Ask the agent before you decide" />}
+      {delivering && <Deliver session={session} onClose={() => setDelivering(false)} />}
+    </>
+  )
+}
