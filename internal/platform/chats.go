@@ -67,6 +67,10 @@ type Conversation struct {
 // Conversations lists the caller's own, newest first. A page leaves out their other threads, so it may be short.
 func (e *EnvironmentScope) Conversations(ctx context.Context, at db.Cursor) (db.Page[Conversation], error) {
 	return reading(ctx, e, func(s *site) (db.Page[Conversation], error) {
+		reader, err := s.decider(s.caller.Email)
+		if err != nil {
+			return db.Page[Conversation]{}, err
+		}
 		rows, err := sessions.Threads(s.tx, s.ID, s.caller.Email, at)
 		page := db.Page[Conversation]{Items: []Conversation{}, Next: rows.Next}
 		for _, row := range rows.Items {
@@ -80,7 +84,7 @@ func (e *EnvironmentScope) Conversations(ctx context.Context, at db.Cursor) (db.
 			}
 			if value.Unmarshal(first.Input, &in) == nil && in.Trigger == triggers.Chat && in.Payload.ThreadID != "" {
 				line, _, _ := strings.Cut(strings.TrimSpace(in.Payload.Text), "\n")
-				page.Items = append(page.Items, Conversation{viewOf(row), in.Payload.ThreadID, fmt.Sprintf("%.120s", strings.TrimSpace(line))})
+				page.Items = append(page.Items, Conversation{view(row, settledSummary(row), reader), in.Payload.ThreadID, fmt.Sprintf("%.120s", strings.TrimSpace(line))})
 			}
 		}
 		return page, err
