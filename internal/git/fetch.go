@@ -15,8 +15,10 @@ import (
 type fetch struct {
 	wants, haves []Hash
 	// shallow holds the client's commits whose parents it lacks.
-	shallow      map[Hash]bool
+	shallow map[Hash]bool
+	// depth and since, a Unix time, ask for a history that ends early.
 	depth        int
+	since        *int64
 	capabilities []string
 	// asksForAcks is unset in the first request of a shallow fetch.
 	asksForAcks, done bool
@@ -44,6 +46,9 @@ func (f *fetch) take(line string) error {
 		f.shallow[h] = true
 	case "deepen":
 		f.depth, err = strconv.Atoi(argument)
+	case "deepen-since":
+		f.since = new(int64)
+		*f.since, err = strconv.ParseInt(argument, 10, 64)
 	case "done":
 		f.done, err = true, nil
 	default:
@@ -108,35 +113,6 @@ func (r *Repo) unreachable(wants []Hash, branches []Branch) ([]Hash, error) {
 		return nil
 	})
 	return slices.Collect(maps.Keys(stray)), err
-}
-
-type namedCommit struct {
-	hash Hash
-	Commit
-}
-
-// wantedCommits also tells a client that asks for a depth where its history will end.
-func (r *Repo) wantedCommits(f *fetch, out *lines) (wanted []namedCommit, err error) {
-	if f.depth <= 0 && !f.done {
-		return nil, nil
-	}
-	err = r.History(f.wants, func(h Hash, c Commit, distance int) error {
-		wanted = append(wanted, namedCommit{h, c})
-		switch last := distance+1 == f.depth && len(c.Parents) > 0; {
-		case last && !f.shallow[h]:
-			out.add("shallow %s", h)
-			return ErrSkipParents
-		case last || f.shallow[h] && f.depth <= 0:
-			return ErrSkipParents
-		case f.shallow[h]:
-			out.add("unshallow %s", h)
-		}
-		return nil
-	})
-	if f.depth > 0 {
-		out.flush()
-	}
-	return wanted, err
 }
 
 // acknowledge gives the commits that both sides have.

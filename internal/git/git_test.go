@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"reflect"
+	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
@@ -129,4 +130,11 @@ func FuzzRequests(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestRefsAreAdvertisedInByteOrder(t *testing.T) {
+	refs := string(Advertise(UploadPack, []Branch{{Name: "ab"}, {Name: "a-c"}}, "ab"))
+	if strings.Index(refs, " refs/heads/a-c") > strings.Index(refs, " refs/heads/ab") {
+		t.Errorf("got %q", refs)
+	}
 }

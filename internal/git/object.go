@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -93,6 +94,8 @@ type Commit struct {
 	Tree    Hash
 	Parents []Hash
 	Message string
+	// committed is a Unix time.
+	committed int64
 }
 
 // An Author signs a commit.
@@ -115,7 +118,7 @@ func (c Commit) object(by Author) Object {
 // commitHeader is what git fsck accepts.
 var commitHeader = regexp.MustCompile(`^tree (\w+)\n((?:parent \w+\n)*)` +
 	`author [^<>\n]* <[^<>\n]*> (?:0|[1-9]\d{0,10}) [+-]\d{4}\n` +
-	`committer [^<>\n]* <[^<>\n]*> (?:0|[1-9]\d{0,10}) [+-]\d{4}\n`)
+	`committer [^<>\n]* <[^<>\n]*> (0|[1-9]\d{0,10}) [+-]\d{4}\n`)
 
 func parseCommit(data []byte) (c Commit, err error) {
 	header := commitHeader.FindSubmatch(data)
@@ -132,5 +135,6 @@ func parseCommit(data []byte) (c Commit, err error) {
 	}
 	_, message, _ := bytes.Cut(data, []byte("\n\n"))
 	c.Message = strings.TrimSpace(string(message))
+	c.committed, _ = strconv.ParseInt(string(header[3]), 10, 64) // the pattern has checked it
 	return c, nil
 }

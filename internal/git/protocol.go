@@ -51,18 +51,24 @@ func readSection(in io.Reader, visit func(line string) error) (flushed bool, err
 	}
 }
 
+const (
+	fetchCapabilities = "multi_ack_detailed side-band-64k shallow deepen-since deepen-relative allow-reachable-sha1-in-want"
+	// Without delete-refs, git would refuse a deletion itself and not show our reason.
+	pushCapabilities = "report-status delete-refs side-band-64k ofs-delta"
+)
+
 // Advertise answers info/refs. A clone checks out the branch named main.
 func Advertise(service string, branches []Branch, main string) []byte {
 	var out lines
 	out.add("# service=%s", service)
 	out.flush()
-	// Without delete-refs, git would refuse a deletion itself and not show our reason.
-	capabilities := "\x00report-status delete-refs side-band-64k ofs-delta object-format=sha1 agent=archmax"
+	capabilities := "\x00" + map[string]string{UploadPack: fetchCapabilities, ReceivePack: pushCapabilities}[service] + " object-format=sha1 agent=archmax"
 	if at := slices.IndexFunc(branches, func(b Branch) bool { return b.Name == main }); service == UploadPack && at >= 0 {
-		out.add("%s HEAD\x00multi_ack_detailed side-band-64k shallow symref=HEAD:%s object-format=sha1 agent=archmax", branches[at].Head, BranchPrefix+main)
+		out.add("%s HEAD%s symref=HEAD:%s", branches[at].Head, capabilities, BranchPrefix+main)
 		capabilities = ""
 	}
-	for _, b := range branches {
+	// The protocol orders refs by their bytes, which a database's collation may not.
+	for _, b := range slices.SortedFunc(slices.Values(branches), func(a, b Branch) int { return strings.Compare(a.Name, b.Name) }) {
 		out.add("%s %s%s", b.Head, BranchPrefix+b.Name, capabilities)
 		capabilities = ""
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/archmax/archmax/internal/testenv"
 )
@@ -119,6 +120,44 @@ func TestCloneAndFetch(t *testing.T) {
 		shallow.git("fetch", "--unshallow")
 		shallow.fsck()
 	})
+}
+
+func TestAShallowCloneIsDeepened(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	var commits []string
+	for day := range 6 {
+		owner.world.pass(24 * time.Hour)
+		commits = append(commits, owner.publish(mainEnv, "a.md", fmt.Sprint(day)))
+	}
+	full := owner.clone()
+	since := func(day int) string {
+		return "--shallow-since=" + strings.TrimSpace(full.git("log", "-1", "--format=%cI", commits[day]))
+	}
+	holds := func(c clone, count string) {
+		t.Helper()
+		c.prints(count, "rev-list", "--count", "origin/main")
+		c.fsck()
+	}
+
+	c := owner.clone("--depth", "1")
+	c.git("fetch", "--deepen", "2")
+	holds(c, "3\n")
+	owner.publish(mainEnv, "a.md", "newer")
+	c.git("fetch", "--deepen", "1")
+	holds(c, "5\n")
+	c.git("fetch", since(1))
+	holds(c, "6\n")
+	c.git("fetch", "--unshallow")
+	full.git("fetch", "--deepen", "1")
+	holds(c, full.git("rev-list", "--count", "origin/main"))
+	c.prints("false\n", "rev-parse", "--is-shallow-repository")
+
+	c = owner.clone(since(4))
+	holds(c, "3\n")
+	c.git("fetch", "--depth", "1", "origin", commits[1])
+	c.prints("1", "show", "FETCH_HEAD:a.md")
+	c.fails("does not support --shallow-exclude", "fetch", "--shallow-exclude", "main")
 }
 
 func TestAPushIsAPublishByThatMember(t *testing.T) {
