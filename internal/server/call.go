@@ -80,7 +80,7 @@ func (c *call) refuse(p *problem.Problem) {
 	}
 	forGit := strings.HasPrefix(c.r.URL.Path, gitPrefix)
 	if p.Status == http.StatusUnauthorized {
-		header.Set("WWW-Authenticate", map[bool]string{true: `Basic realm="archmax"`, false: "Bearer"}[forGit])
+		header.Set("WWW-Authenticate", map[bool]string{true: "Basic", false: "Bearer"}[forGit]+` realm="archmax"`)
 	}
 	if forGit { // which shows only plain text
 		c.send(p.Status, plainText, []byte(p.Detail+"\n"))

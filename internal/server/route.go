@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
@@ -146,13 +145,7 @@ func (c *call) answer(status int, out any) error {
 		_, err := io.Copy(c.w, out)
 		return err
 	case download:
-		defer out.Close()
-		if out.Hash != "" {
-			c.tag(out.Hash)
-		}
-		c.w.Header().Set("Cache-Control", "private, no-cache")
-		c.w.Header().Set("Content-Type", cmp.Or(out.contentType, "application/octet-stream"))
-		http.ServeContent(c.w, c.r, "", time.Time{}, out)
+		return c.sendFile(out)
 	default:
 		c.send(status, jsonType, append(value.JSON(out), '\n'))
 	}

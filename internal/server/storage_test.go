@@ -36,6 +36,10 @@ func TestStorage(t *testing.T) {
 			t.Errorf("a browser could run it: %v", served.header)
 		}
 		owner.want(206, "GET "+file, "", "Range", "bytes=8-12").equals("alert")
+		owner.refused(412, "file.changed", "GET "+file, "", "If-Match", `"other"`)
+		if past := owner.refused(416, "range.invalid", "GET "+file, "", "Range", "bytes=9000-"); !strings.HasPrefix(past.header.Get("Content-Range"), "bytes */") {
+			t.Errorf("the size is not told: %v", past.header)
+		}
 		owner.want(200, "PUT "+file, "mine", "If-Match", tag)
 		owner.refused(412, "file.changed", "PUT "+file, "theirs", "If-Match", tag)
 		owner.refused(409, "path.clash", "PUT "+ledger+"/2026", "x")

@@ -25,11 +25,14 @@ func (r route) forTenants() route {
 
 // admit is authorize, for a route that may be open to tenants.
 func (c *call) admit(r route) (err error) {
+	if r.tenants { // before any refusal, which the page must be able to read too
+		c.w.Header().Set("Access-Control-Allow-Origin", "*")
+		c.w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
+	}
 	token := c.token().Key
 	if !r.tenants || !access.IsTenantToken(token) {
 		return c.authorize(r.needs)
 	}
-	c.w.Header().Set("Access-Control-Allow-Origin", "*")
 	c.env, err = c.server.platform.OpenForTenant(c, token, c.path("slug"), c.path("name"))
 	return err
 }

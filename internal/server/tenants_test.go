@@ -3,6 +3,7 @@ package server
 import (
 	"encoding/base64"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -90,4 +91,29 @@ func TestATenantReachesOnlyItsOwnConversations(t *testing.T) {
 		one.want(401, "GET "+sessionsOf)
 		two.get(sessionsOf)
 	})
+}
+
+func TestAPageOfAnotherOriginCanReadARefusal(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	tenant, w := owner.tenant("t"), owner.world
+	fromPage := func(u *user, status int, call string) http.Header {
+		t.Helper()
+		header := u.want(status, call, message("testing", "s"), "Origin", "https://shop.example.com", "Sec-Fetch-Site", "cross-site").header
+		if header.Get("Access-Control-Allow-Origin") != "*" || header.Get("Access-Control-Expose-Headers") != "Retry-After" || header.Get("Access-Control-Allow-Credentials") != "" {
+			t.Errorf("%s answers %d with %v", call, status, header)
+		}
+		return header
+	}
+	fromPage(tenant, 403, start)
+	fromPage(owner.inBrowser(), 403, start)
+	fromPage(w.user("undefined"), 401, start)
+	if challenge := fromPage(w.user(""), 401, "GET "+sessionsOf).Get("WWW-Authenticate"); challenge != `Bearer realm="archmax"` {
+		t.Errorf("the challenge is %q", challenge)
+	}
+	w.pass(time.Hour)
+	fromPage(tenant, 401, start)
+	if origin := owner.get(mainEnv).header.Get("Access-Control-Allow-Origin"); origin != "" {
+		t.Errorf("a route that is not for tenants is open to %s", origin)
+	}
 }
