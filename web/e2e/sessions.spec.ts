@@ -37,6 +37,8 @@ test('a parked session is read, questioned and decided with its evidence', async
   await button(card, 'Decide').click()
   await expect(transcript(page)).toContainText('The payment is ordered')
   await expect(transcript(page)).toContainText('Their comment: Checked by phone.')
+  // Each firing had a stream of its own, and none repeated an event.
+  await expect(transcript(page).getByText('Check passed')).toHaveCount(2)
   await expect(page.getByRole('region', { name: 'Graph' })).toContainText('Order the payment')
   await transcript(page)
     .getByRole('button', { name: /write_file/ })
@@ -82,6 +84,52 @@ test('a stale page cannot decide a later question', async ({ page, owner }) => {
   await expect(page.getByText(/Your decision was not taken.*now awaits decision 2/)).toBeVisible()
   await expect(page.getByRole('radio', { checked: true })).toHaveCount(0)
   expect((await owner.call<Schemas['SessionDetail']>(`GET ${session}`)).decision?.seq).toBe(2)
+})
+
+const delegating = {
+  'workflows/outer/workflow.yaml': `states:
+  ask:
+    triggers: { manual: }
+    instructions: Have it signed.
+    tools: { allow: [archmax_workflow_inner] }
+`,
+  'workflows/inner/workflow.yaml': `states:
+  write:
+    triggers: { manual: { description: Has a letter signed. } }
+    instructions: Write it.
+    tools: { allow: [{ tool: write_file, paths: letter.txt }] }
+    transitions: [{ to: sign, description: It is written. }]
+  sign:
+    type: human
+    instructions: Sign it?
+    evidence: [letter.txt, ledger/terms.txt, missing.txt]
+    transitions: [{ to: done, description: Sign }]
+  done:
+    instructions: Say so.
+`,
+}
+
+test('a sub-workflow’s question shows its own files, and those in Storage', async ({ page, owner, model }) => {
+  const { env, href } = await owner.createAgent('Letters')
+  await owner.connectModel(env, model.url)
+  await owner.save(env, delegating)
+  await owner.call(`PUT ${env}/storage/ledger/terms.txt`, 'Thirty days net')
+  const calls = [
+    { tool: 'archmax_workflow_inner' },
+    { tool: 'write_file', args: { file_path: 'letter.txt', content: 'Dear supplier' } },
+    { tool: 'archmax_advance', args: { to: 'sign', reason: 'It is written' } },
+  ]
+  model.script = () => calls.shift() ?? { say: 'It is with a person.' }
+  await owner.call(`POST ${env}/sessions?wait=true`, { workflow: 'outer', mode: 'testing', sessionId: 'letter', message: 'Go.' })
+  await page.goto(`${href}/sessions/letter`)
+  await expect(page.getByRole('group', { name: 'letter.txt' })).toHaveText('Dear supplier')
+  await expect(page.getByRole('group', { name: 'terms.txt' })).toHaveText('Thirty days net')
+  await expect(page.getByRole('group', { name: 'missing.txt' })).toContainText(/no such file|Neither the session nor Storage/)
+  await page.getByRole('radio').press('Space')
+  await page.keyboard.press('Enter')
+  await expect(page.getByText('Completed')).toBeVisible()
+  await tab(page, 'Details').click()
+  await expect(page.getByRole('tabpanel')).toContainText(/Cost\$0\.0\d/)
 })
 
 test('a waiting session is delivered to and cancelled, and the list keeps up', async ({ page, owner }) => {

@@ -1,7 +1,7 @@
 import { ListTree } from 'lucide-react'
 import { useEffect, useRef, useState, type ReactNode } from 'react'
 import { useNavigate } from 'react-router'
-import { hasStatus, useAction, useEnvironment, type Schemas } from '../api'
+import { envRoute, hasStatus, refresh, useAction, useEnvironment, type Schemas } from '../api'
 import { attach, mention } from '../sessions/attachments'
 import { Composer } from '../sessions/Composer'
 import { randomId, sessionAt, useFire } from '../sessions/fire'
@@ -62,6 +62,11 @@ export function Conversation({ id, offer, listed, tools }: Props) {
     if (!id) input.current?.focus()
   }, [id])
 
+  const status = session?.status
+  useEffect(() => {
+    if (status) void refresh(`${envRoute}/chats`)
+  }, [status])
+
   const gone = hasStatus(live.error, 404)
   const content = () => {
     if (!id) return workflow ? <Welcome offer={offer} workflow={workflow} onChoose={setChosen} /> : <Unavailable />
@@ -70,7 +75,7 @@ export function Conversation({ id, offer, listed, tools }: Props) {
     const review = session?.decision && <LinkButton to={sessionAt(href, id)}>Review</LinkButton>
     return (
       <Transcript key={id} roomy rows={[...live.rows.filter(isConversation), ...outbox.coming]} running={outbox.working}>
-        {session && !outbox.working && <Standing session={session} action={review} />}
+        {session && !outbox.working && !outbox.failure && <Standing session={session} action={review} />}
       </Transcript>
     )
   }

@@ -23,7 +23,7 @@ function Allowed() {
   const id = useParams()['*']?.replace(/\/$/, '')
   const [browsing, setBrowsing] = useState(false)
   const offer = useGet(`${envRoute}/chat`, { path })
-  const chats = useList(`${envRoute}/chats`, { path }, { poll: (all) => (all?.some(({ status }) => status === 'running') ? 1500 : 15_000) })
+  const chats = useList(`${envRoute}/chats`, { path }, { poll: 10_000 })
   const tools = (
     <span className={styles.tools}>
       <IconButton icon={Clock} label="Earlier chats" onClick={() => setBrowsing(true)} />

@@ -31,8 +31,8 @@ export function Composer({ outbox: { draft, setDraft, send, sending, working, fa
   return (
     <div className={styles.composer}>
       {failure && (
-        <Notice tone="danger" title="Your message was not sent">
-          {failure} It is kept below.
+        <Notice tone="danger" title="Your message was not sent, and is kept below">
+          {failure}
         </Notice>
       )}
       <div className={styles.box}>

@@ -14,6 +14,7 @@ import {
   Zap,
   type LucideIcon,
 } from 'lucide-react'
+import { memo } from 'react'
 import { Link } from 'react-router'
 import { useEnvironment } from '../api'
 import { Badge, formatNumber, Spinner } from '../ui'
@@ -39,7 +40,7 @@ const noteIcons: Partial<Record<string, LucideIcon>> = {
   output: Terminal,
 }
 
-export function TranscriptRow({ row, ...rest }: Props) {
+export const TranscriptRow = memo(function TranscriptRow({ row, ...rest }: Props) {
   switch (row.kind) {
     case 'user':
       return <UserMessage message={row.text} pending={row.pending} />
@@ -80,7 +81,7 @@ export function TranscriptRow({ row, ...rest }: Props) {
       )
     }
   }
-}
+})
 
 function UserMessage({ message, pending }: { message: string; pending?: boolean }) {
   const { text, files } = withoutMentions(message)

@@ -69,6 +69,11 @@ export function useOutbox(id: string | undefined, live: LiveSession, post: (draf
     coming,
     working: live.running || coming.length > 0,
     /** Why the draft is still there, or back again. */
-    failure: mine && send.error ? send.error.message : id && returnedTo === id ? (live.refusal ?? 'Its turn did not start.') : undefined,
+    failure:
+      mine && send.error
+        ? send.error.message
+        : id && returnedTo === id
+          ? (live.refusal ?? live.data?.rejected ?? 'Its turn did not start.')
+          : undefined,
   }
 }
