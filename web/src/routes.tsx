@@ -42,6 +42,7 @@ export const router = createBrowserRouter([
               page('/', () => import('./agents')),
               { path: 'agents', element: <Navigate to="/" replace /> },
               page('kits/*', () => import('./kits')),
+              page('inbox', () => import('./inbox')),
               page('settings/*', () => import('./settings')),
               notFound,
             ],

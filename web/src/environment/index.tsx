@@ -1,5 +1,6 @@
 import { Navigate, Route, Routes } from 'react-router'
 import { useEnvironment } from '../api'
+import { Decisions } from '../inbox/Decisions'
 import { NotFound } from '../shell/Crash'
 import { Connections } from './Connections'
 import { Spending } from './Spending'
@@ -12,6 +13,7 @@ export default function Environment() {
       <Route index element={<Navigate to={`${href}/environment/connections`} replace />} />
       <Route path="connections" Component={Connections} />
       <Route path="versioning" Component={Versioning} />
+      <Route path="decisions" Component={Decisions} />
       <Route path="spending" Component={Spending} />
       <Route path="*" Component={NotFound} />
     </Routes>

@@ -1,18 +1,18 @@
 import { Check, RotateCcw, X, type LucideIcon } from 'lucide-react'
 import { useId, useState } from 'react'
-import { hasStatus, useAction, useEnvironment, type Schemas } from '../api'
+import { encodePath, hasStatus, useAction, type Schemas } from '../api'
 import { Button, ErrorNotice, Notice, TextareaField, Time, toast } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
 import { Evidence } from './Evidence'
-import { sessionAt, useFire } from './fire'
+import { useFire } from './fire'
 
 interface Props {
-  /** The id of a root session of the open environment. */
-  session: string
+  /** Where a root session's routes are. */
+  url: string
   decision: Schemas['Decision']
-  /** The child that has the evidence, if the question is a sub-workflow's. */
-  asker?: string
+  evidence?: Schemas['Evidence'][] | null
+  mayDecide: boolean
   /** The session is running, and takes no decision until it has parked again. */
   busy?: boolean
 }
@@ -21,11 +21,10 @@ const icons: Partial<Record<string, LucideIcon>> = { approve: Check, reject: X, 
 
 /** A question with its evidence. A later question starts afresh, so that no choice carries over to it. */
 export function DecisionCard(props: Props) {
-  const { session, decision, asker = session } = props
-  const { can } = useEnvironment()
+  const { url, decision, evidence, mayDecide } = props
   const id = useId()
   return (
-    <section key={`${session} ${decision.seq}`} className={styles.card} aria-labelledby={id}>
+    <section key={`${url} ${decision.seq}`} className={styles.card} aria-labelledby={id}>
       <header>
         <h2 id={id}>{decision.title ?? decision.state}</h2>
         <p>
@@ -34,23 +33,28 @@ export function DecisionCard(props: Props) {
         </p>
       </header>
       <Markdown>{decision.instructions}</Markdown>
-      {decision.evidence?.map((path) => (
-        <Evidence key={path} session={asker} path={path} />
+      {evidence?.map((file) => (
+        <Evidence key={file.path} url={`${url}/evidence/${decision.seq}/${encodePath(file.path)}`} file={file} />
       ))}
-      {can('session:decide') ? <Answer {...props} /> : <Notice>It takes an operator of this agent to decide.</Notice>}
+      {mayDecide ? (
+        <Answer {...props} />
+      ) : (
+        <Notice title="You are not an approver">
+          It takes {decision.approvers?.length ? `${decision.approvers.join(' or ')}, as ` : ''}an operator of this agent.
+        </Notice>
+      )}
     </section>
   )
 }
 
-function Answer({ session, decision: { seq, state, transitions }, busy }: Props) {
-  const { url } = useEnvironment()
+function Answer({ url, decision: { seq, state, transitions }, busy }: Props) {
   const [chosen, setChosen] = useState<number>()
   const [comment, setComment] = useState('')
   const [name, fire] = [useId(), useFire()]
   const choices = transitions?.filter(({ to }) => to !== state) ?? []
   const decide = useAction(
     (to: string) =>
-      fire(`${sessionAt(url, session)}/decide`, { to, seq, comment }).catch((error: unknown) => {
+      fire(`${url}/decide`, { to, seq, comment }).catch((error: unknown) => {
         // The card is about to go, so it cannot say this itself.
         if (hasStatus(error, 409)) toast(`Your decision was not taken. ${(error as Error).message}`, { tone: 'danger' })
         throw error

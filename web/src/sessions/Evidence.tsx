@@ -1,11 +1,10 @@
 import { useQuery } from '@tanstack/react-query'
 import { Download, FileText } from 'lucide-react'
-import { encodePath, hasStatus, request, useEnvironment } from '../api'
+import { request, type Schemas } from '../api'
 import { decodeText } from '../api/files'
-import { Button, formatBytes, LinkButton, Loading } from '../ui'
+import { Badge, Button, formatBytes, LinkButton, Loading } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
-import { sessionAt } from './fire'
 
 const previewBytes = 128 << 10
 // An SVG can hold script, so it is shown as its text.
@@ -22,21 +21,17 @@ async function preview(url: string) {
   return { url, cutOff, text: decodeText(await new Blob(pieces).slice(0, previewBytes).arrayBuffer(), cutOff) }
 }
 
-/** A file as the agent names it: one of the session's own, or else one in Storage. */
-export function Evidence({ session, path }: { session: string; path: string }) {
-  const { url } = useEnvironment()
-  const own = `${sessionAt(url, session)}/files/${encodePath(path)}`
+/** A file as it was frozen when the session parked, or why it was not. */
+export function Evidence({ url, file: { path, sha256, reason, late } }: { url: string; file: Schemas['Evidence'] }) {
   const { data, error, refetch } = useQuery({
-    queryKey: [own, 'evidence'],
+    queryKey: [url, sha256],
     gcTime: 0,
-    queryFn: () =>
-      preview(own).catch((error: unknown) => {
-        if (!hasStatus(error, 404) || !path.includes('/')) throw error
-        return preview(`${url}/storage/${encodePath(path)}`).catch(() => Promise.reject(error as Error))
-      }),
+    staleTime: 'static',
+    enabled: sha256 !== undefined,
+    queryFn: () => preview(url),
   })
   const content = () => {
-    if (hasStatus(error, 404)) return <p className="muted">Neither the session nor Storage has this file.</p>
+    if (!sha256) return <p className="muted">{reason}</p>
     if (error) {
       return (
         <p role="alert">
@@ -57,6 +52,11 @@ export function Evidence({ session, path }: { session: string; path: string }) {
       <figcaption>
         <FileText />
         <span className="truncate">{path}</span>
+        {sha256 ? (
+          <Badge title={`A copy that cannot change, with the SHA-256 ${sha256}`}>Frozen</Badge>
+        ) : (
+          <Badge tone="danger">No copy</Badge>
+        )}
         {data && (
           <LinkButton
             variant="ghost"
@@ -72,6 +72,7 @@ export function Evidence({ session, path }: { session: string; path: string }) {
       <div role="group" aria-label={path} tabIndex={0}>
         {content()}
       </div>
+      {late && <p>It had changed between the question and this copy.</p>}
       {data?.cutOff && data.text !== undefined && <p>This is its first {formatBytes(previewBytes)}. Download it to read the rest.</p>}
     </figure>
   )

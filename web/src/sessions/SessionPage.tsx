@@ -1,6 +1,7 @@
 import { ChevronLeft } from 'lucide-react'
 import { useState, useSyncExternalStore } from 'react'
 import { hasStatus, useEnvironment, type Schemas } from '../api'
+import { Receipt } from '../inbox/Receipt'
 import { Button, Failure, formatUsd, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
 import { Actions } from './Actions'
 import { Composer } from './Composer'
@@ -34,18 +35,24 @@ export function SessionPage({ id }: { id: string }) {
 }
 
 function Opened({ session, live }: Props) {
-  const { href, can } = useEnvironment()
+  const { href, url, can } = useEnvironment()
   const { sessionId, parentSessionId: parent, usage } = session
   const oneColumn = useSyncExternalStore(watchWidth, () => narrow.matches)
   // While the session answers a reply it has no decision, and the card must not lose what was chosen.
-  const [decision, setDecision] = useState(session.decision)
-  const replying = live.running && session.workflowState === decision?.state
-  if (session.decision !== decision && (session.decision ?? !replying)) setDecision(session.decision)
-  const asking = parent ? undefined : decision
+  const [shown, setShown] = useState(session)
+  const replying = live.running && session.workflowState === shown.decision?.state
+  if (session !== shown && (session.decision ?? !replying)) setShown(session)
+  const asking = parent ? undefined : shown.decision
 
-  const views = [asking && 'Decision', oneColumn && 'Transcript', 'Path', 'Variables', 'Files', 'Details'].filter(
-    (view) => typeof view === 'string',
-  )
+  const views = [
+    asking && 'Decision',
+    oneColumn && 'Transcript',
+    'Path',
+    'Variables',
+    'Files',
+    session.receipts && 'Receipts',
+    'Details',
+  ].filter((view) => typeof view === 'string')
   const [chosen, setChosen] = useState<string>()
   const view = views.find((each) => each === chosen) ?? views[0] ?? ''
   return (
@@ -86,12 +93,25 @@ function Opened({ session, live }: Props) {
       <div className={styles.panel} role="tabpanel" aria-label={view} tabIndex={0} inert={view === 'Transcript'}>
         {asking && (
           <div className={styles.padded} hidden={view !== 'Decision'}>
-            <DecisionCard session={sessionId} decision={asking} asker={live.asker} busy={live.running} />
+            <DecisionCard
+              url={sessionAt(url, sessionId)}
+              decision={asking}
+              evidence={shown.evidence}
+              mayDecide={shown.mayDecide}
+              busy={live.running}
+            />
           </div>
         )}
         {view === 'Path' && <Path session={session} />}
         {view === 'Variables' && <Variables session={session} />}
         {view === 'Files' && <Files session={session} />}
+        {view === 'Receipts' && (
+          <div className={styles.padded}>
+            {session.receipts?.map((receipt) => (
+              <Receipt key={receipt.id} receipt={receipt} />
+            ))}
+          </div>
+        )}
         {view === 'Details' && <Details session={session} subWorkflows={live.children} />}
       </div>
     </div>

@@ -11,8 +11,6 @@ export interface Activity {
   children: { id: string; workflow: string }[]
   /** Why the newest firing was not carried out. */
   refusal?: string
-  /** The session whose decision is awaited, and so has the evidence. It may be a child. */
-  asker?: string
   anchor: string
   users: number
   decisions: number
@@ -36,9 +34,6 @@ export const rootOf = (id: string) => id.replace(/~.*/s, '')
 export function advance(before: Activity, events: SessionEvent[], id: string): Activity {
   const now = { ...before, after: new Map(before.after), calls: new Map(before.calls), texts: new Map(before.texts) }
   for (const event of events) {
-    // A child parks first, and then each session above it.
-    if (event.type === 'decided') now.asker = undefined
-    if (event.awaiting === 'decision' && !now.asker?.startsWith(`${event.sessionId ?? ''}~`)) now.asker = event.sessionId
     if (event.sessionId === id) apply(now, event, id)
   }
   return now

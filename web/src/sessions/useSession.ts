@@ -51,5 +51,5 @@ export function useSession(id: string | undefined) {
 
   const activity = heard.id === id ? heard.activity : noActivity
   const rows = useMemo(() => (data ? rowsOf(data, activity) : []), [data, activity])
-  return { data, error, refetch, loadedAt, running, rows, children: activity.children, refusal: activity.refusal, asker: activity.asker }
+  return { data, error, refetch, loadedAt, running, rows, children: activity.children, refusal: activity.refusal }
 }

@@ -1,6 +1,7 @@
 import { PanelLeft, type LucideIcon } from 'lucide-react'
 import { useEffect, useRef, type ReactNode } from 'react'
 import { Link, NavLink, useLocation, useNavigation } from 'react-router'
+import { InboxLink } from '../inbox/InboxLink'
 import { IconButton } from '../ui'
 import { AccountMenu, OrganizationSwitcher } from './AccountMenus'
 import styles from './Frame.module.css'
@@ -38,6 +39,7 @@ export function Frame({ crumbs, actions, rail, children }: Props) {
         {crumbs}
         <div className={styles.actions}>
           {actions}
+          <InboxLink />
           <AccountMenu />
         </div>
       </header>

@@ -1,4 +1,4 @@
-import { Bot, Package, Settings } from 'lucide-react'
+import { Bot, Inbox, Package, Settings } from 'lucide-react'
 import { Outlet } from 'react-router'
 import { useAccount } from '../api'
 import { Frame, RailGroup, RailLink } from './Frame'
@@ -9,6 +9,9 @@ export function OrganizationFrame() {
     <RailGroup>
       <RailLink to="/" end icon={Bot}>
         Agents
+      </RailLink>
+      <RailLink to="/inbox" icon={Inbox}>
+        Inbox
       </RailLink>
       {can('kits:manage') && (
         <RailLink to="/kits" icon={Package}>

@@ -1,0 +1,98 @@
+import { createHash } from 'node:crypto'
+import { button, expect, inspect, link, listen, row, submit, test, type Member } from './harness'
+
+const workflow = `
+instructions: Pay invoices.
+states:
+  treasurer:
+    type: human
+    title: Release the payment
+    triggers: { manual: }
+    instructions: Check the **open items** before the money leaves.
+    approvers: [dana@example.com]
+    evidence: [ledger/open.csv, ledger/order.pdf]
+    transitions:
+      - { to: pay, type: approve, description: Pay it today }
+      - { to: hold, type: reject, description: Hold it back }
+  pay: { instructions: Pay. }
+  hold: { instructions: Hold. }
+`
+const openItems = 'invoice,amount\nNF-2207,1840.00\n'
+
+async function createPayments(owner: Member, modelUrl: string) {
+  const agent = await owner.createAgent('Payments', { template: 'blank' })
+  await owner.save(agent.env, { 'workflows/payments/workflow.yaml': workflow })
+  await owner.connectModel(agent.env, modelUrl)
+  await owner.publish(agent.env)
+  await owner.call(`PUT ${agent.env}/storage/ledger/open.csv`, openItems)
+  const ask = (sessionId: string, title: string, mode = 'production') =>
+    owner.call(`POST ${agent.env}/sessions?wait=true`, { workflow: 'payments', mode, sessionId, message: 'Pay', variables: { title } })
+  return { ...agent, ask }
+}
+
+test('an approver decides from the inbox on frozen evidence, and a receipt remains', async ({ page, owner, model, join }) => {
+  const { env, href, ask } = await createPayments(owner, model.url)
+  const dana = (await join('dana@example.com', 'operator')).page
+  await ask('nf-2207', 'Invoice NF-2207 of Northfield Paper')
+  await ask('trial', 'A trial of the draft', 'testing')
+  await owner.call(`PUT ${env}/storage/ledger/open.csv`, 'invoice,amount\nNF-2207,99999.00\n')
+
+  await page.goto(`${href}/sessions/nf-2207`)
+  await expect(page.getByText('You are not an approver')).toBeVisible()
+  await expect(page.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
+  await expect(button(page, 'Decide')).toHaveCount(0)
+  await inspect(page, 'not-an-approver')
+  await link(page, 'Inbox').click()
+  await expect(page.getByText('Nothing waits for you')).toBeVisible()
+
+  await dana.setViewportSize({ width: 390, height: 844 })
+  await dana.goto(`${href}/sessions`)
+  await link(dana, 'Inbox, 2 waiting').click()
+  await dana.getByRole('button', { name: /NF-2207/ }).click()
+  await expect(dana.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
+  await expect(dana.getByRole('group', { name: 'ledger/order.pdf' })).toContainText('There was no such file')
+  await dana.setViewportSize({ width: 1280, height: 900 })
+  await inspect(dana, 'inbox')
+  await dana.getByRole('radio', { name: /Pay it today/ }).check()
+  await dana.getByLabel('Comment').fill('Matches <b>the order</b>')
+  await button(dana, 'Decide').click()
+  await expect(link(dana, 'Inbox, 1 waiting')).toBeVisible()
+
+  await page.goto(`${href}/sessions/nf-2207`)
+  await page.getByRole('tab', { name: 'Receipts' }).click()
+  const receipt = page.getByRole('article', { name: 'Receipt of Release the payment' })
+  const hash = createHash('sha256').update(openItems).digest('hex')
+  for (const fact of ['Taken', 'dana@example.com', 'pay (approve)', 'Matches <b>the order</b>', hash])
+    await expect(receipt).toContainText(fact)
+  await inspect(page, 'receipt')
+
+  await owner.call(`DELETE ${env}/sessions/nf-2207`)
+  await page.goto(`${href}/environment/decisions`)
+  await button(page, 'View decision 1 of nf-2207').click()
+  await expect(receipt).toContainText(hash)
+  await expect(receipt.getByRole('link')).toHaveCount(0)
+  await inspect(page, 'receipt-of-deleted')
+})
+
+test('a webhook is set, shows its secret once and its last result, and is removed', async ({ page, owner, model }) => {
+  const { env, href, ask } = await createPayments(owner, model.url)
+  const receiver = await listen((_, response) => response.writeHead(503).end())
+  await page.goto(`${href}/environment`)
+  await link(page, 'Decisions').click()
+  await button(page, 'Set webhook').click()
+  await page.getByLabel('URL', { exact: true }).fill(`${receiver.url}/hook`)
+  await button(page, 'Save webhook').click()
+  await expect(page.getByRole('dialog')).toContainText('whsec_')
+  await submit(page, 'Done')
+  await ask('nf-2207', 'Invoice NF-2207')
+  await expect(row(page, 'nf-2207')).toContainText('503 Service Unavailable', { timeout: 10_000 })
+  await inspect(page, 'webhook')
+  await button(page, 'Edit').click()
+  await page.getByLabel('Announce testing sessions too').check()
+  await submit(page, 'Save webhook')
+  expect(await owner.call(`GET ${env}/decision-webhook`)).toMatchObject({ testing: true })
+  await button(page, 'Remove').click()
+  await submit(page, 'Remove webhook')
+  await expect(page.getByText('Decisions are not announced')).toBeVisible()
+  receiver.stop()
+})

@@ -1,0 +1,52 @@
+import { ReceiptText } from 'lucide-react'
+import { useState } from 'react'
+import { envRoute, useEnvironment, useList, type Schemas } from '../api'
+import { Section } from '../environment/Section'
+import { sessionAt } from '../sessions/fire'
+import { Button, Card, Dialog, Empty, LinkButton, Table, Time, Titled } from '../ui'
+import { Receipt, ReceiptStatus } from './Receipt'
+import { Webhook } from './Webhook'
+
+/** An environment's receipts, and its webhook. */
+export function Decisions() {
+  const { path, href, can } = useEnvironment()
+  const [opened, setOpened] = useState<Schemas['Attestation']>()
+  return (
+    <Section>
+      {can('agent:write') && <Webhook />}
+      <Card title="Receipts" description="Who decided what, on which evidence. A receipt outlives its session." flush>
+        <Table
+          label="Receipts"
+          rows={useList(`${envRoute}/receipts`, { path })}
+          rowKey={({ id }) => id}
+          columns={[
+            { header: 'Decision', cell: ({ title, state, to, member }) => <Titled title={`${title ?? state} → ${to}`}>{member}</Titled> },
+            { header: 'Workflow', minor: true, cell: ({ workflow, mode }) => <Titled title={workflow}>{mode}</Titled> },
+            { header: 'When', minor: true, fit: true, cell: ({ at }) => <Time at={at} /> },
+            { header: 'Status', fit: true, cell: (receipt) => <ReceiptStatus receipt={receipt} /> },
+            {
+              header: '',
+              cell: (receipt) => (
+                <Button size="small" aria-label={`View decision ${receipt.seq} of ${receipt.sessionId}`} onClick={() => setOpened(receipt)}>
+                  View
+                </Button>
+              ),
+            },
+          ]}
+          empty={<Empty icon={ReceiptText} title="Nothing has been decided yet" />}
+        />
+      </Card>
+      {opened && (
+        <Dialog
+          title="Receipt"
+          description={opened.sessionDeleted && `The session ${opened.sessionId} was deleted, with the copies of its evidence.`}
+          size="medium"
+          footer={!opened.sessionDeleted && <LinkButton to={sessionAt(href, opened.sessionId)}>Open the session</LinkButton>}
+          onClose={() => setOpened(undefined)}
+        >
+          <Receipt receipt={opened} />
+        </Dialog>
+      )}
+    </Section>
+  )
+}

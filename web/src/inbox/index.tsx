@@ -1,0 +1,71 @@
+import { ChevronRight, Inbox as InboxIcon } from 'lucide-react'
+import { useState } from 'react'
+import { Link } from 'react-router'
+import { environmentHref, environmentUrl, type Schemas } from '../api'
+import { DecisionCard } from '../sessions/DecisionCard'
+import { sessionAt } from '../sessions/fire'
+import { Avatar, Badge, Button, Empty, Loaded, Page, Time } from '../ui'
+import styles from './Inbox.module.css'
+import { useInbox } from './InboxLink'
+
+type Waiting = Schemas['Waiting']
+
+const keyOf = ({ agent, environment, sessionId, decision }: Waiting) => [agent, environment, sessionId, decision.seq].join('/')
+
+export default function Inbox() {
+  const inbox = useInbox()
+  return (
+    <Page title="Inbox" description="The decisions that wait for you, in all agents." width="narrow">
+      <Loaded query={inbox}>
+        {(items) =>
+          items.length === 0 ? (
+            <Empty icon={InboxIcon} title="Nothing waits for you">
+              A session appears here when it needs a decision that you may make.
+            </Empty>
+          ) : (
+            <ul className={styles.list} aria-label="Decisions">
+              {items.map((item) => (
+                <Item key={keyOf(item)} item={item} alone={items.length === 1} />
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+      {inbox.more && (
+        <Button variant="ghost" busy={inbox.loadingMore} onClick={inbox.more}>
+          Show more
+        </Button>
+      )}
+    </Page>
+  )
+}
+
+function Item({ item, alone }: { item: Waiting; alone: boolean }) {
+  const { agent, agentName, environment, sessionId, title, workflow, mode, decision, evidence } = item
+  const question = decision.title ?? decision.state
+  const [open, setOpen] = useState(alone)
+  return (
+    <li>
+      <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <Avatar name={agentName} size={28} square />
+        <span>
+          <strong className="truncate">{title ?? question}</strong>
+          <small className="truncate">
+            {agentName} · {environment} · {title ? question : workflow}
+          </small>
+        </span>
+        <span className={styles.when}>
+          <Time at={decision.createdAt} />
+          {mode === 'testing' && <Badge tone="warning">Testing</Badge>}
+        </span>
+        <ChevronRight />
+      </button>
+      {open && (
+        <div className={styles.question}>
+          <DecisionCard url={sessionAt(environmentUrl(agent, environment), sessionId)} decision={decision} evidence={evidence} mayDecide />
+          <Link to={sessionAt(environmentHref(agent, environment), sessionId)}>Read the conversation, or ask the agent</Link>
+        </div>
+      )}
+    </li>
+  )
+}
