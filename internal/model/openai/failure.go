@@ -92,7 +92,7 @@ func isPassing(status int, codes string) bool {
 	switch {
 	case coded("tool_use_failed"):
 		return true
-	case coded("insufficient_quota"):
+	case coded("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded"):
 		return false
 	case status == 0:
 		return !coded("invalid", "auth", "permission", "not_found", "content_filter", "policy", "image", "residency")

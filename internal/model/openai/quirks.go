@@ -42,7 +42,7 @@ type adaptation struct {
 var demands = []string{"missing", "must be passed", "required"}
 
 var adaptations = []adaptation{
-	{responsesOnly, []string{"function tools with reasoning_effort"}, nil, "requests go to /responses"},
+	{responsesOnly, []string{"function tools with reasoning_effort", "only supported in v1/responses", "not a chat model"}, nil, "requests go to /responses"},
 	{renamesMaxTokens, []string{"max_completion_tokens"}, nil, "max_tokens is sent as max_completion_tokens"},
 	{noStreamOptions, []string{"stream_options"}, nil, "stream_options is left out, so usage may go unreported"},
 	{noCacheMarkers, []string{"cache_control"}, nil, "cache markers are left out"},

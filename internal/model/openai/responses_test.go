@@ -117,3 +117,13 @@ func TestResponsesThatEndBadly(t *testing.T) {
 		t.Errorf("got %v", got.err)
 	}
 }
+
+func TestAModelWithoutChatCompletionsIsAskedAtResponses(t *testing.T) {
+	for _, said := range []string{
+		"This model is only supported in v1/responses and not in v1/chat/completions.",
+		"This is not a chat model and thus not supported in the v1/chat/completions endpoint. Did you mean to use v1/completions?",
+	} {
+		s := serve(t, status(404, `{"error":{"type":"invalid_request_error","param":"model","message":"`+said+`"}}`), responds)
+		wantPhrases(t, s.ask().ok(t).Text, "Weighing.")
+	}
+}
