@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -125,14 +126,21 @@ func (b limitedBody) Read(into []byte) (int, error) {
 type refusal struct {
 	status  int
 	message string
+	// code is JSON-RPC's, or 0.
+	code int
 }
 
 func readRefusal(response *http.Response) *refusal {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status tells enough without it
-	var parsed struct{ Error struct{ Message string } }
+	var parsed struct {
+		Error struct {
+			Code    int
+			Message string
+		}
+	}
 	_ = json.Unmarshal(body, &parsed) // any other body is quoted whole
-	return &refusal{response.StatusCode, cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode))}
+	return &refusal{response.StatusCode, cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode)), parsed.Error.Code}
 }
 
 func (r *refusal) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.message) }
@@ -142,4 +150,9 @@ func (r *refusal) unknownSession() bool {
 	said := strings.ToLower(r.message)
 	return r.status == http.StatusNotFound ||
 		r.status == http.StatusBadRequest && (strings.Contains(said, "session id") || strings.Contains(said, "not initialized"))
+}
+
+// unknownHandshake takes both ways in which a server of a later version turns down initialize.
+func (r *refusal) unknownHandshake() bool {
+	return r.status == http.StatusBadRequest || r.code == jsonrpc.CodeMethodNotFound
 }

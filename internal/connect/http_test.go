@@ -24,6 +24,13 @@ func TestEveryKindOfHTTPServerGetsEveryDigit(t *testing.T) {
 		"no sessions":             overHTTP(orchard(nil), &mcp.StreamableHTTPOptions{Stateless: true}),
 		"an old version":          overHTTP(orchard(&mcp.ServerOptions{SupportedProtocolVersions: []string{"2025-03-26"}}), nil),
 		"only the newest version": newest,
+		"no method initialize": func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Mcp-Protocol-Version") == "2026-07-28" {
+				newest(w, r)
+			} else {
+				status(404, `{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"Method not found"}}`)(w, r)
+			}
+		},
 	} {
 		t.Run(name, func(t *testing.T) { connectFarm(t, listen(t, handler).keys()).wantEcho() })
 	}

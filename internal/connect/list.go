@@ -25,17 +25,22 @@ type listedTool struct {
 	InputSchema json.RawMessage `json:"inputSchema"`
 }
 
-// listTools leaves out a tool whose name is taken or unfit to be shown.
+// listTools leaves out a tool whose name is taken or unfit to be shown, and as MCP
+// demands, one with an invalid x-mcp-header, which the SDK finds.
 func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 	var tools []listedTool
-	seen, cursor, size := map[string]bool{}, "", 0
+	valid, seen, cursor, size := map[string]bool{}, map[string]bool{}, "", 0
 	for range maxTools {
-		result, _, err := l.request(ctx, func(ctx context.Context) error {
-			_, err := l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
+		var checked *mcp.ListToolsResult
+		result, _, err := l.request(ctx, func(ctx context.Context) (err error) {
+			checked, err = l.session.ListTools(ctx, &mcp.ListToolsParams{Cursor: cursor})
 			return err
 		})
 		if err != nil {
 			return nil, err
+		}
+		for _, tool := range checked.Tools {
+			valid[tool.Name] = true
 		}
 		var page struct {
 			Tools []listedTool `json:"tools"`
@@ -48,7 +53,7 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 			break
 		}
 		for _, tool := range page.Tools {
-			if !seen[tool.Name] && fitName(tool.Name) && l.secrets.hide(tool.Name) == tool.Name {
+			if valid[tool.Name] && !seen[tool.Name] && fitName(tool.Name) && l.secrets.hide(tool.Name) == tool.Name {
 				seen[tool.Name] = true
 				tools = append(tools, listedTool{tool.Name, l.secrets.hide(tool.Description), parameters(l.secrets.hide(string(tool.InputSchema)))})
 			}

@@ -41,6 +41,7 @@ func TestListedToolsAreMadeFitForAModel(t *testing.T) {
 			{Name: "exact", InputSchema: json.RawMessage(exact)},
 			{Name: "bare", InputSchema: anyArguments},
 			{Name: "none"},
+			{Name: "mirrored", InputSchema: json.RawMessage(`{"type":"object","properties":{"row":{"type":"string","x-mcp-header":"no token"}}}`)},
 			{Name: "leaky", Description: "Uses " + testSecret, InputSchema: map[string]any{"properties": map[string]any{}, "title": testSecret}},
 			{Name: "exact"}, {Name: ""}, {Name: "a\x1b[2J"}, {Name: strings.Repeat("x", 129)}, {Name: testSecret},
 		}}

@@ -159,7 +159,7 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	// The handshake comes first because older servers exit or fall silent on the
 	// probe for newer versions. Only a server that turns it down is probed.
 	l, err := s.open(timed, given, handshakeVersion)
-	if refused, ok := errors.AsType[*refusal](err); answered(err) || ok && refused.status == http.StatusBadRequest {
+	if refused, ok := errors.AsType[*refusal](err); answered(err) || ok && refused.unknownHandshake() {
 		l, _ = s.open(timed, given, "")
 	}
 	switch {
