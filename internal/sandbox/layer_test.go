@@ -29,6 +29,7 @@ func TestAnArchiveCannotWriteOutsideItsFolder(t *testing.T) {
 		"absolute link":       {[]entry{link(tar.TypeSymlink, "out", outside), file("out/victim", "x")}, true},
 		"relative link":       {[]entry{link(tar.TypeSymlink, "out", up+outside), file("out/new/file", "x")}, true},
 		"whiteout by link":    {[]entry{link(tar.TypeSymlink, "out", outside), file("out/.wh.new", "")}, true},
+		"whiteout of dots":    {[]entry{file(".wh...", "")}, true},
 		"hard link":           {[]entry{link(tar.TypeLink, "hard", up+victim)}, true},
 		"absolute hard link":  {[]entry{link(tar.TypeLink, "hard", victim)}, true},
 		"too deep":            {[]entry{file(strings.Repeat("a/", 200)+"file", "")}, true},
@@ -89,6 +90,18 @@ func TestTheFirstLayerFormatStillOpens(t *testing.T) {
 	expect(t, n.start(Boot{Name: "kept", From: hash}), line, want)
 	n.snapshot.Layers = append(n.snapshot.Layers, hash)
 	expect(t, n.start(Boot{Name: "baked"}), line, want)
+}
+
+func TestAWhiteoutHidesWhatIsBelowAFolderOfItsOwnLayer(t *testing.T) {
+	t.Parallel()
+	n := busyboxNode(t, "mkdir first last; touch first/old last/old file")
+	hash, err := n.layers.Put(t.Context(), bytes.NewReader(tarOf(t,
+		file("workspace/.wh.first", ""), link(tar.TypeDir, "workspace/first", ""), file("workspace/first/new", ""),
+		link(tar.TypeDir, "workspace/last", ""), file("workspace/last/new", ""), file("workspace/.wh.last", ""),
+		file("workspace/file", ""), file("workspace/.wh.file", ""))))
+	must(t, err)
+	n.snapshot.Layers = append(n.snapshot.Layers, hash)
+	expect(t, n.start(Boot{}), "find . -type f | sort | xargs", "./file ./first/new ./last/new")
 }
 
 func TestADamagedLayerIsNotUsed(t *testing.T) {

@@ -5,7 +5,6 @@ package sandbox
 import (
 	"context"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
@@ -45,7 +44,8 @@ func (h *Host) probe(ctx context.Context, s *Support) (missing string) {
 	trial := hostCommand(ctx, s.Runtime, "--version")
 	trial.SysProcAttr.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS
 	s.UserNamespace = trial.Run() == nil
-	s.MemoryLimit, s.CPULimit, s.ProcessLimit = canLimit("memory"), canLimit("cpu"), canLimit("pids")
+	groups := ownCgroups()
+	s.MemoryLimit, s.CPULimit, s.ProcessLimit = groups.canLimit("memory"), groups.canLimit("cpu"), groups.canLimit("pids")
 	_, idsErr := machineIDs()
 	disk, _ := statDisk(h.options.Dir)
 	switch {
@@ -94,28 +94,4 @@ func statDisk(dir string) (disk unix.Statfs_t, err error) {
 func freeSpace(dir string) int64 {
 	disk, _ := statDisk(dir)
 	return int64(disk.Bavail * uint64(disk.Bsize))
-}
-
-func canLimit(controller string) bool { return cgroupParent(controller) != "" }
-
-// cgroupParent gives the folder in which runc makes a machine's cgroup, or "" if it could not.
-// That is the server's own cgroup in version 1, and its parent in version 2.
-func cgroupParent(controller string) string {
-	own, _ := os.ReadFile("/proc/self/cgroup")
-	for line := range strings.Lines(string(own)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		if len(fields) < 3 {
-			continue
-		}
-		dir, offered := filepath.Join("/sys/fs/cgroup", fields[1], fields[2]), strings.Split(fields[1], ",")
-		if fields[1] == "" {
-			dir = filepath.Join("/sys/fs/cgroup", filepath.Dir(fields[2]))
-			text, _ := os.ReadFile(filepath.Join(dir, "cgroup.controllers"))
-			offered = strings.Fields(string(text))
-		}
-		if slices.Contains(offered, controller) && unix.Access(dir, unix.W_OK) == nil {
-			return dir
-		}
-	}
-	return ""
 }

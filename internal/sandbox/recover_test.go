@@ -134,7 +134,7 @@ func TestACancelledStartLeavesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		left, _ := filepath.Glob(n.path("*", "archmax-*"))
-		cgroups, _ := filepath.Glob(filepath.Join(cgroupParent("pids"), n.id("")))
+		cgroups, _ := filepath.Glob(filepath.Join(ownCgroups().parent("pids"), n.id("")))
 		if left = append(left, cgroups...); left != nil {
 			t.Fatalf("after %v: %v", patience, left)
 		}

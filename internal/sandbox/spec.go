@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -74,9 +73,7 @@ func (m *Machine) resources() *specs.LinuxResources {
 	if m.support.MemoryLimit {
 		bytes := int64(m.limits.MemoryMiB) << 20
 		resources.Memory = &specs.LinuxMemory{Limit: &bytes}
-		// Version 1 has no swap limit unless the kernel counts swap.
-		_, v1 := os.Stat("/sys/fs/cgroup/memory")
-		if _, counted := os.Stat("/sys/fs/cgroup/memory/memory.memsw.limit_in_bytes"); v1 != nil || counted == nil {
+		if ownCgroups().countsSwap() {
 			resources.Memory.Swap = &bytes
 		}
 	}

@@ -140,11 +140,7 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 		return unix.Fsetxattr(at, opaqueAttribute, []byte("y"), 0)
 	}
 	if hidden, ok := strings.CutPrefix(base, whiteoutPrefix); ok {
-		// A whiteout hides only what is in lower layers.
-		if err := unix.Mknodat(at, hidden, unix.S_IFCHR, 0); !errors.Is(err, unix.EEXIST) {
-			return err
-		}
-		return nil
+		return u.hide(at, hidden)
 	}
 	var existing unix.Stat_t
 	found := unix.Fstatat(at, base, &existing, unix.AT_SYMLINK_NOFOLLOW) == nil
@@ -159,6 +155,9 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 	case tar.TypeDir:
 		if u.times[name] = header.ModTime; !found {
 			err = unix.Mkdirat(at, base, 0o700)
+		}
+		if err == nil && existing.Mode&unix.S_IFMT == unix.S_IFCHR { // it takes a whiteout's place
+			err = u.hide(at, base)
 		}
 	case tar.TypeReg, tar.TypeGNUSparse:
 		err = u.write(at, base, content)
@@ -175,6 +174,24 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 		return err
 	}
 	return u.describe(at, base, header)
+}
+
+// hide applies a whiteout, which hides only what is in lower layers. So a folder of this layer stays, without their files.
+func (u *unpacker) hide(at int, base string) error {
+	if base == "." || base == ".." {
+		return errors.New("it names no file")
+	}
+	if err := unix.Mknodat(at, base, unix.S_IFCHR, 0); !errors.Is(err, unix.EEXIST) {
+		return err
+	}
+	folder, err := unix.Openat(at, base, unix.O_DIRECTORY|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.ENOTDIR) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unix.Close(folder)
+	return unix.Fsetxattr(folder, opaqueAttribute, []byte("y"), 0)
 }
 
 // inside reads an absolute name as one within the layer.
