@@ -38,7 +38,7 @@ type BucketAddress struct {
 	// Without a KeyID, the keys come from the AWS_* variables or from the machine's role.
 	KeyID, Secret string
 	Transport     http.RoundTripper
-	// PathStyle keeps the bucket's name out of the host's.
+	// PathStyle keeps every request at the endpoint's own host.
 	PathStyle bool
 }
 
@@ -63,6 +63,9 @@ func OpenBucket(at BucketAddress) (*Bucket, error) {
 	endpoint, err := url.Parse(at.Endpoint)
 	if err != nil || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("an S3 endpoint is a scheme and a host without a path, such as https://s3.example.com")
+	}
+	if at.PathStyle && endpoint.Hostname() == "s3.amazonaws.com" { // the client would go to the region's host instead
+		return nil, fmt.Errorf("give the endpoint of the bucket's region, such as https://s3.%s.amazonaws.com", cmp.Or(at.Region, "us-east-1"))
 	}
 	keys := credentials.NewStaticV4(at.KeyID, at.Secret, "")
 	if at.KeyID == "" {
@@ -157,5 +160,5 @@ func (b *Bucket) List(ctx context.Context, after string, most int) (objects []fl
 			break
 		}
 	}
-	return objects, nil
+	return objects, ctx.Err() // on which the client ends a list as if it were whole
 }
