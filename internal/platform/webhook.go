@@ -139,18 +139,26 @@ func (p *Platform) verifyToken(ctx context.Context, guard Connection, token stri
 	issuer, known := p.issuers.Get(guard.Issuer)
 	if !known && token != "" {
 		if issuer, err = oidc.NewProvider(ctx, guard.Issuer); err != nil {
-			p.config.Log.Warn("a webhook's token issuer failed", "error", err)
-			return problem.New(http.StatusBadGateway, "trigger.guard", "The issuer of this webhook's tokens could not be reached.")
+			return p.issuerFailed(err)
 		}
 		p.issuers.Add(guard.Issuer, issuer)
 	}
 	if token == "" {
 		return errHookRefused
 	}
-	if _, err := issuer.Verifier(&oidc.Config{ClientID: guard.Audience, Now: p.config.Now}).Verify(ctx, token); err != nil {
-		return errHookRefused
+	switch _, err := issuer.Verifier(&oidc.Config{ClientID: guard.Audience, Now: p.config.Now}).Verify(ctx, token); {
+	case err == nil:
+		return nil
+	case strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys"): // the library has no type for it
+		return p.issuerFailed(err)
 	}
-	return nil
+	return errHookRefused
+}
+
+// issuerFailed is no 401, after which a sender would not try again.
+func (p *Platform) issuerFailed(err error) error {
+	p.config.Log.Warn("a webhook's token issuer failed", "error", err)
+	return problem.New(http.StatusBadGateway, "trigger.guard", "The issuer of this webhook's tokens could not be reached.")
 }
 
 // Body passes the body on, past the guard's signature if it has one.

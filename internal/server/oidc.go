@@ -131,9 +131,12 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none platform.Claims, 
 	var said struct {
 		Email, Name string
 		// Some providers send it as a string.
-		Verified any `json:"email_verified"`
+		Verified any    `json:"email_verified"`
+		Party    string `json:"azp"`
 	}
-	err = token.Claims(&said)
+	if err = token.Claims(&said); said.Party != "" && said.Party != o.ClientID {
+		return none, errors.New("the ID token was issued to another client")
+	}
 	// In the code flow, a provider may keep these claims for its UserInfo endpoint.
 	if err == nil && (said.Email == "" || said.Verified == nil) && o.provider.UserInfoEndpoint() != "" {
 		var info *oidc.UserInfo

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -103,6 +105,17 @@ func TestGuards(t *testing.T) {
 			token := oidctest.SignIDToken(signingKey(), "k", oidc.RS256, object("iss", issuer, "aud", audience, "exp", time.Now().Add(time.Hour).Unix()))
 			anyone.want(status, hook, "{}", "Authorization", "Bearer "+token)
 		}
+		// This issuer is found, but its keys are not, so the sender should try again.
+		keyless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/keys" {
+				w.WriteHeader(http.StatusServiceUnavailable)
+			}
+			fmt.Fprint(w, object("issuer", "http://"+r.Host, "jwks_uri", "http://"+r.Host+"/keys"))
+		}))
+		defer keyless.Close()
+		guard("scheme", "oidc", "issuer", keyless.URL, "audience", "hooks")
+		token := oidctest.SignIDToken(signingKey(), "k", oidc.RS256, object("iss", keyless.URL, "aud", "hooks", "exp", time.Now().Add(time.Hour).Unix()))
+		anyone.refused(502, "trigger.guard", hook, "{}", "Authorization", "Bearer "+token)
 		owner.get(sessionsOf).is("items.*.workflow", "work work work")
 	})
 }
