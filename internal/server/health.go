@@ -30,6 +30,7 @@ func (s *Server) healthRoutes() {
 		c.send(http.StatusOK, plainText, []byte("ok\n"))
 		return nil
 	})
+	metrics.ExposeMetadata(true) // without its TYPE, a histogram is read as loose series
 	s.handle("GET /metrics", func(c *call) error {
 		c.w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		s.metrics.WritePrometheus(c.w)

@@ -106,6 +106,7 @@ func TestHealthMetricsAndLogs(t *testing.T) {
 		anyone.get("!/healthz")
 		anyone.get("!/readyz")
 		anyone.get("!/metrics").has(`archmax_http_requests_total{route="POST /api/v1/agents",status="201"} 1`, `archmax_http_request_seconds_bucket{route="POST /api/v1/agents",le="+Inf"} 1`, "!billing")
+		anyone.get("!/metrics").has("# TYPE archmax_http_requests_total counter\n", "# TYPE archmax_http_request_seconds histogram\n")
 		if log := w.log.String(); !strings.Contains(log, `"route":"POST /api/v1/agents","status":201`) || !strings.Contains(log, `"user":"owner@example.com"`) {
 			t.Errorf("the log is %s", log)
 		}
