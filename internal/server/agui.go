@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/archmax/archmax/internal/engine"
@@ -20,16 +22,20 @@ type runAgentInput struct {
 	Messages []map[string]any `json:"messages" minItems:"1" nullable:"false" doc:"The last is the user's new one. The session keeps its own history."`
 }
 
-// text is the new message's.
+// text is the new message's. AG-UI forbids refusing a part that cannot be used, so the agent is told of it.
 func (in runAgentInput) text() (string, error) {
 	last := in.Messages[len(in.Messages)-1]
 	text, _ := last["content"].(string)
 	parts, _ := last["content"].([]any)
 	for _, part := range parts {
 		fields, _ := part.(map[string]any)
-		piece, isText := fields["text"].(string)
-		if !isText || fields["type"] != "text" {
-			return "", problem.Invalid("input.invalid", "This endpoint takes only text. Send a file with the route that starts a session.")
+		kind, _ := fields["type"].(string)
+		piece, hasText := fields["text"].(string)
+		switch {
+		case kind == "" || kind == "text" && !hasText:
+			return "", problem.Invalid("input.invalid", "Each part of the last message must have a type, and one of the type text its text.")
+		case kind != "text":
+			piece = fmt.Sprintf("[%.20s, not shown]", kind)
 		}
 		text += piece + "\n"
 	}
@@ -61,20 +67,31 @@ func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.St
 		if err := send(run.take()); err != nil {
 			return err
 		}
-		err := c.server.platform.FollowFiring(ctx, receipt, func(events []engine.Event) error {
-			for _, event := range events {
-				run.translate(event)
-			}
-			return send(run.take())
-		})
-		if err != nil {
+		result, err := c.followRun(ctx, receipt, run, send)
+		switch refusal, refused := errors.AsType[*problem.Problem](err); {
+		case err == nil:
+			run.finish(result)
+		case ctx.Err() != nil || errors.Is(err, errReaderGone):
 			return err
+		case refused:
+			run.fail(refusal.Code, refusal.Detail)
+		default:
+			c.server.Log.Error("an AG-UI run could not be followed", "agent", c.agent.View().Slug, "error", err)
+			run.fail("server.fault", "The server failed. Its log has the cause.")
 		}
-		result, err := c.env.AwaitResult(ctx, receipt)
-		if err != nil {
-			return err
-		}
-		run.finish(result)
 		return send(run.take())
 	}
+}
+
+func (c *call) followRun(ctx context.Context, receipt platform.Receipt, run *aguiRun, send func([]sessions.Event) error) (platform.Result, error) {
+	err := c.server.platform.FollowFiring(ctx, receipt, func(events []engine.Event) error {
+		for _, event := range events {
+			run.translate(event)
+		}
+		return send(run.take())
+	})
+	if err != nil {
+		return platform.Result{}, err
+	}
+	return c.env.AwaitResult(ctx, receipt)
 }

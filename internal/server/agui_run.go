@@ -8,8 +8,11 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
+
+const aguiVersion = "1.0"
 
 // An aguiObject is an event or a message of AG-UI.
 type aguiObject = map[string]any
@@ -27,7 +30,7 @@ type aguiRun struct {
 
 func startRun(in runAgentInput) *aguiRun {
 	r := &aguiRun{threadID: in.ThreadID, runID: in.RunID, messages: in.Messages}
-	r.emit("RUN_STARTED", aguiObject{"threadId": r.threadID, "runId": r.runID})
+	r.emit("RUN_STARTED", aguiObject{"threadId": r.threadID, "runId": r.runID, "protocolVersion": aguiVersion})
 	return r
 }
 
@@ -140,10 +143,16 @@ func (r *aguiRun) answerTool(callID, content string) {
 func (r *aguiRun) finish(result platform.Result) {
 	switch r.dropText(); {
 	case result.Running():
-		r.emit("RUN_ERROR", aguiObject{"code": "server.stopping", "message": "This server is stopping, and the turn goes on. Send the same request again to follow it."})
+		r.fail("server.stopping", "This server is stopping, and the turn goes on. Send the same request again to follow it.")
+	case result.Code == session.CodeCancelled || result.Code == "session.cancelled":
+		r.emit("RUN_FINISHED", aguiObject{"threadId": r.threadID, "runId": r.runID, "outcome": aguiObject{"type": "cancelled"}})
 	case result.Unsuccessful():
-		r.emit("RUN_ERROR", aguiObject{"code": cmp.Or(result.Code, result.Status), "message": result.Reason})
+		r.fail(cmp.Or(result.Code, result.Status), result.Reason)
 	default:
 		r.emit("RUN_FINISHED", aguiObject{"threadId": r.threadID, "runId": r.runID, "result": result})
 	}
+}
+
+func (r *aguiRun) fail(code, message string) {
+	r.emit("RUN_ERROR", aguiObject{"code": code, "message": message})
 }

@@ -122,8 +122,9 @@ func TestAGUIRunHasOnlyItsOwnEventsAndHappensOnce(t *testing.T) {
 	}
 	const plainRun = "RUN_STARTED TEXT_MESSAGE_START TEXT_MESSAGE_CONTENT TEXT_MESSAGE_END RUN_FINISHED"
 	model.says("One.")
-	first := run("a", "1", []any{map[string]any{"type": "text", "text": "In parts"}}).is("*.type", plainRun, "2.delta", "One.")
-	answer{t: t, body: <-model.requests}.has("In parts")
+	first := run("a", "1", []any{map[string]any{"type": "text", "text": "In parts"}, map[string]any{"type": "image"}}).
+		is("*.type", plainRun, "0.protocolVersion", "1.0", "2.delta", "One.")
+	answer{t: t, body: <-model.requests}.has("In parts", "[image, not shown]")
 
 	// This firing holds the session, so that the next run queues.
 	id := first.text("4.result.sessionId")
@@ -167,6 +168,26 @@ func TestAGUIRunIsFollowedAgainAfterAStop(t *testing.T) {
 	endpointOpen(owner, input)().is("2.delta", "Good day.", "4.result.status", "completed")
 }
 
+func TestAGUIClientSeesACancelledRunAsNeitherDoneNorFailed(t *testing.T) {
+	owner := newWorld(t, "").withAgent()
+	model := endpointDeskFor(t, owner)
+	client := endpointClientFor(t, owner, "ag-ui.js", endpointDeskPath)
+	client.send("Hello")
+	<-model.requests
+	owner.want(202, "POST "+sessionsOf+"/"+owner.get(sessionsOf).text("items.0.sessionId")+"/cancel")
+	client.until("RUN_FINISHED").is("outcome.type", "cancelled", "result", "")
+}
+
+func TestAGUITellsAFaultInTheStream(t *testing.T) {
+	owner := newWorld(t, "").withAgent()
+	model, input := endpointDeskFor(t, owner), endpointInput("a", "1", "Hello")
+	model.says("Good day.")
+	endpointOpen(owner, input)()
+	owner.world.expectFaults = true
+	owner.world.sql("ALTER TABLE session_events RENAME TO gone")
+	endpointOpen(owner, input)().is("*.type", "RUN_STARTED RUN_ERROR", "1.code", "server.fault").has("!session_events")
+}
+
 func TestAGUIMendsTextWhoseDeltasWereMissed(t *testing.T) {
 	translated := func(events ...engine.Event) answer {
 		run := startRun(runAgentInput{Messages: []aguiObject{{"id": "asked", "role": "user", "content": "Hello"}}})
@@ -196,7 +217,7 @@ func TestAGUIRefusals(t *testing.T) {
 		`{}`, `{"threadId": "a", "runId": "1", "messages": []}`, `{"threadId": "a", "runId": "1", "messages": null}`, `{"threadId": "a", "runId": "1", "messages": [null]}`,
 		endpointInput(" ", "1", "Hello"), endpointInput("a", "", "Hello"), endpointInput(strings.Repeat("a", 1001), "1", "Hello"),
 		endpointInput("a", "1", " "), endpointInput("a", "1", 7), strings.Replace(good, `"user"`, `"assistant"`, 1),
-		endpointInput("a", "1", []any{map[string]any{"type": "text", "text": "Look"}, map[string]any{"type": "image"}}),
+		endpointInput("a", "1", []any{map[string]any{"type": "text", "text": "Look"}, map[string]any{"type": "text"}}), endpointInput("a", "1", []any{7}),
 	} {
 		owner.refused(422, "input.invalid", post, body)
 	}
