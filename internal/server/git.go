@@ -83,8 +83,8 @@ func (c *call) enterRepository(service string) error {
 	switch {
 	case !strings.EqualFold(c.path("organization"), c.caller.Organization.Slug):
 		return problem.NotFound("agent", slug)
-	case !known:
-		return errNotGit
+	case !known: // the protocol names this status
+		return problem.Forbidden("%s", errNotGit.Detail)
 	}
 	var err error
 	c.agent, err = c.caller.OpenAgent(c, slug, needs)

@@ -280,6 +280,7 @@ func TestGitNeedsAKeyAndARole(t *testing.T) {
 		c.commit("Mine", "a.md", "a")
 		c.fails("agent:write", "push")
 		operator.want(403, "POST !/git/acme/billing.git/git-receive-pack", "0000", "Content-Type", "application/x-git-receive-pack-request")
+		owner.want(403, "GET !/git/acme/billing.git/info/refs?service=git-upload-archive").has("Use git clone")
 		operator.inBrowser().want(401, "GET !/git/acme/billing.git/info/refs?service=git-upload-pack")
 
 		// Only a commit that a branch reaches is served.
