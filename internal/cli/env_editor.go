@@ -9,6 +9,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/textfile"
 )
 
 // editorVerbs reach what the app's editor uses.
@@ -16,6 +17,8 @@ func (a *app) editorVerbs() []*cobra.Command {
 	return a.verbs(
 		verb{use: "workflows [agent/env]", about: "List the workflows", route: "GET E/workflows", options: []option{atVersion}, columns: "slug title states triggers errors warnings"},
 		verb{use: "graph <agent/env> <workflow>", about: "List a workflow's states, and where they lead", route: "GET E/workflows/{workflow}", options: []option{atVersion}, run: showRemoteGraph},
+		verb{use: "check <agent/env> <workflow> <path> <file>", about: "Check a workflow as if a local file were saved at a path", route: "POST E/workflows/{workflow}/check",
+			example: "archmax env check billing invoices workflows/invoices/workflow.yaml new.yaml", run: checkUnsaved},
 		verb{use: "names [agent/env]", about: "List the tools, mounts, skills and connections that a workflow can name", route: "GET E/completions", run: showNames},
 		verb{use: "design <agent/env> <message>", about: "Ask the design agent to work on the draft", route: "POST E/sessions", options: []option{
 			{"session", "sessionId", aText, "Continue the conversation with this `id`, or start one under it"},
@@ -45,6 +48,19 @@ func showRemoteGraph(r *remote) error {
 	}
 	r.table(rows, []string{"state", "type", "to", "onError"})
 	return nil
+}
+
+func checkUnsaved(r *remote) error {
+	content, err := readLocal(r.args["file"])
+	if err != nil {
+		return err
+	}
+	r.body = map[string]any{"files": []platform.UnsavedFile{{Path: r.args["path"], Content: textfile.Decode(content)}}}
+	var detail platform.WorkflowDetail
+	if err := r.send(&detail); err != nil {
+		return err
+	}
+	return r.showValidation(detail.Validation, detail)
 }
 
 // showValidation prints the whole answer with --json.

@@ -16,7 +16,7 @@ const listToolsTime = 5 * time.Second
 
 // A Vocabulary is the names that a workflow of the draft can use.
 type Vocabulary struct {
-	Tools       []string `json:"tools" nullable:"false" doc:"Those of MCP connections are listed only with agent:write, since it takes a call to each."`
+	Tools       []string `json:"tools" nullable:"false" doc:"Those of connections, the kit and the terminal are listed only with agent:write, since it takes a call to each server."`
 	Mounts      []string `json:"mounts" nullable:"false"`
 	Skills      []string `json:"skills" nullable:"false"`
 	Connections []string `json:"connections" nullable:"false"`
@@ -38,6 +38,9 @@ func (e *EnvironmentScope) Vocabulary(ctx context.Context) (Vocabulary, error) {
 	defer st.leave()
 	ctx, cancel := context.WithTimeout(ctx, listToolsTime)
 	defer cancel()
+	for _, tool := range st.config.Tools {
+		v.Tools = append(v.Tools, tool.Name)
+	}
 	served, failed := st.tools.ToolNames(ctx)
 	if v.Tools = append(v.Tools, served...); failed != nil {
 		v.Warnings = append(v.Warnings, Notice{"tools.unlisted", "The tools of the MCP connections are left out: " + failed.Error() + "."})

@@ -4,13 +4,19 @@ import (
 	"cmp"
 	"context"
 	"io/fs"
+	"path"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/check"
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/script"
+	"github.com/archmax/archmax/internal/textfile"
 	"github.com/archmax/archmax/internal/workflow"
 )
 
@@ -74,6 +80,59 @@ func (e *EnvironmentScope) Workflow(ctx context.Context, slug, commit string) (W
 		}
 		return s.describeWorkflow(content, slug)
 	})
+}
+
+// An UnsavedFile stands in for the draft's.
+type UnsavedFile struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+// Unsaved is what an editor holds.
+type Unsaved struct {
+	Files []UnsavedFile `json:"files" maxItems:"200" nullable:"false"`
+}
+
+// CheckWorkflow describes a workflow as it would be if the files were saved. It stores nothing.
+func (e *EnvironmentScope) CheckWorkflow(ctx context.Context, slug string, in Unsaved) (WorkflowDetail, error) {
+	return reading(ctx, e, func(s *site) (detail WorkflowDetail, err error) {
+		content, err := s.draft.Snapshot()
+		for i := 0; i < len(in.Files) && err == nil; i++ {
+			content, err = in.Files[i].over(content)
+		}
+		if err == nil {
+			detail, err = s.describeWorkflow(content, slug)
+		}
+		if err != nil {
+			return detail, err
+		}
+		for _, file := range in.Files {
+			if !slices.ContainsFunc(detail.Diagnostics, func(d diag.Diagnostic) bool { return d.File == file.Path }) {
+				detail.Validation = validationOf(append(detail.Diagnostics, file.checkScript(slug)...))
+			}
+		}
+		return detail, nil
+	})
+}
+
+func (f UnsavedFile) over(content versions.Snapshot) (_ versions.Snapshot, err error) {
+	if err = CheckWritable(f.Path); err == nil {
+		blob := content.Repo.Stage(git.Object{Kind: git.BlobKind, Data: []byte(f.Content)})
+		content.Tree, err = content.Repo.Edit(content.Tree, map[string]git.Hash{f.Path: blob})
+	}
+	return content, err
+}
+
+// checkScript serves a script that is being written, and that no state runs yet.
+func (f UnsavedFile) checkScript(slug string) (findings []diag.Diagnostic) {
+	name := strings.TrimPrefix(f.Path, workflow.File(slug, ""))
+	if top, _, _ := strings.Cut(name, "/"); top != "hooks" && top != "scripts" || path.Ext(name) != ".js" {
+		return nil
+	}
+	for _, p := range script.Check(name, textfile.Text([]byte(f.Content))) {
+		findings = append(findings, diag.Diagnostic{Severity: diag.Error, Code: p.Code, Message: p.Message, File: f.Path, Line: p.Line, Column: p.Column})
+	}
+	return findings
 }
 
 func (s *site) describeWorkflow(content versions.Snapshot, slug string) (d WorkflowDetail, err error) {

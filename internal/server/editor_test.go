@@ -9,6 +9,7 @@ import (
 
 const (
 	workflowsOf = mainEnv + "/workflows"
+	checkWork   = "POST " + workflowsOf + "/work/check"
 
 	drawn = `title: Repairs
 instructions: Work.
@@ -27,6 +28,10 @@ metadata:
   positions: { quote: [10, -20.5], review: here, gone: [1, 2] }
 `
 )
+
+func unsaved(path, content string) string {
+	return object("files", []any{map[string]string{"path": path, "content": content}})
+}
 
 func TestWorkflowsAreListedAndDrawn(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
@@ -47,6 +52,23 @@ func TestWorkflowsAreListedAndDrawn(t *testing.T) {
 		owner.want(201, "POST /agents", `{"name": "Helper", "kind": "assistant"}`)
 		owner.get("/agents/helper/environments/main/workflows").is("items.*.slug+states+errors", "chat:1:0")
 	})
+}
+
+func TestUnsavedTextIsCheckedAgainstTheDraft(t *testing.T) {
+	owner := newWorld(t, "").withAgent()
+	owner.publish(mainEnv, workFile, drawn)
+	const hook, spec = "workflows/work/hooks/new.js", "instructions: Work.\nstates:\n  only:\n    triggers: { manual: }\n    on_error: lost\n"
+
+	for _, text := range []string{spec, "\uFEFFinstructions: Work.\r\nstates:\r\n  only:\r\n    triggers: { manual: }\r\n    on_error: lost\r\n"} {
+		owner.want(200, checkWork, unsaved(workFile, text)).is("valid", "false", "diagnostics.*.line+column", "5:15", "graph.states.*.slug", "only")
+	}
+	owner.want(200, checkWork, unsaved("workflows/work/tests/a.test.yaml", "title: A\ndescription: B\nsteps:\n  - send: Hi\n  - reachedState: lost\n")).
+		is("valid", "true", "diagnostics.*.code+line", "case.state:5")
+	owner.want(200, checkWork, unsaved(hook, "const a = 1;\nconst = 2;\n")).is("valid", "false", "diagnostics.*.file+line", hook+":2")
+	owner.want(200, "POST "+workflowsOf+"/fresh/check", unsaved("workflows/fresh/workflow.yaml", simple)).is("valid", "true")
+	owner.refused(422, "path.reserved", checkWork, unsaved(".archmax/settings.yml", ""))
+	owner.refused(422, "path.invalid", checkWork, unsaved("../a", ""))
+	owner.pending(mainEnv, "")
 }
 
 func TestCompletionsNameWhatTheDraftHas(t *testing.T) {

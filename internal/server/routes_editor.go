@@ -10,6 +10,8 @@ import (
 	"github.com/archmax/archmax/internal/workflow"
 )
 
+const maxUnsavedBytes = 16 << 20
+
 // Completions is all that an editor can offer, beside a workflow's own states.
 type Completions struct {
 	platform.Vocabulary
@@ -28,6 +30,10 @@ func (s *Server) editorRoutes() {
 	get(s, route{on: "GET " + one, id: "getWorkflow", about: "Give a workflow's graph and diagnostics", needs: access.ReadAgent, options: []option{atCommit}},
 		func(c *call) (platform.WorkflowDetail, error) {
 			return c.env.Workflow(c, c.path("workflow"), c.query("commit"))
+		})
+	add(s, route{on: "POST " + one + "/check", id: "checkWorkflow", about: "Give them as they would be if some files were saved", needs: access.WriteAgent, limit: maxUnsavedBytes},
+		func(c *call, in platform.Unsaved) (platform.WorkflowDetail, error) {
+			return c.env.CheckWorkflow(c, c.path("workflow"), in)
 		})
 	get(s, route{on: "GET " + environmentPath + "/completions", id: "getCompletions", about: "Give the names and the schemas that the draft's workflows can use", needs: access.ReadAgent},
 		func(c *call) (Completions, error) {
