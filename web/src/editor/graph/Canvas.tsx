@@ -15,6 +15,8 @@ interface Props extends Marks {
   /** The colour of the path: danger for one that should not be possible. */
   tone?: 'accent' | 'danger'
   onSelect?: (slug: string) => void
+  /** Enter was pressed on the selected state. */
+  onOpen?: () => void
   /** With these, states can be dragged and connected. */
   onMove?: (slug: string, to: Point) => void
   onConnect?: (from: string, to: string) => void
@@ -25,9 +27,11 @@ interface Props extends Marks {
 const nodeTypes = { state: StateNode, trigger: TriggerNode }
 const edgeTypes = { link: LinkEdge }
 const plain = { hideAttribution: true }
-const keyHelp = (movable: boolean) => {
-  const text = `Press Enter to select this state${movable ? ', and then the arrow keys to move it' : ''}.`
-  return { 'node.a11yDescription.default': text, 'node.a11yDescription.keyboardDisabled': text }
+const help = (text: string) => ({ 'node.a11yDescription.default': text, 'node.a11yDescription.keyboardDisabled': text })
+const keyHelp = {
+  look: help(''),
+  open: help('Enter opens this state.'),
+  edit: help('Enter opens this state. After Space, the arrow keys move it.'),
 }
 
 /** Draws a graph in all of its parent's room. */
@@ -39,14 +43,14 @@ export function Canvas(props: Props) {
   )
 }
 
-function Flow({ graph, active, path, selected, faulty, tone = 'accent', onSelect, onMove, onConnect, tools }: Props) {
+function Flow({ graph, active, path, trigger, selected, faulty, tone = 'accent', onSelect, onOpen, onMove, onConnect, tools }: Props) {
   const shape = useMemo(() => shapeOf(graph), [graph])
   const layout = useMemo(() => layOut(shape), [shape])
   // The lists come anew with each render of the parent.
-  const marks = JSON.stringify({ active, path, selected, faulty })
+  const marks = JSON.stringify({ active, path, trigger, selected, faulty })
   const [drawn, edges] = useMemo(() => {
     const now = JSON.parse(marks) as Marks
-    return [nodesOf(graph, layout, now), edgesOf(graph, layout, now.path)] as const
+    return [nodesOf(graph, layout, now), edgesOf(graph, layout, now)] as const
   }, [graph, layout, marks])
   // A dragged state stays where it was dropped until a graph comes that says so too.
   const [dragged, setDragged] = useState<{ graph: Graph; moves: Map<string, Point> }>()
@@ -55,7 +59,7 @@ function Flow({ graph, active, path, selected, faulty, tone = 'accent', onSelect
     () => drawn.map((node) => (moves?.has(node.id) ? { ...node, position: moves.get(node.id) ?? node.position } : node)),
     [moves, drawn],
   )
-  const camera = useCamera(nodes, layout, active ?? selected)
+  const camera = useCamera(nodes, layout, selected ?? active)
 
   const change: OnNodesChange<GraphNode> = (changes) => {
     for (const each of changes) {
@@ -75,6 +79,7 @@ function Flow({ graph, active, path, selected, faulty, tone = 'accent', onSelect
         onNodesChange={change}
         onNodeClick={(_, node) => onSelect?.(node.type === 'trigger' ? node.data.trigger.state : node.id)}
         onConnect={({ source, target }) => onConnect?.(source, target)}
+        onKeyUp={({ key, target }) => key === 'Enter' && (target as Element).matches('.react-flow__node') && onOpen?.()}
         onMoveStart={(event) => event && camera.steer()}
         nodesDraggable={Boolean(onMove)}
         nodesConnectable={Boolean(onConnect)}
@@ -92,7 +97,7 @@ function Flow({ graph, active, path, selected, faulty, tone = 'accent', onSelect
         preventScrolling={Boolean(onSelect)}
         minZoom={0.04}
         maxZoom={1.6}
-        ariaLabelConfig={keyHelp(Boolean(onMove))}
+        ariaLabelConfig={keyHelp[onMove ? 'edit' : onOpen ? 'open' : 'look']}
         proOptions={plain}
       >
         <Background gap={20} size={1.4} />

@@ -1,23 +1,22 @@
 import { EdgeLabelRenderer, useInternalNode, type Edge, type EdgeProps } from '@xyflow/react'
 import { memo } from 'react'
-import { between, through } from './curves'
+import { adjusted, between, through } from './curves'
 import styles from './graph.module.css'
-import { labelWidth, type Box, type Layout, type Link } from './layout'
+import { labelWidth, type Layout, type Link } from './layout'
 
 export type LinkEdgeType = Edge<{ link: Link; layout: Layout; lit: boolean }>
 
 function useBox(id: string, layout?: Layout) {
   const [position, planned] = [useInternalNode(id)?.position, layout?.boxes.get(id)]
   if (!position || !planned) return undefined
-  const box: Box = { ...planned, ...position }
-  return { box, moved: box.x !== planned.x || box.y !== planned.y }
+  return { planned, box: { ...planned, ...position } }
 }
 
 export const LinkEdge = memo(function LinkEdge({ id, source, target, data }: EdgeProps<LinkEdgeType>) {
   const [from, to] = [useBox(source, data?.layout), useBox(target, data?.layout)]
   if (!data || !from || !to) return null
   const { link, layout, lit } = data
-  const route = from.moved || to.moved ? undefined : layout.routes.get(id)
+  const route = adjusted(layout.routes.get(id), from, to)
   const { d, label, tip, angle } = route ? through(from.box, to.box, route) : between(from.box, to.box)
   const look = { 'data-kind': link.kind, 'data-lit': lit || undefined }
   return (

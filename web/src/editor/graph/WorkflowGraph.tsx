@@ -1,5 +1,5 @@
 import { CircleAlert } from 'lucide-react'
-import { useEnvironment, useGet } from '../../api'
+import { envRoute, useEnvironment, useGet } from '../../api'
 import { Empty, Loaded } from '../../ui'
 import { Canvas } from './Canvas'
 
@@ -19,7 +19,7 @@ interface Props {
 /** A workflow to look at. It fills its parent, which must have a height. */
 export function WorkflowGraph({ workflow, commit, ...marks }: Props) {
   const { path } = useEnvironment()
-  const query = useGet('/agents/{slug}/environments/{name}/workflows/{workflow}', { path: { ...path, workflow }, query: { commit } })
+  const query = useGet(`${envRoute}/workflows/{workflow}`, { path: { ...path, workflow }, query: { commit } })
   return (
     <Loaded query={query}>
       {({ graph, diagnostics }) =>

@@ -1,4 +1,4 @@
-import type { Box, Point, Route } from './layout'
+import { isBeside, type Box, type Point, type Route } from './layout'
 
 /** A link's line ends short of its tip, where the arrowhead takes over at an angle in degrees. */
 export interface Curve {
@@ -57,7 +57,7 @@ function sideways(start: Point, tip: Point, out: number, back: number): Curve {
   }
 }
 
-/** Joins boxes that have left the places that the layout gave them, or a box to itself. */
+/** Joins boxes that have no route, or a box to itself. */
 export function between(from: Box, to: Box): Curve {
   const side = (box: Box, right: boolean, dy: number) => ({ x: right ? box.x + box.width : box.x, y: middle(box).y + dy })
   const label = { x: (middle(from).x + middle(to).x) / 2, y: (from.y + from.height + to.y) / 2 }
@@ -65,4 +65,17 @@ export function between(from: Box, to: Box): Curve {
   if (to.x > from.x + from.width + 24) return sideways(side(from, true, -12), side(to, false, -12), 60, -60)
   if (from.x > to.x + to.width + 24) return sideways(side(from, false, 12), side(to, true, 12), -60, 60)
   return sideways(side(from, true, -14), side(to, true, 14), 116, 116)
+}
+
+/** A route goes on leading round other states for as long as its dragged ends stay on their sides of it. */
+export function adjusted(route: Route | undefined, ...ends: { planned: Box; box: Box }[]): Route | undefined {
+  const aside = ends.map(({ planned, box }, i) => {
+    const bend = route?.bends.at(-i)
+    if (!route || !bend) return undefined
+    if (box.x === planned.x && box.y === planned.y) return route.aside[i]
+    const room = bend.y > planned.y ? bend.y - box.y - box.height : box.y - bend.y
+    const beside = isBeside(box, bend)
+    return room > (beside ? -8 : 16) && (route.bends.length > 1 || Math.abs(box.x - planned.x) < box.width) ? beside : undefined
+  })
+  return route && aside.every((each) => each !== undefined) ? { ...route, aside } : undefined
 }

@@ -10,6 +10,8 @@ export interface Marks {
   active?: string
   /** The states that it passed, in order. */
   path?: string[]
+  /** The one that started it. */
+  trigger?: string
   selected?: string
   /** The states that have errors. */
   faulty?: string[]
@@ -46,10 +48,11 @@ export function nodesOf(graph: Graph, layout: Layout, { active, path = [], selec
   return [...triggers, ...states]
 }
 
-export function edgesOf(graph: Graph, layout: Layout, path: string[] = []): LinkEdgeType[] {
+export function edgesOf(graph: Graph, layout: Layout, { path = [], trigger }: Marks): LinkEdgeType[] {
   const taken = new Set(path.map((to, i) => `${path[i - 1] ?? ''} ${to}`))
+  const starts = graph.triggers.filter(({ id, state }) => state === path[0] && id === (trigger ?? id)).map(triggerId)
   return linksOf(graph).map((link) => {
-    const lit = taken.has(`${link.kind === 'trigger' ? '' : link.from} ${link.to}`)
+    const lit = taken.has(`${link.from} ${link.to}`) || (starts.length === 1 && starts[0] === link.id)
     return {
       id: link.id,
       source: link.from,

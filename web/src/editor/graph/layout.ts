@@ -99,10 +99,12 @@ export function layOut(shape: string): Layout {
   return layout
 }
 
+export const isBeside = (box: Box, { x }: Point) => x < box.x - 20 || x > box.x + box.width + 20
+
 /** Whether a bend lies well to the side of a box, with no neighbour in between. */
 function isClear({ boxes }: Layout, id: string, bend?: Point) {
   const box = boxes.get(id)
-  if (!box || !bend || (bend.x > box.x - 20 && bend.x < box.x + box.width + 20)) return false
+  if (!box || !bend || !isBeside(box, bend)) return false
   const [left, right, y] = [Math.min(box.x, bend.x), Math.max(box.x, bend.x), box.y + box.height / 2]
   return [...boxes.values()].every((b) => b === box || b.x > right || b.x + b.width < left || b.y > y || b.y + b.height < y)
 }

@@ -5,7 +5,7 @@ import type { Layout } from './layout'
 
 const margin = 44
 /** Below this a state cannot be read, so a large graph opens on its start instead of whole. */
-const legible = 0.5
+const legible = 0.42
 
 /** Keeps the graph framed until the user moves it, and the state that matters in view. */
 export function useCamera(nodes: GraphNode[], layout: Layout, focus?: string) {

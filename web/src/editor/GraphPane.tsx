@@ -1,0 +1,85 @@
+import { redo, undo } from '@codemirror/commands'
+import { CircleAlert, Network, Plus, Redo2, Undo2 } from 'lucide-react'
+import { Empty, IconButton, Loading, Menu, MenuItem } from '../ui'
+import styles from './editor.module.css'
+import { specFile } from './files'
+import { Canvas } from './graph/Canvas'
+import type { Marks } from './graph/elements'
+import { stateTypes } from './graph/nodes'
+import { viewOf } from './source/Source'
+import type { Workflow } from './useWorkflow'
+import { dataOf } from './yaml/source'
+import { addState, appendInState, forgetPositions, freeSlug, keysAt, moveState } from './yaml/states'
+
+interface Props extends Marks {
+  workflow: Workflow
+  onSelect: (slug: string) => void
+  /** Moves the focus to the form. */
+  onOpen: () => void
+}
+
+/** The graph of the text as it stands. What is done to it is done to the text, so the text's history undoes it. */
+export function GraphPane({ workflow: { graph, check, change, editable, text = '' }, onSelect, onOpen, ...marks }: Props) {
+  if (!graph) {
+    return (
+      <div className={styles.graph}>
+        {check.isPending ? (
+          <Loading />
+        ) : (
+          <Empty icon={CircleAlert} title="There is no graph yet">
+            It appears once workflow.yaml can be read.
+          </Empty>
+        )}
+      </div>
+    )
+  }
+  const broken = check.data !== undefined && !check.data.graph
+  const faulty = check.data?.diagnostics.flatMap(
+    ({ severity, field }) => (severity === 'error' && /^states\.([^.]+)/.exec(field ?? '')?.[1]) || [],
+  )
+  const add = (type: string) => {
+    const slug = freeSlug(keysAt(dataOf(text), 'states'), 'new-state')
+    if (!change(addState(slug, type))) return
+    onSelect(slug)
+    onOpen()
+  }
+  const travel = (command: typeof undo) => {
+    const view = viewOf(specFile)
+    if (view) command(view)
+  }
+  const adder = (
+    <>
+      <Plus />
+      Add state
+    </>
+  )
+  const tools = (
+    <>
+      <Menu label="Add state" trigger={adder} className={styles.add}>
+        {Object.entries(stateTypes).map(([type, { label, icon }]) => (
+          <MenuItem key={type} icon={icon} onSelect={() => add(type)}>
+            {label}
+          </MenuItem>
+        ))}
+      </Menu>
+      <IconButton size="small" icon={Undo2} label="Undo" onClick={() => travel(undo)} />
+      <IconButton size="small" icon={Redo2} label="Redo" onClick={() => travel(redo)} />
+      {graph.states.some((state) => state.position) && (
+        <IconButton size="small" icon={Network} label="Lay out again" onClick={() => change(forgetPositions)} />
+      )}
+    </>
+  )
+  const editing = editable && {
+    tools,
+    onMove: (slug: string, { x, y }: { x: number; y: number }) => void change(moveState(slug, x, y)),
+    onConnect: (from: string, to: string) => {
+      if (from !== to && change(appendInState(from, ['transitions'], { to }))) onSelect(from)
+    },
+  }
+  return (
+    <div className={styles.graph}>
+      <Canvas graph={graph} faulty={faulty} onSelect={onSelect} onOpen={onOpen} {...marks} {...editing} />
+      {broken && <p className={styles.stale}>Out of date until the YAML parses</p>}
+    </div>
+  )
+}

@@ -1,0 +1,47 @@
+import type { Path } from '../yaml/source'
+import { appendInState, at, keysAt, listAt, setInState, textAt } from '../yaml/states'
+import { Chips, type Chip } from './fields'
+import type { Edited } from './StateForm'
+
+/** A grant is a name, or a mapping with the name and what narrows it. */
+function chipOf(entry: unknown): Chip {
+  const guards = [at(entry, 'paths'), at(entry, 'access'), at(entry, 'connection'), keysAt(entry, 'args')].flat()
+  return { name: textAt(entry) || textAt(entry, 'tool') || textAt(entry, 'mount'), detail: guards.filter(Boolean).join(', ') }
+}
+
+interface Props {
+  edited: Edited
+  path: Path
+  label: string
+  noun: string
+  hint?: string
+  suggestions?: string[]
+}
+
+export function List({ edited: { slug, state, workflow }, path, ...rest }: Props) {
+  return (
+    <Chips
+      {...rest}
+      chips={listAt(state, ...path).map(chipOf)}
+      editable={workflow.editable}
+      onAdd={(name) => workflow.change(appendInState(slug, path, name))}
+      onRemove={(index) => workflow.change(setInState(slug, [...path, index]))}
+    />
+  )
+}
+
+export function Triggers({ edited: { slug, state, workflow } }: { edited: Edited }) {
+  const ids = keysAt(state, 'triggers')
+  return (
+    <Chips
+      label="Triggers"
+      noun="a trigger"
+      hint="A session that one of these fires starts here."
+      suggestions={['manual', 'chat']}
+      chips={ids.map((name) => ({ name, detail: textAt(state, 'triggers', name, 'type') }))}
+      editable={workflow.editable}
+      onAdd={(id) => workflow.change(setInState(slug, ['triggers', id], null))}
+      onRemove={(index) => workflow.change(setInState(slug, ['triggers', ids[index] ?? '']))}
+    />
+  )
+}
