@@ -67,6 +67,7 @@ test('from the first run to a published agent', async ({ page, server, model }) 
     return [picture.width, picture.height, ...(context?.getImageData(0, 0, 1, 1).data ?? [])]
   }, `/api/v1${env}/icon`)
   expect(icon).toEqual([512, 512, 0, 0x66, 0xcc, 255])
+  await expect(button(page, 'Agent: Billing Agent').locator('img')).toHaveJSProperty('naturalWidth', 512)
 
   await button(page, 'Publish').click()
   await submit(page, 'Publish', { Description: 'Connect a model' })

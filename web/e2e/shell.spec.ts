@@ -44,3 +44,17 @@ test('a link leads to its page after signing in, and the top bar publishes by ke
   await expect(page.getByRole('button', { name: 'Published' })).toBeVisible()
   expect(await owner.call(`GET ${env}/versions?limit=1`)).toMatchObject({ items: [{ description: 'Shorter answers', current: true }] })
 })
+
+test('at phone width the rail opens from the top bar', async ({ page, owner }) => {
+  const { href } = await owner.createAgent('Billing Agent')
+  await page.setViewportSize({ width: 390, height: 844 })
+  await page.goto(`${href}/agent`)
+  const rail = page.getByRole('navigation', { name: 'Pages' })
+  await expect(page.getByRole('heading', { name: 'System prompt' })).toBeVisible()
+  await expect(rail).toBeHidden()
+  await page.getByRole('button', { name: 'Open the navigation' }).click()
+  await inspect(page, 'rail')
+  await rail.getByRole('link', { name: 'Skills' }).click()
+  await expect(page.getByText('No skills yet')).toBeVisible()
+  await expect(rail).toBeHidden()
+})

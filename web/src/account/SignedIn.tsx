@@ -1,7 +1,6 @@
 import { useState } from 'react'
 import { Outlet } from 'react-router'
 import { AccountContext, api, hasStatus, useGet } from '../api'
-import { startOver } from '../shell/AccountMenus'
 import { Dialog, Failure, Loaded, Loading, TextField } from '../ui'
 import { Entrance, EntranceForm, SingleSignOn } from './Entrance'
 
@@ -47,14 +46,19 @@ function SignIn() {
 /** Asks for a sign-in in place of any page, so that a link still leads where it should. */
 export function SignedIn() {
   const { data: account, error, errorUpdateCount, refetch } = useGet('/me', {})
+  const [dismissed, setDismissed] = useState(0)
   // The error is cleared while /me is asked again, and the form must not lose what was typed.
   if (!account && errorUpdateCount === 0) return <Loading />
   if (!account) return error && !hasStatus(error, 401) ? <Failure error={error} retry={() => refetch()} /> : <SignIn />
   return (
     <AccountContext value={account}>
       <Outlet key={account.organization?.id} />
-      {hasStatus(error, 401) && (
-        <Dialog title="Sign in again" description="Your sign-in has ended. What you were editing is still here." onClose={startOver}>
+      {hasStatus(error, 401) && dismissed !== errorUpdateCount && (
+        <Dialog
+          title="Sign in again"
+          description="Your sign-in has ended. What you were editing is still here."
+          onClose={() => setDismissed(errorUpdateCount)}
+        >
           <SignInForm known={account.email} />
           <SingleSignOn target="_blank" />
         </Dialog>

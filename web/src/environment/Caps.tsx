@@ -76,10 +76,9 @@ export function Caps({ from }: { from?: string }) {
   const [edited, setEdited] = useState<string>()
   const spent = useSpendByWorkflow(from)
   const { data: list, error, refetch } = useAll(`${envRoute}/spend-caps`, { path })
-  const files = useAll(`${envRoute}/files`, { path, query: { folder: 'workflows' } }).data ?? []
+  const drafted = useAll(`${envRoute}/workflows`, { path }).data ?? []
   const caps = new Map(list?.map((cap) => [cap.workflow, cap]))
-  const authored =
-    agent.kind === 'assistant' ? ['chat'] : files.flatMap((file) => /^workflows\/([^/]+)\/workflow\.yaml$/.exec(file.path)?.[1] ?? [])
+  const authored = agent.kind === 'assistant' ? ['chat'] : drafted.map(({ slug }) => slug)
   const workflows = [...new Set([...authored, ...spent.keys(), ...caps.keys()])].sort()
   const remove = (workflow: string) =>
     confirm({

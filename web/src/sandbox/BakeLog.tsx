@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react'
+import { useEffect, useRef, useState } from 'react'
 import { refresh, type Schemas } from '../api'
 import { Card, formatBytes, Loading, Row, Spinner } from '../ui'
 import styles from './Sandbox.module.css'
@@ -19,7 +19,12 @@ function progressOf({ stage, done, total }: Bake) {
   return (stage ? stages[stage] : 'Starting') + amount
 }
 
-export function BakeLog({ title, url }: { title: string; url: string }) {
+/** With `reveal` it scrolls into view, since a long history can be above it. */
+export function BakeLog({ title, url, reveal }: { title: string; url: string; reveal: boolean }) {
+  const frame = useRef<HTMLDivElement>(null)
+  useEffect(() => {
+    if (reveal) frame.current?.scrollIntoView({ block: 'nearest' })
+  }, [reveal])
   const [bake, setBake] = useState<Bake>()
   const [lost, setLost] = useState(false)
   useEffect(() => {
@@ -42,17 +47,19 @@ export function BakeLog({ title, url }: { title: string; url: string }) {
     </Row>
   )
   return (
-    <Card title={title} description={bake?.image} actions={progress} flush>
-      {bake || lost ? (
-        <Screen label="Bake log">
-          {plain(bake?.log ?? '')}
-          {bake?.status === 'ready' && !bake.log && <p className="muted">The bake printed nothing.</p>}
-          {bake?.reason && <p className={styles.failed}>{bake.reason}</p>}
-          {lost && <p className={styles.failed}>The log stopped coming. Reload the page to see the rest.</p>}
-        </Screen>
-      ) : (
-        <Loading />
-      )}
-    </Card>
+    <div ref={frame}>
+      <Card title={title} description={bake?.image} actions={progress} flush>
+        {bake || lost ? (
+          <Screen label="Bake log">
+            {plain(bake?.log ?? '')}
+            {bake?.status === 'ready' && !bake.log && <p className="muted">The bake printed nothing.</p>}
+            {bake?.reason && <p className={styles.failed}>{bake.reason}</p>}
+            {lost && <p className={styles.failed}>The log stopped coming. Reload the page to see the rest.</p>}
+          </Screen>
+        ) : (
+          <Loading />
+        )}
+      </Card>
+    </div>
   )
 }

@@ -1,6 +1,6 @@
 import { Flame, Layers, ScrollText, Trash2 } from 'lucide-react'
 import { useState } from 'react'
-import { api, useAction, useList, type Schemas } from '../api'
+import { api, body, useAction, useList, type Schemas } from '../api'
 import { Badge, Button, Card, confirm, Empty, formatBytes, IconButton, Notice, Row, Table, Time, Titled } from '../ui'
 import { BakeLog } from './BakeLog'
 import type { Place } from './place'
@@ -28,8 +28,7 @@ export function Snapshots({ place: { route, path, url, affected } }: { place: Pl
   const shown = snapshots.data?.find(({ id }) => id === chosen) ?? snapshots.data?.[0]
   const one = ({ id }: Snapshot) => ({ params: { path: { ...path, snapshot: id } } })
   const bake = useAction(async () => {
-    await api.POST(`${route}/snapshots`, { params: { path } })
-    setChosen(undefined)
+    setChosen((await body(api.POST(`${route}/snapshots`, { params: { path } }))).id)
   })
   const rollBack = (snapshot: Snapshot) =>
     confirm({
@@ -100,7 +99,14 @@ export function Snapshots({ place: { route, path, url, affected } }: { place: Pl
           }
         />
       </Card>
-      {shown && <BakeLog key={shown.id} title={`Log of ${nameOf(shown)}`} url={`${url}/snapshots/${shown.id}/events`} />}
+      {shown && (
+        <BakeLog
+          key={shown.id}
+          reveal={shown.id === chosen}
+          title={`Log of ${nameOf(shown)}`}
+          url={`${url}/snapshots/${shown.id}/events`}
+        />
+      )}
     </>
   )
 }

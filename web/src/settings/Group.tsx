@@ -137,7 +137,9 @@ function Detail({ group }: Props) {
     <>
       <Card
         title={group.name}
-        description={builtIn[group.slug] ?? `A custom group. Its members may ${group.createAgents ? '' : 'not '}create agents through it.`}
+        description={
+          builtIn[group.slug] ?? (group.createAgents ? 'A custom group, whose members may also create agents.' : 'A custom group.')
+        }
         actions={actions}
       />
       <GroupMembers group={group} />

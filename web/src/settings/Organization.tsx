@@ -1,7 +1,6 @@
 import { useState } from 'react'
 import { api, body, useAccount } from '../api'
-import { startOver } from '../shell/AccountMenus'
-import { Button, Card, Columns, confirm, FormCard, TextField } from '../ui'
+import { Button, Card, Columns, confirm, FormCard, startOver, TextField } from '../ui'
 
 export function Organization() {
   const { account, can } = useAccount()

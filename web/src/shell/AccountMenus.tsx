@@ -1,12 +1,9 @@
 import { ChevronsUpDown, LogOut, Monitor, Moon, Plus, Settings, Sun, UserRound } from 'lucide-react'
 import { useState } from 'react'
 import { api, body, useAccount, useAction } from '../api'
-import { Avatar, mayLeave, Menu, MenuHeading, MenuItem, MenuSeparator, NameDialog } from '../ui'
+import { Avatar, mayLeave, Menu, MenuHeading, MenuItem, MenuSeparator, NameDialog, startOver } from '../ui'
 import { applyTheme, useTheme } from '../ui/theme'
 import styles from './Frame.module.css'
-
-/** Loads the app afresh, so that nothing of the last organization or person stays. */
-export const startOver = () => location.assign('/')
 
 async function switchTo(organization: string) {
   if (!(await mayLeave())) return

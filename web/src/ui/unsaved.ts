@@ -9,7 +9,7 @@ export function useUnsavedGuard(dirty: boolean, within?: string) {
   useEffect(() => {
     if (!dirty) return
     const guard = { within }
-    const warn = (event: Event) => event.preventDefault()
+    const warn = (event: Event) => guards.has(guard) && event.preventDefault()
     guards.add(guard)
     addEventListener('beforeunload', warn)
     return () => {
@@ -25,6 +25,12 @@ export const hasUnsavedEdits = () => guards.size > 0
 export const mayLeave = async () =>
   !hasUnsavedEdits() ||
   confirm({ title: 'Leave without saving?', text: 'Your edits on this page will be lost.', action: 'Leave', danger: true })
+
+/** Loads the app afresh, so that nothing of the last organization or person stays. Ask mayLeave first. */
+export function startOver() {
+  guards.clear()
+  location.assign('/')
+}
 
 /** Options for navigate that skip the question, as after deleting what was being edited. */
 export const unguarded = { state: { unguarded: true } }
