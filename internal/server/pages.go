@@ -24,9 +24,10 @@ const (
 	InvitePath = "/invite/"
 )
 
-// The nonce is for the styles that the code editor makes as it runs.
-const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; img-src 'self' blob: data:; font-src 'self'; " +
-	"connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+// The nonce is for the style sheet that the code editor makes. Chromium itself writes a style attribute
+// when someone types over coloured text there.
+const pagePolicy = "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-%s'; style-src-attr 'unsafe-inline'; " +
+	"img-src 'self' blob: data:; font-src 'self'; connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
 
 // The system's table of types is not asked, since a wrong one there would stop every script.
 var assetTypes = map[string]string{

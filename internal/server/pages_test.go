@@ -19,7 +19,7 @@ func TestTheAppAnswersOnlyItsOwnRoutes(t *testing.T) {
 		page := browser.get("!" + route)
 		policy := page.header.Get("Content-Security-Policy")
 		nonce := regexp.MustCompile(`'nonce-(\w+)'`).FindStringSubmatch(policy)
-		if nonce == nil || nonces[nonce[1]] || strings.Contains(policy, "unsafe") || page.header.Get("Cache-Control") != "no-store" {
+		if nonce == nil || nonces[nonce[1]] || !strings.Contains(policy, "script-src 'self';") || page.header.Get("Cache-Control") != "no-store" {
 			t.Fatalf("%s has the headers %v", route, page.header)
 		}
 		nonces[nonce[1]] = true
