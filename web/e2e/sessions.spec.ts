@@ -124,7 +124,7 @@ test('a sub-workflow’s question shows its own files, and those in Storage', as
   await page.goto(`${href}/sessions/letter`)
   await expect(page.getByRole('group', { name: 'letter.txt' })).toHaveText('Dear supplier')
   await expect(page.getByRole('group', { name: 'terms.txt' })).toHaveText('Thirty days net')
-  await expect(page.getByRole('group', { name: 'missing.txt' })).toContainText(/no such file|Neither the session nor Storage/)
+  await expect(page.getByRole('group', { name: 'missing.txt' })).toContainText('no such file')
   await page.getByRole('radio').press('Space')
   await page.keyboard.press('Enter')
   await expect(page.getByText('Completed')).toBeVisible()
