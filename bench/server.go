@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+const environment = "/agents/notes/environments/main"
+
+type api struct {
+	url, key string
+	client   *http.Client
+}
+
+// throughServer times production sessions on a server with SQLite, from the first request to the last outcome.
+// The server's start and the agent's publishing come before that.
+func throughServer(program string, j job, dir, modelURL string) (c cost, err error) {
+	command := func(args ...string) *exec.Cmd {
+		cmd := exec.Command(program, args...)
+		cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "ARCHMAX_LOG_LEVEL=warn"}
+		return cmd
+	}
+	key, err := command("admin", "init", "--org", "Bench", "--email", "owner@example.com").Output()
+	if err != nil {
+		return c, err
+	}
+	server := command("serve", "--addr", "127.0.0.1:0")
+	server.Stderr = os.Stderr
+	said, _ := server.StdoutPipe() // it fails only on a second call
+	if err := server.Start(); err != nil {
+		return c, err
+	}
+	defer func() {
+		_ = server.Process.Signal(os.Interrupt)
+		if server.Wait() == nil {
+			c.peak = peakOf(server.ProcessState)
+		}
+	}()
+	line, _ := bufio.NewReader(said).ReadString('\n') // without it, the first call fails
+	a := api{strings.TrimSpace(line[strings.LastIndex(line, " ")+1:]) + "/api/v1", strings.TrimSpace(string(key)), &http.Client{Transport: &http.Transport{}}}
+	if err := a.publish(modelURL); err != nil {
+		return c, err
+	}
+	var sessions errgroup.Group
+	started := time.Now()
+	for range j.sessions {
+		sessions.Go(func() error {
+			return a.call("POST", environment+"/sessions?wait=true", `{"workflow": "notes", "mode": "production", "message": "Go"}`, `"reply":"done"`)
+		})
+	}
+	err = sessions.Wait()
+	return cost{wall: time.Since(started)}, err
+}
+
+// publish gives the model a rate, so that every call goes through the spend ledger.
+func (a api) publish(modelURL string) error {
+	workflow, _ := workspace.ReadFile("workspace/workflows/notes/workflow.yaml") // embedded files cannot fail
+	connection, _ := json.Marshal(map[string]any{"kind": "llm", "baseUrl": modelURL, "rates": map[string]any{"scripted": map[string]int{"input": 1, "output": 4}}})
+	for _, step := range [][3]string{
+		{"POST", "/agents", `{"name": "Notes", "template": "blank"}`},
+		{"PUT", environment + "/files/workflows/notes/workflow.yaml", string(workflow)},
+		{"PUT", environment + "/connections/model", string(connection)},
+		{"PATCH", environment + "/profile", `{"model": {"connection": "model", "model": "scripted"}}`},
+		{"POST", environment + "/publish", ""},
+	} {
+		if err := a.call(step[0], step[1], step[2], ""); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// call fails unless the answer holds a text.
+func (a api) call(method, path, body, want string) error {
+	request, err := http.NewRequest(method, a.url+path, strings.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+a.key)
+	response, err := a.client.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && (response.StatusCode >= http.StatusMultipleChoices || !bytes.Contains(answer, []byte(want))) {
+		err = fmt.Errorf("%s %s: %.500s", method, path, answer)
+	}
+	return err
+}
