@@ -76,3 +76,35 @@ func readFormat2(w *world) {
 	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
 	owner.want(200, "POST "+env+"/sessions/parked/decide?wait=true", `{"to": "pay"}`).is("kind", "completed").has("The payment is ordered")
 }
+
+func TestADataFolderOfFormat3Opens(t *testing.T) {
+	t.Parallel()
+	readFormat3(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v3.zip")))
+}
+
+func TestABackupOfFormat3Restores(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		readFormat3(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-v3.zip")))
+	})
+}
+
+// The fixture's snapshot lacks its lowest layer, which is not ours to ship. No machine starts from it.
+func readFormat3(w *world) {
+	const env = "/agents/invoices/environments/main"
+	owner := w.user("")
+	owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+	owner.get(tools).is("variables.TOKEN", "********", "tools.servers.crm.url", "https://crm.example/mcp", "sandbox.variables.REGION", "********",
+		"sandbox.snapshot.status+current+stale", "ready:true:true", "links.*.agent", "invoices")
+	owner.get(tools + "/snapshots").has(`baked\n`)
+	owner.get(tools + "/knowledge/hours.md").equals("The shop opens at nine.")
+	owner.search("opening").is("items.*.path", "hours.md")
+	owner.get(env+"/kit").is("variables.WHO", "********")
+
+	owner.get(env+"/receipts").is("items.*.to+comment", "pay:It matches.")
+	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
+	owner.get(env+"/decision-webhook").is("url", "https://hooks.example/archmax")
+
+	owner.get(env+"/versions").is("items.0.override", "It is urgent.")
+	owner.get(env+"/publish").is("gate.mode", "enforce", "override.reason", "The memo is broken.", "rehearsal.*.workflow", "invoices invoices")
+	owner.want(201, "POST "+env+"/publish").is("override", "The memo is broken.")
+}
