@@ -2,7 +2,6 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -69,29 +68,16 @@ func (r *remote) followBake(events string) error {
 	return nil
 }
 
-// A bakeView prints each stage and the log, and on a terminal keeps a bar on the last line.
+// A bakeView prints the log, and on a terminal keeps a bar on the last line.
 type bakeView struct {
 	*screen
-	stage, unfinishedLine string
-	barShown              bool
+	unfinishedLine string
+	barShown       bool
 }
-
-var stageTitles = map[string]string{"pull": "Pulling the image", "unpack": "Unpacking it", "clis": "Installing the CLIs", "init": "Running the init script", "save": "Saving the snapshot"}
 
 func (v *bakeView) show(now platform.SnapshotDetail) {
 	v.erase()
-	// What was printed since the last look belongs under a stage that runs commands.
-	printsFirst := now.Stage != "clis" && now.Stage != "init"
-	if printsFirst {
-		v.print(now)
-	}
-	if now.Stage != v.stage && now.Stage != "" && now.Status == sandboxes.Baking {
-		v.stage = now.Stage
-		v.line(cyan("● "), plain(cmp.Or(stageTitles[now.Stage], now.Stage)))
-	}
-	if !printsFirst {
-		v.print(now)
-	}
+	v.print(now)
 	if v.barShown = v.terminal && now.Status == sandboxes.Baking && now.Done > 0; v.barShown {
 		v.write(ansi.Truncate(v.render(append(row{dim("│ ")}, bar(now.Done, now.Total)...)), v.columns()-1, "…"))
 	}
@@ -106,6 +92,10 @@ func (v *bakeView) print(now platform.SnapshotDetail) {
 			break
 		}
 		line = strings.TrimRight(line, "\r\n")
+		if title, isStage := strings.CutPrefix(line, platform.StageMark); isStage {
+			v.line(cyan(platform.StageMark), plain(title))
+			continue
+		}
 		v.line(dim("│ "), plain(ansi.Strip(line[strings.LastIndexByte(line, '\r')+1:]))) // as a terminal would leave it
 	}
 }

@@ -155,17 +155,29 @@ func storable(output string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(output, "\ufffd"), "\x00", "\ufffd")
 }
 
+// StageMark starts the line with which each stage begins in a bake's log.
+const StageMark = "● "
+
+var stageTitles = map[string]string{"pull": "Fetching the image", "unpack": "Unpacking it", "clis": "Installing the CLIs", "init": "Running the init script", "save": "Saving the snapshot"}
+
 // A bakeLog holds what has not been stored yet.
 type bakeLog struct {
 	mu         sync.Mutex
 	at         sandboxes.BakeProgress
 	start, end []byte
 	size       int
+	midLine    bool
 }
 
 func (l *bakeLog) note(p sandbox.Progress) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if title, begins := stageTitles[p.Stage]; begins && p.Stage != l.at.Stage {
+		p.Output = map[bool]string{true: "\n"}[l.midLine] + StageMark + title + "\n" + p.Output
+	}
+	if p.Output != "" {
+		l.midLine = !strings.HasSuffix(p.Output, "\n")
+	}
 	l.at = sandboxes.BakeProgress{Stage: p.Stage, Done: p.Done, Total: p.Total}
 	if l.size += len(p.Output); l.size <= logStartBytes {
 		l.start = append(l.start, p.Output...)

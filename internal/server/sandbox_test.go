@@ -104,7 +104,7 @@ func TestAFailedBakeShowsItsLogAndKeepsTheLastGoodSnapshot(t *testing.T) {
 
 		failed := owner.want(201, "POST "+tools+"/snapshots").text("id")
 		owner.get(tools+"/snapshots/"+failed+"/events").has(`"status":"failed"`, "é \ufffd [hidden]")
-		owner.want(200, "GET "+tools+"/snapshots/"+failed+"/events", "", "Last-Event-ID", "2").has(`"log":"` + "\ufffd [hidden]")
+		owner.want(200, "GET "+tools+"/snapshots/"+failed+"/events", "", "Last-Event-ID", "2").has(`"log":"Fetching the image`)
 		owner.get(tools+"/snapshots").is("items.*.status+current", "failed:false ready:true").has("7", "[hidden]")
 		made("one\n")
 		owner.refused(409, "snapshot.not_ready", "POST "+tools+"/snapshots/"+failed+"/restore")
