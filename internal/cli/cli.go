@@ -9,12 +9,16 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
 )
+
+const heapFloor = 16 << 20
 
 // An app is one run of the program.
 type app struct {
@@ -39,11 +43,18 @@ const (
 )
 
 // commands is the table that help and completion come from.
-func (a *app) commands() []*cobra.Command {
+func (a *app) commands() []*cobra.Command { return append(a.localCommands(), a.otherCommands()...) }
+
+func (a *app) localCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(), a.validateCommand(), a.testCommand(), a.verifyCommand(), a.diffCommand(), a.graphCommand(), a.schemaCommand(),
 		a.runCommand(), a.chatCommand(),
 		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
+	}
+}
+
+func (a *app) otherCommands() []*cobra.Command {
+	return []*cobra.Command{
 		a.serveCommand(), a.adminCommand(), a.loginCommand(), a.logoutCommand(),
 		a.agentCommand(), a.envCommand(), a.fileCommand(), a.profileCommand(),
 		a.connectionCommand(), a.credentialCommand(), a.storageCommand(), a.mountCommand(),
@@ -56,14 +67,16 @@ func (a *app) commands() []*cobra.Command {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
+	// The collector counts this as in use, and so rests while the heap is small. Its pages are never touched.
+	defer runtime.KeepAlive(make([]byte, heapFloor))
 	a := &app{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
 	ctx, stop := cancelOnSignal()
 	defer stop()
-	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	cmd, err := a.rootCommand(os.Args[1:]).ExecuteContextC(ctx)
 	return a.exitCode(ctx, cmd, cmp.Or(err, a.out.failure))
 }
 
-func (a *app) rootCommand() *cobra.Command {
+func (a *app) rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:               "archmax <command> [arguments] [options]",
 		Short:             "archmax runs an LLM agent as an enforced state machine.",
@@ -81,7 +94,11 @@ func (a *app) rootCommand() *cobra.Command {
 		root.AddGroup(&cobra.Group{ID: title, Title: title})
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(a.commands()...)
+	root.AddCommand(a.localCommands()...)
+	// The others are many, and building them would slow every local run.
+	if len(args) == 0 || !slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == args[0] }) {
+		root.AddCommand(a.otherCommands()...)
+	}
 	root.SetHelpCommand(a.helpCommand())
 	root.SetHelpFunc(func(cmd *cobra.Command, _ []string) { a.help(cmd) })
 	return root

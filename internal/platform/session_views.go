@@ -159,13 +159,16 @@ func (p *Platform) Await(ctx context.Context, r Receipt) (*Outcome, error) {
 	watcher := p.node.Watch(r.row, false)
 	defer watcher.Close()
 	for !p.runs.stopping() {
-		tx := p.db.Live(ctx)
-		row, err := r.row.Current(tx)
-		if err == nil && row.Settled >= r.Firing {
-			return outcomeOf(tx, row, r.Firing)
-		}
-		if problem.Missing(err) {
-			return nil, err
+		// While this node is at work on it, the database has nothing to add.
+		if here := p.runs.named(r.row.EnvironmentID, r.row.Name); here == nil || here.lease.ID != r.row.ID || here.number > r.Firing {
+			tx := p.db.Live(ctx)
+			row, err := r.row.Current(tx)
+			if err == nil && row.Settled >= r.Firing {
+				return outcomeOf(tx, row, r.Firing)
+			}
+			if problem.Missing(err) {
+				return nil, err
+			}
 		}
 		if err := watcher.Wait(ctx); err != nil {
 			return nil, err

@@ -158,6 +158,9 @@ func entryInfo(fsys fs.FS, name string) (fs.FileInfo, error) {
 		if err != nil {
 			return nil, err
 		}
+		if _, exact := fsys.(interface{ KnowsOneSpelling() }); exact {
+			return info, nil
+		}
 		// If the opposite case finds nothing, spelling counts here, and the
 		// directory need not be read.
 		if opposite, ascii := oppositeCase(base); ascii {

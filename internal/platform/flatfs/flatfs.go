@@ -53,6 +53,9 @@ func fail(op, name string, err error) error {
 	return &fs.PathError{Op: op, Path: name, Err: err}
 }
 
+// KnowsOneSpelling spares a session's tree the search for a file under another letter case.
+func (FS) KnowsOneSpelling() {}
+
 // Lstat implements fs.ReadLinkFS.
 func (f FS) Lstat(name string) (fs.FileInfo, error) {
 	switch {

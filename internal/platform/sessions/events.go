@@ -49,7 +49,7 @@ func (l *Lease) flush() {
 func (l *Lease) Whisper(event any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.node.hub.tell(l.ID, &fragment{l.emitted, event})
+	l.node.hub.tell(l.ID, false, &fragment{l.emitted, event})
 }
 
 // A fragment belongs after the stored event with that number.
@@ -63,12 +63,12 @@ type hub struct {
 	watchers map[string]map[*Watcher]bool
 }
 
-// tell never waits for a reader.
-func (h *hub) tell(sessionID string, f *fragment) {
+// tell never waits for a reader. Unless the row has changed, it is only news of events. f may be nil.
+func (h *hub) tell(sessionID string, rowChanged bool, f *fragment) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for w := range h.watchers[sessionID] {
-		if f != nil && !w.wantsFragments {
+		if !rowChanged && !w.wantsEvents {
 			continue
 		}
 		if f != nil && len(w.fragments) < maxUnreadFragments {
@@ -87,13 +87,13 @@ type Watcher struct {
 	row     Row
 	changed chan struct{}
 	// fragments are guarded by the hub.
-	fragments      []fragment
-	wantsFragments bool
+	fragments   []fragment
+	wantsEvents bool
 }
 
 // Watch gives a Watcher to close.
-func (n *Node) Watch(r Row, wantsFragments bool) *Watcher {
-	w := &Watcher{node: n, row: r, changed: make(chan struct{}, 1), wantsFragments: wantsFragments}
+func (n *Node) Watch(r Row, wantsEvents bool) *Watcher {
+	w := &Watcher{node: n, row: r, changed: make(chan struct{}, 1), wantsEvents: wantsEvents}
 	n.hub.mu.Lock()
 	defer n.hub.mu.Unlock()
 	if n.hub.watchers == nil {

@@ -85,7 +85,7 @@ func (l *Lease) write(work func(*db.Tx) error) error {
 	if err != nil {
 		l.Abandon(err)
 	} else if len(events) > 0 {
-		l.node.hub.tell(l.ID, nil)
+		l.node.hub.tell(l.ID, false, nil)
 	}
 	return err
 }
@@ -149,7 +149,7 @@ func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err er
 	if released {
 		l.Abandon(ErrLost)
 	}
-	l.node.hub.tell(l.ID, nil)
+	l.node.hub.tell(l.ID, true, nil)
 	return released, err
 }
 
