@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build web test lint fuzz bench
+.PHONY: build web test lint baselines fuzz bench cross release vulncheck
 
 build:
 	go build -o bin/archmax ./cmd/archmax
@@ -21,7 +21,12 @@ lint: web/node_modules/go.mod
 	go mod tidy -diff
 	go vet ./...
 	golangci-lint run ./...
+	cd bench && go mod tidy -diff && golangci-lint run ./...
 	npm --prefix web run lint
+
+# Adds what is new in the Go API, the routes and the commands to what CI holds later code to.
+baselines:
+	ARCHMAX_UPDATE_BASELINES=1 go test . ./internal/server ./internal/cli -count 1 -run Baseline
 
 FUZZTIME ?= 30s
 
@@ -34,3 +39,17 @@ fuzz:
 
 bench:
 	go test ./... -p 1 -run '^$$' -bench . -timeout 30m
+	go run -C bench .
+
+# It only shows that they compile, and is quicker without the optimizer.
+cross:
+	@set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
+	  echo "$$os/$$arch"; GOOS=$$os GOARCH=$$arch go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/archmax; \
+	done; done
+
+# Archives for every system, in dist/. It publishes nothing.
+release:
+	goreleaser release --snapshot --clean
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 ./...

@@ -99,6 +99,3 @@ func (h *host) saveRecording(file string, data []byte) error {
 	_, err := folder.Dir(h.models.config.root()).WriteFile(file, bytes.NewReader(data), true)
 	return err
 }
-
-// CaseSchema returns the JSON Schema of a case file, for editors.
-func CaseSchema() []byte { return cases.Schema() }

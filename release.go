@@ -4,7 +4,6 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/internal/release"
-	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -48,6 +47,3 @@ func (c Config) forRelease() (release.Host, error) {
 	}
 	return release.Host{Mounts: tree.Mounts(), Tools: c.Tools, MaxDepth: c.MaxDepth}, nil
 }
-
-// InvariantsSchema returns the JSON Schema of invariants.yaml, for editors.
-func InvariantsSchema() []byte { return workflow.InvariantsSchema() }

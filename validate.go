@@ -33,6 +33,3 @@ func Graph(c Config) (string, error) {
 	}
 	return workflow.Mermaid(w), nil
 }
-
-// WorkflowSchema returns the JSON Schema of workflow.yaml, for editors.
-func WorkflowSchema() []byte { return workflow.Schema() }

@@ -47,7 +47,7 @@ type obstacle struct {
 
 // check reports whether a denial blocks one of the grant's paths.
 func (p *pathChecker) check(g grant) (denied bool) {
-	args := g.tool.GuardedPaths()
+	args := policy.GuardedPaths(g.tool)
 	var targets []target
 	try := func(patterns []workflow.Pattern, args []policy.PathArg) {
 		for _, pattern := range patterns {
@@ -94,7 +94,7 @@ func (p *pathChecker) worstObstacle(g grant, t target, args []policy.PathArg, al
 func (p *pathChecker) obstacleTo(g grant, t target, arg policy.PathArg) obstacle {
 	state, internal, offload := g.scope.state, policy.Internal(t.path), policy.Offload(t.path)
 	switch {
-	case arg.Access.Changes() && (internal || offload):
+	case policy.Changes(arg.Access) && (internal || offload):
 		return obstacle{code: "path.runtime-area", cause: "where only the runtime writes. Use scratchpad/"}
 	case internal && (state == nil || len(g.tool.Paths) > 1):
 		return obstacle{code: "path.runtime-area", cause: "which only the runtime can reach"}
@@ -107,7 +107,7 @@ func (p *pathChecker) obstacleTo(g grant, t target, arg policy.PathArg) obstacle
 	}
 	skill, skillRule := p.policy.SkillAt(state.Slug, t.path)
 	mount, mountRule := p.policy.MountAt(state.Slug, t.path, arg.Access)
-	writes := t.literal && arg.Access.Changes()
+	writes := t.literal && policy.Changes(arg.Access)
 	switch {
 	case arg.Access == policy.Execute && skill.Dir == "" && !p.inSkillSource(t):
 		return obstacle{code: "path.outside-skill", cause: "but only the files of a skill can be run. Give a glob such as skills/<slug>/scripts/**"}
@@ -146,7 +146,7 @@ func (p *pathChecker) inSkillSource(t target) bool {
 // checkScratchpad spares a glob for the whole scratchpad, which does just what
 // it says: it keeps the tool out of everything else.
 func checkScratchpad(g grant, targets []target) {
-	changes := slices.ContainsFunc(policy.Builtin(g.Tool).Paths, func(arg policy.PathArg) bool { return arg.Access.Changes() })
+	changes := slices.ContainsFunc(policy.Builtin(g.Tool).Paths, func(arg policy.PathArg) bool { return policy.Changes(arg.Access) })
 	spared := slices.ContainsFunc(targets, func(t target) bool {
 		return !policy.Within(t.path, policy.Scratchpad) || policy.PathGlob(t.source) == policy.Scratchpad+"/**"
 	})

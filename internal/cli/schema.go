@@ -5,7 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/cases"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
@@ -19,14 +20,14 @@ func (a *app) schemaCommand() *cobra.Command {
 	ofCase := cmd.Flags().Bool("case", false, "Print the schema of a test case")
 	ofInvariants := cmd.Flags().Bool("invariants", false, "Print the schema of invariants.yaml")
 	cmd.RunE = func(*cobra.Command, []string) error {
-		schema := archmax.WorkflowSchema
+		schema := workflow.Schema
 		switch {
 		case *ofCase && *ofInvariants:
 			return usagef("give --case or --invariants, not both")
 		case *ofCase:
-			schema = archmax.CaseSchema
+			schema = cases.Schema
 		case *ofInvariants:
-			schema = archmax.InvariantsSchema
+			schema = workflow.InvariantsSchema
 		}
 		a.out.line(plain(strings.TrimSpace(string(schema()))))
 		return nil

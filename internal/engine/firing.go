@@ -47,8 +47,8 @@ type Delivery struct {
 	Files     []File
 }
 
-// Check tells beforehand whether a firing is of a form that a session could take.
-func (f Firing) Check() error { return f.normalize() }
+// CheckFiring tells beforehand whether a firing is of a form that a session could take.
+func CheckFiring(f Firing) error { return f.normalize() }
 
 // normalize checks a firing, and gives it its own copy of the variables as JSON values.
 func (f *Firing) normalize() error {

@@ -186,7 +186,7 @@ func (in input) check() error {
 	for _, file := range in.Files {
 		firing.Files = append(firing.Files, engine.File{Variable: file.Variable, Name: file.Name, Content: strings.NewReader("")})
 	}
-	if err := firing.Check(); err != nil {
+	if err := engine.CheckFiring(firing); err != nil {
 		return problem.Invalid("input.invalid", "%s.", capitalized(err))
 	}
 	return nil

@@ -159,7 +159,7 @@ const useScratchpad = " Keep your own files under scratchpad/."
 func (d *decision) readOnlyMount() *Verdict {
 	return d.blockPath(func(p *namedPath) bool {
 		mount, mounted := d.policy.mounts.at(p.canonical)
-		return p.Access.Changes() && mounted && !mount.Writable
+		return Changes(p.Access) && mounted && !mount.Writable
 	}, RuleReadOnly, "it is in a read-only mount."+useScratchpad)
 }
 
@@ -169,7 +169,7 @@ func (d *decision) internalFolder() *Verdict {
 }
 
 func (d *decision) offloadFolder() *Verdict {
-	return d.blockPath(func(p *namedPath) bool { return p.Access.Changes() && Offload(p.canonical) },
+	return d.blockPath(func(p *namedPath) bool { return Changes(p.Access) && Offload(p.canonical) },
 		RuleRuntimeManaged, "only the runtime changes that folder."+useScratchpad)
 }
 
@@ -288,7 +288,7 @@ func (d *decision) openZone() string {
 	for _, p := range d.paths {
 		looks := p.Access == Read || p.Access == List
 		switch {
-		case (looks || p.Access.Changes()) && Within(p.canonical, Scratchpad):
+		case (looks || Changes(p.Access)) && Within(p.canonical, Scratchpad):
 			rule = RuleScratchpad
 		case looks && (Within(p.canonical, LargeResults) || Within(p.canonical, History)):
 		default:

@@ -153,7 +153,7 @@ func (t test) read(call *Call) (found reading) {
 		found.follow(call.Args, t.arg)
 		return found
 	}
-	for _, arg := range call.Tool.GuardedPaths() {
+	for _, arg := range GuardedPaths(call.Tool) {
 		found.follow(call.Args, value.Path{arg.Name})
 	}
 	return found

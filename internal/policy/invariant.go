@@ -30,7 +30,7 @@ type Invariant struct {
 
 // NewInvariant prepares a rule.
 func NewInvariant(written workflow.Invariant) *Invariant {
-	rule := &Invariant{Invariant: written, subject: written.Subject(), paths: test{forPath: true}}
+	rule := &Invariant{Invariant: written, subject: workflow.SubjectOf(written), paths: test{forPath: true}}
 	rule.onlyIn.add(written.OnlyIn...)
 	for _, pattern := range written.Paths {
 		rule.paths.globs = append(rule.paths.globs, PathGlob(pattern))

@@ -62,7 +62,7 @@ func (p *Policy) mayName(s *state, tool Tool, globs []string) bool {
 		return true
 	}
 	for _, e := range p.effective(s, tool.Name) {
-		for _, arg := range tool.GuardedPaths() {
+		for _, arg := range GuardedPaths(tool) {
 			keepsOut := func(g guard) bool {
 				return (g.arg == nil || g.arg.String() == arg.Name) && all(g.patterns, func(own pattern) bool { return !mayMeet(own.outline(true)) })
 			}

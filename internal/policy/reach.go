@@ -76,7 +76,7 @@ func (p *Policy) mountRule(s *state, caller Caller, mount Mount) string {
 
 func (p *Policy) mountAccessRule(s *state, caller Caller, mount Mount, access Access) string {
 	rule := p.mountRule(s, caller, mount)
-	if rule == "" && access.Changes() && !p.writable(s, caller, mount) {
+	if rule == "" && Changes(access) && !p.writable(s, caller, mount) {
 		return RuleMountReadOnly
 	}
 	return rule

@@ -50,7 +50,7 @@ func (p *Policy) MountAt(state, canonical string, access Access) (mount Mount, r
 	switch {
 	case !found:
 		return Mount{}, ""
-	case access.Changes() && !mount.Writable:
+	case Changes(access) && !mount.Writable:
 		return mount, RuleReadOnly
 	}
 	return mount, p.mountAccessRule(p.state(state), Agent, mount, access)

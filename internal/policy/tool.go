@@ -21,7 +21,7 @@ const (
 )
 
 // Changes reports whether the access writes or removes.
-func (a Access) Changes() bool { return a == Write || a == Remove }
+func Changes(a Access) bool { return a == Write || a == Remove }
 
 // A PathArg is an argument that holds a workspace path, or a list of them.
 type PathArg struct {
@@ -86,7 +86,7 @@ func NormalizeArgs(tool string, args map[string]any) map[string]any {
 var impliedPaths = []PathArg{{Name: filePathArg}}
 
 // GuardedPaths gives the arguments that guards treat as paths.
-func (t Tool) GuardedPaths() []PathArg {
+func GuardedPaths(t Tool) []PathArg {
 	if len(t.Paths) == 0 {
 		return impliedPaths
 	}
@@ -94,5 +94,5 @@ func (t Tool) GuardedPaths() []PathArg {
 }
 
 func (t Tool) guardsAsPath(arg string) bool {
-	return slices.ContainsFunc(t.GuardedPaths(), func(p PathArg) bool { return p.Name == arg })
+	return slices.ContainsFunc(GuardedPaths(t), func(p PathArg) bool { return p.Name == arg })
 }

@@ -34,8 +34,8 @@ func (a Approval) String() string { return fmt.Sprintf("'%s' at '%s'", a.Edge, a
 // NeedsApproval reports whether the rule has OnlyAfter.
 func (i Invariant) NeedsApproval() bool { return i.OnlyAfter != Approval{} }
 
-// Subject names what the rule is about.
-func (i Invariant) Subject() string {
+// SubjectOf names what the rule is about.
+func SubjectOf(i Invariant) string {
 	switch {
 	case i.Mount != "":
 		return "the mount " + i.Mount
@@ -48,7 +48,7 @@ func (i Invariant) Subject() string {
 // String words the rule: "bank__transfer only after 'approve' at 'treasurer', at most once".
 func (i Invariant) String() string {
 	if i.Never {
-		return "never " + i.Subject()
+		return "never " + SubjectOf(i)
 	}
 	var limits []string
 	if len(i.OnlyIn) > 0 {
@@ -62,7 +62,7 @@ func (i Invariant) String() string {
 	} else if i.MaxCalls > 1 {
 		limits = append(limits, fmt.Sprintf("at most %d times", i.MaxCalls))
 	}
-	return i.Subject() + " " + strings.Join(limits, ", ")
+	return SubjectOf(i) + " " + strings.Join(limits, ", ")
 }
 
 // Gives reports whether the workflow has the human state and the edge of an approval.

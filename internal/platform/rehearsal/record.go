@@ -80,7 +80,7 @@ func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 	for _, arg := range policy.Builtin(e.Tool).Paths {
 		written, _ := e.Args[arg.Name].(string)
 		path, _ := policy.Canonical(written)
-		if arg.Access.Changes() && slices.ContainsFunc(r.Mounts, func(mount string) bool { return policy.Within(path, mount) }) {
+		if policy.Changes(arg.Access) && slices.ContainsFunc(r.Mounts, func(mount string) bool { return policy.Within(path, mount) }) {
 			effect.Args[arg.Name] = path
 		}
 	}
