@@ -6,23 +6,23 @@ build:
 	go build -o bin/archmax ./cmd/archmax
 
 # The app's build and its API types are committed, so that Go alone makes the binary.
-web: web/node_modules/go.mod
+web: web/node_modules/.package-lock.json
 	npm --prefix web run types
 	npm --prefix web run build
 
-# npm writes this file after it installs. It keeps Go's tools out of the folder.
-web/node_modules/go.mod: web/package-lock.json
+web/node_modules/.package-lock.json: web/package-lock.json
 	npm --prefix web ci --no-audit --no-fund
 
 test:
 	go test ./...
 
-lint: web/node_modules/go.mod
+lint: web/node_modules/.package-lock.json
 	go mod tidy -diff
 	go vet ./...
 	golangci-lint run ./...
 	cd bench && go mod tidy -diff && golangci-lint run ./...
 	npm --prefix web run lint
+	web/node_modules/.bin/eslint --config web/eslint.outside.js bench examples internal
 
 # Adds what is new in the Go API, the routes and the commands to what CI holds later code to.
 baselines:

@@ -2,6 +2,8 @@ module github.com/archmax/archmax
 
 go 1.26.0
 
+ignore node_modules
+
 require (
 	github.com/VictoriaMetrics/metrics v1.45.1
 	github.com/agnivade/levenshtein v1.2.2

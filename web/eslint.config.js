@@ -5,7 +5,7 @@ import { defineConfig, globalIgnores } from 'eslint/config'
 import typescript from 'typescript-eslint'
 
 export default defineConfig(
-  globalIgnores(['dist', 'test-results', 'src/api/schema.d.ts', 'eslint.config.js']),
+  globalIgnores(['dist', 'test-results', 'src/api/schema.d.ts', 'eslint.*.js']),
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {
