@@ -2,9 +2,10 @@ import { Pencil, Trash2 } from 'lucide-react'
 import { useState } from 'react'
 import { useNavigate } from 'react-router'
 import { api, body, environmentHref, envRoute, refresh, useEnvironment, type Schemas } from '../api'
+import { useGated } from '../gate/useGated'
 import { statusNames } from '../shell/AgentMenus'
 import { DraftState } from '../shell/DraftState'
-import { Badge, Card, confirm, FormDialog, IconButton, Row, SelectField, Table, TextField, Titled } from '../ui'
+import { Badge, Card, confirm, FormDialog, IconButton, Row, SelectField, Table, TextField, Titled, toast } from '../ui'
 
 type Environment = Schemas['Environment']
 
@@ -13,18 +14,21 @@ const tones = { provisioning: 'accent', ready: 'neutral', failed: 'danger' } as 
 function EnvironmentEditor({ edited, onClose }: { edited: Environment; onClose: () => void }) {
   const { agent, environment, environments } = useEnvironment()
   const navigate = useNavigate()
+  const gated = useGated()
   const [name, setName] = useState(edited.name)
   const [branch, setBranch] = useState(edited.branch)
   const [parent, setParent] = useState(edited.parent ?? '')
   const save = async () => {
     const params = { path: { slug: agent.slug, name: edited.name } }
-    const changed = await body(api.PATCH(envRoute, { params, body: { name, branch, parent: parent || null } }))
+    const changed = await gated(params.path, body(api.PATCH(envRoute, { params, body: { name, branch, parent: parent || null } })))
+    if (!changed) return
+    toast('Saved')
     if (edited.id !== environment.id) return
     void refresh('/agents/{slug}/environments')
     await navigate(`${environmentHref(agent.slug, changed.name)}/settings`, { replace: true })
   }
   return (
-    <FormDialog title={`Edit ${edited.name}`} submit="Save" done="Saved" onSubmit={save} onClose={onClose}>
+    <FormDialog title={`Edit ${edited.name}`} submit="Save" onSubmit={save} onClose={onClose}>
       <TextField label="Name" required maxLength={100} value={name} onChange={setName} />
       <TextField
         label="Branch"

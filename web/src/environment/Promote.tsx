@@ -1,6 +1,8 @@
 import { GitPullRequestArrow } from 'lucide-react'
 import { useState } from 'react'
 import { api, envRoute, useAction, useEnvironment, useGet, type Schemas } from '../api'
+import { pace } from '../gate/candidates'
+import { LazyReview } from '../gate/LazyReview'
 import { Badge, Button, Changes, confirm, FormDialog, Loaded, Notice, Row, Stack, TextField, Time } from '../ui'
 
 const fates = { added: 'success', replaced: 'warning', kept: 'neutral' } as const
@@ -37,6 +39,7 @@ function Preview({ preview }: { preview: Schemas['Preview'] }) {
           ))}
         </Stack>
       )}
+      <LazyReview review={preview.review} commit={preview.from} />
       {connections.length > 0 && (
         <Stack gap={2}>
           <h3 className="small">Connections after the promote</h3>
@@ -60,7 +63,7 @@ function Preview({ preview }: { preview: Schemas['Preview'] }) {
 export function PromoteDialog({ onClose }: { onClose: () => void }) {
   const { environment, path } = useEnvironment()
   const [description, setDescription] = useState('')
-  const preview = useGet(`${envRoute}/promote`, { path, query: { diff: true } })
+  const preview = useGet(`${envRoute}/promote`, { path, query: { diff: true } }, { poll: (last) => pace(last?.review) })
   const parent = environment.parent ?? ''
   return (
     <FormDialog
@@ -69,7 +72,7 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
       size="large"
       submit="Promote"
       done={`Promoted to ${parent}`}
-      disabled={preview.data?.blockers.length !== 0 || !preview.isFetchedAfterMount}
+      disabled={preview.data?.blockers.length !== 0 || preview.data.review.blocked || !preview.isFetchedAfterMount}
       onSubmit={() =>
         api.POST(`${envRoute}/promote`, { params: { path }, body: { description, from: preview.data?.from, onto: preview.data?.onto } })
       }

@@ -1,4 +1,4 @@
-import { CloudUpload, FileDiff, GitPullRequestArrow, History, RotateCcw } from 'lucide-react'
+import { CloudUpload, FileDiff, GitPullRequestArrow, History, RotateCcw, ShieldCheck, ShieldOff } from 'lucide-react'
 import { useState } from 'react'
 import { api, envRoute, useEnvironment, useGet, useList, type Schemas } from '../api'
 import {
@@ -41,7 +41,25 @@ function Kind({ version }: { version: Version }) {
   return (
     <Row gap={3}>
       <Icon className="muted" />
-      <Titled title={title}>{version.description}</Titled>
+      <div>
+        <Titled title={title}>{version.description}</Titled>
+        {version.approvedBy && (
+          <p className="small">
+            <Badge tone="success" icon={ShieldCheck}>
+              Approved
+            </Badge>{' '}
+            by {version.approvedBy}
+          </p>
+        )}
+        {version.override && (
+          <p className="small">
+            <Badge tone="warning" icon={ShieldOff}>
+              Gate overridden
+            </Badge>{' '}
+            by {version.overriddenBy}: <q>{version.override}</q>
+          </p>
+        )}
+      </div>
     </Row>
   )
 }

@@ -3,13 +3,15 @@ import { Link2, Package } from 'lucide-react'
 import { useState } from 'react'
 import { Link } from 'react-router'
 import { api, body, envRoute, hasStatus, useAccount, useAll, useEnvironment, type Schemas } from '../api'
+import { useGated } from '../gate/useGated'
 import { Terminal } from '../sandbox/Terminal'
 import { Variables } from '../sandbox/Variables'
 import { Button, Card, Empty, FormDialog, LinkButton, Loaded, Page, SelectField } from '../ui'
-import { unlink } from './Links'
+import { useUnlink } from './Links'
 
 function ChooseKit({ onClose }: { onClose: () => void }) {
   const { path } = useEnvironment()
+  const gated = useGated()
   const kits = useAll('/kits', {}).data
   const [chosen, setChosen] = useState<string>()
   const kit = chosen ?? kits?.[0]?.slug ?? ''
@@ -19,7 +21,7 @@ function ChooseKit({ onClose }: { onClose: () => void }) {
       description="Sessions get it at their next turn, in production too. If it has a sandbox, that takes the place of the terminal."
       submit="Link"
       disabled={!kit}
-      onSubmit={() => api.PUT(`${envRoute}/kit`, { params: { path }, body: { kit } })}
+      onSubmit={() => gated(path, api.PUT(`${envRoute}/kit`, { params: { path }, body: { kit } }))}
       onClose={onClose}
     >
       <SelectField label="Kit" hint={kits?.length === 0 && <Link to="/kits">Create a kit first</Link>} value={kit} onChange={setChosen}>
@@ -36,6 +38,7 @@ function ChooseKit({ onClose }: { onClose: () => void }) {
 function KitLink({ link }: { link: Schemas['KitLink'] | null }) {
   const mayManage = useAccount().can('kits:manage')
   const { path } = useEnvironment()
+  const unlink = useUnlink()
   const [choosing, setChoosing] = useState(false)
   if (!link) {
     const choose = mayManage && (

@@ -1,19 +1,24 @@
 import { Link2, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { api, environmentHref, envRoute, useAll, useGet, type Schemas } from '../api'
+import { useGated } from '../gate/useGated'
 import { Button, Card, confirm, Empty, FormDialog, Notice, SelectField, Table } from '../ui'
 import type { Kit } from './kit'
 
-export const unlink = (kit: string, path: { slug: string; name: string }) =>
-  confirm({
-    title: `Unlink ${kit} from ${path.slug}/${path.name}?`,
-    text: "At their next turn its sessions lose all that the kit brings, in production too. The link's variables are deleted.",
-    action: 'Unlink',
-    danger: true,
-    run: () => api.DELETE(`${envRoute}/kit`, { params: { path } }),
-  })
+export function useUnlink() {
+  const gated = useGated()
+  return (kit: string, path: { slug: string; name: string }) =>
+    confirm({
+      title: `Unlink ${kit} from ${path.slug}/${path.name}?`,
+      text: "At their next turn its sessions lose all that the kit brings, in production too. The link's variables are deleted.",
+      action: 'Unlink',
+      danger: true,
+      run: () => gated(path, api.DELETE(`${envRoute}/kit`, { params: { path } })),
+    })
+}
 
 function NewLink({ kit, agents, onClose }: { kit: Kit; agents: Schemas['Agent'][]; onClose: () => void }) {
+  const gated = useGated()
   const [slug, setSlug] = useState(agents[0]?.slug ?? '')
   const [chosen, setChosen] = useState('')
   const environments = useAll('/agents/{slug}/environments', { path: { slug } }).data ?? []
@@ -25,7 +30,7 @@ function NewLink({ kit, agents, onClose }: { kit: Kit; agents: Schemas['Agent'][
       description="The environment's sessions get the kit at their next turn, in production too. What they already have stays."
       submit="Link"
       disabled={!name}
-      onSubmit={() => api.PUT(`${envRoute}/kit`, { params: { path: { slug, name } }, body: { kit: kit.slug } })}
+      onSubmit={() => gated({ slug, name }, api.PUT(`${envRoute}/kit`, { params: { path: { slug, name } }, body: { kit: kit.slug } }))}
       onClose={onClose}
     >
       <SelectField label="Agent" value={slug} onChange={setSlug}>
@@ -51,6 +56,7 @@ function NewLink({ kit, agents, onClose }: { kit: Kit; agents: Schemas['Agent'][
 
 export function Links({ kit }: { kit: Kit }) {
   const agents = useAll('/agents', {}).data ?? []
+  const unlink = useUnlink()
   const [linking, setLinking] = useState(false)
   const add = agents.length > 0 && (
     <Button variant="primary" icon={Plus} onClick={() => setLinking(true)}>

@@ -2,7 +2,9 @@ import { Check, CloudUpload } from 'lucide-react'
 import { useState } from 'react'
 import { Link } from 'react-router'
 import { api, body, useEnvironment, useGet } from '../api'
-import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Notice, TextField, toast } from '../ui'
+import { pace } from '../gate/candidates'
+import { LazyReview } from '../gate/LazyReview'
+import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Notice, Stack, TextField, toast } from '../ui'
 import styles from './Frame.module.css'
 
 export function PublishButton() {
@@ -33,14 +35,11 @@ export function PublishButton() {
   )
 }
 
-const mostFindings = 5
-
 export function PublishDialog({ onClose }: { onClose: () => void }) {
   const { environment, path } = useEnvironment()
   const [description, setDescription] = useState('')
   const changes = useGet('/agents/{slug}/environments/{name}/changes', { path, query: { diff: true } })
-  const validation = useGet('/agents/{slug}/environments/{name}/validation', { path })
-  const errors = validation.data?.diagnostics.filter(({ severity }) => severity === 'error') ?? []
+  const review = useGet('/agents/{slug}/environments/{name}/publish', { path }, { poll: pace })
 
   const publish = async () => {
     const reviewed = { description, revision: changes.data?.revision }
@@ -54,7 +53,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       description="New production sessions will run this version, and its triggers will be deployed. Open sessions keep theirs."
       size="large"
       submit="Publish"
-      disabled={!changes.data?.items.length || !changes.isFetchedAfterMount}
+      disabled={!changes.data?.items.length || !changes.isFetchedAfterMount || review.data?.blocked}
       onSubmit={publish}
       onClose={onClose}
     >
@@ -69,18 +68,13 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       {hasUnsavedEdits() && (
         <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
       )}
-      {errors.length > 0 && (
-        <Notice tone="warning" title={`The draft has ${count(errors.length, 'error')}`}>
-          {errors.slice(0, mostFindings).map(({ file, line, message }, i) => (
-            <div key={i}>
-              <code>{[file, line].filter(Boolean).join(':')}</code> {message}
-            </div>
-          ))}
-        </Notice>
-      )}
-      <Loaded query={changes}>
-        {({ items }) => (items.length > 0 ? <Changes changes={items} /> : <Notice>Nothing is pending any more.</Notice>)}
-      </Loaded>
+      <Loaded query={review}>{(loaded) => <LazyReview review={loaded} />}</Loaded>
+      <Stack gap={2}>
+        <h3 className="small">File changes</h3>
+        <Loaded query={changes}>
+          {({ items }) => (items.length > 0 ? <Changes changes={items} /> : <Notice>Nothing is pending any more.</Notice>)}
+        </Loaded>
+      </Stack>
     </FormDialog>
   )
 }

@@ -1,0 +1,152 @@
+import { button, expect, inspect, link, row, submit, test, type Member, type Page } from './harness'
+import { exampleFile } from './invoices'
+
+const spec = 'workflows/invoices/workflow.yaml'
+
+const edit = async (author: Member, env: string, from: string, to: string) =>
+  author.save(env, { [spec]: (await exampleFile(spec)).replace(from, to) })
+
+/** An error in the memo leads straight to the payment. */
+const addBypass = (author: Member, env: string) => edit(author, env, '  memo:\n', '  memo:\n    on_error: pay\n')
+
+const part = (page: Page, name: string) => page.getByRole('region', { name, exact: true })
+const check = (page: Page, name: string) =>
+  page
+    .getByRole('list', { name: 'Checks' })
+    .getByRole('listitem')
+    .filter({ has: page.getByText(name, { exact: true }) })
+
+async function expectBypassLit(page: Page) {
+  const example = part(page, 'Counter-example')
+  await expect(example.getByRole('list', { name: 'Path' }).getByRole('listitem')).toHaveText([/^match/, /^memo/, 'pay on error'])
+  await expect(example.getByLabel(/^(match|memo|pay): .*passed/)).toHaveCount(3)
+  await expect(example.getByLabel(/passed/)).toHaveCount(3)
+  await expect(example.getByLabel('memo to pay')).toBeAttached()
+}
+
+test('the publish dialog names a bypass, and an administrator overrides the gate', async ({ page, owner }) => {
+  const { env, href } = await owner.createExample('Billing Agent', 'invoices')
+  const dialog = page.getByRole('dialog')
+  await owner.save(env, { 'notes.md': 'A note.\n' })
+  await page.goto(`${href}/environment/gate`)
+  await button(page, 'Publish').click()
+  await expect(dialog).toContainText('It widens nothing, and no check fails')
+  await expect(check(page, 'Validation')).toBeHidden()
+  await inspect(page, 'gate-quiet')
+  await button(dialog, 'Cancel').click()
+
+  await addBypass(owner, env)
+  await button(page, 'Publish').click()
+  await expect(dialog).toContainText('only reports')
+  await expect(check(page, 'Invariants')).toContainText('Failed')
+  await expect(part(page, 'Permissions')).toContainText(/Widened.*A path now reaches write_file without/)
+  await expectBypassLit(page)
+  await expect(button(dialog, 'Publish')).toBeEnabled()
+  await inspect(page, 'gate-bypass')
+  await button(dialog, 'Cancel').click()
+
+  await page.getByRole('radio', { name: /^Enforce/ }).check()
+  await button(page, 'Save').click()
+  await expect(button(page, 'Save')).toBeDisabled()
+  await inspect(page, 'gate-settings')
+  await button(page, 'Publish').click()
+  await expect(dialog).toContainText('It waits for a version that keeps the invariants and the approval of a second member.')
+  await expect(button(dialog, 'Publish')).toBeDisabled()
+  await button(dialog, 'Override').press('Enter')
+  await page.keyboard.type('The bank closes at noon')
+  for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key)
+  await expect(dialog).toHaveCount(1)
+  await expect(dialog).toContainText('Overridden by owner@example.com')
+  await submit(page, 'Publish')
+  await link(page, 'Versioning').click()
+  await expect(row(page, 'Current')).toContainText('Gate overridden by owner@example.com: The bank closes at noon')
+  await inspect(page, 'gate-version')
+})
+
+test('a widening waits for a second member, and a viewer is offered nothing', async ({ page, owner, join }) => {
+  const { env, href } = await owner.createExample('Billing Agent', 'invoices')
+  const dialog = page.getByRole('dialog')
+  await owner.call(`PUT ${env}/gate`, { mode: 'enforce', checks: ['validation', 'approval'] })
+  await addBypass(owner, env)
+  await page.goto(`${href}/environment/versioning`)
+  await button(page.getByRole('main'), 'Publish').click()
+  await expect(dialog).toContainText('It waits for the approval of a second member.')
+  await expect(button(dialog, 'Approve')).toHaveCount(0)
+  await button(dialog, 'Request approval').click()
+  const candidate = (await link(dialog, 'the candidate').getAttribute('href')) ?? ''
+  await expect(button(dialog, 'Publish')).toBeDisabled()
+  await inspect(page, 'gate-held')
+
+  const viewer = (await join('viewer@example.com', 'viewer')).page
+  await viewer.goto(`${href}/environment/gate`)
+  await expect(viewer.getByRole('radio', { name: /^Enforce/ })).toBeChecked()
+  await expect(viewer.getByRole('main').locator(':is(button, input):enabled')).toHaveCount(0)
+  await link(viewer, 'Publish of the draft').click()
+  await expectBypassLit(viewer)
+  await expect(viewer.getByRole('main').getByRole('button', { name: /^(?!Zoom|Show the whole graph)/ })).toHaveCount(0)
+
+  const second = (await join('second@example.com', 'maintainer')).page
+  await second.goto(candidate)
+  await expect(part(second, 'File changes')).toContainText('on_error: pay')
+  await expect(button(second, 'Override')).toHaveCount(0)
+  await expectBypassLit(second)
+  await inspect(second, 'gate-candidate')
+  await button(second, 'Approve').press('Enter')
+  await expect(part(second, 'Review')).toContainText('It passes the gate of main')
+
+  await expect(check(page, 'Approval')).toContainText('second@example.com approved')
+  await submit(page, 'Publish')
+  await expect(row(page, 'Current')).toContainText('Approved by second@example.com')
+  await second.reload()
+  await expect(second.getByText('This candidate does not wait any more')).toBeVisible()
+})
+
+test('a rehearsal shows old beside new, and the cases their results', async ({ page, owner }) => {
+  const { env, href } = await owner.createExample('Billing Agent', 'invoices')
+  const dialog = page.getByRole('dialog')
+  const invoice = { name: '2207.txt', mimeType: 'text/plain', buffer: Buffer.from(await exampleFile('inbox/2207.txt')) }
+  const multipart = { workflow: 'invoices', mode: 'production', sessionId: 'nf-2207', message: 'Please pay this invoice.', invoice }
+  await expect(await page.request.post(`/api/v1${env}/sessions?wait=true`, { multipart })).toBeOK()
+  // The memo runs out of turns, and so takes the route on error.
+  await edit(owner, env, 'maxTurns: 10 }', 'maxTurns: 1 }\n    on_error: pay')
+  await page.goto(`${href}/environment/gate`)
+  await button(page, 'Publish').click()
+  await button(dialog, 'Run checks').click()
+  await expect(check(page, 'Rehearsal')).toContainText('1 of 1 session went differently.')
+  const path = row(page.getByRole('table', { name: 'Session nf-2207' }), /^Path/)
+  await expect(path.getByRole('cell')).toHaveText([/match.*memo.*approve/, /match.*memo.*pay/])
+  await expect(path.locator('mark')).toHaveText(['approve', 'pay'])
+  await expect(check(page, 'Cases')).toContainText('Failed')
+  await expect(part(page, 'Cases').getByRole('listitem')).toHaveText([/^Failed/, /^Failed/, /^Passedbank-check/])
+  await part(page, 'Rehearsal').scrollIntoViewIfNeeded()
+  await inspect(page, 'gate-rehearsal')
+})
+
+test('a promote and a link to a kit are held at the parent’s gate', async ({ page, owner }) => {
+  const { slug, env, href } = await owner.createExample('Billing Agent', 'invoices')
+  const staging = env.replace(/main$/, 'staging')
+  const dialog = page.getByRole('dialog')
+  await owner.call(`POST /agents/${slug}/environments`, { name: 'staging', parent: 'main' })
+  await owner.call(`PUT ${env}/gate`, { mode: 'enforce' })
+  await addBypass(owner, staging)
+  await owner.publish(staging)
+  await page.goto(`/agents/${slug}/staging/environment/versioning`)
+  await button(page, 'Promote to main').click()
+  await expect(dialog).toContainText('The gate of main holds this release')
+  await expect(button(dialog, 'Promote')).toBeDisabled()
+  await expectBypassLit(page)
+  await button(dialog, 'Request approval').click()
+  await link(dialog, 'the candidate').click()
+  await expect(page.getByRole('heading', { name: 'Promote from staging' })).toBeVisible()
+  await expectBypassLit(page)
+  await button(page, 'Withdraw').click()
+  await submit(page, 'Withdraw')
+  await expect(page.getByText('Nothing waits')).toBeVisible()
+
+  await owner.call('POST /kits', { name: 'Tools' })
+  await page.goto(`${href}/kit`)
+  await button(page, 'Link a kit').click()
+  await button(dialog, 'Link').click()
+  await button(dialog, 'Review the candidate').click()
+  await expect(part(page, 'Permissions')).toContainText('The kit tools is linked')
+})

@@ -1,0 +1,32 @@
+import { ShieldCheck } from 'lucide-react'
+import { envRoute, useEnvironment, useGet, useList } from '../api'
+import { Section } from '../environment/Section'
+import { Card, Empty, Loaded, shortCommit, Table, Time } from '../ui'
+import { candidateHref, titleOf } from './candidates'
+import { Settings } from './Settings'
+
+export function GatePage() {
+  const { path } = useEnvironment()
+  const gate = useGet(`${envRoute}/gate`, { path })
+  const candidates = useList(`${envRoute}/checks`, { path }, { poll: 30_000 })
+  return (
+    <Section>
+      <Card title="Candidates" description="Releases that were held or proposed since the current version." flush>
+        <Table
+          label="Candidates"
+          rows={candidates}
+          rowKey={({ id }) => id}
+          rowHref={({ id }) => candidateHref(path.slug, path.name, id)}
+          columns={[
+            { header: 'Release', cell: titleOf },
+            { header: 'Authors', cell: ({ authors }) => authors.join(', ') },
+            { header: 'Proposed', fit: true, minor: true, cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
+            { header: 'Candidate', fit: true, minor: true, cell: ({ id }) => <code className="muted">{shortCommit(id)}</code> },
+          ]}
+          empty={<Empty icon={ShieldCheck} title="Nothing waits" />}
+        />
+      </Card>
+      <Loaded query={gate}>{(saved) => <Settings key={path.name} saved={saved} />}</Loaded>
+    </Section>
+  )
+}

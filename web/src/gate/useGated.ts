@@ -1,0 +1,21 @@
+import { useNavigate } from 'react-router'
+import { Problem } from '../api'
+import { confirm } from '../ui'
+import { candidateHref } from './candidates'
+
+/** Awaits a change that an environment's gate may hold. If it does, this offers the candidate's page and gives undefined. */
+export function useGated() {
+  const navigate = useNavigate()
+  return <T>({ slug, name }: { slug: string; name: string }, change: Promise<T>) =>
+    change.catch((error: unknown) => {
+      const id = error instanceof Problem && error.code === 'gate.blocked' && /the candidate ([0-9a-f]{32})/.exec(error.message)?.[1]
+      if (!id) throw error
+      void confirm({
+        title: `The gate of ${name} holds this change`,
+        text: 'Nothing has changed yet. It waits as a candidate: once that passes, make the change again.',
+        action: 'Review the candidate',
+        run: async () => navigate(candidateHref(slug, name, id)),
+      })
+      return undefined
+    })
+}
