@@ -1,4 +1,4 @@
-import { button, expect, inspect, link, row, submit, test, type Member, type Page } from './harness'
+import { button, expect, fill, inspect, link, row, submit, test, type Member, type Page } from './harness'
 import { exampleFile } from './invoices'
 
 const spec = 'workflows/invoices/workflow.yaml'
@@ -35,6 +35,12 @@ test('the publish dialog names a bypass, and an administrator overrides the gate
   await inspect(page, 'gate-quiet')
   await button(dialog, 'Cancel').click()
 
+  await edit(owner, env, 'to: approve,', 'to: nowhere,')
+  await button(page, 'Publish').click()
+  await expect(part(page, 'Validation')).toContainText(/workflow\.yaml:\d+ .*nowhere/)
+  await inspect(page, 'gate-invalid')
+  await button(dialog, 'Cancel').click()
+
   await addBypass(owner, env)
   await button(page, 'Publish').click()
   await expect(dialog).toContainText('only reports')
@@ -42,6 +48,7 @@ test('the publish dialog names a bypass, and an administrator overrides the gate
   await expect(part(page, 'Permissions')).toContainText(/Widened.*A path now reaches write_file without/)
   await expectBypassLit(page)
   await expect(button(dialog, 'Publish')).toBeEnabled()
+  await part(page, 'Counter-example').scrollIntoViewIfNeeded()
   await inspect(page, 'gate-bypass')
   await button(dialog, 'Cancel').click()
 
@@ -122,7 +129,7 @@ test('a rehearsal shows old beside new, and the cases their results', async ({ p
   await inspect(page, 'gate-rehearsal')
 })
 
-test('a promote and a link to a kit are held at the parent’s gate', async ({ page, owner }) => {
+test('a promote, a link to a kit and a change of branch lead to their candidates', async ({ page, owner }) => {
   const { slug, env, href } = await owner.createExample('Billing Agent', 'invoices')
   const staging = env.replace(/main$/, 'staging')
   const dialog = page.getByRole('dialog')
@@ -136,7 +143,7 @@ test('a promote and a link to a kit are held at the parent’s gate', async ({ p
   await expect(button(dialog, 'Promote')).toBeDisabled()
   await expectBypassLit(page)
   await button(dialog, 'Request approval').click()
-  await link(dialog, 'the candidate').click()
+  await page.goto((await link(dialog, 'the candidate').getAttribute('href')) ?? '')
   await expect(page.getByRole('heading', { name: 'Promote from staging' })).toBeVisible()
   await expectBypassLit(page)
   await button(page, 'Withdraw').click()
@@ -149,4 +156,13 @@ test('a promote and a link to a kit are held at the parent’s gate', async ({ p
   await button(dialog, 'Link').click()
   await button(dialog, 'Review the candidate').click()
   await expect(part(page, 'Permissions')).toContainText('The kit tools is linked')
+
+  await owner.call(`POST /agents/${slug}/environments`, { name: 'trial', parent: 'staging' })
+  await owner.call(`PATCH /agents/${slug}/environments/trial`, { branch: 'elsewhere' })
+  await link(page, 'Agent Settings').click()
+  await button(page, 'Edit main').click()
+  await fill(dialog, { Branch: 'trial' })
+  await button(dialog, 'Save').click()
+  await button(dialog, 'Review the candidate').click()
+  await expect(page.getByRole('heading', { name: 'Change to the branch trial' })).toBeVisible()
 })

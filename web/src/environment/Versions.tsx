@@ -14,6 +14,7 @@ import {
   Notice,
   Row,
   shortCommit,
+  Stack,
   Table,
   Time,
   Titled,
@@ -41,7 +42,7 @@ function Kind({ version }: { version: Version }) {
   return (
     <Row gap={3}>
       <Icon className="muted" />
-      <div>
+      <Stack gap={1}>
         <Titled title={title}>{version.description}</Titled>
         {version.approvedBy && (
           <p className="small">
@@ -59,7 +60,7 @@ function Kind({ version }: { version: Version }) {
             by {version.overriddenBy}: <q>{version.override}</q>
           </p>
         )}
-      </div>
+      </Stack>
     </Row>
   )
 }

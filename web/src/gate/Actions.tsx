@@ -97,8 +97,15 @@ export function Actions({ review, page }: { review: Review; page?: boolean }) {
       {unapproved && review.commit && !(page && mayApprove) && (
         <Stack gap={2}>
           <p className="small" role="status">
-            Send a second member this link to {page ? 'the candidate' : <Link to={href}>the candidate</Link>}. Any edit voids their
-            approval.
+            Send a second member this link to{' '}
+            {page ? (
+              'the candidate'
+            ) : (
+              <Link to={href} target="_blank">
+                the candidate
+              </Link>
+            )}
+            . Any edit voids their approval.
           </p>
           <Copyable text={location.origin + href} label="the link" />
         </Stack>

@@ -1,5 +1,5 @@
 import { CircleCheck, CircleDashed, CircleMinus, CircleX } from 'lucide-react'
-import { Badge, capitalize, Spinner, Time } from '../ui'
+import { Badge, capitalize, count, Spinner, Time } from '../ui'
 import type { Check, Review } from './candidates'
 import styles from './Gate.module.css'
 
@@ -15,19 +15,25 @@ export function Mark({ status }: { status: Check['status'] }) {
   )
 }
 
-// The server's words for these two are meant for a refusal.
-const detailOf = ({ name, status, detail }: Check) =>
-  status === 'running' ? 'The results appear here.' : status === 'pending' && name !== 'approval' ? 'It has not run yet.' : detail
+/** The server's words are made for a refusal, where nothing is shown below them. */
+function detailOf({ name, status, detail }: Check, { proofs }: Review) {
+  const broken = proofs.flatMap(({ invariants }) => invariants).filter(({ counterexample }) => counterexample).length
+  if (name === 'invariants' && broken > 0) return `It breaks ${count(broken, 'invariant')}, as the counter-example shows.`
+  if (name === 'validation' && status === 'failed') return 'It has errors, which are listed below.'
+  if (status === 'running') return 'The results will appear below.'
+  return status === 'pending' && name !== 'approval' ? 'It has not run yet.' : detail
+}
 
-export function Checks({ review: { checks, approvals } }: { review: Review }) {
+export function Checks({ review }: { review: Review }) {
+  const { checks, approvals, gate } = review
   return (
     <ul className={styles.checks} aria-label="Checks" aria-live="polite">
       {checks.map((check) => (
-        <li key={check.name}>
+        <li key={check.name} data-optional={!check.required || undefined}>
           <strong>{capitalize(check.name)}</strong>
           <Mark status={check.status} />
           <div>
-            {detailOf(check)}
+            {detailOf(check, review)}
             {check.name === 'approval' &&
               approvals.map(({ by, at }) => (
                 <div key={by}>
@@ -35,7 +41,7 @@ export function Checks({ review: { checks, approvals } }: { review: Review }) {
                 </div>
               ))}
           </div>
-          {check.required ? <Badge tone="accent">Required</Badge> : <Badge>Optional</Badge>}
+          {check.required ? <Badge tone="accent">{gate.mode === 'enforce' ? 'Required' : 'Asked for'}</Badge> : <Badge>Optional</Badge>}
         </li>
       ))}
     </ul>

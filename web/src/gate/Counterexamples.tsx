@@ -29,7 +29,7 @@ function examplesOf({ proofs, permissions }: Review) {
 }
 
 const wayOf = ({ via, label = '', workflow }: Step) =>
-  ({ trigger: `trigger ${label}`, transition: label, on_error: 'on error', delegation: `in ${workflow}` })[via]
+  ({ trigger: `by the trigger ${label}`, transition: label && `on ${label}`, on_error: 'on error', delegation: `in ${workflow}` })[via]
 
 /** A path that should not be possible, in words and lit on the graph. */
 export function Counterexamples({ review, commit }: { review: Review; commit?: string }) {

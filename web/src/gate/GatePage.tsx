@@ -26,7 +26,7 @@ export function GatePage() {
           empty={<Empty icon={ShieldCheck} title="Nothing waits" />}
         />
       </Card>
-      <Loaded query={gate}>{(saved) => <Settings key={path.name} saved={saved} />}</Loaded>
+      <Loaded query={gate}>{(saved) => <Settings saved={saved} />}</Loaded>
     </Section>
   )
 }

@@ -30,7 +30,12 @@ const aspects: Record<string, (side: Side, other: Side) => ReactNode> = {
       <Items items={path} others={other.path} />
     </div>
   ),
-  outcome: ({ outcome, reason }) => [capitalize(outcome), reason].filter(Boolean).join(': '),
+  outcome: ({ outcome, reason }) => (
+    <>
+      {capitalize(outcome.replace(' ', ': ').replace('_', ' '))}
+      <p className="muted">{reason}</p>
+    </>
+  ),
   calls: (side, other) => <Items items={callsOf(side)} others={callsOf(other)} />,
   returns: (side, other) => <Items items={returnsOf(side)} others={returnsOf(other)} />,
   tokens: ({ usage }) => `${formatNumber(usage.inputTokens)} in, ${formatNumber(usage.outputTokens)} out`,

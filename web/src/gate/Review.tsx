@@ -28,8 +28,8 @@ export default function Review({ review, commit, page }: Props) {
         <Actions review={review} page={page} />
       </Stack>
       <Errors review={review} />
-      <Counterexamples review={review} commit={commit} />
       <Permissions changes={permissions.changes} />
+      <Counterexamples review={review} commit={commit} />
       <Cases review={review} />
       <Rehearsal review={review} />
     </Stack>
@@ -39,7 +39,7 @@ export default function Review({ review, commit, page }: Props) {
   return (
     <Stack gap={3} role="region" aria-label="Review">
       {!quiet && <Verdict review={review} page={page} />}
-      <details className={quiet ? styles.quiet : undefined} open={!quiet}>
+      <details className={quiet ? styles.quiet : undefined} open={!quiet || review.cases.length + review.rehearsal.length > 0}>
         <summary hidden={!quiet}>
           <ShieldCheck />
           <strong>It widens nothing, and no check fails</strong>

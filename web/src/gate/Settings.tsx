@@ -1,6 +1,6 @@
 import { Eye, ShieldCheck } from 'lucide-react'
 import { useState } from 'react'
-import { api, envRoute, useEnvironment, type Schemas } from '../api'
+import { api, envRoute, refresh, useEnvironment, type Schemas } from '../api'
 import { capitalize, Checkbox, Choices, FormCard, TextField } from '../ui'
 import { useMayGate } from './candidates'
 import styles from './Gate.module.css'
@@ -29,12 +29,17 @@ export function Settings({ saved }: { saved: Gate }) {
   const asks = (check: string) => gate.checks?.some((other) => other === check) ?? false
   const ask = (check: string, on: boolean) =>
     set({ checks: checks.map(([name]) => name).filter((name) => (name === check ? on : asks(name))) })
+  const save = async () => {
+    await api.PUT(`${envRoute}/gate`, { params: { path }, body: gate })
+    await refresh(`${envRoute}/gate`)
+    setEdits((now) => (now === edits ? undefined : now))
+  }
   return (
     <FormCard
-      title="Gate"
-      description={`It stands before a publish, a promote, a git push, and a change of branch or kit.${mayGate ? '' : ' An administrator can change it.'}`}
+      title="Settings"
+      description={`The gate stands before a publish, a promote, a git push, and a change of branch or kit.${mayGate ? '' : ' An administrator can change it.'}`}
       dirty={JSON.stringify(gate) !== JSON.stringify(saved)}
-      onSubmit={mayGate ? () => api.PUT(`${envRoute}/gate`, { params: { path }, body: gate }) : undefined}
+      onSubmit={mayGate ? save : undefined}
     >
       <fieldset className={styles.settings} disabled={!mayGate}>
         <Choices label="Mode" value={gate.mode} onChange={(mode) => set({ mode })} options={modes} />

@@ -4,7 +4,7 @@ import { Link } from 'react-router'
 import { api, body, useEnvironment, useGet } from '../api'
 import { pace } from '../gate/candidates'
 import { LazyReview } from '../gate/LazyReview'
-import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Notice, Stack, TextField, toast } from '../ui'
+import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Loading, Notice, Stack, TextField, toast } from '../ui'
 import styles from './Frame.module.css'
 
 export function PublishButton() {
@@ -53,7 +53,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       description="New production sessions will run this version, and its triggers will be deployed. Open sessions keep theirs."
       size="large"
       submit="Publish"
-      disabled={!changes.data?.items.length || !changes.isFetchedAfterMount || review.data?.blocked}
+      disabled={!changes.data?.items.length || !changes.isFetchedAfterMount || !review.isFetchedAfterMount || review.data?.blocked}
       onSubmit={publish}
       onClose={onClose}
     >
@@ -68,7 +68,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       {hasUnsavedEdits() && (
         <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
       )}
-      <Loaded query={review}>{(loaded) => <LazyReview review={loaded} />}</Loaded>
+      <Loaded query={review}>{(loaded) => (review.isFetchedAfterMount ? <LazyReview review={loaded} /> : <Loading />)}</Loaded>
       <Stack gap={2}>
         <h3 className="small">File changes</h3>
         <Loaded query={changes}>
