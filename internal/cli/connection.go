@@ -31,6 +31,7 @@ func (a *app) connectionCommand() *cobra.Command {
 			{"endpoint", "endpoint", aText, "s3: the service's `url`"}, {"bucket", "bucket", aText, "s3: the bucket's `name`"}, {"region", "region", aText, "s3: the region's `name`"},
 			{"scheme", "scheme", aText, "access: the `scheme`, which is bearer, hmac-sha256 or oidc"},
 			{"issuer", "issuer", aText, "access by oidc: the issuer's `url`"}, {"audience", "audience", aText, "access by oidc: the `audience`"},
+			{"subject", "subject", aText, "access by oidc: the only `subject` to admit"},
 		}, example: "archmax connection set billing/main openai --kind llm --base-url https://api.openai.com/v1 --credential openai-key --rate gpt-5-mini=0.25/2",
 			says: "Saved the connection {slug} in the draft of {agent/env}.", run: setConnection},
 		verb{use: "delete <agent/env> <connection>", about: "Delete a connection of the draft", route: "DELETE E/connections/{connection}", says: "Deleted the connection {connection}."},

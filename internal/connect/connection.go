@@ -88,8 +88,8 @@ type S3 struct{ Endpoint, Bucket, Region string }
 // An Access guards a trigger's endpoint.
 type Access struct {
 	// Scheme is "bearer" or "hmac-sha256", which may have a Header, or "oidc",
-	// which has an Issuer and an Audience.
-	Scheme, Header, Issuer, Audience string
+	// which has an Issuer and an Audience, and may admit one Subject alone.
+	Scheme, Header, Issuer, Audience, Subject string
 }
 
 // File gives the workspace path of a connection.

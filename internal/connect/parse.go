@@ -102,14 +102,15 @@ func readS3(root *yamldoc.Field) *S3 {
 }
 
 func readAccess(root *yamldoc.Field) *Access {
-	allowKeys(root, "scheme", "header", "issuer", "audience")
+	allowKeys(root, "scheme", "header", "issuer", "audience", "subject")
 	access := &Access{Scheme: root.Get("scheme").Required().OneOf("bearer", "hmac-sha256", "oidc")}
 	switch access.Scheme {
 	case "oidc":
 		refuseKeys(root, "cannot be used with the scheme oidc", "credential", "header")
 		access.Issuer, access.Audience = readURL(root.Get("issuer").Required()), root.Get("audience").Required().Text()
+		access.Subject = root.Get("subject").Text()
 	case "bearer", "hmac-sha256":
-		refuseKeys(root, "is only for the scheme oidc", "issuer", "audience")
+		refuseKeys(root, "is only for the scheme oidc", "issuer", "audience", "subject")
 		root.Get("credential").Required()
 		access.Header = readHeader(root)
 	}

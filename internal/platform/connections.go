@@ -38,6 +38,7 @@ type ConnectionKeys struct {
 	Scheme          string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc" doc:"access"`
 	Issuer          string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
 	Audience        string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
+	Subject         string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
 	Header          string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, access"`
 	Credential      string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
 	MaxOutputTokens int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`

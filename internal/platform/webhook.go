@@ -146,10 +146,10 @@ func (p *Platform) verifyToken(ctx context.Context, guard Connection, token stri
 	if token == "" {
 		return errHookRefused
 	}
-	switch _, err := issuer.Verifier(&oidc.Config{ClientID: guard.Audience, Now: p.config.Now}).Verify(ctx, token); {
-	case err == nil:
+	switch claims, err := issuer.Verifier(&oidc.Config{ClientID: guard.Audience, Now: p.config.Now}).Verify(ctx, token); {
+	case err == nil && (guard.Subject == "" || guard.Subject == claims.Subject):
 		return nil
-	case strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys"): // the library has no type for it
+	case err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys"): // the library has no type for it
 		return p.issuerFailed(err)
 	}
 	return errHookRefused

@@ -44,7 +44,7 @@ var (
 	// tuning are the keys that lead nowhere else.
 	tuning = []string{"version", "rates", "maxOutputTokens", "temperature"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
-	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience"}
+	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
 	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer"}
 )
 

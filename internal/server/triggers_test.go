@@ -105,6 +105,11 @@ func TestGuards(t *testing.T) {
 			token := oidctest.SignIDToken(signingKey(), "k", oidc.RS256, object("iss", issuer, "aud", audience, "exp", time.Now().Add(time.Hour).Unix()))
 			anyone.want(status, hook, "{}", "Authorization", "Bearer "+token)
 		}
+		guard("scheme", "oidc", "issuer", issuer, "audience", "hooks", "subject", "repo:farm/shop")
+		for subject, status := range map[string]int{"": 401, "repo:other/shop": 401, "repo:farm/shop": 202} {
+			token := oidctest.SignIDToken(signingKey(), "k", oidc.RS256, object("iss", issuer, "aud", "hooks", "sub", subject, "exp", time.Now().Add(time.Hour).Unix()))
+			anyone.want(status, hook, "{}", "Authorization", "Bearer "+token)
+		}
 		// This issuer is found, but its keys are not, so the sender should try again.
 		keyless := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/keys" {

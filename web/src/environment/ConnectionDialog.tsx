@@ -11,7 +11,7 @@ type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'version'>, s
 
 /** The keys that each kind takes, so that what was typed for another kind is not sent. */
 function keysOf(kind: Keys['kind'], typed: Typed) {
-  const guard = typed.scheme === 'oidc' ? (['issuer', 'audience'] as const) : (['credential'] as const)
+  const guard = typed.scheme === 'oidc' ? (['issuer', 'audience', 'subject'] as const) : (['credential'] as const)
   const taken = {
     llm: ['baseUrl', 'credential', 'maxOutputTokens', 'temperature'],
     mcp: ['url', 'credential', 'header', 'collection'],
@@ -112,6 +112,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         <Columns>
           {field('issuer', 'Issuer')}
           {field('audience', 'Audience')}
+          {field('subject', 'Subject', { hint: 'Without one, every token for the audience is admitted.' })}
         </Columns>
       )}
       {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
