@@ -10,7 +10,7 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [LICENSE, README.md, "docs/*.md"]
+  - files: [LICENSE, README.md, "docs/*.md", "docs/*.png"]
     format_overrides:
       - { goos: windows, formats: [zip] }
 

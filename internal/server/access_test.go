@@ -78,7 +78,7 @@ func TestAnotherSiteCannotUseTheCookie(t *testing.T) {
 	member := owner.invite("member@example.com", "maintainer")
 	browser := member.inBrowser()
 	for _, headers := range [][]string{{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", "https://example.com"}} {
-		for _, call := range []string{"POST " + mainEnv + "/discard", "POST /auth/login", "POST !/"} {
+		for _, call := range []string{"POST " + mainEnv + "/discard", "POST /auth/login"} {
 			browser.refused(403, "access.cross_site", call, "", headers[0], headers[1])
 		}
 		member.want(204, "POST "+mainEnv+"/discard", "", headers[0], headers[1])

@@ -38,7 +38,7 @@ func leastRank(t *testing.T, call string) int {
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/decision-webhook.*`},
 		{viewerRank, `GET /agents/.*`},
 		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate|POST .*/override`},
-		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/checks.*`},
+		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(checks.*|workflows/{workflow}/check)`},
 		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
 		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|credentials|storage|mounts|spend-caps|triggers).*)?)?`},

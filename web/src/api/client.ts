@@ -13,12 +13,14 @@ export class Problem extends Error {
   readonly status: number
   readonly code: string
   readonly errors: Schemas['Diagnostic'][]
+  readonly candidate: string | undefined
 
-  constructor({ status, code, detail, errors }: Omit<Schemas['Problem'], 'title'>) {
+  constructor({ status, code, detail, errors, candidate }: Omit<Schemas['Problem'], 'title'>) {
     super(detail)
     this.status = status
     this.code = code
     this.errors = errors ?? []
+    this.candidate = candidate
   }
 }
 

@@ -8,7 +8,7 @@ export function useGated() {
   const navigate = useNavigate()
   return <T>({ slug, name }: { slug: string; name: string }, change: Promise<T>) =>
     change.catch((error: unknown) => {
-      const id = error instanceof Problem && error.code === 'gate.blocked' && /the candidate ([0-9a-f]{32})/.exec(error.message)?.[1]
+      const id = error instanceof Problem && error.candidate
       if (!id) throw error
       void confirm({
         title: `The gate of ${name} holds this change`,
