@@ -86,11 +86,11 @@ func TestAssertions(t *testing.T) {
 }
 
 func TestVariablesGiveARecordForEachValueAndLock(t *testing.T) {
-	result := newStudio(t, pottery, potteryReplies).play(`variables: { owner: Ada }
+	result := newStudio(t, pottery, potteryReplies).play(`variables: { owner: Guild }
 steps:
 - send: A bowl
 - variables:
-    expect: { owner: Eve, gone: 1, load: 6 }
+    expect: { owner: Market, gone: 1, load: 6 }
     path: { load: pieces.2.cone }
     locked: { trigger: true, gone: true, load: false, owner: true }
 - succeeded: true`)
@@ -99,7 +99,7 @@ steps:
 		details = append(details, record.Status+": "+record.Detail)
 	}
 	same(t, "records", details, []string{
-		`failed: expected owner = "Eve", but saw "Ada"`,
+		`failed: expected owner = "Market", but saw "Guild"`,
 		"passed: owner locked",
 		"failed: expected gone to be set, but saw these variables: load, owner, trigger",
 		`failed: expected load.pieces.2.cone = 6, but saw nothing at that path in {"id":9007199254740993,"pieces":[{"cone":6},{"cone":10}]}`,

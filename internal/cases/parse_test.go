@@ -18,7 +18,7 @@ description: >
   all of it.
 skip: Only read
 trigger: { id: kiln_cool }
-variables: { owner: Ada }
+variables: { owner: Guild }
 clock: 2031-05-04T09:30+02:00
 workspace: { scratchpad/a.txt: text, b.json: { from: fixtures/cones.csv }, c.json: { from: x, to: y } }
 mocks: [{ tool: shelf, whenInput: { clay: /^stone/i }, result: { free: 2 } }]
@@ -57,7 +57,7 @@ var mistakes = [][2]string{
 	{heading + "skip: true", "case.invalid skip 3:7 skip must be a string"},
 	{heading + "trigger: manual", "case.invalid trigger 3:10 trigger must be a mapping"},
 	{heading + "trigger: { id: kiln_col }", "case.trigger trigger 3:16 trigger.id is 'kiln_col', which no state of the workflow declares. Did you mean 'kiln_cool'?"},
-	{heading + "variables: { Owner: Ada }", "case.invalid variables.Owner 3:14 variables.Owner is not a variable name"},
+	{heading + "variables: { Owner: Guild }", "case.invalid variables.Owner 3:14 variables.Owner is not a variable name"},
 	{heading + "clock: 2031-02-29", "case.invalid clock 3:8 clock must be a day and time that the calendar has"},
 	{heading + "clock: 2031-05-04T09:30", "case.invalid clock 3:8 clock must be a date"},
 	{heading + "workspace: { a: { from: gone.csv } }", "case.fixture workspace 3:25 workspace takes 'a' from 'gone.csv', which does not exist"},

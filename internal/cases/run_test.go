@@ -126,7 +126,7 @@ func TestCancellingEndsTheSuiteWithWhatItHas(t *testing.T) {
 func TestEverySendHasTheTriggerVariablesAndClock(t *testing.T) {
 	s := newStudio(t, pottery, potteryReplies)
 	result := s.play(`trigger: { id: kiln_cool }
-variables: { owner: Ada }
+variables: { owner: Guild }
 clock: 2031-05-04
 steps:
 - send: Hello
@@ -135,7 +135,7 @@ steps:
 - decide: { to: firing }
 - send: Ready
 - trail: { reason: kiln_cool, count: 3 }
-- variables: { expect: { owner: Ada }, locked: { owner: true } }`)
+- variables: { expect: { owner: Guild }, locked: { owner: true } }`)
 	same(t, "failures", result.Verdict.Failures, []string{})
 	for _, request := range s.requests {
 		contains(t, request.SystemTail, "2031-05-04")

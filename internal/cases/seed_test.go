@@ -25,7 +25,7 @@ func TestSeededFilesAreThereForTheFirstStep(t *testing.T) {
 workspace:
   scratchpad/bowl.png: { from: ./fixtures/bowl.png }
   /notes/./a.txt: " as it is "
-  order.json: { from: Ada, id: 9007199254740993, bowls: [<1>] }
+  order.json: { from: Guild, id: 9007199254740993, bowls: [<1>] }
   nothing.json:
 steps: [{ send: Hello }, { succeeded: true }]`)
 	result := s.suite().Results[0]
@@ -33,7 +33,7 @@ steps: [{ send: Hello }, { succeeded: true }]`)
 	same(t, "files", s.filesOf(result.SessionID), map[string]string{
 		"scratchpad/bowl.png": "\xef\xbb\xbf\x00\r\n",
 		"notes/a.txt":         " as it is ",
-		"order.json":          "{\n  \"from\": \"Ada\",\n  \"id\": 9007199254740993,\n  \"bowls\": [\n    \"<1>\"\n  ]\n}",
+		"order.json":          "{\n  \"from\": \"Guild\",\n  \"id\": 9007199254740993,\n  \"bowls\": [\n    \"<1>\"\n  ]\n}",
 		"nothing.json":        "null",
 	})
 }

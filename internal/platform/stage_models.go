@@ -26,7 +26,7 @@ const (
 	retryReservation = 100 * time.Millisecond
 )
 
-var errNoModel = errors.New("no model is configured for this environment; choose one with archmax profile set --model")
+var errNoModel = errors.New("no model is configured for this environment; choose one on the Agent page, or with archmax profile set --model")
 
 func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(model.Purpose, string) (model.Model, error), map[string]model.Price) {
 	c := in.connections[chosen.Connection]

@@ -40,7 +40,7 @@ states:
   treasurer:
     type: human
     instructions: Pay it?
-    approvers: [ana@example.com]
+    approvers: [payer@example.com]
     evidence: [memo.md]
     transitions: [{ to: pay, type: approve, description: Pay }, { to: closed, type: reject, description: Decline }]
   pay:

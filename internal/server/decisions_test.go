@@ -60,45 +60,45 @@ func (u *user) onAnotherNode() *user {
 func TestOnlyAnApproverDecides(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.want(201, "POST /groups", `{"name": "Finance"}`)
-		dana, fay, otto := owner.colleague("dana", "operator"), owner.colleague("fay", "operator", "finance"), owner.colleague("otto", "operator")
-		vic := owner.colleague("vic", "viewer", "finance")
-		commit := owner.runs(asking(`approvers: [Dana@Example.com, "group:finance"],`), say("Done."))
+		payer, clerk, outsider := owner.colleague("payer", "operator"), owner.colleague("clerk", "operator", "finance"), owner.colleague("outsider", "operator")
+		onlooker := owner.colleague("onlooker", "viewer", "finance")
+		commit := owner.runs(asking(`approvers: [Payer@Example.com, "group:finance"],`), say("Done."))
 		for _, id := range []string{"a", "b", "c"} {
-			otto.want(200, start, message("production", id))
+			outsider.want(200, start, message("production", id))
 		}
-		for u, may := range map[*user]bool{dana: true, fay: true, otto: false, owner: false, vic: false} {
+		for u, may := range map[*user]bool{payer: true, clerk: true, outsider: false, owner: false, onlooker: false} {
 			u.get(sessionsOf+"/a").is("mayDecide", fmt.Sprint(may))
 			u.get(sessionsOf).is("items.0.mayDecide", fmt.Sprint(may))
 			u.get("/inbox").is("items.*.sessionId", map[bool]string{true: "c b a"}[may])
 		}
-		otto.refused(403, "decision.not_approver", decide("a"), pay).has("Dana@Example.com or group:finance")
+		outsider.refused(403, "decision.not_approver", decide("a"), pay).has("Payer@Example.com or group:finance")
 		owner.refused(403, "decision.not_approver", decide("a"), pay)
-		vic.want(403, decide("a"), pay).has("session:decide")
+		onlooker.want(403, decide("a"), pay).has("session:decide")
 		owner.get(receipts).is("items", "")
 
-		dana.want(200, decide("a"), `{"to": "pay", "comment": "Checked <b>", "seq": 1}`).is("kind", "completed")
-		vic.get(sessionsOf+"/a").is("receipts.*.member+seq+state+to+edge+comment+commit+status", "dana@example.com:1:review:pay:approve:Checked <b>:"+commit+":taken",
-			"receipts.0.apiKeyId", dana.get("/api-keys").text("items.0.id"), "mayDecide", "false")
+		payer.want(200, decide("a"), `{"to": "pay", "comment": "Checked <b>", "seq": 1}`).is("kind", "completed")
+		onlooker.get(sessionsOf+"/a").is("receipts.*.member+seq+state+to+edge+comment+commit+status", "payer@example.com:1:review:pay:approve:Checked <b>:"+commit+":taken",
+			"receipts.0.apiKeyId", payer.get("/api-keys").text("items.0.id"), "mayDecide", "false")
 		// The second question has no approvers.
-		fay.want(200, decide("b"), `{"to": "second"}`)
-		otto.get("/inbox").is("items.*.sessionId", "b", "items.0.decision.seq", "2")
-		otto.want(200, decide("b"), pay)
+		clerk.want(200, decide("b"), `{"to": "second"}`)
+		outsider.get("/inbox").is("items.*.sessionId", "b", "items.0.decision.seq", "2")
+		outsider.want(200, decide("b"), pay)
 
-		owner.want(204, "DELETE /groups/finance/members/fay@example.com")
-		fay.refused(403, "decision.not_approver", decide("c"), pay)
-		fay.get("/inbox").is("items", "")
+		owner.want(204, "DELETE /groups/finance/members/clerk@example.com")
+		clerk.refused(403, "decision.not_approver", decide("c"), pay)
+		clerk.get("/inbox").is("items", "")
 
-		otto.want(204, "DELETE "+sessionsOf+"/a")
-		vic.get(receipts).is("items.*.sessionId+member+sessionDeleted", "b:otto@example.com: b:fay@example.com: a:dana@example.com:true")
-		otto.want(200, start, message("production", "a"))
-		vic.get(sessionsOf+"/a").is("receipts", "")
-		vic.get(receipts+"?sessionId=a").is("items.*.member", "dana@example.com")
+		outsider.want(204, "DELETE "+sessionsOf+"/a")
+		onlooker.get(receipts).is("items.*.sessionId+member+sessionDeleted", "b:outsider@example.com: b:clerk@example.com: a:payer@example.com:true")
+		outsider.want(200, start, message("production", "a"))
+		onlooker.get(sessionsOf+"/a").is("receipts", "")
+		onlooker.get(receipts+"?sessionId=a").is("items.*.member", "payer@example.com")
 	})
 }
 
 func TestNoOtherWayLeadsOutOfAHumanState(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		otto := owner.colleague("otto", "operator")
+		outsider := owner.colleague("outsider", "operator")
 		owner.runs(asking("approvers: [owner@example.com],"), func(call modelCall) modelAnswer {
 			if strings.Contains(call.Text("user"), "I approve") {
 				return modelAnswer{Tool: "archmax_advance", Args: `{"to": "pay", "reason": "They said so."}`}
@@ -106,13 +106,13 @@ func TestNoOtherWayLeadsOutOfAHumanState(t *testing.T) {
 			return modelAnswer{Say: "Done."}
 		})
 		const s = "POST " + sessionsOf + "/s/"
-		otto.want(200, start, message("production", "s"))
-		otto.want(200, s+"reply?wait=true", `{"message": "I approve"}`).is("pending.state+seq", "review:1")
-		otto.want(200, start, message("production", "s", "trigger", "decide", "variables", map[string]string{"to": "pay"})).is("pending.state+seq", "review:1")
-		otto.refused(409, "session.refused", s+"deliver", `{"trigger": "approve"}`)
-		otto.want(200, s+"cancel?wait=true")
+		outsider.want(200, start, message("production", "s"))
+		outsider.want(200, s+"reply?wait=true", `{"message": "I approve"}`).is("pending.state+seq", "review:1")
+		outsider.want(200, start, message("production", "s", "trigger", "decide", "variables", map[string]string{"to": "pay"})).is("pending.state+seq", "review:1")
+		outsider.refused(409, "session.refused", s+"deliver", `{"trigger": "approve"}`)
+		outsider.want(200, s+"cancel?wait=true")
 		owner.get("/inbox").is("items", "")
-		otto.want(200, start, message("production", "s")).is("pending.state+seq", "review:2")
+		outsider.want(200, start, message("production", "s")).is("pending.state+seq", "review:2")
 
 		// A tenant's token stands on the owner's key, who is the approver.
 		tenant := owner.world.user(owner.want(201, "POST /tenant-sessions", `{"agent": "billing", "environment": "main", "tenantId": "t"}`).text("token"))
@@ -128,12 +128,12 @@ func TestNoOtherWayLeadsOutOfAHumanState(t *testing.T) {
 
 		// A replay's decisions are those of whoever replays.
 		replay := "POST " + sessionsOf + "/t/replay"
-		stopped := otto.want(202, replay).text("sessionId")
-		otto.settled(stopped).is("decision.state+seq", "review:1", "receipts", "")
-		otto.get(sessionsOf + "/" + stopped + "/events?follow=false").has("otto@example.com is not an approver")
+		stopped := outsider.want(202, replay).text("sessionId")
+		outsider.settled(stopped).is("decision.state+seq", "review:1", "receipts", "")
+		outsider.get(sessionsOf + "/" + stopped + "/events?follow=false").has("outsider@example.com is not an approver")
 		again := owner.want(200, replay+"?wait=true").is("kind", "completed").text("sessionId")
 		owner.get(sessionsOf+"/"+again).is("receipts.*.member+replayOf+to+status+commit", "owner@example.com:t:second:taken: owner@example.com:t:pay:taken:").has(`"tree":"`, `"apiKeyId":"`)
-		owner.save(mainEnv, workFile, asking("approvers: [otto@example.com],"))
+		owner.save(mainEnv, workFile, asking("approvers: [outsider@example.com],"))
 		owner.settled(owner.want(202, replay).text("sessionId")).is("decision.state", "review", "receipts", "")
 	})
 }
@@ -187,8 +187,8 @@ func TestTheInboxPagesAcrossTheAgentsThatOneMayDecide(t *testing.T) {
 		owner.want(201, "POST /agents", `{"name": "Other"}`)
 		owner.want(201, "POST /groups", `{"name": "finance"}`)
 		owner.want(204, "PUT "+billing+"/groups/finance", `{"role": "operator"}`)
-		fay := owner.colleague("fay", "finance")
-		owner.runs(asking("approvers: [fay@example.com, finance],"), say("Done."))
+		clerk := owner.colleague("clerk", "finance")
+		owner.runs(asking("approvers: [clerk@example.com, finance],"), say("Done."))
 		owner.save(mainEnv, workFile, asking(""))
 		owner.publish(other, workFile, reviewed)
 		for i := range 3 {
@@ -196,7 +196,7 @@ func TestTheInboxPagesAcrossTheAgentsThatOneMayDecide(t *testing.T) {
 			owner.want(200, "POST "+other+"/sessions?wait=true", message("production", fmt.Sprint("o", i)))
 			owner.want(200, start, message("testing", fmt.Sprint("t", i)))
 		}
-		for u, want := range map[*user]string{fay: "t2 p2 t1 p1 t0 p0", owner: "t2 o2 p2 t1 o1 p1 t0 o0 p0"} {
+		for u, want := range map[*user]string{clerk: "t2 p2 t1 p1 t0 p0", owner: "t2 o2 p2 t1 o1 p1 t0 o0 p0"} {
 			var seen []string
 			for cursor, more := "", true; more; more = cursor != "" {
 				page := u.get("/inbox?limit=2&cursor=" + cursor)
@@ -206,9 +206,9 @@ func TestTheInboxPagesAcrossTheAgentsThatOneMayDecide(t *testing.T) {
 				t.Errorf("got %s, want %s", got, want)
 			}
 		}
-		fay.get("/inbox").is("items.0.agent+agentName+environment+workflow+mode", "billing:Billing:main:work:testing", "items.0.decision.title", "Payment")
+		clerk.get("/inbox").is("items.0.agent+agentName+environment+workflow+mode", "billing:Billing:main:work:testing", "items.0.decision.title", "Payment")
 		owner.world.found("Stranger", "stranger@example.com").get("/inbox").is("items", "")
 		owner.want(204, "DELETE "+billing+"/groups/finance")
-		fay.get("/inbox").is("items", "")
+		clerk.get("/inbox").is("items", "")
 	})
 }

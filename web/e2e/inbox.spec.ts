@@ -9,7 +9,7 @@ states:
     title: Release the payment
     triggers: { manual: }
     instructions: Check the **open items** before the money leaves.
-    approvers: [dana@example.com]
+    approvers: [payer@example.com]
     evidence: [ledger/open.csv, ledger/order.pdf]
     transitions:
       - { to: pay, type: approve, description: Pay it today }
@@ -32,7 +32,7 @@ async function createPayments(owner: Member, modelUrl: string) {
 
 test('an approver decides from the inbox on frozen evidence, and a receipt remains', async ({ page, owner, model, join }) => {
   const { env, href, ask } = await createPayments(owner, model.url)
-  const dana = (await join('dana@example.com', 'operator')).page
+  const payer = (await join('payer@example.com', 'operator')).page
   await ask('nf-2207', 'Invoice NF-2207 of Northfield Paper')
   await ask('trial', 'A trial of the draft', 'testing')
   await owner.call(`PUT ${env}/storage/ledger/open.csv`, 'invoice,amount\nNF-2207,99999.00\n')
@@ -45,24 +45,24 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await link(page, 'Inbox').click()
   await expect(page.getByText('Nothing waits for you')).toBeVisible()
 
-  await dana.setViewportSize({ width: 390, height: 844 })
-  await dana.goto(`${href}/sessions`)
-  await link(dana, 'Inbox, 2 waiting').click()
-  await dana.getByRole('button', { name: /NF-2207/ }).click()
-  await expect(dana.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
-  await expect(dana.getByRole('group', { name: 'ledger/order.pdf' })).toContainText('There was no such file')
-  await dana.setViewportSize({ width: 1280, height: 900 })
-  await inspect(dana, 'inbox')
-  await dana.getByRole('radio', { name: /Pay it today/ }).check()
-  await dana.getByLabel('Comment').fill('Matches <b>the order</b>')
-  await button(dana, 'Decide').click()
-  await expect(link(dana, 'Inbox, 1 waiting')).toBeVisible()
+  await payer.setViewportSize({ width: 390, height: 844 })
+  await payer.goto(`${href}/sessions`)
+  await link(payer, 'Inbox, 2 waiting').click()
+  await payer.getByRole('button', { name: /NF-2207/ }).click()
+  await expect(payer.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
+  await expect(payer.getByRole('group', { name: 'ledger/order.pdf' })).toContainText('There was no such file')
+  await payer.setViewportSize({ width: 1280, height: 900 })
+  await inspect(payer, 'inbox')
+  await payer.getByRole('radio', { name: /Pay it today/ }).check()
+  await payer.getByLabel('Comment').fill('Matches <b>the order</b>')
+  await button(payer, 'Decide').click()
+  await expect(link(payer, 'Inbox, 1 waiting')).toBeVisible()
 
   await page.goto(`${href}/sessions/nf-2207`)
   await page.getByRole('tab', { name: 'Receipts' }).click()
   const receipt = page.getByRole('article', { name: 'Receipt of Release the payment' })
   const hash = createHash('sha256').update(openItems).digest('hex')
-  for (const fact of ['Taken', 'dana@example.com', 'pay (approve)', 'Matches <b>the order</b>', hash])
+  for (const fact of ['Taken', 'payer@example.com', 'pay (approve)', 'Matches <b>the order</b>', hash])
     await expect(receipt).toContainText(fact)
   await inspect(page, 'receipt')
 
