@@ -3,7 +3,8 @@ import { apiRoot, type Schemas } from './client'
 import { refresh } from './queries'
 
 export type OrganizationPermission = 'organization:read' | 'agents:create' | 'kits:manage' | 'organization:manage' | 'organization:own'
-export type AgentPermission = 'agent:read' | 'session:run' | 'session:decide' | 'agent:write' | 'agent:delete' | 'agent:share' | 'agent:gate'
+export type AgentPermission =
+  'agent:read' | 'session:run' | 'session:decide' | 'agent:write' | 'agent:delete' | 'agent:share' | 'agent:gate'
 
 interface Opened {
   agent: Schemas['Agent']
