@@ -34,6 +34,8 @@ func (a *app) sessionCommand() *cobra.Command {
 			return fire(r)
 		}},
 		verb{use: "chat <agent/env> <workflow> <threadId> <text>", about: "Fire the trigger chat; an assistant's workflow is chat", route: "POST E/chat/{workflow}", options: firing(file), run: fire},
+		verb{use: "offer [agent/env]", about: "Say whom a new chat would reach", route: "GET E/chat"},
+		verb{use: "chats [agent/env]", about: "List your own chats, newest first", route: "GET E/chats", columns: "threadId workflow status opening"},
 		verb{use: "decide <agent/env> <session> <to>", about: "Take a transition out of a human state", route: "POST " + one + "/decide", run: fire,
 			options: firing(option{"comment", "comment", aText, "A `text` for the agent"}, option{"seq", "seq", aNumber, "Refuse unless the pending decision has this `number`"})},
 		verb{use: "reply <agent/env> <session> <message>", about: "Talk to a session that awaits a decision", route: "POST " + one + "/reply", options: firing(), run: fire},
