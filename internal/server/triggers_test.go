@@ -121,7 +121,7 @@ func TestGuards(t *testing.T) {
 		guard("scheme", "oidc", "issuer", keyless.URL, "audience", "hooks")
 		token := oidctest.SignIDToken(signingKey(), "k", oidc.RS256, object("iss", keyless.URL, "aud", "hooks", "exp", time.Now().Add(time.Hour).Unix()))
 		anyone.refused(502, "trigger.guard", hook, "{}", "Authorization", "Bearer "+token)
-		owner.get(sessionsOf).is("items.*.workflow", "work work work")
+		owner.get(sessionsOf).is("items.*.workflow", "work work work work")
 	})
 }
 
