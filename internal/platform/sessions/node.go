@@ -41,13 +41,14 @@ func (n *Node) Leave(ctx context.Context) error {
 }
 
 // FreeDeadLeases makes the sessions of dead nodes claimable, and fences those nodes out.
+// It spares its own: after the clock has jumped, it only looks dead until its next beat.
 func (n *Node) FreeDeadLeases(ctx context.Context) error {
-	const dead = " WHERE node_id > '' AND due_at IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $1)"
-	if found, err := n.db.Live(ctx).Has("SELECT 1 FROM sessions"+dead, n.db.Now()); err != nil || !found {
+	const dead = " WHERE node_id > '' AND node_id <> $2 AND due_at IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $1)"
+	if found, err := n.db.Live(ctx).Has("SELECT 1 FROM sessions"+dead, n.db.Now(), n.ID); err != nil || !found {
 		return err
 	}
 	return n.db.Write(ctx, func(tx *db.Tx) error {
-		return errors.Join(tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1"+dead, tx.Now), tx.Exec("DELETE FROM nodes WHERE expires_at <= $1", tx.Now))
+		return errors.Join(tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1"+dead, tx.Now, n.ID), tx.Exec("DELETE FROM nodes WHERE expires_at <= $1", tx.Now))
 	})
 }
 
