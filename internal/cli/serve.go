@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,6 +18,9 @@ import (
 	"github.com/archmax/archmax/internal/platform/egress"
 	"github.com/archmax/archmax/internal/server"
 )
+
+// serverGCPercent is below Go's 100, since a server mostly waits for models: it has time to spare, and not memory.
+const serverGCPercent = 50
 
 const (
 	defaultAddress = "127.0.0.1:8080"
@@ -127,6 +131,9 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	c.AllowPrivateNetwork = c.AllowPrivateNetwork || at.IP.IsLoopback() && o.PublicURL == ""
 	if c.Log = o.Log; at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(serverGCPercent)
 	}
 	p, err := platform.Open(ctx, c)
 	if err != nil {
