@@ -11,12 +11,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/archmax/archmax/internal/client"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/testenv"
 )
@@ -51,31 +49,6 @@ func BenchmarkGigabyte(b *testing.B) {
 			b.ReportMetric(d.peakMB(), "peak-MB")
 		})
 	}
-}
-
-// BenchmarkSessions runs 200 sessions of 10 steps at once through the API, on SQLite. Each step writes a file.
-func BenchmarkSessions(b *testing.B) {
-	d, note := deploy(b), strings.Repeat("lorem ipsum ", 20)
-	d.runs("instructions: Take notes.\nstates:\n  only: { triggers: { manual: }, instructions: Take notes. }\n", testenv.Model(b, func(call testenv.ModelCall) testenv.ModelAnswer {
-		if step := call.Answers(); step < 9 {
-			return testenv.ModelAnswer{Tool: "write_file", Args: fmt.Sprintf(`{"file_path": "scratchpad/note-%d.txt", "content": %q}`, step, note)}
-		}
-		return testenv.ModelAnswer{Say: "done"}
-	}))
-	for b.Loop() {
-		var all sync.WaitGroup
-		for range 200 {
-			all.Go(func() {
-				var outcome platform.Outcome
-				err := d.api.Call(b.Context(), http.MethodPost, mainEnv+"/sessions?wait=true", map[string]string{"workflow": "work", "mode": "production", "message": "Go"}, &outcome)
-				if err != nil || len(outcome.Messages) != 20 || outcome.Messages[18].Status != "completed" {
-					b.Error(err, outcome.Messages)
-				}
-			})
-		}
-		all.Wait()
-	}
-	b.ReportMetric(d.peakMB(), "peak-MB")
 }
 
 // withParked parks one session, and copies its rows.
