@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/user"
 	"runtime"
 	"slices"
 	"strings"
@@ -39,6 +40,7 @@ func SandboxArchive(t testing.TB) []byte {
 	t.Helper()
 	const install = "apt-get install busybox-static"
 	Program(t, "runc", "apt-get install runc")
+	needSubordinateIDs(t)
 	busybox := Program(t, "busybox", install)
 	program, err := os.ReadFile(busybox)
 	must(t, err)
@@ -67,6 +69,20 @@ func SandboxArchive(t testing.TB) []byte {
 	}
 	must(t, files.Close())
 	return archive.Bytes()
+}
+
+func needSubordinateIDs(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() == 0 {
+		return
+	}
+	Program(t, "newuidmap", "apt-get install uidmap")
+	me, err := user.Current()
+	must(t, err)
+	ranges, _ := os.ReadFile("/etc/subuid") // without the file there are none
+	if lines := "\n" + string(ranges); !strings.Contains(lines, "\n"+me.Username+":") && !strings.Contains(lines, "\n"+me.Uid+":") {
+		t.Skip("this user has no subordinate ids; give some with: usermod --add-subuids 200000-265535 --add-subgids 200000-265535 " + me.Username)
+	}
 }
 
 // SandboxImage gives the reference of SandboxArchive's root, in a registry on loopback that lasts as long as the test.
