@@ -81,7 +81,7 @@ func saveKit(r *remote) error {
 
 func (r *remote) fact(label, text string) {
 	if text != "" {
-		r.out.hang(row{dim(fmt.Sprintf("  %-11s", label))}, plain(text))
+		r.out.hang(row{dim(fmt.Sprintf("  %-10s ", label))}, plain(text))
 	}
 }
 

@@ -129,7 +129,7 @@ func showSupport(r *remote) error {
 	}
 	r.out.heading("CLIs")
 	for _, cli := range s.CLIs {
-		r.fact(fmt.Sprintf("%-12s", cli.Name), cli.Description)
+		r.fact(cli.Name, cli.Description)
 	}
 	return nil
 }
