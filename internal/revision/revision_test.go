@@ -16,7 +16,7 @@ import (
 func committed(t *testing.T, format, script string) string {
 	testenv.Program(t, "git", "apt-get install git")
 	dir := t.TempDir()
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", "git init -q --object-format="+format+"; mkdir -p agent/workflows shared\n"+script+
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", "git init -q --object-format="+format+"; mkdir -p agent/workflows common\n"+script+
 		"\ngit add -A; git -c user.name=Test -c user.email=test@example.com commit -qm One")
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -46,8 +46,8 @@ func read(t *testing.T, dir string) (string, error) {
 
 func TestASubfolderIsReadAsItWasCommitted(t *testing.T) {
 	for _, format := range []string{"sha1", "sha256"} {
-		dir := committed(t, format, `echo one > 'agent/workflows/ä b'; echo two > shared/x; echo three > agent/other
-ln -s ../../shared agent/workflows/linked; echo '* export-ignore' > .gitattributes`)
+		dir := committed(t, format, `echo one > 'agent/workflows/ä b'; echo two > common/x; echo three > agent/other
+ln -s ../../common agent/workflows/linked; echo '* export-ignore' > .gitattributes`)
 		if err := os.RemoveAll(filepath.Join(dir, "workflows")); err != nil {
 			t.Fatal(err)
 		}
