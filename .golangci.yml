@@ -30,17 +30,18 @@ linters:
             - { pkg: github.com/archmax/archmax/internal/server, desc: routes call the platform }
         concepts-stand-alone:
           files: ["**/internal/platform/*/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/archmax/archmax/internal/platform/blob
+            - github.com/archmax/archmax/internal/platform/db
+            - github.com/archmax/archmax/internal/platform/egress
+            - github.com/archmax/archmax/internal/platform/flatfs
+            - github.com/archmax/archmax/internal/platform/names
+            - github.com/archmax/archmax/internal/platform/problem
+            - github.com/archmax/archmax/internal/platform/variables
+            - github.com/archmax/archmax/internal/platform/vault
           deny:
-            - { pkg: "github.com/archmax/archmax/internal/platform$", desc: use cases join the concepts }
-            - { pkg: github.com/archmax/archmax/internal/platform/access, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/agents, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/audit, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/credentials, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/sessions, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/spend, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/triggers, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/storage, desc: a concept imports no sibling }
-            - { pkg: github.com/archmax/archmax/internal/platform/versions, desc: a concept imports no sibling }
+            - { pkg: github.com/archmax/archmax/internal/platform, desc: "a concept imports no sibling, and use cases join them" }
         engine-knows-no-host:
           files: ["**/internal/engine/**", "!$test"]
           deny:

@@ -13,10 +13,13 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.opentelemetry.io/otel"
 
+	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/egress"
 	"github.com/archmax/archmax/internal/server"
+	"github.com/archmax/archmax/internal/telemetry"
 )
 
 // serverGCPercent is below Go's 100, since a server mostly waits for models: it has time to spare, and not memory.
@@ -134,6 +137,12 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(serverGCPercent)
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("tracing failed", "error", err) }))
+	exported, _ := config.Load(os.Environ(), nil, nil) // only a file can be malformed
+	if spans := telemetry.Open(exported); spans != nil {
+		defer spans.Close()
+		c.Tracing = spans
 	}
 	p, err := platform.Open(ctx, c)
 	if err != nil {

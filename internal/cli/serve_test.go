@@ -8,6 +8,7 @@ import (
 	"io"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"net/http/httptrace"
 	"os/exec"
 	"regexp"
@@ -233,6 +234,31 @@ func TestAStopLetsARequestFinish(t *testing.T) {
 	var n int
 	if d.check(d.api.Call(t.Context(), http.MethodGet, mainEnv+"/storage/ledger/n", nil, &n)); n != 42 {
 		t.Errorf("got %d", n)
+	}
+}
+
+func TestAServerSendsItsSpansBeforeItStops(t *testing.T) {
+	t.Parallel()
+	batches := make(chan []byte, 100)
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		batch, _ := io.ReadAll(r.Body)
+		batches <- batch
+	}))
+	defer collector.Close()
+	d := deploy(t, "ARCHMAX_DEMO=true", "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+	const demo = "/agents/invoices/environments/main"
+	var env platform.Environment
+	d.check(d.api.Call(t.Context(), http.MethodGet, demo, nil, &env))
+	d.check(d.post(demo+"/evaluations?wait=true", map[string]any{"workflow": "invoices"}))
+	d.check(cmp.Or(d.node.Process.Signal(syscall.SIGTERM), d.node.Wait()))
+	var sent []byte
+	for len(batches) > 0 {
+		sent = append(sent, <-batches...)
+	}
+	for _, want := range []string{"firing evaluate", env.ID, "invoke_agent invoices", "execute_tool read_file"} {
+		if !strings.Contains(string(sent), want) {
+			t.Errorf("the spans lack %q", want)
+		}
 	}
 }
 

@@ -70,7 +70,9 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 		r.emit(warning("model", fmt.Sprintf("The model called %q, which is not a tool.", c.name)))
 		return failed("Error: '%s' is not a tool. Use one of %s.", c.name, quoted(r.offeredTo(c.by).names))
 	}
-	c.name = c.tool.Name
+	if c.name = c.tool.Name; r.engine.config.VerbatimArguments {
+		return r.perform(ctx, c)
+	}
 	filled, err := fillReferences(c.args, r.values(), c.tool.delegate != nil)
 	if err != nil {
 		kind := ""

@@ -71,6 +71,8 @@ type Config struct {
 	// Tracing is nil for no spans.
 	Tracing trace.TracerProvider
 
+	// VerbatimArguments leaves ${{…}} in a call as it is written, for an agent that writes workflows.
+	VerbatimArguments bool
 	// Mocks answer in place of tools; the first that fits a call wins.
 	Mocks []Mock
 	// Intercept, if set, gets each allowed call of a host's tool that no mock

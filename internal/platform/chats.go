@@ -90,3 +90,29 @@ func (e *EnvironmentScope) Conversations(ctx context.Context, at db.Cursor) (db.
 		return page, err
 	})
 }
+
+// A ChatMessage is the payload of the trigger chat.
+type ChatMessage struct {
+	ThreadID string `json:"threadId" minLength:"1" maxLength:"1000" doc:"Any text. The messages that share it share a session."`
+	Text     string `json:"text" minLength:"1"`
+}
+
+func (m ChatMessage) occurrence(with Envelope) Occurrence {
+	return Occurrence{map[string]any{"threadId": m.ThreadID, "text": m.Text}, with}
+}
+
+// Chat sends a message to the current version.
+func (e *EnvironmentScope) Chat(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
+	return e.Fire(ctx, slug, triggers.Chat, triggers.Chat, m.occurrence(with))
+}
+
+// ChatWithDraft sends a message to a testing session.
+func (e *EnvironmentScope) ChatWithDraft(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
+	p, err := reading(ctx, e, func(s *site) (plan, error) {
+		return s.planOccurrence(slug, triggers.Chat, sessions.Testing, s.caller.Email, m.occurrence(with))
+	})
+	if err != nil {
+		return Receipt{}, err
+	}
+	return e.platform().accept(ctx, p.store)
+}

@@ -112,18 +112,29 @@ func declarationsIn[T any](content versions.Snapshot, folder string, parse func(
 	return all, err
 }
 
-func connectionsIn(content versions.Snapshot) (map[string]Connection, error) {
-	all, err := declarationsIn(content, connect.Folder, parseConnection)
-	bySlug := map[string]Connection{}
+// connectionsIn parses a folder once, since every firing asks. The map is the caller's own.
+func (p *Platform) connectionsIn(content versions.Snapshot) (map[string]Connection, error) {
+	folder, err := content.Repo.Lookup(content.Tree, connect.Folder)
+	if err != nil {
+		return nil, err
+	}
+	all, known := p.connections.Get(folder.Hash)
+	if !known {
+		if all, err = declarationsIn(content, connect.Folder, parseConnection); err != nil {
+			return nil, err
+		}
+		p.connections.Add(folder.Hash, all)
+	}
+	bySlug := make(map[string]Connection, len(all))
 	for _, c := range all {
 		bySlug[c.Slug] = c
 	}
-	return bySlug, err
+	return bySlug, nil
 }
 
 // connectionsFor resolves in some content of this environment, then in each ancestor's current version.
 func (s *site) connectionsFor(content versions.Snapshot) (map[string]Connection, error) {
-	resolved, err := connectionsIn(content)
+	resolved, err := s.caller.p.connectionsIn(content)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +143,7 @@ func (s *site) connectionsFor(content versions.Snapshot) (map[string]Connection,
 		if err != nil {
 			return nil, err
 		}
-		inherited, err := connectionsIn(ancestor.published())
+		inherited, err := s.caller.p.connectionsIn(ancestor.published())
 		if err != nil {
 			return nil, err
 		}

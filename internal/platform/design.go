@@ -68,8 +68,8 @@ func (r *run) designMachine(ctx context.Context, st *stage, row sessions.Row, f 
 		return nil, err
 	}
 	e, err := engine.New(engine.Config{
-		Authored: designFiles(), Workspace: reference, Tools: d.tools(), ToolTimeout: designToolTime,
-		Store: st.config.Store, Models: st.config.Models, Prices: st.config.Prices, Now: st.config.Now, OnEvent: st.config.OnEvent,
+		Authored: designFiles(), Workspace: reference, Tools: d.tools(), ToolTimeout: designToolTime, VerbatimArguments: true,
+		Store: st.config.Store, Models: st.config.Models, Prices: st.config.Prices, Now: st.config.Now, OnEvent: st.config.OnEvent, Tracing: st.config.Tracing,
 	})
 	if err != nil {
 		return nil, err

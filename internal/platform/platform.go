@@ -21,8 +21,11 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"go.opentelemetry.io/otel/trace"
+	"go.opentelemetry.io/otel/trace/noop"
 	"golang.org/x/time/rate"
 
+	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
@@ -64,6 +67,8 @@ type Config struct {
 	// Log is silent, and Now the real time, if nil.
 	Log *slog.Logger
 	Now func() time.Time
+	// Tracing gets the sessions' spans, unless it is nil.
+	Tracing trace.TracerProvider
 }
 
 // A Platform is one node. It is safe for concurrent use.
@@ -73,9 +78,10 @@ type Platform struct {
 	blobs    blob.Blobs
 	vault    *vault.Vault
 	outbound *http.Transport
-	// workspaces saves reading every skill for each publish.
+	// These four are keyed by the hashes of what they were made from, so they never go stale.
 	workspaces  *lru.Cache[string, *workspace.Workspace]
 	workflows   *lru.Cache[string, *workflow.Workflow]
+	connections *lru.Cache[git.Hash, []Connection]
 	permissions *lru.Cache[string, release.PermissionDiff]
 	staging     sync.Mutex
 	stages      *lru.Cache[[sha256.Size]byte, *stage]
@@ -105,6 +111,7 @@ func Open(ctx context.Context, c Config) (*Platform, error) {
 
 func connectTo(ctx context.Context, c Config) (p *Platform, err error) {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
+	c.Tracing = cmp.Or[trace.TracerProvider](c.Tracing, noop.NewTracerProvider())
 	if c.Now == nil {
 		c.Now = time.Now
 	}
@@ -112,6 +119,7 @@ func connectTo(ctx context.Context, c Config) (p *Platform, err error) {
 	// A cache fails only for no size.
 	p.workspaces, _ = lru.New[string, *workspace.Workspace](cachedWorkspaces)
 	p.workflows, _ = lru.New[string, *workflow.Workflow](2 * cachedStages)
+	p.connections, _ = lru.New[git.Hash, []Connection](2 * cachedStages)
 	p.permissions, _ = lru.New[string, release.PermissionDiff](cachedStages)
 	p.stages, _ = lru.NewWithEvict(cachedStages, func(_ [sha256.Size]byte, st *stage) { st.leave() })
 	p.hookRates, _ = lru.New[string, *rate.Limiter](cachedSmallThings)

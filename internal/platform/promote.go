@@ -45,11 +45,11 @@ func (s *site) planPromotion() (p *promotion, err error) {
 
 // merge takes all of the child's content, and keeps the connections that only the parent has.
 func (p *promotion) merge() error {
-	ours, err := connectionsIn(p.child.published())
+	ours, err := p.child.caller.p.connectionsIn(p.child.published())
 	if err != nil {
 		return err
 	}
-	theirs, err := connectionsIn(p.parent.published())
+	theirs, err := p.child.caller.p.connectionsIn(p.parent.published())
 	if err != nil {
 		return err
 	}

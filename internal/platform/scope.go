@@ -7,6 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/gates"
+	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
 
@@ -135,4 +136,14 @@ func writing[T any](ctx context.Context, e *EnvironmentScope, work func(*site) (
 		return err
 	})
 	return result, err
+}
+
+// onPlace runs work on an environment for the server itself.
+func (p *Platform) onPlace(tx *db.Tx, place sessions.Place, work func(*site) error) error {
+	scope := AgentScope{caller: &Caller{p: p}, agent: agents.Agent{ID: place.AgentID}}
+	return scope.onBench(tx, scope.Environment(place.EnvironmentID).onSite(work))
+}
+
+func (s *site) place() sessions.Place {
+	return sessions.Place{OrganizationID: s.agent.OrganizationID, AgentID: s.agent.ID, EnvironmentID: s.ID}
 }

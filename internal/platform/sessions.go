@@ -37,14 +37,6 @@ func (e *EnvironmentScope) resume(ctx context.Context, name, kind string, in *in
 	})
 }
 
-// keyIn scopes the key to one act on one session.
-func (e Envelope) keyIn(row sessions.Row, act string) string {
-	if e.IdempotencyKey == "" {
-		return ""
-	}
-	return scoped(row, row.ID+act+e.IdempotencyKey)
-}
-
 func notWaiting(row sessions.Row, what string) error {
 	return problem.Conflict("session.refused", "The session %s is not waiting for %s: it is %s.", row.Name, what, strings.ReplaceAll(string(row.Status), "_", " "))
 }

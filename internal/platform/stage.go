@@ -53,24 +53,6 @@ func (s *stage) leave() {
 	}
 }
 
-// onPlace runs work on an environment for the server itself.
-func (p *Platform) onPlace(tx *db.Tx, place sessions.Place, work func(*site) error) error {
-	scope := AgentScope{caller: &Caller{p: p}, agent: agents.Agent{ID: place.AgentID}}
-	return scope.onBench(tx, scope.Environment(place.EnvironmentID).onSite(work))
-}
-
-func (s *site) place() sessions.Place {
-	return sessions.Place{OrganizationID: s.agent.OrganizationID, AgentID: s.agent.ID, EnvironmentID: s.ID}
-}
-
-// executed gives a commit's content, or without one the draft's.
-func (s *site) executed(commit git.Hash) (versions.Snapshot, error) {
-	if commit.IsZero() {
-		return s.draft.Snapshot()
-	}
-	return s.repo.At(commit)
-}
-
 // openStage gives one to leave after use.
 func (p *Platform) openStage(ctx context.Context, place sessions.Place, commit git.Hash) (st *stage, err error) {
 	err = p.db.Read(ctx, func(tx *db.Tx) error {
@@ -161,7 +143,7 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 	assistant := s.agent.Kind == agents.KindAssistant
 	st.config = engine.Config{
 		Store:          sessions.Store{Node: p.node, Place: place, Leased: leaseIn},
-		RecursionLimit: s.RecursionLimit, Now: p.config.Now, Tools: p.builtInTools(in.outfit), ToolsFor: st.tools.ToolsFor,
+		RecursionLimit: s.RecursionLimit, Now: p.config.Now, Tracing: p.config.Tracing, Tools: p.builtInTools(in.outfit), ToolsFor: st.tools.ToolsFor,
 		OnEvent: func(event engine.Event) { p.runs.relay(place.EnvironmentID, event) },
 	}
 	st.build = sync.OnceValues(func() (_ *engine.Engine, err error) {

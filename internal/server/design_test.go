@@ -27,7 +27,7 @@ func TestTheDesignAgentWorksOnTheDraftAsTheMember(t *testing.T) {
 		owner.runs("\uFEFF# Ours\r\n"+strings.ReplaceAll(simple, "\n", "\r\n"), designing(
 			use("grep", "pattern", "maxParks", "path", "reference"),
 			use("list_draft", "folder", "workflows/work"),
-			use("edit_draft", "path", workFile, "old", "Work.\nstates:", "new", "Use $${{card}}.\n# Mine\nstates:"),
+			use("edit_draft", "path", workFile, "old", "Work.\nstates:", "new", "Use ${{card}}.\n# Mine\nstates:"),
 			use("write_draft", "path", aCase, "content", "title: A\ndescription: B\nsteps: [{ send: Hi }, { reply: { includes: Hello } }]\n"),
 			use("delete_draft", "path", "workflows/announce/tests/approved.test.yaml"),
 			use("list_names"), use("validate"), use("run_cases", "workflow", "work"),

@@ -64,6 +64,9 @@ func nearMiss(authored fs.FS, slug string) string {
 			return fmt.Sprintf("Rename %s to %s.", yamldoc.Quote(entry.Name()), SpecFile)
 		}
 	}
+	if len(entries) > 0 {
+		return fmt.Sprintf("Its directory still holds %s: add the file, or delete all of the directory.", yamldoc.Quote(entries[0].Name()))
+	}
 	return others(authored, slug)
 }
 

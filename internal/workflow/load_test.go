@@ -17,6 +17,7 @@ func TestLoadAndList(t *testing.T) {
 		"workflows/harbour/WORKFLOW.md":   {Data: []byte("\uFEFFMind the tide.\r\n")},
 		"workflows/short/workflow.yml":    clean,
 		"workflows/upper/Workflow.yaml":   clean,
+		"workflows/left/tests/a.yaml":     clean,
 		"workflows/huge/workflow.yaml":    {Data: make([]byte, textfile.MaxBytes+1)},
 		"workflows/fronted/workflow.yaml": clean,
 		"workflows/fronted/WORKFLOW.md":   {Data: []byte("\uFEFF---\r\na: 1\r\n---")},
@@ -31,6 +32,7 @@ func TestLoadAndList(t *testing.T) {
 	for slug, want := range map[string][2]string{
 		"short":              {"L file.missing", "Rename 'workflow.yml'"},
 		"upper":              {"L file.missing", "Rename 'Workflow.yaml'"},
+		"left":               {"L file.missing", "still holds 'tests'"},
 		"harbor":             {"L file.missing", "Did you mean 'harbour'?"},
 		"huge":               {"L file.syntax", "2 MiB"},
 		"fronted":            {"L file.frontmatter", "frontmatter"},

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"runtime/debug"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/archmax/archmax/internal/engine"
@@ -26,6 +26,30 @@ const (
 	// timerTrigger is what a wait's due time is delivered as.
 	timerTrigger = "timer"
 )
+
+// A run is one firing being carried out.
+type run struct {
+	p      *Platform
+	lease  *sessions.Lease
+	number int64
+	cancel context.CancelFunc
+	// refusedBy is the cap that last had no room for a call.
+	refusedBy atomic.Pointer[spend.Cap]
+	machines  sessionMachines
+}
+
+type runKey struct{}
+
+func runIn(ctx context.Context) *run { return ctx.Value(runKey{}).(*run) }
+
+func leaseIn(ctx context.Context) *sessions.Lease { return runIn(ctx).lease }
+
+// abandonUnless leaves the session to be recovered after a failure of the database, unless ctx caused it.
+func (r *run) abandonUnless(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		r.lease.Abandon(err)
+	}
+}
 
 // attend works through a session's inbox. After a failure it just stops: the session stays due.
 func (p *Platform) attend(ctx context.Context, sessionID string) {
@@ -93,6 +117,8 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 	}
 	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, runKey{}, r))
 	defer r.cancel()
+	ctx, span := r.startSpan(ctx, firing)
+	defer span.End()
 	leave := p.runs.enter(r)
 	failure := r.perform(ctx, *row, firing)
 	r.stopMachines()
@@ -133,18 +159,6 @@ func capitalized(err error) string {
 	text := err.Error()
 	return strings.ToUpper(text[:1]) + text[1:]
 }
-
-// tell stores an event of the server's own.
-func (r *run) tell(kind engine.EventType, fields map[string]any) {
-	r.lease.Emit("", func(number int64) any {
-		event := map[string]any{"type": kind, "level": "info", "ts": r.p.config.Now().UnixMilli(), "seq": number, "sessionId": r.lease.Name}
-		maps.Copy(event, fields)
-		return event
-	})
-}
-
-// EventSettled follows the last event of each firing.
-const EventSettled engine.EventType = "firing-settled"
 
 func (r *run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Problem) (released bool, err error) {
 	wasTimer := f.Actor == timerTrigger

@@ -3,11 +3,9 @@ package platform
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
@@ -100,32 +98,6 @@ func (e *EnvironmentScope) Fire(ctx context.Context, slug, id, kind string, o Oc
 	})
 }
 
-// A ChatMessage is the payload of the trigger chat.
-type ChatMessage struct {
-	ThreadID string `json:"threadId" minLength:"1" maxLength:"1000" doc:"Any text. The messages that share it share a session."`
-	Text     string `json:"text" minLength:"1"`
-}
-
-func (m ChatMessage) occurrence(with Envelope) Occurrence {
-	return Occurrence{map[string]any{"threadId": m.ThreadID, "text": m.Text}, with}
-}
-
-// Chat sends a message to the current version.
-func (e *EnvironmentScope) Chat(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
-	return e.Fire(ctx, slug, triggers.Chat, triggers.Chat, m.occurrence(with))
-}
-
-// ChatWithDraft sends a message to a testing session.
-func (e *EnvironmentScope) ChatWithDraft(ctx context.Context, slug string, m ChatMessage, with Envelope) (Receipt, error) {
-	p, err := reading(ctx, e, func(s *site) (plan, error) {
-		return s.planOccurrence(slug, triggers.Chat, sessions.Testing, s.caller.Email, m.occurrence(with))
-	})
-	if err != nil {
-		return Receipt{}, err
-	}
-	return e.platform().accept(ctx, p.store)
-}
-
 // onDeployment runs a write with a deployment locked.
 func (p *Platform) onDeployment(ctx context.Context, d triggers.Deployment, work func(*site, *triggers.Deployment) (Receipt, error)) (Receipt, error) {
 	return p.accept(ctx, func(tx *db.Tx) (receipt Receipt, err error) {
@@ -138,30 +110,4 @@ func (p *Platform) onDeployment(ctx context.Context, d triggers.Deployment, work
 		})
 		return receipt, err
 	})
-}
-
-// FireSchedules fires each tick that has come. A firing and the move to the next
-// tick are one write, so a tick fires once however many nodes look.
-func (p *Platform) FireSchedules(ctx context.Context) error {
-	due, err := triggers.Due(p.db.Live(ctx))
-	for _, d := range due {
-		_, failed := p.onDeployment(ctx, d, (*site).tick)
-		err = errors.Join(err, failed)
-	}
-	return err
-}
-
-func (s *site) tick(d *triggers.Deployment) (Receipt, error) {
-	schedule, err := triggers.ParseSchedule(d.Cron, d.Timezone)
-	if err != nil || d.NextAt.IsZero() || d.NextAt.After(s.tx.Now.Time) {
-		return Receipt{}, err
-	}
-	tick := schedule.Latest(d.NextAt.Time, s.tx.Now.Time)
-	d.NextAt = db.At(schedule.Next(tick))
-	receipt, err := s.fire(d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
-	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
-		s.caller.p.config.Log.Warn("a tick was skipped", "agent", s.agent.Slug, "environment", s.Name, "workflow", d.Workflow, "reason", refusal.Detail)
-		receipt, err = Receipt{}, nil
-	}
-	return receipt, cmp.Or(err, d.Save(s.tx))
 }

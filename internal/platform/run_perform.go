@@ -4,35 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
-
-const (
-	// payloadsVariable holds the newest payloads of a session's firings.
-	payloadsVariable = "triggers"
-	keptPayloads     = 20
-)
-
-// An input is a firing as the inbox stores it.
-type input struct {
-	Trigger   string         `json:"trigger,omitempty"`
-	Message   string         `json:"message,omitempty"`
-	Variables map[string]any `json:"variables,omitempty"`
-	Files     []Attachment   `json:"files,omitempty"`
-	// Payload is what a deployed trigger brought.
-	Payload any    `json:"payload,omitempty"`
-	To      string `json:"to,omitempty"`
-	Comment string `json:"comment,omitempty"`
-	Seq     int    `json:"seq,omitempty"`
-	// Sessions are the rows that a rehearsal takes.
-	Sessions []string `json:"sessions,omitempty"`
-}
 
 // perform's error counts only if nothing was stored: an abort is in the journal.
 func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) error {
@@ -107,22 +84,4 @@ func (r *run) invoke(ctx context.Context, m *engine.Machine, f sessions.Firing, 
 		err = errors.New("a newer release stored this firing")
 	}
 	return err
-}
-
-// maxPayloadsBytes keeps the payloads within what one variable holds.
-const maxPayloadsBytes = 4 << 20
-
-func (in input) variablesFor(s *session.Session) map[string]any {
-	if in.Payload == nil {
-		return in.Variables
-	}
-	earlier, _ := s.Values[payloadsVariable].([]any)
-	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), in.Payload)
-	for len(payloads) > 1 && len(value.JSON(payloads)) > maxPayloadsBytes {
-		payloads = payloads[1:]
-	}
-	variables := map[string]any{}
-	maps.Copy(variables, in.Variables)
-	variables[payloadsVariable] = payloads
-	return variables
 }

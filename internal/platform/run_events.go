@@ -1,0 +1,55 @@
+package platform
+
+import (
+	"context"
+	"maps"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
+)
+
+// relay hands an engine's event to its session's stream.
+func (rs *runs) relay(environmentID string, event engine.Event) {
+	r := rs.named(environmentID, session.RootID(event.SessionID))
+	switch {
+	case r == nil:
+	case event.Type == engine.EventTextDelta:
+		event.Seq = 0
+		r.lease.Whisper(event)
+	default:
+		var state string
+		if event.Type == engine.EventStateEnter && event.SubWorkflowDispatchID == "" {
+			state = event.State
+		}
+		r.lease.Emit(state, func(number int64) any {
+			event.Seq = number
+			return event
+		})
+		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
+			r.freezeShared()
+		}
+	}
+}
+
+// tell stores an event of the server's own.
+func (r *run) tell(kind engine.EventType, fields map[string]any) {
+	r.lease.Emit("", func(number int64) any {
+		event := map[string]any{"type": kind, "level": "info", "ts": r.p.config.Now().UnixMilli(), "seq": number, "sessionId": r.lease.Name}
+		maps.Copy(event, fields)
+		return event
+	})
+}
+
+// EventSettled follows the last event of each firing.
+const EventSettled engine.EventType = "firing-settled"
+
+// startSpan says whose the engine's spans are, which the engine does not know.
+func (r *run) startSpan(ctx context.Context, f sessions.Firing) (context.Context, trace.Span) {
+	return r.p.config.Tracing.Tracer("archmax/server").Start(ctx, "firing "+f.Kind, trace.WithAttributes(
+		attribute.String("archmax.agent.id", r.lease.AgentID), attribute.String("archmax.environment.id", r.lease.EnvironmentID),
+		attribute.String("archmax.mode", r.lease.Mode), attribute.Int64("archmax.firing", f.Number)))
+}
