@@ -28,7 +28,7 @@ test('the publish dialog names a bypass, and an administrator overrides the gate
   const { env, href } = await owner.createExample('Billing Agent', 'invoices')
   const dialog = page.getByRole('dialog')
   await owner.save(env, { 'notes.md': 'A note.\n' })
-  await page.goto(`${href}/environment/gate`)
+  await page.goto(`${href}/gate`)
   await button(page, 'Publish').click()
   await expect(dialog).toContainText('It widens nothing, and no check fails')
   await expect(check(page, 'Validation')).toBeHidden()
@@ -85,7 +85,7 @@ test('a widening waits for a second member, and a viewer is offered nothing', as
   await inspect(page, 'gate-held')
 
   const viewer = (await join('viewer@example.com', 'viewer')).page
-  await viewer.goto(`${href}/environment/gate`)
+  await viewer.goto(`${href}/gate`)
   await expect(viewer.getByRole('radio', { name: /^Enforce/ })).toBeChecked()
   await expect(viewer.getByRole('main').locator(':is(button, input):enabled')).toHaveCount(0)
   await link(viewer, 'Publish of the draft').click()
@@ -116,7 +116,7 @@ test('a rehearsal shows old beside new, and the cases their results', async ({ p
   await expect(await page.request.post(`/api/v1${env}/sessions?wait=true`, { multipart })).toBeOK()
   // The memo runs out of turns, and so takes the route on error.
   await edit(owner, env, 'maxTurns: 10 }', 'maxTurns: 1 }\n    on_error: pay')
-  await page.goto(`${href}/environment/gate`)
+  await page.goto(`${href}/gate`)
   await button(page, 'Publish').click()
   await button(dialog, 'Run checks').click()
   await expect(check(page, 'Rehearsal')).toContainText('1 of 1 session went differently.')

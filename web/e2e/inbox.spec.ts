@@ -67,7 +67,7 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await inspect(page, 'receipt')
 
   await owner.call(`DELETE ${env}/sessions/nf-2207`)
-  await page.goto(`${href}/environment/decisions`)
+  await page.goto(`${href}/decisions`)
   await button(page, 'View decision 1 of nf-2207').click()
   await expect(receipt).toContainText(hash)
   await expect(receipt.getByRole('link')).toHaveCount(0)

@@ -1,7 +1,7 @@
 import { useState } from 'react'
 import { useParams } from 'react-router'
 import { api, useGet } from '../api'
-import { LinkButton, TextField } from '../ui'
+import { LinkButton, NewPasswordField, TextField } from '../ui'
 import { Entrance, EntranceForm } from './Entrance'
 
 export default function SetUp() {
@@ -40,16 +40,7 @@ export default function SetUp() {
         />
         <TextField label="Your name" autoComplete="name" required maxLength={100} value={name} onChange={setName} />
         <TextField label="E-mail address" type="email" autoComplete="username" required value={email} onChange={setEmail} />
-        <TextField
-          label="Password"
-          hint="At least 8 characters."
-          type="password"
-          autoComplete="new-password"
-          required
-          minLength={8}
-          value={password}
-          onChange={setPassword}
-        />
+        <NewPasswordField label="Password" value={password} onChange={setPassword} />
       </EntranceForm>
     </Entrance>
   )

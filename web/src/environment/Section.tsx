@@ -8,11 +8,9 @@ export function Section({ actions, children }: { actions?: ReactNode; children: 
   const tabs = [
     { to: `${href}/environment/connections`, label: 'Connections' },
     { to: `${href}/environment/versioning`, label: 'Versioning' },
-    { to: `${href}/environment/gate`, label: 'Gate' },
-    { to: `${href}/environment/decisions`, label: 'Decisions' },
     { to: `${href}/environment/spending`, label: 'Model Spending' },
   ]
-  const description = `The connections, versions, gate, decisions and spend of ${name}${parent ? `, whose parent is ${parent}` : ''}.`
+  const description = `The connections, versions and spend of ${name}${parent ? `, whose parent is ${parent}` : ''}.`
   return (
     <Page title="Environment" description={description} actions={actions} tabs={<LinkTabs label="Sections" tabs={tabs} />}>
       {children}

@@ -1,8 +1,5 @@
 import { Navigate, Route, Routes } from 'react-router'
 import { useEnvironment } from '../api'
-import { CandidatePage } from '../gate/CandidatePage'
-import { GatePage } from '../gate/GatePage'
-import { Decisions } from '../inbox/Decisions'
 import { NotFound } from '../shell/Crash'
 import { Connections } from './Connections'
 import { Spending } from './Spending'
@@ -15,9 +12,6 @@ export default function Environment() {
       <Route index element={<Navigate to={`${href}/environment/connections`} replace />} />
       <Route path="connections" Component={Connections} />
       <Route path="versioning" Component={Versioning} />
-      <Route path="gate" Component={GatePage} />
-      <Route path="gate/:candidate" Component={CandidatePage} />
-      <Route path="decisions" Component={Decisions} />
       <Route path="spending" Component={Spending} />
       <Route path="*" Component={NotFound} />
     </Routes>

@@ -3,7 +3,7 @@ import { useState } from 'react'
 import { Route, Routes } from 'react-router'
 import { envRoute, useAll, useEnvironment, useList } from '../api'
 import { NotFound } from '../shell/Crash'
-import { Button, Card, Empty, FormDialog, Page, SelectField, Table, TextField, Time, Titled } from '../ui'
+import { Button, Card, Empty, FormDialog, Page, SelectField, startedColumn, Table, TextField, Titled } from '../ui'
 import { Evaluation } from './Evaluation'
 import { isBusy, Outcome, Tally, useEvaluate } from './parts'
 
@@ -39,16 +39,7 @@ function List() {
             { header: 'Workflow', cell: ({ workflow, actor }) => <Titled title={workflow}>{actor}</Titled> },
             { header: 'Result', fit: true, cell: (evaluation) => <Outcome evaluation={evaluation} /> },
             { header: 'Cases', fit: true, minor: true, cell: (evaluation) => <Tally evaluation={evaluation} /> },
-            {
-              header: 'Started',
-              fit: true,
-              minor: true,
-              cell: ({ createdAt }) => (
-                <span className="muted">
-                  <Time at={createdAt} />
-                </span>
-              ),
-            },
+            startedColumn,
           ]}
           empty={
             <Empty icon={FlaskConical} title="No evaluations yet">

@@ -5,13 +5,13 @@ import { Button, Card, Changes, confirm, Empty, Loaded, Page, Time } from '../ui
 import { pace, titleOf } from './candidates'
 import { LazyReview } from './LazyReview'
 
-export function CandidatePage() {
+export default function CandidatePage() {
   const { path, href, can } = useEnvironment()
   const { candidate = '' } = useParams()
   const navigate = useNavigate()
   const params = { path: { ...path, candidate } }
   const query = useGet(`${envRoute}/checks/{candidate}`, { ...params, query: { diff: true } }, { poll: pace })
-  const back = { to: `${href}/environment/gate`, label: 'Gate' }
+  const back = { to: `${href}/gate`, label: 'Release gate' }
   const withdraw = () =>
     confirm({
       title: 'Withdraw this candidate?',

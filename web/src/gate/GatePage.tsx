@@ -1,16 +1,15 @@
 import { ShieldCheck } from 'lucide-react'
 import { envRoute, useEnvironment, useGet, useList } from '../api'
-import { Section } from '../environment/Section'
-import { Card, Empty, Loaded, shortCommit, Table, Time } from '../ui'
+import { Card, Empty, Loaded, Page, shortCommit, Table, Time } from '../ui'
 import { candidateHref, titleOf } from './candidates'
 import { Settings } from './Settings'
 
-export function GatePage() {
+export default function GatePage() {
   const { path } = useEnvironment()
   const gate = useGet(`${envRoute}/gate`, { path })
   const candidates = useList(`${envRoute}/checks`, { path }, { poll: 30_000 })
   return (
-    <Section>
+    <Page title="Release gate" description="What a version must pass before it becomes current here.">
       <Card title="Candidates" description="Releases that were held or proposed since the current version." flush>
         <Table
           label="Candidates"
@@ -27,6 +26,6 @@ export function GatePage() {
         />
       </Card>
       <Loaded query={gate}>{(saved) => <Settings saved={saved} />}</Loaded>
-    </Section>
+    </Page>
   )
 }

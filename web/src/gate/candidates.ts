@@ -3,7 +3,7 @@ import { environmentHref, useEnvironment, type Schemas } from '../api'
 export type Review = Schemas['Review']
 export type Check = Schemas['CheckResult']
 
-export const candidateHref = (slug: string, name: string, id: string) => `${environmentHref(slug, name)}/environment/gate/${id}`
+export const candidateHref = (slug: string, name: string, id: string) => `${environmentHref(slug, name)}/gate/${id}`
 
 export const useMayGate = () => useEnvironment().agent.permissions.includes('agent:gate')
 

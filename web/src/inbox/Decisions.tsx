@@ -1,18 +1,16 @@
 import { ReceiptText } from 'lucide-react'
 import { useState } from 'react'
 import { envRoute, useEnvironment, useList, type Schemas } from '../api'
-import { Section } from '../environment/Section'
 import { sessionAt } from '../sessions/fire'
-import { Button, Card, Dialog, Empty, LinkButton, Table, Time, Titled } from '../ui'
+import { Button, Card, Dialog, Empty, LinkButton, Page, Table, Time, Titled } from '../ui'
 import { Receipt, ReceiptStatus } from './Receipt'
 import { Webhook } from './Webhook'
 
-/** An environment's receipts, and its webhook. */
-export function Decisions() {
+export default function Decisions() {
   const { path, href, can } = useEnvironment()
   const [opened, setOpened] = useState<Schemas['Attestation']>()
   return (
-    <Section>
+    <Page title="Decisions" description="What people have decided here. The Inbox has those that wait for you.">
       {can('agent:write') && <Webhook />}
       <Card title="Receipts" description="Who decided what, on which evidence. A receipt outlives its session." flush>
         <Table
@@ -47,6 +45,6 @@ export function Decisions() {
           <Receipt receipt={opened} />
         </Dialog>
       )}
-    </Section>
+    </Page>
   )
 }

@@ -8,12 +8,12 @@ import {
   Checkbox,
   confirm,
   Copyable,
-  Dialog,
   Empty,
   FormDialog,
   Loaded,
   Notice,
   Stack,
+  ShownOnce,
   Table,
   TextField,
   Time,
@@ -111,15 +111,9 @@ function WebhookDialog({ webhook, onClose }: { webhook: Schemas['Webhook']; onCl
   const save = async () => setSecret((await body(api.PUT(route, { params: { path }, body: { url, testing, newSecret } }))).secret)
   if (secret) {
     return (
-      <Dialog
-        title="Copy the secret"
-        description="The receiver verifies each request with it. It is shown only now."
-        size="medium"
-        footer={<Button onClick={onClose}>Done</Button>}
-        onClose={onClose}
-      >
+      <ShownOnce title="Copy the secret" description="The receiver verifies each request with it. It is shown only now." onClose={onClose}>
         <Copyable label="the secret" text={secret} />
-      </Dialog>
+      </ShownOnce>
     )
   }
   return (

@@ -3,7 +3,7 @@ import { ListTree, Play, SearchX } from 'lucide-react'
 import { useState } from 'react'
 import { useSearchParams } from 'react-router'
 import { envRoute, useAll, useEnvironment, useList } from '../api'
-import { Button, Card, Empty, formatUsd, Page, Row, Select, Table, Time, Titled } from '../ui'
+import { Button, Card, Empty, formatUsd, Page, Row, Select, startedColumn, Table, Titled } from '../ui'
 import { sessionAt } from './fire'
 import { NewSession } from './NewSession'
 import styles from './Session.module.css'
@@ -98,16 +98,7 @@ export function SessionList() {
               align: 'end',
               cell: ({ usage }) => (usage?.costUsd === undefined ? <span className="muted">–</span> : formatUsd(usage.costUsd)),
             },
-            {
-              header: 'Started',
-              fit: true,
-              minor: true,
-              cell: ({ createdAt }) => (
-                <span className="muted">
-                  <Time at={createdAt} />
-                </span>
-              ),
-            },
+            startedColumn,
           ]}
           empty={
             (workflow ?? mode ?? status) ? (

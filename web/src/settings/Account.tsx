@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { api, body, useAccount, useGet } from '../api'
-import { Card, Columns, FormCard, LinkButton, TextField } from '../ui'
+import { Card, Columns, FormCard, LinkButton, NewPasswordField, TextField } from '../ui'
 
 function Password() {
   const [current, setCurrent] = useState('')
@@ -28,16 +28,7 @@ function Password() {
           value={current}
           onChange={setCurrent}
         />
-        <TextField
-          label="New password"
-          hint="At least 8 characters."
-          type="password"
-          autoComplete="new-password"
-          required
-          minLength={8}
-          value={password}
-          onChange={setPassword}
-        />
+        <NewPasswordField label="New password" value={password} onChange={setPassword} />
       </Columns>
     </FormCard>
   )

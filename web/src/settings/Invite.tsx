@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { api, body, type Schemas } from '../api'
-import { Button, Checkbox, Copyable, Dialog, FormDialog, Loaded, Stack, TextField } from '../ui'
+import { Checkbox, Copyable, FormDialog, Loaded, ShownOnce, Stack, TextField } from '../ui'
 import { builtIn, useGroups, useMayManage } from './access'
 
 export function Invite({ onClose }: { onClose: () => void }) {
@@ -11,15 +11,13 @@ export function Invite({ onClose }: { onClose: () => void }) {
   const [made, setMade] = useState<Schemas['Invitation']>()
   if (made) {
     return (
-      <Dialog
+      <ShownOnce
         title={`Send this link to ${made.email}`}
         description="The server sends no mail. The link works once, for 7 days, and is shown only now."
-        size="medium"
-        footer={<Button onClick={onClose}>Done</Button>}
         onClose={onClose}
       >
         <Copyable label="the link" text={made.url ?? ''} />
-      </Dialog>
+      </ShownOnce>
     )
   }
   const choice = ({ slug, name }: Schemas['Group']) => (

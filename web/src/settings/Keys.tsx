@@ -1,7 +1,7 @@
 import { KeyRound, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { api, body, useAccount, useAll, useList, type Schemas } from '../api'
-import { Button, Card, confirm, Copyable, Dialog, Empty, FormDialog, SelectField, Table, TextField, Time } from '../ui'
+import { Button, Card, confirm, Copyable, Empty, FormDialog, SelectField, ShownOnce, Table, TextField, Time } from '../ui'
 import { useMayManage } from './access'
 
 function NewKey({ onClose }: { onClose: () => void }) {
@@ -14,17 +14,11 @@ function NewKey({ onClose }: { onClose: () => void }) {
   }
   if (key) {
     return (
-      <Dialog
-        title="Copy your key"
-        description="It is shown only now."
-        size="medium"
-        footer={<Button onClick={onClose}>Done</Button>}
-        onClose={onClose}
-      >
+      <ShownOnce title="Copy your key" description="It is shown only now." onClose={onClose}>
         <Copyable label="the key" text={key} />
         <p className="muted small">To use it on the command line, run this and give it the key:</p>
         <Copyable label="the command" text={`archmax login ${location.origin} --with-key`} />
-      </Dialog>
+      </ShownOnce>
     )
   }
   return (

@@ -9,7 +9,9 @@ import {
   ListTree,
   MessageCircle,
   Package,
+  ReceiptText,
   Settings,
+  ShieldCheck,
   Sparkles,
   Workflow,
   Zap,
@@ -113,11 +115,13 @@ function Rail() {
       <RailGroup title="Run">
         {can('session:run') && link('chat', MessageCircle, 'Chat')}
         {link('sessions', ListTree, 'Sessions')}
+        {hasWorkflows && link('decisions', ReceiptText, 'Decisions')}
         {hasWorkflows && link('evaluations', FlaskConical, 'Evaluations')}
         {link('triggers', Zap, 'Triggers')}
       </RailGroup>
       <RailGroup title="Manage">
         {link('environment', GitBranch, 'Environment')}
+        {link('gate', ShieldCheck, 'Release gate')}
         {link('kit', Package, 'Kit & terminal')}
         {link('settings', Settings, 'Agent Settings')}
       </RailGroup>

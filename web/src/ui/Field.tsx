@@ -115,3 +115,7 @@ export function Checkbox({ label, hint, onChange, ...rest }: Pick<Labelled, 'lab
     </div>
   )
 }
+
+export function NewPasswordField(props: { label: string; value: string; onChange: (value: string) => void }) {
+  return <TextField {...props} hint="At least 8 characters." type="password" autoComplete="new-password" required minLength={8} />
+}

@@ -5,6 +5,7 @@ import type { List } from '../api/queries'
 import { Button } from './Button'
 import { Loaded } from './States'
 import styles from './Table.module.css'
+import { Time } from './Time'
 
 export interface Column<T> {
   /** An empty one is the column of a row's actions. */
@@ -83,4 +84,15 @@ export function Titled({ title, children }: { title: ReactNode; children?: React
       {children && <div>{children}</div>}
     </div>
   )
+}
+
+export const startedColumn: Column<{ createdAt: string }> = {
+  header: 'Started',
+  fit: true,
+  minor: true,
+  cell: ({ createdAt }) => (
+    <span className="muted">
+      <Time at={createdAt} />
+    </span>
+  ),
 }

@@ -1,0 +1,1 @@
+var e={checks:`_checks_4d7ln_1`,permissions:`_permissions_4d7ln_2`,cases:`_cases_4d7ln_3`,sessions:`_sessions_4d7ln_4`,example:`_example_4d7ln_5`,quiet:`_quiet_4d7ln_6`,mark:`_mark_4d7ln_55`,part:`_part_4d7ln_102`,graph:`_graph_4d7ln_171`,path:`_path_4d7ln_223`,settings:`_settings_4d7ln_228`};export{e as t};

@@ -1,1 +1,0 @@
-import{kn as e,p as t,vt as n}from"./index-D4OPuzXR.js";var r=e();function i(){return r.jsx(t,{title:`You are not signed in`,description:document.querySelector(`meta[name=refusal]`)?.content,children:r.jsx(n,{to:`/`,variant:`primary`,size:`large`,children:`Back to sign-in`})})}export{i as default};
