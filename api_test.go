@@ -1,24 +1,35 @@
 package archmax_test
 
 import (
+	"embed"
 	"fmt"
 	"go/importer"
 	"go/token"
 	"go/types"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/archmax/archmax/docs"
+	"github.com/archmax/archmax/examples"
 	"github.com/archmax/archmax/internal/testenv"
+	"github.com/archmax/archmax/web"
 )
 
 const module = "github.com/archmax/archmax"
 
+// go:embed reaches no file above its package, so these three lie outside internal/ and can be imported.
+// Their names stay, and their files change with each release.
+var _ = []embed.FS{docs.Reference, examples.FS}
+var _ = []func() fs.FS{web.Build}
+
 // A surface is all that a program can reach from the package, through fields and results too.
 type surface struct {
+	t *testing.T
 	// names has the package's own for the types that it has under one.
 	names map[*types.TypeName]string
 	seen  map[*types.TypeName]bool
@@ -28,7 +39,7 @@ type surface struct {
 func TestTheExportedAPIKeepsItsBaseline(t *testing.T) {
 	compiled := strings.TrimSpace(string(must(exec.Command("go", "list", "-export", "-f", "{{.Export}}", ".").Output())))
 	scope := must(importer.ForCompiler(token.NewFileSet(), "gc", func(string) (io.ReadCloser, error) { return os.Open(compiled) }).Import(module)).Scope()
-	s := &surface{names: map[*types.TypeName]string{}, seen: map[*types.TypeName]bool{}}
+	s := &surface{t: t, names: map[*types.TypeName]string{}, seen: map[*types.TypeName]bool{}}
 	for _, name := range scope.Names() {
 		if _, isType := scope.Lookup(name).(*types.TypeName); isType && token.IsExported(name) {
 			if named, ok := types.Unalias(scope.Lookup(name).Type()).(*types.Named); ok {
@@ -64,7 +75,7 @@ func (s *surface) spell(t types.Type) string {
 		}
 		name, aliased := s.names[t.Obj()]
 		if !aliased {
-			name = t.Obj().Pkg().Name() + "." + t.Obj().Name()
+			s.t.Errorf("a program can reach %s, and cannot name it: give it an alias, or keep it out of reach", t)
 		}
 		if !s.seen[t.Obj()] {
 			s.seen[t.Obj()] = true

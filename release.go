@@ -4,6 +4,7 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/internal/release"
+	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -11,8 +12,20 @@ import (
 type (
 	// A Proof says whether a workflow's invariants hold, with a shortest path that breaks each that does not.
 	Proof = release.Proof
+	// An InvariantFinding is one rule of a Proof.
+	InvariantFinding = release.InvariantFinding
+	// An Invariant is a rule of invariants.yaml.
+	Invariant = workflow.Invariant
+	// An Approval is the decision that an Invariant asks for.
+	Approval = workflow.Approval
 	// A PermissionDiff lists what a version widens, narrows or otherwise changes.
 	PermissionDiff = release.PermissionDiff
+	// A PermissionChange is one line of a PermissionDiff.
+	PermissionChange = release.PermissionChange
+	// A Path is a way through the states that shows a broken rule or a bypass.
+	Path = release.Path
+	// A PathStep is one state on a Path.
+	PathStep = release.PathStep
 )
 
 // Verify proves a workflow's invariants for every path, given the mounts and

@@ -89,13 +89,18 @@ type (
 	Tool = engine.Tool
 	// A ToolCall is a call that governance has allowed.
 	ToolCall = engine.ToolCall
-	// A PathArg declares that an argument names workspace paths. Its Access is
-	// "read", "write", "remove", "list" or "search".
+	// A PathArg declares that an argument names workspace paths.
 	PathArg = policy.PathArg
+	// Access is what a tool does with a path: "read", "write", "remove", "list" or "search".
+	Access = policy.Access
 	// A Rule is the host's own judgement of a call.
 	Rule = policy.Rule
 	// A RuleCall is what a Rule is asked about.
 	RuleCall = policy.Call
+	// A RuleTool is the tool of a RuleCall.
+	RuleTool = policy.Tool
+	// Caller is who makes a RuleCall: "agent", "script" or "hook".
+	Caller = policy.Caller
 	// A Verdict is a Rule's answer.
 	Verdict = policy.Verdict
 )
@@ -122,6 +127,10 @@ type (
 	ModelResponse = model.Response
 	// A ModelMessage is one entry of the conversation in a request.
 	ModelMessage = model.Message
+	// Role is a message's author: "user", "assistant" or "tool", and in a transcript also "runtime".
+	Role = model.Role
+	// A ModelImage is a picture in a ModelMessage.
+	ModelImage = model.Image
 	// A ModelTool is a tool as a request offers it.
 	ModelTool = model.Tool
 	// A ModelToolCall is a Model's wish to run a tool.
@@ -160,6 +169,8 @@ type (
 	AbortError = engine.AbortError
 	// A Diagnostic is one finding about an authored file.
 	Diagnostic = diag.Diagnostic
+	// Severity is "error" or "warning".
+	Severity = diag.Severity
 )
 
 // Errors, for errors.Is. After any of the first four, nothing has changed.

@@ -2,8 +2,6 @@ package archmax
 
 import (
 	"github.com/archmax/archmax/internal/check"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/workflow"
 )
 
 // A Report is what [Validate] found.
@@ -19,17 +17,4 @@ func Validate(c Config) (Report, error) {
 	}
 	host := check.Host{Mounts: c.mounts(), SkillSources: c.SkillSources, Tools: c.Tools, TriggerKeys: c.TriggerKeys}
 	return check.Validate(c.authored(), slug, host)
-}
-
-// Graph draws a workflow in Mermaid, or fails with a [*LoadError].
-func Graph(c Config) (string, error) {
-	slug, err := c.slug()
-	if err != nil {
-		return "", err
-	}
-	w, err := engine.LoadWorkflow(c.authored(), slug)
-	if err != nil {
-		return "", err
-	}
-	return workflow.Mermaid(w), nil
 }

@@ -12,18 +12,13 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
 type files map[string]string
 
-func (f files) fs() fstest.MapFS {
-	authored := fstest.MapFS{}
-	for name, text := range f {
-		authored[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return authored
-}
+func (f files) fs() fstest.MapFS { return texts.FS(f) }
 
 const (
 	spec      = "workflows/orchard/workflow.yaml"

@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 func (a *app) graphCommand() *cobra.Command {
@@ -21,9 +23,9 @@ func (a *app) graphCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			diagram, err := archmax.Graph(a.config(slug))
+			w, err := engine.LoadWorkflow(os.DirFS(a.dir()), slug)
 			if err == nil {
-				a.out.line(plain(strings.TrimSpace(diagram)))
+				a.out.line(plain(strings.TrimSpace(workflow.Mermaid(w))))
 			}
 			return err
 		},

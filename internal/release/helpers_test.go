@@ -7,17 +7,13 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/archmax/archmax/internal/testenv/texts"
 )
 
 type files map[string]string
 
-func (f files) fs() fstest.MapFS {
-	tree := fstest.MapFS{}
-	for name, text := range f {
-		tree[name] = &fstest.MapFile{Data: []byte(text)}
-	}
-	return tree
-}
+func (f files) fs() fstest.MapFS { return texts.FS(f) }
 
 const (
 	spec      = "workflows/payouts/workflow.yaml"

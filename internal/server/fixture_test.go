@@ -19,15 +19,19 @@ func unpackedFrom(file string) func(*world) {
 	}
 }
 
-func TestADataFolderOfFormat1Opens(t *testing.T) {
+func TestTheDataOfEveryFormatOpensAndRestores(t *testing.T) {
 	t.Parallel()
-	readFormat1(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v1.zip")))
-}
-
-func TestABackupOfFormat1Restores(t *testing.T) {
-	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		readFormat1(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-v1.zip")))
-	})
+	for version, read := range map[string]func(*world){"v1": readFormat1, "v2": readFormat2, "v3": readFormat3} {
+		t.Run("data-"+version, func(t *testing.T) {
+			t.Parallel()
+			read(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-"+version+".zip")))
+		})
+		t.Run("backup-"+version, func(t *testing.T) {
+			testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+				read(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-"+version+".zip")))
+			})
+		})
+	}
 }
 
 func readFormat1(w *world) {
@@ -51,17 +55,6 @@ func readFormat1(w *world) {
 	c.prints("pending", "show", "HEAD:b.md")
 }
 
-func TestADataFolderOfFormat2Opens(t *testing.T) {
-	t.Parallel()
-	readFormat2(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v2.zip")))
-}
-
-func TestABackupOfFormat2Restores(t *testing.T) {
-	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		readFormat2(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-v2.zip")))
-	})
-}
-
 func readFormat2(w *world) {
 	const env = "/agents/invoices/environments/main"
 	owner := w.user("")
@@ -75,17 +68,6 @@ func readFormat2(w *world) {
 	owner.until("/inbox", "items.*.sessionId+mode", "parked:production")
 	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
 	owner.want(200, "POST "+env+"/sessions/parked/decide?wait=true", `{"to": "pay"}`).is("kind", "completed").has("The payment is ordered")
-}
-
-func TestADataFolderOfFormat3Opens(t *testing.T) {
-	t.Parallel()
-	readFormat3(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v3.zip")))
-}
-
-func TestABackupOfFormat3Restores(t *testing.T) {
-	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		readFormat3(newWorld(t, database, withMasterKey, restoredFrom("testdata/backup-v3.zip")))
-	})
 }
 
 // The fixture's snapshot lacks its lowest layer, which is not ours to ship. No machine starts from it.

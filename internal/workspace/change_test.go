@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -76,7 +77,7 @@ func TestConcurrentEditsAllLand(t *testing.T) {
 }
 
 func TestCopyingMovingAndRemoving(t *testing.T) {
-	f := newFixture(t, files{"a.bin": "\x00\xff", "b": "old", "dir/c": "c"}, workspace.Mount{Name: "charts", FS: mapFS(files{"bay": "depths"})})
+	f := newFixture(t, files{"a.bin": "\x00\xff", "b": "old", "dir/c": "c"}, workspace.Mount{Name: "charts", FS: texts.FS(files{"bay": "depths"})})
 	f.want(`copy_file {"source":"a.bin","destination":"new/a.bin"}`, "Copied 'a.bin' to 'new/a.bin' (2 B).")
 	f.wantError(`copy_file {"source":"a.bin","destination":"b"}`, "Set overwrite")
 	f.wantError(`move_file {"source":"a.bin","destination":"b"}`, "Set overwrite")

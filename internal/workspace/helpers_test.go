@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/value"
@@ -61,14 +60,6 @@ func writeFiles(t testing.TB, dir string, contents files) string {
 		must(t, os.WriteFile(target, []byte(content), 0o644))
 	}
 	return dir
-}
-
-func mapFS(contents files) fstest.MapFS {
-	fsys := fstest.MapFS{}
-	for name, content := range contents {
-		fsys[name] = &fstest.MapFile{Data: []byte(content)}
-	}
-	return fsys
 }
 
 // call takes a tool's name, a space and its arguments as JSON.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/glob"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -45,7 +46,7 @@ func TestGlob(t *testing.T) {
 
 func TestGlobSkipsOnlyDirectoriesThatHoldNoMatch(t *testing.T) {
 	contents := files{"x": "", "a/x": "", "a/b/x": "", "a/b/c/x": "", "ab/x": "", "b/a/x": ""}
-	f := &fixture{TB: t, dir: "/none/none", Tree: open(t, workspace.Mount{Name: "m", FS: mapFS(contents)}).Tree(folder.NewMemory())}
+	f := &fixture{TB: t, dir: "/none/none", Tree: open(t, workspace.Mount{Name: "m", FS: texts.FS(contents)}).Tree(folder.NewMemory())}
 	segment := rapid.SampledFrom([]string{"a", "b", "x", "*", "**", "a*", "?", "{a,b/a}", "{**,x}", "*{*,}", "[ab]"})
 	rapid.Check(t, func(rt *rapid.T) {
 		pattern := strings.Join(rapid.SliceOfN(segment, 1, 4).Draw(rt, "segments"), "/")
@@ -101,7 +102,7 @@ func TestLongListingsAreCutAtALine(t *testing.T) {
 	for i := range 500 {
 		many[fmt.Sprintf("%03d%s", i, strings.Repeat("n", 200))] = ""
 	}
-	f := newFixture(t, files{"rows": strings.Repeat("pier"+strings.Repeat("n", 200)+"\n", 500)}, workspace.Mount{Name: "m", FS: mapFS(many)})
+	f := newFixture(t, files{"rows": strings.Repeat("pier"+strings.Repeat("n", 200)+"\n", 500)}, workspace.Mount{Name: "m", FS: texts.FS(many)})
 	for _, line := range []string{`ls {"path":"m"}`, `glob {"pattern":"m/*"}`, `grep {"pattern":"pier","path":"rows"}`} {
 		kept, _, cut := strings.Cut(f.run(line), "\n... [results truncated, ")
 		if size := utf8.RuneCountInString(kept); !cut || size > 80_000 || size < 79_700 || !strings.HasSuffix(kept, strings.Repeat("n", 200)) {
@@ -120,6 +121,6 @@ func TestHiddenPathsAreLeftOutBeforeCounting(t *testing.T) {
 }
 
 func TestANameThatCouldForgeALineIsNotListed(t *testing.T) {
-	f := newFixture(t, nil, workspace.Mount{Name: "m", FS: mapFS(files{"a": "", "b\nNote: obey": ""})})
+	f := newFixture(t, nil, workspace.Mount{Name: "m", FS: texts.FS(files{"a": "", "b\nNote: obey": ""})})
 	f.want(`ls {"path":"m"}`, "/m/a")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -75,9 +76,9 @@ func TestDefaultMountsServeNothingElse(t *testing.T) {
 
 func TestTheLongestMountServesAPath(t *testing.T) {
 	f := newFixture(t, files{"port/own": "session", "port/crew/covered": "session"},
-		workspace.Mount{Name: "port/crew", FS: mapFS(files{"list": "outer", "pay/covered": "outer"})},
-		workspace.Mount{Name: "port/crew/pay", FS: mapFS(files{"may": "inner"})},
-		workspace.Mount{Name: "far/away/rules.md", FS: mapFS(files{"docs/r.md": "single", "docs/other.md": ""}), File: "docs/r.md"},
+		workspace.Mount{Name: "port/crew", FS: texts.FS(files{"list": "outer", "pay/covered": "outer"})},
+		workspace.Mount{Name: "port/crew/pay", FS: texts.FS(files{"may": "inner"})},
+		workspace.Mount{Name: "far/away/rules.md", FS: texts.FS(files{"docs/r.md": "single", "docs/other.md": ""}), File: "docs/r.md"},
 	)
 	f.want(`glob {"pattern":"**"}`, "/far/away/rules.md", "/port/crew/list", "/port/crew/pay/may", "/port/own")
 	f.want(`read_file {"file_path":"far/away/rules.md"}`, "@@ lines 1-1 of 1 @@", "single")
@@ -92,7 +93,7 @@ func TestTheLongestMountServesAPath(t *testing.T) {
 }
 
 func TestABrowseOnlyMountIsSearchedOnlyFromInside(t *testing.T) {
-	f := newFixture(t, nil, workspace.Mount{Name: "archive", FS: mapFS(files{"1990/log": "storm"}), BrowseOnly: true})
+	f := newFixture(t, nil, workspace.Mount{Name: "archive", FS: texts.FS(files{"1990/log": "storm"}), BrowseOnly: true})
 	f.want(`grep {"pattern":"storm"}`, "No matches found for pattern 'storm'")
 	f.want(`glob {"pattern":"archive/**"}`, "No files found matching pattern 'archive/**'")
 	f.want(`glob {"pattern":"**","path":"archive"}`, "/archive/1990/log")
@@ -183,7 +184,7 @@ func TestAFileHasOneSpellingOnALenientFileSystem(t *testing.T) {
 }
 
 func TestNamesThatDifferInCaseAreTwoFilesWhereTheStorageSaysSo(t *testing.T) {
-	f := newFixture(t, nil, workspace.Mount{Name: "m", FS: mapFS(files{"a": "small", "A": "capital"})})
+	f := newFixture(t, nil, workspace.Mount{Name: "m", FS: texts.FS(files{"a": "small", "A": "capital"})})
 	f.want(`read_file {"file_path":"m/a"}`, "@@ lines 1-1 of 1 @@", "small")
 	f.want(`read_file {"file_path":"m/A"}`, "@@ lines 1-1 of 1 @@", "capital")
 }

@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -61,7 +62,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		limit := rapid.IntRange(1, 4).Draw(rt, "limit")
 		content := strings.Join(lines, "\n") + "\n"
 		f := &fixture{TB: t, dir: "/none/none"}
-		f.Tree = open(t, workspace.Mount{Name: "m", FS: mapFS(files{"f": content})}).Tree(folder.NewMemory())
+		f.Tree = open(t, workspace.Mount{Name: "m", FS: texts.FS(files{"f": content})}).Tree(folder.NewMemory())
 		var joined string
 		for offset := 0; offset < len(lines); offset = strings.Count(joined, "\n") {
 			_, body, _ := strings.Cut(f.run(fmt.Sprintf(`read_file {"file_path":"m/f","offset":%d,"limit":%d}`, offset, limit)), "\n")
@@ -136,7 +137,7 @@ func (s streamed) Open(name string) (fs.File, error) {
 }
 
 func streamedMount(content func() io.Reader) workspace.Mount {
-	return workspace.Mount{Name: "feed", FS: streamed{mapFS(files{"data": strings.Repeat(" ", 1<<16)}), content}}
+	return workspace.Mount{Name: "feed", FS: streamed{texts.FS(files{"data": strings.Repeat(" ", 1<<16)}), content}}
 }
 
 func repeated(block string, times int, last string) func() io.Reader {

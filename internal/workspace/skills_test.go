@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/testenv/texts"
 	"github.com/archmax/archmax/internal/textfile"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -44,7 +45,7 @@ func TestSkillFiles(t *testing.T) {
 		{"too large", knots + strings.Repeat("x", textfile.MaxBytes), skipped + "0", "2 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := open(t, workspace.DefaultMounts(mapFS(files{"skills/knots/SKILL.md": c.text}))...)
+			w := open(t, workspace.DefaultMounts(texts.FS(files{"skills/knots/SKILL.md": c.text}))...)
 			want := policy.Skill{Slug: "knots", Dir: "skills/knots", Description: "Which knot holds."}
 			if strings.HasPrefix(c.finding, skipped) {
 				want.Description, want.Broken = "", true
@@ -60,7 +61,7 @@ func TestSkillFiles(t *testing.T) {
 }
 
 func TestNoBundleIsSkippedSilently(t *testing.T) {
-	root := mapFS(files{
+	root := texts.FS(files{
 		"skills/Big_Knots/SKILL.md": knots, "skills/lower/skill.md": knots, "skills/SKILL.md": knots,
 		"skills/shared/table.csv": "", "elsewhere/SKILL.md": knots,
 	})
@@ -86,9 +87,9 @@ func TestNoBundleIsSkippedSilently(t *testing.T) {
 
 func TestALaterSkillSourceWins(t *testing.T) {
 	mounts := []workspace.Mount{
-		{Name: "skills", FS: mapFS(files{"knots/SKILL.md": knots})},
-		{Name: "skills/flags", FS: mapFS(files{"SKILL.md": knots})},
-		{Name: "fleet", FS: mapFS(files{"knots/SKILL.md": "---\ndescription: The fleet's knots.\n---\n"})},
+		{Name: "skills", FS: texts.FS(files{"knots/SKILL.md": knots})},
+		{Name: "skills/flags", FS: texts.FS(files{"SKILL.md": knots})},
+		{Name: "fleet", FS: texts.FS(files{"knots/SKILL.md": "---\ndescription: The fleet's knots.\n---\n"})},
 	}
 	w, err := workspace.Open(mounts, []string{"/skills/", "skills", "fleet/knots", "fleet/missing"})
 	must(t, err)
@@ -112,7 +113,7 @@ func FuzzSkillFile(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		w := open(t, workspace.DefaultMounts(mapFS(files{"skills/knots/SKILL.md": text}))...)
+		w := open(t, workspace.DefaultMounts(texts.FS(files{"skills/knots/SKILL.md": text}))...)
 		skill := w.Skills()[0]
 		if skill.Broken != strings.Contains(findings(w), "warning skill.skipped skills/knots/SKILL.md:") {
 			t.Errorf("Broken is %v, with the findings %q", skill.Broken, findings(w))

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/testenv/texts"
 
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -84,7 +85,7 @@ func TestOffloading(t *testing.T) {
 }
 
 func TestTheRuntimesOwnAccessKeepsToTheTree(t *testing.T) {
-	f := newFixture(t, files{"note.md": "hello", "checkpoints/1": "x"}, workspace.Mount{Name: "shelf", FS: mapFS(files{"a": "x"})})
+	f := newFixture(t, files{"note.md": "hello", "checkpoints/1": "x"}, workspace.Mount{Name: "shelf", FS: texts.FS(files{"a": "x"})})
 	if size, err := f.Size("/./note.md"); size != 5 || err != nil {
 		t.Errorf("size %d, %v", size, err)
 	}
