@@ -82,8 +82,15 @@ func (e *exporter) post(ctx context.Context, body []byte) (retry bool, statedWai
 	case status == http.StatusTooManyRequests, status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
 		retry = true
 	}
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16)
-	return retry, time.Duration(seconds) * time.Second, fmt.Errorf("status %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+	return retry, waitIn(response.Header.Get("Retry-After")), fmt.Errorf("status %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+}
+
+func waitIn(retryAfter string) time.Duration {
+	if date, err := http.ParseTime(retryAfter); err == nil {
+		return time.Until(date)
+	}
+	seconds, _ := strconv.ParseUint(retryAfter, 10, 16)
+	return time.Duration(seconds) * time.Second
 }
 
 // rejected finds a partial success, which OTLP says not to send again.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync"
 	"testing"
@@ -176,5 +177,19 @@ func TestACollectorThatFails(t *testing.T) {
 			t.Errorf("%s: %d requests, reported %q", name, len(c.requests), got)
 		}
 		c.mu.Unlock()
+	}
+}
+
+func TestAWaitIsStatedInSecondsOrAsADate(t *testing.T) {
+	for _, stated := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
+		c := collect(t, func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", stated)
+			w.WriteHeader(http.StatusTooManyRequests)
+		})
+		address, _ := url.Parse(c.url)
+		retry, wait, _ := (&exporter{address: address, header: http.Header{}}).post(t.Context(), nil)
+		if !retry || wait.Round(10*time.Minute) != time.Hour {
+			t.Errorf("%s: retry is %t, after %s", stated, retry, wait)
+		}
 	}
 }
