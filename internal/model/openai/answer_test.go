@@ -19,6 +19,8 @@ import (
 var textCases = map[string]string{
 	"keep-alives and CRLF": ": wait\r\n\r\ndata:" + delta(`"content":"Ri"`) + "\r\n\r\ndata: ping\r\n\r\ndata:\r\n\r\nevent: ping\r\ndata: {}\r\n\r\n" +
 		"data:" + delta(`"content":"pe."`) + "\r\n\r\ndata:[DONE]\r\n\r\n",
+	"lone CRs":               ": wait\r\rdata: " + delta(`"content":"Ri"`) + "\r\rdata: {\"choices\":\rdata: [{\"delta\":{\"content\":\"pe.\"}}]}\r\rdata: [DONE]\r\r",
+	"CRLF within an event":   "data: {\"choices\":\r\ndata: [{\"delta\":{\"content\":\"Ripe.\"}}]}\r\n\r\ndata: [DONE]\r\n\r\n",
 	"no blank lines":         "data: " + delta(`"content":"Ri"`) + "\ndata: " + delta(`"content":"pe."`) + "\ndata: [DONE]",
 	"an event on two lines":  "\uFEFFdata: {\"choices\":\ndata: [{\"delta\":{\"content\":\"Ripe.\"}}]}\n\ndata: [DONE]\n\n",
 	"no choice or no delta":  events(`{"model":"","choices":[],"error":null}`, `{"choices":[{"delta":null}]}`, delta(`"content":"Ripe."`), "[DONE]"),

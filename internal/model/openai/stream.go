@@ -112,6 +112,8 @@ type stream struct {
 	body   *bufio.Reader
 	reader formReader
 	line   []byte
+	// afterCR makes the next LF a part of the last line's end. Looking ahead for it would hold that line back.
+	afterCR bool
 	// pending is the data so far of an event that spans lines.
 	pending []byte
 	isError bool
@@ -125,7 +127,7 @@ func (s *stream) read() (bool, error) {
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
 			return false, readErr
 		}
-		if err := s.take(bytes.TrimRight(line, "\r\n")); err != nil {
+		if err := s.take(line); err != nil {
 			return false, err
 		}
 		if readErr != nil {
@@ -136,17 +138,26 @@ func (s *stream) read() (bool, error) {
 	return true, nil
 }
 
-// readLine's result is good until the next call.
+// readLine reads up to a CR, an LF or both. Its result is good until the next call.
 func (s *stream) readLine() ([]byte, error) {
 	s.line = s.line[:0]
 	for {
-		part, err := s.body.ReadSlice('\n')
+		if _, err := s.body.Peek(1); err != nil {
+			return s.line, err
+		}
+		part, _ := s.body.Peek(s.body.Buffered())
+		end := bytes.IndexAny(part, "\r\n")
+		if end >= 0 {
+			part = part[:end+1]
+		}
 		if len(s.pending)+len(s.line)+len(part) > maxEventBytes {
 			return nil, eventTooLarge()
 		}
-		s.line = append(s.line, part...)
-		if !errors.Is(err, bufio.ErrBufferFull) {
-			return s.line, err
+		restOfCRLF := s.afterCR && part[0] == '\n'
+		s.line, s.afterCR = append(s.line, bytes.TrimRight(part, "\r\n")...), part[len(part)-1] == '\r'
+		_, _ = s.body.Discard(len(part)) // it is in the buffer
+		if end >= 0 && !restOfCRLF {
+			return s.line, nil
 		}
 	}
 }
