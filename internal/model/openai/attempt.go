@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/archmax/archmax/internal/model"
@@ -114,7 +115,11 @@ func refusal(response *http.Response) *failure {
 		return &failure{status: response.StatusCode, message: "the endpoint redirects to " + moved.String() + ": correct the base URL"}
 	}
 	text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes)) // the status tells enough without it
-	return parseFailure(response.StatusCode, text)
+	failed := parseFailure(response.StatusCode, text)
+	if told, err := strconv.ParseBool(response.Header.Get("X-Should-Retry")); err == nil {
+		failed.passing = told // as in OpenAI's own clients, it outranks the status
+	}
+	return failed
 }
 
 func connectionFailure(ctx context.Context, err error) *failure {

@@ -97,7 +97,7 @@ func isPassing(status int, codes string) bool {
 	case status == 0:
 		return !coded("invalid", "auth", "permission", "not_found", "content_filter", "policy", "image", "residency")
 	}
-	return status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
+	return status == http.StatusRequestTimeout || status == http.StatusConflict || status == http.StatusTooManyRequests || status >= 500
 }
 
 // retryDelay finds the wait that Gemini states in the body.

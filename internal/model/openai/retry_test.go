@@ -71,6 +71,7 @@ func TestHopelessErrorsFailAtOnce(t *testing.T) {
 		"inner 402":    {raw(`{"error":{"code":402,"message":"Pay up"}}`), []string{"402: Pay up"}},
 		"inner name":   {streams(`{"error":{"type":"invalid_request_error","message":"No"}}`), []string{"failed: No"}},
 		"a long wait":  {status(429, "Later", "Retry-After", "86400"), []string{"24h0m0s"}},
+		"told not to":  {status(503, "Gone", "X-Should-Retry", "false", "Retry-After", "0"), []string{"503: Gone"}},
 		"a web page":   {raw("<!doctype html>"), []string{"check the base URL"}},
 		"another API":  {raw(`{"status":"ok"}`), []string{"check the base URL"}},
 		"a redirect":   {status(301, "", "Location", "/v2?token=hunter2"), []string{"redirects to http://127.0.0.1", "/v2: correct"}},
@@ -81,6 +82,19 @@ func TestHopelessErrorsFailAtOnce(t *testing.T) {
 			s.ask().wantError(t, append(c.want, "model pip", "!"+testKey, "!hunter2")...)
 			s.wantRequests(1)
 		})
+	}
+}
+
+func TestAConflictOrTheServersWordBringsARetry(t *testing.T) {
+	for _, reply := range []http.HandlerFunc{
+		status(409, "Locked", "Retry-After", "0"),
+		status(400, "Not yet", "X-Should-Retry", "true", "Retry-After", "0"),
+		// The header came before the stream broke, so it says nothing of that.
+		status(200, events(half), "X-Should-Retry", "false", "Retry-After", "0"),
+	} {
+		s := serve(t, reply, ripe)
+		s.ask().ok(t)
+		s.wantRequests(2)
 	}
 }
 
