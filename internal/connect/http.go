@@ -100,7 +100,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode >= http.StatusBadRequest {
 		refused := readRefusal(response)
-		if delivering && request.Header.Get("Mcp-Session-Id") != "" && refused.unknownSession() {
+		if delivering && refused.needsNewLink(request.Header) {
 			x.delivered.Store(false)
 		}
 		return nil, refused
@@ -144,6 +144,13 @@ func readRefusal(response *http.Response) *refusal {
 }
 
 func (r *refusal) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.message) }
+
+// needsNewLink reports a request that was turned away unread, for a session or a list of tools that is out of date.
+func (r *refusal) needsNewLink(sent http.Header) bool {
+	// Before the version that has Mcp-Method, the code was any server's to use.
+	staleList := sent.Get("Mcp-Method") != "" && r.status == http.StatusBadRequest && r.code == mcp.CodeHeaderMismatch
+	return staleList || sent.Get("Mcp-Session-Id") != "" && r.unknownSession()
+}
 
 // unknownSession takes MCP's 404, and the 400 that servers on the TypeScript SDK send.
 func (r *refusal) unknownSession() bool {

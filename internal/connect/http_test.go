@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -112,6 +113,27 @@ func TestCallsOutliveALostSession(t *testing.T) {
 	if runs.Load() != 20 {
 		t.Errorf("20 calls ran %d times", runs.Load())
 	}
+}
+
+func TestAHeaderMismatchListsTheToolsAgain(t *testing.T) {
+	var runs atomic.Int32
+	server := orchard(&mcp.ServerOptions{SupportedProtocolVersions: []string{"2026-07-28"}})
+	pick := func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return says(fmt.Sprintf("run %d in row %s", runs.Add(1), call.Extra.Header.Get("Mcp-Param-Row"))), nil
+	}
+	addTool(server, "pick", pick)
+	serve := overHTTP(server, &mcp.StreamableHTTPOptions{Stateless: true})
+	s := listen(t, serve)
+	f := connectFarm(t, s.keys())
+	server.AddTool(&mcp.Tool{Name: "pick", InputSchema: json.RawMessage(`{"type":"object","properties":{"row":{"type":"string","x-mcp-header":"Row"}}}`)}, pick)
+	wantPhrases(t, f.call("pick", `{"row":"B"}`), "run 1 in row B")
+
+	// Behind a proxy that drops the header, no list helps.
+	s.become(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("Mcp-Param-Row")
+		serve(w, r)
+	})
+	wantPhrases(t, f.call("pick", `{"row":"B"}`), "failed: status 400", "Mcp-Param-Row", "!unknown")
 }
 
 func TestAServerThatStopsAndComesBack(t *testing.T) {
