@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/problem"
 )
 
 func (s *Server) mcpRoutes() {
@@ -20,6 +21,10 @@ func (s *Server) mcpRoutes() {
 		needs: access.RunSessions, limit: maxFieldsBytes,
 		options: []option{{"Idempotency-Key", "header", "string", "A call that repeats one gets the first's result, and does nothing."}},
 	}, func(c *call, message mcpMessage) (mcpExchange, error) {
+		// MCP demands this, key or no key. The request's own host will not do, since a page can rebind its name.
+		if origin := c.r.Header.Get("Origin"); origin != "" && origin != s.PublicURL {
+			return mcpExchange{}, problem.New(http.StatusForbidden, "access.cross_site", "The MCP endpoint takes no Origin but the server's --public-url. Call it from outside a browser.")
+		}
 		offered, err := c.env.OfferedTriggers(c)
 		server := mcp.NewServer(&mcp.Implementation{Name: "archmax", Version: cmp.Or(s.Version, "unknown")}, &mcp.ServerOptions{
 			// Nothing outlives a request, so any node can answer the next, and none can tell of a changed list.
@@ -67,7 +72,7 @@ func (x mcpExchange) serve(c *call) {
 	c.r.Body = io.NopCloser(bytes.NewReader(x.message))
 	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return x.server }, &mcp.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true,
-		// It would refuse a proxy on this machine. A page that rebinds its name has no key or cookie to send.
+		// It would refuse a proxy on this machine. A page that rebinds its name is stopped by its Origin.
 		DisableLocalhostProtection: true,
 	}).ServeHTTP(c.w, c.r)
 }

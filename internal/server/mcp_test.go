@@ -206,6 +206,20 @@ func TestMCPRefusals(t *testing.T) {
 	})
 }
 
+func TestMCPTakesNoOriginButThePublicOne(t *testing.T) {
+	t.Parallel()
+	const list, public = `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`, "https://archmax.example.com"
+	owner := newWorld(t, "").withAgent()
+	// To a page that rebinds its name, the host that it asks is its own origin.
+	for _, origin := range []string{public, "null", owner.world.url} {
+		endpointRPC(owner, 403, mainEnv, list, "Origin", origin).is("code", "access.cross_site")
+	}
+	owner.world.options.PublicURL = public
+	owner.world.restart()
+	endpointRPC(owner, 200, mainEnv, list, "Origin", public).has(outcomeTool)
+	endpointRPC(owner, 403, mainEnv, list, "Origin", "https://shop.example.com")
+}
+
 func TestMCPToolNames(t *testing.T) {
 	long, odd := strings.Repeat("a", 70), toolName("shop", "new order")
 	if odd != "shop_new-order__ede9984f98cb" { // clients keep names, so a release must not change them
