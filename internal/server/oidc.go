@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -134,8 +135,10 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none platform.Claims, 
 		Verified any    `json:"email_verified"`
 		Party    string `json:"azp"`
 	}
-	if err = token.Claims(&said); said.Party != "" && said.Party != o.ClientID {
-		return none, errors.New("the ID token was issued to another client")
+	// Other audiences are trusted only where azp names us: some providers always list a project's other clients.
+	shared := slices.ContainsFunc(token.Audience, func(audience string) bool { return audience != o.ClientID })
+	if err = token.Claims(&said); (shared || said.Party != "") && said.Party != o.ClientID {
+		return none, errors.New("the ID token is for another client too, and its azp does not name this one")
 	}
 	// In the code flow, a provider may keep these claims for its UserInfo endpoint.
 	if err == nil && (said.Email == "" || said.Verified == nil) && o.provider.UserInfoEndpoint() != "" {

@@ -87,7 +87,10 @@ func TestSingleSignOn(t *testing.T) {
 		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "Owner@example.com")
 		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "renamed@example.com", "aud", []string{"archmax", "other"}, "azp", "archmax")
 		p.signIn(w.user(""), 403, "sub", "2", "email", "owner@example.com", "email_verified", false).has("not confirmed")
-		for _, wrong := range [][]any{{"aud", "other"}, {"aud", []string{"archmax", "other"}, "azp", "other"}, {"nonce", "other"}, {"iss", "https://example.com"}, {"exp", 1}} {
+		for _, wrong := range [][]any{
+			{"aud", "other"}, {"aud", []string{"archmax", "other"}}, {"aud", []string{"archmax", "other"}, "azp", "other"},
+			{"nonce", "other"}, {"iss", "https://example.com"}, {"exp", 1},
+		} {
 			p.signIn(w.user(""), 502, append(wrong, "sub", "1")...)
 		}
 		w.user("").want(401, "GET !/auth/oidc/callback?code=c&state="+p.asked.Get("state")).has("not begun in this browser")
