@@ -16,12 +16,17 @@ type fetch struct {
 	wants, haves []Hash
 	// shallow holds the client's commits whose parents it lacks.
 	shallow map[Hash]bool
-	// depth and since, a Unix time, ask for a history that ends early.
+	// depth, since (a Unix time) and excluded (names of refs) ask for a history that ends early.
 	depth        int
 	since        *int64
+	excluded     []string
 	capabilities []string
 	// asksForAcks is unset in the first request of a shallow fetch.
 	asksForAcks, done bool
+
+	// branches and main are what was advertised.
+	branches []Branch
+	main     string
 }
 
 func readFetch(in io.Reader) (*fetch, error) {
@@ -49,6 +54,8 @@ func (f *fetch) take(line string) error {
 	case "deepen-since":
 		f.since = new(int64)
 		*f.since, err = strconv.ParseInt(argument, 10, 64)
+	case "deepen-not":
+		f.excluded, err = append(f.excluded, argument), nil
 	case "done":
 		f.done, err = true, nil
 	default:
@@ -60,20 +67,34 @@ func (f *fetch) take(line string) error {
 	return nil
 }
 
-// ServeFetch answers an upload-pack request. It sends only what the branches reach.
-func (r *Repo) ServeFetch(w io.Writer, request io.Reader, branches []Branch) error {
+// A refusal of a fetch travels in the protocol, since git shows no body of an HTTP error.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// ServeFetch answers an upload-pack request. It sends only what the branches reach. HEAD is the one named main.
+func (r *Repo) ServeFetch(w io.Writer, request io.Reader, branches []Branch, main string) error {
 	f, err := readFetch(request)
 	if err != nil || len(f.wants) == 0 {
 		return err
 	}
-	var out lines
-	if stray, err := r.unreachable(f.wants, branches); err != nil {
+	f.branches, f.main = branches, main
+	err = r.answerFetch(w, f)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		var out lines
+		out.add("ERR upload-pack: %.300s", printable(string(refused)))
+		_, err = out.WriteTo(w)
+	}
+	return err
+}
+
+func (r *Repo) answerFetch(w io.Writer, f *fetch) error {
+	if stray, err := r.unreachable(f.wants, f.branches); err != nil {
 		return err
 	} else if len(stray) > 0 {
-		out.add("ERR upload-pack: not our ref %s", stray[0])
-		_, err = out.WriteTo(w)
-		return err
+		return refusal("not our ref " + stray[0].String())
 	}
+	var out lines
 	wanted, err := r.wantedCommits(f, &out)
 	if err != nil {
 		return err

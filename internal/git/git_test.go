@@ -124,7 +124,7 @@ func FuzzRequests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, request string) {
 		push, pushErr := ReadPush([]byte(request))
 		push.Report()
-		for _, err := range []error{pushErr, r.ServeFetch(io.Discard, bytes.NewBufferString(request), []Branch{{"main", head}})} {
+		for _, err := range []error{pushErr, r.ServeFetch(io.Discard, bytes.NewBufferString(request), []Branch{{"main", head}}, "main")} {
 			if _, told := errors.AsType[FormatError](err); err != nil && !told {
 				t.Errorf("it fails as if the server were at fault: %v", err)
 			}

@@ -52,7 +52,7 @@ func readSection(in io.Reader, visit func(line string) error) (flushed bool, err
 }
 
 const (
-	fetchCapabilities = "multi_ack_detailed side-band-64k shallow deepen-since deepen-relative allow-reachable-sha1-in-want"
+	fetchCapabilities = "multi_ack_detailed side-band-64k shallow deepen-since deepen-not deepen-relative allow-reachable-sha1-in-want"
 	// Without delete-refs, git would refuse a deletion itself and not show our reason.
 	pushCapabilities = "report-status delete-refs side-band-64k ofs-delta"
 )

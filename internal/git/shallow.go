@@ -1,6 +1,9 @@
 package git
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 type namedCommit struct {
 	hash Hash
@@ -8,7 +11,10 @@ type namedCommit struct {
 }
 
 // deepens reports whether the client asks to move the end of its history.
-func (f *fetch) deepens() bool { return f.depth > 0 || f.since != nil }
+func (f *fetch) deepens() bool { return f.depth > 0 || f.cuts() }
+
+// cuts reports whether it does so by a time or by refs.
+func (f *fetch) cuts() bool { return f.since != nil || len(f.excluded) > 0 }
 
 // wantedCommits also tells a client that deepens where its history will end.
 func (r *Repo) wantedCommits(f *fetch, out *lines) (wanted []namedCommit, err error) {
@@ -51,8 +57,10 @@ type boundary func(h Hash, c Commit, distance int) (bool, error)
 func (r *Repo) boundary(f *fetch) (boundary, error) {
 	ends, err := f.shallow, error(nil)
 	switch {
-	case f.since != nil:
-		return func(_ Hash, c Commit, _ int) (bool, error) { return r.hasParentBefore(c, *f.since) }, nil
+	case f.cuts() && f.depth > 0:
+		return nil, refusal("a depth cannot be combined with --shallow-since or --shallow-exclude")
+	case f.cuts():
+		return r.cutBoundary(f)
 	case f.depth > 0 && slices.Contains(f.capabilities, "deepen-relative"):
 		ends, err = r.deepenedEnds(f)
 	case f.depth > 0:
@@ -61,13 +69,52 @@ func (r *Repo) boundary(f *fetch) (boundary, error) {
 	return func(h Hash, _ Commit, _ int) (bool, error) { return ends[h], nil }, err
 }
 
-func (r *Repo) hasParentBefore(c Commit, time int64) (bool, error) {
-	for _, h := range c.Parents {
-		if parent, err := r.Commit(h); err != nil || parent.committed < time {
-			return true, err
-		}
+// cutBoundary ends the history above each commit that is too old, or that an excluded ref reaches.
+func (r *Repo) cutBoundary(f *fetch) (boundary, error) {
+	excluded, err := r.excludedCommits(f)
+	if err != nil {
+		return nil, err
 	}
-	return false, nil
+	kept := func(commits []Hash) (count int, err error) {
+		for _, h := range commits {
+			c, err := r.Commit(h)
+			if err != nil {
+				return 0, err
+			}
+			if !excluded[h] && (f.since == nil || c.committed >= *f.since) {
+				count++
+			}
+		}
+		return count, nil
+	}
+	if count, err := kept(f.wants); count == 0 {
+		return nil, cmp.Or[error](err, refusal("no commits selected for shallow requests"))
+	}
+	return func(_ Hash, c Commit, _ int) (bool, error) {
+		count, err := kept(c.Parents)
+		return count < len(c.Parents), err
+	}, nil
+}
+
+func (r *Repo) excludedCommits(f *fetch) (map[Hash]bool, error) {
+	refs := map[string]Hash{}
+	for _, b := range f.branches {
+		refs[BranchPrefix+b.Name] = b.Head
+	}
+	refs["HEAD"] = refs[BranchPrefix+f.main]
+	var heads []Hash
+	for _, name := range f.excluded {
+		head := cmp.Or(refs[name], refs["refs/"+name], refs[BranchPrefix+name])
+		if head.IsZero() {
+			return nil, refusal("there is no branch to exclude named " + name)
+		}
+		heads = append(heads, head)
+	}
+	excluded := map[Hash]bool{}
+	return excluded, r.History(heads, func(h Hash, _ Commit, _ int) error {
+		excluded[h] = true
+		return nil
+	})
 }
 
 // deepenedEnds counts the depth from where the client's history ends now.

@@ -39,12 +39,11 @@ func (a *AgentScope) Branches(ctx context.Context) (branches []git.Branch, main 
 
 // Fetch answers git. It holds no transaction, so a slow client holds up nobody.
 func (a *AgentScope) Fetch(ctx context.Context, w io.Writer, request io.Reader) error {
-	repo := versions.Open(a.caller.p.db.Live(ctx), a.agent.ID)
-	branches, err := repo.Branches()
+	branches, main, err := a.Branches(ctx)
 	if err != nil {
 		return err
 	}
-	return repo.ServeFetch(w, request, branches)
+	return versions.Open(a.caller.p.db.Live(ctx), a.agent.ID).ServeFetch(w, request, branches, main)
 }
 
 // Push publishes each update, or notes in it why not. Of the pack, only what an

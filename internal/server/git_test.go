@@ -157,7 +157,27 @@ func TestAShallowCloneIsDeepened(t *testing.T) {
 	holds(c, "3\n")
 	c.git("fetch", "--depth", "1", "origin", commits[1])
 	c.prints("1", "show", "FETCH_HEAD:a.md")
-	c.fails("does not support --shallow-exclude", "fetch", "--shallow-exclude", "main")
+	c.fails("no commits selected", "fetch", "--shallow-since=2090-01-01")
+	c.fails("cannot be combined", "fetch", "--depth=1", since(1))
+}
+
+func TestAShallowCloneLeavesOutABranch(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	owner.publish(mainEnv, "a.md", "one")
+	owner.fork("early", "main")
+	owner.publish(mainEnv, "a.md", "two")
+	owner.fork("late", "main")
+	owner.publish(mainEnv, "a.md", "three")
+	owner.publish(mainEnv, "a.md", "four")
+
+	c := owner.clone("--shallow-exclude=early", "--shallow-exclude=refs/heads/late")
+	c.prints("2\n", "rev-list", "--count", "HEAD")
+	c.git("fetch", "--shallow-exclude=early", "--shallow-since=2001-01-01")
+	c.prints("3\n", "rev-list", "--count", "HEAD")
+	c.fsck()
+	c.fails("no commits selected", "fetch", "--shallow-exclude=HEAD")
+	c.fails("no branch", "fetch", "--shallow-exclude=other")
 }
 
 func TestAPushIsAPublishByThatMember(t *testing.T) {
