@@ -131,7 +131,7 @@ func (p *Platform) openRemote(mount RemoteMount, c Connection, held map[string]C
 	origin, _ := egress.Origin(c.Address()) // secret has checked it
 	bucket, err := blob.OpenBucket(blob.BucketAddress{
 		Endpoint: c.Address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
-		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, p.outbound), PathStyle: true,
+		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, p.outbound), OneHost: true,
 	})
 	if err != nil {
 		return nil, problem.Conflict("connection.invalid", "The connection %s cannot be used: %v.", c.Slug, err)

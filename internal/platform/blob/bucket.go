@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/archmax/archmax/internal/platform/flatfs"
 )
@@ -38,8 +37,8 @@ type BucketAddress struct {
 	// Without a KeyID, the keys come from the AWS_* variables or from the machine's role.
 	KeyID, Secret string
 	Transport     http.RoundTripper
-	// PathStyle keeps every request at the endpoint's own host.
-	PathStyle bool
+	// OneHost keeps every request at the endpoint's own host. It needs a KeyID and a Transport.
+	OneHost bool
 }
 
 // ParseBucket reads s3://bucket/prefix?endpoint=URL&region=NAME.
@@ -60,26 +59,10 @@ func ParseBucket(text string) (BucketAddress, error) {
 
 // OpenBucket calls nothing yet.
 func OpenBucket(at BucketAddress) (*Bucket, error) {
-	endpoint, err := url.Parse(at.Endpoint)
-	if err != nil || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, errors.New("an S3 endpoint is a scheme and a host without a path, such as https://s3.example.com")
-	}
-	if at.PathStyle && endpoint.Hostname() == "s3.amazonaws.com" { // the client would go to the region's host instead
-		return nil, fmt.Errorf("give the endpoint of the bucket's region, such as https://s3.%s.amazonaws.com", cmp.Or(at.Region, "us-east-1"))
-	}
-	keys := credentials.NewStaticV4(at.KeyID, at.Secret, "")
-	if at.KeyID == "" {
-		keys = credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.IAM{}})
-	}
-	options := &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: at.Region, Transport: at.Transport, MaxRetries: 3}
-	if at.PathStyle {
-		options.BucketLookup = minio.BucketLookupPath
-	}
-	client, err := minio.New(endpoint.Host, options)
+	client, err := at.newClient()
 	if err != nil {
 		return nil, err
 	}
-	client.SetS3EnableDualstack(false) // it would change the host that a credential is bound to
 	return &Bucket{client: client, name: at.Name, prefix: strings.TrimLeft(strings.Trim(at.Prefix, "/")+"/", "/")}, nil
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func TestAMountOnAWSNeedsItsRegionsEndpoint(t *testing.T) {
-	at := BucketAddress{Endpoint: "https://s3.amazonaws.com", Region: "eu-west-1", Name: "ledgers", KeyID: "id", PathStyle: true}
+	at := BucketAddress{Endpoint: "https://s3.amazonaws.com", Region: "eu-west-1", Name: "ledgers", KeyID: "id", OneHost: true}
 	if _, err := OpenBucket(at); err == nil || !strings.Contains(err.Error(), "https://s3.eu-west-1.amazonaws.com") {
 		t.Errorf("got %v", err)
 	}
