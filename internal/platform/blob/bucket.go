@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/archmax/archmax/internal/platform/flatfs"
 )
@@ -90,13 +91,17 @@ func (b *Bucket) Put(ctx context.Context, key string, content io.Reader, size in
 	} else {
 		content = io.MultiReader(bytes.NewReader(head), content)
 	}
-	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1})
+	// A bucket with Object Lock takes nothing without a checksum. To Google the client sends no parts, so a stream can have none.
+	summed := size >= 0 || !s3utils.IsGoogleEndpoint(*b.client.EndpointURL())
+	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1, SendContentMd5: summed})
 	return err
 }
 
 // Open implements Store.
 func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
-	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
+	var options minio.GetObjectOptions
+	options.Set("Accept-Encoding", "identity") // or net/http unpacks an object that is stored with gzip, past its size
+	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, options)
 	if err != nil {
 		return nil, err
 	}
@@ -114,8 +119,11 @@ func (b *Bucket) Stat(ctx context.Context, key string) (flatfs.File, error) {
 }
 
 func explain(err error) error {
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	switch refusal := minio.ToErrorResponse(err); {
+	case refusal.Code == minio.NoSuchKey:
 		return fs.ErrNotExist
+	case refusal.StatusCode == http.StatusMovedPermanently && refusal.Region != "":
+		return fmt.Errorf("it is in the region %s, so give that region's endpoint", refusal.Region)
 	}
 	return err
 }
@@ -134,7 +142,7 @@ func (b *Bucket) List(ctx context.Context, after string, most int) (objects []fl
 	}
 	for info := range b.client.ListObjectsIter(ctx, b.name, options) {
 		if info.Err != nil {
-			return nil, info.Err
+			return nil, explain(info.Err)
 		}
 		if !strings.HasSuffix(info.Key, "/") { // a console's stand-in for a folder
 			objects = append(objects, flatfs.File{Path: strings.TrimPrefix(info.Key, b.prefix), Size: info.Size, Modified: info.LastModified})
