@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
+	"github.com/minio/minio-go/v7/pkg/s3utils"
 
 	"github.com/archmax/archmax/internal/platform/flatfs"
 )
@@ -38,8 +38,8 @@ type BucketAddress struct {
 	// Without a KeyID, the keys come from the AWS_* variables or from the machine's role.
 	KeyID, Secret string
 	Transport     http.RoundTripper
-	// PathStyle keeps every request at the endpoint's own host.
-	PathStyle bool
+	// OneHost keeps every request at the endpoint's own host. It needs a KeyID and a Transport.
+	OneHost bool
 }
 
 // ParseBucket reads s3://bucket/prefix?endpoint=URL&region=NAME.
@@ -60,26 +60,10 @@ func ParseBucket(text string) (BucketAddress, error) {
 
 // OpenBucket calls nothing yet.
 func OpenBucket(at BucketAddress) (*Bucket, error) {
-	endpoint, err := url.Parse(at.Endpoint)
-	if err != nil || endpoint.Host == "" || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, errors.New("an S3 endpoint is a scheme and a host without a path, such as https://s3.example.com")
-	}
-	if at.PathStyle && endpoint.Hostname() == "s3.amazonaws.com" { // the client would go to the region's host instead
-		return nil, fmt.Errorf("give the endpoint of the bucket's region, such as https://s3.%s.amazonaws.com", cmp.Or(at.Region, "us-east-1"))
-	}
-	keys := credentials.NewStaticV4(at.KeyID, at.Secret, "")
-	if at.KeyID == "" {
-		keys = credentials.NewChainCredentials([]credentials.Provider{&credentials.EnvAWS{}, &credentials.IAM{}})
-	}
-	options := &minio.Options{Creds: keys, Secure: endpoint.Scheme == "https", Region: at.Region, Transport: at.Transport, MaxRetries: 3}
-	if at.PathStyle {
-		options.BucketLookup = minio.BucketLookupPath
-	}
-	client, err := minio.New(endpoint.Host, options)
+	client, err := at.newClient()
 	if err != nil {
 		return nil, err
 	}
-	client.SetS3EnableDualstack(false) // it would change the host that a credential is bound to
 	return &Bucket{client: client, name: at.Name, prefix: strings.TrimLeft(strings.Trim(at.Prefix, "/")+"/", "/")}, nil
 }
 
@@ -107,13 +91,17 @@ func (b *Bucket) Put(ctx context.Context, key string, content io.Reader, size in
 	} else {
 		content = io.MultiReader(bytes.NewReader(head), content)
 	}
-	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1})
+	// A bucket with Object Lock takes nothing without a checksum. To Google the client sends no parts, so a stream can have none.
+	summed := size >= 0 || !s3utils.IsGoogleEndpoint(*b.client.EndpointURL())
+	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1, SendContentMd5: summed})
 	return err
 }
 
 // Open implements Store.
 func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
-	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, minio.GetObjectOptions{})
+	var options minio.GetObjectOptions
+	options.Set("Accept-Encoding", "identity") // or net/http unpacks an object that is stored with gzip, past its size
+	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, options)
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +119,11 @@ func (b *Bucket) Stat(ctx context.Context, key string) (flatfs.File, error) {
 }
 
 func explain(err error) error {
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	switch refusal := minio.ToErrorResponse(err); {
+	case refusal.Code == minio.NoSuchKey:
 		return fs.ErrNotExist
+	case refusal.StatusCode == http.StatusMovedPermanently && refusal.Region != "":
+		return fmt.Errorf("it is in the region %s, so give that region's endpoint", refusal.Region)
 	}
 	return err
 }
@@ -151,7 +142,7 @@ func (b *Bucket) List(ctx context.Context, after string, most int) (objects []fl
 	}
 	for info := range b.client.ListObjectsIter(ctx, b.name, options) {
 		if info.Err != nil {
-			return nil, info.Err
+			return nil, explain(info.Err)
 		}
 		if !strings.HasSuffix(info.Key, "/") { // a console's stand-in for a folder
 			objects = append(objects, flatfs.File{Path: strings.TrimPrefix(info.Key, b.prefix), Size: info.Size, Modified: info.LastModified})
