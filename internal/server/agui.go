@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
@@ -14,12 +16,20 @@ import (
 	"github.com/archmax/archmax/internal/value"
 )
 
-// A runAgentInput has the fields of AG-UI's that are read. A client's tools, context and state are not.
+// A runAgentInput has the fields of AG-UI's that are read. A client's tools and state are not.
 type runAgentInput struct {
 	_        struct{}         `additionalProperties:"true"`
 	ThreadID string           `json:"threadId" pattern:"\\S" maxLength:"1000" doc:"The runs that share it share a session."`
 	RunID    string           `json:"runId" minLength:"1" maxLength:"1000" doc:"A run that repeats one in its thread gets the first's events, and does nothing."`
 	Messages []map[string]any `json:"messages" minItems:"1" nullable:"false" doc:"The last is the user's new one. The session keeps its own history."`
+	Context  []aguiContext    `json:"context,omitempty" doc:"It follows the new message."`
+	Resume   []aguiAnswer     `json:"resume,omitempty" doc:"An entry that resolves a decision's interrupt decides it, in place of a message."`
+}
+
+type aguiContext struct {
+	_           struct{} `additionalProperties:"true"`
+	Description string   `json:"description"`
+	Value       string   `json:"value"`
 }
 
 // text is the new message's. AG-UI forbids refusing a part that cannot be used, so the agent is told of it.
@@ -42,23 +52,46 @@ func (in runAgentInput) text() (string, error) {
 	if last["role"] != "user" || strings.TrimSpace(text) == "" {
 		return "", problem.Invalid("input.invalid", "The last message must be the user's, and have text.")
 	}
-	return strings.TrimSpace(text), nil
+	lines := []string{strings.TrimSpace(text)}
+	if len(in.Context) > 0 {
+		lines = append(lines, "", "Context from the user's application:")
+	}
+	for _, entry := range in.Context {
+		lines = append(lines, "- "+entry.Description+": "+entry.Value)
+	}
+	return strings.Join(lines, "\n"), nil
 }
 
 func (s *Server) aguiRoutes() {
+	choiceSchema := schemaOf[platform.Choice](s.spec)
 	add(s, route{
 		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow's draft, over AG-UI",
 		needs: access.RunSessions, limit: maxFieldsBytes,
 	}, func(c *call, in runAgentInput) (platform.Stream, error) {
-		text, err := in.text()
-		if err != nil {
-			return nil, err
+		if in.onlyAbandons() {
+			return emptyRun(in), nil
 		}
-		// Some clients count their runs from one in each thread.
-		once := platform.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
-		receipt, err := c.env.ChatWithDraft(c, c.path("workflow"), platform.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
+		receipt, err := c.fireRun(in, choiceSchema)
 		return c.streamRun(in, receipt), err
 	})
+}
+
+func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (platform.Receipt, error) {
+	// Some clients count their runs from one in each thread.
+	once := platform.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
+	if r := in.ruling(); r != nil {
+		choice, err := decode[platform.Choice](c.server.spec.Components.Schemas, choiceSchema, value.JSON(r.payload))
+		if err != nil {
+			return platform.Receipt{}, err
+		}
+		choice.Seq = r.seq
+		return c.env.Decide(c, r.sessionID, choice, once)
+	}
+	text, err := in.text()
+	if err != nil {
+		return platform.Receipt{}, err
+	}
+	return c.env.ChatWithDraft(c, c.path("workflow"), platform.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
 }
 
 func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.Stream {

@@ -141,16 +141,24 @@ func (r *aguiRun) answerTool(callID, content string) {
 }
 
 func (r *aguiRun) finish(result platform.Result) {
+	question, asks := result.Pending.(*session.Decision)
 	switch r.dropText(); {
 	case result.Running():
 		r.fail("server.stopping", "This server is stopping, and the turn goes on. Send the same request again to follow it.")
 	case result.Code == session.CodeCancelled || result.Code == "session.cancelled":
-		r.emit("RUN_FINISHED", aguiObject{"threadId": r.threadID, "runId": r.runID, "outcome": aguiObject{"type": "cancelled"}})
+		r.end(aguiObject{"outcome": aguiObject{"type": "cancelled"}})
 	case result.Unsuccessful():
 		r.fail(cmp.Or(result.Code, result.Status), result.Reason)
+	case asks:
+		r.end(aguiObject{"result": result, "outcome": aguiObject{"type": "interrupt", "interrupts": []aguiObject{interruptOf(result.SessionID, question)}}})
 	default:
-		r.emit("RUN_FINISHED", aguiObject{"threadId": r.threadID, "runId": r.runID, "result": result})
+		r.end(aguiObject{"result": result})
 	}
+}
+
+func (r *aguiRun) end(event aguiObject) {
+	event["threadId"], event["runId"] = r.threadID, r.runID
+	r.emit("RUN_FINISHED", event)
 }
 
 func (r *aguiRun) fail(code, message string) {

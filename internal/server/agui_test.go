@@ -94,7 +94,7 @@ func TestAGUIClientLosesTheTextOfARetriedCall(t *testing.T) {
 		"messages.1.toolCalls.0.function.name", "write_file", "messages.3.content", "Good day.")
 }
 
-func TestAGUIClientSeesBlocksParksAndErrorsButNoChild(t *testing.T) {
+func TestAGUIClientSeesBlocksAndErrorsButNoChild(t *testing.T) {
 	owner := newWorld(t, "").withAgent()
 	model := endpointDeskFor(t, owner)
 	client := endpointClientFor(t, owner, "ag-ui.js", endpointDeskPath)
@@ -107,11 +107,44 @@ func TestAGUIClientSeesBlocksParksAndErrorsButNoChild(t *testing.T) {
 	client.send("Any wheels?")
 	client.until("RUN_ERROR").is("code", "stuck", "message", "I cannot write.")
 	client.until("held").is("messages.*.role", "user assistant tool assistant tool assistant tool", "messages.2.content", "Three left.").has("Blocked: ", "!by the child")
+}
 
-	model.calls("archmax_advance", `{"to": "sign-off", "reason": "A refund."}`)
-	model.says("I must ask.")
-	client.send("A refund, then.")
-	client.until("held").is("result.status", "parked", "result.pending.state", "sign-off")
+func TestAGUIClientDecidesThroughAnInterrupt(t *testing.T) {
+	owner := newWorld(t, "").withAgent()
+	model := endpointDeskFor(t, owner)
+	client := endpointClientFor(t, owner, "ag-ui.js", endpointDeskPath)
+	asks := func() {
+		model.calls("archmax_advance", `{"to": "sign-off", "reason": "A refund."}`)
+		model.says("I must ask.")
+	}
+	resume := func(id, status string, payload any) []any {
+		return []any{map[string]any{"interruptId": id, "status": status, "payload": payload}}
+	}
+	asks()
+	client.send(`{"content": "A refund, please.", "context": [{"description": "Open page", "value": "Order 7"}]}`)
+	first := client.until("held").is("interrupts.*.reason+message", "decision:Refund it?", "interrupts.0.responseSchema.properties.to.anyOf.*.const+title", "help:Go on").text("interrupts.0.id")
+	answer{t: t, body: <-model.requests}.has("- Open page: Order 7")
+
+	model.says("For the wheel.")
+	client.send(object("content", "What for?", "resume", resume(first, "cancelled", "")))
+	client.until("held").is("interrupts.*.id", first).has("For the wheel.")
+
+	asks()
+	client.send(object("resume", resume(first, "resolved", map[string]any{"to": "help", "comment": "Half of it."})))
+	second := client.until("held").text("interrupts.0.id")
+	owner.get(mainEnv+"/receipts").is("items.*.to+comment+member", "help:Half of it.:owner@example.com")
+
+	answers := func(run, id string, to any) string {
+		return object("threadId", "a", "runId", run, "messages", []any{map[string]any{"role": "assistant"}}, "resume", resume(id, "resolved", map[string]any{"to": to}))
+	}
+	owner.refused(409, "session.refused", "POST "+endpointDeskPath, answers("late", first, "help"))
+	owner.refused(409, "session.refused", "POST "+endpointDeskPath, answers("astray", second, "nowhere")).has("help")
+	owner.refused(422, "input.invalid", "POST "+endpointDeskPath, answers("malformed", second, 7))
+	endpointEvents(owner.want(200, "POST "+endpointDeskPath, answers("foreign", "not ours", "help"))).is("*.type", "RUN_STARTED RUN_FINISHED")
+
+	client.send(object("resume", resume(second, "cancelled", "")))
+	client.until("held").is("interrupts", "")
+	owner.get(sessionsOf).is("items.*.status", "awaiting_decision")
 }
 
 func TestAGUIRunHasOnlyItsOwnEventsAndHappensOnce(t *testing.T) {

@@ -2166,6 +2166,21 @@ export interface components {
             name?: string;
             project?: string;
         };
+        AguiAnswer: {
+            interruptId: string;
+            /** @description {to, comment}, as the interrupt's responseSchema says. */
+            payload?: unknown;
+            /** @enum {string} */
+            status: "resolved" | "cancelled";
+        } & {
+            [key: string]: unknown;
+        };
+        AguiContext: {
+            description: string;
+            value: string;
+        } & {
+            [key: string]: unknown;
+        };
         Announcement: {
             /** Format: int64 */
             attempts: number;
@@ -3458,10 +3473,14 @@ export interface components {
             role: "viewer" | "operator" | "maintainer" | "administrator";
         };
         RunAgentInput: {
+            /** @description It follows the new message. */
+            context?: components["schemas"]["AguiContext"][] | null;
             /** @description The last is the user's new one. The session keeps its own history. */
             messages: {
                 [key: string]: unknown;
             }[];
+            /** @description An entry that resolves a decision's interrupt decides it, in place of a message. */
+            resume?: components["schemas"]["AguiAnswer"][] | null;
             /** @description A run that repeats one in its thread gets the first's events, and does nothing. */
             runId: string;
             /** @description The runs that share it share a session. */
