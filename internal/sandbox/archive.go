@@ -11,11 +11,13 @@ import (
 	"encoding/json"
 	"io"
 	"path"
-	"slices"
 	"strings"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 )
+
+// maxManifests is how many of a layout's indexes and manifests are read in search of an image.
+const maxManifests = 32
 
 // load reads an image from an archive. Nothing of it is written under a name that it chose.
 func load(ctx context.Context, archive io.Reader, into *spool, progress func(Progress)) (image, error) {
@@ -43,7 +45,7 @@ func load(ctx context.Context, archive io.Reader, into *spool, progress func(Pro
 		return image{}, err
 	}
 	img := image{name: "sha256:" + whole.hash}
-	config, layers, err := files.manifest()
+	config, layers, err := files.manifest(ctx)
 	if config == "" || err != nil {
 		img.layers = []spooled{whole}
 		return img, err
@@ -52,20 +54,16 @@ func load(ctx context.Context, archive io.Reader, into *spool, progress func(Pro
 		return img, errImageSize
 	}
 	var file v1.ConfigFile
-	if err := cmp.Or(files.decode(config, &file), checkPlatform(&file)); err != nil {
+	if err := cmp.Or(files.decode(ctx, config, &file), checkConfig(&file)); err != nil {
 		return img, err
 	}
 	img.config = file.Config
 	for _, name := range layers {
-		content, err := files.open(name)
+		layer, err := files.open(ctx, name)
 		if err != nil {
 			return img, err
 		}
-		sum := sha256.New()
-		if _, err := io.Copy(sum, &meter{ctx: ctx, from: content}); err != nil {
-			return img, err
-		}
-		img.layers = append(img.layers, spooled{hex.EncodeToString(sum.Sum(nil)), content})
+		img.layers = append(img.layers, layer)
 	}
 	return img, nil
 }
@@ -109,35 +107,44 @@ func index(archive *io.SectionReader) (tarIndex, error) {
 	}
 }
 
-func (x tarIndex) open(name string) (*io.SectionReader, error) {
+// open hashes a file, and refuses one that is named after another digest.
+func (x tarIndex) open(ctx context.Context, name string) (spooled, error) {
 	file, found := x.files[inside(name)]
 	if file.link != "" {
 		file, found = x.files[file.link]
 	}
 	if !found {
-		return nil, invalid("the archive lacks %.200q, which its manifest names", name)
+		return spooled{}, invalid("the archive lacks %.200q, which its manifest names", name)
 	}
-	return io.NewSectionReader(x.archive, file.offset, file.size), nil
+	content, sum := io.NewSectionReader(x.archive, file.offset, file.size), sha256.New()
+	if _, err := io.Copy(sum, &meter{ctx: ctx, from: content}); err != nil {
+		return spooled{}, err
+	}
+	hash := hex.EncodeToString(sum.Sum(nil))
+	if named, ok := strings.CutPrefix(inside(name), "blobs/sha256/"); ok && named != hash {
+		return spooled{}, invalid("the archive's %.200q does not match its digest; save the image again", name)
+	}
+	return spooled{hash, content}, nil
 }
 
-func (x tarIndex) decode(name string, into any) error {
-	content, err := x.open(name)
+func (x tarIndex) decode(ctx context.Context, name string, into any) error {
+	file, err := x.open(ctx, name)
 	if err != nil {
 		return err
 	}
-	if err := json.NewDecoder(io.LimitReader(content, maxManifest)).Decode(into); err != nil {
+	if err := json.NewDecoder(io.LimitReader(file.open(), maxManifest)).Decode(into); err != nil {
 		return invalid("the archive's %.200q cannot be read: %v", name, err)
 	}
 	return nil
 }
 
 // manifest gives the names of an image's configuration and layers, or none for a root file system.
-func (x tarIndex) manifest() (config string, layers []string, err error) {
+func (x tarIndex) manifest(ctx context.Context) (config string, layers []string, err error) {
 	var saved []struct {
 		Config string
 		Layers []string
 	}
-	if x.decode("manifest.json", &saved) == nil && len(saved) > 0 && saved[0].Config != "" {
+	if x.decode(ctx, "manifest.json", &saved) == nil && len(saved) > 0 && saved[0].Config != "" {
 		if len(saved) > 1 {
 			return "", nil, invalid("the archive holds %d images; save only one", len(saved))
 		}
@@ -147,26 +154,30 @@ func (x tarIndex) manifest() (config string, layers []string, err error) {
 		return "", nil, nil
 	}
 	blob := func(d v1.Descriptor) string { return path.Join("blobs", d.Digest.Algorithm, d.Digest.Hex) }
-	name := "index.json"
-	for range 4 {
+	// The first image for this host is taken. An index may also list other indexes, signatures and the like.
+	for names, read := []string{"index.json"}, 0; len(names) > 0 && read < maxManifests; read++ {
 		var node struct {
 			Manifests, Layers []v1.Descriptor
-			Config            *v1.Descriptor
+			Config            v1.Descriptor
 		}
-		if err := x.decode(name, &node); err != nil {
+		if err := x.decode(ctx, names[0], &node); err != nil {
 			return "", nil, err
 		}
-		if node.Config != nil {
+		if node.Config.MediaType.IsConfig() {
 			for _, layer := range node.Layers {
-				layers = append(layers, blob(layer))
+				if isLayer(layer) {
+					layers = append(layers, blob(layer))
+				}
 			}
-			return blob(*node.Config), layers, nil
+			return blob(node.Config), layers, nil
 		}
-		fitting := slices.IndexFunc(node.Manifests, func(d v1.Descriptor) bool { return d.Platform == nil || d.Platform.Satisfies(platform) })
-		if fitting < 0 {
-			break
+		var listed []string
+		for _, d := range node.Manifests {
+			if (d.MediaType.IsImage() || d.MediaType.IsIndex()) && (d.Platform == nil || d.Platform.Satisfies(platform)) {
+				listed = append(listed, blob(d))
+			}
 		}
-		name = blob(node.Manifests[fitting])
+		names = append(listed, names[1:]...)
 	}
 	return "", nil, invalid("the archive holds no image for %s", platform)
 }

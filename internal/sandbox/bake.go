@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -89,13 +88,10 @@ func (b *bake) obtain(ctx context.Context, into *spool) (err error) {
 	}
 	names, err := into.add(namesLayer())
 	b.snapshot = Snapshot{Image: img.name, Env: img.config.Env, WorkDir: path.Join("/", cmp.Or(img.config.WorkingDir, "workspace"))}
-	all := append(img.layers, names)
-	for i, layer := range all {
-		// An overlay refuses a layer twice, and the higher one covers all that the lower does.
-		if !slices.ContainsFunc(all[i+1:], func(higher spooled) bool { return higher.hash == layer.hash }) {
-			b.base, b.snapshot.Layers = append(b.base, layer), append(b.snapshot.Layers, layer.hash)
-			b.snapshot.Size += layer.content.Size()
-		}
+	b.base = append(img.layers, names)
+	for _, layer := range b.base {
+		b.snapshot.Layers = append(b.snapshot.Layers, layer.hash)
+		b.snapshot.Size += layer.content.Size()
 	}
 	return err
 }
@@ -117,12 +113,12 @@ func namesLayer() io.Reader {
 }
 
 // eachBase reads the image's layers in turn, and reports how far it is.
-func (b *bake) eachBase(ctx context.Context, stage string, use func(hash string, content io.Reader) error) error {
+func (b *bake) eachBase(ctx context.Context, stage string, use func(i int, content io.Reader) error) error {
 	var done int64
 	report := func(n int64) { b.report(Progress{Stage: stage, Done: done + n, Total: b.snapshot.Size}) }
-	for _, layer := range b.base {
+	for i, layer := range b.base {
 		report(0)
-		if err := use(layer.hash, &meter{ctx: ctx, from: layer.open(), report: report}); err != nil {
+		if err := use(i, &meter{ctx: ctx, from: layer.open(), report: report}); err != nil {
 			return err
 		}
 		done += layer.content.Size()
@@ -132,8 +128,8 @@ func (b *bake) eachBase(ctx context.Context, stage string, use func(hash string,
 }
 
 func (b *bake) unpack(ctx context.Context) error {
-	return b.eachBase(ctx, "unpack", func(hash string, content io.Reader) error {
-		return b.host.cache(ctx, hash, func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(content), nil })
+	return b.eachBase(ctx, "unpack", func(i int, content io.Reader) error {
+		return b.host.cache(ctx, b.snapshot.Layers[:i+1], func(context.Context, string) (io.ReadCloser, error) { return io.NopCloser(content), nil })
 	})
 }
 
@@ -200,7 +196,7 @@ func (b *bake) output(stage string) io.Writer {
 }
 
 func (b *bake) save(ctx context.Context, m *Machine, layers Layers) error {
-	err := b.eachBase(ctx, "save", func(_ string, content io.Reader) error {
+	err := b.eachBase(ctx, "save", func(_ int, content io.Reader) error {
 		_, err := layers.Put(ctx, content)
 		return err
 	})
@@ -211,9 +207,9 @@ func (b *bake) save(ctx context.Context, m *Machine, layers Layers) error {
 	if err != nil {
 		return fmt.Errorf("store the baked layer: %w", err)
 	}
-	b.snapshot.Layers = append(slices.DeleteFunc(slices.Clone(b.snapshot.Layers), func(lower string) bool { return lower == hash }), hash)
+	b.snapshot.Layers = append(b.snapshot.Layers, hash)
 	b.snapshot.Size += size
 	// Unpacking now makes the first start as quick as the rest, and proves that the layer reads back.
-	defer b.host.hold([]string{hash})()
-	return b.host.cache(ctx, hash, layers.Open)
+	defer b.host.hold(b.snapshot.Layers)()
+	return b.host.cache(ctx, b.snapshot.Layers, layers.Open)
 }

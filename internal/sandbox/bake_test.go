@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"archive/tar"
 	"bytes"
 	"compress/gzip"
 	"context"
@@ -17,7 +16,6 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
-	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 
@@ -38,21 +36,18 @@ func TestEveryFormOfAnImageGivesTheSameMachine(t *testing.T) {
 	image := testenv.Image(t, v1.Config{Env: []string{"FROM=image"}, WorkingDir: "/app"}, testenv.SandboxArchive(t), twice,
 		tarOf(t, file("app/gone", ""), file("app/reset/old", "")), twice,
 		tarOf(t, file("app/.wh.gone", ""), file("app/reset/.wh..wh..opq", ""), file("app/reset/new", "")))
-	var saved, laidOut bytes.Buffer
+	var saved bytes.Buffer
 	must(t, tarball.Write(name.MustParseReference("tools:1"), image, &saved))
-	dir := t.TempDir()
-	_, err := layout.Write(dir, mutate.AppendManifests(empty.Index, mutate.IndexAddendum{Add: mutate.AppendManifests(empty.Index,
+	laidOut := layoutOf(t, mutate.IndexAddendum{Add: mutate.AppendManifests(empty.Index,
 		mutate.IndexAddendum{Add: empty.Image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: "other"}}},
-		mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &platform}})}))
-	w := tar.NewWriter(&laidOut)
-	must(t, errors.Join(err, w.AddFS(os.DirFS(dir)), w.Close()))
+		mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: &platform}})})
 
 	n := newNode(t, Options{})
 	for form, recipe := range map[string]Recipe{
 		"reference":     {Image: " " + testenv.PushImage(t, image) + "\n"},
 		"saved":         {Archive: bytes.NewReader(saved.Bytes())},
 		"saved gzipped": {Archive: gzipped(t, saved.Bytes())},
-		"OCI layout":    {Archive: &laidOut},
+		"OCI layout":    {Archive: bytes.NewReader(laidOut)},
 	} {
 		expect(t, n.bake(recipe).start(Boot{Name: form}), "echo $FROM $PWD $(find . -type f | sort)", "image /app ./reset/new ./twice")
 	}

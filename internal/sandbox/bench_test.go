@@ -50,7 +50,7 @@ func BenchmarkStart(b *testing.B) {
 
 func bareBundle(b *testing.B, script string) string {
 	bundle := b.TempDir()
-	must(b, unpack(bytes.NewReader(testenv.SandboxArchive(b)), bundle+"/rootfs", 0, layerBounds))
+	must(b, unpack(bytes.NewReader(testenv.SandboxArchive(b)), bundle+"/rootfs", nil, 0, layerBounds))
 	must(b, runOnHost(exec.Command("runc", "spec", "--bundle", bundle)))
 	path := filepath.Join(bundle, "config.json")
 	text, err := os.ReadFile(path)

@@ -29,23 +29,35 @@ func checkHash(hash string) error {
 	return nil
 }
 
-// hold keeps layers from Prune until release.
+// folders gives where a snapshot's layers are unpacked. What a layer becomes depends on those
+// below it, so its folder is named after them too.
+func (h *Host) folders(hashes []string) (dirs []string) {
+	chain := ""
+	for _, hash := range hashes {
+		chain = fmt.Sprintf("%x", sha256.Sum256([]byte(chain+" "+hash)))
+		dirs = append(dirs, h.path(layersDir, chain))
+	}
+	return dirs
+}
+
+// hold keeps a snapshot's layers from Prune until release.
 func (h *Host) hold(hashes []string) (release func()) {
+	dirs := h.folders(hashes)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for _, hash := range hashes {
-		if h.cached[hash] == nil {
-			h.cached[hash] = &cachedLayer{unpacking: make(chan struct{}, 1)}
+	for _, dir := range dirs {
+		if h.cached[dir] == nil {
+			h.cached[dir] = &cachedLayer{unpacking: make(chan struct{}, 1)}
 		}
-		h.cached[hash].users++
+		h.cached[dir].users++
 	}
 	return func() {
 		h.mu.Lock()
 		defer h.mu.Unlock()
-		for _, hash := range hashes {
-			touch(h.path(layersDir, hash))
-			if h.cached[hash].users--; h.cached[hash].users == 0 {
-				delete(h.cached, hash)
+		for _, dir := range dirs {
+			touch(dir)
+			if h.cached[dir].users--; h.cached[dir].users == 0 {
+				delete(h.cached, dir)
 			}
 		}
 	}
@@ -53,10 +65,12 @@ func (h *Host) hold(hashes []string) (release func()) {
 
 type opener func(ctx context.Context, hash string) (io.ReadCloser, error)
 
-// cache unpacks a held layer, unless that was done before.
-func (h *Host) cache(ctx context.Context, hash string, open opener) error {
+// cache unpacks the last of some held layers, unless that was done before. The others must be unpacked.
+func (h *Host) cache(ctx context.Context, hashes []string, open opener) error {
+	dirs, last := h.folders(hashes), len(hashes)-1
+	dir := dirs[last]
 	h.mu.Lock()
-	layer := h.cached[hash]
+	layer := h.cached[dir]
 	h.mu.Unlock()
 	select {
 	case layer.unpacking <- struct{}{}:
@@ -64,16 +78,15 @@ func (h *Host) cache(ctx context.Context, hash string, open opener) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	dir := h.path(layersDir, hash)
 	if _, err := os.Stat(dir); err == nil {
 		touch(dir)
 		return nil
 	}
-	return h.fetch(ctx, hash, open, dir)
+	return h.fetch(ctx, hashes[last], open, dir, dirs[:last])
 }
 
 // fetch makes dir from a stored layer: whole, checked and on disk, or not at all.
-func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string) error {
+func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string, below []string) error {
 	stored, err := open(ctx, hash)
 	if err != nil {
 		return fmt.Errorf("open layer %.12s: %w", hash, err)
@@ -82,7 +95,7 @@ func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string) 
 	scrap, sum := h.scratch(), sha256.New()
 	defer func() { _ = remove(context.WithoutCancel(ctx), scrap) }()
 	source := &meter{ctx: ctx, from: io.TeeReader(stored, sum)}
-	if err = (job{Task: "unpack", Dir: scrap, KeepFree: h.options.KeepFree}).asOwner(ctx, source, nil); err == nil {
+	if err = (job{Task: "unpack", Dir: scrap, Below: below, KeepFree: h.options.KeepFree}).asOwner(ctx, source, nil); err == nil {
 		_, err = io.Copy(io.Discard, source)
 	}
 	if err := cmp.Or(source.err, err); err != nil {

@@ -35,8 +35,9 @@ const (
 )
 
 // prologue moves the output to the server's own pipes, since runc would wait for every process that holds
-// one of its own. It also makes the command the first to be killed when memory runs out.
-const prologue = `exec 5>&1 >&3 2>&4 3>&- 4>&-; { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; `
+// one of its own. It also makes the command the first to be killed when memory runs out, and sets
+// the umask, which `runc exec` leaves as the server has it.
+const prologue = `exec 5>&1 >&3 2>&4 3>&- 4>&-; { echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null; umask 022; `
 
 // An outcome is how a call ended.
 type outcome struct {

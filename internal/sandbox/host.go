@@ -21,7 +21,7 @@ import (
 
 // The folders of Options.Dir.
 const (
-	layersDir   = "layers"   // unpacked, by hash
+	layersDir   = "layers"   // unpacked
 	machinesDir = "machines" // each one's bundle and own layer
 	stateDir    = "state"    // runc's
 	scratchDir  = "scratch"  // what is being made or removed
@@ -38,7 +38,7 @@ type Host struct {
 	closed bool
 	// machines holds, by id, those whose folder is in use.
 	machines map[string]*Machine
-	// cached holds, by hash, the layers in use.
+	// cached holds, by folder, the layers in use.
 	cached map[string]*cachedLayer
 }
 
@@ -121,7 +121,7 @@ func (h *Host) retire(dir, name string, olderThan time.Duration) (scrap string, 
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	info, err := os.Stat(h.path(dir, name))
-	if err != nil || h.machines[name] != nil || h.cached[name] != nil || time.Since(info.ModTime()) < olderThan {
+	if err != nil || h.machines[name] != nil || h.cached[h.path(dir, name)] != nil || time.Since(info.ModTime()) < olderThan {
 		return "", nil
 	}
 	scrap = h.scratch()

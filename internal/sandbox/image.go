@@ -13,6 +13,8 @@ import (
 	"net/http"
 	"os"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -71,7 +73,16 @@ var errImageSize = &Invalid{fmt.Sprintf("the image is over %s, or has over %d la
 
 var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
-func checkPlatform(config *v1.ConfigFile) error {
+// isLayer tells a file system's changes, however compressed, from what else a manifest may list.
+func isLayer(described v1.Descriptor) bool {
+	kind := string(described.MediaType)
+	return strings.HasPrefix(kind, "application/vnd.oci.image.layer.") || strings.HasPrefix(kind, "application/vnd.docker.image.rootfs.")
+}
+
+func checkConfig(config *v1.ConfigFile) error {
+	if kind := cmp.Or(config.RootFS.Type, "layers"); kind != "layers" {
+		return invalid("the image's root is of the type %.80q, and not made of layers", kind)
+	}
 	if cmp.Or(config.OS, platform.OS) != platform.OS || cmp.Or(config.Architecture, platform.Architecture) != platform.Architecture {
 		return invalid("the image is for %s/%s, and this host runs %s; build it with --platform %[3]s", config.OS, config.Architecture, platform)
 	}
@@ -90,11 +101,15 @@ func (h *Host) pull(ctx context.Context, reference name.Reference, into *spool, 
 	if err != nil {
 		return img, err
 	}
+	if !manifest.Config.MediaType.IsConfig() {
+		return img, fmt.Errorf("it is not a container image, but %s", manifest.Config.MediaType)
+	}
+	layers := slices.DeleteFunc(slices.Clone(manifest.Layers), func(d v1.Descriptor) bool { return !isLayer(d) })
 	var done, total int64
-	for _, layer := range manifest.Layers {
+	for _, layer := range layers {
 		total += min(max(layer.Size, 0), maxImageBytes+1)
 	}
-	if total > maxImageBytes || len(manifest.Layers) > maxImageLayers || manifest.Config.Size < 0 || manifest.Config.Size > maxManifest {
+	if total > maxImageBytes || len(layers) > maxImageLayers || manifest.Config.Size < 0 || manifest.Config.Size > maxManifest {
 		return img, errImageSize
 	}
 	config, err := found.ConfigFile()
@@ -102,11 +117,11 @@ func (h *Host) pull(ctx context.Context, reference name.Reference, into *spool, 
 		return img, err
 	}
 	digest, err := found.Digest()
-	if err := cmp.Or(err, checkPlatform(config)); err != nil {
+	if err := cmp.Or(err, checkConfig(config)); err != nil {
 		return img, err
 	}
 	img = image{name: reference.Context().Digest(digest.String()).Name(), config: config.Config}
-	for _, described := range manifest.Layers {
+	for _, described := range layers {
 		layer, err := found.LayerByDigest(described.Digest)
 		if err != nil {
 			return img, err

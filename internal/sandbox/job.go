@@ -22,7 +22,8 @@ import (
 type job struct {
 	// Task is unpack, pack, remove or boot.
 	Task, Dir string
-	// KeepFree is for unpack, and the rest for boot.
+	// Below and KeepFree are for unpack, and the rest for boot.
+	Below         []string
 	KeepFree      int64
 	Root, Overlay string
 	Command       []string
@@ -64,7 +65,7 @@ func (j job) do(shift int, in io.Reader, out io.Writer) error {
 	case "unpack":
 		left := layerBounds
 		left.disk = freeSpace(j.Dir) - j.KeepFree
-		return unpack(in, j.Dir, shift, left)
+		return unpack(in, j.Dir, j.Below, shift, left)
 	case "pack":
 		return pack(out, j.Dir, shift, layerBounds)
 	}

@@ -26,9 +26,9 @@ func TestAnArchiveCannotWriteOutsideItsFolder(t *testing.T) {
 		refused bool
 	}{
 		"dots":                {[]entry{file(up+victim, "x")}, true},
-		"absolute link":       {[]entry{link(tar.TypeSymlink, "out", outside), file("out/victim", "x")}, true},
-		"relative link":       {[]entry{link(tar.TypeSymlink, "out", up+outside), file("out/new/file", "x")}, true},
-		"whiteout by link":    {[]entry{link(tar.TypeSymlink, "out", outside), file("out/.wh.new", "")}, true},
+		"absolute link":       {[]entry{link(tar.TypeSymlink, "out", outside), file("out/victim", "x")}, false},
+		"relative link":       {[]entry{link(tar.TypeSymlink, "out", up+outside), file("out/new/file", "x")}, false},
+		"whiteout by link":    {[]entry{link(tar.TypeSymlink, "out", outside), file("out/.wh.victim", "")}, false},
 		"whiteout of dots":    {[]entry{file(".wh...", "")}, true},
 		"hard link":           {[]entry{link(tar.TypeLink, "hard", up+victim)}, true},
 		"absolute hard link":  {[]entry{link(tar.TypeLink, "hard", victim)}, true},
@@ -71,7 +71,7 @@ func TestALayerHasBounds(t *testing.T) {
 		{file("a", ""), file("b", ""), file("c", ""), file("d", "")},
 		{file("a/b/c/d", "")},
 	} {
-		wantInvalid(t, unpack(bytes.NewReader(tarOf(t, entries...)), t.TempDir()+"/layer", firstID, small), "too large")
+		wantInvalid(t, unpack(bytes.NewReader(tarOf(t, entries...)), t.TempDir()+"/layer", nil, firstID, small), "too large")
 	}
 	dir := t.TempDir()
 	must(t, os.WriteFile(dir+"/file", make([]byte, 11), 0o600))
@@ -127,7 +127,7 @@ func FuzzArchive(f *testing.F) {
 		must(t, err)
 		defer scrap.Close()
 		_, _ = load(t.Context(), bytes.NewReader(archive), &spool{file: scrap, room: 1 << 20}, func(Progress) {})
-		_ = unpack(bytes.NewReader(archive), dir+"/layer", os.Getuid(), bounds{1 << 20, 100, 1 << 20})
+		_ = unpack(bytes.NewReader(archive), dir+"/layer", nil, os.Getuid(), bounds{1 << 20, 100, 1 << 20})
 		if made, _ := os.ReadDir(dir); len(made) > 2 {
 			t.Errorf("made %v", made)
 		}

@@ -12,10 +12,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/sys/unix"
 )
 
 // pack writes a stopped machine's own folder as a gzipped layer.
@@ -27,7 +25,7 @@ func pack(layer io.Writer, dir string, shift int, left bounds) error {
 	defer root.Close()
 	zipped, _ := gzip.NewWriterLevel(layer, gzip.BestSpeed)
 	p := packer{out: tar.NewWriter(zipped), shift: shift, left: left, linked: map[uint64]string{}}
-	if err := p.folder(root, "."); err != nil {
+	if err := p.folder(root, ".", nil); err != nil {
 		return err
 	}
 	return cmp.Or(p.out.Close(), zipped.Close())
@@ -48,18 +46,24 @@ func (p *packer) header(header *tar.Header) error {
 	return p.out.WriteHeader(header)
 }
 
-func (p *packer) folder(dir *os.Root, name string) error {
+// folder writes a folder's header, which the root has none of, and all that is in it.
+func (p *packer) folder(dir *os.Root, name string, header *tar.Header) error {
 	listing, err := dir.Open(".")
 	if err != nil {
 		return err
 	}
-	mark := make([]byte, 1)
-	_, _ = unix.Fgetxattr(int(listing.Fd()), opaqueAttribute, mark)
+	opaque, attributes := isOpaque(int(listing.Fd())), readAttributes(int(listing.Fd()))
 	names, err := listing.Readdirnames(0)
 	if err := cmp.Or(err, listing.Close()); err != nil {
 		return err
 	}
-	if mark[0] == 'y' {
+	if header != nil {
+		header.PAXRecords = attributes
+		if err := p.header(header); err != nil {
+			return err
+		}
+	}
+	if opaque {
 		if err := p.header(&tar.Header{Name: path.Join(name, opaqueName)}); err != nil {
 			return err
 		}
@@ -78,11 +82,7 @@ func (p *packer) entry(dir *os.Root, base, name string) error {
 	if err != nil {
 		return err
 	}
-	stat := info.Sys().(*syscall.Stat_t)
-	header := &tar.Header{
-		Name: name, Mode: int64(stat.Mode & 0o7777), ModTime: info.ModTime().Truncate(time.Second),
-		Uid: max(int(stat.Uid)-p.shift, 0), Gid: max(int(stat.Gid)-p.shift, 0),
-	}
+	stat, header := info.Sys().(*syscall.Stat_t), headerOf(name, info, p.shift)
 	switch kind := info.Mode().Type(); {
 	case strings.HasPrefix(base, whiteoutPrefix):
 		return nil // the format would read it as a deletion
@@ -95,10 +95,7 @@ func (p *packer) entry(dir *os.Root, base, name string) error {
 			return err
 		}
 		defer below.Close()
-		if err := p.header(header); err != nil {
-			return err
-		}
-		return p.folder(below, name)
+		return p.folder(below, name, header)
 	case kind == fs.ModeSymlink:
 		header.Typeflag = tar.TypeSymlink
 		if header.Linkname, err = dir.Readlink(base); err != nil {
@@ -126,6 +123,7 @@ func (p *packer) file(dir *os.Root, base string, header *tar.Header) error {
 		return err
 	}
 	defer file.Close()
+	header.PAXRecords = readAttributes(int(file.Fd()))
 	if err = p.header(header); err == nil {
 		_, err = io.Copy(p.out, file)
 	}

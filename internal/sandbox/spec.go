@@ -4,6 +4,8 @@ package sandbox
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/opencontainers/runtime-spec/specs-go"
@@ -19,16 +21,19 @@ const (
 
 // capabilities let root own files, install packages and change user. It cannot mount, change
 // routes, send raw packets or make devices.
-var capabilities = []string{
-	"CAP_AUDIT_WRITE", "CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL",
-	"CAP_NET_BIND_SERVICE", "CAP_SETFCAP", "CAP_SETGID", "CAP_SETPCAP", "CAP_SETUID", "CAP_SYS_CHROOT",
+var capabilities = map[string]int{
+	"CAP_AUDIT_WRITE": unix.CAP_AUDIT_WRITE, "CAP_CHOWN": unix.CAP_CHOWN, "CAP_DAC_OVERRIDE": unix.CAP_DAC_OVERRIDE,
+	"CAP_FOWNER": unix.CAP_FOWNER, "CAP_FSETID": unix.CAP_FSETID, "CAP_KILL": unix.CAP_KILL,
+	"CAP_NET_BIND_SERVICE": unix.CAP_NET_BIND_SERVICE, "CAP_SETFCAP": unix.CAP_SETFCAP, "CAP_SETGID": unix.CAP_SETGID,
+	"CAP_SETPCAP": unix.CAP_SETPCAP, "CAP_SETUID": unix.CAP_SETUID, "CAP_SYS_CHROOT": unix.CAP_SYS_CHROOT,
 }
 
 // shell describes a script run by root in the machine.
 func (m *Machine) shell(script string, args, env []string, mark mark) *specs.Process {
+	names := slices.Sorted(maps.Keys(capabilities))
 	process := &specs.Process{
 		Args: append([]string{"/bin/sh", "-c", script, "sh"}, args...), Env: env, Cwd: "/", NoNewPrivileges: true,
-		Capabilities: &specs.LinuxCapabilities{Bounding: capabilities, Effective: capabilities, Permitted: capabilities},
+		Capabilities: &specs.LinuxCapabilities{Bounding: names, Effective: names, Permitted: names},
 		Rlimits:      []specs.POSIXRlimit{{Type: "RLIMIT_LOCKS", Soft: uint64(mark), Hard: uint64(mark)}, {Type: "RLIMIT_CORE"}},
 	}
 	if !m.support.ProcessLimit {
@@ -44,7 +49,7 @@ func (m *Machine) spec(ids idMaps) *specs.Spec {
 		return specs.Mount{Type: kind, Source: kind, Destination: at, Options: strings.Split(options, ",")}
 	}
 	spec := &specs.Spec{
-		Version: "1.0.2", Hostname: hostname, Root: &specs.Root{Path: m.root()}, Process: m.shell(initLine, nil, nil, initMark),
+		Version: "1.1.0", Hostname: hostname, Root: &specs.Root{Path: m.root()}, Process: m.shell(initLine, nil, nil, initMark),
 		Mounts: []specs.Mount{
 			mount("proc", "/proc", "nosuid,noexec,nodev"),
 			mount("sysfs", "/sys", "nosuid,noexec,nodev,ro"),

@@ -111,11 +111,11 @@ func (m *Machine) assemble(ctx context.Context, from string, resumed bool) error
 	if err := cmp.Or(os.MkdirAll(m.path("lower"), 0o700), os.Mkdir(m.path("work"), 0o700)); err != nil {
 		return err
 	}
-	for i, hash := range m.snapshot.Layers {
-		if err := h.cache(ctx, hash, m.openLayer); err != nil {
+	for i, dir := range h.folders(m.snapshot.Layers) {
+		if err := h.cache(ctx, m.snapshot.Layers[:i+1], m.openLayer); err != nil {
 			return err
 		}
-		if err := os.Symlink(h.path(layersDir, hash), m.path("lower/"+strconv.Itoa(i))); err != nil {
+		if err := os.Symlink(dir, m.path("lower/"+strconv.Itoa(i))); err != nil {
 			return err
 		}
 	}
@@ -131,7 +131,7 @@ func (m *Machine) assemble(ctx context.Context, from string, resumed bool) error
 func (m *Machine) makeUpper(ctx context.Context, from string) error {
 	upper := m.path("upper")
 	if from != "" {
-		return m.host.fetch(ctx, from, m.openLayer, upper)
+		return m.host.fetch(ctx, from, m.openLayer, upper, m.host.folders(m.snapshot.Layers))
 	}
 	err := cmp.Or(os.Mkdir(upper, 0o755), os.Chmod(upper, 0o755))
 	if err == nil && !rootless() {

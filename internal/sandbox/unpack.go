@@ -4,76 +4,22 @@ package sandbox
 
 import (
 	"archive/tar"
-	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sys/unix"
 )
 
-// A layer is stored as OCI has it: a tar, in which these names mark what was deleted.
-const (
-	whiteoutPrefix = ".wh."
-	opaqueName     = ".wh..wh..opq"
-	// opaqueAttribute is the overlay's own mark on a folder that hides those below it.
-	opaqueAttribute = "user.overlay.opaque"
-)
-
-// bounds are what a layer may still hold.
-type bounds struct{ bytes, entries, disk int64 }
-
-var layerBounds = bounds{bytes: 16 << 30, entries: 1_000_000, disk: math.MaxInt64}
-
-var errNoRoom = &Unavailable{"the host's disk has no room for the image; free some space"}
-
-func (b *bounds) take(header *tar.Header) error {
-	b.bytes, b.entries = b.bytes-max(header.Size, 0), b.entries-1
-	b.disk -= max(header.Size, 4096)
-	switch {
-	case b.bytes < 0 || b.entries < 0:
-		return invalid("the layer is too large at %.200q; the limits are %s and %s files", header.Name, humanize.IBytes(uint64(layerBounds.bytes)), humanize.Comma(layerBounds.entries))
-	case b.disk < 0:
-		return errNoRoom
-	case len(header.Name) >= unix.PathMax || strings.Count(header.Name, "/") > 128:
-		return invalid("the path %.200q is over 4,095 bytes long or 128 folders deep", header.Name)
-	}
-	return nil
-}
-
-// decompress undoes gzip or zstd, and passes anything else on.
-func decompress(r io.Reader) (io.ReadCloser, error) {
-	buffered := bufio.NewReaderSize(r, 64<<10)
-	switch magic, _ := buffered.Peek(4); {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):
-		return gzip.NewReader(buffered)
-	case bytes.Equal(magic, []byte("\x28\xb5\x2f\xfd")):
-		decoder, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(128<<20))
-		if err != nil {
-			return nil, err
-		}
-		return decoder.IOReadCloser(), nil
-	}
-	return io.NopCloser(buffered), nil
-}
-
-func notATar(err error) error {
-	return invalid("this is not a whole tar archive, plain or compressed with gzip or zstd: %v", err)
-}
-
-// unpack makes dir from a layer, in the form that an overlay reads.
-func unpack(layer io.Reader, dir string, shift int, left bounds) error {
+// unpack makes dir from a layer, in the form that an overlay reads when it lies on the folders below, lowest first.
+func unpack(layer io.Reader, dir string, below []string, shift int, left bounds) error {
 	plain, err := decompress(layer)
 	if err != nil {
 		return notATar(err)
@@ -82,12 +28,16 @@ func unpack(layer io.Reader, dir string, shift int, left bounds) error {
 	if err := cmp.Or(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755), os.Chown(dir, shift, shift)); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
+	u := unpacker{shift: shift, left: left, times: map[string]time.Time{}, buffer: make([]byte, 128<<10)}
+	for _, folder := range slices.Backward(append(slices.Clone(below), dir)) {
+		root, err := os.OpenRoot(folder)
+		if err != nil {
+			return err
+		}
+		defer root.Close()
+		u.layers = append(u.layers, root)
 	}
-	defer root.Close()
-	u := unpacker{root: root, shift: shift, left: left, times: map[string]time.Time{}, buffer: make([]byte, 128<<10)}
+	u.root = u.layers[0]
 	defer func() { _ = u.parent.Close() }()
 	for entries := tar.NewReader(plain); ; {
 		header, err := entries.Next()
@@ -106,19 +56,20 @@ func unpack(layer io.Reader, dir string, shift int, left bounds) error {
 		}
 	}
 	for name, modified := range u.times {
-		_ = root.Chtimes(name, modified, modified) // a later entry may have replaced it
+		_ = u.root.Chtimes(name, modified, modified) // a later entry may have replaced it
 	}
 	return nil
 }
 
 // An unpacker finds every folder through root, which no link leads out of, and follows no link after that.
 type unpacker struct {
-	root  *os.Root
-	shift int
-	left  bounds
+	root *os.Root
+	// layers are root and those below it.
+	layers stack
+	shift  int
+	left   bounds
 	// parent is the last entry's folder, which the next one mostly shares.
-	parent     *os.File
-	parentName string
+	parent parent
 	// times are the folders', which are set once they are filled.
 	times  map[string]time.Time
 	buffer []byte
@@ -132,16 +83,29 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 	if name == "." || header.Typeflag == tar.TypeXGlobalHeader {
 		return nil
 	}
+	if header.Typeflag == tar.TypeLink {
+		target := inside(header.Linkname)
+		if err := u.enter(path.Dir(target)); err != nil {
+			return err
+		}
+		header.Linkname = path.Join(u.parent.name, path.Base(target))
+	}
 	if err := u.enter(path.Dir(name)); err != nil {
 		return err
 	}
-	at, base := int(u.parent.Fd()), path.Base(name)
+	base := path.Base(name)
 	if base == opaqueName {
-		return unix.Fsetxattr(at, opaqueAttribute, []byte("y"), 0)
+		return u.hideAll()
 	}
 	if hidden, ok := strings.CutPrefix(base, whiteoutPrefix); ok {
-		return u.hide(at, hidden)
+		return u.hide(hidden)
 	}
+	return u.place(base, header, content)
+}
+
+// place makes an entry in the parent.
+func (u *unpacker) place(base string, header *tar.Header, content io.Reader) error {
+	at, name := int(u.parent.Fd()), path.Join(u.parent.name, base)
 	var existing unix.Stat_t
 	found := unix.Fstatat(at, base, &existing, unix.AT_SYMLINK_NOFOLLOW) == nil
 	if found && (header.Typeflag != tar.TypeDir || existing.Mode&unix.S_IFMT != unix.S_IFDIR) {
@@ -157,7 +121,7 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 			err = unix.Mkdirat(at, base, 0o700)
 		}
 		if err == nil && existing.Mode&unix.S_IFMT == unix.S_IFCHR { // it takes a whiteout's place
-			err = u.hide(at, base)
+			err = u.hide(base)
 		}
 	case tar.TypeReg, tar.TypeGNUSparse:
 		err = u.write(at, base, content)
@@ -166,7 +130,7 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 	case tar.TypeFifo:
 		err = unix.Mknodat(at, base, unix.S_IFIFO, 0)
 	case tar.TypeLink:
-		return u.root.Link(inside(header.Linkname), name)
+		return u.root.Link(header.Linkname, name)
 	default:
 		return nil // a machine has its own /dev, and no other device
 	}
@@ -177,10 +141,15 @@ func (u *unpacker) add(header *tar.Header, content io.Reader) error {
 }
 
 // hide applies a whiteout, which hides only what is in lower layers. So a folder of this layer stays, without their files.
-func (u *unpacker) hide(at int, base string) error {
-	if base == "." || base == ".." {
+func (u *unpacker) hide(base string) error {
+	if base == "" || base == "." || base == ".." {
 		return errors.New("it names no file")
 	}
+	// In a folder that only this layer has, an overlay would list the whiteout itself.
+	if shown, _ := u.parent.below.find(path.Join(u.parent.name, base)); shown == nil {
+		return nil
+	}
+	at := int(u.parent.Fd())
 	if err := unix.Mknodat(at, base, unix.S_IFCHR, 0); !errors.Is(err, unix.EEXIST) {
 		return err
 	}
@@ -194,32 +163,26 @@ func (u *unpacker) hide(at int, base string) error {
 	return unix.Fsetxattr(folder, opaqueAttribute, []byte("y"), 0)
 }
 
+// hideAll applies an opaque whiteout. An overlay ignores that mark on a layer's root, so there each name is hidden.
+func (u *unpacker) hideAll() error {
+	if u.parent.name != "." {
+		u.parent.below = nil
+		return unix.Fsetxattr(int(u.parent.Fd()), opaqueAttribute, []byte("y"), 0)
+	}
+	for _, layer := range u.parent.below {
+		entries, err := fs.ReadDir(layer.FS(), ".")
+		for i := 0; i < len(entries) && err == nil; i++ {
+			err = u.hide(entries[i].Name())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // inside reads an absolute name as one within the layer.
 func inside(name string) string { return path.Clean("./" + name) }
-
-func (u *unpacker) enter(dir string) error {
-	if dir == u.parentName {
-		return nil
-	}
-	_ = u.parent.Close()
-	err := u.makeFolder(dir)
-	if err == nil {
-		u.parent, err = u.root.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
-	}
-	u.parentName = dir
-	return err
-}
-
-// makeFolder makes the folders that an archive has no entries for.
-func (u *unpacker) makeFolder(dir string) error {
-	if _, err := u.root.Stat(dir); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	if err := cmp.Or(u.left.take(&tar.Header{Name: dir}), u.makeFolder(path.Dir(dir))); err != nil {
-		return err
-	}
-	return cmp.Or(u.root.Mkdir(dir, 0o755), u.root.Chmod(dir, 0o755), u.root.Lchown(dir, u.shift, u.shift))
-}
 
 func (u *unpacker) write(at int, base string, content io.Reader) error {
 	fd, err := unix.Openat(at, base, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL|unix.O_CLOEXEC, 0o600)
@@ -240,6 +203,14 @@ func (u *unpacker) describe(at int, base string, header *tar.Header) error {
 		return n + u.shift
 	}
 	err := unix.Fchownat(at, base, id(header.Uid), id(header.Gid), unix.AT_SYMLINK_NOFOLLOW)
+	// A change of owner takes a file's capabilities away, so attributes follow it.
+	if err == nil && (header.Typeflag == tar.TypeDir || header.FileInfo().Mode().IsRegular() && len(header.PAXRecords) > 0) {
+		var fd int
+		if fd, err = unix.Openat(at, base, unix.O_NOFOLLOW|unix.O_CLOEXEC, 0); err == nil {
+			writeAttributes(fd, header.PAXRecords, u.shift)
+			err = unix.Close(fd)
+		}
+	}
 	if err == nil && header.Typeflag != tar.TypeSymlink {
 		err = unix.Fchmodat(at, base, uint32(header.Mode&0o7777), 0)
 	}
