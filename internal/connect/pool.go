@@ -109,6 +109,9 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 				tools = append(tools, tool)
 			}
 		}
+		if failures[i] != nil && s.Lent != nil && !wanted.beyond(tools).needs(s.Connection) {
+			failures[i] = nil // the workspace's own tools would have hidden all that is wanted of it
+		}
 		if failures[i] != nil {
 			incomplete[s.MCP.Collection] = true
 		}
@@ -182,6 +185,14 @@ func (d demand) needs(c *Connection) bool {
 	return d.hooks || slices.ContainsFunc(d.grants, func(g grant) bool {
 		return g.inCollection(c.MCP.Collection) && cmp.Or(g.connection, c.Slug) == c.Slug
 	})
+}
+
+// beyond gives what is still wanted once the workflow has these tools.
+func (d demand) beyond(tools []engine.Tool) demand {
+	d.grants = slices.DeleteFunc(slices.Clone(d.grants), func(g grant) bool {
+		return g.connection == "" && slices.ContainsFunc(tools, func(tool engine.Tool) bool { return tool.Name == g.tool })
+	})
+	return d
 }
 
 // chooses reports whether a grant names the tool's connection, and none leaves it open.

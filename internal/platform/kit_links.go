@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/platform/db"
@@ -19,6 +22,7 @@ type KitLink struct {
 	Kit       string            `json:"kit" doc:"Its slug."`
 	Name      string            `json:"name"`
 	Variables map[string]string `json:"variables" doc:"The link's own, masked. They beat the kit's."`
+	Warnings  []Notice          `json:"warnings,omitempty" doc:"The kit's MCP servers that lack a variable here."`
 }
 
 // A NewLink replaces the environment's link.
@@ -77,8 +81,16 @@ func (s *site) kitLink() (KitLink, error) {
 	if err != nil {
 		return KitLink{}, err
 	}
-	set, err := variables.Links.Open(s.caller.p.vault, s.ID, link.Variables)
-	return KitLink{kit.Slug, kit.Name, set.Masked()}, err
+	o, err := outfit{link: link, kit: kit}.withSandbox(s.tx, s.ID)
+	all, bad := s.caller.p.variables(o)
+	own, worse := variables.Links.Open(s.caller.p.vault, s.ID, link.Variables)
+	view := KitLink{Kit: kit.Slug, Name: kit.Name, Variables: own.Masked()}
+	for _, name := range slices.Sorted(maps.Keys(kit.Tools.V.Servers)) {
+		if _, _, unfilled := kit.Tools.V.Servers[name].Fill(all); unfilled != nil {
+			view.Warnings = append(view.Warnings, Notice{"kit.variable_missing", fmt.Sprintf("Sessions that need the server %s cannot start: %v.", name, unfilled)})
+		}
+	}
+	return view, cmp.Or(err, bad, worse)
 }
 
 // Kit fails with a problem if there is no link.

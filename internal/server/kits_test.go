@@ -76,9 +76,11 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 		servers := map[string]any{"office": map[string]any{"url": lent, "headers": map[string]string{"X-Token": "${A}/${B}/${C}"}}}
 		owner.want(201, "POST /kits", object("name", "Tools", "tools", map[string]any{"servers": servers}, "variables", map[string]string{"A": "kit-s3cr3t", "B": "kit-s3cr3t"}))
 		owner.get(tools + "/tools").has("needs the variable C")
+		owner.want(200, link, `{"kit": "tools"}`).is("warnings.*.code", "kit.variable_missing").has("needs the variable C")
+		owner.want(200, link, `{"kit": "tools", "variables": {"C": "link-s3cr3t"}}`).is("warnings", "")
 		owner.want(200, "PATCH "+tools, `{"sandbox": {"variables": {"A": "box-s3cr3t", "B": "box-s3cr3t", "C": "box-s3cr3t"}}}`)
 		owner.get(tools+"/tools").is("items.*.server+tools+error", "office:office__stamp:")
-		owner.want(200, link, `{"kit": "tools", "variables": {"A": "link-s3cr3t"}}`)
+		owner.want(200, link, `{"kit": "tools", "variables": {"A": "link-s3cr3t", "C": null}}`)
 		stamped("a", "link-s3cr3t/kit-s3cr3t/box-s3cr3t").has("the kit's stamp for [hidden]/[hidden]/[hidden]")
 
 		// The session is pinned to its version, and the kit is not.
@@ -100,6 +102,10 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 		owner.want(200, "PUT "+mainEnv+"/connections/ours", object("kind", "mcp", "url", own, "collection", "office"))
 		owner.publish(mainEnv, workFile, granting("office__stamp"))
 		stamped("e", "").has("the agent's own stamp")
+
+		// A server of the kit that cannot be used does not hold up a workflow that has its tools anyway.
+		owner.want(200, "PATCH "+tools, `{"sandbox": null}`)
+		owner.want(200, start, message("testing", "f")).has("the agent's own stamp")
 	})
 }
 

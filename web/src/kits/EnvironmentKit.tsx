@@ -6,7 +6,7 @@ import { api, body, envRoute, hasStatus, useAccount, useAll, useEnvironment, typ
 import { useGated } from '../gate/useGated'
 import { Terminal } from '../sandbox/Terminal'
 import { Variables } from '../sandbox/Variables'
-import { Button, Card, Empty, FormDialog, LinkButton, Loaded, Page, SelectField } from '../ui'
+import { Button, Card, Empty, FormDialog, LinkButton, Loaded, Notice, Page, SelectField } from '../ui'
 import { useUnlink } from './Links'
 
 function ChooseKit({ onClose }: { onClose: () => void }) {
@@ -70,6 +70,11 @@ function KitLink({ link }: { link: Schemas['KitLink'] | null }) {
         description="Its tools and knowledge are added. Where names clash, this environment's own stay."
         actions={actions}
       />
+      {link.warnings?.map(({ message }) => (
+        <Notice key={message} tone="warning">
+          {message}
+        </Notice>
+      ))}
       <Variables
         title="Link variables"
         description="For values that differ in this environment. They beat the kit's."
