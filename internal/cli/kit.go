@@ -51,7 +51,7 @@ func (a *app) kitCommand() *cobra.Command {
 
 		verb{use: "documents <kit>", about: "List its knowledge", route: "GET " + one + "/knowledge", columns: "path size updatedAt note"},
 		verb{use: "add <kit> <file>", about: "Add a document, or a folder of them, to its knowledge", route: "PUT " + one + "/knowledge/{path}", run: addKnowledge,
-			options: []option{{"as", "", aText, "The `path` to give it (default: its name)"}}},
+			options: []option{{"as", "", aText, "The `path` to give it (default: a file's name; for a folder's contents, the top)"}}},
 		verb{use: "get <kit> <path>", about: "Print a document", route: "GET " + one + "/knowledge/{path}", options: []option{toFile}, run: download},
 		verb{use: "remove <kit> <path>", about: "Remove a document", route: "DELETE " + one + "/knowledge/{path}", says: "Removed {path}."},
 		verb{use: "search <kit> <query>", about: "Search its knowledge, as an agent would", route: "GET " + one + "/search", run: searchKnowledge},

@@ -32,8 +32,8 @@ func (a *app) sandboxCommand() *cobra.Command {
 		{use: "exec <kit> <machine> <command>", about: "Run a shell line there, and exit with its code", route: "POST " + machine + "/exec", run: execute,
 			options: []option{{"cwd", "cwd", aText, "The `folder` to run in"}, {"timeout-ms", "timeoutMs", aNumber, "End it after this `number` of milliseconds (default: 120000)"}},
 			example: `archmax sandbox exec tools "$(archmax sandbox start tools)" 'jq --version'`},
-		{use: "get <kit> <machine> <path>", about: "Print one of its files", route: "GET " + machine + "/files/{path}", options: []option{toFile}, run: fromRoot(download)},
-		{use: "put <kit> <machine> <path> <file>", about: "Copy a local file, or with - standard input, to it", route: "PUT " + machine + "/files/{path}", says: "Wrote {path}.", run: fromRoot(upload)},
+		{use: "get <kit> <machine> <path>", about: "Print one of its files, by its path from /", route: "GET " + machine + "/files/{path}", options: []option{toFile}, run: fromRoot(download)},
+		{use: "put <kit> <machine> <path> <file>", about: "Copy a local file, or with - standard input, to a path from /", route: "PUT " + machine + "/files/{path}", says: "Wrote /{path}.", run: fromRoot(upload)},
 		{use: "stop <kit> <machine>", about: "Stop it, and discard what it wrote", route: "DELETE " + machine, says: "Stopped {machine}."},
 	}
 	for i, v := range verbs {
@@ -53,6 +53,7 @@ func (a *app) sandboxCommand() *cobra.Command {
 func fromRoot(run func(*remote) error) func(*remote) error {
 	return func(r *remote) error {
 		r.path = strings.Replace(r.path, "/files//", "/files/", 1)
+		r.args["path"] = strings.TrimPrefix(r.args["path"], "/")
 		return run(r)
 	}
 }

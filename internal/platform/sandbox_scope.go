@@ -39,7 +39,7 @@ func (e *EnvironmentScope) OwnSandbox() *SandboxScope {
 			owner, entry = sandboxes.Owner{EnvironmentID: s.ID}, audit.Entry{AgentID: s.agent.ID, Target: s.agent.Slug + "/" + s.Name}
 			o, err := outfitOf(tx, s.ID)
 			if err == nil && o.sandbox.KitID != "" {
-				err = problem.Conflict("terminal.locked", "The kit %s governs the sandbox of %s. Change the kit, or unlink it.", o.kit.Name, s.Name)
+				err = problem.Conflict("terminal.locked", "The kit %s governs the sandbox of %s. Use or change the kit's, or unlink it.", o.kit.Name, entry.Target)
 			}
 			return err
 		})))
