@@ -2,7 +2,7 @@ import { Lock, Package, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { Route, Routes, useNavigate } from 'react-router'
 import { ProjectField } from '../agents/ProjectField'
-import { api, body, useAccount, useList } from '../api'
+import { api, body, useAccount, useAll, useList } from '../api'
 import { SnapshotState } from '../sandbox/Snapshots'
 import { Avatar, Badge, Button, Card, count, Empty, FormDialog, Page, Row, Table, TextField, Time, Titled } from '../ui'
 import type { Kit } from './kit'
@@ -30,6 +30,8 @@ function sandboxOf({ sandbox }: Kit) {
 }
 
 function KitList() {
+  const projects = useAll('/projects', {}).data ?? []
+  const projectColumn = { header: 'Project', minor: true, cell: (kit: Kit) => projects.find(({ slug }) => slug === kit.project)?.name }
   const [creating, setCreating] = useState(false)
   const create = (
     <Button variant="primary" icon={Plus} onClick={() => setCreating(true)}>
@@ -54,6 +56,7 @@ function KitList() {
                 </Row>
               ),
             },
+            ...(projects.length > 1 ? [projectColumn] : []),
             { header: 'Sandbox', minor: true, cell: sandboxOf },
             { header: 'Linked to', cell: ({ links }) => count(links.length, 'environment') },
             { header: 'Changed', fit: true, minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
