@@ -2861,6 +2861,8 @@ export interface components {
             variables: {
                 [key: string]: string;
             };
+            /** @description The kit's MCP servers that lack a variable here. */
+            warnings?: components["schemas"]["Notice"][] | null;
         };
         KnowledgeFile: {
             /** @description Why a part of it, or all, cannot be searched. */
