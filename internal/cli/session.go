@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -77,8 +78,8 @@ func fire(r *remote) (err error) {
 		defer finish()
 		request.Body = body
 	}
-	var answer map[string]any
-	if err := r.client.Send(r.ctx, request, &answer); err != nil {
+	answer, err := r.awaitFiring(request)
+	if err != nil {
 		return err
 	}
 	var outcome remoteOutcome
@@ -92,6 +93,21 @@ func fire(r *remote) (err error) {
 		return errReported
 	}
 	return nil
+}
+
+// patience is how long a firing may take before the user is told how to look into it.
+const patience = 15 * time.Second
+
+func (r *remote) awaitFiring(request client.Request) (answer map[string]any, err error) {
+	answered := make(chan error, 1)
+	go func() { answered <- r.client.Send(r.ctx, request, &answer) }()
+	select {
+	case err = <-answered:
+	case <-time.After(patience):
+		offer(r.err, "There is no outcome yet. To see why, find the session and show it", program()+" session list "+shellQuote(r.target.String()))
+		err = <-answered
+	}
+	return answer, err
 }
 
 // asMultipart streams the files, each given as variable=path.

@@ -131,7 +131,7 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 		if refusal = refusalOf(ctx, failure); refusal.Code == codeUnavailable && lease.Mode == sessions.Production && firing.Attempts < maxAttempts {
 			r.tell(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": refusal.Detail + " It will be tried again."})
 			return lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
-				return true, current.Postpone(tx, time.Second<<firing.Attempts)
+				return true, current.Postpone(tx, time.Second<<firing.Attempts, value.JSON(refusal))
 			})
 		}
 	}

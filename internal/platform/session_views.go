@@ -66,6 +66,7 @@ type SessionDetail struct {
 	SessionSummary
 	Messages   []session.Message       `json:"messages" nullable:"false"`
 	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
+	Postponed  string                  `json:"postponed,omitempty" doc:"Why the next firing could not start. It is tried again."`
 	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
 	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
 }
@@ -95,11 +96,25 @@ func (e *EnvironmentScope) Session(ctx context.Context, id string) (SessionDetai
 			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
 		}
 		detail = SessionDetail{SessionSummary: view(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
+		if row.Busy() {
+			if detail.Postponed, err = whyPostponed(s.tx, row); err != nil {
+				return detail, err
+			}
+		}
 		if journal == "" && folded.Decisions > 0 && s.caller.tenancy.TenantID == "" {
 			err = s.addDecisions(&detail, row)
 		}
 		return detail, err
 	})
+}
+
+func whyPostponed(tx *db.Tx, row sessions.Row) (string, error) {
+	next, err := row.Firing(tx, row.Settled+1)
+	var refusal problem.Problem
+	if err == nil && next.Attempts > 0 && !next.Started() {
+		_ = value.Unmarshal(next.Refusal, &refusal) // we wrote it
+	}
+	return refusal.Detail, err
 }
 
 func (s *site) addDecisions(detail *SessionDetail, row sessions.Row) (err error) {

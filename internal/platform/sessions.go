@@ -115,7 +115,7 @@ func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelop
 		}
 		firings, err := original.FiringsAfter(s.tx, 0, math.MaxInt32)
 		firings = keep(firings, func(f sessions.Firing) bool {
-			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || len(f.Refusal) == 0)
+			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || f.Number > original.Settled || len(f.Refusal) == 0)
 		})
 		for i := 0; i < len(firings) && err == nil; i++ {
 			// The receipt, and so the key, is the last one's.

@@ -384,13 +384,13 @@ func TestAProductionFiringOutlastsAToolServersOutage(t *testing.T) {
 		tools := testenv.Tools(t, func(http.Header, string) string { return "stamped" })
 		owner.want(200, "PUT "+mainEnv+"/connections/office", object("kind", "mcp", "url", tools, "credential", "office"))
 		owner.runs(oneState, inOrder(modelAnswer{Tool: "office__stamp"}))
-		owner.refused(409, "session.unavailable", start, message("testing", "t")).has("credential office")
+		why := owner.refused(409, "session.unavailable", start, message("testing", "t")).has("credential office").text("detail")
 		owner.get(sessionsOf+"/t").is("status", "failed")
 
 		owner.want(202, "POST "+sessionsOf, message("production", "p"))
-		owner.want(409, start, message("testing", "t")) // by when the other has had its first try, or will have soon
+		owner.until(sessionsOf+"/p", "postponed", why).is("status", "running")
 		owner.want(200, "PUT "+mainEnv+"/credentials/office", secret(tools))
-		owner.ended("p").is("status", "completed").has("stamped")
+		owner.ended("p").is("status", "completed", "postponed", "").has("stamped")
 	})
 }
 

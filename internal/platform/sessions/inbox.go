@@ -37,7 +37,7 @@ type Firing struct {
 	// FirstRecord and LastRecord are the journal's length before and after it.
 	FirstRecord, LastRecord int
 	Attempts                int
-	// Refusal is a problem as JSON, if it was settled without a record.
+	// Refusal is a problem as JSON, if it was settled without a record. Until then it is why the last attempt failed.
 	Refusal []byte
 	Input   []byte
 }

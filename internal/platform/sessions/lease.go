@@ -184,8 +184,8 @@ func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
 func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
 
 // Postpone frees the session and has its next firing tried again later. It belongs in a Change.
-func (r *Row) Postpone(tx *db.Tx, wait time.Duration) error {
-	err := tx.Exec("UPDATE firings SET attempts = attempts + 1 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1)
+func (r *Row) Postpone(tx *db.Tx, wait time.Duration, refusal []byte) error {
+	err := tx.Exec("UPDATE firings SET attempts = attempts + 1, refusal = $3 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1, refusal)
 	return errors.Join(err, r.releaseUntil(tx, tx.Now.Plus(wait)))
 }
 

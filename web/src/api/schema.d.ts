@@ -3615,6 +3615,8 @@ export interface components {
             /** @enum {string} */
             mode: "testing" | "production";
             parentSessionId?: string;
+            /** @description Why the next firing could not start. It is tried again. */
+            postponed?: string;
             /**
              * Format: int64
              * @description The firings that are not yet settled, the running one included.
