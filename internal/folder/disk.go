@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 )
 
 // partialPrefix marks a file that is still being written, or that a crash left
@@ -18,7 +19,11 @@ const partialPrefix = ".archmax-partial-"
 
 // Disk is a directory that nothing can reach out of, even through a link. It
 // is created on the first write, and its errors never show its own path.
-type Disk struct{ path string }
+type Disk struct {
+	path string
+	// kept is the directory while it is kept open. Otherwise each operation opens it.
+	kept atomic.Pointer[os.Root]
+}
 
 var (
 	_ Writable      = (*Disk)(nil)
@@ -28,27 +33,50 @@ var (
 // Dir returns the directory at path.
 func Dir(path string) *Disk { return &Disk{path: path} }
 
+// KeepOpen saves opening the directory for each operation, until Close. The directory must exist.
+func (d *Disk) KeepOpen() error {
+	root, err := os.OpenRoot(d.path)
+	d.kept.Store(root)
+	return err
+}
+
+// Close ends KeepOpen. The Disk can still be used.
+func (d *Disk) Close() error {
+	if root := d.kept.Swap(nil); root != nil {
+		return root.Close()
+	}
+	return nil
+}
+
 // within runs one operation on the open directory.
 func within[T any](d *Disk, op, name string, do func(*os.Root) (T, error)) (T, error) {
 	var none T
 	if !fs.ValidPath(name) {
 		return none, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
-	root, err := os.OpenRoot(d.path)
-	if op == "write" && errors.Is(err, fs.ErrNotExist) {
-		if err = os.MkdirAll(d.path, 0o755); err == nil {
-			root, err = os.OpenRoot(d.path)
+	root := d.kept.Load()
+	if root == nil {
+		var err error
+		if root, err = d.open(op == "write"); err != nil {
+			return none, &fs.PathError{Op: op, Path: name, Err: cause(err)}
 		}
+		defer root.Close()
 	}
-	if err != nil {
-		return none, &fs.PathError{Op: op, Path: name, Err: cause(err)}
-	}
-	defer root.Close()
 	result, err := do(root)
 	if err != nil {
 		return none, &fs.PathError{Op: op, Path: name, Err: cause(err)}
 	}
 	return result, nil
+}
+
+func (d *Disk) open(create bool) (*os.Root, error) {
+	root, err := os.OpenRoot(d.path)
+	if create && errors.Is(err, fs.ErrNotExist) {
+		if err = os.MkdirAll(d.path, 0o755); err == nil {
+			return os.OpenRoot(d.path)
+		}
+	}
+	return root, err
 }
 
 // cause drops the host's paths from an error.

@@ -141,7 +141,7 @@ func (j *journal) erase() error {
 }
 
 func (j *journal) Release() error {
-	err := j.files.release()
+	err := errors.Join(j.files.release(), j.files.Close())
 	if j.file != nil {
 		err = errors.Join(err, j.file.Close())
 	}

@@ -47,7 +47,7 @@ func (s *Store) Hold(ctx context.Context, id string) (session.Journal, error) {
 		err = j.files.restore(j.copies)
 	}
 	if err != nil {
-		return nil, errors.Join(err, j.lock.Close())
+		return nil, errors.Join(err, j.files.Close(), j.lock.Close())
 	}
 	return j, nil
 }
@@ -60,6 +60,9 @@ func (s *Store) lock(ctx context.Context, id string) (*journal, error) {
 	}
 	j := &journal{store: s, id: id, path: filepath.Join(dir, journalFile), lock: lock}
 	j.files = &files{Disk: folder.Dir(j.dir()), journal: j, cached: map[string]bool{}}
+	if err := j.files.KeepOpen(); err != nil {
+		return nil, errors.Join(err, lock.Close())
+	}
 	return j, nil
 }
 
