@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"unique"
 
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/value"
@@ -41,7 +42,8 @@ type encoder struct {
 func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	e := &encoder{remote: m, quirks: adapted}
 	e.body = &body{pieces: make([][]byte, 0, len(request.Messages)+len(request.Tools)+16)}
-	e.plainKey = "openai " + strconv.Itoa(int(adapted&^shortensPrompts))
+	// Interned, so that comparing it with each message's key compares a pointer.
+	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^shortensPrompts))).Value()
 	e.ownKey = e.plainKey + " " + m.origin
 	e.add(append([]byte(`{"model":`), value.JSON(m.id)...))
 	if m.sampling.Temperature != nil && !adapted.has(noTemperature) {

@@ -68,7 +68,7 @@ func (e *encoder) chatRequest(request *model.Request) {
 		marked = lastWithText(messages)
 	}
 	e.openList("messages")
-	e.addElements(systemMessage(request, marker))
+	e.addElements(e.systemMessage(request, marker))
 	unmarked := func(message *model.Message) []byte { return e.chatMessage(message, nil) }
 	for i, message := range messages {
 		if i == marked {
@@ -100,7 +100,27 @@ func lastWithText(messages []*model.Message) int {
 	return -1
 }
 
-func systemMessage(request *model.Request, marker *cacheMarker) []byte {
+// An encodedSystem is the last system message, which most requests repeat.
+type encodedSystem struct {
+	// from is the text's two parts, and the marker's lifetime if it has one.
+	from    [3]string
+	encoded []byte
+}
+
+func (e *encoder) systemMessage(request *model.Request, marker *cacheMarker) []byte {
+	from := [3]string{request.System, request.SystemTail}
+	if marker != nil {
+		from[2] = request.CacheTTL
+	}
+	last := e.system.Load()
+	if last == nil || last.from != from {
+		last = &encodedSystem{from, encodeSystem(request, marker)}
+		e.system.Store(last)
+	}
+	return last.encoded
+}
+
+func encodeSystem(request *model.Request, marker *cacheMarker) []byte {
 	if request.System == "" && request.SystemTail == "" {
 		return nil
 	}

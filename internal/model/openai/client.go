@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/archmax/archmax/internal/model"
@@ -109,6 +110,7 @@ type remote struct {
 	id       string
 	sampling Sampling
 	origin   string // stands for the endpoint and the model, also in stored sessions
+	system   atomic.Pointer[encodedSystem]
 }
 
 func (m *remote) Info() model.Info { return model.Info{ID: m.id} }
