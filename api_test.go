@@ -22,7 +22,7 @@ import (
 
 const module = "github.com/archmax/archmax"
 
-// go:embed reaches no file above its package, so these three lie outside internal/ and can be imported.
+// An embed directive reaches no file above its package, so these three lie outside internal/ and can be imported.
 // Their names stay, and their files change with each release.
 var _ = []embed.FS{docs.Reference, examples.FS}
 var _ = []func() fs.FS{web.Build}
