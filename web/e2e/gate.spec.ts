@@ -65,6 +65,7 @@ test('the publish dialog names a bypass, and an administrator overrides the gate
   await expect(dialog).toHaveCount(1)
   await expect(dialog).toContainText('Overridden by owner@example.com')
   await submit(page, 'Publish')
+  await link(page, 'Environment').click()
   await link(page, 'Versioning').click()
   await expect(row(page, 'Current')).toContainText('Gate overridden by owner@example.com: The bank closes at noon')
   await inspect(page, 'gate-version')
