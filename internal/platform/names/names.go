@@ -98,6 +98,11 @@ func CheckSlug(what, slug string) error {
 // gitsOwn matches what git will not check out, in each spelling that Windows takes for it.
 var gitsOwn = regexp.MustCompile(`(?i)(^|/)(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d)[. ]*([/:]|$)`)
 
+// isGitsOwn spares most paths the pattern, which is slow for a push of many files.
+func isGitsOwn(path string) bool {
+	return (strings.Contains(path, "~") || strings.Contains(strings.ToLower(path), ".git")) && gitsOwn.MatchString(path)
+}
+
 // CheckPath accepts a file's path only if it can mean nothing else.
 func CheckPath(path string) error {
 	var why string
@@ -108,7 +113,7 @@ func CheckPath(path string) error {
 		why = "give names joined by single slashes, without . or .. and with no slash at either end"
 	case !policy.Plain(path):
 		why = "it holds a backslash, an invisible character, or a space at the edge of a name"
-	case gitsOwn.MatchString(path):
+	case isGitsOwn(path):
 		why = "git keeps that name for itself"
 	default:
 		for _, segment := range segments {
