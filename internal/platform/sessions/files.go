@@ -70,43 +70,51 @@ func (f Files) Download(path string) (io.ReadSeekCloser, error) {
 
 // files adds writing, under a lease.
 type files struct {
-	Files
+	listing
 	lease *Lease
 }
 
-func (f *files) Open(path string) (io.ReadCloser, error) { return f.Download(path) }
+func (f *files) Open(path string) (io.ReadCloser, error) { return f.stored.Download(path) }
 
 func (f *files) Write(path string, content io.Reader, replace bool) (int64, error) {
 	data, err := io.ReadAll(io.LimitReader(content, maxInlineBytes+1))
 	upload := blob.Blob{Size: int64(len(data))}
 	if err == nil && len(data) > maxInlineBytes {
-		upload, err = f.node.blobs.Upload(f.ctx, io.MultiReader(bytes.NewReader(data), content), -1)
+		upload, err = f.lease.node.blobs.Upload(f.stored.ctx, io.MultiReader(bytes.NewReader(data), content), -1)
 		data = nil
 	}
 	if err != nil {
 		return 0, err
 	}
-	return upload.Size, f.node.db.Write(f.ctx, func(tx *db.Tx) error {
-		err := f.lease.Check(tx)
-		if err == nil && upload.Hash != "" {
-			err = blob.Keep(tx, f.row.OrganizationID, upload)
+	return upload.Size, f.change(path, func(tx *db.Tx) ([]flatfs.File, error) {
+		if upload.Hash != "" {
+			if err := blob.Keep(tx, f.lease.OrganizationID, upload); err != nil {
+				return nil, err
+			}
 		}
-		if err != nil {
-			return err
-		}
-		return tx.Change(fs.ErrExist, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
+		err := tx.Change(fs.ErrExist, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
 			VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8) ON CONFLICT (session_id, journal, path)
 			DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data WHERE $9 = 1`,
-			f.row.ID, f.journal, path, upload.Size, tx.Now, f.row.OrganizationID, upload.Hash, data, replace)
+			f.lease.ID, f.stored.journal, path, upload.Size, tx.Now, f.lease.OrganizationID, upload.Hash, data, replace)
+		return []flatfs.File{fileRow{path, upload.Size, tx.Now}.file()}, err
 	})
 }
 
 func (f *files) Remove(path string) error {
-	return f.node.db.Write(f.ctx, func(tx *db.Tx) error {
-		if err := f.lease.Check(tx); err != nil {
-			return err
-		}
-		return tx.Change(fs.ErrNotExist, "DELETE"+fromFiles+"= $3", f.row.ID, f.journal, path)
+	return f.change(path, func(tx *db.Tx) ([]flatfs.File, error) {
+		return nil, tx.Change(fs.ErrNotExist, "DELETE"+fromFiles+"= $3", f.lease.ID, f.stored.journal, path)
+	})
+}
+
+// change runs a write under the lease. It returns what is then at the path: one file, or none.
+func (f *files) change(path string, write func(*db.Tx) ([]flatfs.File, error)) error {
+	return f.update(path, func() ([]flatfs.File, error) {
+		return db.Writing(f.stored.ctx, f.lease.node.db, func(tx *db.Tx) ([]flatfs.File, error) {
+			if err := f.lease.Check(tx); err != nil {
+				return nil, err
+			}
+			return write(tx)
+		})
 	})
 }
 

@@ -52,6 +52,7 @@ func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err erro
 		j.records, err = j.lease.Records(s.Node.db.Live(ctx), name)
 	}
 	j.length = len(j.records)
+	j.files.stored, j.files.lease = j.lease.node.Files(context.Background(), j.lease.Row, name), j.lease
 	return j, err
 }
 
@@ -126,6 +127,7 @@ type journal struct {
 	name      string
 	records   [][]byte
 	length    int
+	files     files
 }
 
 func (j *journal) Records() [][]byte { return j.records }
@@ -142,7 +144,7 @@ func (j *journal) Append(_ context.Context, record []byte) error {
 func (j *journal) Sync(context.Context) error { return j.lease.Err() }
 
 func (j *journal) Files() folder.Writable {
-	return sessionFolder{flatfs.FS{List: &files{j.lease.node.Files(context.Background(), j.lease.Row, j.name), j.lease}}, j.lease}
+	return sessionFolder{flatfs.FS{List: &j.files}, j.lease}
 }
 
 func (j *journal) Release() error {

@@ -92,11 +92,19 @@ func TestASessionsFilesAreAFileSystem(t *testing.T) {
 		must(t, err)
 	}
 	must(t, fstest.TestFS(journal.Files(), paths...))
-	for i := range 300 { // more than a page
+	_, err = journal.Files().WriteFile("a0", strings.NewReader("longer"), true)
+	must(t, errors.Join(err, journal.Files().Remove("a.md")))
+	if info, err := fs.Stat(journal.Files(), "a0"); err != nil || info.Size() != 6 {
+		t.Errorf("a replaced file: %v, %v", info, err)
+	}
+	if _, err := fs.Stat(journal.Files(), "a.md"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a removed file: %v", err)
+	}
+	for i := range 300 { // more than a page, and than is remembered
 		_, err := journal.Files().WriteFile(fmt.Sprint("a/c/", i), strings.NewReader(""), false)
 		must(t, err)
 	}
-	for dir, want := range map[string]int{".": 4, "a": 2, "a/c": 301} {
+	for dir, want := range map[string]int{".": 3, "a": 2, "a/c": 301} {
 		if entries, err := fs.ReadDir(journal.Files(), dir); len(entries) != want {
 			t.Errorf("%s has %d entries: %v", dir, len(entries), err)
 		}

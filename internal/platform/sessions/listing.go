@@ -1,0 +1,82 @@
+package sessions
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archmax/archmax/internal/platform/flatfs"
+)
+
+// maxListed bounds a running session's memory. A larger folder is looked up in the database.
+const maxListed = 256
+
+// A listing remembers what a held folder has, since a tool looks up each segment
+// of a path, and nobody but the holder can change the folder.
+type listing struct {
+	stored Files
+
+	mu     sync.Mutex
+	loaded bool
+	// files are in order, and complete unless there are more than maxListed.
+	files []flatfs.File
+}
+
+// complete loads the listing if need be. The caller holds mu.
+func (l *listing) complete() bool {
+	if !l.loaded {
+		files, err := l.stored.After("", maxListed+1)
+		l.files, l.loaded = files, err == nil // the caller's own query reports a failure
+	}
+	return l.loaded && len(l.files) <= maxListed
+}
+
+func (l *listing) find(path string) (int, bool) {
+	return slices.BinarySearchFunc(l.files, path, func(f flatfs.File, path string) int { return strings.Compare(f.Path, path) })
+}
+
+// Stat implements flatfs.List.
+func (l *listing) Stat(path string) (flatfs.File, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.complete() {
+		return l.stored.Stat(path)
+	}
+	if i, found := l.find(path); found {
+		return l.files[i], nil
+	}
+	return flatfs.File{}, fs.ErrNotExist
+}
+
+// After implements flatfs.List.
+func (l *listing) After(path string, most int) ([]flatfs.File, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.complete() {
+		return l.stored.After(path, most)
+	}
+	i, found := l.find(path)
+	if found {
+		i++
+	}
+	return slices.Clone(l.files[i:min(i+most, len(l.files))]), nil
+}
+
+// update puts what a write returns in the place of a path.
+func (l *listing) update(path string, write func() ([]flatfs.File, error)) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now, err := write()
+	if err != nil {
+		l.loaded = false // a commit can fail and still have happened
+	} else if l.loaded && len(l.files) <= maxListed {
+		from, found := l.find(path)
+		to := from
+		if found {
+			to++
+		}
+		l.files = slices.Replace(l.files, from, to, now...)
+	}
+	return err
+}
