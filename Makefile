@@ -41,9 +41,10 @@ bench:
 	go test ./... -p 1 -run '^$$' -bench . -timeout 30m
 	go run -C bench .
 
-# It only shows that they compile, and is quicker without the optimizer.
-cross:
+# It only shows that the other systems compile, and is quicker without the optimizer.
+cross: build
 	@set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
+	  [ $$os/$$arch != "$$(go env GOOS)/$$(go env GOARCH)" ] || continue; \
 	  echo "$$os/$$arch"; GOOS=$$os GOARCH=$$arch go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/archmax; \
 	done; done
 
