@@ -31,6 +31,7 @@ type files struct {
 	mu sync.Mutex
 	// cached are the files whose only durable form is their copy.
 	cached map[string]bool
+	spare  *folder.Spare
 }
 
 type fileCopy struct {
@@ -55,10 +56,10 @@ func (f *files) WriteFile(name string, content io.Reader, replace bool) (int64, 
 	if len(start) > maxCopyBytes {
 		return f.Disk.WriteFile(name, io.MultiReader(bytes.NewReader(start), content), replace)
 	}
-	size, err := f.WriteCached(name, bytes.NewReader(start), replace)
-	if err != nil {
+	if err := f.spare.WriteCached(name, start, replace); err != nil {
 		return 0, err
 	}
+	size := int64(len(start))
 	if f.journal.append(append([]byte(copyMark), value.JSON(fileCopy{name, start})...)) != nil {
 		return size, f.Flush([]string{name}) // the next record meets the journal's failure
 	}
@@ -104,6 +105,7 @@ func (f *files) flush() error {
 func (f *files) release() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	f.spare.Discard()
 	if len(f.cached) == 0 {
 		return nil
 	}

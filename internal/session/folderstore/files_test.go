@@ -83,6 +83,29 @@ func TestACopyUndoesNoLaterChange(t *testing.T) {
 	wantFiles(t, hold(t, after), map[string]string{"by hand": ""})
 }
 
+func TestTheSpareFileChangesNoWriteAndIsNotLeftBehind(t *testing.T) {
+	dir := t.TempDir()
+	j := hold(t, dir)
+	spare := filepath.Join(dir, "s", checkpointsDir, spareFile)
+	must(t, os.WriteFile(spare, []byte("left by a crash, and longer than the rest"), 0o644))
+	want := map[string]string{}
+	for _, name := range []string{"first", "second", "new/folder", "new/4"} {
+		put(t, j, name, name)
+		want[name] = name
+	}
+	if _, err := j.Files().WriteFile("first/below", strings.NewReader("x"), true); err == nil {
+		t.Error("a file was written below a file")
+	}
+	_, err := j.Files().WriteFile("exclusive", strings.NewReader("x"), false)
+	must(t, err)
+	want["exclusive"] = "x"
+	must(t, j.Release())
+	if _, err := os.Stat(spare); !os.IsNotExist(err) {
+		t.Errorf("the spare file: %v", err)
+	}
+	wantFiles(t, hold(t, dir), want)
+}
+
 func TestAJournalOfFormat1GetsNoCopies(t *testing.T) {
 	dir := t.TempDir()
 	path, _ := written(t, New(dir), "s", `1`)
