@@ -9,7 +9,6 @@ import (
 	"context"
 	"os"
 	"os/signal"
-	"runtime"
 	"slices"
 	"syscall"
 
@@ -17,8 +16,6 @@ import (
 
 	"github.com/archmax/archmax"
 )
-
-const heapFloor = 16 << 20
 
 // An app is one run of the program.
 type app struct {
@@ -67,8 +64,7 @@ func (a *app) otherCommands() []*cobra.Command {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	// The collector counts this as in use, and so rests while the heap is small. Its pages are never touched.
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	defer ballast(commandBallast)()
 	a := &app{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
 	ctx, stop := cancelOnSignal()
 	defer stop()

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -22,12 +21,6 @@ import (
 	"github.com/archmax/archmax/internal/server"
 	"github.com/archmax/archmax/internal/telemetry"
 )
-
-// serverGCPercent is below Go's 100, since a server mostly waits for models: it has time to spare, and not memory.
-const serverGCPercent = 50
-
-// ballastBytes count as heap but are never touched. They space out the collections of a heap that is still small.
-const ballastBytes = 32 << 20
 
 const (
 	defaultAddress = "127.0.0.1:8080"
@@ -141,7 +134,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	}
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(serverGCPercent)
-		defer runtime.KeepAlive(make([]byte, ballastBytes))
+		defer ballast(serverBallast)()
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("tracing failed", "error", err) }))
 	exported, _ := config.Load(os.Environ(), nil, nil) // only a file can be malformed
