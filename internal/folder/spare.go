@@ -20,17 +20,26 @@ func (d *Disk) Spare(name string) *Spare { return &Spare{disk: d, name: name} }
 
 // WriteCached is the Disk's, for a name that was free a moment ago.
 func (s *Spare) WriteCached(name string, content []byte, replace bool) error {
-	defer s.prepare()
-	if file := s.take(); file != nil {
-		_, err := file.Write(content)
-		if cmp.Or(err, file.Close()) == nil && replace && s.moveTo(name) == nil {
-			return nil
-		}
+	// A rename cannot refuse a name that is taken.
+	if replace && s.use(name, content) {
+		return nil
 	}
-	s.remove()
 	// This also makes a missing folder, and gives the error if there is one.
 	_, err := s.disk.WriteCached(name, bytes.NewReader(content), replace)
 	return err
+}
+
+// use reports whether the file took the content and the name. Either way it starts on the next.
+func (s *Spare) use(name string, content []byte) bool {
+	defer s.prepare()
+	if file := s.take(); file != nil {
+		_, err := file.Write(content)
+		if cmp.Or(err, file.Close()) == nil && s.moveTo(name) == nil {
+			return true
+		}
+	}
+	s.remove()
+	return false
 }
 
 func (s *Spare) moveTo(name string) error {
