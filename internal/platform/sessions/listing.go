@@ -29,8 +29,10 @@ func (l *listing) complete() bool {
 		files, err := l.stored.After("", maxListed+1)
 		l.files, l.loaded = files, err == nil // the caller's own query reports a failure
 	}
-	return l.loaded && len(l.files) <= maxListed
+	return l.holdsAll()
 }
+
+func (l *listing) holdsAll() bool { return l.loaded && len(l.files) <= maxListed }
 
 func (l *listing) find(path string) (int, bool) {
 	return slices.BinarySearchFunc(l.files, path, func(f flatfs.File, path string) int { return strings.Compare(f.Path, path) })
@@ -70,7 +72,7 @@ func (l *listing) update(path string, write func() ([]flatfs.File, error)) error
 	now, err := write()
 	if err != nil {
 		l.loaded = false // a commit can fail and still have happened
-	} else if l.loaded && len(l.files) <= maxListed {
+	} else if l.holdsAll() {
 		from, found := l.find(path)
 		to := from
 		if found {
