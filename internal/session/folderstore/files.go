@@ -31,7 +31,7 @@ type files struct {
 	mu sync.Mutex
 	// cached are the files whose only durable form is their copy.
 	cached map[string]bool
-	spare  *folder.Spare
+	spares *folder.Spares
 }
 
 type fileCopy struct {
@@ -56,7 +56,7 @@ func (f *files) WriteFile(name string, content io.Reader, replace bool) (int64, 
 	if len(start) > maxCopyBytes {
 		return f.Disk.WriteFile(name, io.MultiReader(bytes.NewReader(start), content), replace)
 	}
-	if err := f.spare.WriteCached(name, start, replace); err != nil {
+	if err := f.spares.WriteCached(name, start, replace); err != nil {
 		return 0, err
 	}
 	size := int64(len(start))
@@ -105,7 +105,7 @@ func (f *files) flush() error {
 func (f *files) release() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.spare.Discard()
+	f.spares.Discard()
 	if len(f.cached) == 0 {
 		return nil
 	}

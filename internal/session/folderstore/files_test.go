@@ -2,6 +2,7 @@ package folderstore
 
 import (
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -83,15 +84,22 @@ func TestACopyUndoesNoLaterChange(t *testing.T) {
 	wantFiles(t, hold(t, after), map[string]string{"by hand": ""})
 }
 
-func TestTheSpareFileChangesNoWriteAndIsNotLeftBehind(t *testing.T) {
+func TestSpareFilesChangeNoWriteAndAreNotLeftBehind(t *testing.T) {
 	dir := t.TempDir()
 	j := hold(t, dir)
-	spare := filepath.Join(dir, "s", checkpointsDir, spareFile)
-	must(t, os.WriteFile(spare, []byte("left by a crash, and longer than the rest"), 0o644))
+	spare := filepath.Join(dir, "s", checkpointsDir, sparePrefix)
+	for _, index := range []string{"0", "3"} {
+		must(t, os.WriteFile(spare+index, []byte("left by a crash, and longer than the rest"), 0o644))
+	}
 	want := map[string]string{}
 	for _, name := range []string{"first", "second", "new/folder", "new/4"} {
 		put(t, j, name, name)
 		want[name] = name
+	}
+	for i := range 100 { // through full batches, in which a missing folder now and then wastes a file
+		name := fmt.Sprintf("%d/%d", i/7, i)
+		want[name] = strings.Repeat("x", 100-i)
+		put(t, j, name, want[name])
 	}
 	if _, err := j.Files().WriteFile("first/below", strings.NewReader("x"), true); err == nil {
 		t.Error("a file was written below a file")
@@ -100,8 +108,8 @@ func TestTheSpareFileChangesNoWriteAndIsNotLeftBehind(t *testing.T) {
 	must(t, err)
 	want["exclusive"] = "x"
 	must(t, j.Release())
-	if _, err := os.Stat(spare); !os.IsNotExist(err) {
-		t.Errorf("the spare file: %v", err)
+	if left, err := filepath.Glob(spare + "*"); err != nil || len(left) > 0 {
+		t.Errorf("spare files: %v, %v", left, err)
 	}
 	wantFiles(t, hold(t, dir), want)
 }

@@ -24,7 +24,7 @@ const (
 	checkpointsDir = "checkpoints"
 	journalFile    = "journal"
 	lockFile       = "lock"
-	spareFile      = "spare"
+	sparePrefix    = "spare-"
 	specsDir       = "_specs"
 )
 
@@ -61,7 +61,7 @@ func (s *Store) lock(ctx context.Context, id string) (*journal, error) {
 	}
 	j := &journal{store: s, id: id, path: filepath.Join(dir, journalFile), lock: lock}
 	j.files = &files{Disk: folder.Dir(j.dir()), journal: j, cached: map[string]bool{}}
-	j.files.spare = j.files.Spare(checkpointsDir + "/" + spareFile)
+	j.files.spares = j.files.Spares(checkpointsDir + "/" + sparePrefix)
 	if err := j.files.KeepOpen(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
