@@ -57,7 +57,10 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 	if c.by.unrecorded && c.tool.lane != controlLane {
 		c.by.marked.Do(func() { _ = r.commit(ctx, change{entries: []session.Entry{{Acting: new(true)}}}) })
 	}
-	if c.tool.acts {
+	switch {
+	case r.onlyAddsOwnFile(c):
+		r.syncOwed.Store(true)
+	case c.tool.acts:
 		c.by.durable.Do(func() { _ = r.sync(ctx) })
 	}
 	return r.storeFailure()

@@ -4,6 +4,7 @@
 package workspace
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -75,6 +76,16 @@ func (t *Tree) Open(path string) (fs.File, error) {
 		return nil, err
 	}
 	return found.open()
+}
+
+// Vacant reports whether a path lies in the session's own folder, and nothing is there.
+func (t *Tree) Vacant(path string) bool {
+	p, err := t.locate(path)
+	if err != nil || p.source != t.session {
+		return false
+	}
+	_, err = fs.Lstat(p.source.fsys, p.name)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Size gives the size of a regular file, whatever the grants say.
