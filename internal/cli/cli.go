@@ -64,7 +64,6 @@ func (a *app) otherCommands() []*cobra.Command {
 
 // Main runs the process's command line and returns its exit code.
 func Main() int {
-	defer ballast(commandBallast)()
 	a := &app{out: newScreen(os.Stdout), err: newScreen(os.Stderr)}
 	ctx, stop := cancelOnSignal()
 	defer stop()

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -133,8 +132,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(serverGCPercent)
-		defer ballast(serverBallast)()
+		defer tuneCollector()()
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("tracing failed", "error", err) }))
 	exported, _ := config.Load(os.Environ(), nil, nil) // only a file can be malformed
