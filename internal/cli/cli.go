@@ -72,15 +72,23 @@ func Main() int {
 }
 
 func (a *app) rootCommand(args []string) *cobra.Command {
+	var versionAsked bool
 	root := &cobra.Command{
 		Use:               "archmax <command> [arguments] [options]",
 		Short:             "archmax runs an LLM agent as an enforced state machine.",
 		Args:              noCommand,
 		PersistentPreRunE: a.prepare,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		SilenceErrors:     true,
 		SilenceUsage:      true,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if !versionAsked {
+				return cmd.Help()
+			}
+			a.printVersion()
+			return nil
+		},
 	}
+	root.Flags().BoolVar(&versionAsked, "version", false, "Print the version")
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	root.PersistentFlags().Var((*once)(&a.root), "root", "Use the workspace in `dir`, and its .env (default: the current directory)")
 	root.PersistentFlags().BoolP("help", "h", false, "Show this help")

@@ -14,10 +14,12 @@ func (a *app) versionCommand() *cobra.Command {
 		Short:   "Print the version",
 		GroupID: groupOther,
 		Args:    takes(),
-		Run: func(*cobra.Command, []string) {
-			a.out.line(plain(fmt.Sprintf("archmax %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)))
-		},
+		Run:     func(*cobra.Command, []string) { a.printVersion() },
 	}
+}
+
+func (a *app) printVersion() {
+	a.out.line(plain(fmt.Sprintf("archmax %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)))
 }
 
 // version is what the go command stamped: a tag, a commit or "(devel)".
