@@ -67,6 +67,8 @@ type LLM struct {
 type MCP struct {
 	// Collection and two underscores come before the name of each tool.
 	Collection string
+	// ReadOnly names tools, as the server does, that change nothing although the server does not say so.
+	ReadOnly []string
 
 	URL string
 	// Header carries the credential as it is. If empty, it goes as a bearer token.

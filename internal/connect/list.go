@@ -23,13 +23,14 @@ type listedTool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"inputSchema"`
+	readOnly    bool
 }
 
 // listTools leaves out a tool whose name is taken or unfit to be shown, and as MCP
 // demands, one with an invalid x-mcp-header, which the SDK finds.
 func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 	var tools []listedTool
-	valid, seen, cursor, size := map[string]bool{}, map[string]bool{}, "", 0
+	valid, seen, cursor, size := map[string]*mcp.Tool{}, map[string]bool{}, "", 0
 	for range maxTools {
 		var checked *mcp.ListToolsResult
 		result, _, err := l.request(ctx, func(ctx context.Context) (err error) {
@@ -40,7 +41,7 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 			return nil, err
 		}
 		for _, tool := range checked.Tools {
-			valid[tool.Name] = true
+			valid[tool.Name] = tool
 		}
 		var page struct {
 			Tools []listedTool `json:"tools"`
@@ -53,9 +54,10 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 			break
 		}
 		for _, tool := range page.Tools {
-			if valid[tool.Name] && !seen[tool.Name] && fitName(tool.Name) && l.secrets.hide(tool.Name) == tool.Name {
+			if valid[tool.Name] != nil && !seen[tool.Name] && fitName(tool.Name) && l.secrets.hide(tool.Name) == tool.Name {
 				seen[tool.Name] = true
-				tools = append(tools, listedTool{tool.Name, l.secrets.hide(tool.Description), parameters(l.secrets.hide(string(tool.InputSchema)))})
+				hints := valid[tool.Name].Annotations
+				tools = append(tools, listedTool{tool.Name, l.secrets.hide(tool.Description), parameters(l.secrets.hide(string(tool.InputSchema))), hints != nil && hints.ReadOnlyHint})
 			}
 		}
 		if page.Next == "" {

@@ -72,9 +72,12 @@ func readBaseURL(root *yamldoc.Field) string {
 }
 
 func readMCP(root *yamldoc.Field, slug string) *MCP {
-	allowKeys(root, "url", "header", "command", "args", "env", "credentialEnv", "collection")
+	allowKeys(root, "url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly")
 	collection, address, command := root.Get("collection"), root.Get("url"), root.Get("command")
 	server := &MCP{Collection: cmp.Or(readChecked(collection, validCollection, "must be letters and digits, in words joined by single hyphens or underscores"), slug)}
+	for _, name := range root.Get("readOnly").Strings() {
+		server.ReadOnly = append(server.ReadOnly, strings.TrimPrefix(name, server.Collection+collectionMark))
+	}
 	if strings.HasPrefix(server.Collection+"_", "archmax_") {
 		collection.Invalidf("must be set to another name, since tools whose names start with archmax_ are built in")
 	}

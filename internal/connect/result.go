@@ -11,6 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/value"
 )
 
@@ -38,7 +39,7 @@ type content struct {
 func resultText(raw json.RawMessage, hidden secrets) (string, error) {
 	var result toolResult
 	if err := value.Unmarshal(raw, &result); err != nil {
-		return "", fmt.Errorf("the server's result is malformed, so the call's effect is unknown: %s", hidden.shown(err.Error()))
+		return "", fmt.Errorf("the server's result is malformed, so %w: %s", engine.ErrUnknownEffect, hidden.shown(err.Error()))
 	}
 	if result.Type == "input_required" {
 		return "", errors.New("the tool did not finish: it asks for more input, which archmax cannot give")

@@ -64,6 +64,7 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 		}
 		tools = append(tools, engine.Tool{
 			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
+			Outside: true, ReadOnly: listed.readOnly || slices.Contains(s.MCP.ReadOnly, listed.Name),
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
 				return s.call(ctx, listed.Name, call.Args)
 			},
@@ -93,7 +94,7 @@ func (s *server) call(ctx context.Context, name string, args json.RawMessage) (s
 		case !delivered, answered(err), isRefusal && refused.status < http.StatusInternalServerError:
 			return "", fmt.Errorf("the call to connection '%s' failed: %s", s.Slug, l.secrets.shown(cause(err)))
 		default:
-			return "", fmt.Errorf("connection '%s' failed during the call, so its effect is unknown: %s", s.Slug, l.secrets.shown(cause(err)))
+			return "", fmt.Errorf("connection '%s' failed during the call, so %w: %s", s.Slug, engine.ErrUnknownEffect, l.secrets.shown(cause(err)))
 		}
 	}
 }

@@ -110,6 +110,11 @@ type Tool struct {
 	Connection string
 	// AlwaysOn grants the tool to every state of every workflow.
 	AlwaysOn bool
+	// ReadOnly promises that the tool changes nothing. Any other tool acts: behind a
+	// human state it needs a standing approval, and it is never repeated after a crash.
+	ReadOnly bool
+	// Outside marks a tool that reaches beyond the host's own data, as an MCP server's does.
+	Outside bool
 	// Run's error is shown to the model, and does not fail the state.
 	Run func(ctx context.Context, call ToolCall) (string, error)
 }

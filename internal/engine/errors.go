@@ -14,6 +14,9 @@ var (
 	// ErrRefused marks an invocation that does not fit the session or the
 	// workflow as they stand. Nothing was stored.
 	ErrRefused = errors.New("refused")
+	// ErrUnknownEffect is for a tool to wrap when its call may or may not have taken
+	// effect, as when a connection is lost before the answer.
+	ErrUnknownEffect = errors.New("its effect is unknown")
 
 	errAborted        = errors.New("the turn was aborted")
 	errRecursionLimit = errors.New("the recursion limit was reached")

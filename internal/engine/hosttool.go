@@ -80,10 +80,15 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 type namedFiles struct {
 	tree  *workspace.Tree
 	paths []string
+	// visible is made on demand, since few tools ask.
+	visible func() func(path string) bool
 }
 
+// Visible gives the test of which canonical paths a tool that searches files may show to its caller.
+func Visible(call ToolCall) func(path string) bool { return call.Files.(namedFiles).visible() }
+
 func (r *run) filesNamedBy(c *call) namedFiles {
-	files := namedFiles{tree: r.tree}
+	files := namedFiles{tree: r.tree, visible: func() func(string) bool { return r.policy.Visible(r.governed(c)) }}
 	for _, arg := range c.tool.Paths {
 		named, isList := c.args[arg.Name].([]any)
 		if !isList {

@@ -150,6 +150,9 @@ func (r *run) abort(ctx context.Context, cause error) error {
 	if r.session.Status == session.Running {
 		abort.Resumable = abort.Code != session.CodeRecursionLimit
 		end := session.End{Status: session.Failed, Code: abort.Code, Reason: abort.Err.Error(), Resumable: abort.Resumable}
+		if outage, ok := errors.AsType[*model.Outage](abort.Err); ok {
+			end.Outage = outage.Service
+		}
 		_ = r.commit(ctx, change{entries: []session.Entry{{End: &end}}})
 	}
 	_ = r.sync(ctx)

@@ -44,6 +44,21 @@ type Deferral struct {
 
 func (d *Deferral) Error() string { return d.Reason }
 
+// An Outage is the error of a Model, or of a tool whose call was not sent, while its
+// service is down, is limiting the rate or refuses the key. It cuts the turn off in such
+// a way that a resume makes the same call again.
+type Outage struct {
+	// Service is the same for all calls that the outage affects. It holds no secret.
+	Service string
+	// RetryAfter is zero unless the service has said when to come back.
+	RetryAfter time.Duration
+	Err        error
+}
+
+func (o *Outage) Error() string { return o.Err.Error() }
+
+func (o *Outage) Unwrap() error { return o.Err }
+
 // Purpose says why a request is made.
 type Purpose string
 

@@ -3,7 +3,6 @@ package platform
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -14,7 +13,6 @@ import (
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
 )
 
@@ -95,47 +93,6 @@ func (s *site) acceptChoice(row sessions.Row, firing int64, q *session.Decision,
 		return err
 	}
 	return decisions.Firing{SessionID: row.ID, Number: firing}.Accept(s.tx, s.ID, row.Name, v)
-}
-
-// A replayedChoice is queued before its question is known, so it is judged when its turn comes.
-type replayedChoice struct {
-	input
-	APIKeyID string `json:"apiKeyId,omitempty"`
-	ReplayOf string `json:"replayOf,omitempty"`
-}
-
-// admitQueued judges a decision that has no receipt yet.
-func (r *run) admitQueued(ctx context.Context, row sessions.Row, f sessions.Firing) (refusal *problem.Problem, err error) {
-	if f.Kind != sessions.Decide || f.Started() || !attended(row) || row.CancelBefore > f.Number {
-		return nil, nil
-	}
-	if accepted, err := (decisions.Firing{SessionID: row.ID, Number: f.Number}).Accepted(r.p.db.Live(ctx)); err != nil || accepted {
-		return nil, err
-	}
-	var in replayedChoice
-	if err := value.Unmarshal(f.Input, &in); err != nil {
-		return nil, err
-	}
-	parked, err := r.lease.Session()
-	if err != nil {
-		return nil, err
-	}
-	q := parked.Summary().Decision
-	if q == nil {
-		return problem.Conflict("session.refused", "The session %s is not waiting for a decision.", row.Name), nil
-	}
-	err = r.p.db.Write(ctx, func(tx *db.Tx) error {
-		if err := r.lease.Check(tx); err != nil {
-			return err
-		}
-		return r.p.onPlace(tx, row.Place, func(s *site) error {
-			return s.acceptChoice(row, f.Number, q, Choice{in.To, in.Comment, in.Seq}, decisions.Ruling{Member: f.Actor, APIKeyID: in.APIKeyID, ReplayOf: in.ReplayOf})
-		})
-	})
-	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
-		return refusal, nil
-	}
-	return nil, err
 }
 
 // attended reports whether it is people who answer the session's human states.

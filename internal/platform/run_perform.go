@@ -35,26 +35,13 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	case row.Recoveries > maxRecoveries+1: // the first claim counts too
 		return fmt.Errorf("%w: the firing was taken up four times and never began", engine.ErrRefused)
 	}
-	st, err := r.p.openStage(ctx, row.Place, row.Commit)
-	if err != nil {
-		r.abandonUnless(ctx, err)
-		return err
-	}
-	defer st.leave()
-	var m *engine.Machine
-	if row.Workflow == DesignWorkflow {
-		m, err = r.designMachine(ctx, st, row, f)
-	} else {
-		m, err = r.p.machine(ctx, st, row.Workflow)
-	}
-	switch {
-	case err != nil:
-	case f.Started() || f.Kind == sessions.Resume:
-		_, err = m.Resume(ctx, row.Name)
-	default:
-		err = r.invoke(ctx, m, f, s)
-	}
-	return err
+	return r.withMachine(ctx, row, f, func(m *engine.Machine) error {
+		if f.Started() || f.Kind == sessions.Resume {
+			_, err := m.Resume(ctx, row.Name)
+			return err
+		}
+		return r.invoke(ctx, m, f, s)
+	})
 }
 
 func (r *run) invoke(ctx context.Context, m *engine.Machine, f sessions.Firing, s *session.Session) (err error) {

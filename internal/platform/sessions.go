@@ -3,13 +3,11 @@ package platform
 import (
 	"cmp"
 	"context"
-	"math"
 	"strings"
 
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
 )
 
 // onSession runs a write with a session's row locked.
@@ -97,47 +95,4 @@ func (e *EnvironmentScope) DeleteSession(ctx context.Context, name string) error
 		return Receipt{}, cmp.Or(row.Delete(s.tx), s.record("session.delete", row.Name))
 	})
 	return err
-}
-
-// Replay gives a new testing session the firings that a session took. Its decisions are the caller's own.
-func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelope) (Receipt, error) {
-	return e.onSession(ctx, name, func(s *site, original *sessions.Row) (receipt Receipt, err error) {
-		key := with.keyIn(*original, "replay")
-		if receipt, repeated, err := repeat(s.tx, key); err != nil || repeated {
-			return receipt, err
-		}
-		row, _, err := s.target(original.Workflow, sessions.Testing)
-		if err == nil {
-			row, err = sessions.Open(s.tx, row, "")
-		}
-		if err != nil {
-			return receipt, err
-		}
-		firings, err := original.FiringsAfter(s.tx, 0, math.MaxInt32)
-		firings = keep(firings, func(f sessions.Firing) bool {
-			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || f.Number > original.Settled || len(f.Refusal) == 0)
-		})
-		for i := 0; i < len(firings) && err == nil; i++ {
-			// The receipt, and so the key, is the last one's.
-			receipt, err = s.enqueueAgain(&row, firings[i], original.Name, map[bool]string{true: key}[i == len(firings)-1])
-		}
-		if err == nil && receipt.Firing == 0 {
-			err = problem.Conflict("session.refused", "The session %s took no firing that can be replayed.", name)
-		}
-		return receipt, err
-	})
-}
-
-func (s *site) enqueueAgain(row *sessions.Row, f sessions.Firing, original, key string) (Receipt, error) {
-	var in input
-	if err := value.Unmarshal(f.Input, &in); err != nil {
-		return Receipt{}, err
-	}
-	again := sessions.Firing{Kind: f.Kind, Actor: s.caller.Email}
-	if f.Kind != sessions.Decide {
-		return enqueue(s.tx, row, again, in, key)
-	}
-	again.Input = value.JSON(replayedChoice{in, s.caller.keyID, original})
-	err := row.Enqueue(s.tx, again, key)
-	return Receipt{row.Name, row.Firings, *row}, err
 }

@@ -85,6 +85,7 @@ func (p *Platform) searchTool(kitID string) engine.Tool {
 	}
 	return engine.Tool{
 		Name:        "search_knowledge",
+		ReadOnly:    true,
 		Description: "Search the reference documents by keywords, and get the passages that match best. Use the words that the documents would use.",
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"query":{"type":"string"},"limit":{"type":"integer","minimum":1,"maximum":%d,"default":%d}},"required":["query"]}`,
 			knowledge.MaxHits, knowledge.DefaultHits),

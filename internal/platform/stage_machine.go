@@ -98,6 +98,7 @@ func (p *Platform) machineTools(o outfit) []engine.Tool {
 	network := map[bool]string{true: "It can reach the internet.", false: "It has no network."}[o.sandbox.Settings.V.Limits().Outbound]
 	return []engine.Tool{{
 		Name:        "sandbox_exec",
+		Outside:     true,
 		Description: "Run a shell line as root on your own Linux machine. Its files last for the session, and are apart from your workspace. " + network,
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"},`+
 			`"timeoutMs":{"type":"integer","default":%d,"maximum":%d}},"required":["command"]}`, sandbox.DefaultTimeout.Milliseconds(), maxToolCommandTime.Milliseconds()),
@@ -111,10 +112,10 @@ func (p *Platform) machineTools(o outfit) []engine.Tool {
 			return string(value.JSON(result)), err
 		}),
 	}, {
-		Name: "sandbox_upload", Description: "Copy a file from your workspace to your machine.",
+		Name: "sandbox_upload", Outside: true, Description: "Copy a file from your workspace to your machine.",
 		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Read}}, Run: onMachine(o, copyToMachine),
 	}, {
-		Name: "sandbox_download", Description: "Copy a file from your machine to your workspace.",
+		Name: "sandbox_download", Outside: true, Description: "Copy a file from your machine to your workspace.",
 		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Write}}, Run: onMachine(o, copyFromMachine),
 	}}
 }

@@ -36,11 +36,10 @@ func (s *Server) sessionRoutes() {
 		})
 	get(s, firing(one+"/cancel", "cancel", "Fail a running or parked session", run, 0),
 		func(c *call) (platform.Receipt, error) { return c.env.Cancel(c, c.path("id"), c.envelope()) })
-	get(s, firing(one+"/replay", "replay", "Give a new testing session the same firings", run, 0),
-		func(c *call) (platform.Receipt, error) { return c.env.Replay(c, c.path("id"), c.envelope()) })
 	do(s, route{on: "DELETE " + one, id: "deleteSession", about: "Delete a session with its files", needs: run},
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
+	s.replayRoutes()
 	s.evaluationRoutes()
 	s.decisionRoutes()
 	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
@@ -69,20 +68,4 @@ func (s *Server) sessionRoutes() {
 		}
 		return c.env.Events(c, c.path("id"), after, c.query("follow") != "false")
 	})
-}
-
-func (s *Server) evaluationRoutes() {
-	const all, one = environmentPath + "/evaluations", environmentPath + "/evaluations/{id}"
-
-	add(s, route{on: "POST " + all, id: "evaluate", about: "Run a workflow's cases on the draft", needs: access.RunSessions, status: http.StatusCreated,
-		options: []option{{"wait", "query", "boolean", "Answer when it has ended."}}},
-		func(c *call, in platform.NewEvaluation) (platform.EvaluationDetail, error) {
-			return c.env.Evaluate(c, in, c.flag("wait"))
-		})
-	list(s, route{on: "GET " + all, id: "listEvaluations", about: "List the evaluations, newest first", needs: access.ReadAgent},
-		func(c *call) (db.Page[sessions.Evaluation], error) { return c.env.Evaluations(c, c.cursor) })
-	get(s, route{on: "GET " + one, id: "getEvaluation", about: "Describe an evaluation, with its results", needs: access.ReadAgent},
-		func(c *call) (platform.EvaluationDetail, error) { return c.env.Evaluation(c, c.path("id")) })
-	do(s, route{on: "DELETE " + one, id: "deleteEvaluation", about: "Stop and delete an evaluation", needs: access.RunSessions},
-		func(c *call) error { return c.env.DeleteEvaluation(c, c.path("id")) })
 }

@@ -34,6 +34,8 @@ type Entry struct {
 	Failure *Failure        `json:"failure,omitempty"`
 	Todos   json.RawMessage `json:"todos,omitempty"`
 	Digest  *Digest         `json:"digest,omitempty"`
+	// Seen has, by path, the version of a shared file that the session has just read or written.
+	Seen map[string]string `json:"seen,omitempty"`
 
 	// Admitted records that the state's before hooks have passed.
 	Admitted    bool         `json:"admitted,omitempty"`
@@ -79,6 +81,8 @@ type End struct {
 	Reason string `json:"reason,omitempty"`
 	// Resumable tells an abort from a raise, whose code the agent chooses.
 	Resumable bool `json:"resumable,omitempty"`
+	// Outage names the service whose outage cut the turn off.
+	Outage string `json:"outage,omitempty"`
 }
 
 // A Spend is the usage of one model call.

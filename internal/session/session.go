@@ -41,6 +41,8 @@ type Session struct {
 	Trail    []Step
 	Todos    json.RawMessage
 	Usage    *model.Usage
+	// Seen has, by path, the version of each shared file that the session last read or wrote.
+	Seen map[string]string
 
 	Failures  []Failure
 	Decisions int
@@ -106,6 +108,11 @@ func (s *Session) Apply(e Entry) {
 		s.Todos = e.Todos
 	case e.Digest != nil:
 		s.Digest = *e.Digest
+	case e.Seen != nil:
+		if s.Seen == nil {
+			s.Seen = map[string]string{}
+		}
+		maps.Copy(s.Seen, e.Seen)
 	case e.Admitted:
 		s.Visit.Admitted = true
 	case e.Corrections != nil:

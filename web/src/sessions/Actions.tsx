@@ -1,8 +1,9 @@
-import { CircleStop, Repeat, Trash2 } from 'lucide-react'
+import { CircleStop, Trash2 } from 'lucide-react'
 import { useNavigate } from 'react-router'
 import { api, envRoute, useEnvironment, type Schemas } from '../api'
 import { Button, confirm, IconButton, unguarded } from '../ui'
 import { sessionAt, useFire } from './fire'
+import { Replay } from './Replay'
 import { isOpen } from './Status'
 
 export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
@@ -15,13 +16,6 @@ export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
       action: 'Cancel session',
       danger: true,
       run: () => fire(`${sessionAt(url, id)}/cancel`),
-    })
-  const replay = () =>
-    confirm({
-      title: 'Replay on the draft?',
-      text: 'A new testing session gets the same messages, files and decisions. Its tools run for real.',
-      action: 'Replay',
-      run: async () => navigate(sessionAt(href, (await fire(`${sessionAt(url, id)}/replay`)).sessionId)),
     })
   const remove = () =>
     confirm({
@@ -42,9 +36,7 @@ export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
           Cancel
         </Button>
       )}
-      <Button icon={Repeat} onClick={() => void replay()}>
-        Replay
-      </Button>
+      <Replay id={id} />
       <IconButton icon={Trash2} label="Delete" onClick={() => void remove()} />
     </>
   )

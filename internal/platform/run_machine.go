@@ -1,0 +1,28 @@
+package platform
+
+import (
+	"context"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/sessions"
+)
+
+// withMachine loads the workflow that a firing runs on, and keeps it open while work runs.
+func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firing, work func(*engine.Machine) error) error {
+	st, err := r.p.openStage(ctx, row.Place, row.Commit)
+	if err != nil {
+		r.abandonUnless(ctx, err)
+		return err
+	}
+	defer st.leave()
+	var m *engine.Machine
+	if row.Workflow == DesignWorkflow {
+		m, err = r.designMachine(ctx, st, row, f)
+	} else {
+		m, err = r.p.machine(ctx, st, row.Workflow)
+	}
+	if err != nil {
+		return err
+	}
+	return work(m)
+}
