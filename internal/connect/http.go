@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -100,6 +101,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if response.StatusCode >= http.StatusBadRequest {
 		refused := readRefusal(response)
+		refused.ofRequest = delivering
 		if delivering && refused.needsNewLink(request.Header) {
 			x.delivered.Store(false)
 		}
@@ -128,6 +130,9 @@ type refusal struct {
 	message string
 	// code is JSON-RPC's, or 0.
 	code int
+	// ofRequest is false if it is only the attempt to pick up an answer that was refused.
+	ofRequest  bool
+	retryAfter time.Duration
 }
 
 func readRefusal(response *http.Response) *refusal {
@@ -140,7 +145,11 @@ func readRefusal(response *http.Response) *refusal {
 		}
 	}
 	_ = json.Unmarshal(body, &parsed) // any other body is quoted whole
-	return &refusal{response.StatusCode, cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode)), parsed.Error.Code}
+	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31) // without it, the host chooses the wait
+	return &refusal{
+		status: response.StatusCode, code: parsed.Error.Code, retryAfter: time.Duration(seconds) * time.Second,
+		message: cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode)),
+	}
 }
 
 func (r *refusal) Error() string { return fmt.Sprintf("status %d: %s", r.status, r.message) }

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/model"
 )
 
 const (
@@ -40,6 +42,8 @@ type server struct {
 	// turn is a lock on current that can be waited for under a context.
 	turn    chan struct{}
 	current *link
+	// lastOutage is why the latest failed attempt to connect failed.
+	lastOutage atomic.Pointer[model.Outage]
 }
 
 func newServer(life context.Context, host Host, c *Connection) *server {
@@ -53,20 +57,24 @@ func (s *server) awaitEnd() {
 }
 
 func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
-	l, err := s.link(ctx, nil)
+	l, fresh, err := s.link(ctx, nil)
 	if err != nil {
 		return nil, err
+	}
+	if fresh {
+		model.OutageTrackerOf(ctx).Answered(s.service())
 	}
 	var tools []engine.Tool
 	for _, listed := range l.tools {
 		if s.Lent != nil && s.Lent.Only != nil && !slices.Contains(s.Lent.Only, listed.Name) {
 			continue
 		}
+		readOnly := listed.readOnly || slices.Contains(s.MCP.ReadOnly, listed.Name)
 		tools = append(tools, engine.Tool{
 			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
-			Outside: true, ReadOnly: listed.readOnly || slices.Contains(s.MCP.ReadOnly, listed.Name),
+			Outside: true, ReadOnly: readOnly,
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
-				return s.call(ctx, listed.Name, call.Args)
+				return s.call(ctx, listed.Name, readOnly, call.Args)
 			},
 		})
 	}
@@ -75,52 +83,59 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 
 // call sends a call a second time, over a new link, only if it is certain that
 // the server did not take the first.
-func (s *server) call(ctx context.Context, name string, args json.RawMessage) (string, error) {
+func (s *server) call(ctx context.Context, name string, readOnly bool, args json.RawMessage) (string, error) {
 	var stale *link
 	for {
-		l, err := s.link(ctx, stale)
+		l, _, err := s.link(ctx, stale)
 		if err != nil {
 			return "", fmt.Errorf("the call was not sent: %w", err)
 		}
 		result, delivered, err := l.callTool(ctx, name, args)
-		refused, isRefusal := errors.AsType[*refusal](err)
 		switch {
 		case err == nil:
+			model.OutageTrackerOf(ctx).Answered(s.service())
 			return resultText(result, l.secrets)
 		case ctx.Err() != nil:
 			return "", ctx.Err()
 		case !delivered && stale == nil:
 			stale = l
-		case !delivered, answered(err), isRefusal && refused.status < http.StatusInternalServerError:
-			return "", fmt.Errorf("the call to connection '%s' failed: %s", s.Slug, l.secrets.shown(cause(err)))
 		default:
-			return "", fmt.Errorf("connection '%s' failed during the call, so %w: %s", s.Slug, engine.ErrUnknownEffect, l.secrets.shown(cause(err)))
+			return "", s.callFailure(err, l.secrets, delivered, readOnly)
 		}
 	}
 }
 
-// link gives the current link, or a new one if there is none but stale.
-func (s *server) link(ctx context.Context, stale *link) (*link, error) {
+// link gives the current link, or a fresh one if there is none but stale.
+func (s *server) link(ctx context.Context, stale *link) (l *link, fresh bool, err error) {
+	earlier := s.lastOutage.Load()
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return nil, false, ctx.Err()
 	}
 	if s.life.Err() != nil {
-		return nil, errClosed
+		return nil, false, errClosed
 	}
 	if s.current != stale && s.current != nil {
-		return s.current, nil
+		return s.current, false, nil
+	}
+	// Those who waited for an attempt share its failure, or each would sit out a timeout in turn.
+	if latest := s.lastOutage.Load(); s.current == nil && latest != earlier {
+		return nil, false, latest
 	}
 	if s.current != nil {
 		s.links.Go(stale.close)
 	}
-	var err error
-	if s.current, err = s.connect(ctx); err != nil {
-		return nil, fmt.Errorf("connection '%s' cannot be used: %w", s.Slug, err)
+	if s.current, err = s.connect(ctx); err == nil {
+		return s.current, true, nil
 	}
-	return s.current, nil
+	err = fmt.Errorf("connection '%s' cannot be used: %w", s.Slug, err)
+	if ctx.Err() != nil || s.life.Err() != nil {
+		return nil, false, err
+	}
+	s.lastOutage.Store(&model.Outage{Service: s.service(), Err: err})
+	return nil, false, s.lastOutage.Load()
 }
 
 // A pass is what a server is given to know us by.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"net/http"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/spend"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 const (
@@ -48,6 +50,19 @@ func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(
 	}, c.parsed.LLM.Rates
 }
 
+// judge gives the judge of cases, whose modelOptions outrank the connection's own.
+func (in setting) judge(p *Platform, chosen authored.Model, files fs.FS) func(workflow.Judge) (model.Model, error) {
+	return func(judge workflow.Judge) (model.Model, error) {
+		adjusted := in
+		if c, found := in.connections[chosen.Connection]; found {
+			c.Temperature, c.MaxOutputTokens = cmp.Or(judge.Temperature, c.Temperature), cmp.Or(judge.MaxTokens, c.MaxOutputTokens)
+			adjusted.connections = map[string]Connection{chosen.Connection: c}
+		}
+		models, _ := adjusted.models(p, chosen, files)
+		return models(model.ForJudge, judge.Model)
+	}
+}
+
 func (in setting) modelClient(p *Platform, chosen authored.Model) (*openai.Client, error) {
 	c := in.connections[chosen.Connection]
 	switch {
@@ -57,8 +72,8 @@ func (in setting) modelClient(p *Platform, chosen authored.Model) (*openai.Clien
 		return nil, errors.New(modelTrouble(chosen, in.connections)[0].Message)
 	}
 	key, err := c.secret(p.vault, in.credentials)
-	if err != nil {
-		return nil, err
+	if err != nil { // like a refused key, it can be put right while sessions wait
+		return nil, &model.Outage{Service: "connection '" + chosen.Connection + "'", Err: err}
 	}
 	stayPut := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return openai.New(openai.Endpoint{BaseURL: c.BaseURL, Key: key, HTTPClient: &http.Client{Transport: p.outbound, CheckRedirect: stayPut}, Meter: meter{p, c}.reserve})
@@ -93,8 +108,8 @@ type meter struct {
 }
 
 // worstCase takes a token for each byte, at the dearest of the input rates.
-func (m meter) worstCase(id string, requestBytes int64) (worst spend.Money) {
-	plain := model.Usage{InputTokens: requestBytes, OutputTokens: int64(m.connection.maxOutput())}
+func (m meter) worstCase(id string, requestBytes, outputBytes int64) (worst spend.Money) {
+	plain := model.Usage{InputTokens: requestBytes, OutputTokens: min(outputBytes, int64(m.connection.maxOutput()))}
 	written, read := plain, plain
 	written.CacheCreationTokens, read.CacheReadTokens = requestBytes, requestBytes
 	for _, usage := range []model.Usage{plain, written, read} {
@@ -107,7 +122,7 @@ func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (open
 	r := runIn(ctx)
 	call := spend.Call{EnvironmentID: r.lease.EnvironmentID, Workflow: r.lease.Workflow, SessionID: r.lease.ID, Fence: r.lease.Fence, Model: id}
 	for m.connection.rated(id) {
-		call.Cost = m.worstCase(id, requestBytes)
+		call.Cost = m.worstCase(id, requestBytes, math.MaxInt64)
 		short, err := db.Writing(ctx, m.p.db, func(tx *db.Tx) (*spend.Shortfall, error) { return spend.Reserve(tx, &call) })
 		if err != nil {
 			r.abandonUnless(ctx, err)
@@ -128,21 +143,26 @@ func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (open
 			return nil, ctx.Err()
 		}
 	}
-	return func(usage *model.Usage, billable bool) { m.settle(r, call, usage, billable) }, nil
+	return func(consumed openai.Consumed) { m.settle(r, call, requestBytes, consumed) }, nil
 }
 
-func (m meter) settle(r *run, call spend.Call, usage *model.Usage, billable bool) {
-	call.State = spend.Estimated
+func (m meter) settle(r *run, call spend.Call, requestBytes int64, consumed openai.Consumed) {
+	usage := consumed.Usage
 	if usage != nil {
 		call.InputTokens, call.OutputTokens = usage.InputTokens, usage.OutputTokens
 	}
-	if !m.connection.rated(call.Model) {
+	switch {
+	case !m.connection.rated(call.Model):
 		call.State = spend.Unrated
-	} else if usage != nil {
+	case usage != nil:
 		call.State, call.Cost = spend.Measured, spend.USD(*model.Cost(m.connection.parsed.LLM.Rates, *usage, call.Model))
+	case consumed.BrokeOff && r.lease.Err() == nil:
+		call.State, call.Cost = spend.Estimated, m.worstCase(call.Model, requestBytes, consumed.OutputBytes)
+	default:
+		call.State = spend.Estimated
 	}
 	write := call.Settle
-	if !billable {
+	if !consumed.Billable {
 		write = call.Drop
 	}
 	// Without its lease, a reservation that could not be settled is charged in full.

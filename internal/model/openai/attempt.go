@@ -33,10 +33,19 @@ type watcher struct {
 	progress model.Progress
 	stall    *time.Timer
 	shown    bool
+	// produced is set once the model has written or thought anything, and outputBytes counts that.
+	produced    bool
+	outputBytes int64
 }
 
 // alive notes data from the model, which a keep-alive is not.
 func (w *watcher) alive() { w.stall.Reset(stallLimit) }
+
+// output notes a piece of the model's text, reasoning or tool calls.
+func (w *watcher) output(size int) {
+	w.produced = true
+	w.outputBytes += int64(size)
+}
 
 func (w *watcher) text(piece string) {
 	if piece != "" {
@@ -46,17 +55,25 @@ func (w *watcher) text(piece string) {
 }
 
 // attempt sends the body once. If that fails, it withdraws the text it showed.
-func (m *remote) attempt(ctx context.Context, body *body, progress model.Progress) (*answer, *failure) {
-	ctx, cancel := context.WithCancelCause(ctx)
+func (m *remote) attempt(caller context.Context, body *body, progress model.Progress) (*answer, Consumed, *failure) {
+	ctx, cancel := context.WithCancelCause(caller)
 	defer cancel(nil)
 	watch := &watcher{progress: progress, stall: time.AfterFunc(stallLimit, func() { cancel(errStalled) })}
 	defer watch.stall.Stop()
 
 	result, failed := m.client.exchange(ctx, body, watch)
-	if failed != nil && watch.shown {
+	if failed == nil {
+		return result, Consumed{Billable: true, Usage: result.Usage}, nil
+	}
+	if watch.shown {
 		progress.Discard()
 	}
-	return result, failed
+	if failed.finished != nil {
+		return nil, Consumed{Billable: true, Usage: failed.finished.Usage}, failed
+	}
+	// When it is the caller who hangs up, a healthy model has most likely read the request.
+	abandoned := caller.Err() != nil && !failed.unserved
+	return nil, Consumed{Billable: watch.produced || abandoned, BrokeOff: true, OutputBytes: watch.outputBytes}, failed
 }
 
 func (c *Client) exchange(ctx context.Context, body *body, watch *watcher) (*answer, *failure) {
@@ -135,5 +152,5 @@ func connectionFailure(ctx context.Context, err error) *failure {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	lasting := untrusted || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, fs.ErrPermission)
 	dial, _ := errors.AsType[*net.OpError](err)
-	return &failure{message: err.Error(), passing: !lasting, unserved: lasting || dial != nil && dial.Op == "dial"}
+	return &failure{message: err.Error(), passing: !lasting, untrusted: untrusted, unserved: lasting || dial != nil && dial.Op == "dial"}
 }

@@ -34,6 +34,18 @@ type chatDelta struct {
 	Reasoning json.RawMessage `json:"reasoning"`
 }
 
+// size counts the bytes that the model wrote. Reasoning may come in three forms at once.
+func (d *chatDelta) size() int {
+	var details, arguments int
+	for _, piece := range d.ReasoningDetails {
+		details += len(piece)
+	}
+	for _, piece := range d.ToolCalls {
+		arguments += len(piece.Function.Name) + len(piece.Function.Arguments)
+	}
+	return len(d.Content.text) + len(d.Refusal) + arguments + max(len(d.ReasoningContent), len(d.Reasoning), details)
+}
+
 // content is null, a string or a list of parts.
 type content struct {
 	text string
@@ -100,6 +112,7 @@ func (r *chatReader) event(data []byte) (bool, error) {
 	if delta.Content != (content{}) || delta.Refusal != "" || delta.ReasoningContent != "" ||
 		len(delta.ToolCalls)+len(delta.ReasoningDetails) > 0 || present(delta.Reasoning) {
 		r.watch.alive()
+		r.watch.output(delta.size())
 	}
 	r.watch.text(delta.Content.text + delta.Refusal)
 	return false, r.add(delta, false)

@@ -30,9 +30,19 @@ type Endpoint struct {
 	Meter func(ctx context.Context, modelID string, requestBytes int64) (Settle, error)
 }
 
-// A Settle hears how an attempt ended. Without usage, billable says whether the
-// endpoint may have charged for it.
-type Settle func(usage *model.Usage, billable bool)
+// A Settle hears how an attempt ended.
+type Settle func(Consumed)
+
+// Consumed is what is known of an attempt's cost.
+type Consumed struct {
+	// Billable is false if the endpoint failed before its model had produced anything.
+	Billable bool
+	// Usage is nil unless the endpoint reported it.
+	Usage *model.Usage
+	// BrokeOff is set if the answer did not come to its end. OutputBytes is then how much of it had come.
+	BrokeOff    bool
+	OutputBytes int64
+}
 
 // Sampling holds what is sent only when it is set. MaxTokens 0 is not set.
 type Sampling struct {
@@ -114,6 +124,9 @@ type remote struct {
 }
 
 func (m *remote) Info() model.Info { return model.Info{ID: m.id} }
+
+// service names the model in an outage. One model of an endpoint can be down while the others work.
+func (m *remote) service() string { return "model " + m.id + " at " + m.client.host }
 
 // shown makes a server's words fit for an error message: one short line,
 // without the secrets that it may have echoed.

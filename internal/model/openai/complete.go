@@ -26,6 +26,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 			return nil, err
 		}
 		if failed == nil {
+			model.OutageTrackerOf(ctx).Answered(m.service())
 			m.learn(adapted, request.Progress)
 			return m.response(answer, request), nil
 		}
@@ -39,7 +40,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 			adapted, body = adapted|change, changed
 			continue
 		}
-		wait, err := m.retryWait(failed, attempt)
+		wait, err := m.retryWait(ctx, failed, attempt)
 		if err != nil {
 			return nil, err
 		}
@@ -54,35 +55,44 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 }
 
 func (m *remote) metered(ctx context.Context, body *body, progress model.Progress) (a *answer, failed *failure, err error) {
-	settle := func(*model.Usage, bool) {}
+	settle := func(Consumed) {}
 	if m.client.meter != nil {
 		if settle, err = m.client.meter(ctx, m.id, body.size); err != nil {
 			return nil, nil, err
 		}
 	}
-	if a, failed = m.attempt(ctx, body, progress); failed == nil {
-		settle(a.Usage, true)
-	} else {
-		settle(nil, !failed.unserved)
-	}
+	a, consumed, failed := m.attempt(ctx, body, progress)
+	settle(consumed)
 	return a, failed, nil
 }
 
 // retryWait gives the time until the next attempt, or the error that ends them.
-func (m *remote) retryWait(failed *failure, attempt int) (time.Duration, error) {
+func (m *remote) retryWait(ctx context.Context, failed *failure, attempt int) (time.Duration, error) {
 	switch {
-	case !failed.passing:
-		return 0, errors.New(m.describe(failed))
+	case !failed.passing, failed.outage() && model.OutageTrackerOf(ctx).Down(m.service()):
+		return 0, m.giveUp(failed, "")
 	case attempt == maxAttempts:
-		return 0, fmt.Errorf("%s (gave up after %d attempts)", m.describe(failed), attempt)
+		return 0, m.giveUp(failed, fmt.Sprintf(" (gave up after %d attempts)", attempt))
 	case failed.wait == nil:
 		jitter := 0.75 + rand.Float64()/2
 		return time.Duration(jitter * float64(time.Second<<(attempt-1))), nil
 	case *failed.wait > longestWait:
-		return 0, fmt.Errorf("%s (the endpoint asks for a wait of %s, above the limit of %s: try again then)",
-			m.describe(failed), failed.wait.Round(time.Second), longestWait)
+		return 0, m.giveUp(failed, fmt.Sprintf(" (the endpoint asks for a wait of %s)", failed.wait.Round(time.Second)))
 	}
 	return *failed.wait, nil
+}
+
+// giveUp makes the call's error, which is an outage if the same call may succeed once the endpoint has recovered.
+func (m *remote) giveUp(failed *failure, remark string) error {
+	err := errors.New(m.describe(failed) + remark)
+	if !failed.outage() {
+		return err
+	}
+	outage := &model.Outage{Service: m.service(), Err: err}
+	if failed.wait != nil {
+		outage.RetryAfter = *failed.wait
+	}
+	return outage
 }
 
 func (m *remote) describe(failed *failure) string {
@@ -90,7 +100,7 @@ func (m *remote) describe(failed *failure) string {
 	if failed.status != 0 {
 		status = fmt.Sprintf(" with status %d", failed.status)
 	}
-	return fmt.Sprintf("model %s at %s failed%s: %s", m.id, m.client.host, status, m.client.shown(failed.message))
+	return fmt.Sprintf("%s failed%s: %s", m.service(), status, m.client.shown(failed.message))
 }
 
 // An answer is what an attempt read, in either form.

@@ -23,6 +23,10 @@ type failure struct {
 	passing bool
 	// unserved means that no model worked on the request.
 	unserved bool
+	// untrusted means that the endpoint's certificate is not valid.
+	untrusted bool
+	// finished is the answer, if it came to its end and cost something but cannot be used.
+	finished *answer
 	// wait is how long the server asked us to wait, if it did.
 	wait *time.Duration
 }
@@ -37,6 +41,25 @@ func (f *failure) overflow() bool {
 	return f.mentions("context_length_exceeded", "maximum context length", "exceeds the context window", "prompt is too long",
 		"input token count", "reduce the length of the messages", "exceeds the available context size")
 }
+
+// outage reports a failure that lies with the endpoint or the account, and not with this request.
+func (f *failure) outage() bool {
+	switch {
+	case f.mentions("tool_use_failed"):
+		return false // the model is at work, and writes a call that its provider cannot parse
+	case f.status == http.StatusForbidden:
+		return !f.mentions("moderation", "flagged", "guardrail", "content_filter", "content_policy")
+	}
+	return f.passing || f.untrusted || f.status >= http.StatusInternalServerError ||
+		f.status == http.StatusUnauthorized || f.status == http.StatusPaymentRequired || f.status == http.StatusTooManyRequests ||
+		f.mentions(outOfCredit...) || f.mentions(refusedKey...)
+}
+
+var (
+	outOfCredit = []string{"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded"}
+	// refusedKey is for the endpoints that say so with status 400, or inside a 200.
+	refusedKey = []string{"invalid_api_key", "authentication_error", "api key not valid", "api key expired", "valid api key", "incorrect api key", "credit balance is too low"}
+)
 
 // parseFailure reads an error body of any shape. Status is 0 for an error that
 // came inside a successful response.
@@ -92,7 +115,7 @@ func isPassing(status int, codes string) bool {
 	switch {
 	case coded("tool_use_failed"):
 		return true
-	case coded("insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded"):
+	case coded(outOfCredit...):
 		return false
 	case status == 0:
 		return !coded("invalid", "auth", "permission", "not_found", "content_filter", "policy", "image", "residency")

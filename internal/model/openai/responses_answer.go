@@ -52,6 +52,9 @@ func (r *responsesReader) event(data []byte) (bool, error) {
 	if strings.HasPrefix(event.Type, "response.") && event.Type != "response.in_progress" {
 		r.watch.alive()
 	}
+	if present(event.Delta) {
+		r.watch.output(len(event.Delta))
+	}
 	switch event.Type {
 	case "response.output_text.delta", "response.refusal.delta":
 		if r.watch.shown && event.OutputIndex != r.shownIndex {

@@ -74,6 +74,9 @@ func readAnswer(body *bufio.Reader, reader formReader) (*answer, error) {
 		return nil, err
 	}
 	if failed := result.unusable(); failed != nil {
+		if result.Usage != nil || !failed.passing {
+			failed.finished = result
+		}
 		return nil, failed
 	}
 	return result, nil
