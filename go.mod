@@ -51,6 +51,7 @@ require (
 	modernc.org/libquickjs v0.14.0
 	modernc.org/memory v1.12.1
 	modernc.org/sqlite v1.63.0
+	mvdan.cc/sh/v3 v3.15.0
 	pgregory.net/rapid v1.3.0
 )
 

@@ -30,7 +30,7 @@ func (p *Policy) HookMounts() []Mount { return p.mountsFor(noState, Hook) }
 func GrantWithin(inner, outer workflow.ToolEntry) bool {
 	// The connection also chooses the server, so no two are comparable.
 	return inner.Tool == outer.Tool && inner.Connection == outer.Connection &&
-		guardsWithin(guardsOf(inner), guardsOf(outer)) && unresolvedImplies(outer, inner)
+		guardsWithin(inner, outer, pattern.commandWithin) && unresolvedImplies(outer, inner)
 }
 
 // DenialWithin reports whether outer blocks every call that inner does.
@@ -39,7 +39,9 @@ func DenialWithin(inner, outer workflow.ToolEntry) bool {
 	if !sameTool && (outer.Tool != everyTool || inner.Tool == workflow.ToolAdvance) || outer.Connection != "" && outer.Connection != inner.Connection {
 		return false
 	}
-	return !outer.Guarded() || guardsWithin(guardsOf(inner), guardsOf(outer)) && unresolvedImplies(inner, outer) && (sameTool || len(referring(inner)) == 0)
+	// A negated pattern is tried on a whole shell line, and any other on each of its commands.
+	notNegated := func(_, wide pattern) bool { return !strings.HasPrefix(wide.Source, "!") }
+	return !outer.Guarded() || guardsWithin(inner, outer, notNegated) && unresolvedImplies(inner, outer) && (sameTool || len(referring(inner)) == 0)
 }
 
 // unresolvedImplies reports whether b has an unresolved reference whenever a
@@ -66,14 +68,16 @@ func referring(e workflow.ToolEntry) (places set) {
 	return places
 }
 
-func guardsWithin(inner, outer []guard) bool {
+// guardsWithin also asks forCommands about two patterns that can meet a shell line.
+func guardsWithin(inner, outer workflow.ToolEntry, forCommands func(narrow, wide pattern) bool) bool {
 	byArg := map[string]guard{}
-	for _, g := range inner {
+	for _, g := range guardsOf(inner) {
 		byArg[g.key()] = g
 	}
-	return all(outer, func(wide guard) bool {
+	return all(guardsOf(outer), func(wide guard) bool {
 		narrow, guarded := byArg[wide.key()]
-		return guarded && narrow.within(wide)
+		onShell := (inner.Tool == shellTool || inner.Tool == everyTool) && wide.forCommand(shellTool)
+		return guarded && narrow.within(wide, func(narrow, wide pattern) bool { return !onShell || forCommands(narrow, wide) })
 	})
 }
 
@@ -84,7 +88,7 @@ func (g guard) key() string {
 	return "." + g.arg.String()
 }
 
-func (g guard) within(outer guard) bool {
+func (g guard) within(outer guard, also func(narrow, wide pattern) bool) bool {
 	var alike set
 	for _, wide := range outer.patterns {
 		alike.add(wide.Source)
@@ -92,7 +96,7 @@ func (g guard) within(outer guard) bool {
 	return all(g.patterns, func(narrow pattern) bool {
 		return alike[narrow.Source] || len(g.patterns)*len(outer.patterns) <= MaxPairs && slices.ContainsFunc(outer.patterns, func(wide pattern) bool {
 			// Whether a named argument is a path is for the host to say, so both readings must hold.
-			return narrow.within(wide, true) && (g.arg == nil || narrow.within(wide, false))
+			return narrow.within(wide, true) && (g.arg == nil || narrow.within(wide, false)) && also(narrow, wide)
 		})
 	})
 }

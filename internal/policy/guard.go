@@ -29,6 +29,8 @@ type test struct {
 	arg     value.Path
 	forPath bool
 	globs   []string
+	// commands is set if the argument is a shell line. It has the globs with their values marked.
+	commands []string
 }
 
 func (p *Policy) compile(written workflow.ToolEntry) *entry {
@@ -92,6 +94,9 @@ func (e *entry) resolve(tool Tool, variables map[string]any) (tests []test, unre
 					unresolved = err
 				}
 			}
+			if g.forCommand(tool.Name) {
+				t.commands = append(t.commands, pattern.resolveCommand(variables))
+			}
 		}
 		tests[i] = t
 	}
@@ -129,6 +134,9 @@ func (t test) matches(text string) bool {
 }
 
 func (t test) admits(text string) bool {
+	if t.commands != nil {
+		return slices.ContainsFunc(t.commands, func(pattern string) bool { return admitsCommand(pattern, text) })
+	}
 	if !t.forPath {
 		return t.matches(text)
 	}
@@ -140,6 +148,9 @@ func (t test) admits(text string) bool {
 // the tool may.
 func (t test) deniesAny(call *Call) bool {
 	return slices.ContainsFunc(t.read(call).texts, func(text string) bool {
+		if t.commands != nil {
+			return slices.ContainsFunc(t.commands, func(pattern string) bool { return deniesCommand(pattern, text) })
+		}
 		rooted := path.Clean("/" + text)
 		if t.forPath {
 			return t.matches(rooted[1:])

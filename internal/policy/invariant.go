@@ -95,7 +95,16 @@ func (d *decision) covers(rule *Invariant) bool {
 	if rule.Mount != "" {
 		return slices.ContainsFunc(d.paths, func(p namedPath) bool { return d.policy.inMount(p.canonical, rule.Mount) })
 	}
-	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.deniesAny(&d.Call))
+	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.deniesAny(&d.Call)) || d.readsUnder(rule)
+}
+
+// readsUnder reports whether the call reads a file that a rule about read_file
+// is about. One call cannot be counted for all that a search finds, so a search
+// does not draw on maxCalls and leaves those files out.
+func (d *decision) readsUnder(rule *Invariant) bool {
+	return len(d.Tool.Paths) > 0 && rule.Names(workflow.ToolReadFile) && slices.ContainsFunc(d.pathsRead(), func(p namedPath) bool {
+		return (p.Access != Search || rule.MaxCalls == 0) && (rule.Paths == nil || rule.paths.matches(p.canonical))
+	})
 }
 
 func (p *Policy) inMount(canonical, name string) bool {
@@ -155,6 +164,25 @@ func (d *decision) hiddenByInvariants() (mounts set, paths []test) {
 		}
 	}
 	return mounts, paths
+}
+
+// unreadableByInvariants gives the files that rules about read_file keep from a
+// call that does not name them: those that are refused now, and those that are counted.
+func (d *decision) unreadableByInvariants() (paths []test) {
+	for _, b := range d.policy.bindings {
+		if !b.Names(workflow.ToolReadFile) {
+			continue
+		}
+		counted := b.MaxCalls > 0 && b.Names(d.Tool.Name) && d.covers(b.Invariant) // the rule is about this call itself
+		switch rule, _ := b.breach(d.State); {
+		case counted || rule == "" && b.MaxCalls == 0:
+		case b.Paths == nil:
+			paths = append(paths, test{globs: []string{"**"}})
+		default:
+			paths = append(paths, b.paths)
+		}
+	}
+	return paths
 }
 
 // A Use is one call's draw on an approval that has maxCalls.

@@ -47,7 +47,42 @@ func (p *Policy) Opening(state string, rule *Invariant, describe func(string) To
 			return name
 		}
 	}
+	if rule.Names(workflow.ToolReadFile) && !p.readsDenied(s) {
+		for _, name := range p.Tools(state, func(name string) bool { return name != workflow.ToolReadFile }) {
+			if p.mayRead(s, describe(name), rule.paths.globs) {
+				return name
+			}
+		}
+	}
 	return ""
+}
+
+// mayRead reports whether a tool might read a file that matches one of globs, or
+// without globs any file. A grant that follows read_file's adds nothing to those.
+func (p *Policy) mayRead(s *state, tool Tool, globs []string) bool {
+	mayMeet := func(other string) bool {
+		return globs == nil || slices.ContainsFunc(globs, func(own string) bool { return !disjoint(own, other) })
+	}
+	for _, arg := range readArgs(tool) {
+		if arg.Access == Execute && !slices.ContainsFunc(p.Skills(s.slug), func(skill Skill) bool { return mayMeet(glob.Escape(skill.Dir) + "/**") }) {
+			continue
+		}
+		if p.hasOpenZone(tool.Name) && arg.Access != Search && (mayMeet(Scratchpad+"/**") || mayMeet(LargeResults+"/**") || mayMeet(History+"/**")) {
+			return true
+		}
+		keepsOut := func(g guard) bool {
+			return (g.arg == nil || g.arg.String() == arg.Name) && all(g.patterns, func(own pattern) bool {
+				// A search also reads what lies below the folder that it names.
+				return !mayMeet(own.outline(true)) && (arg.Access != Search || !mayMeet(own.outline(true)+"/**"))
+			})
+		}
+		for _, e := range p.effective(s, tool.Name) {
+			if !p.follows(s, e) && !slices.ContainsFunc(e.guards, keepsOut) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // mayName reports whether a call of the tool might have a path that matches one of globs.

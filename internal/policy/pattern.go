@@ -67,6 +67,19 @@ func (p pattern) resolve(variables map[string]any, forPath bool) (string, error)
 	return PathGlob(filled), nil
 }
 
+// resolveCommand gives the glob with each value between marks, so that what the
+// author wrote can be told from what a variable holds.
+func (p pattern) resolveCommand(variables map[string]any) string {
+	filled, _ := p.Template.Fill(func(path value.Path) (string, error) {
+		text, _ := path.ResolveText(variables) // resolve reports one that is not set
+		return valueMark + glob.Escape(strings.ToValidUTF8(text, "\uFFFD")) + valueMark, nil
+	})
+	return filled
+}
+
+// marked is resolveCommand with every value empty.
+func (p pattern) marked() string { return p.resolveCommand(nil) }
+
 func (r reference) inPath(text string) (string, error) {
 	if climbs(text) {
 		return "", fmt.Errorf("${{%s}} has a '..' segment, which a path guard does not take", r.path)

@@ -44,7 +44,7 @@ func (d *decision) denied(rule, by string, e *entry, unresolved error) *Verdict 
 		return d.block(rule, nil, "a denial of %s cannot be checked, because %v. It applies until the variable has a usable value.", by, unresolved)
 	}
 	tests, _ := e.resolve(d.Tool, d.Variables)
-	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.", by, describe(tests, d.Tool, "any path"))
+	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.%s", by, describe(tests, d.Tool, "any path"), unclearCommand(tests, &d.Call))
 }
 
 func (d *decision) notAllowed() *Verdict {
@@ -52,10 +52,19 @@ func (d *decision) notAllowed() *Verdict {
 		return d.block(RuleNotAllowed, nil, "%s does not have this tool. %s", d.state.name(), d.toolsHere())
 	}
 	grants := slices.DeleteFunc(slices.Clone(d.policy.effective(d.state, d.Tool.Name)), func(e *entry) bool { return !e.reaches(d.Tool) })
-	return d.block(RuleNotAllowed, nil, "%s allows it only where %s.", d.state.name(), join(grants, ", or where ", func(e *entry) string {
-		tests, _ := e.resolve(d.Tool, d.Variables)
-		return describe(tests, d.Tool, "every path")
-	}))
+	var hint string
+	for i := 0; i < len(grants) && hint == ""; i++ {
+		tests, _ := grants[i].resolve(d.Tool, d.Variables)
+		hint = commandHint(tests, &d.Call)
+	}
+	return d.block(RuleNotAllowed, nil, "%s allows it only where %s.%s", d.state.name(), describeGrants(grants, d.Tool, d.Variables), hint)
+}
+
+func describeGrants(grants []*entry, tool Tool, variables map[string]any) string {
+	return join(grants, ", or where ", func(e *entry) string {
+		tests, _ := e.resolve(tool, variables)
+		return describe(tests, tool, "every path")
+	})
 }
 
 func (s *state) name() string {

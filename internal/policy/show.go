@@ -3,6 +3,7 @@ package policy
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/workflow"
 )
@@ -16,13 +17,18 @@ func (p *Policy) Offers(state string, tool Tool) bool {
 	case !s.controls(tool.Name) && !p.hasEntry(s, tool):
 		return false
 	}
-	return !p.root.deniesOutright(tool) && !s.deniesOutright(tool) &&
-		all(p.ancestors, func(a ancestor) bool { return !a.deniesOutright(tool) })
+	return !p.deniesOutright(s, tool) && (!alwaysReads(tool.Name) || !p.readsDenied(s))
+}
+
+func (p *Policy) deniesOutright(s *state, tool Tool) bool {
+	return p.root.deniesOutright(tool) || s.deniesOutright(tool) ||
+		slices.ContainsFunc(p.ancestors, func(a ancestor) bool { return a.deniesOutright(tool) })
 }
 
 // Visible gives the test of which canonical paths a call of ls, glob or grep
 // may show: none that is internal, in a skill or mount out of reach, or under
 // a "paths" denial of that tool or of every tool, or closed by an invariant.
+// What a file holds is shown only if it is Readable too.
 func (p *Policy) Visible(call Call) func(path string) bool {
 	d := p.begin(call)
 	closed, hidden := d.hiddenByInvariants()
@@ -73,9 +79,15 @@ func (p *Policy) Guards(state string, variables map[string]any) []string {
 			}
 		}
 	}
+	followers := slices.DeleteFunc(slices.Clone(followsReadFile), func(tool string) bool {
+		return !p.Offers(state, Builtin(tool)) || !slices.ContainsFunc(p.effective(s, tool), func(e *entry) bool { return p.follows(s, e) })
+	})
+	if len(followers) > 0 {
+		lines = append(lines, strings.Join(followers, ", ")+" can read only the files that read_file can.")
+	}
 	for _, l := range [...]*lists{p.root, s.lists} {
 		for _, e := range l.forbid.inOrder {
-			if !e.unguarded() && (e.tool == everyTool || p.Offers(state, Builtin(e.tool))) {
+			if !e.unguarded() && (e.tool == everyTool || e.closesFiles() && !p.readsDenied(s) || p.Offers(state, Builtin(e.tool))) {
 				lines = append(lines, denialLine(e, variables))
 			}
 		}
@@ -100,6 +112,9 @@ func grantLine(e *entry, variables map[string]any) string {
 	if isFileTool(e.tool) && !slices.ContainsFunc(tool.Paths, func(arg PathArg) bool { return arg.Access == Search }) {
 		line += "; scratchpad/ stays open to it"
 	}
+	if slices.ContainsFunc(tests, func(t test) bool { return t.commands != nil && !slices.ContainsFunc(t.globs, wholeWildcard) }) {
+		line += "; " + commandRule
+	}
 	return line + "."
 }
 
@@ -112,6 +127,9 @@ func denialLine(e *entry, variables map[string]any) string {
 	line := fmt.Sprintf("%s is denied where %s", subject, describe(tests, tool, "any path"))
 	if unresolved != nil {
 		line += fmt.Sprintf(", and for every value while %v", unresolved)
+	}
+	if e.closesFiles() {
+		line += "; no other tool can read those files either"
 	}
 	return line + "."
 }

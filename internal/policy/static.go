@@ -1,5 +1,11 @@
 package policy
 
+import (
+	"slices"
+
+	"github.com/archmax/archmax/internal/workflow"
+)
+
 // The questions in this file have the same answer in every session, so a static
 // check can ask them. They use the rules of Decide, and word no reason.
 
@@ -9,12 +15,33 @@ func (p *Policy) DeniesTool(state string, tool Tool) (rule string) {
 	return p.firstDenial(state, func(l *lists) bool { return l.deniesOutright(tool) })
 }
 
+// DeniesReading gives the rule, if any, by which an unguarded denial of read_file
+// blocks every call of another tool in a state.
+func (p *Policy) DeniesReading(state string, tool Tool) (rule string) {
+	if !alwaysReads(tool.Name) {
+		return ""
+	}
+	return p.DeniesTool(state, Builtin(workflow.ToolReadFile))
+}
+
 // DeniesPath gives the rule, if any, by which a denial blocks every call of the
 // tool that has this path in the argument, whatever the variables hold.
 func (p *Policy) DeniesPath(state string, tool Tool, arg PathArg, path string) (rule string) {
-	call := &Call{Tool: tool, Args: map[string]any{arg.Name: path}}
+	return p.deniesCall(state, &Call{Tool: tool, Args: map[string]any{arg.Name: path}})
+}
+
+// DeniesReadingPath is DeniesPath for the denials of read_file, which bind every
+// other argument that is read.
+func (p *Policy) DeniesReadingPath(state string, tool Tool, arg PathArg, path string) (rule string) {
+	if tool.Name == workflow.ToolReadFile || !slices.Contains(readArgs(tool), arg) {
+		return ""
+	}
+	return p.deniesCall(state, readCall(path))
+}
+
+func (p *Policy) deniesCall(state string, call *Call) (rule string) {
 	return p.firstDenial(state, func(l *lists) bool {
-		for e := range l.denials(tool) {
+		for e := range l.denials(call.Tool) {
 			if denied, unresolved := e.denies(call, nil); denied && unresolved == nil {
 				return true
 			}

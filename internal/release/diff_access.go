@@ -22,6 +22,7 @@ func (c *comparison) access(was, is workflow.Access) {
 	for _, tool := range missing(named, workflow.ControlTools) {
 		c.grants(tool, c.old.policy.GrantsOf(c.state, tool), c.new.policy.GrantsOf(c.state, tool))
 	}
+	c.readers()
 	c.denials(was.ForbidTools, is.ForbidTools)
 	c.reach("skill", skillsIn)
 	c.reach("mount", mountsIn)
@@ -53,6 +54,17 @@ func (c *comparison) grants(tool string, was, is []workflow.ToolEntry) {
 		if wider || beyond(was, is, policy.GrantWithin) != nil {
 			c.add(widenedIf(wider), "guard", "%s may %s%s; before,%s.", who, call, limits(is), limits(was))
 		}
+	}
+}
+
+// readers reports the file tools that a narrow grant of read_file no longer limits.
+func (c *comparison) readers() {
+	freed, who := c.new.policy.ReadsPastReadFile(c.old.policy, c.state), "every state"
+	if c.state != "" {
+		freed, who = missing(freed, c.new.policy.ReadsPastReadFile(c.old.policy, "")), "the state"
+	}
+	if len(freed) > 0 {
+		c.add(Widened, "guard", "In %s, read_file's grants no longer limit what these read: %s.", who, strings.Join(freed, ", "))
 	}
 }
 
