@@ -89,10 +89,10 @@ func (k *KitScope) DeleteKnowledge(ctx context.Context, path string) error {
 	return err
 }
 
-// Search gives what an agent's search_knowledge would find.
+// Search gives what an agent's search_knowledge would find if every document were open to it.
 func (k *KitScope) Search(ctx context.Context, query string) (db.Page[knowledge.Hit], error) {
 	hits, err := readingKit(ctx, k, func(tx *db.Tx, kit kits.Kit) ([]knowledge.Hit, error) {
-		return knowledge.Search(tx, kit.ID, query, knowledge.MaxHits)
+		return knowledge.Search(tx, kit.ID, query, knowledge.MaxHits, nil)
 	})
 	return db.Page[knowledge.Hit]{Items: hits}, err
 }

@@ -132,7 +132,7 @@ func (p *Platform) machineVariables(tx *db.Tx, box sandboxes.Sandbox, row sandbo
 	if err != nil {
 		return nil, err
 	}
-	return p.variables(o)
+	return p.variablesForMachine(o)
 }
 
 func machineProblem(err error, id, path string) error {

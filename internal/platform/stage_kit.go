@@ -3,6 +3,7 @@ package platform
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -89,10 +90,15 @@ func (p *Platform) searchTool(kitID string) engine.Tool {
 		Description: "Search the reference documents by keywords, and get the passages that match best. Use the words that the documents would use.",
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"query":{"type":"string"},"limit":{"type":"integer","minimum":1,"maximum":%d,"default":%d}},"required":["query"]}`,
 			knowledge.MaxHits, knowledge.DefaultHits),
-		Run: typed(func(ctx context.Context, _ engine.ToolCall, in search) (string, error) {
+		Run: typed(func(ctx context.Context, call engine.ToolCall, in search) (string, error) {
+			readable := engine.Visible(call)
+			mayRead := func(path string) bool { return readable(knowledgeMount + "/" + path) }
 			hits, err := db.Reading(ctx, p.db, func(tx *db.Tx) ([]knowledge.Hit, error) {
-				return knowledge.Search(tx, kitID, in.Query, cmp.Or(max(0, in.Limit), knowledge.DefaultHits))
+				return knowledge.Search(tx, kitID, in.Query, cmp.Or(max(0, in.Limit), knowledge.DefaultHits), mayRead)
 			})
+			if errors.Is(err, knowledge.ErrAllClosed) {
+				return "", fmt.Errorf("%w here: the state needs the mount '%s', and no rule against reading it", err, knowledgeMount)
+			}
 			var passages []string
 			for _, hit := range hits {
 				passages = append(passages, fmt.Sprintf("[%s/%s]\n%s", knowledgeMount, hit.Place(), hit.Text))

@@ -103,7 +103,7 @@ func (p *Platform) machineTools(o outfit) []engine.Tool {
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"},`+
 			`"timeoutMs":{"type":"integer","default":%d,"maximum":%d}},"required":["command"]}`, sandbox.DefaultTimeout.Milliseconds(), maxToolCommandTime.Milliseconds()),
 		Run: onMachine(o, func(ctx context.Context, m *machine, _ engine.ToolCall, c Command) (string, error) {
-			set, err := p.variables(o)
+			set, err := p.variablesForMachine(o)
 			if err != nil {
 				return "", err
 			}

@@ -30,6 +30,7 @@ type NewTenantSession struct {
 	Agent       string `json:"agent" doc:"Its slug."`
 	Environment string `json:"environment"`
 	Workflow    string `json:"workflow,omitempty" doc:"The only one that the tenant may start. By default any."`
+	View        string `json:"view,omitempty" enum:"conversation,full" doc:"By default the token reads the conversation, the status and the trigger's returns. With full it also reads tool calls and results, every variable, the cost and a pending decision."`
 	TTLSeconds  int    `json:"ttlSeconds,omitempty" minimum:"1" maximum:"43200" doc:"An hour by default."`
 }
 
@@ -37,12 +38,13 @@ type NewTenantSession struct {
 type TenantSession struct {
 	Token     string  `json:"token"`
 	TenantID  string  `json:"tenantId"`
+	View      string  `json:"view" enum:"conversation,full"`
 	ExpiresAt db.Time `json:"expiresAt"`
 }
 
 // GrantTenant needs an API key that may run the agent's sessions, as does each use of the token.
 func (c *Caller) GrantTenant(ctx context.Context, in NewTenantSession) (TenantSession, error) {
-	granted := TenantSession{TenantID: in.TenantID}
+	granted := TenantSession{TenantID: in.TenantID, View: cmp.Or(in.View, access.ConversationView)}
 	if c.keyID == "" {
 		return granted, problem.Forbidden("A tenant token is made with an API key, and ends when that is revoked.")
 	}
@@ -58,9 +60,15 @@ func (c *Caller) GrantTenant(ctx context.Context, in NewTenantSession) (TenantSe
 						return err
 					}
 				}
-				tenancy := access.Tenancy{EnvironmentID: s.ID, TenantID: in.TenantID, Workflow: in.Workflow}
+				tenancy := access.Tenancy{EnvironmentID: s.ID, TenantID: in.TenantID, Workflow: in.Workflow, View: granted.View}
 				granted.Token, granted.ExpiresAt, err = tenancy.Grant(tx, c.keyID, cmp.Or(time.Duration(in.TTLSeconds)*time.Second, time.Hour))
-				return cmp.Or(err, s.record("tenant.grant", in.TenantID))
+				if err != nil {
+					return err
+				}
+				if granted.View == access.FullView {
+					return s.record("tenant.grant", in.TenantID+", with the full view")
+				}
+				return s.record("tenant.grant", in.TenantID)
 			}))
 		})
 	}
@@ -102,7 +110,7 @@ func (c *Caller) confine(in *Start, with Envelope) error {
 	}
 	_, posing := in.Variables[tenantVariable]
 	posing = posing || slices.ContainsFunc(with.Files, func(f Attachment) bool { return f.Variable == tenantVariable })
-	if trigger := cmp.Or(in.Trigger, workflow.ManualTrigger); posing || trigger != workflow.ManualTrigger && trigger != triggers.Chat {
+	if posing || !isTenantTrigger(cmp.Or(in.Trigger, workflow.ManualTrigger)) {
 		return problem.Forbidden("A tenant can only use the triggers manual and chat, and cannot set %s.", tenantVariable)
 	}
 	if in.Mode != sessions.Production || cmp.Or(t.Workflow, in.Workflow) != in.Workflow {
@@ -111,6 +119,16 @@ func (c *Caller) confine(in *Start, with Envelope) error {
 	given := in.Variables
 	in.Variables = map[string]any{tenantVariable: t.TenantID}
 	maps.Copy(in.Variables, given)
+	return nil
+}
+
+func isTenantTrigger(id string) bool { return id == workflow.ManualTrigger || id == triggers.Chat }
+
+// mayTalkIn keeps members out of a tenant's conversation, where the tenant would read what they said.
+func (c *Caller) mayTalkIn(row sessions.Row) error {
+	if row.Tenant != c.tenancy.TenantID {
+		return problem.Conflict("session.mismatch", "The session %s is a tenant's, who reads all that is said in it. Only that tenant can send it a message.", row.Name)
+	}
 	return nil
 }
 

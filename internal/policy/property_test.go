@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,6 +64,7 @@ func TestADenialAlwaysWinsAndNeverWidens(t *testing.T) {
 			for _, arg := range call.Args {
 				denied = denied || arg == path
 			}
+			denied = denied || name == "read_file" && slices.Contains(strings.Fields("grep copy_file move_file archmax_run print"), call.Tool.Name)
 			if got, want := after.Decide(call), !denied && before.Decide(call).Allowed; got.Allowed != want {
 				t.Fatalf("%+v gave %+v", call, got)
 			}

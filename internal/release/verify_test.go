@@ -30,7 +30,7 @@ func TestVerify(t *testing.T) {
 		grandchild, "", "states: { dig: { triggers: { manual: }, tools: { allow: [crm__delete_all, archmax_workflow_payouts] } } }",
 	}
 	onPaths := func(grant string) []string {
-		return []string{rules, "", "- { tool: '*_file', paths: orders/**, onlyIn: pay }", spec, "[read_file]", "[" + grant + "]"}
+		return []string{rules, "", "- { tool: '*_file', paths: orders/**, onlyIn: pay }", spec, "[read_file]", "[" + grant + "]", childSpec, "[grep]", "[ls]"}
 	}
 	for name, c := range map[string]struct {
 		edits []string
@@ -60,6 +60,10 @@ func TestVerify(t *testing.T) {
 		"paths, elsewhere":       {onPaths("{ tool: write_file, paths: [notes/**, memo.md, 'out/${{id}}.txt'] }"), ""},
 		"paths, by a variable":   {onPaths("{ tool: write_file, paths: '${{dir}}/a.txt' }"), "manual → intake: write_file"},
 		"paths, one of two":      {onPaths("{ tool: copy_file, args: { source: notes/** } }"), "manual → intake: copy_file"},
+		"paths, by a search":     {onPaths("grep"), "manual → intake: grep"},
+		"paths, in a folder":     {append(onPaths("{ tool: grep, paths: data }"), rules, "orders/**", "data/orders/**"), "manual → intake: grep"},
+		"paths, another folder":  {onPaths("{ tool: grep, paths: notes/** }"), ""},
+		"paths, as read_file":    {onPaths("{ tool: read_file, paths: notes/** }, grep, archmax_run"), ""},
 		"paths, the scratchpad":  {append(onPaths("{ tool: write_file, paths: a }"), rules, "orders/**", "scratchpad/x"), "manual → intake: write_file"},
 	} {
 		t.Run(name, func(t *testing.T) {

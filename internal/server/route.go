@@ -70,7 +70,12 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 	if r.tenants {
 		s.allowPages(r)
 	}
-	s.handle(method+" "+apiPrefix+path, func(c *call) error {
+	s.handle(method+" "+apiPrefix+path, func(c *call) (err error) {
+		defer func() {
+			if view := c.tenantView(); view != nil {
+				err = view.Refusal(err)
+			}
+		}()
 		if err := cmp.Or(c.admit(r), c.checkQuery(r.options)); err != nil {
 			return err
 		}
@@ -88,6 +93,9 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 		out, err := handle(c, in)
 		if err != nil {
 			return err
+		}
+		if view := c.tenantView(); view != nil {
+			return c.answerTenant(view, r.status, out)
 		}
 		return c.answer(r.status, out)
 	})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/value"
 )
 
 func (s *Server) tenantRoutes() {
@@ -35,6 +36,40 @@ func (c *call) admit(r route) (err error) {
 	}
 	c.env, err = c.server.platform.OpenForTenant(c, token, c.path("slug"), c.path("name"))
 	return err
+}
+
+// tenantView is nil for a caller who may read whole sessions.
+func (c *call) tenantView() *platform.TenantView {
+	if c.env == nil {
+		return nil
+	}
+	return c.env.TenantView()
+}
+
+// answerTenant is answer for a tenant. Every answer passes through the view, whichever route gave it.
+func (c *call) answerTenant(view *platform.TenantView, status int, out any) error {
+	if whole, ok := out.(platform.Stream); ok {
+		stream, err := view.Stream(c, c.path("id"), whole)
+		if err != nil {
+			return err
+		}
+		return c.sendEvents(stream)
+	}
+	if receipt, ok := out.(platform.Receipt); ok && c.flag("wait") {
+		outcome, err := view.Await(c, receipt)
+		if err != nil {
+			return err
+		}
+		if outcome != nil {
+			status, out = http.StatusOK, outcome
+		}
+	}
+	shown, err := view.Show(c, out)
+	if err != nil {
+		return err
+	}
+	c.send(status, jsonType, append(value.JSON(shown), '\n'))
+	return nil
 }
 
 // allowPages lets an end user's page on another site send its token. No browser sends a cookie under these terms.

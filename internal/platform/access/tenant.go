@@ -15,7 +15,15 @@ type Tenancy struct {
 	EnvironmentID, TenantID string
 	// Workflow is empty for any.
 	Workflow string
+	// View says how much of a session the token reads.
+	View string
 }
+
+// The views of a tenant token.
+const (
+	ConversationView = "conversation"
+	FullView         = "full"
+)
 
 // IsTenantToken goes by the token's form alone.
 func IsTenantToken(token string) bool {
@@ -26,14 +34,14 @@ func IsTenantToken(token string) bool {
 func (t Tenancy) Grant(tx *db.Tx, keyID string, lifetime time.Duration) (token string, expiresAt db.Time, err error) {
 	token, hash := newToken(tenantKind)
 	expiresAt = tx.Now.Plus(lifetime)
-	return token, expiresAt, tx.Exec("INSERT INTO tenant_tokens (hash, api_key_id, environment_id, tenant, workflow, expires_at) VALUES ($1, $2, $3, $4, $5, $6)",
-		hash, keyID, t.EnvironmentID, t.TenantID, t.Workflow, expiresAt)
+	return token, expiresAt, tx.Exec("INSERT INTO tenant_tokens (hash, api_key_id, environment_id, tenant, workflow, tenant_view, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		hash, keyID, t.EnvironmentID, t.TenantID, t.Workflow, t.View, expiresAt)
 }
 
 // ByTenantToken gives the key's bearer, with the tenancy that confines it.
 func ByTenantToken(tx *db.Tx, token string) (Bearer, error) {
 	return db.Find[Bearer](tx, problem.Unauthenticated("The tenant token is wrong or has expired. Ask for a new one."),
-		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id, t.environment_id, t.tenant, t.workflow
+		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id, t.environment_id, t.tenant, t.workflow, t.tenant_view
 		FROM tenant_tokens t JOIN api_keys k ON k.id = t.api_key_id JOIN users u ON u.id = k.user_id
 		WHERE t.hash = $1 AND t.expires_at > $2 AND (k.expires_at IS NULL OR k.expires_at > $2)`, hashToken(token), tx.Now)
 }

@@ -17,12 +17,14 @@ type Kit struct {
 	Project, Slug, Name string
 	Tools               db.JSON[Tools]
 	Variables           []byte
+	// Chosen is the stored part of InMachines.
+	Chosen MachineChoices
 	// Revision counts the saves.
 	Revision             int64
 	CreatedAt, UpdatedAt db.Time
 }
 
-const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug, k.slug, k.name, k.tools, k.variables, k.revision, k.created_at, k.updated_at
+const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at
 	FROM kits k JOIN projects p ON p.id = k.project_id`
 
 // Find takes a slug in any letter case.
@@ -55,10 +57,10 @@ func (k *Kit) Rename(tx *db.Tx, name string) (err error) {
 // Save stores a new kit, or the next revision of one.
 func (k *Kit) Save(tx *db.Tx) error {
 	k.Revision, k.CreatedAt, k.UpdatedAt = k.Revision+1, cmp.Or(k.CreatedAt, tx.Now), tx.Now
-	return tx.Exec(`INSERT INTO kits (id, organization_id, project_id, slug, name, tools, variables, revision, created_at, updated_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
-		ON CONFLICT (id) DO UPDATE SET project_id = $3, slug = $4, name = $5, tools = $6, variables = $7, revision = $8, updated_at = $10`,
-		k.ID, k.OrganizationID, k.ProjectID, k.Slug, k.Name, k.Tools, k.Variables, k.Revision, k.CreatedAt, k.UpdatedAt)
+	return tx.Exec(`INSERT INTO kits (id, organization_id, project_id, slug, name, tools, variables, revision, created_at, updated_at, in_machines)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
+		ON CONFLICT (id) DO UPDATE SET project_id = $3, slug = $4, name = $5, tools = $6, variables = $7, revision = $8, updated_at = $10, in_machines = $11`,
+		k.ID, k.OrganizationID, k.ProjectID, k.Slug, k.Name, k.Tools, k.Variables, k.Revision, k.CreatedAt, k.UpdatedAt, k.Chosen)
 }
 
 // Delete takes only a kit without links.

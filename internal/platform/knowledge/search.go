@@ -3,6 +3,7 @@ package knowledge
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -48,12 +49,46 @@ type passageKey struct {
 	number   uint64
 }
 
+// ErrAllClosed is a search in a kit that has documents, none of which may be read.
+var ErrAllClosed = errors.New("none of the documents may be read")
+
+// A corpus is the documents that a search may see.
+type corpus struct {
+	documents       map[string]bool
+	passages, words float64
+}
+
+func openCorpus(tx *db.Tx, kitID string, mayRead func(path string) bool) (corpus, error) {
+	type row struct {
+		ID, Path        string
+		Passages, Words int64
+	}
+	c, closed := corpus{documents: map[string]bool{}}, false
+	err := db.Each(tx, func(r row) error {
+		if mayRead != nil && !mayRead(r.Path) {
+			closed = true
+			return nil
+		}
+		c.documents[r.ID], c.passages, c.words = true, c.passages+float64(r.Passages), c.words+float64(r.Words)
+		return nil
+	}, "SELECT id, path, passages, words FROM knowledge_documents WHERE kit_id = $1", kitID)
+	if err == nil && closed && len(c.documents) == 0 {
+		err = ErrAllClosed
+	}
+	return c, err
+}
+
 // Search gives the best passages that have any word of the query. The query has no syntax.
-func Search(tx *db.Tx, kitID, query string, most int) ([]Hit, error) {
+// Documents that mayRead refuses take no part, not even in the ranking. Nil refuses none.
+func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) bool) ([]Hit, error) {
 	if len(query) > maxQueryBytes {
 		return nil, problem.TooLarge("A query is at most %d bytes.", maxQueryBytes)
 	}
-	scores, err := score(tx, kitID, slices.Compact(slices.Sorted(terms(query))))
+	open, err := openCorpus(tx, kitID, mayRead)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := open.score(tx, kitID, slices.Compact(slices.Sorted(terms(query))))
 	best := slices.SortedFunc(maps.Keys(scores), func(a, b passageKey) int {
 		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a.document, b.document), cmp.Compare(a.number, b.number))
 	})
@@ -66,12 +101,11 @@ func Search(tx *db.Tx, kitID, query string, most int) ([]Hit, error) {
 	return hits, err
 }
 
-func score(tx *db.Tx, kitID string, wanted []string) (map[passageKey]float64, error) {
+func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (_ map[passageKey]float64, err error) {
 	type row struct {
 		Document string
 		Postings []byte
 	}
-	all, err := db.Get[struct{ Passages, Words float64 }](tx, "SELECT COALESCE(SUM(passages), 0), COALESCE(SUM(words), 0) FROM knowledge_documents WHERE kit_id = $1", kitID)
 	scores := map[passageKey]float64{}
 	for i := 0; i < len(wanted) && err == nil; i++ {
 		weights := map[passageKey]float64{}
@@ -81,15 +115,15 @@ func score(tx *db.Tx, kitID string, wanted []string) (map[passageKey]float64, er
 				r.Postings = r.Postings[max(size, min(1, len(r.Postings))):]
 				return number
 			}
-			for len(r.Postings) > 0 {
+			for len(r.Postings) > 0 && c.documents[r.Document] {
 				number, count, words := next(), float64(next()), float64(next())
-				relativeLength := words * all.Passages / all.Words
+				relativeLength := words * c.passages / c.words
 				weights[passageKey{r.Document, number}] = count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*relativeLength))
 			}
 			return nil
 		}, "SELECT document_id, postings FROM knowledge_terms WHERE kit_id = $1 AND term = $2", kitID, wanted[i])
 		having := float64(len(weights))
-		rarity := math.Log(1 + (all.Passages-having+0.5)/(having+0.5))
+		rarity := math.Log(1 + (c.passages-having+0.5)/(having+0.5))
 		for key, weight := range weights {
 			scores[key] += rarity * weight
 		}
