@@ -42,6 +42,7 @@ func (a *app) sessionCommand() *cobra.Command {
 		verb{use: "reply <agent/env> <session> <message>", about: "Talk to a session that awaits a decision", route: "POST " + one + "/reply", options: firing(), run: fire},
 		verb{use: "deliver <agent/env> <session> <trigger>", about: "Wake a session that waits for input", route: "POST " + one + "/deliver", run: fire,
 			options: firing(option{"message", "message", aText, "A `text` that comes with it"}, variables, file)},
+		verb{use: "resume <agent/env> <session>", about: "Go on with a session that was cut off, or try a postponed one now", route: "POST " + one + "/resume", options: firing(), run: fire},
 		replayVerb(firing()),
 		verb{use: "cancel <agent/env> <session>", about: "Fail a running or parked session", route: "POST " + one + "/cancel", says: "Cancelled {sessionId}."},
 		verb{use: "delete <agent/env> <session>", about: "Delete a session with its files", route: "DELETE " + one, confirm: "Delete {session}, for good?", says: "Deleted {session}."},

@@ -18,6 +18,7 @@ import (
 // A remoteOutcome has only the id if the server did not wait.
 type remoteOutcome struct {
 	SessionID, Reply, Rejected string
+	Postponed                  string
 	Kind                       archmax.OutcomeKind
 	Exit                       session.Exit
 	Pending                    struct {
@@ -29,6 +30,7 @@ type remoteOutcome struct {
 func (r *remote) showRemoteOutcome(o remoteOutcome) {
 	if said := strings.TrimSpace(o.Reply); o.Kind == "" {
 		r.out.line(plain(o.SessionID))
+		r.explainPostponement(o.SessionID, o.Postponed)
 		return
 	} else if said != "" {
 		r.out.hang(nil, plain(said))
@@ -38,11 +40,22 @@ func (r *remote) showRemoteOutcome(o remoteOutcome) {
 		r.err.line(dim(o.SessionID + " is completed."))
 	case o.Kind != archmax.Parked:
 		r.err.hang(row{red("✖ ")}, plain(o.SessionID+" is "+string(o.Kind)+": "+cmp.Or(o.Rejected, o.Exit.Reason)))
+		if o.Exit.Code == session.CodeError {
+			offer(r.err, "Once that is put right, go on", r.commandOn("session resume", o.SessionID))
+		}
 	case o.Pending.Seq == 0:
 		r.err.hang(row{yellow("◇ ")}, plain(o.SessionID+" waits: "+o.Pending.Reason))
 	default:
 		r.offerRemoteDecision(o.SessionID, &o.Pending.Decision, nil)
 		r.offerChoices(o.SessionID, &o.Pending.Decision)
+	}
+}
+
+// explainPostponement says nothing if why is empty.
+func (r *remote) explainPostponement(id, why string) {
+	if why != "" {
+		r.err.hang(row{yellow("◇ ")}, plain(id+" is postponed, and goes on by itself: "+why))
+		offer(r.err, "Try now", r.commandOn("session resume", id))
 	}
 }
 
@@ -81,6 +94,8 @@ func showRemoteSession(r *remote) error {
 		Evidence  []decisions.Evidence
 		Receipts  []decisions.Attestation
 		MayDecide bool
+		Resumable bool
+		Postponed string
 	}
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
@@ -98,12 +113,16 @@ func showRemoteSession(r *remote) error {
 		}
 	}
 	r.out.gap()
-	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide"} {
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "postponed"} {
 		delete(answer, key)
 	}
 	r.show(answer)
 	for _, p := range s.Receipts {
 		r.out.line(dim(fmt.Sprintf("decision %d  ", p.Seq)), plain(oneLine(p.Member+" chose "+p.To+" at "+p.State)), aside(p.Status))
+	}
+	r.explainPostponement(r.args["session"], s.Postponed)
+	if s.Resumable {
+		offer(r.err, "Go on where it was cut off", r.commandOn("session resume", r.args["session"]))
 	}
 	if s.Decision == nil {
 		return nil

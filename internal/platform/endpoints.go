@@ -87,7 +87,7 @@ func (r Result) Unsuccessful() bool {
 	return r.Status == string(engine.Rejected) || r.Status == string(engine.Failed)
 }
 
-// AwaitResult gives one that is running if ctx ends or this node stops first. A firing that was refused has failed.
+// AwaitResult gives one that is running if ctx ends, the session is postponed or this node stops first. A firing that was refused has failed.
 func (e *EnvironmentScope) AwaitResult(ctx context.Context, r Receipt) (Result, error) {
 	o, err := e.platform().Await(ctx, r)
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
@@ -97,7 +97,7 @@ func (e *EnvironmentScope) AwaitResult(ctx context.Context, r Receipt) (Result, 
 		return Result{}, err
 	}
 	if o == nil {
-		return Result{SessionID: r.SessionID, Status: string(session.Running)}, nil
+		return Result{SessionID: r.SessionID, Status: string(session.Running), Reason: e.platform().WhyPostponed(context.WithoutCancel(ctx), r)}, nil
 	}
 	result := Result{SessionID: r.SessionID, Status: string(o.Kind), Reply: o.Reply, Pending: o.Pending, Reason: o.Rejected}
 	if o.Kind == engine.Completed {

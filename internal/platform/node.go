@@ -72,7 +72,7 @@ func (p *Platform) every(ctx context.Context, interval time.Duration, what strin
 
 // Sweep stops what this node has lost or must cancel, and takes up what is due. Every node does it.
 func (p *Platform) Sweep(ctx context.Context) error {
-	err := errors.Join(p.node.FreeDeadLeases(ctx), p.sweepHeld(ctx), p.chargeOrphans(ctx))
+	err := errors.Join(p.node.FreeDeadLeases(ctx), p.sweepHeld(ctx), p.chargeOrphans(ctx), p.node.StartProbes(ctx))
 	p.runs.mu.Lock()
 	room, saturated := maxRunning-len(p.runs.attended), []string{}
 	for agent, count := range p.runs.perAgent {

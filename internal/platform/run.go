@@ -8,9 +8,9 @@ import (
 	"runtime/debug"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
@@ -21,8 +21,6 @@ import (
 
 const (
 	maxRecoveries = 3
-	// maxAttempts, with waits that double from a second, outlasts a tool server's outage of some 17 minutes.
-	maxAttempts = 10
 	// timerTrigger is what a wait's due time is delivered as.
 	timerTrigger = "timer"
 )
@@ -36,6 +34,11 @@ type run struct {
 	// refusedBy is the cap that last had no room for a call.
 	refusedBy atomic.Pointer[spend.Cap]
 	machines  sessionMachines
+	// waitedFor is the service that the firing was postponed for, if it was.
+	waitedFor   string
+	outageEnded atomic.Bool
+	// tried is set once the firing goes to the engine.
+	tried bool
 }
 
 type runKey struct{}
@@ -109,13 +112,13 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 		return false, err
 	}
 	lease.Begin(firing)
-	r := &run{p: p, lease: lease, number: firing.Number}
+	r := &run{p: p, lease: lease, number: firing.Number, waitedFor: row.Outage}
 	if refusal, err := r.admitQueued(ctx, *row, firing); err != nil {
 		return false, err
 	} else if refusal != nil {
 		return r.settle(row, firing, refusal)
 	}
-	ctx, r.cancel = context.WithCancel(context.WithValue(ctx, runKey{}, r))
+	ctx, r.cancel = context.WithCancel(model.WithOutageTracker(context.WithValue(ctx, runKey{}, r), r))
 	defer r.cancel()
 	ctx, span := r.startSpan(ctx, firing)
 	defer span.End()
@@ -128,11 +131,15 @@ func (p *Platform) carryOut(ctx context.Context, lease *sessions.Lease, row *ses
 	}
 	var refusal *problem.Problem
 	if _, aborted := errors.AsType[*engine.AbortError](failure); failure != nil && !aborted {
-		if refusal = refusalOf(ctx, failure); refusal.Code == codeUnavailable && lease.Mode == sessions.Production && firing.Attempts < maxAttempts {
-			r.tell(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": refusal.Detail + " It will be tried again."})
-			return lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
-				return true, current.Postpone(tx, time.Second<<firing.Attempts, value.JSON(refusal))
-			})
+		refusal = refusalOf(ctx, failure)
+	}
+	obstacle := r.obstacleOf(failure, refusal)
+	if r.tried && ctx.Err() == nil && (obstacle == nil || row.OutageOf(obstacle.Service).Service != r.waitedFor) {
+		r.endOutage() // what it waited for is no longer in its way, perhaps because a connection was changed
+	}
+	if obstacle != nil && lease.Mode == sessions.Production {
+		if postponed, err := r.postpone(*row, firing, *obstacle, refusal != nil); postponed || err != nil {
+			return postponed, err
 		}
 	}
 	return r.settle(row, firing, refusal)
@@ -152,7 +159,7 @@ func refusalOf(ctx context.Context, err error) *problem.Problem {
 	case errors.Is(err, engine.ErrRefused) || errors.Is(err, session.ErrNotFound):
 		return problem.Conflict("session.refused", "%s.", capitalized(err))
 	}
-	return problem.Conflict(codeUnavailable, "The workflow could not be started: %v.", err)
+	return problem.Conflict(codeUnavailable, "The workflow could not be started: %s.", strings.TrimSuffix(err.Error(), "."))
 }
 
 func capitalized(err error) string {
@@ -160,22 +167,28 @@ func capitalized(err error) string {
 	return strings.ToUpper(text[:1]) + text[1:]
 }
 
+// sentence gives an error's text as one.
+func sentence(err error) string { return strings.TrimSuffix(capitalized(err), ".") + "." }
+
 func (r *run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Problem) (released bool, err error) {
 	wasTimer := f.Actor == timerTrigger
 	s, err := r.lease.Session()
 	if err != nil {
 		return false, err
 	}
-	settled, refused := map[string]any{"firing": r.number}, []byte(nil)
+	settled, how := map[string]any{"firing": r.number}, sessions.Settlement{WasTimer: wasTimer}
 	if refusal != nil {
-		settled["refusal"], refused = refusal.Detail, value.JSON(refusal)
+		f.Refusal = value.JSON(refusal)
+		settled["refusal"], how.Refusal, how.Repeatable = refusal.Detail, f.Refusal, neverBegan(f)
 	}
+	askedBefore := stillAsks(*row, s)
 	// A session whose first firing could not start must still show what became of it.
 	if s.Status == "" || s.Status == session.Running {
 		end := session.End{Status: session.Failed, Code: session.CodeError, Reason: cmp.Or(refusal, problem.Conflict("", "The turn could not go on.")).Detail}
 		if refusal != nil && refusal.Code == "session.cancelled" {
 			end.Code = session.CodeCancelled
 		}
+		end.Resumable = s.Status == session.Running && refusal != nil && refusal.Code == codeUnavailable
 		if err := r.lease.End(end); err != nil {
 			return false, err
 		}
@@ -188,10 +201,19 @@ func (r *run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	settled["status"] = s.Status
 	r.tell(EventSettled, settled)
 	return r.lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
-		if err := r.lease.Settle(tx, current, s, refused, wasTimer); err != nil {
+		if err := r.lease.Settle(tx, current, s, how); err != nil {
 			return false, err
 		}
-		if err := cmp.Or(conclude(tx, *current, f, refusal), r.p.present(tx, *current, s, evidence)); err != nil {
+		err := conclude(tx, *current, f, refusal)
+		// A question that people answered while this firing was postponed must not come back to their inboxes.
+		answered := false
+		if err == nil && askedBefore && current.Busy() {
+			answered, err = current.DecisionQueued(tx)
+		}
+		if err == nil && !answered {
+			err = r.p.present(tx, *current, s, evidence)
+		}
+		if err != nil {
 			return false, err
 		}
 		if current.Deferred && (refusal == nil || !wasTimer) {

@@ -20,7 +20,7 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	}
 	cancelled := session.End{Status: session.Failed, Code: session.CodeCancelled, Reason: "The session was cancelled."}
 	switch midTurn := s.Status == session.Running; {
-	case f.Started() && !midTurn:
+	case f.Started() && !midTurn && !cutOffByOutage(row, f, s):
 		return nil // only its settling was cut off
 	case f.Kind == sessions.Evaluate:
 		return r.evaluate(ctx, f)
@@ -31,10 +31,11 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	case row.CancelBefore > f.Number:
 		return context.Canceled
 	case f.Started() && row.Recoveries > maxRecoveries:
-		return r.lease.End(session.End{Status: session.Failed, Code: session.CodeInterrupted, Reason: "The session was recovered three times without making progress."})
+		return r.lease.End(session.End{Status: session.Failed, Code: session.CodeInterrupted, Resumable: true, Reason: "The session was recovered three times without making progress."})
 	case row.Recoveries > maxRecoveries+1: // the first claim counts too
 		return fmt.Errorf("%w: the firing was taken up four times and never began", engine.ErrRefused)
 	}
+	r.tried = true
 	return r.withMachine(ctx, row, f, func(m *engine.Machine) error {
 		if f.Started() || f.Kind == sessions.Resume {
 			_, err := m.Resume(ctx, row.Name)

@@ -23,7 +23,7 @@ type Outcome struct {
 }
 
 // Await gives a firing's outcome, or its refusal, on whichever node it runs. It gives
-// neither if this node stops first.
+// neither if the session is postponed or this node stops first.
 func (p *Platform) Await(ctx context.Context, r Receipt) (*Outcome, error) {
 	watcher := p.node.Watch(r.row, false)
 	defer watcher.Close()
@@ -35,7 +35,7 @@ func (p *Platform) Await(ctx context.Context, r Receipt) (*Outcome, error) {
 			if err == nil && row.Settled >= r.Firing {
 				return outcomeOf(tx, row, r.Firing)
 			}
-			if problem.Missing(err) {
+			if problem.Missing(err) || err == nil && row.Asleep(tx.Now) {
 				return nil, err
 			}
 		}
@@ -44,6 +44,12 @@ func (p *Platform) Await(ctx context.Context, r Receipt) (*Outcome, error) {
 		}
 	}
 	return nil, nil
+}
+
+// WhyPostponed says why a firing has no outcome yet. It is empty unless the session waits for a service.
+func (p *Platform) WhyPostponed(ctx context.Context, r Receipt) string {
+	row, _ := r.row.Current(p.db.Live(ctx)) // the firing is stored, whatever this read does
+	return row.OutageReason
 }
 
 // outcomeOf replays the journal up to where the firing began, and to where it ended.

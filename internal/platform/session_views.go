@@ -20,12 +20,14 @@ import (
 // A SessionSummary in a list has only the title among its variables.
 type SessionSummary struct {
 	session.Summary
-	Mode      string   `json:"mode" enum:"testing,production"`
-	Commit    git.Hash `json:"commit,omitzero" doc:"The version that a production session executes."`
-	CreatedAt db.Time  `json:"createdAt"`
-	Queued    int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
-	TenantID  string   `json:"tenantId,omitempty"`
-	MayDecide bool     `json:"mayDecide" doc:"A decision is pending, and you have the role for it and are among its approvers."`
+	Mode        string   `json:"mode" enum:"testing,production"`
+	Commit      git.Hash `json:"commit,omitzero" doc:"The version that a production session executes."`
+	CreatedAt   db.Time  `json:"createdAt"`
+	Queued      int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
+	TenantID    string   `json:"tenantId,omitempty"`
+	MayDecide   bool     `json:"mayDecide" doc:"A decision is pending, and you have the role for it and are among its approvers."`
+	Postponed   string   `json:"postponed,omitempty" doc:"Why the session waits for a model or a tool server. It is tried again for 24 hours."`
+	PostponedAt db.Time  `json:"postponedAt,omitzero" doc:"When it began to wait."`
 }
 
 func settledSummary(row sessions.Row) (summary session.Summary) {
@@ -35,12 +37,19 @@ func settledSummary(row sessions.Row) (summary session.Summary) {
 
 // view takes the reader as one who decides, or nil.
 func view(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
-	if row.Busy() {
+	if row.Busy() && row.Status != session.AwaitingDecision {
 		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage}
 	}
 	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
-	s.Resumable = false // the server resumes by itself what can be
-	return SessionSummary{s, row.Mode, row.Commit, row.CreatedAt, row.Firings - row.Settled, row.Tenant, mayDecide(reader, s.Decision)}
+	s.Resumable = s.ParentSessionID == "" && !row.Busy() && resumable(row)
+	summary := SessionSummary{
+		Summary: s, Mode: row.Mode, Commit: row.Commit, CreatedAt: row.CreatedAt, Queued: row.Firings - row.Settled,
+		TenantID: row.Tenant, MayDecide: mayDecide(reader, s.Decision),
+	}
+	if row.Postponed() {
+		summary.Postponed, summary.PostponedAt = row.OutageReason, row.PostponedAt
+	}
+	return summary
 }
 
 // Sessions lists the newest first.
@@ -65,7 +74,6 @@ type SessionDetail struct {
 	SessionSummary
 	Messages   []session.Message       `json:"messages" nullable:"false"`
 	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
-	Postponed  string                  `json:"postponed,omitempty" doc:"Why the next firing could not start. It is tried again."`
 	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
 	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
 }
@@ -95,25 +103,11 @@ func (e *EnvironmentScope) Session(ctx context.Context, id string) (SessionDetai
 			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
 		}
 		detail = SessionDetail{SessionSummary: view(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
-		if row.Busy() {
-			if detail.Postponed, err = whyPostponed(s.tx, row); err != nil {
-				return detail, err
-			}
-		}
 		if journal == "" && folded.Decisions > 0 && s.caller.tenancy.TenantID == "" {
 			err = s.addDecisions(&detail, row)
 		}
 		return detail, err
 	})
-}
-
-func whyPostponed(tx *db.Tx, row sessions.Row) (string, error) {
-	next, err := row.Firing(tx, row.Settled+1)
-	var refusal problem.Problem
-	if err == nil && next.Attempts > 0 && !next.Started() {
-		_ = value.Unmarshal(next.Refusal, &refusal) // we wrote it
-	}
-	return refusal.Detail, err
 }
 
 func (s *site) addDecisions(detail *SessionDetail, row sessions.Row) (err error) {

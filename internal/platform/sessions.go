@@ -46,7 +46,10 @@ type Remark struct {
 
 // Reply has the session answer and stay parked.
 func (e *EnvironmentScope) Reply(ctx context.Context, name string, remark Remark, with Envelope) (Receipt, error) {
-	return e.resume(ctx, name, sessions.Reply, &input{Message: remark.Message}, with, func(_ *site, row sessions.Row) error {
+	return e.resume(ctx, name, sessions.Reply, &input{Message: remark.Message}, with, func(s *site, row sessions.Row) error {
+		if err := s.caller.mayTalkIn(row); err != nil {
+			return err
+		}
 		if row.Status != session.AwaitingDecision && !row.Busy() {
 			return notWaiting(row, "a decision")
 		}

@@ -143,6 +143,8 @@ func (r *aguiRun) answerTool(callID, content string) {
 func (r *aguiRun) finish(result platform.Result) {
 	question, asks := result.Pending.(*session.Decision)
 	switch r.dropText(); {
+	case result.Running() && result.Reason != "":
+		r.fail("session.postponed", result.Reason+" The turn goes on by itself. Send the same request again to follow it.")
 	case result.Running():
 		r.fail("server.stopping", "This server is stopping, and the turn goes on. Send the same request again to follow it.")
 	case result.Code == session.CodeCancelled || result.Code == "session.cancelled":

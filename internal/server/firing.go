@@ -32,7 +32,7 @@ const (
 )
 
 var firingOptions = []option{
-	{"wait", "query", "boolean", "Answer 200 with the outcome, in place of 202 at once."},
+	{"wait", "query", "boolean", "Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202."},
 	{"Idempotency-Key", "header", "string", "A request that repeats one gets the first's answer, and does nothing."},
 }
 
@@ -40,15 +40,23 @@ func (c *call) envelope() platform.Envelope {
 	return platform.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key")}
 }
 
-func (c *call) acknowledge(receipt platform.Receipt) error {
-	status, answer := http.StatusAccepted, any(receipt)
+// A receipt is the answer to a firing that has no outcome yet.
+type receipt struct {
+	platform.Receipt
+	Postponed string `json:"postponed,omitempty" doc:"With wait: why the session waits for a model or a tool server. It goes on by itself."`
+}
+
+func (c *call) acknowledge(stored platform.Receipt) error {
+	status, answer := http.StatusAccepted, any(receipt{Receipt: stored})
 	if c.flag("wait") {
-		outcome, err := c.server.platform.Await(c, receipt)
+		outcome, err := c.server.platform.Await(c, stored)
 		if err != nil {
 			return err
 		}
 		if outcome != nil {
 			status, answer = http.StatusOK, outcome
+		} else {
+			answer = receipt{stored, c.server.platform.WhyPostponed(c, stored)}
 		}
 	}
 	c.send(status, jsonType, append(value.JSON(answer), '\n'))

@@ -91,7 +91,7 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 		success.Content = map[string]*huma.MediaType{eventsType: {Schema: &huma.Schema{Type: "string"}}}
 	case platform.Receipt:
 		op.Responses["200"] = &huma.Response{Description: "With wait", Content: map[string]*huma.MediaType{jsonType: {Schema: schemaOf[platform.Outcome](spec)}}}
-		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[Out](spec)}}
+		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[receipt](spec)}}
 	default:
 		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[Out](spec)}}
 	}

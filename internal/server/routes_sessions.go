@@ -36,6 +36,8 @@ func (s *Server) sessionRoutes() {
 		})
 	get(s, firing(one+"/cancel", "cancel", "Fail a running or parked session", run, 0),
 		func(c *call) (platform.Receipt, error) { return c.env.Cancel(c, c.path("id"), c.envelope()) })
+	get(s, firing(one+"/resume", "resume", "Go on with a session that was cut off, or try a postponed one now", run, 0),
+		func(c *call) (platform.Receipt, error) { return c.env.Resume(c, c.path("id"), c.envelope()) })
 	do(s, route{on: "DELETE " + one, id: "deleteSession", about: "Delete a session with its files", needs: run},
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
@@ -60,7 +62,7 @@ func (s *Server) sessionRoutes() {
 			return out, err
 		})
 	get(s, route{on: "GET " + one + "/events", id: "streamEvents", about: "Stream a session's events until it ends", needs: read, tenants: true, options: []option{
-		lastEvent, {"follow", "query", "boolean", "With false, the stream also ends when the session parks."},
+		lastEvent, {"follow", "query", "boolean", "With false, the stream also ends when the session parks or is postponed."},
 	}}, func(c *call) (platform.Stream, error) {
 		after, err := c.lastEvent()
 		if err != nil {

@@ -135,7 +135,8 @@ func TestWhatAnEnvironmentNeedsToRun(t *testing.T) {
 		owner.want(200, profile, `{"recursionLimit": 3}`)
 		owner.want(200, start, message("production", "")).is("exit.code", "recursion-limit").has("3 steps")
 		owner.want(200, "PUT "+mainEnv+"/credentials/key", secret("https://example.com"))
-		owner.want(200, start, message("production", "")).is("kind", "failed").has("is not sent to")
+		owner.want(200, start, message("testing", "")).is("kind", "failed").has("is not sent to")
+		owner.want(202, start, message("production", "")).has("postponed", "is not sent to")
 	})
 }
 

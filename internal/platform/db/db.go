@@ -11,22 +11,20 @@ import (
 	"os"
 	"path/filepath"
 	"time"
-
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
-const (
-	sqliteReaders       = 8
-	postgresConnections = 16
-)
+const sqliteReaders = 8
 
 // A DB is safe for concurrent use.
 type DB struct {
+	// pool serves the reads.
 	pool *sql.DB
-	// writer is nil on PostgreSQL, which takes writes from the pool.
+	// writer takes the writes on SQLite, and is nil on PostgreSQL.
 	writer *writer
-	now    func() time.Time
+	// writes, urgent and client are PostgreSQL's.
+	writes, urgent *sql.DB
+	client         string
+	now            func() time.Time
 }
 
 // OpenSQLite creates the file if it is missing.
@@ -52,30 +50,12 @@ func OpenSQLite(file string, now func() time.Time) (*DB, error) {
 	return &DB{pool: reads, writer: startWriter(writes, now), now: now}, nil
 }
 
-// OpenPostgres takes a postgres:// URL, which no error repeats.
-func OpenPostgres(ctx context.Context, address string, now func() time.Time) (*DB, error) {
-	config, err := pgx.ParseConfig(address)
-	if err != nil {
-		return nil, errors.New("the database's URL is malformed; write postgres://user:password@host:5432/name, with special characters percent-encoded")
-	}
-	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 10 * time.Second
-	}
-	pool := stdlib.OpenDB(*config)
-	pool.SetMaxOpenConns(postgresConnections)
-	pool.SetMaxIdleConns(postgresConnections)
-	if err := pool.PingContext(ctx); err != nil {
-		return nil, errors.Join(err, pool.Close())
-	}
-	return &DB{pool: pool, now: now}, nil
-}
-
 func (d *DB) postgres() bool { return d.writer == nil }
 
 // Close waits for the writes that were queued.
 func (d *DB) Close() error {
 	if d.postgres() {
-		return d.pool.Close()
+		return errors.Join(d.pool.Close(), d.writes.Close(), d.urgent.Close())
 	}
 	return errors.Join(d.pool.Close(), d.writer.stop())
 }
@@ -94,21 +74,30 @@ func (d *DB) Live(ctx context.Context) *Tx {
 
 // Read runs work on one unchanging view.
 func (d *DB) Read(ctx context.Context, work func(*Tx) error) error {
-	return d.transact(ctx, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, work)
+	return d.transact(ctx, d.pool, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, work)
 }
 
 // Write commits work durably, or nothing of it if it fails. On SQLite all writes
-// take turns, so work must not wait for anything outside the database. On
-// PostgreSQL it must [Tx.Lock] what it reads in order to decide.
+// take turns, and PostgreSQL ends one that idles, so work must not wait for anything
+// outside the database. On PostgreSQL it must [Tx.Lock] what it reads in order to decide.
 func (d *DB) Write(ctx context.Context, work func(*Tx) error) error {
 	if d.postgres() {
-		return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
+		return d.transact(ctx, d.writes, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
 	}
 	return d.writer.do(ctx, work)
 }
 
-func (d *DB) transact(ctx context.Context, options *sql.TxOptions, work func(*Tx) error) error {
-	tx, err := d.pool.BeginTx(ctx, options)
+// Urgently is for the heartbeat. On PostgreSQL it has a connection of its own, and each
+// statement commits by itself, so that it neither waits for others nor leaves a lock behind.
+func (d *DB) Urgently(ctx context.Context, work func(*Tx) error) error {
+	if d.postgres() {
+		return work(&Tx{ctx: ctx, run: d.urgent, postgres: true, Now: At(d.now())})
+	}
+	return d.writer.do(ctx, work)
+}
+
+func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, work func(*Tx) error) error {
+	tx, err := pool.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}

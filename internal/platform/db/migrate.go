@@ -58,6 +58,11 @@ func checkKnown(version int) error {
 }
 
 func (t *Tx) lockSchema() (version int, err error) {
+	if t.postgres { // a migration or a restore takes as long as it takes, and the other nodes wait for it
+		if err := t.Exec("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
+			return 0, err
+		}
+	}
 	if err = t.LockServer(); err == nil {
 		err = t.Exec("CREATE TABLE IF NOT EXISTS archmax_migrations (version BIGINT PRIMARY KEY)")
 	}

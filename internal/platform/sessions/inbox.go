@@ -19,7 +19,7 @@ const (
 	Reply   = "reply"
 	Deliver = "deliver"
 	Cancel  = "cancel"
-	// Resume goes on after a spend cap.
+	// Resume goes on after a spend cap, or with a turn that was cut off.
 	Resume = "resume"
 	// Evaluate runs the workflow's cases.
 	Evaluate = "evaluate"
@@ -36,8 +36,9 @@ type Firing struct {
 	CreatedAt db.Time
 	// FirstRecord and LastRecord are the journal's length before and after it.
 	FirstRecord, LastRecord int
-	Attempts                int
-	// Refusal is a problem as JSON, if it was settled without a record. Until then it is why the last attempt failed.
+	// Attempts is how often it was postponed.
+	Attempts int
+	// Refusal is a problem as JSON, if it was settled without a record.
 	Refusal []byte
 	Input   []byte
 }
@@ -47,7 +48,7 @@ func (f Firing) Started() bool { return f.FirstRecord != unstarted }
 
 const selectFirings = "SELECT number, kind, actor, created_at, first_record, last_record, attempts, refusal, input FROM firings WHERE session_id = $1"
 
-// Enqueue adds a firing to a locked session, and makes the session due. key is empty for none.
+// Enqueue adds a firing to a locked session. key is empty for none.
 func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) error {
 	if r.Firings-r.Settled >= maxQueued && f.Kind != Cancel {
 		refusal := problem.New(http.StatusTooManyRequests, "session.backlog", "The session has %d firings waiting. Try again when it has caught up.", maxQueued)
@@ -57,7 +58,10 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	if r.Firings++; f.Kind == Cancel {
 		r.CancelBefore = r.Firings
 	}
-	r.Status = session.Running
+	// What comes for a postponed session waits behind it, unless it may end the wait.
+	if !r.Postponed() || f.Kind == Cancel || f.Kind == Decide {
+		r.Status, r.DueAt = session.Running, tx.Now
+	}
 	err := tx.Exec(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
 		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, $7, NULLIF($8, ''), $9)`, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
 	for i := 0; i < len(blobHashes) && err == nil; i++ {
@@ -66,8 +70,8 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	if err != nil {
 		return err
 	}
-	return tx.Exec("UPDATE sessions SET firings = $2, cancel_before = $3, status = $4, due_at = $5, updated_at = $5, deferred = 0 WHERE id = $1",
-		r.ID, r.Firings, r.CancelBefore, string(r.Status), tx.Now)
+	return tx.Exec("UPDATE sessions SET firings = $2, cancel_before = $3, status = $4, due_at = $5, updated_at = $6, deferred = 0 WHERE id = $1",
+		r.ID, r.Firings, r.CancelBefore, string(r.Status), r.DueAt, tx.Now)
 }
 
 // ByKey finds the firing that was accepted under an idempotency key. Writes with the same key take turns from here on.

@@ -153,28 +153,38 @@ func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err er
 	return released, err
 }
 
-// Settle records that the next firing is done and where it left the session. It belongs in a Change.
-func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, refusal []byte, wasTimer bool) error {
-	r.Settled++
-	// A timer that was refused must not fire again and again.
-	if r.TimerAt = db.At(s.Summary().ResumeAt.Time); len(refusal) > 0 && wasTimer {
-		r.TimerAt = db.Time{}
-	}
-	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, len(l.records), refusal)
-	return errors.Join(err, r.describe(tx, s))
+// A Settlement is how a firing ended.
+type Settlement struct {
+	// Refusal is a problem as JSON, or empty.
+	Refusal  []byte
+	WasTimer bool
+	// Repeatable means that a resume can start the refused firing again.
+	Repeatable bool
 }
 
-func (r *Row) describe(tx *db.Tx, s *session.Session) error {
+// Settle records that the next firing is done and where it left the session. It belongs in a Change.
+func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) error {
+	r.Settled++
+	// A timer that was refused must not fire again and again.
+	if r.TimerAt = db.At(s.Summary().ResumeAt.Time); len(how.Refusal) > 0 && how.WasTimer {
+		r.TimerAt = db.Time{}
+	}
+	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, len(l.records), how.Refusal)
+	return errors.Join(err, r.describe(tx, s, how.Repeatable))
+}
+
+func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 	summary := s.Summary()
-	summary.Variables = nil
+	summary.Variables, summary.Resumable = nil, summary.Resumable || repeatable
 	if title, set := s.Variables["title"]; set {
 		summary.Variables = map[string]session.Variable{"title": title}
 	}
 	if r.Deferred, r.Recoveries = false, 0; !r.Busy() {
 		r.Status, r.Deferred = s.Status, s.Park != nil && s.Park.Wait != nil && s.Park.Wait.Deferred
 	}
-	return tx.Exec("UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, recoveries = 0 WHERE id = $1",
-		r.ID, r.Settled, string(r.Status), s.Position, value.JSON(summary), r.Deferred)
+	r.Summary, r.Outage, r.OutageReason, r.PostponedAt = value.JSON(summary), "", "", db.Time{}
+	return tx.Exec(`UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, recoveries = 0,
+		outage = '', outage_reason = '', postponed_at = NULL WHERE id = $1`, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred)
 }
 
 // Release frees the session until its timer, or for good. It belongs in a Change.
@@ -182,12 +192,6 @@ func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
 
 // Yield frees a session that has more to do. It belongs in a Change.
 func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
-
-// Postpone frees the session and has its next firing tried again later. It belongs in a Change.
-func (r *Row) Postpone(tx *db.Tx, wait time.Duration, refusal []byte) error {
-	err := tx.Exec("UPDATE firings SET attempts = attempts + 1, refusal = $3 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1, refusal)
-	return errors.Join(err, r.releaseUntil(tx, tx.Now.Plus(wait)))
-}
 
 func (r *Row) releaseUntil(tx *db.Tx, due db.Time) error {
 	return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = $2, timer_at = $3 WHERE id = $1", r.ID, due, r.TimerAt)

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"errors"
 	"strings"
 	"time"
 
@@ -14,8 +13,8 @@ import (
 // nodeLifetime is how long after its last heartbeat a node keeps its leases.
 const nodeLifetime = 8 * time.Second
 
-// A Node is one process's part in running sessions. Clocks that differ between
-// nodes can cost time, but no data: the fence decides who writes.
+// A Node is one process's part in running sessions. Leases run by the database's clock. Node
+// clocks that differ can make a due time come early or late, but the fence decides who writes.
 type Node struct {
 	ID    string
 	blobs blob.Blobs
@@ -28,10 +27,22 @@ func NewNode(blobs blob.Blobs) *Node {
 	return &Node{ID: "node-" + db.NewID(), blobs: blobs, db: blobs.DB}
 }
 
-// Beat keeps all of the node's leases.
+// Beat keeps all of the node's leases. It also removes the nodes that have stopped beating, and
+// ends their transactions, whose locks would otherwise hold up everyone else.
 func (n *Node) Beat(ctx context.Context) error {
-	return n.db.Write(ctx, func(tx *db.Tx) error {
-		return tx.Exec("INSERT INTO nodes (id, expires_at) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET expires_at = $2", n.ID, tx.Now.Plus(nodeLifetime))
+	ctx, cancel := context.WithTimeout(ctx, nodeLifetime)
+	defer cancel()
+	return n.db.Urgently(ctx, func(tx *db.Tx) error {
+		err := tx.Exec("INSERT INTO nodes (id, client, expires_at) VALUES ($1, $2, "+tx.Clock()+" + $3) ON CONFLICT (id) DO UPDATE SET expires_at = excluded.expires_at",
+			n.ID, n.db.Client(), nodeLifetime.Microseconds())
+		if err != nil {
+			return err
+		}
+		dead, err := db.All[string](tx, "DELETE FROM nodes WHERE expires_at <= "+tx.Clock()+" AND id <> $1 RETURNING client", n.ID)
+		for i := 0; i < len(dead) && err == nil; i++ {
+			err = tx.EndTransactionsOf(dead[i])
+		}
+		return err
 	})
 }
 
@@ -41,14 +52,15 @@ func (n *Node) Leave(ctx context.Context) error {
 }
 
 // FreeDeadLeases makes the sessions of dead nodes claimable, and fences those nodes out.
-// It spares its own: after the clock has jumped, it only looks dead until its next beat.
+// It spares its own: after a pause, it only looks dead until its next beat.
 func (n *Node) FreeDeadLeases(ctx context.Context) error {
-	const dead = " WHERE node_id > '' AND node_id <> $2 AND due_at IS NOT NULL AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $1)"
-	if found, err := n.db.Live(ctx).Has("SELECT 1 FROM sessions"+dead, n.db.Now(), n.ID); err != nil || !found {
+	live := n.db.Live(ctx)
+	dead := " WHERE node_id > '' AND node_id <> $1 AND due_at IS NOT NULL AND node_id NOT IN " + live.LiveNodes()
+	if found, err := live.Has("SELECT 1 FROM sessions"+dead, n.ID); err != nil || !found {
 		return err
 	}
 	return n.db.Write(ctx, func(tx *db.Tx) error {
-		return errors.Join(tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1"+dead, tx.Now, n.ID), tx.Exec("DELETE FROM nodes WHERE expires_at <= $1", tx.Now))
+		return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1"+dead, n.ID)
 	})
 }
 

@@ -35,7 +35,8 @@ type Row struct {
 	Name, Workflow, Mode string
 	// Commit is zero in testing.
 	Commit git.Hash
-	// Status is Running from when a firing is accepted until the inbox is empty.
+	// Status is Running from when a firing is accepted until the inbox is empty. But while
+	// messages to it are postponed, a session that awaits a decision says so.
 	Status session.Status
 	State  string
 	// Summary is JSON, as of the last settled firing and without variables.
@@ -54,11 +55,17 @@ type Row struct {
 	Events       int64
 	// Tenant is empty unless a tenant token opened it.
 	Tenant string
+	// DueAt is zero while there is nothing to do.
+	DueAt db.Time
+	// Outage names the service that the next firing waits for, if any. PostponedAt is when that firing first had to wait.
+	Outage, OutageReason string
+	PostponedAt          db.Time
 }
 
 const (
 	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
-		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events, tenant`
+		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events, tenant,
+		due_at, outage, outage_reason, postponed_at`
 	selectRows = "SELECT " + rowColumns + " FROM sessions"
 )
 

@@ -42,7 +42,7 @@ func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err erro
 			if err != nil {
 				return nil, err
 			}
-			return s.Node.claim(tx, "id = $2 AND node_id NOT IN (SELECT id FROM nodes WHERE expires_at > $3)", row.ID, tx.Now)
+			return s.Node.claim(tx, "id = $2 AND node_id NOT IN "+tx.LiveNodes(), row.ID)
 		})
 		if err != nil {
 			return nil, err
@@ -62,7 +62,7 @@ func (s Store) find(tx *db.Tx, root string) (r Row, held bool, err error) {
 	} else if err != nil {
 		return r, false, err
 	}
-	held, err = tx.Has("SELECT 1 FROM sessions s JOIN nodes n ON n.id = s.node_id WHERE s.id = $1 AND n.expires_at > $2", r.ID, tx.Now)
+	held, err = tx.Has("SELECT 1 FROM sessions WHERE id = $1 AND node_id IN "+tx.LiveNodes(), r.ID)
 	return r, held, err
 }
 
@@ -155,7 +155,7 @@ func (j *journal) Release() error {
 	_, err := j.lease.Change(func(tx *db.Tx, r *Row) (bool, error) {
 		var err error
 		if unreadable == nil {
-			err = r.describe(tx, s)
+			err = r.describe(tx, s, false)
 		}
 		return true, errors.Join(err, r.Release(tx))
 	})

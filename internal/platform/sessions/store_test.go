@@ -60,12 +60,12 @@ func TestTheStore(t *testing.T) {
 
 func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
 	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		now := stopped()
-		connect := fresh(t, database, func() time.Time { return now })
-		paused, err := connect().Hold(t.Context(), "s")
+		connect := fresh(t, database, stopped)
+		first := connect()
+		paused, err := first.Hold(t.Context(), "s")
 		must(t, err)
 		must(t, paused.Append(t.Context(), []byte("1")))
-		now = now.Add(10 * time.Second)
+		must(t, first.Node.Leave(t.Context()))
 		next, err := connect().Hold(t.Context(), "s")
 		must(t, err)
 
@@ -79,6 +79,22 @@ func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
 		if records, held, _ := connect().Read(t.Context(), "s"); fmt.Sprintf("%s", records) != "[1 3]" || !held {
 			t.Errorf("%s, held %t", records, held)
 		}
+	})
+}
+
+func TestALeaseDoesNotRunOutByANodesOwnClock(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		now := stopped()
+		connect := fresh(t, database, func() time.Time { return now })
+		held, err := connect().Hold(t.Context(), "s")
+		must(t, err)
+		now = time.Now().Add(time.Hour)
+		ahead := connect()
+		must(t, ahead.Node.FreeDeadLeases(t.Context()))
+		if _, err := ahead.Hold(t.Context(), "s"); !errors.Is(err, session.ErrBusy) {
+			t.Errorf("a node whose clock is ahead got %v", err)
+		}
+		must(t, held.Append(t.Context(), []byte("1")))
 	})
 }
 
@@ -108,5 +124,33 @@ func TestASessionsFilesAreAFileSystem(t *testing.T) {
 		if entries, err := fs.ReadDir(journal.Files(), dir); len(entries) != want {
 			t.Errorf("%s has %d entries: %v", dir, len(entries), err)
 		}
+	}
+}
+
+func TestAHeartbeatEndsTheTransactionsOfAPausedNode(t *testing.T) {
+	t.Parallel()
+	address := testenv.Postgres(t) + "&idle_in_transaction_session_timeout=1h&lock_timeout=30s"
+	connect := func() (*db.DB, *sessions.Node) {
+		d, err := db.OpenPostgres(t.Context(), address, time.Now)
+		must(t, err)
+		t.Cleanup(func() { d.Close() })
+		must(t, d.Migrate(t.Context()))
+		node := sessions.NewNode(blob.Blobs{DB: d})
+		must(t, node.Beat(t.Context()))
+		return d, node
+	}
+	pausedDB, paused := connect()
+	otherDB, other := connect()
+	err := pausedDB.Write(t.Context(), func(held *db.Tx) error {
+		must(t, held.LockName("ledger"))
+		must(t, other.Beat(t.Context()))
+		must(t, held.Exec("SELECT 1")) // a node that is alive is left alone
+		must(t, otherDB.Write(t.Context(), func(tx *db.Tx) error { return tx.Exec("UPDATE nodes SET expires_at = 0 WHERE id = $1", paused.ID) }))
+		must(t, other.Beat(t.Context()))
+		must(t, otherDB.Write(t.Context(), func(tx *db.Tx) error { return tx.LockName("ledger") }))
+		return nil
+	})
+	if err == nil {
+		t.Error("the paused node could still commit")
 	}
 }

@@ -9,7 +9,7 @@ import (
 // The ways in which a call is settled.
 const (
 	Measured = "measured"
-	// Estimated is charged its worst case, since its usage is not known.
+	// Estimated is charged the most that it can have cost, since its usage is not known.
 	Estimated = "estimated"
 	// Unrated has no price.
 	Unrated = "unrated"
@@ -94,5 +94,5 @@ func (c Call) Drop(tx *db.Tx) error {
 // Orphans lists the reservations whose lease is gone, ready to be settled in full.
 func Orphans(tx *db.Tx) ([]Call, error) {
 	return db.All[Call](tx, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`', cost FROM spend_calls c WHERE state = 'reserved'
-		AND NOT EXISTS (SELECT 1 FROM sessions s JOIN nodes n ON n.id = s.node_id WHERE s.id = c.session_id AND s.fence = c.fence AND n.expires_at > $1)`, tx.Now)
+		AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = c.session_id AND s.fence = c.fence AND s.node_id IN `+tx.LiveNodes()+")")
 }

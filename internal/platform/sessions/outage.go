@@ -1,0 +1,167 @@
+package sessions
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/session"
+)
+
+const (
+	// LongestPostponement is how long a firing waits for services, counted from its first failure.
+	LongestPostponement = 24 * time.Hour
+
+	// A service is probed often while any session has waited for less than earlyWaiting, and then less so.
+	earlyWaiting    = time.Hour
+	earlyProbeEvery = 20 * time.Second
+	lateProbeEvery  = 2 * time.Minute
+)
+
+// An Outage is a service that the sessions of one environment wait for. Environments
+// do not share one, since each may have its own key and its own rate limit.
+type Outage struct{ EnvironmentID, Service string }
+
+// OutageOf names a service of the session's environment.
+func (r Row) OutageOf(service string) Outage {
+	return Outage{r.EnvironmentID, fmt.Sprintf("%.300s", storable(service))}
+}
+
+// storable makes another server's words fit for PostgreSQL.
+func storable(text string) string {
+	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
+}
+
+// Postponed reports whether the next firing waits for a service.
+func (r Row) Postponed() bool { return r.Outage != "" }
+
+// Asleep reports whether the session is postponed, and is not being tried just now.
+func (r Row) Asleep(now db.Time) bool { return r.Postponed() && r.DueAt.After(now.Time) }
+
+// DecisionQueued reports whether a decision is among the firings that are not settled.
+func (r Row) DecisionQueued(tx *db.Tx) (bool, error) {
+	return tx.Has("SELECT 1 FROM firings WHERE session_id = $1 AND number > $2 AND kind = $3", r.ID, r.Settled, Decide)
+}
+
+// A Postponement says why a firing cannot go on yet.
+type Postponement struct {
+	Service, Reason string
+	// RetryAfter is zero unless the service has said when to come back.
+	RetryAfter time.Duration
+	// Decidable means that the session awaits a decision, which people can make meanwhile.
+	Decidable bool
+}
+
+// Postpone frees the session until its service is back, its turn to probe comes, or its time is up. It belongs in a Change.
+func (r *Row) Postpone(tx *db.Tx, p Postponement) error {
+	if r.PostponedAt.IsZero() {
+		r.PostponedAt = tx.Now
+	}
+	if r.Status = session.Running; p.Decidable {
+		r.Status = session.AwaitingDecision
+	}
+	outage := r.OutageOf(p.Service)
+	if err := outage.join(tx, r.PostponedAt, p.RetryAfter, r.Outage == outage.Service); err != nil {
+		return err
+	}
+	if err := tx.Exec("UPDATE firings SET attempts = attempts + 1 WHERE session_id = $1 AND number = $2", r.ID, r.Settled+1); err != nil {
+		return err
+	}
+	err := tx.Exec("UPDATE sessions SET outage = $2, outage_reason = $3, postponed_at = $4, status = $5 WHERE id = $1",
+		r.ID, outage.Service, storable(p.Reason), r.PostponedAt, string(r.Status))
+	if err != nil {
+		return err
+	}
+	lastTry := r.PostponedAt.Plus(LongestPostponement)
+	if !lastTry.After(tx.Now.Time) { // a firing that is never given up
+		lastTry = tx.Now.Plus(LongestPostponement)
+	}
+	return r.releaseUntil(tx, lastTry)
+}
+
+// TryNow makes a postponed session due.
+func (r *Row) TryNow(tx *db.Tx) error {
+	r.DueAt = tx.Now
+	return tx.Exec("UPDATE sessions SET due_at = $2 WHERE id = $1", r.ID, tx.Now)
+}
+
+// probeWait grows with the outage, from a second up to a limit.
+func probeWait(age, retryAfter, limit time.Duration) time.Duration {
+	return min(max(time.Second, age/4, retryAfter), limit)
+}
+
+func probeLimit(waited time.Duration) time.Duration {
+	if waited < earlyWaiting {
+		return earlyProbeEvery
+	}
+	return lateProbeEvery
+}
+
+// join records the outage if it is new. Otherwise a newcomer can only bring the next probe
+// forward, and a probe that failed can only put it off, if the service has asked for that.
+func (o Outage) join(tx *db.Tx, since db.Time, retryAfter time.Duration, wasProbe bool) error {
+	waited := tx.Now.Sub(since.Time)
+	limit := probeLimit(waited)
+	moves, to := "o.probe_at > $5", tx.Now.Plus(limit)
+	if wasProbe {
+		moves, to = "o.probe_at < $5", tx.Now.Plus(min(retryAfter, earlyProbeEvery))
+	}
+	return tx.Exec(`INSERT INTO outages AS o (environment_id, service, began_at, probe_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (environment_id, service) DO UPDATE SET probe_at = CASE WHEN `+moves+` THEN $5 ELSE o.probe_at END`,
+		o.EnvironmentID, o.Service, since, tx.Now.Plus(probeWait(waited, retryAfter, limit)), to)
+}
+
+const (
+	theOutage = " WHERE environment_id = $1 AND service = $2"
+	// itsSessions repeats the condition of the partial index, so that it is used.
+	itsSessions = " WHERE environment_id = $1 AND outage = $2 AND outage <> ''"
+)
+
+// Known reports whether sessions wait for the service.
+func (o Outage) Known(tx *db.Tx) (bool, error) {
+	return tx.Has("SELECT 1 FROM outages"+theOutage, o.EnvironmentID, o.Service)
+}
+
+// EndOutage has all who wait for the session's service go on, and reports whether it was the first to say so. It belongs in a Change.
+func (r *Row) EndOutage(tx *db.Tx) (first bool, err error) {
+	if first, err = tx.Affect("DELETE FROM outages"+theOutage, r.EnvironmentID, r.Outage); err != nil {
+		return false, err
+	}
+	// Those that are being tried find out for themselves.
+	err = tx.Exec("UPDATE sessions SET outage = '', outage_reason = '', due_at = $3"+itsSessions+" AND (node_id = '' OR id = $4)", r.EnvironmentID, r.Outage, tx.Now, r.ID)
+	r.Outage, r.OutageReason = "", ""
+	return first, err
+}
+
+// StartProbes makes one waiting session due for each service whose time to be probed has come. Every node may call it.
+func (n *Node) StartProbes(ctx context.Context) error {
+	due, err := db.All[Outage](n.db.Live(ctx), "SELECT environment_id, service FROM outages WHERE probe_at <= $1", n.db.Now())
+	for i := 0; i < len(due) && err == nil; i++ {
+		err = n.db.Write(ctx, due[i].startProbe)
+	}
+	return err
+}
+
+func (o Outage) startProbe(tx *db.Tx) error {
+	began, due, err := db.Maybe[db.Time](tx, "SELECT began_at FROM outages"+theOutage+" AND probe_at <= $3"+tx.ForUpdate(), o.EnvironmentID, o.Service, tx.Now)
+	if err != nil || !due { // another node was quicker
+		return err
+	}
+	latest, err := db.Get[db.Time](tx, "SELECT MAX(postponed_at) FROM sessions"+itsSessions, o.EnvironmentID, o.Service)
+	if err != nil {
+		return err
+	}
+	if latest.IsZero() { // nobody waits any more
+		return tx.Exec("DELETE FROM outages"+theOutage, o.EnvironmentID, o.Service)
+	}
+	// The sessions take turns, so that one whose own request always fails cannot hold up the rest.
+	err = tx.Exec(`UPDATE sessions SET due_at = $3 WHERE node_id = '' AND id = (SELECT s.id FROM sessions s JOIN firings f ON f.session_id = s.id AND f.number = s.settled + 1`+
+		itsSessions+" AND due_at > $3 ORDER BY f.attempts, s.postponed_at DESC LIMIT 1)", o.EnvironmentID, o.Service, tx.Now)
+	if err != nil {
+		return err
+	}
+	wait := probeWait(tx.Now.Sub(began.Time), 0, probeLimit(tx.Now.Sub(latest.Time)))
+	return tx.Exec("UPDATE outages SET probe_at = $3"+theOutage, o.EnvironmentID, o.Service, tx.Now.Plus(wait))
+}
