@@ -45,7 +45,7 @@ func (c *checker) checkTools(paths *pathChecker) {
 const unknownConnection = "\x00"
 
 func (c *checker) toolOf(entry workflow.ToolEntry) policy.Tool {
-	if slices.Contains(workflow.DefaultTools, entry.Tool) || slices.Contains(workflow.ControlTools, entry.Tool) {
+	if workflow.IsBuiltIn(entry.Tool) {
 		return policy.Builtin(entry.Tool)
 	}
 	// A tool may come from a connection that only a run opens, so a denial on one

@@ -27,7 +27,10 @@ func runFileTool(ctx context.Context, r *run, c *call) result {
 	if c.by.isAgent() {
 		request.MaxImageBytes = r.engine.config.Images.maxBytes()
 	}
-	return fileResult(r.tree.Run(ctx, request))
+	memory := r.memoryOf(c)
+	res := fileResult(r.tree.Remembering(memory).Run(ctx, request))
+	res.include(memory.change())
+	return res
 }
 
 // onlyAddsOwnFile reports a call that nobody outside the session sees, and that destroys nothing.
@@ -40,8 +43,8 @@ func fileResult(answer workspace.Result, err error) result {
 	switch {
 	case err != nil:
 		return failed("Error: %v", err)
-	case answer.Failed:
-		return result{text: answer.Text, status: session.CallFailed, expected: true}
+	case answer.Failed: // A conflict is thrown at a script, which might not look at the text and so lose its write.
+		return result{text: answer.Text, status: session.CallFailed, expected: !answer.Conflict}
 	}
 	return result{text: answer.Text, status: session.CallCompleted, image: answer.Image}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/archmax/archmax/internal/folder"
 	"github.com/archmax/archmax/internal/platform/blob"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/flatfs"
@@ -91,21 +92,69 @@ func (l *storedList) change(work func(*db.Tx) error) error {
 	})
 }
 
-func (l *storedList) Write(path string, content io.Reader, replace bool) (int64, error) {
+// The session's tree changes files only through these, so both lists must have them.
+var _, _ folder.Versioned = (*storedList)(nil), (*remoteList)(nil)
+
+func (l *storedList) Version(path string) (string, *time.Duration, error) {
+	return l.versionIn(l.live(), path)
+}
+
+func (l *storedList) versionIn(tx *db.Tx, path string) (string, *time.Duration, error) {
+	file, err := l.folder.Find(tx, path)
+	if problem.Missing(err) {
+		return folder.Absent, nil, nil
+	}
+	return file.Hash, new(tx.Now.Sub(file.UpdatedAt.Time)), err
+}
+
+// expect is called under the agent's lock, which every write to its Storage takes.
+func (l *storedList) expect(tx *db.Tx, path, expected string) error {
+	version, _, err := l.versionIn(tx, path)
+	if err == nil && version != expected {
+		return folder.ErrChanged
+	}
+	return err
+}
+
+func (l *storedList) put(path string, content io.Reader, check func(*db.Tx) error) (blob.Blob, error) {
 	if err := names.CheckPath(path); err != nil {
-		return 0, err
+		return blob.Blob{}, err
 	}
 	upload, err := l.p.blobs.Upload(context.Background(), content, -1)
 	if err != nil {
-		return 0, err
+		return upload, err
 	}
-	return upload.Size, l.change(func(tx *db.Tx) error {
-		if _, err := l.folder.Find(tx, path); err == nil && !replace {
-			return fs.ErrExist
+	return upload, l.change(func(tx *db.Tx) error {
+		if err := check(tx); err != nil {
+			return err
 		}
 		_, err := l.folder.Put(tx, l.place.OrganizationID, path, upload)
 		return err
 	})
+}
+
+func (l *storedList) WriteIf(path, expected string, content io.Reader) (string, error) {
+	upload, err := l.put(path, content, func(tx *db.Tx) error { return l.expect(tx, path, expected) })
+	return upload.Hash, err
+}
+
+func (l *storedList) RemoveIf(path, expected string) error {
+	return l.change(func(tx *db.Tx) error {
+		if err := l.expect(tx, path, expected); err != nil {
+			return err
+		}
+		return l.folder.Remove(tx, path)
+	})
+}
+
+func (l *storedList) Write(path string, content io.Reader, replace bool) (int64, error) {
+	upload, err := l.put(path, content, func(tx *db.Tx) error {
+		if _, err := l.folder.Find(tx, path); err == nil && !replace {
+			return fs.ErrExist
+		}
+		return nil
+	})
+	return upload.Size, err
 }
 
 func (l *storedList) Remove(path string) error {
@@ -137,8 +186,11 @@ func (l *remoteList) call(path string, writes bool, work func(context.Context) e
 	if err != nil {
 		return err
 	}
-	if err = work(ctx); errors.Is(err, fs.ErrExist) {
+	switch err = work(ctx); {
+	case errors.Is(err, fs.ErrExist), errors.Is(err, folder.ErrChanged):
 		return err
+	case errors.Is(err, blob.ErrUnanswered):
+		return workspace.Refusal("may or may not have been changed, because the bucket's answer was lost. Read it to find out")
 	}
 	return asFileError(l.explain(path, err))
 }
@@ -180,4 +232,25 @@ func (l *remoteList) Write(path string, content io.Reader, replace bool) (int64,
 
 func (l *remoteList) Remove(path string) error {
 	return l.call(path, true, func(ctx context.Context) error { return l.bucket.Delete(ctx, path) })
+}
+
+func (l *remoteList) Version(path string) (version string, age *time.Duration, err error) {
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		version, age, err = l.bucket.Version(ctx, path)
+		return err
+	})
+	return version, age, err
+}
+
+func (l *remoteList) WriteIf(path, expected string, content io.Reader) (version string, err error) {
+	counted := blob.NewDigest(content)
+	err = l.call(path, true, func(ctx context.Context) (err error) {
+		version, err = l.bucket.PutIf(ctx, path, expected, counted)
+		return err
+	})
+	return version, cmp.Or(counted.Failure(), err)
+}
+
+func (l *remoteList) RemoveIf(path, expected string) error {
+	return l.call(path, true, func(ctx context.Context) error { return l.bucket.DeleteIf(ctx, path, expected) })
 }

@@ -65,7 +65,7 @@ func (s *site) vocabulary() (v Vocabulary, err error) {
 	if err != nil {
 		return v, err
 	}
-	v = Vocabulary{Tools: slices.Clone(workflow.DefaultTools), Mounts: sortedKeys(l), Skills: []string{}, Connections: sortedKeys(connections), Warnings: []Notice{}}
+	v = Vocabulary{Tools: slices.Concat(workflow.DefaultTools, workflow.OptionalTools), Mounts: sortedKeys(l), Skills: []string{}, Connections: sortedKeys(connections), Warnings: []Notice{}}
 	for _, skill := range tree.Skills() {
 		if !skill.Broken {
 			v.Skills = append(v.Skills, skill.Slug)

@@ -64,7 +64,7 @@ func deniedAs(tool Tool) []string {
 	if tool.Name == workflow.ToolAdvance {
 		return names[:1]
 	}
-	return names
+	return append(names, judgedAs(tool.Name)...)
 }
 
 // deniesOutright reports whether one of the tool's denials is unguarded, in

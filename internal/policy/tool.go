@@ -48,6 +48,7 @@ var builtinPaths = map[string][]PathArg{
 	workflow.ToolReadFile:   {{filePathArg, Read}},
 	workflow.ToolWriteFile:  {{filePathArg, Write}},
 	workflow.ToolEditFile:   {{filePathArg, Write}},
+	workflow.ToolAppendFile: {{filePathArg, Write}},
 	workflow.ToolRemoveFile: {{filePathArg, Remove}},
 	workflow.ToolLs:         {{pathArg, List}},
 	workflow.ToolGlob:       {{pathArg, Search}},

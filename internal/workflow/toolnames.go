@@ -16,6 +16,7 @@ const (
 	ToolCopyFile   = "copy_file"
 	ToolMoveFile   = "move_file"
 	ToolRemoveFile = "remove_file"
+	ToolAppendFile = "append_file"
 	ToolWriteTodos = "write_todos"
 	ToolEval       = "archmax_eval"
 	ToolRun        = "archmax_run"
@@ -37,6 +38,14 @@ const DelegationPrefix = "archmax_workflow_"
 var DefaultTools = []string{
 	ToolLs, ToolReadFile, ToolWriteFile, ToolEditFile, ToolGlob, ToolGrep,
 	ToolCopyFile, ToolMoveFile, ToolRemoveFile, ToolWriteTodos, ToolEval, ToolRun,
+}
+
+// OptionalTools are built in, and a state has one only if a grant names it.
+var OptionalTools = []string{ToolAppendFile}
+
+// IsBuiltIn reports whether the name is that of a default, optional or control tool.
+func IsBuiltIn(tool string) bool {
+	return slices.Contains(DefaultTools, tool) || slices.Contains(OptionalTools, tool) || slices.Contains(ControlTools, tool)
 }
 
 // ControlTools steer the session and need no grant.

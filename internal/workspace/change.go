@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"strings"
 
@@ -37,7 +38,7 @@ func (t *Tree) writeFile(r *request) (Result, error) {
 		}
 		content = string(decoded)
 	}
-	if _, err := p.write(strings.NewReader(content), true); err != nil {
+	if _, err := p.overwrite(strings.NewReader(content)); err != nil {
 		return Result{}, err
 	}
 	return say("Successfully wrote to %s", quote(p.written))
@@ -48,20 +49,21 @@ func (t *Tree) editFile(r *request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	p.source.editing.Lock()
-	defer p.source.editing.Unlock()
-	content, err := p.editable(r)
+	var occurrences int
+	err = p.rewrite(r, func() (io.ReadCloser, error) {
+		if p.outdated() {
+			return nil, p.fail(errChanged)
+		}
+		content, err := p.editable(r)
+		if err == nil {
+			content, occurrences, err = replace(content, r.args.text("old_string"), r.args.text("new_string"), r.args.flag("replace_all"))
+		}
+		return io.NopCloser(strings.NewReader(content)), p.fail(err)
+	})
 	if errors.Is(err, errNUL) {
 		err = p.binary("cannot be edited")
 	}
 	if err != nil {
-		return Result{}, err
-	}
-	edited, occurrences, err := replace(content, r.args.text("old_string"), r.args.text("new_string"), r.args.flag("replace_all"))
-	if err != nil {
-		return Result{}, p.fail(err)
-	}
-	if _, err := p.write(strings.NewReader(edited), true); err != nil {
 		return Result{}, err
 	}
 	return say("Successfully replaced %d occurrence(s) in %s", occurrences, quote(p.written))
@@ -102,42 +104,59 @@ func replace(content, old, replacement string, all bool) (edited string, occurre
 
 func (t *Tree) copyFile(r *request) (Result, error) {
 	from, err := t.file(r.args.text("source"))
+	if err == nil {
+		err = from.look()
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	copied, err := t.duplicate(r, from)
-	return Result{Text: "Copied " + copied + "."}, err
+	_, copied, err := t.duplicate(r, from)
+	if err != nil {
+		return Result{}, err
+	}
+	from.learnIfNew()
+	return say("Copied %s.", copied)
 }
 
 func (t *Tree) moveFile(r *request) (Result, error) {
 	from, err := changeable(t.file(r.args.text("source")))
+	if err == nil {
+		err = from.look()
+	}
+	if err == nil && from.outdated() {
+		err = from.fail(errChanged)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	copied, err := t.duplicate(r, from)
+	to, copied, err := t.duplicate(r, from)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := from.remove(); err != nil {
+	err = from.removeFound()
+	// Of two sessions that move one file, only one ends up with it.
+	if _, lostRace := errors.AsType[conflict](err); lostRace && to.info == nil && to.removeFound() == nil {
+		return Result{}, err
+	}
+	if err != nil {
 		return Result{}, fmt.Errorf("copied %s, but the source stays: %w", copied, err)
 	}
 	return say("Moved %s.", copied)
 }
 
 // duplicate copies a file to the call's destination, and words what it did.
-func (t *Tree) duplicate(r *request, from *place) (string, error) {
-	to, err := changeable(t.fileOrNothing(r.args.text("destination")))
-	if err != nil {
-		return "", err
+func (t *Tree) duplicate(r *request, from *place) (to *place, copied string, err error) {
+	if to, err = changeable(t.fileOrNothing(r.args.text("destination"))); err != nil {
+		return nil, "", err
 	}
 	if from.is(to) {
-		return "", fmt.Errorf("%s and %s are the same file", quote(from.written), quote(to.written))
+		return nil, "", fmt.Errorf("%s and %s are the same file", quote(from.written), quote(to.written))
 	}
 	size, err := from.copyTo(r, to)
 	if errors.Is(err, fs.ErrExist) {
 		err = to.fail(fault("already exists. Set overwrite to replace it"))
 	}
-	return fmt.Sprintf("%s to %s (%s)", quote(from.written), quote(to.written), sizeText(size)), err
+	return to, fmt.Sprintf("%s to %s (%s)", quote(from.written), quote(to.written), sizeText(size)), err
 }
 
 func (p *place) copyTo(r *request, to *place) (int64, error) {
@@ -150,13 +169,19 @@ func (p *place) copyTo(r *request, to *place) (int64, error) {
 		return 0, err
 	}
 	defer content.Close()
-	return to.write(content, overwrite)
+	if overwrite {
+		return to.overwrite(content)
+	}
+	return to.create(content)
 }
 
 func (t *Tree) removeFile(r *request) (Result, error) {
 	p, err := changeable(t.file(r.args.text("file_path")))
 	if err == nil {
-		err = p.remove()
+		err = p.checkCurrent()
+	}
+	if err == nil {
+		err = p.removeFound()
 	}
 	if err != nil {
 		return Result{}, err

@@ -142,7 +142,7 @@ func TestEveryToolHasASchemaThatThePolicyAgreesWith(t *testing.T) {
 			}
 		}
 	}
-	if want := workflow.DefaultTools[:9]; !slices.Equal(names, want) || workspace.IsTool(workflow.ToolWriteTodos) {
+	if want := slices.Concat(workflow.DefaultTools[:9], workflow.OptionalTools); !slices.Equal(names, want) || workspace.IsTool(workflow.ToolWriteTodos) {
 		t.Errorf("got %v, want %v", names, want)
 	}
 }

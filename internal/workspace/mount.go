@@ -68,6 +68,8 @@ type source struct {
 	writer folder.Writable // nil if read-only
 	// editing keeps concurrent edits of a file from undoing each other.
 	editing sync.Mutex
+	// changing is held from the check of a version to the change, where fsys cannot do both at once.
+	changing sync.Mutex
 }
 
 func (w *Workspace) add(mount Mount) error {

@@ -30,6 +30,12 @@ type place struct {
 	// written is the path as the caller gave it, and name its name in the source.
 	written, canonical, name string
 	info                     fs.FileInfo // nil if nothing is there
+
+	memory Memory // nil if changes are held to nothing that was read before
+	// look sets the rest for a shared file: its version, the one that the session
+	// knows, and whether it was written after the session began.
+	version, known string
+	recent         bool
 }
 
 // locate traces a path without touching a file.
@@ -51,7 +57,7 @@ func (t *Tree) locate(written string) (*place, error) {
 
 func (t *Tree) placeOf(canonical string) *place {
 	s := cmp.Or(t.workspace.mountAt(canonical), t.session)
-	return &place{source: s, fence: t.fence, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
+	return &place{source: s, fence: t.fence, memory: t.memory, written: canonical, canonical: canonical, name: path.Join(".", s.base, canonical[len(s.Name):])}
 }
 
 func withinLimits(canonical string) bool {

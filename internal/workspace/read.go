@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/folder"
 )
 
 // MaxTextBytes bounds the text that is held whole: a file that edit_file
@@ -15,10 +18,32 @@ import (
 const MaxTextBytes = 10 << 20
 
 func (t *Tree) readFile(r *request) (Result, error) {
-	p, err := t.file(r.args.text("file_path"))
+	p, err := t.fileOrNothing(r.args.text("file_path"))
 	if err != nil {
 		return Result{}, err
 	}
+	if p.info == nil {
+		if p.versions() != nil {
+			p.learn(folder.Absent)
+		}
+		return Result{}, p.fail(fs.ErrNotExist)
+	}
+	if err := p.look(); err != nil {
+		return Result{}, err
+	}
+	result, err := p.read(r)
+	// Of a binary file there is no more to learn than its refusal says.
+	if _, refused := errors.AsType[fault](err); err == nil || refused {
+		if r.args.number("offset") > 0 {
+			p.learnIfNew()
+		} else {
+			p.learn(p.version)
+		}
+	}
+	return result, err
+}
+
+func (p *place) read(r *request) (Result, error) {
 	if r.MaxImageBytes > 0 && !r.Raw && slices.Contains(pictureTypes, binaryType(p.canonical)) {
 		image, err := p.image(r.ctx, r.MaxImageBytes)
 		shown := fmt.Sprintf("Image %s (%s, %s) is shown below.", quote(p.written), image.MediaType, sizeText(p.info.Size()))

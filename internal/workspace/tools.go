@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -31,6 +32,8 @@ type Result struct {
 	Text string
 	// Failed marks an expected failure. Text then starts with "Error: ".
 	Failed bool
+	// Conflict marks a change that was refused because another writer came first.
+	Conflict bool
 	// Image is the canonical path of a picture to show after the text.
 	Image string
 }
@@ -90,6 +93,10 @@ var tools = []tool{
 	{workflow.ToolCopyFile, "Copy one file of any kind, byte for byte.", transfer, (*Tree).copyFile},
 	{workflow.ToolMoveFile, "Move or rename one file.", transfer, (*Tree).moveFile},
 	{workflow.ToolRemoveFile, "Delete one file.", []param{filePath}, (*Tree).removeFile},
+	{workflow.ToolAppendFile, "Add text to the end of a file, creating it if need be. Safe while others write to the same file.", []param{
+		filePath,
+		{name: "content", kind: text, about: "Added exactly as given, so end a line with a line break."},
+	}, (*Tree).appendFile},
 }
 
 var definitions = sync.OnceValue(func() []*model.Tool {
@@ -132,7 +139,8 @@ func (t *Tree) Run(ctx context.Context, call Call) (Result, error) {
 	case ctx.Err() != nil:
 		return Result{}, ctx.Err()
 	}
-	return Result{Text: "Error: " + err.Error() + ".", Failed: true}, nil
+	_, conflicts := errors.AsType[conflict](err)
+	return Result{Text: "Error: " + err.Error() + ".", Failed: true, Conflict: conflicts}, nil
 }
 
 func say(format string, args ...any) (Result, error) {

@@ -59,14 +59,15 @@ type Tree struct {
 	workspace *Workspace
 	session   *source
 	fence     Fence
-	attaching sync.Mutex
+	memory    Memory
+	attaching *sync.Mutex
 }
 
 // Tree lays the mounts over a session's folder. Calls that may run at the same
 // time in one session must share one Tree.
 func (w *Workspace) Tree(session folder.Writable) *Tree {
 	fence, _ := session.(Fence)
-	return &Tree{workspace: w, fence: fence, session: &source{fsys: session, writer: session}}
+	return &Tree{workspace: w, fence: fence, attaching: new(sync.Mutex), session: &source{fsys: session, writer: session}}
 }
 
 // Open opens a regular file, whatever the grants say.
@@ -74,6 +75,12 @@ func (t *Tree) Open(path string) (fs.File, error) {
 	found, err := t.file(path)
 	if err != nil {
 		return nil, err
+	}
+	if t.memory != nil {
+		if err := found.look(); err != nil {
+			return nil, err
+		}
+		found.learnIfNew()
 	}
 	return found.open()
 }
@@ -103,7 +110,7 @@ func (t *Tree) Write(path string, content io.Reader) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return found.write(content, true)
+	return found.overwrite(content)
 }
 
 // Remove deletes a regular file, whatever the grants say.

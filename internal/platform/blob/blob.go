@@ -74,6 +74,9 @@ func (d *Digest) Read(into []byte) (int, error) {
 	return n, err
 }
 
+// Failure is the content's own error, if it had one.
+func (d *Digest) Failure() error { return d.err }
+
 // Blob describes what was read.
 func (d *Digest) Blob(key string) Blob { return Blob{key, hex.EncodeToString(d.sum.Sum(nil)), d.size} }
 

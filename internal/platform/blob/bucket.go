@@ -81,10 +81,15 @@ func (b *Bucket) Check(ctx context.Context) error {
 
 // Put implements Store.
 func (b *Bucket) Put(ctx context.Context, key string, content io.Reader, size int64) error {
+	_, err := b.put(ctx, key, content, size)
+	return err
+}
+
+func (b *Bucket) put(ctx context.Context, key string, content io.Reader, size int64) (etag string, err error) {
 	// Reading ahead lets a small object go in one request, which can be retried.
 	head, err := io.ReadAll(io.LimitReader(content, smallObject))
 	if err != nil {
-		return err
+		return "", err
 	}
 	if len(head) < smallObject {
 		content, size = bytes.NewReader(head), int64(len(head))
@@ -93,8 +98,8 @@ func (b *Bucket) Put(ctx context.Context, key string, content io.Reader, size in
 	}
 	// A bucket with Object Lock takes nothing without a checksum. To Google the client sends no parts, so a stream can have none.
 	summed := size >= 0 || !s3utils.IsGoogleEndpoint(*b.client.EndpointURL())
-	_, err = b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1, SendContentMd5: summed})
-	return err
+	stored, err := b.client.PutObject(ctx, b.name, b.prefix+key, content, size, minio.PutObjectOptions{PartSize: partSize, NumThreads: 1, SendContentMd5: summed})
+	return stored.ETag, err
 }
 
 // Open implements Store.

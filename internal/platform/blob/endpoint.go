@@ -40,6 +40,12 @@ func (at BucketAddress) newClient() (*minio.Client, error) {
 			options.Transport = pinned{at, endpoint.Host, cmp.Or(at.Region, region)}
 		}
 	}
+	if options.Transport == nil {
+		if options.Transport, err = minio.DefaultTransport(options.Secure); err != nil {
+			return nil, err
+		}
+	}
+	options.Transport = conditional{options.Transport}
 	client, err := minio.New(service.Host, options)
 	if err == nil {
 		client.SetS3EnableDualstack(strings.Contains(service.Host, ".dualstack."))

@@ -128,6 +128,12 @@ func (f FS) WriteFile(name string, content io.Reader, replace bool) (int64, erro
 // Remove implements folder.Writable.
 func (f FS) Remove(name string) error { return fail("remove", name, f.List.Remove(name)) }
 
+// Versions is nil unless the List checks a file's version as it changes the file.
+func (f FS) Versions() folder.Versioned {
+	versions, _ := f.List.(folder.Versioned)
+	return versions
+}
+
 type info struct {
 	file File
 	dir  bool
