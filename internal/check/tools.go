@@ -75,6 +75,10 @@ func (c *checker) checkUsable(g grant) (dead bool) {
 	case state.Type.Withholds(g.Tool):
 		g.at.Errorf("tool.ungrantable", "%s grants %s, which no %s state is given; remove it.", g.scope, quote(g.Tool), state.Type)
 	default:
+		if rule := c.policy.DeniesReading(state.Slug, g.tool); rule != "" && g.Tool != workflow.ToolReadFile {
+			g.at.Errorf("tool.denied", "%s grants %s, which reads files, but %s denies read_file and with it all reading. Give that denial paths, or remove the grant.", g.scope, quote(g.Tool), denyingLists[rule])
+			return true
+		}
 		rule := c.policy.DeniesTool(state.Slug, g.tool)
 		if rule != "" && (g.Tool != workflow.ToolAdvance || !advances(state)) { // checkAdvance has a better word for that
 			g.at.Errorf("tool.denied", "%s grants %s, which %s blocks, and a denial beats every grant.", g.scope, quote(g.Tool), denyingLists[rule])

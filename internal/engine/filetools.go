@@ -24,6 +24,9 @@ func fileTools() []*tool {
 
 func runFileTool(ctx context.Context, r *run, c *call) result {
 	request := workspace.Call{Tool: c.name, Args: c.args, Visible: r.policy.Visible(r.governed(c)), Raw: c.by.script}
+	if c.name == workflow.ToolGrep {
+		request.Readable = r.policy.Readable(r.governed(c))
+	}
 	if c.by.isAgent() {
 		request.MaxImageBytes = r.engine.config.Images.maxBytes()
 	}

@@ -55,12 +55,12 @@ func (u *user) calls(session, wanted, tool string, args ...any) {
 	}
 }
 
-// secondNode joins another server to a PostgreSQL one. SQLite has only the first.
-func (u *user) secondNode() *user {
+// anotherNode is a second server on PostgreSQL. SQLite has only the first.
+func (u *user) anotherNode() *user {
 	if u.world.config.Database == "" {
 		return u
 	}
-	return newWorld(u.world.t, u.world.config.Database, func(w *world) { w.config.Data, w.config.MasterKey = u.world.config.Data, u.world.config.MasterKey }).user(u.key)
+	return u.secondNode()
 }
 
 func sharingOnBoth(t *testing.T, test func(t *testing.T, owner *user)) {
@@ -81,7 +81,7 @@ func TestAWriteOverWhatAnotherSessionWroteIsRefusedInALaterTurnOnAnotherNode(t *
 	sharingOnBoth(t, func(_ *testing.T, owner *user) {
 		owner.mountOutbox()
 		owner.runs(sharing, obeys)
-		other := owner.secondNode()
+		other := owner.anotherNode()
 		const changed = "has changed since this session read it, so it was left alone. Read it again"
 		for file, stored := range map[string]string{"ledger/new.txt": ledger + "/new.txt", "outbox/new.txt": mainEnv + "/mounts/outbox/files/new.txt"} {
 			owner.calls("a", "does not exist", "read_file", "file_path", file)
@@ -108,7 +108,7 @@ func TestAWriteOverWhatAnotherSessionWroteIsRefusedInALaterTurnOnAnotherNode(t *
 // addLines has each node run a session that calls a sub-workflow for each line, and checks that none is lost.
 func addLines(t *testing.T, owner *user, file, stored string, each int) {
 	var running sync.WaitGroup
-	for i, node := range []*user{owner, owner.secondNode()} {
+	for i, node := range []*user{owner, owner.anotherNode()} {
 		running.Go(func() {
 			code := fmt.Sprintf(`(await Promise.all(Array.from({ length: %d }, (_, n) =>
 				tools.archmaxWorkflowLine({ file: %q, line: "%d." + n, way: n %% 4 ? "append" : "rewrite" })))).length + " added"`, each, file, i)

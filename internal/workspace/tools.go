@@ -21,6 +21,8 @@ type Call struct {
 	Args map[string]any
 	// Visible says which canonical paths ls, glob and grep may show; nil is all.
 	Visible func(string) bool
+	// Readable says which files grep may look into; nil is all.
+	Readable func(string) bool
 	// Raw makes read_file give a script the bare text, by default all of it.
 	Raw bool
 	// MaxImageBytes, above 0, makes read_file show a picture up to that size.
