@@ -65,7 +65,7 @@ func (p *Platform) backUp(ctx context.Context, archive *zip.Writer) (Manifest, e
 		if m.Schema, err = tx.Dump(func(table string) (io.Writer, error) { return create(tableFile(table), zip.Deflate) }); err != nil {
 			return nil, err
 		}
-		return blob.All(tx)
+		return blob.InUse(tx)
 	})
 	if err != nil {
 		return m, err

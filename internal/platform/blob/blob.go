@@ -124,6 +124,11 @@ func All(tx *db.Tx) ([]Blob, error) {
 	return db.All[Blob](tx, "SELECT object_key, hash, size FROM blobs ORDER BY object_key")
 }
 
+// InUse is All without the deleted content that has yet to be collected.
+func InUse(tx *db.Tx) ([]Blob, error) {
+	return db.All[Blob](tx, "SELECT object_key, hash, size FROM blobs WHERE "+db.BlobInUse+" ORDER BY object_key")
+}
+
 // Collect trashes what nothing uses, and deletes the trash that is due.
 func (b Blobs) Collect(ctx context.Context) error {
 	const unused = "NOT EXISTS (SELECT 1 FROM blob_uses u WHERE u.organization_id = blobs.organization_id AND u.hash = blobs.hash)"

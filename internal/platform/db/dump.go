@@ -48,6 +48,9 @@ func decoded[T any](data []byte) (value T, err error) {
 	return value, err
 }
 
+// BlobInUse is the condition that something refers to a row of blobs.
+const BlobInUse = "(organization_id, hash) IN (SELECT organization_id, hash FROM blob_uses)"
+
 // Dump writes every table, and returns the format.
 func (t *Tx) Dump(create func(table string) (io.Writer, error)) (version int, err error) {
 	if version, err = t.Version(); err != nil {
@@ -69,7 +72,11 @@ func (t *Tx) Dump(create func(table string) (io.Writer, error)) (version int, er
 }
 
 func (t *Tx) dumpTable(table string, out *json.Encoder) error {
-	rows, err := t.run.QueryContext(t.ctx, "SELECT * FROM "+table)
+	query := "SELECT * FROM " + table
+	if table == "blobs" { // the other rows are of deleted content, and only wait for the collector
+		query += " WHERE " + BlobInUse
+	}
+	rows, err := t.run.QueryContext(t.ctx, query)
 	if err != nil {
 		return err
 	}
