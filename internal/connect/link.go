@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/archmax/archmax/internal/value"
 )
 
 const (
@@ -140,5 +143,20 @@ func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 			}
 		}
 	}
-	return message, err
+	return withinLimits(message), err
+}
+
+// withinLimits keeps from the SDK what would take it too much memory to decode.
+func withinLimits(message jsonrpc.Message) jsonrpc.Message {
+	switch message := message.(type) {
+	case *jsonrpc.Response:
+		if err := value.CountText(message.Result).Check(); err != nil {
+			message.Result, message.Error = nil, fmt.Errorf("the server's answer %w", err)
+		}
+	case *jsonrpc.Request:
+		if value.CountText(message.Params).Check() != nil {
+			message.Params = json.RawMessage("{}") // archmax acts on the parameters of none
+		}
+	}
+	return message
 }

@@ -16,10 +16,10 @@ import (
 )
 
 type toolResult struct {
-	Type       string    `json:"resultType"`
-	Content    []content `json:"content"`
-	Structured any       `json:"structuredContent"`
-	IsError    bool      `json:"isError"`
+	Type       string          `json:"resultType"`
+	Content    json.RawMessage `json:"content"`
+	Structured json.RawMessage `json:"structuredContent"`
+	IsError    bool            `json:"isError"`
 }
 
 // content has the fields of every kind of block, and of an embedded resource.
@@ -38,20 +38,33 @@ type content struct {
 // resultText gives a tool's result as text, or as an error if the tool failed.
 func resultText(raw json.RawMessage, hidden secrets) (string, error) {
 	var result toolResult
-	if err := value.Unmarshal(raw, &result); err != nil {
+	var blocks []content
+	err := json.Unmarshal(raw, &result)
+	if tooMany := value.CountText(result.Content).Check(); tooMany != nil {
+		err = fmt.Errorf("its content %w", tooMany)
+	}
+	if err == nil && result.Content != nil {
+		err = json.Unmarshal(result.Content, &blocks)
+	}
+	if err != nil {
 		return "", fmt.Errorf("the server's result is malformed, so %w: %s", engine.ErrUnknownEffect, hidden.shown(err.Error()))
 	}
 	if result.Type == "input_required" {
 		return "", errors.New("the tool did not finish: it asks for more input, which archmax cannot give")
 	}
 	var parts []string
-	for _, block := range result.Content {
+	for _, block := range blocks {
 		parts = append(parts, block.text())
 	}
 	// A server that gives both usually says the same twice.
-	hasText := slices.ContainsFunc(result.Content, func(block content) bool { return block.Type == "text" && block.Text != "" })
-	if result.Structured != nil && !hasText {
-		parts = append(parts, string(value.JSON(result.Structured)))
+	hasText := slices.ContainsFunc(blocks, func(block content) bool { return block.Type == "text" && block.Text != "" })
+	if result.Structured != nil && string(result.Structured) != "null" && !hasText {
+		// It stays text, however many values it has. A secret is found only if it is escaped as we would.
+		structured, err := value.Compact(result.Structured)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, string(structured))
 	}
 	text := hidden.hide(strings.Join(parts, "\n"))
 	if result.IsError {

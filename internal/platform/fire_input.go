@@ -3,7 +3,6 @@ package platform
 import (
 	"context"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -38,19 +37,31 @@ type input struct {
 	Sessions []string `json:"sessions,omitempty"`
 }
 
+// variablesFor hands the engine the decoded values themselves, which can be large.
 func (in input) variablesFor(s *session.Session) map[string]any {
-	if in.Payload == nil {
-		return in.Variables
+	variables := make(map[string]any, len(in.Variables)+1)
+	for name, v := range in.Variables {
+		variables[name] = value.Owned{Value: v}
 	}
-	earlier, _ := s.Values[payloadsVariable].([]any)
-	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), in.Payload)
-	for len(payloads) > 1 && len(value.JSON(payloads)) > maxPayloadsBytes {
-		payloads = payloads[1:]
+	if in.Payload != nil {
+		earlier, _ := s.Values[payloadsVariable].([]any)
+		variables[payloadsVariable] = value.Owned{Value: withPayload(earlier, in.Payload)}
 	}
-	variables := map[string]any{}
-	maps.Copy(variables, in.Variables)
-	variables[payloadsVariable] = payloads
 	return variables
+}
+
+// withPayload adds a payload to as many of the earlier ones as fit.
+func withPayload(earlier []any, payload any) []any {
+	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), payload)
+	size, count := len("["), value.Count{}
+	for i, one := range slices.Backward(payloads) {
+		text := value.JSON(one)
+		size, count = size+len(text)+len(","), count.Plus(value.CountText(text))
+		if i < len(payloads)-1 && (size > maxPayloadsBytes || count.Check() != nil) {
+			return slices.Clone(payloads[i+1:]) // so that the dropped ones are freed
+		}
+	}
+	return payloads
 }
 
 func (in input) check() error {

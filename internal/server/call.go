@@ -42,6 +42,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, work func(*call) 
 	c := &call{Context: r.Context(), server: s, w: &response{ResponseWriter: w}, r: r}
 	started := time.Now()
 	err := c.guard(work)
+	c.releaseMemory()
 	refusal, refused := errors.AsType[*problem.Problem](err)
 	var fault error
 	switch {
@@ -134,7 +135,11 @@ func (c *call) readBody(limit int64) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return io.ReadAll(body)
+	data, err := c.readAll(body)
+	if err != nil {
+		return nil, err
+	}
+	return data, c.awaitRoomToDecode(data)
 }
 
 func tooLarge(limit int64) error {
@@ -165,12 +170,15 @@ func (b requestBody) Read(into []byte) (int, error) {
 type response struct {
 	http.ResponseWriter
 	status int
+	// share is given back when the answer begins, since a stream can last for hours.
+	share share
 }
 
 func (r *response) Unwrap() http.ResponseWriter { return r.ResponseWriter }
 
 func (r *response) WriteHeader(status int) {
 	r.status = status
+	r.share.release()
 	r.ResponseWriter.WriteHeader(status)
 }
 

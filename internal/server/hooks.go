@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"io"
 	"net/url"
-	"strings"
 
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/textfile"
 	"github.com/archmax/archmax/internal/value"
 )
 
@@ -46,16 +44,22 @@ func (c *call) readOccurrence(body io.Reader) (o platform.Occurrence, err error)
 		o.Payload, o.Files, err = c.readParts(body, parameters["boundary"])
 		return o, err
 	}
-	data, err := readFields(body, maxFieldsBytes)
+	data, err := c.readFields(body, maxFieldsBytes)
 	if err != nil {
 		return o, err
 	}
-	text := cmp.Or(strings.TrimSpace(textfile.Decode(data)), "{}")
+	data = jsonText(data)
 	// curl -d labels JSON as a form.
-	if kind == "application/x-www-form-urlencoded" && text[0] != '{' && text[0] != '[' {
-		o.Payload, err = formFields(text)
+	if kind == "application/x-www-form-urlencoded" && data[0] != '{' && data[0] != '[' {
+		o.Payload, err = formFields(string(data))
 	} else {
-		err = value.Unmarshal([]byte(text), &o.Payload)
+		if err := checkCount(data); err != nil {
+			return o, err
+		}
+		if err := c.awaitRoomToDecode(data); err != nil {
+			return o, err
+		}
+		err = value.Unmarshal(data, &o.Payload)
 	}
 	if err != nil || o.Payload == nil {
 		return o, problem.Invalid("input.malformed", "A webhook takes JSON other than null, a form, or multipart/form-data.")

@@ -1,12 +1,13 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -16,20 +17,27 @@ import (
 	"github.com/archmax/archmax/internal/value"
 )
 
-const (
-	maxFindings = 20
-	// maxJSONValues bounds the memory that a large body of tiny values would take.
-	maxJSONValues = 1_000_000
-)
+const maxFindings = 20
+
+// jsonText gives a body as UTF-8 without space around it, and an empty one as {}. It copies only one that it must convert.
+func jsonText(body []byte) []byte {
+	if !utf8.Valid(body) || bytes.HasPrefix(body, []byte("\uFEFF")) {
+		body = []byte(textfile.Decode(body))
+	}
+	if body = bytes.TrimSpace(body); len(body) == 0 {
+		return []byte("{}")
+	}
+	return body
+}
 
 // decode checks a body against its schema. No error repeats a value, which may be a secret.
 func decode[T any](registry huma.Registry, schema *huma.Schema, body []byte) (in T, err error) {
-	data := []byte(cmp.Or(strings.TrimSpace(textfile.Decode(body)), "{}"))
-	if countValues(data) > maxJSONValues {
-		return in, problem.TooLarge("The body has more than a million values.")
+	data := jsonText(body)
+	if err := checkCount(data); err != nil {
+		return in, err
 	}
-	var loose any
-	if err := json.Unmarshal(data, &loose); err != nil {
+	loose, err := outline(registry, schema, data)
+	if err != nil {
 		var at string
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 			at = fmt.Sprintf(": it goes wrong at byte %d", syntax.Offset)
@@ -58,20 +66,34 @@ func decode[T any](registry huma.Registry, schema *huma.Schema, body []byte) (in
 	return in, nil
 }
 
-// countValues counts the commas and brackets outside strings.
-func countValues(data []byte) (count int) {
-	quoted := false
-	for i := 0; i < len(data); i++ {
-		switch data[i] {
-		case '\\':
-			i++
-		case '"':
-			quoted = !quoted
-		case ',', '[', '{':
-			if !quoted {
-				count++
-			}
+// outline decodes as much as the schema has to see. An object that may hold
+// anything, as a firing's variables do, is most of a large body and is left empty.
+func outline(registry huma.Registry, schema *huma.Schema, data []byte) (loose any, err error) {
+	if schema != nil && schema.Ref != "" {
+		schema = registry.SchemaFromRef(schema.Ref)
+	}
+	if schema == nil || schema.Type != huma.TypeObject || data[0] != '{' {
+		err = json.Unmarshal(data, &loose)
+		return loose, err
+	}
+	if holdsAnything(schema) {
+		return map[string]any{}, json.Unmarshal(data, &struct{}{})
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	object := make(map[string]any, len(fields))
+	for name, field := range fields {
+		if object[name], err = outline(registry, schema.Properties[name], field); err != nil {
+			return nil, err
 		}
 	}
-	return count
+	return object, nil
+}
+
+func holdsAnything(object *huma.Schema) bool {
+	values, described := object.AdditionalProperties.(*huma.Schema)
+	anyValues := object.AdditionalProperties == nil || described && values.Type == "" && values.Ref == ""
+	return anyValues && len(object.Properties) == 0 && object.MinProperties == nil && object.MaxProperties == nil
 }

@@ -111,6 +111,7 @@ func (c *call) callTool(find firingFinder, written json.RawMessage) (platform.Re
 	if err != nil {
 		return platform.Result{}, err
 	}
+	c.releaseMemory()
 	ctx, cancel := context.WithTimeout(c, c.server.toolWait)
 	defer cancel()
 	return c.env.AwaitResult(ctx, receipt)

@@ -36,7 +36,7 @@ func TestAnOversizedBodyIsRefusedBeforeItIsSent(t *testing.T) {
 		}
 	}
 	owner.stream("POST /agents", noise(maxJSONBytes+1)).is("status", "413").has("1 MiB")
-	owner.refused(413, "limit.exceeded", "POST "+mainEnv+"/files", `{"files": [`+strings.Repeat("0,", maxJSONValues)+"0]}")
+	owner.refused(413, "limit.exceeded", "POST "+mainEnv+"/files", `{"files": [`+strings.Repeat("0,", 1_000_000)+"0]}")
 	owner.refused(413, "limit.exceeded", profile, object("prompt", strings.Repeat("x", 2<<20+1)))
 }
 

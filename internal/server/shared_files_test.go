@@ -15,7 +15,7 @@ const (
 	sharing      = sharedMounts + "states:\n  only: { triggers: { manual: }, instructions: Work., tools: { allow: [append_file, archmax_workflow_line] } }\n"
 	// addLine is a sub-workflow. It appends its line, or reads the file and writes it back.
 	addLine = sharedMounts + `states:
-  add: { type: code, script: add.js, triggers: { manual: { description: Adds a line., requires: [file, line, way] } }, tools: { allow: [append_file] } }
+  add: { type: code, script: scripts/add.js, triggers: { manual: { description: Adds a line., requires: [file, line, way] } }, tools: { allow: [append_file] } }
 `
 	addLineScript = `export default async function ({ variables }, { tools }) {
   const { file: file_path, line, way } = variables;
@@ -65,9 +65,9 @@ func (u *user) anotherNode() *user {
 
 func sharingOnBoth(t *testing.T, test func(t *testing.T, owner *user)) {
 	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		owner := newWorld(t, database, withMasterKey).withAgent()
+		owner := newWorld(t, database).withAgent()
 		owner.want(200, "PUT "+ledger+"/rates.csv", "old")
-		owner.save(mainEnv, "workflows/line/workflow.yaml", addLine, "workflows/line/add.js", addLineScript)
+		owner.save(mainEnv, "workflows/line/workflow.yaml", addLine, "workflows/line/scripts/add.js", addLineScript)
 		test(t, owner)
 	})
 }
@@ -116,7 +116,7 @@ func addLines(t *testing.T, owner *user, file, stored string, each int) {
 		})
 	}
 	running.Wait()
-	lines := strings.Fields(string(owner.get(stored).body))
+	lines := strings.Fields(owner.get(stored).body)
 	slices.Sort(lines)
 	if distinct := len(slices.Compact(slices.Clone(lines))); len(lines) != 2*each || distinct != 2*each {
 		t.Errorf("got %d lines, %d of them distinct, of %d", len(lines), distinct, 2*each)

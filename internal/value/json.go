@@ -17,8 +17,13 @@ import (
 	"strconv"
 )
 
-// Unmarshal is json.Unmarshal, except that numbers keep every digit.
+// Unmarshal is json.Unmarshal, except that numbers keep every digit. Large
+// texts take turns, so an UnmarshalJSON method must not call it.
 func Unmarshal(data []byte, into any) error {
+	if isHeavy(data) {
+		heavyDecoding.Lock()
+		defer heavyDecoding.Unlock()
+	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(into); err != nil {
@@ -33,8 +38,11 @@ func Unmarshal(data []byte, into any) error {
 	return nil
 }
 
-// Object parses a JSON object.
+// Object parses a JSON object, within MaxValues and MaxObjects.
 func Object(data []byte) (map[string]any, error) {
+	if err := CountText(data).Check(); err != nil {
+		return nil, fmt.Errorf("the JSON %w", err)
+	}
 	var parsed any
 	if err := Unmarshal(data, &parsed); err != nil {
 		return nil, err
@@ -46,9 +54,18 @@ func Object(data []byte) (map[string]any, error) {
 	return object, nil
 }
 
+// Owned holds a value that nobody will change, so that From need not copy it.
+type Owned struct{ Value any }
+
+// MarshalJSON implements json.Marshaler.
+func (o Owned) MarshalJSON() ([]byte, error) { return json.Marshal(o.Value) }
+
 // From turns any Go value that encoding/json accepts into a value that shares
 // no memory with it.
 func From(goValue any) (any, error) {
+	if owned, ok := goValue.(Owned); ok {
+		return owned.Value, nil
+	}
 	data, err := json.Marshal(goValue)
 	if err != nil {
 		return nil, err
