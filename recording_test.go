@@ -54,7 +54,7 @@ func TestARecordingHoldsNoKeyAndItsReplayNeedsNone(t *testing.T) {
 	authored := files(
 		".archmax/connections/office.yml", "version: 1\nkind: mcp\ncredential: office\nurl: "+server,
 		"workflows/desk/workflow.yaml", "states: { stamp: { triggers: { manual: }, tools: { allow: [office__stamp] } } }",
-		"workflows/desk/tests/forms/seven.test.yaml", "title: T\ndescription: D\nsteps: [{ send: Form 7 }, { reply: { includes: Stamped } }]")
+		"workflows/desk/tests/forms/seven.test.yaml", "title: T\ndescription: D\nrealTools: [office__stamp]\nsteps: [{ send: Form 7 }, { reply: { includes: Stamped } }]")
 	config := archmax.Config{Root: t.TempDir(), Env: []string{
 		"ARCHMAX_API_BASE_URL=" + endpoint, "ARCHMAX_API_KEY=" + key, "ARCHMAX_MODEL=scripted", "ARCHMAX_CREDENTIAL_OFFICE=" + token,
 	}}

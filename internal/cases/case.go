@@ -34,6 +34,7 @@ type testCase struct {
 	clock              time.Time
 	seeds              []seed
 	mocks              []mock
+	realTools          []string
 	steps              []step
 
 	findings []diag.Diagnostic

@@ -22,7 +22,7 @@ const (
 func (s *suite) parse(file, text string) *testCase {
 	reader := yamldoc.Reader{File: file}
 	root := reader.Parse(text).WithCode(codeInvalid).
-		Mapping("title", "description", "skip", "trigger", "variables", "clock", "workspace", "mocks", "steps")
+		Mapping("title", "description", "skip", "trigger", "variables", "clock", "workspace", "mocks", "realTools", "steps")
 	trigger, files := root.Get("trigger").Mapping("id"), root.Get("workspace").Mapping()
 	id, _ := cutEnding(strings.TrimPrefix(file, s.dir+"/"))
 	c := &testCase{
@@ -35,6 +35,7 @@ func (s *suite) parse(file, text string) *testCase {
 		clock:       readClock(root.Get("clock")),
 		seeds:       readSeeds(files),
 		mocks:       readMocks(root.Get("mocks")),
+		realTools:   readRealTools(root.Get("realTools")),
 		steps:       s.readSteps(root.Get("steps")),
 	}
 	c.malformed = root.Failed()

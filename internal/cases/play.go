@@ -71,7 +71,9 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	talk, tape, err := r.open(ctx, stop, c, result.SessionID)
+	guard := &toolGuard{allowed: c.realTools}
+	defer func() { result.RefusedTools = guard.refusedTools() }()
+	talk, tape, err := r.open(ctx, stop, c, guard, result.SessionID)
 	if err != nil {
 		return 0, cmp.Or(context.Cause(ctx), err)
 	}
@@ -95,12 +97,18 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 }
 
 // open readies a case's session for its first step.
-func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, sessionID string) (*conversation, tape, error) {
+func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, guard *toolGuard, sessionID string) (_ *conversation, _ tape, err error) {
 	if err := c.problem(); err != nil {
 		return nil, tape{}, err
 	}
 	config := r.base
 	config.Mocks, config.PromptClock = c.engineMocks(ctx, stop), c.clock
+	guard.cover(&config)
+	if r.options.Workspace != nil {
+		if config.Workspace, err = r.options.Workspace(); err != nil {
+			return nil, tape{}, err
+		}
+	}
 	talk := &conversation{testCase: c, sessionID: sessionID}
 	threaded, err := r.thread(&config, c, stop)
 	if err == nil {

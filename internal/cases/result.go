@@ -54,6 +54,8 @@ type Result struct {
 	// Error says why the case could not be read, started or finished. A failed
 	// assertion is not an error.
 	Error string `json:"error,omitempty"`
+	// RefusedTools names the acting tools that did not run, because no mock fitted and realTools lacks them.
+	RefusedTools []string `json:"refusedTools,omitempty"`
 
 	// File is relative to the workspace.
 	File     string        `json:"-"`

@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/workspace"
 )
 
 // Options say which cases to run, and who hears of their progress.
@@ -24,6 +25,8 @@ type Options struct {
 	// and asks nothing of Judge or of the config's Models and ToolsFor.
 	Record func(file string, data []byte) error
 	Replay bool
+	// Workspace, if set, gives each case its own, in place of the config's.
+	Workspace func() (*workspace.Workspace, error)
 	// OnStart is called before the first case. The machine is nil if no case
 	// will run, and otherwise modelID names its default model, except in a replay.
 	OnStart func(machine *engine.Machine, modelID string, cases int)

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/value"
@@ -21,7 +22,9 @@ var overriding = option{"override", "override", aText, "An administrator's `reas
 
 func (a *app) gateCommand() *cobra.Command {
 	const one = "E/checks/{candidate}"
-	from := option{"from", "from", aText, "The child `env` whose promote it is, in place of the draft"}
+	from := option{"from", "from", aText, "The descendant `env` whose current version it is, in place of the draft"}
+	draft := option{"draft", "draft", aSwitch, "With --from, take that environment's draft"}
+	commit := option{"commit", "commit", aText, "With --from, take its earlier version with this `id`"}
 	return family("gate", "See what a release may newly do, check it, and approve it", groupContent, a.verbs(
 		verb{use: "show [agent/env]", about: "Tell what a release must pass", route: "GET E/gate"},
 		verb{use: "set <agent/env> <mode>", about: "Set it to report or enforce", route: "PUT E/gate", says: "The gate of {agent/env} is set to {mode}: {checks}.", options: []option{
@@ -29,11 +32,12 @@ func (a *app) gateCommand() *cobra.Command {
 			{"sessions", "rehearsalSessions", aNumber, "The `number` of production sessions that a rehearsal takes (default: 20)"},
 		}, example: "archmax gate set billing/main enforce --checks validation,invariants,cases,approval"},
 		verb{use: "preview [agent/env]", about: "Show the draft's permission diff and checks", route: "GET E/publish", run: review},
-		verb{use: "propose [agent/env]", about: "Store the draft, or a child's promote, as a candidate", route: "POST E/checks", options: []option{from}, run: review},
+		verb{use: "propose [agent/env]", about: "Store the draft, or a descendant's content, as a candidate", route: "POST E/checks", options: []option{from, draft, commit}, run: review},
+		verb{use: "withheld [agent/env]", about: "Tell which gates keep tools from its sessions, and how to ask for approval", route: "GET E/gate/withheld", run: showWithheld},
 		verb{use: "check [agent/env]", about: "Propose, run the checks that call the model, and exit 1 unless all pass", route: "POST " + one + "/run", run: runChecks,
 			options: []option{from, {"candidate", "", aText, "The `id` of one that is stored already"}, {"run", "", aList, "A `list` of cases and rehearsal (default: the gate's)"}},
 			example: "archmax gate check billing/main --from staging --run rehearsal"},
-		verb{use: "list [agent/env]", about: "List the candidates that wait", route: "GET E/checks", columns: "id way source authors createdAt"},
+		verb{use: "list [agent/env]", about: "List the candidates that wait", route: "GET E/checks", columns: "id way source authors createdAt outdated"},
 		verb{use: "review <agent/env> <candidate>", about: "Show one's permission diff and checks", route: "GET " + one, run: review},
 		verb{use: "approve <agent/env> <candidate>", about: "Approve its widening, as a second member", route: "POST " + one + "/approve", says: "Approved {id}."},
 		verb{use: "override <agent/env> <candidate> <reason>", about: "Let it through whatever its checks say", route: "POST " + one + "/override", says: "{id} may now be released."},
@@ -48,6 +52,20 @@ func review(r *remote) error {
 	}
 	if !r.asJSON(found) {
 		r.showReview(found, r.target.String())
+	}
+	return nil
+}
+
+func showWithheld(r *remote) error {
+	var found db.Page[platform.Withholding]
+	if err := r.send(&found); err != nil || r.asJSON(found) {
+		return err
+	}
+	for _, w := range found.Items {
+		r.out.hang(row{yellow("◆ "), plain(fmt.Sprintf("%-9s", w.Content))}, plain(w.Reason))
+	}
+	if len(found.Items) == 0 {
+		r.out.line(plain("No gate withholds anything from " + r.target.String() + "."))
 	}
 	return nil
 }
@@ -91,7 +109,9 @@ func (r *remote) showReview(review platform.Review, target string) {
 	if review.Override != nil {
 		r.out.hang(row{yellow("! ")}, plain(review.Override.By+" has overridden the gate: "+review.Override.Reason))
 	}
-	if pending := review.Checks[len(review.Checks)-1]; review.Gate.Enforced() && pending.Status == "pending" && !review.Commit.IsZero() {
+	if review.Outdated != "" {
+		r.out.hang(row{red("✖ ")}, plain("This candidate is outdated. "+review.Outdated))
+	} else if pending := review.Checks[len(review.Checks)-1]; review.Gate.Enforced() && pending.Status == "pending" && !review.Commit.IsZero() {
 		offer(r.err, "A second member approves it with", program()+" gate approve "+shellQuote(target)+" "+review.ID)
 	}
 }

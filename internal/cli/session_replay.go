@@ -1,5 +1,9 @@
 package cli
 
 func replayVerb(options []option) verb {
-	return verb{use: "replay <agent/env> <session>", about: "Give a new session on the draft the same firings", route: "POST E/sessions/{session}/replay", options: options, run: fire}
+	live := option{"live", "live", aSwitch, "Run the tools for real, and stop at each human state for a new decision"}
+	return verb{
+		use: "replay <agent/env> <session>", about: "Repeat a session on the draft, with its acting calls answered from the record",
+		route: "POST E/sessions/{session}/replay", options: append(options, live), run: fire,
+	}
 }

@@ -25,6 +25,9 @@ func (a *app) showResult(c archmax.CaseResult) {
 	for _, record := range c.Records {
 		a.showRecord(c, record)
 	}
+	for _, tool := range c.RefusedTools {
+		a.err.hangIn(indent, row{yellow("! ")}, plain(tool+" acts, and was not run. Mock it, or list it under realTools."))
+	}
 	if c.Error != "" {
 		a.err.hangIn(indent, row{red("✖ ")}, plain(c.Error))
 	}

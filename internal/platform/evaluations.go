@@ -4,19 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/archmax/archmax/internal/cases"
 	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/session/memstore"
 	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -94,7 +92,7 @@ func (e *EnvironmentScope) DeleteEvaluation(ctx context.Context, id string) erro
 	})
 }
 
-// evaluate never starts the cases twice, since their tools may have effects.
+// evaluate never starts the cases twice, since their real tools may have had effects.
 func (r *run) evaluate(ctx context.Context, f sessions.Firing) error {
 	e, err := sessions.FindEvaluation(r.p.db.Live(ctx), r.lease.EnvironmentID, r.lease.ID)
 	if r.abandonUnless(context.Background(), err); err != nil {
@@ -151,18 +149,13 @@ func (r *run) runEvaluation(ctx context.Context, f sessions.Firing, e sessions.E
 }
 
 func (r *run) runCases(ctx context.Context, st *stage, filter string, progress func(results any, passed, failed int)) (err error) {
-	config, mounts := st.config, slices.Clone(st.mounts)
-	for i := range mounts {
-		mounts[i].FS = r.lease.Guard(mounts[i].FS)
-	}
+	config := st.config
 	config.Store, config.OnEvent = memstore.New(), nil
-	if config.Workspace, err = workspace.Open(mounts, nil); err != nil {
-		return err
-	}
 	var results []cases.Result
 	_, err = cases.Run(ctx, config, cases.Options{
 		Workflow: r.lease.Workflow, Filter: filter, OnStart: func(*engine.Machine, string, int) {},
-		Judge: func(judge workflow.Judge) (model.Model, error) { return config.Models(model.ForJudge, judge.Model) },
+		Judge:     st.judge,
+		Workspace: func() (*workspace.Workspace, error) { return st.workspaceOver(&flatfs.Memory{}) },
 		OnResult: func(result cases.Result) {
 			results = append(results, result)
 			report := cases.Report{Results: results}

@@ -74,16 +74,21 @@ func (s *site) proposePromote() (*proposal, error) {
 	return plan.propose()
 }
 
+// proposeCommit is the caller's work, and that of whoever published part of it in another environment.
 func (s *site) proposeCommit(way, source string, commit git.Hash) (*proposal, error) {
 	files, err := s.repo.At(commit)
 	if err != nil {
 		return nil, err
 	}
-	return s.propose(way, source, files)
+	authors, err := s.authorsOfNewWork(commit)
+	if err != nil {
+		return nil, err
+	}
+	return s.propose(way, source, files, sortedOnce(append(authors, s.caller.Email))...)
 }
 
 func (p *promotion) propose() (*proposal, error) {
-	authors, err := p.child.history.AuthorsSincePromote(p.parent.ID)
+	authors, err := p.child.authorsFor(p.parent, p.child.draft.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +98,9 @@ func (p *promotion) propose() (*proposal, error) {
 // store keeps the files in a commit that no branch has, where any node's checks find them.
 func (p *proposal) store() (err error) {
 	c := &p.candidate
+	if err := p.bindToKit(c); err != nil {
+		return err
+	}
 	if *c, err = c.Known(p.tx); err == nil && c.Commit.IsZero() {
 		if c.Way == gates.ByPublish {
 			_, err = p.draft.Stage()
@@ -118,8 +126,7 @@ type Overriding struct {
 	Override string `json:"override,omitempty" doc:"An administrator's reason for releasing it whatever the gate says. It is stored with the version."`
 }
 
-// gated runs a write that may release. If the gate holds that, it stores the candidate, judges it outside any
-// write since that takes time, and if it passes runs the write again. The write must check by [site.passGate].
+// gated runs a write that may release, or may widen what a gated environment inherits. The write can run more than once.
 func (a *AgentScope) gated(ctx context.Context, in Overriding, propose func(*bench) (*proposal, error), write func(*bench) error) error {
 	reason, err := names.Text("reason", in.Override, maxDescription)
 	if err != nil {
@@ -128,11 +135,46 @@ func (a *AgentScope) gated(ctx context.Context, in Overriding, propose func(*ben
 	if reason != "" && !a.role.Grants(access.GateAgent) {
 		return errNoOverride
 	}
+	watched := func(b *bench) error {
+		return a.caller.holdWidenings(b.tx, gates.Reach{AgentID: a.agent.ID}, func() error { return write(b) })
+	}
+	err = a.throughGate(ctx, reason, propose, watched)
+	held, is := errors.AsType[*heldWidenings](err)
+	if !is {
+		return err
+	}
+	if propose != nil {
+		held.authors = a.authorsOf(ctx, propose)
+	}
+	if err := a.caller.storeHeld(ctx, held, reason); err != nil {
+		return err
+	}
+	if reason == "" {
+		return held.refusal()
+	}
+	return a.caller.refuseHeld(ctx, a.throughGate(ctx, reason, propose, watched))
+}
+
+// authorsOf gives none for a write that turns out to release nothing, such as a change of parent.
+func (a *AgentScope) authorsOf(ctx context.Context, propose func(*bench) (*proposal, error)) (authors []string) {
+	_ = a.read(ctx, func(b *bench) error {
+		p, err := propose(b)
+		if err == nil {
+			authors = p.candidate.Authors.V
+		}
+		return err
+	})
+	return authors
+}
+
+// throughGate runs a write. If the environment's own gate holds that, it stores the candidate, judges it outside any
+// write since that takes time, and if it passes runs the write again. The write must check by [site.passGate].
+func (a *AgentScope) throughGate(ctx context.Context, reason string, propose func(*bench) (*proposal, error), write func(*bench) error) error {
 	if err := a.write(ctx, write); !errors.Is(err, errHeld) {
 		return err
 	}
 	var held *proposal
-	err = a.write(ctx, func(b *bench) (err error) {
+	err := a.write(ctx, func(b *bench) (err error) {
 		if held, err = propose(b); err == nil {
 			err = held.store()
 		}
@@ -160,6 +202,9 @@ func (a *AgentScope) gated(ctx context.Context, in Overriding, propose func(*ben
 
 // gated is the agent's, on this environment.
 func (e *EnvironmentScope) gated(ctx context.Context, in Overriding, propose func(*site) (*proposal, error), write func(*site) error) error {
+	if propose == nil {
+		return e.agent.gated(ctx, in, nil, e.onSite(write))
+	}
 	return e.agent.gated(ctx, in, func(b *bench) (*proposal, error) {
 		s, err := b.readySite(e.name)
 		if err != nil {
@@ -182,6 +227,9 @@ func (s *site) passGate(next func(gates.Content) gates.Content) (none gates.Sign
 	}
 	base, err := s.liveContent()
 	c := gates.Candidate{EnvironmentID: s.ID, Base: base, Content: next(base)}
+	if err == nil {
+		err = s.bindToKit(&c)
+	}
 	switch {
 	case err != nil || c.Content == base:
 		return none, err

@@ -23,19 +23,24 @@ func (e *EnvironmentScope) PreviewPublish(ctx context.Context, diffs bool) (Revi
 	})
 }
 
-// A NewCandidate is the draft, unless it names a child.
+// A NewCandidate is the draft, unless it names a descendant.
 type NewCandidate struct {
-	From string `json:"from,omitempty" doc:"A child environment, for what its promote would bring."`
+	From   string `json:"from,omitempty" doc:"A descendant, for its current version. Of a child, that is what its promote would bring."`
+	Draft  bool   `json:"draft,omitempty" doc:"With from, for that environment's draft."`
+	Commit string `json:"commit,omitempty" doc:"With from, for an earlier version that its sessions still execute."`
 }
 
 // Propose stores a candidate, so that checks can run on it and members can sign for it.
 func (e *EnvironmentScope) Propose(ctx context.Context, in NewCandidate) (Review, error) {
 	id, err := writing(ctx, e, func(s *site) (string, error) {
-		p, err := s.proposeFrom(in.From)
+		p, err := s.proposeFrom(in)
 		if err != nil {
 			return "", err
 		}
-		return p.candidate.ID(), cmp.Or(p.store(), s.record("candidate.propose", p.candidate.ID()))
+		if err := p.store(); err != nil {
+			return "", err
+		}
+		return p.candidate.ID(), s.record("candidate.propose", p.candidate.ID())
 	})
 	if err != nil {
 		return Review{}, err
@@ -43,15 +48,24 @@ func (e *EnvironmentScope) Propose(ctx context.Context, in NewCandidate) (Review
 	return e.Review(ctx, id, false)
 }
 
-func (s *site) proposeFrom(child string) (*proposal, error) {
-	if child == "" {
+func (s *site) proposeFrom(in NewCandidate) (*proposal, error) {
+	switch {
+	case in == NewCandidate{} || in == NewCandidate{Draft: true}:
 		return s.proposeDraft()
+	case in.From == "" || in.Draft && in.Commit != "":
+		return nil, problem.Invalid("input.invalid", "A commit goes with from, and not with draft.")
 	}
-	source, err := s.readySite(child)
-	if err != nil || source.ParentID != s.ID {
-		return nil, cmp.Or[error](problem.InBody(err), problem.Invalid("input.invalid", "%s is not the parent of %s.", s.Name, child))
+	source, err := s.readySite(in.From)
+	if err != nil {
+		return nil, problem.InBody(err)
 	}
-	return source.proposePromote()
+	if !s.isAncestorOf(source) {
+		return nil, problem.Invalid("input.invalid", "%s is not the parent of %s, nor an ancestor.", s.Name, in.From)
+	}
+	if source.ParentID == s.ID && !in.Draft && in.Commit == "" {
+		return source.proposePromote()
+	}
+	return s.proposeDescendant(source, in)
 }
 
 // Candidates lists those that start from the current version and kit, newest first.
@@ -62,7 +76,11 @@ func (e *EnvironmentScope) Candidates(ctx context.Context, at db.Cursor) (db.Pag
 		start := slices.IndexFunc(open, func(c gates.Candidate) bool { return c.ID() == at.After }) + 1
 		var summaries []CandidateSummary
 		for _, c := range open[start:] {
-			summaries = append(summaries, s.summarize(c))
+			summary, err := s.summarize(c)
+			if err != nil {
+				return page, err
+			}
+			summaries = append(summaries, summary)
 		}
 		return db.PageOf(at, summaries, func(c CandidateSummary) string { return c.ID }), cmp.Or(err, failed)
 	})
@@ -104,6 +122,9 @@ func (e *EnvironmentScope) sign(ctx context.Context, id, reason string) (Review,
 		p, err := s.candidate(id)
 		if err != nil {
 			return err
+		}
+		if why, err := s.whyOutdated(p.candidate); err != nil || why != "" {
+			return cmp.Or[error](err, problem.Conflict("candidate.outdated", "%s Propose it again.", why))
 		}
 		return p.sign(reason)
 	})

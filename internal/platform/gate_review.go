@@ -2,6 +2,7 @@ package platform
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,15 +48,17 @@ func (c CheckResult) holds() bool {
 type CandidateSummary struct {
 	ID          string   `json:"id" doc:"It changes with any edit, which voids the results and the approvals."`
 	Environment string   `json:"environment" doc:"The one that it would go into."`
-	Way         string   `json:"way" enum:"publish,promote,push,branch,kit"`
+	Way         string   `json:"way" enum:"publish,promote,push,branch,kit,descendant,kit-edit,terminal,parent"`
 	Source      string   `json:"source,omitempty" doc:"The environment, the branch or the kit that it comes from."`
 	Commit      git.Hash `json:"commit,omitzero" doc:"Set once it is stored. The environment's files can be read at it."`
 	Authors     []string `json:"authors" nullable:"false" doc:"Each one's work needs another's approval."`
 	CreatedAt   db.Time  `json:"createdAt,omitzero"`
+	Outdated    string   `json:"outdated,omitempty" doc:"How its source has changed since. It then does not pass, and takes no signature."`
 }
 
-func (s *site) summarize(c gates.Candidate) CandidateSummary {
-	return CandidateSummary{c.ID(), s.Name, c.Way, c.Source, c.Commit, c.Authors.V, c.CreatedAt}
+func (s *site) summarize(c gates.Candidate) (CandidateSummary, error) {
+	outdated, err := s.whyOutdated(c)
+	return CandidateSummary{c.ID(), s.Name, c.Way, c.Source, c.Commit, c.Authors.V, c.CreatedAt, outdated}, err
 }
 
 // A Review is all that is known of a candidate.
@@ -63,8 +66,8 @@ type Review struct {
 	CandidateSummary
 	Gate        gates.Gate             `json:"gate"`
 	Checks      []CheckResult          `json:"checks" nullable:"false"`
-	Passes      bool                   `json:"passes" doc:"Every required check has passed, or has nothing to check."`
-	Blocked     bool                   `json:"blocked" doc:"The gate is enforced, and it neither passes nor is overridden."`
+	Passes      bool                   `json:"passes" doc:"It is not outdated, and every required check has passed or has nothing to check."`
+	Blocked     bool                   `json:"blocked" doc:"The gate is enforced, and it neither passes nor is overridden, or is outdated."`
 	Permissions release.PermissionDiff `json:"permissions"`
 	Changes     []versions.Change      `json:"changes" nullable:"false"`
 	Diagnostics []diag.Diagnostic      `json:"diagnostics" nullable:"false"`
@@ -79,25 +82,40 @@ func (p *proposal) review(diffs bool) (r Review, err error) {
 	if p.candidate, err = p.candidate.Known(p.tx); err != nil {
 		return r, err
 	}
-	r.CandidateSummary = p.summarize(p.candidate)
 	for _, step := range []func() error{
+		func() (err error) { r.CandidateSummary, err = p.summarize(p.candidate); return err },
 		func() (err error) { r.Gate, err = gates.Of(p.tx, p.ID); return err },
-		func() (err error) { r.Signatures, err = p.candidate.Signatures(p.tx); return err },
+		func() (err error) { r.Signatures, err = p.signatures(p.candidate); return err },
 		func() (err error) { r.Permissions, err = p.permissions(); return err },
 		func() (err error) { r.Changes, err = p.files.Since(p.candidate.Base.Tree); return err },
-		func() error { return p.checkValidation(&r) }, func() error { return p.checkInvariants(&r) },
-		func() error { return p.checkCases(&r) }, func() error { return p.checkRehearsal(&r) },
+		func() error { return p.checkFiles(&r) },
 	} {
 		if err := step(); err != nil {
 			return r, err
 		}
 	}
 	p.checkApproval(&r)
-	r.Passes = !slices.ContainsFunc(r.Checks, CheckResult.holds)
-	if r.Blocked = r.Gate.Enforced() && !r.Passes && r.Override == nil; diffs {
+	r.Passes = r.Outdated == "" && !slices.ContainsFunc(r.Checks, CheckResult.holds)
+	if r.Blocked = r.Gate.Enforced() && !r.Passes && (r.Override == nil || r.Outdated != ""); diffs {
 		err = p.files.AddDiffs(r.Changes, p.candidate.Base.Tree)
 	}
 	return r, err
+}
+
+func (p *proposal) checkFiles(r *Review) error {
+	if p.candidate.LeavesFiles() {
+		r.Diagnostics, r.Proofs, r.Cases, r.Rehearsal = []diag.Diagnostic{}, []release.Proof{}, []EvaluationDetail{}, []rehearsal.Rehearsed{}
+		for _, check := range []string{gates.Validation, gates.Invariants, gates.Cases, gates.Rehearsal} {
+			r.note(check, checkSkipped, "It changes no file.")
+		}
+		return nil
+	}
+	for _, check := range []func(*Review) error{p.checkValidation, p.checkInvariants, p.checkCases, p.checkRehearsal} {
+		if err := check(r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *Review) note(check, status, format string, args ...any) {
@@ -111,6 +129,10 @@ func (p *proposal) before() versions.Snapshot {
 // permissions are remembered, since every turn of a testing session under an enforced gate asks.
 func (p *proposal) permissions() (diff release.PermissionDiff, err error) {
 	c, cache := p.candidate, p.caller.p.permissions
+	if c.LeavesFiles() {
+		diff.Widens, err = true, json.Unmarshal([]byte(c.Widenings), &diff.Changes)
+		return diff, err
+	}
 	if known, ok := cache.Get(c.ID()); ok {
 		return known, nil
 	}

@@ -76,6 +76,9 @@ func (p *proposal) queue(check string, gate gates.Gate) (receipts []Receipt, err
 // workOf gives the workflows that a check has something to run for, and for a rehearsal their sessions.
 func (p *proposal) workOf(check string, gate gates.Gate) (map[string][]string, error) {
 	work := map[string][]string{}
+	if p.candidate.LeavesFiles() {
+		return work, nil
+	}
 	if check == gates.Cases {
 		slugs, err := withCases(p.files.FS())
 		for _, slug := range slugs {

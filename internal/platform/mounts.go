@@ -107,12 +107,21 @@ func (e *EnvironmentScope) remote(ctx context.Context, slug string) (*remote, er
 		if err != nil || at < 0 {
 			return nil, cmp.Or[error](err, problem.NotFound("mount", slug))
 		}
-		connections, err := s.draftConnections()
-		held, failed := s.credentials()
-		if err = cmp.Or(err, failed); err != nil {
+		draft, err := s.draft.Snapshot()
+		if err != nil {
 			return nil, err
 		}
-		return e.platform().openRemote(mounts[at], connections[mounts[at].Connection], held)
+		in, err := s.settingFor(draft)
+		if err == nil {
+			err = s.restrain(&in, draft, git.Hash{}, nil)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if why := in.restraint.unapprovedMounts[slug]; why != "" {
+			return nil, problem.Conflict("gate.withheld", "The mount %s cannot be read, because %s", slug, why)
+		}
+		return e.platform().openRemote(mounts[at], in.connections[mounts[at].Connection], in.credentials)
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/platform/sessions"
@@ -23,7 +24,6 @@ import (
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/session/memstore"
 	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workspace"
 )
 
 // rehearse passes over a session that has been deleted since it was chosen.
@@ -48,8 +48,8 @@ func (r *run) rehearse(ctx context.Context, st *stage, ids []string, progress fu
 	return nil
 }
 
-func (st *stage) newRecord() *rehearsal.Record {
-	record := &rehearsal.Record{Outside: reachesOut}
+func (st *stage) newRecord(use string) *rehearsal.Record {
+	record := &rehearsal.Record{Use: use, Tools: st.config.Tools}
 	for _, mount := range st.mounts {
 		if mount.Governed {
 			record.Mounts = append(record.Mounts, mount.Name)
@@ -77,25 +77,30 @@ func (r *run) recall(ctx context.Context, st *stage, row sessions.Row) (t take, 
 	if err != nil {
 		return t, err
 	}
-	t.record = st.newRecord()
+	t.record = st.newRecord(gates.Rehearsal)
 	t.record.Whole = r.p.wholeResults(ctx, row)
-	watcher := r.p.node.Watch(row, false)
+	return t, r.p.readEvents(ctx, row, row.Settled, t.record.Note)
+}
+
+// readEvents gives note a session's stored events up to the end of a firing, or with 0 all of them.
+func (p *Platform) readEvents(ctx context.Context, row sessions.Row, lastFiring int64, note func(engine.Event)) error {
+	watcher := p.node.Watch(row, false)
 	defer watcher.Close()
 	for after := int64(0); ; {
 		events, err := watcher.After(ctx, after)
+		if err != nil || len(events) == 0 {
+			return err
+		}
 		for _, stored := range events {
 			var e struct {
 				engine.Event
 				Firing int64 `json:"firing"`
 			}
-			if err = cmp.Or(err, value.Unmarshal(stored.Data, &e)); e.Type == EventSettled && e.Firing == row.Settled {
-				return t, err
+			if err := value.Unmarshal(stored.Data, &e); err != nil || e.Type == EventSettled && e.Firing == lastFiring {
+				return err
 			}
-			t.record.Note(e.Event)
+			note(e.Event)
 			after = stored.Number
-		}
-		if err != nil || len(events) == 0 {
-			return t, err
 		}
 	}
 }
@@ -131,16 +136,16 @@ func (r *run) rehearseOne(ctx context.Context, st *stage, row sessions.Row) (non
 		return none, err
 	}
 	var behind atomic.Int64
-	config, record, store := st.config, st.newRecord(), memstore.New()
+	config, record, store := st.config, st.newRecord(gates.Rehearsal), memstore.New()
 	config.Store, config.OnEvent = store, record.Note
 	config.Now = func() time.Time { return r.p.config.Now().Add(-time.Duration(behind.Load())) }
 	config.Intercept = func(_ context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error) {
-		if reachesOut(tool.Name) {
-			return old.record.Answer(tool.Name, call.Args)
+		if rehearsal.Runs(tool) {
+			return run()
 		}
-		return run()
+		return old.record.Answer(tool.Name, call.Args)
 	}
-	if config.Workspace, err = workspace.Open(withLists(st.mounts, func(list flatfs.List) flatfs.List { return &flatfs.Overlay{Below: list} }), nil); err != nil {
+	if config.Workspace, err = st.workspaceOver(&flatfs.Memory{}); err != nil {
 		return none, err
 	}
 	e, err := engine.New(config)
@@ -153,7 +158,7 @@ func (r *run) rehearseOne(ctx context.Context, st *stage, row sessions.Row) (non
 	}
 	now := &session.Session{ID: row.Name}
 	for _, f := range old.firings {
-		if f.Kind == sessions.Resume || len(f.Refusal) > 0 {
+		if !repeatable(f) || len(f.Refusal) > 0 {
 			continue
 		}
 		behind.Store(int64(r.p.config.Now().Sub(f.CreatedAt.Time)))

@@ -9,60 +9,78 @@ import (
 	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
 
-// Replay gives a new testing session the firings that a session took. Its decisions are the caller's own.
-func (e *EnvironmentScope) Replay(ctx context.Context, name string, with Envelope) (Receipt, error) {
-	return e.onSession(ctx, name, func(s *site, original *sessions.Row) (receipt Receipt, err error) {
-		key := with.keyIn(*original, "replay")
+// A NewReplay needs nothing.
+type NewReplay struct {
+	Live bool `json:"live,omitempty" doc:"Run the tools for real, and stop at each human state for a new decision. By default acting calls are answered from the record, and nothing outside changes."`
+}
+
+// Replay gives a new testing session the firings that a session took.
+func (e *EnvironmentScope) Replay(ctx context.Context, name string, in NewReplay, with Envelope) (_ Receipt, err error) {
+	var statuses []session.Status
+	if in.Live {
+		if statuses, err = e.statusesOf(ctx, name); err != nil {
+			return Receipt{}, err
+		}
+	}
+	return e.onSession(ctx, name, func(s *site, original *sessions.Row) (Receipt, error) {
+		act := "replay"
+		if in.Live {
+			act = "live replay"
+		}
+		key := with.keyIn(*original, act)
 		if receipt, repeated, err := repeat(s.tx, key); err != nil || repeated {
 			return receipt, err
 		}
 		row, _, err := s.target(original.Workflow, sessions.Testing)
-		if err == nil {
-			row, err = sessions.Open(s.tx, row, "")
-		}
 		if err != nil {
-			return receipt, err
+			return Receipt{}, err
 		}
 		firings, err := original.FiringsAfter(s.tx, 0, math.MaxInt32)
+		if err != nil {
+			return Receipt{}, err
+		}
 		firings = keep(firings, func(f sessions.Firing) bool {
-			return f.Kind != sessions.Cancel && f.Kind != sessions.Resume && (f.Number == 1 || f.Number > original.Settled || len(f.Refusal) == 0)
+			return repeatable(f) && (f.Number == 1 || f.Number > original.Settled || len(f.Refusal) == 0)
 		})
-		for i := 0; i < len(firings) && err == nil; i++ {
-			// The receipt, and so the key, is the last one's.
-			receipt, err = s.enqueueAgain(&row, firings[i], original.Name, map[bool]string{true: key}[i == len(firings)-1])
+		if len(firings) == 0 {
+			return Receipt{}, problem.Conflict("session.refused", "The session %s took no firing that can be replayed.", name)
 		}
-		if err == nil && receipt.Firing == 0 {
-			err = problem.Conflict("session.refused", "The session %s took no firing that can be replayed.", name)
+		if row, err = sessions.Open(s.tx, row, ""); err != nil {
+			return Receipt{}, err
 		}
-		return receipt, err
+		if err := row.MakeReplay(s.tx, *original, in.Live); err != nil {
+			return Receipt{}, err
+		}
+		if in.Live {
+			if err := s.holdForLiveReplay(row, *original, firings, statuses); err != nil {
+				return Receipt{}, err
+			}
+			firings = firings[:1]
+		}
+		for i, f := range firings {
+			var ownKey string
+			if i == len(firings)-1 { // the receipt, and so the key, is the last one's
+				ownKey = key
+			}
+			if err := row.Enqueue(s.tx, sessions.Firing{Kind: f.Kind, Actor: s.caller.Email, Input: f.Input}, ownKey); err != nil {
+				return Receipt{}, err
+			}
+		}
+		return Receipt{row.Name, row.Firings, row}, nil
 	})
 }
 
-func (s *site) enqueueAgain(row *sessions.Row, f sessions.Firing, original, key string) (Receipt, error) {
-	var in input
-	if err := value.Unmarshal(f.Input, &in); err != nil {
-		return Receipt{}, err
-	}
-	again := sessions.Firing{Kind: f.Kind, Actor: s.caller.Email}
-	if f.Kind != sessions.Decide {
-		return enqueue(s.tx, row, again, in, key)
-	}
-	again.Input = value.JSON(replayedChoice{in, s.caller.keyID, original})
-	err := row.Enqueue(s.tx, again, key)
-	return Receipt{row.Name, row.Firings, *row}, err
+// repeatable tells what a session was asked from how its run was managed.
+func repeatable(f sessions.Firing) bool {
+	return f.Kind == sessions.Send || f.Kind == sessions.Reply || f.Kind == sessions.Deliver || f.Kind == sessions.Decide
 }
 
-// A replayedChoice is queued before its question is known, so it is judged when its turn comes.
-type replayedChoice struct {
-	input
-	APIKeyID string `json:"apiKeyId,omitempty"`
-	ReplayOf string `json:"replayOf,omitempty"`
-}
-
-// admitQueued judges a decision that has no receipt yet.
+// admitQueued judges a decision that has no receipt. A replay that is not live repeats its decisions without
+// one, since they are nobody's and let nothing happen. Any other was queued by an earlier release.
 func (r *run) admitQueued(ctx context.Context, row sessions.Row, f sessions.Firing) (refusal *problem.Problem, err error) {
 	if f.Kind != sessions.Decide || f.Started() || !attended(row) || row.CancelBefore > f.Number {
 		return nil, nil
@@ -70,9 +88,18 @@ func (r *run) admitQueued(ctx context.Context, row sessions.Row, f sessions.Firi
 	if accepted, err := (decisions.Firing{SessionID: row.ID, Number: f.Number}).Accepted(r.p.db.Live(ctx)); err != nil || accepted {
 		return nil, err
 	}
-	var in replayedChoice
+	if replay, err := row.Replay(r.p.db.Live(ctx)); err != nil || replay.Dry() {
+		return nil, err
+	}
+	var in struct {
+		input
+		ReplayOf string `json:"replayOf"`
+	}
 	if err := value.Unmarshal(f.Input, &in); err != nil {
 		return nil, err
+	}
+	if in.ReplayOf != "" {
+		return problem.Conflict("session.refused", "This decision was made in the session %s, and does not count here. Decide anew.", in.ReplayOf), nil
 	}
 	parked, err := r.lease.Session()
 	if err != nil {
@@ -87,7 +114,7 @@ func (r *run) admitQueued(ctx context.Context, row sessions.Row, f sessions.Firi
 			return err
 		}
 		return r.p.onPlace(tx, row.Place, func(s *site) error {
-			return s.acceptChoice(row, f.Number, q, Choice{in.To, in.Comment, in.Seq}, decisions.Ruling{Member: f.Actor, APIKeyID: in.APIKeyID, ReplayOf: in.ReplayOf})
+			return s.acceptChoice(row, f.Number, q, Choice{To: in.To, Comment: in.Comment, Seq: in.Seq}, decisions.Ruling{Member: f.Actor})
 		})
 	})
 	if refusal, refused := errors.AsType[*problem.Problem](err); refused {

@@ -9,16 +9,23 @@ import (
 
 // withMachine loads the workflow that a firing runs on, and keeps it open while work runs.
 func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firing, work func(*engine.Machine) error) error {
-	st, err := r.p.openStage(ctx, row.Place, row.Commit)
+	replay, err := row.Replay(r.p.db.Live(ctx))
+	var st *stage
+	if err == nil {
+		st, err = r.p.openStage(ctx, row.Place, row.Commit)
+	}
 	if err != nil {
 		r.abandonUnless(ctx, err)
 		return err
 	}
 	defer st.leave()
 	var m *engine.Machine
-	if row.Workflow == DesignWorkflow {
+	switch {
+	case row.Workflow == DesignWorkflow:
 		m, err = r.designMachine(ctx, st, row, f)
-	} else {
+	case replay.Dry():
+		m, err = r.dryMachine(ctx, st, *replay)
+	default:
 		m, err = r.p.machine(ctx, st, row.Workflow)
 	}
 	if err != nil {

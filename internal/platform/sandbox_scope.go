@@ -6,6 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
@@ -65,18 +66,19 @@ func readingSandbox[T any](ctx context.Context, s *SandboxScope, work func(*db.T
 }
 
 func (s *SandboxScope) change(ctx context.Context, action, detail string, work func(*db.Tx, sandboxes.Sandbox) error) error {
-	return s.caller.p.db.Write(ctx, func(tx *db.Tx) error {
+	err := s.caller.p.db.Write(ctx, func(tx *db.Tx) error {
 		owner, entry, err := s.owner(tx, true)
 		if err != nil {
 			return err
 		}
 		box, err := owner.Sandbox(tx)
 		if entry.Action, entry.Detail = action, detail; err == nil {
-			err = work(tx, box)
+			err = s.caller.holdWidenings(tx, gates.Reach{AgentID: entry.AgentID, KitID: owner.KitID}, func() error { return work(tx, box) })
 		}
 		if err != nil {
 			return err
 		}
 		return s.caller.record(tx, entry)
 	})
+	return s.caller.refuseHeld(ctx, err)
 }

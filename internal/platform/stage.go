@@ -11,12 +11,13 @@ import (
 
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/workflow"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
@@ -28,6 +29,7 @@ type stage struct {
 	// config and mounts are whole once it is built.
 	config engine.Config
 	mounts []workspace.Mount
+	judge  func(workflow.Judge) (model.Model, error)
 	tools  toolSource
 	// users counts the cache as one.
 	mu    sync.Mutex
@@ -70,8 +72,9 @@ type setting struct {
 	credentials map[string]Credential
 	folders     []storage.Folder
 	outfit
-	// restrained fails whatever would reach outside, and rehearsing asks no tool server for its tools.
-	restrained, rehearsing bool
+	restraint restraint
+	// rehearsing asks no tool server for its tools.
+	rehearsing bool
 }
 
 func (s *site) settingFor(content versions.Snapshot) (in setting, err error) {
@@ -93,8 +96,8 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 	if err == nil {
 		in, err = s.settingFor(content)
 	}
-	if err == nil && commit.IsZero() {
-		in.restrained, err = s.restrains(nil)
+	if err == nil {
+		err = s.restrain(&in, content, commit, nil)
 	}
 	if err != nil {
 		return nil, err
@@ -120,7 +123,7 @@ func (s *site) stage(commit git.Hash) (*stage, error) {
 }
 
 func (in setting) fingerprint(more ...any) [sha256.Size]byte {
-	text := fmt.Appendln(nil, more, in.folders, in.link, in.kit.Revision, in.kit.Variables, in.sandbox, in.restrained)
+	text := fmt.Appendln(nil, more, in.folders, in.link, in.kit.Revision, in.kit.Variables, in.sandbox, in.restraint)
 	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
 		c := in.connections[slug]
 		text = fmt.Appendln(text, slug, c.Hash, in.credentials[c.parsed.Credential].Sealed)
@@ -144,7 +147,7 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 	st.config = engine.Config{
 		Store:          sessions.Store{Node: p.node, Place: place, Leased: leaseIn},
 		RecursionLimit: s.RecursionLimit, Now: p.config.Now, Tracing: p.config.Tracing, Tools: p.builtInTools(in.outfit), ToolsFor: st.tools.ToolsFor,
-		OnEvent: func(event engine.Event) { p.runs.relay(place.EnvironmentID, event) },
+		Intercept: in.withhold, OnEvent: func(event engine.Event) { p.runs.relay(place.EnvironmentID, event) },
 	}
 	st.build = sync.OnceValues(func() (_ *engine.Engine, err error) {
 		model, err := modelIn(content)
@@ -152,11 +155,12 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 		if err = cmp.Or(err, failed); err != nil {
 			return nil, err
 		}
+		if why := in.restraint.redirected[model.Connection]; why != "" {
+			return nil, fmt.Errorf("%w: the model's connection %s is not used, because %s", engine.ErrRefused, model.Connection, why)
+		}
 		mounts, knowledge := p.withKnowledge(mounts, in.outfit, place)
-		if in.restrained {
-			st.config.Intercept, mounts = withholdOutside, withLists(mounts, func(list flatfs.List) flatfs.List {
-				return flatfs.Frozen{List: list, Why: workspace.Refusal("cannot be changed: " + errUnapproved.Error())}
-			})
+		if mounts, err = in.withholdMounts(mounts, content); err != nil {
+			return nil, err
 		}
 		if assistant {
 			if content, err = st.withChatWorkflow(content, knowledge); err != nil {
@@ -165,6 +169,7 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 		}
 		st.config.Authored = content.FS()
 		st.config.Models, st.config.Prices = in.models(p, model, st.config.Authored)
+		st.judge = in.judge(p, model, st.config.Authored)
 		st.mounts = append(workspace.DefaultMounts(st.config.Authored), mounts...)
 		if st.config.Workspace, err = workspace.Open(st.mounts, nil); err != nil {
 			return nil, err
@@ -183,6 +188,11 @@ func (p *Platform) machine(ctx context.Context, st *stage, slug string) (*engine
 			return m, nil
 		}
 	}
+	p.forget(st)
+	return nil, err
+}
+
+func (p *Platform) forget(st *stage) {
 	p.staging.Lock()
 	defer p.staging.Unlock()
 	for _, key := range p.stages.Keys() {
@@ -190,5 +200,4 @@ func (p *Platform) machine(ctx context.Context, st *stage, slug string) (*engine
 			p.stages.Remove(key)
 		}
 	}
-	return nil, err
 }

@@ -18,10 +18,12 @@ func (s *Server) gateRoutes() {
 		func(c *call) (gates.Gate, error) { return c.env.Gate(c) })
 	add(s, route{on: "PUT " + e + "/gate", id: "setGate", about: "Set it", needs: access.GateAgent},
 		func(c *call, in gates.Gate) (gates.Gate, error) { return c.env.SetGate(c, in) })
+	list(s, route{on: "GET " + e + "/gate/withheld", id: "listWithheld", about: "Tell which gates keep tools from its sessions, and how to ask for approval", needs: read},
+		func(c *call) (db.Page[platform.Withholding], error) { return c.env.Withheld(c) })
 	get(s, route{on: "GET " + e + "/publish", id: "previewPublish", about: "Review the draft: its permission diff, and the checks", needs: read, options: withDiffs},
 		func(c *call) (platform.Review, error) { return c.env.PreviewPublish(c, c.flag("diff")) })
 
-	add(s, route{on: "POST " + all, id: "propose", about: "Store the draft, or a child's promote, as a candidate", needs: write, status: http.StatusCreated},
+	add(s, route{on: "POST " + all, id: "propose", about: "Store the draft, or a descendant's content, as a candidate", needs: write, status: http.StatusCreated},
 		func(c *call, in platform.NewCandidate) (platform.Review, error) { return c.env.Propose(c, in) })
 	list(s, route{on: "GET " + all, id: "listCandidates", about: "List the candidates that start from the current version, newest first", needs: read},
 		func(c *call) (db.Page[platform.CandidateSummary], error) { return c.env.Candidates(c, c.cursor) })

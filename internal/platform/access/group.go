@@ -35,8 +35,8 @@ func CreateGroup(tx *db.Tx, organization, name string, createsAgents bool, madeF
 }
 
 func insertGroup(tx *db.Tx, organization string, g Group, madeFor string) error {
-	return tx.Exec(`INSERT INTO member_groups (id, organization_id, slug, name, built_in, creates_agents, made_for)
-		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''))`, g.ID, organization, g.Slug, g.Name, g.BuiltIn, g.CreatesAgents, madeFor)
+	return tx.Exec(`INSERT INTO member_groups (id, organization_id, slug, name, built_in, creates_agents, made_for, came_with_agent)
+		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8)`, g.ID, organization, g.Slug, g.Name, g.BuiltIn, g.CreatesAgents, madeFor, madeFor != "")
 }
 
 // FindGroup takes a slug.

@@ -40,6 +40,8 @@ type Inbox struct {
 	Member
 	// Decides and Administers are the ids of the agents on which the member does so.
 	Decides, Administers []string
+	// GroupsOnAgents are the member's further groups, by slug, with the only agents on which each counts.
+	GroupsOnAgents map[string][]string
 }
 
 // An Entry is in an inbox.
@@ -48,15 +50,23 @@ type Entry struct {
 	Ref
 }
 
+// agentsByKey gives each key that the member answers to, with the agents on which they do.
+func (in Inbox) agentsByKey() map[string][]string {
+	agents := map[string][]string{}
+	for _, key := range in.keys() {
+		agents[key] = in.Decides
+	}
+	agents[administratorKey] = in.Administers
+	for slug, only := range in.GroupsOnAgents {
+		agents[groupKey+slug] = slices.DeleteFunc(slices.Clone(in.Decides), func(id string) bool { return !slices.Contains(only, id) })
+	}
+	return agents
+}
+
 // List gives the newest first. It reads at most a page of the index for each key that the member answers to.
 func (in Inbox) List(tx *db.Tx, c db.Cursor) (db.Page[Entry], error) {
 	var all []Entry
-	in.Member.Administers = true
-	for _, key := range in.keys() {
-		agents := in.Decides
-		if key == administratorKey {
-			agents = in.Administers
-		}
+	for key, agents := range in.agentsByKey() {
 		if len(agents) == 0 {
 			continue
 		}

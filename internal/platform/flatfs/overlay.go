@@ -1,108 +1,115 @@
 package flatfs
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
+	"strings"
 )
 
-const maxOverlayBytes = 256 << 20
-
-var errOverlayFull = errors.New("a rehearsal may write at most 256 MiB to a mount")
-
-// An Overlay reads a List, and keeps all changes to itself.
+// An Overlay reads Below, and never changes it. It keeps its changes in a folder of another
+// List: the files that were written, and an empty one for each that was removed.
 type Overlay struct {
-	Below List
-
-	mu sync.Mutex
-	// changed has nil for a file that was removed.
-	changed map[string][]byte
-	written int64
+	Below   List
+	Changes List
+	Folder  string
 }
 
-func (o *Overlay) find(path string) (content []byte, changed bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	content, changed = o.changed[path]
-	return content, changed
+func (o Overlay) written(path string) string { return o.Folder + "/written/" + path }
+func (o Overlay) removed(path string) string { return o.Folder + "/removed/" + path }
+
+// locate gives the List that answers for a path, and the path there.
+func (o Overlay) locate(path string) (List, string, error) {
+	if _, err := o.Changes.Stat(o.written(path)); !errors.Is(err, fs.ErrNotExist) {
+		return o.Changes, o.written(path), err
+	}
+	if _, err := o.Changes.Stat(o.removed(path)); !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", cmp.Or(err, fs.ErrNotExist)
+	}
+	return o.Below, path, nil
 }
 
 // Stat implements List.
-func (o *Overlay) Stat(path string) (File, error) {
-	switch content, changed := o.find(path); {
-	case !changed:
-		return o.Below.Stat(path)
-	case content == nil:
-		return File{}, fs.ErrNotExist
-	default:
-		return File{Path: path, Size: int64(len(content))}, nil
+func (o Overlay) Stat(path string) (File, error) {
+	list, there, err := o.locate(path)
+	if err != nil {
+		return File{}, err
+	}
+	file, err := list.Stat(there)
+	file.Path = path
+	return file, err
+}
+
+// Open implements List.
+func (o Overlay) Open(path string) (io.ReadCloser, error) {
+	list, there, err := o.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return list.Open(there)
+}
+
+// changesAfter lists all the changes under a prefix that follow a path, without the prefix.
+func (o Overlay) changesAfter(prefix, path string) (all []File, err error) {
+	for {
+		files, err := o.Changes.After(prefix+path, page)
+		for _, file := range files {
+			var inside bool
+			if path, inside = strings.CutPrefix(file.Path, prefix); !inside {
+				return all, nil
+			}
+			file.Path = path
+			all = append(all, file)
+		}
+		if err != nil || len(files) < page {
+			return all, err
+		}
 	}
 }
 
 // After implements List.
-func (o *Overlay) After(path string, most int) ([]File, error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	files, err := o.Below.After(path, most+len(o.changed))
-	files = slices.DeleteFunc(files, func(f File) bool {
-		_, changed := o.changed[f.Path]
-		return changed
-	})
-	for name, content := range o.changed {
-		if name > path && content != nil {
-			files = append(files, File{Path: name, Size: int64(len(content))})
-		}
+func (o Overlay) After(path string, most int) ([]File, error) {
+	written, err := o.changesAfter(o.written(""), path)
+	if err != nil {
+		return nil, err
 	}
+	removed, err := o.changesAfter(o.removed(""), path)
+	if err != nil {
+		return nil, err
+	}
+	changed := map[string]bool{}
+	for _, file := range slices.Concat(written, removed) {
+		changed[file.Path] = true
+	}
+	files, err := o.Below.After(path, most+len(changed))
+	files = append(slices.DeleteFunc(files, func(f File) bool { return changed[f.Path] }), written...)
 	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.Path, b.Path) })
 	return files[:min(most, len(files))], err
 }
 
-// Open implements List.
-func (o *Overlay) Open(path string) (io.ReadCloser, error) {
-	switch content, changed := o.find(path); {
-	case !changed:
-		return o.Below.Open(path)
-	case content == nil:
-		return nil, fs.ErrNotExist
-	default:
-		return io.NopCloser(bytes.NewReader(content)), nil
-	}
-}
-
 // Write implements List.
-func (o *Overlay) Write(path string, content io.Reader, replace bool) (int64, error) {
+func (o Overlay) Write(path string, content io.Reader, replace bool) (int64, error) {
 	if _, err := o.Stat(path); err == nil && !replace {
 		return 0, fs.ErrExist
-	}
-	data, err := io.ReadAll(io.LimitReader(content, maxOverlayBytes+1))
-	if err != nil {
+	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return 0, err
 	}
-	return int64(len(data)), o.set(path, data)
+	return o.Changes.Write(o.written(path), content, replace)
 }
 
 // Remove implements List.
-func (o *Overlay) Remove(path string) error {
+func (o Overlay) Remove(path string) error {
 	if _, err := o.Stat(path); err != nil {
 		return err
 	}
-	return o.set(path, nil)
-}
-
-func (o *Overlay) set(path string, content []byte) error {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.written += int64(len(content)); o.written > maxOverlayBytes {
-		return errOverlayFull
+	if _, err := o.Changes.Write(o.removed(path), strings.NewReader(""), true); err != nil {
+		return err
 	}
-	if o.changed == nil {
-		o.changed = map[string][]byte{}
+	if err := o.Changes.Remove(o.written(path)); !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
-	o.changed[path] = content
 	return nil
 }
 
@@ -117,3 +124,21 @@ func (f Frozen) Write(string, io.Reader, bool) (int64, error) { return 0, f.Why 
 
 // Remove implements List.
 func (f Frozen) Remove(string) error { return f.Why }
+
+// Closed fails every use with Why.
+type Closed struct{ Why error }
+
+// Stat implements List.
+func (c Closed) Stat(string) (File, error) { return File{}, c.Why }
+
+// After implements List.
+func (c Closed) After(string, int) ([]File, error) { return nil, c.Why }
+
+// Open implements List.
+func (c Closed) Open(string) (io.ReadCloser, error) { return nil, c.Why }
+
+// Write implements List.
+func (c Closed) Write(string, io.Reader, bool) (int64, error) { return 0, c.Why }
+
+// Remove implements List.
+func (c Closed) Remove(string) error { return c.Why }

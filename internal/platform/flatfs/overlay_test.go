@@ -2,22 +2,15 @@ package flatfs
 
 import (
 	"errors"
-	"io"
 	"io/fs"
 	"strings"
 	"testing"
 	"testing/fstest"
 )
 
-type empty struct{ List }
-
-func (empty) Stat(string) (File, error)          { return File{}, fs.ErrNotExist }
-func (empty) After(string, int) ([]File, error)  { return nil, nil }
-func (empty) Open(string) (io.ReadCloser, error) { return nil, fs.ErrNotExist }
-
 func TestAnOverlayLeavesWhatIsBelow(t *testing.T) {
-	below := FS{&Overlay{Below: empty{}}}
-	above := FS{&Overlay{Below: below.List}}
+	below := FS{&Memory{}}
+	above := FS{Overlay{Below: below.List, Changes: &Memory{}, Folder: "ledger"}}
 	write := func(to FS, name, content string) error {
 		_, err := to.WriteFile(name, strings.NewReader(content), true)
 		return err

@@ -22,6 +22,12 @@ const (
 	ByPush    = "push"
 	ByBranch  = "branch"
 	ByKit     = "kit"
+	// ByDescendant is a descendant's content that is not ready to be promoted. Its approval lets it use inherited credentials.
+	ByDescendant = "descendant"
+	// These three change no file, only what surrounds the files.
+	ByKitEdit  = "kit-edit"
+	ByTerminal = "terminal"
+	ByParent   = "parent"
 )
 
 // A Content is what an environment executes.
@@ -42,14 +48,29 @@ type Candidate struct {
 	Commit    git.Hash
 	Authors   db.JSON[[]string]
 	CreatedAt db.Time
+	// SourceCommit is set for a descendant's content that was chosen by its commit.
+	SourceCommit string
+	Surroundings
 }
+
+// Surroundings is a change to what an environment has beside its files: inherited connections, its kit and its terminal.
+type Surroundings struct {
+	// Before and After are digests. Linking a kit has only After, and a change of files has neither.
+	Before, After string
+	// Widenings is JSON: the permission diff, which cannot be worked out again once the change is rolled back.
+	Widenings string
+}
+
+// LeavesFiles reports whether it changes only what surrounds them.
+func (c Candidate) LeavesFiles() bool { return c.Before != "" }
 
 // ID changes with any edit, which is what voids results and signatures.
 func (c Candidate) ID() string {
-	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, c.EnvironmentID, " ", c.Base.Tree, " ", c.Base.KitID, " ", c.Content.Tree, " ", c.Content.KitID)))
+	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, c.EnvironmentID, " ", c.Base.Tree, " ", c.Base.KitID, " ", c.Content.Tree, " ", c.Content.KitID, c.Before, c.After)))
 }
 
-const selectCandidates = "SELECT environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at FROM candidates WHERE environment_id = $1"
+const selectCandidates = `SELECT environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at,
+	source_commit, digest_before, digest_after, widenings FROM candidates WHERE environment_id = $1`
 
 // Find fails with a problem.
 func Find(tx *db.Tx, environmentID, id string) (Candidate, error) {
@@ -78,18 +99,20 @@ func (c Candidate) Known(tx *db.Tx) (Candidate, error) {
 		return c, nil
 	}
 	// Whoever repeats a proposal does not become its author, but whoever has edited the draft is one.
-	if c.Way == ByPublish || c.Way == ByPromote {
+	if c.Way == ByPublish || c.Way == ByPromote || c.Way == ByDescendant {
 		stored.Authors.V = slices.Compact(slices.Sorted(slices.Values(append(stored.Authors.V, c.Authors.V...))))
 	}
-	stored.Way, stored.Source = c.Way, c.Source
+	stored.Way, stored.Source, stored.SourceCommit = c.Way, c.Source, c.SourceCommit
 	return stored, err
 }
 
 // Save stores what Known gave.
 func (c Candidate) Save(tx *db.Tx) error {
-	return tx.Exec(`INSERT INTO candidates (id, environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (id) DO UPDATE SET way = $7, source = $8, authors = $10`,
-		c.ID(), c.EnvironmentID, c.Base.Tree, c.Base.KitID, c.Content.Tree, c.Content.KitID, c.Way, c.Source, c.Commit, c.Authors, c.CreatedAt)
+	return tx.Exec(`INSERT INTO candidates (id, environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at,
+		source_commit, digest_before, digest_after, widenings)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15) ON CONFLICT (id) DO UPDATE SET way = $7, source = $8, authors = $10, source_commit = $12`,
+		c.ID(), c.EnvironmentID, c.Base.Tree, c.Base.KitID, c.Content.Tree, c.Content.KitID, c.Way, c.Source, c.Commit, c.Authors, c.CreatedAt,
+		c.SourceCommit, c.Before, c.After, c.Widenings)
 }
 
 // Delete takes its signatures too.
@@ -115,17 +138,22 @@ type Signatures struct {
 	Override  *Signature  `json:"override,omitempty"`
 }
 
-// Signatures gives the latest override.
-func (c Candidate) Signatures(tx *db.Tx) (Signatures, error) {
+// Signatures gives those that still count, and of the overrides the latest.
+func (c Candidate) Signatures(tx *db.Tx, counts func(Signature) (bool, error)) (Signatures, error) {
 	all := Signatures{Approvals: []Signature{}}
-	return all, db.Each(tx, func(s Signature) error {
-		if s.Reason == "" {
+	stored, err := db.All[Signature](tx, "SELECT email, reason, at FROM candidate_signatures WHERE candidate_id = $1 ORDER BY at", c.ID())
+	for _, s := range stored {
+		switch valid, err := counts(s); {
+		case err != nil:
+			return all, err
+		case !valid:
+		case s.Reason == "":
 			all.Approvals = append(all.Approvals, s)
-		} else {
+		default:
 			all.Override = &s
 		}
-		return nil
-	}, "SELECT email, reason, at FROM candidate_signatures WHERE candidate_id = $1 ORDER BY at", c.ID())
+	}
+	return all, err
 }
 
 // Sign refuses an approval by the only author.

@@ -36,6 +36,9 @@ type Gate struct {
 // Enforced reports whether it holds a release that does not pass.
 func (g Gate) Enforced() bool { return g.Mode == Enforce }
 
+// HoldsWidenings reports whether a widening waits at it for an approval.
+func (g Gate) HoldsWidenings() bool { return g.Enforced() && g.Asks(Approval) }
+
 // Asks reports whether a check is one of its own.
 func (g Gate) Asks(check string) bool { return slices.Contains(g.Checks, check) }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 // An Effect is a call of an outside tool, or a change to a file in a mount.
@@ -32,9 +33,13 @@ type answer struct {
 
 // A Record is what a session and its children did to the outside. It is safe for concurrent use.
 type Record struct {
-	// Outside tells the tools that a rehearsal must not run, and Mounts names the folders that outlast a session.
-	Outside func(tool string) bool
-	Mounts  []string
+	// Use is what a model is told that it is in: a rehearsal or a replay.
+	Use string
+	// Tools are the host's own. An event names its tool and no more, so a tool counts as
+	// outside unless it is built in, or is among these and may run for real.
+	Tools []engine.Tool
+	// Mounts names the folders that outlast a session.
+	Mounts []string
 	// Whole finds a result that its event has only the start of. It may be nil.
 	Whole func(sessionID, callID string) (string, bool)
 
@@ -71,9 +76,17 @@ func (r *Record) Note(e engine.Event) {
 	}
 }
 
+// Runs reports whether a rehearsal runs a tool for real, which it does if that only reads the host's own data.
+func Runs(tool engine.Tool) bool { return tool.ReadOnly && !tool.Outside }
+
+func (r *Record) answersFor(tool string) bool {
+	builtIn := strings.HasPrefix(tool, "archmax_") || slices.Contains(workflow.DefaultTools, tool)
+	return !builtIn && !slices.ContainsFunc(r.Tools, func(t engine.Tool) bool { return t.Name == tool && Runs(t) })
+}
+
 func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 	effect := Effect{e.Tool, map[string]any{}}
-	if r.Outside(e.Tool) {
+	if r.answersFor(e.Tool) {
 		maps.Copy(effect.Args, e.Args)
 		return effect, true
 	}
@@ -97,7 +110,7 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 	left := r.answers[call.key()]
 	if len(left) == 0 {
 		r.divergences = append(r.divergences, "The record lacks "+call.String()+".")
-		return "", errors.New("this is a rehearsal, and the recorded session made no such call")
+		return "", fmt.Errorf("this is a %s, and the recorded session made no such call, so nothing was done", r.Use)
 	}
 	if r.answers[call.key()] = left[1:]; left[0].partial {
 		r.divergences = append(r.divergences, "The record has only the first 4 KiB of what a script got from "+call.String()+".")
@@ -106,6 +119,15 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 		return "", errors.New(strings.TrimPrefix(left[0].text, "Error: "))
 	}
 	return left[0].text, nil
+}
+
+// Skip drops an answer for each result that another record has of the same call.
+func (r *Record) Skip(used *Record) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for key, left := range r.answers {
+		r.answers[key] = left[min(len(left), len(used.answers[key])):]
+	}
 }
 
 func (e Effect) String() string { return fmt.Sprintf("%s %.300s", e.Tool, value.JSON(e.Args)) }

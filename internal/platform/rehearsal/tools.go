@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/workflow"
@@ -17,13 +18,14 @@ type listedTool struct {
 	Name        string          `json:"name"`
 	Description string          `json:"description,omitempty"`
 	Parameters  json.RawMessage `json:"parameters,omitempty"`
+	ReadOnly    bool            `json:"readOnly,omitempty"`
 }
 
 // Remember stores what connections have just listed.
 func Remember(tx *db.Tx, environmentID string, tools []engine.Tool) (err error) {
 	lists := map[string][]listedTool{}
 	for _, t := range tools {
-		lists[t.Connection] = append(lists[t.Connection], listedTool{t.Name, t.Description, t.Parameters})
+		lists[t.Connection] = append(lists[t.Connection], listedTool{t.Name, t.Description, t.Parameters, t.ReadOnly})
 	}
 	for _, connection := range slices.Sorted(maps.Keys(lists)) {
 		err = errors.Join(err, tx.Exec("INSERT INTO listed_tools (environment_id, connection, tools) VALUES ($1, $2, $3) ON CONFLICT (environment_id, connection) DO UPDATE SET tools = $3",
@@ -32,49 +34,58 @@ func Remember(tx *db.Tx, environmentID string, tools []engine.Tool) (err error) 
 	return err
 }
 
-// Tools stand in for an environment's MCP servers.
-type Tools []engine.Tool
+// StandIns take the place of MCP servers that must not be contacted.
+type StandIns struct {
+	connections []*connect.Connection
+	listed      []engine.Tool
+}
 
-// Remembered gives what some connections last listed, in their order.
-func Remembered(tx *db.Tx, environmentID string, connections []string) (all Tools, err error) {
-	for i := 0; i < len(connections) && err == nil; i++ {
-		var list db.JSON[[]listedTool]
-		list, _, err = db.Maybe[db.JSON[[]listedTool]](tx, "SELECT tools FROM listed_tools WHERE environment_id = $1 AND connection = $2", environmentID, connections[i])
+// Remembered gives stand-ins with what some connections last listed, in their order.
+func Remembered(tx *db.Tx, environmentID string, connections []*connect.Connection) (StandIns, error) {
+	s := StandIns{connections: connections}
+	for _, c := range connections {
+		list, _, err := db.Maybe[db.JSON[[]listedTool]](tx, "SELECT tools FROM listed_tools WHERE environment_id = $1 AND connection = $2", environmentID, c.Slug)
+		if err != nil {
+			return s, err
+		}
 		for _, t := range list.V {
-			all = append(all, engine.Tool{Name: t.Name, Connection: connections[i], Description: t.Description, Parameters: t.Parameters, Run: never})
+			s.listed = append(s.listed, standIn(c, t))
 		}
 	}
-	return all, err
+	return s, nil
 }
 
-func never(context.Context, engine.ToolCall) (string, error) {
-	return "", errors.New("a rehearsal runs no outside tool")
+func standIn(c *connect.Connection, t listedTool) engine.Tool {
+	return engine.Tool{
+		Name: t.Name, Connection: c.Slug, Description: t.Description, Parameters: t.Parameters, ReadOnly: t.ReadOnly, Outside: true,
+		Run: func(context.Context, engine.ToolCall) (string, error) {
+			return "", errors.New("its server is not contacted here")
+		},
+	}
 }
 
-// ToolsFor adds, without a description, each granted tool that was never listed.
-func (known Tools) ToolsFor(_ context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
-	tools := slices.Clone(known)
+// For gives the listed tools. It adds, without a description, each one that a workflow is granted
+// in a connection's collection, unless that was listed or is among those that a real server gave.
+func (s StandIns) For(w *workflow.Workflow, served []engine.Tool) []engine.Tool {
+	tools := slices.Clone(s.listed)
 	for _, name := range w.GrantedTools() {
-		if IsServers(name) && !slices.ContainsFunc(known, func(t engine.Tool) bool { return t.Name == name }) {
-			tools = append(tools, engine.Tool{Name: name, Run: never})
+		named := func(t engine.Tool) bool { return t.Name == name }
+		if slices.ContainsFunc(s.listed, named) || slices.ContainsFunc(served, named) {
+			continue
+		}
+		for _, c := range s.connections {
+			if strings.HasPrefix(name, c.MCP.Collection+"__") {
+				tools = append(tools, standIn(c, listedTool{Name: name}))
+			}
 		}
 	}
-	return tools, nil
+	return tools
 }
 
-// IsServers reports whether a tool's name is that of an MCP server's.
-func IsServers(tool string) bool {
-	return strings.Contains(tool, "__") && !strings.HasPrefix(tool, "archmax_")
-}
-
-// ToolNames lists them, sorted.
-func (known Tools) ToolNames(context.Context) (names []string, _ error) {
-	for _, t := range known {
+// Names gives those of the listed tools.
+func (s StandIns) Names() (names []string) {
+	for _, t := range s.listed {
 		names = append(names, t.Name)
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return names
 }
-
-// Close has nothing to end.
-func (Tools) Close() {}

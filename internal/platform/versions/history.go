@@ -69,10 +69,14 @@ func (h History) Current() (Version, bool, error) {
 	return db.Maybe[Version](h.Tx, selectVersions+" AND number = "+newestNumber, h.EnvironmentID)
 }
 
-// AuthorsSincePromote lists who made the versions that another environment has not had from this one.
-func (h History) AuthorsSincePromote(into string) ([]string, error) {
-	return db.All[string](h.Tx, `SELECT DISTINCT author FROM versions WHERE environment_id = $1 AND (number = `+newestNumber+` OR number > 1 AND
-		created_at > (SELECT COALESCE(MAX(created_at), 0) FROM versions WHERE environment_id = $2 AND source_id = $1)) ORDER BY author`, h.EnvironmentID, into)
+// Received lists the commits whose work the environment has had: its own versions, and what others had
+// published when they last promoted into it. A restore may have taken a promote back, so only later ones count.
+func (h History) Received() ([]git.Hash, error) {
+	return db.All[git.Hash](h.Tx, `SELECT commit_id FROM versions WHERE environment_id = $1
+		UNION SELECT v.commit_id FROM versions v JOIN (
+			SELECT source_id, MAX(created_at) AS promoted_at FROM versions WHERE environment_id = $1 AND source_id <> ''
+			AND number > (SELECT COALESCE(MAX(number), 0) FROM versions WHERE environment_id = $1 AND kind = $2) GROUP BY source_id
+		) p ON p.source_id = v.environment_id AND v.created_at < p.promoted_at`, h.EnvironmentID, Restore)
 }
 
 // List gives the newest first.

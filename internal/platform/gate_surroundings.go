@@ -1,0 +1,209 @@
+package platform
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/platform/gates"
+	"github.com/archmax/archmax/internal/platform/kits"
+	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/release"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// surroundings are what gives an environment's sessions their reach, beside its own files. They hold no secret's value.
+type surroundings struct {
+	// Line has the ancestors' ids, up to the first whose own gate holds a widening.
+	Line []string
+	// Inherited has the ancestors' connections by slug. Unjudged has those that have passed no such gate.
+	Inherited, Unjudged map[string]git.Hash
+	// Holders gives, for each credential that a connection names, the id of the environment that has it.
+	Holders map[string]string
+	Kit     equipment
+}
+
+// equipment is what a kit or a terminal gives.
+type equipment struct {
+	KitID string
+	Tools kits.Tools
+	// Sandbox is nil without one.
+	Sandbox *sandboxes.Settings
+	Archive string
+	// Variables are the names of those that a machine gets.
+	Variables []string
+}
+
+func digest(of any) string { return fmt.Sprintf("%x", sha256.Sum256(value.JSON(of))) }
+
+func (p *Platform) equipmentOf(o outfit) (equipment, error) {
+	e := equipment{KitID: o.kit.ID, Tools: o.kit.Tools.V}
+	if o.sandbox.ID == "" {
+		return e, nil
+	}
+	set, err := p.variablesForMachine(o)
+	e.Sandbox, e.Archive, e.Variables = &o.sandbox.Settings.V, o.sandbox.Archive, slices.Sorted(maps.Keys(set))
+	return e, err
+}
+
+// bindToKit makes the approval of a link hold only for the kit as it was reviewed.
+func (s *site) bindToKit(c *gates.Candidate) error {
+	if c.Content.KitID == c.Base.KitID {
+		return nil
+	}
+	o, err := outfitWith(s.tx, s.ID, c.Content.KitID)
+	if err != nil {
+		return err
+	}
+	e, err := s.caller.p.equipmentOf(o)
+	c.After = digest(e)
+	return err
+}
+
+func (s *site) surroundings() (now surroundings, err error) {
+	now = surroundings{Inherited: map[string]git.Hash{}, Unjudged: map[string]git.Hash{}, Holders: map[string]string{}}
+	judged := false
+	for _, e := range s.family.Ancestors(s.Environment) {
+		if !judged {
+			gate, err := gates.Of(s.tx, e.ID)
+			if err != nil {
+				return now, err
+			}
+			now.Line, judged = append(now.Line, e.ID), gate.HoldsWidenings()
+		}
+		ancestor, err := s.site(e)
+		if err != nil {
+			return now, err
+		}
+		connections, err := s.caller.p.connectionsIn(ancestor.published())
+		if err != nil {
+			return now, err
+		}
+		for slug, c := range connections {
+			if _, shadowed := now.Inherited[slug]; shadowed {
+				continue
+			}
+			if now.Inherited[slug] = c.Hash; !judged {
+				now.Unjudged[slug] = c.Hash
+			}
+		}
+	}
+	in, err := s.settingFor(s.published())
+	if err != nil {
+		return now, err
+	}
+	for _, c := range in.connections {
+		if credential, held := in.credentials[c.parsed.Credential]; held {
+			now.Holders[credential.Name] = credential.EnvironmentID
+		}
+	}
+	now.Kit, err = s.caller.p.equipmentOf(in.outfit)
+	return now, err
+}
+
+func widening(format string, args ...any) release.PermissionChange {
+	return release.PermissionChange{Kind: "connection", Direction: release.Widened, Message: fmt.Sprintf(format, args...)}
+}
+
+// inheritedWidenings compares what the environment inherits. Its own connections hide those of the same slug.
+func (s *site) inheritedWidenings(before, after surroundings) (found []release.PermissionChange, err error) {
+	sides := [2]map[string]git.Hash{before.Unjudged, after.Unjudged}
+	if !slices.Equal(before.Line, after.Line) {
+		sides = [2]map[string]git.Hash{before.Inherited, after.Inherited}
+		for _, name := range slices.Sorted(maps.Keys(after.Holders)) {
+			if holder, _ := s.family.ByID(after.Holders[name]); holder.ID != before.Holders[name] && holder.ID != s.ID {
+				found = append(found, widening("The credential %s would be that of %s.", name, holder.Name))
+			}
+		}
+	}
+	if maps.Equal(sides[0], sides[1]) {
+		return found, nil
+	}
+	own, err := s.caller.p.connectionsIn(s.published())
+	if err != nil {
+		return nil, err
+	}
+	var trees [2]git.Hash
+	for i, connections := range sides {
+		files := map[string]git.Hash{}
+		for slug, hash := range connections {
+			if _, hidden := own[slug]; !hidden {
+				files[connect.File(slug)] = hash
+			}
+		}
+		if trees[i], err = s.repo.Edit(git.EmptyTree, files); err != nil {
+			return nil, err
+		}
+	}
+	diff, err := release.Compare(s.repo.FS(trees[0]), s.repo.FS(trees[1]), release.Host{})
+	return append(found, keep(diff.Changes, func(c release.PermissionChange) bool { return c.Direction == release.Widened })...), err
+}
+
+// wideningsSince does not count a variable's new value, so that a leaked secret can always be replaced at once.
+func (e equipment) wideningsSince(before equipment) (found []release.PermissionChange) {
+	if e.KitID != before.KitID {
+		return nil // linking and unlinking have a candidate of their own
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Tools.Servers)) {
+		server := e.Tools.Servers[name]
+		old, existed := before.Tools.Servers[name]
+		if !existed {
+			found = append(found, widening("The kit's server %s is new, and points at %s.", name, originOf(server.URL)))
+			continue
+		}
+		if server.URL != old.URL {
+			found = append(found, widening("The kit's server %s gets another URL, at %s.", name, originOf(server.URL)))
+		}
+		if !maps.Equal(server.Headers, old.Headers) {
+			found = append(found, widening("The kit's server %s gets other headers.", name))
+		}
+		chosen, was := e.Tools.Chosen(name), before.Tools.Chosen(name)
+		if was != nil && chosen == nil {
+			found = append(found, widening("Sessions get every tool of the kit's server %s.", name))
+		} else if was != nil {
+			for _, tool := range added(was, chosen) {
+				found = append(found, widening("Sessions get the kit's tool %s__%s.", name, tool))
+			}
+		}
+	}
+	return append(found, e.sandboxWideningsSince(before)...)
+}
+
+func (e equipment) sandboxWideningsSince(before equipment) (found []release.PermissionChange) {
+	now, old := e.Sandbox, before.Sandbox
+	switch {
+	case now == nil:
+		return nil
+	case old == nil:
+		old, found = &sandboxes.Settings{}, append(found, widening("Sessions get a sandbox."))
+	case now.Image != old.Image || now.Runtime != old.Runtime || e.Archive != before.Archive:
+		found = append(found, widening("The sandbox starts from another image."))
+	}
+	if now.InitScript != old.InitScript {
+		found = append(found, widening("The sandbox's init script becomes: %.2000q", now.InitScript))
+	}
+	for _, cli := range added(old.CLIs, now.CLIs) {
+		found = append(found, widening("The sandbox gets the program %s.", cli))
+	}
+	if now.Limits().Outbound && !old.Limits().Outbound {
+		found = append(found, widening("The sandbox can reach the internet."))
+	}
+	for _, name := range added(before.Variables, e.Variables) {
+		found = append(found, widening("Sandbox commands get the variable %s.", name))
+	}
+	return found
+}
+
+func added(before, after []string) []string {
+	return slices.DeleteFunc(sortedOnce(after), func(name string) bool { return slices.Contains(before, name) })
+}
+
+// originOf leaves out the path, where some services put a key.
+func originOf(address string) string {
+	origin, _ := egress.Origin(address) // the kit has checked it
+	return origin
+}
