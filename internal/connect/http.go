@@ -144,7 +144,7 @@ func readRefusal(response *http.Response) *refusal {
 			Message string
 		}
 	}
-	_ = json.Unmarshal(body, &parsed) // any other body is quoted whole
+	_ = json.Unmarshal(body, &parsed)                                           // any other body is quoted whole
 	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31) // without it, the host chooses the wait
 	return &refusal{
 		status: response.StatusCode, code: parsed.Error.Code, retryAfter: time.Duration(seconds) * time.Second,

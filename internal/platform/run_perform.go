@@ -13,11 +13,11 @@ import (
 
 // perform's error counts only if nothing was stored: an abort is in the journal.
 func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) error {
-	s, err := r.lease.Session()
+	s, release, err := r.sessionWithRoom(ctx, row, f)
 	if err != nil {
-		r.lease.Abandon(err)
 		return err
 	}
+	defer release()
 	cancelled := session.End{Status: session.Failed, Code: session.CodeCancelled, Reason: "The session was cancelled."}
 	switch midTurn := s.Status == session.Running; {
 	case f.Started() && !midTurn && !cutOffByOutage(row, f, s):

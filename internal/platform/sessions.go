@@ -95,7 +95,7 @@ func (e *EnvironmentScope) Cancel(ctx context.Context, name string, with Envelop
 // DeleteSession removes it with its children and files, even while it runs.
 func (e *EnvironmentScope) DeleteSession(ctx context.Context, name string) error {
 	_, err := e.onSession(ctx, name, func(s *site, row *sessions.Row) (Receipt, error) {
-		return Receipt{}, cmp.Or(row.Delete(s.tx), s.record("session.delete", row.Name))
+		return Receipt{}, cmp.Or(eraseSession(s.tx, *row), s.record("session.delete", row.Name))
 	})
 	return err
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/archmax/archmax/internal/value"
 )
 
 const maxEventBytes = 32 << 20
@@ -37,6 +39,9 @@ func eventTooLarge() error {
 
 // decode fails for good on JSON of another shape, and for now on broken JSON.
 func decode(data []byte, into any) error {
+	if err := value.CountText(data).Check(); err != nil {
+		return &failure{message: "the response " + err.Error()}
+	}
 	err := json.Unmarshal(data, into)
 	if err == nil {
 		return nil
