@@ -226,6 +226,9 @@ func (r *run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 				current.TimerAt = tx.Now
 			}
 		}
+		if err := continueReplay(tx, current, s, f); err != nil {
+			return false, err
+		}
 		return r.p.goOn(tx, current, row)
 	})
 }

@@ -76,6 +76,7 @@ type SessionDetail struct {
 	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
 	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
 	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
+	Replay     *sessions.Replay        `json:"replay,omitempty" doc:"Set if it repeats another session."`
 }
 
 // findSession takes a child's id too, and gives what that adds to the root's.
@@ -103,6 +104,9 @@ func (e *EnvironmentScope) Session(ctx context.Context, id string) (SessionDetai
 			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
 		}
 		detail = SessionDetail{SessionSummary: view(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
+		if detail.Replay, err = row.Replay(s.tx); err != nil {
+			return detail, err
+		}
 		if journal == "" && folded.Decisions > 0 && s.caller.tenancy.TenantID == "" {
 			err = s.addDecisions(&detail, row)
 		}
