@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 // Trying every granted path on every denial's globs is the one job here that
@@ -22,15 +23,31 @@ type denialBudget struct {
 
 // denialOf gives the rule, if any, by which a denial blocks a literal path of a grant.
 func (p *pathChecker) denialOf(g grant, arg policy.PathArg, path string) string {
-	b := &p.denials
-	if b.spent > maxDenialWork {
-		return ""
-	}
-	if b.spent += b.cost(p.scopes[0], g.Tool) + b.cost(g.scope, g.Tool); b.spent > maxDenialWork {
-		g.at.Warnf("check.limit", "The workflow has too many paths and denials to compare them all, so tool.denied is not reported for paths from here on. Every denial still applies in a run.")
+	if !p.affords(g, g.Tool) {
 		return ""
 	}
 	return p.policy.DeniesPath(g.scope.state.Slug, g.tool, arg, path)
+}
+
+// readDenialOf is denialOf for the denials of read_file, if the grant's tool reads the path.
+func (p *pathChecker) readDenialOf(g grant, arg policy.PathArg, path string) string {
+	if g.Tool == workflow.ToolReadFile || !policy.Reads(g.tool, arg) || !p.affords(g, workflow.ToolReadFile) {
+		return ""
+	}
+	return p.policy.DeniesPath(g.scope.state.Slug, policy.Builtin(workflow.ToolReadFile), policy.PathArg{Name: "file_path"}, path)
+}
+
+// affords charges the budget for trying one path on a tool's denials.
+func (p *pathChecker) affords(g grant, tool string) bool {
+	b := &p.denials
+	if b.spent > maxDenialWork {
+		return false
+	}
+	if b.spent += b.cost(p.scopes[0], tool) + b.cost(g.scope, tool); b.spent > maxDenialWork {
+		g.at.Warnf("check.limit", "The workflow has too many paths and denials to compare them all, so tool.denied is not reported for paths from here on. Every denial still applies in a run.")
+		return false
+	}
+	return true
 }
 
 func (b *denialBudget) cost(s *scope, tool string) int {

@@ -47,6 +47,7 @@ type obstacle struct {
 
 // check reports whether a denial blocks one of the grant's paths.
 func (p *pathChecker) check(g grant) (denied bool) {
+	p.checkKnowledge(g)
 	args := policy.GuardedPaths(g.tool)
 	var targets []target
 	try := func(patterns []workflow.Pattern, args []policy.PathArg) {
@@ -75,6 +76,16 @@ func (p *pathChecker) check(g grant) (denied bool) {
 		checkScratchpad(g, targets)
 	}
 	return denied
+}
+
+// checkKnowledge finds a grant of a kit's search in a state that may not read the kit's documents.
+func (p *pathChecker) checkKnowledge(g grant) {
+	if g.Tool != "search_knowledge" || g.scope.state == nil || p.mounts.unsure(g.scope) {
+		return
+	}
+	if mount, rule := p.policy.MountAt(g.scope.state.Slug, "knowledge", policy.Read); rule != "" {
+		g.at.Warnf("path.mount-off", "%s grants %s, but does not have the mount %s, so it finds nothing. Grant it under mounts, and remove any denial of it.", g.scope, quote(g.Tool), quote(mount.Name))
+	}
 }
 
 // worstObstacle finds none if one argument can use a glob that is not alone:
@@ -119,7 +130,13 @@ func (p *pathChecker) obstacleTo(g grant, t target, arg policy.PathArg) obstacle
 		return obstacle{code: "path.skill-off", cause: "but does not have the skill " + quote(skill.Slug) + ". Grant it under skills, and remove any denial of it"}
 	case mount.Governed && (mountRule == policy.RuleMountNotAllowed || mountRule == policy.RuleMountForbidden) && !p.mounts.unsure(g.scope):
 		return obstacle{code: "path.mount-off", cause: "but does not have the mount " + quote(mount.Name) + ". Grant it under mounts, and remove any denial of it", warning: true}
-	case !writes:
+	}
+	if t.literal {
+		if rule := p.readDenialOf(g, arg, t.path); rule != "" {
+			return obstacle{code: "tool.denied", cause: "which " + denyingLists[rule] + " closes to reading, with any tool"}
+		}
+	}
+	if !writes {
 		return obstacle{}
 	}
 	rule := mountRule

@@ -41,6 +41,8 @@ func (p *Platform) stream(row sessions.Row, after int64, follow bool) Stream {
 			case err != nil:
 				return err
 			case after < current.Events:
+			case !follow && current.Asleep(p.db.Now()):
+				return nil
 			case !current.Busy() && (!follow || !current.Status.Parked()) || watcher.Wait(ctx) != nil:
 				return nil
 			}

@@ -51,13 +51,17 @@ func (v *TenantView) Show(ctx context.Context, answer any) (any, error) {
 }
 
 func summaryForTenant(s SessionSummary) SessionSummary {
-	return SessionSummary{
+	shown := SessionSummary{
 		Summary: session.Summary{
 			SessionID: s.SessionID, Workflow: s.Workflow, Status: s.Status, Classification: s.Classification,
 			Exit: exitForTenant(s.Exit), UpdatedAt: s.UpdatedAt,
 		},
 		Mode: s.Mode, CreatedAt: s.CreatedAt, Queued: s.Queued, TenantID: s.TenantID,
 	}
+	if s.Postponed != "" {
+		shown.Postponed = "A service is unavailable. The session goes on by itself."
+	}
+	return shown
 }
 
 // exitForTenant keeps a code only if it is the runtime's: the agent words its own.

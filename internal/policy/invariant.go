@@ -41,9 +41,13 @@ func NewInvariant(written workflow.Invariant) *Invariant {
 	return rule
 }
 
-// Names reports whether the rule is about the tool. No wildcard stands for a
-// control tool, or a session could not even reach its approval.
+// Names reports whether the rule is about the tool, or about one whose rules bind it too.
 func (i *Invariant) Names(tool string) bool {
+	return i.names(tool) || slices.ContainsFunc(judgedAs(tool), i.names)
+}
+
+// names lets no wildcard stand for a control tool, or a session could not even reach its approval.
+func (i *Invariant) names(tool string) bool {
 	if i.name != "" || i.Mount != "" {
 		return tool == i.name && i.Mount == ""
 	}

@@ -25,6 +25,9 @@ func readArgs(tool Tool) (args []PathArg) {
 	return args
 }
 
+// Reads reports whether a tool gets at the content of the file that an argument names.
+func Reads(tool Tool, arg PathArg) bool { return slices.Contains(readArgs(tool), arg) }
+
 // alwaysReads reports whether every call of a tool reads a file. That is known
 // only of the built-in tools: a host's may take its path as an option.
 func alwaysReads(tool string) bool { return len(readArgs(Builtin(tool))) > 0 }

@@ -1,10 +1,6 @@
 package policy
 
-import (
-	"slices"
-
-	"github.com/archmax/archmax/internal/workflow"
-)
+import "github.com/archmax/archmax/internal/workflow"
 
 // The questions in this file have the same answer in every session, so a static
 // check can ask them. They use the rules of Decide, and word no reason.
@@ -27,21 +23,9 @@ func (p *Policy) DeniesReading(state string, tool Tool) (rule string) {
 // DeniesPath gives the rule, if any, by which a denial blocks every call of the
 // tool that has this path in the argument, whatever the variables hold.
 func (p *Policy) DeniesPath(state string, tool Tool, arg PathArg, path string) (rule string) {
-	return p.deniesCall(state, &Call{Tool: tool, Args: map[string]any{arg.Name: path}})
-}
-
-// DeniesReadingPath is DeniesPath for the denials of read_file, which bind every
-// other argument that is read.
-func (p *Policy) DeniesReadingPath(state string, tool Tool, arg PathArg, path string) (rule string) {
-	if tool.Name == workflow.ToolReadFile || !slices.Contains(readArgs(tool), arg) {
-		return ""
-	}
-	return p.deniesCall(state, readCall(path))
-}
-
-func (p *Policy) deniesCall(state string, call *Call) (rule string) {
+	call := &Call{Tool: tool, Args: map[string]any{arg.Name: path}}
 	return p.firstDenial(state, func(l *lists) bool {
-		for e := range l.denials(call.Tool) {
+		for e := range l.denials(tool) {
 			if denied, unresolved := e.denies(call, nil); denied && unresolved == nil {
 				return true
 			}

@@ -56,6 +56,7 @@ func (c *call) answerTenant(view *platform.TenantView, status int, out any) erro
 		return c.sendEvents(stream)
 	}
 	if receipt, ok := out.(platform.Receipt); ok && c.flag("wait") {
+		c.releaseMemory()
 		outcome, err := view.Await(c, receipt)
 		if err != nil {
 			return err

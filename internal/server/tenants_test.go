@@ -51,7 +51,8 @@ func TestATenantReachesOnlyItsOwnConversations(t *testing.T) {
 		owner.runs(strings.Replace(simple, "{ manual: }", "{ manual: { session: thread }, paid: }", 1), say("Hello."))
 		one, two := owner.tenant("one"), owner.tenant("two", "ttlSeconds", 7200)
 		owner.want(200, start, message("production", "ours"))
-		one.want(200, start, message("production", "mine")).is("variables.tenant_id.value+locked", "one:true")
+		one.want(200, start, message("production", "mine"))
+		owner.get(sessionsOf+"/mine").is("variables.tenant_id.value+locked", "one:true")
 		one.get(sessionsOf + "/mine/events").has("Hello.")
 		for _, id := range []string{"mine", "ours"} {
 			two.refused(409, "session.mismatch", start, message("production", id)).has("!work")

@@ -47,7 +47,12 @@ func (t *Tree) grep(r *request) (Result, error) {
 	}
 	most := r.args.number("max_count")
 	g := &grepper{pattern: []byte(wanted), mode: r.args.text("output_mode"), left: most, reader: bufio.NewReaderSize(nil, chunkBytes)}
-	v, err := t.search(r, filter, g.visit)
+	v, err := t.search(r, filter, func(v *view, file node) bool {
+		if r.Readable != nil && !r.Readable(file.canonical()) {
+			return true
+		}
+		return g.visit(v, file)
+	})
 	if err != nil {
 		return Result{}, err
 	}
