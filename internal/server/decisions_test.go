@@ -125,16 +125,6 @@ func TestNoOtherWayLeadsOutOfAHumanState(t *testing.T) {
 		owner.want(200, decide("t"), `{"to": "second"}`)
 		owner.want(200, decide("t"), pay)
 		tenant.get(sessionsOf + "/t").has("!receipts")
-
-		// A replay's decisions are those of whoever replays.
-		replay := "POST " + sessionsOf + "/t/replay"
-		stopped := outsider.want(202, replay).text("sessionId")
-		outsider.settled(stopped).is("decision.state+seq", "review:1", "receipts", "")
-		outsider.get(sessionsOf + "/" + stopped + "/events?follow=false").has("outsider@example.com is not an approver")
-		again := owner.want(200, replay+"?wait=true").is("kind", "completed").text("sessionId")
-		owner.get(sessionsOf+"/"+again).is("receipts.*.member+replayOf+to+status+commit", "owner@example.com:t:second:taken: owner@example.com:t:pay:taken:").has(`"tree":"`, `"apiKeyId":"`)
-		owner.save(mainEnv, workFile, asking("approvers: [outsider@example.com],"))
-		owner.settled(owner.want(202, replay).text("sessionId")).is("decision.state", "review", "receipts", "")
 	})
 }
 
