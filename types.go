@@ -21,6 +21,8 @@ type (
 	Choice = engine.Choice
 	// A Delivery is the event that a session waits for, for [Agent.Deliver].
 	Delivery = engine.Delivery
+	// A Mark says whether a call with an unknown effect was done, for [Agent.Mark].
+	Mark = engine.Mark
 	// An Outcome is where an invocation left its session.
 	Outcome = engine.Outcome
 	// OutcomeKind is [Completed], [Parked], [Rejected] or [Failed].
@@ -53,6 +55,10 @@ type (
 	Decision = session.Decision
 	// A Transition is one answer to a Decision.
 	Transition = workflow.Transition
+	// An Allowance is a tool that acts, which an answer to a Decision allows.
+	Allowance = session.Allowance
+	// An Effect is a call of a tool that acts.
+	Effect = session.Effect
 	// A Wait is a pause until an event is delivered.
 	Wait = session.Wait
 	// A Delegation is one call to a sub-workflow.
@@ -167,6 +173,9 @@ type (
 	LoadError = engine.LoadError
 	// An AbortError is an invocation that stopped abnormally after it had begun.
 	AbortError = engine.AbortError
+	// An Outage is for a Model or a Tool to return when its service is down and the call had
+	// no effect. It cuts the turn off, and [Agent.Resume] makes the call again.
+	Outage = model.Outage
 	// A Diagnostic is one finding about an authored file.
 	Diagnostic = diag.Diagnostic
 	// Severity is "error" or "warning".
@@ -185,6 +194,9 @@ var (
 	ErrNotFound = session.ErrNotFound
 	// ErrBusy is a session that another invocation is running.
 	ErrBusy = session.ErrBusy
+	// ErrUnknownEffect is for a Tool to wrap when its call may or may not have taken
+	// effect. The tool is then refused for the rest of the turn, and the session is flagged.
+	ErrUnknownEffect = engine.ErrUnknownEffect
 	// ErrContextOverflow is for a Model to wrap when a request is too long. The
 	// conversation is then summarised and sent once more.
 	ErrContextOverflow = model.ErrContextOverflow

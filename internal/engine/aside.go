@@ -30,6 +30,7 @@ func (a *aside) ask(ctx context.Context) (*model.Response, *batch, error) {
 	r := a.run
 	response, err := r.complete(ctx, a.speaker, &a.request)
 	if err != nil {
+		r.log.stop(err)
 		return nil, nil, err
 	}
 	var c change
@@ -42,10 +43,15 @@ func (a *aside) ask(ctx context.Context) (*model.Response, *batch, error) {
 // answer runs a response's calls.
 func (a *aside) answer(ctx context.Context, b *batch) error {
 	results := make([]*model.Message, len(b.calls))
-	err := a.run.schedule(ctx, b, func(c *call, res result) error {
+	err := b.schedule(func(c *call) error {
+		res := a.run.performWritten(ctx, c)
 		results[slices.Index(b.calls, c)] = &model.Message{Role: model.ToolResult, CallID: c.id, Text: a.run.inline(c, res.text)}
-		return a.run.commit(ctx, res.change)
+		return a.run.settle(ctx, c, res)
 	})
 	a.request.Messages = append(a.request.Messages, results...)
-	return err
+	if err != nil {
+		return err
+	}
+	_, wait := a.run.stopped()
+	return wait
 }

@@ -46,6 +46,11 @@ func (r *run) runAutomated(ctx context.Context, state *workflow.State) error {
 	r.emit(opened)
 	started := r.now()
 	failure, asked := work(ctx, by), by.automated
+	if err := r.waitIfStopped(ctx); err != nil {
+		closed.Reason = err.Error()
+		r.emit(r.ended(closed, started, false))
+		return err
+	}
 	switch {
 	case asked.raise != nil:
 		failure = nil

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/archmax/archmax/internal/model"
@@ -27,6 +28,8 @@ type batch struct {
 
 	// spoken is what the agent has said in this response.
 	spoken string
+	// wait is the outage or spend cap that holds back the calls that have not started.
+	wait atomic.Pointer[error]
 }
 
 // newBatch adds to stored what must be kept along with the response.
@@ -47,7 +50,12 @@ func (r *run) newBatch(stored *change, by *caller, response *model.Response) *ba
 
 // runBatch runs the agent's calls, and stores each result as it comes.
 func (r *run) runBatch(ctx context.Context, b *batch) error {
-	err := r.schedule(ctx, b, func(c *call, res result) error {
+	err := b.schedule(func(c *call) error {
+		res := r.performUnlessHeld(ctx, b, c)
+		if res.wait != nil {
+			res.store(session.Entry{Held: &session.Held{CallID: c.id, Dispatch: c.dispatch}})
+			return r.settle(ctx, c, res)
+		}
 		message := session.Message{
 			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
 			Text: r.inline(c, res.text),
@@ -58,10 +66,13 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 			b.spoken = strings.TrimSpace(b.spoken + "\n\n" + res.said)
 			res.events = append([]Event{{Type: EventText, State: b.by.state.Slug, Text: b.spoken, MessageID: b.by.response}}, res.events...)
 		}
-		return r.commit(ctx, res.change)
+		return r.settle(ctx, c, res)
 	})
 	if err != nil || b.by.replyOnly {
 		return err
+	}
+	if wait := b.wait.Load(); wait != nil {
+		return *wait
 	}
 	if !b.garbled {
 		r.garbledReplies = 0
@@ -71,13 +82,29 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 	return nil
 }
 
-// schedule runs a batch's calls and hands each result to settle.
+// performUnlessHeld gives a result with wait for a call that a resume must make.
+func (r *run) performUnlessHeld(ctx context.Context, b *batch, c *call) result {
+	if wait := b.wait.Load(); wait != nil && c.unusable == "" {
+		return waiting(*wait)
+	}
+	res := r.performStep(ctx, c)
+	if res.wait != nil && r.status() != session.Running {
+		res.wait = nil // an earlier call of the response has parked the session, so the agent is told instead
+		res.include(r.rerunEnded())
+	}
+	if wait := res.wait; wait != nil {
+		b.wait.CompareAndSwap(nil, &wait)
+	}
+	return res
+}
+
+// schedule has each of a batch's calls performed.
 //
 // A control tool waits for every earlier call and runs alone. Between two of
 // them, file and script tools keep their order and all others run concurrently.
-func (r *run) schedule(ctx context.Context, b *batch, settle func(*call, result) error) error {
+func (b *batch) schedule(performCall func(*call) error) error {
 	errs := make([]error, len(b.calls))
-	perform := func(i int) { errs[i] = settle(b.calls[i], r.performWritten(ctx, b.calls[i])) }
+	perform := func(i int) { errs[i] = performCall(b.calls[i]) }
 	slots := make(chan struct{}, maxConcurrentCalls)
 	for next := 0; next < len(b.calls); {
 		var running sync.WaitGroup

@@ -51,6 +51,9 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		return held && agentWritable(trigger, name)
 	})
 	seed(&c, trigger, f.Variables)
+	if err := r.voidApprovals(ctx, &c, f); err != nil {
+		return err
+	}
 	if r.parent != nil {
 		c.note(session.NoteOpening, openingText(f.Variables))
 	} else {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 const maxEventOutput = 4096
@@ -23,6 +24,10 @@ type call struct {
 	dispatch int
 	// unusable is the result of a call whose arguments could not be read.
 	unusable string
+	// acts means that it may change something outside the scratchpad.
+	acts bool
+	// recordedIn has the sessions that have counted it, or know that it has started.
+	recordedIn []*run
 }
 
 func (c *call) lane() lane {
@@ -47,6 +52,10 @@ type result struct {
 	said string
 	// afterResult follows the tool-result event.
 	afterResult change
+	// unknown, if set, says why nobody knows whether the call took effect.
+	unknown string
+	// wait is the outage or spend cap that kept the call from being made.
+	wait error
 }
 
 func (res result) ok() bool { return res.status == session.CallCompleted }
@@ -85,8 +94,24 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 	return r.perform(ctx, c)
 }
 
+// performStep is performWritten for the agent, whose call may run a script or hooks.
+func (r *run) performStep(ctx context.Context, c *call) result {
+	if c.tool == nil || !c.tool.evaluates && c.tool.Name != workflow.ToolAdvance {
+		return r.performWritten(ctx, c)
+	}
+	r.startLog()
+	res := r.performWritten(ctx, c)
+	if startOver, wait := r.stopped(); wait != nil {
+		res = waiting(wait)
+		res.include(startOver)
+		return res
+	}
+	res.include(r.rerunEnded())
+	return res
+}
+
 // perform is the one way to a tool: it governs the call, then runs it. The
-// caller commits the result's change.
+// caller settles the result.
 func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if ctx.Err() != nil {
 		return notRun()
@@ -94,6 +119,11 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 	ctx, end := r.traceTool(ctx, c)
 	defer func() { end(res.status) }()
 	c.args = policy.NormalizeArgs(c.name, c.args)
+	if !c.by.isAgent() {
+		if known, answered := r.log.recall(c); answered {
+			return known
+		}
+	}
 	verdict, err := r.govern(ctx, c)
 	if !verdict.Allowed {
 		return r.block(c, verdict)
@@ -104,7 +134,13 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if err != nil {
 		return failed("Error: this call did not run: %v", err)
 	}
-	return r.execute(ctx, c)
+	if res = r.execute(ctx, c); res.wait != nil {
+		r.takeBack(ctx, c)
+	}
+	if !c.by.isAgent() && c.tool.lane != controlLane {
+		r.log.add(c, res)
+	}
+	return res
 }
 
 func (r *run) execute(ctx context.Context, c *call) (res result) {
@@ -132,7 +168,7 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 func (r *run) governed(c *call) policy.Call {
 	return policy.Call{
 		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
-		Tool: c.tool.Tool, Args: c.args, Variables: r.values(),
+		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.acts,
 	}
 }
 

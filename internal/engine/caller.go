@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/archmax/archmax/internal/policy"
@@ -57,7 +58,13 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 	if c.by.unrecorded && c.tool.lane != controlLane {
 		c.by.marked.Do(func() { _ = r.commit(ctx, change{entries: []session.Entry{{Acting: new(true)}}}) })
 	}
+	for _, recorder := range c.recordedIn {
+		if err := recorder.sync(ctx); err != nil {
+			return err
+		}
+	}
 	switch {
+	case slices.Contains(c.recordedIn, r):
 	case r.onlyAddsOwnFile(c):
 		r.syncOwed.Store(true)
 	case c.tool.acts:
@@ -68,7 +75,7 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 
 // settled starts the change that concludes unrecorded calls.
 func (r *run) settled() change {
-	var c change
+	c := r.rerunEnded()
 	if r.session.Acting {
 		c.store(session.Entry{Acting: new(false)})
 	}

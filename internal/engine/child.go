@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/archmax/archmax/internal/model"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
@@ -23,6 +24,17 @@ type report struct {
 	returns []string
 	park    *session.Park
 	err     error
+}
+
+// waitsFor gives the outage or spend cap that has stopped a child, unless its caller can park for it.
+func (got report) waitsFor(by *caller) error {
+	if park := got.park; park != nil && park.Wait != nil && park.Wait.Deferred && !by.isAgent() {
+		return &model.Deferral{Reason: park.Wait.Reason, Until: park.Wait.ResumeAt.Time}
+	}
+	if mustWait(got.err) {
+		return got.err
+	}
+	return nil
 }
 
 func runChild(ctx context.Context, r *run, c *call) result {
@@ -45,6 +57,11 @@ func runChild(ctx context.Context, r *run, c *call) result {
 		got = r.withChild(ctx, child, func(held *run) report { return r.reportOn(ctx, held, r.startChild(d, c.args)) })
 	}
 
+	if wait := got.waitsFor(c.by); wait != nil {
+		res := waiting(wait)
+		r.record(&res.change, child, report{park: &session.Park{}}, started, false)
+		return res
+	}
 	res := succeeded(got.text)
 	switch {
 	case got.err != nil:

@@ -50,6 +50,9 @@ func (r *run) takeReport(ctx context.Context, child session.Child, got report, s
 	if got.err != nil && ctx.Err() != nil {
 		return ctx.Err() // a resume takes the child up again
 	}
+	if mustWait(got.err) {
+		return got.err
+	}
 	var c change
 	r.record(&c, child, got, started, true)
 	if got.park == nil {

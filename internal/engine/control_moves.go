@@ -87,6 +87,11 @@ func (r *run) checkAdvance(c *call) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, path := range evidence {
+		if !r.policy.Readable(r.governed(c))(path) {
+			return nil, fmt.Errorf("evidence[%d] is a file that the state '%s' may not read", i, from.Slug)
+		}
+	}
 	values := r.values()
 	missing := slices.DeleteFunc(slices.Clone(from.Requires), func(name string) bool {
 		_, set := values[name]

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
@@ -63,6 +64,9 @@ func (r *run) setVariables(_ context.Context, c *call) (result, error) {
 		}
 		variables[name] = variable
 	}
+	if err := r.checkFrozen(c.by.state, values); err != nil {
+		return result{}, fmt.Errorf("%w. Nothing was set", err)
+	}
 	text := "Set " + strings.Join(names, ", ")
 	if lock {
 		text += " (locked)"
@@ -93,6 +97,13 @@ func (r *run) checkWrite(state *workflow.State, name string, v any, lock bool) e
 	if param, returned := r.trigger().Returns.Param(name); returned {
 		if err := param.Check(v, r.checkEnv(state.Slug, r.values())); err != nil {
 			return fmt.Errorf("'%s' %w", name, err)
+		}
+		// The caller gets a copy of a file that is returned.
+		if path, _ := v.(string); param.Type == workflow.TypeFile && r.parent != nil {
+			asked := policy.Call{State: state.Slug, Caller: policy.Agent, Tool: policy.Builtin(workflow.ToolSetVariables), Variables: r.values()}
+			if canonical, _ := policy.Canonical(path); !r.policy.Readable(asked)(canonical) {
+				return fmt.Errorf("'%s' names a file that the state '%s' may not read", name, state.Slug)
+			}
 		}
 	}
 	return nil

@@ -120,8 +120,8 @@ func (r *run) chain() []string {
 // startChild opens a child's turn with a call's arguments, copying the files among them.
 func (r *run) startChild(d *delegate, args map[string]any) opening {
 	return func(ctx context.Context, child *run) error {
-		if child.session.Status != "" {
-			return fmt.Errorf("the session %q already exists", child.session.ID)
+		if child.session.Status != "" { // the call had to wait
+			return child.resume(ctx)
 		}
 		f := Firing{Trigger: workflow.ManualTrigger, Variables: maps.Clone(args)}
 		var opened []fs.File

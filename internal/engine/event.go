@@ -27,6 +27,9 @@ const (
 	EventToolResult  EventType = "tool-result"
 	EventToolBlocked EventType = "tool-blocked"
 
+	EventEffectUnknown EventType = "effect-unknown"
+	EventEffectMarked  EventType = "effect-marked"
+
 	EventVariablesSet EventType = "variables-set"
 	EventTitleSet     EventType = "title-set"
 
@@ -160,7 +163,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-var warnTypes = []EventType{EventWarning, EventToolBlocked, EventHookRejected, EventRaised}
+var warnTypes = []EventType{EventWarning, EventToolBlocked, EventEffectUnknown, EventHookRejected, EventRaised}
 
 func (e *Engine) emit(event Event) {
 	if e.config.OnEvent == nil {

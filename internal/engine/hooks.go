@@ -66,6 +66,9 @@ func (r *run) runPhase(ctx context.Context, c *change, p phase) (*objection, err
 		if err := cmp.Or(ctx.Err(), r.storeFailure()); err != nil {
 			return nil, err
 		}
+		if _, wait := r.stopped(); wait != nil {
+			return nil, wait
+		}
 		var objected *objection
 		if broken != nil {
 			objected = &objection{fmt.Sprintf("The %s hook %s of the state '%s' is broken: %v", p.name, started.Label, p.state.Slug, broken), true}
@@ -135,8 +138,8 @@ func (r *run) checkMove(ctx context.Context, c *change, advance *call, to *workf
 // admitTo runs the before hooks of a state that was not entered by an advance.
 func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 	objected, err := r.runPhase(ctx, &change{}, phase{state: state, name: beforePhase})
-	if err != nil {
-		return err
+	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
+		return cmp.Or(wait, err)
 	}
 	c := r.settled()
 	if objected == nil {
@@ -152,8 +155,8 @@ func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 func (r *run) checkAnswer(ctx context.Context, state *workflow.State) error {
 	var c change
 	objected, err := r.runPhase(ctx, &c, phase{state: state, name: afterPhase})
-	if err != nil {
-		return err
+	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
+		return cmp.Or(wait, err)
 	}
 	c.include(r.settled())
 	switch {
@@ -170,6 +173,6 @@ func (r *run) checkAnswer(ctx context.Context, state *workflow.State) error {
 // say adds text for the person that no model wrote.
 func (c *change) say(state *workflow.State, text string) {
 	id := mintMessageID()
-	c.add(session.Message{Role: model.Assistant, ID: id, Text: text})
+	c.store(session.Entry{Say: &session.Message{Role: model.Assistant, ID: id, Text: text}})
 	c.emit(Event{Type: EventText, State: state.Slug, Text: text, MessageID: id})
 }

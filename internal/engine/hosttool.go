@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -17,15 +18,22 @@ func hostTool(own Tool) *tool {
 		own.Parameters = []byte(`{"type":"object","properties":{}}`)
 	}
 	return &tool{
-		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, acts: true,
+		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, acts: !own.ReadOnly,
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
 			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: r.filesNamedBy(c)}
 			text, err := r.engine.config.Intercept(ctx, own, toolCall, func() (string, error) { return r.engine.runHostTool(ctx, own, toolCall) })
-			if err != nil {
-				return failed("Error: %v", err)
+			switch {
+			case err == nil:
+				return succeeded(text)
+			case errors.Is(err, ErrUnknownEffect):
+				res := failed("Error: %v", err)
+				res.unknown = clip(err.Error(), maxEventOutput)
+				return res
+			case mustWait(err):
+				return waiting(err)
 			}
-			return succeeded(text)
+			return failed("Error: %v", err)
 		},
 	}
 }
@@ -34,6 +42,8 @@ func hostTool(own Tool) *tool {
 type unknownEffect string
 
 func (cause unknownEffect) Error() string { return string(cause) + ", so its effect is unknown." }
+
+func (unknownEffect) Unwrap() error { return ErrUnknownEffect }
 
 func (e *Engine) runHostTool(ctx context.Context, own Tool, call ToolCall) (string, error) {
 	timed, cancel := context.WithTimeout(ctx, e.config.ToolTimeout)
@@ -61,7 +71,7 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				done <- answer{err: fmt.Errorf("it panicked, so its effect is unknown: %v", cause)}
+				done <- answer{err: fmt.Errorf("it panicked, so %w: %v", ErrUnknownEffect, cause)}
 			}
 		}()
 		value, err := work()
@@ -88,7 +98,7 @@ type namedFiles struct {
 func Visible(call ToolCall) func(path string) bool { return call.Files.(namedFiles).visible() }
 
 func (r *run) filesNamedBy(c *call) namedFiles {
-	files := namedFiles{tree: r.tree, visible: func() func(string) bool { return r.policy.Visible(r.governed(c)) }}
+	files := namedFiles{tree: r.tree, visible: func() func(string) bool { return r.policy.Readable(r.governed(c)) }}
 	for _, arg := range c.tool.Paths {
 		named, isList := c.args[arg.Name].([]any)
 		if !isList {
@@ -106,7 +116,7 @@ func (r *run) filesNamedBy(c *call) namedFiles {
 
 // Open takes a path as the model spelled it.
 func (f namedFiles) Open(name string) (fs.File, error) {
-	if canonical, err := policy.Canonical(name); err == nil && slices.Contains(f.paths, canonical) {
+	if canonical, err := policy.Canonical(name); err == nil && slices.Contains(f.paths, canonical) && f.visible()(canonical) {
 		return f.tree.Open(canonical)
 	}
 	return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}

@@ -159,22 +159,19 @@ func (r *run) abort(ctx context.Context, cause error) error {
 	return abort
 }
 
-// begin starts an invocation's first change. Calls that an earlier one left
-// open are answered here and never run again.
-func (r *run) begin(invocation string) change {
+// begin starts an invocation's first change.
+func (r *run) begin(invocation string) (c change) {
 	r.invocation = invocation
-	var c change
-	for _, call := range r.session.OpenCalls() {
-		c.add(session.Message{
-			Role: model.ToolResult, ID: call.ID, Tool: call.Name, Status: session.CallFailed,
-			Text: "Error: the session was interrupted during this call, so its effect is unknown. Check before repeating it.",
-		})
-	}
+	r.closeOpenCalls(&c, invocation == invokeResume)
 	return c
 }
 
 func (r *run) resume(ctx context.Context) error {
 	park := r.session.Park
+	if r.session.OwesAnswer() {
+		r.invocation, r.closing = invokeReply, answerDirective
+		return r.checkPosition()
+	}
 	deferred := park != nil && park.Wait != nil && park.Wait.Deferred
 	if end := r.session.End; !deferred && (end == nil || !end.Resumable) {
 		return refused("session %q was not interrupted, so there is nothing to resume: it is %s", r.session.ID, r.standing())
@@ -188,7 +185,7 @@ func (r *run) resume(ctx context.Context) error {
 	c := r.begin(invokeResume)
 	c.store(session.Entry{Resume: true})
 	c.emit(Event{Type: EventStateEnter, State: r.session.Position})
-	if r.answered() {
+	if r.steps = r.session.ModelCalls; r.answered() {
 		r.firstMessage-- // the answer was stored but never reached the caller
 	}
 	return r.commit(ctx, c)

@@ -22,7 +22,11 @@ func (r *run) loop(ctx context.Context) error {
 		if err := cmp.Or(ctx.Err(), r.storeFailure()); err != nil {
 			return err
 		}
-		if err := r.act(span.follow(ctx, r), r.state()); err != nil {
+		err := r.act(span.follow(ctx, r), r.state())
+		if deferral, ok := errors.AsType[*model.Deferral](err); ok {
+			err = r.parkDeferred(ctx, r.state(), deferral)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -30,7 +34,10 @@ func (r *run) loop(ctx context.Context) error {
 }
 
 func (r *run) act(ctx context.Context, state *workflow.State) error {
+	r.startLog()
 	switch s := r.session; {
+	case r.held != nil:
+		return r.runHeld(ctx)
 	case s.Acting:
 		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
 		return r.failStateWith(ctx, r.settled(), state, reason)
@@ -43,8 +50,8 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 	case r.answered():
 		return r.finish(ctx, state)
 	}
-	if reason := r.exhaustedBudget(state); reason != "" {
-		return r.failState(ctx, state, reason)
+	if spent, reason := r.exhaustedBudget(state); reason != "" {
+		return r.failStateWith(ctx, spent, state, reason)
 	}
 	if len(state.Before) > 0 && !r.session.Visit.Admitted {
 		return r.admitTo(ctx, state)
@@ -63,14 +70,12 @@ func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
 	if err := r.countStep(); err != nil {
 		return err
 	}
-	tail := r.stateBlock(state)
-	r.modelCalls++
-	calls, err := r.respond(ctx, state, model.ForAgent, tail)
+	if err := r.tellMarks(ctx); err != nil {
+		return err
+	}
+	calls, err := r.respond(ctx, state, model.ForAgent, r.stateBlock(state))
 	if timeout, ok := errors.AsType[timeoutError](err); ok {
 		return r.failState(ctx, state, timeout.Error())
-	}
-	if deferral, ok := errors.AsType[*model.Deferral](err); ok {
-		return r.parkDeferred(ctx, state, deferral)
 	}
 	if err != nil {
 		return err
@@ -79,16 +84,16 @@ func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
 }
 
 // exhaustedBudget gives the reason why the agent may not be called, if any.
-func (r *run) exhaustedBudget(state *workflow.State) string {
+func (r *run) exhaustedBudget(state *workflow.State) (c change, reason string) {
 	// The workflow's budget fires once, so that an on_error state can still work.
-	if limit := r.Workflow.MaxModelCalls; limit > 0 && r.modelCalls >= limit && !r.callBudgetSpent {
-		r.callBudgetSpent = true
-		return fmt.Sprintf("The workflow used up its model calls (maxModelCalls: %d) in the state '%s'.", limit, state.Slug)
+	if limit := r.Workflow.MaxModelCalls; limit > 0 && r.session.ModelCalls >= limit && !r.session.BudgetSpent {
+		c.store(session.Entry{BudgetSpent: true})
+		return c, fmt.Sprintf("The workflow used up its model calls (maxModelCalls: %d) in the state '%s'.", limit, state.Slug)
 	}
 	if limit := state.Budget.MaxTurns; limit > 0 && r.session.Visit.Calls >= limit {
-		return outOfTurns(state, limit)
+		return c, outOfTurns(state, limit)
 	}
-	return ""
+	return c, ""
 }
 
 func outOfTurns(state *workflow.State, limit int) string {

@@ -26,13 +26,14 @@ const (
 	invokeReply   = "reply"
 	invokeDeliver = "deliver"
 	invokeResume  = "resume"
+	invokeMark    = "mark"
 )
 
 // An Outcome is where an invocation left its session.
 type Outcome struct {
 	SessionID string `json:"sessionId"`
 	Kind      Kind   `json:"kind"`
-	// Invocation is turn, decide, reply, deliver or resume.
+	// Invocation is turn, decide, reply, deliver, resume or mark.
 	Invocation string         `json:"invocation"`
 	Status     session.Status `json:"status"`
 	State      string         `json:"state"`
@@ -49,6 +50,9 @@ type Outcome struct {
 	// Rejected is the reason of a rejected turn. Exit is set if it completed or failed.
 	Rejected string        `json:"rejected,omitempty"`
 	Exit     *session.Exit `json:"exit,omitempty"`
+
+	// UnknownEffects are the session's calls that may or may not have taken effect, and wait for a person's mark.
+	UnknownEffects []session.Effect `json:"unknownEffects,omitempty"`
 
 	// A parked session has a Decision or a Wait; in JSON that is "pending".
 	Decision *session.Decision `json:"-"`
@@ -81,7 +85,7 @@ func OutcomeOf(s *session.Session, invocation string, firstMessage int) *Outcome
 	outcome := &Outcome{
 		SessionID: s.ID, Kind: Kind(s.Status), Invocation: invocation, Status: s.Status, State: s.Position,
 		Reply: strings.Join(said, "\n\n"), Usage: s.Usage, Rejected: summary.Rejected, Exit: summary.Exit,
-		Messages: orEmpty(s.Messages), AuditTrail: orEmpty(s.Trail), Variables: s.Variables,
+		Messages: orEmpty(s.Messages), AuditTrail: orEmpty(s.Trail), Variables: s.Variables, UnknownEffects: summary.UnknownEffects,
 	}
 	if len(said) > 0 {
 		outcome.LastSaid = said[len(said)-1]

@@ -55,11 +55,13 @@ func (r *run) askPerson(state *workflow.State, attached []string) *session.Park 
 			evidence = append(evidence, canonical)
 		}
 	}
-	return &session.Park{Decision: &session.Decision{
+	decision := &session.Decision{
 		State: state.Slug, Title: state.Title, Instructions: state.Instructions, Approvers: state.Approvers,
 		Seq: r.session.Decisions + 1, Transitions: orEmpty(state.Transitions), Evidence: evidence,
 		CreatedAt: session.Instant{Time: r.now()},
-	}}
+	}
+	r.describe(decision)
+	return &session.Park{Decision: decision}
 }
 
 func (c *change) park(park *session.Park) {
@@ -212,6 +214,9 @@ func (r *run) commitDelivery(ctx context.Context, f Firing) error {
 		c.emit(Event{Type: EventParkMessage, State: state, Direction: "inbound", Text: f.Message})
 	}
 	c.emit(Event{Type: EventStateEnter, State: state})
+	if err := r.voidApprovals(ctx, &c, f); err != nil {
+		return err
+	}
 	if err := r.lapseOnDelivery(ctx, &c, f.Variables); err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ func (r *run) stateBlock(state *workflow.State) string {
 	if s.Visit.CarriedOver && state.Terminal() && state.Slug != s.EntryState {
 		stale = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
 	}
-	if limit := r.Workflow.MaxModelCalls; r.modelCalls < limit && limit-r.modelCalls <= limit/5 {
-		callsLeft = fmt.Sprintf("Model calls left, this one included: %d. Finish within them.", limit-r.modelCalls)
+	if limit := r.Workflow.MaxModelCalls; s.ModelCalls < limit && limit-s.ModelCalls <= limit/5 {
+		callsLeft = fmt.Sprintf("Model calls left, this one included: %d. Finish within them.", limit-s.ModelCalls)
 	}
 	return paragraphs(
 		r.clock(),

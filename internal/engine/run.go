@@ -38,7 +38,7 @@ type run struct {
 
 	// emitting orders the events of a root session and its children.
 	emitting *sync.Mutex
-	// counting, in a root, orders the calls that draw on an approval in it or its children.
+	// counting, in a root, orders the calls that act or draw on an approval, in it or its children.
 	counting sync.Mutex
 	// mu orders commits.
 	mu sync.Mutex
@@ -56,10 +56,13 @@ type run struct {
 	// closing is the directive of the closing call that a park has earned.
 	closing string
 
-	steps           int
-	modelCalls      int
-	callBudgetSpent bool
-	garbledReplies  int
+	// held are the agent's calls that this resume makes first.
+	held []*call
+	// log is that of the latest step that could run a script, a hook or a grader.
+	log *callLog
+
+	steps          int
+	garbledReplies int
 }
 
 // hold takes a session. The caller releases its journal.
@@ -79,7 +82,7 @@ func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
 		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
 		childSlots: make(chan struct{}, m.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
 	}
-	r.policy = m.policy.Following(r)
+	r.policy = m.policy.Following(r).InSession(r)
 	r.dispatched.Store(int64(s.Dispatched))
 	return r, nil
 }
@@ -183,6 +186,12 @@ func (r *run) values() map[string]any {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.session.Values
+}
+
+func (r *run) status() session.Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session.Status
 }
 
 func (r *run) now() time.Time { return r.engine.config.Now() }

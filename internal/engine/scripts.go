@@ -108,7 +108,7 @@ func (b *bridge) finish(ctx context.Context, c *call, first change) (string, err
 		return "", err
 	}
 	res := b.run.perform(ctx, c)
-	switch err := b.run.commit(ctx, res.change); {
+	switch err := b.run.settle(ctx, c, res); {
 	case err != nil:
 		return "", err
 	case res.status == session.CallCompleted || res.expected:

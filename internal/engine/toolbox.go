@@ -54,6 +54,11 @@ func newToolbox(delegates []*tool, host []Tool) *toolbox {
 	return box
 }
 
+// onlyReads reports whether there are tools of a name, and none of them changes anything.
+func (box *toolbox) onlyReads(name string) bool {
+	return box.byName[name] != nil && !slices.ContainsFunc(box.byName[name], func(t *tool) bool { return t.acts })
+}
+
 // fullName gives the one tool that is called <collection>__<name>, or else name.
 func (box *toolbox) fullName(name string) string {
 	if box.byName[name] != nil {

@@ -26,6 +26,8 @@ type Call struct {
 	Args, Variables map[string]any
 	// ReplyOnly is set while the session is parked, when no tool may run.
 	ReplyOnly bool
+	// ReadOnly is set if a host's tool says that it changes nothing.
+	ReadOnly bool
 }
 
 // A Verdict is the decision on a Call.
@@ -73,4 +75,8 @@ const (
 	RuleOnlyIn             = "invariant.only-in"
 	RuleOnlyAfter          = "invariant.only-after"
 	RuleMaxCalls           = "invariant.max-calls"
+	RuleApprovalMissing    = "approval.missing"
+	RuleApprovalVoid       = "approval.void"
+	RuleApprovalUsed       = "approval.used"
+	RuleUnknownEffect      = "effect.unknown"
 )

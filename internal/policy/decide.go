@@ -40,15 +40,27 @@ var rules = [...]func(*decision) *Verdict{
 	(*decision).mounts,
 	(*decision).denials,
 	(*decision).ancestors,
+	(*decision).closedFiles,
 	(*decision).hostRules,
+	(*decision).ungrantedFiles,
+}
+
+// lastRules can still refuse a call that those have allowed.
+var lastRules = [...]func(*decision) *Verdict{
+	(*decision).invariants,
+	(*decision).approvals,
+	(*decision).unknownEffect,
 }
 
 // Decide allows or blocks a call.
 func (p *Policy) Decide(call Call) Verdict {
 	d := p.begin(call)
 	verdict := d.byRules()
-	if verdict.Allowed {
-		if refusal := d.invariants(); refusal != nil {
+	if !verdict.Allowed {
+		return verdict
+	}
+	for _, rule := range lastRules {
+		if refusal := rule(d); refusal != nil {
 			return *refusal
 		}
 	}

@@ -54,6 +54,10 @@ type Policy struct {
 	ancestors []ancestor // the parent first
 	// bindings are the invariants of the workflow, then of its ancestors.
 	bindings []binding
+
+	routes *routes
+	// past is nil outside a session.
+	past Past
 }
 
 type state struct {
@@ -68,6 +72,9 @@ type ancestor struct {
 	*lists
 	slug      string
 	variables map[string]any
+	// policy is its own, and call the one by which it started the next workflow of the chain.
+	policy *Policy
+	call   Call
 }
 
 var noState = &state{lists: &lists{}, kind: workflow.Agent}
@@ -80,6 +87,7 @@ func New(w *workflow.Workflow, host Host) *Policy {
 		states:            make(map[string]*state, len(w.States)),
 		skillsBySlug:      make(map[string]Skill, len(host.Skills)),
 		segmentReferences: map[string][]reference{},
+		routes:            &routes{},
 	}
 	wide := w.Access
 	wide.AllowTools = slices.Clone(wide.AllowTools)
@@ -115,7 +123,8 @@ func New(w *workflow.Workflow, host Host) *Policy {
 // child sets can move them.
 func (p *Policy) Under(parent *Policy, state string, parentVariables map[string]any) *Policy {
 	child := *p
-	nearest := ancestor{lists: parent.root, slug: parent.workflow.Slug, variables: maps.Clone(parentVariables)}
+	nearest := ancestor{lists: parent.root, slug: parent.workflow.Slug, variables: maps.Clone(parentVariables), policy: parent}
+	nearest.call = Call{State: state, Caller: Agent, Tool: Tool{Name: workflow.DelegationPrefix + p.workflow.Slug}, Variables: nearest.variables}
 	child.ancestors = append([]ancestor{nearest}, parent.ancestors...)
 	child.bindings = slices.Concat(p.bindings, parent.inherited(state))
 	return &child

@@ -10,8 +10,9 @@ import (
 	"github.com/archmax/archmax/internal/workflow"
 )
 
-// recordVersion is in every record, so one journal can span releases.
-const recordVersion = 1
+// recordVersion is in every record, so one journal can span releases. From
+// version 2 on, every call that acts is recorded before it starts.
+const recordVersion = 2
 
 // A record is the unit of storage: its entries happened together or not at all.
 type record struct {
@@ -22,12 +23,14 @@ type record struct {
 
 // An Entry is one change to a session. Exactly one field is set.
 type Entry struct {
-	Turn    *Turn               `json:"turn,omitempty"`
-	Message *Message            `json:"message,omitempty"`
-	Set     map[string]Variable `json:"set,omitempty"`
-	Step    *Step               `json:"step,omitempty"`
-	Spend   *Spend              `json:"spend,omitempty"`
-	Park    *Park               `json:"park,omitempty"`
+	Turn    *Turn    `json:"turn,omitempty"`
+	Message *Message `json:"message,omitempty"`
+	// Say is a message for the person that no model wrote.
+	Say   *Message            `json:"say,omitempty"`
+	Set   map[string]Variable `json:"set,omitempty"`
+	Step  *Step               `json:"step,omitempty"`
+	Spend *Spend              `json:"spend,omitempty"`
+	Park  *Park               `json:"park,omitempty"`
 	// Resume takes a parked or aborted session back to running.
 	Resume  bool            `json:"resume,omitempty"`
 	End     *End            `json:"end,omitempty"`
@@ -55,15 +58,43 @@ type Entry struct {
 	// Decided goes with a human step, and says what kind of choice it was.
 	Decided *workflow.Approval `json:"decided,omitempty"`
 	Used    *Use               `json:"used,omitempty"`
-	// Lapse ends every standing decision, as a turn and a reset do.
+	// Unused takes back the uses of a call that had no effect, by its id.
+	Unused string `json:"unused,omitempty"`
+	// Lapse ends every decision for the invariants, as a turn does.
 	Lapse bool `json:"lapse,omitempty"`
+	// Void names a human state whose decision was about values that have since been replaced.
+	Void string `json:"void,omitempty"`
+
+	// Started is stored ahead of a call that acts, and Finished after it. A root's journal has its children's too.
+	Started  *Effect `json:"started,omitempty"`
+	Finished *Finish `json:"finished,omitempty"`
+	Mark     *Mark   `json:"mark,omitempty"`
+
+	// Held is a call of the agent that a resume makes, since an outage or a spend cap kept it back.
+	Held *Held `json:"held,omitempty"`
+	// Rerun has the calls of a script, hook or grader that must start over. An empty list ends that.
+	Rerun *[]LoggedCall `json:"rerun,omitempty"`
+	// BudgetSpent records that the workflow's maxModelCalls has failed a state.
+	BudgetSpent bool `json:"budgetSpent,omitempty"`
 }
 
-// A Use counts one call against the decision that stands at a human state.
-type Use struct {
-	State string `json:"state"`
-	// Subject is what the invariant that bounds the calls is about.
-	Subject string `json:"subject"`
+// A Held call has no result yet, and has had no effect that it would repeat.
+type Held struct {
+	CallID string `json:"callId"`
+	// Dispatch is the number of a sub-workflow's session.
+	Dispatch int `json:"dispatch,omitempty"`
+}
+
+// A LoggedCall is a call that the transcript does not show, with its answer.
+type LoggedCall struct {
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args"`
+	// Status is CallPending for a call that is still to be made.
+	Status string `json:"status"`
+	Result string `json:"result,omitempty"`
+	// Expected marks a file tool's own failure, which a script reads as text.
+	Expected bool `json:"expected,omitempty"`
+	Dispatch int  `json:"dispatch,omitempty"`
 }
 
 // A Turn opens a turn.
@@ -150,6 +181,9 @@ func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
 		}
 		for _, entry := range stored.Entries {
 			s.Apply(entry)
+		}
+		if s.EffectsUnrecorded = stored.Version < 2; s.EffectsUnrecorded {
+			s.distrustUses()
 		}
 		s.Updated = time.UnixMilli(stored.TS)
 	}

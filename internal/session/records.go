@@ -85,6 +85,7 @@ const (
 	NoteGrader      = "grader"
 	NoteSubWorkflow = "sub-workflow"
 	NoteOpening     = "opening"
+	NoteMark        = "mark"
 )
 
 // The ways a tool call can end.
@@ -143,8 +144,26 @@ type Decision struct {
 	Seq         int                   `json:"seq"`
 	Transitions []workflow.Transition `json:"transitions"`
 	// Evidence lists paths in the session's files.
-	Evidence  []string `json:"evidence,omitempty"`
-	CreatedAt Instant  `json:"createdAt"`
+	Evidence []string `json:"evidence,omitempty"`
+	// Frozen has the values that guards behind the decision refer to, by reference, with nil for one that is not set.
+	// The agent cannot change them.
+	Frozen map[string]any `json:"frozen,omitempty"`
+	// Allows lists the tools that act which each choice leads to.
+	Allows []Allowance `json:"allows,omitempty"`
+	// Lasts is "session" if the choice holds for later turns too.
+	Lasts     string  `json:"lasts,omitempty"`
+	CreatedAt Instant `json:"createdAt"`
+}
+
+// An Allowance is a tool that acts, which a choice lets the agent call.
+type Allowance struct {
+	// To is the target of the choice.
+	To   string `json:"to"`
+	Tool string `json:"tool"`
+	// Where words the limits on its arguments, with the frozen values filled in. It is empty if there are none.
+	Where string `json:"where,omitempty"`
+	// Later means that the call needs another decision too.
+	Later bool `json:"later,omitempty"`
 }
 
 // A Wait is a pause until an event is delivered.

@@ -58,16 +58,22 @@ type Session struct {
 	// Children are those that the agent waits for, in the order of their calls.
 	Children []Child
 
-	// Standing has, by human state, the latest decision that has not lapsed.
-	Standing map[string]Standing
-}
+	// Approvals has the latest decision at each human state since the last reset, oldest first.
+	Approvals []Approval
+	// asked is Values as they were when the latest question was put to a person.
+	asked map[string]any
 
-// A Standing is a decision that invariants may rely on.
-type Standing struct {
-	// Edge is the type of the chosen transition.
-	Edge string
-	// Calls counts its uses by subject.
-	Calls map[string]int
+	Effects Effects
+	// EffectsUnrecorded means that the latest record is of version 1, which did not say that a call had started.
+	EffectsUnrecorded bool
+	// Held are the open calls that a resume makes.
+	Held []Held
+	// Rerun has the calls that a script, hook or grader had made when an outage or a spend cap stopped it.
+	Rerun []LoggedCall
+
+	// ModelCalls counts the agent's calls since the last message, decision or delivery.
+	ModelCalls  int
+	BudgetSpent bool
 }
 
 // A Visit is the stay in the current state.
@@ -87,7 +93,12 @@ type Visit struct {
 func (s *Session) Apply(e Entry) {
 	switch {
 	case e.Message != nil:
+		if e.Message.Role == model.Assistant && s.Status == Running {
+			s.ModelCalls++
+		}
 		s.add(*e.Message)
+	case e.Say != nil:
+		s.add(*e.Say)
 	case e.Spend != nil:
 		s.spend(e.Spend.Usage)
 	case e.Turn != nil:
@@ -129,33 +140,50 @@ func (s *Session) Apply(e Entry) {
 	case e.Retried != nil:
 		s.forgive(*e.Retried)
 	case e.Decided != nil:
-		s.decided(e.Decided.State, Standing{Edge: e.Decided.Edge})
+		s.decided(e.Decided.State, e.Decided.Edge)
 	case e.Used != nil:
-		used := s.Standing[e.Used.State]
-		used.Calls = withCount(used.Calls, e.Used.Subject, used.Calls[e.Used.Subject]+1)
-		s.decided(e.Used.State, used)
+		s.use(*e.Used)
+	case e.Unused != "":
+		s.unuse(e.Unused)
 	case e.Lapse:
-		s.Standing = nil
+		s.eachApproval(func(a *Approval) { a.Lapsed = true })
+	case e.Void != "":
+		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
+	case e.Started != nil:
+		s.Effects.Running = append(s.Effects.Running, *e.Started)
+	case e.Finished != nil:
+		s.Effects.finish(*e.Finished)
+	case e.Mark != nil:
+		s.mark(*e.Mark)
+	case e.Held != nil:
+		s.Held = append(s.Held, *e.Held)
+	case e.Rerun != nil:
+		s.Rerun = *e.Rerun
+	case e.BudgetSpent:
+		s.BudgetSpent = true
 	}
 }
 
-func (s *Session) decided(state string, standing Standing) {
-	if s.Standing == nil {
-		s.Standing = map[string]Standing{}
-	}
-	s.Standing[state] = standing
+func (s *Session) run() {
+	s.Status, s.Park, s.End, s.Held = Running, nil, nil, nil
+	s.Effects.interrupt()
 }
-
-func (s *Session) run() { s.Status, s.Park, s.End = Running, nil, nil }
 
 func (s *Session) open(turn Turn) {
+	cancelled := s.End != nil && s.End.Code == CodeCancelled
+	s.eachApproval(func(a *Approval) { a.TurnEnded, a.Withdrawn = true, a.Withdrawn || cancelled })
+	s.spendUses()
+	if s.TurnCompleted {
+		s.Effects.Closed = nil
+	}
 	s.run()
 	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
-	s.Corrections, s.Children, s.Standing = nil, nil, nil
+	s.Corrections, s.Children = nil, nil
+	s.ModelCalls, s.BudgetSpent = 0, false
 	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
 	if turn.Enter != "" {
-		s.Acting = false
+		s.Acting, s.Approvals = false, nil
 		s.enter(turn.Enter)
 	}
 	if s.EntryState == "" {
@@ -166,6 +194,11 @@ func (s *Session) open(turn Turn) {
 func (s *Session) enter(state string) {
 	s.Position, s.Failures = state, nil
 	s.Visit = Visit{Number: s.Visit.Number + 1, FirstMessage: len(s.Messages)}
+	s.eachApproval(func(a *Approval) {
+		if !slices.Contains(a.Entered, state) {
+			a.Entered = append(a.Entered, state)
+		}
+	})
 }
 
 func (s *Session) step(step Step) {
@@ -175,8 +208,11 @@ func (s *Session) step(step Step) {
 		s.Trigger = step.Reason
 	case StepSubWorkflow:
 	case StepReset:
-		s.Corrections, s.Standing = nil, nil
+		s.Corrections, s.Approvals = nil, nil
 		s.releaseAgentLocks()
+		s.enter(step.To)
+	case StepHuman:
+		s.approve(s.Position, step.To)
 		s.enter(step.To)
 	default:
 		s.enter(step.To)
@@ -185,8 +221,11 @@ func (s *Session) step(step Step) {
 
 func (s *Session) park(park *Park) {
 	s.Park = park
+	if park.Wait == nil || !park.Wait.Deferred {
+		s.ModelCalls, s.BudgetSpent = 0, false
+	}
 	if park.Decision != nil {
-		s.Status, s.Decisions = AwaitingDecision, park.Decision.Seq
+		s.Status, s.Decisions, s.asked = AwaitingDecision, park.Decision.Seq, s.Values
 		return
 	}
 	s.Status = AwaitingInput
@@ -222,6 +261,7 @@ func (s *Session) forgive(retry Attempt) {
 func (s *Session) end(end End) {
 	s.Status, s.Park, s.End = end.Status, nil, &end
 	s.TurnCompleted = s.TurnCompleted || end.Status == Completed
+	s.Effects.interrupt()
 }
 
 func (s *Session) spend(usage model.Usage) {
@@ -259,6 +299,10 @@ func (s *Session) add(message Message) {
 		s.Visit.Admitted = true
 	case message.Role == model.ToolResult:
 		at = s.placeOfResult(message.ID)
+	case message.Role == model.User:
+		s.spendUses()
+	case message.Note == NoteMark:
+		s.Effects.Untold = nil
 	}
 	s.Messages = slices.Insert(s.Messages, at, message)
 }

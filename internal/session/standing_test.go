@@ -13,9 +13,13 @@ const storedDecisions = `{"v":1,"ts":1,"entries":[{"decided":{"state":"treasurer
 
 func TestStoredDecisionsKeepTheirMeaning(t *testing.T) {
 	records := bytes.Split([]byte(storedDecisions), []byte("\n"))
-	for i, want := range []string{"map[treasurer:{approve map[]}]", "map[treasurer:{approve map[bank__transfer:1]}]", "map[]"} {
-		if s, err := Replay("s", records[:i+1], false); err != nil || fmt.Sprint(s.Standing) != want {
-			t.Errorf("after record %d: %+v, %v", i+1, s, err)
+	for i, want := range []string{"approve 0 false", "approve 1 false", "approve 1 true"} {
+		s, err := Replay("s", records[:i+1], false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if a := s.Approval("treasurer"); fmt.Sprint(a.Edge, " ", a.Calls("bank__transfer"), a.Lapsed) != want {
+			t.Errorf("after record %d: %+v", i+1, a)
 		}
 	}
 }

@@ -29,7 +29,9 @@ type Summary struct {
 	Rejected string `json:"rejected,omitempty"`
 	Exit     *Exit  `json:"exit,omitempty"`
 	// Resumable means that the turn was cut off and can be continued.
-	Resumable       bool                `json:"resumable,omitempty"`
+	Resumable bool `json:"resumable,omitempty"`
+	// UnknownEffects flags the session: these calls may or may not have taken effect, and wait for a person's mark.
+	UnknownEffects  []Effect            `json:"unknownEffects,omitempty"`
 	Variables       map[string]Variable `json:"variables,omitempty"`
 	Usage           *model.Usage        `json:"usage,omitempty"`
 	ParentSessionID string              `json:"parentSessionId,omitempty"`
@@ -41,7 +43,7 @@ func (s *Session) Summary() Summary {
 	summary := Summary{
 		SessionID: s.ID, Workflow: s.Workflow, Status: s.Status, Classification: "open",
 		WorkflowState: s.Position, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
-		ParentSessionID: ParentID(s.ID), UpdatedAt: Instant{s.Updated},
+		ParentSessionID: ParentID(s.ID), UpdatedAt: Instant{s.Updated}, UnknownEffects: s.Effects.Unknown,
 	}
 	if s.Park != nil {
 		summary.State, summary.Decision = s.Park.State(), s.Park.Decision

@@ -76,6 +76,11 @@ func (s *Session) HasSpoken() bool {
 	return false
 }
 
+// OwesAnswer reports whether the session awaits a decision, and the last message to it was never answered.
+func (s *Session) OwesAnswer() bool {
+	return s.Status == AwaitingDecision && s.Messages[len(s.Messages)-1].Role == model.User && s.Messages[len(s.Messages)-1].Visit == s.Visit.Number
+}
+
 // A Call is one of the agent's tool calls, with how it ended.
 type Call struct {
 	model.ToolCall

@@ -9,7 +9,7 @@ import (
 var (
 	stateKeys = []string{
 		"type", "title", "summary", "instructions", "triggers", "transitions", "requires", "locks", "on_error", "model",
-		"budget", "tools", "skills", "mounts", "before", "after", "script", "evidence", "approvers", "metadata",
+		"budget", "tools", "skills", "mounts", "before", "after", "script", "evidence", "approvers", "lasts", "metadata",
 	}
 	stateTypes = []string{string(Agent), string(Human), string(Grader), string(Code)}
 	edgeTypes  = []string{"approve", "reject", "refine", "none"}

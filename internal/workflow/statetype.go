@@ -8,9 +8,10 @@ import (
 
 // unusedKeys lists the keys that mean nothing to a type of state.
 var unusedKeys = map[StateType][]string{
+	Agent:  {"lasts"},
 	Human:  {"before", "after"},
-	Grader: {"before", "after", "evidence", "approvers", "maxParks"},
-	Code:   {"before", "after", "instructions", "model", "budget", "evidence", "approvers"},
+	Grader: {"before", "after", "evidence", "approvers", "lasts", "maxParks"},
+	Code:   {"before", "after", "instructions", "model", "budget", "evidence", "approvers", "lasts"},
 }
 
 // readTypedKeys reads the keys that only some types of state use.
@@ -18,6 +19,8 @@ func (p *parser) readTypedKeys(state *State, o *outline) {
 	model, budget := o.field.Get("model"), o.field.Get("budget").Mapping("maxTurns", "timeoutMs", "maxParks")
 	parks, evidence, approvers := budget.Get("maxParks"), o.field.Get("evidence"), o.field.Get("approvers")
 	state.Model, state.Evidence, state.Approvers = model.Text(), evidence.Strings(), approvers.Strings()
+	lasts := o.field.Get("lasts")
+	state.Lasting = lasts.OneOf("turn", "session") == "session"
 	state.Budget = Budget{MaxTurns: intOr(budget.Get("maxTurns"), 1, 0), MaxParks: intOr(parks, 1, 0), Timeout: milliseconds(budget.Get("timeoutMs"), 0)}
 	if state.Type == Grader && state.Budget.MaxTurns == 0 {
 		state.Budget.MaxTurns = defaultGraderTurns
@@ -27,7 +30,7 @@ func (p *parser) readTypedKeys(state *State, o *outline) {
 	}
 	p.readCode(state, o.field.Get("script"))
 
-	written := []*yamldoc.Field{o.instructions, model, budget, parks, evidence, approvers}
+	written := []*yamldoc.Field{o.instructions, model, budget, parks, evidence, approvers, lasts}
 	if before := o.field.Get("before"); p.inContract(before, 2, "A before hook") {
 		state.Before, written = p.readHooks(before), append(written, before)
 	}
@@ -38,7 +41,7 @@ func (p *parser) readTypedKeys(state *State, o *outline) {
 		switch {
 		case !field.Present() || field.Failed():
 		case slices.Contains(unusedKeys[state.Type], field.Key):
-			field.AtKey().Errorf("state.unused-key", "State %s is a %s state, which cannot have %s; remove it.", yamldoc.Quote(state.Slug), state.Type, field.Key)
+			field.AtKey().Errorf("state.unused-key", "State %s has the type %s, which cannot have %s; remove it.", yamldoc.Quote(state.Slug), state.Type, field.Key)
 		case state.Type == Agent && (field == evidence || field == approvers):
 			field.Warnf("value.ignored", "State %s has %s, which only a human state shows.", yamldoc.Quote(state.Slug), field.Key)
 		}

@@ -27,7 +27,7 @@ type Workflow struct {
 	Disabled bool
 	// Contract is the declared runtime.version, or 0 for the union of all.
 	Contract int
-	// MaxModelCalls bounds the agent's calls in one invocation; 0 is no bound.
+	// MaxModelCalls bounds the agent's calls after each message, decision or delivery; 0 is no bound.
 	MaxModelCalls int
 	Settings      Settings
 	Tests         Tests
@@ -116,6 +116,8 @@ type State struct {
 	Script    string
 	Evidence  []string
 	Approvers []string
+	// Lasting means that a decision here holds for every later turn too.
+	Lasting bool
 }
 
 // Terminal reports whether no transition leaves the state.

@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/value"
+)
+
+// A Mark is a person's word on whether a call with an unknown effect was done.
+type Mark = session.Mark
+
+// effectID names a call among those of the root session and all its children.
+func (r *run) effectID(c *call) string {
+	if r.parent == nil {
+		return c.id
+	}
+	return session.DispatchID(r.session.ID) + ":" + c.id
+}
+
+// InDoubt implements policy.Past.
+func (r *run) InDoubt(tool string) bool {
+	root := r.root()
+	root.mu.Lock()
+	defer root.mu.Unlock()
+	return slices.ContainsFunc(root.session.Effects.Closed, func(e session.Effect) bool { return e.Tool == tool })
+}
+
+// finishing starts the change that says how a call that acts has ended.
+func (r *run) finishing(c *call, res result) (finished change) {
+	finished.store(session.Entry{Finished: &session.Finish{CallID: r.effectID(c), Unknown: res.unknown}})
+	if res.unknown != "" {
+		finished.emit(Event{Type: EventEffectUnknown, State: c.by.state.Slug, Tool: c.name, CallID: r.effectID(c), Reason: res.unknown})
+	}
+	return finished
+}
+
+// settle stores a call's result. A call that acts has finished only once its caller is
+// sure to learn the result, so a child's is stored durably before its root says so.
+func (r *run) settle(ctx context.Context, c *call, res result) error {
+	if !c.acts || len(c.recordedIn) == 0 {
+		return r.commit(ctx, res.change)
+	}
+	if r.parent == nil {
+		res.include(r.finishing(c, res))
+		return r.commit(ctx, res.change)
+	}
+	if err := r.commit(ctx, res.change); err != nil {
+		return err
+	}
+	if err := r.sync(ctx); err != nil {
+		return err
+	}
+	return r.root().commit(ctx, r.finishing(c, res))
+}
+
+// recordOldCall is for an open call in a journal that did not yet say which calls had started.
+func (r *run) recordOldCall(c *change, open *call) {
+	if open.tool == nil || !r.policy.Acts(r.governed(open)) {
+		return
+	}
+	c.store(
+		session.Entry{Started: &session.Effect{CallID: open.id, SessionID: r.session.ID, State: open.by.state.Slug, Tool: open.tool.Name, Args: open.args}},
+		session.Entry{Finished: &session.Finish{CallID: open.id, Unknown: session.CauseInterrupted}})
+}
+
+// Mark records whether a call with an unknown effect was done, and runs nothing. One
+// that was not done may be made again. The agent is told before its next step.
+func (m *Machine) Mark(ctx context.Context, id string, mark Mark) (*Outcome, error) {
+	if err := checkMessageSize(mark.Comment); err != nil {
+		return nil, err
+	}
+	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error {
+		r.invocation = invokeMark
+		effect, err := CheckMark(r.session.Effects.Unknown, mark)
+		if err != nil {
+			return err
+		}
+		var c change
+		c.store(session.Entry{Mark: &mark})
+		c.emit(Event{Type: EventEffectMarked, State: effect.State, Tool: effect.Tool, CallID: mark.CallID, Verdict: doneOrNot(mark), Reason: mark.Comment})
+		return r.commit(ctx, c)
+	})
+}
+
+// CheckMark tells beforehand whether Mark would take a mark, and gives its call.
+func CheckMark(unknown []session.Effect, mark Mark) (session.Effect, error) {
+	var ids []string
+	for _, effect := range unknown {
+		if effect.CallID == mark.CallID {
+			return effect, nil
+		}
+		ids = append(ids, effect.CallID)
+	}
+	if ids == nil {
+		return session.Effect{}, refused("the session has no call whose effect is unknown")
+	}
+	return session.Effect{}, refused("'%s' is not a call whose effect is unknown; choose one of %s", clip(mark.CallID, maxNameBytes), quoted(ids))
+}
+
+func doneOrNot(mark Mark) string {
+	if mark.Done {
+		return "done"
+	}
+	return "not done"
+}
+
+// tellMarks lets the agent know what people have found out.
+func (r *run) tellMarks(ctx context.Context) error {
+	var c change
+	for _, marked := range r.session.Effects.Untold {
+		note := fmt.Sprintf("[mark] A person has checked the call of %s with %s: it was %s.", marked.Tool, clip(string(value.JSON(marked.Args)), maxNotedValue), doneOrNot(marked.Mark))
+		if !blank(marked.Mark.Comment) {
+			note += " Their comment: " + marked.Mark.Comment
+		}
+		c.note(session.NoteMark, note)
+	}
+	return r.commit(ctx, c)
+}
+
+var _ policy.Past = (*run)(nil)
