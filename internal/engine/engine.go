@@ -209,7 +209,7 @@ func checkHostTools(tools []Tool) error {
 }
 
 func builtIn(name string) bool {
-	return strings.HasPrefix(name, "archmax_") || slices.Contains(workflow.DefaultTools, name)
+	return strings.HasPrefix(name, "archmax_") || workflow.IsBuiltIn(name)
 }
 
 // Load returns a workflow that is ready to run, or a *LoadError.

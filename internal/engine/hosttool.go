@@ -21,11 +21,15 @@ func hostTool(own Tool) *tool {
 		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, acts: !own.ReadOnly,
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
-			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: r.filesNamedBy(c)}
+			memory, files := r.memoryOf(c), r.filesNamedBy(c)
+			files.tree = r.tree.Remembering(memory)
+			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: files}
 			text, err := r.engine.config.Intercept(ctx, own, toolCall, func() (string, error) { return r.engine.runHostTool(ctx, own, toolCall) })
 			switch {
 			case err == nil:
-				return succeeded(text)
+				res := succeeded(text)
+				res.include(memory.change())
+				return res
 			case errors.Is(err, ErrUnknownEffect):
 				res := failed("Error: %v", err)
 				res.unknown = clip(err.Error(), maxEventOutput)

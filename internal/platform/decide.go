@@ -55,8 +55,8 @@ func (s *site) decider(email string) (*decisions.Member, error) {
 	if err != nil || !role.Grants(access.DecideSessions) {
 		return nil, err
 	}
-	groups, err := access.GroupsOf(s.tx, organization, email)
-	return &decisions.Member{Email: email, Groups: groups, Administers: role.Includes(access.Administrator)}, err
+	membership, err := access.MembershipOf(s.tx, organization, email)
+	return &decisions.Member{Email: email, Groups: membership.On(s.agent.ID), Administers: role.Includes(access.Administrator)}, err
 }
 
 func mayDecide(m *decisions.Member, q *session.Decision) bool {
@@ -82,6 +82,12 @@ func (s *site) acceptChoice(row sessions.Row, firing int64, q *session.Decision,
 	v.Workflow, v.Mode, v.Commit = row.Workflow, row.Mode, row.Commit
 	v.Seq, v.State, v.Title, v.Approvers = q.Seq, q.State, q.Title, q.Approvers
 	v.To, v.Edge, v.Comment = edge.To, edge.Type, choice.Comment
+	v.Frozen, v.Lasts = q.Frozen, q.Lasts
+	for _, allowance := range q.Allows {
+		if allowance.To == edge.To {
+			v.Allowed = append(v.Allowed, decisions.Allowed{Tool: allowance.Tool, Where: allowance.Where, Later: allowance.Later})
+		}
+	}
 	if row.Commit.IsZero() {
 		draft, err := s.draft.Snapshot()
 		if err != nil {

@@ -84,7 +84,11 @@ func (r *run) filesOfAsker(ctx context.Context, st *stage, s *session.Session) (
 	if err != nil {
 		return nil, err
 	}
-	return st.config.Workspace.Tree(journal.Files()).Open, nil
+	mounts, err := r.workspaceOn(ctx, st) // a replay's evidence is what the replay wrote
+	if err != nil {
+		return nil, err
+	}
+	return mounts.Tree(journal.Files()).Open, nil
 }
 
 // OpenEvidence reads a file as it was shown with one of a session's decisions, pending or past.

@@ -25,6 +25,9 @@ func (p *Platform) present(tx *db.Tx, row sessions.Row, s *session.Session, file
 	if err := ref.Keep(tx, row.OrganizationID, files); err != nil {
 		return err
 	}
+	if replay, err := row.Replay(tx); err != nil || replay.Dry() { // a replay that is not live asks nobody
+		return err
+	}
 	if fresh, err := ref.Open(tx, row.OrganizationID, row.AgentID, q.Approvers); err != nil || !fresh {
 		return err
 	}
@@ -82,9 +85,11 @@ func (c *Caller) Inbox(ctx context.Context, at db.Cursor) (db.Page[Waiting], err
 
 func (c *Caller) inbox(tx *db.Tx) (inbox decisions.Inbox, byID map[string]agents.Agent, err error) {
 	inbox.Organization, inbox.Email = c.Organization.ID, c.Email
-	if inbox.Groups, err = access.GroupsOf(tx, c.Organization.ID, c.Email); err != nil {
+	membership, err := access.MembershipOf(tx, c.Organization.ID, c.Email)
+	if err != nil {
 		return inbox, nil, err
 	}
+	inbox.Groups, inbox.GroupsOnAgents = membership.Everywhere, membership.OnAgents
 	roles, err := c.roles(tx)
 	if err != nil {
 		return inbox, nil, err

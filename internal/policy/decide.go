@@ -41,6 +41,7 @@ var rules = [...]func(*decision) *Verdict{
 	(*decision).denials,
 	(*decision).ancestors,
 	(*decision).closedFiles,
+	(*decision).hostRulesOfOthers,
 	(*decision).hostRules,
 	(*decision).ungrantedFiles,
 }

@@ -7,22 +7,32 @@ import (
 
 // A Ruling is the part of a receipt that never changes. It names things as they were called then.
 type Ruling struct {
-	At        db.Time    `json:"at"`
-	Member    string     `json:"member" doc:"An e-mail address."`
-	APIKeyID  string     `json:"apiKeyId,omitempty"`
-	Workflow  string     `json:"workflow"`
-	Mode      string     `json:"mode" enum:"testing,production"`
-	Commit    git.Hash   `json:"commit,omitzero" doc:"A production session's version."`
-	Tree      git.Hash   `json:"tree,omitzero" doc:"For a testing session, the draft at that moment."`
-	Seq       int        `json:"seq"`
-	State     string     `json:"state"`
-	Title     string     `json:"title,omitempty"`
-	Approvers []string   `json:"approvers,omitempty"`
-	To        string     `json:"to"`
-	Edge      string     `json:"edge,omitempty" doc:"The transition's type."`
-	Comment   string     `json:"comment,omitempty"`
-	Evidence  []Evidence `json:"evidence" nullable:"false"`
-	ReplayOf  string     `json:"replayOf,omitempty" doc:"The session whose decision a replay repeated, with nobody looking at the evidence."`
+	At        db.Time        `json:"at"`
+	Member    string         `json:"member" doc:"An e-mail address."`
+	APIKeyID  string         `json:"apiKeyId,omitempty"`
+	Workflow  string         `json:"workflow"`
+	Mode      string         `json:"mode" enum:"testing,production"`
+	Commit    git.Hash       `json:"commit,omitzero" doc:"A production session's version."`
+	Tree      git.Hash       `json:"tree,omitzero" doc:"For a testing session, the draft at that moment."`
+	Seq       int            `json:"seq"`
+	State     string         `json:"state"`
+	Title     string         `json:"title,omitempty"`
+	Approvers []string       `json:"approvers,omitempty"`
+	To        string         `json:"to"`
+	Edge      string         `json:"edge,omitempty" doc:"The transition's type."`
+	Comment   string         `json:"comment,omitempty"`
+	Evidence  []Evidence     `json:"evidence" nullable:"false"`
+	Frozen    map[string]any `json:"frozen,omitempty" doc:"The values that the member was shown, and that the agent could not change."`
+	Allowed   []Allowed      `json:"allowed,omitempty" doc:"The tools that act which the choice led to."`
+	Lasts     string         `json:"lasts,omitempty" enum:"session"`
+	ReplayOf  string         `json:"replayOf,omitempty" doc:"The session whose decision a replay repeated, with nobody looking at the evidence."`
+}
+
+// Allowed is a tool that a decision let the agent call.
+type Allowed struct {
+	Tool  string `json:"tool"`
+	Where string `json:"where,omitempty" doc:"The limits on its arguments."`
+	Later bool   `json:"later,omitempty" doc:"It needed another decision too."`
 }
 
 // An Attestation is a decision's receipt.
