@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -49,6 +50,7 @@ type receipt struct {
 func (c *call) acknowledge(stored platform.Receipt) error {
 	status, answer := http.StatusAccepted, any(receipt{Receipt: stored})
 	if c.flag("wait") {
+		c.releaseMemory()
 		outcome, err := c.server.platform.Await(c, stored)
 		if err != nil {
 			return err
@@ -68,15 +70,6 @@ func (c *call) mediaType() (string, map[string]string) {
 	return kind, parameters
 }
 
-// readFields reads a body that has no files.
-func readFields(body io.Reader, room int) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(body, int64(room)+1))
-	if len(data) > room {
-		return nil, problem.TooLarge("Apart from its files, the body is larger than the limit of 4 MiB. Send large content as a file.")
-	}
-	return data, err
-}
-
 // readParts streams the files into the blob store. Each is named after its variable.
 func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any, files []platform.Attachment, err error) {
 	parts, room := multipart.NewReader(body, boundary), maxFieldsBytes
@@ -92,7 +85,7 @@ func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any
 			files = append(files, file)
 		case err == nil:
 			var text []byte
-			text, err = readFields(part, room)
+			text, err = c.readFields(part, room)
 			fields[part.FormName()], room = textfile.Decode(text), room-len(text)
 		}
 		if _, told := errors.AsType[*problem.Problem](err); err != nil && !told && (part == nil || errors.Is(err, io.ErrUnexpectedEOF)) {
@@ -125,16 +118,17 @@ func (withFiles[Fields]) describe(spec *huma.OpenAPI, limit int64) (*huma.Reques
 		}
 		var data []byte
 		if kind, parameters := c.mediaType(); kind != multipartType {
-			data, err = readFields(body, maxFieldsBytes)
+			data, err = c.readFields(body, maxFieldsBytes)
 		} else {
 			var fields map[string]any
 			fields, in.Files, err = c.readParts(body, parameters["boundary"])
-			if text, given := fields["variables"].(string); given {
-				if object, bad := value.Object([]byte(text)); bad == nil { // else the schema says what it must be
-					fields["variables"] = object
-				}
+			if text, _ := fields["variables"].(string); json.Valid([]byte(text)) { // else the schema says what it must be
+				fields["variables"] = json.RawMessage(text)
 			}
 			data = value.JSON(fields)
+		}
+		if err == nil {
+			err = c.awaitRoomToDecode(data)
 		}
 		if err == nil {
 			in.fields, err = decode[Fields](spec.Components.Schemas, schema, data)
