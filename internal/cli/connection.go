@@ -62,11 +62,11 @@ func setConnection(r *remote) error {
 
 func (a *app) credentialCommand() *cobra.Command {
 	return family("credential", "Keep the secrets of connections", groupContent, a.verbs(
-		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin updatedAt inheritedFrom"},
+		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin updatedAt inheritedFrom usedIn"},
 		verb{use: "set <agent/env> <credential>", about: "Save a secret, which it asks for or takes from standard input", route: "PUT E/credentials/{credential}",
-			options: []option{{"origin", "origin", aText, "The only `url` that it may be sent to (default: that of the connections that name it)"}},
+			options: []option{{"origin", "origin", aText, "The only `url` that it may be sent to (default: that of the connections that name it)"}, confirming},
 			example: `printenv OPENAI_API_KEY | archmax credential set billing/main openai-key`, run: setCredential},
-		verb{use: "delete <agent/env> <credential>", about: "Delete a credential", route: "DELETE E/credentials/{credential}", says: "Deleted the credential {credential}."},
+		verb{use: "delete <agent/env> <credential>", about: "Delete a credential", route: "DELETE E/credentials/{credential}", options: []option{confirming}, says: "Deleted the credential {credential}."},
 	)...)
 }
 

@@ -30,7 +30,7 @@ func (a *app) envCommand() *cobra.Command {
 		verb{use: "show [agent/env]", about: "Describe an environment", route: "GET E"},
 		verb{use: "edit [agent/env]", about: "Change its name, branch or parent", route: "PATCH E", options: []option{
 			{"name", "name", aText, "Its new `name`"}, {"branch", "branch", aText, "The `name` of the branch to start the draft again from"},
-			{"parent", "parent", aText, "The `env` to inherit from and promote into"}, {"no-parent", "parent", aNull, "Leave it without a parent"}, overriding,
+			{"parent", "parent", aText, "The `env` to inherit from and promote into"}, {"no-parent", "parent", aNull, "Leave it without a parent"}, overriding, forcing,
 		}},
 		verb{use: "delete <agent/env>", about: "Delete an environment", route: "DELETE E",
 			confirm: "Delete {agent/env}, with its draft, versions, credentials and Storage, for good?", says: "Deleted {agent/env}."},
@@ -42,15 +42,15 @@ func (a *app) envCommand() *cobra.Command {
 			options: []option{{"commit", "", aText, atVersion.about}}, run: diff},
 		verb{use: "validate [agent/env]", about: "Check every workflow", route: "GET E/validation", options: []option{atVersion}, run: validateRemote},
 		verb{use: "publish [agent/env]", about: "Commit the pending changes as the current version", route: "POST E/publish", says: "Published. " + released,
-			options: []option{described, overriding, {"revision", "revision", aNumber, "Refuse if the draft is no longer at this `number` from status"}}, run: publish},
+			options: []option{described, overriding, forcing, {"revision", "revision", aNumber, "Refuse if the draft is no longer at this `number` from status"}}, run: publish},
 		verb{use: "discard [agent/env]", about: "Return the draft to the current version", route: "POST E/discard",
 			confirm: "Drop the pending changes of {agent/env}, for good?", says: "Discarded the pending changes of {agent/env}."},
 		verb{use: "versions [agent/env]", about: "List the versions, newest first", route: "GET E/versions", newest: 50, columns: "commit current kind source author createdAt description"},
-		verb{use: "restore <agent/env> <commit>", about: "Make a new version with an earlier one's content", route: "POST E/restore", options: []option{described}, says: "Restored. " + released},
+		verb{use: "restore <agent/env> <commit>", about: "Make a new version with an earlier one's content", route: "POST E/restore", options: []option{described, forcing}, says: "Restored. " + released},
 		verb{use: "preview [agent/env]", about: "Show what a promote would do", route: "GET E/promote", options: []option{{"diff", "diff", aSwitch, "Show the changed lines"}}, run: preview},
 		verb{use: "promote [agent/env]", about: "Replace the parent's content with this environment's", route: "POST E/promote", says: "Promoted. " + released,
-			options: []option{described, overriding, {"yes", "", aSwitch, "Do not ask, even in a terminal"}}, run: promote},
-		verb{use: "undo [agent/env]", about: "Restore what the parent had before this environment's promote", route: "POST E/promote/undo", says: "Undone. " + released},
+			options: []option{described, overriding, forcing, {"yes", "", aSwitch, "Do not ask, even in a terminal"}}, run: promote},
+		verb{use: "undo [agent/env]", about: "Restore what the parent had before this environment's promote", route: "POST E/promote/undo", options: []option{forcing}, says: "Undone. " + released},
 	), a.editorVerbs()...)...)
 	cmd.Long = cmd.Short + ". An environment is named as agent/env, and an agent alone means its main. In a folder that pull has filled, the name may be left out."
 	return cmd
@@ -103,7 +103,7 @@ func preview(r *remote) error {
 	if !r.asJSON(p) {
 		r.showPreview(p)
 	}
-	if len(p.Blockers) > 0 || p.Review.Blocked {
+	if len(p.Blockers)+len(p.Breaks) > 0 || p.Review.Blocked {
 		return errReported
 	}
 	return nil
@@ -125,6 +125,10 @@ func (r *remote) showPreview(p platform.Preview) {
 	for _, m := range p.MissingMountConnections {
 		r.warn(p.Parent + " lacks the connection " + m.Connection + ", which the mount " + m.Mount + " needs.")
 	}
+	if len(p.Breaks) > 0 {
+		r.err.hang(row{red("✖ ")}, plain("It would break workflows that work now, so it needs --force."))
+		r.showFindings(p.Breaks)
+	}
 	for _, blocker := range p.Blockers {
 		r.err.hang(row{red("✖ ")}, plain(blocker.Message))
 	}
@@ -137,7 +141,7 @@ func promote(r *remote) error {
 		return err
 	}
 	if !r.on("json") {
-		if r.showPreview(p); len(p.Blockers) > 0 {
+		if r.showPreview(p); len(p.Blockers) > 0 || len(p.Breaks) > 0 && !r.on("force") {
 			return errReported
 		}
 		if attended() && !r.on("yes") {

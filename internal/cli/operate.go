@@ -16,10 +16,13 @@ import (
 
 func (a *app) triggerCommand() *cobra.Command {
 	const one = "E/triggers/{workflow}/{trigger}"
-	return family("trigger", "List the deployed triggers, and listen to one", groupContent, a.verbs(
+	return family("trigger", "List the deployed triggers, pause a schedule, and listen to one", groupContent, a.verbs(
 		verb{use: "list [agent/env]", about: "List the triggers of the current version", route: "GET E/triggers", columns: "workflow id type status detail|reason|url|nextAt heardIn"},
 		verb{use: "listen <agent/env> <workflow> <trigger>", about: "Send its next firing within 10 minutes to the draft", route: "POST " + one + "/listen"},
 		verb{use: "unlisten <agent/env> <workflow> <trigger>", about: "Close the listen window", route: "DELETE " + one + "/listen", says: "Closed the window of {workflow}/{id}."},
+		verb{use: "pause <agent/env> <workflow> <trigger>", about: "Turn a schedule off", route: "POST " + one + "/pause", says: "The schedule {workflow}/{id} is paused."},
+		verb{use: "resume <agent/env> <workflow> <trigger>", about: "Turn a schedule on, as a fork's must be before it fires", route: "POST " + one + "/resume",
+			says: "The schedule {workflow}/{id} is on. It fires next at {nextAt}."},
 		verb{use: "rotate <agent/env> <workflow> <trigger>", about: "Print a webhook's new URL, and end the old one", route: "POST " + one + "/rotate", says: "{url}"},
 	)...)
 }

@@ -41,7 +41,7 @@ func (a *app) sandboxCommand() *cobra.Command {
 	}
 	cmd := family("sandbox", "Bake snapshots, and run commands on Linux machines", groupContent, a.verbs(append(verbs,
 		verb{use: "terminal [agent/env]", about: "Show the sandbox that an environment's sessions get", route: "GET E/terminal", run: showTerminal},
-		verb{use: "set <agent/env>", about: "Replace an environment's own sandbox settings", route: "PUT E/terminal", options: sandboxOptions(setVariable.flag), run: showTerminal},
+		verb{use: "set <agent/env>", about: "Replace an environment's own sandbox settings", route: "PUT E/terminal", options: append(sandboxOptions(setVariable.flag), confirming), run: showTerminal},
 		verb{use: "unset <agent/env>", about: "Remove them, with their snapshots", route: "DELETE E/terminal", confirm: "Remove the terminal of {agent/env}, with its snapshots?", says: "Removed it."},
 		verb{use: "support", about: "Tell what the server can do, with the runtimes and CLIs", route: "GET /sandbox", run: showSupport},
 	)...)...)

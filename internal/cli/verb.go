@@ -155,7 +155,7 @@ func (a *app) runVerb(v verb, cmd *cobra.Command, args []string) (err error) {
 	if gone, ok := errors.AsType[*problem.Problem](err); ok && r.target.ID != "" && (gone.Code == "agent.not_found" || gone.Code == "environment.not_found") {
 		return fmt.Errorf("this folder was pulled from %s, which has been renamed or deleted; run archmax env pull <agent/env> with its present name", r.target)
 	}
-	return r.offerReview(err)
+	return r.offerReview(r.offerForce(err))
 }
 
 func (r *remote) address() (err error) {
@@ -237,11 +237,11 @@ func (r *remote) call() error {
 func (r *remote) send(answer any) error {
 	switch {
 	case len(r.body) == 0:
-		return r.client.Call(r.ctx, r.method, r.path, nil, answer)
+		return r.sendConfirming(nil, answer)
 	case r.method == http.MethodGet:
 		return r.client.Call(r.ctx, r.method, r.path+"?"+r.query().Encode(), nil, answer)
 	}
-	return r.client.Call(r.ctx, r.method, r.path, r.body, answer)
+	return r.sendConfirming(r.body, answer)
 }
 
 func (r *remote) list() error {

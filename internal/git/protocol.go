@@ -54,7 +54,7 @@ func readSection(in io.Reader, visit func(line string) error) (flushed bool, err
 const (
 	fetchCapabilities = "multi_ack_detailed side-band-64k shallow deepen-since deepen-not deepen-relative allow-reachable-sha1-in-want"
 	// Without delete-refs, git would refuse a deletion itself and not show our reason.
-	pushCapabilities = "report-status delete-refs side-band-64k ofs-delta"
+	pushCapabilities = "report-status delete-refs side-band-64k ofs-delta push-options"
 )
 
 // Advertise answers info/refs. A clone checks out the branch named main.

@@ -10,11 +10,16 @@ import (
 	"github.com/go-git/go-git/v6/plumbing/protocol/packp/sideband"
 )
 
-const maxUpdates = 200
+const (
+	maxUpdates = 200
+	maxOptions = 20
+)
 
 // A Push is a receive-pack request, and in time its answer.
 type Push struct {
 	Updates []*Update
+	// Options are those of git push -o.
+	Options []string
 	// Pack is empty if the push only deletes.
 	Pack []byte
 	// Remarks are shown to the person who pushed.
@@ -52,6 +57,14 @@ func ReadPush(request []byte) (*Push, error) {
 		p.Updates = append(p.Updates, u)
 		return nil
 	})
+	if err == nil && slices.Contains(p.capabilities, "push-options") {
+		_, err = readSection(in, func(option string) error {
+			if p.Options = append(p.Options, option); len(p.Options) > maxOptions {
+				return malformed("a push has at most %d options", maxOptions)
+			}
+			return nil
+		})
+	}
 	p.Pack = in.Bytes()
 	return p, err
 }

@@ -16,7 +16,7 @@ import (
 // An Account is the caller as they see themselves.
 type Account struct {
 	access.User
-	Organization  access.Organization   `json:"organization,omitzero" doc:"The active one."`
+	Organization  access.Organization   `json:"organization,omitzero" doc:"The one that the request names, or else the active one."`
 	Organizations []access.Organization `json:"organizations" nullable:"false" doc:"An API key sees only its own."`
 	Permissions   []access.Permission   `json:"permissions" nullable:"false" doc:"In the active organization. Each agent lists its own."`
 	APIKeyID      string                `json:"apiKeyId,omitempty" doc:"The key of this request."`
@@ -38,7 +38,7 @@ func (c *Caller) account(tx *db.Tx) (a Account, err error) {
 // An AccountChange leaves out what stays.
 type AccountChange struct {
 	Name         *string `json:"name,omitempty"`
-	Organization string  `json:"organization,omitempty" doc:"The slug of the one to make active. An API key cannot switch."`
+	Organization string  `json:"organization,omitempty" doc:"The slug of the one to make active, for requests that name none. An API key cannot switch."`
 }
 
 // ChangeAccount renames the caller, or switches their organization.
@@ -52,7 +52,7 @@ func (c *Caller) ChangeAccount(ctx context.Context, in AccountChange) (Account, 
 				return Account{}, err
 			}
 		}
-		if in.Organization != "" && !strings.EqualFold(in.Organization, c.Organization.Slug) {
+		if in.Organization != "" && (c.login != "" || !strings.EqualFold(in.Organization, c.Organization.Slug)) {
 			if err := c.switchTo(tx, in.Organization); err != nil {
 				return Account{}, err
 			}

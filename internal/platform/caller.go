@@ -2,7 +2,9 @@ package platform
 
 import (
 	"context"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
@@ -24,14 +26,25 @@ type Caller struct {
 	expiresAt    db.Time
 	// tenancy is zero but behind OpenForTenant.
 	tenancy access.Tenancy
+	// guessed is true if the request named no organization, and could have meant another.
+	guessed bool
+	// Confirmed lets the request change what production relies on.
+	Confirmed bool
 }
 
+// OrganizationIsGuessed reports whether the request named no organization, although its sign-in could mean several.
+func (c *Caller) OrganizationIsGuessed() bool { return c.guessed }
+
 // A Token is an API key or else a login.
-type Token struct{ Key, Login string }
+type Token struct {
+	Key, Login string
+	// Organization is the id or the slug of the one to act in. By default it is the key's, or the login's active one.
+	Organization string
+}
 
 // Authenticate finds who a token stands for.
 func (p *Platform) Authenticate(ctx context.Context, token Token) (*Caller, error) {
-	if token == (Token{}) {
+	if token.Key == "" && token.Login == "" {
 		return nil, problem.Unauthenticated("Sign in, or send an API key as Authorization: Bearer <key>.")
 	}
 	if access.IsTenantToken(token.Key) {
@@ -51,8 +64,36 @@ func (p *Platform) authenticate(tx *db.Tx, token Token) (_ *Caller, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return p.callerOf(tx, bearer, token.Login)
+	c, err := p.callerOf(tx, bearer, token.Login)
+	if err != nil || token.Organization == "" {
+		return c, err
+	}
+	return c, c.actIn(tx, token.Organization)
 }
+
+// actIn takes an id or a slug. It never falls back to another organization.
+func (c *Caller) actIn(tx *db.Tx, which string) error {
+	named := func(o access.Organization) bool { return o.ID == which || strings.EqualFold(o.Slug, which) }
+	if c.guessed = false; named(c.Organization) {
+		return nil
+	}
+	if c.login == "" {
+		return problem.New(http.StatusForbidden, codeOtherOrganization, "An API key acts in one organization, and this request names another.")
+	}
+	joined, err := access.OrganizationsOf(tx, c.ID)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(joined, named)
+	if at < 0 {
+		return problem.New(http.StatusForbidden, codeOtherOrganization, "You are not a member of the organization that this request names.")
+	}
+	c.Organization = joined[at]
+	c.standing, err = access.StandingOf(tx, c.Organization.ID, c.ID)
+	return err
+}
+
+const codeOtherOrganization = "organization.not_member"
 
 func (p *Platform) callerOf(tx *db.Tx, bearer access.Bearer, login string) (*Caller, error) {
 	c := &Caller{p: p, User: bearer.User, login: login, keyID: bearer.KeyID, expiresAt: bearer.ExpiresAt, tenancy: bearer.Tenancy}
@@ -61,6 +102,7 @@ func (p *Platform) callerOf(tx *db.Tx, bearer access.Bearer, login string) (*Cal
 		return c, err
 	}
 	c.Organization = joined[max(0, slices.IndexFunc(joined, func(o access.Organization) bool { return o.ID == bearer.OrganizationID }))]
+	c.guessed = login != "" && (len(joined) > 1 || c.Organization.ID != bearer.OrganizationID)
 	c.standing, err = access.StandingOf(tx, c.Organization.ID, c.ID)
 	return c, err
 }

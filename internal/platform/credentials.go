@@ -22,6 +22,7 @@ const maxSecretBytes = 16 << 10
 type Credential struct {
 	credentials.Credential
 	InheritedFrom string   `json:"inheritedFrom,omitempty"`
+	UsedIn        []string `json:"usedIn,omitempty" doc:"Only in the list: the environments, of this one and its descendants, whose production uses it."`
 	Warnings      []Notice `json:"warnings,omitempty" doc:"Only when it is saved: the connections that cannot use it."`
 }
 
@@ -45,19 +46,37 @@ func (s *site) credentials() (map[string]Credential, error) {
 	return resolved, nil
 }
 
+func (s *site) credentialsWithUses() (map[string]Credential, error) {
+	resolved, err := s.credentials()
+	if err != nil {
+		return nil, err
+	}
+	uses, err := s.credentialUses()
+	for name, all := range uses {
+		c := resolved[name]
+		for _, use := range all {
+			c.UsedIn = append(c.UsedIn, use.environment)
+		}
+		c.UsedIn = slices.Compact(c.UsedIn)
+		resolved[name] = c
+	}
+	return resolved, err
+}
+
 // Credentials lists the environment's own, and those it inherits.
 func (e *EnvironmentScope) Credentials(ctx context.Context, at db.Cursor) (db.Page[Credential], error) {
-	resolved, err := reading(ctx, e, (*site).credentials)
+	resolved, err := reading(ctx, e, (*site).credentialsWithUses)
 	return db.PageIn(at, slices.Collect(maps.Values(resolved)), func(c Credential) string { return c.Name }), err
 }
 
 // A Secret is a credential's value.
 type Secret struct {
-	Value  string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
-	Origin string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
+	Value   string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
+	Origin  string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
+	OnlyNew bool   `json:"onlyNew,omitempty" doc:"Refuse it if the environment has, or inherits, a credential of this name."`
 }
 
-// PutCredential takes effect at once: credentials are not versioned.
+// PutCredential takes effect at once: credentials are not versioned. Replacing or overriding one that production uses must be confirmed.
 func (e *EnvironmentScope) PutCredential(ctx context.Context, name string, in Secret) (saved Credential, err error) {
 	if err := names.CheckSlug("credential", name); err != nil {
 		return saved, err
@@ -74,8 +93,8 @@ func (e *EnvironmentScope) PutCredential(ctx context.Context, name string, in Se
 		}
 	}
 	return writing(ctx, e, func(s *site) (saved Credential, err error) {
-		saved.Credential, err = credentials.Put(s.tx, e.platform().vault, credentials.Credential{EnvironmentID: s.ID, Name: name, Origin: in.Origin}, value)
-		if err != nil {
+		in.Value = value
+		if saved.Credential, err = s.storeCredential(name, in); err != nil {
 			return saved, err
 		}
 		connections, err := s.draftConnections()
@@ -91,10 +110,31 @@ func (e *EnvironmentScope) PutCredential(ctx context.Context, name string, in Se
 	})
 }
 
-// DeleteCredential takes only the environment's own.
+func (s *site) storeCredential(name string, in Secret) (stored credentials.Credential, err error) {
+	held, err := s.credentials()
+	if err != nil {
+		return stored, err
+	}
+	_, exists := held[name]
+	if exists && in.OnlyNew {
+		return stored, problem.Conflict("credential.exists", "There is a credential named %s already. Choose another name, or replace that one.", name)
+	}
+	put := func() (err error) {
+		stored, err = credentials.Put(s.tx, s.caller.p.vault, credentials.Credential{EnvironmentID: s.ID, Name: name, Origin: in.Origin}, in.Value)
+		return err
+	}
+	if exists {
+		err = s.changingCredential(name, put)
+	} else {
+		err = put()
+	}
+	return stored, err
+}
+
+// DeleteCredential takes only the environment's own. Deleting one that production uses must be confirmed.
 func (e *EnvironmentScope) DeleteCredential(ctx context.Context, name string) error {
 	return e.write(ctx, func(s *site) error {
-		if err := credentials.Delete(s.tx, s.ID, name); err != nil {
+		if err := s.changingCredential(name, func() error { return credentials.Delete(s.tx, s.ID, name) }); err != nil {
 			return err
 		}
 		return s.record("credential.delete", name)

@@ -66,6 +66,7 @@ type EnvironmentChange struct {
 	Branch *string           `json:"branch,omitempty" doc:"The draft starts again from it. One that does not exist starts at the current version."`
 	Parent Clearable[string] `json:"parent,omitempty" nullable:"true" doc:"A name, or null for none."`
 	Overriding
+	Forcing
 }
 
 // Change edits the name, the branch and the parent.
@@ -82,15 +83,15 @@ func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (vi
 		before := s.Environment
 		s.Name, s.Branch = given(in.Name, s.Name), strings.TrimSpace(given(in.Branch, s.Branch))
 		if in.Parent.Given {
-			if err := s.setParent(in.Parent.Value); err != nil {
-				return err
-			}
+			err = s.changeParent(in.Parent.Value, in.Forcing)
+		} else {
+			err = s.family.Save(s.tx, &s.Environment)
 		}
-		if err := s.family.Save(s.tx, &s.Environment); err != nil {
+		if err != nil {
 			return err
 		}
 		if s.Branch != before.Branch {
-			err = s.switchBranch()
+			err = s.switchBranch(in.Forcing)
 		} else {
 			err = s.stamp()
 		}
@@ -106,6 +107,29 @@ func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (vi
 	return view, err
 }
 
+// changeParent saves the environment. What it inherits changes at once, which must break nothing unless it is forced.
+func (s *site) changeParent(name string, in Forcing) error {
+	before, err := s.liveStates(s.published())
+	if err != nil {
+		return err
+	}
+	if err := s.setParent(name); err != nil {
+		return err
+	}
+	if err := s.family.Save(s.tx, &s.Environment); err != nil {
+		return err
+	}
+	after, err := s.liveStates(s.published())
+	if err != nil {
+		return err
+	}
+	broken, err := breakageBetween(before, after)
+	if err != nil {
+		return err
+	}
+	return s.refuseBreakage(broken, in)
+}
+
 func (s *site) setParent(name string) (err error) {
 	var parent agents.Environment
 	if name != "" {
@@ -119,7 +143,7 @@ func (s *site) setParent(name string) (err error) {
 	return nil
 }
 
-func (s *site) switchBranch() error {
+func (s *site) switchBranch(in Forcing) error {
 	if err := s.requireClean("change the branch"); err != nil {
 		return err
 	}
@@ -133,7 +157,7 @@ func (s *site) switchBranch() error {
 	if head == s.draft.Head {
 		return s.reset(head)
 	}
-	_, err = s.land(versions.Version{Commit: head, Kind: versions.Publish, Description: "Switched to the branch " + s.Branch})
+	_, err = s.land(versions.Version{Commit: head, Kind: versions.Publish, Description: "Switched to the branch " + s.Branch}, in)
 	return err
 }
 

@@ -27,6 +27,9 @@ func (s *site) tick(d *triggers.Deployment) (Receipt, error) {
 	if err != nil || d.NextAt.IsZero() || d.NextAt.After(s.tx.Now.Time) {
 		return Receipt{}, err
 	}
+	if d.IsPaused() && !d.Listening(s.tx.Now) { // the tick was for a listen window that has closed
+		return Receipt{}, d.Save(s.tx)
+	}
 	tick := schedule.Latest(d.NextAt.Time, s.tx.Now.Time)
 	d.NextAt = db.At(schedule.Next(tick))
 	receipt, err := s.fire(d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})

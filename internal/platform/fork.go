@@ -53,7 +53,11 @@ func (a *AgentScope) CreateEnvironment(ctx context.Context, in NewEnvironment) (
 	case <-time.After(provisionPatience):
 	}
 	view, err := a.Environment(created.ID).View(ctx)
-	view.Warnings = warnings
+	if view.Warnings = warnings; err != nil || view.Status != agents.Ready {
+		return view, err
+	}
+	paused, err := reading(ctx, a.Environment(created.ID), (*site).pausedSchedules)
+	view.Warnings = append(view.Warnings, paused...)
 	return view, err
 }
 
@@ -170,7 +174,7 @@ func (s *site) fill() error {
 		return err
 	}
 	s.draft.Head = s.Base
-	_, err = s.commit(tree, versions.Version{Kind: versions.Publish, Description: fmt.Sprintf("Forked from %s at %s", source.Name, s.Base.Short())})
+	_, err = s.commit(tree, versions.Version{Kind: versions.Publish, Description: fmt.Sprintf("Forked from %s at %s", source.Name, s.Base.Short())}, Forcing{})
 	return err
 }
 

@@ -123,7 +123,7 @@ func (e *EnvironmentScope) relink(ctx context.Context, slug string, in Overridin
 		if err != nil && (slug == "" || !errors.Is(err, kits.ErrUnlinked)) {
 			return err
 		}
-		return work(s, old, kit)
+		return s.changingOutfit(func() error { return work(s, old, kit) })
 	})
 }
 

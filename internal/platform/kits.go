@@ -191,7 +191,16 @@ func (k *KitScope) Change(ctx context.Context, change KitChange, condition Condi
 		if err := condition.check("the kit", strconv.FormatInt(kit.Revision, 10)); err != nil {
 			return Kit{}, err
 		}
-		return k.caller.p.saveKit(tx, kit, change, entry)
+		linked, err := kit.Linked(tx)
+		if err != nil {
+			return Kit{}, err
+		}
+		var saved Kit
+		err = k.caller.changingOutfits(tx, *entry, linked, func() (err error) {
+			saved, err = k.caller.p.saveKit(tx, kit, change, entry)
+			return err
+		})
+		return saved, err
 	})
 }
 

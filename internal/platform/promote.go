@@ -78,6 +78,7 @@ type Promotion struct {
 	From        string `json:"from,omitempty" doc:"The preview's. If this environment has published since, the request is refused."`
 	Onto        string `json:"onto,omitempty" doc:"The preview's. If the parent has published since, the request is refused."`
 	Overriding
+	Forcing
 }
 
 // Promote replaces the parent's content with this environment's, as one version.
@@ -96,7 +97,7 @@ func (e *EnvironmentScope) Promote(ctx context.Context, in Promotion) (Release, 
 		case in.From != "" && in.From != p.From.String() || in.Onto != "" && in.Onto != p.Onto.String():
 			return Release{}, problem.Conflict("promote.moved", "%s or %s has published since the preview. Look at it again.", s.Name, p.Parent)
 		}
-		r, err := p.parent.commit(p.result.Tree, versions.Version{Kind: versions.Promote, Description: description, Source: s.Name, SourceID: s.ID})
+		r, err := p.parent.commit(p.result.Tree, versions.Version{Kind: versions.Promote, Description: description, Source: s.Name, SourceID: s.ID}, in.Forcing)
 		if err != nil {
 			return r, err
 		}
@@ -126,7 +127,7 @@ func (s *site) beforePromote(promote versions.Version) (versions.Version, bool, 
 }
 
 // UndoPromote restores the version that the parent had before this environment's promote.
-func (e *EnvironmentScope) UndoPromote(ctx context.Context) (Release, error) {
+func (e *EnvironmentScope) UndoPromote(ctx context.Context, in Forcing) (Release, error) {
 	return e.release(ctx, "environment.undo_promote", Overriding{}, nil, func(s *site) (Release, error) {
 		parent, err := s.parentSite()
 		if err != nil {
@@ -141,6 +142,6 @@ func (e *EnvironmentScope) UndoPromote(ctx context.Context) (Release, error) {
 		if err != nil || !found {
 			return Release{}, cmp.Or[error](err, problem.Conflict("promote.first", "%s had no version before the promote.", parent.Name))
 		}
-		return parent.restore(previous, "Undo the promote from "+s.Name)
+		return parent.restore(previous, "Undo the promote from "+s.Name, in)
 	})
 }

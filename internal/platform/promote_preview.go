@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/versions"
@@ -24,6 +25,7 @@ type Preview struct {
 	MissingCredentials      []string          `json:"missingCredentials" nullable:"false" doc:"They block it: credentials never move."`
 	MissingStorage          []string          `json:"missingStorage" nullable:"false" doc:"Folders that the workflows mount and the parent lacks."`
 	MissingMountConnections []MountConnection `json:"missingMountConnections" nullable:"false"`
+	Breaks                  []diag.Diagnostic `json:"breaks" nullable:"false" doc:"Why workflows that work now would stop working. They block it, unless it is forced."`
 	Changes                 []versions.Change `json:"changes" nullable:"false"`
 	Review                  Review            `json:"review" doc:"At the parent's gate, which may block it too."`
 }
@@ -54,6 +56,11 @@ func (e *EnvironmentScope) PreviewPromote(ctx context.Context, diffs bool) (Prev
 		if err != nil {
 			return Preview{}, err
 		}
+		broken, err := p.parent.breakageOf(p.result)
+		if err != nil {
+			return Preview{}, err
+		}
+		p.Breaks = append([]diag.Diagnostic{}, broken.diagnostics...)
 		candidate, err := p.propose()
 		if err == nil {
 			p.Review, err = candidate.review(false)
@@ -123,7 +130,7 @@ func (p *promotion) findCredentials() error {
 		switch trouble, name := c.credentialTrouble(held), c.parsed.Credential; {
 		case trouble == nil || c.InheritedFrom != "" && !named[slug]:
 		case trouble[0].Code != codeCredentialMissing:
-			p.Warnings = append(p.Warnings, trouble...)
+			p.block(trouble[0].Code, "The connection %s would not work in %s. %s", slug, p.Parent, trouble[0].Message)
 		case !slices.Contains(p.MissingCredentials, name):
 			p.MissingCredentials = append(p.MissingCredentials, name)
 			p.block(codeCredentialMissing, "The connection %s needs the credential %s. Save it in %s first.", slug, name, p.Parent)

@@ -24,7 +24,8 @@ type Release struct {
 	versions.Version
 	Environment string            `json:"environment" doc:"The name of the one that has the version."`
 	Previous    git.Hash          `json:"previous,omitzero" doc:"The version that was current before."`
-	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. Only an enforced gate lets them block it."`
+	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They block it only if they break a working workflow, or under an enforced gate."`
+	Warnings    []Notice          `json:"warnings,omitempty" doc:"The schedules that it adds to a fork, which start paused."`
 
 	changes []git.Change
 	layout  layout
@@ -35,7 +36,7 @@ func (s *site) author() git.Author {
 }
 
 // commit puts a tree on the branch as a new version.
-func (s *site) commit(tree git.Hash, v versions.Version) (Release, error) {
+func (s *site) commit(tree git.Hash, v versions.Version, in Forcing) (Release, error) {
 	title := strings.TrimSpace(strings.ToUpper(v.Kind[:1]) + v.Kind[1:] + " " + v.Source)
 	c := git.Commit{Tree: tree, Message: cmp.Or(v.Description, title)}
 	if v.Description != "" && v.Source != "" {
@@ -45,11 +46,11 @@ func (s *site) commit(tree git.Hash, v versions.Version) (Release, error) {
 		c.Parents = []git.Hash{s.draft.Head}
 	}
 	v.Commit = s.repo.StageCommit(c, s.author())
-	return s.land(v)
+	return s.land(v, in)
 }
 
 // land is the one way in which a commit becomes current, whatever asked for it.
-func (s *site) land(v versions.Version) (r Release, err error) {
+func (s *site) land(v versions.Version, in Forcing) (r Release, err error) {
 	previous, _, err := s.history.Current()
 	if err != nil {
 		return r, err
@@ -60,6 +61,9 @@ func (s *site) land(v versions.Version) (r Release, err error) {
 			return r, err
 		}
 	}
+	if err := s.keepWorking(v.Commit, in); err != nil {
+		return r, err
+	}
 	if r.Version, err = s.history.Add(v); err != nil {
 		return r, err
 	}
@@ -69,7 +73,23 @@ func (s *site) land(v versions.Version) (r Release, err error) {
 	if r.layout, err = s.layoutOf(s.published()); err != nil {
 		return r, err
 	}
-	return r, cmp.Or(s.deploy(r.changes), s.stamp())
+	if r.Warnings, err = s.deploy(r.changes); err != nil {
+		return r, err
+	}
+	return r, s.stamp()
+}
+
+// keepWorking refuses a commit that would break a working workflow, unless it is forced.
+func (s *site) keepWorking(commit git.Hash, in Forcing) error {
+	files, err := s.repo.At(commit)
+	if err != nil {
+		return err
+	}
+	broken, err := s.breakageOf(files)
+	if err != nil {
+		return err
+	}
+	return s.refuseBreakage(broken, in)
 }
 
 // admit takes a version through the gate, and notes in it who let it pass.
@@ -160,6 +180,7 @@ type Publication struct {
 	Description string `json:"description,omitempty"`
 	Reviewed
 	Overriding
+	Forcing
 }
 
 // Publish commits every pending change as one version.
@@ -179,7 +200,7 @@ func (e *EnvironmentScope) Publish(ctx context.Context, in Publication) (Release
 		if err != nil {
 			return Release{}, err
 		}
-		return s.commit(tree, versions.Version{Kind: versions.Publish, Description: description})
+		return s.commit(tree, versions.Version{Kind: versions.Publish, Description: description}, in.Forcing)
 	})
 }
 
@@ -200,6 +221,7 @@ func (e *EnvironmentScope) Discard(ctx context.Context, in Reviewed) error {
 type Restoration struct {
 	Commit      string `json:"commit"`
 	Description string `json:"description,omitempty"`
+	Forcing
 }
 
 // Restore makes a new version with an old one's content.
@@ -213,11 +235,11 @@ func (e *EnvironmentScope) Restore(ctx context.Context, in Restoration) (Release
 		if err != nil {
 			return Release{}, problem.InBody(err)
 		}
-		return s.restore(old, description)
+		return s.restore(old, description, in.Forcing)
 	})
 }
 
-func (s *site) restore(old versions.Version, description string) (Release, error) {
+func (s *site) restore(old versions.Version, description string, in Forcing) (Release, error) {
 	if old.Commit == s.draft.Head {
 		return Release{}, problem.Conflict("version.current", "%s is the current version already. To drop pending changes, discard them.", old.Commit.Short())
 	}
@@ -232,5 +254,5 @@ func (s *site) restore(old versions.Version, description string) (Release, error
 	if err != nil {
 		return Release{}, err
 	}
-	return s.commit(tree, versions.Version{Kind: versions.Restore, Description: description, Source: old.Commit.String()})
+	return s.commit(tree, versions.Version{Kind: versions.Restore, Description: description, Source: old.Commit.String()}, in)
 }

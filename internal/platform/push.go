@@ -13,6 +13,7 @@ import (
 	"unicode"
 
 	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
@@ -50,33 +51,55 @@ func (a *AgentScope) Fetch(ctx context.Context, w io.Writer, request io.Reader) 
 // accepted update needs is stored.
 func (a *AgentScope) Push(ctx context.Context, push *git.Push) error {
 	var objects []git.Object
+	forcing, badOption := forcingOf(push.Options)
 	var unreadable error
 	if len(push.Pack) > 0 {
 		objects, unreadable = git.ReadPack(push.Pack, versions.Open(a.caller.p.db.Live(ctx), a.agent.ID))
 	}
 	for _, update := range push.Updates {
 		var r Release
-		err := unreadable
+		err := cmp.Or(badOption, unreadable)
 		if err == nil {
-			r, err = a.receive(ctx, *update, objects)
+			r, err = a.receive(ctx, *update, objects, forcing)
 		}
-		_, refused := errors.AsType[*problem.Problem](err)
+		refusal, refused := errors.AsType[*problem.Problem](err)
 		if _, malformed := errors.AsType[git.FormatError](err); refused || malformed || errors.Is(err, git.ErrMissing) {
-			update.Refusal = err.Error()
+			if update.Refusal = err.Error(); refused && refusal.Code == CodeBreaksProduction {
+				push.Remarks = append(append(push.Remarks, remarksOn(refusal.Errors)...), "To go ahead anyway, push with -o force.")
+			}
 			continue
 		} else if err != nil {
 			return err
 		}
 		a.diagnose(ctx, &r)
 		push.Remarks = append(push.Remarks, fmt.Sprintf("Published %s as version %d of %s.", r.Commit.Short(), r.Number, r.Environment))
-		for _, d := range r.Diagnostics {
-			push.Remarks = append(push.Remarks, fmt.Sprintf("%s: %s: %s", d.Place(), d.Severity, d.Message))
+		push.Remarks = append(push.Remarks, remarksOn(r.Diagnostics)...)
+		for _, warning := range r.Warnings {
+			push.Remarks = append(push.Remarks, warning.Message)
 		}
 	}
 	return nil
 }
 
-func (a *AgentScope) receive(ctx context.Context, update git.Update, objects []git.Object) (r Release, err error) {
+// forcingOf reads the options of git push -o.
+func forcingOf(options []string) (in Forcing, err error) {
+	for _, option := range options {
+		if option != "force" {
+			return in, problem.Invalid("input.invalid", "There is no push option %.40q. The only one is force.", option)
+		}
+		in.Force = true
+	}
+	return in, nil
+}
+
+func remarksOn(diagnostics []diag.Diagnostic) (remarks []string) {
+	for _, d := range diagnostics {
+		remarks = append(remarks, fmt.Sprintf("%s: %s: %s", d.Place(), d.Severity, d.Message))
+	}
+	return remarks
+}
+
+func (a *AgentScope) receive(ctx context.Context, update git.Update, objects []git.Object, in Forcing) (r Release, err error) {
 	err = a.gated(ctx, Overriding{}, func(b *bench) (*proposal, error) {
 		s, err := b.admitPush(update, objects)
 		if err != nil {
@@ -86,7 +109,7 @@ func (a *AgentScope) receive(ctx context.Context, update git.Update, objects []g
 	}, func(b *bench) error {
 		s, err := b.admitPush(update, objects)
 		if err == nil {
-			r, err = s.landPush(update.New)
+			r, err = s.landPush(update.New, in)
 		}
 		return err
 	})
@@ -124,12 +147,12 @@ func (b *bench) admitPush(update git.Update, objects []git.Object) (*site, error
 	return s, err
 }
 
-func (s *site) landPush(head git.Hash) (r Release, err error) {
+func (s *site) landPush(head git.Hash, in Forcing) (r Release, err error) {
 	commit, err := s.repo.Commit(head)
 	if err != nil {
 		return r, err
 	}
-	r, err = s.land(versions.Version{Commit: head, Kind: versions.Publish, Description: describeCommit(commit.Message)})
+	r, err = s.land(versions.Version{Commit: head, Kind: versions.Publish, Description: describeCommit(commit.Message)}, in)
 	if err == nil {
 		_, err = s.draftConnections() // there may be too many now
 	}

@@ -143,7 +143,9 @@ func (e *EnvironmentScope) SetTerminal(ctx context.Context, to *SandboxChange) (
 	}
 	own := e.OwnSandbox()
 	err := own.change(ctx, "terminal.save", "", func(tx *db.Tx, box sandboxes.Sandbox) error {
-		return e.platform().changeSandbox(tx, e.agent.agent.OrganizationID, box.Owner, to)
+		return e.agent.onBench(tx, e.onSite(func(s *site) error {
+			return s.changingOutfit(func() error { return e.platform().changeSandbox(tx, s.agent.OrganizationID, box.Owner, to) })
+		}))
 	})
 	if err != nil {
 		return Terminal{}, err

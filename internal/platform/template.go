@@ -55,6 +55,6 @@ func (b *bench) seed(main agents.Environment, template string, files map[string]
 	if err != nil {
 		return err
 	}
-	_, err = s.commit(tree, versions.Version{Kind: versions.Publish, Description: "Created from the " + template + " template"})
+	_, err = s.commit(tree, versions.Version{Kind: versions.Publish, Description: "Created from the " + template + " template"}, Forcing{})
 	return err
 }

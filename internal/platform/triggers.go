@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,19 +24,48 @@ const (
 	listenWindow = 10 * time.Minute
 )
 
-// deploy reconciles the workflows whose specs a new version changes.
-func (s *site) deploy(changes []git.Change) error {
+// isFork reports whether the environment started from another, or inherits from one. Its schedules
+// start paused, since they would do the other's work again, perhaps with the other's credentials.
+func (s *site) isFork() bool { return s.SourceID != "" || s.ParentID != "" }
+
+// pausedSchedules has a notice for each schedule of the current version that is turned off.
+func (s *site) pausedSchedules() (notices []Notice, err error) {
+	all, err := triggers.List(s.tx, s.ID)
+	for _, d := range all {
+		if d.Live && d.IsPaused() {
+			notices = append(notices, Notice{"schedule.paused", fmt.Sprintf("The schedule %s of %s is paused in %s. "+
+				"Turn it on from the Triggers page, or with archmax trigger resume.", d.TriggerID, d.Workflow, s.Name)})
+		}
+	}
+	return notices, err
+}
+
+// deploy reconciles the workflows whose files a new version changes, and tells of the schedules that it adds paused.
+func (s *site) deploy(changes []git.Change) ([]Notice, error) {
+	before, err := s.pausedSchedules()
+	if err != nil {
+		return nil, err
+	}
+	if err := s.reconcile(changes); err != nil {
+		return nil, err
+	}
+	after, err := s.pausedSchedules()
+	return slices.DeleteFunc(after, func(n Notice) bool { return slices.Contains(before, n) }), err
+}
+
+func (s *site) reconcile(changes []git.Change) error {
 	if s.agent.Kind == agents.KindAssistant {
-		return triggers.Reconcile(s.tx, s.ID, chatWorkflow, bareChat())
+		return triggers.Reconcile(s.tx, s.ID, chatWorkflow, bareChat(), s.isFork())
 	}
 	for _, c := range changes {
 		segments := strings.Split(c.Path, "/")
-		if len(segments) != 3 || c.Path != workflow.File(segments[1], workflow.SpecFile) {
+		// Each of these files can decide whether the workflow loads.
+		if len(segments) != 3 || segments[0] != workflow.Folder || !slices.Contains([]string{workflow.SpecFile, workflow.InvariantsFile, workflow.ProseFile}, segments[2]) {
 			continue
 		}
 		w, err := s.workflowIn(s.published(), segments[1])
 		if _, told := errors.AsType[*problem.Problem](err); err == nil || told {
-			err = triggers.Reconcile(s.tx, s.ID, segments[1], w)
+			err = triggers.Reconcile(s.tx, s.ID, segments[1], w, s.isFork())
 		}
 		if err != nil {
 			return err
@@ -48,7 +79,7 @@ type Trigger struct {
 	Workflow       string  `json:"workflow"`
 	ID             string  `json:"id"`
 	Type           string  `json:"type"`
-	Status         string  `json:"status" enum:"active,not-served,draft"`
+	Status         string  `json:"status" enum:"active,paused,not-served,draft" doc:"Only a schedule can be paused."`
 	Reason         string  `json:"reason,omitempty" doc:"Why it is not served."`
 	URL            string  `json:"url,omitempty" doc:"A webhook's. It fires the workflow, so it is shown only with session:run."`
 	Cron           string  `json:"cron,omitempty"`
@@ -65,9 +96,13 @@ func (e *EnvironmentScope) viewTrigger(d triggers.Deployment, origin string) Tri
 		t.Status = "not-served"
 	} else if !d.Live {
 		t.Status = "draft"
+	} else if d.IsPaused() {
+		t.Status = "paused"
 	}
 	if d.Listening(e.platform().db.Now()) {
 		t.ListeningUntil = d.ListenUntil
+	} else if d.IsPaused() {
+		t.NextAt = db.Time{}
 	}
 	if d.Type == triggers.Webhook && e.agent.role.Grants(access.RunSessions) {
 		t.URL = origin + HooksPath + d.Address
@@ -98,12 +133,15 @@ func (e *EnvironmentScope) Listen(ctx context.Context, slug, id, origin string) 
 		if declared.Type == "" || declared.Reason != "" {
 			return none, problem.Conflict("trigger.not_served", "The server does not fire this trigger. %s", cmp.Or(declared.Reason, "It has no type."))
 		}
-		d, err := triggers.Ensure(s.tx, s.ID, slug, id)
+		d, err := triggers.Ensure(s.tx, s.ID, slug, id, s.isFork())
 		if err != nil {
 			return none, err
 		}
 		if d.ListenUntil, d.HeardIn = s.tx.Now.Plus(listenWindow), ""; !d.Live {
 			d.Declare(declared, s.tx.Now)
+		} else if d.IsPaused() {
+			d.NextAt = db.Time{}
+			d.Declare(d.Declaration, s.tx.Now) // which gives it a tick to hear
 		}
 		return e.viewTrigger(d, origin), cmp.Or(d.Save(s.tx), s.record("trigger.listen", slug+"/"+id))
 	})
@@ -117,6 +155,33 @@ func (e *EnvironmentScope) StopListening(ctx context.Context, slug, id, origin s
 // RotateTrigger gives a webhook a new URL, and ends the old one.
 func (e *EnvironmentScope) RotateTrigger(ctx context.Context, slug, id, origin string) (Trigger, error) {
 	return e.changeTrigger(ctx, "trigger.rotate", slug, id, origin, (*triggers.Deployment).Rotate)
+}
+
+// PauseSchedule turns a schedule off, through all later versions, until it is resumed.
+func (e *EnvironmentScope) PauseSchedule(ctx context.Context, slug, id, origin string) (Trigger, error) {
+	return e.changeSchedule(ctx, "trigger.pause", slug, id, origin, func(d *triggers.Deployment, _ db.Time) { d.Paused = true })
+}
+
+// ResumeSchedule turns a schedule on. The ticks that it missed do not fire.
+func (e *EnvironmentScope) ResumeSchedule(ctx context.Context, slug, id, origin string) (Trigger, error) {
+	return e.changeSchedule(ctx, "trigger.resume", slug, id, origin, (*triggers.Deployment).Resume)
+}
+
+func (e *EnvironmentScope) changeSchedule(ctx context.Context, action, slug, id, origin string, change func(*triggers.Deployment, db.Time)) (Trigger, error) {
+	return writing(ctx, e, func(s *site) (Trigger, error) {
+		d, err := triggers.Lock(s.tx, s.ID, slug, id)
+		if err != nil {
+			return Trigger{}, err
+		}
+		if !d.Live || d.Type != triggers.Scheduled {
+			return Trigger{}, problem.Conflict("trigger.not_schedule", "%s/%s is not a schedule of the current version. Only those can be paused and resumed.", slug, id)
+		}
+		change(&d, s.tx.Now)
+		if err := d.Save(s.tx); err != nil {
+			return Trigger{}, err
+		}
+		return e.viewTrigger(d, origin), s.record(action, slug+"/"+id)
+	})
 }
 
 func (e *EnvironmentScope) changeTrigger(ctx context.Context, action, slug, id, origin string, change func(*triggers.Deployment)) (Trigger, error) {

@@ -12,6 +12,9 @@ import (
 
 const loginCookie = "archmax_login"
 
+// confirmation is an option of each route that can replace what production relies on.
+var confirmation = option{"confirm", "query", "boolean", "Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do."}
+
 func (c *call) token() (token platform.Token) {
 	if scheme, key, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		token.Key = key
@@ -24,6 +27,7 @@ func (c *call) token() (token platform.Token) {
 // authorize opens the agent in the path, if there is one, for the permission.
 func (c *call) authorize(needs access.Permission) error {
 	token := c.token()
+	token.Organization = c.r.Header.Get(OrganizationHeader)
 	// A browser attaches a cookie to another site's request, but never a key.
 	if token.Key == "" && c.server.sameSite.Check(c.r) != nil {
 		return problem.New(http.StatusForbidden, "access.cross_site", "A page of another site cannot use this server's sign-in. Send an API key, or start the server with the right --public-url.")
@@ -41,6 +45,10 @@ func (c *call) enter(token platform.Token, agent string, needs access.Permission
 	if c.caller, err = c.server.platform.Authenticate(c, token); err != nil {
 		return err
 	}
+	if err := c.requireNamedOrganization(needs); err != nil {
+		return err
+	}
+	c.caller.Confirmed = c.flag(confirmation.name)
 	if agent == "" {
 		return c.caller.Require(needs)
 	}

@@ -21,10 +21,10 @@ func (s *Server) connectionRoutes() {
 
 	list(s, route{on: "GET " + credentials, id: "listCredentials", about: "List the credentials, without their values", needs: read},
 		func(c *call) (db.Page[platform.Credential], error) { return c.env.Credentials(c, c.cursor) })
-	add(s, route{on: "PUT " + credentials + "/{credential}", id: "putCredential", about: "Save a credential, which can never be read back", needs: write},
+	add(s, route{on: "PUT " + credentials + "/{credential}", id: "putCredential", about: "Save a credential, which can never be read back", needs: write, options: []option{confirmation}},
 		func(c *call, in platform.Secret) (platform.Credential, error) {
 			return c.env.PutCredential(c, c.path("credential"), in)
 		})
-	do(s, route{on: "DELETE " + credentials + "/{credential}", id: "deleteCredential", about: "Delete one of the environment's own credentials", needs: write},
+	do(s, route{on: "DELETE " + credentials + "/{credential}", id: "deleteCredential", about: "Delete one of the environment's own credentials", needs: write, options: []option{confirmation}},
 		func(c *call) error { return c.env.DeleteCredential(c, c.path("credential")) })
 }

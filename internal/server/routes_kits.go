@@ -28,7 +28,7 @@ func (s *Server) kitRoutes() {
 		func(c *call, in platform.NewKit) (platform.Kit, error) { return c.taggedKit(c.caller.CreateKit(c, in)) })
 	get(s, route{on: "GET " + kitPath, id: "getKit", about: "Describe a kit, with who is linked to it", needs: manage},
 		func(c *call) (platform.Kit, error) { return c.taggedKit(c.kit().Get(c)) })
-	add(s, route{on: "PATCH " + kitPath, id: "changeKit", about: "Change a kit, for every linked environment", needs: manage, options: conditions},
+	add(s, route{on: "PATCH " + kitPath, id: "changeKit", about: "Change a kit, for every linked environment", needs: manage, options: append([]option{confirmation}, conditions...)},
 		func(c *call, in platform.KitChange) (platform.Kit, error) {
 			return c.taggedKit(c.kit().Change(c, in, c.condition()))
 		})
@@ -56,9 +56,9 @@ func (s *Server) kitRoutes() {
 
 	get(s, route{on: "GET " + link, id: "getLink", about: "Tell which kit is linked", needs: access.ReadAgent},
 		func(c *call) (platform.KitLink, error) { return c.env.Kit(c) })
-	add(s, route{on: "PUT " + link, id: "link", about: "Link a kit, or change the link's variables", needs: manage},
+	add(s, route{on: "PUT " + link, id: "link", about: "Link a kit, or change the link's variables", needs: manage, options: []option{confirmation}},
 		func(c *call, in platform.NewLink) (platform.KitLink, error) { return c.env.Link(c, in) })
-	do(s, route{on: "DELETE " + link, id: "unlink", about: "Unlink the kit", needs: manage},
+	do(s, route{on: "DELETE " + link, id: "unlink", about: "Unlink the kit", needs: manage, options: []option{confirmation}},
 		func(c *call) error { return c.env.Unlink(c) })
 
 	s.sandboxRoutes()

@@ -17,9 +17,9 @@ func (s *Server) sandboxRoutes() {
 		func(c *call) (platform.SandboxSupport, error) { return s.platform.SandboxSupport(c), nil })
 	get(s, route{on: "GET " + terminal, id: "getTerminal", about: "Describe the sandbox that sessions get", needs: access.ReadAgent},
 		func(c *call) (platform.Terminal, error) { return c.env.Terminal(c) })
-	add(s, route{on: "PUT " + terminal, id: "setTerminal", about: "Replace the environment's own sandbox settings", needs: access.WriteAgent},
+	add(s, route{on: "PUT " + terminal, id: "setTerminal", about: "Replace the environment's own sandbox settings", needs: access.WriteAgent, options: []option{confirmation}},
 		func(c *call, in platform.SandboxChange) (platform.Terminal, error) { return c.env.SetTerminal(c, &in) })
-	do(s, route{on: "DELETE " + terminal, id: "deleteTerminal", about: "Remove them, with their snapshots", needs: access.WriteAgent},
+	do(s, route{on: "DELETE " + terminal, id: "deleteTerminal", about: "Remove them, with their snapshots", needs: access.WriteAgent, options: []option{confirmation}},
 		func(c *call) error {
 			_, err := c.env.SetTerminal(c, nil)
 			return err

@@ -23,6 +23,14 @@ func (s *Server) triggerRoutes() {
 		func(c *call) (platform.Trigger, error) {
 			return c.env.RotateTrigger(c, c.path("workflow"), c.path("id"), c.origin())
 		})
+	get(s, route{on: "POST " + trigger + "/pause", id: "pauseSchedule", about: "Turn a schedule off, until it is resumed", needs: access.WriteAgent},
+		func(c *call) (platform.Trigger, error) {
+			return c.env.PauseSchedule(c, c.path("workflow"), c.path("id"), c.origin())
+		})
+	get(s, route{on: "POST " + trigger + "/resume", id: "resumeSchedule", about: "Turn a schedule on, from its next tick", needs: access.WriteAgent},
+		func(c *call) (platform.Trigger, error) {
+			return c.env.ResumeSchedule(c, c.path("workflow"), c.path("id"), c.origin())
+		})
 	get(s, route{on: "GET " + environmentPath + "/chat", id: "getChatOffer", about: "Say whom a new chat would reach", needs: access.ReadAgent},
 		func(c *call) (platform.ChatOffer, error) { return c.env.ChatOffer(c) })
 	list(s, route{on: "GET " + environmentPath + "/chats", id: "listChats", about: "List your own chats, newest first", needs: access.ReadAgent},

@@ -33,6 +33,6 @@ func (s *Server) versionRoutes() {
 		func(c *call) (platform.Preview, error) { return c.env.PreviewPromote(c, c.flag("diff")) })
 	add(s, route{on: "POST " + e + "/promote", id: "promote", about: "Replace the parent's content with this environment's", needs: write, status: created},
 		func(c *call, in platform.Promotion) (platform.Release, error) { return c.env.Promote(c, in) })
-	get(s, route{on: "POST " + e + "/promote/undo", id: "undoPromote", about: "Restore what the parent had before this environment's promote", needs: write, status: created},
-		func(c *call) (platform.Release, error) { return c.env.UndoPromote(c) })
+	add(s, route{on: "POST " + e + "/promote/undo", id: "undoPromote", about: "Restore what the parent had before this environment's promote", needs: write, status: created},
+		func(c *call, in platform.Forcing) (platform.Release, error) { return c.env.UndoPromote(c, in) })
 }

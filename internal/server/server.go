@@ -96,7 +96,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		})
 		return
 	}
-	s.mux.ServeHTTP(w, r)
+	s.mux.ServeHTTP(w, withOrganizationInHeader(r))
 }
 
 func (s *Server) handle(pattern string, work func(*call) error) {

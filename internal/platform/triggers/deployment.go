@@ -57,6 +57,8 @@ type Deployment struct {
 	// Address is the unguessable part of a webhook's URL.
 	Address string
 	Live    bool
+	// Paused keeps a schedule from firing. It outlasts every version, and means nothing for other types.
+	Paused bool
 	Declaration
 	NextAt, ListenUntil db.Time
 	// HeardIn is the session that closed the last listen window.
@@ -64,15 +66,15 @@ type Deployment struct {
 	AgentID string
 }
 
-const selectDeployments = `SELECT id, environment_id, workflow, trigger_id, address, live, type, reason, cron, timezone, next_at, listen_until, heard_in,
+const selectDeployments = `SELECT id, environment_id, workflow, trigger_id, address, live, paused, type, reason, cron, timezone, next_at, listen_until, heard_in,
 	(SELECT agent_id FROM environments WHERE id = environment_id) FROM deployments WHERE `
 
 func newAddress() string { return strings.ToLower(rand.Text()) }
 
-// Ensure gives a trigger's row, which is not live if it is new.
-func Ensure(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
-	err := tx.Exec(`INSERT INTO deployments (id, environment_id, workflow, trigger_id, address, live, type, reason, cron, timezone, heard_in)
-		VALUES ($1, $2, $3, $4, $5, 0, '', '', '', '', '') ON CONFLICT DO NOTHING`, db.NewID(), environmentID, slug, triggerID, newAddress())
+// Ensure gives a trigger's row, which is not live if it is new. paused is for a new row.
+func Ensure(tx *db.Tx, environmentID, slug, triggerID string, paused bool) (Deployment, error) {
+	err := tx.Exec(`INSERT INTO deployments (id, environment_id, workflow, trigger_id, address, live, paused, type, reason, cron, timezone, heard_in)
+		VALUES ($1, $2, $3, $4, $5, 0, $6, '', '', '', '', '') ON CONFLICT DO NOTHING`, db.NewID(), environmentID, slug, triggerID, newAddress(), paused)
 	if err != nil {
 		return Deployment{}, err
 	}
@@ -96,6 +98,17 @@ func (d *Deployment) Declare(declared Declaration, now db.Time) {
 	}
 }
 
+// IsPaused reports whether it is a schedule that is turned off.
+func (d Deployment) IsPaused() bool { return d.Paused && d.Type == Scheduled }
+
+// Resume turns a schedule on. Its next tick comes after now, so those that it missed never fire.
+func (d *Deployment) Resume(now db.Time) {
+	if d.Paused {
+		d.Paused, d.NextAt = false, db.Time{}
+		d.Declare(d.Declaration, now)
+	}
+}
+
 // Rotate ends the webhook's URL.
 func (d *Deployment) Rotate() { d.Address = newAddress() }
 
@@ -104,15 +117,16 @@ func (d Deployment) Listening(now db.Time) bool { return d.ListenUntil.After(now
 
 // Save stores a locked row.
 func (d Deployment) Save(tx *db.Tx) error {
-	if !d.Live && !d.Listening(tx.Now) {
+	if (!d.Live || d.IsPaused()) && !d.Listening(tx.Now) {
 		d.NextAt = db.Time{}
 	}
-	return tx.Exec(`UPDATE deployments SET address = $2, live = $3, type = $4, reason = $5, cron = $6, timezone = $7, next_at = $8, listen_until = $9, heard_in = $10
-		WHERE id = $1`, d.ID, d.Address, d.Live, d.Type, d.Reason, d.Cron, d.Timezone, d.NextAt, d.ListenUntil, d.HeardIn)
+	return tx.Exec(`UPDATE deployments SET address = $2, live = $3, type = $4, reason = $5, cron = $6, timezone = $7, next_at = $8, listen_until = $9, heard_in = $10,
+		paused = $11 WHERE id = $1`, d.ID, d.Address, d.Live, d.Type, d.Reason, d.Cron, d.Timezone, d.NextAt, d.ListenUntil, d.HeardIn, d.Paused)
 }
 
 // Reconcile makes a workflow's deployments those that it declares. w is nil if it is gone or does not load.
-func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow) error {
+// With pauseNew, a schedule that the environment has never had starts paused.
+func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow, pauseNew bool) error {
 	if err := tx.Exec("UPDATE deployments SET live = 0 WHERE environment_id = $1 AND workflow = $2", environmentID, slug); err != nil {
 		return err
 	}
@@ -121,7 +135,7 @@ func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow) erro
 		if declared.Type == "" || len(w.Triggers[i].ID) > maxID || strings.ContainsRune(w.Triggers[i].ID, 0) {
 			continue
 		}
-		d, err := Ensure(tx, environmentID, slug, w.Triggers[i].ID)
+		d, err := Ensure(tx, environmentID, slug, w.Triggers[i].ID, pauseNew)
 		if d.Live = true; err == nil {
 			d.Declare(declared, tx.Now)
 			err = d.Save(tx)

@@ -1,0 +1,214 @@
+package platform
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// CodeBreaksProduction is the code of the refusal that [Forcing] overrules.
+const CodeBreaksProduction = "release.breaks"
+
+// maxBreaks is how many diagnostics a refusal carries.
+const maxBreaks = 100
+
+// A Forcing lets a change go live although it breaks a workflow.
+type Forcing struct {
+	Force bool `json:"force,omitempty" doc:"Go ahead although a workflow that works now would stop working. The audit log notes it."`
+}
+
+// A breakage is the workflows that work now and would not after a change, with the reasons.
+type breakage struct {
+	workflows   []string
+	diagnostics []diag.Diagnostic
+}
+
+// breakageOf tells what would break, here and in the descendants, if these files became the current version.
+func (s *site) breakageOf(files versions.Snapshot) (breakage, error) {
+	sameConnections, err := sameFolder(s.published(), files, connect.Folder)
+	if err != nil {
+		return breakage{}, err
+	}
+	read := s.liveStates
+	if sameConnections { // descendants inherit nothing else from a version
+		read = func(files versions.Snapshot) ([]liveState, error) {
+			own, err := s.liveState(files)
+			return []liveState{own}, err
+		}
+	}
+	before, err := read(s.published())
+	if err != nil {
+		return breakage{}, err
+	}
+	after, err := read(files)
+	if err != nil {
+		return breakage{}, err
+	}
+	return breakageBetween(before, after)
+}
+
+func sameFolder(a, b versions.Snapshot, folder string) (bool, error) {
+	inA, err := a.Repo.Lookup(a.Tree, folder)
+	if err != nil {
+		return false, err
+	}
+	inB, err := b.Repo.Lookup(b.Tree, folder)
+	return inA.Hash == inB.Hash, err
+}
+
+// breakageBetween takes two results of liveStates, which list the same environments in the same order.
+func breakageBetween(before, after []liveState) (b breakage, err error) {
+	for i, old := range before {
+		slugs, err := old.workflowSlugs()
+		if err != nil {
+			return b, err
+		}
+		for _, slug := range slugs {
+			found, err := newFaults(old, after[i], slug)
+			if err != nil {
+				return b, err
+			}
+			if len(found) > 0 {
+				b.workflows = append(b.workflows, slug+" in "+old.environment.Name)
+			}
+			for _, d := range found {
+				if d.Severity = diag.Error; i > 0 {
+					d.Message = "In " + old.environment.Name + ": " + d.Message
+				}
+				if len(b.diagnostics) < maxBreaks && !slices.Contains(b.diagnostics, d) {
+					b.diagnostics = append(b.diagnostics, d)
+				}
+			}
+		}
+	}
+	return b, nil
+}
+
+func (l liveState) workflowSlugs() ([]string, error) {
+	if l.environment.agent.Kind == agents.KindAssistant && l.isPublished() {
+		return []string{chatWorkflow}, nil
+	}
+	return workflow.List(l.files.FS())
+}
+
+// newFaults gives what is wrong with a workflow after a change and was not before.
+// Deleting or disabling a workflow, or removing a trigger, is deliberate and no fault.
+func newFaults(before, after liveState, slug string) ([]diag.Diagnostic, error) {
+	old, err := before.environment.workflowIn(before.files, slug)
+	if _, broken := errors.AsType[*problem.Problem](err); broken {
+		return nil, nil
+	} else if err != nil || old.Disabled {
+		return nil, err
+	}
+	current, err := after.environment.workflowIn(after.files, slug)
+	if refusal, broken := errors.AsType[*problem.Problem](err); broken {
+		if wasDeleted(before.files.FS(), after.files.FS(), slug) {
+			return nil, nil
+		}
+		return refusal.Errors, nil
+	} else if err != nil || current.Disabled {
+		return nil, err
+	}
+
+	unedited, err := sameFolder(before.files, after.files, path.Join(workflow.Folder, slug))
+	if err != nil {
+		return nil, err
+	}
+	had, err := before.needsOf(old, !unedited)
+	if err != nil {
+		return nil, err
+	}
+	has, err := after.needsOf(current, !unedited)
+	if err != nil {
+		return nil, err
+	}
+	earlier := map[string]need{}
+	for _, n := range had {
+		earlier[n.name] = n
+	}
+	var broken []need
+	for _, n := range has {
+		was, known := earlier[n.name]
+		// Only what is inherited can give unchanged files another environment's secret.
+		if from, to := was.credential, n.credential; before.files.Tree == after.files.Tree && from.Name != "" && to.Name != "" && from.EnvironmentID != to.EnvironmentID {
+			n = n.failing("credential.replaced", "The credential %s of %s would be used in place of %s of %s.", to.Name, after.holderOf(to), from.Name, after.holderOf(from))
+		}
+		if !n.met() && (known && was.met() || !known && n.essential) {
+			broken = append(broken, n)
+		}
+	}
+	return placeFaults(after.files.FS(), slug, broken), nil
+}
+
+func (l liveState) holderOf(c Credential) string {
+	holder, _ := l.environment.family.ByID(c.EnvironmentID)
+	return holder.Name
+}
+
+// wasDeleted tells a deleted workflow.yaml from one that was renamed by mistake, which leaves a new file in its folder.
+func wasDeleted(before, after fs.FS, slug string) bool {
+	left, _ := fs.ReadDir(after, path.Join(workflow.Folder, slug)) // the folder may be gone
+	return !slices.ContainsFunc(left, func(entry fs.DirEntry) bool {
+		_, err := fs.Stat(before, workflow.File(slug, entry.Name()))
+		return entry.Name() == workflow.SpecFile || err != nil
+	})
+}
+
+// placeFaults gives each fault that has no file its line in the workflow's spec.
+func placeFaults(files fs.FS, slug string, broken []need) (faults []diag.Diagnostic) {
+	if len(broken) == 0 {
+		return nil
+	}
+	doc := workflow.Open(files, slug, nil)
+	for _, n := range broken {
+		if d := &n.fault; d.File == "" && doc.Partial != nil {
+			field := doc.Field(doc.Partial.State(n.written.state), n.written.keys...)
+			if n.written.item > 0 {
+				field = doc.Item(field, n.written.item-1)
+			}
+			d.File, d.Field, d.Line, d.Column = workflow.File(slug, workflow.SpecFile), field.Path(), field.Position().Line, field.Position().Column
+		}
+		faults = append(faults, n.fault)
+	}
+	return faults
+}
+
+// refuseBreakage stops a change that breaks something, unless it is forced. A forced one goes in the audit log.
+func (s *site) refuseBreakage(b breakage, in Forcing) error {
+	if len(b.workflows) == 0 {
+		return nil
+	}
+	if in.Force {
+		return s.record("environment.force", "breaks "+listOf(b.workflows))
+	}
+	subject := "the workflow"
+	if len(b.workflows) > 1 {
+		subject = "the workflows"
+	}
+	refusal := problem.Conflict(CodeBreaksProduction, "This would break %s %s, so nothing was changed. Fix the errors, or force it.", subject, listOf(b.workflows))
+	refusal.Errors = b.diagnostics
+	return refusal
+}
+
+// listOf names the first few, as in "a, b and c".
+func listOf(items []string) string {
+	const most = 20
+	if len(items) > most {
+		items = append(slices.Clone(items[:most]), fmt.Sprintf("%d more", len(items)-most))
+	}
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}

@@ -1,0 +1,264 @@
+package platform
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/archmax/archmax/internal/config"
+	"github.com/archmax/archmax/internal/connect"
+	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/model/scripted"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/script"
+	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/workflow"
+)
+
+// A need is something that a loaded workflow depends on, such as its model or a sub-workflow.
+type need struct {
+	// name identifies the need from one version to the next.
+	name string
+	// fault has no message if the need is met. It has no file if its place is in the workflow's spec, at written.
+	fault   diag.Diagnostic
+	written specPlace
+	// essential is true if the workflow cannot do its work at all without it.
+	essential bool
+	// credential is the one that meets the need, if any does.
+	credential Credential
+}
+
+func (n need) met() bool { return n.fault.Message == "" }
+
+func (n need) failing(code, format string, args ...any) need {
+	n.fault.Code, n.fault.Message = code, fmt.Sprintf(format, args...)
+	return n
+}
+
+// A specPlace is a field of workflow.yaml, below a state or at the root.
+type specPlace struct {
+	state string
+	keys  []string
+	// item counts from 1 in the list at keys, and is 0 for the field itself.
+	item int
+}
+
+// needsOf lists what a workflow depends on. Checking its scripts takes a worker process, so the caller can leave them out.
+func (l liveState) needsOf(w *workflow.Workflow, withScripts bool) ([]need, error) {
+	servers := l.toolServers()
+	needs := slices.Concat(l.triggerNeeds(w), l.serverNeeds(w, servers))
+	if withScripts {
+		needs = append(needs, scriptNeeds(l.files.FS(), w)...)
+	}
+	if callsModel(w) {
+		model, err := l.modelNeed()
+		if err != nil {
+			return nil, err
+		}
+		needs = append(needs, model)
+	}
+	granted, err := l.grantNeeds(w, servers)
+	return append(needs, granted...), err
+}
+
+// through adds what a need's connection makes of its credential.
+func (l liveState) through(n need, c Connection) need {
+	if trouble := c.credentialTrouble(l.credentials); trouble != nil {
+		return n.failing(trouble[0].Code, "%s", trouble[0].Message)
+	}
+	n.credential = l.credentials[c.parsed.Credential]
+	return n
+}
+
+func (l liveState) triggerNeeds(w *workflow.Workflow) (needs []need) {
+	for _, t := range w.Triggers {
+		declared := triggers.Read(t)
+		served := need{name: "trigger " + t.ID, written: specPlace{state: t.State, keys: []string{"triggers", t.ID}}}
+		if declared.Reason != "" {
+			served = served.failing("trigger.not_served", "The trigger %.64q would no longer fire. %s", t.ID, declared.Reason)
+		} else if declared.Type == "" {
+			served = served.failing("trigger.not_served", "The trigger %.64q would no longer fire, because it has no type.", t.ID)
+		}
+		if needs = append(needs, served); declared.Type != triggers.Webhook {
+			continue
+		}
+		guard := need{name: "guard " + t.ID, written: specPlace{state: t.State, keys: []string{"triggers", t.ID, "connection"}}}
+		if c := l.connections[t.Connection]; c.Kind == "access" {
+			guard = l.through(guard, c)
+		} else if t.Connection != "" {
+			guard = guard.failing("trigger.guard", "The webhook %.64q would let nothing in, because there is no access connection named %.64q.", t.ID, t.Connection)
+		}
+		needs = append(needs, guard)
+	}
+	return needs
+}
+
+func callsModel(w *workflow.Workflow) bool {
+	isRubric := func(h workflow.Hook) bool { return h.Kind == workflow.RubricHook }
+	return slices.ContainsFunc(w.States, func(s *workflow.State) bool {
+		return s.Type != workflow.Code && s.Type != workflow.Human || slices.ContainsFunc(slices.Concat(s.Before, s.After), isRubric)
+	})
+}
+
+func (l liveState) modelNeed() (need, error) {
+	n := need{name: "model", essential: true, fault: diag.Diagnostic{File: authored.SettingsFile, Field: "model"}}
+	chosen, err := modelIn(l.files)
+	if err != nil {
+		return n, err
+	}
+	c := l.connections[chosen.Connection]
+	if chosen == (authored.Model{}) {
+		return n.failing(codeNoModelConnection, "No model is chosen."), nil
+	} else if c.Kind != "llm" {
+		return n.failing(codeNoModelConnection, "%s", modelTrouble(chosen, l.connections)[0].Message), nil
+	}
+	if file, isScript := (config.Settings{BaseURL: c.Address()}).Script(); isScript {
+		if _, err := scripted.Load(l.files.FS(), file); err != nil {
+			return n.failing("model.script", "%s.", capitalized(err)), nil
+		}
+		return n, nil
+	}
+	return l.through(n, c), nil
+}
+
+// toolServers gives the environment's connections and its kit's servers, as a session's pool has them.
+func (l liveState) toolServers() (servers []*connect.Connection) {
+	for _, slug := range slices.Sorted(maps.Keys(l.connections)) {
+		servers = append(servers, l.connections[slug].parsed)
+	}
+	return append(servers, l.environment.caller.p.servers(l.outfit, l.connections)...)
+}
+
+func (l liveState) serverNeeds(w *workflow.Workflow, servers []*connect.Connection) (needs []need) {
+	if l.environment.agent.Kind != agents.KindAssistant { // an assistant has every tool
+		servers = connect.NeededBy(w, servers)
+	}
+	ownCollections := map[string]bool{}
+	for _, server := range servers {
+		n := need{name: "server " + server.Slug, essential: true}
+		switch {
+		case server.MCP == nil:
+			continue
+		case server.Lent == nil:
+			ownCollections[server.MCP.Collection] = true
+			n.fault.File = connect.File(server.Slug)
+			n = l.through(n, l.connections[server.Slug])
+		case !ownCollections[server.MCP.Collection]:
+			if _, _, err := server.Lent.Headers(); err != nil {
+				n = n.failing("kit.variable_missing", "Sessions need the server %s of %s, but %v.", server.MCP.Collection, server.Lent.By, err)
+			}
+		}
+		needs = append(needs, n)
+	}
+	return needs
+}
+
+// grantNeeds covers the tools, sub-workflows and mounts that the workflow grants.
+func (l liveState) grantNeeds(w *workflow.Workflow, servers []*connect.Connection) (needs []need, err error) {
+	add := func(access workflow.Access, state, key string) error {
+		for i, entry := range access.AllowTools {
+			n := toolNeed(entry, servers)
+			if slug, delegates := workflow.DelegationTarget(entry.Tool); delegates {
+				if n, err = l.subWorkflowNeed(slug); err != nil {
+					return err
+				}
+			}
+			n.written = specPlace{state, []string{"tools", key}, i + 1}
+			needs = append(needs, n)
+		}
+		for i, grant := range access.AllowMounts {
+			n, err := l.mountNeed(grant.Mount)
+			if err != nil {
+				return err
+			}
+			n.written = specPlace{state, []string{"mounts", key}, i + 1}
+			needs = append(needs, n)
+		}
+		return nil
+	}
+	err = add(w.Access, "", "allow_always")
+	for i := 0; i < len(w.States) && err == nil; i++ {
+		err = add(w.States[i].Access, w.States[i].Slug, "allow")
+	}
+	return needs, err
+}
+
+// toolNeed is never met for a built-in tool, so no change can break it.
+func toolNeed(entry workflow.ToolEntry, servers []*connect.Connection) need {
+	n := need{name: "tool " + entry.Tool + " " + entry.Connection}
+	switch serving := connect.Serving(entry.Tool, servers); {
+	case len(serving) == 0:
+		return n.failing("connection.missing", "No connection would serve the tool %.128q.", entry.Tool)
+	case entry.Connection != "" && !slices.Contains(serving, entry.Connection):
+		n.essential = true
+		return n.failing("connection.missing", "The tool %.128q is granted through the connection %.64q, which does not serve it.", entry.Tool, entry.Connection)
+	}
+	return n
+}
+
+// subWorkflowNeed accepts a disabled sub-workflow, since turning one off is deliberate.
+func (l liveState) subWorkflowNeed(slug string) (need, error) {
+	n := need{name: "workflow " + slug, essential: true}
+	child, err := l.environment.workflowIn(l.files, slug)
+	if _, refused := errors.AsType[*problem.Problem](err); refused {
+		return n.failing("delegate.target", "The sub-workflow %.64q does not exist, or does not load.", slug), nil
+	} else if err != nil {
+		return n, err
+	}
+	if child.Trigger(workflow.ManualTrigger) == nil {
+		return n.failing("delegate.target", "The sub-workflow %.64q has no manual trigger, so it cannot be called.", slug), nil
+	}
+	return n, nil
+}
+
+func (l liveState) mountNeed(name string) (need, error) {
+	n := need{name: "mount " + name}
+	folders, err := storage.Folders(l.environment.tx, l.environment.ID)
+	if err != nil || slices.ContainsFunc(folders, func(f storage.Folder) bool { return f.Name == name }) {
+		return n, err
+	}
+	mounts, err := mountsIn(l.files)
+	if err != nil {
+		return n, err
+	}
+	at := slices.IndexFunc(mounts, func(m RemoteMount) bool { return m.Slug == name })
+	if at < 0 {
+		return n.failing("mount.unknown", "There would be no mount named %.64q.", name), nil
+	}
+	c := l.connections[mounts[at].Connection]
+	if c.Kind != "s3" {
+		return n.failing("mount.connection", "The mount %s needs an s3 connection named %s.", name, mounts[at].Connection), nil
+	}
+	return l.through(n, c), nil
+}
+
+func scriptNeeds(files fs.FS, w *workflow.Workflow) (needs []need) {
+	var names []string
+	for _, state := range w.States {
+		if state.Script != "" {
+			names = append(names, state.Script)
+		}
+		for _, hook := range slices.Concat(state.Before, state.After) {
+			if hook.Kind == workflow.ScriptHook {
+				names = append(names, hook.Value)
+			}
+		}
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		n := need{name: "script " + name, essential: true, fault: diag.Diagnostic{File: workflow.File(w.Slug, name)}}
+		if source, err := textfile.Read(files, n.fault.File); err != nil {
+			n = n.failing("script.missing", "The script %.200q does not exist, or cannot be read.", name)
+		} else if problems := script.Check(name, source); len(problems) > 0 {
+			n = n.failing(problems[0].Code, "%s", problems[0].Message)
+			n.fault.Line, n.fault.Column = problems[0].Line, problems[0].Column
+		}
+		needs = append(needs, n)
+	}
+	return needs
+}
