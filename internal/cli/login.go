@@ -177,16 +177,8 @@ func (s *signIn) accept(ctx context.Context, token platform.InvitationToken) err
 // makeKey trades the cookie for a key.
 func (s *signIn) makeKey(ctx context.Context) (client.Login, error) {
 	host, _ := os.Hostname() // the name is only a help
-	var account platform.Account
-	if err := s.client.Call(ctx, http.MethodGet, "/me", nil, &account); err != nil {
-		return client.Login{}, err
-	}
-	path := "/api-keys"
-	if account.Organization.ID != "" { // without one, the server says what to do
-		path = "/in/" + account.Organization.ID + path
-	}
 	var key access.APIKey
-	err := s.client.Call(ctx, http.MethodPost, path, platform.NewKey{Name: strings.TrimSuffix("command line on "+host, " on ")}, &key)
+	err := s.client.Call(ctx, http.MethodPost, "/api-keys", platform.NewKey{Name: strings.TrimSuffix("command line on "+host, " on ")}, &key)
 	return client.Login{Key: key.Key, MadeID: key.ID}, cmp.Or(err, s.client.Call(ctx, http.MethodPost, "/auth/logout", nil, nil))
 }
 

@@ -26,14 +26,17 @@ type Caller struct {
 	expiresAt    db.Time
 	// tenancy is zero but behind OpenForTenant.
 	tenancy access.Tenancy
-	// guessed is true if the request named no organization, and could have meant another.
-	guessed bool
+	// These are set only for a login whose request named no organization.
+	inSeveral, leftActive bool
 	// Confirmed lets the request change what production relies on.
 	Confirmed bool
 }
 
-// OrganizationIsGuessed reports whether the request named no organization, although its sign-in could mean several.
-func (c *Caller) OrganizationIsGuessed() bool { return c.guessed }
+// OrganizationIsGuessed reports whether a request that named no organization may have meant another than it got.
+// That is so if the caller has left their active one, or if several windows share the login and any may have switched it.
+func (c *Caller) OrganizationIsGuessed(sharedLogin bool) bool {
+	return c.leftActive || c.inSeveral && sharedLogin
+}
 
 // A Token is an API key or else a login.
 type Token struct {
@@ -74,7 +77,7 @@ func (p *Platform) authenticate(tx *db.Tx, token Token) (_ *Caller, err error) {
 // actIn takes an id or a slug. It never falls back to another organization.
 func (c *Caller) actIn(tx *db.Tx, which string) error {
 	named := func(o access.Organization) bool { return o.ID == which || strings.EqualFold(o.Slug, which) }
-	if c.guessed = false; named(c.Organization) {
+	if c.inSeveral, c.leftActive = false, false; named(c.Organization) {
 		return nil
 	}
 	if c.login == "" {
@@ -102,7 +105,9 @@ func (p *Platform) callerOf(tx *db.Tx, bearer access.Bearer, login string) (*Cal
 		return c, err
 	}
 	c.Organization = joined[max(0, slices.IndexFunc(joined, func(o access.Organization) bool { return o.ID == bearer.OrganizationID }))]
-	c.guessed = login != "" && (len(joined) > 1 || c.Organization.ID != bearer.OrganizationID)
+	if login != "" {
+		c.inSeveral, c.leftActive = len(joined) > 1, bearer.OrganizationID != "" && c.Organization.ID != bearer.OrganizationID
+	}
 	c.standing, err = access.StandingOf(tx, c.Organization.ID, c.ID)
 	return c, err
 }

@@ -20,21 +20,22 @@ import (
 
 // A Kit is tools, knowledge, variables and a sandbox, packaged once for many agents.
 type Kit struct {
-	ID        string                   `json:"id"`
-	Slug      string                   `json:"slug"`
-	Name      string                   `json:"name"`
-	Project   string                   `json:"project" doc:"Its slug."`
-	Tools     kits.Tools               `json:"tools"`
-	Variables map[string]string        `json:"variables" doc:"Every value is masked."`
-	Sandbox   *Sandbox                 `json:"sandbox,omitempty"`
-	Links     []kits.LinkedEnvironment `json:"links" nullable:"false" doc:"A change reaches their sessions at the next turn."`
-	Revision  int64                    `json:"revision" doc:"In quotes it is the ETag."`
-	CreatedAt db.Time                  `json:"createdAt"`
-	UpdatedAt db.Time                  `json:"updatedAt"`
+	ID         string                   `json:"id"`
+	Slug       string                   `json:"slug"`
+	Name       string                   `json:"name"`
+	Project    string                   `json:"project" doc:"Its slug."`
+	Tools      kits.Tools               `json:"tools"`
+	Variables  map[string]string        `json:"variables" doc:"Every value is masked."`
+	InMachines kits.MachineChoices      `json:"inMachines" doc:"Whether machines get a variable, for each that serves or has served an MCP header. They get every other."`
+	Sandbox    *Sandbox                 `json:"sandbox,omitempty"`
+	Links      []kits.LinkedEnvironment `json:"links" nullable:"false" doc:"A change reaches their sessions at the next turn."`
+	Revision   int64                    `json:"revision" doc:"In quotes it is the ETag."`
+	CreatedAt  db.Time                  `json:"createdAt"`
+	UpdatedAt  db.Time                  `json:"updatedAt"`
 }
 
 func (p *Platform) viewKit(tx *db.Tx, k kits.Kit) (view Kit, err error) {
-	view = Kit{ID: k.ID, Slug: k.Slug, Name: k.Name, Project: k.Project, Tools: k.Tools.V, Revision: k.Revision, CreatedAt: k.CreatedAt, UpdatedAt: k.UpdatedAt}
+	view = Kit{ID: k.ID, Slug: k.Slug, Name: k.Name, Project: k.Project, Tools: k.Tools.V, InMachines: k.InMachines(), Revision: k.Revision, CreatedAt: k.CreatedAt, UpdatedAt: k.UpdatedAt}
 	set, err := variables.Kits.Open(p.vault, k.ID, k.Variables)
 	if view.Variables = set.Masked(); err == nil {
 		view.Links, err = k.Linked(tx)
@@ -59,31 +60,36 @@ func (c *Caller) Kits(ctx context.Context, project string, at db.Cursor) (db.Pag
 
 // A NewKit needs only a name.
 type NewKit struct {
-	Name      string           `json:"name"`
-	Project   string           `json:"project,omitempty" doc:"Its slug. By default the default project."`
-	Variables variables.Change `json:"variables,omitempty"`
-	Sandbox   *SandboxChange   `json:"sandbox,omitempty"`
-	Tools     *kits.Tools      `json:"tools,omitempty"`
+	Name       string              `json:"name"`
+	Project    string              `json:"project,omitempty" doc:"Its slug. By default the default project."`
+	Variables  variables.Change    `json:"variables,omitempty"`
+	Sandbox    *SandboxChange      `json:"sandbox,omitempty"`
+	Tools      *kits.Tools         `json:"tools,omitempty"`
+	InMachines kits.MachineChoices `json:"inMachines,omitempty" doc:"true gives machines a variable although an MCP header uses it, and false keeps one from them. Only those named change."`
 }
 
 // A KitChange leaves what it does not give.
 type KitChange struct {
-	Name      *string                   `json:"name,omitempty" doc:"The slug follows it."`
-	Project   *string                   `json:"project,omitempty"`
-	Variables variables.Change          `json:"variables,omitempty" doc:"Only those named change, and null removes one."`
-	Sandbox   Clearable[*SandboxChange] `json:"sandbox,omitempty" doc:"Only the keys given change. null removes it, with its snapshots."`
-	Tools     *kits.Tools               `json:"tools,omitempty" doc:"All of them."`
+	Name       *string                   `json:"name,omitempty" doc:"The slug follows it."`
+	Project    *string                   `json:"project,omitempty"`
+	Variables  variables.Change          `json:"variables,omitempty" doc:"Only those named change, and null removes one."`
+	Sandbox    Clearable[*SandboxChange] `json:"sandbox,omitempty" doc:"Only the keys given change. null removes it, with its snapshots."`
+	Tools      *kits.Tools               `json:"tools,omitempty" doc:"All of them."`
+	InMachines kits.MachineChoices       `json:"inMachines,omitempty" doc:"true gives machines a variable although an MCP header uses it, and false keeps one from them. Only those named change."`
 }
 
 // CreateKit derives a slug from the name.
 func (c *Caller) CreateKit(ctx context.Context, in NewKit) (Kit, error) {
 	return administering(ctx, c, "kit.create", func(tx *db.Tx, entry *audit.Entry) (Kit, error) {
-		change := KitChange{&in.Name, &in.Project, in.Variables, Clearable[*SandboxChange]{Value: in.Sandbox}, in.Tools}
+		change := KitChange{&in.Name, &in.Project, in.Variables, Clearable[*SandboxChange]{Value: in.Sandbox}, in.Tools, in.InMachines}
 		return c.p.saveKit(tx, kits.Kit{ID: db.NewID(), OrganizationID: c.Organization.ID}, change, entry)
 	})
 }
 
 func (p *Platform) saveKit(tx *db.Tx, k kits.Kit, change KitChange, entry *audit.Entry) (view Kit, err error) {
+	if err := k.Choose(change.InMachines); err != nil {
+		return view, err
+	}
 	k.Tools.V = given(change.Tools, k.Tools.V)
 	if err := cmp.Or(k.Tools.V.Check(), k.Rename(tx, given(change.Name, k.Name))); err != nil {
 		return view, err
@@ -130,6 +136,9 @@ func (c KitChange) String() string {
 		}
 	}
 	slices.Sort(parts)
+	for _, name := range slices.Sorted(maps.Keys(c.InMachines)) {
+		parts = append(parts, fmt.Sprintf("$%.128s in machines: %t", name, c.InMachines[name]))
+	}
 	return strings.Join(append(parts, dollared(c.Variables)...), ", ")
 }
 

@@ -143,12 +143,15 @@ func (s *site) changingCredential(name string, change func() error) error {
 // An openedOutfit is an outfit with the variables that its sessions get.
 type openedOutfit struct {
 	outfit
-	variables variables.Set
+	variables, inMachines variables.Set
 }
 
 func (p *Platform) openOutfit(tx *db.Tx, environmentID string) (o openedOutfit, err error) {
 	if o.outfit, err = outfitOf(tx, environmentID); err == nil {
 		o.variables, err = p.variables(o.outfit)
+	}
+	if err == nil && o.sandbox.ID != "" {
+		o.inMachines, err = p.variablesForMachine(o.outfit)
 	}
 	return o, err
 }
@@ -196,6 +199,12 @@ func (e effects) addOutfitChanges(environment string, old, current openedOutfit)
 			e.add(environment, "the variable %s would be empty", name)
 		case now != was:
 			e.add(environment, "the variable %s would get another value", name)
+		}
+	}
+	for name := range old.inMachines {
+		_, exists := current.variables[name]
+		if _, given := current.inMachines[name]; exists && !given && current.sandbox.ID != "" {
+			e.add(environment, "machines would no longer get the variable %s", name)
 		}
 	}
 	if old.sandbox.ID != "" && current.sandbox.ID == "" {

@@ -2,7 +2,10 @@ package server
 
 import "testing"
 
-const unconfirmed = "change.unconfirmed"
+const (
+	unconfirmed = "change.unconfirmed"
+	confirmed   = "?confirm=true"
+)
 
 func TestACredentialThatProductionUsesChangesOnlyWhenConfirmed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
@@ -15,7 +18,7 @@ func TestACredentialThatProductionUsesChangesOnlyWhenConfirmed(t *testing.T) {
 		owner.refused(409, unconfirmed, "PUT "+key, secret(origin)).has("In main and staging, the connection model would use the new secret of key.")
 		owner.refused(409, unconfirmed, "PUT "+key, secret("https://other.example")).has("the connection model would stop working")
 		owner.refused(409, unconfirmed, "DELETE "+key).has("would lose the credential key")
-		owner.refused(409, "credential.exists", "PUT "+key+"?confirm=true", object("value", "x", "onlyNew", true))
+		owner.refused(409, "credential.exists", "PUT "+key+confirmed, object("value", "x", "onlyNew", true))
 		owner.refused(409, unconfirmed, "PUT "+staging+"/credentials/key", secret(origin)).has("In staging,")
 		owner.get(staging+"/credentials").is("items.*.origin+inheritedFrom", origin+":main")
 		works()
@@ -31,7 +34,7 @@ func TestACredentialThatProductionUsesChangesOnlyWhenConfirmed(t *testing.T) {
 		owner.want(200, "PUT "+mainEnv+"/credentials/key-2", secret("https://other.example"))
 		owner.want(204, "DELETE "+mainEnv+"/credentials/key-2")
 		works()
-		owner.want(204, "DELETE "+key+"?confirm=true")
+		owner.want(204, "DELETE "+key+confirmed)
 	})
 }
 
@@ -64,7 +67,7 @@ func TestWhatAKitGivesProductionChangesOnlyWhenConfirmed(t *testing.T) {
 		owner.want(200, kit, `{"variables": {"TOKEN": "`+secretMark+`"}}`)
 		owner.want(200, "PUT "+terminal, `{"variables": {"OWN": "1"}}`)
 		owner.want(200, "PUT "+link, `{"kit": "tools", "variables": {"REGION": "eu"}}`)
-		owner.want(200, kit, server("https://crm.example/mcp", "${TOKEN}"))
+		owner.want(200, kit+confirmed, server("https://crm.example/mcp", "${TOKEN}"))
 		owner.want(200, kit, `{"name": "tools", "variables": {"TOKEN": "********", "MORE": "1"}}`)
 		before := owner.get("/kits/tools").body
 
@@ -73,6 +76,7 @@ func TestWhatAKitGivesProductionChangesOnlyWhenConfirmed(t *testing.T) {
 			{kit, `{"variables": {"TOKEN": "x"}}`, "the variable TOKEN would get another value"},
 			{kit, `{"variables": {"TOKEN": null}}`, "the variable TOKEN would be gone"},
 			{kit, `{"variables": {"OWN": "2"}}`, "the variable OWN would get another value"},
+			{kit, `{"inMachines": {"MORE": false}}`, "machines would no longer get the variable MORE"},
 			{kit, `{"tools": {}}`, "sessions would lose the server crm"},
 			{kit, server("https://other.example/mcp", "${TOKEN}"), "the server crm would be called at another URL"},
 			{kit, server("https://crm.example/mcp", "${MORE}"), "the server crm would be called with other headers"},
@@ -91,9 +95,9 @@ func TestWhatAKitGivesProductionChangesOnlyWhenConfirmed(t *testing.T) {
 		owner.get(link).is("variables.REGION", "********")
 		owner.get(terminal).is("variables.OWN", "********")
 
-		owner.want(200, kit+"?confirm=true", `{"variables": {"TOKEN": null}}`).is("variables.TOKEN", "")
-		owner.get("/audit?action=production.confirm").is("items.*.target+detail", "kit tools:In billing/main, the variable TOKEN would be gone.")
-		owner.want(204, "DELETE "+link+"?confirm=true")
-		owner.want(204, "DELETE "+terminal+"?confirm=true")
+		owner.want(200, kit+confirmed, `{"variables": {"TOKEN": null}}`).is("variables.TOKEN", "")
+		owner.get("/audit?action=production.confirm").is("items.0.target+detail", "kit tools:In billing/main, the variable TOKEN would be gone.")
+		owner.want(204, "DELETE "+link+confirmed)
+		owner.want(204, "DELETE "+terminal+confirmed)
 	})
 }

@@ -78,7 +78,7 @@ func TestCredentialsAreWrittenAndNeverRead(t *testing.T) {
 		if tables := owner.world.tables(); strings.Contains(tables, secretMark) || strings.Contains(tables, owner.key) {
 			t.Error("the database has a secret in the clear")
 		}
-		owner.want(204, "DELETE "+mainEnv+"/credentials/key")
+		owner.want(204, "DELETE "+mainEnv+"/credentials/key"+confirmed)
 		owner.get(staging+"/credentials").is("items", "")
 	})
 }
@@ -119,9 +119,9 @@ func TestARemoteMountIsReadLive(t *testing.T) {
 		owner.refused(422, "mount.invalid", "PUT "+staging+"/mounts/up", `{"connection": "bucket", "prefix": "a/../.."}`)
 		owner.refused(409, "mount.exists", "PUT "+staging+"/storage/archive/a.txt", "a")
 
-		owner.want(200, "PUT "+mainEnv+"/credentials/bucket-keys", object("value", testenv.S3KeyID+":wrong-"+secretMark, "origin", endpoint))
+		owner.want(200, "PUT "+mainEnv+"/credentials/bucket-keys"+confirmed, object("value", testenv.S3KeyID+":wrong-"+secretMark, "origin", endpoint))
 		owner.refused(502, "mount.failed", "GET "+files)
-		owner.want(204, "DELETE "+mainEnv+"/credentials/bucket-keys")
+		owner.want(204, "DELETE "+mainEnv+"/credentials/bucket-keys"+confirmed)
 		owner.refused(409, "credential.missing", "GET "+files)
 		owner.want(204, "DELETE "+staging+"/mounts/archive")
 		owner.refused(404, "mount.not_found", "GET "+files)

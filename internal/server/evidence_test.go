@@ -97,7 +97,7 @@ func TestEvidenceInARemoteMountIsFrozen(t *testing.T) {
 	owner.get(mainEnv + "/mounts/archive/files/a.txt").equals("after")
 	owner.get(sessionsOf + "/s/evidence/1/archive/a.txt").equals("at in/a.txt")
 
-	owner.want(204, "DELETE "+mainEnv+"/credentials/bucket-keys")
+	owner.want(204, "DELETE "+mainEnv+"/credentials/bucket-keys"+confirmed)
 	owner.want(200, start, message("production", "t"))
 	owner.get(sessionsOf+"/s").is("evidence.*.status", "frozen missing")
 	owner.get(sessionsOf+"/t").is("evidence.*.status", "unreadable unreadable")

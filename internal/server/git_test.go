@@ -189,7 +189,7 @@ func TestAPushIsAPublishByThatMember(t *testing.T) {
 		c.commit("Second", "run.sh", "#!/bin/sh\n", ".archmax/connections/crm.yml", "version: 1\nkind: mcp\nurl: https://example.com\n")
 		check(t, os.Chmod(filepath.Join(c.dir, "run.sh"), 0o755))
 		head := c.commit("Break it", "workflows/announce/workflow.yaml", "states: 1", ".archmax/settings.yml", "version: 1\nenvironment: { name: other }\n")
-		if output := c.git("push"); !strings.Contains(output, "version 3 of main") || !strings.Contains(output, "workflow.yaml:1:9: error") {
+		if output := c.git("push", "-o", "force"); !strings.Contains(output, "version 3 of main") || !strings.Contains(output, "workflow.yaml:1:9: error") {
 			t.Errorf("git showed:\n%s", output)
 		}
 		owner.get(mainEnv+"/versions").is("items.0.commit+kind+author+description", head+":publish:maintainer@example.com:Break it")

@@ -47,12 +47,12 @@ func TestAKitsVariablesChangeByNameAndAreNeverTold(t *testing.T) {
 		owner.fork("staging", "main")
 		owner.refused(404, "link.not_found", "GET "+staging+"/kit")
 		owner.refused(409, "kit.linked", "DELETE "+tools).has("billing/main")
-		owner.want(200, "PATCH "+tools, `{"variables": {"B": "new-s3cr3t"}, "sandbox": null}`).is("links.*.agent+environment", "billing:main", "sandbox", "")
+		owner.want(200, "PATCH "+tools+confirmed, `{"variables": {"B": "new-s3cr3t"}, "sandbox": null}`).is("links.*.agent+environment", "billing:main", "sandbox", "")
 		owner.get("/audit?action=kit.update").is("items.0.detail", "sandbox, $B; reaches billing/main")
 		if strings.Contains(owner.world.tables(), secretMark) {
 			t.Error("the database holds a variable unencrypted")
 		}
-		owner.want(200, link, `{"kit": "tools-2"}`).is("variables", "map[]")
+		owner.want(200, link+confirmed, `{"kit": "tools-2"}`).is("variables", "map[]")
 		owner.want(204, "DELETE "+tools)
 	})
 }
@@ -80,11 +80,11 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 		owner.want(200, link, `{"kit": "tools", "variables": {"C": "link-s3cr3t"}}`).is("warnings", "")
 		owner.want(200, "PATCH "+tools, `{"sandbox": {"variables": {"A": "box-s3cr3t", "B": "box-s3cr3t", "C": "box-s3cr3t"}}}`)
 		owner.get(tools+"/tools").is("items.*.server+tools+error", "office:office__stamp:")
-		owner.want(200, link, `{"kit": "tools", "variables": {"A": "link-s3cr3t", "C": null}}`)
+		owner.want(200, link+confirmed, `{"kit": "tools", "variables": {"A": "link-s3cr3t", "C": null}}`)
 		stamped("a", "link-s3cr3t/kit-s3cr3t/box-s3cr3t").has("the kit's stamp for [hidden]/[hidden]/[hidden]")
 
 		// The session is pinned to its version, and the kit is not.
-		owner.want(200, "PATCH "+tools, `{"variables": {"B": "new-s3cr3t"}}`)
+		owner.want(200, "PATCH "+tools+confirmed, `{"variables": {"B": "new-s3cr3t"}}`)
 		admin, err := platform.Open(t.Context(), owner.world.config)
 		check(t, err)
 		_, err = admin.RotateKey(t.Context(), "")
@@ -92,7 +92,7 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 		owner.world.restart()
 		stamped("b", "link-s3cr3t/new-s3cr3t/box-s3cr3t")
 
-		owner.want(200, "PATCH "+tools, object("tools", map[string]any{"servers": servers, "groups": map[string]any{"others": []string{"office__file"}}}))
+		owner.want(200, "PATCH "+tools+confirmed, object("tools", map[string]any{"servers": servers, "groups": map[string]any{"others": []string{"office__file"}}}))
 		stamped("c", "").has("'office__stamp' is not a tool")
 		owner.want(200, "PATCH "+tools, object("tools", map[string]any{"servers": servers}))
 		owner.publish(mainEnv, workFile, simple)
@@ -104,7 +104,7 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 		stamped("e", "").has("the agent's own stamp")
 
 		// A server of the kit that cannot be used does not hold up a workflow that has its tools anyway.
-		owner.want(200, "PATCH "+tools, `{"sandbox": null}`)
+		owner.want(200, "PATCH "+tools+confirmed, `{"sandbox": null}`)
 		owner.want(200, start, message("testing", "f")).has("the agent's own stamp")
 	})
 }
@@ -114,17 +114,17 @@ func TestAKitsSandboxLocksTheTerminal(t *testing.T) {
 		const terminal = mainEnv + "/terminal"
 		owner.get(terminal).is("enabled+locked", "false:false")
 		owner.want(200, "PUT "+terminal, `{"runtime": "Node24", "cpus": 2, "variables": {"A": "s3cr3t", "B": "s3cr3t"}}`)
-		owner.want(200, "PUT "+terminal, `{"runtime": "node22", "variables": {"A": "********"}}`).is("runtime+cpus+locked", "node22::false", "variables.A+B", "********:")
+		owner.want(200, "PUT "+terminal+confirmed, `{"runtime": "node22", "variables": {"A": "********"}}`).is("runtime+cpus+locked", "node22::false", "variables.A+B", "********:")
 		owner.want(201, "POST /kits", `{"name": "Tools"}`)
 		owner.want(200, link, `{"kit": "tools"}`)
 		owner.get(terminal).is("runtime+locked", "node22:false")
 
-		owner.want(200, "PATCH "+tools, `{"sandbox": {"runtime": "python3.13"}}`)
+		owner.want(200, "PATCH "+tools+confirmed, `{"sandbox": {"runtime": "python3.13"}}`)
 		owner.get(terminal).is("runtime+locked+kit+variables", "python3.13:true:Tools:")
 		for _, call := range []string{"PUT " + terminal, "DELETE " + terminal, "POST " + terminal + "/machines"} {
 			owner.refused(409, "terminal.locked", call, "{}").has("The kit Tools governs")
 		}
-		owner.want(204, "DELETE "+mainEnv+"/kit")
+		owner.want(204, "DELETE "+mainEnv+"/kit"+confirmed)
 		owner.get(terminal).is("runtime+locked", "node22:false")
 	})
 }

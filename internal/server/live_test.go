@@ -70,12 +70,12 @@ func TestATypoIsRefusedOnEveryWayInUnlessItIsForced(t *testing.T) {
 
 func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 	const (
-		child, check = "workflows/child/workflow.yaml", "workflows/work/check.js"
+		child, check = "workflows/child/workflow.yaml", "workflows/work/hooks/check.js"
 		invariants   = "workflows/work/invariants.yaml"
 	)
 	spec := func(triggers, tools string) string {
 		return "states:\n  only:\n    instructions: Work.\n    triggers: { " + triggers + " }\n    tools: { allow: [" + tools + "] }\n" +
-			"    mounts: { allow: [archive] }\n    before: [{ script: check.js }]\n"
+			"    mounts: { allow: [archive] }\n    before: [{ script: hooks/check.js }]\n"
 	}
 	const guarded, tools = `a: { type: webhook, connection: guard }, b: { type: schedule, cron: "0 3 1 1 *" }`, "crm__find, archmax_workflow_child"
 	crm := func(url string) string { return object("kind", "mcp", "url", url, "credential", "crm") }
@@ -88,13 +88,15 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 		owner.save(mainEnv, child, triggered("manual: "), check, "export default () => true", "workflows/work/WORKFLOW.md", "Work.")
 		owner.runs(spec(guarded, tools), echo)
 
+		owner.get(mainEnv+"/validation").is("valid", "true")
+
 		const files = "PUT " + mainEnv + "/files/"
 		for _, c := range []struct {
 			call, body string
 			// want is each diagnostic's code, file and line. It is empty if the change is deliberate.
 			want string
 		}{
-			{files + invariants, "invariants: [", "yaml.syntax:" + invariants + ":1"},
+			{files + invariants, "invariants: [", "file.syntax:" + invariants + ":2"},
 			{files + check, "export default (", "script.syntax:" + check + ":1"},
 			{"DELETE " + mainEnv + "/files/" + check, "", "script.missing:" + check + ":"},
 			{files + workFile, spec(`a: { type: webhok }`, tools), "trigger.not_served:" + workFile + ":4"},
@@ -110,8 +112,8 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 			{"DELETE " + mainEnv + "/connections/bucket", "", "mount.connection:" + workFile + ":6"},
 			{"DELETE " + mainEnv + "/mounts/archive", "", "mount.unknown:" + workFile + ":6"},
 			{"PUT " + mainEnv + "/connections/crm", crm("https://other.example/mcp"), "credential.origin:.archmax/connections/crm.yml:"},
-			{"DELETE " + mainEnv + "/connections/model", "", codeNoModel + ":.archmax/settings.yml:"},
-			{profile, `{"model": null}`, codeNoModel + ":.archmax/settings.yml:"},
+			{"DELETE " + mainEnv + "/connections/model", "", "model.connection:.archmax/settings.yml:"},
+			{profile, `{"model": null}`, "model.connection:.archmax/settings.yml:"},
 			{"POST " + mainEnv + "/files", object("files", []any{map[string]any{"path": workFile, "delete": true},
 				map[string]any{"path": "workflows/work/workflow.yml", "content": simple}}), "file.missing:" + workFile + ":"},
 
@@ -132,8 +134,6 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 		}
 	})
 }
-
-const codeNoModel = "model.connection"
 
 func TestADescendantKeepsWhatItInherits(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {

@@ -17,7 +17,7 @@ const (
 )
 
 var errOrganizationUnnamed = problem.Conflict("organization.unnamed",
-	"This sign-in can act in more than one organization, and the request does not say in which. Reload the page, or send the header %s.", OrganizationHeader)
+	"The request does not say which organization it is for, so nothing was changed. Reload the page, or send the header %s.", OrganizationHeader)
 
 // withOrganizationInHeader turns /api/v1/in/acme/agents into /api/v1/agents with the header.
 func withOrganizationInHeader(r *http.Request) *http.Request {
@@ -37,7 +37,8 @@ func withOrganizationInHeader(r *http.Request) *http.Request {
 // browser's windows share one sign-in, so its active organization may not be the one that the page shows.
 func (c *call) requireNamedOrganization(needs access.Permission) error {
 	reads := c.r.Method == http.MethodGet || c.r.Method == http.MethodHead
-	if c.caller.OrganizationIsGuessed() && !reads && needs != access.SignedIn {
+	fromPage := c.r.Header.Get("Origin") != "" // which a browser sends with every change
+	if c.caller.OrganizationIsGuessed(fromPage) && !reads && needs != access.SignedIn {
 		return errOrganizationUnnamed
 	}
 	return nil

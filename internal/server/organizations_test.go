@@ -20,7 +20,7 @@ func TestARequestActsInTheOrganizationThatItNames(t *testing.T) {
 		browser.get("/invitations").is("items", "")
 		browser.get("/me").is("organization.name", "Second", "organizations.*.name", "Acme Ltd Second")
 
-		browser.refused(409, "organization.unnamed", "POST /invitations", invitation)
+		browser.refused(409, "organization.unnamed", "POST /invitations", invitation, "Origin", founder.world.url)
 		browser.refused(403, "organization.not_member", "POST /invitations", invitation, OrganizationHeader, "third")
 		member.refused(403, "organization.not_member", "POST /in/second/invitations", invitation)
 		member.get("/in/acme/invitations")

@@ -36,7 +36,7 @@ func TestPromoteReplacesTheParentAndMergesConnections(t *testing.T) {
 		owner.get(staging+"/promote").is("changes", "", "warnings", "")
 
 		owner.want(201, promote)
-		owner.want(201, promote+"/undo").is("kind", "restore", "source", before, "environment", "main")
+		owner.want(201, promote+"/undo", withForce).is("kind", "restore", "source", before, "environment", "main")
 		owner.get(mainEnv + "/files/gone.md").equals("x")
 		owner.get(mainEnv+"/connections").is("items.*.slug", "kept replaced")
 		owner.refused(409, "promote.not_current", promote+"/undo")
@@ -73,7 +73,10 @@ func TestMissingCredentialsBlockAPromote(t *testing.T) {
 		owner.refused(409, "promote.blocked", "POST "+feature+"/promote").has("router-key")
 
 		owner.want(200, "PUT "+mainEnv+"/credentials/router-key", secret("https://other.example.com"))
-		owner.get(feature+"/promote").is("missingCredentials", "", "blockers", "", "warnings.*.code", "credential.origin")
+		owner.get(feature+"/promote").is("missingCredentials", "", "blockers.*.code", "credential.origin")
+		owner.refused(409, "promote.blocked", "POST "+feature+"/promote", withForce).has("is for https://other.example.com")
+
+		owner.want(200, "PUT "+mainEnv+"/credentials/router-key", secret("https://example.com"))
 		owner.want(201, "POST "+feature+"/promote").is("environment", "staging")
 	})
 }

@@ -138,7 +138,7 @@ func TestAnEnvironmentsOwnTerminalBakesItself(t *testing.T) {
 	owner.turn("a", "cat /made; echo $WHO").is("stdout", "one\nown\n")
 
 	owner.want(201, "POST /kits", `{"name": "Tools", "variables": {"WHO": "kit"}}`)
-	owner.want(200, link, `{"kit": "tools"}`)
+	owner.want(200, link+confirmed, `{"kit": "tools"}`)
 	owner.want(200, "PUT "+terminal, `{"initScript": "echo two > /made"}`)
 	owner.get(terminal + "/snapshots/" + owner.get(terminal+"/snapshots").text("items.0.id") + "/events")
 	owner.turn("b", "cat /made; echo $WHO").is("stdout", "two\nkit\n")

@@ -20,6 +20,7 @@ type Problem struct {
 	// Errors never repeat a value, which could be a secret.
 	Errors     []diag.Diagnostic `json:"errors,omitempty" doc:"Each thing that is wrong with the input, and where."`
 	Candidate  string            `json:"candidate,omitempty" doc:"With gate.blocked, the id of what is held."`
+	Gate       string            `json:"gate,omitempty" doc:"With gate.blocked, where the candidate waits, as agent/environment."`
 	RetryAfter time.Duration     `json:"-"`
 }
 

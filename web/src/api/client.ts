@@ -14,13 +14,15 @@ export class Problem extends Error {
   readonly code: string
   readonly errors: Schemas['Diagnostic'][]
   readonly candidate: string | undefined
+  readonly gate: string | undefined
 
-  constructor({ status, code, detail, errors, candidate }: Omit<Schemas['Problem'], 'title'>) {
+  constructor({ status, code, detail, errors, candidate, gate }: Omit<Schemas['Problem'], 'title'>) {
     super(detail)
     this.status = status
     this.code = code
     this.errors = errors ?? []
     this.candidate = candidate
+    this.gate = gate
   }
 }
 
