@@ -196,7 +196,7 @@ func (k *KitScope) Get(ctx context.Context) (Kit, error) {
 
 // Change bakes nothing: the current snapshot is then shown as stale.
 func (k *KitScope) Change(ctx context.Context, change KitChange, condition Condition) (Kit, error) {
-	return changingKit(ctx, k, "kit.update", func(tx *db.Tx, kit kits.Kit, entry *audit.Entry) (Kit, error) {
+	return changingGatedKit(ctx, k, "kit.update", func(tx *db.Tx, kit kits.Kit, entry *audit.Entry) (Kit, error) {
 		if err := condition.check("the kit", strconv.FormatInt(kit.Revision, 10)); err != nil {
 			return Kit{}, err
 		}

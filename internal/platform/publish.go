@@ -64,6 +64,9 @@ func (s *site) land(v versions.Version, in Forcing) (r Release, err error) {
 	if err := s.keepWorking(v.Commit, in); err != nil {
 		return r, err
 	}
+	if err := s.noteAuthors(v); err != nil {
+		return r, err
+	}
 	if r.Version, err = s.history.Add(v); err != nil {
 		return r, err
 	}
