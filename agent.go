@@ -101,12 +101,6 @@ func (a *Agent) Resume(ctx context.Context, sessionID string) (*Outcome, error) 
 	return a.machine.Resume(ctx, sessionID)
 }
 
-// Mark records a person's word on a call in [SessionSummary].UnknownEffects, and runs
-// nothing. A call that was not done may then be made again.
-func (a *Agent) Mark(ctx context.Context, sessionID string, mark Mark) (*Outcome, error) {
-	return a.machine.Mark(ctx, sessionID, mark)
-}
-
 // Close ends its MCP connections and sends its last spans. Its sessions stay in the store.
 func (a *Agent) Close() error {
 	a.host.close()

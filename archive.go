@@ -3,6 +3,7 @@ package archmax
 import (
 	"context"
 	"encoding/json"
+	"time"
 
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/session"
@@ -17,7 +18,7 @@ func FolderStore(dir string) Store { return folderstore.New(dir) }
 // MemoryStore keeps sessions for as long as the process lives.
 func MemoryStore() Store { return memstore.New() }
 
-// An Archive reads and deletes the sessions of a store, whatever their workflow.
+// An Archive reads, marks and deletes the sessions of a store, whatever their workflow.
 type Archive struct{ store Store }
 
 // OpenArchive needs neither model settings nor a workflow that loads.
@@ -61,6 +62,16 @@ func (a *Archive) load(ctx context.Context, id string) (*session.Session, error)
 		return nil, err
 	}
 	return session.Load(ctx, a.store, id)
+}
+
+// Mark records a person's word on one of a session's UnknownEffects, and runs nothing.
+// The agent may repeat a call that was not done.
+func (a *Archive) Mark(ctx context.Context, id string, mark Mark) error {
+	id, err := engine.CleanID(id, nil)
+	if err != nil {
+		return err
+	}
+	return engine.MarkIn(ctx, a.store, session.RootID(id), mark, time.Now())
 }
 
 // Delete removes a session with its files and its sub-workflows' sessions. It

@@ -21,7 +21,7 @@ type (
 	Choice = engine.Choice
 	// A Delivery is the event that a session waits for, for [Agent.Deliver].
 	Delivery = engine.Delivery
-	// A Mark says whether a call with an unknown effect was done, for [Agent.Mark].
+	// A Mark says whether a call with an unknown effect was done, for [Archive.Mark].
 	Mark = engine.Mark
 	// An Outcome is where an invocation left its session.
 	Outcome = engine.Outcome

@@ -76,6 +76,9 @@ func (c *chat) converse(ctx context.Context) error {
 			return err
 		}
 		c.keep(outcome)
+		if outcome.Kind == archmax.Parked {
+			c.showUnknownEffects(c.err, outcome.SessionID, outcome.UnknownEffects)
+		}
 		switch last = nil; {
 		case outcome.Invocation == "reply":
 			c.listChoices()
@@ -120,6 +123,7 @@ func (c *chat) listChoices() {
 	c.err.gap()
 	for i, edge := range choices(c.decision) {
 		c.err.hang(row{cyan("  " + strconv.Itoa(i+1) + "  ")}, plain(oneLine(edge.Description)), aside("→ "+edge.To))
+		showAllowed(c.err, c.decision, edge.To)
 	}
 	c.err.hang(indent, dim("Type a number to decide, or ask a question."))
 }

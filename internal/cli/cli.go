@@ -46,7 +46,7 @@ func (a *app) localCommands() []*cobra.Command {
 	return []*cobra.Command{
 		a.initCommand(), a.validateCommand(), a.testCommand(), a.verifyCommand(), a.diffCommand(), a.graphCommand(), a.schemaCommand(),
 		a.runCommand(), a.chatCommand(),
-		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(),
+		a.sessionsCommand(), a.decideCommand(), a.replyCommand(), a.deliverCommand(), a.resumeCommand(), a.markCommand(),
 	}
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +21,7 @@ func offer(s *screen, label, command string) {
 func (a *app) offerDecision(s *screen, id string, decision *archmax.Decision) {
 	s.gap()
 	for _, edge := range choices(decision) {
-		offer(s, cmp.Or(oneLine(edge.Description), edge.To), a.commandLine("decide", []string{id}, "--to", edge.To))
+		offerChoice(s, decision, edge, a.commandLine("decide", []string{id}, "--to", edge.To))
 	}
 	offer(s, "Ask a question first", a.commandLine("reply", []string{id, "your question"}))
 }

@@ -35,6 +35,7 @@ func parkedState(outcome *archmax.Outcome) string {
 // showOutcome says why a turn failed, or how a parked one goes on.
 func (a *app) showOutcome(outcome *archmax.Outcome) error {
 	id := outcome.SessionID
+	a.showUnknownEffects(a.err, id, outcome.UnknownEffects)
 	if outcome.Kind != archmax.Completed {
 		a.err.gap()
 	}
@@ -83,4 +84,5 @@ func (a *app) showQuestion(s *screen, id string, child *archmax.Delegation, deci
 	for _, path := range decision.Evidence {
 		s.line(dim("  evidence   "), plain(oneLine(a.onDisk(id, path))))
 	}
+	showFrozen(s, decision)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -114,6 +115,9 @@ func (a *app) showListing(sessions []archmax.SessionSummary) {
 		}
 		if !session.ResumeAt.IsZero() {
 			line = append(line, yellow("  due="+session.ResumeAt.String()))
+		}
+		if count := len(session.UnknownEffects); count > 0 {
+			line = append(line, red("  unknown-effects="+strconv.Itoa(count)))
 		}
 		if session.Exit != nil {
 			line = append(line, red("  exit="+session.Exit.Code))

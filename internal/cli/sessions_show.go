@@ -27,6 +27,7 @@ func (a *app) showSession(ctx context.Context, id string, asJSON bool) error {
 		a.out.heading("Decision: " + oneLine(cmp.Or(session.Decision.Title, session.Decision.State)))
 		a.showQuestion(a.out, session.SessionID, nil, session.Decision)
 	}
+	a.showUnknownEffects(a.out, session.SessionID, session.UnknownEffects)
 	// A sub-workflow's session is driven through its root.
 	switch root, _, isChild := strings.Cut(session.SessionID, "~"); {
 	case session.Decision != nil:

@@ -2,10 +2,11 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"time"
 
-	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
@@ -67,27 +68,35 @@ func (r *run) recordOldCall(c *change, open *call) {
 		session.Entry{Finished: &session.Finish{CallID: open.id, Unknown: session.CauseInterrupted}})
 }
 
-// Mark records whether a call with an unknown effect was done, and runs nothing. One
-// that was not done may be made again. The agent is told before its next step.
-func (m *Machine) Mark(ctx context.Context, id string, mark Mark) (*Outcome, error) {
-	if err := checkMessageSize(mark.Comment); err != nil {
-		return nil, err
+// MarkIn records whether a call with an unknown effect was done. It needs no workflow, so it works while
+// the tool's server is down. A call that was not done may be made again, and the agent is told before its next step.
+func MarkIn(ctx context.Context, store session.Store, id string, mark Mark, now time.Time) (err error) {
+	if _, _, err := store.Read(ctx, id); err != nil { // a hold would make the session
+		return fmt.Errorf("session %q: %w", id, err)
 	}
-	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error {
-		r.invocation = invokeMark
-		effect, err := CheckMark(r.session.Effects.Unknown, mark)
-		if err != nil {
-			return err
-		}
-		var c change
-		c.store(session.Entry{Mark: &mark})
-		c.emit(Event{Type: EventEffectMarked, State: effect.State, Tool: effect.Tool, CallID: mark.CallID, Verdict: doneOrNot(mark), Reason: mark.Comment})
-		return r.commit(ctx, c)
-	})
+	journal, err := store.Hold(ctx, id)
+	if err != nil {
+		return fmt.Errorf("session %q: %w", id, err)
+	}
+	defer func() { err = errors.Join(err, journal.Release()) }()
+	s, err := session.Replay(id, journal.Records(), false)
+	if err != nil {
+		return err
+	}
+	if _, err := CheckMark(s.Effects.Unknown, mark); err != nil {
+		return err
+	}
+	if err := journal.Append(ctx, session.Encode(now, []session.Entry{{Mark: &mark}})); err != nil {
+		return err
+	}
+	return journal.Sync(ctx)
 }
 
-// CheckMark tells beforehand whether Mark would take a mark, and gives its call.
+// CheckMark gives the call that a mark is about, or refuses the mark.
 func CheckMark(unknown []session.Effect, mark Mark) (session.Effect, error) {
+	if err := checkMessageSize(mark.Comment); err != nil {
+		return session.Effect{}, err
+	}
 	var ids []string
 	for _, effect := range unknown {
 		if effect.CallID == mark.CallID {
@@ -101,18 +110,11 @@ func CheckMark(unknown []session.Effect, mark Mark) (session.Effect, error) {
 	return session.Effect{}, refused("'%s' is not a call whose effect is unknown; choose one of %s", clip(mark.CallID, maxNameBytes), quoted(ids))
 }
 
-func doneOrNot(mark Mark) string {
-	if mark.Done {
-		return "done"
-	}
-	return "not done"
-}
-
 // tellMarks lets the agent know what people have found out.
 func (r *run) tellMarks(ctx context.Context) error {
 	var c change
 	for _, marked := range r.session.Effects.Untold {
-		note := fmt.Sprintf("[mark] A person has checked the call of %s with %s: it was %s.", marked.Tool, clip(string(value.JSON(marked.Args)), maxNotedValue), doneOrNot(marked.Mark))
+		note := fmt.Sprintf("[mark] A person has checked the call of %s with %s: it was %s.", marked.Tool, clip(string(value.JSON(marked.Args)), maxNotedValue), marked.Mark.Verdict())
 		if !blank(marked.Mark.Comment) {
 			note += " Their comment: " + marked.Mark.Comment
 		}
@@ -120,5 +122,3 @@ func (r *run) tellMarks(ctx context.Context) error {
 	}
 	return r.commit(ctx, c)
 }
-
-var _ policy.Past = (*run)(nil)

@@ -42,13 +42,6 @@ func hostTool(own Tool) *tool {
 	}
 }
 
-// An unknownEffect is why a call that had started gave no answer.
-type unknownEffect string
-
-func (cause unknownEffect) Error() string { return string(cause) + ", so its effect is unknown." }
-
-func (unknownEffect) Unwrap() error { return ErrUnknownEffect }
-
 func (e *Engine) runHostTool(ctx context.Context, own Tool, call ToolCall) (string, error) {
 	timed, cancel := context.WithTimeout(ctx, e.config.ToolTimeout)
 	defer cancel()
@@ -57,9 +50,9 @@ func (e *Engine) runHostTool(ctx context.Context, own Tool, call ToolCall) (stri
 	case err == nil:
 		return text, nil
 	case ctx.Err() != nil:
-		err = unknownEffect("the turn was aborted during this call")
+		err = UnknownEffect("the turn was aborted during this call, so its effect is unknown.")
 	case timed.Err() != nil:
-		err = unknownEffect(fmt.Sprintf("%s was cancelled after %s", own.Name, e.config.ToolTimeout))
+		err = UnknownEffect(fmt.Sprintf("%s was cancelled after %s, so its effect is unknown.", own.Name, e.config.ToolTimeout))
 	}
 	return "", err
 }

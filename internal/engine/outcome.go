@@ -26,7 +26,6 @@ const (
 	invokeReply   = "reply"
 	invokeDeliver = "deliver"
 	invokeResume  = "resume"
-	invokeMark    = "mark"
 )
 
 // An Outcome is where an invocation left its session.

@@ -87,6 +87,8 @@ type choice struct {
 	// opens has those of them that take no further decision.
 	opens  set
 	frozen []frozenReference
+	// setBehind names the variables that would be frozen, if a state behind the decision did not own them.
+	setBehind []string
 	// ofInvariants has the references in guards of the tools that an invariant allows only after this choice.
 	ofInvariants []value.Path
 }
@@ -161,6 +163,7 @@ func (p *Policy) findFrozen(c *choice) {
 		ahead := walk(p.routes.previous, states, c.holds, anyState)
 		// The author has said that a state behind the decision works this value out.
 		if slices.ContainsFunc(p.workflow.States, func(s *workflow.State) bool { return ahead[s.Slug] && slices.Contains(s.Locks, path[0]) }) {
+			c.setBehind = append(c.setBehind, path[0])
 			continue
 		}
 		final := slices.ContainsFunc(states, func(state string) bool { return c.opens[state] && p.behindDecision(state) })

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/archmax/archmax/internal/value"
@@ -38,18 +39,32 @@ func (p *Policy) Asks(human string, before, after map[string]any) value.Path {
 	return nil
 }
 
+// maxExactDigits is what a browser reads of a JSON number without rounding it. A longer one is shown as text.
+const maxExactDigits = 15
+
 // Shown gives the references that a decision is about with their values, and nil for one that a guard cannot use.
 func (p *Policy) Shown(human string, variables map[string]any) (shown map[string]any) {
 	for _, path := range p.askedAbout(human, variables) {
 		if shown == nil {
 			shown = map[string]any{}
 		}
-		shown[path.String()] = nil
-		if _, err := path.ResolveText(variables); err == nil {
-			shown[path.String()], _ = path.In(variables)
+		v, _ := path.In(variables)
+		if number, ok := v.(json.Number); ok && len(number) > maxExactDigits {
+			v = number.String()
+		} else if _, usable := value.Text(v); !usable {
+			v = nil
 		}
+		shown[path.String()] = v
 	}
 	return shown
+}
+
+// SetBehind names the guarded variables that a decision leaves open, because a state behind it owns them.
+func (p *Policy) SetBehind(human string) (names []string) {
+	for _, edge := range p.workflow.State(human).Transitions {
+		names = append(names, p.choice(human, edge.To).setBehind...)
+	}
+	return names
 }
 
 // Allowances lists what each choice at a human state lets the agent do that it could not do

@@ -46,6 +46,7 @@ type tool struct {
 	Description text            `json:"description,omitempty"`
 	Parameters  json.RawMessage `json:"parameters,omitempty"`
 	Paths       []pathArg       `json:"paths,omitempty"`
+	ReadOnly    bool            `json:"readOnly,omitempty"`
 }
 
 type pathArg struct {
@@ -110,6 +111,8 @@ type toolCall struct {
 	Result     text   `json:"result,omitempty"`
 	Error      *text  `json:"error,omitempty"`
 
+	// Unknown marks an Error after which nobody knew whether the call had taken effect.
+	Unknown bool `json:"unknown,omitempty"`
 	// after counts the session's requests before the call.
 	after int
 }

@@ -44,7 +44,7 @@ func Play(config *engine.Config, f *File, diverged func(error)) *Player {
 func (p *Player) toolsFor(_ context.Context, w *workflow.Workflow) (tools []engine.Tool, _ error) {
 	for _, t := range p.file.Tools[w.Slug] {
 		served := engine.Tool{
-			Name: t.Name, Connection: t.Connection, Description: string(t.Description), Parameters: t.Parameters,
+			Name: t.Name, Connection: t.Connection, Description: string(t.Description), Parameters: t.Parameters, ReadOnly: t.ReadOnly,
 			Run: func(context.Context, engine.ToolCall) (string, error) { return "", errors.ErrUnsupported }, // call answers for it
 		}
 		for _, arg := range t.Paths {
@@ -120,7 +120,9 @@ func (p *Player) call(_ context.Context, tool engine.Tool, call engine.ToolCall,
 		}
 		difference := p.dates.differ("its arguments", string(value.Indented(recorded.Args)), args)
 		if difference == "" {
-			if t.ToolCalls = slices.Delete(t.ToolCalls, i, i+1); recorded.Error != nil {
+			if t.ToolCalls = slices.Delete(t.ToolCalls, i, i+1); recorded.Unknown && recorded.Error != nil {
+				return "", engine.UnknownEffect(string(*recorded.Error))
+			} else if recorded.Error != nil {
 				return "", errors.New(string(*recorded.Error))
 			}
 			return string(recorded.Result), nil

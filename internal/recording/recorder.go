@@ -97,7 +97,7 @@ func (r *Recorder) noteTools(w *workflow.Workflow, served []engine.Tool) {
 	defer r.mu.Unlock()
 	granted := w.GrantedTools()
 	for _, t := range served {
-		noted := tool{Name: t.Name, Connection: t.Connection}
+		noted := tool{Name: t.Name, Connection: t.Connection, ReadOnly: t.ReadOnly}
 		if slices.Contains(granted, t.Name) && (len(t.Parameters) == 0 || json.Valid(t.Parameters)) {
 			noted.Description, noted.Parameters = text(t.Description), t.Parameters
 		}
@@ -170,7 +170,7 @@ func (r *Recorder) call(_ context.Context, tool engine.Tool, call engine.ToolCal
 		noted.ID = call.CallID
 	}
 	if err != nil {
-		noted.Error = new(text(err.Error()))
+		noted.Error, noted.Unknown = new(text(err.Error())), errors.Is(err, engine.ErrUnknownEffect)
 	}
 	t.ToolCalls = append(t.ToolCalls, noted)
 	return result, err

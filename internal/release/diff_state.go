@@ -58,6 +58,7 @@ func (c *comparison) sameState(was, is *workflow.State) {
 	if was.Type == workflow.Human && is.Type == workflow.Human {
 		c.approvers(was.Approvers, is.Approvers)
 		c.fewerWidens("evidence", was.Evidence, is.Evidence, "The decision no longer shows %s.", "The decision also shows %s.")
+		c.approval(was, is)
 	}
 	c.routes(was, is)
 	c.access(was.Access, is.Access)
@@ -93,6 +94,18 @@ func (c *comparison) fewerWidens(kind string, was, is []string, dropped, added s
 func (c *comparison) variables(was, is *workflow.State) {
 	c.fewerWidens("variable", was.Requires, is.Requires, "The state can be left without %s.", "The state cannot be left without %s.")
 	c.fewerWidens("variable", was.Locks, is.Locks, "Other states may set %s.", "No other state may set %s.")
+}
+
+// approval compares how long a decision lasts, and what it freezes.
+func (c *comparison) approval(was, is *workflow.State) {
+	if is.Lasting && !was.Lasting {
+		c.add(Widened, "approval", "A decision now lasts for the whole session.")
+	} else if was.Lasting && !is.Lasting {
+		c.add(Narrowed, "approval", "A decision no longer lasts for the whole session.")
+	}
+	if thawed := missing(c.new.policy.SetBehind(is.Slug), c.old.policy.SetBehind(was.Slug)); thawed != nil {
+		c.add(Widened, "approval", "The decision does not freeze %s, which a state behind it now owns.", listed(thawed))
+	}
 }
 
 func (c *comparison) approvers(was, is []string) {

@@ -32,6 +32,14 @@ type Mark struct {
 	Comment string `json:"comment,omitempty"`
 }
 
+// Verdict is "done" or "not done".
+func (m Mark) Verdict() string {
+	if m.Done {
+		return "done"
+	}
+	return "not done"
+}
+
 // A MarkedEffect is a call with what a person has said of it.
 type MarkedEffect struct {
 	Effect

@@ -1,5 +1,6 @@
 import { Fragment } from 'react'
 import { encodePath, useEnvironment, type Schemas } from '../api'
+import { Allows, Frozen } from '../sessions/DecisionTerms'
 import { sessionAt } from '../sessions/fire'
 import { Badge, shortCommit } from '../ui'
 import styles from './Inbox.module.css'
@@ -23,6 +24,7 @@ export function Receipt({ receipt }: { receipt: Attestation }) {
     'Decided by': apiKeyId ? `${member}, with the API key ${apiKeyId}` : member,
     When: exact.format(new Date(at)),
     Chose: edge ? `${to} (${edge})` : to,
+    Lasts: receipt.lasts && 'For the whole session',
     Comment: receipt.comment,
     'Void because': receipt.refusal,
     'Replay of': replayOf,
@@ -43,6 +45,22 @@ export function Receipt({ receipt }: { receipt: Attestation }) {
               <dd>{fact}</dd>
             </Fragment>
           ))}
+        {receipt.frozen && (
+          <>
+            <dt>Frozen</dt>
+            <dd>
+              <Frozen values={receipt.frozen} />
+            </dd>
+          </>
+        )}
+        {receipt.allowed && (
+          <>
+            <dt>Effect</dt>
+            <dd>
+              <Allows tools={receipt.allowed} />
+            </dd>
+          </>
+        )}
         {receipt.evidence.length > 0 && <dt>Evidence</dt>}
         {receipt.evidence.map(({ path, sha256, reason, late }) => (
           <dd key={path}>

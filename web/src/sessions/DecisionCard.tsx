@@ -4,6 +4,7 @@ import { encodePath, hasStatus, useAction, type Schemas } from '../api'
 import { Button, ErrorNotice, Notice, TextareaField, Time, toast } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
+import { Allows, Frozen } from './DecisionTerms'
 import { Evidence } from './Evidence'
 import { useFire } from './fire'
 
@@ -33,6 +34,13 @@ export function DecisionCard(props: Props) {
         </p>
       </header>
       <Markdown>{decision.instructions}</Markdown>
+      {decision.frozen && (
+        <div className={styles.terms}>
+          <p>The agent cannot change these values after you decide.</p>
+          <Frozen values={decision.frozen} />
+        </div>
+      )}
+      {decision.lasts && <Notice title="Your decision holds for the rest of this session" />}
       {evidence?.map((file) => (
         <Evidence key={file.path} url={`${url}/evidence/${decision.seq}/${encodePath(file.path)}`} file={file} />
       ))}
@@ -47,7 +55,7 @@ export function DecisionCard(props: Props) {
   )
 }
 
-function Answer({ url, decision: { seq, state, transitions }, busy }: Props) {
+function Answer({ url, decision: { seq, state, transitions, allows }, busy }: Props) {
   const [chosen, setChosen] = useState<number>()
   const [comment, setComment] = useState('')
   const [name, fire] = [useId(), useFire()]
@@ -82,6 +90,7 @@ function Answer({ url, decision: { seq, state, transitions }, busy }: Props) {
                 <small>
                   Goes to <code>{to}</code>
                 </small>
+                <Allows tools={allows?.filter((allowed) => allowed.to === to)} />
               </span>
               {Icon && <Icon />}
             </label>
