@@ -17,6 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/spend"
+	"github.com/archmax/archmax/internal/session"
 )
 
 const (
@@ -25,8 +26,16 @@ const (
 	yamlType   = "application/yaml"
 )
 
+// schemaName is the type's own, unless another type in the API has it.
+func schemaName(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[session.Effect]() {
+		return "UnknownEffect"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}
+
 func newSpec(version string) *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[db.Time](), reflect.TypeFor[time.Time]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[string]](), reflect.TypeFor[string]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[[]byte]](), reflect.TypeFor[[]byte]())

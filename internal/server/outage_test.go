@@ -206,7 +206,7 @@ func TestAWaitingSessionCanBeCancelledOrTriedNowWithANewKey(t *testing.T) {
 		owner.refused(409, "session.refused", resume("cancelled")).has("it is cancelled")
 
 		owner.want(202, resume("tried")).is("firing", "1").has("status 401")
-		owner.want(200, "PUT "+mainEnv+"/credentials/key", object("value", "new-"+secretMark, "origin", model.url))
+		owner.want(200, "PUT "+mainEnv+"/credentials/key"+confirmed, object("value", "new-"+secretMark, "origin", model.url))
 		owner.want(200, resume("tried")).is("kind", "completed", "reply", "Done.")
 		owner.ended("other").is("status", "completed")
 		owner.refused(409, "session.refused", resume("tried")).has("it is completed")

@@ -55,7 +55,7 @@ func (u *user) runs(spec string, script func(modelCall) modelAnswer) string {
 	endpoint := testenv.Model(u.world.t, script)
 	u.want(200, "PUT "+mainEnv+"/connections/model", object("kind", "llm", "baseUrl", endpoint, "credential", "key", "maxOutputTokens", 50,
 		"rates", map[string]any{"small": map[string]any{"input": 0, "output": 1000}}))
-	u.want(200, "PUT "+mainEnv+"/credentials/key", secret(endpoint))
+	u.want(200, "PUT "+mainEnv+"/credentials/key"+confirmed, secret(endpoint))
 	u.want(200, profile, `{"model": {"connection": "model", "model": "small"}}`)
 	return u.publish(mainEnv, workFile, spec)
 }
@@ -134,7 +134,7 @@ func TestWhatAnEnvironmentNeedsToRun(t *testing.T) {
 		owner.runs(strings.Replace(simple, "Work. }", "Work., tools: { allow: [ls] } }", 1), func(modelCall) modelAnswer { return modelAnswer{Tool: "ls"} })
 		owner.want(200, profile, `{"recursionLimit": 3}`)
 		owner.want(200, start, message("production", "")).is("exit.code", "recursion-limit").has("3 steps")
-		owner.want(200, "PUT "+mainEnv+"/credentials/key", secret("https://example.com"))
+		owner.want(200, "PUT "+mainEnv+"/credentials/key"+confirmed, secret("https://example.com"))
 		owner.want(200, start, message("testing", "")).is("kind", "failed").has("is not sent to")
 		owner.want(202, start, message("production", "")).has("postponed", "is not sent to")
 	})
