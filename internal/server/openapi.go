@@ -17,7 +17,6 @@ import (
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/spend"
-	"github.com/archmax/archmax/internal/session"
 )
 
 const (
@@ -28,7 +27,7 @@ const (
 
 // schemaName is the type's own, unless another type in the API has it.
 func schemaName(t reflect.Type, hint string) string {
-	if t == reflect.TypeFor[session.Effect]() {
+	if t.String() == "session.Effect" {
 		return "UnknownEffect"
 	}
 	return huma.DefaultSchemaNamer(t, hint)
