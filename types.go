@@ -57,8 +57,8 @@ type (
 	Transition = workflow.Transition
 	// An Allowance is a tool that acts, which an answer to a Decision allows.
 	Allowance = session.Allowance
-	// An Effect is a call of a tool that acts.
-	Effect = session.Effect
+	// An ActingCall is a call of a tool that acts.
+	ActingCall = session.ActingCall
 	// A Wait is a pause until an event is delivered.
 	Wait = session.Wait
 	// A Delegation is one call to a sub-workflow.

@@ -41,12 +41,12 @@ func (a *app) markCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showUnknownEffects(s *screen, id string, effects []archmax.Effect) {
+func (a *app) showUnknownEffects(s *screen, id string, effects []archmax.ActingCall) {
 	showUnknownEffects(s, effects, func(callID, flag string) string { return a.commandLine("mark", []string{id, callID}, flag) })
 }
 
 // showUnknownEffects takes the command that marks a call, with --done or --not-done.
-func showUnknownEffects(s *screen, effects []archmax.Effect, mark func(callID, flag string) string) {
+func showUnknownEffects(s *screen, effects []archmax.ActingCall, mark func(callID, flag string) string) {
 	for _, effect := range effects {
 		s.gap()
 		s.hang(row{red("? ")}, bold(effect.Tool), plain(" may or may not have taken effect"))

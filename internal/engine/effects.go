@@ -27,16 +27,20 @@ func (r *run) InDoubt(tool string) bool {
 	root := r.root()
 	root.mu.Lock()
 	defer root.mu.Unlock()
-	return slices.ContainsFunc(root.session.Effects.Closed, func(e session.Effect) bool { return e.Tool == tool })
+	return slices.ContainsFunc(root.session.Effects.Closed, func(e session.ActingCall) bool { return e.Tool == tool })
 }
 
 // finishing starts the change that says how a call that acts has ended.
 func (r *run) finishing(c *call, res result) (finished change) {
 	finished.store(session.Entry{Finished: &session.Finish{CallID: r.effectID(c), Unknown: res.unknown}})
 	if res.unknown != "" {
-		finished.emit(Event{Type: EventEffectUnknown, State: c.by.state.Slug, Tool: c.name, CallID: r.effectID(c), Reason: res.unknown})
+		finished.emit(unknownEvent(session.ActingCall{CallID: r.effectID(c), State: c.by.state.Slug, Tool: c.name, Cause: res.unknown}))
 	}
 	return finished
+}
+
+func unknownEvent(call session.ActingCall) Event {
+	return Event{Type: EventEffectUnknown, State: call.State, Tool: call.Tool, CallID: call.CallID, Reason: call.Cause}
 }
 
 // settle stores a call's result. A call that acts has finished only once its caller is
@@ -63,9 +67,9 @@ func (r *run) recordOldCall(c *change, open *call) {
 	if open.tool == nil || !r.policy.Acts(r.governed(open)) {
 		return
 	}
-	c.store(
-		session.Entry{Started: &session.Effect{CallID: open.id, SessionID: r.session.ID, State: open.by.state.Slug, Tool: open.tool.Name, Args: open.args}},
-		session.Entry{Finished: &session.Finish{CallID: open.id, Unknown: session.CauseInterrupted}})
+	started := session.ActingCall{CallID: open.id, SessionID: r.session.ID, State: open.by.state.Slug, Tool: open.tool.Name, Args: open.args, Cause: session.CauseInterrupted}
+	c.store(session.Entry{Started: &started}, session.Entry{Finished: &session.Finish{CallID: open.id, Unknown: started.Cause}})
+	c.emit(unknownEvent(started))
 }
 
 // MarkIn records whether a call with an unknown effect was done. It needs no workflow, so it works while
@@ -93,9 +97,9 @@ func MarkIn(ctx context.Context, store session.Store, id string, mark Mark, now 
 }
 
 // CheckMark gives the call that a mark is about, or refuses the mark.
-func CheckMark(unknown []session.Effect, mark Mark) (session.Effect, error) {
+func CheckMark(unknown []session.ActingCall, mark Mark) (session.ActingCall, error) {
 	if err := checkMessageSize(mark.Comment); err != nil {
-		return session.Effect{}, err
+		return session.ActingCall{}, err
 	}
 	var ids []string
 	for _, effect := range unknown {
@@ -105,9 +109,9 @@ func CheckMark(unknown []session.Effect, mark Mark) (session.Effect, error) {
 		ids = append(ids, effect.CallID)
 	}
 	if ids == nil {
-		return session.Effect{}, refused("the session has no call whose effect is unknown")
+		return session.ActingCall{}, refused("the session has no call whose effect is unknown")
 	}
-	return session.Effect{}, refused("'%s' is not a call whose effect is unknown; choose one of %s", clip(mark.CallID, maxNameBytes), quoted(ids))
+	return session.ActingCall{}, refused("'%s' is not a call whose effect is unknown; choose one of %s", clip(mark.CallID, maxNameBytes), quoted(ids))
 }
 
 // tellMarks lets the agent know what people have found out.

@@ -40,7 +40,7 @@ func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
 			entries[up] = append(entries[up], session.Entry{Used: &session.Use{Subject: c.name, CallID: id}})
 		}
 		top := len(r.chain()) - 1
-		entries[top] = append(entries[top], session.Entry{Started: &session.Effect{CallID: id, SessionID: r.session.ID, State: asked.State, Tool: c.name, Args: c.args}})
+		entries[top] = append(entries[top], session.Entry{Started: &session.ActingCall{CallID: id, SessionID: r.session.ID, State: asked.State, Tool: c.name, Args: c.args}})
 	}
 	for _, up := range slices.Sorted(maps.Keys(entries)) {
 		c.recordedIn = append(c.recordedIn, r.ancestor(up))

@@ -162,6 +162,9 @@ func (r *run) abort(ctx context.Context, cause error) error {
 // begin starts an invocation's first change.
 func (r *run) begin(invocation string) (c change) {
 	r.invocation = invocation
+	for _, interrupted := range r.session.Interrupted {
+		c.emit(unknownEvent(interrupted))
+	}
 	r.closeOpenCalls(&c, invocation == invokeResume)
 	return c
 }

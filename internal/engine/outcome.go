@@ -51,7 +51,7 @@ type Outcome struct {
 	Exit     *session.Exit `json:"exit,omitempty"`
 
 	// UnknownEffects are the session's calls that may or may not have taken effect, and wait for a person's mark.
-	UnknownEffects []session.Effect `json:"unknownEffects,omitempty"`
+	UnknownEffects []session.ActingCall `json:"unknownEffects,omitempty"`
 
 	// A parked session has a Decision or a Wait; in JSON that is "pending".
 	Decision *session.Decision `json:"-"`

@@ -2,8 +2,8 @@ package session
 
 import "slices"
 
-// An Effect is a call of a tool that acts.
-type Effect struct {
+// An ActingCall is a call of a tool that acts.
+type ActingCall struct {
 	// CallID is unique in a root session. In a sub-workflow it starts with that one's dispatch id and a colon.
 	CallID string `json:"callId"`
 	// SessionID is that of the root or the child that made the call.
@@ -40,9 +40,9 @@ func (m Mark) Verdict() string {
 	return "not done"
 }
 
-// A MarkedEffect is a call with what a person has said of it.
-type MarkedEffect struct {
-	Effect
+// A MarkedCall is a call with what a person has said of it.
+type MarkedCall struct {
+	ActingCall
 	Mark Mark
 }
 
@@ -52,18 +52,18 @@ const CauseInterrupted = "The session was interrupted during the call."
 // Effects are the calls that act, in a root session and its children.
 type Effects struct {
 	// Running have started and not finished.
-	Running []Effect
+	Running []ActingCall
 	// Unknown wait for a person's mark.
-	Unknown []Effect
+	Unknown []ActingCall
 	// Closed keep their tools refused until a turn has completed: each has or may have taken effect unseen.
-	Closed []Effect
+	Closed []ActingCall
 	// Untold have been marked, and the agent does not know it yet.
-	Untold []MarkedEffect
+	Untold []MarkedCall
 }
 
 // take removes a call from a list.
-func take(list *[]Effect, callID string) (effect Effect, found bool) {
-	at := slices.IndexFunc(*list, func(e Effect) bool { return e.CallID == callID })
+func take(list *[]ActingCall, callID string) (effect ActingCall, found bool) {
+	at := slices.IndexFunc(*list, func(e ActingCall) bool { return e.CallID == callID })
 	if at < 0 {
 		return effect, false
 	}
@@ -78,7 +78,7 @@ func (e *Effects) finish(f Finish) {
 	}
 }
 
-func (e *Effects) doubt(effect Effect, cause string) {
+func (e *Effects) doubt(effect ActingCall, cause string) {
 	effect.Cause = cause
 	e.Unknown, e.Closed = append(e.Unknown, effect), append(e.Closed, effect)
 }
@@ -97,9 +97,12 @@ func (s *Session) mark(m Mark) {
 	if !found {
 		return
 	}
-	s.Effects.Untold = append(s.Effects.Untold, MarkedEffect{effect, m})
+	s.Effects.Untold = append(s.Effects.Untold, MarkedCall{effect, m})
 	if !m.Done {
 		take(&s.Effects.Closed, m.CallID)
 		s.unuse(m.CallID)
 	}
 }
+
+// Effect is ActingCall.
+type Effect = ActingCall

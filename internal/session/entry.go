@@ -66,9 +66,9 @@ type Entry struct {
 	Void string `json:"void,omitempty"`
 
 	// Started is stored ahead of a call that acts, and Finished after it. A root's journal has its children's too.
-	Started  *Effect `json:"started,omitempty"`
-	Finished *Finish `json:"finished,omitempty"`
-	Mark     *Mark   `json:"mark,omitempty"`
+	Started  *ActingCall `json:"started,omitempty"`
+	Finished *Finish     `json:"finished,omitempty"`
+	Mark     *Mark       `json:"mark,omitempty"`
 
 	// Held is a call of the agent that a resume makes, since an outage or a spend cap kept it back.
 	Held *Held `json:"held,omitempty"`
@@ -188,7 +188,9 @@ func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
 		s.Updated = time.UnixMilli(stored.TS)
 	}
 	if s.Status == Running && !heldElsewhere {
+		known := len(s.Effects.Unknown)
 		s.end(End{Status: Failed, Code: CodeInterrupted, Reason: "The process that ran this session stopped.", Resumable: true})
+		s.Interrupted = s.Effects.Unknown[known:]
 	}
 	return s, nil
 }

@@ -64,6 +64,8 @@ type Session struct {
 	asked map[string]any
 
 	Effects Effects
+	// Interrupted are the calls that act which were under way when the session lost its process. No record says so yet.
+	Interrupted []ActingCall
 	// EffectsUnrecorded means that the latest record is of version 1, which did not say that a call had started.
 	EffectsUnrecorded bool
 	// Held are the open calls that a resume makes.

@@ -31,7 +31,7 @@ type Summary struct {
 	// Resumable means that the turn was cut off and can be continued.
 	Resumable bool `json:"resumable,omitempty"`
 	// UnknownEffects flags the session: these calls may or may not have taken effect, and wait for a person's mark.
-	UnknownEffects  []Effect            `json:"unknownEffects,omitempty"`
+	UnknownEffects  []ActingCall        `json:"unknownEffects,omitempty"`
 	Variables       map[string]Variable `json:"variables,omitempty"`
 	Usage           *model.Usage        `json:"usage,omitempty"`
 	ParentSessionID string              `json:"parentSessionId,omitempty"`
