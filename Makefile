@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build web test lint baselines fuzz bench cross release vulncheck
+.PHONY: build web test test-models lint baselines fuzz bench cross release vulncheck
 
 build:
 	go build -o bin/archmax ./cmd/archmax
@@ -16,9 +16,18 @@ web/node_modules/.package-lock.json: web/package-lock.json
 test:
 	go test ./...
 
+# Runs the README's first command on a small real model. ARCHMAX_TEST_GGUF names a model file of your own.
+ARCHMAX_TEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/archmax-test-models
+
+test-models: export ARCHMAX_TEST_CACHE := $(abspath $(ARCHMAX_TEST_CACHE))
+test-models: export PATH := $(PATH):$(abspath $(ARCHMAX_TEST_CACHE))/llama.cpp/bin
+test-models:
+	internal/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
+	go test -tags models ./internal/realmodel -count 1 -v -timeout 20m
+
 lint: web/node_modules/.package-lock.json
 	go mod tidy -diff
-	go vet ./...
+	go vet -tags models ./...
 	golangci-lint run ./...
 	cd bench && go mod tidy -diff && golangci-lint run ./...
 	npm --prefix web run lint

@@ -17,7 +17,7 @@ const (
 	addLine = sharedMounts + `states:
   add: { type: code, script: scripts/add.js, triggers: { manual: { description: Adds a line., requires: [file, line, way] } }, tools: { allow: [append_file] } }
 `
-	addLineScript = `export default async function ({ variables }, { tools }) {
+	addLineScript = `export default async function ({ variables }) {
   const { file: file_path, line, way } = variables;
   if (way === "append") { await tools.appendFile({ file_path, content: line + "\n" }); return; }
   for (;;) {
