@@ -9,8 +9,8 @@ import (
 	"github.com/archmax/archmax/internal/value"
 )
 
-// tinyRows is the JSON that takes the most memory for its size.
-func tinyRows(n int) string { return "[" + strings.Repeat(`{"k":1},`, n-1) + `{"k":1}]` }
+// tinyRows is a list of n objects, which counts for much memory and is quick to decode.
+func tinyRows(n int) string { return "[" + strings.Repeat("{},", n-1) + "{}]" }
 
 func withRows(id, variable, rows string) string {
 	return fmt.Sprintf(`{"workflow": "work", "mode": "production", "sessionId": %q, "message": "Go", "variables": {%q: %s}}`, id, variable, rows)
