@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/client"
 	"github.com/archmax/archmax/internal/platform/decisions"
+	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 )
@@ -19,6 +20,7 @@ import (
 type remoteOutcome struct {
 	SessionID, Reply, Rejected string
 	Postponed                  string
+	UnknownEffects             []session.ActingCall
 	Kind                       archmax.OutcomeKind
 	Exit                       session.Exit
 	Pending                    struct {
@@ -49,6 +51,7 @@ func (r *remote) showRemoteOutcome(o remoteOutcome) {
 		r.offerRemoteDecision(o.SessionID, &o.Pending.Decision, nil)
 		r.offerChoices(o.SessionID, &o.Pending.Decision)
 	}
+	r.offerRemoteMarks(o.SessionID, o.UnknownEffects)
 }
 
 // explainPostponement says nothing if why is empty.
@@ -70,6 +73,7 @@ func (r *remote) offerRemoteDecision(id string, decision *session.Decision, evid
 	if len(decision.Approvers) > 0 {
 		r.err.hang(indent, dim("Approvers: "), plain(oneLine(strings.Join(decision.Approvers, ", "))))
 	}
+	showFrozen(r.err, decision)
 	for i, path := range decision.Evidence {
 		if i < len(evidence) && evidence[i].Reason != "" {
 			r.warn(path + ": " + evidence[i].Reason)
@@ -82,20 +86,22 @@ func (r *remote) offerRemoteDecision(id string, decision *session.Decision, evid
 // offerChoices names the seq, so that a command from the shell's history decides nothing later.
 func (r *remote) offerChoices(id string, decision *session.Decision) {
 	for _, edge := range choices(decision) {
-		offer(r.err, cmp.Or(oneLine(edge.Description), edge.To), fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", shellQuote(edge.To)))
+		offerChoice(r.err, decision, edge, fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", shellQuote(edge.To)))
 	}
 }
 
 func showRemoteSession(r *remote) error {
 	var answer map[string]any
 	var s struct {
-		Messages  []session.Message
-		Decision  *session.Decision
-		Evidence  []decisions.Evidence
-		Receipts  []decisions.Attestation
-		MayDecide bool
-		Resumable bool
-		Postponed string
+		Messages       []session.Message
+		Decision       *session.Decision
+		Evidence       []decisions.Evidence
+		Receipts       []decisions.Attestation
+		MayDecide      bool
+		Resumable      bool
+		Postponed      string
+		Replay         *sessions.Replay
+		UnknownEffects []session.ActingCall
 	}
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
@@ -113,14 +119,18 @@ func showRemoteSession(r *remote) error {
 		}
 	}
 	r.out.gap()
-	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "postponed"} {
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "postponed", "unknownEffects", "replay"} {
 		delete(answer, key)
 	}
 	r.show(answer)
+	if s.Replay != nil {
+		r.out.hang(nil, plain(replayLine(*s.Replay)))
+	}
 	for _, p := range s.Receipts {
 		r.out.line(dim(fmt.Sprintf("decision %d  ", p.Seq)), plain(oneLine(p.Member+" chose "+p.To+" at "+p.State)), aside(p.Status))
 	}
 	r.explainPostponement(r.args["session"], s.Postponed)
+	r.offerRemoteMarks(r.args["session"], s.UnknownEffects)
 	if s.Resumable {
 		offer(r.err, "Go on where it was cut off", r.commandOn("session resume", r.args["session"]))
 	}

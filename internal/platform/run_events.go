@@ -32,6 +32,9 @@ func (rs *runs) relay(environmentID string, event engine.Event) {
 		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
 			r.freezeShared()
 		}
+		if event.Type == engine.EventEffectUnknown {
+			r.flag()
+		}
 	}
 }
 

@@ -65,6 +65,13 @@ func (r *run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 	if err != nil {
 		return false, err
 	}
+	if s.Status == session.Running && refused { // it was being recovered, and the calls that were under way are now in doubt
+		end := session.End{Status: session.Failed, Code: session.CodeInterrupted, Reason: obstacle.Reason, Resumable: true, Outage: obstacle.Service}
+		if err := r.lease.End(end); err != nil {
+			return false, err
+		}
+		s.Apply(session.Entry{End: &end})
+	}
 	asks := s.Status == session.AwaitingDecision
 	if s.Status.Parked() && !refused && !stillAsks(row, s) {
 		return false, nil // only the remark that announces a park is missing, and people must hear of the park now
@@ -91,6 +98,9 @@ func (r *run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 			if err := conclude(tx, *current, f, nil); err != nil {
 				return false, err
 			}
+		}
+		if err := current.Flag(tx, s.Summary().UnknownEffects); err != nil {
+			return false, err
 		}
 		obstacle.Decidable = stillAsks(row, s) && !decided
 		return true, current.Postpone(tx, obstacle)

@@ -18,13 +18,19 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 		return err
 	}
 	defer release()
+	if err := r.storeMarks(row, s); err != nil {
+		r.lease.Abandon(err)
+		return err
+	}
 	cancelled := session.End{Status: session.Failed, Code: session.CodeCancelled, Reason: "The session was cancelled."}
 	switch midTurn := s.Status == session.Running; {
+	case f.Kind == sessions.Mark:
+		return nil // it is stored by now
 	case f.Started() && !midTurn && !cutOffByOutage(row, f, s):
 		return nil // only its settling was cut off
 	case f.Kind == sessions.Evaluate:
 		return r.evaluate(ctx, f)
-	case f.Kind == sessions.Cancel && s.End != nil:
+	case f.Kind == sessions.Cancel && s.End != nil && (!s.End.Resumable || s.End.Code == session.CodeCancelled):
 		return nil
 	case f.Kind == sessions.Cancel || f.Started() && row.CancelBefore > f.Number:
 		return r.lease.End(cancelled)

@@ -17,7 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/value"
 )
 
-// A SessionSummary in a list has only the title among its variables.
+// A SessionSummary in a list has only the title among its variables, and no arguments in its unknown effects.
 type SessionSummary struct {
 	session.Summary
 	Mode        string   `json:"mode" enum:"testing,production"`
@@ -38,7 +38,8 @@ func settledSummary(row sessions.Row) (summary session.Summary) {
 // view takes the reader as one who decides, or nil.
 func view(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
 	if row.Busy() && row.Status != session.AwaitingDecision {
-		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage}
+		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
+			UnknownEffects: s.UnknownEffects}
 	}
 	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
 	s.Resumable = s.ParentSessionID == "" && !row.Busy() && resumable(row)
@@ -55,6 +56,9 @@ func view(row sessions.Row, s session.Summary, reader *decisions.Member) Session
 // Sessions lists the newest first.
 func (e *EnvironmentScope) Sessions(ctx context.Context, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
 	f.Tenant = cmp.Or(e.agent.caller.tenancy.TenantID, f.Tenant)
+	if f.Flagged && e.TenantView() != nil {
+		return db.Page[SessionSummary]{}, problem.Forbidden("A tenant cannot list sessions by their flag.")
+	}
 	return reading(ctx, e, func(s *site) (page db.Page[SessionSummary], err error) {
 		reader, err := s.decider(s.caller.Email)
 		if err != nil {

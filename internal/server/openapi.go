@@ -25,16 +25,8 @@ const (
 	yamlType   = "application/yaml"
 )
 
-// schemaName is the type's own, unless another type in the API has it.
-func schemaName(t reflect.Type, hint string) string {
-	if t.String() == "session.Effect" {
-		return "UnknownEffect"
-	}
-	return huma.DefaultSchemaNamer(t, hint)
-}
-
 func newSpec(version string) *huma.OpenAPI {
-	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[db.Time](), reflect.TypeFor[time.Time]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[string]](), reflect.TypeFor[string]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[[]byte]](), reflect.TypeFor[[]byte]())

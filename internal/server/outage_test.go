@@ -257,7 +257,7 @@ func TestAnApprovedCallWaitsForAToolServerThatDiedAfterItWasReached(t *testing.T
 		owner.runs(stampAfterReview, stampsOnce)
 		owner.want(200, start, message("production", "s")).is("kind", "parked")
 		office.die()
-		owner.want(202, "POST "+sessionsOf+"/s/decide?wait=true", `{"to": "pay"}`).has("connection 'office'")
+		owner.want(202, "POST "+sessionsOf+"/s/decide?wait=true", `{"to": "pay"}`).has("Connection 'office' cannot be used")
 		owner.sweepAfter(time.Minute)
 		office.listen()
 		office.failWith(429, "Slow down")
@@ -265,7 +265,7 @@ func TestAnApprovedCallWaitsForAToolServerThatDiedAfterItWasReached(t *testing.T
 		owner.get(sessionsOf+"/s").is("status", "running").has("Slow down")
 		office.mend()
 		owner.world.pass(time.Minute)
-		if owner.ended("s").is("status", "completed", "receipts.*.status", "taken").has("Said. stamped"); stamps.Load() != 1 {
+		if owner.ended("s").is("status", "completed", "receipts.*.status", "taken").has(`"text":"stamped"`); stamps.Load() != 1 {
 			t.Errorf("%d stamps", stamps.Load())
 		}
 	})
@@ -333,7 +333,7 @@ func TestChatAndMCPCallersAreToldOfAnOutage(t *testing.T) {
 		model := owner.runsBehind(strings.Replace(simple, "manual:", "chat: , ask: { type: mcp }", 1), say("Done."))
 		model.failWith(503, "Overloaded")
 		id := owner.want(202, "POST "+mainEnv+"/chat/work?wait=true", `{"threadId": "a", "text": "Hi"}`).has("Overloaded").text("sessionId")
-		owner.get(sessionsOf+"/"+id).is("status", "running")
+		owner.settled(id).is("status", "running")
 		endpointCall(owner, mainEnv, "work_ask", "{}").is("result.structuredContent.status", "running").has("Overloaded", "!isError")
 		owner.want(200, "POST "+mainEnv+"/ag-ui/work", `{"threadId": "b", "runId": "1", "messages": [{"id": "1", "role": "user", "content": "Hi"}]}`).has("RUN_ERROR", "Overloaded")
 	})

@@ -38,6 +38,10 @@ func (s *Server) sessionRoutes() {
 		func(c *call) (platform.Receipt, error) { return c.env.Cancel(c, c.path("id"), c.envelope()) })
 	get(s, firing(one+"/resume", "resume", "Go on with a session that was cut off, or try a postponed one now", run, 0),
 		func(c *call) (platform.Receipt, error) { return c.env.Resume(c, c.path("id"), c.envelope()) })
+	add(s, firing(one+"/mark", "markCall", "Say whether a call with an unknown effect was done", access.DecideSessions, maxJSONBytes),
+		func(c *call, in platform.CallMark) (platform.Receipt, error) {
+			return c.env.Mark(c, c.path("id"), in, c.envelope())
+		})
 	do(s, route{on: "DELETE " + one, id: "deleteSession", about: "Delete a session with its files", needs: run},
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
@@ -46,9 +50,11 @@ func (s *Server) sessionRoutes() {
 	s.decisionRoutes()
 	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
 		{"workflow", "query", "string", "A slug."}, {"mode", "query", "string", "testing or production."}, {"status", "query", "string", "Such as awaiting_decision."},
-		{"tenantId", "query", "string", "Only that tenant's."},
+		{"tenantId", "query", "string", "Only that tenant's."}, {"flagged", "query", "boolean", "With true, only those that have a call with an unknown effect."},
 	}}, func(c *call) (db.Page[platform.SessionSummary], error) {
-		return c.env.Sessions(c, sessions.Filter{Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status"), Tenant: c.query("tenantId")}, c.cursor)
+		return c.env.Sessions(c, sessions.Filter{
+			Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status"), Tenant: c.query("tenantId"), Flagged: c.flag("flagged"),
+		}, c.cursor)
 	})
 	get(s, route{on: "GET " + one, id: "getSession", about: "Describe a session or a child, with its transcript", needs: read, tenants: true},
 		func(c *call) (platform.SessionDetail, error) { return c.env.Session(c, c.path("id")) })

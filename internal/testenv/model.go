@@ -17,9 +17,10 @@ import (
 // A ModelCall is a request to a scripted endpoint.
 type ModelCall struct {
 	*http.Request
-	Model     string
-	MaxTokens int `json:"max_tokens"`
-	Messages  []struct {
+	Model       string
+	MaxTokens   int `json:"max_tokens"`
+	Temperature float64
+	Messages    []struct {
 		Role    string
 		Content any
 	}

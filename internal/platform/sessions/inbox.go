@@ -21,6 +21,8 @@ const (
 	Cancel  = "cancel"
 	// Resume goes on after a spend cap, or with a turn that was cut off.
 	Resume = "resume"
+	// Mark says whether a call with an unknown effect was done.
+	Mark = "mark"
 	// Evaluate runs the workflow's cases.
 	Evaluate = "evaluate"
 )
@@ -58,9 +60,12 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	if r.Firings++; f.Kind == Cancel {
 		r.CancelBefore = r.Firings
 	}
-	// What comes for a postponed session waits behind it, unless it may end the wait.
-	if !r.Postponed() || f.Kind == Cancel || f.Kind == Decide {
+	// What comes for a postponed session waits behind it, unless it may end the wait or needs no service.
+	switch {
+	case !r.Postponed() || f.Kind == Cancel || f.Kind == Decide:
 		r.Status, r.DueAt = session.Running, tx.Now
+	case f.Kind == Mark:
+		r.DueAt = tx.Now
 	}
 	err := tx.Exec(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
 		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, $7, NULLIF($8, ''), $9)`, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
@@ -92,6 +97,11 @@ func ByKey(tx *db.Tx, key string) (r Row, number int64, found bool, err error) {
 // Firing gives one by its number.
 func (r Row) Firing(tx *db.Tx, number int64) (Firing, error) {
 	return db.Find[Firing](tx, problem.NotFound("session", r.Name), selectFirings+" AND number = $2", r.ID, number)
+}
+
+// QueuedMarks lists the marks that are not settled, in order.
+func (r Row) QueuedMarks(tx *db.Tx) ([]Firing, error) {
+	return db.All[Firing](tx, selectFirings+" AND number > $2 AND kind = $3 ORDER BY number", r.ID, r.Settled, Mark)
 }
 
 // FiringsAfter lists at most so many, in order.

@@ -3,6 +3,7 @@ package sessions
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -90,6 +91,8 @@ func (l *Lease) write(work func(*db.Tx) error) error {
 	return err
 }
 
+const insertRecord = "INSERT INTO session_records (session_id, journal, number, data) VALUES ($1, $2, $3, $4)"
+
 func (l *Lease) append(journal string, number int, record []byte) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -101,7 +104,7 @@ func (l *Lease) append(journal string, number int, record []byte) error {
 				return err
 			}
 		}
-		return tx.Exec("INSERT INTO session_records (session_id, journal, number, data) VALUES ($1, $2, $3, $4)", l.ID, journal, number, record)
+		return tx.Exec(insertRecord, l.ID, journal, number, record)
 	})
 	if err == nil && journal == "" {
 		l.records, l.starting = append(l.records, record), 0
@@ -123,6 +126,18 @@ func (l *Lease) Session() (*session.Session, error) {
 // End closes the root's turn without the engine.
 func (l *Lease) End(end session.End) error {
 	return l.append("", len(l.rootRecords()), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
+}
+
+// Mark stores a person's word in the root's journal. It belongs to no turn, so it does not start the firing at hand.
+func (l *Lease) Mark(mark session.Mark) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	record := session.Encode(l.node.db.Now().Time, []session.Entry{{Mark: &mark}})
+	err := l.write(func(tx *db.Tx) error { return tx.Exec(insertRecord, l.ID, "", len(l.records), record) })
+	if err == nil {
+		l.records = append(l.records, record)
+	}
+	return err
 }
 
 // Begin ties a firing to the root's next record, in that record's write, so that it runs once.
@@ -176,6 +191,7 @@ func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) er
 func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 	summary := s.Summary()
 	summary.Variables, summary.Resumable = nil, summary.Resumable || repeatable
+	summary.UnknownEffects = withoutArgs(summary.UnknownEffects)
 	if title, set := s.Variables["title"]; set {
 		summary.Variables = map[string]session.Variable{"title": title}
 	}
@@ -183,8 +199,28 @@ func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 		r.Status, r.Deferred = s.Status, s.Park != nil && s.Park.Wait != nil && s.Park.Wait.Deferred
 	}
 	r.Summary, r.Outage, r.OutageReason, r.PostponedAt = value.JSON(summary), "", "", db.Time{}
-	return tx.Exec(`UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, recoveries = 0,
-		outage = '', outage_reason = '', postponed_at = NULL WHERE id = $1`, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred)
+	return tx.Exec(`UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, unknown_effects = $7, recoveries = 0,
+		outage = '', outage_reason = '', postponed_at = NULL WHERE id = $1`, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred, len(summary.UnknownEffects))
+}
+
+// Flag brings the calls with an unknown effect up to date in the summary of a session that is not being settled. It belongs in a Change.
+func (r *Row) Flag(tx *db.Tx, unknown []session.ActingCall) error {
+	var summary session.Summary
+	if err := value.Unmarshal(r.Summary, &summary); err != nil || len(summary.UnknownEffects)+len(unknown) == 0 {
+		return err
+	}
+	summary.UnknownEffects = withoutArgs(unknown)
+	r.Summary = value.JSON(summary)
+	return tx.Exec("UPDATE sessions SET summary = $2, unknown_effects = $3 WHERE id = $1", r.ID, r.Summary, len(unknown))
+}
+
+// withoutArgs keeps a row small.
+func withoutArgs(effects []session.ActingCall) []session.ActingCall {
+	effects = slices.Clone(effects)
+	for i := range effects {
+		effects[i].Args = map[string]any{}
+	}
+	return effects
 }
 
 // Release frees the session until its timer, or for good. It belongs in a Change.

@@ -7,18 +7,18 @@ import { Button, Card, Empty, formatUsd, Page, Row, Select, startedColumn, Table
 import { sessionAt } from './fire'
 import { NewSession } from './NewSession'
 import styles from './Session.module.css'
-import { Mode, Status, statuses, titleOf } from './Status'
+import { Flag, Mode, Status, statuses, titleOf } from './Status'
 
 export function SessionList() {
   const { path, href, can } = useEnvironment()
   const [search, setSearch] = useSearchParams()
   const [starting, setStarting] = useState(false)
-  const [workflow, mode, status] = ['workflow', 'mode', 'status'].map((name) => search.get(name) ?? undefined)
+  const [workflow, mode, status, flagged] = ['workflow', 'mode', 'status', 'flagged'].map((name) => search.get(name) ?? undefined)
   const workflows = useAll(`${envRoute}/workflows`, { path }).data?.map(({ slug }) => slug) ?? []
   const sessions = useList(
     `${envRoute}/sessions`,
-    { path, query: { workflow, mode, status } },
-    { poll: (all) => (all?.some((session) => session.status === 'running') ? 1000 : 4000) },
+    { path, query: { workflow, mode, status, flagged: flagged ? true : undefined } },
+    { poll: (all) => (all?.some((session) => session.status === 'running' && !session.postponed) ? 1000 : 4000) },
   )
   // A workflow that the draft has lost may still have sessions.
   const known = new Set(
@@ -69,6 +69,7 @@ export function SessionList() {
           'Any status',
           Object.entries(statuses).map(([value, [, name]]) => [value, name]),
         )}
+        {filter('flagged', 'Flag', 'Flagged or not', [['true', 'With an unknown effect']])}
       </Row>
       <Card flush>
         <Table
@@ -88,7 +89,16 @@ export function SessionList() {
                 </Titled>
               ),
             },
-            { header: 'Status', fit: true, cell: (session) => <Status session={session} /> },
+            {
+              header: 'Status',
+              fit: true,
+              cell: (session) => (
+                <Row>
+                  <Status session={session} />
+                  <Flag session={session} />
+                </Row>
+              ),
+            },
             { header: 'State', fit: true, minor: true, cell: ({ workflowState }) => <code>{workflowState}</code> },
             { header: 'Executes', fit: true, minor: true, cell: (session) => <Mode session={session} /> },
             {
@@ -101,7 +111,7 @@ export function SessionList() {
             startedColumn,
           ]}
           empty={
-            (workflow ?? mode ?? status) ? (
+            (workflow ?? mode ?? status ?? flagged) ? (
               <Empty icon={SearchX} title="No session matches" action={<Button onClick={() => setSearch({})}>Clear the filters</Button>} />
             ) : (
               <Empty icon={ListTree} title="No sessions yet">

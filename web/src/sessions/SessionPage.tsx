@@ -9,9 +9,11 @@ import { DecisionCard } from './DecisionCard'
 import { Deliver } from './Deliver'
 import { sessionAt, useFire } from './fire'
 import { Details, Files, Path, Variables } from './Panels'
+import { ReplayNotice } from './Replay'
 import styles from './Session.module.css'
-import { Mode, Standing, Status, titleOf } from './Status'
+import { Flag, Mode, Standing, Status, titleOf } from './Status'
 import { Transcript } from './Transcript'
+import { UnknownEffects } from './UnknownEffects'
 import { isBlank, useOutbox } from './useOutbox'
 import { useSession, type LiveSession } from './useSession'
 
@@ -45,6 +47,7 @@ function Opened({ session, live }: Props) {
   const asking = parent ? undefined : shown.decision
 
   const views = [
+    !parent && Boolean(session.unknownEffects?.length) && 'Unknown effect',
     asking && 'Decision',
     oneColumn && 'Transcript',
     'Path',
@@ -67,6 +70,7 @@ function Opened({ session, live }: Props) {
         <h1 className="truncate">{titleOf(session) ?? session.workflow}</h1>
         <Row className={styles.badges} wrap>
           <Status session={session} />
+          <Flag session={session} />
           <Mode session={session} />
           {usage?.costUsd !== undefined && <span className="muted small">{formatUsd(usage.costUsd)}</span>}
         </Row>
@@ -102,6 +106,11 @@ function Opened({ session, live }: Props) {
             />
           </div>
         )}
+        {view === 'Unknown effect' && (
+          <div className={styles.padded}>
+            <UnknownEffects session={session} />
+          </div>
+        )}
         {view === 'Path' && <Path session={session} />}
         {view === 'Variables' && <Variables session={session} />}
         {view === 'Files' && <Files session={session} />}
@@ -135,6 +144,7 @@ function Talk({ session, live, asking, onDecide }: Props & { asking: boolean; on
     ))
   return (
     <>
+      <ReplayNotice session={session} />
       <Transcript rows={rows} running={outbox.working}>
         {!outbox.working && <Standing session={session} action={action} />}
       </Transcript>

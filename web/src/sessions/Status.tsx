@@ -1,7 +1,8 @@
-import { CircleStop, Hourglass, UserCheck } from 'lucide-react'
+import { CircleStop, CloudOff, Hourglass, UserCheck } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type { Schemas } from '../api'
-import { Badge, capitalize, Notice, shortCommit, Time, type Tone } from '../ui'
+import { Badge, capitalize, Notice, Row, shortCommit, Time, type Tone } from '../ui'
+import { Resume } from './Resume'
 
 type Session = Schemas['SessionSummary']
 
@@ -23,13 +24,27 @@ export function titleOf({ variables }: Session) {
   return typeof title === 'string' ? title : undefined
 }
 
+function statusOf(session: Session): [Tone, string] {
+  if (isCancelled(session)) return ['neutral', 'Cancelled']
+  if (session.postponed && session.status === 'running') return ['warning', 'Postponed']
+  return statuses[session.status] ?? ['neutral', session.status]
+}
+
 export function Status({ session }: { session: Session }) {
-  const [tone, name] = isCancelled(session)
-    ? (['neutral', 'Cancelled'] as const)
-    : (statuses[session.status] ?? ['neutral', session.status])
+  const [tone, name] = statusOf(session)
   return (
-    <Badge tone={tone} dot={isOpen(session)}>
+    <Badge tone={tone} dot={isOpen(session)} title={session.postponed}>
       {name}
+    </Badge>
+  )
+}
+
+/** The flag of a session that has a call whose effect nobody knows. */
+export function Flag({ session: { unknownEffects } }: { session: Session }) {
+  if (!unknownEffects?.length) return null
+  return (
+    <Badge tone="danger" title={`Check whether ${unknownEffects.map(({ tool }) => tool).join(', ')} took effect`}>
+      Unknown effect
     </Badge>
   )
 }
@@ -48,8 +63,30 @@ export function Mode({ session: { commit } }: { session: Session }) {
 }
 
 /** Why a session stands still. One that runs or has completed shows nothing. */
-export function Standing({ session, action }: { session: Session; action?: ReactNode }) {
-  const { status, decision, waitReason, resumeAt, rejected, exit } = session
+export function Standing({ session, action: offered }: { session: Session; action?: ReactNode }) {
+  const { status, decision, waitReason, resumeAt, rejected, exit, postponed, postponedAt, resumable } = session
+  const action =
+    postponed || resumable ? (
+      <Row>
+        {offered}
+        <Resume session={session} />
+      </Row>
+    ) : (
+      offered
+    )
+  if (postponed) {
+    return (
+      <Notice tone="warning" icon={CloudOff} title="Waiting for a service" action={action}>
+        <div>{postponed}</div>
+        It goes on by itself once the service is back.{' '}
+        {postponedAt && (
+          <>
+            It began to wait <Time at={postponedAt} />.
+          </>
+        )}
+      </Notice>
+    )
+  }
   if (decision) {
     return (
       <Notice tone="accent" icon={UserCheck} title="Waiting for a decision" action={action}>

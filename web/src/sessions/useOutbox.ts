@@ -67,7 +67,7 @@ export function useOutbox(id: string | undefined, live: LiveSession, post: (draf
     sending: mine && send.isPending,
     /** The message that is accepted, but not yet in the transcript. */
     coming,
-    working: live.running || coming.length > 0,
+    working: live.running || (coming.length > 0 && !live.data?.postponed),
     /** Why the draft is still there, or back again. */
     failure:
       mine && send.error

@@ -44,7 +44,8 @@ export function useSession(id: string | undefined) {
   })
 
   const { data, error, refetch, dataUpdatedAt: loadedAt } = query
-  const running = data?.status === 'running'
+  // A postponed session may stand still for hours, so it says why in place of looking busy.
+  const running = data?.status === 'running' && !data.postponed
   useEffect(() => {
     if (running) wakeStreams()
   }, [running])
