@@ -69,7 +69,7 @@ func (r *run) takeReport(ctx context.Context, child session.Child, got report, s
 // forward hands a decision or a delivery to the child that the session is parked
 // on. This session wakes only once the child has accepted it, and durably before
 // the child stores it: so whatever is cut off, the root reads as interrupted.
-func (r *run) forward(ctx context.Context, invocation string, open opening) error {
+func (r *run) forward(ctx context.Context, invocation string, open opening, along ...session.Entry) error {
 	child := r.session.Children[slices.IndexFunc(r.session.Children, func(c session.Child) bool {
 		return c.SessionID == r.session.Park.Delegation.SessionID
 	})]
@@ -78,6 +78,7 @@ func (r *run) forward(ctx context.Context, invocation string, open opening) erro
 		held.onBegin = func() error {
 			c := r.begin(invocation)
 			c.store(session.Entry{Resume: true})
+			c.store(along...)
 			if err := r.commit(ctx, c); err != nil {
 				return err
 			}

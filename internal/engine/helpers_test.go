@@ -26,6 +26,8 @@ type rig struct {
 	*testing.T
 	files  fstest.MapFS
 	config Config
+	// mounts are served beside the default ones.
+	mounts []workspace.Mount
 
 	mu       sync.Mutex
 	replies  []reply
@@ -79,7 +81,7 @@ func (r *rig) Complete(ctx context.Context, request *model.Request) (*model.Resp
 func (r *rig) machine(replies ...reply) *Machine {
 	r.Helper()
 	r.replies, r.requests, r.events = append(r.replies, replies...), nil, nil
-	r.config.Workspace = must(workspace.Open(workspace.DefaultMounts(r.files), nil))
+	r.config.Workspace = must(workspace.Open(append(workspace.DefaultMounts(r.files), r.mounts...), nil))
 	m, err := must(New(r.config)).Load(r.Context(), "nursery")
 	if err != nil {
 		r.Fatal(err)

@@ -190,7 +190,11 @@ func (r *run) deliver(ctx context.Context, f Firing) error {
 		return err
 	}
 	if r.session.Park.Delegation != nil {
-		return r.forward(ctx, invokeDeliver, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) })
+		var relayed []session.Entry
+		if !blank(f.Message) {
+			relayed = append(relayed, session.Entry{Relayed: true})
+		}
+		return r.forward(ctx, invokeDeliver, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) }, relayed...)
 	}
 	return r.withFiles(f, func() (bool, error) { return true, r.commitDelivery(ctx, f) })
 }

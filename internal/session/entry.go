@@ -62,6 +62,8 @@ type Entry struct {
 	Unused string `json:"unused,omitempty"`
 	// Lapse ends every decision for the invariants, as a turn does.
 	Lapse bool `json:"lapse,omitempty"`
+	// Relayed is a message that has gone on to a child. It counts for the approvals as one to this session does.
+	Relayed bool `json:"relayed,omitempty"`
 	// Void names a human state whose decision was about values that have since been replaced.
 	Void string `json:"void,omitempty"`
 

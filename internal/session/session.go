@@ -149,6 +149,8 @@ func (s *Session) Apply(e Entry) {
 		s.unuse(e.Unused)
 	case e.Lapse:
 		s.eachApproval(func(a *Approval) { a.Lapsed = true })
+	case e.Relayed:
+		s.spendUses()
 	case e.Void != "":
 		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
 	case e.Started != nil:
