@@ -26,6 +26,8 @@ func (a *app) kitCommand() *cobra.Command {
 	parts := slices.Concat([]option{
 		{"project", "project", aText, "The project's `slug`"}, setVariable,
 		{"tools", "", aText, "A YAML or JSON `file` with servers and groups, which replace the kit's"},
+		{"share-var", "", aList, "Give machines the variable with this `name`, although an MCP header uses it; repeatable"},
+		{"withhold-var", "", aList, "Keep the variable with this `name` from machines; repeatable"},
 	}, sandboxOptions("sandbox-var"))
 	return family("kit", "Package tools, knowledge, variables and a sandbox for many agents", groupContent, a.verbs(
 		verb{use: "list", about: "List the kits", route: "GET /kits", columns: "slug name project updatedAt", options: []option{{"project", "project", aText, "Only this project's `slug`"}}},
@@ -33,20 +35,20 @@ func (a *app) kitCommand() *cobra.Command {
 			example: "archmax kit create Tools --var CRM_TOKEN --runtime python3.13 --cli jq --init-script init.sh"},
 		verb{use: "show <kit>", about: "Show a kit, and who is linked to it", route: "GET " + one, run: saveKit},
 		verb{use: "set <kit>", about: "Change any part of it, for every linked environment", route: "PATCH " + one, run: saveKit,
-			options: append(parts, option{"name", "name", aText, "A new `name`"}, unsetVariable, option{"no-sandbox", "sandbox", aNull, "Remove the sandbox, with its snapshots"},
+			options: append(parts, option{"name", "name", aText, "A new `name`"}, unsetVariable, confirming, option{"no-sandbox", "sandbox", aNull, "Remove the sandbox, with its snapshots"},
 				option{"unset-sandbox-var", "", aList, "Remove the sandbox's variable with this `name`; repeatable"})},
 		verb{use: "delete <kit>", about: "Delete a kit that has no links", route: "DELETE " + one,
 			confirm: "Delete the kit {kit}, with its documents and snapshots, for good?", says: "Deleted the kit {kit}."},
 		verb{use: "tools <kit>", about: "Ask its MCP servers for their tools", route: "GET " + one + "/tools", columns: "server tools error"},
 
-		verb{use: "link <kit> <agent/env>", about: "Link an environment, or change the link's variables", route: "PUT E/kit", options: []option{setVariable, unsetVariable, overriding},
+		verb{use: "link <kit> <agent/env>", about: "Link an environment, or change the link's variables", route: "PUT E/kit", options: []option{setVariable, unsetVariable, overriding, confirming},
 			says: "{agent/env} is linked to the kit {kit}.", run: func(r *remote) error {
 				if err := r.readVariables(r.body, setVariable.flag); err != nil {
 					return err
 				}
 				return r.call()
 			}},
-		verb{use: "unlink <agent/env>", about: "Unlink an environment", route: "DELETE E/kit", says: "{agent/env} is linked to no kit."},
+		verb{use: "unlink <agent/env>", about: "Unlink an environment", route: "DELETE E/kit", options: []option{confirming}, says: "{agent/env} is linked to no kit."},
 		verb{use: "of [agent/env]", about: "Tell which kit an environment is linked to", route: "GET E/kit"},
 
 		verb{use: "documents <kit>", about: "List its knowledge", route: "GET " + one + "/knowledge", columns: "path size updatedAt note"},
@@ -72,6 +74,10 @@ func saveKit(r *remote) error {
 	r.fact("servers", strings.Join(slices.Sorted(maps.Keys(kit.Tools.Servers)), ", "))
 	r.fact("groups", strings.Join(slices.Sorted(maps.Keys(kit.Tools.Groups)), ", "))
 	r.fact("variables", strings.Join(slices.Sorted(maps.Keys(kit.Variables)), ", "))
+	withheld := slices.DeleteFunc(slices.Sorted(maps.Keys(kit.InMachines)), func(name string) bool { return kit.InMachines[name] })
+	if len(withheld) > 0 {
+		r.fact("withheld", strings.Join(withheld, ", ")+" (not in machines)")
+	}
 	r.fact("linked to", kits.Describe(kit.Links))
 	if kit.Sandbox != nil {
 		r.showSandbox(*kit.Sandbox, kit.Slug)
@@ -95,6 +101,16 @@ func (r *remote) readKit() (err error) {
 	}
 	if err == nil {
 		err = r.readVariables(r.body, setVariable.flag)
+	}
+	inMachines := map[string]bool{}
+	for _, flag := range []string{"share-var", "withhold-var"} { // a name in both is withheld
+		names, _ := r.cmd.Flags().GetStringSlice(flag)
+		for _, name := range names {
+			inMachines[name] = flag == "share-var"
+		}
+	}
+	if len(inMachines) > 0 {
+		r.body["inMachines"] = inMachines
 	}
 	if err == nil && len(r.body) == 0 {
 		err = usagef("give an option that says what to change")

@@ -13,6 +13,7 @@ import { Affected } from './Affected'
 import { changeKit, linkNames, type Kit } from './kit'
 import { Knowledge } from './Knowledge'
 import { Links } from './Links'
+import { MachineVariables } from './MachineVariables'
 import { Tools } from './Tools'
 
 const placeOf = (kit: Kit): Place => ({
@@ -105,13 +106,16 @@ function sectionsOf(kit: Kit): Record<string, ReactNode> {
     Tools: <Tools kit={kit} />,
     Knowledge: <Knowledge kit={kit} />,
     Variables: (
-      <Variables
-        title="Variables"
-        description="Commands have them, and an MCP header takes one as ${NAME}. A link's own beat these."
-        variables={kit.variables}
-        affected={place.affected}
-        onChange={(variables) => changeKit(kit, { variables })}
-      />
+      <>
+        <Variables
+          title="Variables"
+          description="An MCP header takes one as ${NAME}, and sandbox commands get the others. A link's variables override these."
+          variables={kit.variables}
+          affected={place.affected}
+          onChange={(variables) => changeKit(kit, { variables })}
+        />
+        <MachineVariables kit={kit} />
+      </>
     ),
     Sandbox: withSandbox((sandbox) => (
       <>
