@@ -88,6 +88,10 @@ func enqueue(tx *db.Tx, row *sessions.Row, f sessions.Firing, in input, key stri
 	if row.Workflow == DesignWorkflow && f.Kind != sessions.Send && f.Kind != sessions.Cancel {
 		return Receipt{}, problem.Conflict("session.refused", "The session %s is the design agent's, which takes only messages.", row.Name)
 	}
+	f.Input = value.JSON(in)
+	if err := checkBacklog(f.Input); err != nil {
+		return Receipt{}, err
+	}
 	var hashes []string
 	for _, file := range in.Files {
 		if hashes = append(hashes, file.Hash); file.upload.Key != "" { // a replayed one is kept already
@@ -96,7 +100,6 @@ func enqueue(tx *db.Tx, row *sessions.Row, f sessions.Firing, in input, key stri
 			}
 		}
 	}
-	f.Input = value.JSON(in)
 	err := row.Enqueue(tx, f, key, hashes...)
 	return Receipt{row.Name, row.Firings, *row}, err
 }

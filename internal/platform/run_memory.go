@@ -5,12 +5,16 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"net/http"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
@@ -21,7 +25,27 @@ const (
 	defaultVariablesBudget = 256 << 20
 	// smallVariables is below what is counted, so ordinary sessions never wait.
 	smallVariables = 512 << 10
+	// maxWaitingBytes bounds the firings that are held, as text, by the sessions that wait.
+	maxWaitingBytes = 64 << 20
 )
+
+var waitingBytes atomic.Int64
+
+// memoryFor estimates what a running session takes for some decoded values and a firing's text.
+func memoryFor(count value.Count, firing []byte) int64 {
+	const copies = 4 // the firing, its strings, the journal's record and the events
+	return count.Memory() + copies*int64(len(firing))
+}
+
+// checkBacklog refuses a large firing while too many others wait for memory.
+func checkBacklog(firing []byte) error {
+	if waitingBytes.Load() < maxWaitingBytes || memoryFor(value.CountText(firing), firing) < smallVariables {
+		return nil
+	}
+	refusal := problem.New(http.StatusServiceUnavailable, "server.busy", "Too many large firings are waiting to run. Send this one again, or send its data as a file.")
+	refusal.RetryAfter = 5 * time.Second
+	return refusal
+}
 
 // variablesBudget is a quarter of GOMEMLIMIT, if that is set.
 var variablesBudget = sync.OnceValues(func() (*semaphore.Weighted, int64) {
@@ -52,8 +76,7 @@ func (r *run) sessionWithRoom(ctx context.Context, row sessions.Row, f sessions.
 		count = count.Plus(value.CountText(f.Input))
 	}
 	budget, size := variablesBudget()
-	const copies = 4 // of the text: the firing, its strings, the journal's record and the events
-	need := min(count.Memory()+copies*int64(len(f.Input)), size)
+	need := min(memoryFor(count, f.Input), size)
 	if need < smallVariables {
 		return s, func() {}, nil
 	}
@@ -63,7 +86,10 @@ func (r *run) sessionWithRoom(ctx context.Context, row sessions.Row, f sessions.
 	}
 	// The session is not kept while it waits, and is loaded again afterwards.
 	r.tell(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": "The session has large variables, and waits until others that do have ended their turns."})
-	if err := budget.Acquire(ctx, need); err != nil {
+	waitingBytes.Add(int64(len(f.Input)))
+	err = budget.Acquire(ctx, need)
+	waitingBytes.Add(-int64(len(f.Input)))
+	if err != nil {
 		return nil, nil, err
 	}
 	if s, err = load(); err != nil {
