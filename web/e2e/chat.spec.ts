@@ -85,7 +85,7 @@ test('a message that fails to send is kept, and is sent once', async ({ page, ow
   await expect(transcript(page).getByText('Where is my order?')).toHaveCount(1)
 
   await owner.call(`PATCH ${env}/profile`, { model: null })
-  await owner.publish(env)
+  await owner.call(`POST ${env}/publish`, { force: true })
   await link(page, 'New chat').click()
   await say(page, 'Is anyone there?')
   await expect(page.getByRole('alert')).toContainText(/This turn failed.*No model is configured/)

@@ -4,6 +4,7 @@ import { SignedIn } from './account/SignedIn'
 import { AgentFrame } from './shell/AgentFrame'
 import { Crash, NotFound } from './shell/Crash'
 import { OrganizationFrame } from './shell/OrganizationFrame'
+import { Overruling } from './shell/Overruling'
 import { Confirmations, Loading, Toasts, UnsavedBlocker } from './ui'
 
 const page = (path: string, load: () => Promise<{ default: ComponentType }>): RouteObject => ({
@@ -19,6 +20,7 @@ const root = (
     <Outlet />
     <UnsavedBlocker />
     <Confirmations />
+    <Overruling />
     <Toasts />
   </>
 )

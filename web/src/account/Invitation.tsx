@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query'
 import { useState } from 'react'
 import { useParams } from 'react-router'
 import { api, body, useGet } from '../api'
+import { forgetOrganization } from '../api/organization'
 import { LinkButton, Loading, TextField } from '../ui'
 import { Entrance, EntranceForm, SingleSignOn } from './Entrance'
 
@@ -17,6 +18,7 @@ export default function Invitation() {
 
   const join = async () => {
     await api.POST('/auth/accept', { body: { token, name, password } })
+    forgetOrganization()
     location.replace('/')
   }
   if (!invitation && !error) return <Loading />

@@ -1,7 +1,8 @@
-import { useState } from 'react'
+import { useEffect, useState } from 'react'
 import { Outlet } from 'react-router'
-import { AccountContext, api, hasStatus, useGet } from '../api'
-import { Dialog, Failure, Loaded, Loading, TextField } from '../ui'
+import { AccountContext, api, hasStatus, isOutsider, useGet } from '../api'
+import { forgetOrganization } from '../api/organization'
+import { Button, Dialog, Failure, Loaded, Loading, startOver, TextField } from '../ui'
 import { Entrance, EntranceForm, SingleSignOn } from './Entrance'
 
 function SignInForm({ known }: { known?: string }) {
@@ -43,12 +44,22 @@ function SignIn() {
   )
 }
 
+/** For a window that remembers an organization which the user is not in, and has shown nothing of it yet. */
+function LoadActiveOrganization() {
+  useEffect(() => {
+    forgetOrganization()
+    location.reload()
+  }, [])
+  return <Loading />
+}
+
 /** Asks for a sign-in in place of any page, so that a link still leads where it should. */
 export function SignedIn() {
   const { data: account, error, errorUpdateCount, refetch } = useGet('/me', {})
   const [dismissed, setDismissed] = useState(0)
   // The error is cleared while /me is asked again, and the form must not lose what was typed.
   if (!account && errorUpdateCount === 0) return <Loading />
+  if (!account && isOutsider(error)) return <LoadActiveOrganization />
   if (!account) return error && !hasStatus(error, 401) ? <Failure error={error} retry={() => refetch()} /> : <SignIn />
   return (
     <AccountContext value={account}>
@@ -62,6 +73,14 @@ export function SignedIn() {
           <SignInForm known={account.email} />
           <SingleSignOn target="_blank" />
         </Dialog>
+      )}
+      {isOutsider(error) && dismissed !== errorUpdateCount && (
+        <Dialog
+          title={`You are no longer in ${account.organization?.name ?? 'this organization'}`}
+          description="Nothing on this page can be loaded or saved any more."
+          footer={<Button onClick={startOver}>Leave this page</Button>}
+          onClose={() => setDismissed(errorUpdateCount)}
+        />
       )}
     </AccountContext>
   )

@@ -1,9 +1,11 @@
 import createClient from 'openapi-fetch'
+import { publicRoot, shownOrganization } from './organization'
+import { askToOverrule, breaksProduction, overruling, unconfirmed } from './overrule'
 import type { components, paths } from './schema'
 
 export type Schemas = components['schemas']
 
-export const apiRoot = '/api/v1'
+export { apiRoot, publicRoot } from './organization'
 
 /** What every route of an environment starts with. */
 export const envRoute = '/agents/{slug}/environments/{name}'
@@ -28,9 +30,14 @@ export class Problem extends Error {
 
 export const hasStatus = (error: unknown, status: number) => error instanceof Problem && error.status === status
 
-/** Like fetch, but anything other than success throws a Problem. */
+/** The user is no longer in the organization that the window shows. */
+export const isOutsider = (error: unknown) => error instanceof Problem && error.code === 'organization.not_member'
+
+/** Like fetch, but it names the window's organization, and anything other than success throws a Problem. */
 export async function request(input: Request | string, init?: RequestInit): Promise<Response> {
-  const response = await fetch(input, init).catch((error: unknown) => {
+  const [named, organization] = [new Request(input, init), shownOrganization()]
+  if (organization) named.headers.set('Archmax-Organization', organization)
+  const response = await fetch(named).catch((error: unknown) => {
     if (!(error instanceof TypeError)) throw error
     throw new Problem({
       status: 0,
@@ -47,8 +54,20 @@ export async function request(input: Request | string, init?: RequestInit): Prom
   })
 }
 
+/** Like request, but if the server holds the change back to protect production, the user may have it sent again. */
+async function requestOrAsk(input: Request): Promise<Response> {
+  const copy = input.clone()
+  try {
+    return await request(input)
+  } catch (error) {
+    if (!(error instanceof Problem) || ![unconfirmed, breaksProduction].includes(error.code)) throw error
+    if (await askToOverrule(error)) return requestOrAsk(await overruling(copy, error.code))
+    throw error.code === unconfirmed ? new Problem({ status: error.status, code: error.code, detail: 'Nothing was changed.' }) : error
+  }
+}
+
 /** The typed API. A call that is refused throws a Problem. */
-export const api = createClient<paths>({ baseUrl: apiRoot, fetch: request })
+export const api = createClient<paths>({ baseUrl: publicRoot, fetch: requestOrAsk })
 
 /** The body of a call's answer. */
 export const body = async <T>(call: Promise<{ data?: T }>) => (await call).data as T

@@ -1,6 +1,7 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query'
 import { toast } from '../ui/Toasts'
-import { api, hasStatus, Problem } from './client'
+import { api, hasStatus, isOutsider, Problem, type Schemas } from './client'
+import { keepOrganization } from './organization'
 import type { paths } from './schema'
 
 type Json<T> = { responses: { 200: { content: { 'application/json': T } } } }
@@ -37,11 +38,18 @@ export interface List<T> extends Loadable<T[]> {
 }
 
 function noticeSignOut(error: Error, key?: unknown) {
-  if (hasStatus(error, 401) && key !== '/me') void refresh('/me')
+  if ((hasStatus(error, 401) || isOutsider(error)) && key !== '/me') void refresh('/me')
+}
+
+function noticeAccount({ organization, organizations }: Schemas['Account']) {
+  if (organization) keepOrganization(organization.id, organizations.length > 1)
 }
 
 export const cache = new QueryClient({
-  queryCache: new QueryCache({ onError: (error, query) => noticeSignOut(error, query.queryKey[0]) }),
+  queryCache: new QueryCache({
+    onSuccess: (data, query) => query.queryKey[0] === '/me' && noticeAccount(data as Schemas['Account']),
+    onError: (error, query) => noticeSignOut(error, query.queryKey[0]),
+  }),
   mutationCache: new MutationCache({ onError: (error) => noticeSignOut(error) }),
   defaultOptions: {
     // The server may be on this machine, so the browser's idea of being offline does not count.

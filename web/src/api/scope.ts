@@ -30,7 +30,8 @@ export function useAccount() {
 export const mayOn = (agent: Schemas['Agent'], permission: AgentPermission) => agent.permissions.includes(permission)
 
 export const environmentHref = (slug: string, name: string) => `/agents/${slug}/${encodeURIComponent(name)}`
-export const environmentUrl = (slug: string, name: string) => `${apiRoot}/agents/${slug}/environments/${encodeURIComponent(name)}`
+export const environmentUrl = (slug: string, name: string, root = apiRoot) =>
+  `${root}/agents/${slug}/environments/${encodeURIComponent(name)}`
 
 /** The open agent and environment. */
 export function useEnvironment() {

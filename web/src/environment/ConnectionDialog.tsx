@@ -1,7 +1,8 @@
 import { useState, type ComponentProps } from 'react'
-import { api, body, envRoute, unchanged, useEnvironment, type Schemas } from '../api'
-import { Choices, Columns, FormDialog, SelectField, slugify, TextField } from '../ui'
+import { api, body, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
+import { Choices, Columns, FormDialog, SelectField, slugify, TextField, toast } from '../ui'
 import { kinds, originOf, type Keys } from './connectionKinds'
+import { planSecret } from './planSecret'
 import { Rates, ratesOf, rowsOf } from './Rates'
 
 const choices = (['llm', 'mcp', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
@@ -32,21 +33,35 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [hash, setHash] = useState(edited?.inheritedFrom ? undefined : edited?.hash)
   const slug = edited?.slug ?? slugify(name)
   const hasSecret = kind !== 'access' || typed.scheme !== 'oidc'
-  const ownCredential = `${slug || 'provider'}-key`
+  const held = useAll(`${envRoute}/credentials`, { path }).data
+  const keys = keysOf(kind, typed)
+  const plan = planSecret(held ?? [], keys.credential, `${slug || 'provider'}-key`, originOf(keys))
 
+  const saveConnection = async (credential: string | undefined) => {
+    const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
+    const file = { ...keys, credential, rates: kind === 'llm' ? ratesOf(rates) : undefined }
+    const saved = await body(api.PUT(`${envRoute}/connections/{connection}`, { params, body: file }))
+    setHash(saved.hash) // so that it can be saved again if its credential is refused
+  }
+  const saveSecret = () =>
+    api.PUT(`${envRoute}/credentials/{credential}`, {
+      params: { path: { ...path, credential: plan.name } },
+      body: { value: secret, origin: originOf(keys), onlyNew: !plan.replaces },
+    })
   const save = async () => {
     if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
-    const keys = keysOf(kind, { ...typed, credential: typed.credential || (secret && ownCredential) })
-    const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
-    const saved = await body(
-      api.PUT(`${envRoute}/connections/{connection}`, { params, body: { ...keys, rates: kind === 'llm' ? ratesOf(rates) : undefined } }),
-    )
-    setHash(saved.hash) // so that it can be saved again if its credential is refused
-    if (!secret || !keys.credential) return
-    await api.PUT(`${envRoute}/credentials/{credential}`, {
-      params: { path: { ...path, credential: keys.credential } },
-      body: { value: secret, origin: originOf(keys) },
-    })
+    if (!secret || !hasSecret) {
+      await saveConnection(keys.credential)
+      toast('Saved to the draft')
+    } else if (plan.replaces) {
+      await saveSecret() // first, since the user may decline to change production
+      await saveConnection(plan.name)
+      toast(`Replaced the secret of ${plan.name}, and saved the connection to the draft`)
+    } else {
+      await saveConnection(plan.name)
+      await saveSecret()
+      toast(`Saved to the draft, with the new credential ${plan.name}`)
+    }
   }
   const field = (key: keyof Typed, label: string, more: Partial<ComponentProps<typeof TextField>> = {}) => (
     <TextField
@@ -64,7 +79,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
       description={edited?.inheritedFrom && `This environment gets its own copy, in place of the one from ${edited.inheritedFrom}.`}
       size="medium"
       submit="Save connection"
-      done="Saved to the draft"
+      disabled={!held}
       onSubmit={save}
       onClose={onClose}
     >
@@ -95,7 +110,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         <Columns>
           <TextField
             label={kind === 's3' ? 'Access key id:secret key' : 'Secret'}
-            hint="Saved at once, and never shown again."
+            hint={secret ? plan.explanation : 'It is never shown again.'}
             optional
             type="password"
             autoComplete="new-password"
@@ -104,7 +119,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
           />
           {field('credential', 'Credential name', {
             optional: true,
-            placeholder: ownCredential,
+            placeholder: plan.name,
             hint: 'Name a saved one to use it instead.',
           })}
         </Columns>

@@ -5,6 +5,8 @@ import { Badge, Button, Card, confirm, Empty, FormDialog, IconButton, Row, Table
 
 type Start = Partial<Schemas['Credential']>
 
+const listed = (names: string[]) => new Intl.ListFormat('en').format(names)
+
 export function CredentialDialog({ start, onClose }: { start: Start; onClose: () => void }) {
   const { path } = useEnvironment()
   const [name, setName] = useState(start.name ?? '')
@@ -13,7 +15,10 @@ export function CredentialDialog({ start, onClose }: { start: Start; onClose: ()
   const save = async () => {
     const params = { path: { ...path, credential: name.trim() } }
     const { warnings } = await body(
-      api.PUT(`${envRoute}/credentials/{credential}`, { params, body: { value, origin: origin.trim() || undefined } }),
+      api.PUT(`${envRoute}/credentials/{credential}`, {
+        params,
+        body: { value, origin: origin.trim() || undefined, onlyNew: !start.updatedAt },
+      }),
     )
     toast(`Saved ${name}`)
     for (const { message } of warnings ?? []) toast(message, { tone: 'danger' })
@@ -21,7 +26,11 @@ export function CredentialDialog({ start, onClose }: { start: Start; onClose: ()
   return (
     <FormDialog
       title={start.name ? `Set ${start.name}` : 'New credential'}
-      description="It takes effect at once, in production too."
+      description={
+        start.usedIn
+          ? `Production uses it in ${listed(start.usedIn)}, and gets the new secret at once.`
+          : 'It is not versioned, and takes effect at once.'
+      }
       submit="Save credential"
       onSubmit={save}
       onClose={onClose}
@@ -55,7 +64,7 @@ export function Credentials() {
   const remove = (credential: string) =>
     confirm({
       title: `Delete ${credential}?`,
-      text: 'Connections that name it stop working at once, in production too, unless a parent has one of this name.',
+      text: 'Its secret cannot be recovered. Connections that name it stop working, unless a parent has one of this name.',
       action: 'Delete credential',
       danger: true,
       run: () => api.DELETE(`${envRoute}/credentials/{credential}`, { params: { path: { ...path, credential } } }),
@@ -81,6 +90,11 @@ export function Credentials() {
             ),
           },
           { header: 'Sent only to', cell: ({ origin }) => <span className="muted">{origin ?? 'Nowhere'}</span> },
+          {
+            header: 'In production',
+            minor: true,
+            cell: ({ usedIn }) => <span className="muted">{usedIn ? listed(usedIn) : 'Not used'}</span>,
+          },
           { header: 'Saved', minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
           can('agent:write') && {
             header: '',

@@ -1,16 +1,17 @@
 import { GitPullRequestArrow } from 'lucide-react'
 import { useState } from 'react'
-import { api, envRoute, useAction, useEnvironment, useGet, type Schemas } from '../api'
+import { api, body, envRoute, useAction, useEnvironment, useGet, type Schemas } from '../api'
 import { pace } from '../gate/candidates'
 import { LazyReview } from '../gate/LazyReview'
-import { Badge, Button, Changes, confirm, FormDialog, Loaded, Notice, Row, Stack, TextField, Time } from '../ui'
+import { Breaks } from '../shell/Breaks'
+import { Badge, Button, Changes, confirm, FormDialog, Loaded, Notice, Row, Stack, TextField, Time, toast } from '../ui'
 
 const fates = { added: 'success', replaced: 'warning', kept: 'neutral' } as const
 
 function Preview({ preview }: { preview: Schemas['Preview'] }) {
   const { path } = useEnvironment()
   const publish = useAction(() => api.POST(`${envRoute}/publish`, { params: { path }, body: {} }), { inline: true })
-  const { parent, blockers, warnings, connections, missingStorage, missingMountConnections, changes } = preview
+  const { parent, blockers, breaks, warnings, connections, missingStorage, missingMountConnections, changes } = preview
   const publishNow = (
     <Button busy={publish.isPending} onClick={() => publish.mutate()}>
       Publish now
@@ -39,6 +40,11 @@ function Preview({ preview }: { preview: Schemas['Preview'] }) {
           ))}
         </Stack>
       )}
+      {breaks.length > 0 && (
+        <Notice tone="danger" title={`It would break workflows that work in ${parent} now`}>
+          <Breaks diagnostics={breaks} />
+        </Notice>
+      )}
       <LazyReview review={preview.review} commit={preview.from} />
       {connections.length > 0 && (
         <Stack gap={2}>
@@ -65,6 +71,11 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
   const [description, setDescription] = useState('')
   const preview = useGet(`${envRoute}/promote`, { path, query: { diff: true } }, { poll: (last) => pace(last?.review) })
   const parent = environment.parent ?? ''
+  const promote = async () => {
+    const previewed = { description, from: preview.data?.from, onto: preview.data?.onto }
+    const { warnings } = await body(api.POST(`${envRoute}/promote`, { params: { path }, body: previewed }))
+    for (const { message } of warnings ?? []) toast(message)
+  }
   return (
     <FormDialog
       title={`Promote ${environment.name} to ${parent}`}
@@ -73,9 +84,7 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
       submit="Promote"
       done={`Promoted to ${parent}`}
       disabled={preview.data?.blockers.length !== 0 || preview.data.review.blocked || !preview.isFetchedAfterMount}
-      onSubmit={() =>
-        api.POST(`${envRoute}/promote`, { params: { path }, body: { description, from: preview.data?.from, onto: preview.data?.onto } })
-      }
+      onSubmit={promote}
       onClose={onClose}
     >
       <TextField label="Description" optional maxLength={2000} value={description} onChange={setDescription} />
@@ -95,7 +104,7 @@ export function UndoPromote({ parent }: { parent: string }) {
       text: `${parent} gets its previous content back, as a new version. Nothing changes in ${environment.name}.`,
       action: 'Undo',
       done: `${parent} has its previous content again`,
-      run: () => api.POST(`${envRoute}/promote/undo`, { params: { path } }),
+      run: () => api.POST(`${envRoute}/promote/undo`, { params: { path }, body: {} }),
     })
   return (
     <Notice tone="accent" icon={GitPullRequestArrow} action={<Button onClick={() => void undo()}>Undo</Button>}>

@@ -45,6 +45,7 @@ function VariableDialog({
         label="Value"
         hint="It is encrypted, and not shown again. Whoever can run a command in the machine can read it."
         mono
+        required={Object.hasOwn(variables ?? {}, name)}
         autoComplete="off"
         value={value}
         onChange={setValue}

@@ -35,7 +35,7 @@ export function NewEnvironment({ hrefOf, onClose }: { hrefOf: (name: string) => 
         onChange={setParentId}
         hint={
           parent
-            ? `It starts from what ${parent.name} last published, with a copy of its Storage, and inherits its connections and credentials.`
+            ? `It starts from what ${parent.name} last published, with a copy of its Storage, and inherits its connections and credentials. Its schedules start paused.`
             : 'It starts with no workflows, connections or Storage.'
         }
       >

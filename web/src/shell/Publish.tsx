@@ -46,6 +46,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
     const version = await body(api.POST('/agents/{slug}/environments/{name}/publish', { params: { path }, body: reviewed }))
     onClose()
     toast(`Version ${version.number} of ${environment.name} is live`)
+    for (const { message } of version.warnings ?? []) toast(message)
   }
   return (
     <FormDialog

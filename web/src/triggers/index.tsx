@@ -1,12 +1,17 @@
-import { CalendarClock, MessageCircle, Plug, RefreshCw, Webhook, Zap, type LucideIcon } from 'lucide-react'
+import { CalendarClock, MessageCircle, Pause, Play, Plug, RefreshCw, Webhook, Zap, type LucideIcon } from 'lucide-react'
 import { Link } from 'react-router'
-import { api, envRoute, useEnvironment, useList, type Schemas } from '../api'
-import { Badge, Card, confirm, Copyable, Empty, IconButton, Page, Row, Table, Time, Titled } from '../ui'
+import { api, environmentUrl, envRoute, publicRoot, useAction, useEnvironment, useList, type Schemas } from '../api'
+import { Badge, Button, Card, confirm, Copyable, Empty, IconButton, Page, Row, Table, Time, Titled } from '../ui'
 
 type Trigger = Schemas['Trigger']
 
 const icons: Partial<Record<string, LucideIcon>> = { webhook: Webhook, schedule: CalendarClock, chat: MessageCircle, mcp: Plug }
-const statuses = { active: ['success', 'Live'], draft: ['warning', 'Draft'], 'not-served': ['danger', 'Not served'] } as const
+const statuses = {
+  active: ['success', 'Live'],
+  paused: ['neutral', 'Paused'],
+  draft: ['warning', 'Draft'],
+  'not-served': ['danger', 'Not served'],
+} as const
 
 function Name({ trigger: { id, type, workflow } }: { trigger: Trigger }) {
   const Icon = icons[type] ?? Zap
@@ -29,15 +34,17 @@ function Status({ trigger: { status, listeningUntil } }: { trigger: Trigger }) {
   )
 }
 
-function Address({ trigger: { type, reason, url, cron, timezone, nextAt } }: { trigger: Trigger }) {
+function Address({ trigger: { type, status, reason, url, cron, timezone, nextAt } }: { trigger: Trigger }) {
   const environment = useEnvironment()
+  const { slug, name } = environment.path
   if (reason) return reason
   if (url) return <Copyable label="the webhook's URL" text={url} />
-  if (type === 'mcp') return <Copyable label="the MCP endpoint" text={`${location.origin}${environment.url}/mcp`} />
+  if (type === 'mcp') return <Copyable label="the MCP endpoint" text={`${location.origin}${environmentUrl(slug, name, publicRoot)}/mcp`} />
   if (cron) {
     return (
       <Titled title={<code>{cron}</code>}>
         {timezone ?? 'UTC'}
+        {status === 'paused' && ', not until it is turned on'}
         {nextAt && (
           <>
             , next <Time at={nextAt} />
@@ -48,6 +55,30 @@ function Address({ trigger: { type, reason, url, cron, timezone, nextAt } }: { t
   }
   if (type !== 'chat') return <span className="muted">Its URL is shown to those who may run sessions.</span>
   return <p>A message on the {environment.can('session:run') ? <Link to={`${environment.href}/chat`}>Chat page</Link> : 'Chat page'}</p>
+}
+
+function ScheduleSwitch({ trigger: { workflow, id, status } }: { trigger: Trigger }) {
+  const { environment, path } = useEnvironment()
+  const params = { path: { ...path, workflow, id } }
+  const pause = useAction(() => api.POST(`${envRoute}/triggers/{workflow}/{id}/pause`, { params }), { done: `${id} is paused` })
+  const inherited = environment.parent ? `, and those that it inherits from ${environment.parent}` : ''
+  const turnOn = () =>
+    confirm({
+      title: `Turn ${id} on?`,
+      text: `From its next time on, it starts production sessions with the credentials of ${environment.name}${inherited}. The times that it missed do not fire.`,
+      action: 'Turn on',
+      done: `${id} is on`,
+      run: () => api.POST(`${envRoute}/triggers/{workflow}/{id}/resume`, { params }),
+    })
+  return status === 'paused' ? (
+    <Button size="small" icon={Play} aria-label={`Turn on ${id}`} onClick={() => void turnOn()}>
+      Turn on
+    </Button>
+  ) : (
+    <Button size="small" icon={Pause} aria-label={`Pause ${id}`} busy={pause.isPending} onClick={() => pause.mutate()}>
+      Pause
+    </Button>
+  )
 }
 
 export default function Triggers() {
@@ -75,13 +106,17 @@ export default function Triggers() {
             can('agent:write') && {
               header: '',
               cell: (trigger) =>
-                trigger.url && (
-                  <IconButton
-                    size="small"
-                    icon={RefreshCw}
-                    label={`Rotate the URL of ${trigger.id}`}
-                    onClick={() => void rotate(trigger)}
-                  />
+                trigger.type === 'schedule' && ['active', 'paused'].includes(trigger.status) ? (
+                  <ScheduleSwitch trigger={trigger} />
+                ) : (
+                  trigger.url && (
+                    <IconButton
+                      size="small"
+                      icon={RefreshCw}
+                      label={`Rotate the URL of ${trigger.id}`}
+                      onClick={() => void rotate(trigger)}
+                    />
+                  )
                 ),
             },
           ]}

@@ -1,5 +1,6 @@
 import { useEffect } from 'react'
 import { NavigationType, useBlocker } from 'react-router'
+import { forgetOrganization } from '../api/organization'
 import { confirm } from './Dialog'
 
 const guards = new Set<{ within?: string }>()
@@ -29,6 +30,7 @@ export const mayLeave = async () =>
 /** Loads the app afresh, so that nothing of the last organization or person stays. Ask mayLeave first. */
 export function startOver() {
   guards.clear()
+  forgetOrganization()
   location.assign('/')
 }
 
