@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { copyFile, mkdir, symlink } from 'node:fs/promises'
 import { json } from 'node:stream/consumers'
-import { button, expect, fill, inspect, link, listen, row, submit, test, upload, type Page, type Schemas } from './harness'
+import { button, expect, fill, inspect, link, listen, row, submit, submitToProduction, test, upload, type Page, type Schemas } from './harness'
 
 /** The tar of a root file system that holds only busybox. */
 async function busyboxRoot() {
@@ -83,7 +83,7 @@ test('bake and link a kit', async ({ page, owner, model, faults }) => {
   await expect(page.getByText('Locked by the kit Data tools')).toBeVisible()
   await expect(page.getByLabel('Init script')).toBeDisabled()
   await button(page, 'New variable').click()
-  await submit(page, 'Save variable', { Name: 'REGION', Value: 'eu' })
+  await submitToProduction(page, 'Save variable', { Name: 'REGION', Value: 'eu' })
   await inspect(page, 'environment-kit')
 
   await link(page, 'Open the kit').click()
@@ -109,7 +109,7 @@ test('bake and link a kit', async ({ page, owner, model, faults }) => {
 
   await page.goto(`${href}/kit`)
   await button(page, 'Unlink').click()
-  await submit(page, 'Unlink')
+  await submitToProduction(page, 'Unlink')
   await inspect(page, 'environment-kit-empty')
   await button(page, 'Set up a terminal').click()
   await upload(page, 'Upload an archive', 'root.tar', root)

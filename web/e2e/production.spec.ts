@@ -108,7 +108,7 @@ test('a window stays in its organization when another window switches', async ({
   await owner.call(`PUT ${env}/storage/ledger/a.csv`, 'of the first')
   const first = (await owner.call<Schemas['Account']>('GET /me')).organization?.id ?? ''
   await owner.call('POST /organizations', { name: 'Second' })
-  await page.goto('/settings')
+  await page.goto('/settings/organization')
   await expect(button(page, 'Organization: Example Co')).toBeVisible()
 
   const other = await context.newPage()
@@ -149,7 +149,7 @@ test('a window whose organization was left does not act in another', async ({ pa
   faults.allow(/status of 403/)
   const { page: theirs, member } = await join('both@example.com', 'owner')
   await member.call('POST /organizations', { name: 'Second' })
-  await theirs.goto('/settings')
+  await theirs.goto('/settings/organization')
   await fill(theirs, { Name: 'Renamed' })
   await owner.call('DELETE /members/both@example.com')
   await button(theirs, 'Save').click()

@@ -22,6 +22,14 @@ export async function submit(page: Page, name: string, fields: Record<string, st
   await expect(dialog).toHaveCount(0)
 }
 
+/** Like submit, for a change that the app then asks about because it reaches production. */
+export async function submitToProduction(page: Page, name: string, fields: Record<string, string> = {}) {
+  const dialog = page.getByRole('dialog')
+  await fill(dialog, fields)
+  await button(dialog, name).click()
+  await submit(page, 'Change production')
+}
+
 export async function upload(page: Page, opener: string, name: string, content: string | Buffer, mimeType = 'text/plain') {
   const [chooser] = await Promise.all([page.waitForEvent('filechooser'), button(page, opener).click()])
   await chooser.setFiles({ name, mimeType, buffer: Buffer.from(content) })

@@ -19,6 +19,7 @@ function remembered() {
 
 let shown = remembered()
 let amongSeveral = false
+let leaving = false
 
 /** The id of the window's organization. There is none until the first answer about the account. */
 export const shownOrganization = () => shown
@@ -27,11 +28,14 @@ export function keepOrganization(id: string, isAmongSeveral: boolean) {
   shown = id
   apiRoot = `${publicRoot}/in/${id}`
   amongSeveral = isAmongSeveral
-  sessionStorage.setItem(key, id)
+  if (!leaving) sessionStorage.setItem(key, id)
 }
 
 /** The next load of the app shows the sign-in's active organization. Until then, requests still name this one. */
-export const forgetOrganization = () => sessionStorage.removeItem(key)
+export function forgetOrganization() {
+  leaving = true
+  sessionStorage.removeItem(key)
+}
 
 /** A link that is copied, or opened in a new window, must lead to this window's organization. A plain click ignores the address. */
 function nameInLink({ target }: Event) {
