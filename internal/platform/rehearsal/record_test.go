@@ -1,0 +1,33 @@
+package rehearsal
+
+import (
+	"testing"
+
+	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/session"
+)
+
+func TestAToolIsOutsideByWhatItSaysAndNotByItsName(t *testing.T) {
+	tools := []engine.Tool{
+		{Name: "send_mail", Outside: true},
+		{Name: "get_rate", Outside: true, ReadOnly: true},
+		{Name: "count_up"},
+		{Name: "sandbox_notes__search", ReadOnly: true},
+	}
+	record := &Record{Use: "rehearsal", Tools: tools}
+	for _, name := range []string{"send_mail", "get_rate", "count_up", "sandbox_notes__search", "ls", "archmax_advance"} {
+		record.Note(engine.Event{Type: engine.EventToolCalled, Tool: name, CallID: name})
+		record.Note(engine.Event{Type: engine.EventToolResult, Tool: name, CallID: name, Status: "ok", Output: "from " + name})
+	}
+	if calls := record.Side(&session.Session{}, nil).Calls; len(calls) != 3 {
+		t.Errorf("the calls on record are %v", calls)
+	}
+	for _, tool := range tools[:3] {
+		if text, err := record.Answer(tool.Name, []byte("{}")); Runs(tool) || text != "from "+tool.Name {
+			t.Errorf("%s runs for real, or got %q and %v", tool.Name, text, err)
+		}
+	}
+	if !Runs(tools[3]) {
+		t.Error("a tool that reads the host's own data does not run")
+	}
+}
