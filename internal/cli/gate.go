@@ -151,6 +151,6 @@ func (r *remote) offerReview(err error) error {
 		return err
 	}
 	r.err.hang(row{red("✖ ")}, plain(held.Detail))
-	offer(r.err, "See all of it", program()+" gate review "+shellQuote(r.target.String())+" "+held.Candidate)
+	offer(r.err, "See all of it", program()+" gate review "+shellQuote(cmp.Or(held.Gate, r.target.String()))+" "+held.Candidate)
 	return errReported
 }

@@ -263,6 +263,6 @@ func (e *EnvironmentScope) refuse(ctx context.Context, r Review) error {
 			refusal.Detail += " " + check.Detail
 		}
 	}
-	refusal.Candidate = r.ID
+	refusal.Candidate, refusal.Gate = r.ID, e.agent.agent.Slug+"/"+r.Environment
 	return refusal
 }

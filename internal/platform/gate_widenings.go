@@ -40,7 +40,7 @@ func (h *heldWidenings) refusal() error {
 	if len(h.all) > most {
 		refusal.Detail += fmt.Sprintf(" So do %d more gates.", len(h.all)-most)
 	}
-	refusal.Candidate = h.all[0].candidate.ID()
+	refusal.Candidate, refusal.Gate = h.all[0].candidate.ID(), h.all[0].gate
 	return refusal
 }
 

@@ -102,11 +102,11 @@ func TestCreatingAnAgentDoesNotMakeAnApprover(t *testing.T) {
 
 		// Nor when the group outlives its agent.
 		builder.want(201, "POST /agents", `{"name": "Spare"}`)
-		builder.want(204, "PUT /agents/spare/roles/finance", `{"role": "viewer"}`)
+		builder.want(204, "PUT /agents/spare/groups/finance", `{"role": "viewer"}`)
 		builder.want(204, "DELETE /agents/finance")
 		isNone()
 
-		owner.want(204, "PUT "+billing+"/roles/finance", `{"role": "viewer"}`)
+		owner.want(204, "PUT "+billing+"/groups/finance", `{"role": "viewer"}`)
 		builder.get("/inbox").is("items.*.sessionId", "s")
 		builder.want(200, decide("s"), `{"to": "pay"}`)
 	})

@@ -103,7 +103,7 @@ func TestADescendantFindsNoOtherWayToAnInheritedCredential(t *testing.T) {
 	}
 
 	// A hook needs no grant.
-	author.save(staging, "workflows/work/pay.js", "export default async function ({ tools }) { try { await tools.bank__pay({}) } catch (e) { return { veto: String(e) } } }",
+	author.save(staging, "workflows/work/pay.js", "export default async () => { await tools.bank__pay({}).catch(() => {}); return ok() }",
 		workFile, strings.Replace(careful, "instructions: Work., ", "instructions: Work., before: [{ script: pay.js }], ", 1))
 	run("hook")
 	author.get(staging + "/sessions/hook/events?follow=false").has("bank__pay is withheld")

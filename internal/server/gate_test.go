@@ -104,7 +104,7 @@ func TestAWideningNeedsASecondMemberAndAnEditVoidsTheApproval(t *testing.T) {
 		owner.want(201, "POST /kits", `{"name": "Tools"}`)
 		second.want(200, "POST "+author.held(link, `{"kit": "tools"}`)+"/approve").has("The kit tools is linked")
 		author.want(200, link, `{"kit": "tools"}`)
-		author.want(204, "DELETE "+mainEnv+"/kit")
+		author.want(204, "DELETE "+mainEnv+"/kit"+confirmed)
 
 		author.want(201, "POST "+mainEnv+"/restore", object("commit", first))
 		author.save(mainEnv, workFile, "states: [")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
 )
@@ -29,7 +30,16 @@ type answer struct {
 	failed bool
 	// partial means that only its start is on record.
 	partial bool
+	// call is how an effect-unknown event names it, and unknown that there was one.
+	call    string
+	unknown bool
 }
+
+// An unknownEffect is a recorded call's error, which the engine takes as it took the original.
+type unknownEffect string
+
+func (text unknownEffect) Error() string { return string(text) }
+func (unknownEffect) Unwrap() error      { return engine.ErrUnknownEffect }
 
 // A Record is what a session and its children did to the outside. It is safe for concurrent use.
 type Record struct {
@@ -65,7 +75,10 @@ func (r *Record) Note(e engine.Event) {
 			r.effects, r.pending[id] = append(r.effects, effect), effect
 		}
 	case e.Type == engine.EventToolResult && known:
-		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated}
+		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated, call: e.CallID}
+		if dispatch := session.DispatchID(e.SessionID); dispatch != "" {
+			got.call = dispatch + ":" + e.CallID
+		}
 		if got.partial && r.Whole != nil {
 			if text, found := r.Whole(e.SessionID, e.CallID); found {
 				got.text, got.partial = text, false
@@ -73,6 +86,12 @@ func (r *Record) Note(e engine.Event) {
 		}
 		r.answers[called.key()] = append(r.answers[called.key()], got)
 		delete(r.pending, id)
+	case e.Type == engine.EventEffectUnknown:
+		for _, answers := range r.answers {
+			if i := slices.IndexFunc(answers, func(a answer) bool { return a.call == e.CallID }); i >= 0 {
+				answers[i].unknown = true
+			}
+		}
 	}
 }
 
@@ -114,6 +133,9 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 	}
 	if r.answers[call.key()] = left[1:]; left[0].partial {
 		r.divergences = append(r.divergences, "The record has only the first 4 KiB of what a script got from "+call.String()+".")
+	}
+	if left[0].unknown {
+		return "", unknownEffect(strings.TrimPrefix(left[0].text, "Error: "))
 	}
 	if left[0].failed {
 		return "", errors.New(strings.TrimPrefix(left[0].text, "Error: "))

@@ -1,6 +1,7 @@
 package rehearsal
 
 import (
+	"errors"
 	"testing"
 
 	"github.com/archmax/archmax/internal/engine"
@@ -29,5 +30,15 @@ func TestAToolIsOutsideByWhatItSaysAndNotByItsName(t *testing.T) {
 	}
 	if !Runs(tools[3]) {
 		t.Error("a tool that reads the host's own data does not run")
+	}
+}
+
+func TestAnUnknownEffectIsUnknownAgain(t *testing.T) {
+	record := &Record{}
+	record.Note(engine.Event{Type: engine.EventToolCalled, Tool: "pay", CallID: "1"})
+	record.Note(engine.Event{Type: engine.EventToolResult, Tool: "pay", CallID: "1", Status: "error", Output: "Error: no answer"})
+	record.Note(engine.Event{Type: engine.EventEffectUnknown, Tool: "pay", CallID: "1"})
+	if _, err := record.Answer("pay", []byte("{}")); !errors.Is(err, engine.ErrUnknownEffect) || err.Error() != "no answer" {
+		t.Errorf("it gave %v", err)
 	}
 }
