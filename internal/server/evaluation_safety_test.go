@@ -21,7 +21,7 @@ func TestAnEvaluationLeavesNothingBehindAndActsOnlyIfAsked(t *testing.T) {
 		owner.save(mainEnv, "workflows/payer/workflow.yaml", payer,
 			tests+"a.test.yaml", aCase("", "/live data.*from a.*remote/s", reading("ledger/open.txt"), writing("ledger/a.txt", "from a"), reading("ledger/a.txt"),
 				writing("archive/new.txt", "remote"), reading("archive/new.txt")),
-			tests+"b.test.yaml", aCase("", "not found", reading("ledger/a.txt")),
+			tests+"b.test.yaml", aCase("", "does not exist", reading("ledger/a.txt")),
 			tests+"c.test.yaml", aCase("", "/realTools.*balance #.*realTools/s", "bank__pay", "bank__balance", "archmax_workflow_payer"),
 			tests+"d.test.yaml", aCase("mocks: [{ tool: bank__pay, whenInput: { to: a }, result: mocked }]", "/mocked.*realTools/s", `bank__pay {"to": "a"}`, "bank__pay"))
 		owner.runs(teller, obedientWithPayer)

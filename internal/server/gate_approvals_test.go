@@ -25,7 +25,7 @@ func TestAnAuthorCannotApproveTheirOwnWorkByWhicheverWayItComes(t *testing.T) {
 
 		// Through a copy, whose source is gone.
 		colleague.want(201, environments, `{"name": "copy", "parent": "main", "fromEnvironmentId": "feature"}`)
-		colleague.want(204, "DELETE "+feature)
+		owner.want(204, "DELETE "+feature)
 		const copied = billing + "/environments/copy"
 		colleague.publish(copied, "notes.md", "A note.")
 		stillHeld(colleague.held("POST " + copied + "/promote"))

@@ -40,6 +40,8 @@ func (u *user) askFor(env, content string) string {
 
 func TestAWideningDescendantCannotUseInheritedCredentialsUntilItIsApproved(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
+		owner.want(200, "PUT "+mainEnv+"/storage/ledger")
+		owner.want(200, "PUT "+mainEnv+"/storage/archive")
 		bank, author, second := owner.gatedBank()
 		author.want(200, startIn(staging), order("production", "same", "bank__balance")).has("balance #1")
 		author.get(staging+"/gate/withheld").is("items", "")
@@ -103,8 +105,8 @@ func TestADescendantFindsNoOtherWayToAnInheritedCredential(t *testing.T) {
 	}
 
 	// A hook needs no grant.
-	author.save(staging, "workflows/work/pay.js", "export default async () => { await tools.bank__pay({}).catch(() => {}); return ok() }",
-		workFile, strings.Replace(careful, "instructions: Work., ", "instructions: Work., before: [{ script: pay.js }], ", 1))
+	author.save(staging, "workflows/work/hooks/pay.js", "export default async () => { await tools.bank__pay({}).catch(() => {}); return ok() }",
+		workFile, strings.Replace(careful, "instructions: Work., ", "instructions: Work., before: [{ script: hooks/pay.js }], ", 1))
 	run("hook")
 	author.get(staging + "/sessions/hook/events?follow=false").has("bank__pay is withheld")
 

@@ -22,7 +22,7 @@ func servers(urls ...string) string {
 
 func TestAKitsWideningWaitsAtEveryGateThatItReaches(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		const edit, other = "PATCH /kits/tools", "/agents/other/environments/main"
+		const edit, other = "PATCH /kits/tools" + confirmed, "/agents/other/environments/main"
 		author, second := owner.invite("author@example.com", "maintainer"), owner.invite("second@example.com", "maintainer")
 		owner.want(201, "POST /agents", `{"name": "Other"}`)
 		owner.want(201, "POST /kits", `{"name": "Tools", "variables": {"TOKEN": "old-value"}}`)

@@ -160,9 +160,10 @@ states:
   pay: { instructions: Pay now., tools: { allow: [bank__pay] } }
 `
 
-// payOnce pays when it first can, and otherwise repeats the newest message.
+// payOnce pays when it first can.
 func payOnce(call modelCall) modelAnswer {
-	if call.Text("tool") == "" && strings.Contains(call.Text("system")+call.Text("user"), "Pay now.") {
+	got := call.Text("tool")
+	if strings.Contains(call.Text("system"), "Pay now.") && !strings.Contains(got, "pay #") && !strings.Contains(got, "Error") {
 		return modelAnswer{Tool: "bank__pay"}
 	}
 	return modelAnswer{Say: "Noted."}

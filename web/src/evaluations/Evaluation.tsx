@@ -12,6 +12,7 @@ interface Result {
   description?: string
   skipReason?: string
   error?: string
+  refusedTools?: string[]
   verdict: { status: 'passed' | 'failed' | 'skipped' }
   records:
     | {
@@ -37,7 +38,7 @@ function Mark({ status }: { status: keyof typeof marks }) {
   return <Icon className={styles.mark} data-status={status} role="img" aria-label={label} aria-hidden={false} />
 }
 
-function Case({ result: { id, title, description, skipReason, error, verdict, records } }: { result: Result }) {
+function Case({ result: { id, title, description, skipReason, error, refusedTools, verdict, records } }: { result: Result }) {
   const checks = records ?? []
   const failed = checks.filter(({ status }) => status === 'failed').length
   return (
@@ -57,6 +58,11 @@ function Case({ result: { id, title, description, skipReason, error, verdict, re
         {description && <p>{description}</p>}
         {skipReason && <Notice>{skipReason}</Notice>}
         {error && <Notice tone="danger">{error}</Notice>}
+        {refusedTools?.map((tool) => (
+          <Notice key={tool} tone="warning">
+            <code>{tool}</code> acts, and was not run. Mock it, or list it under <code>realTools</code>.
+          </Notice>
+        ))}
         {checks.length > 0 && (
           <ol>
             {checks.map(({ kind, status, step, detail, score, threshold }, i) => (

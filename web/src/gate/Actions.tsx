@@ -3,7 +3,7 @@ import { useState } from 'react'
 import { Link } from 'react-router'
 import { api, body, envRoute, useAccount, useAction, useEnvironment } from '../api'
 import { Button, Copyable, ErrorNotice, FormDialog, Row, Stack, TextareaField } from '../ui'
-import { candidateHref, isOpen, useMayGate, type Review } from './candidates'
+import { awaitsApproval, candidateHref, isOpen, useMayGate, type Review } from './candidates'
 
 type Step = 'run' | 'request' | 'approve'
 
@@ -56,8 +56,8 @@ export function Actions({ review, page }: { review: Review; page?: boolean }) {
     },
     { inline: true },
   )
-  const unapproved = review.blocked && review.checks.some((check) => check.name === 'approval' && check.required && isOpen(check))
-  if (!can('agent:write') || !(due.length > 0 || unapproved || mayOverride || overriding)) return null
+  const unapproved = awaitsApproval(review)
+  if (!can('agent:write') || review.outdated || !(due.length > 0 || unapproved || mayOverride || overriding)) return null
 
   const mayApprove = unapproved && review.authors.some((author) => author !== me) && !review.approvals.some(({ by }) => by === me)
   const running = review.checks.some(({ status }) => status === 'running')

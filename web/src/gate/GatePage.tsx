@@ -1,8 +1,9 @@
 import { ShieldCheck } from 'lucide-react'
 import { envRoute, useEnvironment, useGet, useList } from '../api'
-import { Card, Empty, Loaded, Page, shortCommit, Table, Time } from '../ui'
+import { Badge, Card, Empty, Loaded, Page, shortCommit, Table, Time } from '../ui'
 import { candidateHref, titleOf } from './candidates'
 import { Settings } from './Settings'
+import { Withheld } from './Withheld'
 
 export default function GatePage() {
   const { path } = useEnvironment()
@@ -10,6 +11,7 @@ export default function GatePage() {
   const candidates = useList(`${envRoute}/checks`, { path }, { poll: 30_000 })
   return (
     <Page title="Release gate" description="What a version must pass before it becomes current here.">
+      <Withheld />
       <Card title="Candidates" description="Releases that were held or proposed since the current version." flush>
         <Table
           label="Candidates"
@@ -17,7 +19,14 @@ export default function GatePage() {
           rowKey={({ id }) => id}
           rowHref={({ id }) => candidateHref(path.slug, path.name, id)}
           columns={[
-            { header: 'Release', cell: titleOf },
+            {
+              header: 'Release',
+              cell: (candidate) => (
+                <>
+                  {titleOf(candidate)} {candidate.outdated && <Badge>Outdated</Badge>}
+                </>
+              ),
+            },
             { header: 'Authors', cell: ({ authors }) => authors.join(', ') },
             { header: 'Proposed', fit: true, minor: true, cell: ({ createdAt }) => createdAt && <Time at={createdAt} /> },
             { header: 'Candidate', fit: true, minor: true, cell: ({ id }) => <code className="muted">{shortCommit(id)}</code> },

@@ -37,7 +37,7 @@ export function Settings({ saved }: { saved: Gate }) {
   return (
     <FormCard
       title="Settings"
-      description={`The gate stands before a publish, a promote, a git push, and a change of branch or kit.${mayGate ? '' : ' An administrator can change it.'}`}
+      description={`The gate stands before a publish, a promote, a git push, a change of branch, and a widening through a kit, the terminal or a parent.${mayGate ? '' : ' An administrator can change it.'}`}
       dirty={JSON.stringify(gate) !== JSON.stringify(saved)}
       onSubmit={mayGate ? save : undefined}
     >

@@ -1,6 +1,6 @@
 import { ShieldAlert, ShieldCheck, ShieldOff } from 'lucide-react'
 import { count, Notice, Time } from '../ui'
-import { isOpen, type Check, type Review } from './candidates'
+import { awaitsApproval, isOpen, type Check, type Review } from './candidates'
 
 const list = new Intl.ListFormat('en')
 
@@ -21,12 +21,34 @@ const again = {
   push: 'Push again',
   branch: 'Change the branch again',
   kit: 'Change the link again',
+  descendant: 'Publish and promote it',
+  'kit-edit': 'Make the change again',
+  terminal: 'Make the change again',
+  parent: 'Make the change again',
 }
 
 /** The one sentence to read: whether it can go live, and if not what it waits for. */
 export function Verdict({ review, page }: { review: Review; page?: boolean }) {
   const { environment, gate, checks, override, permissions } = review
   const next = page && `${again[review.way]} to release it.`
+  if (review.outdated) {
+    return (
+      <Notice tone="warning" icon={ShieldAlert} title="This candidate is outdated">
+        {review.outdated} Its results and approvals do not count for what is there now, which must be proposed again.
+      </Notice>
+    )
+  }
+  if (review.way === 'descendant' && gate.mode === 'enforce') {
+    return awaitsApproval(review) ? (
+      <Notice tone="warning" icon={ShieldAlert} title={`${review.source} cannot use the credentials of ${environment} with this content`}>
+        It waits for the approval of a second member, which also counts for a promote of the same content.
+      </Notice>
+    ) : (
+      <Notice tone="success" icon={ShieldCheck} title={`${review.source} can use the credentials of ${environment} with this content`}>
+        That lasts until either of them changes.
+      </Notice>
+    )
+  }
   if (review.blocked) {
     const open = checks.filter((check) => check.required && isOpen(check))
     const tone = open.some(({ status }) => status === 'failed') ? 'danger' : 'warning'
