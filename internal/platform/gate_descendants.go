@@ -223,35 +223,50 @@ type Withholding struct {
 
 // Withheld lists the gates that keep tools from the current version or from the draft.
 func (e *EnvironmentScope) Withheld(ctx context.Context) (db.Page[Withholding], error) {
-	return reading(ctx, e, func(s *site) (db.Page[Withholding], error) {
-		page := db.Page[Withholding]{Items: []Withholding{}}
-		for _, commit := range []git.Hash{s.draft.Head, {}} {
-			content, err := s.executed(commit)
-			if err != nil {
-				return page, err
-			}
-			holds, err := s.holdsOn(content, commit, nil)
-			if err != nil {
-				return page, err
-			}
-			for _, h := range holds {
-				w := Withholding{Content: "version", Gate: h.at.Name, Propose: h.ask, Reason: strings.ToUpper(h.reason[:1]) + h.reason[1:]}
-				if commit.IsZero() {
-					w.Content = "draft"
-				}
-				stored, err := h.candidate.Known(s.tx)
-				if err != nil {
-					return page, err
-				}
-				if !stored.Commit.IsZero() {
-					w.Candidate = stored.ID()
-				}
-				page.Items = append(page.Items, w)
-			}
-			if pending, err := s.draft.Pending(); err != nil || len(pending) == 0 {
-				return page, err // the draft is the version
-			}
+	return reading(ctx, e, func(s *site) (page db.Page[Withholding], err error) {
+		if page.Items, err = s.withheldFrom("version", s.draft.Head); err != nil {
+			return page, err
 		}
-		return page, nil
+		if pending, err := s.draft.Pending(); err != nil || len(pending) == 0 {
+			return page, err // the draft is the version
+		}
+		more, err := s.withheldFrom("draft", git.Hash{})
+		page.Items = append(page.Items, more...)
+		return page, err
 	})
+}
+
+func (s *site) withheldFrom(label string, commit git.Hash) ([]Withholding, error) {
+	content, err := s.executed(commit)
+	if err != nil {
+		return nil, err
+	}
+	holds, err := s.holdsOn(content, commit, nil)
+	if err != nil {
+		return nil, err
+	}
+	in, err := s.settingFor(content)
+	if err != nil {
+		return nil, err
+	}
+	all := []Withholding{}
+	for _, h := range holds {
+		r, err := s.restraintOf([]hold{h}, content, in)
+		if err != nil {
+			return nil, err
+		}
+		if r.everything == "" && r.kit == "" && len(r.connections)+len(r.redirected) == 0 {
+			continue // it uses none of that gate's credentials
+		}
+		stored, err := h.candidate.Known(s.tx)
+		if err != nil {
+			return nil, err
+		}
+		w := Withholding{Content: label, Gate: h.at.Name, Propose: h.ask, Reason: strings.ToUpper(h.reason[:1]) + h.reason[1:]}
+		if !stored.Commit.IsZero() {
+			w.Candidate = stored.ID()
+		}
+		all = append(all, w)
+	}
+	return all, nil
 }

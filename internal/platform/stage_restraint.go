@@ -17,7 +17,7 @@ import (
 type restraint struct {
 	// everything is set by the environment's own gate, for a draft. It reaches nothing outside and changes no mount.
 	everything string
-	// connections are those that use a gated ancestor's credential, by slug.
+	// connections are those of tools and mounts that use a gated ancestor's credential, by slug.
 	connections map[string]string
 	// kit is set if a gated ancestor has the same kit, whose variables are its credentials too.
 	kit string
@@ -59,10 +59,10 @@ func (s *site) restraintOf(holds []hold, content versions.Snapshot, in setting) 
 			if !held || !h.at.inheritsOrHolds(credential) || own && !live.uses(func(other Connection) bool { return other.parsed.Credential == credential.Name }) {
 				continue
 			}
-			if !own {
+			if !own && c.Kind != "llm" && c.Kind != "access" {
 				r.connections[slug] = h.reason
 			}
-			if !live.uses(c.sameDestination) {
+			if c.Kind != "access" && !live.uses(c.sameDestination) {
 				r.redirected[slug] = h.reason
 			}
 			for _, m := range mounts {

@@ -135,7 +135,7 @@ func TestADescendantFindsNoOtherWayToAnInheritedCredential(t *testing.T) {
 	}
 
 	// With a credential of its own it is free.
-	author.want(200, "PUT "+staging+"/credentials/bank-key", secret(bank.url))
+	author.want(200, "PUT "+staging+"/credentials/bank-key"+confirmed, secret(bank.url))
 	run("free", "mine__pay").has("pay #1")
 	bank.hasPaid(t, 1)
 	kitBank.hasPaid(t, 0)

@@ -58,7 +58,7 @@ func TestAKitsWideningWaitsAtEveryGateThatItReaches(t *testing.T) {
 		owner.want(200, "POST "+author.heldAt("billing/main", edit, sandbox)+"/override", `{"reason": "Urgent"}`)
 		author.want(200, edit, sandbox)
 		author.get(author.heldAt("billing/main", link, `{"kit": "tools", "variables": {"MORE": "value"}}`)).has("get the variable MORE")
-		author.heldAt("billing/main", "PUT /kits/tools/sandbox/image", "an archive")
+		author.heldAt("billing/main", "PUT /kits/tools/image", "an archive")
 	})
 }
 

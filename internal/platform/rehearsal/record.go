@@ -35,12 +35,6 @@ type answer struct {
 	unknown bool
 }
 
-// An unknownEffect is a recorded call's error, which the engine takes as it took the original.
-type unknownEffect string
-
-func (text unknownEffect) Error() string { return string(text) }
-func (unknownEffect) Unwrap() error      { return engine.ErrUnknownEffect }
-
 // A Record is what a session and its children did to the outside. It is safe for concurrent use.
 type Record struct {
 	// Use is what a model is told that it is in: a rehearsal or a replay.
@@ -75,10 +69,7 @@ func (r *Record) Note(e engine.Event) {
 			r.effects, r.pending[id] = append(r.effects, effect), effect
 		}
 	case e.Type == engine.EventToolResult && known:
-		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated, call: e.CallID}
-		if dispatch := session.DispatchID(e.SessionID); dispatch != "" {
-			got.call = dispatch + ":" + e.CallID
-		}
+		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated, call: effectID(id)}
 		if got.partial && r.Whole != nil {
 			if text, found := r.Whole(e.SessionID, e.CallID); found {
 				got.text, got.partial = text, false
@@ -87,12 +78,26 @@ func (r *Record) Note(e engine.Event) {
 		r.answers[called.key()] = append(r.answers[called.key()], got)
 		delete(r.pending, id)
 	case e.Type == engine.EventEffectUnknown:
+		for id, called := range r.pending {
+			if effectID(id) == e.CallID { // a crash left it without a result
+				r.answers[called.key()] = append(r.answers[called.key()], answer{text: e.Reason, call: e.CallID})
+				delete(r.pending, id)
+			}
+		}
 		for _, answers := range r.answers {
 			if i := slices.IndexFunc(answers, func(a answer) bool { return a.call == e.CallID }); i >= 0 {
 				answers[i].unknown = true
 			}
 		}
 	}
+}
+
+// effectID names a session's call as an effect-unknown event of its root does.
+func effectID(id [2]string) string {
+	if dispatch := session.DispatchID(id[0]); dispatch != "" {
+		return dispatch + ":" + id[1]
+	}
+	return id[1]
 }
 
 // Runs reports whether a rehearsal runs a tool for real, which it does if that only reads the host's own data.
@@ -135,7 +140,7 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 		r.divergences = append(r.divergences, "The record has only the first 4 KiB of what a script got from "+call.String()+".")
 	}
 	if left[0].unknown {
-		return "", unknownEffect(strings.TrimPrefix(left[0].text, "Error: "))
+		return "", engine.UnknownEffect(strings.TrimPrefix(left[0].text, "Error: "))
 	}
 	if left[0].failed {
 		return "", errors.New(strings.TrimPrefix(left[0].text, "Error: "))

@@ -6,10 +6,12 @@ import { candidateHref } from './candidates'
 /** Awaits a change that an environment's gate may hold. If it does, this offers the candidate's page and gives undefined. */
 export function useGated() {
   const navigate = useNavigate()
-  return <T>({ slug, name }: { slug: string; name: string }, change: Promise<T>) =>
+  return <T>(changed: { slug: string; name: string }, change: Promise<T>) =>
     change.catch((error: unknown) => {
-      const id = error instanceof Problem && error.candidate
-      if (!id) throw error
+      if (!(error instanceof Problem) || !error.candidate) throw error
+      const id = error.candidate
+      // It may wait at the gate of a child, which inherits the change.
+      const [slug = changed.slug, name = changed.name] = error.gate?.split('/') ?? []
       void confirm({
         title: `The gate of ${name} holds this change`,
         text: 'Nothing has changed yet. It waits as a candidate: once that passes, make the change again.',

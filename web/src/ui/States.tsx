@@ -2,6 +2,7 @@ import { CircleAlert, CircleCheck, Info, TriangleAlert, type LucideIcon } from '
 import type { ReactNode } from 'react'
 import { hasStatus, Problem } from '../api/client'
 import type { Loadable } from '../api/queries'
+import { environmentHref } from '../api/scope'
 import { Button } from './Button'
 import { Spinner } from './Spinner'
 import styles from './States.module.css'
@@ -53,12 +54,20 @@ export function Notice({ tone = 'neutral', icon: Icon = icons[tone], title, acti
 export function ErrorNotice({ error }: { error: Error | null | undefined }) {
   if (!error) return null
   const more = error instanceof Problem ? error.errors.filter(({ message }) => !error.message.includes(message)) : []
+  const [slug, name] = (error instanceof Problem && error.gate?.split('/')) || []
   return (
     <Notice tone="danger">
       {error.message}
       {more.map(({ field, message }, i) => (
         <div key={i}>{field ? `${field}: ${message}` : message}</div>
       ))}
+      {slug && name && error instanceof Problem && (
+        <div>
+          <a href={`${environmentHref(slug, name)}/gate/${error.candidate ?? ''}`} target="_blank" rel="noreferrer">
+            Review the candidate
+          </a>
+        </div>
+      )}
     </Notice>
   )
 }
