@@ -29,7 +29,7 @@ test('a parked session is read, questioned and decided with its evidence', async
     await expect(viewer.getByRole('main').locator('input, textarea, button:not([role=tab], [aria-expanded])')).toHaveCount(0)
   }
 
-  await card.getByRole('radio', { name: 'Pay it Goes to pay', exact: true }).check()
+  await card.getByRole('radio', { name: /^Pay it Goes to pay/ }).check()
   await fill(page, { Comment: 'Checked by phone.', Message: 'Is there anything else?' })
   await page.keyboard.press('Enter')
   await expect(transcript(page)).toContainText('the decision is yours')
@@ -61,8 +61,14 @@ test('a parked session is read, questioned and decided with its evidence', async
   await link(page, 'The calling session').click()
 
   await button(page, 'Replay').click()
+  await page.getByRole('checkbox', { name: 'Run the tools for real' }).check()
+  await expect(button(page.getByRole('dialog'), 'Replay for real')).toBeVisible()
+  await inspect(page, 'session-replay-live')
+  await page.getByRole('checkbox', { name: 'Run the tools for real' }).uncheck()
   await submit(page, 'Replay')
   await expect(page).not.toHaveURL(new RegExp(id))
+  await expect(page.getByText('It changes nothing outside')).toBeVisible()
+  await inspect(page, 'session-replay')
   await expect(transcript(page)).toContainText('The payment is ordered')
   await button(page, 'Delete').click()
   await submit(page, 'Delete')

@@ -27,7 +27,12 @@ function ReplayDialog({ id, onClose }: { id: string; onClose: () => void }) {
       onSubmit={replay}
       onClose={onClose}
     >
-      <Checkbox label="Run the tools for real" hint="It then stops at each human state for a new decision." checked={live} onChange={setLive} />
+      <Checkbox
+        label="Run the tools for real"
+        hint="It then stops at each human state for a new decision."
+        checked={live}
+        onChange={setLive}
+      />
     </FormDialog>
   )
 }
