@@ -13,8 +13,9 @@ import (
 const (
 	// maxShellLine is above what a machine takes, and bounds the parser's work.
 	maxShellLine = 128 << 10
-	// maxShellCommands bounds how many commands of one line a denial tries.
+	// maxShellCommands and maxSpelledBytes bound what a denial tries of one line.
 	maxShellCommands = 1000
+	maxSpelledBytes  = 16 * maxShellLine
 )
 
 func parseShell(line string) (*syntax.File, error) {
@@ -151,9 +152,9 @@ func commandsIn(line string) ([]string, error) {
 }
 
 type commandList struct {
-	spellings []string
-	count     int
-	err       error
+	spellings   []string
+	count, size int
+	err         error
 }
 
 func (l *commandList) read(line string, file *syntax.File) {
@@ -165,7 +166,7 @@ func (l *commandList) read(line string, file *syntax.File) {
 		switch n := node.(type) {
 		case *syntax.Stmt:
 			if l.room() {
-				l.spellings = append(l.spellings, strings.TrimRight(source(n), ";& \t"))
+				l.keep(strings.TrimRight(source(n), ";& \t"))
 			}
 		case *syntax.CallExpr:
 			words := make([]string, len(n.Args))
@@ -182,10 +183,14 @@ func (l *commandList) read(line string, file *syntax.File) {
 }
 
 func (l *commandList) room() bool {
-	if l.count++; l.count > maxShellCommands {
+	if l.count++; l.count > maxShellCommands || l.size > maxSpelledBytes {
 		l.err = errors.New("it has too many commands")
 	}
 	return l.err == nil
+}
+
+func (l *commandList) keep(spelling string) {
+	l.spellings, l.size = append(l.spellings, spelling), l.size+len(spelling)
 }
 
 func (l *commandList) add(words []string) {
@@ -210,9 +215,9 @@ func (l *commandList) add(words []string) {
 // spell ends a lone program in a space too, so that "rm *" catches "xargs rm".
 func (l *commandList) spell(words []string) {
 	for _, program := range slices.Compact([]string{words[0], path.Base(words[0])}) {
-		l.spellings = append(l.spellings, strings.Join(append([]string{program}, words[1:]...), " "))
+		l.keep(strings.Join(append([]string{program}, words[1:]...), " "))
 		if len(words) == 1 {
-			l.spellings = append(l.spellings, program+" ")
+			l.keep(program + " ")
 		}
 	}
 }
