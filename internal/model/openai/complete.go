@@ -44,6 +44,10 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 		if err != nil {
 			return nil, err
 		}
+		// Running into the caller's deadline would make an outage look like a model that is slow.
+		if deadline, has := ctx.Deadline(); has && time.Until(deadline) <= wait && failed.outage() {
+			return nil, m.giveUp(failed, "")
+		}
 		attempt++
 		request.Progress.Warn(fmt.Sprintf("%s (attempt %d of %d follows in %s)", m.describe(failed), attempt, maxAttempts, wait.Round(time.Millisecond)))
 		select {

@@ -66,6 +66,16 @@ func TestAnOutageNamesTheServiceThatLaterAnswers(t *testing.T) {
 	}
 }
 
+func TestAnOutageIsReportedBeforeTheCallersDeadline(t *testing.T) {
+	s := serve(t, status(503, "Busy", "Retry-After", "100"))
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	got := complete(ctx, s.model("pip", Sampling{}), orchardRequest())
+	if _, is := errors.AsType[*model.Outage](got.err); !is || ctx.Err() != nil {
+		t.Errorf("got %v", got.err)
+	}
+}
+
 func TestAFailedAttemptConsumesOnlyWhatItProduced(t *testing.T) {
 	const gone = `{"error":{"code":502,"message":"Gone"}}`
 	for name, c := range map[string]struct {
