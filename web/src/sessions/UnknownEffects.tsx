@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { useAction, useEnvironment, type Schemas } from '../api'
-import { Button, Card, ErrorNotice, Row, Stack, TextField } from '../ui'
+import { Button, capitalize, Card, ErrorNotice, Row, Stack, TextField } from '../ui'
 import { sessionAt, useFire } from './fire'
 import { Value } from './Value'
 
@@ -29,7 +29,7 @@ function UnknownEffect({ sessionId, effect }: { sessionId: string; effect: Schem
     </Button>
   )
   return (
-    <Card title={`Did ${effect.tool} take effect?`} description={effect.cause}>
+    <Card title={`Did ${effect.tool} take effect?`} description={capitalize(effect.cause ?? '')}>
       <Stack>
         <p>
           It was called in the state <code>{effect.state}</code>
