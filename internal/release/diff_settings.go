@@ -2,6 +2,7 @@ package release
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
@@ -75,6 +76,12 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 		before, after := shown(key, was[key]), shown(key, is[key])
 		switch {
 		case value.Equal(was[key], is[key]):
+		case key == "readOnly" && kind == "connection":
+			if added := missing(texts(is[key]), texts(was[key])); added != nil {
+				c.add(Widened, kind, "%s lists %s as only reading, which needs no approval.", name, listed(added))
+			} else {
+				c.add(Narrowed, kind, "%s lists no more tools as only reading than before.", name)
+			}
 		case key == "readOnly" && is[key] == true:
 			c.add(Narrowed, kind, "%s is now read-only.", name)
 		case key == "readOnly" && was[key] == true:
@@ -87,6 +94,15 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 			c.add(Widened, kind, "%s has another '%s'.", name, key)
 		}
 	}
+}
+
+// texts gives the items of a list as text.
+func texts(list any) (all []string) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		all = append(all, fmt.Sprint(item))
+	}
+	return all
 }
 
 // shown is empty for a value that must not be printed. Of a URL it gives the

@@ -90,6 +90,8 @@ func TestEachKindOfChangeInBothDirections(t *testing.T) {
 		{[]string{spec, "manual: }", "manual: { connection: hmac, cron: '* * * * *' } }"}, "+intake trigger, +intake trigger", "+intake trigger, +intake trigger"},
 		{[]string{spec, "payer@example.com", "payer@example.com, group:finance"}, "+treasurer approvers", "-treasurer approvers"},
 		{[]string{spec, "[payer@example.com]", "[]"}, "+treasurer approvers", "-treasurer approvers"},
+		{[]string{spec, "Pay it?", "Pay it?\n    lasts: session"}, "+treasurer approval", "-treasurer approval"},
+		{[]string{bank, "credential:", "readOnly: [transfer]\ncredential:"}, "+connection", "-connection"},
 		{[]string{spec, "[memo.md]", "[]"}, "+treasurer evidence", "-treasurer evidence"},
 		{[]string{spec, "[amount]", "[]"}, "+intake variable", "-intake variable"},
 		{[]string{hookFile, "ok()", "null"}, "+intake hook", "+intake hook"},
@@ -112,6 +114,12 @@ func TestEachKindOfChangeInBothDirections(t *testing.T) {
 			t.Errorf("%q\n got %q and back %q\nwant %q and back %q", c.edits, got, summary(back), c.forward, c.back)
 		}
 	}
+}
+
+func TestALockThatKeepsADecisionFromFreezingAValueWidens(t *testing.T) {
+	guarded := treasury.with(t, spec, "'GB*'", "'${{iban}}'")
+	diff := must(Compare(guarded.fs(), guarded.with(t, spec, "instructions: Pay.", "instructions: Pay.\n    locks: [iban]").fs(), Host{}))
+	same(t, summary(diff), "+treasurer approval, -pay variable")
 }
 
 func TestADiffPrintsNothingThatMayBeASecret(t *testing.T) {

@@ -103,6 +103,3 @@ func (s *Session) mark(m Mark) {
 		s.unuse(m.CallID)
 	}
 }
-
-// Effect is ActingCall.
-type Effect = ActingCall
