@@ -77,7 +77,7 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 		switch {
 		case value.Equal(was[key], is[key]):
 		case key == "readOnly" && kind == "connection":
-			if added := missing(texts(is[key]), texts(was[key])); added != nil {
+			if added := missing(textsOf(is[key]), textsOf(was[key])); added != nil {
 				c.add(Widened, kind, "%s lists %s as only reading, which needs no approval.", name, listed(added))
 			} else {
 				c.add(Narrowed, kind, "%s lists no more tools as only reading than before.", name)
@@ -96,8 +96,8 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 	}
 }
 
-// texts gives the items of a list as text.
-func texts(list any) (all []string) {
+// textsOf gives the items of a list as text.
+func textsOf(list any) (all []string) {
 	items, _ := list.([]any)
 	for _, item := range items {
 		all = append(all, fmt.Sprint(item))
