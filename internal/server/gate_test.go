@@ -109,7 +109,7 @@ func TestAWideningNeedsASecondMemberAndAnEditVoidsTheApproval(t *testing.T) {
 		author.want(201, "POST "+mainEnv+"/restore", object("commit", first))
 		author.save(mainEnv, workFile, "states: [")
 		author.refused(403, "access.forbidden", publish, `{"override": "Urgent"}`)
-		owner.want(201, publish, `{"override": "The bank is down"}`)
+		owner.want(201, publish, `{"override": "The bank is down", "force": true}`)
 		owner.get(mainEnv+"/versions").is("items.0.overriddenBy+override", "owner@example.com:The bank is down")
 		owner.get("/audit?action=gate.override").has("The bank is down")
 	})

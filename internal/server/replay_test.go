@@ -140,16 +140,18 @@ func (u *user) withWritableArchive() {
 
 const archiveAsItWas = "a.txt b c/d.txt e.txt"
 
-func TestAReplayLeavesARemoteMountAlone(t *testing.T) {
+func TestAReplayLeavesARemoteMountAndTheSandboxAlone(t *testing.T) {
 	t.Parallel()
 	owner := newWorld(t, "").withAgent()
 	owner.withBank()
 	owner.withWritableArchive()
 	owner.save(mainEnv, "workflows/payer/workflow.yaml", payer)
-	owner.runs(teller, obedient)
+	owner.want(200, "PUT "+mainEnv+"/terminal", `{"network": "outbound"}`)
+	owner.runs(strings.Replace(teller, "bank__pay,", "sandbox_exec,", 1), obedient)
 	owner.want(200, start, order("production", "s", reading("archive/a.txt")))
 	replay := owner.want(200, replayOf("s")).has("at in/a.txt").text("sessionId")
 	owner.want(200, start, order("testing", replay, writing("archive/new.txt", "mine"), reading("archive/new.txt"))).has("Successfully wrote", "mine")
+	owner.want(200, start, order("testing", replay, `sandbox_exec {"command": "true"}`)).has("this is a replay")
 	owner.get(mainEnv+"/mounts/archive/files").is("items.*.path", archiveAsItWas)
 }
 
