@@ -1,6 +1,7 @@
 package archmax_test
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"slices"
@@ -62,4 +63,32 @@ func holdsAll(got, want any) bool {
 		return slices.EqualFunc(items, want, holdsAll)
 	}
 	return got == want
+}
+
+// This folder has the first records of version 2, and is never regenerated either.
+func TestSessionsOfFormat3GoOnWithoutPayingTwice(t *testing.T) {
+	root := t.TempDir()
+	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v3")))
+	var calls []string
+	note := func(name string) archmax.Tool {
+		return archmax.Tool{Name: name, Run: func(_ context.Context, call archmax.ToolCall) (string, error) {
+			calls = append(calls, call.SessionID+" "+name)
+			return "Done", nil
+		}}
+	}
+	agent := newAgent(t, archmax.Config{Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}, Tools: []archmax.Tool{note("refund"), note("mail")}})
+
+	if decision := must(agent.Session(t.Context(), "deciding")).Decision; decision.Frozen["amount"] != json.Number("40") || len(decision.Allows) != 3 {
+		t.Errorf("the decision is %+v", decision)
+	}
+	must(agent.Decide(t.Context(), "deciding", archmax.Choice{To: "pay"}))
+	must(agent.Send(t.Context(), archmax.Firing{SessionID: "paid", Message: "Again"}))
+	if outcome := must(agent.Send(t.Context(), archmax.Firing{SessionID: "interrupted", Message: "Again"})); len(outcome.UnknownEffects) != 1 {
+		t.Errorf("the interrupted session has the unknown effects %v", outcome.UnknownEffects)
+	}
+	must(agent.Resume(t.Context(), "held"))
+	must(agent.Resume(t.Context(), "rerun"))
+	if want := []string{"deciding refund", "held refund", "rerun mail"}; !slices.Equal(calls, want) {
+		t.Errorf("the calls were %q, want %q", calls, want)
+	}
 }

@@ -14,7 +14,7 @@ states:
     transitions:
       - { to: pay, type: approve, description: Pay it today }
       - { to: hold, type: reject, description: Hold it back }
-  pay: { instructions: Pay. }
+  pay: { instructions: Pay., tools: { allow: [{ tool: write_file, args: { file_path: order.csv, content: '\${{iban}},\${{amount}}' } }] } }
   hold: { instructions: Hold. }
 `
 const openItems = 'invoice,amount\nNF-2207,1840.00\n'
@@ -26,7 +26,7 @@ async function createPayments(owner: Member, modelUrl: string) {
   await owner.publish(agent.env)
   await owner.call(`PUT ${agent.env}/storage/ledger/open.csv`, openItems)
   const ask = (sessionId: string, title: string, mode = 'production') =>
-    owner.call(`POST ${agent.env}/sessions?wait=true`, { workflow: 'payments', mode, sessionId, message: 'Pay', variables: { title } })
+    owner.call(`POST ${agent.env}/sessions?wait=true`, { workflow: 'payments', mode, sessionId, message: 'Pay', variables: { title, amount: 1840, iban: 'GB33\u202e1555' } })
   return { ...agent, ask }
 }
 
@@ -51,6 +51,9 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await payer.getByRole('button', { name: /NF-2207/ }).click()
   await expect(payer.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
   await expect(payer.getByRole('group', { name: 'ledger/order.pdf' })).toContainText('There was no such file')
+  await expect(payer.getByLabel('Frozen values')).toHaveText('amount1840ibanGB33\\u{202e}1555')
+  await expect(payer.getByRole('radio', { name: /Pay it today.*Allows write_file where file_path matches 'order.csv'/ })).toBeVisible()
+  await expect(payer.getByRole('radio', { name: /Hold it back.*Allows/ })).toHaveCount(0)
   await payer.setViewportSize({ width: 1280, height: 900 })
   await inspect(payer, 'inbox')
   await payer.getByRole('radio', { name: /Pay it today/ }).check()
@@ -62,7 +65,7 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await page.getByRole('tab', { name: 'Receipts' }).click()
   const receipt = page.getByRole('article', { name: 'Receipt of Release the payment' })
   const hash = createHash('sha256').update(openItems).digest('hex')
-  for (const fact of ['Taken', 'payer@example.com', 'pay (approve)', 'Matches <b>the order</b>', hash])
+  for (const fact of ['Taken', 'payer@example.com', 'pay (approve)', 'Matches <b>the order</b>', hash, 'amount1840', 'Allows write_file'])
     await expect(receipt).toContainText(fact)
   await inspect(page, 'receipt')
 
