@@ -31,7 +31,7 @@ func (r *run) Decided(state, subject string) (edge string, calls int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a, rules := r.session.Approval(state), r.Machine.policy
-	if a == nil || a.Lapsed || a.Void || a.Withdrawn || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
+	if a == nil || a.Lapsed || a.Void || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
 		return "", 0
 	}
 	return a.Edge, a.Calls(subject)

@@ -249,6 +249,14 @@ func TestAFiringThatChangesAFrozenValueVoidsTheApproval(t *testing.T) {
 	}
 }
 
+func TestAVoidApprovalDoesNotBarTheWayBack(t *testing.T) {
+	spec := refunds("", guardedRefund+", transitions: [{ to: assess, description: Anew }]", "")
+	r := asked(t, strings.Replace(spec, "instructions: Assess.", "instructions: Assess., before: { script: hooks/log.js }", 1), "workflows/nursery/hooks/log.js", "await tools.mail({}); undefined")
+	r.decide("pay", say(""))
+	r.ends(r.fire(Firing{Variables: map[string]any{"amount": 4000}}, do(advance("assess")), say("")), "completed in assess")
+	r.ran(mail, mail)
+}
+
 func TestTheFirstOfTwoApproversSeesAndFreezesWhatIsKnown(t *testing.T) {
 	const spec = `states:
   assess: { triggers: { manual: }, instructions: Assess., transitions: [{ to: approve, description: Due }] }
@@ -279,8 +287,8 @@ func TestAnInvariantsApprovalHoldsOnlyForTheValuesThatWereShown(t *testing.T) {
 }
 
 func TestANewMessageAfterACancelFindsNoApproval(t *testing.T) {
-	cancelled := func() *till {
-		r := asked(t, refunds("", guardedRefund, ""))
+	cancelled := func(lasts string) *till {
+		r := asked(t, refunds("lasts: "+lasts, guardedRefund, ""))
 		ctx, cancel := context.WithCancel(t.Context())
 		_, err := r.machine(func(ctx context.Context, request *model.Request) (*model.Response, error) {
 			cancel()
@@ -289,11 +297,15 @@ func TestANewMessageAfterACancelFindsNoApproval(t *testing.T) {
 		r.same(errors.Is(err, context.Canceled), true)
 		return r
 	}
-	r := cancelled()
+	r := cancelled("turn")
 	r.send(do(refund40), say(""))
 	r.has(r.lastResult("s"), "the approval at 'approve' no longer stands")
 
-	r = cancelled()
+	r = cancelled("session")
+	r.send(do(refund40), say(""))
+	r.ran(refund40)
+
+	r = cancelled("turn")
 	r.resume(do(refund40), say(""))
 	r.ran(refund40)
 }

@@ -26,7 +26,7 @@ type Approval struct {
 	Entered []string
 	// Spent lists the tools that it allowed before the latest message.
 	Spent []string
-	// Void means that a firing has changed a frozen value, and Withdrawn that it allows nothing for another reason.
+	// Void means that a firing has changed a frozen value, and Withdrawn that it has ended early unless it lasts for the session.
 	Void, Withdrawn bool
 }
 
@@ -37,14 +37,14 @@ func (p *Policy) InSession(past Past) *Policy {
 	return &own
 }
 
-// standing gives the approvals that the session has not gone back on.
-func (p *Policy) standing() []Approval {
+// standing gives the approvals that lead to a state, and that the session has not gone back on.
+func (p *Policy) standing(state string) []Approval {
 	if p.past == nil {
 		return nil
 	}
 	return slices.DeleteFunc(p.past.Approvals(), func(a Approval) bool {
 		c := p.choice(a.State, a.To)
-		return slices.ContainsFunc(a.Entered, func(state string) bool { return !c.within[state] })
+		return !c.within[state] || !all(a.Entered, c.holds)
 	})
 }
 
@@ -82,7 +82,7 @@ type demand struct {
 
 // demands gives the sessions that a call needs an approval in. A sub-workflow
 // counts as being in the state that called it.
-func (d *decision) demands() (all []demand) {
+func (d *decision) demands() (needs []demand) {
 	if d.policy.past == nil || !d.acts() {
 		return nil
 	}
@@ -91,12 +91,12 @@ func (d *decision) demands() (all []demand) {
 		chain = append(chain, a.policy.begin(a.call))
 	}
 	for up, at := range chain {
-		standing := at.policy.standing()
+		standing := at.policy.standing(at.State)
 		if (len(standing) > 0 || at.policy.behindDecision(at.State)) && !at.allowedBeforeDecisions() {
-			all = append(all, demand{up, at, standing})
+			needs = append(needs, demand{up, at, standing})
 		}
 	}
-	return all
+	return needs
 }
 
 // allowedBeforeDecisions reports whether the call rests on workflow-wide grants
@@ -135,7 +135,7 @@ func (need demand) unmet(tool string) (rule, cause string) {
 	for _, a := range need.standing {
 		switch {
 		case !p.choice(a.State, a.To).opens[need.State]:
-		case a.Withdrawn:
+		case a.Withdrawn && !p.Lasts(a.State):
 			rule, cause = RuleApprovalMissing, "the approval at '"+a.State+"' no longer stands."
 		case slices.Contains(a.Spent, tool) && !p.Lasts(a.State):
 			rule, cause = RuleApprovalUsed, "it has already been used under the approval at '"+a.State+"'."
@@ -170,7 +170,7 @@ func (p *Policy) Draws(call Call) (ups []int) {
 // Freezes gives a reference that a standing approval has frozen in a state and that
 // would change, with the human state where it was approved.
 func (p *Policy) Freezes(state string, before, after map[string]any) (reference value.Path, human string) {
-	for _, a := range p.standing() {
+	for _, a := range p.standing(state) {
 		if a.Void {
 			continue
 		}

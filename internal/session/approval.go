@@ -23,7 +23,7 @@ type Approval struct {
 	TurnEnded, Lapsed bool
 	// Void means that a firing has changed a value that it froze.
 	Void bool
-	// Withdrawn means that it allows nothing more, as after a cancel.
+	// Withdrawn means that it allows nothing more, as after a cancel, unless it lasts for the session.
 	Withdrawn bool
 	// uncounted marks one from before record version 2, of which we cannot know what it has allowed.
 	uncounted bool
