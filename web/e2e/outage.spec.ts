@@ -92,6 +92,6 @@ paying('a call with an unknown effect flags its session until someone marks it',
   await button(card, 'It was done').click()
   await expect(page.getByText('Unknown effect')).toHaveCount(0)
   expect(await owner.call('GET /audit?action=session.mark')).toMatchObject({
-    items: [{ detail: expect.stringContaining('was done') as string }],
+    items: [{ detail: expect.stringContaining('was done') }],
   })
 })
