@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,10 +26,22 @@ type aguiAnswer struct {
 func interruptOf(sessionID string, q *session.Decision) aguiObject {
 	var targets []aguiObject
 	for _, edge := range q.Transitions {
-		targets = append(targets, aguiObject{"const": edge.To, "title": cmp.Or(edge.Description, edge.To)})
+		target := aguiObject{"const": edge.To, "title": cmp.Or(edge.Description, edge.To)}
+		if allowed := q.AllowedBy(edge.To); allowed != nil {
+			target["description"] = "Allows " + strings.Join(allowed, "; ")
+		}
+		targets = append(targets, target)
+	}
+	// The message has the frozen values, since it is all that some clients show.
+	message := cmp.Or(q.Instructions, q.Title, q.State)
+	for _, reference := range slices.Sorted(maps.Keys(q.Frozen)) {
+		message += "\n" + reference + ": " + q.FrozenText(reference)
+	}
+	if q.Lasts != "" {
+		message += "\nYour decision holds for the rest of this session."
 	}
 	return aguiObject{
-		"id": fmt.Sprintf("%d:%s", q.Seq, sessionID), "reason": "decision", "message": cmp.Or(q.Instructions, q.Title, q.State),
+		"id": fmt.Sprintf("%d:%s", q.Seq, sessionID), "reason": "decision", "message": message,
 		"responseSchema": aguiObject{"type": "object", "required": []string{"to"}, "properties": aguiObject{
 			"to": aguiObject{"type": "string", "anyOf": targets}, "comment": aguiObject{"type": "string"},
 		}},

@@ -12,7 +12,7 @@ import (
 
 const approvedStamp = `
 states:
-  assess: { triggers: { manual: }, instructions: Assess it., transitions: [{ to: approve, description: Due }] }
+  assess: { triggers: { manual: , chat: }, instructions: Assess it., transitions: [{ to: approve, description: Due }] }
   approve: { type: human, instructions: Pay it?, transitions: [{ to: pay, type: approve, description: Yes }, { to: close, type: reject, description: No }] }
   pay: { instructions: Pay now., tools: { allow: [{ tool: office__stamp, args: { order: "${{order}}", amount: "${{amount}}" } }] } }
   close: { instructions: Close it. }
@@ -91,4 +91,12 @@ func TestAnUnusedApprovalIsForItsOrderAlone(t *testing.T) {
 			t.Errorf("the office got %s", got)
 		}
 	})
+}
+
+func TestAnAGUIInterruptShowsWhatItsAnswerBinds(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	owner.paysWhatItCan()
+	owner.want(200, "POST "+mainEnv+"/ag-ui/work", `{"threadId": "t", "runId": "r", "messages": [{"id": "m", "role": "user", "content": "Refund me."}]}`).
+		has(`Pay it?\namount: 40\norder: (not set)`, `Allows office__stamp where order matches`)
 }
