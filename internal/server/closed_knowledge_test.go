@@ -6,7 +6,7 @@ import (
 )
 
 func TestSearchKnowledgeLeavesOutWhatMayNotBeRead(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.want(201, "POST /kits", `{"name": "Tools"}`)
 		owner.want(200, "PUT "+tools+"/knowledge/handbook.md", "Among many other things that are told here, a salary is paid monthly.")
 		for i := range 3 { // these rank first, and would fill the limit

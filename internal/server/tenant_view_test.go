@@ -87,7 +87,7 @@ func TestATenantReadsOnlyTheConversationTheStatusAndTheReturns(t *testing.T) {
 }
 
 func TestATenantIsNotToldWhyAFiringWasRefused(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.runs(simple, say("Hello."))
 		tenant := owner.tenant("t")
 		tenant.want(200, start, message("production", "s"), "Idempotency-Key", "k")
@@ -107,7 +107,7 @@ func TestATenantIsNotToldWhyAFiringWasRefused(t *testing.T) {
 }
 
 func TestATenantIsNotToldWhichServiceIsDown(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.runs(simple, func(modelCall) modelAnswer { return modelAnswer{Status: 401} })
 		tenant := owner.tenant("t")
 		tenant.want(202, start, message("production", "s"))
@@ -120,7 +120,7 @@ func TestATenantIsNotToldWhichServiceIsDown(t *testing.T) {
 }
 
 func TestATenantNeverReadsAnAnswerThatAHookHeldBack(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.save(mainEnv, "workflows/work/hooks/check.js", `export default ({ messages }) => {
 			const said = messages.at(-1).text;
 			if (said.includes("fatal")) throw new Error("private fault");
