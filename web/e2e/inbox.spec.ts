@@ -26,7 +26,13 @@ async function createPayments(owner: Member, modelUrl: string) {
   await owner.publish(agent.env)
   await owner.call(`PUT ${agent.env}/storage/ledger/open.csv`, openItems)
   const ask = (sessionId: string, title: string, mode = 'production') =>
-    owner.call(`POST ${agent.env}/sessions?wait=true`, { workflow: 'payments', mode, sessionId, message: 'Pay', variables: { title, amount: 1840, iban: 'GB33\u202e1555' } })
+    owner.call(`POST ${agent.env}/sessions?wait=true`, {
+      workflow: 'payments',
+      mode,
+      sessionId,
+      message: 'Pay',
+      variables: { title, amount: 1840, iban: 'GB33\u202e1555' },
+    })
   return { ...agent, ask }
 }
 

@@ -3,7 +3,8 @@ import type { Schemas } from '../api'
 import styles from './Decision.module.css'
 
 /** Spells out the characters that could hide or reorder a part of the text. */
-const visible = (text: string) => text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => (c === '\n' ? '\\n\n' : `\\u{${(c.codePointAt(0) ?? 0).toString(16)}}`))
+const visible = (text: string) =>
+  text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => (c === '\n' ? '\\n\n' : `\\u{${(c.codePointAt(0) ?? 0).toString(16)}}`))
 
 /** The values that the agent cannot change after a decision. */
 export function Frozen({ values }: { values?: Record<string, unknown> | null }) {
@@ -14,7 +15,9 @@ export function Frozen({ values }: { values?: Record<string, unknown> | null }) 
       {entries.map(([name, value]) => (
         <Fragment key={name}>
           <dt>{name}</dt>
-          <dd>{value === null ? <em>not set</em> : <code>{typeof value === 'string' ? visible(value) || '""' : JSON.stringify(value)}</code>}</dd>
+          <dd>
+            {value === null ? <em>not set</em> : <code>{typeof value === 'string' ? visible(value) || '""' : JSON.stringify(value)}</code>}
+          </dd>
         </Fragment>
       ))}
     </dl>
