@@ -47,7 +47,7 @@ func TestAKitsWideningWaitsAtEveryGateThatItReaches(t *testing.T) {
 		author.want(200, edit, `{"tools": {"servers": {"a": {"url": "https://a.example/mcp"}}, "groups": {"readers": ["a__find"]}}, "variables": {"TOKEN": "new-value"}}`)
 		for change, says := range map[string]string{
 			change: "every tool",
-			`{"tools": {"servers": {"a": {"url": "https://a.example/mcp"}}, "groups": {"readers": ["a__find", "a__pay"]}}}`:            "a__pay",
+			`{"tools": {"servers": {"a": {"url": "https://a.example/mcp"}}, "groups": {"readers": ["a__find", "a__pay"]}}}`:              "a__pay",
 			`{"tools": {"servers": {"a": {"url": "https://a.example/mcp", "headers": {"X-As": "root"}}}, "groups": {"r": ["a__find"]}}}`: "other headers",
 			`{"sandbox": {"network": "outbound"}}`: "can reach the internet",
 		} {
