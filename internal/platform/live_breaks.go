@@ -4,15 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/diag"
 	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/workflow"
 )
 
@@ -34,27 +38,64 @@ type breakage struct {
 }
 
 // breakageOf tells what would break, here and in the descendants, if these files became the current version.
+// Most releases edit a few workflows, and then it looks only at those, so that its cost does not grow with the agent.
 func (s *site) breakageOf(files versions.Snapshot) (breakage, error) {
-	sameConnections, err := sameFolder(s.published(), files, connect.Folder)
+	before, err := s.liveState(s.published())
 	if err != nil {
 		return breakage{}, err
 	}
-	read := s.liveStates
-	if sameConnections { // descendants inherit nothing else from a version
-		read = func(files versions.Snapshot) ([]liveState, error) {
-			own, err := s.liveState(files)
-			return []liveState{own}, err
+	after := before
+	after.files = files
+	edited, reachesOthers, err := editedWorkflows(before, after)
+	if err != nil {
+		return breakage{}, err
+	}
+	if !reachesOthers {
+		var b breakage
+		err := b.add(before, after, edited, "")
+		return b, err
+	}
+	allBefore, err := s.liveStates(s.published())
+	if err != nil {
+		return breakage{}, err
+	}
+	allAfter, err := s.liveStates(files)
+	if err != nil {
+		return breakage{}, err
+	}
+	return breakageBetween(allBefore, allAfter)
+}
+
+// editedWorkflows gives the workflows whose folders differ, or reports that the change could also break others.
+func editedWorkflows(before, after liveState) (slugs []string, reachesOthers bool, err error) {
+	changes, err := after.files.Since(before.files.Tree)
+	if err != nil {
+		return nil, false, err
+	}
+	model, err := modelIn(before.files)
+	if err != nil {
+		return nil, false, err
+	}
+	replies, _ := config.Settings{BaseURL: before.connections[model.Connection].Address()}.Script()
+	edited := map[string]bool{}
+	for _, c := range changes {
+		if c.Path == replies || c.Path == authored.SettingsFile || policy.Within(c.Path, connect.Folder) || policy.Within(c.Path, authored.MountsFolder) {
+			return nil, true, nil
+		}
+		if segments := strings.Split(c.Path, "/"); len(segments) > 2 && segments[0] == workflow.Folder {
+			edited[segments[1]] = true
 		}
 	}
-	before, err := read(s.published())
-	if err != nil {
-		return breakage{}, err
+	for slug := range edited {
+		was, err := before.subWorkflowNeed(slug)
+		if err != nil {
+			return nil, false, err
+		}
+		if now, err := after.subWorkflowNeed(slug); err != nil || was.met() && !now.met() {
+			return nil, true, err
+		}
 	}
-	after, err := read(files)
-	if err != nil {
-		return breakage{}, err
-	}
-	return breakageBetween(before, after)
+	return slices.Sorted(maps.Keys(edited)), false, nil
 }
 
 func sameFolder(a, b versions.Snapshot, folder string) (bool, error) {
@@ -73,25 +114,35 @@ func breakageBetween(before, after []liveState) (b breakage, err error) {
 		if err != nil {
 			return b, err
 		}
-		for _, slug := range slugs {
-			found, err := newFaults(old, after[i], slug)
-			if err != nil {
-				return b, err
-			}
-			if len(found) > 0 {
-				b.workflows = append(b.workflows, slug+" in "+old.environment.Name)
-			}
-			for _, d := range found {
-				if d.Severity = diag.Error; i > 0 {
-					d.Message = "In " + old.environment.Name + ": " + d.Message
-				}
-				if len(b.diagnostics) < maxBreaks && !slices.Contains(b.diagnostics, d) {
-					b.diagnostics = append(b.diagnostics, d)
-				}
-			}
+		var prefix string
+		if i > 0 {
+			prefix = "In " + old.environment.Name + ": "
+		}
+		if err := b.add(old, after[i], slugs, prefix); err != nil {
+			return b, err
 		}
 	}
 	return b, nil
+}
+
+// add notes which of these workflows break in one environment. Each message starts with prefix.
+func (b *breakage) add(before, after liveState, slugs []string, prefix string) error {
+	for _, slug := range slugs {
+		found, err := newFaults(before, after, slug)
+		if err != nil {
+			return err
+		}
+		if len(found) > 0 {
+			b.workflows = append(b.workflows, slug+" in "+before.environment.Name)
+		}
+		for _, d := range found {
+			d.Severity, d.Message = diag.Error, prefix+d.Message
+			if len(b.diagnostics) < maxBreaks && !slices.Contains(b.diagnostics, d) {
+				b.diagnostics = append(b.diagnostics, d)
+			}
+		}
+	}
+	return nil
 }
 
 func (l liveState) workflowSlugs() ([]string, error) {

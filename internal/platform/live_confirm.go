@@ -1,11 +1,13 @@
 package platform
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/kits"
@@ -13,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/variables"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 // CodeUnconfirmed is the code of the refusal that [Caller.Confirmed] overrules.
@@ -135,6 +138,32 @@ func (s *site) changingCredential(name string, change func() error) error {
 			e.add(use.environment, "the connection %s would use the credential %s of %s instead", use.connection.Slug, name, next.InheritedFrom)
 		default:
 			e.add(use.environment, "the connection %s would use the new secret of %s", use.connection.Slug, name)
+		}
+	}
+	return s.caller.requireConfirmation(s.tx, s.auditEntry(), e)
+}
+
+// confirmFolderDeletion requires a confirmation if a workflow of the current version mounts the Storage folder.
+func (s *site) confirmFolderDeletion(name string) error {
+	live := liveState{environment: s, files: s.published()}
+	slugs, err := live.workflowSlugs()
+	if err != nil {
+		return err
+	}
+	grants := func(access workflow.Access) bool {
+		return slices.ContainsFunc(access.AllowMounts, func(g workflow.MountGrant) bool { return g.Mount == name })
+	}
+	e := effects{}
+	for _, slug := range slugs {
+		w, err := s.workflowIn(live.files, slug)
+		if _, broken := errors.AsType[*problem.Problem](err); broken {
+			continue
+		} else if err != nil {
+			return err
+		}
+		inState := slices.ContainsFunc(w.States, func(state *workflow.State) bool { return grants(state.Access) })
+		if inState || grants(w.Access) || s.agent.Kind == agents.KindAssistant { // an assistant has every folder
+			e.add(s.Name, "the workflow %s would lose the Storage folder %s", slug, name)
 		}
 	}
 	return s.caller.requireConfirmation(s.tx, s.auditEntry(), e)

@@ -71,6 +71,9 @@ func (e *EnvironmentScope) DeleteFolder(ctx context.Context, name string) error 
 	return e.write(ctx, func(s *site) error {
 		f, err := storage.FindFolder(s.tx, s.ID, name)
 		if err == nil {
+			err = s.confirmFolderDeletion(f.Name)
+		}
+		if err == nil {
 			err = f.Delete(s.tx)
 		}
 		if err != nil {

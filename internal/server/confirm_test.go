@@ -56,6 +56,19 @@ func TestAnOpenSessionStillUsesItsVersionsCredential(t *testing.T) {
 	})
 }
 
+func TestAFolderThatProductionMountsIsDeletedOnlyWhenConfirmed(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const folders = mainEnv + "/storage/"
+		owner.want(200, "PUT "+folders+"ledger/a.csv", "1")
+		owner.want(200, "PUT "+folders+"unused")
+		owner.publish(mainEnv, workFile, "mounts: { allow_always: [ledger] }\n"+simple)
+		owner.want(204, "DELETE "+folders+"unused")
+		owner.refused(409, unconfirmed, "DELETE "+folders+"ledger").has("In main, the workflow work would lose the Storage folder ledger.")
+		owner.get(folders + "ledger/a.csv").equals("1")
+		owner.want(204, "DELETE "+folders+"ledger"+confirmed)
+	})
+}
+
 func TestWhatAKitGivesProductionChangesOnlyWhenConfirmed(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		const kit, link, terminal = "PATCH /kits/tools", mainEnv + "/kit", mainEnv + "/terminal"

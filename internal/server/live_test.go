@@ -2,6 +2,8 @@ package server
 
 import (
 	"testing"
+
+	"github.com/archmax/archmax/examples"
 )
 
 const (
@@ -155,6 +157,18 @@ func TestADescendantKeepsWhatItInherits(t *testing.T) {
 		owner.want(200, "PUT "+billing+"/environments/other/credentials/key?confirm=true", secret(origin))
 		owner.refused(409, breaksProduction, "PATCH "+staging, `{"parent": "other"}`).has("The credential key of other would be used in place of key of main")
 		owner.want(200, "PATCH "+staging, `{"parent": "other", "force": true}`)
+	})
+}
+
+func TestTheScriptedModelKeepsItsReplies(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		owner.want(200, "PUT "+mainEnv+"/connections/model", `{"kind": "llm", "baseUrl": "script:replies.yaml"}`)
+		owner.want(200, profile, `{"model": {"connection": "model", "model": "any"}}`)
+		replies, err := examples.FS.ReadFile("starter/replies.yaml")
+		check(owner.t, err)
+		owner.publish(mainEnv, "replies.yaml", string(replies))
+		owner.want(204, "DELETE "+mainEnv+"/files/replies.yaml")
+		owner.refused(409, breaksProduction, "POST "+mainEnv+"/publish").is("errors.*.code", "model.script")
 	})
 }
 

@@ -30,7 +30,7 @@ func (s *Server) storageRoutes() {
 		func(c *call) (db.Page[storage.StoredFile], error) {
 			return c.env.StoredFiles(c, c.path("folder"), c.cursor)
 		})
-	do(s, route{on: "DELETE " + folder, id: "deleteFolder", about: "Delete a folder with its files", needs: write},
+	do(s, route{on: "DELETE " + folder, id: "deleteFolder", about: "Delete a folder with its files", needs: write, options: []option{confirmation}},
 		func(c *call) error { return c.env.DeleteFolder(c, c.path("folder")) })
 	get(s, route{on: "GET " + file, id: "readStored", about: "Stream a file, or a range of it", needs: read},
 		func(c *call) (out download, err error) {
