@@ -166,7 +166,7 @@ test('a kit gets tools and knowledge', async ({ page, owner }) => {
   await expect(page.getByRole('list', { name: 'Passages' })).toContainText('within 30 days')
   await inspect(page, 'kit-knowledge')
   await link(page, 'Variables').click()
-  await expect(row(page, 'CRM_TOKEN')).toContainText('********')
+  await expect(row(page, '********')).toContainText('CRM_TOKEN')
   await inspect(page, 'kit-variables')
   await link(page.getByRole('main'), 'Kits').click()
   await inspect(page, 'kits')
