@@ -173,7 +173,7 @@ export interface paths {
         /** List the candidates that start from the current version, newest first */
         get: operations["listCandidates"];
         put?: never;
-        /** Store the draft, or a child's promote, as a candidate */
+        /** Store the draft, or a descendant's content, as a candidate */
         post: operations["propose"];
         delete?: never;
         options?: never;
@@ -474,6 +474,23 @@ export interface paths {
         get: operations["getGate"];
         /** Set it */
         put: operations["setGate"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/gate/withheld": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell which gates keep tools from its sessions, and how to ask for approval */
+        get: operations["listWithheld"];
+        put?: never;
         post?: never;
         delete?: never;
         options?: never;
@@ -865,6 +882,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/sessions/{id}/mark": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say whether a call with an unknown effect was done */
+        post: operations["markCall"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/sessions/{id}/replay": {
         parameters: {
             query?: never;
@@ -874,7 +908,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Give a new testing session the same firings */
+        /** Give a new testing session the same firings, with no effect outside unless it is live */
         post: operations["replay"];
         delete?: never;
         options?: never;
@@ -893,6 +927,23 @@ export interface paths {
         put?: never;
         /** Have a session that awaits a decision answer */
         post: operations["reply"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/sessions/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Go on with a session that was cut off, or try a postponed one now */
+        post: operations["resume"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1212,6 +1263,40 @@ export interface paths {
         post: operations["listen"];
         /** Close the listen window */
         delete: operations["stopListening"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/triggers/{workflow}/{id}/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Turn a schedule off, until it is resumed */
+        post: operations["pauseSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/triggers/{workflow}/{id}/resume": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Turn a schedule on, from its next tick */
+        post: operations["resumeSchedule"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2130,7 +2215,7 @@ export interface components {
             email: string;
             id: string;
             name: string;
-            /** @description The active one. */
+            /** @description The one that the request names, or else the active one. */
             organization?: components["schemas"]["Organization"];
             /** @description An API key sees only its own. */
             organizations: components["schemas"]["Organization"][];
@@ -2139,8 +2224,18 @@ export interface components {
         };
         AccountChange: {
             name?: string;
-            /** @description The slug of the one to make active. An API key cannot switch. */
+            /** @description The slug of the one to make active, for requests that name none. An API key cannot switch. */
             organization?: string;
+        };
+        ActingCall: {
+            args: {
+                [key: string]: unknown;
+            };
+            callId: string;
+            cause?: string;
+            sessionId: string;
+            state: string;
+            tool: string;
         };
         Agent: {
             /** Format: date-time */
@@ -2181,6 +2276,19 @@ export interface components {
         } & {
             [key: string]: unknown;
         };
+        Allowance: {
+            later?: boolean;
+            to: string;
+            tool: string;
+            where?: string;
+        };
+        Allowed: {
+            /** @description It needed another decision too. */
+            later?: boolean;
+            tool: string;
+            /** @description The limits on its arguments. */
+            where?: string;
+        };
         Announcement: {
             /** Format: int64 */
             attempts: number;
@@ -2203,6 +2311,8 @@ export interface components {
             state: string;
         };
         Attestation: {
+            /** @description The tools that act which the choice led to. */
+            allowed?: components["schemas"]["Allowed"][] | null;
             apiKeyId?: string;
             approvers?: string[] | null;
             /** Format: date-time */
@@ -2213,7 +2323,13 @@ export interface components {
             /** @description The transition's type. */
             edge?: string;
             evidence: components["schemas"]["Evidence"][];
+            /** @description The values that the member was shown, and that the agent could not change. */
+            frozen?: {
+                [key: string]: unknown;
+            };
             id: string;
+            /** @enum {string} */
+            lasts?: "session";
             /** @description An e-mail address. */
             member: string;
             /** @enum {string} */
@@ -2243,6 +2359,14 @@ export interface components {
             description: string;
             name: string;
         };
+        CallMark: {
+            /** @description One of the session's unknownEffects. */
+            callId: string;
+            /** @description The agent reads it. */
+            comment?: string;
+            /** @description Whether the call took effect. If it did not, the agent may make it again. */
+            done: boolean;
+        };
         CandidateSummary: {
             /** @description Each one's work needs another's approval. */
             authors: string[];
@@ -2254,10 +2378,12 @@ export interface components {
             environment: string;
             /** @description It changes with any edit, which voids the results and the approvals. */
             id: string;
+            /** @description How its source has changed since. It then does not pass, and takes no signature. */
+            outdated?: string;
             /** @description The environment, the branch or the kit that it comes from. */
             source?: string;
             /** @enum {string} */
-            way: "publish" | "promote" | "push" | "branch" | "kit";
+            way: "publish" | "promote" | "push" | "branch" | "kit" | "descendant" | "kit-edit" | "terminal" | "parent";
         };
         Cap: {
             /** @enum {string} */
@@ -2481,6 +2607,13 @@ export interface components {
             /** @description The first line of its first message, up to 120 characters. */
             opening: string;
             parentSessionId?: string;
+            /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
+            postponed?: string;
+            /**
+             * Format: date-time
+             * @description When it began to wait.
+             */
+            postponedAt?: string;
             /**
              * Format: int64
              * @description The firings that are not yet settled, the running one included.
@@ -2495,6 +2628,7 @@ export interface components {
             status: string;
             tenantId?: string;
             threadId: string;
+            unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
             variables?: {
@@ -2511,14 +2645,21 @@ export interface components {
             origin?: string;
             /** Format: date-time */
             updatedAt: string;
+            /** @description Only in the list: the environments, of this one and its descendants, whose production uses it. */
+            usedIn?: string[] | null;
             /** @description Only when it is saved: the connections that cannot use it. */
             warnings?: components["schemas"]["Notice"][] | null;
         };
         Decision: {
+            allows?: components["schemas"]["Allowance"][] | null;
             approvers?: string[] | null;
             createdAt: string;
             evidence?: string[] | null;
+            frozen?: {
+                [key: string]: unknown;
+            };
             instructions: string;
+            lasts?: string;
             /** Format: int64 */
             seq: number;
             state: string;
@@ -2615,6 +2756,8 @@ export interface components {
         EnvironmentChange: {
             /** @description The draft starts again from it. One that does not exist starts at the current version. */
             branch?: string;
+            /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
+            force?: boolean;
             name?: string;
             /** @description An administrator's reason for releasing it whatever the gate says. It is stored with the version. */
             override?: string;
@@ -2677,6 +2820,10 @@ export interface components {
         };
         Folder: {
             name: string;
+        };
+        Forcing: {
+            /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
+            force?: boolean;
         };
         Gate: {
             /** @description By default those that call no model: validation, invariants and approval. */
@@ -2820,6 +2967,10 @@ export interface components {
             /** Format: date-time */
             createdAt: string;
             id: string;
+            /** @description Whether machines get a variable, for each that serves or has served an MCP header. They get every other. */
+            inMachines: {
+                [key: string]: boolean;
+            };
             /** @description A change reaches their sessions at the next turn. */
             links: components["schemas"]["LinkedEnvironment"][];
             name: string;
@@ -2841,6 +2992,10 @@ export interface components {
             };
         };
         KitChange: {
+            /** @description true gives machines a variable although an MCP header uses it, and false keeps one from them. Only those named change. */
+            inMachines?: {
+                [key: string]: boolean;
+            };
             /** @description The slug follows it. */
             name?: string;
             project?: string;
@@ -2950,7 +3105,11 @@ export interface components {
             template?: "starter" | "invoices" | "alerts" | "blank";
         };
         NewCandidate: {
-            /** @description A child environment, for what its promote would bring. */
+            /** @description With from, for an earlier version that its sessions still execute. */
+            commit?: string;
+            /** @description With from, for that environment's draft. */
+            draft?: boolean;
+            /** @description A descendant, for its current version. Of a child, that is what its promote would bring. */
             from?: string;
         };
         NewCap: {
@@ -2996,6 +3155,10 @@ export interface components {
             name: string;
         };
         NewKit: {
+            /** @description true gives machines a variable although an MCP header uses it, and false keeps one from them. Only those named change. */
+            inMachines?: {
+                [key: string]: boolean;
+            };
             name: string;
             /** @description Its slug. By default the default project. */
             project?: string;
@@ -3019,6 +3182,10 @@ export interface components {
             /** @description A linked agent/environment, for a machine with that link's variables too. */
             link?: string;
         };
+        NewReplay: {
+            /** @description Run the tools for real, and stop at each human state for a new decision. By default acting calls are answered from the record, and nothing outside changes. */
+            live?: boolean;
+        };
         NewTenantSession: {
             /** @description Its slug. */
             agent: string;
@@ -3030,6 +3197,11 @@ export interface components {
              * @description An hour by default.
              */
             ttlSeconds?: number;
+            /**
+             * @description By default the token reads the conversation, the status and the trigger's returns. With full it also reads tool calls and results, every variable, the cost and a pending decision.
+             * @enum {string}
+             */
+            view?: "conversation" | "full";
             /** @description The only one that the tenant may start. By default any. */
             workflow?: string;
         };
@@ -3058,6 +3230,7 @@ export interface components {
             sessionId: string;
             state: string;
             status: string;
+            unknownEffects?: components["schemas"]["ActingCall"][] | null;
             usage?: components["schemas"]["Usage"];
             variables: {
                 [key: string]: components["schemas"]["Variable"];
@@ -3222,6 +3395,11 @@ export interface components {
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
+        PageWithholding: {
+            items: components["schemas"]["Withholding"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
         PageWorkflowSummary: {
             items: components["schemas"]["WorkflowSummary"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
@@ -3269,6 +3447,8 @@ export interface components {
         };
         Preview: {
             blockers: components["schemas"]["Notice"][];
+            /** @description Why workflows that work now would stop working. They block it, unless it is forced. */
+            breaks: components["schemas"]["Diagnostic"][];
             changes: components["schemas"]["Change"][];
             connections: components["schemas"]["ConnectionFate"][];
             /** @description The head of this environment's branch. */
@@ -3293,6 +3473,8 @@ export interface components {
             detail: string;
             /** @description Each thing that is wrong with the input, and where. */
             errors?: components["schemas"]["Diagnostic"][] | null;
+            /** @description With gate.blocked, where the candidate waits, as agent/environment. */
+            gate?: string;
             /** Format: int64 */
             status: number;
             title: string;
@@ -3330,6 +3512,8 @@ export interface components {
         };
         Promotion: {
             description?: string;
+            /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
+            force?: boolean;
             /** @description The preview's. If this environment has published since, the request is refused. */
             from?: string;
             /** @description The preview's. If the parent has published since, the request is refused. */
@@ -3345,6 +3529,8 @@ export interface components {
         };
         Publication: {
             description?: string;
+            /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
+            force?: boolean;
             /** @description An administrator's reason for releasing it whatever the gate says. It is stored with the version. */
             override?: string;
             /**
@@ -3369,6 +3555,8 @@ export interface components {
              * @description Its number in the session.
              */
             firing: number;
+            /** @description With wait: why the session waits for a model or a tool server. It goes on by itself. */
+            postponed?: string;
             sessionId: string;
         };
         Rehearsed: {
@@ -3391,7 +3579,7 @@ export interface components {
             createdAt: string;
             current: boolean;
             description: string;
-            /** @description What validation finds in the workflows and skills that it touches. Only an enforced gate lets them block it. */
+            /** @description What validation finds in the workflows and skills that it touches. They block it only if they break a working workflow, or under an enforced gate. */
             diagnostics: components["schemas"]["Diagnostic"][];
             /** @description The name of the one that has the version. */
             environment: string;
@@ -3410,6 +3598,8 @@ export interface components {
             previous?: string;
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
+            /** @description The schedules that it adds to a fork, which start paused. */
+            warnings?: components["schemas"]["Notice"][] | null;
         };
         Remark: {
             message: string;
@@ -3429,15 +3619,23 @@ export interface components {
              */
             version?: number;
         };
+        Replay: {
+            /** @description Its tools run for real, and people make its decisions. Otherwise it changes nothing outside, and its repeated decisions are nobody's approval. */
+            live: boolean;
+            /** @description The session that it repeats. */
+            of: string;
+        };
         Restoration: {
             commit: string;
             description?: string;
+            /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
+            force?: boolean;
         };
         Review: {
             approvals: components["schemas"]["Signature"][];
             /** @description Each one's work needs another's approval. */
             authors: string[];
-            /** @description The gate is enforced, and it neither passes nor is overridden. */
+            /** @description The gate is enforced, and it neither passes nor is overridden, or is outdated. */
             blocked: boolean;
             cases: components["schemas"]["EvaluationDetail"][];
             changes: components["schemas"]["Change"][];
@@ -3452,8 +3650,10 @@ export interface components {
             gate: components["schemas"]["Gate"];
             /** @description It changes with any edit, which voids the results and the approvals. */
             id: string;
+            /** @description How its source has changed since. It then does not pass, and takes no signature. */
+            outdated?: string;
             override?: components["schemas"]["Signature"];
-            /** @description Every required check has passed, or has nothing to check. */
+            /** @description It is not outdated, and every required check has passed or has nothing to check. */
             passes: boolean;
             permissions: components["schemas"]["PermissionDiff"];
             proofs: components["schemas"]["Proof"][];
@@ -3461,7 +3661,7 @@ export interface components {
             /** @description The environment, the branch or the kit that it comes from. */
             source?: string;
             /** @enum {string} */
-            way: "publish" | "promote" | "push" | "branch" | "kit";
+            way: "publish" | "promote" | "push" | "branch" | "kit" | "descendant" | "kit-edit" | "terminal" | "parent";
         };
         Reviewed: {
             /**
@@ -3587,6 +3787,8 @@ export interface components {
             url?: string;
         };
         Secret: {
+            /** @description Refuse it if the environment has, or inherits, a credential of this name. */
+            onlyNew?: boolean;
             /** @description The only scheme, host and port that it may be sent to. A guard's secret needs none. */
             origin?: string;
             /** @description For an s3 connection, the access key id, a colon and the secret key. */
@@ -3615,8 +3817,13 @@ export interface components {
             /** @enum {string} */
             mode: "testing" | "production";
             parentSessionId?: string;
-            /** @description Why the next firing could not start. It is tried again. */
+            /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
+            /**
+             * Format: date-time
+             * @description When it began to wait.
+             */
+            postponedAt?: string;
             /**
              * Format: int64
              * @description The firings that are not yet settled, the running one included.
@@ -3625,6 +3832,8 @@ export interface components {
             /** @description In order. A child has none, and a tenant sees none. */
             receipts?: components["schemas"]["Attestation"][] | null;
             rejected?: string;
+            /** @description Set if it repeats another session. */
+            replay?: components["schemas"]["Replay"];
             resumable?: boolean;
             resumeAt?: string;
             sessionId: string;
@@ -3632,6 +3841,7 @@ export interface components {
             state?: string;
             status: string;
             tenantId?: string;
+            unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
             variables?: {
@@ -3654,6 +3864,13 @@ export interface components {
             /** @enum {string} */
             mode: "testing" | "production";
             parentSessionId?: string;
+            /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
+            postponed?: string;
+            /**
+             * Format: date-time
+             * @description When it began to wait.
+             */
+            postponedAt?: string;
             /**
              * Format: int64
              * @description The firings that are not yet settled, the running one included.
@@ -3667,6 +3884,7 @@ export interface components {
             state?: string;
             status: string;
             tenantId?: string;
+            unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
             variables?: {
@@ -3846,6 +4064,8 @@ export interface components {
             expiresAt: string;
             tenantId: string;
             token: string;
+            /** @enum {string} */
+            view: "conversation" | "full";
         };
         Terminal: {
             /** @description The SHA-256 of an uploaded image, which stands for image and runtime. */
@@ -3913,8 +4133,11 @@ export interface components {
             nextAt?: string;
             /** @description Why it is not served. */
             reason?: string;
-            /** @enum {string} */
-            status: "active" | "not-served" | "draft";
+            /**
+             * @description Only a schedule can be paused.
+             * @enum {string}
+             */
+            status: "active" | "paused" | "not-served" | "draft";
             timezone?: string;
             type: string;
             /** @description A webhook's. It fires the workflow, so it is shown only with session:run. */
@@ -4036,6 +4259,20 @@ export interface components {
             /** @description Where a browser begins single sign-on, if there is any. */
             oidc?: string;
             version: string;
+        };
+        Withholding: {
+            /** @description Set once it has been proposed there. */
+            candidate?: string;
+            /**
+             * @description Production sessions execute the current version, and testing sessions and evaluations the draft.
+             * @enum {string}
+             */
+            content: "version" | "draft";
+            /** @description The environment whose gate must approve: this one or an ancestor. */
+            gate: string;
+            /** @description What to propose there. */
+            propose: components["schemas"]["NewCandidate"];
+            reason: string;
         };
         WorkflowDetail: {
             diagnostics: components["schemas"]["Diagnostic"][];
@@ -4505,7 +4742,7 @@ export interface operations {
     chat: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -5030,7 +5267,10 @@ export interface operations {
     };
     putCredential: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -5067,7 +5307,10 @@ export interface operations {
     };
     deleteCredential: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -5667,6 +5910,43 @@ export interface operations {
             };
         };
     };
+    listWithheld: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageWithholding"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getIcon: {
         parameters: {
             query?: {
@@ -5804,7 +6084,10 @@ export interface operations {
     };
     link: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -5840,7 +6123,10 @@ export interface operations {
     };
     unlink: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -6257,7 +6543,11 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Forcing"];
+            };
+        };
         responses: {
             /** @description Created */
             201: {
@@ -6436,6 +6726,8 @@ export interface operations {
                 status?: string;
                 /** @description Only that tenant's. */
                 tenantId?: string;
+                /** @description With true, only those that have a call with an unknown effect. */
+                flagged?: boolean;
                 /** @description The next of the page before. */
                 cursor?: string;
                 /** @description The most items in the page: 100 by default, and at most 1000. */
@@ -6473,7 +6765,7 @@ export interface operations {
     startSession: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6590,7 +6882,7 @@ export interface operations {
     cancel: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6638,7 +6930,7 @@ export interface operations {
     decide: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6690,7 +6982,7 @@ export interface operations {
     deliver: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6744,7 +7036,7 @@ export interface operations {
     streamEvents: {
         parameters: {
             query?: {
-                /** @description With false, the stream also ends when the session parks. */
+                /** @description With false, the stream also ends when the session parks or is postponed. */
                 follow?: boolean;
             };
             header?: {
@@ -6889,10 +7181,10 @@ export interface operations {
             };
         };
     };
-    replay: {
+    markCall: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6906,7 +7198,63 @@ export interface operations {
             };
             cookie?: never;
         };
-        requestBody?: never;
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CallMark"];
+            };
+        };
+        responses: {
+            /** @description With wait */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outcome"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replay: {
+        parameters: {
+            query?: {
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description A request that repeats one gets the first's answer, and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewReplay"];
+            };
+        };
         responses: {
             /** @description With wait */
             200: {
@@ -6940,7 +7288,7 @@ export interface operations {
     reply: {
         parameters: {
             query?: {
-                /** @description Answer 200 with the outcome, in place of 202 at once. */
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
                 wait?: boolean;
             };
             header?: {
@@ -6959,6 +7307,54 @@ export interface operations {
                 "application/json": components["schemas"]["Remark"];
             };
         };
+        responses: {
+            /** @description With wait */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outcome"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resume: {
+        parameters: {
+            query?: {
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description A request that repeats one gets the first's answer, and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
         responses: {
             /** @description With wait */
             200: {
@@ -7243,7 +7639,10 @@ export interface operations {
     };
     deleteFolder: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -7423,7 +7822,10 @@ export interface operations {
     };
     setTerminal: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -7459,7 +7861,10 @@ export interface operations {
     };
     deleteTerminal: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -8013,6 +8418,74 @@ export interface operations {
         };
     };
     stopListening: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                workflow: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trigger"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pauseSchedule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                workflow: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trigger"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resumeSchedule: {
         parameters: {
             query?: never;
             header?: never;
@@ -9147,7 +9620,10 @@ export interface operations {
     };
     changeKit: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
             header?: {
                 /** @description The ETag that was read. If it has changed, the answer is 412. */
                 "If-Match"?: string;

@@ -1,1 +1,0 @@
-import{Pn as e,nt as t,ut as n}from"./index-CVZSw26K.js";var r=e();function i({environment:{pendingChanges:e,commit:i}}){return i?r.jsx(t,{dot:!0,tone:e>0?`warning`:`success`,children:e>0?n(e,`pending change`):`Published`}):r.jsx(t,{dot:!0,children:`Never published`})}export{i as t};

@@ -1,1 +1,0 @@
-import{At as e,Ft as t,Pn as n,nt as r}from"./index-CVZSw26K.js";var i=n();function a({at:n}){let{path:a}=e();return(t(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${n}/`))?i.jsx(r,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

@@ -1,1 +1,0 @@
-import{Pn as e,p as t,xt as n}from"./index-CVZSw26K.js";var r=e();function i(){return r.jsx(t,{title:`You are not signed in`,description:document.querySelector(`meta[name=refusal]`)?.content,children:r.jsx(n,{to:`/`,variant:`primary`,size:`large`,children:`Back to sign-in`})})}export{i as default};
