@@ -14,7 +14,7 @@ const (
 
 func TestATypoIsRefusedOnEveryWayInUnlessItIsForced(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		typo := triggered(liveWebhook) + "    transitons: []\n"
+		typo := triggered(liveWebhook) + "    transitionz: []\n"
 		good := owner.runs(triggered(liveWebhook), echo)
 		anyone, hook := owner.world.user(""), owner.hook(mainEnv)
 		refused := func(call, body string) {
@@ -104,7 +104,7 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 			{files + workFile, spec(`a: { type: webhok }`, tools), "trigger.not_served:" + workFile + ":4"},
 			{files + workFile, spec(`a: { typ: webhook }`, tools), "trigger.not_served:" + workFile + ":4"},
 			{files + workFile, spec(`b: { type: schedule, cron: "0 3 1 1" }`, tools), "trigger.not_served:" + workFile + ":4"},
-			{files + workFile, spec(`a: { type: webhook, connection: gaurd }`, tools), "trigger.guard:" + workFile + ":4"},
+			{files + workFile, spec(`a: { type: webhook, connection: guard-2 }`, tools), "trigger.guard:" + workFile + ":4"},
 			{files + workFile, spec(guarded, "archmax_workflow_chlid"), "delegate.target:" + workFile + ":5"},
 			{files + workFile, spec(guarded, "{ tool: crm__find, connection: cmr }"), "connection.missing:" + workFile + ":5"},
 			{files + child, triggered("chat: "), "delegate.target:" + workFile + ":5"},

@@ -2,7 +2,21 @@ import { execFileSync } from 'node:child_process'
 import { existsSync } from 'node:fs'
 import { copyFile, mkdir, symlink } from 'node:fs/promises'
 import { json } from 'node:stream/consumers'
-import { button, expect, fill, inspect, link, listen, row, submit, submitToProduction, test, upload, type Page, type Schemas } from './harness'
+import {
+  button,
+  expect,
+  fill,
+  inspect,
+  link,
+  listen,
+  row,
+  submit,
+  submitToProduction,
+  test,
+  upload,
+  type Page,
+  type Schemas,
+} from './harness'
 
 /** The tar of a root file system that holds only busybox. */
 async function busyboxRoot() {
