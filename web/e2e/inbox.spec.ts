@@ -3,6 +3,7 @@ import { button, expect, inspect, link, listen, row, submit, test, type Member }
 
 const workflow = `
 instructions: Pay invoices.
+tools: { allow_always: [read_file] }
 states:
   treasurer:
     type: human
