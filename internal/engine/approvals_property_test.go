@@ -176,9 +176,10 @@ func (w *randomWorld) stored() *session.Session {
 // decisionsOf gives the target of each human step, and how many of them came before the last reset.
 func decisionsOf(s *session.Session) (targets []string, beforeReset int) {
 	for _, step := range s.Trail {
-		if step.Kind == session.StepHuman {
+		switch step.Kind {
+		case session.StepHuman:
 			targets = append(targets, step.To)
-		} else if step.Kind == session.StepReset {
+		case session.StepReset:
 			beforeReset = len(targets)
 		}
 	}

@@ -168,7 +168,7 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 func (r *run) governed(c *call) policy.Call {
 	return policy.Call{
 		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
-		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.acts,
+		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes,
 	}
 }
 

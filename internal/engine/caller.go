@@ -67,7 +67,7 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 	case slices.Contains(c.recordedIn, r):
 	case r.onlyAddsOwnFile(c):
 		r.syncOwed.Store(true)
-	case c.tool.acts:
+	case c.tool.changes:
 		c.by.durable.Do(func() { _ = r.sync(ctx) })
 	}
 	return r.storeFailure()

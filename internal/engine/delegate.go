@@ -51,7 +51,7 @@ func DelegationTool(name string, manual *workflow.Trigger) policy.Tool {
 }
 
 func (d *delegate) tool() *tool {
-	t := &tool{Tool: policy.Tool{Name: workflow.DelegationPrefix + d.slug}, delegate: d, acts: true, run: runChild}
+	t := &tool{Tool: policy.Tool{Name: workflow.DelegationPrefix + d.slug}, delegate: d, changes: true, run: runChild}
 	if d.manual == nil {
 		return t // without a spec it is never offered
 	}

@@ -110,7 +110,7 @@ type Tool struct {
 	Connection string
 	// AlwaysOn grants the tool to every state of every workflow.
 	AlwaysOn bool
-	// ReadOnly promises that the tool changes nothing. Any other tool acts: behind a
+	// ReadOnly promises that the tool changes nothing. Any other tool changes: behind a
 	// human state it needs a standing approval, and it is never repeated after a crash.
 	ReadOnly bool
 	// Outside marks a tool that reaches beyond the host's own data, as an MCP server's does.

@@ -68,7 +68,7 @@ func (m *fileMemory) Learn(path, version string) {
 	if known == version && m.run.parent == nil {
 		return
 	}
-	if known != "" && known != version && m.call.by.isAgent() && !m.call.tool.acts {
+	if known != "" && known != version && m.call.by.isAgent() && !m.call.tool.changes {
 		version += responseMark + m.call.by.response
 	}
 	m.mu.Lock()

@@ -83,7 +83,7 @@ func (r *run) runHook(ctx context.Context, p phase, index int) (HookVerdict, err
 		return HookVerdict{}, fmt.Errorf("this host has no hooks of the kind '%s'", hook.Kind)
 	}
 	// The host's code may act, and may outlive its time.
-	if err := r.prepare(ctx, &call{by: p.caller(hookRole), tool: &tool{acts: true}}); err != nil {
+	if err := r.prepare(ctx, &call{by: p.caller(hookRole), tool: &tool{changes: true}}); err != nil {
 		return HookVerdict{}, err
 	}
 	asked.Messages = slices.Clone(asked.Messages)

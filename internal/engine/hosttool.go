@@ -18,7 +18,7 @@ func hostTool(own Tool) *tool {
 		own.Parameters = []byte(`{"type":"object","properties":{}}`)
 	}
 	return &tool{
-		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, acts: !own.ReadOnly,
+		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, changes: !own.ReadOnly,
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
 			memory, files := r.memoryOf(c), r.filesNamedBy(c)

@@ -44,7 +44,7 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	if at < 0 {
 		// A script that builds its arguments from the clock would otherwise act a second time.
 		made := func(e session.LoggedCall) bool { return e.Tool == c.name && e.Status != session.CallPending }
-		if c.tool.acts && slices.ContainsFunc(l.earlier, made) {
+		if c.tool.changes && slices.ContainsFunc(l.earlier, made) {
 			return failed("Error: %s was called with other arguments before this step had to start over, so it is not called again.", c.name), true
 		}
 		return res, false
@@ -66,7 +66,7 @@ func (l *callLog) add(c *call, res result) {
 	if res.wait != nil {
 		logged = session.LoggedCall{Tool: c.name, Args: c.args, Status: session.CallPending, Dispatch: c.dispatch}
 	}
-	l.changed = l.changed || logged.Dispatch > 0 || c.tool.acts && res.wait == nil
+	l.changed = l.changed || logged.Dispatch > 0 || c.tool.changes && res.wait == nil
 	if l.bytes += len(logged.Result) + len(value.JSON(c.args)); l.bytes <= maxLoggedBytes || l.wait != nil {
 		l.made = append(l.made, logged)
 	}

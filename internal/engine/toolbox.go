@@ -26,8 +26,8 @@ type tool struct {
 	// graderSpec, if set, replaces it for a grader.
 	spec, graderSpec *model.Tool
 	lane             lane
-	// acts means that it may change something outside the journal.
-	acts bool
+	// changes means that it may change something outside the journal, if only in the scratchpad.
+	changes bool
 	// bounded means that it limits its own output, which is then never offloaded.
 	bounded bool
 	// evaluates means that it runs the agent's JavaScript.
@@ -56,7 +56,7 @@ func newToolbox(delegates []*tool, host []Tool) *toolbox {
 
 // onlyReads reports whether there are tools of a name, and none of them changes anything.
 func (box *toolbox) onlyReads(name string) bool {
-	return box.byName[name] != nil && !slices.ContainsFunc(box.byName[name], func(t *tool) bool { return t.acts })
+	return box.byName[name] != nil && !slices.ContainsFunc(box.byName[name], func(t *tool) bool { return t.changes })
 }
 
 // fullName gives the one tool that is called <collection>__<name>, or else name.

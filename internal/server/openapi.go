@@ -35,7 +35,8 @@ func newSpec(version string) *huma.OpenAPI {
 	schemas.RegisterTypeAlias(reflect.TypeFor[spend.Money](), reflect.TypeFor[float64]())
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",
-		Info:    &huma.Info{Title: "archmax", Version: version, Description: "Each operation's x-permission is what its caller needs."},
+		Info: &huma.Info{Title: "archmax", Version: version, Description: "Each operation's x-permission is what its caller needs. " +
+			"With a sign-in cookie, the header " + OrganizationHeader + " names the organization that a request is for."},
 		Servers: []*huma.Server{{URL: apiPrefix}},
 		Components: &huma.Components{Schemas: schemas, SecuritySchemes: map[string]*huma.SecurityScheme{
 			"key":   {Type: "http", Scheme: "bearer", Description: "An API key."},

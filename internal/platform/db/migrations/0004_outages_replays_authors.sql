@@ -1,3 +1,34 @@
+-- A session whose next firing is postponed names the service that it waits for, says why, and since when.
+ALTER TABLE sessions ADD COLUMN outage TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN outage_reason TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN postponed_at BIGINT;
+CREATE INDEX sessions_postponed ON sessions (environment_id, outage) WHERE outage <> '';
+
+-- A service that sessions wait for. At probe_at, one of them tries it for all.
+CREATE TABLE outages (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  service TEXT NOT NULL,
+  began_at BIGINT NOT NULL,
+  probe_at BIGINT NOT NULL,
+  PRIMARY KEY (environment_id, service)
+);
+
+-- The number of calls with an unknown effect that nobody has marked yet.
+ALTER TABLE sessions ADD COLUMN unknown_effects BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX sessions_flagged ON sessions (environment_id, id) WHERE unknown_effects > 0;
+
+-- What PostgreSQL calls the node's connections.
+ALTER TABLE nodes ADD COLUMN client TEXT NOT NULL DEFAULT '';
+
+-- A paused schedule does not fire. Those that exist already keep running.
+ALTER TABLE deployments ADD COLUMN paused BIGINT NOT NULL DEFAULT 0;
+
+-- What a tenant token reads. Tokens from before this column get the narrow view.
+ALTER TABLE tenant_tokens ADD COLUMN tenant_view TEXT NOT NULL DEFAULT 'conversation';
+
+-- A JSON object that says, for a kit's variables that serve MCP headers, whether machines get them.
+ALTER TABLE kits ADD COLUMN in_machines TEXT NOT NULL DEFAULT '{}';
+
 -- A replay outlives the session that it repeats.
 CREATE TABLE replays (
   session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
