@@ -22,8 +22,15 @@ func (r *run) Approvals() (all []policy.Approval) {
 	return all
 }
 
+// Position implements policy.Past.
+func (r *run) Position() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session.Position
+}
+
 func forPolicy(a session.Approval) policy.Approval {
-	return policy.Approval{State: a.State, To: a.To, Values: a.Values, Entered: a.Entered, Spent: a.Spent(), Void: a.Void, Withdrawn: a.Withdrawn}
+	return policy.Approval{State: a.State, To: a.To, Values: a.Values, Entered: a.Entered, Reset: a.Reset, Spent: a.Spent(), Void: a.Void, Withdrawn: a.Withdrawn}
 }
 
 // Decided implements policy.Trail.
@@ -31,7 +38,7 @@ func (r *run) Decided(state, subject string) (edge string, calls int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	a, rules := r.session.Approval(state), r.Machine.policy
-	if a == nil || a.Lapsed || a.Void || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
+	if a == nil || a.Reset || a.Lapsed || a.Void || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
 		return "", 0
 	}
 	return a.Edge, a.Calls(subject)
@@ -41,12 +48,41 @@ func (r *run) Decided(state, subject string) (edge string, calls int) {
 func (r *run) describe(decision *session.Decision) {
 	rules, values := r.Machine.policy, r.values()
 	decision.Frozen = rules.Shown(decision.State, values)
-	for _, a := range rules.Allowances(decision.State, values, r.tools.onlyReads) {
-		decision.Allows = append(decision.Allows, session.Allowance(a))
+	if r.policy.VoidAt(decision.State) == "" {
+		for _, a := range rules.Allowances(decision.State, values, r.tools.onlyReads) {
+			decision.Allows = append(decision.Allows, session.Allowance(a))
+		}
 	}
 	if rules.Lasts(decision.State) {
 		decision.Lasts = "session"
 	}
+}
+
+// checkWorthAsking refuses to ask a person for something that an earlier, void approval would still block.
+func (r *run) checkWorthAsking(target *workflow.State) error {
+	if target.Type != workflow.Human {
+		return nil
+	}
+	if void := r.policy.VoidAt(target.Slug); void != "" && r.Machine.policy.Allowances(target.Slug, r.values(), r.tools.onlyReads) != nil {
+		return fmt.Errorf("a value that was approved at '%s' has changed since, so the session must go back there first; use a transition or %s", void, workflow.ToolReset)
+	}
+	return nil
+}
+
+// startOver is for a state whose script, grader or hook needs an approval that an earlier message has
+// ended. No agent is asked there who could go back, so every later message would fail as well.
+func (r *run) startOver(ctx context.Context, c change, state *workflow.State, reason string) error {
+	entry := r.Workflow.State(r.session.EntryState)
+	if !r.log.lackedApproval() || state.OnError != "" || entry == nil || entry == state {
+		return r.failStateWith(ctx, c, state, reason)
+	}
+	if err := r.countStep(); err != nil {
+		return err
+	}
+	c.store(r.step(session.StepReset, entry.Slug, reason))
+	c.note(session.NoteError, fmt.Sprintf("[error] The state '%s' needs a new approval, so the session starts over in '%s'. %s", state.Slug, entry.Slug, reason))
+	c.emit(crossing(state.Slug, entry.Slug)...)
+	return r.commit(ctx, c)
 }
 
 // checkFrozen refuses to change what a person has approved, or is being asked about.

@@ -106,17 +106,20 @@ func TestAMessageToAWaitingSessionCannotRepeatAnApprovedCall(t *testing.T) {
 	r.ran(mail, mail, refund40)
 }
 
-func TestAHookOrACodeStateBehindADecisionActsOnce(t *testing.T) {
+func TestAHookOrACodeStateBehindADecisionActsOnceAndThenLeadsBackToTheStart(t *testing.T) {
 	const script = "await tools.refund({amount: 40}); undefined"
 	r := asked(t, refunds("", "before: { script: hooks/pay.js }", ""), "workflows/nursery/hooks/pay.js", script)
 	r.decide("pay", say(""))
-	r.has(r.send().Rejected, alreadyUsed)
+	outcome := r.send(say("How can I help?"))
+	r.ends(outcome, "completed in assess")
+	r.same(outcome.Reply, "How can I help?")
 	r.ran(refund40)
 
 	r = asked(t, strings.Replace(refunds("", guardedRefund, ""), "instructions: Pay.", "type: code, script: scripts/pay.js", 1),
 		"workflows/nursery/scripts/pay.js", script+"; throw new Error('Late')")
 	r.has(r.decide("pay").Rejected, "Late")
-	r.has(r.send().Rejected, alreadyUsed)
+	r.ends(r.send(say("")), "completed in assess")
+	r.has(r.stored("s").Messages, alreadyUsed)
 	r.ran(refund40)
 }
 
@@ -150,16 +153,26 @@ func TestAWorkflowWideGrantThatIsClosedBeforeTheDecisionNeedsIt(t *testing.T) {
 }
 
 func TestAStateThatCanAlsoBeReachedWithoutADecisionKeepsTheOneThatLedThere(t *testing.T) {
-	spec := strings.Replace(refunds("", guardedRefund, ""), "description: Due }", "description: Due }, { to: pay, description: Small }", 1)
-	r := newTill(t, spec)
-	r.send(do(set(`{"amount":40}`), advance("pay")), do(refund40), say(""))
-	r.send(do(refund40), say(""))
-	r.ran(refund40, refund40)
+	for name, wayOut := range map[string]string{
+		"without a way out":          "",
+		"with a way back":            ", transitions: [{ to: assess, description: Next }]",
+		"with an error route":        ", on_error: assess",
+		"with a way to the decision": ", transitions: [{ to: approve, description: Unsure }]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec := strings.Replace(refunds("", guardedRefund+wayOut, ""), "description: Due }", "description: Due }, { to: pay, description: Small }", 1)
+			r := newTill(t, spec)
+			r.send(do(set(`{"amount":40}`), advance("pay")), do(refund40), say(""))
+			r.send(do(refund40), say(""))
+			r.ran(refund40, refund40)
 
-	r = asked(t, spec)
-	r.decide("pay", do(refund40), say(""))
-	r.send(do(refund40), say(""))
-	r.ran(refund40)
+			r = asked(t, spec)
+			r.same(fmt.Sprint(r.stored("s").Park.Decision.Frozen), "map[amount:40]")
+			r.decide("pay", do(set(`{"amount":4000}`), refund4000, refund40), say(""))
+			r.send(do(refund40), do(reset, set(`{"amount":4000}`), refund4000), say(""))
+			r.ran(refund40)
+		})
+	}
 }
 
 func TestTheDecisionShowsWhatItFreezesAndAllows(t *testing.T) {
@@ -276,6 +289,28 @@ func TestTheFirstOfTwoApproversSeesAndFreezesWhatIsKnown(t *testing.T) {
 	r.ran(refund4000)
 }
 
+func TestASecondApproverIsNotAskedInVain(t *testing.T) {
+	spec := func(lasts string) string {
+		return `states:
+  assess: { triggers: { manual: }, instructions: Assess., transitions: [{ to: approve, description: Due }] }
+  approve: { type: human, lasts: ` + lasts + `, instructions: Go on?, transitions: [{ to: chat, description: Yes }] }
+  chat: { instructions: Chat., transitions: [{ to: director, description: Due }] }
+  director: { type: human, instructions: Pay?, transitions: [{ to: pay, description: Yes }] }
+  pay: { instructions: Pay., ` + guardedRefund + ` }`
+	}
+	another := Firing{Variables: map[string]any{"amount": 4000}}
+	r := asked(t, spec("turn"))
+	r.decide("chat", say(""))
+	r.fire(another, do(advance("director")), say(""))
+	r.has(r.lastResult("s"), changedSince, "must go back there first")
+
+	r = asked(t, spec("session"))
+	r.decide("chat", say(""))
+	r.fire(another, do(advance("director")), say(""))
+	r.decide("pay", do(refund4000), say(""))
+	r.ran(refund4000)
+}
+
 func TestAnInvariantsApprovalHoldsOnlyForTheValuesThatWereShown(t *testing.T) {
 	r := asked(t, `states:
   work: { triggers: { manual: }, instructions: Work., `+guardedRefund+`, transitions: [{ to: approve, description: Due }] }
@@ -323,11 +358,11 @@ func (r *till) asRecordVersion1() {
 	r.same(journal.Release(), nil)
 }
 
-func TestAnApprovalFromBeforeUsesWereCountedEndsWithItsTurn(t *testing.T) {
+func TestAnApprovalFromBeforeUsesWereCountedEndsWithTheNextMessage(t *testing.T) {
 	r := asked(t, refunds("", guardedRefund, ""))
 	r.decide("pay", sayAndDo("Waiting.", wait))
 	r.asRecordVersion1()
-	r.fire(Firing{Trigger: "timer"}, do(mail), say(""))
+	r.fire(Firing{Trigger: "timer"}, do(mail), sayAndDo("Waiting.", wait))
 	r.send(do(refund40), say(""))
 	r.has(r.lastResult("s"), "no longer stands")
 	r.ran(mail)

@@ -60,11 +60,11 @@ func (r *run) runAutomated(ctx context.Context, state *workflow.State) error {
 		failure = errors.New("it ended without calling " + workflow.ToolAdvance)
 	}
 
-	c := r.settled()
+	c, done := r.settled(ctx, r.log.skipped)
 	if failure != nil {
 		closed.Reason = failure.Error()
 		c.emit(r.ended(closed, started, false))
-		return r.failStateWith(ctx, c, state, fmt.Sprintf("The %s state '%s' failed: %v", state.Type, state.Slug, failure))
+		return r.startOver(ctx, c, state, fmt.Sprintf("The %s state '%s' failed: %v", state.Type, state.Slug, failure)+done)
 	}
 	for _, text := range asked.said {
 		c.say(state, text)

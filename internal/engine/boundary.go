@@ -37,7 +37,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 	if err != nil {
 		return err
 	}
-	c := r.begin(invokeTurn)
+	c := r.begin(ctx, invokeTurn)
 	turn, position := session.Turn{Workflow: r.Workflow.Slug, SpecHash: r.Workflow.Hash}, r.session.Position
 	if last := r.state(); last == nil || r.session.TurnCompleted && last.Terminal() && last.Automated() {
 		turn.Enter, position = trigger.State, trigger.State
@@ -64,6 +64,9 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 }
 
 func (r *run) refuseTurn(ctx context.Context, reason string) error {
+	if end := r.session.End; end != nil && end.Resumable { // a rejection would take the place of the turn that was cut off
+		return refused("%s Session %q still has a turn to resume", reason, r.session.ID)
+	}
 	return r.commit(ctx, change{
 		entries: []session.Entry{{End: &session.End{Status: session.Rejected, Reason: reason}}},
 		events:  []Event{warning("turn", reason)},

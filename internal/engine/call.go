@@ -6,7 +6,6 @@ import (
 
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/workflow"
 )
 
 const maxEventOutput = 4096
@@ -94,26 +93,13 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 	return r.perform(ctx, c)
 }
 
-// performStep is performWritten for the agent, whose call may run a script or hooks.
-func (r *run) performStep(ctx context.Context, c *call) result {
-	if c.tool == nil || !c.tool.evaluates && c.tool.Name != workflow.ToolAdvance {
-		return r.performWritten(ctx, c)
-	}
-	r.startLog()
-	res := r.performWritten(ctx, c)
-	if startOver, wait := r.stopped(); wait != nil {
-		res = waiting(wait)
-		res.include(startOver)
-		return res
-	}
-	res.include(r.rerunEnded())
-	return res
-}
-
 // perform is the one way to a tool: it governs the call, then runs it. The
 // caller settles the result.
 func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if ctx.Err() != nil {
+		if !c.by.isAgent() {
+			r.log.postpone(c)
+		}
 		return notRun()
 	}
 	ctx, end := r.traceTool(ctx, c)
@@ -123,9 +109,13 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		if known, answered := r.log.recall(c); answered {
 			return known
 		}
+		defer r.log.leave()
 	}
 	verdict, err := r.govern(ctx, c)
 	if !verdict.Allowed {
+		if !c.by.isAgent() {
+			r.log.noteRefusal(verdict)
+		}
 		return r.block(c, verdict)
 	}
 	if err == nil {

@@ -73,8 +73,15 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 	return r.storeFailure()
 }
 
-// settled starts the change that concludes unrecorded calls.
-func (r *run) settled() change {
+// settled starts the change that concludes a state's own script, hooks or grader, and words what they have done.
+func (r *run) settled(ctx context.Context, lost func(session.ActingCall) bool) (c change, done string) {
+	c = r.paused()
+	done = r.endStep(ctx, &c, r.stateStep(), lost)
+	return c, done
+}
+
+// paused starts the change that says that no unrecorded call is under way.
+func (r *run) paused() change {
 	c := r.rerunEnded()
 	if r.session.Acting {
 		c.store(session.Entry{Acting: new(false)})

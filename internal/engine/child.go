@@ -54,7 +54,14 @@ func runChild(ctx context.Context, r *run, c *call) result {
 	if mock := r.mockFor(c); mock != nil {
 		got = r.mockedReport(d, mock.Result)
 	} else if got.err = r.sync(ctx); got.err == nil { // the child's number must never be given out again
-		got = r.withChild(ctx, child, func(held *run) report { return r.reportOn(ctx, held, r.startChild(d, c.args)) })
+		within := r.stepsAround(c.by)
+		if c.by.isAgent() {
+			within = append(slices.Clip(within), r.effectID(c))
+		}
+		got = r.withChild(ctx, child, func(held *run) report {
+			held.within = within
+			return r.reportOn(ctx, held, r.startChild(d, c.args))
+		})
 	}
 
 	if wait := got.waitsFor(c.by); wait != nil {
@@ -127,6 +134,7 @@ func (r *run) withChild(ctx context.Context, child session.Child, work func(*run
 	}
 	defer held.release()
 	held.parent, held.emitting, held.policy = r, r.emitting, held.policy.Under(r.policy, child.State, r.values())
+	held.within = append(slices.Clip(r.within), r.stateStep())
 	return work(held)
 }
 

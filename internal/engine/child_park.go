@@ -55,10 +55,11 @@ func (r *run) takeReport(ctx context.Context, child session.Child, got report, s
 	}
 	var c change
 	r.record(&c, child, got, started, true)
+	done := r.endStep(ctx, &c, r.stateStep(), noneLost)
 	if got.park == nil {
 		c.store(session.Entry{ChildEnded: child.SessionID})
 		if got.err != nil {
-			c.note(session.NoteError, "[error] "+childFailure(child, got.err))
+			c.note(session.NoteError, "[error] "+childFailure(child, got.err)+done)
 		} else {
 			c.note(session.NoteSubWorkflow, fmt.Sprintf("[sub-workflow: %s] %s", child.Workflow, r.inline(&call{id: child.ToolCallID}, got.text)))
 		}
@@ -76,7 +77,7 @@ func (r *run) forward(ctx context.Context, invocation string, open opening, alon
 	var started time.Time
 	got := r.withChild(ctx, child, func(held *run) report {
 		held.onBegin = func() error {
-			c := r.begin(invocation)
+			c := r.begin(ctx, invocation)
 			c.store(session.Entry{Resume: true})
 			c.store(along...)
 			if err := r.commit(ctx, c); err != nil {

@@ -110,7 +110,7 @@ func (r *run) checkAdvance(c *call) ([]string, error) {
 	case !slices.Contains(valid, to):
 		return nil, fmt.Errorf("'%s' is not a transition of the state '%s'; choose one of %s", to, from.Slug, quoted(valid))
 	}
-	return evidence, nil
+	return evidence, r.checkWorthAsking(r.Workflow.State(to))
 }
 
 func checkEvidence(listed []any, target *workflow.State) ([]string, error) {

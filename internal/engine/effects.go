@@ -32,7 +32,11 @@ func (r *run) InDoubt(tool string) bool {
 
 // finishing starts the change that says how a call that acts has ended.
 func (r *run) finishing(c *call, res result) (finished change) {
-	finished.store(session.Entry{Finished: &session.Finish{CallID: r.effectID(c), Unknown: res.unknown}})
+	finish := session.Finish{CallID: r.effectID(c), Unknown: res.unknown}
+	if res.ok() && r.policy.Outlasts(r.governed(c)) {
+		finish.Within = r.stepsAround(c.by)
+	}
+	finished.store(session.Entry{Finished: &finish})
 	if res.unknown != "" {
 		finished.emit(unknownEvent(session.ActingCall{CallID: r.effectID(c), State: c.by.state.Slug, Tool: c.name, Cause: res.unknown}))
 	}
@@ -64,7 +68,7 @@ func (r *run) settle(ctx context.Context, c *call, res result) error {
 
 // recordOldCall is for an open call in a journal that did not yet say which calls had started.
 func (r *run) recordOldCall(c *change, open *call) {
-	if open.tool == nil || !r.policy.Acts(r.governed(open)) {
+	if open.tool == nil || !open.tool.evaluates && open.tool.delegate == nil && !r.policy.Acts(r.governed(open)) {
 		return
 	}
 	started := session.ActingCall{CallID: open.id, SessionID: r.session.ID, State: open.by.state.Slug, Tool: open.tool.Name, Args: open.args, Cause: session.CauseInterrupted}

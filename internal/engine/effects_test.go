@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -67,6 +68,69 @@ func TestAnInterruptedCallClosesItsToolAndFlagsTheSession(t *testing.T) {
 			r.same(len(r.unknown()), 0)
 		})
 	}
+}
+
+func TestAStepThatIsCutOffAfterItHasActedIsNotDoneAgain(t *testing.T) {
+	const script = "await tools.refund({amount: 40}); await tools.look({}); undefined"
+	eval := fmt.Sprintf(`archmax_eval {"code":%q}`, script)
+	for name, c := range map[string]struct {
+		spec         string
+		first, again []reply
+	}{
+		"the agent's script": {desk(""), []reply{do(eval)}, []reply{do(eval), say("")}},
+		"a sub-workflow":     {desk(""), []reply{do(callClerk), do(refund40), do("look {}")}, []reply{do(callClerk), do(refund40), say(""), say("")}},
+		"a code state": {`states:
+  pay: { type: code, script: scripts/pay.js, triggers: { manual: }, tools: { allow: [refund, look] }, on_error: fix }
+  fix: { instructions: Mend., transitions: [{ to: pay, description: Again }] }`, nil, []reply{do(advance("pay")), say("")}},
+	} {
+		for how, cutOff := range map[string]func(*till){
+			"by a crash": func(r *till) { r.crashIn("look", c.first...) },
+			"by a cancel": func(r *till) {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				r.answer = func(tool string) error {
+					if tool == "look" {
+						cancel()
+					}
+					return ctx.Err()
+				}
+				_, err := r.machine(c.first...).Send(ctx, Firing{SessionID: "s"})
+				r.same(errors.Is(err, context.Canceled), true)
+			},
+		} {
+			t.Run(name+" "+how, func(t *testing.T) {
+				r := newTill(t, c.spec, append(clerk, "workflows/nursery/scripts/pay.js", script)...)
+				cutOff(r)
+				outcome := r.resume(c.again...)
+				r.has(outcome.Messages, `already taken effect, so do not repeat them: refund {"amount":40}`)
+				r.same(outcome.UnknownEffects[0].Cause, session.CauseStepLost)
+				r.ran(refund40, "look {}")
+			})
+		}
+	}
+}
+
+func TestTheAgentIsToldWhatAFailedScriptHasDone(t *testing.T) {
+	r := newTill(t, desk(""))
+	outcome := r.send(do(`archmax_eval {"code":"await tools.refund({amount: 40}); throw new Error('Oops')"}`), do(`archmax_eval {"code":"await tools.mail({}); 1"}`), say(""))
+	r.results(outcome, `do not repeat them: refund {"amount":40}.`, "!taken effect")
+	r.same([]int{len(outcome.UnknownEffects), len(r.stored("s").Effects.Nested)}, []int{0, 0})
+}
+
+func TestACallThatWasDoneHoldsUpNoLaterRequest(t *testing.T) {
+	r := newTill(t, desk("type: code, script: scripts/pay.js"), "workflows/nursery/scripts/pay.js", "await tools.refund({amount: 40}); undefined")
+	r.crashIn("refund")
+	r.resume()
+	r.mark(true)
+	r.ends(r.send(), "completed in pay")
+
+	r = asked(t, refunds("", guardedRefund+", transitions: [{ to: approve, description: Next }]", ""))
+	r.answer = func(string) error { return ErrUnknownEffect }
+	r.decide("pay", do(refund40), do(advance("approve")), say(""))
+	r.answer = nil
+	r.mark(true)
+	r.decide("pay", do(refund40), say(""))
+	r.ran(refund40, refund40)
 }
 
 func TestANewMessageAfterACrashCannotRepeatTheCall(t *testing.T) {
@@ -138,9 +202,11 @@ func TestAMarkNamesACallThatIsUnknown(t *testing.T) {
 }
 
 func TestACallThatAnEarlierReleaseLeftOpenHasAnUnknownEffect(t *testing.T) {
-	r := newTill(t, desk(""))
-	r.crashIn("refund", do(refund40))
-	r.asRecordVersion1()
-	r.same(len(r.resume(do(refund40), say("")).UnknownEffects), 1)
-	r.ran(refund40)
+	for _, replies := range [][]reply{{do(refund40)}, {do(callClerk), do(refund40)}} {
+		r := newTill(t, desk(""), clerk...)
+		r.crashIn("refund", replies...)
+		r.asRecordVersion1()
+		r.same(len(r.resume(replies[0], say("")).UnknownEffects), 1)
+		r.has(r.lastResult("s"), notAgain)
+	}
 }

@@ -53,7 +53,7 @@ func (r *run) openBatch() *batch {
 
 // closeOpenCalls answers the calls that an earlier invocation left open, so that none runs
 // twice. On a resume those that were held stay open, and are made next.
-func (r *run) closeOpenCalls(c *change, resuming bool) {
+func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 	s := r.session
 	r.held = nil
 	for _, open := range r.openBatch().calls {
@@ -68,6 +68,7 @@ func (r *run) closeOpenCalls(c *change, resuming bool) {
 		case s.EffectsUnrecorded && r.parent == nil:
 			r.recordOldCall(c, open)
 		}
+		text += r.endStep(ctx, c, r.effectID(open), cutOff)
 		c.add(session.Message{Role: model.ToolResult, ID: open.id, Tool: open.name, Status: session.CallFailed, Text: text})
 		if r.held == nil {
 			c.include(r.rerunEnded())

@@ -1,9 +1,14 @@
 package engine
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/archmax/archmax/internal/model"
@@ -93,6 +98,64 @@ func TestAScriptThatStartsOverWithOtherArgumentsDoesNotActTwice(t *testing.T) {
 	r.answer = nil
 	r.has(r.resume().Rejected, "refund was called with other arguments")
 	r.same(len(r.calls), 1)
+}
+
+func TestAnOutageLetsAScriptsOtherCallsFinish(t *testing.T) {
+	const calls = 150
+	r := newTill(t, desk("type: code, script: scripts/pay.js"), "workflows/nursery/scripts/pay.js",
+		fmt.Sprintf("await Promise.all(Array.from({length: %d}, (_, order) => tools.refund({order}))); undefined", calls))
+	var mu sync.Mutex
+	paid, limited := map[string]int{}, make(chan struct{})
+	limit := sync.OnceFunc(func() { close(limited) })
+	var arrived atomic.Int64
+	r.config.Tools[0].Run = func(_ context.Context, call ToolCall) (string, error) {
+		if arrived.Add(1) == 3 {
+			defer limit()
+			return "", outage
+		}
+		<-limited // so that calls are under way when one meets the outage
+		mu.Lock()
+		defer mu.Unlock()
+		paid[string(call.Args)]++
+		return "Paid", nil
+	}
+	r.cutOff(r.start())
+	outcome := r.resume()
+	r.ends(outcome, "completed in pay")
+	r.same([]int{len(paid), slices.Max(slices.Collect(maps.Values(paid))), len(outcome.UnknownEffects)}, []int{calls, 1, 0})
+}
+
+func TestAScriptThatCannotStartOverIsFlagged(t *testing.T) {
+	r := newTill(t, desk(""))
+	r.down("mail")
+	r.cutOff(r.start(do(`archmax_eval {"code":"const amount = 40"}`), do(`archmax_eval {"code":"await tools.refund({amount}); await tools.mail({})"}`)))
+	r.answer = nil
+	outcome := r.resume(do(refund40), say(""))
+	r.results(outcome, "", `do not repeat them: refund {"amount":40}`, notAgain)
+	r.same(len(outcome.UnknownEffects), 1)
+}
+
+func TestAMessageDuringAnOutageLosesNoWork(t *testing.T) {
+	spec := strings.Replace(desk("type: code, script: scripts/pay.js"), "manual: }", "manual: { requires: [order] } }", 1)
+	about := func(order string) Firing { return Firing{SessionID: "s", Variables: map[string]any{"order": order}} }
+	held := func() *till {
+		r := newTill(t, spec, "workflows/nursery/scripts/pay.js", "export default async ({ variables: { order }, tools }) => { await tools.mail({order}); await tools.refund({order}) }")
+		r.down("refund")
+		r.cutOff(r.machine().Send(t.Context(), about("A")))
+		r.answer = nil
+		return r
+	}
+	r := held()
+	_, err := r.start()
+	r.has(err, "'order' is not set", "still has a turn to resume")
+	r.resume()
+	r.ran(`mail {"order":"A"}`, `refund {"order":"A"}`)
+
+	r = held()
+	outcome := r.fire(about("B"))
+	r.ends(outcome, "completed in pay")
+	r.ran(`mail {"order":"A"}`, `mail {"order":"B"}`, `refund {"order":"B"}`)
+	r.has(outcome.UnknownEffects, "mail map[order:A]")
 }
 
 func TestASubWorkflowGoesOnWhereAnOutageStoppedIt(t *testing.T) {

@@ -141,14 +141,16 @@ func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
 		return cmp.Or(wait, err)
 	}
-	c := r.settled()
+	c, _ := r.settled(ctx, r.log.skipped)
 	if objected == nil {
 		c.store(session.Entry{Admitted: true})
 		return r.commit(ctx, c)
 	}
 	reason := fmt.Sprintf("The state '%s' could not start: %s", state.Slug, objected.reason)
-	c.say(state, reason)
-	return r.failStateWith(ctx, c, state, reason)
+	if !r.log.lackedApproval() {
+		c.say(state, reason)
+	}
+	return r.startOver(ctx, c, state, reason)
 }
 
 // checkAnswer completes the turn in a terminal state if its after hooks let it.
@@ -158,7 +160,8 @@ func (r *run) checkAnswer(ctx context.Context, state *workflow.State) error {
 	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
 		return cmp.Or(wait, err)
 	}
-	c.include(r.settled())
+	settled, _ := r.settled(ctx, r.log.skipped)
+	c.include(settled)
 	switch {
 	case objected == nil:
 		r.completeTurn(&c, state)

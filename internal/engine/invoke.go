@@ -160,12 +160,15 @@ func (r *run) abort(ctx context.Context, cause error) error {
 }
 
 // begin starts an invocation's first change.
-func (r *run) begin(invocation string) (c change) {
+func (r *run) begin(ctx context.Context, invocation string) (c change) {
 	r.invocation = invocation
 	for _, interrupted := range r.session.Interrupted {
 		c.emit(unknownEvent(interrupted))
 	}
-	r.closeOpenCalls(&c, invocation == invokeResume)
+	r.closeOpenCalls(ctx, &c, invocation == invokeResume)
+	if invocation == invokeTurn && len(r.session.Children) > 0 { // a new turn gives up the wait for them
+		r.endStep(ctx, &c, r.stateStep(), cutOff)
+	}
 	return c
 }
 
@@ -185,7 +188,7 @@ func (r *run) resume(ctx context.Context) error {
 	if deferred && park.Delegation != nil {
 		return r.forward(ctx, invokeResume, func(ctx context.Context, child *run) error { return child.resume(ctx) })
 	}
-	c := r.begin(invokeResume)
+	c := r.begin(ctx, invokeResume)
 	c.store(session.Entry{Resume: true})
 	c.emit(Event{Type: EventStateEnter, State: r.session.Position})
 	if r.steps = r.session.ModelCalls; r.answered() {

@@ -34,13 +34,14 @@ func (r *run) loop(ctx context.Context) error {
 }
 
 func (r *run) act(ctx context.Context, state *workflow.State) error {
-	r.startLog()
+	r.startLog(r.stateStep())
 	switch s := r.session; {
 	case r.held != nil:
 		return r.runHeld(ctx)
 	case s.Acting:
 		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
-		return r.failStateWith(ctx, r.settled(), state, reason)
+		c, done := r.settled(ctx, cutOff)
+		return r.failStateWith(ctx, c, state, reason+done)
 	case len(s.Children) > 0:
 		return r.attendChild(ctx)
 	case state.Type == workflow.Human:

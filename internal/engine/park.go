@@ -116,7 +116,7 @@ func (r *run) reply(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	c := r.begin(invokeReply)
+	c := r.begin(ctx, invokeReply)
 	c.add(message)
 	c.emit(Event{Type: EventParkMessage, State: r.session.Position, Direction: "inbound", Text: text})
 	r.closing = answerDirective
@@ -150,7 +150,7 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	if !blank(choice.Comment) {
 		note += " Their comment: " + choice.Comment
 	}
-	c := r.begin(invokeDecide)
+	c := r.begin(ctx, invokeDecide)
 	c.store(session.Entry{Resume: true}, r.step(session.StepHuman, edge.To, choice.Comment))
 	c.store(session.Entry{Decided: &workflow.Approval{State: decision.State, Edge: edge.Type}})
 	c.note(session.NoteDecision, note)
@@ -200,7 +200,7 @@ func (r *run) deliver(ctx context.Context, f Firing) error {
 }
 
 func (r *run) commitDelivery(ctx context.Context, f Firing) error {
-	c, state := r.begin(invokeDeliver), r.session.Position
+	c, state := r.begin(ctx, invokeDeliver), r.session.Position
 	if err := cleanTitle(f.Variables); err != nil {
 		delete(f.Variables, workflow.TitleVariable)
 		c.emit(warning("variables", "The delivered title was skipped: "+err.Error()+"."))

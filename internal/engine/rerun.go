@@ -3,10 +3,13 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/workflow"
 )
 
 // maxLoggedBytes bounds the arguments and results that are kept of one step's scripts.
@@ -15,36 +18,52 @@ const maxLoggedBytes = 16 << 20
 // A callLog has the calls that scripts, hooks and graders make within one step. If one of them
 // must wait, the step starts over later, and the calls that it had made are answered from here.
 type callLog struct {
+	step string
+
 	mu sync.Mutex
+	// running counts the calls under way, and idle tells when there are none.
+	running int
+	idle    sync.Cond
 	// earlier has the calls of the last attempt that this one has not come to.
 	earlier []session.LoggedCall
+	// newTurn means that those were made for another message.
+	newTurn bool
 	made    []session.LoggedCall
 	bytes   int
 	// changed means that some call has changed something, so that the step cannot simply start afresh.
 	changed bool
 	// wait is why the step has stopped. No call runs after it.
 	wait error
+	// unapproved means that a call was refused for want of an approval.
+	unapproved bool
 }
 
 // startLog is for a step that may run scripts, hooks or a grader. Two such steps never overlap.
-func (r *run) startLog() {
+func (r *run) startLog(step string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.log = &callLog{earlier: slices.Clone(r.session.Rerun), changed: len(r.session.Rerun) > 0}
+	r.log = &callLog{step: step, earlier: slices.Clone(r.session.Rerun), newTurn: r.session.RerunOutdated, changed: len(r.session.Rerun) > 0}
+	r.log.idle.L = &r.log.mu
 }
 
 // recall gives the answer to a call that must not be made: the step has stopped, or made it before.
+// After any other call, its caller must leave.
 func (l *callLog) recall(c *call) (res result, answered bool) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.wait != nil {
+	if l.postpone(c) {
 		return notRun(), true
 	}
-	at := slices.IndexFunc(l.earlier, func(e session.LoggedCall) bool { return e.Tool == c.name && value.Equal(e.Args, c.args) })
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	defer func() {
+		if !answered {
+			l.running++
+		}
+	}()
+	at := l.findEarlier(c)
 	if at < 0 {
 		// A script that builds its arguments from the clock would otherwise act a second time.
 		made := func(e session.LoggedCall) bool { return e.Tool == c.name && e.Status != session.CallPending }
-		if c.tool.changes && slices.ContainsFunc(l.earlier, made) {
+		if c.tool.changes && !l.newTurn && slices.ContainsFunc(l.earlier, made) {
 			return failed("Error: %s was called with other arguments before this step had to start over, so it is not called again.", c.name), true
 		}
 		return res, false
@@ -56,6 +75,57 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	}
 	l.made = append(l.made, logged)
 	return result{text: logged.Result, status: logged.Status, expected: logged.Expected}, true
+}
+
+func (l *callLog) findEarlier(c *call) int {
+	return slices.IndexFunc(l.earlier, func(e session.LoggedCall) bool { return e.Tool == c.name && value.Equal(e.Args, c.args) })
+}
+
+// postpone reports whether the step has stopped, and then notes a call that is still to be made.
+func (l *callLog) postpone(c *call) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.wait != nil && c.tool.lane != controlLane && l.findEarlier(c) < 0 {
+		l.made = append(l.made, session.LoggedCall{Tool: c.name, Args: c.args, Status: session.CallPending})
+	}
+	return l.wait != nil
+}
+
+func (l *callLog) leave() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.running--
+	l.idle.Broadcast()
+}
+
+// awaitOthers keeps a stopped step's error from its script while calls are under way, since its end would cancel them.
+func (l *callLog) awaitOthers() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.wait != nil && l.running > 0 {
+		l.idle.Wait()
+	}
+}
+
+func (l *callLog) noteRefusal(verdict policy.Verdict) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unapproved = l.unapproved || slices.Contains([]string{policy.RuleApprovalMissing, policy.RuleApprovalVoid, policy.RuleApprovalUsed}, verdict.Rule)
+}
+
+func (l *callLog) lackedApproval() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.unapproved
+}
+
+// skipped reports whether a step that has started over did not come again to a call that it had made.
+func (l *callLog) skipped(made session.ActingCall) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.ContainsFunc(l.earlier, func(e session.LoggedCall) bool {
+		return e.Status == session.CallCompleted && (e.Tool == made.Tool && value.Equal(e.Args, made.Args) || strings.HasPrefix(e.Tool, workflow.DelegationPrefix))
+	})
 }
 
 // add takes a call that was allowed.
@@ -94,7 +164,7 @@ func (r *run) stopped() (change, error) {
 	if l.wait == nil {
 		return change{}, nil
 	}
-	c := r.settled()
+	c := r.paused()
 	if l.changed {
 		c.store(session.Entry{Rerun: new(slices.Concat(l.made, l.earlier))})
 	}

@@ -31,7 +31,9 @@ type run struct {
 	repl   script.REPL
 
 	// parent is nil for a root. onBegin, if set, runs ahead of the first commit.
-	parent     *run
+	parent *run
+	// within names the callers' steps that this session is part of.
+	within     []string
 	onBegin    func() error
 	childSlots chan struct{}
 	dispatched atomic.Int64

@@ -108,6 +108,7 @@ func (b *bridge) finish(ctx context.Context, c *call, first change) (string, err
 		return "", err
 	}
 	res := b.run.perform(ctx, c)
+	defer b.run.log.awaitOthers()
 	switch err := b.run.settle(ctx, c, res); {
 	case err != nil:
 		return "", err

@@ -12,6 +12,8 @@ import (
 type Past interface {
 	// Approvals gives the latest decision at each human state.
 	Approvals() []Approval
+	// Position gives the current state. A call can be of an earlier one, if its response has moved on before it.
+	Position() string
 	// InDoubt reports whether a call of the tool, in this session or one that it
 	// runs with, may have taken effect without the agent learning of it.
 	InDoubt(tool string) bool
@@ -24,6 +26,8 @@ type Approval struct {
 	Values map[string]any
 	// Entered lists the states that the session has been in since.
 	Entered []string
+	// Reset means that the session has since started over.
+	Reset bool
 	// Spent lists the tools that it allowed before the latest message.
 	Spent []string
 	// Void means that a firing has changed a frozen value, and Withdrawn that it has ended early unless it lasts for the session.
@@ -44,13 +48,31 @@ func (p *Policy) standing(state string) []Approval {
 	}
 	return slices.DeleteFunc(p.past.Approvals(), func(a Approval) bool {
 		c := p.choice(a.State, a.To)
-		return !c.within[state] || !all(a.Entered, c.holds)
+		return a.Reset || !c.within[state] || !all(a.Entered, c.holds)
+	})
+}
+
+// leftBehind reports whether the call is of a state that a decision led to, and which its response has already left.
+// Going back must not free the rest of that response from the approval.
+func (d *decision) leftBehind() bool {
+	p := d.policy
+	return d.Caller != Hook && p.past != nil && d.State != p.past.Position() && slices.ContainsFunc(p.past.Approvals(), func(a Approval) bool {
+		return slices.Contains(a.Entered, d.State) && p.choice(a.State, a.To).within[d.State]
 	})
 }
 
 // Acts reports whether a call can change something outside the scratchpad. Of a
 // script or a sub-workflow, the calls that it makes are asked instead.
 func (p *Policy) Acts(call Call) bool { return p.located(call).acts() }
+
+// Outlasts reports whether a call acts on more than the session's own folder.
+func (p *Policy) Outlasts(call Call) bool {
+	d := p.located(call)
+	return d.acts() && (!isFileTool(d.Tool.Name) || slices.ContainsFunc(d.paths, func(path namedPath) bool {
+		_, mounted := p.mounts.at(path.canonical)
+		return mounted && Changes(path.Access)
+	}))
+}
 
 // located gives a decision that has its canonical paths.
 func (p *Policy) located(call Call) *decision {
@@ -92,7 +114,7 @@ func (d *decision) demands() (needs []demand) {
 	}
 	for up, at := range chain {
 		standing := at.policy.standing(at.State)
-		if (len(standing) > 0 || at.policy.behindDecision(at.State)) && !at.allowedBeforeDecisions() {
+		if (len(standing) > 0 || at.policy.behindDecision(at.State) || at.leftBehind()) && !at.allowedBeforeDecisions() {
 			needs = append(needs, demand{up, at, standing})
 		}
 	}
@@ -116,7 +138,7 @@ func (d *decision) allowedBeforeDecisions() bool {
 func (d *decision) approvals() *Verdict {
 	for _, need := range d.demands() {
 		if rule, cause := need.unmet(d.Tool.Name); rule != "" {
-			return d.block(rule, nil, "%s Going on takes a new decision, for which the session must go back to that state. If it cannot, say so.", cause)
+			return d.block(rule, nil, "%s Another call takes a new decision. If one is wanted, go back for it by a transition or with %s.", cause, workflow.ToolReset)
 		}
 	}
 	return nil
@@ -129,7 +151,7 @@ func (need demand) unmet(tool string) (rule, cause string) {
 			return RuleApprovalVoid, "a value that was approved at '" + a.State + "' has changed since."
 		}
 	}
-	if p.behindDecision(need.State) {
+	if p.behindDecision(need.State) || len(need.standing) == 0 {
 		rule, cause = RuleApprovalMissing, "it needs a person's approval at a human state, and none stands."
 	}
 	for _, a := range need.standing {
@@ -153,10 +175,10 @@ func (p *Policy) Lasts(human string) bool {
 }
 
 func (d *decision) unknownEffect() *Verdict {
-	if d.policy.past == nil || !d.acts() || !d.policy.past.InDoubt(d.Tool.Name) {
+	if d.policy.past == nil || isFileTool(d.Tool.Name) && !d.acts() || !d.policy.past.InDoubt(d.Tool.Name) {
 		return nil
 	}
-	return d.block(RuleUnknownEffect, nil, "an earlier call of this tool may have taken effect, so it is not called again in this turn. Say what a person should check.")
+	return d.block(RuleUnknownEffect, nil, "an earlier call of this tool may have taken effect, so it is not called again for this request. Say what is done, and what is not.")
 }
 
 // Draws says whose approvals an allowed call uses: 0 for the session's own, 1 for its parent's, and so on.
@@ -165,6 +187,16 @@ func (p *Policy) Draws(call Call) (ups []int) {
 		ups = append(ups, need.up)
 	}
 	return ups
+}
+
+// VoidAt gives a human state whose approval leads to a state but is void, or "". No later decision can make up for it.
+func (p *Policy) VoidAt(state string) string {
+	for _, a := range p.standing(state) {
+		if a.Void {
+			return a.State
+		}
+	}
+	return ""
 }
 
 // Freezes gives a reference that a standing approval has frozen in a state and that

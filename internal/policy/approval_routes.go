@@ -120,19 +120,52 @@ func (p *Policy) choice(human, to string) *choice {
 	if known, ok := r.choices.Load(key); ok {
 		return known.(*choice)
 	}
-	// The session has gone back once it is at this state, or on its way here from a start or an earlier decision.
-	earlier := walk(r.next, p.starts(), func(state string) bool { return state != human }, anyState)
-	leadsHere := walk(r.previous, []string{human}, anyState, anyState)
-	notBack := func(state string) bool {
-		return state != human && (!earlier[state] || !leadsHere[state] || !r.free[state] && p.notHuman(state))
-	}
+	notBack := p.notBack(human, to)
 	c := &choice{within: walk(r.next, []string{to}, notBack, anyState), opens: walk(r.next, []string{to}, notBack, p.notHuman)}
-	p.findFrozen(c)
+	if p.Lasts(human) { // it opens a conversation, in which each later decision has values of its own
+		p.findFrozen(c, func(state string) bool { return c.opens[state] })
+	} else {
+		p.findFrozen(c, c.holds)
+	}
 	for _, s := range p.statesInOrder(nil) {
 		c.ofInvariants = append(c.ofInvariants, referencesOf(p.grantsAfter(human, to, s))...)
 	}
 	r.choices.Store(key, c)
 	return c
+}
+
+// notBack gives the test of which states a session can be in after a choice, without having gone back for a new decision.
+func (p *Policy) notBack(human, to string) func(string) bool {
+	r, starts := p.routes, p.starts()
+	avoiding := func(avoided string) set {
+		return walk(r.next, starts, func(state string) bool { return state != avoided }, anyState)
+	}
+	earlier, leadsHere := avoiding(human), walk(r.previous, []string{human}, anyState, anyState)
+	asking := p.workflow.State(human)
+	declines := asking != nil && slices.ContainsFunc(asking.Transitions, func(edge workflow.Transition) bool {
+		return edge.To == to && (edge.Type == "refine" || edge.Type == "reject")
+	})
+	isBack := func(state string) bool {
+		switch {
+		case state == human:
+			return true
+		case !earlier[state] || !leadsHere[state]:
+			return false
+		case !p.notHuman(state):
+			return true
+		case !r.free[state]:
+			return false // it needs this decision or an earlier one
+		}
+		// After a yes, a state that merely has a shortcut into it and a way out, as a payment may, is still behind the decision.
+		return declines || state != to && slices.Contains(starts, state) || !avoiding(state)[human]
+	}
+	known := map[string]bool{}
+	return func(state string) bool {
+		if _, asked := known[state]; !asked {
+			known[state] = !isBack(state)
+		}
+		return known[state]
+	}
 }
 
 // statesInOrder gives those of a set, or with nil all, in which tools can run.
@@ -147,10 +180,11 @@ func (p *Policy) statesInOrder(among func(string) bool) (states []*state) {
 
 func (c *choice) holds(state string) bool { return c.within[state] }
 
-func (p *Policy) findFrozen(c *choice) {
+// findFrozen looks at the guards of some states.
+func (p *Policy) findFrozen(c *choice, among func(string) bool) {
 	var paths []value.Path
 	guardedIn := map[string][]string{}
-	for _, s := range p.statesInOrder(c.holds) {
+	for _, s := range p.statesInOrder(among) {
 		for _, path := range referencesOf(p.entriesBehind(s)) {
 			if guardedIn[path.String()] == nil {
 				paths = append(paths, path)

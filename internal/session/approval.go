@@ -14,6 +14,8 @@ type Approval struct {
 	Values map[string]any
 	// Entered lists the states that the session has been in since.
 	Entered []string
+	// Reset means that the session has since started over.
+	Reset bool
 
 	// Uses has the calls that it has allowed. The first Earlier of them came before the latest message.
 	Uses    []Use
@@ -108,7 +110,7 @@ func (s *Session) unuse(callID string) {
 // spendUses is for a new message, which must not have an approved call made again.
 func (s *Session) spendUses() {
 	s.eachApproval(func(a *Approval) {
-		a.Earlier, a.Withdrawn = len(a.Uses), a.Withdrawn || a.uncounted && a.TurnEnded
+		a.Earlier, a.Withdrawn = len(a.Uses), a.Withdrawn || a.uncounted
 	})
 }
 

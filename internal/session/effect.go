@@ -20,6 +20,9 @@ type Finish struct {
 	CallID string `json:"callId"`
 	// Unknown, if set, says why nobody knows whether the call took effect.
 	Unknown string `json:"unknown,omitempty"`
+	// Within names the steps that a call which took effect is part of, the outermost first: an
+	// agent's call of a script or a sub-workflow, or a state's own script, hooks or grader.
+	Within []string `json:"within,omitempty"`
 }
 
 // A Mark is a person's word on a call whose effect was unknown.
@@ -46,8 +49,17 @@ type MarkedCall struct {
 	Mark Mark
 }
 
-// CauseInterrupted is why a call that was under way at a crash has an unknown effect.
-const CauseInterrupted = "The session was interrupted during the call."
+// Why a call is flagged although its tool reported no trouble.
+const (
+	CauseInterrupted = "The session was interrupted during the call."
+	CauseStepLost    = "The call succeeded, but the script or sub-workflow that made it was cut off, so its work may be half done."
+)
+
+// A NestedCall has taken effect within steps that have not all ended, so the agent does not know of it yet.
+type NestedCall struct {
+	ActingCall
+	Within []string
+}
 
 // Effects are the calls that act, in a root session and its children.
 type Effects struct {
@@ -55,8 +67,9 @@ type Effects struct {
 	Running []ActingCall
 	// Unknown wait for a person's mark.
 	Unknown []ActingCall
-	// Closed keep their tools refused until a turn has completed: each has or may have taken effect unseen.
+	// Closed keep their tools refused for the turn. One that is not marked does so until a turn has completed.
 	Closed []ActingCall
+	Nested []NestedCall
 	// Untold have been marked, and the agent does not know it yet.
 	Untold []MarkedCall
 }
@@ -73,9 +86,41 @@ func take(list *[]ActingCall, callID string) (effect ActingCall, found bool) {
 }
 
 func (e *Effects) finish(f Finish) {
-	if effect, found := take(&e.Running, f.CallID); found && f.Unknown != "" {
-		e.doubt(effect, f.Unknown)
+	switch call, found := take(&e.Running, f.CallID); {
+	case found && f.Unknown != "":
+		e.doubt(call, f.Unknown)
+	case found && f.Within != nil:
+		e.Nested = append(e.Nested, NestedCall{call, f.Within})
 	}
+}
+
+// MadeIn lists the calls that have taken effect within a step that has not ended.
+func (e *Effects) MadeIn(step string) (calls []ActingCall) {
+	for _, nested := range e.Nested {
+		if slices.Contains(nested.Within, step) {
+			calls = append(calls, nested.ActingCall)
+		}
+	}
+	return calls
+}
+
+func (e *Effects) endStep(step string) {
+	e.Nested = slices.DeleteFunc(e.Nested, func(nested NestedCall) bool { return slices.Contains(nested.Within, step) })
+}
+
+// lose flags a call whose step was cut off, so that the step is not done a second time.
+func (e *Effects) lose(callID string) {
+	if at := slices.IndexFunc(e.Nested, func(nested NestedCall) bool { return nested.CallID == callID }); at >= 0 {
+		e.doubt(e.Nested[at].ActingCall, CauseStepLost)
+		e.Nested = slices.Delete(e.Nested, at, at+1)
+	}
+}
+
+// reopenMarked is for a new request or a new decision, which a call that a person has checked no longer holds up.
+func (e *Effects) reopenMarked() {
+	e.Closed = slices.DeleteFunc(e.Closed, func(closed ActingCall) bool {
+		return !slices.ContainsFunc(e.Unknown, func(unknown ActingCall) bool { return unknown.CallID == closed.CallID })
+	})
 }
 
 func (e *Effects) doubt(effect ActingCall, cause string) {

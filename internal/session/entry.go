@@ -70,7 +70,10 @@ type Entry struct {
 	// Started is stored ahead of a call that acts, and Finished after it. A root's journal has its children's too.
 	Started  *ActingCall `json:"started,omitempty"`
 	Finished *Finish     `json:"finished,omitempty"`
-	Mark     *Mark       `json:"mark,omitempty"`
+	// StepEnded names a step whose calls the agent has learnt of, and Lost a call whose step was cut off.
+	StepEnded string `json:"stepEnded,omitempty"`
+	Lost      string `json:"lost,omitempty"`
+	Mark      *Mark  `json:"mark,omitempty"`
 
 	// Held is a call of the agent that a resume makes, since an outage or a spend cap kept it back.
 	Held *Held `json:"held,omitempty"`

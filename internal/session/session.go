@@ -58,7 +58,7 @@ type Session struct {
 	// Children are those that the agent waits for, in the order of their calls.
 	Children []Child
 
-	// Approvals has the latest decision at each human state since the last reset, oldest first.
+	// Approvals has the latest decision at each human state, oldest first.
 	Approvals []Approval
 	// asked is Values as they were when the latest question was put to a person.
 	asked map[string]any
@@ -72,6 +72,8 @@ type Session struct {
 	Held []Held
 	// Rerun has the calls that a script, hook or grader had made when an outage or a spend cap stopped it.
 	Rerun []LoggedCall
+	// RerunOutdated means that a new turn has opened since, so the step may rightly make other calls.
+	RerunOutdated bool
 
 	// ModelCalls counts the agent's calls since the last message, decision or delivery.
 	ModelCalls  int
@@ -157,12 +159,16 @@ func (s *Session) Apply(e Entry) {
 		s.Effects.Running = append(s.Effects.Running, *e.Started)
 	case e.Finished != nil:
 		s.Effects.finish(*e.Finished)
+	case e.StepEnded != "":
+		s.Effects.endStep(e.StepEnded)
+	case e.Lost != "":
+		s.Effects.lose(e.Lost)
 	case e.Mark != nil:
 		s.mark(*e.Mark)
 	case e.Held != nil:
 		s.Held = append(s.Held, *e.Held)
 	case e.Rerun != nil:
-		s.Rerun = *e.Rerun
+		s.Rerun, s.RerunOutdated = *e.Rerun, false
 	case e.BudgetSpent:
 		s.BudgetSpent = true
 	}
@@ -179,7 +185,10 @@ func (s *Session) open(turn Turn) {
 	s.spendUses()
 	if s.TurnCompleted {
 		s.Effects.Closed = nil
+	} else if s.End != nil && !s.End.Resumable {
+		s.Effects.reopenMarked()
 	}
+	s.RerunOutdated = true
 	s.run()
 	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
@@ -212,11 +221,13 @@ func (s *Session) step(step Step) {
 		s.Trigger = step.Reason
 	case StepSubWorkflow:
 	case StepReset:
-		s.Corrections, s.Approvals = nil, nil
+		s.Corrections = nil
+		s.eachApproval(func(a *Approval) { a.Reset = true })
 		s.releaseAgentLocks()
 		s.enter(step.To)
 	case StepHuman:
 		s.approve(s.Position, step.To)
+		s.Effects.reopenMarked()
 		s.enter(step.To)
 	default:
 		s.enter(step.To)
