@@ -21,7 +21,7 @@ func unpackedFrom(file string) func(*world) {
 
 func TestTheDataOfEveryFormatOpensAndRestores(t *testing.T) {
 	t.Parallel()
-	for version, read := range map[string]func(*world){"v1": readFormat1, "v2": readFormat2, "v3": readFormat3} {
+	for version, read := range map[string]func(*world){"v1": readFormat1, "v2": readFormat2, "v3": readFormat3, "v4": readFormat4} {
 		t.Run("data-"+version, func(t *testing.T) {
 			t.Parallel()
 			read(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-"+version+".zip")))
@@ -89,4 +89,45 @@ func readFormat3(w *world) {
 	owner.get(env+"/versions").is("items.0.override", "It is urgent.")
 	owner.get(env+"/publish").is("gate.mode", "enforce", "override.reason", "The memo is broken.", "rehearsal.*.workflow", "invoices invoices")
 	owner.want(201, "POST "+env+"/publish").is("override", "The memo is broken.")
+}
+
+// neverPaysTwice is for a fixture with one session that has written its refund, and one that awaits the decision.
+func neverPaysTwice(w *world) *user {
+	owner := w.user("")
+	owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+	owner.want(200, start, object("workflow", "refunds", "mode", "production", "sessionId", "paid", "message", "Again", "variables", map[string]string{"order": "A-2"})).has("BLOCKED")
+	owner.get(mainEnv + "/storage/ledger/A-2.csv").equals("paid")
+	owner.want(200, "POST "+sessionsOf+"/parked/decide?wait=true", `{"to": "pay"}`).is("kind", "completed")
+	owner.get(mainEnv + "/storage/ledger/A-1.csv").equals("paid")
+	return owner
+}
+
+// This fixture has what the migration to format 4 must fill in.
+func TestFormat3KeepsItsSchedulesAuthorsAndApprovalsWhenItIsUpgraded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-v3-approvals.zip"))
+	neverPaysTwice(w).get(staging+"/triggers").is("items.*.id+status", "yearly:active")
+	for rows, want := range map[string]int{
+		"commit_authors c JOIN versions v ON v.commit_id = c.commit_id WHERE v.number > 1 AND c.email = 'owner@example.com'": w.count("versions WHERE number > 1"),
+		"member_groups WHERE came_with_agent = 1":          1,
+		"tenant_tokens WHERE tenant_view = 'conversation'": 1,
+	} {
+		if got := w.count(rows); got != want || want == 0 {
+			t.Errorf("there are %d rows of %s, want %d", got, rows, want)
+		}
+	}
+}
+
+// The postponed session lacks its credential, so nothing is dialled.
+func readFormat4(w *world) {
+	owner := neverPaysTwice(w)
+	owner.get(staging+"/triggers").is("items.*.id+status", "yearly:paused")
+	owner.get(mainEnv+"/receipts?sessionId=paid").is("items.*.frozen.order", "A-2")
+	owner.get(sessionsOf + "/postponed").has("needs the credential crm-token")
+	replay := owner.get(sessionsOf + "?mode=testing").text("items.0.sessionId")
+	owner.get(sessionsOf+"/"+replay).is("replay.of+live", "paid:false")
+
+	call := owner.get(sessionsOf+"?flagged=true").is("items.*.sessionId", "flagged").text("items.0.unknownEffects.0.callId")
+	owner.want(200, "POST "+sessionsOf+"/flagged/mark?wait=true", object("callId", call, "done", true))
+	owner.get(sessionsOf+"?flagged=true").is("items.*.sessionId", "")
 }
