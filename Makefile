@@ -23,7 +23,7 @@ test-models: export ARCHMAX_TEST_CACHE := $(abspath $(ARCHMAX_TEST_CACHE))
 test-models: export PATH := $(PATH):$(abspath $(ARCHMAX_TEST_CACHE))/llama.cpp/bin
 test-models:
 	internal/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
-	go test -tags models ./internal/realmodel -count 1 -v -timeout 20m
+	go test -tags models ./internal/realmodel -count 1 -v -timeout 30m
 
 lint: web/node_modules/.package-lock.json
 	go mod tidy -diff

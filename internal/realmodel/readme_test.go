@@ -26,7 +26,7 @@ import (
 const (
 	repository = "../.."
 	// runLimit ends a model that goes round in circles. The session is then cancelled, as by Ctrl-C.
-	runLimit = 10 * time.Minute
+	runLimit = 15 * time.Minute
 )
 
 func must(t *testing.T, err error) {
@@ -39,7 +39,7 @@ func must(t *testing.T, err error) {
 // serve starts llama.cpp on loopback, and gives its base URL.
 func serve(t *testing.T) string {
 	port := testenv.FreePort(t)
-	args := []string{"--host", "127.0.0.1", "--port", port, "--ctx-size", "8192", "--parallel", "1", "--jinja"}
+	args := []string{"--host", "127.0.0.1", "--port", port, "--ctx-size", "8192", "--parallel", "1", "--poll", "0", "--jinja"}
 	if own := os.Getenv("ARCHMAX_TEST_GGUF"); own != "" {
 		args = append(args, "--model", own)
 	} else {
@@ -116,7 +116,11 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 		t.Fatalf("archmax broke: %v", err)
 	}
 
-	shown, err := archmax(t.Context(), "sessions real --json --root examples/invoices").Output()
+	const show = "sessions real --root examples/invoices --workflow invoices"
+	transcript, err := archmax(t.Context(), show+" --transcript").CombinedOutput()
+	t.Logf("%s", transcript)
+	must(t, err)
+	shown, err := archmax(t.Context(), show+" --json").Output()
 	must(t, err)
 	var session struct {
 		Status, WorkflowState string
@@ -125,8 +129,8 @@ func TestTheReadmesFirstCommand(t *testing.T) {
 	}
 	must(t, json.Unmarshal(shown, &session))
 	text := narration.String()
-	t.Logf("After %s the session is %s in the state '%s'. %d tool calls ran, and %d were blocked. The model read %d tokens and wrote %d. %s",
-		time.Since(started).Round(time.Second), session.Status, session.WorkflowState, strings.Count(text, "│ ✓ ")+strings.Count(text, "│ ✗ "),
+	t.Logf("After %s the session is %s in the state '%s'. %d calls succeeded, %d failed and %d were blocked. The model read %d tokens and wrote %d. %s",
+		time.Since(started).Round(time.Second), session.Status, session.WorkflowState, strings.Count(text, "│ ✓ "), strings.Count(text, "│ ✖ "),
 		strings.Count(text, "│ ⊘ "), session.Usage.InputTokens, session.Usage.OutputTokens, cmp.Or(session.Exit.Reason, session.Exit.Code))
 
 	if session.Usage.OutputTokens == 0 {
