@@ -47,7 +47,10 @@ type obstacle struct {
 
 // check reports whether a denial blocks one of the grant's paths.
 func (p *pathChecker) check(g grant) (denied bool) {
-	p.checkKnowledge(g)
+	if g.Tool == policy.SearchKnowledge && len(g.tool.Paths) == 0 {
+		p.checkKnowledge(g)
+		return false
+	}
 	args := policy.GuardedPaths(g.tool)
 	var targets []target
 	try := func(patterns []workflow.Pattern, args []policy.PathArg) {
@@ -80,11 +83,13 @@ func (p *pathChecker) check(g grant) (denied bool) {
 
 // checkKnowledge finds a grant of a kit's search in a state that may not read the kit's documents.
 func (p *pathChecker) checkKnowledge(g grant) {
-	if g.Tool != "search_knowledge" || g.scope.state == nil || p.mounts.unsure(g.scope) {
+	if g.scope.state == nil || p.mounts.unsure(g.scope) {
 		return
 	}
-	if mount, rule := p.policy.MountAt(g.scope.state.Slug, "knowledge", policy.Read); rule != "" {
+	if mount, rule := p.policy.MountAt(g.scope.state.Slug, policy.KnowledgeMount, policy.Read); rule != "" {
 		g.at.Warnf("path.mount-off", "%s grants %s, but does not have the mount %s, so it finds nothing. Grant it under mounts, and remove any denial of it.", g.scope, quote(g.Tool), quote(mount.Name))
+	} else if !p.policy.MayFindKnowledge(g.scope.state.Slug) {
+		g.at.Warnf("path.no-knowledge", "%s grants %s, but its paths, or else those of read_file, leave out knowledge/, so it finds nothing. Give it paths such as knowledge/**.", g.scope, quote(g.Tool))
 	}
 }
 

@@ -35,6 +35,29 @@ func negated(pattern string) (rest string, is bool) {
 
 // admitsCommand reports whether a grant's pattern, with its values marked, matches a line.
 func admitsCommand(pattern, line string) bool {
+	if wholeWildcard(pattern) {
+		return line != ""
+	}
+	if admitsAsWritten(pattern, line) {
+		return true
+	}
+	if strings.HasPrefix(pattern, "!") || !strings.Contains(line, "/") {
+		return false
+	}
+	got, err := shapeOfLine(line)
+	alternatives := glob.Alternatives(pattern)
+	return err == nil && slices.ContainsFunc(alternatives, func(alternative string) bool {
+		return fitsLine(withPathArguments(piecesOf(alternative), glob.MaxAlternatives/len(alternatives)), line, got)
+	})
+}
+
+func fitsLine(pattern []piece, line string, got shape) bool {
+	want, ok := shapeOfPattern(pattern)
+	return ok && want.fits(got) && glob.Match("x/"+globOf(pattern), "x/"+line)
+}
+
+// admitsAsWritten is admitsCommand with the wildcards of a plain glob, where * matches no slash.
+func admitsAsWritten(pattern, line string) bool {
 	if !glob.Match(unmarked(pattern), line) {
 		return false
 	}
@@ -48,8 +71,7 @@ func admitsCommand(pattern, line string) bool {
 	}
 	got, err := shapeOfLine(line)
 	return err == nil && slices.ContainsFunc(glob.Alternatives(rest), func(alternative string) bool {
-		want, ok := shapeOfPattern(alternative)
-		return ok && want.fits(got) && glob.Match("x/"+unmarked(alternative), "x/"+line)
+		return fitsLine(piecesOf(alternative), line, got)
 	})
 }
 
@@ -58,7 +80,7 @@ func admitsCommand(pattern, line string) bool {
 // slash too, or "rm *" would miss most uses of rm.
 func deniesCommand(pattern, line string) bool {
 	if rest, isNegated := negated(pattern); isNegated {
-		return !admitsCommand(rest, line)
+		return !admitsAsWritten(rest, line)
 	}
 	commands, err := commandsIn(line)
 	pattern = unmarked(pattern)
@@ -90,13 +112,9 @@ func shapeOfLine(line string) (shape, error) {
 
 // shapeOfPattern parses a pattern without { } groups as a shell line, with a
 // dot for each wildcard and value. It fails if one of those is part of the syntax.
-func shapeOfPattern(pattern string) (shape, bool) {
-	pieces := piecesOf(pattern)
-	sample := make([]byte, len(pieces))
-	for i, p := range pieces {
-		sample[i] = p.sample
-	}
-	plain, err := plainBytes(string(sample))
+func shapeOfPattern(pieces []piece) (shape, bool) {
+	sample := sampleOf(pieces)
+	plain, err := plainBytes(sample)
 	if err != nil {
 		return shape{}, false
 	}
@@ -105,13 +123,23 @@ func shapeOfPattern(pattern string) (shape, bool) {
 			return shape{}, false
 		}
 	}
-	return cut(string(sample), plain, func(from, to int) string {
-		var text strings.Builder
-		for _, p := range pieces[from:to] {
-			text.WriteString(p.text)
-		}
-		return unmarked(text.String())
-	}), true
+	return cut(sample, plain, func(from, to int) string { return globOf(pieces[from:to]) }), true
+}
+
+func sampleOf(pieces []piece) string {
+	sample := make([]byte, len(pieces))
+	for i, p := range pieces {
+		sample[i] = p.sample
+	}
+	return string(sample)
+}
+
+func globOf(pieces []piece) string {
+	var text strings.Builder
+	for _, p := range pieces {
+		text.WriteString(p.text)
+	}
+	return unmarked(text.String())
 }
 
 func piecesOf(pattern string) (pieces []piece) {
@@ -162,26 +190,35 @@ func (p pattern) commandWithin(outer pattern) bool {
 	if line, literal := glob.Literal(p.marked()); literal && len(p.references) == 0 {
 		return admitsCommand(outer.marked(), line)
 	}
+	if hasPathArgument(p.marked()) && !hasPathArgument(outer.marked()) && !strings.HasSuffix(outer.Source, "/**") {
+		return false
+	}
 	return !wholeWildcard(p.Source) && hasNoSyntax(p.marked()) && hasNoSyntax(outer.marked())
 }
 
 func hasNoSyntax(pattern string) bool {
 	return all(glob.Alternatives(pattern), func(alternative string) bool {
-		s, ok := shapeOfPattern(alternative)
+		s, ok := shapeOfPattern(piecesOf(alternative))
 		return ok && len(s.syntax) == 0
 	})
 }
 
 const commandRule = "a wildcard or a variable in the pattern stands only for plain words and quoted text, not for ; && | > $NAME $(…), a comment or another line"
 
-// commandHint explains the refusal of a line that a grant matches as a plain glob.
+// commandHint explains the refusal of a line that seems to match a grant.
 func commandHint(tests []test, call *Call) string {
 	for _, t := range tests {
 		if t.commands == nil {
 			continue
 		}
 		for _, line := range t.read(call).texts {
-			if !t.matches(line) || t.admits(line) {
+			if t.admits(line) {
+				continue
+			}
+			if slices.ContainsFunc(t.commands, func(pattern string) bool { return refusedForSlash(pattern, line) }) {
+				return " The command has a / where the pattern has none, and " + slashRule + "."
+			}
+			if !t.matches(line) && !t.matches(strings.ReplaceAll(line, "/", "_")) {
 				continue
 			}
 			if _, err := parseShell(line); err != nil {

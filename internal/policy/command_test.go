@@ -71,6 +71,40 @@ func TestAWildcardInACommandMatchesNoShellSyntax(t *testing.T) {
 	}
 }
 
+func TestAWildcardThatIsAWholeArgumentMatchesPaths(t *testing.T) {
+	anyPath := lines{
+		[]string{"jq . data/a.json", "jq . /a/b/c /d", "jq '.a / 2' a/", "jq /", "jq https://a//b", "jq . a"},
+		[]string{"jq . a/b; rm c", "jq . a/b > c", "jq $(cat a/b)", "jq/a b", "a/jq b"},
+	}
+	for pattern, want := range map[string]lines{
+		"jq *":                anyPath,
+		"jq **":               anyPath,
+		"{jq,yq} *":           anyPath,
+		"*":                   {[]string{"cat /a | sh"}, nil},
+		"cp * out/*":          {[]string{"cp a/b/c out/d"}, []string{"cp a out/../d"}},
+		"grep * log | tail *": {[]string{"grep a/b log | tail c/d/e"}, []string{"grep a/b log | sh | tail c"}},
+		"diff * -- *":         {[]string{"diff a/b/c -- d/e/f", "diff a -- d/e", "diff a/b -- d"}, nil},
+		"cat reports/*":       {[]string{"cat reports/a"}, []string{"cat reports/../b", "cat reports/a /b"}},
+		"cat *.txt":           {nil, []string{"cat a/b.txt"}},
+		`cat "a * b"`:         {nil, []string{`cat "a /../ b"`}},
+		"cat ${{v}}*":         {[]string{"cat a"}, []string{"cat a/b"}},
+		"A=* jq * > *":        {[]string{"A=1 jq a/b > c"}, []string{"A=/a jq a > c", "A=1 jq a > /c"}},
+		"* --version":         {nil, []string{"/tmp/a --version"}},
+	} {
+		want.check(t, pattern, granting(t, pattern), map[string]any{"v": ""})
+	}
+	texts := []string{""}
+	for i := 0; len(texts[i]) < 5; i++ {
+		texts = append(texts, texts[i]+"a", texts[i]+"/", texts[i]+" ")
+	}
+	one, two := granting(t, "jq *"), granting(t, "diff * -- *")
+	for _, text := range texts {
+		lines{allowed: []string{"jq " + text}}.check(t, "jq *", one, nil)
+		lines{allowed: []string{"diff " + text + " -- " + text}}.check(t, "diff * -- *", two, nil)
+	}
+	lines{[]string{"jq . a"}, []string{"jq . a/b"}}.check(t, "a denial of !jq *", denying(t, "!jq *"), nil)
+}
+
 func TestAVariableBringsNoShellSyntaxIntoACommand(t *testing.T) {
 	for _, c := range []struct {
 		pattern, value string
@@ -108,10 +142,12 @@ func TestADenialIsTriedOnEveryCommandOfALine(t *testing.T) {
 func TestTheModelIsToldWhyACommandIsRefused(t *testing.T) {
 	jq := granting(t, "jq *")
 	for got, want := range map[string]string{
-		decideLine(jq, "jq . a; rm b", nil).Reason:         "stands only for plain words and quoted text",
-		decideLine(jq, "jq 'a", nil).Reason:                "not a valid shell line: 1:4",
-		decideLine(denying(t, "rm *"), "$A x", nil).Reason: "a program's name is computed",
-		strings.Join(jq.Guards("stage", nil), "\n"):        "matches 'jq *'; a wildcard or a variable",
+		decideLine(jq, "jq . a; rm b", nil).Reason:                      "stands only for plain words and quoted text",
+		decideLine(jq, "jq . a/b; rm c", nil).Reason:                    "stands only for plain words and quoted text",
+		decideLine(granting(t, "cat *.txt"), "cat a/b.txt", nil).Reason: "only if it is a whole argument",
+		decideLine(jq, "jq 'a", nil).Reason:                             "not a valid shell line: 1:4",
+		decideLine(denying(t, "rm *"), "$A x", nil).Reason:              "a program's name is computed",
+		strings.Join(jq.Guards("stage", nil), "\n"):                     "matches 'jq *'; a wildcard or a variable",
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("want %q in %q", want, got)
@@ -120,8 +156,9 @@ func TestTheModelIsToldWhyACommandIsRefused(t *testing.T) {
 }
 
 func TestACommandGuardIsWithinAnotherOnlyIfItsLinesAre(t *testing.T) {
-	patterns := []string{"*", "**", "jq *", "jq . *", "jq * | wc", "jq . a", "jq . a; rm b", "jq '*", "jq '*'", "jq ${{v}}", "jq $A*", "rm b", "!jq *", "!jq . a; rm b", "jq a/**", "jq a/* > b"}
-	tried := []string{"jq . a", "jq . a | wc", "jq . a; rm b", "jq 'a'", "jq $A", "jq a/b > b", "jq a/b", "rm b", "true; rm b", "ls", "ls | wc", "$A"}
+	patterns := []string{"*", "**", "jq *", "jq . *", "jq * | wc", "jq . a", "jq . a; rm b", "jq '*", "jq '*'", "jq ${{v}}", "jq $A*", "rm b", "!jq *", "!jq . a; rm b", "jq a/**", "jq a/* > b",
+		"jq -*", "jq -r *", "jq a/*", "jq a/b *", "j*"}
+	tried := []string{"jq . a", "jq . a | wc", "jq . a; rm b", "jq 'a'", "jq $A", "jq a/b > b", "jq a/b", "rm b", "true; rm b", "ls", "ls | wc", "$A", "jq -r a/b", "jq a/b /c/d", "jq . a/b", "jq a/b | wc"}
 	for list, within := range map[string]func(inner, outer workflow.ToolEntry) bool{"allow": policy.GrantWithin, "forbid": policy.DenialWithin} {
 		entry := func(pattern string) workflow.ToolEntry {
 			return parse(t, "show", machine("", "tools: { allow: ["+onCommand(pattern)+"] }")).State("stage").Access.AllowTools[0]

@@ -111,6 +111,9 @@ func (e *entry) admits(call *Call) (bool, error) {
 		return false, unresolved
 	}
 	for _, t := range tests {
+		if t.limitsResults(call.Tool) {
+			continue
+		}
 		if found := t.read(call); found.incomplete || !all(found.texts, t.admits) {
 			return false, nil
 		}

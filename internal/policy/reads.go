@@ -113,12 +113,20 @@ func (p *Policy) readsDenied(s *state) bool {
 	return p.deniesOutright(s, Builtin(workflow.ToolReadFile))
 }
 
-// followsReadFile lists the file tools that a narrow grant of read_file also limits.
-var followsReadFile = []string{workflow.ToolGrep, workflow.ToolCopyFile, workflow.ToolMoveFile, workflow.ToolEditFile}
+// followsReadFile lists the tools that a narrow grant of read_file also limits.
+var followsReadFile = []string{workflow.ToolGrep, workflow.ToolCopyFile, workflow.ToolMoveFile, workflow.ToolEditFile, SearchKnowledge}
 
 // guardsPath reports whether the entry says which paths an argument may hold.
 func (e *entry) guardsPath(arg string) bool {
 	return slices.ContainsFunc(e.guards, func(g guard) bool { return g.arg == nil || g.arg.String() == arg })
+}
+
+// guardsOwnReads reports whether the grant of one of those tools says which files it may read.
+func (e *entry) guardsOwnReads() bool {
+	if e.tool == SearchKnowledge {
+		return len(e.written.Paths) > 0
+	}
+	return e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
 }
 
 // narrowReadGrants gives read_file's grants in a state, if all of them limit its path.
@@ -133,7 +141,7 @@ func (p *Policy) narrowReadGrants(s *state) []*entry {
 // follows reports whether a grant reads only what read_file is granted: it is
 // a file tool's, it does not say what it may read, and read_file's grants do.
 func (p *Policy) follows(s *state, e *entry) bool {
-	return slices.Contains(followsReadFile, e.tool) && len(p.narrowReadGrants(s)) > 0 && !e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
+	return slices.Contains(followsReadFile, e.tool) && len(p.narrowReadGrants(s)) > 0 && !e.guardsOwnReads()
 }
 
 // grantedToRead gives the test of which paths the call's grants let it read,
@@ -141,6 +149,9 @@ func (p *Policy) follows(s *state, e *entry) bool {
 func (d *decision) grantedToRead() func(path string) bool {
 	if d.Caller == Hook || !slices.Contains(followsReadFile, d.Tool.Name) {
 		return nil
+	}
+	if d.Tool.Name == SearchKnowledge && len(d.Tool.Paths) == 0 {
+		return d.grantedToFind()
 	}
 	limited := false
 	for _, e := range d.policy.effective(d.state, d.Tool.Name) {
@@ -153,6 +164,11 @@ func (d *decision) grantedToRead() func(path string) bool {
 	if !limited {
 		return nil
 	}
+	return d.grantedToReadFile()
+}
+
+// grantedToReadFile gives the test of which paths read_file's narrow grants open.
+func (d *decision) grantedToReadFile() func(path string) bool {
 	var grants [][]test
 	for _, e := range d.policy.narrowReadGrants(d.state) {
 		if tests, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables); unresolved == nil {

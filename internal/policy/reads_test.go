@@ -108,3 +108,30 @@ func TestAnInvariantAboutReadFileBindsEveryReader(t *testing.T) {
 	readable(t, fresh, agent, "grep plots", "a plots/a", "a")
 	readable(t, used, agent, "print plots/a", "plots/a plots/b", "plots/a") // the call that was just counted
 }
+
+func TestTheSearchOfKnowledgeFindsOnlyWhatIsGranted(t *testing.T) {
+	const (
+		paths, search = "knowledge/pub/a knowledge/hr/a", `search_knowledge {"query":"pay"}`
+		readsPublic   = `{ tool: read_file, paths: "knowledge/pub/**" }`
+		searchesStaff = `{ tool: search_knowledge, paths: "knowledge/hr/**" }`
+	)
+	allowing := func(grants string) *policy.Policy { return build(t, "", "tools: { allow: ["+grants+"] }") }
+	for grants, want := range map[string]string{
+		"search_knowledge":                 paths,
+		"search_knowledge, " + readsPublic: "knowledge/pub/a",
+		searchesStaff:                      "knowledge/hr/a",
+		searchesStaff + ", " + readsPublic: "knowledge/hr/a",
+		searchesStaff + `, { tool: search_knowledge, args: { query: "other" } }`:  "knowledge/hr/a",
+		searchesStaff + ", search_knowledge, " + readsPublic:                      paths,
+		`search_knowledge, { tool: read_file, paths: "knowledge/${{unset}}/**" }`: "",
+	} {
+		expect(t, allowing(grants), agent, verdicts{search: "tool.allowed"})
+		readable(t, allowing(grants), agent, search, paths, want)
+		readable(t, allowing(grants), hook, search, paths, paths)
+	}
+	expect(t, allowing(`{ tool: search_knowledge, paths: "knowledge/${{unset}}/**" }`), agent, verdicts{search: "tool.unresolved-variable"})
+	limited := allowing("search_knowledge, " + readsPublic)
+	if got := allowing(searchesStaff+", "+readsPublic).ReadsPastReadFile(limited, "stage"); !slices.Contains(got, "search_knowledge") {
+		t.Errorf("only %q are freed of read_file's grant", got)
+	}
+}

@@ -105,7 +105,11 @@ func (p *Policy) narrows(s *state, l *lists, e *entry) bool {
 func grantLine(e *entry, variables map[string]any) string {
 	tool := Builtin(e.tool)
 	tests, unresolved := e.resolve(tool, variables)
-	line := fmt.Sprintf("%s is allowed where %s", e.tool, describe(tests, tool, "every path"))
+	subject := "every path"
+	if e.tool == SearchKnowledge {
+		subject = "the path of a document that it finds"
+	}
+	line := fmt.Sprintf("%s is allowed where %s", e.tool, describe(tests, tool, subject))
 	if unresolved != nil {
 		line += fmt.Sprintf(", and nowhere while %v", unresolved)
 	}

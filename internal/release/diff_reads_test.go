@@ -15,6 +15,10 @@ func TestFreeingAFileToolFromReadFilesGrantWidens(t *testing.T) {
 		{narrow + ", copy_file", narrow + ", { tool: copy_file, args: { destination: out/** } }", false},
 		{narrow + ", grep", "{ tool: read_file, paths: notes/a }, grep", false},
 		{narrow + ", grep", narrow, false},
+		{narrow + ", search_knowledge", "search_knowledge", true},
+		{narrow + ", search_knowledge", narrow + ", { tool: search_knowledge, paths: knowledge/hr/** }", true},
+		{"{ tool: search_knowledge, paths: knowledge/hr/** }", "search_knowledge", true},
+		{"search_knowledge", "{ tool: search_knowledge, paths: knowledge/hr/** }", false},
 		{"read_file, grep", narrow + ", grep", false},
 	} {
 		if diff := must(Compare(granting(c.before).fs(), granting(c.after).fs(), Host{})); diff.Widens != c.widens {

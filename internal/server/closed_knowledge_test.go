@@ -2,6 +2,7 @@ package server
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -38,5 +39,21 @@ func TestSearchKnowledgeLeavesOutWhatMayNotBeRead(t *testing.T) {
 			}
 		}
 		owner.get(mainEnv + "/validation").has("grants 'search_knowledge', but does not have the mount 'knowledge'")
+
+		for i, c := range [][2]string{
+			{"search_knowledge, { tool: read_file, paths: knowledge/*.md }", open},
+			{"{ tool: search_knowledge, paths: knowledge/*.md }", open},
+			{"{ tool: search_knowledge, paths: knowledge/*.md }, { tool: read_file, paths: notes/** }", open},
+			{"search_knowledge, { tool: read_file, paths: notes/** }", closed},
+			{"{ tool: search_knowledge, paths: hr/** }", closed},
+		} {
+			owner.publish(mainEnv, workFile, strings.Replace(workflow(mount, ""), "search_knowledge", c[0], 1))
+			owner.turn(fmt.Sprint("narrow", i), search).has(c[1], "!90000")
+			if report := owner.get(mainEnv + "/validation"); c[1] == open {
+				report.has("!search_knowledge")
+			} else {
+				report.has("path.no-knowledge")
+			}
+		}
 	})
 }
