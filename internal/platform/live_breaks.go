@@ -164,7 +164,7 @@ func newFaults(before, after liveState, slug string) ([]diag.Diagnostic, error) 
 	current, err := after.environment.workflowIn(after.files, slug)
 	if refusal, broken := errors.AsType[*problem.Problem](err); broken {
 		if wasDeleted(before.files.FS(), after.files.FS(), slug) {
-			return nil, nil
+			return misplacedSpecs(before, after, slug)
 		}
 		return refusal.Errors, nil
 	} else if err != nil || current.Disabled {
@@ -194,7 +194,7 @@ func newFaults(before, after liveState, slug string) ([]diag.Diagnostic, error) 
 		if from, to := was.credential, n.credential; before.files.Tree == after.files.Tree && from.Name != "" && to.Name != "" && from.EnvironmentID != to.EnvironmentID {
 			n = n.failing("credential.replaced", "The credential %s of %s would be used in place of %s of %s.", to.Name, after.holderOf(to), from.Name, after.holderOf(from))
 		}
-		if !n.met() && (known && was.met() || !known && n.essential) {
+		if !n.met() && (known && was.met() || !known && (n.essential || n.replacesOneOf(had, has))) {
 			broken = append(broken, n)
 		}
 	}

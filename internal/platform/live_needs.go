@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/config"
 	"github.com/archmax/archmax/internal/connect"
@@ -16,6 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/script"
 	"github.com/archmax/archmax/internal/textfile"
 	"github.com/archmax/archmax/internal/workflow"
@@ -30,11 +32,29 @@ type need struct {
 	written specPlace
 	// essential is true if the workflow cannot do its work at all without it.
 	essential bool
+	// list is "tools" or "mounts" for a grant that the environment must serve.
+	list string
 	// credential is the one that meets the need, if any does.
 	credential Credential
 }
 
 func (n need) met() bool { return n.fault.Message == "" }
+
+// replacesOneOf reports whether a new grant comes in place of one that worked, as a typo does.
+// One that is only added may be waiting for its connection, and takes nothing from the workflow.
+func (n need) replacesOneOf(had, has []need) bool {
+	if n.list == "" {
+		return false
+	}
+	type grant struct{ name, state string }
+	kept := map[grant]bool{}
+	for _, now := range has {
+		kept[grant{now.name, now.written.state}] = true
+	}
+	return slices.ContainsFunc(had, func(was need) bool {
+		return was.list == n.list && was.met() && !kept[grant{was.name, was.written.state}]
+	})
+}
 
 func (n need) failing(code, format string, args ...any) need {
 	n.fault.Code, n.fault.Message = code, fmt.Sprintf(format, args...)
@@ -189,9 +209,18 @@ func (l liveState) grantNeeds(w *workflow.Workflow, servers []*connect.Connectio
 	return needs, err
 }
 
-// toolNeed is never met for a built-in tool, so no change can break it.
+// isBuiltInTool includes those of a kit, which a link can bring at any time.
+func isBuiltInTool(name string) bool {
+	return policy.Builtin(name).Paths != nil || strings.HasPrefix(name, "archmax_") ||
+		slices.Contains([]string{workflow.ToolWriteTodos, policy.SearchKnowledge, "sandbox_exec", "sandbox_upload", "sandbox_download"}, name)
+}
+
 func toolNeed(entry workflow.ToolEntry, servers []*connect.Connection) need {
 	n := need{name: "tool " + entry.Tool + " " + entry.Connection}
+	if isBuiltInTool(entry.Tool) {
+		return n
+	}
+	n.list = "tools"
 	switch serving := connect.Serving(entry.Tool, servers); {
 	case len(serving) == 0:
 		return n.failing("connection.missing", "No connection would serve the tool %.128q.", entry.Tool)
@@ -218,7 +247,7 @@ func (l liveState) subWorkflowNeed(slug string) (need, error) {
 }
 
 func (l liveState) mountNeed(name string) (need, error) {
-	n := need{name: "mount " + name}
+	n := need{name: "mount " + name, list: "mounts"}
 	folders, err := storage.Folders(l.environment.tx, l.environment.ID)
 	if err != nil || slices.ContainsFunc(folders, func(f storage.Folder) bool { return f.Name == name }) {
 		return n, err
@@ -228,7 +257,9 @@ func (l liveState) mountNeed(name string) (need, error) {
 		return n, err
 	}
 	at := slices.IndexFunc(mounts, func(m RemoteMount) bool { return m.Slug == name })
-	if at < 0 {
+	if at < 0 && name == knowledgeMount && l.outfit.kit.ID != "" {
+		return n, nil
+	} else if at < 0 {
 		return n.failing("mount.unknown", "There would be no mount named %.64q.", name), nil
 	}
 	c := l.connections[mounts[at].Connection]

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/archmax/archmax/examples"
@@ -80,6 +81,9 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 			"    mounts: { allow: [archive] }\n    before: [{ script: hooks/check.js }]\n"
 	}
 	const guarded, tools = `a: { type: webhook, connection: guard }, b: { type: schedule, cron: "0 3 1 1 *" }`, "crm__find, archmax_workflow_child"
+	moved := func(to, content string) string {
+		return object("files", []any{map[string]any{"path": workFile, "delete": true}, map[string]any{"path": to, "content": content}})
+	}
 	crm := func(url string) string { return object("kind", "mcp", "url", url, "credential", "crm") }
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.want(200, "PUT "+mainEnv+"/credentials/crm", secret("https://crm.example"))
@@ -118,11 +122,22 @@ func TestWhatAWorkingWorkflowNeedsIsKept(t *testing.T) {
 			{profile, `{"model": null}`, "model.connection:.archmax/settings.yml:"},
 			{"POST " + mainEnv + "/files", object("files", []any{map[string]any{"path": workFile, "delete": true},
 				map[string]any{"path": "workflows/work/workflow.yml", "content": simple}}), "file.missing:" + workFile + ":"},
+			{files + workFile, spec(guarded, "cmr__find"), "connection.missing:" + workFile + ":5"},
+			{files + workFile, spec(guarded, "crm_find"), "connection.missing:" + workFile + ":5"},
+			{files + workFile, strings.Replace(spec(guarded, tools), "[archive]", "[archiv]", 1), "mount.unknown:" + workFile + ":6"},
+			{"POST " + mainEnv + "/files", moved("workflows/Work/workflow.yaml", spec(guarded, tools)), "workflow.moved:workflows/Work/workflow.yaml:"},
+			{"POST " + mainEnv + "/files", moved("workflow/work/workflow.yaml", simple), "workflow.moved:workflow/work/workflow.yaml:"},
+			{"POST " + mainEnv + "/files", moved("workflows/work.yaml", simple), "workflow.moved:workflows/work.yaml:"},
+			{"POST " + mainEnv + "/files", moved("old.txt", spec(guarded, tools)), "workflow.moved:old.txt:"},
+			{"POST " + mainEnv + "/files", moved("workflows/job/workflow.yaml", simple+"typo: 1\n"), "workflow.moved:workflows/job/workflow.yaml: key.unknown:workflows/job/workflow.yaml:4"},
 
+			{files + workFile, spec(guarded, tools+", later__find"), ""},
+			{files + workFile, spec(guarded, "grep, search_knowledge, sandbox_exec, write_todos, archmax_eval"), ""},
 			{files + "workflows/new/workflow.yaml", "states: 1", ""},
 			{files + child, "disabled: true\n" + triggered("manual: "), ""},
 			{files + workFile, spec("manual: ", "crm__find"), ""},
-			{"DELETE " + mainEnv + "/files/" + workFile, "", ""},
+			{"POST " + mainEnv + "/files", moved("workflows/job/workflow.yaml", simple), ""},
+			{"DELETE " + mainEnv + "/files/workflows/job/workflow.yaml", "", ""},
 		} {
 			if a := owner.do(c.call, c.body); a.status > 299 {
 				owner.t.Fatalf("%s: %s", c.call, a.body)
