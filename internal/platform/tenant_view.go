@@ -54,7 +54,7 @@ func summaryForTenant(s SessionSummary) SessionSummary {
 	shown := SessionSummary{
 		Summary: session.Summary{
 			SessionID: s.SessionID, Workflow: s.Workflow, Status: s.Status, Classification: s.Classification,
-			Exit: exitForTenant(s.Exit), UpdatedAt: s.UpdatedAt,
+			Exit: exitForTenant(s.Exit), Rejected: rejectionForTenant(s.Rejected), UpdatedAt: s.UpdatedAt,
 		},
 		Mode: s.Mode, CreatedAt: s.CreatedAt, Queued: s.Queued, TenantID: s.TenantID,
 	}
@@ -62,6 +62,20 @@ func summaryForTenant(s SessionSummary) SessionSummary {
 		shown.Postponed = "A service is unavailable. The session goes on by itself."
 	}
 	return shown
+}
+
+// rejectionForTenant keeps a reason only if it says which of the tenant's inputs is missing or wrong.
+func rejectionForTenant(reason string) string {
+	trigger, _, found := strings.Cut(reason, "' cannot start: ")
+	if trigger, named := strings.CutPrefix(trigger, "The trigger '"); !found || !named || !isTenantTrigger(trigger) {
+		return ""
+	}
+	// What follows these words can name the rule that closes the file.
+	const unreadable = "must name a file that the session can read"
+	if start, _, found := strings.Cut(reason, unreadable); found {
+		return start + unreadable + "."
+	}
+	return reason
 }
 
 // exitForTenant keeps a code only if it is the runtime's: the agent words its own.
@@ -92,7 +106,7 @@ func (v *TenantView) outcome(ctx context.Context, o *Outcome) (*Outcome, error) 
 		}
 	}
 	return &Outcome{ParkedChannel: o.ParkedChannel, OutcomeFields: OutcomeFields{
-		SessionID: o.SessionID, Kind: o.Kind, Invocation: o.Invocation, Status: o.Status, Exit: exitForTenant(o.Exit),
+		SessionID: o.SessionID, Kind: o.Kind, Invocation: o.Invocation, Status: o.Status, Exit: exitForTenant(o.Exit), Rejected: rejectionForTenant(o.Rejected),
 		Reply: strings.Join(said, "\n\n"), Messages: rules.conversation(o.Messages), AuditTrail: []session.Step{},
 		Variables: rules.returns(o.AuditTrail, o.Variables),
 	}}, err

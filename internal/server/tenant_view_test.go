@@ -137,3 +137,25 @@ func TestATenantNeverReadsAnAnswerThatAHookHeldBack(t *testing.T) {
 		owner.get(sessionsOf+"/s/events").has("private, corrected", "private, fatal")
 	})
 }
+
+func TestATenantIsToldWhichInputIsMissingOrWrong(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		owner.runs(`
+tools: { forbid_always: [{ tool: read_file, paths: [notes/**, private/**] }] }
+states:
+  private-state:
+    instructions: Work.
+    triggers: { manual: { requires: [order, { name: count, type: integer }, { name: scan, type: file }], returns: [private_result] } }
+`, echo)
+		tenant := owner.tenant("t")
+		given := func(variables map[string]any) answer {
+			return tenant.want(200, start, object("workflow", "work", "mode", "production", "sessionId", "s", "message", "Hello.", "variables", variables)).
+				is("status", "rejected").has("!private")
+		}
+		given(map[string]any{"count": "two"}).has("'order' is not set", "'count' must be")
+		tenant.get(sessionsOf + "/s").has("'order' is not set")
+		given(map[string]any{"order": 1, "count": 2, "scan": "notes/a"}).has("'scan' must name a file that the session can read")
+		// The agent's own failure is not the tenant's to read.
+		given(map[string]any{"order": 1, "count": 2, "scan": "AGENTS.md"}).is("rejected", "")
+	})
+}
