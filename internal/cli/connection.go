@@ -27,6 +27,7 @@ func (a *app) connectionCommand() *cobra.Command {
 			{"temperature", "temperature", aNumber, "llm: a `number` from 0 up"},
 			{"url", "url", aText, "mcp: the server's `url`"},
 			{"collection", "collection", aText, "mcp: the `name` before its tools' names"},
+			{"read-only", "readOnly", aList, "mcp: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
 			{"header", "header", aText, "mcp, access: the `name` of the header with the credential"},
 			{"endpoint", "endpoint", aText, "s3: the service's `url`"}, {"bucket", "bucket", aText, "s3: the bucket's `name`"}, {"region", "region", aText, "s3: the region's `name`"},
 			{"scheme", "scheme", aText, "access: the `scheme`, which is bearer, hmac-sha256 or oidc"},
@@ -57,7 +58,24 @@ func setConnection(r *remote) error {
 	case file != "":
 		return r.uploadAs(file, "application/yaml")
 	}
+	if r.body["kind"] == "mcp" && !r.cmd.Flags().Changed("read-only") {
+		if err := r.keepReadOnly(); err != nil {
+			return err
+		}
+	}
 	return r.call()
+}
+
+// keepReadOnly carries the list over from the connection that is replaced, so that a new URL or credential does not drop it.
+func (r *remote) keepReadOnly() error {
+	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	for _, c := range connections {
+		if c.Slug == r.args["connection"] && len(c.ReadOnly) > 0 {
+			r.body["readOnly"] = c.ReadOnly
+			r.says += " It still lists these tools as only reading: {readOnly}."
+		}
+	}
+	return err
 }
 
 func (a *app) credentialCommand() *cobra.Command {

@@ -32,6 +32,7 @@ type ConnectionKeys struct {
 	BaseURL         string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm"`
 	URL             string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
 	Collection      string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp"`
+	ReadOnly        []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp: the tools that change nothing, although the server does not say readOnlyHint."`
 	Endpoint        string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
 	Bucket          string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
 	Region          string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`

@@ -55,7 +55,7 @@ func (s *site) credentialsWithUses() (map[string]Credential, error) {
 	for name, all := range uses {
 		c := resolved[name]
 		for _, use := range all {
-			c.UsedIn = append(c.UsedIn, use.environment)
+			c.UsedIn = append(c.UsedIn, use.environment.Name)
 		}
 		c.UsedIn = slices.Compact(c.UsedIn)
 		resolved[name] = c

@@ -10,9 +10,11 @@ import (
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/platform/triggers"
 	"github.com/archmax/archmax/internal/platform/variables"
 	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/workflow"
@@ -63,7 +65,7 @@ func (s *site) auditEntry() audit.Entry {
 
 // A credentialUse is a connection that production calls with a credential.
 type credentialUse struct {
-	environment string
+	environment *site
 	connection  Connection
 }
 
@@ -86,7 +88,7 @@ func (s *site) credentialUses() (map[string][]credentialUse, error) {
 		for _, c := range connections {
 			name := c.parsed.Credential
 			if name != "" && c.credentialTrouble(l.credentials) == nil && l.credentials[name].EnvironmentID == states[0].credentials[name].EnvironmentID {
-				uses[name] = append(uses[name], credentialUse{l.environment.Name, c})
+				uses[name] = append(uses[name], credentialUse{l.environment, c})
 			}
 		}
 	}
@@ -119,6 +121,10 @@ func (s *site) changingCredential(name string, change func() error) error {
 	if err != nil {
 		return err
 	}
+	before, err := s.credentials()
+	if err != nil {
+		return err
+	}
 	if err := change(); err != nil {
 		return err
 	}
@@ -128,25 +134,63 @@ func (s *site) changingCredential(name string, change func() error) error {
 	}
 	e := effects{}
 	for _, use := range uses[name] {
+		// Overriding an inherited credential loses no secret, so it is no risk to a fork that is not in use yet.
+		if before[name].InheritedFrom != "" {
+			if inUse, err := use.environment.isInUse(); err != nil {
+				return err
+			} else if !inUse {
+				continue
+			}
+		}
 		switch next, found := held[name]; {
 		case !found:
-			e.add(use.environment, "the connection %s would lose the credential %s and stop working", use.connection.Slug, name)
+			e.add(use.environment.Name, "the connection %s would lose the credential %s and stop working", use.connection.Slug, name)
 		case use.connection.credentialTrouble(held) != nil:
-			e.add(use.environment, "the connection %s would stop working, because %s would no longer be sent to its host. "+
+			e.add(use.environment.Name, "the connection %s would stop working, because %s would no longer be sent to its host. "+
 				"To keep it working until you publish, save the new secret under another name, and name that in the draft's connection", use.connection.Slug, name)
 		case next.InheritedFrom != "":
-			e.add(use.environment, "the connection %s would use the credential %s of %s instead", use.connection.Slug, name, next.InheritedFrom)
+			e.add(use.environment.Name, "the connection %s would use the credential %s of %s instead", use.connection.Slug, name, next.InheritedFrom)
 		default:
-			e.add(use.environment, "the connection %s would use the new secret of %s", use.connection.Slug, name)
+			e.add(use.environment.Name, "the connection %s would use the new secret of %s", use.connection.Slug, name)
 		}
 	}
 	return s.caller.requireConfirmation(s.tx, s.auditEntry(), e)
 }
 
-// confirmFolderDeletion requires a confirmation if a workflow of the current version mounts the Storage folder.
-func (s *site) confirmFolderDeletion(name string) error {
+// isInUse reports whether the environment has a production session, or a schedule that will start one.
+func (s *site) isInUse() (bool, error) {
+	deployed, err := triggers.List(s.tx, s.ID)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(deployed, func(d triggers.Deployment) bool { return d.Live && d.Type == triggers.Scheduled && !d.IsPaused() }) {
+		return true, nil
+	}
+	return sessions.AnyInProduction(s.tx, s.ID)
+}
+
+// workingWorkflows gives those of the current version that load.
+func (s *site) workingWorkflows() (all []*workflow.Workflow, err error) {
 	live := liveState{environment: s, files: s.published()}
 	slugs, err := live.workflowSlugs()
+	if err != nil {
+		return nil, err
+	}
+	for _, slug := range slugs {
+		w, err := s.workflowIn(live.files, slug)
+		if _, broken := errors.AsType[*problem.Problem](err); broken {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+// confirmFolderDeletion requires a confirmation if a workflow of the current version mounts the Storage folder.
+func (s *site) confirmFolderDeletion(name string) error {
+	workflows, err := s.workingWorkflows()
 	if err != nil {
 		return err
 	}
@@ -154,16 +198,10 @@ func (s *site) confirmFolderDeletion(name string) error {
 		return slices.ContainsFunc(access.AllowMounts, func(g workflow.MountGrant) bool { return g.Mount == name })
 	}
 	e := effects{}
-	for _, slug := range slugs {
-		w, err := s.workflowIn(live.files, slug)
-		if _, broken := errors.AsType[*problem.Problem](err); broken {
-			continue
-		} else if err != nil {
-			return err
-		}
+	for _, w := range workflows {
 		inState := slices.ContainsFunc(w.States, func(state *workflow.State) bool { return grants(state.Access) })
 		if inState || grants(w.Access) || s.agent.Kind == agents.KindAssistant { // an assistant has every folder
-			e.add(s.Name, "the workflow %s would lose the Storage folder %s", slug, name)
+			e.add(s.Name, "the workflow %s would lose the Storage folder %s", w.Slug, name)
 		}
 	}
 	return s.caller.requireConfirmation(s.tx, s.auditEntry(), e)
@@ -186,7 +224,7 @@ func (p *Platform) openOutfit(tx *db.Tx, environmentID string) (o openedOutfit, 
 }
 
 // changingOutfits runs a change to a kit, a link or a terminal that reaches these environments. It must be
-// confirmed if one that is published loses something, or gets something else in its place. Additions need nothing.
+// confirmed if one that is published loses something, or gets something else in its place, or a server that could hold it up.
 func (c *Caller) changingOutfits(tx *db.Tx, entry audit.Entry, reached []kits.LinkedEnvironment, change func() error) error {
 	before := map[string]openedOutfit{}
 	for _, environment := range reached {
@@ -209,14 +247,55 @@ func (c *Caller) changingOutfits(tx *db.Tx, entry audit.Entry, reached []kits.Li
 				return err
 			}
 			e.addOutfitChanges(environment.String(), old, current)
+			if err := c.addServerWaits(tx, e, environment, newServers(old.outfit, current.outfit)); err != nil {
+				return err
+			}
 		}
 	}
 	return c.requireConfirmation(tx, entry, e)
 }
 
+func newServers(old, current outfit) (names []string) {
+	for name := range current.kit.Tools.V.Servers {
+		if _, had := old.kit.Tools.V.Servers[name]; !had || old.kit.ID != current.kit.ID {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// addServerWaits names the workflows that new servers could hold up although they grant none of their tools.
+// An assistant has every tool, and a hook may call any.
+func (c *Caller) addServerWaits(tx *db.Tx, e effects, environment kits.LinkedEnvironment, servers []string) error {
+	if len(servers) == 0 {
+		return nil
+	}
+	s, err := c.siteAt(tx, gates.Place{AgentID: environment.AgentID, EnvironmentID: environment.ID})
+	if err != nil {
+		return err
+	}
+	workflows, err := s.workingWorkflows()
+	if err != nil {
+		return err
+	}
+	var waiting []string
+	for _, w := range workflows {
+		hasHooks := slices.ContainsFunc(w.States, func(state *workflow.State) bool { return len(state.Before)+len(state.After) > 0 })
+		if !w.Disabled && (hasHooks || s.agent.Kind == agents.KindAssistant) {
+			waiting = append(waiting, w.Slug)
+		}
+	}
+	if len(waiting) > 0 {
+		for _, name := range servers {
+			e.add(environment.String(), "sessions of %s would wait whenever the server %s cannot be used, since an assistant or a hook may call any tool", listOf(waiting), name)
+		}
+	}
+	return nil
+}
+
 // changingOutfit is changingOutfits for this environment alone.
 func (s *site) changingOutfit(change func() error) error {
-	return s.caller.changingOutfits(s.tx, s.auditEntry(), []kits.LinkedEnvironment{{ID: s.ID, Agent: s.agent.Slug, Environment: s.Name}}, change)
+	return s.caller.changingOutfits(s.tx, s.auditEntry(), []kits.LinkedEnvironment{{ID: s.ID, AgentID: s.agent.ID, Agent: s.agent.Slug, Environment: s.Name}}, change)
 }
 
 func (e effects) addOutfitChanges(environment string, old, current openedOutfit) {
@@ -257,6 +336,9 @@ func (e effects) addOutfitChanges(environment string, old, current openedOutfit)
 			e.add(environment, "the server %s would be called with other headers", name)
 		case chosenNow != nil && (chosenBefore == nil || slices.ContainsFunc(chosenBefore, dropped)):
 			e.add(environment, "sessions would get fewer tools of the server %s", name)
+		}
+		if _, kept := current.kit.Tools.V.Servers[name]; kept && !slices.Equal(old.kit.Tools.V.ReadOnly(name), current.kit.Tools.V.ReadOnly(name)) {
+			e.add(environment, "other tools of the server %s would count as only reading, which needs no approval", name)
 		}
 	}
 }

@@ -20,12 +20,13 @@ import (
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workspace"
 )
 
 // knowledgeMount is where a session has its kit's documents.
-const knowledgeMount = "knowledge"
+const knowledgeMount = policy.KnowledgeMount
 
 func isKnowledge(mount string) bool { return strings.EqualFold(mount, knowledgeMount) }
 
@@ -37,7 +38,7 @@ func (p *Platform) servers(o outfit, taken map[string]Connection) (all []*connec
 		for taken[slug].parsed != nil {
 			slug = "kit-" + slug
 		}
-		all = append(all, &connect.Connection{Slug: slug, MCP: &connect.MCP{Collection: name, URL: server.URL}, Lent: &connect.Lent{
+		all = append(all, &connect.Connection{Slug: slug, MCP: &connect.MCP{Collection: name, URL: server.URL, ReadOnly: tools.ReadOnly(name)}, Lent: &connect.Lent{
 			By: "the kit " + o.kit.Slug, Only: tools.Chosen(name),
 			Headers: func() (http.Header, []string, error) {
 				set, err := p.variables(o)
@@ -85,7 +86,7 @@ func (p *Platform) searchTool(kitID string) engine.Tool {
 		Limit int
 	}
 	return engine.Tool{
-		Name:        "search_knowledge",
+		Name:        policy.SearchKnowledge,
 		ReadOnly:    true,
 		Description: "Search the reference documents by keywords, and get the passages that match best. Use the words that the documents would use.",
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"query":{"type":"string"},"limit":{"type":"integer","minimum":1,"maximum":%d,"default":%d}},"required":["query"]}`,
@@ -97,7 +98,7 @@ func (p *Platform) searchTool(kitID string) engine.Tool {
 				return knowledge.Search(tx, kitID, in.Query, cmp.Or(max(0, in.Limit), knowledge.DefaultHits), mayRead)
 			})
 			if errors.Is(err, knowledge.ErrAllClosed) {
-				return "", fmt.Errorf("%w here: the state needs the mount '%s', and no rule against reading it", err, knowledgeMount)
+				return "", fmt.Errorf("%w here: the state needs the mount '%s', grants whose paths take them in, and no rule against reading them", err, knowledgeMount)
 			}
 			var passages []string
 			for _, hit := range hits {

@@ -40,6 +40,29 @@ func (s *site) pausedSchedules() (notices []Notice, err error) {
 	return notices, err
 }
 
+// pauseUnderNewParent pauses the schedules here and in the descendants, if the environment has got
+// another parent than it had, since all of them would now run on that parent's credentials.
+func (s *site) pauseUnderNewParent(before agents.Environment) (notices []Notice, err error) {
+	if s.ParentID == "" || s.ParentID == before.ParentID {
+		return nil, nil
+	}
+	states, err := s.liveStates(s.published())
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range states {
+		if err := triggers.PauseAll(s.tx, l.environment.ID); err != nil {
+			return nil, err
+		}
+		paused, err := l.environment.pausedSchedules()
+		if err != nil {
+			return nil, err
+		}
+		notices = append(notices, paused...)
+	}
+	return notices, nil
+}
+
 // deploy reconciles the workflows whose files a new version changes, and tells of the schedules that it adds paused.
 func (s *site) deploy(changes []git.Change) ([]Notice, error) {
 	before, err := s.pausedSchedules()

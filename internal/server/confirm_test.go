@@ -13,6 +13,7 @@ func TestACredentialThatProductionUsesChangesOnlyWhenConfirmed(t *testing.T) {
 		works := func() { owner.want(200, start, message("production", "")).is("kind", "completed") }
 		owner.runs(simple, echo)
 		owner.fork("staging", "main")
+		owner.want(200, "POST "+staging+"/sessions?wait=true", message("production", ""))
 		origin := owner.get(mainEnv+"/credentials").is("items.0.usedIn", "main staging").text("items.0.origin")
 
 		owner.refused(409, unconfirmed, "PUT "+key, secret(origin)).has("In main and staging, the connection model would use the new secret of key.")
@@ -112,5 +113,50 @@ func TestWhatAKitGivesProductionChangesOnlyWhenConfirmed(t *testing.T) {
 		owner.get("/audit?action=production.confirm").is("items.0.target+detail", "kit tools:In billing/main, the variable TOKEN would be gone.")
 		owner.want(204, "DELETE "+link+confirmed)
 		owner.want(204, "DELETE "+terminal+confirmed)
+	})
+}
+
+func TestAForkThatIsNotInUseTakesItsOwnCredentialAtOnce(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const own, feature = "PUT " + staging + "/credentials/key", billing + "/environments/feature"
+		owner.runs(triggered(hourly+", b: { type: webhook }, manual: "), echo)
+		key := secret(owner.get(mainEnv + "/credentials").text("items.0.origin"))
+		owner.fork("staging", "main")
+		owner.fork("feature", "staging")
+		owner.want(200, "POST "+staging+"/sessions?wait=true", message("testing", ""))
+		for _, environment := range []string{staging, feature} {
+			owner.want(200, "POST "+environment+"/triggers/work/a/resume")
+			owner.refused(409, unconfirmed, own, key)
+			owner.want(200, "POST "+environment+"/triggers/work/a/pause")
+		}
+		owner.want(200, own, key)
+		owner.refused(409, unconfirmed, own, key) // this time a secret would be lost
+
+		owner.want(200, "PUT "+mainEnv+"/connections/model", llm("https://other.example/v1", "key"))
+		owner.refused(409, breaksProduction, "POST "+mainEnv+"/publish").has("under a new name")
+	})
+}
+
+func TestAServerThatUngrantedSessionsWouldWaitForIsAddedOnlyWhenConfirmed(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const kit, link, waits = "PATCH /kits/tools", mainEnv + "/kit", "would wait whenever the server crm cannot be used"
+		const crm = `{"tools": {"servers": {"crm": {"url": "https://crm.example/mcp"}}}}`
+		owner.runs(simple, echo)
+		owner.want(201, "POST /kits", `{"name": "Tools"}`)
+		owner.want(200, "PUT "+link, `{"kit": "tools"}`)
+		owner.want(200, kit, crm)
+		owner.want(200, kit+confirmed, `{"tools": {}}`)
+
+		owner.publish(mainEnv, "workflows/hooked/workflow.yaml", triggered("manual: ")+"    before: [{ script: hooks/h.js }]\n", "workflows/hooked/hooks/h.js", "export default () => true")
+		owner.refused(409, unconfirmed, kit, crm).has("In billing/main, sessions of hooked "+waits, "!work")
+		owner.want(200, kit+confirmed, crm)
+		owner.want(200, kit, `{"variables": {"MORE": "1"}}`)
+		owner.want(204, "DELETE "+link+confirmed)
+		owner.refused(409, unconfirmed, "PUT "+link, `{"kit": "tools"}`).has(waits)
+
+		const assistant = "/agents/helper/environments/main"
+		owner.want(201, "POST /agents", `{"name": "Helper", "kind": "assistant"}`)
+		owner.publish(assistant, "AGENTS.md", "Help.")
+		owner.refused(409, unconfirmed, "PUT "+assistant+"/kit", `{"kit": "tools"}`).has("In helper/main, sessions of chat " + waits)
 	})
 }

@@ -48,7 +48,12 @@ test('a typo is published only by force', async ({ page, owner }) => {
 test("production keeps its credential while a connection's host and secret are edited", async ({ page, owner }) => {
   const { env, href } = await owner.createAgent('Billing')
   const credentials = async () => (await owner.call<{ items: Schemas['Credential'][] }>(`GET ${env}/credentials`)).items
-  await owner.call(`PUT ${env}/connections/crm`, { kind: 'mcp', url: 'https://old.example.com/mcp', credential: 'crm-key' })
+  await owner.call(`PUT ${env}/connections/crm`, {
+    kind: 'mcp',
+    url: 'https://old.example.com/mcp',
+    credential: 'crm-key',
+    readOnly: ['find', 'list'],
+  })
   await owner.call(`PUT ${env}/credentials/crm-key`, { value: 'old secret', origin: 'https://old.example.com' })
   await owner.publish(env)
   const [original] = await credentials()
@@ -69,6 +74,7 @@ test("production keeps its credential while a connection's host and secret are e
   await expect(page.getByText('Saved to the draft, with the new credential crm-key-2')).toBeVisible()
   await expect(row(page, 'MCP server')).toContainText('crm-key-2')
   await inspect(page, 'connections-edited')
+  expect(await owner.call(`GET ${env}/connections`)).toMatchObject({ items: [{ readOnly: ['find', 'list'] }] })
 
   await button(page, 'New credential').click()
   await fill(dialog, { Name: 'crm-key', Secret: 'a mistake' })

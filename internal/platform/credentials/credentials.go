@@ -55,7 +55,8 @@ func (c Credential) CheckTarget(address string) error {
 	case c.Origin == "":
 		return problem.Conflict("credential.origin", "The credential %s has no origin, so it is sent nowhere. Save it again with the origin %s.", c.Name, origin)
 	case c.Origin != origin:
-		return problem.Conflict("credential.origin", "The credential %s is for %s, and is not sent to %s. Save one with that origin.", c.Name, c.Origin, origin)
+		return problem.Conflict("credential.origin", "The credential %s is for %s, and is not sent to %s. "+
+			"Save the secret for that origin under a new name, and use that name in the connection. Replacing %[1]s would stop whatever uses it now.", c.Name, c.Origin, origin)
 	}
 	return nil
 }

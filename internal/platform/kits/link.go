@@ -40,6 +40,7 @@ func (l Link) Delete(tx *db.Tx) error {
 // A LinkedEnvironment is one that a kit serves.
 type LinkedEnvironment struct {
 	ID          string `json:"-"`
+	AgentID     string `json:"-"`
 	Agent       string `json:"agent" doc:"Its slug."`
 	Environment string `json:"environment"`
 }
@@ -48,7 +49,7 @@ func (l LinkedEnvironment) String() string { return l.Agent + "/" + l.Environmen
 
 // Linked lists the environments that a change to the kit reaches.
 func (k Kit) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
-	return db.All[LinkedEnvironment](tx, `SELECT e.id, a.slug, e.name FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
+	return db.All[LinkedEnvironment](tx, `SELECT e.id, a.id, a.slug, e.name FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
 		WHERE l.kit_id = $1 ORDER BY a.slug, e.name`, k.ID)
 }
 

@@ -18,21 +18,24 @@ import (
 )
 
 const (
-	maxServers = 50
-	maxHeaders = 20
-	maxGroups  = 100
+	maxServers  = 50
+	maxHeaders  = 20
+	maxGroups   = 100
+	maxReadOnly = 1000
+	maxToolName = 200
 )
 
 // Tools are a kit's MCP servers, and its choice of their tools.
 type Tools struct {
 	Servers map[string]ToolServer `json:"servers,omitempty" doc:"By name. The tool find of the server crm is crm__find."`
-	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. Of a server that any group names, sessions get only the tools named."`
+	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. If you list some of a server's tools in a group, sessions see only those tools."`
 }
 
 // A ToolServer speaks MCP over Streamable HTTP.
 type ToolServer struct {
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+	URL      string            `json:"url"`
+	Headers  map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+	ReadOnly []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
 }
 
 var (
@@ -76,6 +79,10 @@ func (s ToolServer) check(name string) error {
 		return invalid("The url of the server %s must start with https:// or http://, and have no password or variable. Those go in headers.", name)
 	case len(s.Headers) > maxHeaders:
 		return problem.TooLarge("A server has at most %d headers.", maxHeaders)
+	case len(s.ReadOnly) > maxReadOnly:
+		return problem.TooLarge("A server lists at most %d tools under readOnly.", maxReadOnly)
+	case slices.ContainsFunc(s.ReadOnly, func(tool string) bool { return tool == "" || len(tool) > maxToolName }):
+		return invalid("Each item under readOnly of the server %s must be a tool's name, of 1 to %d bytes.", name, maxToolName)
 	}
 	for header, text := range s.Headers {
 		switch secret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) }); {
@@ -98,6 +105,15 @@ func (t Tools) Chosen(server string) (tools []string) {
 		}
 	}
 	return tools
+}
+
+// ReadOnly gives the tools that a server lists as only reading, sorted, and named as the server names them.
+func (t Tools) ReadOnly(server string) (tools []string) {
+	for _, tool := range t.Servers[server].ReadOnly {
+		tools = append(tools, strings.TrimPrefix(tool, server+"__"))
+	}
+	slices.Sort(tools)
+	return slices.Compact(tools)
 }
 
 // Fill gives the headers to send, and the variables that went into them.

@@ -164,3 +164,9 @@ func ByAddress(tx *db.Tx, address string) (Deployment, bool, error) {
 func Due(tx *db.Tx) ([]Deployment, error) {
 	return db.All[Deployment](tx, selectDeployments+"next_at IS NOT NULL AND next_at <= $1 ORDER BY next_at LIMIT 1000", tx.Now)
 }
+
+// PauseAll pauses an environment's schedules, and those that an earlier version could bring back.
+// A tick that is due to a listen window stays.
+func PauseAll(tx *db.Tx, environmentID string) error {
+	return tx.Exec(`UPDATE deployments SET paused = 1, next_at = CASE WHEN listen_until > $2 THEN next_at END WHERE environment_id = $1`, environmentID, tx.Now)
+}

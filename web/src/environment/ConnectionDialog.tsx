@@ -4,11 +4,12 @@ import { Choices, Columns, FormDialog, SelectField, slugify, TextField, toast } 
 import { kinds, originOf, type Keys } from './connectionKinds'
 import { planSecret } from './planSecret'
 import { Rates, ratesOf, rowsOf } from './Rates'
+import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
 
 const choices = (['llm', 'mcp', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
 const numbers = ['maxOutputTokens', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'version'>, string | number>>
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'version'>, string | number>>
 
 /** The keys that each kind takes, so that what was typed for another kind is not sent. */
 function keysOf(kind: Keys['kind'], typed: Typed) {
@@ -29,6 +30,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [kind, setKind] = useState(edited?.kind ?? 'llm')
   const [typed, setTyped] = useState<Typed>({ scheme: 'bearer', ...edited })
   const [rates, setRates] = useState(() => rowsOf(edited?.rates))
+  const [readOnly, setReadOnly] = useState(edited?.readOnly?.join(', ') ?? '')
   const [secret, setSecret] = useState('')
   const [hash, setHash] = useState(edited?.inheritedFrom ? undefined : edited?.hash)
   const slug = edited?.slug ?? slugify(name)
@@ -39,7 +41,12 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
 
   const saveConnection = async (credential: string | undefined) => {
     const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
-    const file = { ...keys, credential, rates: kind === 'llm' ? ratesOf(rates) : undefined }
+    const file = {
+      ...keys,
+      credential,
+      rates: kind === 'llm' ? ratesOf(rates) : undefined,
+      readOnly: kind === 'mcp' ? toolNamesOf(readOnly) : undefined,
+    }
     const saved = await body(api.PUT(`${envRoute}/connections/{connection}`, { params, body: file }))
     setHash(saved.hash) // so that it can be saved again if its credential is refused
   }
@@ -131,6 +138,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         </Columns>
       )}
       {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
+      {kind === 'mcp' && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
       <Columns key={kind}>
         {kind === 'llm' && field('maxOutputTokens', 'Most output tokens', { optional: true, type: 'number', min: 1 })}
         {kind === 'llm' && field('temperature', 'Temperature', { optional: true, type: 'number', min: 0, step: 'any' })}

@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { ReadOnlyTools, toolNamesOf } from '../environment/ReadOnlyTools'
 import { Checkbox, FormDialog, Notice, slugify, Stack, TextareaField, TextField } from '../ui'
 import { Affected } from './Affected'
 import { changeKit, type Kit } from './kit'
@@ -36,8 +37,9 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
       .map((header) => header.join(': '))
       .join('\n'),
   )
+  const [readOnly, setReadOnly] = useState(servers?.[edited]?.readOnly?.join(', ') ?? '')
   const save = async () => {
-    const server = { url: url.trim(), headers: headersOf(headers) }
+    const server = { url: url.trim(), headers: headersOf(headers), readOnly: toolNamesOf(readOnly) }
     await changeKit(kit, { tools: { ...kit.tools, servers: { ...servers, [edited || newName(name, servers)]: server } } }, kit.revision)
   }
   return (
@@ -62,6 +64,7 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
         value={headers}
         onChange={setHeaders}
       />
+      <ReadOnlyTools value={readOnly} onChange={setReadOnly} />
       <Affected kit={kit} />
     </FormDialog>
   )
