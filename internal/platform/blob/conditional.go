@@ -23,7 +23,8 @@ func (b *Bucket) Version(ctx context.Context, key string) (version string, age *
 	case err != nil:
 		return "", nil, err
 	}
-	return info.ETag, new(time.Since(info.LastModified)), nil
+	// The time is rounded down to a second, and an object must never pass for older than it is.
+	return info.ETag, new(time.Since(info.LastModified.Add(time.Second))), nil
 }
 
 // PutIf stores an object and returns its version, or fails with folder.ErrChanged.

@@ -57,3 +57,11 @@ func TestAChangeCarriesItsConditionToTheBucket(t *testing.T) {
 		}
 	}
 }
+
+func TestAnObjectNeverPassesForOlderThanItIs(t *testing.T) {
+	before := time.Now()
+	_, age, err := answering(t, nil).Version(t.Context(), "a")
+	if err != nil || *age > time.Since(before) {
+		t.Errorf("got %v, %v", age, err)
+	}
+}
