@@ -20,10 +20,16 @@ type Group struct {
 const selectGroups = "SELECT g.id, g.slug, g.name, g.built_in, g.creates_agents FROM member_groups g"
 
 // CreateGroup makes a custom group. madeFor is the id of the agent that it comes with, if any.
+// Only such a group, or one whose name gives no slug, is numbered: workflows name any other by the slug of its name.
 func CreateGroup(tx *db.Tx, organization, name string, createsAgents bool, madeFor string) (g Group, err error) {
 	g = Group{ID: db.NewID(), CreatesAgents: createsAgents}
 	if g.Name, err = names.Name("group", name); err != nil {
 		return g, err
+	}
+	if slug := names.Slug(g.Name); slug != "" && madeFor == "" {
+		if err := checkGroupSlug(tx, organization, slug); err != nil {
+			return g, err
+		}
 	}
 	g.Slug, err = names.FreeSlug(g.Name, "group", func(slug string) (bool, error) {
 		return tx.Has("SELECT 1 FROM member_groups WHERE organization_id = $1 AND slug = $2", organization, slug)
@@ -32,6 +38,18 @@ func CreateGroup(tx *db.Tx, organization, name string, createsAgents bool, madeF
 		return g, err
 	}
 	return g, insertGroup(tx, organization, g, madeFor)
+}
+
+func checkGroupSlug(tx *db.Tx, organization, slug string) error {
+	cameWithAgent, taken, err := db.Maybe[bool](tx, "SELECT came_with_agent FROM member_groups WHERE organization_id = $1 AND slug = $2", organization, slug)
+	switch {
+	case !taken:
+		return err
+	case cameWithAgent:
+		return problem.Conflict("group.taken", "The slug %s belongs to a group that came with an agent, so approvers written as group:%[1]s would not mean your group. "+
+			"Choose another name, or delete that group first, which takes its roles from its members: archmax group delete %[1]s", slug)
+	}
+	return problem.Conflict("group.taken", "There is a group with the slug %s already. Add the members to it, or choose another name.", slug)
 }
 
 func insertGroup(tx *db.Tx, organization string, g Group, madeFor string) error {
