@@ -46,7 +46,7 @@ func (a *app) sessionCommand() *cobra.Command {
 		markVerb(),
 		replayVerb(firing()),
 		verb{use: "cancel <agent/env> <session>", about: "Fail a running or parked session", route: "POST " + one + "/cancel", says: "Cancelled {sessionId}."},
-		verb{use: "delete <agent/env> <session>", about: "Delete a session with its files", route: "DELETE " + one, confirm: "Delete {session}, for good?", says: "Deleted {session}."},
+		verb{use: "delete <agent/env> <session>", about: "Delete a session with its files and its replays", route: "DELETE " + one, confirm: "Delete {session} and its replays, for good?", says: "Deleted {session}, and any replays of it."},
 		verb{use: "list [agent/env]", about: "List the sessions, newest first", route: "GET E/sessions", newest: 50, columns: "sessionId workflow mode status workflowState commit updatedAt", run: listRemoteSessions,
 			options: []option{{"workflow", "workflow", aText, "Only the workflow with this `slug`"}, {"mode", "mode", aText, "Only this `mode`: testing or production"},
 				{"status", "status", aText, "Only this `status`, such as awaiting_decision"}, {"tenant", "tenantId", aText, "Only those of the tenant with this `id`"},

@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -92,10 +91,27 @@ func (e *EnvironmentScope) Cancel(ctx context.Context, name string, with Envelop
 	return receipt, err
 }
 
-// DeleteSession removes it with its children and files, even while it runs.
+// DeleteSession removes it with its children and files, even while it runs. Its replays and theirs go too, since they hold what it was sent.
 func (e *EnvironmentScope) DeleteSession(ctx context.Context, name string) error {
 	_, err := e.onSession(ctx, name, func(s *site, row *sessions.Row) (Receipt, error) {
-		return Receipt{}, cmp.Or(eraseSession(s.tx, *row), s.record("session.delete", row.Name))
+		return Receipt{}, s.deleteWithReplays(*row, row.Name)
 	})
 	return err
+}
+
+// deleteWithReplays takes a locked row, of which no new replay can be made meanwhile.
+func (s *site) deleteWithReplays(row sessions.Row, detail string) error {
+	replays, err := row.Replays(s.tx)
+	if err != nil {
+		return err
+	}
+	for _, replay := range replays {
+		if err := s.deleteWithReplays(replay, replay.Name+", a replay of "+row.Name); err != nil {
+			return err
+		}
+	}
+	if err := eraseSession(s.tx, row); err != nil {
+		return err
+	}
+	return s.record("session.delete", detail)
 }

@@ -124,11 +124,27 @@ func TestAReplayChangesNothingOutsideForAllItsLife(t *testing.T) {
 		owner.world.restart()
 		owner.want(200, start, order("testing", replay, "bank__pay", reading("ledger/paid.txt"), writing("ledger/more.txt", "x"))).
 			has("this is a replay, and the recorded session made no such call", "once", "Successfully wrote")
-		owner.want(204, "DELETE "+sessionsOf+"/s")
-		owner.want(200, start, order("testing", replay, "bank__pay")).has("has been deleted")
 		bank.hasPaid(t, 3)
 		owner.get(mainEnv+"/storage/ledger").is("items", "")
 		owner.get(sessionsOf+"/"+replay+"/files").is("items", "")
+	})
+}
+
+func TestDeletingASessionDeletesItsReplaysAndTheirs(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		owner.paidAndThanked()
+		owner.want(200, start, message("production", "other"))
+		kept := owner.want(200, replayOf("other")).text("sessionId")
+		replay := owner.want(200, replayOf("s")).text("sessionId")
+		gone := []string{"s", replay, owner.want(200, replayOf(replay)).text("sessionId"), owner.want(200, replayOf("s"), `{"live": true}`).text("sessionId")}
+
+		owner.want(204, "DELETE "+sessionsOf+"/s")
+		for _, id := range gone {
+			owner.want(404, "GET "+sessionsOf+"/"+id)
+		}
+		owner.get("/audit?action=session.delete").has(gone[1:]...)
+		owner.want(204, "DELETE "+sessionsOf+"/"+kept)
+		owner.get(sessionsOf+"?mode=production").is("items.*.sessionId", "other")
 	})
 }
 

@@ -42,7 +42,7 @@ func (s *Server) sessionRoutes() {
 		func(c *call, in platform.CallMark) (platform.Receipt, error) {
 			return c.env.Mark(c, c.path("id"), in, c.envelope())
 		})
-	do(s, route{on: "DELETE " + one, id: "deleteSession", about: "Delete a session with its files", needs: run},
+	do(s, route{on: "DELETE " + one, id: "deleteSession", about: "Delete a session with its files and its replays", needs: run},
 		func(c *call) error { return c.env.DeleteSession(c, c.path("id")) })
 
 	s.replayRoutes()

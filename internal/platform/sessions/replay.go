@@ -9,7 +9,7 @@ import (
 
 // A Replay is what a testing session repeats.
 type Replay struct {
-	// OriginalID is the id of a row, which may be gone.
+	// OriginalID is the id of a row. Deleting that deletes the replay too.
 	OriginalID string `json:"-"`
 	Of         string `json:"of" doc:"The session that it repeats."`
 	Live       bool   `json:"live" doc:"Its tools run for real, and people make its decisions. Otherwise it changes nothing outside, and its repeated decisions are nobody's approval."`
@@ -25,6 +25,11 @@ func (r Row) Replay(tx *db.Tx) (*Replay, error) {
 		return nil, err
 	}
 	return &replay, nil
+}
+
+// Replays lists the sessions that repeat this one.
+func (r Row) Replays(tx *db.Tx) ([]Row, error) {
+	return db.All[Row](tx, selectRows+" WHERE id IN (SELECT session_id FROM replays WHERE original_id = $1) ORDER BY id"+tx.ForUpdate(), r.ID)
 }
 
 // Dry reports whether it is a replay that changes nothing outside. It is false for nil.

@@ -20,7 +20,7 @@ export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
   const remove = () =>
     confirm({
       title: 'Delete this session?',
-      text: 'Its transcript, files and sub-workflows go with it. This cannot be undone.',
+      text: 'Its transcript, files, sub-workflows and replays go with it. This cannot be undone.',
       action: 'Delete',
       danger: true,
       done: 'The session is deleted',
