@@ -71,7 +71,7 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
-	guard := &toolGuard{allowed: c.realTools}
+	guard := &toolGuard{file: c.file, allowed: c.realTools, admit: r.options.AdmitRealCall, stop: stop}
 	defer func() { result.RefusedTools = guard.refusedTools() }()
 	talk, tape, err := r.open(ctx, stop, c, guard, result.SessionID)
 	if err != nil {
@@ -109,7 +109,7 @@ func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *test
 			return nil, tape{}, err
 		}
 	}
-	talk := &conversation{testCase: c, sessionID: sessionID}
+	talk := &conversation{testCase: c, sessionID: sessionID, guard: guard}
 	threaded, err := r.thread(&config, c, stop)
 	if err == nil {
 		talk.machine, err = r.machine(ctx, config)

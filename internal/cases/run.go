@@ -27,6 +27,8 @@ type Options struct {
 	Replay bool
 	// Workspace, if set, gives each case its own, in place of the config's.
 	Workspace func() (*workspace.Workspace, error)
+	// AdmitRealCall, if set, is asked before each call of an acting tool that a case lists. An error ends the case.
+	AdmitRealCall func(context.Context, RealCall) error
 	// OnStart is called before the first case. The machine is nil if no case
 	// will run, and otherwise modelID names its default model, except in a replay.
 	OnStart func(machine *engine.Machine, modelID string, cases int)

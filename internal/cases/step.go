@@ -32,6 +32,7 @@ type conversation struct {
 	machine   *engine.Machine
 	sessionID string
 	judge     *judge
+	guard     *toolGuard
 	// outcome is that of the latest action.
 	outcome *engine.Outcome
 }
@@ -113,6 +114,9 @@ func readDecide(f stepField) step {
 	f.Mapping("to", "comment")
 	choice := engine.Choice{To: f.state(f.Get("to").Required()), Comment: f.Get("comment").Str()}
 	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
+		if c.outcome != nil && c.outcome.Decision != nil { // otherwise nothing is asked, and the engine refuses
+			c.guard.noteDecision(*c.outcome.Decision)
+		}
 		return c.machine.Decide(ctx, c.sessionID, choice)
 	}}
 }

@@ -145,10 +145,10 @@ func (r *run) runEvaluation(ctx context.Context, f sessions.Firing, e sessions.E
 	if e.Kind == gates.Rehearsal {
 		return r.rehearse(ctx, st, in.Sessions, progress)
 	}
-	return r.runCases(ctx, st, in.Message, progress)
+	return r.runCases(ctx, st, e.Actor, in.Message, progress)
 }
 
-func (r *run) runCases(ctx context.Context, st *stage, filter string, progress func(results any, passed, failed int)) (err error) {
+func (r *run) runCases(ctx context.Context, st *stage, runner, filter string, progress func(results any, passed, failed int)) (err error) {
 	config := st.config
 	config.Store, config.OnEvent = memstore.New(), nil
 	var results []cases.Result
@@ -156,6 +156,9 @@ func (r *run) runCases(ctx context.Context, st *stage, filter string, progress f
 		Workflow: r.lease.Workflow, Filter: filter, OnStart: func(*engine.Machine, string, int) {},
 		Judge:     st.judge,
 		Workspace: func() (*workspace.Workspace, error) { return st.workspaceOver(&flatfs.Memory{}) },
+		AdmitRealCall: func(ctx context.Context, call cases.RealCall) error {
+			return r.admitRealCall(ctx, st.setting, runner, call)
+		},
 		OnResult: func(result cases.Result) {
 			results = append(results, result)
 			report := cases.Report{Results: results}

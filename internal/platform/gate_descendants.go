@@ -183,7 +183,12 @@ func (s *site) holdOnDescendant(descendant *site, content versions.Snapshot, com
 	if err != nil {
 		return nil, err
 	}
-	if diff, err := p.permissions(); err != nil || !diff.Widens {
+	diff, err := p.permissions()
+	if err != nil || !diff.Widens {
+		return nil, err
+	}
+	behind, harmless, err := p.judgeLag(descendant, commit, diff)
+	if err != nil || harmless {
 		return nil, err
 	}
 	if p.candidate.Authors.V, err = s.descendantAuthors(descendant, commit); err != nil {
@@ -198,8 +203,14 @@ func (s *site) holdOnDescendant(descendant *site, content versions.Snapshot, com
 	} else if commit != descendant.draft.Head {
 		ask.Commit, command = commit.String(), command+" --commit "+commit.String()
 	}
-	return []hold{{s, p.candidate, ask, fmt.Sprintf("this content of %s may do more than that of %s, whose gate is enforced, so it cannot use the credentials of %[2]s "+
-		"until a second member has approved it there. To ask for that: %s", descendant.Name, s.Name, command)}}, nil
+	reason := fmt.Sprintf("this content of %s may do more than that of %s, whose gate is enforced, so it cannot use the credentials and servers of %[2]s "+
+		"until a second member has approved it there. ", descendant.Name, s.Name)
+	if behind {
+		reason += s.howToCatchUp(descendant) + ". Or else ask for the approval: "
+	} else {
+		reason += "To ask for that: "
+	}
+	return []hold{{s, p.candidate, ask, reason + command}}, nil
 }
 
 // address is the environment as a command takes it.
@@ -255,7 +266,7 @@ func (s *site) withheldFrom(label string, commit git.Hash) ([]Withholding, error
 		if err != nil {
 			return nil, err
 		}
-		if r.everything == "" && r.kit == "" && len(r.connections)+len(r.redirected) == 0 {
+		if r.isEmpty() {
 			continue // it uses none of that gate's credentials
 		}
 		stored, err := h.candidate.Known(s.tx)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/archmax/archmax/internal/connect"
 	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/egress"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
@@ -25,6 +26,8 @@ type surroundings struct {
 	// Holders gives, for each credential that a connection names, the id of the environment that has it.
 	Holders map[string]string
 	Kit     equipment
+	// Outsiders has the ids of the agent's environments that share the kit and are no descendants, so that the gate does not hold them.
+	Outsiders []string
 }
 
 // equipment is what a kit or a terminal gives.
@@ -101,8 +104,31 @@ func (s *site) surroundings() (now surroundings, err error) {
 			now.Holders[credential.Name] = credential.EnvironmentID
 		}
 	}
+	if now.Outsiders, err = s.outsidersWith(in.kit.ID); err != nil {
+		return now, err
+	}
 	now.Kit, err = s.caller.p.equipmentOf(in.outfit)
 	return now, err
+}
+
+func (s *site) outsidersWith(kitID string) ([]string, error) {
+	linked, err := db.All[string](s.tx, "SELECT id FROM kit_links WHERE kit_id = $1 ORDER BY id", kitID)
+	return keep(linked, func(id string) bool {
+		e, ofAgent := s.family.ByID(id)
+		return ofAgent && id != s.ID && !s.isAncestorOf(&site{Environment: e})
+	}), err
+}
+
+// outsiderWidenings finds the environments that have taken the kit from under the gate, by a link or by a change of parent.
+func (s *site) outsiderWidenings(before, after surroundings) (found []release.PermissionChange) {
+	if before.Kit.KitID != after.Kit.KitID {
+		return nil // the environment's own link has a candidate of its own
+	}
+	for _, id := range added(before.Outsiders, after.Outsiders) {
+		e, _ := s.family.ByID(id)
+		found = append(found, widening("The environment %s would use the kit of %s, and its secrets, without being held by this gate.", e.Name, s.Name))
+	}
+	return found
 }
 
 func widening(format string, args ...any) release.PermissionChange {
@@ -204,6 +230,6 @@ func added(before, after []string) []string {
 
 // originOf leaves out the path, where some services put a key.
 func originOf(address string) string {
-	origin, _ := egress.Origin(address) // the kit has checked it
+	origin, _ := egress.Origin(address) // it was checked when it was saved
 	return origin
 }

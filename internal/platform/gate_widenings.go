@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
@@ -113,11 +114,11 @@ func (s *site) judgeSurroundings(base gates.Content, before surroundings) ([]hel
 		if err != nil {
 			return nil, err
 		}
-		if c.Way, c.Source = gates.ByKitEdit, o.kit.Slug; o.sandbox.KitID == "" && digest(after.Kit.Tools) == digest(before.Kit.Tools) {
+		if c.Way, c.Source = gates.ByKitEdit, o.kit.Slug; o.sandbox.KitID == "" && digest(after.Kit.Tools) == digest(before.Kit.Tools) && slices.Equal(before.Outsiders, after.Outsiders) {
 			c.Way, c.Source = gates.ByTerminal, ""
 		}
 	}
-	if found = append(found, after.Kit.wideningsSince(before.Kit)...); len(found) == 0 {
+	if found = slices.Concat(found, after.Kit.wideningsSince(before.Kit), s.outsiderWidenings(before, after)); len(found) == 0 {
 		return nil, nil
 	}
 	c.Surroundings = gates.Surroundings{Before: digest(before), After: digest(after), Widenings: string(value.JSON(found))}

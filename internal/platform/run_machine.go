@@ -12,7 +12,7 @@ func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firi
 	replay, err := row.Replay(r.p.db.Live(ctx))
 	var st *stage
 	if err == nil {
-		st, err = r.p.openStage(ctx, row.Place, row.Commit)
+		st, err = r.p.openSessionStage(ctx, row)
 	}
 	if err != nil {
 		r.abandonUnless(ctx, err)

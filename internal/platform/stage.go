@@ -26,6 +26,8 @@ import (
 type stage struct {
 	// build runs once, outside the transaction that read the parts.
 	build func() (*engine.Engine, error)
+	// setting is what it was built from.
+	setting setting
 	// config and mounts are whole once it is built.
 	config engine.Config
 	mounts []workspace.Mount
@@ -90,14 +92,15 @@ func (s *site) settingFor(content versions.Snapshot) (in setting, err error) {
 	return in, err
 }
 
-func (s *site) stage(commit git.Hash) (*stage, error) {
+// stage takes any holds that apply beside those on the content.
+func (s *site) stage(commit git.Hash, more ...hold) (*stage, error) {
 	content, err := s.executed(commit)
 	var in setting
 	if err == nil {
 		in, err = s.settingFor(content)
 	}
 	if err == nil {
-		err = s.restrain(&in, content, commit, nil)
+		err = s.restrain(&in, content, commit, nil, more...)
 	}
 	if err != nil {
 		return nil, err
@@ -139,7 +142,7 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 			return nil, err
 		}
 	}
-	st := &stage{users: 2}
+	st := &stage{users: 2, setting: in}
 	if st.tools, err = s.toolSource(in); err != nil {
 		return nil, err
 	}

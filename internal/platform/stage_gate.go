@@ -37,10 +37,10 @@ func (st *stage) workspaceOver(changes flatfs.List) (*workspace.Workspace, error
 }
 
 // restrain adds to a setting what gates keep from a commit's content, or with none the draft's. trial may be nil.
-func (s *site) restrain(in *setting, content versions.Snapshot, commit git.Hash, trial *proposal) error {
+func (s *site) restrain(in *setting, content versions.Snapshot, commit git.Hash, trial *proposal, more ...hold) error {
 	holds, err := s.holdsOn(content, commit, trial)
 	if err == nil {
-		in.restraint, err = s.restraintOf(holds, content, *in)
+		in.restraint, err = s.restraintOf(append(more, holds...), content, *in)
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/engine"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/workspace"
 )
@@ -17,15 +18,19 @@ import (
 type restraint struct {
 	// everything is set by the environment's own gate, for a draft. It reaches nothing outside and changes no mount.
 	everything string
-	// connections are those of tools and mounts that use a gated ancestor's credential, by slug.
+	// connections are those of tools and mounts that use a gated ancestor's credential, or its server with none, by slug.
 	connections map[string]string
-	// kit is set if a gated ancestor has the same kit, whose variables are its credentials too.
+	// kit is set if a gated ancestor has the same kit, whose variables are its credentials too, or if the kit leads to its server with no header.
 	kit string
 	// redirected connections would send a gated environment's credential to an address that it does
 	// not use itself. They are not contacted at all, since even a request for a list could act there.
 	redirected map[string]string
 	// unapprovedMounts would read with such a credential what the gated environment does not mount.
 	unapprovedMounts map[string]string
+}
+
+func (r restraint) isEmpty() bool {
+	return r.everything == "" && r.kit == "" && len(r.connections)+len(r.redirected) == 0
 }
 
 // restraintOf works out what the holds on some content keep from it.
@@ -50,13 +55,18 @@ func (s *site) restraintOf(holds []hold, content versions.Snapshot, in setting) 
 		own := h.at.ID == s.ID
 		if own {
 			r.everything = h.reason
-		} else if in.kit.ID != "" && in.kit.ID == live.kit.ID {
+		} else if live.guardsKit(in.kit) {
 			r.kit = h.reason
 		}
 		for slug, c := range in.connections {
-			credential, held := in.credentials[c.parsed.Credential]
-			// A credential that the environment's own version does not use yet is one that the draft is trying out.
-			if !held || !h.at.inheritsOrHolds(credential) || own && !live.uses(func(other Connection) bool { return other.parsed.Credential == credential.Name }) {
+			// Without a credential, the address may hold a token, or the server may trust the network.
+			guarded := live.leadsTo(c.Address())
+			if c.parsed.Credential != "" {
+				credential, held := in.credentials[c.parsed.Credential]
+				// A credential that the environment's own version does not use yet is one that the draft is trying out.
+				guarded = held && h.at.inheritsOrHolds(credential) && (!own || live.uses(func(other Connection) bool { return other.parsed.Credential == credential.Name }))
+			}
+			if !guarded {
 				continue
 			}
 			if !own && c.Kind != "llm" && c.Kind != "access" {
@@ -89,6 +99,28 @@ func (in setting) uses(matches func(Connection) bool) bool {
 		}
 	}
 	return false
+}
+
+// leadsTo reports whether a connection or a server of the kit is at the origin of an address.
+// A server answers to many spellings of a path, so paths are not compared.
+func (in setting) leadsTo(address string) bool {
+	origin := originOf(address)
+	for _, server := range in.kit.Tools.V.Servers {
+		if originOf(server.URL) == origin {
+			return true
+		}
+	}
+	return in.uses(func(c Connection) bool { return c.Kind != "access" && originOf(c.Address()) == origin })
+}
+
+// guardsKit reports whether a gate over this setting also guards a descendant's kit.
+func (in setting) guardsKit(kit kits.Kit) bool {
+	for _, server := range kit.Tools.V.Servers {
+		if len(server.Headers) == 0 && in.leadsTo(server.URL) {
+			return true
+		}
+	}
+	return kit.ID != "" && kit.ID == in.kit.ID
 }
 
 // sameDestination reports whether two connections send the same credential to the same place in the same way.

@@ -39,6 +39,15 @@ type PermissionChange struct {
 	Message string `json:"message"`
 	// Path shows a bypass.
 	Path *Path `json:"path,omitempty"`
+
+	// retimes is set for a schedule's new time.
+	retimes bool
+}
+
+// GivesNoPower reports whether a widening only changes when a schedule fires or which model is the default.
+// It needs a review, but every call is allowed or refused as before.
+func GivesNoPower(c PermissionChange) bool {
+	return c.retimes || c.Kind == "model" && c.Workflow == ""
 }
 
 // A comparison collects the changes of one workflow, or of the workspace.
@@ -135,6 +144,7 @@ func (c *comparison) workflow(existed, exists bool) {
 		if c.state = ""; len(c.changes) == 0 && c.old.Hash != c.new.Hash {
 			c.add(Changed, "workflow", "%s is edited, in nothing that bears on a permission.", workflow.SpecFile)
 		}
+		c.actingCases()
 	}
 }
 

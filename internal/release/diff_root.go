@@ -114,6 +114,7 @@ func (c *comparison) trigger(was, is *workflow.Trigger) {
 			edited(Changed, key)
 		} else {
 			edited(Widened, key)
+			c.changes[len(c.changes)-1].retimes = key == "cron" || key == "timezone"
 		}
 	}
 	if !slices.Equal(was.Message, is.Message) || was.NoMessage != is.NoMessage {

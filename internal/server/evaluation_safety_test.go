@@ -37,6 +37,7 @@ func TestAnEvaluationLeavesNothingBehindAndActsOnlyIfAsked(t *testing.T) {
 		owner.get(mainEnv+"/storage/ledger").is("items.*.path", "open.txt")
 		owner.get(mainEnv+"/mounts/archive/files").is("items.*.path", archiveAsItWas)
 
+		owner.want(200, gateOfMain, `{"mode": "report"}`) // an enforced gate holds a new case with realTools
 		owner.save(mainEnv, tests+"e.test.yaml", aCase("realTools: [bank__pay]", "pay #1", "bank__pay"))
 		evaluate().is("passed", "5")
 		bank.hasPaid(t, 1)

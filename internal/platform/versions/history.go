@@ -79,6 +79,20 @@ func (h History) Received() ([]git.Hash, error) {
 		) p ON p.source_id = v.environment_id AND v.created_at < p.promoted_at`, h.EnvironmentID, Restore)
 }
 
+// Numbers gives the number of each version's commit.
+func (h History) Numbers() (map[git.Hash]int64, error) {
+	type row struct {
+		Commit git.Hash
+		Number int64
+	}
+	numbers := map[git.Hash]int64{}
+	err := db.Each(h.Tx, func(r row) error {
+		numbers[r.Commit] = r.Number
+		return nil
+	}, "SELECT commit_id, number FROM versions WHERE environment_id = $1 ORDER BY number", h.EnvironmentID)
+	return numbers, err
+}
+
 // List gives the newest first.
 func (h History) List(c db.Cursor) (db.Page[Version], error) {
 	before, _ := strconv.ParseInt(c.After, 10, 64)
