@@ -19,7 +19,7 @@ type Environment struct {
 	agents.Environment
 	Commit         git.Hash `json:"commit,omitzero" doc:"Its current version. There is none before its first publish."`
 	PendingChanges int      `json:"pendingChanges"`
-	Warnings       []Notice `json:"warnings,omitempty" doc:"Only when it is created."`
+	Warnings       []Notice `json:"warnings,omitempty" doc:"Only when it is created, or gets another parent."`
 }
 
 func (b *bench) view(e agents.Environment) (Environment, error) {
@@ -101,7 +101,9 @@ func (e *EnvironmentScope) Change(ctx context.Context, in EnvironmentChange) (vi
 		if err != nil {
 			return err
 		}
-		view, err = s.view(s.Environment)
+		if view, err = s.view(s.Environment); err == nil {
+			view.Warnings, err = s.pauseUnderNewParent(before)
+		}
 		return err
 	})
 	return view, err

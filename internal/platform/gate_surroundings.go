@@ -187,6 +187,9 @@ func (e equipment) wideningsSince(before equipment) (found []release.PermissionC
 		if !maps.Equal(server.Headers, old.Headers) {
 			found = append(found, widening("The kit's server %s gets other headers.", name))
 		}
+		for _, tool := range added(before.Tools.ReadOnly(name), e.Tools.ReadOnly(name)) {
+			found = append(found, widening("The kit's tool %s__%s counts as only reading, which needs no approval.", name, tool))
+		}
 		chosen, was := e.Tools.Chosen(name), before.Tools.Chosen(name)
 		if was != nil && chosen == nil {
 			found = append(found, widening("Sessions get every tool of the kit's server %s.", name))
