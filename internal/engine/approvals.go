@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -73,7 +74,7 @@ func (r *run) checkWorthAsking(target *workflow.State) error {
 // ended. No agent is asked there who could go back, so every later message would fail as well.
 func (r *run) startOver(ctx context.Context, c change, state *workflow.State, reason string) error {
 	entry := r.Workflow.State(r.session.EntryState)
-	if !r.log.lackedApproval() || state.OnError != "" || entry == nil || entry == state {
+	if !r.log.lackedApproval() || state.OnError != "" || entry == nil || entry == state || r.parent != nil {
 		return r.failStateWith(ctx, c, state, reason)
 	}
 	if err := r.countStep(); err != nil {
@@ -94,13 +95,32 @@ func (r *run) checkFrozen(state *workflow.State, changes map[string]any) error {
 		reference, human = r.Machine.policy.Asks(park.Decision.State, before, after), park.Decision.State
 	}
 	if reference == nil {
-		return nil
+		return r.checkInputs(before, changes)
 	}
 	held := "while it is not set"
 	if v, set := reference.In(before); set {
 		held = "at " + clip(string(value.JSON(v)), 200)
 	}
 	return fmt.Errorf("'%s' is frozen %s, as the person at '%s' was shown it; another value takes a new decision there", reference, held, human)
+}
+
+// checkInputs keeps a sub-workflow from changing what a caller's approval has handed it.
+func (r *run) checkInputs(before, changes map[string]any) error {
+	if r.parent != nil && r.changesGuardedInput(before, changes) && r.policy.CalledUnderApproval() {
+		return errors.New("this workflow was called with values that a person approved, so it cannot change those that its guards refer to")
+	}
+	return nil
+}
+
+// changesGuardedInput is for a child. An input is unlocked if the child also returns it.
+func (r *run) changesGuardedInput(before, changes map[string]any) bool {
+	inputs := maps.Clone(changes)
+	maps.DeleteFunc(inputs, func(name string, _ any) bool {
+		_, required := r.triggerNamed(workflow.ManualTrigger).Requires.Param(name)
+		held := r.session.Variables[name]
+		return !required && (!held.Locked || held.LockedBy != "")
+	})
+	return r.policy.ChangesGuard(before, overlaid(before, inputs))
 }
 
 func overlaid(values, changes map[string]any) map[string]any {
@@ -119,7 +139,7 @@ func (r *run) voidApprovals(ctx context.Context, c *change, f Firing) error {
 	for _, human := range r.policy.Voided(before, after) {
 		c.store(session.Entry{Void: human})
 	}
-	if r.invocation != invokeDeliver || r.parent == nil || !r.policy.ChangesGuard(before, after) {
+	if r.invocation != invokeDeliver || r.parent == nil || !r.changesGuardedInput(before, f.Variables) {
 		return nil
 	}
 	for caller := r.parent; caller != nil; caller = caller.parent {

@@ -224,6 +224,52 @@ func TestAValueThatAStateBehindTheDecisionOwnsIsNotFrozen(t *testing.T) {
 	r.ran(refund40)
 }
 
+func TestALockThawsAValueOnlyForTheGuardsThatFollowIt(t *testing.T) {
+	r := asked(t, refunds("", guardedRefund+", transitions: [{ to: next, description: Paid }]",
+		`  next: { instructions: Next., tools: { allow: [{ tool: look, args: { amount: "${{amount}}" } }] }, transitions: [{ to: approve, description: Due }] }`))
+	r.write("workflows/nursery/workflow.yaml", strings.Replace(string(r.files["workflows/nursery/workflow.yaml"].Data), "Next.,", "Next., locks: [amount],", 1))
+	r.decide("pay", do(refund40, advance("next")), do(set(`{"amount":4000}`), advance("approve")), say(""))
+	r.same(fmt.Sprint(r.stored("s").Park.Decision.Frozen), "map[amount:4000]")
+	r.decide("pay", say(""))
+	r.fire(Firing{Variables: map[string]any{"amount": 1}}, do(`refund {"amount":1}`), say(""))
+	r.ran(refund40)
+}
+
+func TestASubWorkflowCannotChangeAnApprovedInputThatItAlsoReturns(t *testing.T) {
+	r := asked(t, refunds("", guardedRefund, ""))
+	r.write("workflows/clerk/workflow.yaml", "states: { work: { triggers: { manual: { requires: [amount], returns: [amount] } }, "+guardedRefund+" } }")
+	r.decide("pay", do(callClerk), do(set(`{"amount":4000}`), refund4000, refund40), say(""), say(""))
+	r.ran(refund40)
+}
+
+func TestASubWorkflowsOwnDecisionCoversItsCalls(t *testing.T) {
+	r := asked(t, refunds("", guardedRefund, ""))
+	r.write("workflows/clerk/workflow.yaml", refunds("", guardedRefund, ""))
+	const unasked = `archmax_workflow_clerk {}`
+	r.decide("pay", do(refund40), do(unasked), sayAndDo("Waiting.", wait), say(""))
+	r.fire(Firing{Message: "It is 4000.", Variables: map[string]any{"amount": 4000}}, do(advance("approve")), say(""), say(""))
+	r.decide("pay", do(refund4000), say(""), do(refund40), say(""))
+	r.has(r.lastResult("s"), alreadyUsed)
+	r.ran(refund40, refund4000)
+}
+
+func TestARefusedFiringDoesNotUndoACancel(t *testing.T) {
+	r := newTill(t, strings.Replace(refunds("", guardedRefund, ""), "manual: }", "manual: { requires: [amount] } }", 1))
+	forty := Firing{Variables: map[string]any{"amount": 40}}
+	r.fire(forty, do(advance("approve")), say(""))
+	r.decide("pay", sayAndDo("Waiting.", wait))
+	r.cancelAsAServerDoes()
+	r.ends(r.send(), "rejected in pay")
+	r.fire(forty, do(refund40), say(""))
+	r.has(r.lastResult("s"), "no longer stands")
+}
+
+func (r *till) cancelAsAServerDoes() {
+	journal := must(r.config.Store.Hold(r.Context(), "s"))
+	r.same(journal.Append(r.Context(), session.Encode(noon, []session.Entry{{End: &session.End{Status: session.Failed, Code: session.CodeCancelled}}})), nil)
+	r.same(journal.Release(), nil)
+}
+
 func TestAFiringThatChangesAFrozenValueVoidsTheApproval(t *testing.T) {
 	amount := func(n int) Firing { return Firing{Variables: map[string]any{"amount": n, "news": n}} }
 	for name, c := range map[string]struct {

@@ -60,7 +60,11 @@ func (r *run) runAutomated(ctx context.Context, state *workflow.State) error {
 		failure = errors.New("it ended without calling " + workflow.ToolAdvance)
 	}
 
-	c, done := r.settled(ctx, r.log.skipped)
+	lost := r.log.skipped
+	if failure != nil && r.log.lackedApproval() {
+		lost = cutOff
+	}
+	c, done := r.settled(ctx, lost)
 	if failure != nil {
 		closed.Reason = failure.Error()
 		c.emit(r.ended(closed, started, false))

@@ -39,7 +39,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 	}
 	c := r.begin(ctx, invokeTurn)
 	turn, position := session.Turn{Workflow: r.Workflow.Slug, SpecHash: r.Workflow.Hash}, r.session.Position
-	if last := r.state(); last == nil || r.session.TurnCompleted && last.Terminal() && last.Automated() {
+	if r.startsAfresh() {
 		turn.Enter, position = trigger.State, trigger.State
 		c.emit(Event{Type: EventWorkflowReset, Entry: position})
 	}
@@ -61,6 +61,13 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 	}
 	r.saveSnapshot(ctx)
 	return r.commit(ctx, c)
+}
+
+// startsAfresh reports whether a turn opens in its trigger's state, and not where the last one ended. A
+// script or a grader must not run again once it has finished, or once a person has found that it has acted.
+func (r *run) startsAfresh() bool {
+	s, last := r.session, r.state()
+	return last == nil || last.Automated() && (s.TurnCompleted && last.Terminal() || s.Effects.MarkedDone())
 }
 
 func (r *run) refuseTurn(ctx context.Context, reason string) error {

@@ -55,6 +55,8 @@ type result struct {
 	unknown string
 	// wait is the outage or spend cap that kept the call from being made.
 	wait error
+	// goesOn means that the sub-workflow has only parked.
+	goesOn bool
 }
 
 func (res result) ok() bool { return res.status == session.CallCompleted }

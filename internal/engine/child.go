@@ -54,12 +54,8 @@ func runChild(ctx context.Context, r *run, c *call) result {
 	if mock := r.mockFor(c); mock != nil {
 		got = r.mockedReport(d, mock.Result)
 	} else if got.err = r.sync(ctx); got.err == nil { // the child's number must never be given out again
-		within := r.stepsAround(c.by)
-		if c.by.isAgent() {
-			within = append(slices.Clip(within), r.effectID(c))
-		}
 		got = r.withChild(ctx, child, func(held *run) report {
-			held.within = within
+			held.within = append(slices.Clip(r.stepsAround(c.by)), r.childStep(child))
 			return r.reportOn(ctx, held, r.startChild(d, c.args))
 		})
 	}
@@ -76,6 +72,7 @@ func runChild(ctx context.Context, r *run, c *call) result {
 	case got.park != nil && c.by.isAgent():
 		res.text = fmt.Sprintf("The workflow '%s' is parked in its state '%s'. This session waits for it, and you will be told how it ends.", d.slug, got.park.State())
 		res.store(session.Entry{ChildParked: &child})
+		res.goesOn = true
 	case got.park != nil:
 		res = failed("Error: the workflow '%s' stopped to wait in its state '%s' (parked), and only the agent can wait for a sub-workflow.", d.slug, got.park.State())
 	}
@@ -134,7 +131,7 @@ func (r *run) withChild(ctx context.Context, child session.Child, work func(*run
 	}
 	defer held.release()
 	held.parent, held.emitting, held.policy = r, r.emitting, held.policy.Under(r.policy, child.State, r.values())
-	held.within = append(slices.Clip(r.within), r.stateStep())
+	held.within = append(slices.Clip(r.within), r.childStep(child))
 	return work(held)
 }
 

@@ -55,8 +55,8 @@ func (r *run) takeReport(ctx context.Context, child session.Child, got report, s
 	}
 	var c change
 	r.record(&c, child, got, started, true)
-	done := r.endStep(ctx, &c, r.stateStep(), noneLost)
 	if got.park == nil {
+		done := r.endStep(ctx, &c, r.childStep(child), noneLost)
 		c.store(session.Entry{ChildEnded: child.SessionID})
 		if got.err != nil {
 			c.note(session.NoteError, "[error] "+childFailure(child, got.err)+done)

@@ -133,6 +133,47 @@ func TestACallThatWasDoneHoldsUpNoLaterRequest(t *testing.T) {
 	r.ran(refund40, refund40)
 }
 
+func TestACodeStateWhoseCallWasDoneDoesNotRunAgain(t *testing.T) {
+	r := newTill(t, `states:
+  assess: { triggers: { manual: }, instructions: Assess., transitions: [{ to: pay, description: Due }] }
+  pay: { type: code, script: scripts/pay.js, tools: { allow: [refund] } }`, "workflows/nursery/scripts/pay.js", "await tools.refund({amount: 40}); undefined")
+	r.answer = func(string) error { return ErrUnknownEffect }
+	r.ends(r.send(do(advance("pay"))), "rejected in pay")
+	r.mark(true)
+	r.ends(r.send(say("You are welcome.")), "completed in assess")
+	r.ran(refund40)
+}
+
+func TestAMarkedCallHoldsUpAWakeButNotTheNextMessage(t *testing.T) {
+	r := newTill(t, desk(""))
+	r.answer = func(string) error { return ErrUnknownEffect }
+	r.send(do(refund40), sayAndDo("Waiting.", wait))
+	r.answer = nil
+	r.mark(true)
+	r.fire(Firing{Trigger: "timer"}, do(refund40), sayAndDo("Waiting.", wait))
+	r.send(do(refund4000), say(""))
+	r.ran(refund40, refund4000)
+}
+
+func TestAWaitingSubWorkflowThatIsGivenUpAfterItHasActedIsFlagged(t *testing.T) {
+	r := newTill(t, desk(""), clerk...)
+	r.send(do(callClerk), do(refund40), sayAndDo("Waiting.", wait), say(""))
+	r.cancelAsAServerDoes()
+	outcome := r.send(do(callClerk), do(refund40), say(""), say(""))
+	r.has(outcome.Messages, "The sub-workflow 'clerk' was cut off. These calls had already taken effect")
+	r.same(len(outcome.UnknownEffects), 1)
+	r.ran(refund40)
+}
+
+func TestACodeStateThatLosesItsApprovalHalfWayIsFlagged(t *testing.T) {
+	r := asked(t, strings.Replace(refunds("", guardedRefund, ""), "instructions: Pay.", "type: code, script: scripts/pay.js", 1),
+		"workflows/nursery/scripts/pay.js", "await tools.refund({amount: 40}); await tools.mail({}); undefined")
+	r.down("mail")
+	r.cutOff(r.machine().Decide(t.Context(), "s", Choice{To: "pay"}))
+	r.cancelAsAServerDoes()
+	r.has(r.send(say("")).UnknownEffects, "refund map[amount:40]")
+}
+
 func TestANewMessageAfterACrashCannotRepeatTheCall(t *testing.T) {
 	r := newTill(t, desk(""))
 	r.crashIn("refund", do(refund40))

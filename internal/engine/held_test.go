@@ -125,6 +125,16 @@ func TestAnOutageLetsAScriptsOtherCallsFinish(t *testing.T) {
 	r.same([]int{len(paid), slices.Max(slices.Collect(maps.Values(paid))), len(outcome.UnknownEffects)}, []int{calls, 1, 0})
 }
 
+func TestAScriptThatStartsOverMayComeToItsCallsInAnotherOrder(t *testing.T) {
+	r := newTill(t, desk("type: code, script: scripts/pay.js"), "workflows/nursery/scripts/pay.js", "await tools.refund({amount: 40}); await tools.mail({}); undefined")
+	r.down("mail")
+	r.cutOff(r.start())
+	r.answer = nil
+	r.write("workflows/nursery/scripts/pay.js", "await Promise.all([tools.refund({amount: 4000}), tools.look({}).then(() => tools.refund({amount: 40}))]); undefined")
+	r.ends(r.resume(), "completed in pay")
+	r.ran(refund40, "look {}", refund4000)
+}
+
 func TestAScriptThatCannotStartOverIsFlagged(t *testing.T) {
 	r := newTill(t, desk(""))
 	r.down("mail")

@@ -166,8 +166,12 @@ func (r *run) begin(ctx context.Context, invocation string) (c change) {
 		c.emit(unknownEvent(interrupted))
 	}
 	r.closeOpenCalls(ctx, &c, invocation == invokeResume)
-	if invocation == invokeTurn && len(r.session.Children) > 0 { // a new turn gives up the wait for them
-		r.endStep(ctx, &c, r.stateStep(), cutOff)
+	if invocation == invokeTurn { // which gives up the wait for children
+		for _, child := range r.session.Children {
+			if done := r.endStep(ctx, &c, r.childStep(child), cutOff); done != "" {
+				c.note(session.NoteError, fmt.Sprintf("[error] The sub-workflow '%s' was cut off.%s", child.Workflow, done))
+			}
+		}
 	}
 	return c
 }

@@ -137,7 +137,7 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 			return err
 		}
 		choice.Seq = 0 // the child counts its own
-		return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) })
+		return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) }, session.Entry{ChildDecided: true})
 	}
 	if r.Workflow.State(edge.To) == nil {
 		return refused("the workflow no longer has the state '%s'; restore it or choose another transition", edge.To)
@@ -214,6 +214,7 @@ func (r *run) commitDelivery(ctx context.Context, f Firing) error {
 		if err != nil {
 			return err
 		}
+		c.store(session.Entry{Relayed: true})
 		c.add(message)
 		c.emit(Event{Type: EventParkMessage, State: state, Direction: "inbound", Text: f.Message})
 	}

@@ -5,12 +5,16 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/archmax/archmax/internal/policy"
 	"github.com/archmax/archmax/internal/session"
 	"github.com/archmax/archmax/internal/value"
 	"github.com/archmax/archmax/internal/workflow"
 )
+
+// rerunPatience is how long a script that has started over may be silent before it counts as making other calls.
+const rerunPatience = time.Second
 
 // maxLoggedBytes bounds the arguments and results that are kept of one step's scripts.
 const maxLoggedBytes = 16 << 20
@@ -21,9 +25,9 @@ type callLog struct {
 	step string
 
 	mu sync.Mutex
-	// running counts the calls under way, and idle tells when there are none.
-	running int
-	idle    sync.Cond
+	// running counts the calls under way, and progress tells when one ends or is answered.
+	running  int
+	progress sync.Cond
 	// earlier has the calls of the last attempt that this one has not come to.
 	earlier []session.LoggedCall
 	// newTurn means that those were made for another message.
@@ -43,7 +47,7 @@ func (r *run) startLog(step string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.log = &callLog{step: step, earlier: slices.Clone(r.session.Rerun), newTurn: r.session.RerunOutdated, changed: len(r.session.Rerun) > 0}
-	r.log.idle.L = &r.log.mu
+	r.log.progress.L = &r.log.mu
 }
 
 // recall gives the answer to a call that must not be made: the step has stopped, or made it before.
@@ -62,12 +66,12 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	at := l.findEarlier(c)
 	if at < 0 {
 		// A script that builds its arguments from the clock would otherwise act a second time.
-		made := func(e session.LoggedCall) bool { return e.Tool == c.name && e.Status != session.CallPending }
-		if c.tool.changes && !l.newTurn && slices.ContainsFunc(l.earlier, made) {
+		if c.tool.changes && !l.newTurn && !l.awaitEarlier(c.name) {
 			return failed("Error: %s was called with other arguments before this step had to start over, so it is not called again.", c.name), true
 		}
 		return res, false
 	}
+	defer l.progress.Broadcast()
 	logged := l.earlier[at]
 	if l.earlier = slices.Delete(l.earlier, at, at+1); logged.Status == session.CallPending {
 		c.dispatch = logged.Dispatch
@@ -75,6 +79,28 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	}
 	l.made = append(l.made, logged)
 	return result{text: logged.Result, status: logged.Status, expected: logged.Expected}, true
+}
+
+// awaitEarlier reports whether the step has come again to all the calls of a tool that it had made. A
+// script's parallel branches can arrive in another order, so it waits for as long as other calls keep coming.
+func (l *callLog) awaitEarlier(tool string) bool {
+	made := func(e session.LoggedCall) bool { return e.Tool == tool && e.Status != session.CallPending }
+	for slices.ContainsFunc(l.earlier, made) {
+		left, quiet := len(l.earlier), false
+		timer := time.AfterFunc(rerunPatience, func() {
+			l.mu.Lock()
+			defer l.mu.Unlock()
+			quiet = true
+			l.progress.Broadcast()
+		})
+		for len(l.earlier) == left && !quiet {
+			l.progress.Wait()
+		}
+		if timer.Stop(); len(l.earlier) == left && l.running == 0 {
+			return false
+		}
+	}
+	return true
 }
 
 func (l *callLog) findEarlier(c *call) int {
@@ -95,7 +121,7 @@ func (l *callLog) leave() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.running--
-	l.idle.Broadcast()
+	l.progress.Broadcast()
 }
 
 // awaitOthers keeps a stopped step's error from its script while calls are under way, since its end would cancel them.
@@ -103,7 +129,7 @@ func (l *callLog) awaitOthers() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for l.wait != nil && l.running > 0 {
-		l.idle.Wait()
+		l.progress.Wait()
 	}
 }
 

@@ -22,6 +22,9 @@ const (
 // stateStep names the step that the session's state runs by itself.
 func (r *run) stateStep() string { return session.DispatchID(r.session.ID) + "/state" }
 
+// childStep names a sub-workflow's step as its call does, also after it has parked.
+func (r *run) childStep(child session.Child) string { return r.effectID(&call{id: child.ToolCallID}) }
+
 // stepsAround names the steps that a caller's calls are part of, the outermost first.
 func (r *run) stepsAround(by *caller) []string {
 	if by.isAgent() {
@@ -85,7 +88,7 @@ func (r *run) performStep(ctx context.Context, c *call) result {
 		}
 		res.include(r.rerunEnded())
 		lost = r.log.skipped
-	} else if res.wait != nil || c.tool == nil || c.tool.delegate == nil {
+	} else if res.wait != nil || res.goesOn || c.tool == nil || c.tool.delegate == nil {
 		return res
 	}
 	if !res.ok() && ctx.Err() != nil {

@@ -136,12 +136,21 @@ func (d *decision) allowedBeforeDecisions() bool {
 
 // approvals refuses a call that acts behind a human state, unless a decision there covers it.
 func (d *decision) approvals() *Verdict {
+	covered := false
 	for _, need := range d.demands() {
-		if rule, cause := need.unmet(d.Tool.Name); rule != "" {
+		// A decision in a sub-workflow is the newer one, so of its callers' it only matters that they are not void.
+		if rule, cause := need.unmet(d.Tool.Name); rule == "" {
+			covered = covered || need.opened()
+		} else if !covered || rule == RuleApprovalVoid {
 			return d.block(rule, nil, "%s Another call takes a new decision. If one is wanted, go back for it by a transition or with %s.", cause, workflow.ToolReset)
 		}
 	}
 	return nil
+}
+
+// opened reports whether a decision leads to the state without another.
+func (need demand) opened() bool {
+	return slices.ContainsFunc(need.standing, func(a Approval) bool { return need.policy.choice(a.State, a.To).opens[need.State] })
 }
 
 func (need demand) unmet(tool string) (rule, cause string) {
@@ -196,7 +205,15 @@ func (p *Policy) VoidAt(state string) string {
 			return a.State
 		}
 	}
+	if len(p.ancestors) > 0 {
+		return p.ancestors[0].policy.VoidAt(p.ancestors[0].call.State)
+	}
 	return ""
+}
+
+// CalledUnderApproval reports whether an approval stands in some state that has called this workflow.
+func (p *Policy) CalledUnderApproval() bool {
+	return slices.ContainsFunc(p.ancestors, func(a ancestor) bool { return len(a.policy.standing(a.call.State)) > 0 })
 }
 
 // Freezes gives a reference that a standing approval has frozen in a state and that

@@ -193,13 +193,22 @@ func (p *Policy) findFrozen(c *choice, among func(string) bool) {
 		}
 	}
 	for _, path := range paths {
-		states := guardedIn[path.String()]
-		ahead := walk(p.routes.previous, states, c.holds, anyState)
-		// The author has said that a state behind the decision works this value out.
-		if slices.ContainsFunc(p.workflow.States, func(s *workflow.State) bool { return ahead[s.Slug] && slices.Contains(s.Locks, path[0]) }) {
+		// With locks, the author has said that a state behind the decision works the value out for the guards that follow it.
+		var owners []string
+		for _, s := range p.workflow.States {
+			if slices.Contains(s.Locks, path[0]) {
+				owners = append(owners, s.Slug)
+			}
+		}
+		setLater, guarded := walk(p.routes.next, owners, c.holds, anyState), guardedIn[path.String()]
+		states := slices.DeleteFunc(slices.Clone(guarded), func(state string) bool { return setLater[state] })
+		if len(states) < len(guarded) {
 			c.setBehind = append(c.setBehind, path[0])
+		}
+		if len(states) == 0 {
 			continue
 		}
+		ahead := walk(p.routes.previous, states, c.holds, anyState)
 		final := slices.ContainsFunc(states, func(state string) bool { return c.opens[state] && p.behindDecision(state) })
 		c.frozen = append(c.frozen, frozenReference{path, ahead, final})
 	}

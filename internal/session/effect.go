@@ -118,10 +118,15 @@ func (e *Effects) lose(callID string) {
 
 // reopenMarked is for a new request or a new decision, which a call that a person has checked no longer holds up.
 func (e *Effects) reopenMarked() {
-	e.Closed = slices.DeleteFunc(e.Closed, func(closed ActingCall) bool {
-		return !slices.ContainsFunc(e.Unknown, func(unknown ActingCall) bool { return unknown.CallID == closed.CallID })
-	})
+	e.Closed = slices.DeleteFunc(e.Closed, e.marked)
 }
+
+func (e *Effects) marked(closed ActingCall) bool {
+	return !slices.ContainsFunc(e.Unknown, func(unknown ActingCall) bool { return unknown.CallID == closed.CallID })
+}
+
+// MarkedDone reports whether a person has found that a call of the unfinished turn took effect.
+func (e *Effects) MarkedDone() bool { return slices.ContainsFunc(e.Closed, e.marked) }
 
 func (e *Effects) doubt(effect ActingCall, cause string) {
 	effect.Cause = cause

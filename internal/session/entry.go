@@ -62,8 +62,10 @@ type Entry struct {
 	Unused string `json:"unused,omitempty"`
 	// Lapse ends every decision for the invariants, as a turn does.
 	Lapse bool `json:"lapse,omitempty"`
-	// Relayed is a message that has gone on to a child. It counts for the approvals as one to this session does.
+	// Relayed is a delivered message, to this session or on to a child. For approvals and marked calls it is a new request.
 	Relayed bool `json:"relayed,omitempty"`
+	// ChildDecided is a decision that has gone on to a child.
+	ChildDecided bool `json:"childDecided,omitempty"`
 	// Void names a human state whose decision was about values that have since been replaced.
 	Void string `json:"void,omitempty"`
 

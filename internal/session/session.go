@@ -62,6 +62,8 @@ type Session struct {
 	Approvals []Approval
 	// asked is Values as they were when the latest question was put to a person.
 	asked map[string]any
+	// cancelled is about the latest turn that started.
+	cancelled bool
 
 	Effects Effects
 	// Interrupted are the calls that act which were under way when the session lost its process. No record says so yet.
@@ -153,6 +155,9 @@ func (s *Session) Apply(e Entry) {
 		s.eachApproval(func(a *Approval) { a.Lapsed = true })
 	case e.Relayed:
 		s.spendUses()
+		s.Effects.reopenMarked()
+	case e.ChildDecided:
+		s.Effects.reopenMarked()
 	case e.Void != "":
 		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
 	case e.Started != nil:
@@ -175,13 +180,12 @@ func (s *Session) Apply(e Entry) {
 }
 
 func (s *Session) run() {
-	s.Status, s.Park, s.End, s.Held = Running, nil, nil, nil
+	s.Status, s.Park, s.End, s.Held, s.cancelled = Running, nil, nil, nil, false
 	s.Effects.interrupt()
 }
 
 func (s *Session) open(turn Turn) {
-	cancelled := s.End != nil && s.End.Code == CodeCancelled
-	s.eachApproval(func(a *Approval) { a.TurnEnded, a.Withdrawn = true, a.Withdrawn || cancelled })
+	s.eachApproval(func(a *Approval) { a.TurnEnded, a.Withdrawn = true, a.Withdrawn || s.cancelled })
 	s.spendUses()
 	if s.TurnCompleted {
 		s.Effects.Closed = nil
@@ -276,6 +280,7 @@ func (s *Session) forgive(retry Attempt) {
 func (s *Session) end(end End) {
 	s.Status, s.Park, s.End = end.Status, nil, &end
 	s.TurnCompleted = s.TurnCompleted || end.Status == Completed
+	s.cancelled = s.cancelled || end.Code == CodeCancelled
 	s.Effects.interrupt()
 }
 
