@@ -37,3 +37,15 @@ func TestAKitsServerListsTheToolsThatOnlyRead(t *testing.T) {
 		b.hasPaid(t, 3)
 	})
 }
+
+func TestAKitsToolCountsAsOnlyReadingOnceTheGateAgrees(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		owner.want(201, "POST /kits", `{"name": "Tools", "tools": {"servers": {"bank": {"url": "https://bank.example"}}}}`)
+		owner.want(200, link, `{"kit": "tools"}`)
+		owner.runs(granting("bank__pay"), echo)
+		owner.want(200, "PUT "+mainEnv+"/gate", `{"mode": "enforce"}`)
+		held := owner.want(409, "PATCH /kits/tools"+confirmed, `{"tools": {"servers": {"bank": {"url": "https://bank.example", "readOnly": ["pay"]}}}}`)
+		owner.get(mainEnv + "/checks/" + held.text("candidate")).has("bank__pay counts as only reading")
+		owner.get("/kits/tools").has("!readOnly")
+	})
+}

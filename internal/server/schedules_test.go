@@ -72,3 +72,26 @@ func TestAPausedScheduleCanBeListenedTo(t *testing.T) {
 		owner.get(staging+"/sessions").is("items.*.mode", "testing")
 	})
 }
+
+func TestAnotherParentPausesTheSchedules(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const listed, feature = "items.*.id+status", billing + "/environments/feature"
+		owner.runs(triggered(hourly+`, b: { type: webhook }`), echo)
+		owner.fork("staging", "main")
+		owner.fork("feature", "staging")
+		owner.want(200, "POST "+staging+"/triggers/work/a/resume")
+		owner.want(200, "POST "+feature+"/triggers/work/a/resume")
+		owner.want(200, "PATCH "+staging, `{"parent": "main"}`).is("warnings", "")
+		owner.want(200, "PATCH "+staging, `{"parent": null, "force": true}`)
+		owner.get(staging+"/triggers").is(listed, "a:active b:active")
+
+		owner.want(200, "PATCH "+staging, `{"parent": "main"}`).has("The schedule a of work is paused in staging", "is paused in feature")
+		owner.world.passAndFire(2 * time.Hour)
+		for _, environment := range []string{staging, feature} {
+			owner.get(environment+"/triggers").is(listed, "a:paused b:active", "items.0.nextAt", "")
+			owner.get(environment+"/sessions").is("items", "")
+		}
+		owner.get(mainEnv+"/triggers").is(listed, "a:active b:active")
+		owner.want(200, "POST "+staging+"/triggers/work/a/resume").is("status", "active")
+	})
+}
