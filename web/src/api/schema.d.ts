@@ -756,7 +756,7 @@ export interface paths {
         get: operations["getSession"];
         put?: never;
         post?: never;
-        /** Delete a session with its files */
+        /** Delete a session with its files and its replays */
         delete: operations["deleteSession"];
         options?: never;
         head?: never;
@@ -2514,6 +2514,8 @@ export interface components {
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
             };
+            /** @description mcp: the tools that change nothing, although the server does not say readOnlyHint. */
+            readOnly?: string[] | null;
             /** @description s3 */
             region?: string;
             /**
@@ -2570,6 +2572,8 @@ export interface components {
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
             };
+            /** @description mcp: the tools that change nothing, although the server does not say readOnlyHint. */
+            readOnly?: string[] | null;
             /** @description s3 */
             region?: string;
             /**
@@ -2750,7 +2754,7 @@ export interface components {
             recursionLimit: number;
             /** @enum {string} */
             status: "provisioning" | "ready" | "failed";
-            /** @description Only when it is created. */
+            /** @description Only when it is created, or gets another parent. */
             warnings?: components["schemas"]["Notice"][] | null;
         };
         EnvironmentChange: {
@@ -4105,10 +4109,12 @@ export interface components {
             headers?: {
                 [key: string]: string;
             };
+            /** @description The tools that change nothing, although the server does not say readOnlyHint. */
+            readOnly?: string[] | null;
             url: string;
         };
         Tools: {
-            /** @description Tools' full names, by group. Of a server that any group names, sessions get only the tools named. */
+            /** @description Tools' full names, by group. If you list some of a server's tools in a group, sessions see only those tools. */
             groups?: {
                 [key: string]: string[] | null;
             };
