@@ -28,44 +28,44 @@ linters:
         platform-knows-no-routes:
           files: ["**/internal/platform/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax/internal/server, desc: routes call the platform }
+            - { pkg: github.com/archmax/archmax/internal/httpapi, desc: routes call the platform }
         concepts-stand-alone:
           files: ["**/internal/platform/*/*.go", "!$test"]
           list-mode: lax
           allow:
-            - github.com/archmax/archmax/internal/platform/blob
-            - github.com/archmax/archmax/internal/platform/db
-            - github.com/archmax/archmax/internal/platform/egress
-            - github.com/archmax/archmax/internal/platform/flatfs
+            - github.com/archmax/archmax/internal/infra/blob
+            - github.com/archmax/archmax/internal/infra/db
+            - github.com/archmax/archmax/internal/infra/egress
+            - github.com/archmax/archmax/internal/infra/flatfs
             - github.com/archmax/archmax/internal/platform/names
-            - github.com/archmax/archmax/internal/platform/problem
+            - github.com/archmax/archmax/internal/base/problem
             - github.com/archmax/archmax/internal/platform/variables
-            - github.com/archmax/archmax/internal/platform/vault
+            - github.com/archmax/archmax/internal/infra/vault
           deny:
             - { pkg: github.com/archmax/archmax/internal/platform, desc: "a concept imports no sibling, and use cases join them" }
         engine-knows-no-host:
-          files: ["**/internal/engine/**", "!$test"]
+          files: ["**/internal/runtime/engine/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: the engine takes a session store }
             - { pkg: net/http, desc: the engine takes a model and tools }
             - { pkg: os, desc: the engine takes file systems }
-            - { pkg: github.com/archmax/archmax/internal/cases, desc: cases drive the engine }
-            - { pkg: github.com/archmax/archmax/internal/check, desc: checks sit above the engine }
-            - { pkg: github.com/archmax/archmax/internal/connect, desc: the engine takes tools }
+            - { pkg: github.com/archmax/archmax/internal/analysis/cases, desc: cases drive the engine }
+            - { pkg: github.com/archmax/archmax/internal/analysis/validate, desc: checks sit above the engine }
+            - { pkg: github.com/archmax/archmax/internal/runtime/connect, desc: the engine takes tools }
         below-the-engine:
           files: ["**/internal/{model,script,session,workspace}/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax/internal/engine, desc: the engine builds on these }
+            - { pkg: github.com/archmax/archmax/internal/runtime/engine, desc: the engine builds on these }
         pure:
           files: ["**/internal/{diag,glob,policy,value,workflow,yamldoc}/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/archmax/archmax/internal/diag
-            - github.com/archmax/archmax/internal/glob
-            - github.com/archmax/archmax/internal/textfile
-            - github.com/archmax/archmax/internal/value
-            - github.com/archmax/archmax/internal/workflow
-            - github.com/archmax/archmax/internal/yamldoc
+            - github.com/archmax/archmax/internal/base/diag
+            - github.com/archmax/archmax/internal/base/glob
+            - github.com/archmax/archmax/internal/base/textfile
+            - github.com/archmax/archmax/internal/base/value
+            - github.com/archmax/archmax/internal/spec/workflow
+            - github.com/archmax/archmax/internal/base/yamldoc
           deny:
             - { pkg: github.com/archmax/archmax, desc: parsing and decisions are the bottom layer }
             - { pkg: os, desc: parsing and decisions do no I/O }

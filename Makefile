@@ -22,8 +22,8 @@ ARCHMAX_TEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/archmax-test-models
 test-models: export ARCHMAX_TEST_CACHE := $(abspath $(ARCHMAX_TEST_CACHE))
 test-models: export PATH := $(PATH):$(abspath $(ARCHMAX_TEST_CACHE))/llama.cpp/bin
 test-models:
-	internal/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
-	go test -tags models ./internal/realmodel -count 1 -v -timeout 30m
+	internal/testenv/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
+	go test -tags models ./internal/testenv/realmodel -count 1 -v -timeout 30m
 
 lint: web/node_modules/.package-lock.json
 	go mod tidy -diff
@@ -35,7 +35,7 @@ lint: web/node_modules/.package-lock.json
 
 # Adds what is new in the Go API, the routes and the commands to what CI holds later code to.
 baselines:
-	ARCHMAX_UPDATE_BASELINES=1 go test . ./internal/server ./internal/cli -count 1 -run Baseline
+	ARCHMAX_UPDATE_BASELINES=1 go test . ./internal/httpapi ./internal/cli -count 1 -run Baseline
 
 FUZZTIME ?= 30s
 

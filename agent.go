@@ -3,7 +3,7 @@ package archmax
 import (
 	"context"
 
-	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/runtime/engine"
 )
 
 // An Agent runs one workflow, as it was when New read it. It is safe for

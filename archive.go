@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/session/folderstore"
-	"github.com/archmax/archmax/internal/session/memstore"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/folderstore"
+	"github.com/archmax/archmax/internal/runtime/session/memstore"
 )
 
 // FolderStore keeps each session in a directory under dir. Any number of

@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/cases"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // What [RunCases] found. As JSON, these are what `archmax test --json` prints.

@@ -4,12 +4,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/config"
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/telemetry"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/telemetry"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 // A host is a Config with its environment read: all that an engine needs.

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"sync"
 
-	"github.com/archmax/archmax/internal/config"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/model/openai"
-	"github.com/archmax/archmax/internal/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/openai"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
 )
 
 // A ModelChoice is what a [Config.ModelFactory] is asked for.

@@ -3,9 +3,9 @@ package archmax
 import (
 	"io/fs"
 
-	"github.com/archmax/archmax/internal/release"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // As JSON, these are what `archmax verify --json` and `archmax diff --json` print.

@@ -1,14 +1,14 @@
 package archmax
 
 import (
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // What an Agent is asked, and what it answers.

@@ -1,11 +1,11 @@
 package archmax
 
 import (
-	"github.com/archmax/archmax/internal/check"
+	"github.com/archmax/archmax/internal/analysis/validate"
 )
 
 // A Report is what [Validate] found.
-type Report = check.Report
+type Report = validate.Report
 
 // Validate checks a workflow against the workspace, and against the mounts and
 // tools in c. It calls no model, runs no script and needs no settings. What is
@@ -15,6 +15,6 @@ func Validate(c Config) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	host := check.Host{Mounts: c.mounts(), SkillSources: c.SkillSources, Tools: c.Tools, TriggerKeys: c.TriggerKeys}
-	return check.Validate(c.authored(), slug, host)
+	host := validate.Host{Mounts: c.mounts(), SkillSources: c.SkillSources, Tools: c.Tools, TriggerKeys: c.TriggerKeys}
+	return validate.Validate(c.authored(), slug, host)
 }

@@ -6,6 +6,6 @@ const readonly = (...names) => Object.fromEntries(names.map((name) => [name, 're
 
 export default defineConfig(
   js.configs.recommended,
-  { files: ['internal/server/**'], languageOptions: { globals: readonly('console', 'fetch', 'process', 'URL') } },
+  { files: ['internal/httpapi/**'], languageOptions: { globals: readonly('console', 'fetch', 'process', 'URL') } },
   { files: ['examples/**'], languageOptions: { globals: readonly('correct', 'ok', 'tools') } },
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 )
 
 func (a *app) apiCommand() *cobra.Command {

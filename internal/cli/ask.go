@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 const maxAnswerBytes = 1 << 20

@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/egress"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 func (a *app) connectionCommand() *cobra.Command {

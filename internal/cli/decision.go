@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/value"
 )
 
 func (a *app) decisionCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // excerptColumns bounds a source line where no terminal does.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/release"
-	"github.com/archmax/archmax/internal/revision"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/analysis/revision"
 )
 
 func (a *app) diffCommand() *cobra.Command {

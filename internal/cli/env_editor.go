@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 // editorVerbs reach what the app's editor uses.

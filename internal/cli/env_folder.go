@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/checkout"
+	"github.com/archmax/archmax/internal/cli/remote/checkout"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/versions"
 )

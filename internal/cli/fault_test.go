@@ -13,10 +13,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/testenv"
-	"github.com/archmax/archmax/internal/value"
 )
 
 // runs publishes the workflow work on a scripted model that has a rate.

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 // firingFlags are what run and chat send along with a message.

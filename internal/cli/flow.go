@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 // briefColumns bounds what a line quotes of an argument, a result or a message.

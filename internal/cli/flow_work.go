@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 const argumentColumns = 60

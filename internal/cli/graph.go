@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 func (a *app) graphCommand() *cobra.Command {

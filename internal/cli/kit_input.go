@@ -5,8 +5,8 @@ import (
 	"os"
 	"strings"
 
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
 var (

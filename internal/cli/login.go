@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/httpapi"
+	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/egress"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/server"
 )
 
 // serverAt settles which server is meant, if the address is empty.
@@ -120,13 +120,13 @@ func (s *signIn) fill(ctx context.Context, answer *string, question string) (err
 
 // byPassword leaves the client with a sign-in's cookie.
 func (s *signIn) byPassword(ctx context.Context, path string) error {
-	if token, ok := strings.CutPrefix(path, server.InvitePath); ok {
+	if token, ok := strings.CutPrefix(path, httpapi.InvitePath); ok {
 		return s.accept(ctx, platform.InvitationToken{Token: token})
 	}
-	if token, ok := strings.CutPrefix(path, server.SetupPath); ok {
+	if token, ok := strings.CutPrefix(path, httpapi.SetupPath); ok {
 		return s.setUp(ctx, token)
 	}
-	var welcome server.Welcome
+	var welcome httpapi.Welcome
 	if err := s.client.Call(ctx, http.MethodGet, "/server", nil, &welcome); err != nil {
 		return err
 	} else if welcome.NeedsSetup {

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 func (a *app) markCommand() *cobra.Command {

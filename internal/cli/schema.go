@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/cases"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 func (a *app) schemaCommand() *cobra.Command {

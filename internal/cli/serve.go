@@ -14,11 +14,11 @@ import (
 	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel"
 
-	"github.com/archmax/archmax/internal/config"
+	"github.com/archmax/archmax/internal/httpapi"
+	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/egress"
-	"github.com/archmax/archmax/internal/server"
-	"github.com/archmax/archmax/internal/telemetry"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/telemetry"
 )
 
 const (
@@ -48,7 +48,7 @@ func readVariables(flags *pflag.FlagSet, c *platform.Config, more ...string) err
 
 func (a *app) serveCommand() *cobra.Command {
 	var c platform.Config
-	var o server.Options
+	var o httpapi.Options
 	var address, level string
 	var demo bool
 	cmd := &cobra.Command{
@@ -93,7 +93,7 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
-func completeOptions(o *server.Options, level string) error {
+func completeOptions(o *httpapi.Options, level string) error {
 	var least slog.Level
 	if least.UnmarshalText([]byte(cmp.Or(level, "info"))) != nil {
 		return usagef("--log-level is debug, info, warn or error")
@@ -120,7 +120,7 @@ func nodeURL(at net.TCPAddr) string {
 	return "http://" + at.String()
 }
 
-func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Config, o server.Options) error {
+func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Config, o httpapi.Options) error {
 	at := *listener.Addr().(*net.TCPAddr)
 	var err error
 	if c.NodeURL, err = egress.Origin(cmp.Or(c.NodeURL, nodeURL(at))); err != nil {
@@ -145,7 +145,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 		return err
 	}
 	defer p.Close()
-	s, err := server.New(p, o)
+	s, err := httpapi.New(p, o)
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	a.out.line(plain("archmax is at "), bold(origin))
 	if token != "" {
 		a.out.hang(nil, plain("To create the first organization and its owner, open this link, or run "+program()+" login with it in another terminal. It works once."))
-		a.out.line(plain("    "), cyan(origin+server.SetupPath+token))
+		a.out.line(plain("    "), cyan(origin+httpapi.SetupPath+token))
 	}
 	if c.Demo != nil {
 		a.out.hang(nil, plain("Once signed in, take the example's invoice as far as its approval:"))

@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/archmax/archmax/internal/client"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/testenv"
 )
 

@@ -3,8 +3,8 @@ package cli
 import (
 	"strings"
 
-	"github.com/archmax/archmax/internal/client"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 func markVerb() verb {

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // A remoteOutcome has only the id if the server did not wait.

@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/archmax/archmax/internal/checkout"
-	"github.com/archmax/archmax/internal/client"
+	"github.com/archmax/archmax/internal/cli/remote/checkout"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 )
 
 // A lateServer takes as long as its host name says. It has no socket, which would hold up the fake clock.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 func (a *app) showSession(ctx context.Context, id string, asJSON bool) error {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/checkout"
-	"github.com/archmax/archmax/internal/client"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/cli/remote/checkout"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 )
 
 // A verb is a command that calls a route of the API.

@@ -3,8 +3,8 @@ package cli
 import (
 	"errors"
 
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/problem"
 )
 
 var (

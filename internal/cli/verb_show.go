@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/value"
 )
 
 const widestCell = 72

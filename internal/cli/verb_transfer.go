@@ -8,10 +8,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/archmax/archmax/internal/client"
-	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 var toFile = option{"output", "", aText, "Write it to this `file`, in place of standard output"}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 func (a *app) verifyCommand() *cobra.Command {

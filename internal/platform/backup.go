@@ -12,9 +12,9 @@ import (
 	"os"
 	"time"
 
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A backup is a zip file: the manifest, tables/<name>.jsonl and blobs/<key>. It holds no master key.

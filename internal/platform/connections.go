@@ -9,14 +9,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/base/yamldoc"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/runtime/connect"
 )
 
 // The limits of connections, and of mounts.

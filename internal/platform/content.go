@@ -5,14 +5,14 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // target settles what a new session of a mode would execute.

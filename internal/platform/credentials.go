@@ -7,13 +7,13 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/credentials"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/egress"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/platform/vault"
 )
 
 const maxSecretBytes = 16 << 10

@@ -5,12 +5,12 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 // freezeShared copies the evidence in Storage and remote mounts at the moment of a park, since others

@@ -3,12 +3,12 @@ package platform
 import (
 	"context"
 
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // present brings the inbox in line with a locked session that has been settled, and stores

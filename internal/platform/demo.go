@@ -6,11 +6,11 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/examples"
-	"github.com/archmax/archmax/internal/model/scripted"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
 )
 
 // demoAgent is the example, and the agent's slug.

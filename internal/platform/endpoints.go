@@ -5,13 +5,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // An OfferedTrigger is one that the environment's MCP endpoint has as a tool.

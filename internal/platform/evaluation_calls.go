@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/cases"
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/db"
 )
 
 // admitRealCall judges a case's call of a tool that acts, and writes it to the audit log before it runs.

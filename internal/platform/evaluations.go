@@ -5,17 +5,17 @@ import (
 	"context"
 	"errors"
 
-	"github.com/archmax/archmax/internal/cases"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/session/memstore"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/memstore"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 // A NewEvaluation runs on the draft.

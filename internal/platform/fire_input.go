@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/blob"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 const (

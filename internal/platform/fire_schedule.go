@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/triggers"
 )
 

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // An Occurrence is what a deployed trigger brings.

@@ -10,14 +10,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/runtime/connect"
 )
 
 // provisionPatience is how long a request waits before it answers "provisioning".

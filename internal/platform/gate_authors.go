@@ -3,7 +3,7 @@ package platform
 import (
 	"slices"
 
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/versions"

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 )
 

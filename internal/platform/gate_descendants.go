@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/runtime/connect"
 )
 
 // stepsTo counts the environments between a descendant and this one. It is -1 if this is not its ancestor.

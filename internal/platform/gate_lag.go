@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/release"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/infra/git"
 )
 
 // judgeLag is for a descendant's proposal that widens, as diff says. It finds the widenings that are only there

@@ -11,16 +11,16 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/release"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // The statuses of a check.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/archmax/archmax/internal/cases"
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A CheckRun names the checks that call the model.

@@ -6,15 +6,15 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/release"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/connect"
 )
 
 // surroundings are what gives an environment's sessions their reach, beside its own files. They hold no secret's value.

@@ -1,10 +1,10 @@
 package platform
 
 import (
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A Graph is what it takes to draw a workflow and to start it.

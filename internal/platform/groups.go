@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/db"
 )
 
 // A GroupDetail is a group with its members and roles.

@@ -3,7 +3,7 @@ package platform
 import (
 	"maps"
 
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/credentials"
 	"github.com/archmax/archmax/internal/platform/versions"
 )

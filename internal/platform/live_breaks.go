@@ -9,15 +9,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/config"
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/diag"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // CodeBreaksProduction is the code of the refusal that [Forcing] overrules.

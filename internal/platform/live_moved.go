@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // misplacedSpecs finds the new files that seem to be a deleted workflow's spec, and do not load where they are.

@@ -8,19 +8,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/config"
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/model/scripted"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/script"
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/script"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A need is something that a loaded workflow depends on, such as its model or a sub-workflow.

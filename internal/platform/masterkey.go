@@ -9,13 +9,13 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/archmax/archmax/internal/folder"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/platform/credentials"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/decisions"
 	"github.com/archmax/archmax/internal/platform/variables"
-	"github.com/archmax/archmax/internal/platform/vault"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 const (

@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 )
 
 // A Naming gives something its name.

@@ -3,9 +3,9 @@ package platform
 import (
 	"context"
 
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/db"
 )
 
 // Projects lists the organization's.

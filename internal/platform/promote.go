@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/runtime/connect"
 )
 
 // A promotion is what would happen. The preview shows it and Promote does it, so they cannot differ.

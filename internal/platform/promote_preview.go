@@ -6,12 +6,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A Preview is what a promote would do.

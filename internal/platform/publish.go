@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
 )
 

@@ -12,18 +12,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/session/memstore"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/memstore"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 // rehearse passes over a session that has been deleted since it was chosen.

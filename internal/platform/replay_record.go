@@ -5,11 +5,11 @@ import (
 	"errors"
 	"sync"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/rehearsal"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 // dryMachine gives one firing of a replay an engine of its own, which answers acting calls

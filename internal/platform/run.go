@@ -9,14 +9,14 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/spend"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 const (

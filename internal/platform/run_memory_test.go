@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/value"
 )
 
 func TestOnlyLargeFiringsAreTurnedAwayWhileManyWaitForMemory(t *testing.T) {

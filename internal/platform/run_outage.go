@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // Down implements model.OutageTracker. If the database cannot tell, the client retries as usual.

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // perform's error counts only if nothing was stored: an abort is in the journal.

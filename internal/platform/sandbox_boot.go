@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/variables"
-	"github.com/archmax/archmax/internal/sandbox"
 )
 
 // layers are an organization's blobs. Those that were put stay only if a write keeps them.

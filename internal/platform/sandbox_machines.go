@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/platform/kits"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/variables"
-	"github.com/archmax/archmax/internal/sandbox"
 )
 
 const idleTime = 10 * time.Minute

@@ -6,13 +6,13 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/variables"
-	"github.com/archmax/archmax/internal/sandbox"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 // MaxImageBytes is the most that an uploaded image holds.

@@ -3,10 +3,10 @@ package platform
 import (
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/gates"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/value"
 )
 
 // eraseSession deletes a session, and the rehearsals whose results repeat its calls and

@@ -4,10 +4,10 @@ import (
 	"context"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // Resume goes on with a session that was cut off, or has a postponed one try at once.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 )
 

@@ -7,14 +7,14 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/decisions"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // A SessionSummary in a list has only the title among its variables, and no arguments in its unknown effects.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // onSession runs a write with a session's row locked.

@@ -3,11 +3,11 @@ package platform
 import (
 	"maps"
 
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 // A reader is a draft or a snapshot.

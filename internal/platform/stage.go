@@ -9,16 +9,16 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/model"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A stage is an engine for some content in an environment as it is now. Sessions

@@ -9,14 +9,14 @@ import (
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/sandbox"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 // maxToolCommandTime ends a command before the engine gives up on the call, so that its output is not lost.

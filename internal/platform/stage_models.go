@@ -10,15 +10,15 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/archmax/archmax/internal/config"
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/model/openai"
-	"github.com/archmax/archmax/internal/model/scripted"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/db"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/spend"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/openai"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 const (

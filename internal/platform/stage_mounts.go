@@ -9,16 +9,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 // mounts lets a Storage folder win over a remote mount of its name, as an old version may have.

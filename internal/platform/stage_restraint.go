@@ -6,12 +6,12 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/kits"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 // A restraint is what gates keep from content that they have not approved. Each value is the reason.

@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/storage"
-	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 var mountName = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]*\w)?$`)

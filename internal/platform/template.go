@@ -5,12 +5,12 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/examples"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/agents"
 	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/policy"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 const (

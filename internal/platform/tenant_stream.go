@@ -3,10 +3,10 @@ package platform
 import (
 	"context"
 
-	"github.com/archmax/archmax/internal/engine"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // Stream narrows the events of a session to its conversation and its status.

@@ -10,12 +10,12 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // tenantVariable tells a workflow whose session it is. A tenant cannot set it.

@@ -9,17 +9,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/check"
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/analysis/validate"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/workspace"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A layout is the governed mounts that some content has in an environment, and whether each is writable.
@@ -142,7 +142,7 @@ func (p *Platform) validate(content versions.Snapshot, l layout, slugs []string)
 		}
 	}
 	for _, slug := range slugs {
-		add(check.In(tree, content.FS(), slug, check.Host{}).Diagnostics)
+		add(validate.In(tree, content.FS(), slug, validate.Host{}).Diagnostics)
 	}
 	add(tree.Diagnostics())
 	return findings, nil

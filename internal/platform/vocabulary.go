@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // listToolsTime is how long an editor waits for the tool servers.

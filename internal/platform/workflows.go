@@ -8,16 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/check"
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/git"
+	"github.com/archmax/archmax/internal/analysis/validate"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/versions"
-	"github.com/archmax/archmax/internal/script"
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/runtime/script"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A WorkflowSummary is a listed workflow.
@@ -151,7 +151,7 @@ func (s *site) describeWorkflow(content versions.Snapshot, slug string) (d Workf
 	if err != nil {
 		return d, err
 	}
-	report := check.In(tree, content.FS(), slug, check.Host{})
+	report := validate.In(tree, content.FS(), slug, validate.Host{})
 	return WorkflowDetail{slug, validationOf(report.Diagnostics), graphOf(workflow.Open(content.FS(), slug, nil))}, nil
 }
 

@@ -7,11 +7,11 @@ import (
 	"net/http/httptest"
 	"os"
 
-	"github.com/archmax/archmax/internal/server"
+	"github.com/archmax/archmax/internal/httpapi"
 )
 
 func main() {
-	s, err := server.New(nil, server.Options{})
+	s, err := httpapi.New(nil, httpapi.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}

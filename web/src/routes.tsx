@@ -25,7 +25,7 @@ const root = (
   </>
 )
 
-// The server answers with this app only below the first segments that internal/server/pages.go lists.
+// The server answers with this app only below the first segments that internal/httpapi/pages.go lists.
 export const router = createBrowserRouter([
   {
     element: root,

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 const invitationLifetime = 7 * 24 * time.Hour

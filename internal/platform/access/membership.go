@@ -3,7 +3,7 @@ package access
 import (
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Membership is the groups in which a member counts as an approver.

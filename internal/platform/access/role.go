@@ -5,7 +5,7 @@ package access
 import (
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Role is also the slug of the built-in group that gives it on every agent.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/names"
 )
 

@@ -2,7 +2,7 @@
 package audit
 
 import (
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // An Entry names things as they were called then, and outlives them.

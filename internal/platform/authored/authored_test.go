@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/textfile"
 )
 
 func TestAPromptAsPeopleSaveIt(t *testing.T) {

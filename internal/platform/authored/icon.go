@@ -9,7 +9,7 @@ import (
 	"github.com/disintegration/imaging"
 	_ "golang.org/x/image/webp" // imaging brings the other formats
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
 )
 
 const (

@@ -4,10 +4,10 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/yamldoc"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // MountsFolder has a file for each remote mount.

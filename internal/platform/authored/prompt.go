@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/textfile"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
 const (

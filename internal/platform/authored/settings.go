@@ -7,9 +7,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"github.com/archmax/archmax/internal/diag"
-	"github.com/archmax/archmax/internal/workflow"
-	"github.com/archmax/archmax/internal/yamldoc"
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/yamldoc"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // SettingsFile is maintained by the platform.

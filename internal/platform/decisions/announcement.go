@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/vault"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/vault"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Ref names one decision of a root session.

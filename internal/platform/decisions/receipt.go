@@ -1,8 +1,8 @@
 package decisions
 
 import (
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 )
 
 // A Ruling is the part of a receipt that never changes. It names things as they were called then.

@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/platform/vault"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/vault"
 )
 
 const keyBytes = 32

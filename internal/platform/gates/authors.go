@@ -1,8 +1,8 @@
 package gates
 
 import (
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 )
 
 // NoteAuthors records whose work a commit is.

@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // The modes.

@@ -1,6 +1,6 @@
 package gates
 
-import "github.com/archmax/archmax/internal/platform/db"
+import "github.com/archmax/archmax/internal/infra/db"
 
 // A Reach is where a change may have an effect: in an agent's environments, or in those linked to a kit.
 type Reach struct{ AgentID, KitID string }

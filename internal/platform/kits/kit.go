@@ -5,9 +5,9 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 )
 
 // A Kit is a row. Its knowledge and its sandbox have rows of their own.

@@ -5,8 +5,8 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Link joins an environment to a kit.

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"regexp"
 
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform/variables"
 )
 

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/archmax/archmax/internal/platform/egress"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/problem"
 	"github.com/archmax/archmax/internal/platform/variables"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 	"golang.org/x/net/html/charset"
 
-	"github.com/archmax/archmax/internal/textfile"
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 const (

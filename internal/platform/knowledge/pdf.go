@@ -15,7 +15,7 @@ import (
 
 	"github.com/ledongthuc/pdf"
 
-	"github.com/archmax/archmax/internal/self"
+	"github.com/archmax/archmax/internal/base/self"
 )
 
 // A PDF can make its reader loop, recurse or inflate without end, so the reader is a process of its own.

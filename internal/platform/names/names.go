@@ -13,10 +13,10 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 const (

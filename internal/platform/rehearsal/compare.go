@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/model"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // A Side is one run of a session.

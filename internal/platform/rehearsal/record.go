@@ -10,11 +10,11 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/policy"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // An Effect is a call of an outside tool, or a change to a file in a mount.

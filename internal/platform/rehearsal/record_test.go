@@ -4,8 +4,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 func TestAToolIsOutsideByWhatItSaysAndNotByItsName(t *testing.T) {

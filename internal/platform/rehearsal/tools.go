@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/connect"
-	"github.com/archmax/archmax/internal/engine"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 type listedTool struct {

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // LayerLifetime is how long a session's machine can be continued after it stopped.

@@ -3,9 +3,9 @@ package sandboxes
 import (
 	"cmp"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/sandbox"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/sandbox"
 )
 
 // The statuses of a snapshot.

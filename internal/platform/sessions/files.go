@@ -6,10 +6,10 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 )
 
 // maxInlineBytes spares a small file the trip to the blob store.

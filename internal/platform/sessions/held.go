@@ -1,6 +1,6 @@
 package sessions
 
-import "github.com/archmax/archmax/internal/platform/db"
+import "github.com/archmax/archmax/internal/infra/db"
 
 // heldMark names an empty file, and its journal. No child has that name, so no route or tool reaches the file.
 const heldMark = "held"

@@ -7,9 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/session"
-	"github.com/archmax/archmax/internal/value"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // ErrLost means that the session was deleted, or that another holder has it.

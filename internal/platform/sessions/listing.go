@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 )
 
 // maxListed bounds a running session's memory. A larger folder is looked up in the database.

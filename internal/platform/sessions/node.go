@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/blob"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // nodeLifetime is how long after its last heartbeat a node keeps its leases.

@@ -1,9 +1,9 @@
 package sessions
 
 import (
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // OpenCommits lists the versions that an environment's running and parked production sessions execute.

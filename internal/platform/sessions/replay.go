@@ -3,8 +3,8 @@ package sessions
 import (
 	"context"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
 )
 
 // A Replay is what a testing session repeats.

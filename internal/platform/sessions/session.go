@@ -8,10 +8,10 @@ package sessions
 import (
 	"cmp"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // The modes.

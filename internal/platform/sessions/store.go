@@ -6,11 +6,11 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/archmax/archmax/internal/folder"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/flatfs"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/session"
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/flatfs"
+	"github.com/archmax/archmax/internal/runtime/session"
 )
 
 // A Store is an environment's sessions, as the engine takes them. It holds a session

@@ -1,6 +1,6 @@
 package sessions
 
-import "github.com/archmax/archmax/internal/platform/db"
+import "github.com/archmax/archmax/internal/infra/db"
 
 // Threads lists, newest first, the production sessions with a thread that an actor opened.
 func Threads(tx *db.Tx, environmentID, actor string, c db.Cursor) (db.Page[Row], error) {

@@ -7,8 +7,8 @@ import (
 	"math"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // Money is in billionths of a dollar, so that sums are exact. As JSON it is dollars.

@@ -3,7 +3,7 @@ package spend
 import (
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // The ways in which a call is settled.

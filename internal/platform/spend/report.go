@@ -1,7 +1,7 @@
 package spend
 
 import (
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Total is some calls summed up.

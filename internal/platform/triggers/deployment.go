@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
-	"github.com/archmax/archmax/internal/workflow"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // The types that are served. Chat is also the id of its trigger.

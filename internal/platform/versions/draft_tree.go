@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 )
 
 // Pending lists how the draft differs from what is published, by path.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/archmax/archmax/internal/git"
-	"github.com/archmax/archmax/internal/platform/db"
-	"github.com/archmax/archmax/internal/platform/problem"
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 )
 
 // The kinds of version.

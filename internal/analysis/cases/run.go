@@ -1,0 +1,190 @@
+package cases
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// Options say which cases to run, and who hears of their progress.
+type Options struct {
+	Workflow string
+	// Filter keeps the files whose workspace-relative path contains it.
+	Filter string
+	// Judge makes the model that scores grades.
+	Judge func(workflow.Judge) (model.Model, error)
+	// Record, if set, stores the recording of each case that does not break down,
+	// under a path in the workspace. Replay runs the cases from those instead,
+	// and asks nothing of Judge or of the config's Models and ToolsFor.
+	Record func(file string, data []byte) error
+	Replay bool
+	// Workspace, if set, gives each case its own, in place of the config's.
+	Workspace func() (*workspace.Workspace, error)
+	// AdmitRealCall, if set, is asked before each call of an acting tool that a case lists. An error ends the case.
+	AdmitRealCall func(context.Context, RealCall) error
+	// OnStart is called before the first case. The machine is nil if no case
+	// will run, and otherwise modelID names its default model, except in a replay.
+	OnStart func(machine *engine.Machine, modelID string, cases int)
+	// OnCase is given a result that only says which case is about to run, and
+	// OnAction nil for an action that broke down. These three may be nil.
+	OnCase   func(Result)
+	OnAction func(*engine.Outcome)
+	OnResult func(Result)
+}
+
+// A runner takes the cases of a suite one after another.
+type runner struct {
+	*suite
+	options Options
+	base    engine.Config
+	judge   *judge
+	started time.Time
+	// sessions holds the ids that cases have taken.
+	sessions map[string]bool
+
+	eventsMu sync.Mutex
+	onEvent  func(engine.Event)
+	seq      int64
+	// usage is that of the running case.
+	usage *model.Usage
+}
+
+// Run runs a workflow's cases, each on an engine of its own that is base with
+// the case's mocks and clock. What goes wrong in a case is in its result. If
+// ctx is cancelled, the report so far comes with the error.
+func Run(ctx context.Context, base engine.Config, options Options) (*Report, error) {
+	w, err := engine.LoadWorkflow(base.Authored, options.Workflow)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Workflow: w.Slug, Results: []Result{}}
+	if w.Disabled {
+		report.Skipped = "disabled"
+		return report, nil
+	}
+	r := newRunner(base, w, options)
+	files, err := discover(r.authored, r.dir)
+	if err != nil {
+		return nil, err
+	}
+	report.Discovered = len(files)
+	var chosen []*testCase
+	for _, file := range files {
+		if strings.Contains(file, options.Filter) {
+			chosen = append(chosen, r.load(file))
+		}
+	}
+	if len(chosen) == 0 {
+		if options.Filter != "" {
+			report.ExitCode = 1
+		}
+		return report, nil
+	}
+	if err := r.start(ctx, chosen); err != nil {
+		return nil, err
+	}
+	for _, c := range chosen {
+		if ctx.Err() != nil {
+			break
+		}
+		result := r.run(ctx, c)
+		report.Results = append(report.Results, result)
+		tell(options.OnResult, result)
+	}
+	if report.Count(Failed) > 0 || ctx.Err() != nil {
+		report.ExitCode = 1
+	}
+	return report, ctx.Err()
+}
+
+func newRunner(base engine.Config, w *workflow.Workflow, options Options) *runner {
+	r := &runner{suite: newSuite(base.Authored, w), options: options, base: base, sessions: map[string]bool{}, onEvent: base.OnEvent}
+	if r.base.Now == nil {
+		r.base.Now = time.Now
+	}
+	r.started = r.base.Now()
+	r.base.OnEvent = r.emit
+	r.base.Models = sharedModels(base.Models)
+	if base.ToolsFor != nil {
+		r.base.ToolsFor = sharedTools(base.ToolsFor, r.emit)
+	}
+	return r
+}
+
+// start fails the whole suite for what would fail every case, such as a missing
+// setting. If no case will run, it needs no model.
+func (r *runner) start(ctx context.Context, chosen []*testCase) error {
+	if !slices.ContainsFunc(chosen, func(c *testCase) bool { return c.skip == "" && c.problem() == nil }) {
+		r.options.OnStart(nil, "", len(chosen))
+		return nil
+	}
+	config, live := r.base, !r.options.Replay
+	if !live {
+		config.ToolsFor = nil
+	}
+	machine, err := r.machine(ctx, config)
+	var modelID string
+	if err == nil && live {
+		modelID, err = machine.Announce()
+	}
+	if err != nil {
+		return err
+	}
+	if declared := r.workflow.Tests.Judge; declared != nil {
+		r.judge = &judge{workflow: r.workflow.Slug, prices: r.base.Prices, emit: r.emit}
+		if live {
+			r.judge.model, err = r.options.Judge(*declared)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	r.options.OnStart(machine, modelID, len(chosen))
+	return nil
+}
+
+func (r *runner) machine(ctx context.Context, config engine.Config) (*engine.Machine, error) {
+	e, err := engine.New(config)
+	if err != nil {
+		return nil, err
+	}
+	return e.Load(ctx, r.workflow.Slug)
+}
+
+// emit makes one series of the events of all the engines and the judge.
+func (r *runner) emit(event engine.Event) {
+	r.eventsMu.Lock()
+	defer r.eventsMu.Unlock()
+	if event.Type == engine.EventModelUsage {
+		sum := *event.Usage
+		if r.usage != nil {
+			sum = r.usage.Plus(sum)
+		}
+		r.usage = &sum
+	}
+	if r.onEvent != nil {
+		r.seq++
+		event.Seq, event.TS = r.seq, r.base.Now().UnixMilli()
+		r.onEvent(event)
+	}
+}
+
+func (r *runner) takeUsage() (usage *model.Usage) {
+	r.eventsMu.Lock()
+	defer r.eventsMu.Unlock()
+	usage, r.usage = r.usage, nil
+	return usage
+}
+
+func tell[T any](listener func(T), news T) {
+	if listener != nil {
+		listener(news)
+	}
+}

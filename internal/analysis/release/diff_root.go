@@ -1,0 +1,146 @@
+package release
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// root compares what a workflow says for all of its states.
+func (c *comparison) root() {
+	was, is := c.old, c.new
+	if was.Disabled && !is.Disabled {
+		c.add(Widened, "workflow", "The workflow is no longer disabled.")
+	} else if is.Disabled && !was.Disabled {
+		c.add(Narrowed, "workflow", "The workflow is disabled.")
+	}
+	c.invariants(was.Invariants)
+	c.access(was.Access, is.Access)
+	c.limit("budget.maxModelCalls", int64(was.MaxModelCalls), int64(is.MaxModelCalls), 0)
+	c.limit("settings.timeoutMs", was.Settings.ScriptTimeout.Milliseconds(), is.Settings.ScriptTimeout.Milliseconds(), -1)
+	c.limit("settings.memoryLimitBytes", was.Settings.ScriptMemory, is.Settings.ScriptMemory, -1)
+	c.limit("settings.maxPtcCalls", int64(was.Settings.ScriptToolCalls), int64(is.Settings.ScriptToolCalls), -1)
+	c.model(Changed, was.Settings.Model, is.Settings.Model)
+	if was.Instructions != is.Instructions || was.Prose != is.Prose {
+		c.add(Changed, "prompt", "The instructions for every state are edited.")
+	}
+	c.triggers()
+}
+
+func (c *comparison) invariants(before []workflow.Invariant) {
+	for _, rule := range before {
+		if !implied(rule, c.new.Invariants) {
+			c.add(Widened, "invariant", `The invariant "%s" is dropped or weakened.`, rule)
+		}
+	}
+	for _, rule := range c.new.Invariants {
+		if !implied(rule, before) {
+			c.add(Narrowed, "invariant", `The invariant "%s" is new.`, rule)
+		}
+	}
+}
+
+// limit compares a bound, for which none stands for no bound.
+func (c *comparison) limit(name string, was, is, none int64) {
+	text := func(bound int64) string {
+		if bound == none {
+			return "no limit"
+		}
+		return strconv.FormatInt(bound, 10)
+	}
+	if was != is {
+		c.add(widenedIf(is == none || was != none && is > was), "limit", "%s goes from %s to %s.", name, text(was), text(is))
+	}
+}
+
+func widenedIf(wider bool) string {
+	if wider {
+		return Widened
+	}
+	return Narrowed
+}
+
+func (c *comparison) model(direction, was, is string) {
+	if was != is {
+		c.add(direction, "model", "The model goes from %s to %s.", cmp.Or(was, "the default"), cmp.Or(is, "the default"))
+	}
+}
+
+func (c *comparison) triggers() {
+	byID := func(m *machine) map[string]*workflow.Trigger {
+		triggers := map[string]*workflow.Trigger{}
+		for _, trigger := range m.Triggers {
+			triggers[trigger.ID] = trigger
+		}
+		return triggers
+	}
+	before, after := byID(c.old), byID(c.new)
+	for _, id := range union(before, after) {
+		was, is := before[id], after[id]
+		switch c.state = cmp.Or(is, was).State; {
+		case is == nil:
+			c.add(Narrowed, "trigger", "The trigger '%s' is removed.", id)
+		case was == nil:
+			c.add(Widened, "trigger", "The new trigger '%s' starts here.", id)
+		default:
+			c.trigger(was, is)
+		}
+	}
+	c.state = ""
+}
+
+func (c *comparison) trigger(was, is *workflow.Trigger) {
+	edited := func(direction, key string) {
+		c.add(direction, "trigger", "The trigger '%s' has another '%s'.", is.ID, key)
+	}
+	if was.State != is.State {
+		c.add(Widened, "trigger", "The trigger '%s' starts here, and no longer in '%s'.", is.ID, was.State)
+	}
+	if was.Connection != is.Connection {
+		c.add(Widened, "trigger", "The trigger '%s' is guarded by %s, and was by %s.", is.ID, cmp.Or(is.Connection, "no connection"), cmp.Or(was.Connection, "none"))
+	}
+	if !slices.Equal(was.Session, is.Session) {
+		edited(Widened, "session")
+	}
+	for _, key := range union(was.Host, is.Host) {
+		if value.Equal(was.Host[key], is.Host[key]) {
+			continue
+		}
+		if key == "examples" {
+			edited(Changed, key)
+		} else {
+			edited(Widened, key)
+			c.changes[len(c.changes)-1].retimes = key == "cron" || key == "timezone"
+		}
+	}
+	if !slices.Equal(was.Message, is.Message) || was.NoMessage != is.NoMessage {
+		edited(Changed, "message")
+	}
+	if loosened := unmatched(was.Requires, is.Requires); loosened != nil {
+		c.add(Widened, "trigger", "The trigger '%s' drops or edits its check of %s.", is.ID, listed(loosened))
+	} else if added := unmatched(is.Requires, was.Requires); added != nil {
+		c.add(Narrowed, "trigger", "The trigger '%s' also requires %s.", is.ID, listed(added))
+	}
+	// A return is checked on the way out, but the agent may also overwrite it.
+	if returns := missing(slices.Concat(unmatched(was.Returns, is.Returns), unmatched(is.Returns, was.Returns)), nil); returns != nil {
+		c.add(Widened, "trigger", "The trigger '%s' changes what it returns: %s.", is.ID, listed(returns))
+	}
+}
+
+// unmatched names the entries that others lacks, or checks in another way.
+func unmatched(signature, others workflow.Signature) (names []string) {
+	byName := map[string]workflow.Param{}
+	for _, param := range others {
+		byName[param.Name] = param
+	}
+	for _, param := range signature {
+		if other, found := byName[param.Name]; !found || other.Type != param.Type || !reflect.DeepEqual(other.Rules, param.Rules) {
+			names = append(names, param.Name)
+		}
+	}
+	return names
+}

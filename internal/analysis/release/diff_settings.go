@@ -1,0 +1,136 @@
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/base/yamldoc"
+)
+
+// A setting is a file under .archmax. It is compared key by key, so that a key
+// which this code does not know counts as a widening.
+type setting struct {
+	text string
+	// keys is nil unless the file is a mapping.
+	keys map[string]any
+}
+
+func readSetting(files fs.FS, name string) (s setting, err error) {
+	s.text, err = textfile.ReadOptional(files, name)
+	node, _ := yamldoc.Parse(s.text)
+	s.keys, _ = node.Value().(map[string]any)
+	return s, err
+}
+
+// readSettings gives a folder's YAML files by name.
+func readSettings(files fs.FS, folder string) (map[string]setting, error) {
+	entries, err := fs.ReadDir(files, folder)
+	settings := map[string]setting{}
+	for _, entry := range entries {
+		if name := entry.Name(); err == nil && !entry.IsDir() && strings.HasPrefix(strings.ToLower(path.Ext(name)), ".y") {
+			settings[name], err = readSetting(files, folder+"/"+name)
+		}
+	}
+	return settings, unlessMissing(err)
+}
+
+var (
+	// tuning are the keys that lead nowhere else.
+	tuning = []string{"version", "rates", "maxOutputTokens", "temperature"}
+	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
+	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
+	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer"}
+)
+
+func (c *comparison) settings(kind, folder string) {
+	before, errBefore := readSettings(c.before.files, folder)
+	after, errAfter := readSettings(c.after.files, folder)
+	c.err = cmp.Or(c.err, errBefore, errAfter)
+	for _, file := range union(before, after) {
+		was, existed := before[file]
+		is, exists := after[file]
+		switch name := "The " + kind + " " + strings.TrimSuffix(file, ".yml"); {
+		case !existed:
+			c.add(Widened, kind, "%s is new%s.", name, destination(is))
+		case !exists && kind == "mount":
+			c.add(Narrowed, kind, "%s is removed.", name)
+		case !exists:
+			c.add(Widened, kind, "%s is removed, and another may take its place.", name)
+		case was.keys != nil && is.keys != nil:
+			c.setting(kind, name, was.keys, is.keys)
+		case was.text != is.text:
+			c.add(Widened, kind, "%s is edited, and one version of it does not parse.", name)
+		}
+	}
+}
+
+func (c *comparison) setting(kind, name string, was, is map[string]any) {
+	for _, key := range union(was, is) {
+		before, after := shown(key, was[key]), shown(key, is[key])
+		switch {
+		case value.Equal(was[key], is[key]):
+		case key == "readOnly" && kind == "connection":
+			if added := missing(textsOf(is[key]), textsOf(was[key])); added != nil {
+				c.add(Widened, kind, "%s lists %s as only reading, which needs no approval.", name, listed(added))
+			} else {
+				c.add(Narrowed, kind, "%s lists no more tools as only reading than before.", name)
+			}
+		case key == "readOnly" && is[key] == true:
+			c.add(Narrowed, kind, "%s is now read-only.", name)
+		case key == "readOnly" && was[key] == true:
+			c.add(Widened, kind, "%s is no longer read-only.", name)
+		case key == "readOnly" || slices.Contains(tuning, key):
+			c.add(Changed, kind, "%s has another '%s'.", name, key)
+		case before != "" && after != "" && before != after:
+			c.add(Widened, kind, "%s points elsewhere: its %s goes from %s to %s.", name, key, before, after)
+		default:
+			c.add(Widened, kind, "%s has another '%s'.", name, key)
+		}
+	}
+}
+
+// textsOf gives the items of a list as text.
+func textsOf(list any) (all []string) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		all = append(all, fmt.Sprint(item))
+	}
+	return all
+}
+
+// shown is empty for a value that must not be printed. Of a URL it gives the
+// origin, since some services put a key in the path.
+func shown(key string, v any) string {
+	text, _ := v.(string)
+	if address, err := url.Parse(text); err == nil && address.Host != "" && slices.Contains(urlKeys, key) {
+		return address.Scheme + "://" + address.Host
+	} else if text != "" && slices.Contains(plainKeys, key) {
+		return yamldoc.Quote(text)
+	}
+	return ""
+}
+
+func destination(s setting) string {
+	for _, key := range append(slices.Clip(urlKeys), "connection") {
+		if place := shown(key, s.keys[key]); place != "" {
+			return ", and points at " + place
+		}
+	}
+	return ""
+}
+
+func modelOf(s setting) string {
+	id, _ := value.Path{"model", "agent", "model"}.ResolveText(s.keys)
+	connection, _ := value.Path{"model", "agent", "connection"}.ResolveText(s.keys)
+	if id == "" {
+		return "none"
+	}
+	return yamldoc.Quote(id) + " on " + yamldoc.Quote(connection)
+}

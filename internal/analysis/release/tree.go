@@ -1,0 +1,173 @@
+// Package release answers, from files alone, what to ask before a version goes
+// live: do its invariants hold on every path (verify.go, search.go), and what
+// may it do that the last one could not (diff.go and the files beside it).
+package release
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+const mountsFolder = ".archmax/mounts"
+
+// A Host is what surrounds a tree. The zero Host suits the command line and the
+// server: a tree's own mounts are read from it, and any other mount that a
+// workflow names is taken to be governed and writable, as a Storage folder is.
+type Host struct {
+	Mounts []policy.Mount
+	Tools  []engine.Tool
+	// MaxDepth is how deep sub-workflows nest; 0 is the engine's default.
+	MaxDepth int
+}
+
+// A tree is one version of a workspace. It reads each workflow once.
+type tree struct {
+	files    fs.FS
+	host     Host
+	mounts   []policy.Mount
+	skills   []policy.Skill
+	machines map[string]*machine
+	digests  map[string]string
+	steps    int
+}
+
+// A machine is a workflow with its rules. Without a Workflow it has the reasons.
+type machine struct {
+	*workflow.Workflow
+	policy *policy.Policy
+	errors []diag.Diagnostic
+	// weight is what all of its states share, in steps.
+	weight int
+}
+
+// maxSteps bounds the work on one tree, which is its states times its
+// workflow-wide grants times its rules. A step looks at one grant or glob.
+const maxSteps = 50_000_000
+
+// ErrTooLarge means that a tree would take too long to verify or compare.
+var ErrTooLarge = fmt.Errorf("the workflows take more than the limit of %d steps to follow; use fewer invariants, or fewer grants that hold in every state", maxSteps)
+
+func (t *tree) spend(steps int) error {
+	if t.steps += steps; t.steps > maxSteps {
+		return ErrTooLarge
+	}
+	return nil
+}
+
+func weightOf(access workflow.Access) int {
+	weight := len(access.AllowTools) + len(access.AllowSkills)
+	for _, entry := range access.AllowTools {
+		weight += len(entry.Patterns())
+	}
+	return weight
+}
+
+func openTree(files fs.FS, host Host) (*tree, error) {
+	own, err := workspace.Open(workspace.DefaultMounts(files), nil)
+	if err != nil {
+		return nil, err
+	}
+	remote, err := readSettings(files, mountsFolder)
+	if err != nil {
+		return nil, err
+	}
+	host.MaxDepth = cmp.Or(host.MaxDepth, engine.DefaultMaxDepth)
+	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), machines: map[string]*machine{}, digests: map[string]string{}}
+	if t.mounts == nil {
+		t.mounts = own.Mounts()
+	}
+	for _, file := range union(remote, nil) {
+		if name, isMount := strings.CutSuffix(file, ".yml"); isMount {
+			t.mounts = append(slices.Clip(t.mounts), policy.Mount{Name: name, Governed: true, Writable: remote[file].keys["readOnly"] != true})
+		}
+	}
+	return t, nil
+}
+
+func (t *tree) machine(slug string) *machine {
+	if known := t.machines[slug]; known != nil {
+		return known
+	}
+	m := &machine{}
+	m.Workflow, m.errors = workflow.Load(t.files, slug)
+	m.errors = slices.DeleteFunc(m.errors, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+	if m.Workflow != nil {
+		host := t.surroundings(m.Workflow)
+		m.policy, m.weight = policy.New(m.Workflow, host), len(host.Mounts)+weightOf(m.Access)
+	}
+	t.machines[slug] = m
+	return m
+}
+
+// surroundings takes it that the host has each skill and mount that w is granted.
+func (t *tree) surroundings(w *workflow.Workflow) policy.Host {
+	host := policy.Host{Mounts: slices.Clone(t.mounts), Skills: slices.Clone(t.skills), AlwaysOn: engine.AlwaysOn(t.host.Tools)}
+	mounts, skills := map[string]bool{}, map[string]bool{}
+	for _, mount := range t.mounts {
+		mounts[mount.Name] = true
+	}
+	for _, skill := range t.skills {
+		skills[skill.Slug] = true
+	}
+	assume := func(access workflow.Access) {
+		for _, grant := range access.AllowMounts {
+			if !mounts[grant.Mount] {
+				host.Mounts, mounts[grant.Mount] = append(host.Mounts, policy.Mount{Name: grant.Mount, Governed: true, Writable: true}), true
+			}
+		}
+		for _, slug := range access.AllowSkills {
+			if !skills[slug] {
+				host.Skills, skills[slug] = append(host.Skills, policy.Skill{Slug: slug, Dir: policy.SkillsDir + "/" + slug}), true
+			}
+		}
+	}
+	assume(w.Access)
+	for _, state := range w.States {
+		assume(state.Access)
+	}
+	return host
+}
+
+// callable gives the workflow that a delegation tool runs, and where it starts.
+func (t *tree) callable(tool string) (*machine, *workflow.Trigger) {
+	if slug, delegates := workflow.DelegationTarget(tool); delegates {
+		if m := t.machine(slug); m.Workflow != nil {
+			return m, m.Trigger(workflow.ManualTrigger)
+		}
+	}
+	return nil, nil
+}
+
+// tool gives a tool with its path arguments, as far as those are known.
+func (t *tree) tool(name string) policy.Tool {
+	tool := policy.Builtin(name)
+	if _, manual := t.callable(name); manual != nil {
+		return engine.DelegationTool(name, manual)
+	}
+	for _, own := range t.host.Tools {
+		if own.Name == name {
+			tool.Paths = append(slices.Clip(tool.Paths), own.Paths...)
+		}
+	}
+	return tool
+}
+
+// union gives the keys of both maps, sorted.
+func union[V any](a, b map[string]V) (keys []string) {
+	for _, m := range [...]map[string]V{a, b} {
+		for key := range m {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
+}

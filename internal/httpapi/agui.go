@@ -1,0 +1,130 @@
+package httpapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/runtime/engine"
+)
+
+// A runAgentInput has the fields of AG-UI's that are read. A client's tools and state are not.
+type runAgentInput struct {
+	_        struct{}         `additionalProperties:"true"`
+	ThreadID string           `json:"threadId" pattern:"\\S" maxLength:"1000" doc:"The runs that share it share a session."`
+	RunID    string           `json:"runId" minLength:"1" maxLength:"1000" doc:"A run that repeats one in its thread gets the first's events, and does nothing."`
+	Messages []map[string]any `json:"messages" minItems:"1" nullable:"false" doc:"The last is the user's new one. The session keeps its own history."`
+	Context  []aguiContext    `json:"context,omitempty" doc:"It follows the new message."`
+	Resume   []aguiAnswer     `json:"resume,omitempty" doc:"An entry that resolves a decision's interrupt decides it, in place of a message."`
+}
+
+type aguiContext struct {
+	_           struct{} `additionalProperties:"true"`
+	Description string   `json:"description"`
+	Value       string   `json:"value"`
+}
+
+// text is the new message's. AG-UI forbids refusing a part that cannot be used, so the agent is told of it.
+func (in runAgentInput) text() (string, error) {
+	last := in.Messages[len(in.Messages)-1]
+	text, _ := last["content"].(string)
+	parts, _ := last["content"].([]any)
+	for _, part := range parts {
+		fields, _ := part.(map[string]any)
+		kind, _ := fields["type"].(string)
+		piece, hasText := fields["text"].(string)
+		switch {
+		case kind == "" || kind == "text" && !hasText:
+			return "", problem.Invalid("input.invalid", "Each part of the last message must have a type, and one of the type text its text.")
+		case kind != "text":
+			piece = fmt.Sprintf("[%.20s, not shown]", kind)
+		}
+		text += piece + "\n"
+	}
+	if last["role"] != "user" || strings.TrimSpace(text) == "" {
+		return "", problem.Invalid("input.invalid", "The last message must be the user's, and have text.")
+	}
+	lines := []string{strings.TrimSpace(text)}
+	if len(in.Context) > 0 {
+		lines = append(lines, "", "Context from the user's application:")
+	}
+	for _, entry := range in.Context {
+		lines = append(lines, "- "+entry.Description+": "+entry.Value)
+	}
+	return strings.Join(lines, "\n"), nil
+}
+
+func (s *Server) aguiRoutes() {
+	choiceSchema := schemaOf[platform.Choice](s.spec)
+	add(s, route{
+		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow's draft, over AG-UI",
+		needs: access.RunSessions, limit: maxFieldsBytes,
+	}, func(c *call, in runAgentInput) (platform.Stream, error) {
+		if in.onlyAbandons() {
+			return emptyRun(in), nil
+		}
+		receipt, err := c.fireRun(in, choiceSchema)
+		return c.streamRun(in, receipt), err
+	})
+}
+
+func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (platform.Receipt, error) {
+	// Some clients count their runs from one in each thread.
+	once := platform.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
+	if r := in.ruling(); r != nil {
+		choice, err := decode[platform.Choice](c.server.spec.Components.Schemas, choiceSchema, value.JSON(r.payload))
+		if err != nil {
+			return platform.Receipt{}, err
+		}
+		choice.Seq = r.seq
+		return c.env.Decide(c, r.sessionID, choice, once)
+	}
+	text, err := in.text()
+	if err != nil {
+		return platform.Receipt{}, err
+	}
+	return c.env.ChatWithDraft(c, c.path("workflow"), platform.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
+}
+
+func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.Stream {
+	return func(ctx context.Context, send func([]sessions.Event) error) error {
+		run := startRun(in)
+		if err := send(run.take()); err != nil {
+			return err
+		}
+		result, err := c.followRun(ctx, receipt, run, send)
+		switch refusal, refused := errors.AsType[*problem.Problem](err); {
+		case err == nil:
+			run.finish(result)
+		case ctx.Err() != nil || errors.Is(err, errReaderGone):
+			return err
+		case refused:
+			run.fail(refusal.Code, refusal.Detail)
+		default:
+			c.server.Log.Error("an AG-UI run could not be followed", "agent", c.agent.View().Slug, "error", err)
+			run.fail("server.fault", "The server failed. Its log has the cause.")
+		}
+		return send(run.take())
+	}
+}
+
+func (c *call) followRun(ctx context.Context, receipt platform.Receipt, run *aguiRun, send func([]sessions.Event) error) (platform.Result, error) {
+	err := c.server.platform.FollowFiring(ctx, receipt, func(events []engine.Event) error {
+		for _, event := range events {
+			run.translate(event)
+		}
+		return send(run.take())
+	})
+	if err != nil {
+		return platform.Result{}, err
+	}
+	return c.env.AwaitResult(ctx, receipt)
+}

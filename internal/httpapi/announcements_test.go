@@ -1,0 +1,127 @@
+package httpapi
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	decisionWebhook = mainEnv + "/decision-webhook"
+	announcements   = decisionWebhook + "/announcements"
+)
+
+// A receiver answers each request with the status that the test then gives it.
+type receiver struct {
+	url      string
+	got      chan answer
+	statuses chan int
+}
+
+func newReceiver(t *testing.T) receiver {
+	r := receiver{got: make(chan answer, 100), statuses: make(chan int, 100)}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		body, _ := io.ReadAll(request.Body)
+		r.got <- answer{t: t, header: request.Header, body: string(body)}
+		select {
+		case status := <-r.statuses:
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(status)
+		case <-request.Context().Done():
+		}
+	}))
+	t.Cleanup(server.Close)
+	r.url = server.URL + "/hook"
+	return r
+}
+
+// answers checks the next request's signature. With status 0 it leaves the request waiting.
+func (r receiver) answers(status int, secret string) answer {
+	a := <-r.got
+	key, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(secret, "whsec_"))
+	check(a.t, err)
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte(a.header.Get("webhook-id") + "." + a.header.Get("webhook-timestamp") + "." + a.body))
+	if a.header.Get("webhook-signature") != "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)) {
+		a.t.Errorf("the signature does not match: %v", a.header)
+	}
+	if status != 0 {
+		r.statuses <- status
+	}
+	return a
+}
+
+func TestADecisionIsAnnouncedUntilTheReceiverHasIt(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		r, first := newReceiver(t), owner.world
+		owner.runs(asking("approvers: [owner@example.com],"), say("Private words."))
+		owner.get(decisionWebhook).is("url", "")
+		owner.refused(422, "input.invalid", "PUT "+decisionWebhook, `{"url": "example.com/hook"}`)
+		secret := owner.want(200, "PUT "+decisionWebhook, object("url", r.url)).text("secret")
+		owner.want(200, "PUT "+decisionWebhook, object("url", r.url)).is("secret", "")
+		owner.get(decisionWebhook).is("url", r.url).has("!whsec_")
+		owner.get("/audit").has("webhook.save", "!/hook")
+		_, err := first.platform.RotateKey(context.Background(), "")
+		check(t, err)
+
+		owner.want(200, start, message("testing", "unannounced"))
+		owner.want(200, start, message("production", "s"))
+		owner.want(200, "POST "+sessionsOf+"/s/reply?wait=true", `{"message": "Why?"}`)
+		id := r.answers(307, secret).has("!Private").is("type", "decision.requested", "data.url", first.url+"/agents/billing/main/sessions/s",
+			"data.agent+environment+workflow+sessionId+seq+state+title+approvers", "billing:main:work:s:1:review:Payment:owner@example.com").header.Get("webhook-id")
+		owner.until(announcements, "items.*.id+status+attempts+result", id+":pending:1:307 Temporary Redirect")
+
+		// The node stops in the middle of the second attempt, and another makes the third.
+		first.pass(6 * time.Second)
+		second := r.answers(0, secret).header.Get("webhook-id")
+		owner = owner.onAnotherNode()
+		first.stop()
+		first.pass(2 * time.Minute)
+		if third := r.answers(204, secret).header.Get("webhook-id"); second != id || third != id {
+			t.Errorf("the ids are %s, %s and %s", id, second, third)
+		}
+		owner.until(announcements, "items.*.status+attempts+result+nextAt", "delivered:3:204 No Content:")
+
+		secret = owner.want(200, "PUT "+decisionWebhook, object("url", r.url, "testing", true, "newSecret", true)).text("secret")
+		owner.want(200, decide("unannounced"), `{"to": "second"}`)
+		r.answers(410, secret).is("data.mode+seq", "testing:2")
+		owner.until(decisionWebhook, "gone", "true")
+		owner.want(200, start, message("production", "later"))
+		owner.get(announcements).is("items.*.status+result", "failed:410 Gone delivered:204 No Content")
+		owner.want(204, "DELETE "+decisionWebhook)
+		owner.get(announcements).is("items", "")
+	})
+}
+
+func TestAnAnnouncementIsGivenUpAfterItsLastAttempt(t *testing.T) {
+	t.Parallel()
+	r, owner := newReceiver(t), newWorld(t, "").withAgent()
+	owner.runs(reviewed, say("Look."))
+	secret := owner.want(200, "PUT "+decisionWebhook, object("url", r.url)).text("secret")
+	owner.want(200, start, message("production", "s"))
+	r.answers(500, secret)
+	owner.until(announcements, "items.*.status+result", "pending:500 Internal Server Error")
+	owner.world.sql("UPDATE announcements SET attempts = 9")
+	owner.want(200, "PUT "+decisionWebhook, object("url", r.url)) // which tries again at once
+	r.answers(503, secret)
+	owner.until(announcements, "items.*.status+attempts+nextAt", "failed:10:")
+}
+
+func TestAnAnnouncementKeepsToTheAddressRule(t *testing.T) {
+	t.Parallel()
+	r, owner := newReceiver(t), newWorld(t, "", func(w *world) { w.config.AllowPrivateNetwork = false }).withAgent()
+	owner.publish(mainEnv, workFile, reviewed)
+	owner.want(200, "PUT "+decisionWebhook, object("url", r.url))
+	owner.want(200, start, message("production", "s"))
+	refusal := "No answer: dial tcp " + strings.Split(r.url, "/")[2] + ": 127.0.0.1 is a private or loopback address; start the server with --allow-private-network to call it."
+	if owner.until(announcements, "items.*.result", refusal); len(r.got) > 0 {
+		t.Error("the receiver was called")
+	}
+}

@@ -1,0 +1,51 @@
+package httpapi
+
+import "testing"
+
+func TestAConnectionsReadOnlyListIsInTheAPI(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const connection = "PUT " + mainEnv + "/connections/bank"
+		owner.want(200, connection, `{"kind": "mcp", "url": "https://bank.example", "readOnly": ["find", "list"]}`).is("readOnly", "find list")
+		owner.get(mainEnv+"/connections").is("items.0.readOnly", "find list")
+		owner.get(mainEnv+"/files/.archmax/connections/bank.yml").has("readOnly", "find")
+		owner.refused(422, "connection.invalid", connection, `{"kind": "llm", "baseUrl": "https://bank.example", "readOnly": ["find"]}`)
+	})
+}
+
+func TestAKitsServerListsTheToolsThatOnlyRead(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		b := newBank(t)
+		listing := func(names ...string) string {
+			return object("tools", map[string]any{"servers": map[string]any{"bank": map[string]any{"url": b.url, "readOnly": append([]string{}, names...)}}})
+		}
+		owner.want(201, "POST /kits", `{"name": "Tools"}`)
+		owner.want(200, "PATCH /kits/tools", listing())
+		owner.want(200, link, `{"kit": "tools"}`)
+		owner.runs(granting("bank__pay"), runsTheMessage)
+		// A replay answers an acting call from the record, and makes one that only reads again.
+		callAndReplay := func(id string) {
+			owner.turn(id, "bank__pay {}")
+			owner.settled(owner.want(202, "POST "+sessionsOf+"/"+id+"/replay", "{}").text("sessionId"))
+		}
+		callAndReplay("acts")
+		b.hasPaid(t, 1)
+
+		owner.refused(422, "tools.invalid", "PATCH /kits/tools", listing(""))
+		owner.refused(409, unconfirmed, "PATCH /kits/tools", listing("pay")).has("other tools of the server bank would count as only reading")
+		owner.want(200, "PATCH /kits/tools"+confirmed, listing("bank__pay")).is("tools.servers.bank.readOnly", "bank__pay")
+		callAndReplay("reads")
+		b.hasPaid(t, 3)
+	})
+}
+
+func TestAKitsToolCountsAsOnlyReadingOnceTheGateAgrees(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		owner.want(201, "POST /kits", `{"name": "Tools", "tools": {"servers": {"bank": {"url": "https://bank.example"}}}}`)
+		owner.want(200, link, `{"kit": "tools"}`)
+		owner.runs(granting("bank__pay"), echo)
+		owner.want(200, "PUT "+mainEnv+"/gate", `{"mode": "enforce"}`)
+		held := owner.want(409, "PATCH /kits/tools"+confirmed, `{"tools": {"servers": {"bank": {"url": "https://bank.example", "readOnly": ["pay"]}}}}`)
+		owner.get(mainEnv + "/checks/" + held.text("candidate")).has("bank__pay counts as only reading")
+		owner.get("/kits/tools").has("!readOnly")
+	})
+}

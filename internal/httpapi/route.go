@@ -1,0 +1,161 @@
+package httpapi
+
+import (
+	"cmp"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+)
+
+const (
+	agentPath       = "/agents/{slug}"
+	environmentPath = agentPath + "/environments/{name}"
+
+	maxJSONBytes = 1 << 20
+)
+
+// A route is an operation of the API.
+type route struct {
+	// on is a method and a path below the API's prefix, as http.ServeMux takes them.
+	on        string
+	id, about string
+	needs     access.Permission
+	// status is by default 200, or 204 without a result.
+	status int
+	// limit bounds the body; by default it is maxJSONBytes.
+	limit   int64
+	options []option
+	tenants bool
+	// elsewhere, if set, gives the URL of another node that must answer, or "".
+	elsewhere func(*call) (string, error)
+}
+
+// An option is a parameter of the query, or a header.
+type option struct{ name, in, kind, about string }
+
+// The types that a handler can take or give in place of JSON.
+type (
+	none struct{}
+	// An upload is the body as it comes.
+	upload platform.Upload
+	// A download is sent with ranges and conditions. No browser renders it unless it has a contentType.
+	download struct {
+		platform.Download
+		contentType string
+	}
+	// A piped file is sent as it comes.
+	piped struct{ io.ReadCloser }
+)
+
+func inMemory(content []byte, hash string) download {
+	return download{Download: platform.Download{ReadSeekCloser: blob.InMemory(content), Hash: hash}}
+}
+
+// add serves a route, and describes it by its handler's types.
+func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
+	if _, empty := any(*new(Out)).(none); empty {
+		r.status = cmp.Or(r.status, http.StatusNoContent)
+	}
+	r.status, r.limit = cmp.Or(r.status, http.StatusOK), cmp.Or(r.limit, maxJSONBytes)
+	method, path, _ := strings.Cut(r.on, " ")
+	read := describe[In, Out](s.spec, r)
+	if r.tenants {
+		s.allowPages(r)
+	}
+	s.handle(method+" "+apiPrefix+path, func(c *call) (err error) {
+		defer func() {
+			if view := c.tenantView(); view != nil {
+				err = view.Refusal(err)
+			}
+		}()
+		if err := cmp.Or(c.admit(r), c.checkQuery(r.options)); err != nil {
+			return err
+		}
+		if r.elsewhere != nil && c.r.ContentLength <= r.limit { // past it, any node refuses
+			if node, err := r.elsewhere(c); err != nil {
+				return err
+			} else if node != "" {
+				return c.forward(node)
+			}
+		}
+		in, err := read(c)
+		if err != nil {
+			return err
+		}
+		out, err := handle(c, in)
+		if err != nil {
+			return err
+		}
+		if view := c.tenantView(); view != nil {
+			return c.answerTenant(view, r.status, out)
+		}
+		return c.answer(r.status, out)
+	})
+}
+
+// get adds a route without a body.
+func get[Out any](s *Server, r route, handle func(*call) (Out, error)) {
+	add(s, r, func(c *call, _ none) (Out, error) { return handle(c) })
+}
+
+// do adds a route with neither a body nor a result.
+func do(s *Server, r route, handle func(*call) error) {
+	get(s, r, func(c *call) (none, error) { return none{}, handle(c) })
+}
+
+// list adds a route whose handler finds the page in the call's cursor.
+func list[T any](s *Server, r route, handle func(*call) (db.Page[T], error)) {
+	r.options = append(r.options,
+		option{"cursor", "query", "string", "The next of the page before."},
+		option{"limit", "query", "integer", "The most items in the page: 100 by default, and at most 1000."})
+	get(s, r, func(c *call) (page db.Page[T], err error) {
+		if c.cursor.After, err = db.DecodeCursor(c.query("cursor")); err != nil {
+			return page, problem.Invalid("input.invalid", "The cursor must be the next of an earlier page.")
+		}
+		c.cursor.Limit, err = strconv.Atoi(cmp.Or(c.query("limit"), strconv.Itoa(db.DefaultPage)))
+		if err != nil || c.cursor.Limit < 1 || c.cursor.Limit > db.MaxPage {
+			return page, problem.Invalid("input.invalid", "The limit must be a whole number from 1 to %d.", db.MaxPage)
+		}
+		return handle(c)
+	})
+}
+
+func (c *call) checkQuery(options []option) error {
+	for _, o := range options {
+		if given := c.query(o.name); o.kind == "boolean" && given != "" && given != "true" && given != "false" {
+			return problem.Invalid("input.invalid", "%s must be true or false.", o.name)
+		}
+	}
+	return nil
+}
+
+func (c *call) answer(status int, out any) error {
+	switch out := out.(type) {
+	case none:
+		c.w.WriteHeader(status)
+	case platform.Receipt:
+		return c.acknowledge(out)
+	case platform.Stream:
+		return c.sendEvents(out)
+	case mcpExchange:
+		out.serve(c)
+	case piped:
+		defer out.Close()
+		c.w.Header().Set("Content-Type", "application/octet-stream")
+		_, err := io.Copy(c.w, out)
+		return err
+	case download:
+		return c.sendFile(out)
+	default:
+		c.send(status, jsonType, append(value.JSON(out), '\n'))
+	}
+	return nil
+}

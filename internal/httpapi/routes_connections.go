@@ -1,0 +1,30 @@
+package httpapi
+
+import (
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+)
+
+func (s *Server) connectionRoutes() {
+	const connections, credentials, read, write = environmentPath + "/connections", environmentPath + "/credentials", access.ReadAgent, access.WriteAgent
+
+	list(s, route{on: "GET " + connections, id: "listConnections", about: "List the draft's connections, and those it inherits", needs: read},
+		func(c *call) (db.Page[platform.Connection], error) { return c.env.Connections(c, c.cursor) })
+	add(s, route{on: "PUT " + connections + "/{connection}", id: "putConnection", about: "Save a connection in the draft", needs: write,
+		limit: platform.MaxDeclarationBytes, options: conditions},
+		func(c *call, in declaration[platform.ConnectionKeys]) (platform.Connection, error) {
+			return c.env.PutConnection(c, c.path("connection"), in, c.condition())
+		})
+	do(s, route{on: "DELETE " + connections + "/{connection}", id: "deleteConnection", about: "Delete one of the draft's own connections", needs: write, options: conditions},
+		func(c *call) error { return c.env.DeleteConnection(c, c.path("connection"), c.condition()) })
+
+	list(s, route{on: "GET " + credentials, id: "listCredentials", about: "List the credentials, without their values", needs: read},
+		func(c *call) (db.Page[platform.Credential], error) { return c.env.Credentials(c, c.cursor) })
+	add(s, route{on: "PUT " + credentials + "/{credential}", id: "putCredential", about: "Save a credential, which can never be read back", needs: write, options: []option{confirmation}},
+		func(c *call, in platform.Secret) (platform.Credential, error) {
+			return c.env.PutCredential(c, c.path("credential"), in)
+		})
+	do(s, route{on: "DELETE " + credentials + "/{credential}", id: "deleteCredential", about: "Delete one of the environment's own credentials", needs: write, options: []option{confirmation}},
+		func(c *call) error { return c.env.DeleteCredential(c, c.path("credential")) })
+}

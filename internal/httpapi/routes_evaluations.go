@@ -1,0 +1,26 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/sessions"
+)
+
+func (s *Server) evaluationRoutes() {
+	const all, one = environmentPath + "/evaluations", environmentPath + "/evaluations/{id}"
+
+	add(s, route{on: "POST " + all, id: "evaluate", about: "Run a workflow's cases on the draft", needs: access.RunSessions, status: http.StatusCreated,
+		options: []option{{"wait", "query", "boolean", "Answer when it has ended."}}},
+		func(c *call, in platform.NewEvaluation) (platform.EvaluationDetail, error) {
+			return c.env.Evaluate(c, in, c.flag("wait"))
+		})
+	list(s, route{on: "GET " + all, id: "listEvaluations", about: "List the evaluations, newest first", needs: access.ReadAgent},
+		func(c *call) (db.Page[sessions.Evaluation], error) { return c.env.Evaluations(c, c.cursor) })
+	get(s, route{on: "GET " + one, id: "getEvaluation", about: "Describe an evaluation, with its results", needs: access.ReadAgent},
+		func(c *call) (platform.EvaluationDetail, error) { return c.env.Evaluation(c, c.path("id")) })
+	do(s, route{on: "DELETE " + one, id: "deleteEvaluation", about: "Stop and delete an evaluation", needs: access.RunSessions},
+		func(c *call) error { return c.env.DeleteEvaluation(c, c.path("id")) })
+}

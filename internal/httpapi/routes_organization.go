@@ -1,0 +1,70 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/platform/agents"
+	"github.com/archmax/archmax/internal/platform/audit"
+)
+
+func (s *Server) organizationRoutes() {
+	const read, manage = access.ReadOrganization, access.ManageOrganization
+
+	add(s, route{on: "POST /organizations", id: "createOrganization", about: "Create another organization, which you own", needs: access.OwnOrganization, status: http.StatusCreated},
+		func(c *call, in platform.Naming) (access.Organization, error) {
+			return c.caller.CreateOrganization(c, in)
+		})
+	add(s, route{on: "PATCH /organization", id: "renameOrganization", about: "Rename the active organization; its slug stays", needs: manage},
+		func(c *call, in platform.Naming) (access.Organization, error) {
+			return c.caller.RenameOrganization(c, in)
+		})
+	list(s, route{on: "GET /audit", id: "listAudit", about: "List every change, newest first", needs: manage, options: []option{
+		{"agent", "query", "string", "A slug, or an id."}, {"actor", "query", "string", "An e-mail address."}, {"action", "query", "string", "Such as environment.publish."},
+	}}, func(c *call) (db.Page[audit.Entry], error) {
+		return c.caller.AuditLog(c, platform.AuditFilter{Agent: c.query("agent"), Actor: c.query("actor"), Action: c.query("action")}, c.cursor)
+	})
+
+	list(s, route{on: "GET /members", id: "listMembers", about: "List the members", needs: read},
+		func(c *call) (db.Page[access.Member], error) { return c.caller.Members(c, c.cursor) })
+	do(s, route{on: "DELETE /members/{member}", id: "removeMember", about: "Remove a member, by id or address, with their keys", needs: manage},
+		func(c *call) error { return c.caller.RemoveMember(c, c.path("member")) })
+	list(s, route{on: "GET /invitations", id: "listInvitations", about: "List the open invitations", needs: manage},
+		func(c *call) (db.Page[access.Invitation], error) { return c.caller.Invitations(c, c.cursor) })
+	add(s, route{on: "POST /invitations", id: "invite", about: "Make a link that lets an address join within 7 days", needs: manage, status: http.StatusCreated},
+		func(c *call, in platform.NewInvitation) (access.Invitation, error) {
+			invitation, err := c.caller.Invite(c, in)
+			invitation.URL = c.origin() + InvitePath + invitation.Token
+			return invitation, err
+		})
+	do(s, route{on: "DELETE /invitations/{invitation}", id: "withdrawInvitation", about: "Withdraw an invitation, by id or address", needs: manage},
+		func(c *call) error { return c.caller.WithdrawInvitation(c, c.path("invitation")) })
+
+	list(s, route{on: "GET /groups", id: "listGroups", about: "List the groups, with their members and roles", needs: read},
+		func(c *call) (db.Page[platform.GroupDetail], error) { return c.caller.Groups(c, c.cursor) })
+	add(s, route{on: "POST /groups", id: "createGroup", about: "Create a custom group", needs: manage, status: http.StatusCreated},
+		func(c *call, in platform.NewGroup) (access.Group, error) { return c.caller.CreateGroup(c, in) })
+	add(s, route{on: "PATCH /groups/{group}", id: "changeGroup", about: "Change a custom group; its slug stays", needs: manage},
+		func(c *call, in platform.GroupChange) (access.Group, error) {
+			return c.caller.ChangeGroup(c, c.path("group"), in)
+		})
+	do(s, route{on: "DELETE /groups/{group}", id: "deleteGroup", about: "Delete a custom group", needs: manage},
+		func(c *call) error { return c.caller.DeleteGroup(c, c.path("group")) })
+	do(s, route{on: "PUT /groups/{group}/members/{member}", id: "addToGroup", about: "Put a member in a group", needs: manage},
+		func(c *call) error { return c.caller.AddToGroup(c, c.path("group"), c.path("member")) })
+	do(s, route{on: "DELETE /groups/{group}/members/{member}", id: "removeFromGroup", about: "Take a member out of a group", needs: manage},
+		func(c *call) error { return c.caller.RemoveFromGroup(c, c.path("group"), c.path("member")) })
+
+	list(s, route{on: "GET /projects", id: "listProjects", about: "List the projects", needs: read},
+		func(c *call) (db.Page[agents.Project], error) { return c.caller.Projects(c, c.cursor) })
+	add(s, route{on: "POST /projects", id: "createProject", about: "Create a project", needs: manage, status: http.StatusCreated},
+		func(c *call, in platform.Naming) (agents.Project, error) { return c.caller.CreateProject(c, in) })
+	add(s, route{on: "PATCH /projects/{project}", id: "renameProject", about: "Rename a project", needs: manage},
+		func(c *call, in platform.Naming) (agents.Project, error) {
+			return c.caller.RenameProject(c, c.path("project"), in)
+		})
+	do(s, route{on: "DELETE /projects/{project}", id: "deleteProject", about: "Delete an empty project", needs: manage},
+		func(c *call) error { return c.caller.DeleteProject(c, c.path("project")) })
+}

@@ -1,0 +1,90 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/platform/access"
+)
+
+func (s *Server) tenantRoutes() {
+	add(s, route{on: "POST /tenant-sessions", id: "grantTenant", about: "Make a token for one end user's sessions; it takes an API key with session:run on the agent",
+		needs: access.ReadOrganization, status: http.StatusCreated},
+		func(c *call, in platform.NewTenantSession) (platform.TenantSession, error) {
+			return c.caller.GrantTenant(c, in)
+		})
+}
+
+// forTenants opens a route to tenant tokens. Every other route refuses them.
+func (r route) forTenants() route {
+	r.tenants = true
+	return r
+}
+
+// admit is authorize, for a route that may be open to tenants.
+func (c *call) admit(r route) (err error) {
+	if r.tenants { // before any refusal, which the page must be able to read too
+		c.w.Header().Set("Access-Control-Allow-Origin", "*")
+		c.w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
+	}
+	token := c.token().Key
+	if !r.tenants || !access.IsTenantToken(token) {
+		return c.authorize(r.needs)
+	}
+	c.env, err = c.server.platform.OpenForTenant(c, token, c.path("slug"), c.path("name"))
+	return err
+}
+
+// tenantView is nil for a caller who may read whole sessions.
+func (c *call) tenantView() *platform.TenantView {
+	if c.env == nil {
+		return nil
+	}
+	return c.env.TenantView()
+}
+
+// answerTenant is answer for a tenant. Every answer passes through the view, whichever route gave it.
+func (c *call) answerTenant(view *platform.TenantView, status int, out any) error {
+	if whole, ok := out.(platform.Stream); ok {
+		stream, err := view.Stream(c, c.path("id"), whole)
+		if err != nil {
+			return err
+		}
+		return c.sendEvents(stream)
+	}
+	if receipt, ok := out.(platform.Receipt); ok && c.flag("wait") {
+		c.releaseMemory()
+		outcome, err := view.Await(c, receipt)
+		if err != nil {
+			return err
+		}
+		if outcome != nil {
+			status, out = http.StatusOK, outcome
+		}
+	}
+	shown, err := view.Show(c, out)
+	if err != nil {
+		return err
+	}
+	c.send(status, jsonType, append(value.JSON(shown), '\n'))
+	return nil
+}
+
+// allowPages lets an end user's page on another site send its token. No browser sends a cookie under these terms.
+func (s *Server) allowPages(r route) {
+	_, path, _ := strings.Cut(r.on, " ")
+	pattern := "OPTIONS " + apiPrefix + path
+	if _, known := s.mux.Handler(&http.Request{Method: http.MethodOptions, URL: &url.URL{Path: apiPrefix + path}}); known == pattern {
+		return
+	}
+	s.handle(pattern, func(c *call) error {
+		c.w.Header().Set("Access-Control-Allow-Origin", "*")
+		c.w.Header().Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID")
+		c.w.Header().Set("Access-Control-Max-Age", "7200")
+		c.w.WriteHeader(http.StatusNoContent)
+		return nil
+	})
+}

@@ -1,0 +1,131 @@
+package connect
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+var wellFormed = map[string]Connection{
+	"kind: llm\nbaseUrl: https://models.invalid/v1\ncredential: key\nmaxOutputTokens: 900\ntemperature: 0\nrates: {pip: {input: 1, output: 2.5, cacheRead: 0}}": {
+		Credential: "key",
+		LLM: &LLM{BaseURL: "https://models.invalid/v1", MaxOutputTokens: 900, Temperature: new(0.0),
+			Rates: map[string]model.Price{"pip": {Input: 1, Output: 2.5, CacheRead: new(0.0)}}},
+	},
+	"kind: mcp\nurl: ' https://farm.invalid/mcp '": {MCP: &MCP{Collection: "farm", URL: "https://farm.invalid/mcp"}},
+	"kind: mcp\nurl: http://farm.invalid\ncredential: key\nheader: X-Api-Key\ncollection: Big_farm": {
+		Credential: "key", MCP: &MCP{Collection: "Big_farm", URL: "http://farm.invalid", Header: "X-Api-Key"},
+	},
+	"kind: mcp\ncommand: npx\nargs: [-y, '80']\nenv: {MODE: dry}\ncredential: key\ncredentialEnv: KEY": {
+		Credential: "key", MCP: &MCP{Collection: "farm", Command: "npx", Args: []string{"-y", "80"}, Env: []string{"MODE=dry"}, CredentialEnv: "KEY"},
+	},
+	"kind: s3\nendpoint: https://s3.invalid\nbucket: crates\nregion: north\ncredential: key": {Credential: "key", S3: &S3{"https://s3.invalid", "crates", "north"}},
+	"kind: access\nscheme: hmac-sha256\ncredential: key\nheader: X-Sign":                     {Credential: "key", Access: &Access{Scheme: "hmac-sha256", Header: "X-Sign"}},
+	"kind: access\nscheme: oidc\nissuer: https://id.invalid\naudience: farm":                 {Access: &Access{Scheme: "oidc", Issuer: "https://id.invalid", Audience: "farm"}},
+}
+
+func TestEveryKindParses(t *testing.T) {
+	for text, want := range wellFormed {
+		want.Slug = "farm"
+		if got, findings := Parse("farm", "version: 1\n"+text); !reflect.DeepEqual(got, &want) {
+			t.Errorf("%s\ngot %+v, findings %v", text, got, findings)
+		}
+	}
+}
+
+const (
+	mcpFile    = "version: 1\nkind: mcp\n"
+	remoteFile = mcpFile + "url: https://farm.invalid\n"
+)
+
+var malformed = map[string]string{
+	"kind: mcp\nurl: https://farm.invalid": "1:1: version is required",
+	"version: 2\nkind: ftp":                "1:10: version is 2, and this release of archmax reads version 1",
+	"version: 1\nkind: MCP":                "2:7: kind cannot be 'MCP'. Did you mean 'mcp'?",
+	"version: 1\n\tkind: mcp":              "indent with spaces",
+
+	mcpFile:                                                "url is required, or else command",
+	mcpFile + "URL: https://farm.invalid":                  "3:1: The document has the unknown key 'URL'. Did you mean 'url'?",
+	mcpFile + "url: farm.invalid/hunter2":                  "3:6: url must be an address",
+	mcpFile + "url: https://ops:hunter2@farm.invalid":      "3:6: url must be an address",
+	mcpFile + "command: npx\nargs: [--port, 80]":           "4:16: args[1] must be a string, got the number 80; put it in quotes",
+	mcpFile + "command: npx\ncredential: key":              "4:1: credential needs credentialEnv",
+	mcpFile + "command: npx\ncredentialEnv: KEY":           "4:1: credentialEnv needs credential",
+	mcpFile + "command: npx\nenv: {A=B: c}":                "4:7: env.A=B must be named with",
+	remoteFile + "command: npx":                            "3:1: url cannot be used with command",
+	remoteFile + "args: [-y]":                              "4:1: args is for a server that a command starts",
+	remoteFile + "header: X-Key":                           "4:1: header needs credential",
+	remoteFile + "credential: key\nheader: 'Key: hunter2'": "5:9: header must be only the name",
+	remoteFile + "credential: sk_Hunter2":                  "4:13: credential must be the credential's name",
+	remoteFile + "collection: a__b":                        "4:13: collection must be letters and digits",
+	remoteFile + "collection: archmax":                     "4:13: collection must be set to another name",
+
+	"version: 1\nkind: llm\nbaseUrl: https://m.invalid\nrates: {pip: {input: 1}}":                 "4:9: rates.pip.output is required",
+	"version: 1\nkind: s3\nendpoint: https://s3.invalid\nbucket: crates":                          "credential is required",
+	"version: 1\nkind: access\nscheme: bearer\ncredential: key\naudience: farm":                   "5:1: audience is only for the scheme oidc",
+	"version: 1\nkind: access\nscheme: oidc\nissuer: https://id.invalid\naudience: a\nheader: X-": "6:1: header cannot be used with the scheme oidc",
+}
+
+func placed(findings []diag.Diagnostic) (lines []string) {
+	for _, finding := range findings {
+		lines = append(lines, finding.Place()+": "+finding.Message)
+	}
+	return lines
+}
+
+func TestAMistakeGetsOnePlacedFinding(t *testing.T) {
+	for text, want := range malformed {
+		got, findings := Parse("farm", text)
+		if got != nil || len(findings) != 1 {
+			t.Errorf("%s\ngot %v and %q", text, got, placed(findings))
+		}
+		wantPhrases(t, placed(findings), File("farm"), want, "!unter2")
+	}
+}
+
+func TestLoadTakesFilesAsTheyWereSaved(t *testing.T) {
+	files := fstest.MapFS{}
+	for name, text := range map[string]string{
+		"farm.yml": "\uFEFF" + strings.ReplaceAll(remoteFile, "\n", "\r\n\r\n"), "README.md": "Notes", "._farm.yml": "\x00",
+		"mill.yaml": remoteFile, "Old Barn.yml": remoteFile, "silo.yml": "",
+	} {
+		files[Folder+"/"+name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	connections, findings := Load(files)
+	if len(connections) != 1 || connections[0].MCP.URL != "https://farm.invalid" || len(findings) != 3 {
+		t.Errorf("got %v and %q", connections, placed(findings))
+	}
+	wantPhrases(t, placed(findings), "mill.yaml: Rename", "Old Barn.yml: Rename", "silo.yml: The document is empty")
+
+	for i := range maxConnections {
+		files[File(fmt.Sprint("c", i))] = &fstest.MapFile{}
+	}
+	_, findings = Load(files)
+	wantPhrases(t, placed(findings), "the limit is 200")
+	if connections, findings := Load(fstest.MapFS{}); connections != nil || findings != nil {
+		t.Errorf("without the folder: %v and %v", connections, findings)
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for text := range wellFormed {
+		f.Add("version: 1\n" + text)
+	}
+	for text := range malformed {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		c, findings := Parse("farm", text)
+		if (c == nil) == (findings == nil) {
+			t.Fatalf("got %v and %v", c, findings)
+		}
+		if c != nil && c.LLM == nil && c.S3 == nil && c.Access == nil && (c.MCP == nil || (c.MCP.URL == "") == (c.MCP.Command == "")) {
+			t.Fatalf("%+v leads nowhere, or to two places", c.MCP)
+		}
+	})
+}

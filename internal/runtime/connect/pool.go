@@ -1,0 +1,201 @@
+package connect
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/yamldoc"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A Host is what a Pool needs of its surroundings.
+type Host struct {
+	// Authored holds the connection files. If it is nil, Connections stand for them.
+	Authored    fs.FS
+	Connections []*Connection
+	// Transport is by default one that all pools share.
+	Transport http.RoundTripper
+	// Dir is where commands start.
+	Dir string
+	// Credential gives a connection's secret, or says how to supply it.
+	Credential func(*Connection) (string, error)
+}
+
+// A Pool holds one connection to each MCP server of a workspace, for all of its
+// workflows. It reads no file and contacts no server before one is needed. It
+// is safe for concurrent use.
+type Pool struct {
+	host Host
+	// life ends on Close, and every call and session with it.
+	life    context.Context
+	end     context.CancelFunc
+	read    sync.Once
+	servers []*server
+	// malformed is what is wrong with the files that gave no connection.
+	malformed []error
+}
+
+// NewPool makes a pool, which must be closed.
+func NewPool(host Host) *Pool {
+	p := &Pool{host: host}
+	p.life, p.end = context.WithCancel(context.Background())
+	return p
+}
+
+// Close cancels the calls under way, and returns once every session has ended
+// and every started server has exited.
+func (p *Pool) Close() {
+	p.end()
+	p.read.Do(func() {})
+	for _, s := range p.servers {
+		s.awaitEnd()
+	}
+}
+
+// readFiles puts first the connection that is named after its collection, since
+// the engine gives a grant that chooses none the first tool of that name.
+func (p *Pool) readFiles() {
+	connections, findings := p.host.Connections, []diag.Diagnostic(nil)
+	if p.host.Authored != nil {
+		connections, findings = Load(p.host.Authored)
+	}
+	for _, finding := range findings {
+		p.malformed = append(p.malformed, fmt.Errorf("%s: %s", finding.Place(), finding.Message))
+	}
+	var named, others []*server
+	for _, c := range connections {
+		switch {
+		case c.MCP == nil:
+		case c.MCP.Collection == c.Slug && c.Lent == nil:
+			named = append(named, newServer(p.life, p.host, c))
+		default:
+			others = append(others, newServer(p.life, p.host, c))
+		}
+	}
+	p.servers = append(named, others...)
+}
+
+// ToolsFor gives the tools of the servers that a workflow may call. If some
+// cannot be had, it gives the others together with the error.
+func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
+	wanted := demandOf(w)
+	if len(wanted.grants) == 0 && !wanted.hooks {
+		return nil, nil
+	}
+	p.read.Do(p.readFiles)
+	needed := slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !wanted.needs(s.Connection) })
+	lists, failures := make([][]engine.Tool, len(needed)), make([]error, len(needed))
+	var listing sync.WaitGroup
+	for i, s := range needed {
+		listing.Go(func() { lists[i], failures[i] = s.tools(ctx) })
+	}
+	listing.Wait()
+
+	var tools []engine.Tool
+	incomplete := map[string]bool{}
+	for i, s := range needed {
+		for _, tool := range lists[i] {
+			// A call meant for a server that is down must not go to the next one.
+			if !incomplete[s.MCP.Collection] || wanted.chooses(tool) {
+				tools = append(tools, tool)
+			}
+		}
+		if failures[i] != nil && s.Lent != nil && !wanted.beyond(tools).needs(s.Connection) {
+			failures[i] = nil // the workspace's own tools would have hidden all that is wanted of it
+		}
+		if failures[i] != nil {
+			incomplete[s.MCP.Collection] = true
+		}
+	}
+	return tools, errors.Join(slices.Concat(p.malformed, failures, p.unknownConnections(wanted))...)
+}
+
+// ToolNames lists the tools of every server, sorted.
+func (p *Pool) ToolNames(ctx context.Context) (names []string, err error) {
+	p.read.Do(p.readFiles)
+	for _, s := range p.servers {
+		tools, err := s.tools(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, tool := range tools {
+			names = append(names, tool.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}
+
+// unknownConnections finds the grants that choose a connection which their
+// collection lacks. Grants outside every collection may be of the host's tools.
+func (p *Pool) unknownConnections(wanted demand) (errs []error) {
+	for _, g := range wanted.grants {
+		var slugs []string
+		for _, s := range p.servers {
+			if g.inCollection(s.MCP.Collection) {
+				slugs = append(slugs, s.Slug)
+			}
+		}
+		if g.connection != "" && slugs != nil && !slices.Contains(slugs, g.connection) {
+			errs = append(errs, fmt.Errorf("%s is granted through the connection %s, which does not serve it. %s",
+				yamldoc.Quote(g.tool), yamldoc.Quote(g.connection), yamldoc.Choices{Got: g.connection, Label: "Its connections", Valid: slugs}))
+		}
+	}
+	return errs
+}
+
+const collectionMark = "__"
+
+// A demand is what a workflow may ask of MCP servers.
+type demand struct {
+	grants []grant
+	// hooks can call any tool without a grant.
+	hooks bool
+}
+
+type grant struct{ tool, connection string }
+
+func (g grant) inCollection(name string) bool { return strings.HasPrefix(g.tool, name+collectionMark) }
+
+func demandOf(w *workflow.Workflow) (d demand) {
+	entries := slices.Clone(w.Access.AllowTools)
+	for _, state := range w.States {
+		entries = append(entries, state.Access.AllowTools...)
+		d.hooks = d.hooks || len(state.Before)+len(state.After) > 0
+	}
+	seen := map[grant]bool{}
+	for _, entry := range entries {
+		if g := (grant{entry.Tool, entry.Connection}); strings.Contains(g.tool, collectionMark) && !seen[g] {
+			d.grants, seen[g] = append(d.grants, g), true
+		}
+	}
+	return d
+}
+
+func (d demand) needs(c *Connection) bool {
+	return d.hooks || slices.ContainsFunc(d.grants, func(g grant) bool {
+		return g.inCollection(c.MCP.Collection) && cmp.Or(g.connection, c.Slug) == c.Slug
+	})
+}
+
+// beyond gives what is still wanted once the workflow has these tools.
+func (d demand) beyond(tools []engine.Tool) demand {
+	d.grants = slices.DeleteFunc(slices.Clone(d.grants), func(g grant) bool {
+		return g.connection == "" && slices.ContainsFunc(tools, func(tool engine.Tool) bool { return tool.Name == g.tool })
+	})
+	return d
+}
+
+// chooses reports whether a grant names the tool's connection, and none leaves it open.
+func (d demand) chooses(tool engine.Tool) bool {
+	return slices.Contains(d.grants, grant{tool.Name, tool.Connection}) && !slices.Contains(d.grants, grant{tool.Name, ""})
+}

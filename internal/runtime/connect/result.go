@@ -1,0 +1,110 @@
+package connect
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
+)
+
+type toolResult struct {
+	Type       string          `json:"resultType"`
+	Content    json.RawMessage `json:"content"`
+	Structured json.RawMessage `json:"structuredContent"`
+	IsError    bool            `json:"isError"`
+}
+
+// content has the fields of every kind of block, and of an embedded resource.
+type content struct {
+	Type        string   `json:"type"`
+	Text        string   `json:"text"`
+	MediaType   string   `json:"mimeType"`
+	Data        string   `json:"data"`
+	Blob        string   `json:"blob"`
+	URI         string   `json:"uri"`
+	Name        string   `json:"name"`
+	Description string   `json:"description"`
+	Resource    *content `json:"resource"`
+}
+
+// resultText gives a tool's result as text, or as an error if the tool failed.
+func resultText(raw json.RawMessage, hidden secrets) (string, error) {
+	var result toolResult
+	var blocks []content
+	err := json.Unmarshal(raw, &result)
+	if tooMany := value.CountText(result.Content).Check(); tooMany != nil {
+		err = fmt.Errorf("its content %w", tooMany)
+	}
+	if err == nil && result.Content != nil {
+		err = json.Unmarshal(result.Content, &blocks)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the server's result is malformed, so %w: %s", engine.ErrUnknownEffect, hidden.shown(err.Error()))
+	}
+	if result.Type == "input_required" {
+		return "", errors.New("the tool did not finish: it asks for more input, which archmax cannot give")
+	}
+	var parts []string
+	for _, block := range blocks {
+		parts = append(parts, block.text())
+	}
+	// A server that gives both usually says the same twice.
+	hasText := slices.ContainsFunc(blocks, func(block content) bool { return block.Type == "text" && block.Text != "" })
+	if result.Structured != nil && string(result.Structured) != "null" && !hasText {
+		// It stays text, however many values it has. A secret is found only if it is escaped as we would.
+		structured, err := value.Compact(result.Structured)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, string(structured))
+	}
+	text := hidden.hide(strings.Join(parts, "\n"))
+	if result.IsError {
+		return "", errors.New(cmp.Or(text, "the tool failed and gave no reason"))
+	}
+	return text, nil
+}
+
+func (c content) text() string {
+	switch {
+	case c.Type == "text":
+		return c.Text
+	case c.Type == "image", c.Type == "audio":
+		return label(c.Type, c.MediaType, decodedSize(c.Data), "not shown")
+	case c.Type == "resource_link":
+		return strings.TrimSpace(label("link "+c.URI, c.Name, c.MediaType) + " " + c.Description)
+	case c.Type == "resource" && c.Resource != nil:
+		return c.Resource.resourceText()
+	}
+	return label(cmp.Or(c.Type, "content"), "not shown")
+}
+
+func (c content) resourceText() string {
+	if c.Blob == "" {
+		return label("resource "+c.URI, c.MediaType) + "\n" + c.Text
+	}
+	if data, err := base64.StdEncoding.DecodeString(c.Blob); err == nil && isText(c.MediaType) {
+		return label("resource "+c.URI, c.MediaType) + "\n" + strings.ToValidUTF8(string(data), "\uFFFD")
+	}
+	return label("resource "+c.URI, c.MediaType, decodedSize(c.Blob), "not shown")
+}
+
+func isText(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "text/") || strings.HasPrefix(mediaType, "application/json")
+}
+
+func label(facts ...string) string {
+	return "[" + strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), ", ") + "]"
+}
+
+func decodedSize(encoded string) string {
+	return humanize.Bytes(uint64(base64.RawStdEncoding.DecodedLen(len(strings.TrimRight(encoded, "=")))))
+}

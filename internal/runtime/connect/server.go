@@ -1,0 +1,230 @@
+package connect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+const (
+	// connectTimeout leaves time for a command such as npx to fetch the server.
+	connectTimeout = time.Minute
+	// handshakeVersion is the last version of MCP that starts with initialize.
+	handshakeVersion = "2025-11-25"
+)
+
+var (
+	errClosed = errors.New("the agent was closed")
+	errSlow   = errors.New("the server did not list its tools within a minute")
+)
+
+// A server is an MCP connection, over one link after another.
+type server struct {
+	*Connection
+	host Host
+	life context.Context
+	// links counts those that have not ended, replaced ones included.
+	links sync.WaitGroup
+
+	// turn is a lock on current that can be waited for under a context.
+	turn    chan struct{}
+	current *link
+	// lastOutage is why the latest failed attempt to connect failed.
+	lastOutage atomic.Pointer[model.Outage]
+}
+
+func newServer(life context.Context, host Host, c *Connection) *server {
+	return &server{Connection: c, host: host, life: life, turn: make(chan struct{}, 1)}
+}
+
+func (s *server) awaitEnd() {
+	s.turn <- struct{}{}
+	defer func() { <-s.turn }()
+	s.links.Wait()
+}
+
+func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
+	l, fresh, err := s.link(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	if fresh {
+		model.OutageTrackerOf(ctx).Answered(s.service())
+	}
+	var tools []engine.Tool
+	for _, listed := range l.tools {
+		if s.Lent != nil && s.Lent.Only != nil && !slices.Contains(s.Lent.Only, listed.Name) {
+			continue
+		}
+		readOnly := listed.readOnly || slices.Contains(s.MCP.ReadOnly, listed.Name)
+		tools = append(tools, engine.Tool{
+			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
+			Outside: true, ReadOnly: readOnly,
+			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
+				return s.call(ctx, listed.Name, readOnly, call.Args)
+			},
+		})
+	}
+	return tools, nil
+}
+
+// call sends a call a second time, over a new link, only if it is certain that
+// the server did not take the first.
+func (s *server) call(ctx context.Context, name string, readOnly bool, args json.RawMessage) (string, error) {
+	var stale *link
+	for {
+		l, _, err := s.link(ctx, stale)
+		if err != nil {
+			return "", fmt.Errorf("the call was not sent: %w", err)
+		}
+		result, delivered, err := l.callTool(ctx, name, args)
+		switch {
+		case err == nil:
+			model.OutageTrackerOf(ctx).Answered(s.service())
+			return resultText(result, l.secrets)
+		case ctx.Err() != nil:
+			return "", ctx.Err()
+		case !delivered && stale == nil:
+			stale = l
+		default:
+			return "", s.callFailure(err, l.secrets, delivered, readOnly)
+		}
+	}
+}
+
+// link gives the current link, or a fresh one if there is none but stale.
+func (s *server) link(ctx context.Context, stale *link) (l *link, fresh bool, err error) {
+	earlier := s.lastOutage.Load()
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+	case <-ctx.Done():
+		return nil, false, ctx.Err()
+	}
+	if s.life.Err() != nil {
+		return nil, false, errClosed
+	}
+	if s.current != stale && s.current != nil {
+		return s.current, false, nil
+	}
+	// Those who waited for an attempt share its failure, or each would sit out a timeout in turn.
+	if latest := s.lastOutage.Load(); s.current == nil && latest != earlier {
+		return nil, false, latest
+	}
+	if s.current != nil {
+		s.links.Go(stale.close)
+	}
+	if s.current, err = s.connect(ctx); err == nil {
+		return s.current, true, nil
+	}
+	err = fmt.Errorf("connection '%s' cannot be used: %w", s.Slug, err)
+	if ctx.Err() != nil || s.life.Err() != nil {
+		return nil, false, err
+	}
+	s.lastOutage.Store(&model.Outage{Service: s.service(), Err: err})
+	return nil, false, s.lastOutage.Load()
+}
+
+// A pass is what a server is given to know us by.
+type pass struct {
+	credential string
+	headers    http.Header
+	secrets    secrets
+}
+
+func (s *server) pass() (p pass, err error) {
+	var hidden []string
+	switch {
+	case s.Lent != nil:
+		p.headers, hidden, err = s.Lent.Headers()
+	case s.Credential != "":
+		p.credential, err = s.host.Credential(s.Connection)
+		hidden, p.headers = []string{p.credential}, http.Header{}
+		if s.MCP.Header != "" {
+			p.headers.Set(s.MCP.Header, p.credential)
+		} else if p.credential != "" {
+			p.headers.Set("Authorization", "Bearer "+strings.TrimPrefix(p.credential, "Bearer "))
+		}
+	}
+	p.secrets = secretsOf(hidden...)
+	return p, err
+}
+
+func (s *server) connect(ctx context.Context) (*link, error) {
+	given, err := s.pass()
+	if err != nil {
+		return nil, err
+	}
+	timed, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSlow)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+
+	// The handshake comes first because older servers exit or fall silent on the
+	// probe for newer versions. Only a server that turns it down is probed.
+	l, err := s.open(timed, given, handshakeVersion)
+	if refused, ok := errors.AsType[*refusal](err); answered(err) || ok && refused.unknownHandshake() {
+		l, _ = s.open(timed, given, "")
+	}
+	switch {
+	case l != nil:
+		return l, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case s.life.Err() != nil:
+		return nil, errClosed
+	case timed.Err() != nil:
+		err = errSlow
+	}
+	return nil, fmt.Errorf("%s; %s", given.secrets.shown(cause(err)), s.wayOut(err))
+}
+
+func (s *server) wayOut(err error) string {
+	refused, ok := errors.AsType[*refusal](err)
+	unauthorised := ok && (refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden)
+	switch {
+	case s.Lent != nil:
+		return "check its url and headers in " + s.Lent.By
+	case unauthorised && s.Credential == "":
+		return "name a credential in " + File(s.Slug)
+	case unauthorised:
+		return "check the value of the credential '" + s.Credential + "'"
+	case s.MCP.Command != "":
+		return "check command and args in " + File(s.Slug)
+	}
+	return "check that the server is running, and that the url in " + File(s.Slug) + " is its Streamable HTTP endpoint"
+}
+
+// answered reports an error that the server sent in answer to the request. The
+// SDK marks failures of HTTP itself with the same type.
+func answered(err error) bool {
+	_, isRPC := errors.AsType[*jsonrpc.Error](err)
+	_, isHTTP := errors.AsType[*url.Error](err)
+	return isRPC && !isHTTP
+}
+
+// cause leaves out the SDK's account of the layers that an error came through.
+func cause(err error) string {
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return failed.Err.Error()
+	}
+	if ended, ok := errors.AsType[*exit](err); ok {
+		return ended.Error()
+	}
+	if said, ok := errors.AsType[*jsonrpc.Error](err); ok {
+		return fmt.Sprintf("%s (code %d)", said.Message, said.Code)
+	}
+	return err.Error()
+}

@@ -1,0 +1,155 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode"
+
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+)
+
+// maxConcurrentCalls bounds how many of one response's calls run at once.
+const maxConcurrentCalls = 64
+
+// A batch is the tool calls of one response.
+type batch struct {
+	by *caller
+	// written is the calls as the conversation keeps them.
+	written []model.ToolCall
+	calls   []*call
+	garbled bool
+
+	// spoken is what the agent has said in this response.
+	spoken string
+	// wait is the outage or spend cap that holds back the calls that have not started.
+	wait atomic.Pointer[error]
+}
+
+// newBatch adds to stored what must be kept along with the response.
+func (r *run) newBatch(stored *change, by *caller, response *model.Response) *batch {
+	b := &batch{by: by}
+	for _, raw := range response.ToolCalls {
+		written, args, err := r.admit(raw)
+		c := &call{by: by, id: written.ID, name: written.Name, tool: r.lookup(by, written.Name), args: args, siblings: len(response.ToolCalls) - 1}
+		r.number(stored, c)
+		if err != nil {
+			b.garbled = true
+			c.unusable = fmt.Sprintf("Error: the call did not run, because its arguments are cut off or are not a JSON object: %v. Send it again, shorter if it was long.", err)
+		}
+		b.written, b.calls = append(b.written, written), append(b.calls, c)
+	}
+	return b
+}
+
+// runBatch runs the agent's calls, and stores each result as it comes.
+func (r *run) runBatch(ctx context.Context, b *batch) error {
+	err := b.schedule(func(c *call) error {
+		res := r.performUnlessHeld(ctx, b, c)
+		if res.wait != nil {
+			res.store(session.Entry{Held: &session.Held{CallID: c.id, Dispatch: c.dispatch}})
+			return r.settle(ctx, c, res)
+		}
+		message := session.Message{
+			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
+			Text: r.inline(c, res.text),
+		}
+		// The result goes first: it belongs to the visit that a move ends.
+		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
+		if !blank(res.said) {
+			b.spoken = strings.TrimSpace(b.spoken + "\n\n" + res.said)
+			res.events = append([]Event{{Type: EventText, State: b.by.state.Slug, Text: b.spoken, MessageID: b.by.response}}, res.events...)
+		}
+		return r.settle(ctx, c, res)
+	})
+	if err != nil || b.by.replyOnly {
+		return err
+	}
+	if wait := b.wait.Load(); wait != nil {
+		return *wait
+	}
+	if !b.garbled {
+		r.garbledReplies = 0
+	} else if r.garbledReplies++; r.garbledReplies >= maxGarbledReplies && r.session.Status == session.Running {
+		return fmt.Errorf("the model wrote unreadable tool arguments %d times in a row; if its answers are cut off, raise its token limit", maxGarbledReplies)
+	}
+	return nil
+}
+
+// performUnlessHeld gives a result with wait for a call that a resume must make.
+func (r *run) performUnlessHeld(ctx context.Context, b *batch, c *call) result {
+	if wait := b.wait.Load(); wait != nil && c.unusable == "" {
+		return waiting(*wait)
+	}
+	res := r.performStep(ctx, c)
+	if res.wait != nil && r.status() != session.Running {
+		res.wait = nil // an earlier call of the response has parked the session, so the agent is told instead
+		res.include(r.rerunEnded())
+	}
+	if wait := res.wait; wait != nil {
+		b.wait.CompareAndSwap(nil, &wait)
+	}
+	return res
+}
+
+// schedule has each of a batch's calls performed.
+//
+// A control tool waits for every earlier call and runs alone. Between two of
+// them, file and script tools keep their order and all others run concurrently.
+func (b *batch) schedule(performCall func(*call) error) error {
+	errs := make([]error, len(b.calls))
+	perform := func(i int) { errs[i] = performCall(b.calls[i]) }
+	slots := make(chan struct{}, maxConcurrentCalls)
+	for next := 0; next < len(b.calls); {
+		var running sync.WaitGroup
+		var inOrder []int
+		for ; next < len(b.calls) && b.calls[next].lane() != controlLane; next++ {
+			if i := next; b.calls[i].lane() == orderedLane {
+				inOrder = append(inOrder, i)
+			} else {
+				running.Go(func() {
+					slots <- struct{}{}
+					defer func() { <-slots }()
+					perform(i)
+				})
+			}
+		}
+		for _, i := range inOrder {
+			perform(i)
+		}
+		running.Wait()
+		if next < len(b.calls) {
+			perform(next)
+			next++
+		}
+	}
+	return cmp.Or(errs...)
+}
+
+// inline saves a long result as a file, and gives what the model reads instead.
+func (r *run) inline(c *call, text string) string {
+	if !longerThan(text, maxInlineResult) || c.tool != nil && c.tool.bounded {
+		return text
+	}
+	name := strings.Map(func(char rune) rune {
+		if char < unicode.MaxASCII && (unicode.IsLetter(char) || unicode.IsDigit(char) || char == '-') {
+			return char
+		}
+		return '_'
+	}, head(c.id, 100))
+	if name != c.id {
+		name += fmt.Sprintf("-%.5x", sha256.Sum256([]byte(c.id))) // two ids may now share the name
+	}
+	preview, err := r.tree.Offload(policy.LargeResults+"/"+name+".txt", text)
+	if err != nil {
+		r.emit(warning("store", "A long tool result could not be saved and was cut: "+err.Error()))
+		return clip(text, maxInlineResult)
+	}
+	return preview
+}

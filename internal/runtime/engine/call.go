@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+)
+
+const maxEventOutput = 4096
+
+// A call is one use of a tool.
+type call struct {
+	by   *caller
+	id   string
+	name string
+	tool *tool // nil if no tool has the name
+	args map[string]any
+	// siblings counts the other calls of the same response.
+	siblings int
+	// dispatch numbers a call to a sub-workflow.
+	dispatch int
+	// unusable is the result of a call whose arguments could not be read.
+	unusable string
+	// acts means that it may change something outside the scratchpad.
+	acts bool
+	// recordedIn has the sessions that have counted it, or know that it has started.
+	recordedIn []*run
+}
+
+func (c *call) lane() lane {
+	if c.tool == nil || c.unusable != "" {
+		return orderedLane
+	}
+	return c.tool.lane
+}
+
+// A result is a call's answer, with the change that is stored along with it.
+type result struct {
+	change
+	text   string
+	status string
+	// blocked is the verdict on a rejected call.
+	blocked policy.Verdict
+	// expected marks a file tool's own failure, which a script reads as text.
+	expected bool
+	// image is the path of a picture that the result shows.
+	image string
+	// said is for the person.
+	said string
+	// afterResult follows the tool-result event.
+	afterResult change
+	// unknown, if set, says why nobody knows whether the call took effect.
+	unknown string
+	// wait is the outage or spend cap that kept the call from being made.
+	wait error
+	// goesOn means that the sub-workflow has only parked.
+	goesOn bool
+}
+
+func (res result) ok() bool { return res.status == session.CallCompleted }
+
+func notRun() result { return failed("Error: the turn was aborted, so this call did not run.") }
+
+func succeeded(text string) result { return result{text: text, status: session.CallCompleted} }
+
+func failed(format string, args ...any) result {
+	return result{text: fmt.Sprintf(format, args...), status: session.CallFailed}
+}
+
+// performWritten is perform for a call that a model wrote, whose tool may not
+// exist and whose arguments may hold references.
+func (r *run) performWritten(ctx context.Context, c *call) result {
+	switch {
+	case c.unusable != "":
+		r.emit(warning("model", fmt.Sprintf("A call to %q did not run: its arguments are cut off or malformed.", c.name)))
+		return failed("%s", c.unusable)
+	case c.tool == nil:
+		r.emit(warning("model", fmt.Sprintf("The model called %q, which is not a tool.", c.name)))
+		return failed("Error: '%s' is not a tool. Use one of %s.", c.name, quoted(r.offeredTo(c.by).names))
+	}
+	if c.name = c.tool.Name; r.engine.config.VerbatimArguments {
+		return r.perform(ctx, c)
+	}
+	filled, err := fillReferences(c.args, r.values(), c.tool.delegate != nil)
+	if err != nil {
+		kind := ""
+		if c.tool.delegate != nil {
+			kind = " (unresolved-param)"
+		}
+		return r.block(c, policy.Verdict{Reason: fmt.Sprintf("%s was not called%s: %v. Set the variable first, or write $${{…}} for that text itself.", c.name, kind, err)})
+	}
+	c.args = filled
+	return r.perform(ctx, c)
+}
+
+// perform is the one way to a tool: it governs the call, then runs it. The
+// caller settles the result.
+func (r *run) perform(ctx context.Context, c *call) (res result) {
+	if ctx.Err() != nil {
+		if !c.by.isAgent() {
+			r.log.postpone(c)
+		}
+		return notRun()
+	}
+	ctx, end := r.traceTool(ctx, c)
+	defer func() { end(res.status) }()
+	c.args = policy.NormalizeArgs(c.name, c.args)
+	if !c.by.isAgent() {
+		if known, answered := r.log.recall(c); answered {
+			return known
+		}
+		defer r.log.leave()
+	}
+	verdict, err := r.govern(ctx, c)
+	if !verdict.Allowed {
+		if !c.by.isAgent() {
+			r.log.noteRefusal(verdict)
+		}
+		return r.block(c, verdict)
+	}
+	if err == nil {
+		err = r.prepare(ctx, c)
+	}
+	if err != nil {
+		return failed("Error: this call did not run: %v", err)
+	}
+	if res = r.execute(ctx, c); res.wait != nil {
+		r.takeBack(ctx, c)
+	}
+	if !c.by.isAgent() && c.tool.lane != controlLane {
+		r.log.add(c, res)
+	}
+	return res
+}
+
+func (r *run) execute(ctx context.Context, c *call) (res result) {
+	called := c.event(EventToolCalled)
+	called.Args, called.Detail = c.args, detailOf(c.args)
+	r.emit(called)
+	started := r.now()
+	if mock := r.mockFor(c); mock != nil && c.tool.delegate == nil {
+		res = succeeded(mockText(mock.Result))
+	} else {
+		res = c.tool.run(ctx, r, c)
+	}
+
+	done := r.ended(c.event(EventToolResult), started, res.ok())
+	done.Output = head(res.text, maxEventOutput)
+	done.Truncated = len(done.Output) < len(res.text)
+	res.emit(done)
+	res.include(res.afterResult)
+	for i := range res.events {
+		res.events[i].CallID = c.id
+	}
+	return res
+}
+
+func (r *run) governed(c *call) policy.Call {
+	return policy.Call{
+		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
+		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes,
+	}
+}
+
+func (r *run) block(c *call, verdict policy.Verdict) result {
+	res := result{text: "[workflow] BLOCKED: " + verdict.Reason, status: session.CallRejected, blocked: verdict}
+	if verdict.Rule == policy.RuleUnresolvedVariable && c.by.isAgent() {
+		res.text = "[workflow] FAILED: " + verdict.Reason
+		res.store(session.Entry{Failure: &session.Failure{Reason: verdict.Reason}})
+	}
+	blocked := c.event(EventToolBlocked)
+	blocked.Reason, blocked.Args = verdict.Reason, c.args
+	res.emit(blocked)
+	return res
+}
+
+func (c *call) event(kind EventType) Event {
+	return Event{Type: kind, State: c.by.state.Slug, Tool: c.name, CallID: c.id, Origin: c.by.origin}
+}
+
+// detailOf picks the argument that best says what a call is about.
+func detailOf(args map[string]any) string {
+	for _, name := range []string{"file_path", "path", "to", "pattern", "command", "url"} {
+		if text, _ := args[name].(string); !blank(text) {
+			return text
+		}
+	}
+	return ""
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A role is a kind of caller.
+type role struct {
+	authority policy.Caller
+	// origin marks the events of its calls.
+	origin string
+	// script means that JavaScript reads the results, not a model.
+	script bool
+	// step is the kind of trail step that its advance adds.
+	step string
+}
+
+var (
+	agentRole       = &role{authority: policy.Agent, step: session.StepAgent}
+	agentScriptRole = &role{authority: policy.Script, origin: "script", script: true}
+	hookRole        = &role{authority: policy.Hook, origin: "lifecycle", script: true}
+	rubricRole      = &role{authority: policy.Hook, origin: "lifecycle"}
+	codeRole        = &role{authority: policy.Script, origin: "script", script: true, step: session.StepCode}
+	graderRole      = &role{authority: policy.Agent, step: session.StepGrader}
+)
+
+// A caller makes a series of tool calls: it is one response of the agent, or
+// one run of a script, a rubric or a grader. All of its calls are governed by
+// the state it started in.
+type caller struct {
+	*role
+	state     *workflow.State
+	replyOnly bool
+	// response is the id of the agent's message.
+	response string
+	// unrecorded means that no open call in the transcript would show that this
+	// caller had been cut off.
+	unrecorded bool
+	// automated is set in a code or grader state.
+	automated *automatedRun
+
+	// moved is set by the first accepted advance, reset, wait or raise.
+	moved           bool
+	marked, durable sync.Once
+}
+
+func (by *caller) isAgent() bool { return by.role == agentRole }
+
+// prepare stores what recovery must know before a call starts, so that it never
+// runs the call again.
+func (r *run) prepare(ctx context.Context, c *call) error {
+	if c.by.unrecorded && c.tool.lane != controlLane {
+		c.by.marked.Do(func() { _ = r.commit(ctx, change{entries: []session.Entry{{Acting: new(true)}}}) })
+	}
+	for _, recorder := range c.recordedIn {
+		if err := recorder.sync(ctx); err != nil {
+			return err
+		}
+	}
+	switch {
+	case slices.Contains(c.recordedIn, r):
+	case r.onlyAddsOwnFile(c):
+		r.syncOwed.Store(true)
+	case c.tool.changes:
+		c.by.durable.Do(func() { _ = r.sync(ctx) })
+	}
+	return r.storeFailure()
+}
+
+// settled starts the change that concludes a state's own script, hooks or grader, and words what they have done.
+func (r *run) settled(ctx context.Context, lost func(session.ActingCall) bool) (c change, done string) {
+	c = r.paused()
+	done = r.endStep(ctx, &c, r.stateStep(), lost)
+	return c, done
+}
+
+// paused starts the change that says that no unrecorded call is under way.
+func (r *run) paused() change {
+	c := r.rerunEnded()
+	if r.session.Acting {
+		c.store(session.Entry{Acting: new(false)})
+	}
+	return c
+}

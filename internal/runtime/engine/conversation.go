@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+)
+
+// noteTool carries runtime notes. A user can type a note's text but cannot
+// write a tool call, so a note cannot be forged.
+const noteTool = "archmax_note"
+
+// A conversation is the transcript as a model reads it. It grows with the
+// transcript, so that each message is converted and encoded once.
+type conversation struct {
+	messages []*model.Message
+	pictures []picture
+	chars    int
+	// read counts the transcript's messages so far, of which digested are summarised.
+	read, digested int
+}
+
+func (c *conversation) catchUp(s *session.Session) {
+	if digest := s.Digest; digest.Messages != c.digested {
+		*c = conversation{read: digest.Messages, digested: digest.Messages}
+		c.push(&model.Message{Role: model.User, Text: digestText(digest)})
+	}
+	for ; c.read < len(s.Messages); c.read++ {
+		if path := s.Messages[c.read].Image; path != "" {
+			c.pictures = append(c.pictures, picture{len(c.messages), path})
+		}
+		c.push(asRead(s.Messages[c.read])...)
+	}
+}
+
+func (c *conversation) push(messages ...*model.Message) {
+	c.messages = append(c.messages, messages...)
+	c.chars += charsOf(messages)
+}
+
+func digestText(digest session.Digest) string {
+	return fmt.Sprintf("The earlier part of this conversation was summarised; its full text is in %s.\n\n<summary>\n%s\n</summary>", digest.Path, digest.Text)
+}
+
+func asRead(m session.Message) []*model.Message {
+	switch {
+	case m.Role == model.User || m.Note == session.NoteOpening:
+		text := cmp.Or(m.Preview, m.Text)
+		if blank(text) {
+			text = "(no message)" // endpoints refuse an empty one
+		}
+		return []*model.Message{{Role: model.User, Text: text}}
+	case m.Role == model.Runtime:
+		call := model.ToolCall{ID: m.ID, Name: noteTool, Args: value.JSON(map[string]string{"note": m.Note})}
+		return []*model.Message{{Role: model.Assistant, ToolCalls: []model.ToolCall{call}}, {Role: model.ToolResult, CallID: m.ID, Text: m.Text}}
+	case m.Role == model.ToolResult:
+		return []*model.Message{{Role: model.ToolResult, CallID: m.ID, Text: m.Text}}
+	case blank(m.Text) && len(m.ToolCalls) == 0:
+		return nil
+	}
+	return []*model.Message{{Role: model.Assistant, Text: m.Text, ToolCalls: m.ToolCalls, Reasoning: m.Reasoning}}
+}
+
+func charsOf(messages []*model.Message) int {
+	chars := 0
+	for _, message := range messages {
+		chars += utf8.RuneCountInString(message.Text)
+		for _, call := range message.ToolCalls {
+			chars += len(call.Name) + utf8.RuneCount(call.Args)
+		}
+	}
+	return chars
+}

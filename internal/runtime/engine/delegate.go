@@ -1,0 +1,170 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A delegate is a workflow that another may call as a tool.
+type delegate struct {
+	slug string
+	// workflow is nil if it does not load, and manual if it cannot be called.
+	workflow *workflow.Workflow
+	manual   *workflow.Trigger
+}
+
+// delegateTools gives a tool for each workflow that w's grants name.
+func (e *Engine) delegateTools(w *workflow.Workflow) []*tool {
+	var tools []*tool
+	for _, name := range w.GrantedTools() {
+		if slug, ok := workflow.DelegationTarget(name); ok {
+			target := &delegate{slug: slug}
+			if target.workflow, _ = e.workflow(slug); target.workflow != nil {
+				target.manual = target.workflow.Trigger(workflow.ManualTrigger)
+			}
+			tools = append(tools, target.tool())
+		}
+	}
+	return tools
+}
+
+// DelegationTool is what the rules know of a call to a workflow with this manual trigger.
+func DelegationTool(name string, manual *workflow.Trigger) policy.Tool {
+	tool := policy.Tool{Name: name}
+	for _, param := range manual.Requires {
+		if param.Type == workflow.TypeFile {
+			tool.Paths = append(tool.Paths, policy.PathArg{Name: param.Name, Access: policy.Read})
+		}
+	}
+	return tool
+}
+
+func (d *delegate) tool() *tool {
+	t := &tool{Tool: policy.Tool{Name: workflow.DelegationPrefix + d.slug}, delegate: d, changes: true, run: runChild}
+	if d.manual == nil {
+		return t // without a spec it is never offered
+	}
+	t.Tool = DelegationTool(t.Name, d.manual)
+	about := fmt.Sprintf("Runs the workflow '%s'", d.slug)
+	if !blank(d.workflow.Title) {
+		about += " (" + d.workflow.Title + ")"
+	}
+	t.spec = &model.Tool{Name: t.Name, Parameters: d.manual.Requires.Schema(), Description: paragraphs(
+		d.manual.Description, about+" in a session of its own, which sees only the arguments you give it.",
+		section("It takes", paramLines(d.manual.Requires)...), section("It returns", paramLines(d.manual.Returns)...),
+	)}
+	return t
+}
+
+// number gives a call to a sub-workflow its place among the session's children.
+func (r *run) number(c *change, call *call) {
+	if call.tool != nil && call.tool.delegate != nil {
+		call.dispatch = int(r.dispatched.Add(1))
+		c.store(session.Entry{Dispatched: call.dispatch})
+	}
+}
+
+// vet refuses a call that no child should be started for.
+func (r *run) vet(c *call) (policy.Verdict, bool) {
+	d, chain := c.tool.delegate, r.chain()
+	refuse := func(kind, format string, args ...any) (policy.Verdict, bool) {
+		return policy.Verdict{Rule: kind, Reason: fmt.Sprintf("the workflow '%s' was not started (%s): %s.", d.slug, kind, fmt.Sprintf(format, args...))}, false
+	}
+	switch limit := r.engine.config.MaxDepth; {
+	case slices.Contains(chain, d.slug):
+		return refuse("cycle", "it is already running in the chain %s", strings.Join(chain, " → "))
+	case len(chain) > limit:
+		return refuse("depth-exceeded", "sub-workflows nest at most %d deep", limit)
+	case d.workflow == nil:
+		return refuse("unknown-workflow", "it does not exist or does not load")
+	case d.manual == nil:
+		return refuse("not-delegatable", "it has no '%s' trigger", workflow.ManualTrigger)
+	case d.workflow.Disabled:
+		return refuse("disabled", "it starts no turns")
+	}
+	for _, param := range d.manual.Requires {
+		if _, given := c.args[param.Name]; !given {
+			return refuse("missing-param", "'%s' is required", param.Name)
+		}
+	}
+	problems := unmet(d.manual.Requires, c.args, r.checkEnv(c.by.state.Slug, r.values()))
+	seeds := Firing{Trigger: workflow.ManualTrigger, Variables: c.args}
+	if err := errors.Join(seeds.normalize(), cleanTitle(maps.Clone(c.args))); err != nil {
+		problems = append(problems, err.Error())
+	}
+	if len(problems) > 0 {
+		return refuse("invalid-param", "%s", strings.Join(problems, "; "))
+	}
+	return policy.Verdict{}, true
+}
+
+// chain lists the workflows from the root session's to this one.
+func (r *run) chain() []string {
+	if r.parent == nil {
+		return []string{r.Workflow.Slug}
+	}
+	return append(r.parent.chain(), r.Workflow.Slug)
+}
+
+// startChild opens a child's turn with a call's arguments, copying the files among them.
+func (r *run) startChild(d *delegate, args map[string]any) opening {
+	return func(ctx context.Context, child *run) error {
+		if child.session.Status != "" { // the call had to wait
+			return child.resume(ctx)
+		}
+		f := Firing{Trigger: workflow.ManualTrigger, Variables: maps.Clone(args)}
+		var opened []fs.File
+		defer func() {
+			for _, file := range opened {
+				_ = file.Close() // it was only read
+			}
+		}()
+		for _, param := range d.manual.Requires {
+			if path, _ := args[param.Name].(string); param.Type == workflow.TypeFile {
+				file, err := r.tree.Open(strings.TrimPrefix(path, "/"))
+				if err != nil {
+					return err
+				}
+				opened, f.Files = append(opened, file), append(f.Files, File{Variable: param.Name, Name: path, Content: file})
+			}
+		}
+		return child.openTurn(ctx, f)
+	}
+}
+
+// Past these, a child reads an input with archmax_get_variables. In characters.
+const (
+	maxOpeningValue = 200
+	maxOpeningChars = 1000
+)
+
+func openingText(inputs map[string]any) string {
+	var shown, others []string
+	room := maxOpeningChars
+	for _, name := range slices.Sorted(maps.Keys(inputs)) {
+		_, scalar := value.Text(inputs[name])
+		text := string(value.JSON(inputs[name]))
+		line := name + ": " + text
+		if !scalar || longerThan(text, maxOpeningValue) || longerThan(line, room) {
+			others = append(others, name)
+			continue
+		}
+		shown, room = append(shown, line), room-len([]rune(line))
+	}
+	text := paragraphs("Another workflow has called this one. Begin the work; your final answer goes back to the caller.", strings.Join(shown, "\n"))
+	if len(others) > 0 {
+		text = paragraphs(text, fmt.Sprintf("Read these inputs with %s: %s.", workflow.ToolGetVariables, strings.Join(others, ", ")))
+	}
+	return text
+}

@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"io/fs"
+	"slices"
+	"sync/atomic"
+
+	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A Machine is a loaded workflow, shared by all of its sessions.
+type Machine struct {
+	Workflow *workflow.Workflow
+
+	engine *Engine
+	policy *policy.Policy
+	tools  *toolbox
+	prompt staticPrompt
+	// scripts is keyed by the path in the workflow's folder.
+	scripts map[string]func() (string, error)
+	// owners maps a variable to the one state that may write it.
+	owners map[string]string
+	// cacheTTL is empty when prompt caching is off.
+	cacheTTL      string
+	snapshotSaved atomic.Bool
+}
+
+// LoadWorkflow reads a workflow, or fails with a *LoadError.
+func LoadWorkflow(authored fs.FS, slug string) (*workflow.Workflow, error) {
+	w, findings := workflow.Load(authored, slug)
+	if w == nil {
+		errs := slices.DeleteFunc(findings, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
+		return nil, &LoadError{Workflow: slug, Diagnostics: errs}
+	}
+	return w, nil
+}
+
+func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) {
+	w, err := e.workflow(slug)
+	if err != nil {
+		return nil, err
+	}
+	host, err := e.hostTools(ctx, w)
+	if err != nil {
+		return nil, err
+	}
+	m := &Machine{
+		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
+		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
+	}
+	for _, state := range w.States {
+		for _, name := range state.Locks {
+			m.owners[name] = state.Slug
+		}
+	}
+	m.prompt, err = m.buildStaticPrompt()
+	return m, err
+}
+
+func (e *Engine) hostTools(ctx context.Context, w *workflow.Workflow) ([]Tool, error) {
+	tools := slices.Clone(e.config.Tools)
+	if e.config.ToolsFor != nil {
+		more, err := e.config.ToolsFor(ctx, w)
+		if err != nil {
+			return nil, err
+		}
+		tools = append(tools, more...)
+	}
+	return withStandIns(tools, e.config.Mocks), checkHostTools(tools)
+}
+
+func (e *Engine) policyHost() policy.Host {
+	c := e.config
+	return policy.Host{Mounts: c.Workspace.Mounts(), Skills: c.Workspace.Skills(), SkillSources: c.SkillSources, AlwaysOn: AlwaysOn(c.Tools), Rules: c.Rules}
+}
+
+// AlwaysOn names the tools that need no grant.
+func AlwaysOn(tools []Tool) (names []string) {
+	for _, tool := range tools {
+		if tool.AlwaysOn {
+			names = append(names, tool.Name)
+		}
+	}
+	return names
+}
+
+func (e *Engine) cacheTTL(settings workflow.Settings) string {
+	if !*cmp.Or(e.config.Cache.Enabled, settings.PromptCache, e.config.CacheDefault.Enabled, new(true)) {
+		return ""
+	}
+	if cmp.Or(e.config.Cache.TTL, settings.PromptCacheTTL, e.config.CacheDefault.TTL) == "1h" {
+		return "1h"
+	}
+	return "5m"
+}
+
+// modelID is empty where the host's default model runs the state.
+func (m *Machine) modelID(state *workflow.State) string {
+	return cmp.Or(state.Model, m.Workflow.Settings.Model)
+}
+
+func (m *Machine) recursionLimit() int {
+	return cmp.Or(m.engine.config.RecursionLimit, max(defaultRecursionLimit, 2*m.Workflow.MaxModelCalls))
+}

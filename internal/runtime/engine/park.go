@@ -1,0 +1,245 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// What a parked session waits for.
+const (
+	channelDecision = "decision"
+	channelInput    = "input"
+)
+
+// A Choice is a person's answer at a human state.
+type Choice struct {
+	// To is the target of one of the state's transitions.
+	To      string
+	Comment string
+	// Seq, unless 0, must be the pending decision's, so that an answer to an
+	// earlier question cannot decide a later one.
+	Seq int
+}
+
+// parkForDecision is for a human state that was reached without an advance.
+func (r *run) parkForDecision(ctx context.Context, state *workflow.State) error {
+	var c change
+	c.park(r.askPerson(state, nil))
+	r.closing = routedDirective
+	return r.commit(ctx, c)
+}
+
+func (r *run) parkDeferred(ctx context.Context, state *workflow.State, deferral *model.Deferral) error {
+	var c change
+	c.park(&session.Park{Wait: &session.Wait{
+		State: state.Slug, Title: state.Title, Reason: deferral.Reason, Deferred: true,
+		ParkedAt: session.Instant{Time: r.now()}, ResumeAt: session.Instant{Time: deferral.Until},
+	}})
+	return r.commit(ctx, c)
+}
+
+func (r *run) askPerson(state *workflow.State, attached []string) *session.Park {
+	var evidence []string
+	for _, path := range slices.Concat(state.Evidence, attached) {
+		if canonical, err := policy.Canonical(path); err == nil && !slices.Contains(evidence, canonical) {
+			evidence = append(evidence, canonical)
+		}
+	}
+	decision := &session.Decision{
+		State: state.Slug, Title: state.Title, Instructions: state.Instructions, Approvers: state.Approvers,
+		Seq: r.session.Decisions + 1, Transitions: orEmpty(state.Transitions), Evidence: evidence,
+		CreatedAt: session.Instant{Time: r.now()},
+	}
+	r.describe(decision)
+	return &session.Park{Decision: decision}
+}
+
+func (c *change) park(park *session.Park) {
+	event := Event{Type: EventParked, State: park.State(), Awaiting: channelDecision}
+	if wait := park.Wait; wait != nil {
+		event.Awaiting, event.Reason = channelInput, wait.Reason
+		if !wait.ResumeAt.IsZero() {
+			event.ResumeAt = wait.ResumeAt.String()
+		}
+	}
+	c.store(session.Entry{Park: park})
+	c.emit(event)
+}
+
+// speakParked makes one reply-only call. If it times out or is deferred, the park stands.
+func (r *run) speakParked(ctx context.Context, directive string) error {
+	state, from := r.state(), len(r.session.Messages)
+	calls, err := r.respond(ctx, state, model.ForReply, r.parkedBlock(directive))
+	_, deferred := errors.AsType[*model.Deferral](err)
+	if _, timedOut := errors.AsType[timeoutError](err); timedOut || deferred {
+		r.emit(warning("model", err.Error()))
+		return nil
+	}
+	if err == nil {
+		err = r.runBatch(ctx, calls)
+	}
+	if err == nil && r.invocation == invokeReply {
+		answer := strings.Join(session.Said(r.session.Messages[from:]), "\n\n")
+		r.emit(Event{Type: EventParkMessage, State: state.Slug, Direction: "outbound", Text: answer})
+	}
+	return err
+}
+
+func (r *run) awaits(status session.Status, what string) error {
+	if r.session.Status != status {
+		return refused("session %q is not waiting for %s: it is %s", r.session.ID, what, r.standing())
+	}
+	return nil
+}
+
+func (r *run) reply(ctx context.Context, text string) error {
+	if blank(text) {
+		return invalid("the message is empty")
+	}
+	if err := r.awaits(session.AwaitingDecision, "a decision"); err != nil {
+		return err
+	}
+	if err := r.checkPosition(); err != nil {
+		return err
+	}
+	message, err := r.userMessage(text)
+	if err != nil {
+		return err
+	}
+	c := r.begin(ctx, invokeReply)
+	c.add(message)
+	c.emit(Event{Type: EventParkMessage, State: r.session.Position, Direction: "inbound", Text: text})
+	r.closing = answerDirective
+	return r.commit(ctx, c)
+}
+
+func (r *run) decide(ctx context.Context, choice Choice) error {
+	if err := r.awaits(session.AwaitingDecision, "a decision"); err != nil {
+		return err
+	}
+	decision := r.session.Park.Decision
+	edge, err := chosenEdge(decision, choice)
+	if err != nil {
+		return err
+	}
+	if r.session.Park.Delegation != nil {
+		if err := r.checkPosition(); err != nil {
+			return err
+		}
+		choice.Seq = 0 // the child counts its own
+		return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) }, session.Entry{ChildDecided: true})
+	}
+	if r.Workflow.State(edge.To) == nil {
+		return refused("the workflow no longer has the state '%s'; restore it or choose another transition", edge.To)
+	}
+	note := fmt.Sprintf("[decision] At '%s' a person chose '%s'", decision.State, edge.To)
+	if edge.Type != "" {
+		note += " (" + edge.Type + ")"
+	}
+	note += "."
+	if !blank(choice.Comment) {
+		note += " Their comment: " + choice.Comment
+	}
+	c := r.begin(ctx, invokeDecide)
+	c.store(session.Entry{Resume: true}, r.step(session.StepHuman, edge.To, choice.Comment))
+	c.store(session.Entry{Decided: &workflow.Approval{State: decision.State, Edge: edge.Type}})
+	c.note(session.NoteDecision, note)
+	c.emit(Event{Type: EventDecided, State: decision.State, To: edge.To})
+	c.emit(crossing(decision.State, edge.To)...)
+	return r.commit(ctx, c)
+}
+
+// CheckChoice tells beforehand whether Decide would take a choice.
+func CheckChoice(decision *session.Decision, choice Choice) error {
+	_, err := chosenEdge(decision, choice)
+	return err
+}
+
+func chosenEdge(decision *session.Decision, choice Choice) (workflow.Transition, error) {
+	if choice.Seq != 0 && choice.Seq != decision.Seq {
+		return workflow.Transition{}, refused("the answer is to decision %d, but the session now awaits decision %d", choice.Seq, decision.Seq)
+	}
+	var valid []string
+	for _, edge := range decision.Transitions {
+		if edge.To == decision.State {
+			continue
+		}
+		if edge.To == choice.To {
+			return edge, nil
+		}
+		valid = append(valid, edge.To)
+	}
+	return workflow.Transition{}, refused("'%s' is not a transition of the state '%s'; choose one of %s", choice.To, decision.State, quoted(valid))
+}
+
+func (r *run) deliver(ctx context.Context, f Firing) error {
+	if err := r.awaits(session.AwaitingInput, "input"); err != nil {
+		return err
+	}
+	if err := r.checkPosition(); err != nil {
+		return err
+	}
+	if r.session.Park.Delegation != nil {
+		var relayed []session.Entry
+		if !blank(f.Message) {
+			relayed = append(relayed, session.Entry{Relayed: true})
+		}
+		return r.forward(ctx, invokeDeliver, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) }, relayed...)
+	}
+	return r.withFiles(f, func() (bool, error) { return true, r.commitDelivery(ctx, f) })
+}
+
+func (r *run) commitDelivery(ctx context.Context, f Firing) error {
+	c, state := r.begin(ctx, invokeDeliver), r.session.Position
+	if err := cleanTitle(f.Variables); err != nil {
+		delete(f.Variables, workflow.TitleVariable)
+		c.emit(warning("variables", "The delivered title was skipped: "+err.Error()+"."))
+	}
+	c.store(session.Entry{Resume: true}, r.step(session.StepTrigger, state, f.Trigger))
+	c.emit(Event{Type: EventDelivered, State: state, To: state, Trigger: f.Trigger})
+	seed(&c, r.triggerNamed(f.Trigger), f.Variables)
+	c.note(session.NoteEvent, eventNote(f, state))
+	if !blank(f.Message) {
+		message, err := r.userMessage(f.Message)
+		if err != nil {
+			return err
+		}
+		c.store(session.Entry{Relayed: true})
+		c.add(message)
+		c.emit(Event{Type: EventParkMessage, State: state, Direction: "inbound", Text: f.Message})
+	}
+	c.emit(Event{Type: EventStateEnter, State: state})
+	if err := r.voidApprovals(ctx, &c, f); err != nil {
+		return err
+	}
+	if err := r.lapseOnDelivery(ctx, &c, f.Variables); err != nil {
+		return err
+	}
+	return r.commit(ctx, c)
+}
+
+// maxNotedValue keeps a large payload out of every later request.
+const maxNotedValue = 4000
+
+func eventNote(f Firing, state string) string {
+	var note strings.Builder
+	fmt.Fprintf(&note, "[event] The trigger '%s' arrived while the session waited in '%s'.", f.Trigger, state)
+	for _, name := range slices.Sorted(maps.Keys(f.Variables)) {
+		text := string(value.JSON(f.Variables[name]))
+		fmt.Fprintf(&note, "\n%s=%s", name, clip(text, maxNotedValue))
+		if longerThan(text, maxNotedValue) {
+			note.WriteString(" (read the rest with " + workflow.ToolGetVariables + ")")
+		}
+	}
+	return note.String()
+}

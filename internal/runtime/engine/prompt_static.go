@@ -1,0 +1,108 @@
+package engine
+
+import (
+	_ "embed" // for the platform prompt
+	"fmt"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+//go:embed platform_prompt.md
+var platformPrompt string
+
+const (
+	agentPromptFile    = "AGENTS.md"
+	platformPromptFile = ".platform/system/GRAPH_STATE.md"
+)
+
+const todosGuidance = "# To-do list\n\nFor work of many steps, keep a list with `write_todos`, and mark each item as you finish it. Skip it for simple tasks."
+
+// A staticPrompt is the system text that never changes, so providers can cache it.
+type staticPrompt struct{ root, child string }
+
+func (m *Machine) buildStaticPrompt() (staticPrompt, error) {
+	config, w := m.engine.config, m.Workflow
+	agent, err := textfile.ReadOptional(config.Authored, agentPromptFile)
+	if err != nil {
+		return staticPrompt{}, err
+	}
+	platform, err := textfile.ReadOptional(config.Authored, platformPromptFile)
+	if err != nil {
+		return staticPrompt{}, err
+	}
+	if blank(platform) {
+		platform = platformPrompt
+	}
+	var title, todos string
+	if !blank(w.Title) {
+		title = "# " + w.Title
+	} else if !blank(w.Instructions) {
+		title = "# The workflow"
+	}
+	if m.policy.Grants(workflow.ToolWriteTodos) {
+		todos = todosGuidance
+	}
+	build := func(topLevel bool) string {
+		return paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), m.zones(), title, w.Instructions, w.Prose, todos)
+	}
+	return staticPrompt{root: build(true), child: build(false)}, nil
+}
+
+// forLevel drops the top-level-only markers, and for a child what lies between them.
+func forLevel(text string, topLevel bool) string {
+	var kept strings.Builder
+	inside := false
+	for line := range strings.Lines(text) {
+		switch marker := strings.TrimSpace(line); {
+		case marker == "<!-- top-level-only -->":
+			inside = true
+		case marker == "<!-- /top-level-only -->":
+			inside = false
+		case topLevel || !inside:
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+func (m *Machine) zones() string {
+	lines := []string{
+		"# Files\n",
+		fmt.Sprintf("- `%s/` is your working area, kept for the whole session. Files handed to you are in `%s/`.", policy.Scratchpad, policy.Attachments),
+		fmt.Sprintf("- `%s/` and `%s/` hold text that was too long to show. They are read-only.", policy.LargeResults, policy.History),
+	}
+	for _, mount := range m.engine.config.Workspace.Mounts() {
+		if !mount.Governed {
+			lines = append(lines, mountLine(mount))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func mountLine(mount policy.Mount) string {
+	name, access := mount.Name+"/", "read-only"
+	if mount.File {
+		name = mount.Name
+	}
+	if mount.Writable {
+		access = "writable"
+	}
+	if mount.BrowseOnly {
+		access += " and browse-only: searches skip it unless their path is inside it"
+	}
+	return fmt.Sprintf("- `%s` is %s.", name, access)
+}
+
+// paragraphs joins the parts that are not blank.
+func paragraphs(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if !blank(part) {
+			kept = append(kept, strings.TrimSpace(part))
+		}
+	}
+	return strings.Join(kept, "\n\n")
+}

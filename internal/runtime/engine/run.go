@@ -1,0 +1,229 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/script"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A run is one invocation of one held session.
+//
+// The loop reads the session freely, since nothing else runs then. Tool calls
+// run concurrently, so they go through commit, emit and values.
+type run struct {
+	*Machine
+	journal session.Journal
+	session *session.Session
+	tree    *workspace.Tree
+	// policy is the machine's, under the denials and invariants of any ancestors.
+	policy *policy.Policy
+	offers sync.Map // offerKey → *offer
+	repl   script.REPL
+
+	// parent is nil for a root. onBegin, if set, runs ahead of the first commit.
+	parent *run
+	// within names the callers' steps that this session is part of.
+	within     []string
+	onBegin    func() error
+	childSlots chan struct{}
+	dispatched atomic.Int64
+
+	// emitting orders the events of a root session and its children.
+	emitting *sync.Mutex
+	// counting, in a root, orders the calls that act or draw on an approval, in it or its children.
+	counting sync.Mutex
+	// mu orders commits.
+	mu sync.Mutex
+	// storeErr is the first failure to store. Nothing runs after it.
+	storeErr error
+	// begun is set by the first commit: an error before it has changed nothing.
+	begun bool
+	// syncOwed is set by a call that ran without a sync before it.
+	syncOwed atomic.Bool
+
+	invocation   string
+	firstMessage int
+	conversation conversation
+	callIDs      map[string]bool
+	// closing is the directive of the closing call that a park has earned.
+	closing string
+
+	// held are the agent's calls that this resume makes first.
+	held []*call
+	// log is that of the latest step that could run a script, a hook or a grader.
+	log *callLog
+
+	steps          int
+	garbledReplies int
+}
+
+// hold takes a session. The caller releases its journal.
+func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
+	journal, err := m.engine.config.Store.Hold(ctx, id)
+	if err != nil {
+		return nil, fmt.Errorf("session %q: %w", id, err)
+	}
+	s, err := session.Replay(id, journal.Records(), false)
+	if err == nil && s.Workflow != "" && s.Workflow != m.Workflow.Slug {
+		err = refused("session %q belongs to the workflow '%s', not '%s'", id, s.Workflow, m.Workflow.Slug)
+	}
+	if err != nil {
+		return nil, errors.Join(err, journal.Release())
+	}
+	r := &run{
+		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
+		childSlots: make(chan struct{}, m.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
+	}
+	r.policy = m.policy.Following(r).InSession(r)
+	r.dispatched.Store(int64(s.Dispatched))
+	return r, nil
+}
+
+// A change is entries that are stored together, and the events that tell of them.
+type change struct {
+	entries []session.Entry
+	events  []Event
+}
+
+func (c *change) store(entries ...session.Entry) { c.entries = append(c.entries, entries...) }
+func (c *change) emit(events ...Event)           { c.events = append(c.events, events...) }
+
+func (c *change) include(other change) {
+	c.store(other.entries...)
+	c.emit(other.events...)
+}
+
+func (c *change) add(message session.Message) { c.store(session.Entry{Message: &message}) }
+
+func (c *change) note(kind, text string) {
+	c.add(session.Message{Role: model.Runtime, Note: kind, ID: mintID(), Text: text})
+}
+
+// commit stores a change, then applies it, then tells of it: so neither memory
+// nor a listener is ever ahead of the journal. A cancel does not stop it.
+func (r *run) commit(ctx context.Context, c change) error {
+	if wake := r.onBegin; wake != nil {
+		r.onBegin = nil
+		if err := wake(); err != nil {
+			return err
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.storeErr != nil {
+		return r.storeErr
+	}
+	if len(c.entries) > 0 {
+		if err := r.journal.Append(context.WithoutCancel(ctx), session.Encode(r.now(), c.entries)); err != nil {
+			r.storeErr = fmt.Errorf("store the session: %w", err)
+			return r.storeErr
+		}
+		r.begun = true
+		for _, entry := range c.entries {
+			r.session.Apply(entry)
+		}
+	}
+	r.emit(c.events...)
+	return nil
+}
+
+// sync comes before every outside effect and acknowledgement.
+func (r *run) sync(ctx context.Context) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.syncOwed.Store(false)
+	if r.storeErr == nil {
+		if err := r.journal.Sync(context.WithoutCancel(ctx)); err != nil {
+			r.storeErr = fmt.Errorf("store the session: %w", err)
+		}
+	}
+	return r.storeErr
+}
+
+// syncMeanwhile makes an owed sync in the background. The next commit meets its failure.
+func (r *run) syncMeanwhile(ctx context.Context) (wait func()) {
+	var syncing sync.WaitGroup
+	if r.syncOwed.Load() {
+		syncing.Go(func() { _ = r.sync(ctx) })
+	}
+	return syncing.Wait
+}
+
+func (r *run) storeFailure() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.storeErr
+}
+
+func (r *run) emit(events ...Event) {
+	r.emitting.Lock()
+	defer r.emitting.Unlock()
+	for _, event := range events {
+		event.SessionID, event.SubWorkflowDispatchID = r.session.ID, session.DispatchID(r.session.ID)
+		r.engine.emit(event)
+	}
+}
+
+// ended gives an event its status and duration.
+func (r *run) ended(event Event, started time.Time, ok bool) Event {
+	event.Status, event.DurationMS = statusError, r.now().Sub(started).Milliseconds()
+	if ok {
+		event.Status = statusOK
+	}
+	return event
+}
+
+// values returns the variables as they are now.
+func (r *run) values() map[string]any {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session.Values
+}
+
+func (r *run) status() session.Status {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.session.Status
+}
+
+func (r *run) now() time.Time { return r.engine.config.Now() }
+
+func (r *run) state() *workflow.State { return r.Workflow.State(r.session.Position) }
+
+func (r *run) trigger() *workflow.Trigger { return r.triggerNamed(r.session.Trigger) }
+
+// triggerNamed gives a bare trigger for an id that was delivered without being declared.
+func (m *Machine) triggerNamed(id string) *workflow.Trigger {
+	if trigger := m.Workflow.Trigger(id); trigger != nil {
+		return trigger
+	}
+	return &workflow.Trigger{ID: id}
+}
+
+func (r *run) step(kind, to, reason string) session.Entry {
+	return session.Entry{Step: &session.Step{Kind: kind, To: to, Reason: reason, TS: r.now().UnixMilli()}}
+}
+
+// checkEnv judges signature values. A file must be readable on the runtime's authority.
+func (r *run) checkEnv(state string, variables map[string]any) workflow.CheckEnv {
+	return workflow.CheckEnv{Now: r.now(), FileSize: func(path string) (int64, error) {
+		verdict := r.policy.Decide(policy.Call{
+			State: state, Caller: policy.Hook, Tool: policy.Builtin(workflow.ToolReadFile),
+			Args: map[string]any{"file_path": path}, Variables: variables,
+		})
+		if !verdict.Allowed {
+			return 0, errors.New(verdict.Reason)
+		}
+		return r.tree.Size(path)
+	}}
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// A lane says what a call waits for within its batch.
+type lane int
+
+const (
+	concurrentLane lane = iota
+	orderedLane
+	controlLane
+)
+
+// A tool is anything that can be called, built in or the host's.
+type tool struct {
+	policy.Tool
+	// spec is what a model is shown, or nil if the tool is never offered.
+	// graderSpec, if set, replaces it for a grader.
+	spec, graderSpec *model.Tool
+	lane             lane
+	// changes means that it may change something outside the journal, if only in the scratchpad.
+	changes bool
+	// bounded means that it limits its own output, which is then never offloaded.
+	bounded bool
+	// evaluates means that it runs the agent's JavaScript.
+	evaluates bool
+	delegate  *delegate
+	run       func(context.Context, *run, *call) result
+}
+
+// A toolbox is every tool of a workflow, in the order they are offered.
+type toolbox struct {
+	all []*tool
+	// byName has several tools for a name that several connections serve.
+	byName map[string][]*tool
+}
+
+func newToolbox(delegates []*tool, host []Tool) *toolbox {
+	box := &toolbox{all: slices.Concat(fileTools(), []*tool{todosTool}, scriptTools(), controlTools(), delegates), byName: map[string][]*tool{}}
+	for _, own := range host {
+		box.all = append(box.all, hostTool(own))
+	}
+	for _, t := range box.all {
+		box.byName[t.Name] = append(box.byName[t.Name], t)
+	}
+	return box
+}
+
+// onlyReads reports whether there are tools of a name, and none of them changes anything.
+func (box *toolbox) onlyReads(name string) bool {
+	return box.byName[name] != nil && !slices.ContainsFunc(box.byName[name], func(t *tool) bool { return t.changes })
+}
+
+// fullName gives the one tool that is called <collection>__<name>, or else name.
+func (box *toolbox) fullName(name string) string {
+	if box.byName[name] != nil {
+		return name
+	}
+	var matches []string
+	for full := range box.byName {
+		if strings.HasSuffix(full, "__"+name) {
+			matches = append(matches, full)
+		}
+	}
+	if len(matches) == 1 {
+		return matches[0]
+	}
+	return name
+}
+
+// mayName reports whether a tool exists at all for this kind of caller.
+// Governance decides the rest.
+func (by *caller) mayName(t *tool) bool {
+	switch by.role {
+	case rubricRole:
+		return slices.Contains(rubricTools, t.Name)
+	case hookRole, agentScriptRole:
+		return t.lane != controlLane && !t.evaluates
+	}
+	return true
+}
+
+// lookup resolves a name as it was written, or gives nil.
+func (r *run) lookup(by *caller, name string) *tool {
+	candidates := r.tools.byName[r.tools.fullName(name)]
+	if len(candidates) > 0 {
+		granted := slices.IndexFunc(candidates, func(t *tool) bool { return r.policy.Offers(by.state.Slug, t.Tool) })
+		if t := candidates[max(0, granted)]; by.mayName(t) {
+			return t
+		}
+		return nil
+	}
+	if _, delegation := workflow.DelegationTarget(name); by.authority == policy.Agent && (delegation || name == "eval" || name == "task") {
+		// Models try these, and governance has a better answer than "no such tool".
+		return &tool{Tool: policy.Tool{Name: name}, lane: orderedLane, run: func(context.Context, *run, *call) result {
+			return failed("Error: '%s' is not a tool.", name)
+		}}
+	}
+	return nil
+}
+
+// An offer is the tools that one kind of caller is shown in one state.
+type offer struct {
+	specs []*model.Tool
+	names []string
+	chars int
+}
+
+type offerKey struct {
+	*role
+	state string
+}
+
+func (r *run) offeredTo(by *caller) *offer {
+	key := offerKey{by.role, by.state.Slug}
+	if known, ok := r.offers.Load(key); ok {
+		return known.(*offer)
+	}
+	made := &offer{}
+	if by.role == rubricRole {
+		made.add(verdictTool)
+	}
+	for _, t := range r.tools.all {
+		if t.spec == nil || r.lookup(by, t.Name) != t || by.authority != policy.Hook && !r.policy.Offers(by.state.Slug, t.Tool) {
+			continue
+		}
+		if by.role == graderRole && t.graderSpec != nil {
+			made.add(t.graderSpec)
+		} else {
+			made.add(t.spec)
+		}
+	}
+	r.offers.Store(key, made)
+	return made
+}
+
+func (o *offer) add(spec *model.Tool) {
+	o.specs, o.names = append(o.specs, spec), append(o.names, spec.Name)
+	o.chars += len(spec.Name) + len(spec.Description) + len(spec.Parameters)
+}

@@ -1,0 +1,138 @@
+package openai
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+type responsesEvent struct {
+	Type        string          `json:"type"`
+	Delta       json.RawMessage `json:"delta"`
+	OutputIndex int             `json:"output_index"`
+	Response    json.RawMessage `json:"response"`
+	Error       json.RawMessage `json:"error"`
+}
+
+type responsesResult struct {
+	Model      string            `json:"model"`
+	Status     string            `json:"status"`
+	Output     []json.RawMessage `json:"output"`
+	Usage      usage             `json:"usage"`
+	Error      json.RawMessage   `json:"error"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+}
+
+type outputItem struct {
+	functionCall
+	Content   content `json:"content"`
+	Encrypted string  `json:"encrypted_content"`
+}
+
+// A responsesReader shows the text deltas, and takes the answer from the last event.
+type responsesReader struct {
+	watch *watcher
+	// shownIndex is the output item whose text was shown last.
+	shownIndex int
+	result     *answer
+}
+
+func (r *responsesReader) event(data []byte) (bool, error) {
+	var event responsesEvent
+	if err := decode(data, &event); err != nil {
+		return false, err
+	}
+	if event.Type == "error" || present(event.Error) {
+		return false, parseFailure(0, data)
+	}
+	if strings.HasPrefix(event.Type, "response.") && event.Type != "response.in_progress" {
+		r.watch.alive()
+	}
+	if present(event.Delta) {
+		r.watch.output(len(event.Delta))
+	}
+	switch event.Type {
+	case "response.output_text.delta", "response.refusal.delta":
+		if r.watch.shown && event.OutputIndex != r.shownIndex {
+			r.watch.text("\n\n")
+		}
+		r.shownIndex = event.OutputIndex
+		r.watch.text(textOf(event.Delta))
+	case "response.completed", "response.incomplete", "response.failed":
+		return true, r.whole(event.Response)
+	}
+	return false, nil
+}
+
+func (r *responsesReader) whole(data []byte) error {
+	var result responsesResult
+	if err := decode(data, &result); err != nil {
+		return err
+	}
+	read := &answer{Response: model.Response{Model: result.Model, Usage: result.Usage.counts()}}
+	switch {
+	case present(result.Error):
+		return parseFailure(0, result.Error)
+	case result.Status == "failed":
+		read.finish = "error"
+	case result.Status == "cancelled", result.Status == "queued", result.Status == "in_progress":
+		return cutShort()
+	case result.Output == nil:
+		return notAnAnswer(data)
+	case result.Incomplete.Reason == "content_filter":
+		read.finish = "content_filter"
+	case result.Status == "incomplete":
+		read.finish = "length"
+	}
+	r.result = read
+	return read.addOutput(result.Output)
+}
+
+func (a *answer) addOutput(output []json.RawMessage) error {
+	var texts []string
+	var items []json.RawMessage
+	followed, replayable := 0, true
+	for _, raw := range output {
+		var item outputItem
+		if err := decode(raw, &item); err != nil {
+			return err
+		}
+		switch item.Type {
+		case "reasoning":
+			// The server stored nothing, so it knows an item only by its encrypted content.
+			replayable = replayable && item.Encrypted != ""
+			items = append(items, raw)
+			continue
+		case "message":
+			if item.Content.text != "" {
+				texts = append(texts, item.Content.text)
+			}
+			items = append(items, raw)
+		case "function_call":
+			a.ToolCalls = append(a.ToolCalls, model.ToolCall{ID: item.CallID, Name: item.Name, Args: json.RawMessage(item.Arguments)})
+			items = append(items, value.JSON(functionCall{Type: item.Type, ID: item.ID}))
+		default:
+			continue
+		}
+		followed = len(items)
+	}
+	if len(a.ToolCalls) > maxCalls {
+		return tooManyCalls()
+	}
+	a.Text = strings.Join(texts, "\n\n")
+	if replayable {
+		a.reasoning.Items = items[:followed] // reasoning that nothing follows is refused
+	}
+	return nil
+}
+
+func (r *responsesReader) answer(bool) (*answer, error) {
+	if r.result == nil {
+		return nil, cutShort()
+	}
+	return r.result, nil
+}

@@ -1,0 +1,97 @@
+package openai
+
+import (
+	"encoding/json"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+type inputMessage struct {
+	Role string `json:"role"`
+	// Content is a string or a []inputPart.
+	Content any `json:"content"`
+}
+
+type inputPart struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL string `json:"image_url,omitempty"`
+	Detail   string `json:"detail,omitempty"`
+}
+
+type functionCall struct {
+	Type      string `json:"type"`
+	ID        string `json:"id,omitempty"`
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+}
+
+type functionOutput struct {
+	Type   string `json:"type"`
+	CallID string `json:"call_id"`
+	Output string `json:"output"`
+}
+
+func (e *encoder) responsesRequest(request *model.Request) {
+	e.form, e.url = responsesForm, e.client.responsesURL
+	e.write(`,"store":false,"include":["reasoning.encrypted_content"]`)
+	e.outputLimit("max_output_tokens")
+	if system := paragraphs(request.System, request.SystemTail); system != "" {
+		e.write(`,"instructions":`)
+		e.add(value.JSON(system))
+	}
+	e.openList("input")
+	for _, message := range request.Messages {
+		e.addMessage(message, e.inputItems)
+	}
+	e.write("]")
+}
+
+func (e *encoder) inputItems(message *model.Message) []byte {
+	switch {
+	case message.Role == model.ToolResult:
+		return elements(functionOutput{"function_call_output", e.callID(message.CallID), message.Text})
+	case message.Role == model.Assistant:
+		return elements(e.assistantItems(message)...)
+	case len(message.Images) == 0:
+		return elements(inputMessage{"user", message.Text})
+	}
+	var parts []inputPart
+	if message.Text != "" {
+		parts = append(parts, inputPart{Type: "input_text", Text: message.Text})
+	}
+	for _, image := range message.Images {
+		parts = append(parts, inputPart{Type: "input_image", ImageURL: dataURL(image), Detail: "auto"})
+	}
+	return elements(inputMessage{"user", parts})
+}
+
+// assistantItems replays the model's own output in its order and under its item
+// ids, since a reasoning item is refused without the item that followed it.
+func (e *encoder) assistantItems(message *model.Message) []any {
+	var items []any
+	calls := message.ToolCalls
+	addCall := func(itemID string) {
+		call := calls[0]
+		items = append(items, functionCall{"function_call", itemID, e.callID(call.ID), wireName(call.Name), string(call.Args)})
+		calls = calls[1:]
+	}
+	own := e.ownReasoning(message).Items
+	if len(own) == 0 && message.Text != "" {
+		items = append(items, inputMessage{"assistant", message.Text})
+	}
+	for _, raw := range own {
+		var item functionCall
+		if json.Unmarshal(raw, &item) != nil || item.Type != "function_call" {
+			items = append(items, raw)
+		} else if len(calls) > 0 {
+			addCall(item.ID)
+		}
+	}
+	for len(calls) > 0 {
+		addCall("")
+	}
+	return items
+}

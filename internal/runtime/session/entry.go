@@ -1,0 +1,203 @@
+package session
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// recordVersion is in every record, so one journal can span releases. From
+// version 2 on, every call that acts is recorded before it starts.
+const recordVersion = 2
+
+// A record is the unit of storage: its entries happened together or not at all.
+type record struct {
+	Version int     `json:"v"`
+	TS      int64   `json:"ts"`
+	Entries []Entry `json:"entries"`
+}
+
+// An Entry is one change to a session. Exactly one field is set.
+type Entry struct {
+	Turn    *Turn    `json:"turn,omitempty"`
+	Message *Message `json:"message,omitempty"`
+	// Say is a message for the person that no model wrote.
+	Say   *Message            `json:"say,omitempty"`
+	Set   map[string]Variable `json:"set,omitempty"`
+	Step  *Step               `json:"step,omitempty"`
+	Spend *Spend              `json:"spend,omitempty"`
+	Park  *Park               `json:"park,omitempty"`
+	// Resume takes a parked or aborted session back to running.
+	Resume  bool            `json:"resume,omitempty"`
+	End     *End            `json:"end,omitempty"`
+	Failure *Failure        `json:"failure,omitempty"`
+	Todos   json.RawMessage `json:"todos,omitempty"`
+	Digest  *Digest         `json:"digest,omitempty"`
+	// Seen has, by path, the version of a shared file that the session has just read or written.
+	Seen map[string]string `json:"seen,omitempty"`
+
+	// Admitted records that the state's before hooks have passed.
+	Admitted    bool         `json:"admitted,omitempty"`
+	Corrections *Corrections `json:"corrections,omitempty"`
+	// Acting is stored as true ahead of a call that the transcript will not show,
+	// and as false when the hook or the automated state that made it has ended.
+	Acting *bool `json:"acting,omitempty"`
+
+	// Dispatched is the number of the latest call to a sub-workflow.
+	Dispatched int `json:"dispatched,omitempty"`
+	// ChildParked starts the wait for a child, and ChildEnded ends it, by id.
+	ChildParked *Child `json:"childParked,omitempty"`
+	ChildEnded  string `json:"childEnded,omitempty"`
+	// Retried is a successful call that cancels one earlier Failure.
+	Retried *Attempt `json:"retried,omitempty"`
+
+	// Decided goes with a human step, and says what kind of choice it was.
+	Decided *workflow.Approval `json:"decided,omitempty"`
+	Used    *Use               `json:"used,omitempty"`
+	// Unused takes back the uses of a call that had no effect, by its id.
+	Unused string `json:"unused,omitempty"`
+	// Lapse ends every decision for the invariants, as a turn does.
+	Lapse bool `json:"lapse,omitempty"`
+	// Relayed is a delivered message, to this session or on to a child. For approvals and marked calls it is a new request.
+	Relayed bool `json:"relayed,omitempty"`
+	// ChildDecided is a decision that has gone on to a child.
+	ChildDecided bool `json:"childDecided,omitempty"`
+	// Void names a human state whose decision was about values that have since been replaced.
+	Void string `json:"void,omitempty"`
+
+	// Started is stored ahead of a call that acts, and Finished after it. A root's journal has its children's too.
+	Started  *ActingCall `json:"started,omitempty"`
+	Finished *Finish     `json:"finished,omitempty"`
+	// StepEnded names a step whose calls the agent has learnt of, and Lost a call whose step was cut off.
+	StepEnded string `json:"stepEnded,omitempty"`
+	Lost      string `json:"lost,omitempty"`
+	Mark      *Mark  `json:"mark,omitempty"`
+
+	// Held is a call of the agent that a resume makes, since an outage or a spend cap kept it back.
+	Held *Held `json:"held,omitempty"`
+	// Rerun has the calls of a script, hook or grader that must start over. An empty list ends that.
+	Rerun *[]LoggedCall `json:"rerun,omitempty"`
+	// BudgetSpent records that the workflow's maxModelCalls has failed a state.
+	BudgetSpent bool `json:"budgetSpent,omitempty"`
+}
+
+// A Held call has no result yet, and has had no effect that it would repeat.
+type Held struct {
+	CallID string `json:"callId"`
+	// Dispatch is the number of a sub-workflow's session.
+	Dispatch int `json:"dispatch,omitempty"`
+}
+
+// A LoggedCall is a call that the transcript does not show, with its answer.
+type LoggedCall struct {
+	Tool string         `json:"tool"`
+	Args map[string]any `json:"args"`
+	// Status is CallPending for a call that is still to be made.
+	Status string `json:"status"`
+	Result string `json:"result,omitempty"`
+	// Expected marks a file tool's own failure, which a script reads as text.
+	Expected bool `json:"expected,omitempty"`
+	Dispatch int  `json:"dispatch,omitempty"`
+}
+
+// A Turn opens a turn.
+type Turn struct {
+	Workflow string `json:"workflow"`
+	SpecHash string `json:"specHash"`
+	// Enter is the trigger's state, unless the turn opens where the last ended.
+	Enter string `json:"enter,omitempty"`
+}
+
+// An End closes a turn, or records that one was refused.
+type End struct {
+	Status Status `json:"status"`
+	Code   string `json:"code,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Resumable tells an abort from a raise, whose code the agent chooses.
+	Resumable bool `json:"resumable,omitempty"`
+	// Outage names the service whose outage cut the turn off.
+	Outage string `json:"outage,omitempty"`
+}
+
+// A Spend is the usage of one model call.
+type Spend struct {
+	Model string `json:"model,omitempty"`
+	model.Usage
+}
+
+// A Failure is pending: it fails the state if the model finishes without moving on.
+type Failure struct {
+	Reason string `json:"reason"`
+	// Attempt is set for a failed sub-workflow.
+	Attempt *Attempt `json:"attempt,omitempty"`
+}
+
+// An Attempt is the agent's call to a sub-workflow.
+type Attempt struct {
+	Workflow string         `json:"workflow"`
+	Args     map[string]any `json:"args"`
+	// Response is the id of the message that made the call.
+	Response string `json:"response"`
+}
+
+// A Child is a sub-workflow's session, with the call that started it.
+type Child struct {
+	Attempt
+	Number     int    `json:"number"`
+	SessionID  string `json:"sessionId"`
+	ToolCallID string `json:"toolCallId"`
+	// State is the caller's.
+	State string `json:"state"`
+}
+
+// Corrections is how often a hook has said "correct" since it last passed.
+type Corrections struct {
+	Hook  string `json:"hook"`
+	Count int    `json:"count"`
+}
+
+// A Digest stands in, in requests, for the first Messages of the transcript.
+type Digest struct {
+	Messages int    `json:"messages"`
+	Text     string `json:"text"`
+	// Path is the file that holds those messages in full.
+	Path string `json:"path"`
+}
+
+// Encode makes one record of entries.
+func Encode(now time.Time, entries []Entry) []byte {
+	return value.JSON(record{Version: recordVersion, TS: now.UnixMilli(), Entries: entries})
+}
+
+// Replay folds records into a session. One that is running although nobody
+// else holds it has lost its process, and reads as interrupted.
+func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
+	s := &Session{ID: id}
+	for i, data := range records {
+		var stored record
+		err := value.Unmarshal(data, &stored)
+		if stored.Version > recordVersion {
+			return nil, fmt.Errorf("session %q was written by a newer archmax (record format %d); upgrade to open it", id, stored.Version)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("session %q: record %d is damaged: %w", id, i+1, err)
+		}
+		for _, entry := range stored.Entries {
+			s.Apply(entry)
+		}
+		if s.EffectsUnrecorded = stored.Version < 2; s.EffectsUnrecorded {
+			s.distrustUses()
+		}
+		s.Updated = time.UnixMilli(stored.TS)
+	}
+	if s.Status == Running && !heldElsewhere {
+		known := len(s.Effects.Unknown)
+		s.end(End{Status: Failed, Code: CodeInterrupted, Reason: "The process that ran this session stopped.", Resumable: true})
+		s.Interrupted = s.Effects.Unknown[known:]
+	}
+	return s, nil
+}

@@ -1,0 +1,156 @@
+package folderstore
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/session"
+)
+
+type journal struct {
+	contents
+	store *Store
+	id    string
+	path  string
+	lock  *flock.Flock
+	files *files
+
+	// mu is needed because files, which are used concurrently, append too.
+	mu         sync.Mutex
+	file       *os.File // open from the first Append until one fails
+	unsynced   bool
+	dirsSynced bool
+}
+
+func (j *journal) Records() [][]byte { return j.records }
+
+func (j *journal) dir() string { return filepath.Join(j.store.dir, folderName(j.id)) }
+
+func (j *journal) Files() folder.Writable { return j.files }
+
+func (j *journal) Append(_ context.Context, record []byte) error { return j.append(record) }
+
+func (j *journal) append(payload []byte) error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if err := j.open(); err != nil {
+		return err
+	}
+	var lines []byte
+	if j.size == 0 {
+		j.header = header{Format: formatVersion, Session: j.id}
+		lines = appendLine(lines, value.JSON(j.header))
+	}
+	lines = appendLine(lines, payload)
+	if _, err := j.file.WriteAt(lines, j.size); err != nil {
+		// Opening it again cuts off whatever part was written.
+		err = errors.Join(err, j.file.Close())
+		j.file = nil
+		return err
+	}
+	j.size += int64(len(lines))
+	j.unsynced = true
+	return nil
+}
+
+// open cuts off a torn tail only now, so that a hold that stores nothing changes nothing.
+func (j *journal) open() error {
+	if j.file != nil {
+		return nil
+	}
+	file, err := os.OpenFile(j.path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := file.Truncate(j.size); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	j.file = file
+	return nil
+}
+
+// takesCopies is false until this hold has stored a record: a firing that is refused leaves the journal as it was.
+func (j *journal) takesCopies() bool {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.file != nil && j.Format >= copiesSince
+}
+
+func (j *journal) Sync(context.Context) error { return j.sync() }
+
+func (j *journal) sync() error {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if !j.unsynced {
+		return nil
+	}
+	if err := j.open(); err != nil {
+		return err
+	}
+	if err := j.file.Sync(); err != nil {
+		return err
+	}
+	if !j.dirsSynced {
+		if err := j.syncDirs(); err != nil {
+			return err
+		}
+	}
+	j.unsynced, j.dirsSynced = false, true
+	return nil
+}
+
+// syncDirs makes the path to the journal durable.
+func (j *journal) syncDirs() error {
+	root, err := os.OpenRoot(j.store.dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	name := folderName(j.id)
+	return errors.Join(folder.SyncDir(root, name+"/"+checkpointsDir), folder.SyncDir(root, name), folder.SyncDir(root, "."))
+}
+
+// erase removes the journal last, so that an erase cut short can be repeated.
+func (j *journal) erase() error {
+	if _, err := os.Stat(j.path); errors.Is(err, fs.ErrNotExist) {
+		return session.ErrNotFound
+	}
+	if _, err := readJournal(j.path, j.id); errors.Is(err, errOtherSession) {
+		return err
+	}
+	entries, err := os.ReadDir(j.dir())
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.Name() != checkpointsDir {
+			if err := os.RemoveAll(filepath.Join(j.dir(), entry.Name())); err != nil {
+				return err
+			}
+		}
+	}
+	return os.Remove(j.path)
+}
+
+func (j *journal) Release() error {
+	err := errors.Join(j.files.release(), j.files.Close())
+	if j.file != nil {
+		err = errors.Join(err, j.file.Close())
+	}
+	if _, statErr := os.Stat(j.path); errors.Is(statErr, fs.ErrNotExist) {
+		// There is no session, so leave no trace of the hold. A directory that
+		// holds files, or that the next holder has already entered, stays.
+		for _, path := range []string{j.lock.Path(), filepath.Dir(j.path), j.dir()} {
+			_ = os.Remove(path)
+		}
+	}
+	return errors.Join(err, j.lock.Close())
+}

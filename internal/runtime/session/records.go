@@ -1,0 +1,205 @@
+package session
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// Status is where a session stands.
+type Status string
+
+// The statuses.
+const (
+	Running          Status = "running"
+	AwaitingDecision Status = "awaiting_decision"
+	AwaitingInput    Status = "awaiting_input"
+	Completed        Status = "completed"
+	Rejected         Status = "rejected"
+	Failed           Status = "failed"
+)
+
+// Parked reports whether the session waits for a person or an event.
+func (s Status) Parked() bool { return s == AwaitingDecision || s == AwaitingInput }
+
+// The codes of a session that failed without a raise.
+const (
+	CodeInterrupted    = "turn-interrupted"
+	CodeCancelled      = "turn-cancelled"
+	CodeError          = "turn-error"
+	CodeRecursionLimit = "recursion-limit"
+)
+
+// An Exit says how a turn ended.
+type Exit struct {
+	Success bool   `json:"success"`
+	Code    string `json:"code,omitempty"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// LockedByAgent marks a lock that a reset releases.
+const LockedByAgent = "agent"
+
+// A Variable holds a JSON value, with numbers as json.Number.
+type Variable struct {
+	Value  any  `json:"value"`
+	Locked bool `json:"locked"`
+	// LockedBy is "agent", or empty when the lock is the host's.
+	LockedBy string `json:"lockedBy,omitempty"`
+}
+
+// The kinds of trail step.
+const (
+	StepTrigger     = "trigger"
+	StepAgent       = "agent"
+	StepCode        = "code"
+	StepGrader      = "grader"
+	StepReset       = "reset"
+	StepHuman       = "human"
+	StepOnError     = "on_error"
+	StepSubWorkflow = "sub-workflow"
+)
+
+// A Step is one line of a session's audit trail.
+type Step struct {
+	To string `json:"to"`
+	// Kind is trigger, agent, code, grader, reset, human, on_error or sub-workflow.
+	Kind string `json:"kind"`
+	// TS is in Unix milliseconds.
+	TS     int64  `json:"ts"`
+	Reason string `json:"reason,omitempty"`
+	// Workflow and Status ("ok" or "error") describe an ended sub-workflow.
+	Workflow string `json:"workflow,omitempty"`
+	Status   string `json:"status,omitempty"`
+}
+
+// The kinds of runtime note.
+const (
+	NoteDecision    = "decision"
+	NoteEvent       = "event"
+	NoteError       = "error"
+	NoteAfter       = "after"
+	NoteCode        = "code"
+	NoteGrader      = "grader"
+	NoteSubWorkflow = "sub-workflow"
+	NoteOpening     = "opening"
+	NoteMark        = "mark"
+)
+
+// The ways a tool call can end.
+const (
+	CallCompleted = "completed"
+	CallFailed    = "failed"
+	CallRejected  = "rejected" // governance blocked it
+	CallPending   = "pending"
+)
+
+// A Message is one entry of a session's transcript.
+type Message struct {
+	Role      model.Role       `json:"role"`
+	Text      string           `json:"text"`
+	ToolCalls []model.ToolCall `json:"toolCalls,omitempty"`
+	// ID is an assistant message's own id, or the id of the call that a tool
+	// result or a runtime note answers.
+	ID string `json:"id,omitempty"`
+	// Note is a runtime note's kind.
+	Note string `json:"note,omitempty"`
+
+	// Tool and Status (completed, failed or rejected) describe a tool result.
+	Tool   string `json:"tool,omitempty"`
+	Status string `json:"status,omitempty"`
+	// Said is what an accepted control call told the person.
+	Said string `json:"said,omitempty"`
+	// Image is the path of a picture that a tool result shows.
+	Image string `json:"image,omitempty"`
+
+	// Preview stands in for a very long user message in requests.
+	Preview string `json:"preview,omitempty"`
+	// Reasoning goes back to the model that wrote the message.
+	Reasoning json.RawMessage `json:"reasoning,omitempty"`
+
+	// State is where the session stood, and Visit counts its entries from 1.
+	State string `json:"state,omitempty"`
+	Visit int    `json:"visit,omitempty"`
+}
+
+// An Instant is a time that is written as RFC 3339 in UTC, with milliseconds.
+type Instant struct{ time.Time }
+
+// String formats the instant as it is stored.
+func (i Instant) String() string { return i.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+// MarshalJSON implements json.Marshaler.
+func (i Instant) MarshalJSON() ([]byte, error) { return json.Marshal(i.String()) }
+
+// A Decision is a question that waits for a person.
+type Decision struct {
+	State        string   `json:"state"`
+	Title        string   `json:"title,omitempty"`
+	Instructions string   `json:"instructions"`
+	Approvers    []string `json:"approvers,omitempty"`
+	// Seq counts the session's decisions from 1.
+	Seq         int                   `json:"seq"`
+	Transitions []workflow.Transition `json:"transitions"`
+	// Evidence lists paths in the session's files.
+	Evidence []string `json:"evidence,omitempty"`
+	// Frozen has the values that guards behind the decision refer to, by reference, with nil for one that is not set.
+	// The agent cannot change them.
+	Frozen map[string]any `json:"frozen,omitempty"`
+	// Allows lists the tools that act which each choice leads to.
+	Allows []Allowance `json:"allows,omitempty"`
+	// Lasts is "session" if the choice holds for later turns too.
+	Lasts     string  `json:"lasts,omitempty"`
+	CreatedAt Instant `json:"createdAt"`
+}
+
+// An Allowance is a tool that acts, which a choice lets the agent call.
+type Allowance struct {
+	// To is the target of the choice.
+	To   string `json:"to"`
+	Tool string `json:"tool"`
+	// Where words the limits on its arguments, with the frozen values filled in. It is empty if there are none.
+	Where string `json:"where,omitempty"`
+	// Later means that the call needs another decision too.
+	Later bool `json:"later,omitempty"`
+}
+
+// A Wait is a pause until an event is delivered.
+type Wait struct {
+	State    string  `json:"state"`
+	Title    string  `json:"title,omitempty"`
+	Reason   string  `json:"reason"`
+	ParkedAt Instant `json:"parkedAt"`
+	// ResumeAt is zero for a wait without a due time.
+	ResumeAt Instant `json:"resumeAt,omitzero"`
+	// Deferred means that the host put off a model call, and the agent did not ask to wait.
+	Deferred bool `json:"deferred,omitempty"`
+}
+
+// A Park is why a session has stopped: a Decision or a Wait.
+type Park struct {
+	Decision *Decision `json:"decision,omitempty"`
+	Wait     *Wait     `json:"wait,omitempty"`
+	// Delegation is set when the decision or wait is a child session's.
+	Delegation *Delegation `json:"delegation,omitempty"`
+}
+
+// State names the state in which the decision or wait arose.
+func (p *Park) State() string {
+	if p.Decision != nil {
+		return p.Decision.State
+	}
+	return p.Wait.State
+}
+
+// A Delegation is one call to a sub-workflow.
+type Delegation struct {
+	Workflow   string `json:"workflow"`
+	SessionID  string `json:"sessionId"`
+	DispatchID string `json:"dispatchId"`
+	ToolCallID string `json:"toolCallId,omitempty"`
+	// State is the caller's.
+	State string `json:"state"`
+}

@@ -1,0 +1,328 @@
+// Package session defines a session as a fold over an append-only journal, and
+// the store that keeps journals.
+package session
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+// A Session is what its journal adds up to. Only Apply changes it.
+type Session struct {
+	ID       string
+	Workflow string
+	SpecHash string
+	Updated  time.Time
+
+	// Status is empty until the session has a record.
+	Status Status
+	// Park is set while the status is parked, and End while it is finished.
+	Park *Park
+	End  *End
+	// TurnCompleted is about the latest turn that started: a refused one leaves it.
+	TurnCompleted bool
+
+	Position   string
+	EntryState string
+	Trigger    string
+	Visit      Visit
+
+	Variables map[string]Variable
+	// Values is Variables without the locks. It is replaced and never changed,
+	// so a running call can keep reading it.
+	Values   map[string]any
+	Messages []Message
+	Digest   Digest
+	Trail    []Step
+	Todos    json.RawMessage
+	Usage    *model.Usage
+	// Seen has, by path, the version of each shared file that the session last read or wrote.
+	Seen map[string]string
+
+	Failures  []Failure
+	Decisions int
+	// Waits counts this turn's waits by state.
+	Waits map[string]int
+
+	// Corrections counts this turn's "correct" verdicts by hook.
+	Corrections map[string]int
+	// Acting, when nothing runs, means that a hook or an automated state was
+	// cut off after it had started a call.
+	Acting     bool
+	Dispatched int
+	// Children are those that the agent waits for, in the order of their calls.
+	Children []Child
+
+	// Approvals has the latest decision at each human state, oldest first.
+	Approvals []Approval
+	// asked is Values as they were when the latest question was put to a person.
+	asked map[string]any
+	// cancelled is about the latest turn that started.
+	cancelled bool
+
+	Effects Effects
+	// Interrupted are the calls that act which were under way when the session lost its process. No record says so yet.
+	Interrupted []ActingCall
+	// EffectsUnrecorded means that the latest record is of version 1, which did not say that a call had started.
+	EffectsUnrecorded bool
+	// Held are the open calls that a resume makes.
+	Held []Held
+	// Rerun has the calls that a script, hook or grader had made when an outage or a spend cap stopped it.
+	Rerun []LoggedCall
+	// RerunOutdated means that a new turn has opened since, so the step may rightly make other calls.
+	RerunOutdated bool
+
+	// ModelCalls counts the agent's calls since the last message, decision or delivery.
+	ModelCalls  int
+	BudgetSpent bool
+}
+
+// A Visit is the stay in the current state.
+type Visit struct {
+	Number int
+	// FirstMessage is the transcript's length on entering.
+	FirstMessage int
+	// Calls counts the agent's model calls here in this turn.
+	Calls int
+	// CarriedOver means that the turn opened here and has not moved.
+	CarriedOver bool
+	// Admitted means that the state's before hooks need not run in this turn.
+	Admitted bool
+}
+
+// Apply folds one entry into the session.
+func (s *Session) Apply(e Entry) {
+	switch {
+	case e.Message != nil:
+		if e.Message.Role == model.Assistant && s.Status == Running {
+			s.ModelCalls++
+		}
+		s.add(*e.Message)
+	case e.Say != nil:
+		s.add(*e.Say)
+	case e.Spend != nil:
+		s.spend(e.Spend.Usage)
+	case e.Turn != nil:
+		s.open(*e.Turn)
+	case e.Set != nil:
+		s.set(e.Set)
+	case e.Step != nil:
+		s.step(*e.Step)
+	case e.Park != nil:
+		s.park(e.Park)
+	case e.Resume:
+		s.run()
+	case e.End != nil:
+		s.end(*e.End)
+	case e.Failure != nil:
+		s.Failures = append(s.Failures, *e.Failure)
+	case e.Todos != nil:
+		s.Todos = e.Todos
+	case e.Digest != nil:
+		s.Digest = *e.Digest
+	case e.Seen != nil:
+		if s.Seen == nil {
+			s.Seen = map[string]string{}
+		}
+		maps.Copy(s.Seen, e.Seen)
+	case e.Admitted:
+		s.Visit.Admitted = true
+	case e.Corrections != nil:
+		s.Corrections = withCount(s.Corrections, e.Corrections.Hook, e.Corrections.Count)
+	case e.Acting != nil:
+		s.Acting = *e.Acting
+	case e.Dispatched > 0:
+		s.Dispatched = max(s.Dispatched, e.Dispatched)
+	case e.ChildParked != nil:
+		s.Children = append(s.Children, *e.ChildParked)
+		slices.SortFunc(s.Children, func(a, b Child) int { return a.Number - b.Number })
+	case e.ChildEnded != "":
+		s.Children = slices.DeleteFunc(s.Children, func(c Child) bool { return c.SessionID == e.ChildEnded })
+	case e.Retried != nil:
+		s.forgive(*e.Retried)
+	case e.Decided != nil:
+		s.decided(e.Decided.State, e.Decided.Edge)
+	case e.Used != nil:
+		s.use(*e.Used)
+	case e.Unused != "":
+		s.unuse(e.Unused)
+	case e.Lapse:
+		s.eachApproval(func(a *Approval) { a.Lapsed = true })
+	case e.Relayed:
+		s.spendUses()
+		s.Effects.reopenMarked()
+	case e.ChildDecided:
+		s.Effects.reopenMarked()
+	case e.Void != "":
+		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
+	case e.Started != nil:
+		s.Effects.Running = append(s.Effects.Running, *e.Started)
+	case e.Finished != nil:
+		s.Effects.finish(*e.Finished)
+	case e.StepEnded != "":
+		s.Effects.endStep(e.StepEnded)
+	case e.Lost != "":
+		s.Effects.lose(e.Lost)
+	case e.Mark != nil:
+		s.mark(*e.Mark)
+	case e.Held != nil:
+		s.Held = append(s.Held, *e.Held)
+	case e.Rerun != nil:
+		s.Rerun, s.RerunOutdated = *e.Rerun, false
+	case e.BudgetSpent:
+		s.BudgetSpent = true
+	}
+}
+
+func (s *Session) run() {
+	s.Status, s.Park, s.End, s.Held, s.cancelled = Running, nil, nil, nil, false
+	s.Effects.interrupt()
+}
+
+func (s *Session) open(turn Turn) {
+	s.eachApproval(func(a *Approval) { a.TurnEnded, a.Withdrawn = true, a.Withdrawn || s.cancelled })
+	s.spendUses()
+	if s.TurnCompleted {
+		s.Effects.Closed = nil
+	} else if s.End != nil && !s.End.Resumable {
+		s.Effects.reopenMarked()
+	}
+	s.RerunOutdated = true
+	s.run()
+	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
+	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
+	s.Corrections, s.Children = nil, nil
+	s.ModelCalls, s.BudgetSpent = 0, false
+	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
+	if turn.Enter != "" {
+		s.Acting, s.Approvals = false, nil
+		s.enter(turn.Enter)
+	}
+	if s.EntryState == "" {
+		s.EntryState = s.Position
+	}
+}
+
+func (s *Session) enter(state string) {
+	s.Position, s.Failures = state, nil
+	s.Visit = Visit{Number: s.Visit.Number + 1, FirstMessage: len(s.Messages)}
+	s.eachApproval(func(a *Approval) {
+		if !slices.Contains(a.Entered, state) {
+			a.Entered = append(a.Entered, state)
+		}
+	})
+}
+
+func (s *Session) step(step Step) {
+	s.Trail = append(s.Trail, step)
+	switch step.Kind {
+	case StepTrigger:
+		s.Trigger = step.Reason
+	case StepSubWorkflow:
+	case StepReset:
+		s.Corrections = nil
+		s.eachApproval(func(a *Approval) { a.Reset = true })
+		s.releaseAgentLocks()
+		s.enter(step.To)
+	case StepHuman:
+		s.approve(s.Position, step.To)
+		s.Effects.reopenMarked()
+		s.enter(step.To)
+	default:
+		s.enter(step.To)
+	}
+}
+
+func (s *Session) park(park *Park) {
+	s.Park = park
+	if park.Wait == nil || !park.Wait.Deferred {
+		s.ModelCalls, s.BudgetSpent = 0, false
+	}
+	if park.Decision != nil {
+		s.Status, s.Decisions, s.asked = AwaitingDecision, park.Decision.Seq, s.Values
+		return
+	}
+	s.Status = AwaitingInput
+	if park.Wait != nil && !park.Wait.Deferred && park.Delegation == nil {
+		s.Waits = withCount(s.Waits, park.Wait.State, s.Waits[park.Wait.State]+1)
+		s.Failures = nil
+	}
+}
+
+func withCount(counts map[string]int, key string, count int) map[string]int {
+	if counts == nil {
+		counts = map[string]int{}
+	}
+	counts[key] = count
+	return counts
+}
+
+// forgive drops the oldest failure of the same call, or else of the same
+// workflow. A sibling in the same response is no retry.
+func (s *Session) forgive(retry Attempt) {
+	earlier := func(f Failure) bool {
+		return f.Attempt != nil && f.Attempt.Workflow == retry.Workflow && f.Attempt.Response != retry.Response
+	}
+	at := slices.IndexFunc(s.Failures, func(f Failure) bool { return earlier(f) && value.Equal(f.Attempt.Args, retry.Args) })
+	if at < 0 {
+		at = slices.IndexFunc(s.Failures, earlier)
+	}
+	if at >= 0 {
+		s.Failures = slices.Delete(s.Failures, at, at+1)
+	}
+}
+
+func (s *Session) end(end End) {
+	s.Status, s.Park, s.End = end.Status, nil, &end
+	s.TurnCompleted = s.TurnCompleted || end.Status == Completed
+	s.cancelled = s.cancelled || end.Code == CodeCancelled
+	s.Effects.interrupt()
+}
+
+func (s *Session) spend(usage model.Usage) {
+	if s.Usage != nil {
+		usage = s.Usage.Plus(usage)
+	}
+	s.Usage = &usage
+}
+
+func (s *Session) set(variables map[string]Variable) {
+	if s.Variables == nil {
+		s.Variables = map[string]Variable{}
+	}
+	maps.Copy(s.Variables, variables)
+	s.Values = make(map[string]any, len(s.Variables))
+	for name, variable := range s.Variables {
+		s.Values[name] = variable.Value
+	}
+}
+
+func (s *Session) releaseAgentLocks() {
+	for name, variable := range s.Variables {
+		if variable.LockedBy == LockedByAgent {
+			s.Variables[name] = Variable{Value: variable.Value}
+		}
+	}
+}
+
+func (s *Session) add(message Message) {
+	message.State, message.Visit = s.Position, s.Visit.Number
+	at := len(s.Messages)
+	switch {
+	case message.Role == model.Assistant && s.Status == Running:
+		s.Visit.Calls++
+		s.Visit.Admitted = true
+	case message.Role == model.ToolResult:
+		at = s.placeOfResult(message.ID)
+	case message.Role == model.User:
+		s.spendUses()
+	case message.Note == NoteMark:
+		s.Effects.Untold = nil
+	}
+	s.Messages = slices.Insert(s.Messages, at, message)
+}

@@ -1,0 +1,128 @@
+// Package telemetry sends spans to the collector that OpenTelemetry's standard
+// variables name. It writes OTLP's JSON encoding itself, because the official
+// exporter links gRPC and protobuf, which slow every start of the program.
+package telemetry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+
+	"github.com/archmax/archmax/internal/runtime/config"
+)
+
+const (
+	defaultTimeout = 10 * time.Second
+	flushLimit     = 2 * time.Second
+)
+
+// A Provider exports its spans in the background. It must be closed.
+type Provider struct {
+	*sdk.TracerProvider
+	abandon context.CancelFunc
+}
+
+// Open gives nil unless env names a collector. Tracing never fails a run: what
+// goes wrong, here or later, goes to OpenTelemetry's error handler.
+func Open(env config.Env) *Provider {
+	if strings.EqualFold(get(env, "OTEL_SDK_DISABLED"), "true") || strings.EqualFold(get(env, "OTEL_TRACES_EXPORTER"), "none") {
+		return nil
+	}
+	if _, endpoint := otlpSetting(env, "ENDPOINT"); endpoint == "" {
+		return nil
+	}
+	to, exporterErr := newExporter(env)
+	from, resourceErr := newResource(env)
+	if err := errors.Join(exporterErr, resourceErr); err != nil {
+		otel.Handle(fmt.Errorf("archmax exports no traces: %w", err))
+		return nil
+	}
+	p := &Provider{}
+	to.life, p.abandon = context.WithCancel(context.Background())
+	p.TracerProvider = sdk.NewTracerProvider(sdk.WithBatcher(to), sdk.WithResource(from))
+	return p
+}
+
+// Close sends the spans that wait, and gives up on them after two seconds.
+func (p *Provider) Close() {
+	defer p.abandon()
+	defer time.AfterFunc(flushLimit, p.abandon).Stop()
+	_ = p.Shutdown(context.Background()) // a failed export has been reported
+}
+
+func get(env config.Env, name string) string { return strings.TrimSpace(env.Get(name)) }
+
+// otlpSetting prefers the variable for traces to the one for all signals.
+func otlpSetting(env config.Env, setting string) (name, text string) {
+	if name = "OTEL_EXPORTER_OTLP_TRACES_" + setting; get(env, name) == "" {
+		name = "OTEL_EXPORTER_OTLP_" + setting
+	}
+	return name, get(env, name)
+}
+
+// newExporter's errors show no value, since the address and the headers hold keys.
+func newExporter(env config.Env) (*exporter, error) {
+	if name, protocol := otlpSetting(env, "PROTOCOL"); strings.EqualFold(protocol, "grpc") {
+		return nil, fmt.Errorf("%s is grpc; set it to http/json, and use the collector's HTTP port, usually 4318", name)
+	}
+	name, endpoint := otlpSetting(env, "ENDPOINT")
+	address, err := url.Parse(endpoint)
+	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
+		return nil, fmt.Errorf("%s must be an address such as http://localhost:4318", name)
+	}
+	if !strings.Contains(name, "TRACES") {
+		address = address.JoinPath("v1/traces")
+	}
+	e := &exporter{address: address, header: http.Header{"User-Agent": {"archmax"}}, timeout: defaultTimeout}
+	if name, text := otlpSetting(env, "TIMEOUT"); text != "" {
+		milliseconds, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return nil, fmt.Errorf("%s must be a whole number of milliseconds", name)
+		}
+		e.timeout = cmp.Or(time.Duration(milliseconds)*time.Millisecond, defaultTimeout)
+	}
+	headers, err := pairs(otlpSetting(env, "HEADERS"))
+	for _, header := range headers {
+		e.header.Set(string(header.Key), header.Value.AsString())
+	}
+	e.header.Set("Content-Type", "application/json")
+	return e, err
+}
+
+func newResource(env config.Env) (*resource.Resource, error) {
+	const variable, serviceName = "OTEL_RESOURCE_ATTRIBUTES", attribute.Key("service.name")
+	given, err := pairs(variable, get(env, variable))
+	// Of two attributes with one key, the later counts.
+	attributes := append([]attribute.KeyValue{serviceName.String("archmax")}, given...)
+	if name := get(env, "OTEL_SERVICE_NAME"); name != "" {
+		attributes = append(attributes, serviceName.String(name))
+	}
+	return resource.NewSchemaless(attributes...), err
+}
+
+func pairs(variable, text string) (list []attribute.KeyValue, err error) {
+	for pair := range strings.SplitSeq(text, ",") {
+		if strings.TrimSpace(pair) == "" {
+			continue
+		}
+		key, escaped, found := strings.Cut(pair, "=")
+		key = strings.TrimSpace(key)
+		plain, err := url.PathUnescape(strings.TrimSpace(escaped))
+		if !found || err != nil || key == "" || strings.ContainsAny(key, ` :"'`) {
+			return nil, fmt.Errorf("%s must be name=value pairs between commas, without quotes, and with %%2C for a comma and %%25 for a percent sign in a value", variable)
+		}
+		list = append(list, attribute.String(key, plain))
+	}
+	return list, nil
+}

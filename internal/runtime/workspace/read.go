@@ -1,0 +1,157 @@
+package workspace
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/base/folder"
+)
+
+// MaxTextBytes bounds the text that is held whole: a file that edit_file
+// changes, and what a script reads in one call.
+const MaxTextBytes = 10 << 20
+
+func (t *Tree) readFile(r *request) (Result, error) {
+	p, err := t.fileOrNothing(r.args.text("file_path"))
+	if err != nil {
+		return Result{}, err
+	}
+	if p.info == nil {
+		if p.versions() != nil {
+			p.learn(folder.Absent)
+		}
+		return Result{}, p.fail(fs.ErrNotExist)
+	}
+	if err := p.look(); err != nil {
+		return Result{}, err
+	}
+	result, err := p.read(r)
+	// Of a binary file there is no more to learn than its refusal says.
+	if _, refused := errors.AsType[fault](err); err == nil || refused {
+		if r.args.number("offset") > 0 {
+			p.learnIfNew()
+		} else {
+			p.learn(p.version)
+		}
+	}
+	return result, err
+}
+
+func (p *place) read(r *request) (Result, error) {
+	if r.MaxImageBytes > 0 && !r.Raw && slices.Contains(pictureTypes, binaryType(p.canonical)) {
+		image, err := p.image(r.ctx, r.MaxImageBytes)
+		shown := fmt.Sprintf("Image %s (%s, %s) is shown below.", quote(p.written), image.MediaType, sizeText(p.info.Size()))
+		return Result{Text: shown, Image: p.canonical}, err
+	}
+	content, err := p.readText(r)
+	if errors.Is(err, errNUL) {
+		err = p.binary("cannot be read as text")
+	}
+	return Result{Text: content}, err
+}
+
+func (p *place) readText(r *request) (string, error) {
+	s, err := p.textStream(r.ctx)
+	if err != nil {
+		return "", err
+	}
+	defer s.Close()
+	tooLarge := p.fail(faultf("is too large to read at once: the limit is %d MiB, so read fewer lines with offset and limit", MaxTextBytes>>20))
+	if r.Raw && r.Args["offset"] == nil && r.Args["limit"] == nil {
+		data, fits, err := s.readAll(MaxTextBytes)
+		if err == nil && !fits {
+			return "", tooLarge
+		}
+		return validText(data), err
+	}
+
+	pg := &page{offset: max(0, r.args.number("offset")), limit: r.args.number("limit"), room: (MaxResultChars + 1) * utf8.UTFMax}
+	if r.Raw {
+		pg.room = MaxTextBytes + 1
+	}
+	if _, err := io.CopyBuffer(pg, s, make([]byte, min(max(p.info.Size(), bytes.MinRead), chunkBytes))); err != nil {
+		return "", err
+	}
+	switch total := pg.total(); {
+	case total == 0 && r.Raw:
+		return "", nil
+	case total == 0:
+		return "(empty file)", nil
+	case pg.offset >= total:
+		return "", p.fail(faultf("has %d line(s), so offset %d is past its end", total, pg.offset))
+	case !r.Raw:
+		return pg.format(), nil
+	case len(pg.kept) > MaxTextBytes:
+		return "", tooLarge
+	}
+	return strings.TrimSuffix(validText(pg.kept), "\n"), nil
+}
+
+// validText shows each byte that is not UTF-8 as U+FFFD.
+func validText(data []byte) string {
+	if utf8.Valid(data) {
+		return string(data)
+	}
+	return string(bytes.Runes(data))
+}
+
+// A page has a whole file written to it. It keeps the wanted lines, as far as
+// its room allows, and counts the others.
+type page struct {
+	offset, limit, room int
+
+	kept     []byte
+	newlines int
+	midLine  bool
+}
+
+func (pg *page) Write(chunk []byte) (int, error) {
+	size := len(chunk)
+	if size > 0 {
+		pg.midLine = chunk[size-1] != '\n'
+	}
+	newlines := bytes.Count(chunk, []byte{'\n'})
+	if line := pg.newlines; line+newlines >= pg.offset {
+		for text := range bytes.Lines(chunk) {
+			if line-pg.offset >= pg.limit || len(pg.kept) == pg.room {
+				break
+			}
+			if line >= pg.offset {
+				pg.kept = append(pg.kept, text[:min(len(text), pg.room-len(pg.kept))]...)
+			}
+			line++
+		}
+	}
+	pg.newlines += newlines
+	return size, nil
+}
+
+func (pg *page) total() int {
+	if pg.midLine {
+		return pg.newlines + 1
+	}
+	return pg.newlines
+}
+
+func (pg *page) format() string {
+	body, notice := strings.TrimSuffix(validText(pg.kept), "\n"), ""
+	if fitting := head(body, MaxResultChars); len(fitting) < len(body) {
+		if end := strings.LastIndexByte(body[:len(fitting)+1], '\n'); end >= 0 {
+			body = body[:end]
+		} else {
+			body = fitting
+			notice = fmt.Sprintf("\n... [line %d is cut after %d characters; use archmax_eval to work on all of it]", pg.offset+1, MaxResultChars)
+		}
+	}
+	last, next := pg.offset+strings.Count(body, "\n")+1, ""
+	if last < pg.total() {
+		next = fmt.Sprintf(" | next offset %d", last)
+	}
+	return fmt.Sprintf("@@ lines %d-%d of %d%s @@\n%s%s", pg.offset+1, last, pg.total(), next, body, notice)
+}

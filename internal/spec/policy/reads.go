@@ -1,0 +1,241 @@
+package policy
+
+import (
+	"slices"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+// This file holds every tool to what read_file may read, so that a closed file
+// cannot be searched, copied, moved, edited, run or sent somewhere instead.
+
+// readArgs gives the path arguments through which a tool gets at a file's
+// content. A tool that removes one path and writes another moves the content.
+func readArgs(tool Tool) (args []PathArg) {
+	writes := slices.ContainsFunc(tool.Paths, func(arg PathArg) bool { return arg.Access == Write })
+	for _, arg := range tool.Paths {
+		switch {
+		case arg.Access == Read, arg.Access == Execute, arg.Access == Remove && writes,
+			arg.Access == Search && tool.Name != workflow.ToolGlob, // glob shows only names
+			tool.Name == workflow.ToolEditFile:                     // its answer tells whether a text is there
+			args = append(args, arg)
+		}
+	}
+	return args
+}
+
+// Reads reports whether a tool gets at the content of the file that an argument names.
+func Reads(tool Tool, arg PathArg) bool { return slices.Contains(readArgs(tool), arg) }
+
+// alwaysReads reports whether every call of a tool reads a file. That is known
+// only of the built-in tools: a host's may take its path as an option.
+func alwaysReads(tool string) bool { return len(readArgs(Builtin(tool))) > 0 }
+
+// pathsRead gives the paths that the call names in order to read them.
+func (d *decision) pathsRead() (paths []namedPath) {
+	for _, arg := range readArgs(d.Tool) {
+		var found reading
+		found.follow(d.Args, value.Path{arg.Name})
+		for _, written := range found.texts {
+			canonical, _ := Canonical(written) // a path that climbs out is blocked by an earlier rule
+			paths = append(paths, namedPath{arg, written, canonical})
+		}
+	}
+	return paths
+}
+
+func readCall(path string) *Call {
+	return &Call{Tool: Builtin(workflow.ToolReadFile), Args: map[string]any{filePathArg: path}}
+}
+
+// A readDenial is a denial that can match a call of read_file.
+type readDenial struct {
+	*entry
+	// rule is the id of the refusal, and by names the list's owner.
+	rule, by  string
+	variables map[string]any
+	// inherited marks an ancestor's denial, whose variables the caller must not see.
+	inherited bool
+}
+
+func (d *decision) readDenials() (found []readDenial) {
+	add := func(l *lists, from readDenial) {
+		for from.entry = range l.denials(Builtin(workflow.ToolReadFile)) {
+			found = append(found, from)
+		}
+	}
+	add(d.policy.root, readDenial{rule: RuleForbidden, by: noState.name(), variables: d.Variables})
+	if d.Caller != Hook {
+		add(d.state.lists, readDenial{rule: RuleForbiddenHere, by: d.state.name(), variables: d.Variables})
+	}
+	for _, a := range d.policy.ancestors {
+		add(a.lists, readDenial{rule: RuleForbidden, by: a.name(), variables: a.variables, inherited: true})
+	}
+	return found
+}
+
+func (r readDenial) closes(path string) bool {
+	denied, _ := r.denies(readCall(path), r.variables)
+	return denied
+}
+
+// closesFiles reports whether a denial is of read_file, and looks at nothing but its path.
+func (e *entry) closesFiles() bool {
+	return e.tool == workflow.ToolReadFile && all(e.guards, func(g guard) bool { return g.forPath(Builtin(e.tool)) })
+}
+
+// closedFiles blocks a call that reads a file which is denied to read_file.
+func (d *decision) closedFiles() *Verdict {
+	if d.Tool.Name == workflow.ToolReadFile || len(d.Tool.Paths) == 0 {
+		return nil
+	}
+	paths := d.pathsRead()
+	for _, denial := range d.readDenials() {
+		if denial.unguarded() && (len(paths) > 0 || alwaysReads(d.Tool.Name)) {
+			return d.block(denial.rule, nil, "%s forbids read_file, so no tool may read a file. Go on without it.", denial.by)
+		}
+		for i, p := range paths {
+			if !denial.closes(p.canonical) {
+				continue
+			}
+			if _, unresolved := denial.resolve(Builtin(workflow.ToolReadFile), denial.variables); unresolved != nil && !denial.inherited {
+				return d.block(denial.rule, &paths[i], "a denial of reading in %s cannot be checked, because %v. It applies until the variable has a usable value.", denial.by, unresolved)
+			}
+			return d.block(denial.rule, &paths[i], "%s forbids reading this path, with any tool. Go on without it.", denial.by)
+		}
+	}
+	return nil
+}
+
+// readsDenied reports whether an unguarded denial of read_file closes every file in a state.
+func (p *Policy) readsDenied(s *state) bool {
+	return p.deniesOutright(s, Builtin(workflow.ToolReadFile))
+}
+
+// followsReadFile lists the tools that a narrow grant of read_file also limits.
+var followsReadFile = []string{workflow.ToolGrep, workflow.ToolCopyFile, workflow.ToolMoveFile, workflow.ToolEditFile, SearchKnowledge}
+
+// guardsPath reports whether the entry says which paths an argument may hold.
+func (e *entry) guardsPath(arg string) bool {
+	return slices.ContainsFunc(e.guards, func(g guard) bool { return g.arg == nil || g.arg.String() == arg })
+}
+
+// guardsOwnReads reports whether the grant of one of those tools says which files it may read.
+func (e *entry) guardsOwnReads() bool {
+	if e.tool == SearchKnowledge {
+		return len(e.written.Paths) > 0
+	}
+	return e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
+}
+
+// narrowReadGrants gives read_file's grants in a state, if all of them limit its path.
+func (p *Policy) narrowReadGrants(s *state) []*entry {
+	grants := p.effective(s, workflow.ToolReadFile)
+	if !all(grants, func(e *entry) bool { return e.guardsPath(filePathArg) }) {
+		return nil
+	}
+	return grants
+}
+
+// follows reports whether a grant reads only what read_file is granted: it is
+// a file tool's, it does not say what it may read, and read_file's grants do.
+func (p *Policy) follows(s *state, e *entry) bool {
+	return slices.Contains(followsReadFile, e.tool) && len(p.narrowReadGrants(s)) > 0 && !e.guardsOwnReads()
+}
+
+// grantedToRead gives the test of which paths the call's grants let it read,
+// or nil if read_file's grants do not limit it.
+func (d *decision) grantedToRead() func(path string) bool {
+	if d.Caller == Hook || !slices.Contains(followsReadFile, d.Tool.Name) {
+		return nil
+	}
+	if d.Tool.Name == SearchKnowledge && len(d.Tool.Paths) == 0 {
+		return d.grantedToFind()
+	}
+	limited := false
+	for _, e := range d.policy.effective(d.state, d.Tool.Name) {
+		if d.policy.follows(d.state, e) {
+			limited = true
+		} else if admitted, _ := e.admits(&d.Call); admitted {
+			return nil
+		}
+	}
+	if !limited {
+		return nil
+	}
+	return d.grantedToReadFile()
+}
+
+// grantedToReadFile gives the test of which paths read_file's narrow grants open.
+func (d *decision) grantedToReadFile() func(path string) bool {
+	var grants [][]test
+	for _, e := range d.policy.narrowReadGrants(d.state) {
+		if tests, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables); unresolved == nil {
+			grants = append(grants, tests)
+		}
+	}
+	return func(path string) bool {
+		return Within(path, Scratchpad) || Within(path, LargeResults) || Within(path, History) ||
+			slices.ContainsFunc(grants, func(tests []test) bool {
+				return all(tests, func(t test) bool { return !t.forPath || t.matches(path) })
+			})
+	}
+}
+
+// ungrantedFiles blocks a file tool that reads past read_file's grants. A search
+// is not blocked: it leaves those files out.
+func (d *decision) ungrantedFiles() *Verdict {
+	granted := d.grantedToRead()
+	if granted == nil {
+		return nil
+	}
+	for _, p := range d.pathsRead() {
+		if p.Access != Search && !granted(p.canonical) {
+			return d.block(RuleNotAllowed, &p, "it reads only what read_file may, and %s allows that only where %s.",
+				d.state.name(), describeGrants(d.policy.narrowReadGrants(d.state), Builtin(workflow.ToolReadFile), d.Variables))
+		}
+	}
+	return nil
+}
+
+// Readable gives the test of which files an allowed call may read, by their
+// canonical paths. It is for the files that Decide did not see: those that a
+// search comes across, and those that a call attaches.
+func (p *Policy) Readable(call Call) func(path string) bool {
+	d := p.begin(call)
+	visible, denials, granted, closed := p.Visible(call), d.readDenials(), d.grantedToRead(), d.unreadableByInvariants()
+	var decided set
+	for _, named := range d.pathsRead() {
+		if named.Access != Search {
+			decided.add(named.canonical)
+		}
+	}
+	return func(path string) bool {
+		return decided[path] || visible(path) && (granted == nil || granted(path)) &&
+			all(closed, func(t test) bool { return !t.matches(path) }) &&
+			all(denials, func(denial readDenial) bool { return !denial.closes(path) })
+	}
+}
+
+// ReadsPastReadFile names the file tools that in a state of p may read files
+// which read_file's narrow grants kept from them in the same state of old.
+// Comparing each tool's own grants does not show that.
+func (p *Policy) ReadsPastReadFile(old *Policy, state string) (tools []string) {
+	was, is := old.state(state), p.state(state)
+	if len(p.effective(is, workflow.ToolReadFile)) > 0 && p.narrowReadGrants(is) == nil {
+		return nil // read_file's own grant has widened, which says it all
+	}
+	for _, tool := range followsReadFile {
+		before, after := old.effective(was, tool), p.effective(is, tool)
+		isNew := func(e *entry) bool {
+			return !p.follows(is, e) && (len(before)*len(after) > MaxPairs || !slices.ContainsFunc(before, func(earlier *entry) bool {
+				return !old.follows(was, earlier) && GrantWithin(e.written, earlier.written)
+			}))
+		}
+		if slices.ContainsFunc(before, func(e *entry) bool { return old.follows(was, e) }) && slices.ContainsFunc(after, isNew) && p.Offers(state, Builtin(tool)) {
+			tools = append(tools, tool)
+		}
+	}
+	return tools
+}
