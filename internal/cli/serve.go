@@ -131,9 +131,6 @@ func (a *app) serve(ctx context.Context, listener net.Listener, c platform.Confi
 	if c.Log = o.Log; at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
-	if os.Getenv("GOGC") == "" {
-		defer tuneCollector()()
-	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("tracing failed", "error", err) }))
 	exported, _ := config.Load(os.Environ(), nil, nil) // only a file can be malformed
 	if spans := telemetry.Open(exported); spans != nil {
