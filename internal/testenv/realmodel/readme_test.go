@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	repository = "../.."
+	repository = "../../.."
 	// runLimit ends a model that goes round in circles. The session is then cancelled, as by Ctrl-C.
 	runLimit = 15 * time.Minute
 )
