@@ -14,7 +14,7 @@ import (
 // error. Cancelling the context stops the turn with an [*AbortError].
 type Agent struct {
 	*Archive
-	machine *engine.Machine
+	machine *engine.Executor
 	host    *host
 	info    AgentInfo
 }

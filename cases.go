@@ -71,7 +71,7 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 		Judge: func(judge workflow.Judge) (Model, error) {
 			return h.models.choose(ModelChoice{Role: ForJudge, Default: judge.Model, Temperature: judge.Temperature, MaxTokens: judge.MaxTokens})
 		},
-		OnStart: func(machine *engine.Machine, modelID string, cases int) {
+		OnStart: func(machine *engine.Executor, modelID string, cases int) {
 			info := AgentInfo{Workflow: h.slug}
 			if machine != nil && options.Replay {
 				info.Title, info.Model = machine.Workflow.Title, "replayed from recordings"

@@ -49,7 +49,7 @@ func (s *site) planDesign(role access.Role, in Start, with Envelope) (p plan, er
 }
 
 // designMachine gives an engine to one firing alone. It has the stage's model, and none of its files or tools.
-func (r *run) designMachine(ctx context.Context, st *stage, row sessions.Row, f sessions.Firing) (_ *engine.Machine, err error) {
+func (r *run) designMachine(ctx context.Context, st *stage, row sessions.Row, f sessions.Firing) (_ *engine.Executor, err error) {
 	for (f.Kind == sessions.Resume || f.Kind == sessions.Mark) && err == nil { // it goes on for whoever wrote last
 		f, err = row.Firing(r.p.db.Live(ctx), f.Number-1)
 	}

@@ -153,7 +153,7 @@ func (r *run) runCases(ctx context.Context, st *stage, runner, filter string, pr
 	config.Store, config.OnEvent = memstore.New(), nil
 	var results []cases.Result
 	_, err = cases.Run(ctx, config, cases.Options{
-		Workflow: r.lease.Workflow, Filter: filter, OnStart: func(*engine.Machine, string, int) {},
+		Workflow: r.lease.Workflow, Filter: filter, OnStart: func(*engine.Executor, string, int) {},
 		Judge:     st.judge,
 		Workspace: func() (*workspace.Workspace, error) { return st.workspaceOver(&flatfs.Memory{}) },
 		AdmitRealCall: func(ctx context.Context, call cases.RealCall) error {

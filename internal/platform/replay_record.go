@@ -14,7 +14,7 @@ import (
 
 // dryMachine gives one firing of a replay an engine of its own, which answers acting calls
 // from the original's record, and keeps changes to mounts in the replay's own files.
-func (r *run) dryMachine(ctx context.Context, st *stage, replay sessions.Replay) (_ *engine.Machine, err error) {
+func (r *run) dryMachine(ctx context.Context, st *stage, replay sessions.Replay) (_ *engine.Executor, err error) {
 	if _, err := st.build(); err != nil {
 		r.p.forget(st)
 		return nil, err

@@ -8,7 +8,7 @@ import (
 )
 
 // withMachine loads the workflow that a firing runs on, and keeps it open while work runs.
-func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firing, work func(*engine.Machine) error) error {
+func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firing, work func(*engine.Executor) error) error {
 	replay, err := row.Replay(r.p.db.Live(ctx))
 	var st *stage
 	if err == nil {
@@ -19,7 +19,7 @@ func (r *run) withMachine(ctx context.Context, row sessions.Row, f sessions.Firi
 		return err
 	}
 	defer st.leave()
-	var m *engine.Machine
+	var m *engine.Executor
 	switch {
 	case row.Workflow == DesignWorkflow:
 		m, err = r.designMachine(ctx, st, row, f)

@@ -42,7 +42,7 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 		return fmt.Errorf("%w: the firing was taken up four times and never began", engine.ErrRefused)
 	}
 	r.tried = true
-	return r.withMachine(ctx, row, f, func(m *engine.Machine) error {
+	return r.withMachine(ctx, row, f, func(m *engine.Executor) error {
 		if f.Started() || f.Kind == sessions.Resume {
 			_, err := m.Resume(ctx, row.Name)
 			return err
@@ -51,7 +51,7 @@ func (r *run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	})
 }
 
-func (r *run) invoke(ctx context.Context, m *engine.Machine, f sessions.Firing, s *session.Session) (err error) {
+func (r *run) invoke(ctx context.Context, m *engine.Executor, f sessions.Firing, s *session.Session) (err error) {
 	var in input
 	if err := value.Unmarshal(f.Input, &in); err != nil {
 		return err

@@ -183,10 +183,10 @@ func (s *site) newStage(content versions.Snapshot, ofDraft bool, in setting) (_ 
 }
 
 // machine forgets a stage that failed, since the cause may pass.
-func (p *Platform) machine(ctx context.Context, st *stage, slug string) (*engine.Machine, error) {
+func (p *Platform) machine(ctx context.Context, st *stage, slug string) (*engine.Executor, error) {
 	e, err := st.build()
 	if err == nil {
-		var m *engine.Machine
+		var m *engine.Executor
 		if m, err = e.Load(ctx, slug); err == nil {
 			return m, nil
 		}

@@ -81,7 +81,7 @@ func newStudio(t *testing.T, spec, replies string) *studio {
 		}}},
 	}
 	s.options = Options{
-		Workflow: "pottery", OnStart: func(*engine.Machine, string, int) {},
+		Workflow: "pottery", OnStart: func(*engine.Executor, string, int) {},
 		Judge: func(workflow.Judge) (model.Model, error) { return s, nil },
 	}
 	return s

@@ -31,7 +31,7 @@ type Options struct {
 	AdmitRealCall func(context.Context, RealCall) error
 	// OnStart is called before the first case. The machine is nil if no case
 	// will run, and otherwise modelID names its default model, except in a replay.
-	OnStart func(machine *engine.Machine, modelID string, cases int)
+	OnStart func(machine *engine.Executor, modelID string, cases int)
 	// OnCase is given a result that only says which case is about to run, and
 	// OnAction nil for an action that broke down. These three may be nil.
 	OnCase   func(Result)
@@ -150,7 +150,7 @@ func (r *runner) start(ctx context.Context, chosen []*testCase) error {
 	return nil
 }
 
-func (r *runner) machine(ctx context.Context, config engine.Config) (*engine.Machine, error) {
+func (r *runner) machine(ctx context.Context, config engine.Config) (*engine.Executor, error) {
 	e, err := engine.New(config)
 	if err != nil {
 		return nil, err

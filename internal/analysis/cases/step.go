@@ -29,7 +29,7 @@ type (
 // A conversation is a case's session.
 type conversation struct {
 	*testCase
-	machine   *engine.Machine
+	machine   *engine.Executor
 	sessionID string
 	judge     *judge
 	guard     *toolGuard

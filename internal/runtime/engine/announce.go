@@ -11,8 +11,8 @@ import (
 // Announce emits the events that describe the workflow, and returns the id of
 // its default model. It fails if that model cannot be had, so that a host
 // learns it before any session starts.
-func (m *Machine) Announce() (modelID string, err error) {
-	e, w := m.engine, m.Workflow
+func (x *Executor) Announce() (modelID string, err error) {
+	e, w := x.engine, x.Workflow
 	agent, err := e.speaker(model.ForAgent, w.Settings.Model)
 	if err != nil || e.config.OnEvent == nil {
 		return agent.ID, err
@@ -21,23 +21,23 @@ func (m *Machine) Announce() (modelID string, err error) {
 		e.emit(warning("skills", finding.Place()+": "+finding.Message))
 	}
 	e.emit(Event{Type: EventGraphTopology, Topology: workflow.Mermaid(w)})
-	if summary := m.hooksSummary(); summary != "" {
+	if summary := x.hooksSummary(); summary != "" {
 		e.emit(Event{Type: EventHooksSummary, Summary: summary})
 	}
 	e.emit(Event{Type: EventSkillsLoaded, Names: e.skillNames()})
-	if m.policy.Grants(workflow.ToolEval) || m.policy.Grants(workflow.ToolRun) {
+	if x.policy.Grants(workflow.ToolEval) || x.policy.Grants(workflow.ToolRun) {
 		e.emit(Event{Type: EventInterpreterEnabled})
 	}
-	if missing := m.missingTools(); len(missing) > 0 {
+	if missing := x.missingTools(); len(missing) > 0 {
 		e.emit(warning("tools", "The workflow grants "+quoted(missing)+", which no connection or host provides."))
 	}
-	e.emit(m.promptShaping(agent.ID))
+	e.emit(x.promptShaping(agent.ID))
 	return agent.ID, nil
 }
 
-func (m *Machine) hooksSummary() string {
+func (x *Executor) hooksSummary() string {
 	var lines []string
-	for _, state := range m.Workflow.States {
+	for _, state := range x.Workflow.States {
 		if hooks := hookLines(state); len(hooks) > 0 {
 			lines = append(lines, state.Slug+" ("+strings.Join(hooks, "; ")+")")
 		}
@@ -45,8 +45,8 @@ func (m *Machine) hooksSummary() string {
 	return strings.Join(lines, "\n")
 }
 
-func (m *Machine) missingTools() []string {
-	return slices.DeleteFunc(m.Workflow.GrantedTools(), func(name string) bool { return m.tools.byName[name] != nil })
+func (x *Executor) missingTools() []string {
+	return slices.DeleteFunc(x.Workflow.GrantedTools(), func(name string) bool { return x.tools.byName[name] != nil })
 }
 
 func (e *Engine) skillNames() []string {
@@ -59,21 +59,21 @@ func (e *Engine) skillNames() []string {
 	return names
 }
 
-func (m *Machine) promptShaping(modelID string) Event {
+func (x *Executor) promptShaping(modelID string) Event {
 	shaping := Event{Type: EventPromptShaping, Cache: "unsupported"}
-	if m.cacheTTL == "" {
+	if x.cacheTTL == "" {
 		shaping.Cache = "off"
 	} else if model.NeedsCacheMarkers(modelID) {
 		shaping.Cache = "anthropic-compat"
 	}
-	shaping.Withheld = slices.DeleteFunc(slices.Clone(workflow.DefaultTools), m.policy.Grants)
+	shaping.Withheld = slices.DeleteFunc(slices.Clone(workflow.DefaultTools), x.policy.Grants)
 	return shaping
 }
 
 // WarnOfInertModels is for a host that runs everything on one model of its own.
-func (m *Machine) WarnOfInertModels() {
-	ids := []string{m.Workflow.Settings.Model}
-	for _, state := range m.Workflow.States {
+func (x *Executor) WarnOfInertModels() {
+	ids := []string{x.Workflow.Settings.Model}
+	for _, state := range x.Workflow.States {
 		ids = append(ids, state.Model)
 		for _, hook := range slices.Concat(state.Before, state.After) {
 			ids = append(ids, hook.Model)
@@ -81,6 +81,6 @@ func (m *Machine) WarnOfInertModels() {
 	}
 	slices.Sort(ids)
 	if ids = slices.DeleteFunc(slices.Compact(ids), blank); len(ids) > 0 {
-		m.engine.emit(warning("model", "The host supplies its own model, so these declared model ids have no effect: "+quoted(ids)+"."))
+		x.engine.emit(warning("model", "The host supplies its own model, so these declared model ids have no effect: "+quoted(ids)+"."))
 	}
 }

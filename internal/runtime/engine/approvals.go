@@ -38,7 +38,7 @@ func forPolicy(a session.Approval) policy.Approval {
 func (r *run) Decided(state, subject string) (edge string, calls int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	a, rules := r.session.Approval(state), r.Machine.policy
+	a, rules := r.session.Approval(state), r.Executor.policy
 	if a == nil || a.Reset || a.Lapsed || a.Void || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
 		return "", 0
 	}
@@ -47,7 +47,7 @@ func (r *run) Decided(state, subject string) (edge string, calls int) {
 
 // describe adds to a question what the person's answer will bind the agent to.
 func (r *run) describe(decision *session.Decision) {
-	rules, values := r.Machine.policy, r.values()
+	rules, values := r.Executor.policy, r.values()
 	decision.Frozen = rules.Shown(decision.State, values)
 	if r.policy.VoidAt(decision.State) == "" {
 		for _, a := range rules.Allowances(decision.State, values, r.tools.onlyReads) {
@@ -64,7 +64,7 @@ func (r *run) checkWorthAsking(target *workflow.State) error {
 	if target.Type != workflow.Human {
 		return nil
 	}
-	if void := r.policy.VoidAt(target.Slug); void != "" && r.Machine.policy.Allowances(target.Slug, r.values(), r.tools.onlyReads) != nil {
+	if void := r.policy.VoidAt(target.Slug); void != "" && r.Executor.policy.Allowances(target.Slug, r.values(), r.tools.onlyReads) != nil {
 		return fmt.Errorf("a value that was approved at '%s' has changed since, so the session must go back there first; use a transition or %s", void, workflow.ToolReset)
 	}
 	return nil
@@ -92,7 +92,7 @@ func (r *run) checkFrozen(state *workflow.State, changes map[string]any) error {
 	after := overlaid(before, changes)
 	reference, human := r.policy.Freezes(state.Slug, before, after)
 	if park := r.session.Park; park != nil && park.Decision != nil { // an earlier call of this response has asked
-		reference, human = r.Machine.policy.Asks(park.Decision.State, before, after), park.Decision.State
+		reference, human = r.Executor.policy.Asks(park.Decision.State, before, after), park.Decision.State
 	}
 	if reference == nil {
 		return r.checkInputs(before, changes)

@@ -371,7 +371,7 @@ func (w *randomWorld) mark(call session.ActingCall) {
 }
 
 // send takes its message back from the judge if a crash has lost it.
-func (w *randomWorld) send(m *Machine, before *session.Session, decisions int) {
+func (w *randomWorld) send(x *Executor, before *session.Session, decisions int) {
 	firing, firings := Firing{SessionID: "s", Message: "Pay again"}, w.firings
 	if toChild := before.Park != nil && before.Park.Delegation != nil; w.oneIn(4) {
 		amount := pick(w.dice, amounts...)
@@ -385,7 +385,7 @@ func (w *randomWorld) send(m *Machine, before *session.Session, decisions int) {
 	}
 	had := records()
 	w.messages++
-	if _, _ = m.Send(w.t.Context(), firing); records() == had {
+	if _, _ = x.Send(w.t.Context(), firing); records() == had {
 		w.messages, w.firings = w.messages-1, firings
 	}
 }

@@ -371,7 +371,7 @@ func TestANewMessageAfterACancelFindsNoApproval(t *testing.T) {
 	cancelled := func(lasts string) *till {
 		r := asked(t, refunds("lasts: "+lasts, guardedRefund, ""))
 		ctx, cancel := context.WithCancel(t.Context())
-		_, err := r.machine(func(ctx context.Context, request *model.Request) (*model.Response, error) {
+		_, err := r.executor(func(ctx context.Context, request *model.Request) (*model.Response, error) {
 			cancel()
 			return hangs(ctx, request)
 		}).Decide(ctx, "s", Choice{To: "pay"})

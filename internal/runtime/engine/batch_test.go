@@ -95,7 +95,7 @@ func TestAHostToolOpensOnlyTheFilesItWasCalledWith(t *testing.T) {
 func TestGarbledArgumentsNeverRunAndAbortWhenTheyPersist(t *testing.T) {
 	r := newRig(t, beds("", ""))
 	garbled := do(`write_file {"file_path":"scratchpad/a","content":"cut`)
-	_, err := r.machine(garbled, garbled, do(list), garbled, garbled, garbled).Send(t.Context(), Firing{SessionID: "s"})
+	_, err := r.executor(garbled, garbled, do(list), garbled, garbled, garbled).Send(t.Context(), Firing{SessionID: "s"})
 	r.has(err, "3 times in a row")
 	r.same([]string{r.file("s", "scratchpad/a"), string(r.stored("s").Messages[1].ToolCalls[0].Args)}, []string{"(missing)", "{}"})
 }

@@ -80,9 +80,9 @@ func (r *run) refuseTurn(ctx context.Context, reason string) error {
 	})
 }
 
-func (m *Machine) triggerIDs() []string {
-	ids := make([]string, len(m.Workflow.Triggers))
-	for i, trigger := range m.Workflow.Triggers {
+func (x *Executor) triggerIDs() []string {
+	ids := make([]string, len(x.Workflow.Triggers))
+	for i, trigger := range x.Workflow.Triggers {
 		ids[i] = trigger.ID
 	}
 	return ids

@@ -121,11 +121,11 @@ func (r *run) record(c *change, child session.Child, got report, started time.Ti
 
 // withChild holds a child's session under this one's denials and invariants.
 func (r *run) withChild(ctx context.Context, child session.Child, work func(*run) report) report {
-	machine, err := r.engine.Load(ctx, child.Workflow)
+	executor, err := r.engine.Load(ctx, child.Workflow)
 	if err != nil {
 		return report{err: err}
 	}
-	held, err := machine.hold(ctx, child.SessionID)
+	held, err := executor.hold(ctx, child.SessionID)
 	if err != nil {
 		return report{err: err}
 	}

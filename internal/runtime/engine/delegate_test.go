@@ -86,7 +86,7 @@ func TestParkedChildrenArePresentedOneAtATime(t *testing.T) {
 
 	// An outage after the decision was taken loses neither it nor the child.
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := r.machine(func(context.Context, *model.Request) (*model.Response, error) {
+	_, err := r.executor(func(context.Context, *model.Request) (*model.Response, error) {
 		cancel()
 		return nil, ctx.Err()
 	}).Decide(ctx, "s", Choice{To: "done"})

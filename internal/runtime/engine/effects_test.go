@@ -27,7 +27,7 @@ func (r *till) crashIn(tool string, replies ...reply) {
 		}
 		return nil
 	}
-	_, err := r.machine(replies...).Send(r.Context(), Firing{SessionID: "s", Message: "Pay"})
+	_, err := r.executor(replies...).Send(r.Context(), Firing{SessionID: "s", Message: "Pay"})
 	r.same(errors.Is(err, syscall.ENOSPC), true)
 	room.Store(1 << 30)
 	r.answer = nil
@@ -94,7 +94,7 @@ func TestAStepThatIsCutOffAfterItHasActedIsNotDoneAgain(t *testing.T) {
 					}
 					return ctx.Err()
 				}
-				_, err := r.machine(c.first...).Send(ctx, Firing{SessionID: "s"})
+				_, err := r.executor(c.first...).Send(ctx, Firing{SessionID: "s"})
 				r.same(errors.Is(err, context.Canceled), true)
 			},
 		} {
@@ -169,7 +169,7 @@ func TestACodeStateThatLosesItsApprovalHalfWayIsFlagged(t *testing.T) {
 	r := asked(t, strings.Replace(refunds("", guardedRefund, ""), "instructions: Pay.", "type: code, script: scripts/pay.js", 1),
 		"workflows/nursery/scripts/pay.js", "await tools.refund({amount: 40}); await tools.mail({}); undefined")
 	r.down("mail")
-	r.cutOff(r.machine().Decide(t.Context(), "s", Choice{To: "pay"}))
+	r.cutOff(r.executor().Decide(t.Context(), "s", Choice{To: "pay"}))
 	r.cancelAsAServerDoes()
 	r.has(r.send(say("")).UnknownEffects, "refund map[amount:40]")
 }

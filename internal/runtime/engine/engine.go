@@ -139,7 +139,7 @@ type Engine struct {
 	tracer trace.Tracer
 
 	workflows memo[string, *workflow.Workflow]
-	machines  memo[string, *Machine]
+	executors memo[string, *Executor]
 	models    memo[modelKey, speaker]
 }
 
@@ -213,8 +213,8 @@ func builtIn(name string) bool {
 }
 
 // Load returns a workflow that is ready to run, or a *LoadError.
-func (e *Engine) Load(ctx context.Context, slug string) (*Machine, error) {
-	return e.machines.get(slug, func() (*Machine, error) { return e.newMachine(ctx, slug) })
+func (e *Engine) Load(ctx context.Context, slug string) (*Executor, error) {
+	return e.executors.get(slug, func() (*Executor, error) { return e.newExecutor(ctx, slug) })
 }
 
 func (e *Engine) workflow(slug string) (*workflow.Workflow, error) {

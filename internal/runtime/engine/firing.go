@@ -87,9 +87,9 @@ func (f *Firing) normalize() error {
 }
 
 // sessionOf finds a firing's session id, and warns when its path gave none.
-func (m *Machine) sessionOf(f Firing) (string, []Event, error) {
-	path := m.engine.config.SessionPath
-	if trigger := m.Workflow.Trigger(f.Trigger); path == nil && trigger != nil {
+func (x *Executor) sessionOf(f Firing) (string, []Event, error) {
+	path := x.engine.config.SessionPath
+	if trigger := x.Workflow.Trigger(f.Trigger); path == nil && trigger != nil {
 		path = trigger.Session
 	}
 	if f.SessionPath != "" {

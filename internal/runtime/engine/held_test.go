@@ -38,15 +38,15 @@ func (r *till) cutOff(_ *Outcome, err error) {
 }
 
 func (r *till) start(replies ...reply) (*Outcome, error) {
-	return r.machine(replies...).Send(r.Context(), Firing{SessionID: "s", Message: "Pay"})
+	return r.executor(replies...).Send(r.Context(), Firing{SessionID: "s", Message: "Pay"})
 }
 
 func TestAResumeMakesTheCallsThatAnOutageHeldBack(t *testing.T) {
 	r := asked(t, refunds("", guardedRefund+", transitions: [{ to: done, description: Paid }]", "  done: { instructions: Thank. }"),
 		"workflows/nursery/invariants.yaml", "- { tool: refund, onlyAfter: { state: approve, edge: approve }, maxCalls: 1 }")
 	r.down("refund")
-	r.cutOff(r.machine(do(mail, set(`{"note":1}`), `refund {"amount":"${{amount}}"}`, advance("done"))).Decide(t.Context(), "s", Choice{To: "pay"}))
-	r.cutOff(r.machine().Resume(t.Context(), "s"))
+	r.cutOff(r.executor(do(mail, set(`{"note":1}`), `refund {"amount":"${{amount}}"}`, advance("done"))).Decide(t.Context(), "s", Choice{To: "pay"}))
+	r.cutOff(r.executor().Resume(t.Context(), "s"))
 	r.same(r.stored("s").Position, "pay")
 
 	r.answer = nil
@@ -60,7 +60,7 @@ func TestAResumeMakesTheCallsThatAnOutageHeldBack(t *testing.T) {
 func TestANewMessageDropsHeldCallsAndKeepsTheirApproval(t *testing.T) {
 	r := asked(t, refunds("", guardedRefund, ""))
 	r.down("refund")
-	r.cutOff(r.machine(do(refund40)).Decide(t.Context(), "s", Choice{To: "pay"}))
+	r.cutOff(r.executor(do(refund40)).Decide(t.Context(), "s", Choice{To: "pay"}))
 	r.answer = nil
 	r.results(r.send(do(refund40), say("")), "Set", "Advanced", "cut off before this call could finish", "Call 1")
 }
@@ -82,7 +82,7 @@ try { await tools.mail({first}) } catch { await tools.refund({amount: 4000}) }; 
 			r := newTill(t, desk(c.keys), "workflows/nursery/scripts/pay.js", script, "workflows/nursery/hooks/pay.js", script)
 			r.down("mail")
 			r.cutOff(r.start(c.first...))
-			r.cutOff(r.machine().Resume(t.Context(), "s"))
+			r.cutOff(r.executor().Resume(t.Context(), "s"))
 			r.answer = nil
 			r.ends(r.resume(c.second...), "completed in pay")
 			r.ran("look {}", refund40, `mail {"first":"Call 1"}`)
@@ -151,7 +151,7 @@ func TestAMessageDuringAnOutageLosesNoWork(t *testing.T) {
 	held := func() *till {
 		r := newTill(t, spec, "workflows/nursery/scripts/pay.js", "export default async ({ variables: { order }, tools }) => { await tools.mail({order}); await tools.refund({order}) }")
 		r.down("refund")
-		r.cutOff(r.machine().Send(t.Context(), about("A")))
+		r.cutOff(r.executor().Send(t.Context(), about("A")))
 		r.answer = nil
 		return r
 	}
@@ -174,7 +174,7 @@ func TestASubWorkflowGoesOnWhereAnOutageStoppedIt(t *testing.T) {
 			r := newTill(t, desk(""), clerk...)
 			r.cutOff(r.start(do(call), do(mail), fails(outage)))
 			r.down("refund")
-			r.cutOff(r.machine(do(refund40)).Resume(t.Context(), "s"))
+			r.cutOff(r.executor(do(refund40)).Resume(t.Context(), "s"))
 			r.answer = nil
 			r.results(r.resume(say("The clerk has paid."), say("")), "The clerk has paid.")
 			r.ran(mail, refund40)
@@ -186,8 +186,8 @@ func TestAChildThatTookADecisionGoesOnAfterAnOutage(t *testing.T) {
 	r := newTill(t, desk(""), "workflows/clerk/workflow.yaml", refunds("", guardedRefund, ""))
 	r.send(do(callClerk), do(advance("approve")), say(""), say(""))
 	r.down("refund")
-	r.cutOff(r.machine(do(refund40)).Decide(t.Context(), "s", Choice{To: "pay"}))
-	r.cutOff(r.machine().Resume(t.Context(), "s"))
+	r.cutOff(r.executor(do(refund40)).Decide(t.Context(), "s", Choice{To: "pay"}))
+	r.cutOff(r.executor().Resume(t.Context(), "s"))
 	r.answer = nil
 	r.ends(r.resume(say("Paid."), say("")), "completed in pay")
 	r.ran(refund40)
@@ -221,7 +221,7 @@ func TestARubricOrAGraderWaitsForAnOutageOrACap(t *testing.T) {
 
 func TestAResumeAnswersAMessageThatAParkedSessionOwes(t *testing.T) {
 	r := asked(t, refunds("", "", ""))
-	_, err := r.machine(fails(outage)).Reply(t.Context(), "s", "How long?")
+	_, err := r.executor(fails(outage)).Reply(t.Context(), "s", "How long?")
 	r.same(errors.Is(err, outage), true)
 	outcome := r.resume(say("A day."))
 	r.same([]any{outcome.Reply, outcome.Decision.Seq}, []any{"A day.", 1})
@@ -230,7 +230,7 @@ func TestAResumeAnswersAMessageThatAParkedSessionOwes(t *testing.T) {
 func TestAResumeDoesNotRenewTheModelCalls(t *testing.T) {
 	r := newTill(t, "budget: { maxModelCalls: 3 }\n"+beds("on_error: done", ""))
 	r.cutOff(r.start(do(list), do(list), fails(outage)))
-	r.cutOff(r.machine(do(list), fails(outage)).Resume(t.Context(), "s"))
+	r.cutOff(r.executor(do(list), fails(outage)).Resume(t.Context(), "s"))
 	r.same(r.stored("s").Position, "done")
 	r.ends(r.resume(say("")), "completed in done")
 	r.ends(r.send(do(list), do(list), say("")), "completed in done")

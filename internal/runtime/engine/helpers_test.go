@@ -77,8 +77,8 @@ func (r *rig) Complete(ctx context.Context, request *model.Request) (*model.Resp
 	return next(ctx, request)
 }
 
-// machine loads the workflow afresh, as another process would, and queues replies.
-func (r *rig) machine(replies ...reply) *Machine {
+// executor loads the workflow afresh, as another process would, and queues replies.
+func (r *rig) executor(replies ...reply) *Executor {
 	r.Helper()
 	r.replies, r.requests, r.events = append(r.replies, replies...), nil, nil
 	r.config.Workspace = must(workspace.Open(append(workspace.DefaultMounts(r.files), r.mounts...), nil))
@@ -100,7 +100,7 @@ func (r *rig) ok(outcome *Outcome, err error) *Outcome {
 func (r *rig) fire(f Firing, replies ...reply) *Outcome {
 	r.Helper()
 	f.SessionID = "s"
-	return r.ok(r.machine(replies...).Send(r.Context(), f))
+	return r.ok(r.executor(replies...).Send(r.Context(), f))
 }
 
 func (r *rig) send(replies ...reply) *Outcome {
@@ -110,12 +110,12 @@ func (r *rig) send(replies ...reply) *Outcome {
 
 func (r *rig) decide(to string, replies ...reply) *Outcome {
 	r.Helper()
-	return r.ok(r.machine(replies...).Decide(r.Context(), "s", Choice{To: to}))
+	return r.ok(r.executor(replies...).Decide(r.Context(), "s", Choice{To: to}))
 }
 
 func (r *rig) resume(replies ...reply) *Outcome {
 	r.Helper()
-	return r.ok(r.machine(replies...).Resume(r.Context(), "s"))
+	return r.ok(r.executor(replies...).Resume(r.Context(), "s"))
 }
 
 func (r *rig) stored(id string) *session.Session {

@@ -14,16 +14,16 @@ import (
 
 // Send hands a firing to its session: it starts a turn, is delivered to a
 // session that waits for input, or is answered by one that awaits a decision.
-func (m *Machine) Send(ctx context.Context, firing Firing) (*Outcome, error) {
+func (x *Executor) Send(ctx context.Context, firing Firing) (*Outcome, error) {
 	firing.Trigger = cmp.Or(firing.Trigger, workflow.ManualTrigger)
 	if err := firing.normalize(); err != nil {
 		return nil, err
 	}
-	id, notices, err := m.sessionOf(firing)
+	id, notices, err := x.sessionOf(firing)
 	if err != nil {
 		return nil, err
 	}
-	return m.invoke(ctx, id, func(ctx context.Context, r *run) error {
+	return x.invoke(ctx, id, func(ctx context.Context, r *run) error {
 		r.emit(notices...)
 		switch r.session.Status {
 		case session.AwaitingInput:
@@ -39,40 +39,40 @@ func (m *Machine) Send(ctx context.Context, firing Firing) (*Outcome, error) {
 }
 
 // Decide takes a transition out of the human state that a session is parked in.
-func (m *Machine) Decide(ctx context.Context, id string, choice Choice) (*Outcome, error) {
+func (x *Executor) Decide(ctx context.Context, id string, choice Choice) (*Outcome, error) {
 	if err := checkMessageSize(choice.Comment); err != nil {
 		return nil, err
 	}
-	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.decide(ctx, choice) })
+	return x.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.decide(ctx, choice) })
 }
 
 // Reply has a session that awaits a decision answer a message and stay parked.
-func (m *Machine) Reply(ctx context.Context, id, message string) (*Outcome, error) {
+func (x *Executor) Reply(ctx context.Context, id, message string) (*Outcome, error) {
 	if err := checkMessageSize(message); err != nil {
 		return nil, err
 	}
-	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.reply(ctx, message) })
+	return x.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.reply(ctx, message) })
 }
 
 // Deliver wakes a session that waits for input.
-func (m *Machine) Deliver(ctx context.Context, id string, delivery Delivery) (*Outcome, error) {
+func (x *Executor) Deliver(ctx context.Context, id string, delivery Delivery) (*Outcome, error) {
 	firing := Firing{Trigger: delivery.Trigger, Message: delivery.Message, Variables: delivery.Variables, Files: delivery.Files}
 	if err := firing.normalize(); err != nil {
 		return nil, err
 	}
-	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.deliver(ctx, firing) })
+	return x.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.deliver(ctx, firing) })
 }
 
 // Resume continues a turn that was cut off or deferred, from its last stored step.
-func (m *Machine) Resume(ctx context.Context, id string) (*Outcome, error) {
-	return m.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.resume(ctx) })
+func (x *Executor) Resume(ctx context.Context, id string) (*Outcome, error) {
+	return x.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.resume(ctx) })
 }
 
 // An opening checks an invocation and stores its first change.
 type opening func(context.Context, *run) error
 
-func (m *Machine) invokeExisting(ctx context.Context, id string, open opening) (*Outcome, error) {
-	return m.invoke(ctx, id, func(ctx context.Context, r *run) error {
+func (x *Executor) invokeExisting(ctx context.Context, id string, open opening) (*Outcome, error) {
+	return x.invoke(ctx, id, func(ctx context.Context, r *run) error {
 		if r.session.Status == "" {
 			return fmt.Errorf("session %q: %w", r.session.ID, session.ErrNotFound)
 		}
@@ -80,8 +80,8 @@ func (m *Machine) invokeExisting(ctx context.Context, id string, open opening) (
 	})
 }
 
-func (m *Machine) invoke(ctx context.Context, id string, open opening) (outcome *Outcome, err error) {
-	if id, err = CleanID(id, m.engine.config.Workspace.Mounts()); err != nil {
+func (x *Executor) invoke(ctx context.Context, id string, open opening) (outcome *Outcome, err error) {
+	if id, err = CleanID(id, x.engine.config.Workspace.Mounts()); err != nil {
 		return nil, err
 	}
 	if session.ParentID(id) != "" {
@@ -90,7 +90,7 @@ func (m *Machine) invoke(ctx context.Context, id string, open opening) (outcome 
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	r, err := m.hold(ctx, id)
+	r, err := x.hold(ctx, id)
 	if err != nil {
 		return nil, err
 	}

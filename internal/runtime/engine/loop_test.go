@@ -87,10 +87,10 @@ func TestASlowModelFailsTheStateAndStoresNoResponse(t *testing.T) {
 func TestTheRecursionLimitAbortsForGood(t *testing.T) {
 	r := newRig(t, beds("on_error: done", ""))
 	r.config.RecursionLimit = 3
-	_, err := r.machine(slices.Repeat([]reply{do(list)}, 3)...).Send(t.Context(), Firing{SessionID: "s"})
+	_, err := r.executor(slices.Repeat([]reply{do(list)}, 3)...).Send(t.Context(), Firing{SessionID: "s"})
 	r.has(err, "3 steps")
 	r.same(r.stored("s").End.Code, session.CodeRecursionLimit)
-	_, err = r.machine().Resume(t.Context(), "s")
+	_, err = r.executor().Resume(t.Context(), "s")
 	r.same(errors.Is(err, ErrRefused), true)
 }
 
@@ -130,7 +130,7 @@ func TestAFiringThatNoSessionCouldTakeStoresNothing(t *testing.T) {
 		"through its root":    {SessionID: "s~1"},
 		"path is malformed":   {SessionPath: "a..b"},
 	} {
-		_, err := r.machine().Send(t.Context(), f)
+		_, err := r.executor().Send(t.Context(), f)
 		r.has(err, want)
 		r.same(errors.Is(err, ErrInvalid), true)
 	}
@@ -140,7 +140,7 @@ func TestAFiringThatNoSessionCouldTakeStoresNothing(t *testing.T) {
 func TestTheSessionIDComesFromTheFirstSourcePresent(t *testing.T) {
 	r := newRig(t, `states: { sow: { instructions: Sow., triggers: { manual: { session: tray.id } } } }`)
 	variables := map[string]any{"tray": map[string]any{"id": uint64(9007199254740993), "bed": "north"}}
-	idOf := func(f Firing) string { return r.ok(r.machine(say("")).Send(t.Context(), f)).SessionID }
+	idOf := func(f Firing) string { return r.ok(r.executor(say("")).Send(t.Context(), f)).SessionID }
 	r.same(idOf(Firing{Variables: variables, SessionID: "/given", SessionPath: "tray.bed"}), "given")
 	r.same(idOf(Firing{Variables: variables, SessionPath: "tray.bed"}), "north")
 	r.same(idOf(Firing{Variables: variables}), "9007199254740993")

@@ -21,14 +21,14 @@ func TestOnlyADecisionLeavesAHumanState(t *testing.T) {
 
 	before := r.stored("s")
 	for _, choice := range []Choice{{To: "review"}, {To: "elsewhere"}, {To: "done", Seq: 2}} {
-		_, err := r.machine().Decide(t.Context(), "s", choice)
+		_, err := r.executor().Decide(t.Context(), "s", choice)
 		r.same(errors.Is(err, ErrRefused), true)
 	}
-	_, err := r.machine().Deliver(t.Context(), "s", Delivery{Trigger: "rain"})
+	_, err := r.executor().Deliver(t.Context(), "s", Delivery{Trigger: "rain"})
 	r.has(err, "awaiting decision in 'review'")
 	r.same(r.stored("s"), before)
 
-	outcome = r.ok(r.machine(do(advance("review")), say("")).Decide(t.Context(), "s", Choice{To: "sow", Comment: "Deeper", Seq: 1}))
+	outcome = r.ok(r.executor(do(advance("review")), say("")).Decide(t.Context(), "s", Choice{To: "sow", Comment: "Deeper", Seq: 1}))
 	r.has(outcome.Messages, "[decision]", "refine", "Deeper")
 	r.same(outcome.Decision.Seq, 2)
 	r.ends(r.decide("done", say("Good.")), "completed in done")
@@ -69,7 +69,7 @@ func TestAParkOutlivesItsClosingCall(t *testing.T) {
 		r.ends(r.send(do(wait), hangs), "awaiting_input in sow")
 	})
 	r := newRig(t, beds("", ""))
-	_, err := r.machine(do(advance("review")), fails(errors.New("outage"))).Send(t.Context(), Firing{SessionID: "s"})
+	_, err := r.executor(do(advance("review")), fails(errors.New("outage"))).Send(t.Context(), Firing{SessionID: "s"})
 	r.has(err, "outage")
 	r.same(r.stored("s").Status, session.AwaitingDecision)
 }

@@ -23,8 +23,8 @@ const todosGuidance = "# To-do list\n\nFor work of many steps, keep a list with 
 // A staticPrompt is the system text that never changes, so providers can cache it.
 type staticPrompt struct{ root, child string }
 
-func (m *Machine) buildStaticPrompt() (staticPrompt, error) {
-	config, w := m.engine.config, m.Workflow
+func (x *Executor) buildStaticPrompt() (staticPrompt, error) {
+	config, w := x.engine.config, x.Workflow
 	agent, err := textfile.ReadOptional(config.Authored, agentPromptFile)
 	if err != nil {
 		return staticPrompt{}, err
@@ -42,11 +42,11 @@ func (m *Machine) buildStaticPrompt() (staticPrompt, error) {
 	} else if !blank(w.Instructions) {
 		title = "# The workflow"
 	}
-	if m.policy.Grants(workflow.ToolWriteTodos) {
+	if x.policy.Grants(workflow.ToolWriteTodos) {
 		todos = todosGuidance
 	}
 	build := func(topLevel bool) string {
-		return paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), m.zones(), title, w.Instructions, w.Prose, todos)
+		return paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), x.zones(), title, w.Instructions, w.Prose, todos)
 	}
 	return staticPrompt{root: build(true), child: build(false)}, nil
 }
@@ -68,13 +68,13 @@ func forLevel(text string, topLevel bool) string {
 	return kept.String()
 }
 
-func (m *Machine) zones() string {
+func (x *Executor) zones() string {
 	lines := []string{
 		"# Files\n",
 		fmt.Sprintf("- `%s/` is your working area, kept for the whole session. Files handed to you are in `%s/`.", policy.Scratchpad, policy.Attachments),
 		fmt.Sprintf("- `%s/` and `%s/` hold text that was too long to show. They are read-only.", policy.LargeResults, policy.History),
 	}
-	for _, mount := range m.engine.config.Workspace.Mounts() {
+	for _, mount := range x.engine.config.Workspace.Mounts() {
 		if !mount.Governed {
 			lines = append(lines, mountLine(mount))
 		}

@@ -63,7 +63,7 @@ func TestACallThatWasStartedIsNeverRunAgain(t *testing.T) {
 				room.Store(0)
 				return "", nil
 			})
-			_, err := r.machine(c.first...).Send(t.Context(), Firing{SessionID: "s"})
+			_, err := r.executor(c.first...).Send(t.Context(), Firing{SessionID: "s"})
 			r.same(errors.Is(err, syscall.ENOSPC), true)
 			r.same(r.stored("s").End.Code, session.CodeInterrupted)
 
@@ -83,7 +83,7 @@ func TestACodeStateThatOnlyUsedControlsStartsAfresh(t *testing.T) {
 		"workflows/nursery/scripts/count.js", `await tools.archmaxSetVariables({ variables: { trays: 3 } }); await tools.archmaxAddMessage({ text: "Counted." })`)
 	room := r.limitStore()
 	room.Store(2)
-	_, err := r.machine().Send(t.Context(), Firing{SessionID: "s"})
+	_, err := r.executor().Send(t.Context(), Firing{SessionID: "s"})
 	r.has(err, "no space left")
 	room.Store(1 << 30)
 	r.same(r.resume().Reply, "Counted.")
@@ -92,10 +92,10 @@ func TestACodeStateThatOnlyUsedControlsStartsAfresh(t *testing.T) {
 func TestResumeGoesOnAfterAnOutageOrACancel(t *testing.T) {
 	r := newRig(t, beds("on_error: review", ""))
 	ctx, cancel := context.WithCancel(t.Context())
-	_, err := r.machine(do(advance("done")), fails(errors.New("outage"))).Send(ctx, Firing{SessionID: "s"})
+	_, err := r.executor(do(advance("done")), fails(errors.New("outage"))).Send(ctx, Firing{SessionID: "s"})
 	r.same(err.(*AbortError).Code, session.CodeError) //nolint:errorlint // it must not be wrapped
 
-	_, err = r.machine(func(ctx context.Context, request *model.Request) (*model.Response, error) {
+	_, err = r.executor(func(ctx context.Context, request *model.Request) (*model.Response, error) {
 		request.Progress.Text("Half a sen")
 		cancel()
 		return hangs(ctx, request)
@@ -111,17 +111,17 @@ func TestResumeGoesOnAfterAnOutageOrACancel(t *testing.T) {
 func TestARaiseIsNotResumableWhateverItsCode(t *testing.T) {
 	r := newRig(t, beds("", ""))
 	r.send(do(`archmax_raise {"code":"turn-interrupted","reason":"r"}`))
-	_, err := r.machine().Resume(t.Context(), "s")
+	_, err := r.executor().Resume(t.Context(), "s")
 	r.same(errors.Is(err, ErrRefused), true)
 }
 
 func TestARunningSessionRefusesASecondInvocation(t *testing.T) {
 	r := newRig(t, beds("", ""))
-	var m *Machine
-	m = r.machine(func(ctx context.Context, request *model.Request) (*model.Response, error) {
-		_, err := m.Send(ctx, Firing{SessionID: "s"})
+	var x *Executor
+	x = r.executor(func(ctx context.Context, request *model.Request) (*model.Response, error) {
+		_, err := x.Send(ctx, Firing{SessionID: "s"})
 		r.same([]any{errors.Is(err, session.ErrBusy), r.stored("s").Status}, []any{true, session.Running})
 		return say("")(ctx, request)
 	})
-	r.ok(m.Send(t.Context(), Firing{SessionID: "s"}))
+	r.ok(x.Send(t.Context(), Firing{SessionID: "s"}))
 }

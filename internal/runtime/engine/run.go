@@ -21,11 +21,11 @@ import (
 // The loop reads the session freely, since nothing else runs then. Tool calls
 // run concurrently, so they go through commit, emit and values.
 type run struct {
-	*Machine
+	*Executor
 	journal session.Journal
 	session *session.Session
 	tree    *workspace.Tree
-	// policy is the machine's, under the denials and invariants of any ancestors.
+	// policy is the workflow's, under the denials and invariants of any ancestors.
 	policy *policy.Policy
 	offers sync.Map // offerKey → *offer
 	repl   script.REPL
@@ -68,23 +68,23 @@ type run struct {
 }
 
 // hold takes a session. The caller releases its journal.
-func (m *Machine) hold(ctx context.Context, id string) (*run, error) {
-	journal, err := m.engine.config.Store.Hold(ctx, id)
+func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
+	journal, err := x.engine.config.Store.Hold(ctx, id)
 	if err != nil {
 		return nil, fmt.Errorf("session %q: %w", id, err)
 	}
 	s, err := session.Replay(id, journal.Records(), false)
-	if err == nil && s.Workflow != "" && s.Workflow != m.Workflow.Slug {
-		err = refused("session %q belongs to the workflow '%s', not '%s'", id, s.Workflow, m.Workflow.Slug)
+	if err == nil && s.Workflow != "" && s.Workflow != x.Workflow.Slug {
+		err = refused("session %q belongs to the workflow '%s', not '%s'", id, s.Workflow, x.Workflow.Slug)
 	}
 	if err != nil {
 		return nil, errors.Join(err, journal.Release())
 	}
 	r := &run{
-		Machine: m, journal: journal, session: s, tree: m.engine.config.Workspace.Tree(journal.Files()),
-		childSlots: make(chan struct{}, m.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
+		Executor: x, journal: journal, session: s, tree: x.engine.config.Workspace.Tree(journal.Files()),
+		childSlots: make(chan struct{}, x.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
 	}
-	r.policy = m.policy.Following(r).InSession(r)
+	r.policy = x.policy.Following(r).InSession(r)
 	r.dispatched.Store(int64(s.Dispatched))
 	return r, nil
 }
@@ -203,8 +203,8 @@ func (r *run) state() *workflow.State { return r.Workflow.State(r.session.Positi
 func (r *run) trigger() *workflow.Trigger { return r.triggerNamed(r.session.Trigger) }
 
 // triggerNamed gives a bare trigger for an id that was delivered without being declared.
-func (m *Machine) triggerNamed(id string) *workflow.Trigger {
-	if trigger := m.Workflow.Trigger(id); trigger != nil {
+func (x *Executor) triggerNamed(id string) *workflow.Trigger {
+	if trigger := x.Workflow.Trigger(id); trigger != nil {
 		return trigger
 	}
 	return &workflow.Trigger{ID: id}

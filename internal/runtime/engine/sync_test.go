@@ -89,7 +89,7 @@ func TestAStepSyncsOnceAndOnlyANewFileOfTheSessionComesBeforeThat(t *testing.T) 
 func TestASyncThatFailsWhileTheModelAnswersStopsTheTurn(t *testing.T) {
 	r := newRig(t, beds("", ""))
 	r.config.Store = &diskLog{Store: r.config.Store, failure: syscall.EIO}
-	_, err := r.machine(do(writing("scratchpad/a")), do(writing("scratchpad/b"))).Send(t.Context(), Firing{SessionID: "s"})
+	_, err := r.executor(do(writing("scratchpad/a")), do(writing("scratchpad/b"))).Send(t.Context(), Firing{SessionID: "s"})
 	r.same(errors.Is(err, syscall.EIO), true)
 	r.same([]string{r.file("s", "scratchpad/a"), r.file("s", "scratchpad/b")}, []string{"Peas", "(missing)"})
 }

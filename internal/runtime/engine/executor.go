@@ -12,8 +12,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A Machine is a loaded workflow, shared by all of its sessions.
-type Machine struct {
+// An Executor runs the sessions of one workflow. It holds what they share: the policy, the tools and the prompt.
+type Executor struct {
 	Workflow *workflow.Workflow
 
 	engine *Engine
@@ -39,7 +39,7 @@ func LoadWorkflow(authored fs.FS, slug string) (*workflow.Workflow, error) {
 	return w, nil
 }
 
-func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) {
+func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error) {
 	w, err := e.workflow(slug)
 	if err != nil {
 		return nil, err
@@ -48,17 +48,17 @@ func (e *Engine) newMachine(ctx context.Context, slug string) (*Machine, error) 
 	if err != nil {
 		return nil, err
 	}
-	m := &Machine{
+	x := &Executor{
 		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
 		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
 	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {
-			m.owners[name] = state.Slug
+			x.owners[name] = state.Slug
 		}
 	}
-	m.prompt, err = m.buildStaticPrompt()
-	return m, err
+	x.prompt, err = x.buildStaticPrompt()
+	return x, err
 }
 
 func (e *Engine) hostTools(ctx context.Context, w *workflow.Workflow) ([]Tool, error) {
@@ -99,10 +99,10 @@ func (e *Engine) cacheTTL(settings workflow.Settings) string {
 }
 
 // modelID is empty where the host's default model runs the state.
-func (m *Machine) modelID(state *workflow.State) string {
-	return cmp.Or(state.Model, m.Workflow.Settings.Model)
+func (x *Executor) modelID(state *workflow.State) string {
+	return cmp.Or(state.Model, x.Workflow.Settings.Model)
 }
 
-func (m *Machine) recursionLimit() int {
-	return cmp.Or(m.engine.config.RecursionLimit, max(defaultRecursionLimit, 2*m.Workflow.MaxModelCalls))
+func (x *Executor) recursionLimit() int {
+	return cmp.Or(x.engine.config.RecursionLimit, max(defaultRecursionLimit, 2*x.Workflow.MaxModelCalls))
 }
