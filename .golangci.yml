@@ -37,9 +37,9 @@ linters:
             - github.com/archmax/archmax/internal/infra/db
             - github.com/archmax/archmax/internal/infra/egress
             - github.com/archmax/archmax/internal/infra/flatfs
-            - github.com/archmax/archmax/internal/platform/names
+            - github.com/archmax/archmax/internal/service/names
             - github.com/archmax/archmax/internal/base/problem
-            - github.com/archmax/archmax/internal/platform/variables
+            - github.com/archmax/archmax/internal/service/kits/variables
             - github.com/archmax/archmax/internal/infra/vault
           deny:
             - { pkg: github.com/archmax/archmax/internal/platform, desc: "a concept imports no sibling, and use cases join them" }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/archmax/archmax/internal/platform/authored"
+	"github.com/archmax/archmax/internal/service/content/authored"
 )
 
 func (a *app) fileCommand() *cobra.Command {

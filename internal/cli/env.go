@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 var atVersion = option{"commit", "commit", aText, "A version's `commit`, in place of the draft"}

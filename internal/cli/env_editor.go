@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // editorVerbs reach what the app's editor uses.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/cli/remote/checkout"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 func pull(r *remote) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/rehearsal"
+	"github.com/archmax/archmax/internal/service/runner/rehearsal"
 )
 
 var overriding = option{"override", "override", aText, "An administrator's `reason` for passing the gate whatever it says"}

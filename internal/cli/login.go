@@ -16,7 +16,7 @@ import (
 	"github.com/archmax/archmax/internal/httpapi"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 // serverAt settles which server is meant, if the address is empty.

@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
 func bake(r *remote) error {

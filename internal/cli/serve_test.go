@@ -23,7 +23,7 @@ import (
 
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/testenv"
 )
 

@@ -1,6 +1,6 @@
 package cli
 
-import "github.com/archmax/archmax/internal/platform/sessions"
+import "github.com/archmax/archmax/internal/service/sessions"
 
 func replayVerb(options []option) verb {
 	live := option{"live", "live", aSwitch, "Run the tools for real, and stop at each human state for a new decision"}

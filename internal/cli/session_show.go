@@ -11,9 +11,9 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/remote/client"
-	"github.com/archmax/archmax/internal/platform/decisions"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A remoteOutcome has only the id if the server did not wait.

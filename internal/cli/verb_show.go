@@ -12,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 const widestCell = 72

@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/cli/remote/client"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 var toFile = option{"output", "", aText, "Write it to this `file`, in place of standard output"}

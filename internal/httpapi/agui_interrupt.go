@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // An aguiAnswer is a client's word on an interrupt.

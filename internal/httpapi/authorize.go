@@ -7,7 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 const loginCookie = "archmax_login"

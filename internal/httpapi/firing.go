@@ -19,7 +19,7 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 func (s *Server) mcpRoutes() {

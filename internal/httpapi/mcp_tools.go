@@ -17,7 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

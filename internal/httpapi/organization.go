@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 const (

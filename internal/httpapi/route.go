@@ -12,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 const (

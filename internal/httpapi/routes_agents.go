@@ -5,7 +5,7 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 func (s *Server) agentRoutes() {

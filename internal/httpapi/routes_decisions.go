@@ -6,8 +6,8 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/decisions"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 func (s *Server) decisionRoutes() {

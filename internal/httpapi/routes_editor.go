@@ -6,7 +6,7 @@ import (
 	"github.com/archmax/archmax/internal/analysis/cases"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 func (s *Server) evaluationRoutes() {

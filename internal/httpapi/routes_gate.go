@@ -5,8 +5,8 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/gates"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 var withDiffs = []option{{"diff", "query", "boolean", "Give each change a unified diff."}}

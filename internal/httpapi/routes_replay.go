@@ -2,7 +2,7 @@ package httpapi
 
 import (
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 func (s *Server) replayRoutes() {

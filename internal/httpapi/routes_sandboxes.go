@@ -5,9 +5,9 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
 func (s *Server) sandboxRoutes() {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/storage"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // firing is a route that answers with a receipt, or with wait the outcome.

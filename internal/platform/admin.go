@@ -10,9 +10,9 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // operator is the actor of what is done with the data at hand, and no sign-in.

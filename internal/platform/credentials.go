@@ -11,9 +11,9 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/vault"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/credentials"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/credentials"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 const maxSecretBytes = 16 << 10

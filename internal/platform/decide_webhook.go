@@ -11,9 +11,9 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
-	"github.com/archmax/archmax/internal/platform/decisions"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A WebhookChange replaces an environment's webhook for decisions.

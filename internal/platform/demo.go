@@ -7,10 +7,10 @@ import (
 
 	"github.com/archmax/archmax/examples"
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 // demoAgent is the example, and the agent's slug.

@@ -14,8 +14,8 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A designer is the design agent's hands for one firing. They reach only what the API gives the member.

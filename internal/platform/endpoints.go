@@ -7,10 +7,10 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/triggers"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/analysis/cases"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/audit"
+	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
 // admitRealCall judges a case's call of a tool that acts, and writes it to the audit log before it runs.

@@ -11,11 +11,11 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/session/memstore"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A NewEvaluation runs on the draft.

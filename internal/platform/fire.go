@@ -10,7 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A Receipt says that a firing is stored, and will be carried out once.

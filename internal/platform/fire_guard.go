@@ -16,7 +16,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 )
 
 // guardOf looks in the content that the firing would execute. A guard that is broken lets nothing in.

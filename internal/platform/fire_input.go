@@ -9,9 +9,9 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/blob"
-	"github.com/archmax/archmax/internal/platform/names"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 )
 
 // FireSchedules fires each tick that has come. A firing and the move to the next

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )

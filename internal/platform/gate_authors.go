@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
 func sortedOnce(emails []string) []string {

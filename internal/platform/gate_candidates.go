@@ -8,8 +8,8 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // PreviewPublish reviews the draft, and stores nothing.

@@ -9,11 +9,11 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 // stepsTo counts the environments between a descendant and this one. It is -1 if this is not its ancestor.

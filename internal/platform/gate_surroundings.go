@@ -12,9 +12,9 @@ import (
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/kits"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
 	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
 // surroundings are what gives an environment's sessions their reach, beside its own files. They hold no secret's value.

@@ -3,7 +3,7 @@ package platform
 import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
-	"github.com/archmax/archmax/internal/platform/triggers"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

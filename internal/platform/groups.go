@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/audit"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
 // A GroupDetail is a group with its members and roles.

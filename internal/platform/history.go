@@ -7,7 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 // PendingChanges come whole, since they belong to one revision.

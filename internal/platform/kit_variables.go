@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"maps"
 
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
 // variablesForMachine is variables without those of the kit and the link that the

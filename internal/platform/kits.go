@@ -11,11 +11,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/kits"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
 // A Kit is tools, knowledge, variables and a sandbox, packaged once for many agents.

@@ -4,8 +4,8 @@ import (
 	"maps"
 
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/credentials"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/credentials"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 // A liveState is what an environment's production sessions run on. It does not change once it is read,

@@ -9,14 +9,14 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/audit"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/kits"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/triggers"
-	"github.com/archmax/archmax/internal/platform/variables"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/kits/variables"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

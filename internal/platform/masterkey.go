@@ -13,9 +13,9 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
-	"github.com/archmax/archmax/internal/platform/credentials"
-	"github.com/archmax/archmax/internal/platform/decisions"
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/content/credentials"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/spend"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
 )
 
 const (

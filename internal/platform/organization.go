@@ -7,10 +7,10 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // A Naming gives something its name.

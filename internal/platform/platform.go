@@ -31,11 +31,11 @@ import (
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/infra/vault"
-	"github.com/archmax/archmax/internal/platform/access"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

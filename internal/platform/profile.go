@@ -9,8 +9,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // A Profile is the agent as one environment's draft has it.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/audit"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
 // Projects lists the organization's.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

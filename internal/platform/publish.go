@@ -10,10 +10,10 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/authored"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // maxDescription is a version's, in characters.

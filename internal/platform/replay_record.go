@@ -6,10 +6,10 @@ import (
 	"sync"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/rehearsal"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // dryMachine gives one firing of a replay an engine of its own, which answers acting calls

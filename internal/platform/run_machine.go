@@ -3,8 +3,8 @@ package platform
 import (
 	"context"
 
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // withMachine loads the workflow that a firing runs on, and keeps it open while work runs.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A running session holds its variables decoded, so sessions with large ones share a budget and wait their turn.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 func TestOnlyLargeFiringsAreTurnedAwayWhileManyWaitForMemory(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // Down implements model.OutageTracker. If the database cannot tell, the client retries as usual.

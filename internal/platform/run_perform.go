@@ -6,9 +6,9 @@ import (
 	"fmt"
 
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // perform's error counts only if nothing was stored: an abort is in the journal.

@@ -13,7 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/sandbox"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
 const (

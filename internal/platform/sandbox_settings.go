@@ -11,8 +11,8 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/sandbox"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
 // MaxImageBytes is the most that an uploaded image holds.

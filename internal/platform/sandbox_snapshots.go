@@ -8,8 +8,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A SnapshotDetail has the bake's log too.

@@ -8,9 +8,9 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A CallMark is a person's word on a call whose effect is unknown.

@@ -7,9 +7,9 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // OutcomeFields is the engine's Outcome without its way of writing JSON, which OpenAPI could not see.

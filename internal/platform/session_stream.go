@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/sessions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A Stream sends a session's events until there are no more. It calls send with

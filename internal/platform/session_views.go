@@ -11,10 +11,10 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/decisions"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/storage"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A SessionSummary in a list has only the title among its variables, and no arguments in its unknown effects.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/access"
-	"github.com/archmax/archmax/internal/platform/audit"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // Claims are what an OIDC provider says of a person.

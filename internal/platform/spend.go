@@ -11,10 +11,10 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/spend"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
 )
 
 // Caps lists the environment's.

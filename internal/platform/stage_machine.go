@@ -12,10 +12,10 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/sandbox"
-	"github.com/archmax/archmax/internal/platform/sandboxes"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 

@@ -11,13 +11,13 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/spend"
 	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/openai"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

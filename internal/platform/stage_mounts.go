@@ -14,11 +14,11 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/flatfs"
-	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/sessions"
-	"github.com/archmax/archmax/internal/platform/storage"
-	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // mounts lets a Storage folder win over a remote mount of its name, as an old version may have.

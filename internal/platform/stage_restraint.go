@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/archmax/archmax/internal/infra/flatfs"
-	"github.com/archmax/archmax/internal/platform/agents"
-	"github.com/archmax/archmax/internal/platform/kits"
-	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/kits"
 )
 
 // A restraint is what gates keep from content that they have not approved. Each value is the reason.

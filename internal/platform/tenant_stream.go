@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // Stream narrows the events of a session to its conversation and its status.

@@ -14,10 +14,10 @@ import (
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/authored"
-	"github.com/archmax/archmax/internal/platform/storage"
-	"github.com/archmax/archmax/internal/platform/versions"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/access"
+	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 

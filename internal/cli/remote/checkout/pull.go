@@ -14,7 +14,7 @@ import (
 
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/versions"
+	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
 // Pull brings the draft's changes into the folder, and leaves the folder's own. It moves

@@ -11,9 +11,9 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/sessions"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/session/storetest"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/testenv"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // An approver is compared and indexed as a key: an address, groupKey and a slug, or one of these.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/base/textfile"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 func TestAPromptAsPeopleSaveIt(t *testing.T) {

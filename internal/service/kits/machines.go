@@ -8,7 +8,7 @@ import (
 	"regexp"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
 const maxMachineChoices = 1000

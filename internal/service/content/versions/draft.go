@@ -7,7 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // The limits of an environment's files.

@@ -3,7 +3,7 @@ package access
 import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // An APIKey acts as one member in one organization.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // A User is a person, who may be in several organizations.

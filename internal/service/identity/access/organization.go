@@ -5,7 +5,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform/names"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 // An Organization has a slug that never changes, since git remotes carry it.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/egress"
-	"github.com/archmax/archmax/internal/platform/names"
-	"github.com/archmax/archmax/internal/platform/variables"
+	"github.com/archmax/archmax/internal/service/kits/variables"
+	"github.com/archmax/archmax/internal/service/names"
 )
 
 const (
