@@ -8,6 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/openai"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 // A ModelChoice is what a [Config.ModelFactory] is asked for.
@@ -68,17 +69,17 @@ func (m *models) fromSettings() (func(ModelChoice) Model, error) {
 	if err := m.settings.CheckEndpoint(); err != nil {
 		return nil, err
 	}
-	if file, ok := m.settings.Script(); ok {
+	if file, ok := scripted.File(m.settings.BaseURL); ok {
 		script, err := scripted.Load(m.config.authored(), file)
 		return func(ModelChoice) Model { return script }, err
 	}
-	client, err := openai.New(openai.Endpoint{BaseURL: m.settings.BaseURL, Key: m.settings.APIKey, NoStreaming: !m.settings.Streaming})
+	client, err := openai.New(transport.Endpoint{BaseURL: m.settings.BaseURL, Key: m.settings.APIKey, NoStreaming: !m.settings.Streaming})
 	return func(choice ModelChoice) Model {
-		return client.Model(cmp.Or(choice.Requested, choice.Default), openai.Sampling{Temperature: choice.Temperature, MaxTokens: choice.MaxTokens})
+		return client.Model(cmp.Or(choice.Requested, choice.Default), transport.Sampling{Temperature: choice.Temperature, MaxTokens: choice.MaxTokens})
 	}, err
 }
 
 func (m *models) scripted() bool {
-	_, script := m.settings.Script()
+	_, script := scripted.File(m.settings.BaseURL)
 	return script && m.config.Model == nil && m.config.ModelFactory == nil
 }

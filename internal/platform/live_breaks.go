@@ -11,8 +11,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
@@ -76,7 +76,7 @@ func editedWorkflows(before, after liveState) (slugs []string, reachesOthers boo
 	if err != nil {
 		return nil, false, err
 	}
-	replies, _ := config.Settings{BaseURL: before.connections[model.Connection].Address()}.Script()
+	replies, _ := scripted.File(before.connections[model.Connection].Address())
 	edited := map[string]bool{}
 	for _, c := range changes {
 		if c.Path == replies || c.Path == authored.SettingsFile || policy.Within(c.Path, connect.Folder) || policy.Within(c.Path, authored.MountsFolder) {

@@ -11,7 +11,6 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/textfile"
-	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/runtime/script"
@@ -138,7 +137,7 @@ func (l liveState) modelNeed() (need, error) {
 	} else if c.Kind != "llm" {
 		return n.failing(codeNoModelConnection, "%s", modelTrouble(chosen, l.connections)[0].Message), nil
 	}
-	if file, isScript := (config.Settings{BaseURL: c.Address()}).Script(); isScript {
+	if file, isScript := scripted.File(c.Address()); isScript {
 		if _, err := scripted.Load(l.files.FS(), file); err != nil {
 			return n.failing("model.script", "%s.", capitalized(err)), nil
 		}

@@ -7,14 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
-	"net/http"
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/openai"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/spend"
@@ -32,7 +31,7 @@ var errNoModel = errors.New("no model is configured for this environment; choose
 
 func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(model.Purpose, string) (model.Model, error), map[string]model.Price) {
 	c := in.connections[chosen.Connection]
-	if file, isScript := (config.Settings{BaseURL: c.Address()}).Script(); isScript {
+	if file, isScript := scripted.File(c.Address()); isScript {
 		script, err := scripted.Load(files, file)
 		return func(model.Purpose, string) (model.Model, error) { return script, err }, nil
 	}
@@ -42,7 +41,7 @@ func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(
 	}
 	return func(_ model.Purpose, id string) (model.Model, error) {
 		id = cmp.Or(id, chosen.Model)
-		sampling := openai.Sampling{Temperature: c.Temperature, MaxTokens: c.MaxOutputTokens}
+		sampling := transport.Sampling{Temperature: c.Temperature, MaxTokens: c.MaxOutputTokens}
 		if c.rated(id) {
 			sampling.MaxTokens = c.maxOutput()
 		}
@@ -75,8 +74,7 @@ func (in setting) modelClient(p *Platform, chosen authored.Model) (*openai.Clien
 	if err != nil { // like a refused key, it can be put right while sessions wait
 		return nil, &model.Outage{Service: "connection '" + chosen.Connection + "'", Err: err}
 	}
-	stayPut := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return openai.New(openai.Endpoint{BaseURL: c.BaseURL, Key: key, HTTPClient: &http.Client{Transport: p.outbound, CheckRedirect: stayPut}, Meter: meter{p, c}.reserve})
+	return openai.New(transport.Endpoint{BaseURL: c.BaseURL, Key: key, Transport: p.outbound, Meter: meter{p, c}.reserve})
 }
 
 func (c Connection) rated(id string) bool {
@@ -118,7 +116,8 @@ func (m meter) worstCase(id string, requestBytes, outputBytes int64) (worst spen
 	return worst
 }
 
-func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (openai.Settle, error) {
+func (m meter) reserve(ctx context.Context, attempt transport.Attempt) (transport.Settle, error) {
+	id, requestBytes := attempt.Model, attempt.RequestBytes
 	r := runIn(ctx)
 	call := spend.Call{EnvironmentID: r.lease.EnvironmentID, Workflow: r.lease.Workflow, SessionID: r.lease.ID, Fence: r.lease.Fence, Model: id}
 	for m.connection.rated(id) {
@@ -143,10 +142,10 @@ func (m meter) reserve(ctx context.Context, id string, requestBytes int64) (open
 			return nil, ctx.Err()
 		}
 	}
-	return func(consumed openai.Consumed) { m.settle(r, call, requestBytes, consumed) }, nil
+	return func(consumed transport.Consumed) { m.settle(r, call, requestBytes, consumed) }, nil
 }
 
-func (m meter) settle(r *run, call spend.Call, requestBytes int64, consumed openai.Consumed) {
+func (m meter) settle(r *run, call spend.Call, requestBytes int64, consumed transport.Consumed) {
 	usage := consumed.Usage
 	if usage != nil {
 		call.InputTokens, call.OutputTokens = usage.InputTokens, usage.OutputTokens

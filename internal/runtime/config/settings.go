@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path"
 	"strconv"
 	"strings"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
 )
 
 const (
@@ -49,18 +49,9 @@ func (e Env) Settings() (Settings, error) {
 	return settings, errors.Join(r.errs...)
 }
 
-// Script gives the workspace-relative file that a base URL of script:<file> names.
-func (s Settings) Script() (file string, ok bool) {
-	scheme, file, found := strings.Cut(s.BaseURL, ":")
-	if !found || !strings.EqualFold(scheme, "script") {
-		return "", false
-	}
-	return path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/")), true
-}
-
 // CheckEndpoint names each variable that a model call needs and that is not set.
 func (s Settings) CheckEndpoint() error {
-	if _, scripted := s.Script(); scripted {
+	if _, isScript := scripted.File(s.BaseURL); isScript {
 		return nil
 	}
 	var missing []string

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
 )
 
 func settingsOf(t *testing.T, exported ...string) Settings {
@@ -76,7 +77,7 @@ func TestCheckEndpointNamesWhatIsMissing(t *testing.T) {
 func TestScript(t *testing.T) {
 	for url, want := range map[string]string{"script:a.yaml": "a.yaml", `Script: .\demo\a.yaml`: "demo/a.yaml", "http://script:80": "", "script": ""} {
 		settings := Settings{BaseURL: url}
-		if file, ok := settings.Script(); file != want || ok != (want != "") || ok != (settings.CheckEndpoint() == nil) {
+		if file, ok := scripted.File(url); file != want || ok != (want != "") || ok != (settings.CheckEndpoint() == nil) {
 			t.Errorf("%q: got %q, %v, %v", url, file, ok, settings.CheckEndpoint())
 		}
 	}

@@ -2,6 +2,7 @@ package openai
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -11,9 +12,9 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 var textCases = map[string]string{
@@ -209,22 +210,27 @@ func FuzzReadAnswer(f *testing.F) {
 	}
 	f.Add(events(append(reasonedChunks, "[DONE]")...))
 	f.Add(events(responsesEvents...))
-	client, _ := New(Endpoint{BaseURL: "http://unused.invalid"})
-	m := client.Model("pip", Sampling{}).(*remote)
+	client, _ := New(transport.Endpoint{BaseURL: "http://unused.invalid"})
+	m := client.Model("pip", transport.Sampling{}).(*remote)
 
 	f.Fuzz(func(t *testing.T, body string) {
 		for form, adapted := range map[form]quirks{chatForm: 0, responsesForm: responsesOnly} {
-			read := func(body io.Reader) (*answer, error) {
-				watch := &watcher{progress: model.Quiet{}, stall: time.NewTimer(time.Hour)}
-				defer watch.stall.Stop()
-				return readAnswer(bufio.NewReaderSize(body, 16), form.newReader(watch))
+			read := func(body io.Reader) (got *answer, failed error) {
+				// The call is made only to get a Watcher, so it always succeeds.
+				if err := client.transport.Do(t.Context(), transport.Call{Progress: model.Quiet{}, Send: func(_ context.Context, watch *transport.Watcher) (*model.Usage, error) {
+					got, failed = readAnswer(bufio.NewReaderSize(body, 16), form.newReader(watch))
+					return nil, nil
+				}}); err != nil {
+					t.Fatal(err)
+				}
+				return got, failed
 			}
 			got, err := read(strings.NewReader(body))
 			if again, _ := read(iotest.OneByteReader(strings.NewReader(body))); !reflect.DeepEqual(got, again) {
 				t.Fatalf("read whole: %+v\nread by the byte: %+v", got, again)
 			}
 			if err != nil {
-				if _, classified := errors.AsType[*failure](err); !classified {
+				if _, classified := errors.AsType[*transport.Failure](err); !classified {
 					t.Fatal(err)
 				}
 				continue

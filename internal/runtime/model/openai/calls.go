@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 const maxCalls = 1000
 
 func tooManyCalls() error {
-	return &failure{message: "the answer holds more than the limit of 1,000 tool calls"}
+	return &transport.Failure{Message: "the answer holds more than the limit of 1,000 tool calls"}
 }
 
 // A callPiece is part of a streamed tool call. Any field may be missing, blank

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 // A chatChunk is one event of a stream, or a whole response.
@@ -95,7 +97,7 @@ func present(raw json.RawMessage) bool {
 }
 
 type chatReader struct {
-	watch   *watcher
+	watch   *transport.Watcher
 	result  answer
 	text    strings.Builder
 	thought strings.Builder
@@ -111,10 +113,10 @@ func (r *chatReader) event(data []byte) (bool, error) {
 	delta := &chunk.Choices[0].Delta
 	if delta.Content != (content{}) || delta.Refusal != "" || delta.ReasoningContent != "" ||
 		len(delta.ToolCalls)+len(delta.ReasoningDetails) > 0 || present(delta.Reasoning) {
-		r.watch.alive()
-		r.watch.output(delta.size())
+		r.watch.Alive()
+		r.watch.Output(delta.size())
 	}
-	r.watch.text(delta.Content.text + delta.Refusal)
+	r.watch.Text(delta.Content.text + delta.Refusal)
 	return false, r.add(delta, false)
 }
 
@@ -124,10 +126,10 @@ func (r *chatReader) whole(data []byte) error {
 		return err
 	}
 	if chunk.Choices == nil {
-		return notAnAnswer(data)
+		return transport.NotAnAnswer(data)
 	}
 	if len(chunk.Choices) == 0 {
-		return cutShort()
+		return transport.CutShort()
 	}
 	return r.add(cmp.Or(chunk.Choices[0].Message, &chunk.Choices[0].Delta), true)
 }
@@ -135,18 +137,18 @@ func (r *chatReader) whole(data []byte) error {
 // readChunk takes in all but the message.
 func (r *chatReader) readChunk(data []byte) (*chatChunk, error) {
 	var chunk chatChunk
-	if err := decode(data, &chunk); err != nil {
+	if err := transport.Decode(data, &chunk); err != nil {
 		return nil, err
 	}
 	if present(chunk.Error) || chunk.Object == "error" {
-		return nil, parseFailure(0, data)
+		return nil, transport.ParseFailure(0, data)
 	}
 	r.result.Model = cmp.Or(chunk.Model, r.result.Model)
 	r.result.Usage = cmp.Or(chunk.Usage.counts(), chunk.Groq.Usage.counts(), r.result.Usage)
 	if len(chunk.Choices) > 0 {
 		choice := &chunk.Choices[0]
 		if present(choice.Error) {
-			return nil, parseFailure(0, choice.Error)
+			return nil, transport.ParseFailure(0, choice.Error)
 		}
 		r.result.finish = cmp.Or(choice.Finish, r.result.finish)
 	}
@@ -169,7 +171,7 @@ func (r *chatReader) add(delta *chatDelta, whole bool) error {
 
 func (r *chatReader) answer(done bool) (*answer, error) {
 	if !done && r.result.finish == "" {
-		return nil, cutShort()
+		return nil, transport.CutShort()
 	}
 	r.result.Text = r.text.String()
 	r.result.reasoning = reasoning{Content: r.thought.String(), Details: r.details.merged()}

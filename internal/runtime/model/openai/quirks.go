@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 // quirks is a set of things that we have learned about one model at one endpoint.
@@ -58,16 +59,16 @@ var adaptations = []adaptation{
 	{noTemperature, []string{"temperature"}, nil, "temperature is left out"},
 }
 
-func (a adaptation) answers(failed *failure) bool {
-	if a.quirk == noReasoningContent && failed.mentions(demands...) {
+func (a adaptation) answers(failed *transport.Failure) bool {
+	if a.quirk == noReasoningContent && failed.Mentions(demands...) {
 		return false
 	}
-	return failed.mentions(a.mentions...) && (a.demand == nil || failed.mentions(a.demand...))
+	return failed.Mentions(a.mentions...) && (a.demand == nil || failed.Mentions(a.demand...))
 }
 
 // adapt finds a change that the refusal asks for and that makes a difference to
 // the body. It returns no quirk if there is none.
-func (m *remote) adapt(request *model.Request, adapted quirks, refused *body, failed *failure) (quirks, *body) {
+func (m *remote) adapt(request *model.Request, adapted quirks, refused *body, failed *transport.Failure) (quirks, *body) {
 	for _, a := range adaptations {
 		if adapted.has(a.quirk) || !a.answers(failed) {
 			continue

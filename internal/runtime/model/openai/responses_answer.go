@@ -6,6 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 type responsesEvent struct {
@@ -35,7 +36,7 @@ type outputItem struct {
 
 // A responsesReader shows the text deltas, and takes the answer from the last event.
 type responsesReader struct {
-	watch *watcher
+	watch *transport.Watcher
 	// shownIndex is the output item whose text was shown last.
 	shownIndex int
 	result     *answer
@@ -43,25 +44,25 @@ type responsesReader struct {
 
 func (r *responsesReader) event(data []byte) (bool, error) {
 	var event responsesEvent
-	if err := decode(data, &event); err != nil {
+	if err := transport.Decode(data, &event); err != nil {
 		return false, err
 	}
 	if event.Type == "error" || present(event.Error) {
-		return false, parseFailure(0, data)
+		return false, transport.ParseFailure(0, data)
 	}
 	if strings.HasPrefix(event.Type, "response.") && event.Type != "response.in_progress" {
-		r.watch.alive()
+		r.watch.Alive()
 	}
 	if present(event.Delta) {
-		r.watch.output(len(event.Delta))
+		r.watch.Output(len(event.Delta))
 	}
 	switch event.Type {
 	case "response.output_text.delta", "response.refusal.delta":
-		if r.watch.shown && event.OutputIndex != r.shownIndex {
-			r.watch.text("\n\n")
+		if r.watch.HasText() && event.OutputIndex != r.shownIndex {
+			r.watch.Text("\n\n")
 		}
 		r.shownIndex = event.OutputIndex
-		r.watch.text(textOf(event.Delta))
+		r.watch.Text(textOf(event.Delta))
 	case "response.completed", "response.incomplete", "response.failed":
 		return true, r.whole(event.Response)
 	}
@@ -70,19 +71,19 @@ func (r *responsesReader) event(data []byte) (bool, error) {
 
 func (r *responsesReader) whole(data []byte) error {
 	var result responsesResult
-	if err := decode(data, &result); err != nil {
+	if err := transport.Decode(data, &result); err != nil {
 		return err
 	}
 	read := &answer{Response: model.Response{Model: result.Model, Usage: result.Usage.counts()}}
 	switch {
 	case present(result.Error):
-		return parseFailure(0, result.Error)
+		return transport.ParseFailure(0, result.Error)
 	case result.Status == "failed":
 		read.finish = "error"
 	case result.Status == "cancelled", result.Status == "queued", result.Status == "in_progress":
-		return cutShort()
+		return transport.CutShort()
 	case result.Output == nil:
-		return notAnAnswer(data)
+		return transport.NotAnAnswer(data)
 	case result.Incomplete.Reason == "content_filter":
 		read.finish = "content_filter"
 	case result.Status == "incomplete":
@@ -98,7 +99,7 @@ func (a *answer) addOutput(output []json.RawMessage) error {
 	followed, replayable := 0, true
 	for _, raw := range output {
 		var item outputItem
-		if err := decode(raw, &item); err != nil {
+		if err := transport.Decode(raw, &item); err != nil {
 			return err
 		}
 		switch item.Type {
@@ -132,7 +133,7 @@ func (a *answer) addOutput(output []json.RawMessage) error {
 
 func (r *responsesReader) answer(bool) (*answer, error) {
 	if r.result == nil {
-		return nil, cutShort()
+		return nil, transport.CutShort()
 	}
 	return r.result, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 var half = delta(`"content":"Rot"`)
@@ -103,7 +104,7 @@ func TestAnUntrustedCertificateFailsAtOnce(t *testing.T) {
 	listening.Config.ErrorLog = log.New(&strings.Builder{}, "", 0)
 	listening.StartTLS()
 	defer listening.Close()
-	got := (&server{t: t, endpoint: Endpoint{BaseURL: listening.URL + "/v1?key=hunter2"}}).ask()
+	got := (&server{t: t, endpoint: transport.Endpoint{BaseURL: listening.URL + "/v1?key=hunter2"}}).ask()
 	got.wantError(t, "certificate", "!hunter2", "!attempts")
 }
 
@@ -118,7 +119,7 @@ func TestOverflowIsItsOwnErrorAndIsNotResent(t *testing.T) {
 		`"message":"the request exceeds the available context size"`,
 	} {
 		s := serve(t, status(500, `{"error":{`+said+`}}`), ripe)
-		got := complete(t.Context(), s.model("pip", Sampling{MaxTokens: 9}), orchardRequest())
+		got := complete(t.Context(), s.model("pip", transport.Sampling{MaxTokens: 9}), orchardRequest())
 		if !errors.Is(got.err, model.ErrContextOverflow) {
 			t.Errorf("%s: got %v", said, got.err)
 		}
@@ -214,7 +215,7 @@ func TestAServerThatStaysOpenAfterTheEndIsLeft(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
 		got := serveOnFakeClock(t, ticking(events(half, "[DONE]"), ": wait\n\n")).ask().ok(t)
-		if got.Text != "Rot" || time.Since(start) > drainLimit {
+		if got.Text != "Rot" || time.Since(start) > 50*time.Millisecond {
 			t.Errorf("got %q after %s", got.Text, time.Since(start))
 		}
 	})
@@ -226,7 +227,7 @@ func TestACancelInterruptsReadsAndWaits(t *testing.T) {
 			s, start := serveOnFakeClock(t, reply), time.Now()
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(time.Second, cancel)
-			got := complete(ctx, s.model("pip", Sampling{}), orchardRequest())
+			got := complete(ctx, s.model("pip", transport.Sampling{}), orchardRequest())
 			if !errors.Is(got.err, context.Canceled) || time.Since(start) != time.Second {
 				t.Errorf("got %v after %s", got.err, time.Since(start))
 			}

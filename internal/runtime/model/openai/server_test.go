@@ -17,6 +17,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
 const testKey = "sk-orchard-7731"
@@ -24,7 +25,7 @@ const testKey = "sk-orchard-7731"
 // A server is a scripted endpoint: each request gets the next reply.
 type server struct {
 	t           *testing.T
-	endpoint    Endpoint
+	endpoint    transport.Endpoint
 	connections atomic.Int32
 
 	mu      sync.Mutex
@@ -51,7 +52,7 @@ func serve(t *testing.T, replies ...http.HandlerFunc) *server {
 	}
 	listening.Start()
 	t.Cleanup(listening.Close)
-	s.endpoint = Endpoint{BaseURL: listening.URL + "/" + rand.Text(), Key: testKey}
+	s.endpoint = transport.Endpoint{BaseURL: listening.URL + "/" + rand.Text(), Key: testKey}
 	return s
 }
 
@@ -59,7 +60,7 @@ func serve(t *testing.T, replies ...http.HandlerFunc) *server {
 func serveOnFakeClock(t *testing.T, replies ...http.HandlerFunc) *server {
 	s := &server{t: t, replies: replies}
 	listener := make(pipeListener)
-	transport := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+	pipes := &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
 		near, far := net.Pipe()
 		listener <- far
 		return near, nil
@@ -67,7 +68,7 @@ func serveOnFakeClock(t *testing.T, replies ...http.HandlerFunc) *server {
 	listening := &http.Server{Handler: s}
 	go func() { _ = listening.Serve(listener) }()
 	t.Cleanup(func() { listening.Close() })
-	s.endpoint = Endpoint{BaseURL: "http://pipe.invalid/" + rand.Text(), Key: testKey, HTTPClient: &http.Client{Transport: transport}}
+	s.endpoint = transport.Endpoint{BaseURL: "http://pipe.invalid/" + rand.Text(), Key: testKey, Transport: pipes}
 	return s
 }
 
@@ -113,7 +114,7 @@ func (s *server) wantRequests(count int) {
 	}
 }
 
-func (s *server) model(id string, sampling Sampling) model.Model {
+func (s *server) model(id string, sampling transport.Sampling) model.Model {
 	s.t.Helper()
 	client, err := New(s.endpoint)
 	if err != nil {
@@ -149,7 +150,7 @@ func (s *server) ask(messages ...*model.Message) *outcome {
 	if messages == nil {
 		messages = []*model.Message{user("Are the pears ripe?")}
 	}
-	return complete(s.t.Context(), s.model("pip", Sampling{}), model.Request{Messages: messages})
+	return complete(s.t.Context(), s.model("pip", transport.Sampling{}), model.Request{Messages: messages})
 }
 
 func (o *outcome) ok(t *testing.T) *outcome {

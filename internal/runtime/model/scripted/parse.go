@@ -5,13 +5,24 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"regexp"
+	"strings"
 
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/runtime/model"
 )
+
+// File gives the workspace-relative file that a base URL of script:<file> names.
+func File(baseURL string) (file string, ok bool) {
+	scheme, file, found := strings.Cut(baseURL, ":")
+	if !found || !strings.EqualFold(scheme, "script") {
+		return "", false
+	}
+	return path.Clean(strings.ReplaceAll(strings.TrimSpace(file), `\`, "/")), true
+}
 
 // Load reads a file of replies.
 func Load(fsys fs.FS, name string) (model.Model, error) {

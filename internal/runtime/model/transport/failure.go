@@ -1,4 +1,4 @@
-package openai
+package transport
 
 import (
 	"cmp"
@@ -9,50 +9,55 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/model"
 )
 
-// A failure is why an attempt gave no answer. Its message may echo a secret, so
-// it leaves the package only through Client.shown.
-type failure struct {
+// A Failure is why an attempt gave no answer. Its message may repeat a secret,
+// so [Client.Do] hides those before it reports one.
+type Failure struct {
+	Message string
+	// Temporary means that the same request may succeed later.
+	Temporary bool
+	// Finished means that the answer came to its end and must be paid for, although
+	// it cannot be used. Usage is then what the endpoint reported, if anything.
+	Finished bool
+	Usage    *model.Usage
+
 	// status is the response's or, inside a 200, the error's own. 0 is none.
-	status  int
-	message string
-	// said is the server's message, codes and parameter name, in lower case.
-	said string
-	// passing means that the same request may succeed later.
-	passing bool
-	// unserved means that no model worked on the request.
-	unserved bool
+	status int
+	// searchText is the server's message, codes and parameter name, in lower case.
+	searchText string
+	// rejected means that no model worked on the request.
+	rejected bool
 	// untrusted means that the endpoint's certificate is not valid.
 	untrusted bool
-	// finished is the answer, if it came to its end and cost something but cannot be used.
-	finished *answer
 	// wait is how long the server asked us to wait, if it did.
 	wait *time.Duration
 }
 
-func (f *failure) Error() string { return f.message }
+func (f *Failure) Error() string { return f.Message }
 
-func (f *failure) mentions(phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(f.said, phrase) })
+// Mentions reports whether the server's error holds one of these lower-case phrases.
+func (f *Failure) Mentions(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(f.searchText, phrase) })
 }
 
-func (f *failure) overflow() bool {
-	return f.mentions("context_length_exceeded", "maximum context length", "exceeds the context window", "prompt is too long",
+func (f *Failure) overflow() bool {
+	return f.Mentions("context_length_exceeded", "maximum context length", "exceeds the context window", "prompt is too long",
 		"input token count", "reduce the length of the messages", "exceeds the available context size")
 }
 
 // outage reports a failure that lies with the endpoint or the account, and not with this request.
-func (f *failure) outage() bool {
+func (f *Failure) outage() bool {
 	switch {
-	case f.mentions("tool_use_failed"):
+	case f.Mentions("tool_use_failed"):
 		return false // the model is at work, and writes a call that its provider cannot parse
 	case f.status == http.StatusForbidden:
-		return !f.mentions("moderation", "flagged", "guardrail", "content_filter", "content_policy")
+		return !f.Mentions("moderation", "flagged", "guardrail", "content_filter", "content_policy")
 	}
-	return f.passing || f.untrusted || f.status >= http.StatusInternalServerError ||
+	return f.Temporary || f.untrusted || f.status >= http.StatusInternalServerError ||
 		f.status == http.StatusUnauthorized || f.status == http.StatusPaymentRequired || f.status == http.StatusTooManyRequests ||
-		f.mentions(outOfCredit...) || f.mentions(refusedKey...)
+		f.Mentions(outOfCredit...) || f.Mentions(refusedKey...)
 }
 
 var (
@@ -61,9 +66,9 @@ var (
 	refusedKey = []string{"invalid_api_key", "authentication_error", "api key not valid", "api key expired", "valid api key", "incorrect api key", "credit balance is too low"}
 )
 
-// parseFailure reads an error body of any shape. Status is 0 for an error that
+// ParseFailure reads an error body of any shape. Status is 0 for an error that
 // came inside a successful response.
-func parseFailure(status int, body []byte) *failure {
+func ParseFailure(status int, body []byte) *Failure {
 	fields := errorFields(body)
 	field := func(path ...string) string {
 		found, _ := value.Path(path).In(fields)
@@ -83,12 +88,12 @@ func parseFailure(status int, body []byte) *failure {
 		}
 	}
 	codes := strings.ToLower(field("code") + " " + field("type"))
-	return &failure{
-		status:  status,
-		message: message,
-		said:    strings.ToLower(message+" "+field("param")) + " " + codes,
-		passing: isPassing(status, codes),
-		wait:    retryDelay(fields),
+	return &Failure{
+		status:     status,
+		Message:    message,
+		searchText: strings.ToLower(message+" "+field("param")) + " " + codes,
+		Temporary:  isTemporary(status, codes),
+		wait:       retryDelay(fields),
 	}
 }
 
@@ -110,8 +115,8 @@ func errorFields(body []byte) map[string]any {
 	return fields
 }
 
-func isPassing(status int, codes string) bool {
-	coded := (&failure{said: codes}).mentions
+func isTemporary(status int, codes string) bool {
+	coded := (&Failure{searchText: codes}).Mentions
 	switch {
 	case coded("tool_use_failed"):
 		return true
@@ -134,6 +139,14 @@ func retryDelay(fields map[string]any) *time.Duration {
 		}
 	}
 	return nil
+}
+
+// withStatedWait lets the wait that the headers ask for outrank the one in the body.
+func (f *Failure) withStatedWait(header http.Header) *Failure {
+	if wait := statedWait(header); wait != nil {
+		f.wait = wait
+	}
+	return f
 }
 
 func statedWait(header http.Header) *time.Duration {

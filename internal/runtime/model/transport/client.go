@@ -1,0 +1,82 @@
+// Package transport is what every model provider shares: retries and outages
+// (retry.go), the spend meter (meter.go), the sorting of errors (failure.go), HTTP
+// (http.go) and server-sent events (events.go).
+//
+// A provider encodes a request, decodes the answer, and hands both to [Client.Do]
+// as a [Call]. One that is built on an SDK turns off the SDK's own retries, gives
+// it [Client.HTTP], and passes a refused response to [Refusal].
+package transport
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// An Endpoint says where requests go.
+type Endpoint struct {
+	BaseURL string
+	// Key is empty if the endpoint needs none.
+	Key string
+	// NoStreaming asks for each answer in one piece.
+	NoStreaming bool
+	// Transport defaults to one that all endpoints share.
+	Transport http.RoundTripper
+	// Meter may be nil.
+	Meter Meter
+}
+
+// Sampling holds what is sent only when it is set. MaxTokens 0 is not set.
+type Sampling struct {
+	Temperature *float64
+	MaxTokens   int
+}
+
+// A Client makes the calls to one endpoint. It is safe for concurrent use.
+type Client struct {
+	BaseURL url.URL
+	Key     string
+	// HTTP follows no redirects.
+	HTTP *http.Client
+
+	meter   Meter
+	secrets []string
+}
+
+// New checks the endpoint without contacting it. Its errors repeat neither the
+// key nor the URL, which may hold credentials.
+func New(endpoint Endpoint) (*Client, error) {
+	base, err := url.Parse(strings.TrimSpace(endpoint.BaseURL))
+	if err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "" {
+		return nil, errors.New("the model endpoint's base URL is malformed: write it like https://openrouter.ai/api/v1 or http://localhost:11434/v1")
+	}
+	key := strings.TrimSpace(endpoint.Key)
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, errors.New("the model endpoint's key holds a line break, a curly quote or another character that cannot go in a header: copy the key again")
+	}
+	roundTripper := endpoint.Transport
+	if roundTripper == nil {
+		roundTripper = sharedTransport()
+	}
+	password, _ := base.User.Password()
+	return &Client{
+		BaseURL: *base, Key: key, HTTP: &http.Client{Transport: roundTripper, CheckRedirect: refuseRedirect},
+		meter: endpoint.Meter, secrets: []string{key, password, base.RawQuery},
+	}, nil
+}
+
+// redact makes a server's words fit for an error message: one short line,
+// without the secrets that it may have echoed.
+func (c *Client) redact(text string) string {
+	const shortestSecret, longest = 4, 800
+	for _, secret := range c.secrets {
+		if len(secret) >= shortestSecret {
+			text = strings.ReplaceAll(text, secret, "[hidden]")
+		}
+	}
+	if len(text) > longest {
+		text = text[:longest] + "…"
+	}
+	return strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
+}
