@@ -51,7 +51,7 @@ linters:
             - { pkg: os, desc: the engine takes file systems }
             - { pkg: github.com/archmax/archmax/internal/analysis/cases, desc: cases drive the engine }
             - { pkg: github.com/archmax/archmax/internal/analysis/validate, desc: checks sit above the engine }
-            - { pkg: github.com/archmax/archmax/internal/runtime/connect, desc: the engine takes tools }
+            - { pkg: github.com/archmax/archmax/internal/runtime/mcptools, desc: the engine takes tools }
         below-the-engine:
           files: ["**/internal/{model,script,session,workspace}/**", "!$test"]
           deny:

@@ -6,10 +6,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/config"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/runtime/telemetry"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A host is a Config with its environment read: all that an engine needs.
@@ -18,7 +19,7 @@ type host struct {
 	engine engine.Config
 	models *models
 	// connections serves the MCP tools of every workflow that the engine loads.
-	connections *connect.Pool
+	connections *mcptools.Pool
 	// spans is nil unless the host exports them itself.
 	spans *telemetry.Provider
 }
@@ -40,8 +41,8 @@ func newHost(c Config) (*host, error) {
 	if h.engine, err = c.forEngine(settings); err != nil {
 		return nil, err
 	}
-	credential := func(c *connect.Connection) (string, error) { return env.Credential(c.Credential) }
-	h.connections = connect.NewPool(connect.Host{Authored: c.authored(), Dir: c.root(), Credential: credential})
+	credential := func(c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
+	h.connections = mcptools.NewPool(mcptools.Host{Authored: c.authored(), Dir: c.root(), Credential: credential})
 	h.engine.Models, h.engine.ToolsFor = h.models.forEngine, h.connections.ToolsFor
 	if c.Tracing == nil {
 		if h.spans = telemetry.Open(env); h.spans != nil {

@@ -12,12 +12,12 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // provisionPatience is how long a request waits before it answers "provisioning".
@@ -167,7 +167,7 @@ func (s *site) fill() error {
 	}
 	edits := map[string]git.Hash{}
 	if slices.ContainsFunc(s.family.Ancestors(s.Environment), func(e agents.Environment) bool { return e.ID == source.ID }) {
-		edits[connect.Folder] = git.Hash{} // they are inherited
+		edits[connection.Folder] = git.Hash{} // they are inherited
 	}
 	tree, err := s.adopt(base.Tree, edits)
 	if err != nil {

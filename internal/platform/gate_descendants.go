@@ -10,10 +10,10 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // stepsTo counts the environments between a descendant and this one. It is -1 if this is not its ancestor.
@@ -38,7 +38,7 @@ func (s *site) adoptFrom(descendant *site, content versions.Snapshot) (versions.
 	for _, e := range s.family.Ancestors(descendant.Environment)[:s.stepsTo(descendant)+1] {
 		for slug, c := range connections {
 			if c.InheritedFrom == e.Name {
-				edits[connect.File(slug)] = c.Hash
+				edits[connection.File(slug)] = c.Hash
 			}
 		}
 	}

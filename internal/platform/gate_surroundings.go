@@ -12,9 +12,9 @@ import (
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // surroundings are what gives an environment's sessions their reach, beside its own files. They hold no secret's value.
@@ -158,7 +158,7 @@ func (s *site) inheritedWidenings(before, after surroundings) (found []release.P
 		files := map[string]git.Hash{}
 		for slug, hash := range connections {
 			if _, hidden := own[slug]; !hidden {
-				files[connect.File(slug)] = hash
+				files[connection.File(slug)] = hash
 			}
 		}
 		if trees[i], err = s.repo.Edit(git.EmptyTree, files); err != nil {

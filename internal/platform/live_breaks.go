@@ -11,11 +11,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -79,7 +79,7 @@ func editedWorkflows(before, after liveState) (slugs []string, reachesOthers boo
 	replies, _ := scripted.File(before.connections[model.Connection].Address())
 	edited := map[string]bool{}
 	for _, c := range changes {
-		if c.Path == replies || c.Path == authored.SettingsFile || policy.Within(c.Path, connect.Folder) || policy.Within(c.Path, authored.MountsFolder) {
+		if c.Path == replies || c.Path == authored.SettingsFile || policy.Within(c.Path, connection.Folder) || policy.Within(c.Path, authored.MountsFolder) {
 			return nil, true, nil
 		}
 		if segments := strings.Split(c.Path, "/"); len(segments) > 2 && segments[0] == workflow.Folder {

@@ -11,13 +11,14 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/textfile"
-	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/runtime/script"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -147,30 +148,30 @@ func (l liveState) modelNeed() (need, error) {
 }
 
 // toolServers gives the environment's connections and its kit's servers, as a session's pool has them.
-func (l liveState) toolServers() (servers []*connect.Connection) {
+func (l liveState) toolServers() (servers []*connection.Connection) {
 	for _, slug := range slices.Sorted(maps.Keys(l.connections)) {
 		servers = append(servers, l.connections[slug].parsed)
 	}
 	return append(servers, l.environment.caller.p.servers(l.outfit, l.connections)...)
 }
 
-func (l liveState) serverNeeds(w *workflow.Workflow, servers []*connect.Connection) (needs []need) {
+func (l liveState) serverNeeds(w *workflow.Workflow, servers []*connection.Connection) (needs []need) {
 	if l.environment.agent.Kind != agents.KindAssistant { // an assistant has every tool
-		servers = connect.NeededBy(w, servers)
+		servers = mcptools.NeededBy(w, servers)
 	}
 	ownCollections := map[string]bool{}
 	for _, server := range servers {
 		n := need{name: "server " + server.Slug, essential: true}
 		switch {
-		case server.MCP == nil:
+		case server.Kind != connection.MCP:
 			continue
-		case server.Lent == nil:
-			ownCollections[server.MCP.Collection] = true
-			n.fault.File = connect.File(server.Slug)
+		case server.Supplied == nil:
+			ownCollections[server.ToolCollection()] = true
+			n.fault.File = connection.File(server.Slug)
 			n = l.through(n, l.connections[server.Slug])
-		case !ownCollections[server.MCP.Collection]:
-			if _, _, err := server.Lent.Headers(); err != nil {
-				n = n.failing("kit.variable_missing", "Sessions need the server %s of %s, but %v.", server.MCP.Collection, server.Lent.By, err)
+		case !ownCollections[server.ToolCollection()]:
+			if _, _, err := server.Supplied.Headers(); err != nil {
+				n = n.failing("kit.variable_missing", "Sessions need the server %s of %s, but %v.", server.ToolCollection(), server.Supplied.By, err)
 			}
 		}
 		needs = append(needs, n)
@@ -179,7 +180,7 @@ func (l liveState) serverNeeds(w *workflow.Workflow, servers []*connect.Connecti
 }
 
 // grantNeeds covers the tools, sub-workflows and mounts that the workflow grants.
-func (l liveState) grantNeeds(w *workflow.Workflow, servers []*connect.Connection) (needs []need, err error) {
+func (l liveState) grantNeeds(w *workflow.Workflow, servers []*connection.Connection) (needs []need, err error) {
 	add := func(access workflow.Access, state, key string) error {
 		for i, entry := range access.AllowTools {
 			n := toolNeed(entry, servers)
@@ -214,13 +215,13 @@ func isBuiltInTool(name string) bool {
 		slices.Contains([]string{workflow.ToolWriteTodos, policy.SearchKnowledge, "sandbox_exec", "sandbox_upload", "sandbox_download"}, name)
 }
 
-func toolNeed(entry workflow.ToolEntry, servers []*connect.Connection) need {
+func toolNeed(entry workflow.ToolEntry, servers []*connection.Connection) need {
 	n := need{name: "tool " + entry.Tool + " " + entry.Connection}
 	if isBuiltInTool(entry.Tool) {
 		return n
 	}
 	n.list = "tools"
-	switch serving := connect.Serving(entry.Tool, servers); {
+	switch serving := mcptools.Serving(entry.Tool, servers); {
 	case len(serving) == 0:
 		return n.failing("connection.missing", "No connection would serve the tool %.128q.", entry.Tool)
 	case entry.Connection != "" && !slices.Contains(serving, entry.Connection):

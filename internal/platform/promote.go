@@ -9,9 +9,9 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A promotion is what would happen. The preview shows it and Promote does it, so they cannot differ.
@@ -61,7 +61,7 @@ func (p *promotion) merge() error {
 		if fates[slug] != "" {
 			fates[slug] = "replaced"
 		} else {
-			fates[slug], kept[connect.File(slug)] = "kept", c.Hash
+			fates[slug], kept[connection.File(slug)] = "kept", c.Hash
 		}
 	}
 	for _, slug := range slices.Sorted(maps.Keys(fates)) {

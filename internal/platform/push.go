@@ -17,11 +17,11 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // maxPushedChanges bounds the files that all of a push's commits change, since small trees can name vast ones.
@@ -216,13 +216,13 @@ func (s *site) checkPushed(c git.Change, size int64) error {
 		return err
 	}
 	slug := strings.TrimSuffix(path.Base(c.Path), ".yml")
-	if !slices.Contains([]string{authored.SettingsFile, connect.File(slug), authored.MountFile(slug)}, c.Path) {
+	if !slices.Contains([]string{authored.SettingsFile, connection.File(slug), authored.MountFile(slug)}, c.Path) {
 		return CheckWritable(c.Path)
 	}
 	content, err := s.repo.Blob(c.New.Hash)
 	switch {
 	case err != nil:
-	case c.Path == connect.File(slug):
+	case c.Path == connection.File(slug):
 		_, err = parseConnection(slug, content)
 	case c.Path == authored.MountFile(slug):
 		if _, err = parseMount(slug, content); err == nil {

@@ -9,12 +9,13 @@ import (
 	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/platform/gates"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/runtime/workspace"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/runner/rehearsal"
 	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -74,7 +75,7 @@ func (p *Platform) openTrial(ctx context.Context, place sessions.Place, candidat
 
 // A toolSource is the MCP servers of a stage, with stand-ins for those that it must not contact.
 type toolSource struct {
-	pool          *connect.Pool
+	pool          *mcptools.Pool
 	standIns      rehearsal.StandIns
 	p             *Platform
 	environmentID string
@@ -100,20 +101,20 @@ func (t toolSource) Close() { t.pool.Close() }
 
 func (s *site) toolSource(in setting) (toolSource, error) {
 	p := s.caller.p
-	host := connect.Host{Transport: p.outbound, Credential: func(c *connect.Connection) (string, error) {
+	host := mcptools.Host{Transport: p.outbound, Credential: func(c *connection.Connection) (string, error) {
 		return in.connections[c.Slug].secret(p.vault, in.credentials)
 	}}
-	var all, uncontacted []*connect.Connection
+	var all, uncontacted []*connection.Connection
 	for _, slug := range slices.Sorted(maps.Keys(in.connections)) {
 		all = append(all, in.connections[slug].parsed)
 	}
 	for _, c := range append(all, p.servers(in.outfit, in.connections)...) {
-		if c.MCP != nil && (in.rehearsing || in.restraint.redirected[c.Slug] != "") {
+		if c.Kind == connection.MCP && (in.rehearsing || in.restraint.redirected[c.Slug] != "") {
 			uncontacted = append(uncontacted, c)
 		} else {
 			host.Connections = append(host.Connections, c)
 		}
 	}
 	standIns, err := rehearsal.Remembered(s.tx, s.ID, uncontacted)
-	return toolSource{connect.NewPool(host), standIns, p, s.ID}, err
+	return toolSource{mcptools.NewPool(host), standIns, p, s.ID}, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -14,14 +13,15 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/flatfs"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/runtime/workspace"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
@@ -31,16 +31,16 @@ const knowledgeMount = policy.KnowledgeMount
 func isKnowledge(mount string) bool { return strings.EqualFold(mount, knowledgeMount) }
 
 // servers gives the kit's as connections, under other slugs than those taken.
-func (p *Platform) servers(o outfit, taken map[string]Connection) (all []*connect.Connection) {
+func (p *Platform) servers(o outfit, taken map[string]Connection) (all []*connection.Connection) {
 	tools := o.kit.Tools.V
 	for _, name := range slices.Sorted(maps.Keys(tools.Servers)) {
 		server, slug := tools.Servers[name], name
 		for taken[slug].parsed != nil {
 			slug = "kit-" + slug
 		}
-		all = append(all, &connect.Connection{Slug: slug, MCP: &connect.MCP{Collection: name, URL: server.URL, ReadOnly: tools.ReadOnly(name)}, Lent: &connect.Lent{
+		all = append(all, &connection.Connection{Slug: slug, Keys: connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, ReadOnly: server.ReadOnly}, Supplied: &connection.Supplied{
 			By: "the kit " + o.kit.Slug, Only: tools.Chosen(name),
-			Headers: func() (http.Header, []string, error) {
+			Headers: func() (map[string][]string, []string, error) {
 				set, err := p.variables(o)
 				headers, used, unfilled := server.Fill(set)
 				return headers, slices.Collect(maps.Values(used)), cmp.Or(err, unfilled)
@@ -128,8 +128,8 @@ func (k *KitScope) Tools(ctx context.Context) (db.Page[ServerTools], error) {
 	var asking sync.WaitGroup
 	for i, server := range servers {
 		asking.Go(func() {
-			server.Lent.Only = nil
-			pool := connect.NewPool(connect.Host{Transport: p.outbound, Connections: []*connect.Connection{server}})
+			server.Supplied.Only = nil
+			pool := mcptools.NewPool(mcptools.Host{Transport: p.outbound, Connections: []*connection.Connection{server}})
 			defer pool.Close()
 			names, err := pool.ToolNames(ctx)
 			if found[i] = (ServerTools{Server: server.Slug, Tools: append([]string{}, names...)}); err != nil {

@@ -46,7 +46,7 @@ func (in setting) models(p *Platform, chosen authored.Model, files fs.FS) (func(
 			sampling.MaxTokens = c.maxOutput()
 		}
 		return yielding{client.Model(id, sampling)}, nil
-	}, c.parsed.LLM.Rates
+	}, c.prices()
 }
 
 // judge gives the judge of cases, whose modelOptions outrank the connection's own.
@@ -77,8 +77,16 @@ func (in setting) modelClient(p *Platform, chosen authored.Model) (*openai.Clien
 	return openai.New(transport.Endpoint{BaseURL: c.BaseURL, Key: key, Transport: p.outbound, Meter: meter{p, c}.reserve})
 }
 
+func (c Connection) prices() map[string]model.Price {
+	prices := map[string]model.Price{}
+	for id, rate := range c.Rates {
+		prices[id] = model.Price(rate)
+	}
+	return prices
+}
+
 func (c Connection) rated(id string) bool {
-	return model.Cost(c.parsed.LLM.Rates, model.Usage{}, id) != nil
+	return model.Cost(c.prices(), model.Usage{}, id) != nil
 }
 func (c Connection) maxOutput() int { return cmp.Or(c.MaxOutputTokens, defaultMaxOutput) }
 
@@ -111,7 +119,7 @@ func (m meter) worstCase(id string, requestBytes, outputBytes int64) (worst spen
 	written, read := plain, plain
 	written.CacheCreationTokens, read.CacheReadTokens = requestBytes, requestBytes
 	for _, usage := range []model.Usage{plain, written, read} {
-		worst = max(worst, spend.USD(*model.Cost(m.connection.parsed.LLM.Rates, usage, id)))
+		worst = max(worst, spend.USD(*model.Cost(m.connection.prices(), usage, id)))
 	}
 	return worst
 }
@@ -154,7 +162,7 @@ func (m meter) settle(r *run, call spend.Call, requestBytes int64, consumed tran
 	case !m.connection.rated(call.Model):
 		call.State = spend.Unrated
 	case usage != nil:
-		call.State, call.Cost = spend.Measured, spend.USD(*model.Cost(m.connection.parsed.LLM.Rates, *usage, call.Model))
+		call.State, call.Cost = spend.Measured, spend.USD(*model.Cost(m.connection.prices(), *usage, call.Model))
 	case consumed.BrokeOff && r.lease.Err() == nil:
 		call.State, call.Cost = spend.Estimated, m.worstCase(call.Model, requestBytes, consumed.OutputBytes)
 	default:

@@ -11,7 +11,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/runtime/connect"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -28,7 +28,7 @@ var Parts = []string{workflow.Folder, policy.SkillsDir, settingsFolder, promptFi
 
 // workspace compares what the workflows share.
 func (c *comparison) workspace() {
-	c.settings("connection", connect.Folder)
+	c.settings("connection", connection.Folder)
 	c.settings("mount", mountsFolder)
 	was, errBefore := readSetting(c.before.files, settingsFile)
 	is, errAfter := readSetting(c.after.files, settingsFile)

@@ -14,15 +14,15 @@ import (
 	"syscall"
 
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // routeOf gives the route of a connection's or a mount's file, and "" for any other.
 func routeOf(file string) string {
 	switch slug := strings.TrimSuffix(path.Base(file), ".yml"); file {
-	case connect.File(slug):
+	case connection.File(slug):
 		return "/connections/" + url.PathEscape(slug)
 	case authored.MountFile(slug):
 		return "/mounts/" + url.PathEscape(slug)
@@ -84,7 +84,7 @@ func (k *Checkout) scan() error {
 // explainSkip passes over what nobody expects to be sent.
 func (k *Checkout) explainSkip(name string) {
 	switch dir := path.Dir(name); {
-	case dir == connect.Folder || dir == authored.MountsFolder:
+	case dir == connection.Folder || dir == authored.MountsFolder:
 		k.Skipped = append(k.Skipped, name+" is not named <slug>.yml")
 	case name[0] != '.' && secretFile.MatchString(path.Base(name)) && k.remote[name].IsZero():
 		k.Skipped = append(k.Skipped, name+" may hold secrets; archmax file put sends it anyway")

@@ -6,11 +6,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/runtime/connect"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -36,12 +35,12 @@ func Remember(tx *db.Tx, environmentID string, tools []engine.Tool) (err error) 
 
 // StandIns take the place of MCP servers that must not be contacted.
 type StandIns struct {
-	connections []*connect.Connection
+	connections []*connection.Connection
 	listed      []engine.Tool
 }
 
 // Remembered gives stand-ins with what some connections last listed, in their order.
-func Remembered(tx *db.Tx, environmentID string, connections []*connect.Connection) (StandIns, error) {
+func Remembered(tx *db.Tx, environmentID string, connections []*connection.Connection) (StandIns, error) {
 	s := StandIns{connections: connections}
 	for _, c := range connections {
 		list, _, err := db.Maybe[db.JSON[[]listedTool]](tx, "SELECT tools FROM listed_tools WHERE environment_id = $1 AND connection = $2", environmentID, c.Slug)
@@ -55,7 +54,7 @@ func Remembered(tx *db.Tx, environmentID string, connections []*connect.Connecti
 	return s, nil
 }
 
-func standIn(c *connect.Connection, t listedTool) engine.Tool {
+func standIn(c *connection.Connection, t listedTool) engine.Tool {
 	return engine.Tool{
 		Name: t.Name, Connection: c.Slug, Description: t.Description, Parameters: t.Parameters, ReadOnly: t.ReadOnly, Outside: true,
 		Run: func(context.Context, engine.ToolCall) (string, error) {
@@ -74,7 +73,7 @@ func (s StandIns) For(w *workflow.Workflow, served []engine.Tool) []engine.Tool 
 			continue
 		}
 		for _, c := range s.connections {
-			if strings.HasPrefix(name, c.MCP.Collection+"__") {
+			if c.MayServe(name) {
 				tools = append(tools, standIn(c, listedTool{Name: name}))
 			}
 		}

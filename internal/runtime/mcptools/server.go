@@ -1,4 +1,4 @@
-package connect
+package mcptools
 
 import (
 	"context"
@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -33,7 +35,7 @@ var (
 
 // A server is an MCP connection, over one link after another.
 type server struct {
-	*Connection
+	*connection.Connection
 	host Host
 	life context.Context
 	// links counts those that have not ended, replaced ones included.
@@ -46,7 +48,7 @@ type server struct {
 	lastOutage atomic.Pointer[model.Outage]
 }
 
-func newServer(life context.Context, host Host, c *Connection) *server {
+func newServer(life context.Context, host Host, c *connection.Connection) *server {
 	return &server{Connection: c, host: host, life: life, turn: make(chan struct{}, 1)}
 }
 
@@ -66,12 +68,12 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 	}
 	var tools []engine.Tool
 	for _, listed := range l.tools {
-		if s.Lent != nil && s.Lent.Only != nil && !slices.Contains(s.Lent.Only, listed.Name) {
+		if s.Supplied != nil && s.Supplied.Only != nil && !slices.Contains(s.Supplied.Only, listed.Name) {
 			continue
 		}
-		readOnly := listed.readOnly || slices.Contains(s.MCP.ReadOnly, listed.Name)
+		readOnly := listed.readOnly || s.ListsReadOnly(listed.Name)
 		tools = append(tools, engine.Tool{
-			Name: s.MCP.Collection + collectionMark + listed.Name, Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
+			Name: s.ToolName(listed.Name), Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
 			Outside: true, ReadOnly: readOnly,
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
 				return s.call(ctx, listed.Name, readOnly, call.Args)
@@ -138,23 +140,23 @@ func (s *server) link(ctx context.Context, stale *link) (l *link, fresh bool, er
 	return nil, false, s.lastOutage.Load()
 }
 
-// A pass is what a server is given to know us by.
-type pass struct {
+// An auth is what we authenticate to a server with.
+type auth struct {
 	credential string
 	headers    http.Header
 	secrets    secrets
 }
 
-func (s *server) pass() (p pass, err error) {
+func (s *server) auth() (p auth, err error) {
 	var hidden []string
 	switch {
-	case s.Lent != nil:
-		p.headers, hidden, err = s.Lent.Headers()
+	case s.Supplied != nil:
+		p.headers, hidden, err = s.Supplied.Headers()
 	case s.Credential != "":
 		p.credential, err = s.host.Credential(s.Connection)
 		hidden, p.headers = []string{p.credential}, http.Header{}
-		if s.MCP.Header != "" {
-			p.headers.Set(s.MCP.Header, p.credential)
+		if s.Header != "" {
+			p.headers.Set(s.Header, p.credential)
 		} else if p.credential != "" {
 			p.headers.Set("Authorization", "Bearer "+strings.TrimPrefix(p.credential, "Bearer "))
 		}
@@ -164,7 +166,7 @@ func (s *server) pass() (p pass, err error) {
 }
 
 func (s *server) connect(ctx context.Context) (*link, error) {
-	given, err := s.pass()
+	given, err := s.auth()
 	if err != nil {
 		return nil, err
 	}
@@ -188,23 +190,23 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	case timed.Err() != nil:
 		err = errSlow
 	}
-	return nil, fmt.Errorf("%s; %s", given.secrets.shown(cause(err)), s.wayOut(err))
+	return nil, fmt.Errorf("%s; %s", given.secrets.shown(cause(err)), s.remedy(err))
 }
 
-func (s *server) wayOut(err error) string {
+func (s *server) remedy(err error) string {
 	refused, ok := errors.AsType[*refusal](err)
 	unauthorised := ok && (refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden)
 	switch {
-	case s.Lent != nil:
-		return "check its url and headers in " + s.Lent.By
+	case s.Supplied != nil:
+		return "check its url and headers in " + s.Supplied.By
 	case unauthorised && s.Credential == "":
-		return "name a credential in " + File(s.Slug)
+		return "name a credential in " + connection.File(s.Slug)
 	case unauthorised:
 		return "check the value of the credential '" + s.Credential + "'"
-	case s.MCP.Command != "":
-		return "check command and args in " + File(s.Slug)
+	case s.Process != nil:
+		return "check command and args in " + connection.File(s.Slug)
 	}
-	return "check that the server is running, and that the url in " + File(s.Slug) + " is its Streamable HTTP endpoint"
+	return "check that the server is running, and that the url in " + connection.File(s.Slug) + " is its Streamable HTTP endpoint"
 }
 
 // answered reports an error that the server sent in answer to the request. The

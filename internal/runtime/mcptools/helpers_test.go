@@ -1,4 +1,4 @@
-package connect
+package mcptools
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"testing/fstest"
+
+	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -83,9 +85,9 @@ func answers(result string) http.HandlerFunc {
 func newPool(t *testing.T, keys map[string]string) *Pool {
 	files := fstest.MapFS{}
 	for slug, text := range keys {
-		files[File(slug)] = &fstest.MapFile{Data: []byte("version: 1\nkind: mcp\n" + text)}
+		files[connection.File(slug)] = &fstest.MapFile{Data: []byte("version: 1\nkind: mcp\n" + text)}
 	}
-	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(c *Connection) (string, error) {
+	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(c *connection.Connection) (string, error) {
 		name := c.Credential
 		if name != "farm-token" {
 			return "", errors.New("no such credential")

@@ -1,4 +1,9 @@
-package connect
+// Package mcptools gives the engine the tools of MCP servers.
+//
+// A call travels from pool.go, which picks the servers that a workflow needs,
+// through server.go, which reconnects, to link.go, one session over http.go or
+// stdio.go. result.go turns the answer into text.
+package mcptools
 
 import (
 	"cmp"
@@ -11,6 +16,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/spec/connection"
+
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/runtime/engine"
@@ -21,13 +28,13 @@ import (
 type Host struct {
 	// Authored holds the connection files. If it is nil, Connections stand for them.
 	Authored    fs.FS
-	Connections []*Connection
+	Connections []*connection.Connection
 	// Transport is by default one that all pools share.
 	Transport http.RoundTripper
 	// Dir is where commands start.
 	Dir string
 	// Credential gives a connection's secret, or says how to supply it.
-	Credential func(*Connection) (string, error)
+	Credential func(*connection.Connection) (string, error)
 }
 
 // A Pool holds one connection to each MCP server of a workspace, for all of its
@@ -66,7 +73,7 @@ func (p *Pool) Close() {
 func (p *Pool) readFiles() {
 	connections, findings := p.host.Connections, []diag.Diagnostic(nil)
 	if p.host.Authored != nil {
-		connections, findings = Load(p.host.Authored)
+		connections, findings = connection.Load(p.host.Authored)
 	}
 	for _, finding := range findings {
 		p.malformed = append(p.malformed, fmt.Errorf("%s: %s", finding.Place(), finding.Message))
@@ -74,8 +81,8 @@ func (p *Pool) readFiles() {
 	var named, others []*server
 	for _, c := range connections {
 		switch {
-		case c.MCP == nil:
-		case c.MCP.Collection == c.Slug && c.Lent == nil:
+		case c.Kind != connection.MCP:
+		case c.ToolCollection() == c.Slug && c.Supplied == nil:
 			named = append(named, newServer(p.life, p.host, c))
 		default:
 			others = append(others, newServer(p.life, p.host, c))
@@ -105,15 +112,15 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 	for i, s := range needed {
 		for _, tool := range lists[i] {
 			// A call meant for a server that is down must not go to the next one.
-			if !incomplete[s.MCP.Collection] || wanted.chooses(tool) {
+			if !incomplete[s.ToolCollection()] || wanted.chooses(tool) {
 				tools = append(tools, tool)
 			}
 		}
-		if failures[i] != nil && s.Lent != nil && !wanted.beyond(tools).needs(s.Connection) {
+		if failures[i] != nil && s.Supplied != nil && !wanted.beyond(tools).needs(s.Connection) {
 			failures[i] = nil // the workspace's own tools would have hidden all that is wanted of it
 		}
 		if failures[i] != nil {
-			incomplete[s.MCP.Collection] = true
+			incomplete[s.ToolCollection()] = true
 		}
 	}
 	return tools, errors.Join(slices.Concat(p.malformed, failures, p.unknownConnections(wanted))...)
@@ -141,7 +148,7 @@ func (p *Pool) unknownConnections(wanted demand) (errs []error) {
 	for _, g := range wanted.grants {
 		var slugs []string
 		for _, s := range p.servers {
-			if g.inCollection(s.MCP.Collection) {
+			if s.MayServe(g.tool) {
 				slugs = append(slugs, s.Slug)
 			}
 		}
@@ -153,8 +160,6 @@ func (p *Pool) unknownConnections(wanted demand) (errs []error) {
 	return errs
 }
 
-const collectionMark = "__"
-
 // A demand is what a workflow may ask of MCP servers.
 type demand struct {
 	grants []grant
@@ -164,8 +169,6 @@ type demand struct {
 
 type grant struct{ tool, connection string }
 
-func (g grant) inCollection(name string) bool { return strings.HasPrefix(g.tool, name+collectionMark) }
-
 func demandOf(w *workflow.Workflow) (d demand) {
 	entries := slices.Clone(w.Access.AllowTools)
 	for _, state := range w.States {
@@ -174,16 +177,16 @@ func demandOf(w *workflow.Workflow) (d demand) {
 	}
 	seen := map[grant]bool{}
 	for _, entry := range entries {
-		if g := (grant{entry.Tool, entry.Connection}); strings.Contains(g.tool, collectionMark) && !seen[g] {
+		if g := (grant{entry.Tool, entry.Connection}); strings.Contains(g.tool, connection.ToolSeparator) && !seen[g] {
 			d.grants, seen[g] = append(d.grants, g), true
 		}
 	}
 	return d
 }
 
-func (d demand) needs(c *Connection) bool {
+func (d demand) needs(c *connection.Connection) bool {
 	return d.hooks || slices.ContainsFunc(d.grants, func(g grant) bool {
-		return g.inCollection(c.MCP.Collection) && cmp.Or(g.connection, c.Slug) == c.Slug
+		return c.MayServe(g.tool) && cmp.Or(g.connection, c.Slug) == c.Slug
 	})
 }
 

@@ -1,4 +1,4 @@
-package connect
+package mcptools
 
 import (
 	"bufio"
@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -56,7 +58,7 @@ type process struct {
 	status string
 }
 
-func connectStdio(ctx context.Context, server *MCP, dir, credential string, hidden secrets) (mcp.Connection, error) {
+func connectStdio(ctx context.Context, server *connection.Process, dir, credential string, hidden secrets) (mcp.Connection, error) {
 	output, written := io.Pipe()
 	p := &process{output: output, lines: bufio.NewScanner(output), hidden: hidden, exited: make(chan struct{})}
 	p.lines.Buffer(nil, maxMessageBytes)
@@ -80,7 +82,7 @@ func connectStdio(ctx context.Context, server *MCP, dir, credential string, hidd
 	return (&mcp.IOTransport{Reader: io.NopCloser(p), Writer: p, MaxLineLength: -1}).Connect(ctx)
 }
 
-func environment(server *MCP, credential string) []string {
+func environment(server *connection.Process, credential string) []string {
 	pairs := []string{} // nil would inherit everything
 	for _, name := range inherited {
 		if text, isSet := os.LookupEnv(name); isSet {

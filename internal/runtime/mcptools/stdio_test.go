@@ -1,6 +1,6 @@
 //go:build unix
 
-package connect
+package mcptools
 
 import (
 	"bufio"
@@ -19,6 +19,8 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/archmax/archmax/internal/spec/connection"
+
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	case "host":
 		keys := playing("stubborn", os.Getenv("LIFELINE"))
-		pool := NewPool(Host{Authored: fstest.MapFS{File("farm"): {Data: []byte(mcpFile + keys)}}})
+		pool := NewPool(Host{Authored: fstest.MapFS{connection.File("farm"): {Data: []byte("version: 1\nkind: mcp\n" + keys)}}})
 		pool.read.Do(pool.readFiles)
 		_, err := pool.servers[0].tools(context.Background())
 		fmt.Println(err)
@@ -129,7 +131,7 @@ func TestAServerSeesOnlyWhatItIsGiven(t *testing.T) {
 }
 
 func TestAServerThatDoesNotStart(t *testing.T) {
-	wantPhrases(t, connectFarm(t, "command: ./no-such-server").err, "connection 'farm'", "no-such-server", "check command and args in "+File("farm"))
+	wantPhrases(t, connectFarm(t, "command: ./no-such-server").err, "connection 'farm'", "no-such-server", "check command and args in "+connection.File("farm"))
 	wantPhrases(t, connectFarm(t, playing("broken", "")+"credential: farm-token\ncredentialEnv: TOKEN").err,
 		"exit status 3", "starting bad token [hidden]; check command")
 }

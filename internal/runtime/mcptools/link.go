@@ -1,4 +1,4 @@
-package connect
+package mcptools
 
 import (
 	"cmp"
@@ -31,15 +31,15 @@ type link struct {
 }
 
 // open starts a session, in the newest version if none is given, and lists its tools.
-func (s *server) open(ctx context.Context, given pass, version string) (*link, error) {
+func (s *server) open(ctx context.Context, given auth, version string) (*link, error) {
 	l := &link{life: s.life, secrets: given.secrets}
 	client := mcp.NewClient(&mcp.Implementation{Name: "archmax", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	var err error
 	wire := &tap{}
-	if s.MCP.Command != "" {
-		wire.Connection, err = connectStdio(ctx, s.MCP, s.host.Dir, given.credential, l.secrets)
+	if s.Process != nil {
+		wire.Connection, err = connectStdio(ctx, s.Process, s.host.Dir, given.credential, l.secrets)
 	} else {
-		wire.Connection, err = connectHTTP(ctx, s.MCP, given.headers, cmp.Or(s.host.Transport, sharedTransport()), client)
+		wire.Connection, err = connectHTTP(ctx, s.URL, given.headers, cmp.Or(s.host.Transport, sharedTransport()), client)
 	}
 	if err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-package connect
+package mcptools
 
 import (
 	"cmp"
@@ -44,11 +44,11 @@ var sharedTransport = sync.OnceValue(func() http.RoundTripper {
 	}
 })
 
-func connectHTTP(ctx context.Context, server *MCP, headers http.Header, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
-	c := &courier{headers: headers, via: via}
+func connectHTTP(ctx context.Context, address string, headers http.Header, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
+	c := &roundTripper{headers: headers, via: via}
 	client.AddSendingMiddleware(c.noteVersion)
 	transport := &mcp.StreamableClientTransport{
-		Endpoint: server.URL, HTTPClient: &http.Client{Transport: c, CheckRedirect: checkRedirect},
+		Endpoint: address, HTTPClient: &http.Client{Transport: c, CheckRedirect: checkRedirect},
 		MaxRetries: maxResumes, MaxEventSize: maxMessageBytes, DisableStandaloneSSE: true,
 	}
 	return transport.Connect(ctx)
@@ -63,8 +63,8 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	return fmt.Errorf("the server redirects to %s, which is not followed", &url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host, Path: next.URL.Path})
 }
 
-// A courier carries one session's requests.
-type courier struct {
+// A roundTripper carries one session's requests.
+type roundTripper struct {
 	headers http.Header
 	via     http.RoundTripper
 	version atomic.Pointer[string]
@@ -72,7 +72,7 @@ type courier struct {
 
 // noteVersion stands in for the SDK, which tells the agreed version only to a
 // connection that is not tapped.
-func (c *courier) noteVersion(next mcp.MethodHandler) mcp.MethodHandler {
+func (c *roundTripper) noteVersion(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		result, err := next(ctx, method, request)
 		if agreed, ok := result.(*mcp.InitializeResult); ok {
@@ -82,7 +82,7 @@ func (c *courier) noteVersion(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
+func (c *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx, x := request.Context(), exchangeOf(request.Context())
 	// A GET picks up the answer to a request that was delivered before.
 	delivering := x != nil && request.Method == http.MethodPost

@@ -1,4 +1,4 @@
-package connect
+package connection
 
 import (
 	"fmt"
@@ -8,30 +8,56 @@ import (
 	"testing/fstest"
 
 	"github.com/archmax/archmax/internal/base/diag"
-	"github.com/archmax/archmax/internal/runtime/model"
 )
 
 var wellFormed = map[string]Connection{
 	"kind: llm\nbaseUrl: https://models.invalid/v1\ncredential: key\nmaxOutputTokens: 900\ntemperature: 0\nrates: {pip: {input: 1, output: 2.5, cacheRead: 0}}": {
-		Credential: "key",
-		LLM: &LLM{BaseURL: "https://models.invalid/v1", MaxOutputTokens: 900, Temperature: new(0.0),
-			Rates: map[string]model.Price{"pip": {Input: 1, Output: 2.5, CacheRead: new(0.0)}}},
+		Keys: Keys{Kind: LLM, Credential: "key", BaseURL: "https://models.invalid/v1", MaxOutputTokens: 900, Temperature: new(0.0),
+			Rates: map[string]Rate{"pip": {Input: 1, Output: 2.5, CacheRead: new(0.0)}}},
 	},
-	"kind: mcp\nurl: ' https://farm.invalid/mcp '": {MCP: &MCP{Collection: "farm", URL: "https://farm.invalid/mcp"}},
+	"kind: llm\nbaseUrl: script:replies.yaml\nmaxOutputTokens: 1e3": {
+		Keys: Keys{Kind: LLM, BaseURL: "script:replies.yaml", MaxOutputTokens: 1000, Rates: map[string]Rate{}}, DecimalIntegers: true,
+	},
+	"kind: mcp\nurl: ' https://farm.invalid/mcp '": {Keys: Keys{Kind: MCP, URL: "https://farm.invalid/mcp"}},
 	"kind: mcp\nurl: http://farm.invalid\ncredential: key\nheader: X-Api-Key\ncollection: Big_farm": {
-		Credential: "key", MCP: &MCP{Collection: "Big_farm", URL: "http://farm.invalid", Header: "X-Api-Key"},
+		Keys: Keys{Kind: MCP, Credential: "key", Collection: "Big_farm", URL: "http://farm.invalid", Header: "X-Api-Key"},
 	},
 	"kind: mcp\ncommand: npx\nargs: [-y, '80']\nenv: {MODE: dry}\ncredential: key\ncredentialEnv: KEY": {
-		Credential: "key", MCP: &MCP{Collection: "farm", Command: "npx", Args: []string{"-y", "80"}, Env: []string{"MODE=dry"}, CredentialEnv: "KEY"},
+		Keys:    Keys{Kind: MCP, Credential: "key"},
+		Process: &Process{Command: "npx", Args: []string{"-y", "80"}, Env: []string{"MODE=dry"}, CredentialEnv: "KEY"},
 	},
-	"kind: s3\nendpoint: https://s3.invalid\nbucket: crates\nregion: north\ncredential: key": {Credential: "key", S3: &S3{"https://s3.invalid", "crates", "north"}},
-	"kind: access\nscheme: hmac-sha256\ncredential: key\nheader: X-Sign":                     {Credential: "key", Access: &Access{Scheme: "hmac-sha256", Header: "X-Sign"}},
-	"kind: access\nscheme: oidc\nissuer: https://id.invalid\naudience: farm":                 {Access: &Access{Scheme: "oidc", Issuer: "https://id.invalid", Audience: "farm"}},
+	"kind: s3\nendpoint: https://s3.invalid\nbucket: crates\nregion: north\ncredential: key": {
+		Keys: Keys{Kind: S3, Credential: "key", Endpoint: "https://s3.invalid", Bucket: "crates", Region: "north"},
+	},
+	"kind: access\nscheme: hmac-sha256\ncredential: key\nheader: X-Sign":     {Keys: Keys{Kind: Access, Credential: "key", Scheme: "hmac-sha256", Header: "X-Sign"}},
+	"kind: access\nscheme: oidc\nissuer: https://id.invalid\naudience: farm": {Keys: Keys{Kind: Access, Scheme: "oidc", Issuer: "https://id.invalid", Audience: "farm"}},
+}
+
+func TestTheAPIOffersEveryKind(t *testing.T) {
+	field, _ := reflect.TypeFor[Keys]().FieldByName("Kind")
+	if got, want := field.Tag.Get("enum"), strings.Join(kindNames(), ","); got != want {
+		t.Errorf("the enum tag is %q, and the kinds are %q", got, want)
+	}
+}
+
+func TestToolsAreNamedAfterTheCollectionOrElseTheSlug(t *testing.T) {
+	for keys, collection := range map[string]string{"": "farm", "collection: barn\n": "barn"} {
+		c, findings := Parse("farm", remoteFile+keys+"readOnly: [look, "+collection+"__count]")
+		if c == nil {
+			t.Fatal(findings)
+		}
+		if name := c.ToolName("pick"); name != collection+"__pick" || !c.MayServe(name) || c.MayServe(collection+"s__pick") {
+			t.Errorf("%q: the tool is %s", keys, name)
+		}
+		if !c.ListsReadOnly("look") || !c.ListsReadOnly("count") || c.ListsReadOnly("pick") {
+			t.Errorf("%q: readOnly is misread", keys)
+		}
+	}
 }
 
 func TestEveryKindParses(t *testing.T) {
 	for text, want := range wellFormed {
-		want.Slug = "farm"
+		want.Slug, want.Version = "farm", 1
 		if got, findings := Parse("farm", "version: 1\n"+text); !reflect.DeepEqual(got, &want) {
 			t.Errorf("%s\ngot %+v, findings %v", text, got, findings)
 		}
@@ -97,7 +123,7 @@ func TestLoadTakesFilesAsTheyWereSaved(t *testing.T) {
 		files[Folder+"/"+name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	connections, findings := Load(files)
-	if len(connections) != 1 || connections[0].MCP.URL != "https://farm.invalid" || len(findings) != 3 {
+	if len(connections) != 1 || connections[0].URL != "https://farm.invalid" || len(findings) != 3 {
 		t.Errorf("got %v and %q", connections, placed(findings))
 	}
 	wantPhrases(t, placed(findings), "mill.yaml: Rename", "Old Barn.yml: Rename", "silo.yml: The document is empty")
@@ -124,8 +150,18 @@ func FuzzParse(f *testing.F) {
 		if (c == nil) == (findings == nil) {
 			t.Fatalf("got %v and %v", c, findings)
 		}
-		if c != nil && c.LLM == nil && c.S3 == nil && c.Access == nil && (c.MCP == nil || (c.MCP.URL == "") == (c.MCP.Command == "")) {
-			t.Fatalf("%+v leads nowhere, or to two places", c.MCP)
+		if c != nil && c.Kind != Access && (c.Address() == "") == (c.Process == nil) {
+			t.Fatalf("%+v leads nowhere, or to two places", c)
 		}
 	})
+}
+
+// wantPhrases takes a leading ! to mean that the phrase must be absent.
+func wantPhrases(t *testing.T, got any, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if bare, absent := strings.CutPrefix(phrase, "!"); strings.Contains(fmt.Sprint(got), bare) == absent {
+			t.Errorf("want %q in: %.1000v", phrase, got)
+		}
+	}
 }

@@ -1,10 +1,12 @@
-package connect
+package mcptools
 
 import (
 	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 )
@@ -74,7 +76,7 @@ func TestAServerThatIsDownLeavesTheOthers(t *testing.T) {
 		if served(tools) != want {
 			t.Errorf("%s: got %q", entries, served(tools))
 		}
-		wantPhrases(t, err, "connection 'farm'", "status 503: pruning", File("farm"), "!mill")
+		wantPhrases(t, err, "connection 'farm'", "status 503: pruning", connection.File("farm"), "!mill")
 	}
 	sites["farm"].become(overHTTP(orchard(nil), nil))
 	if _, err := pool.ToolsFor(t.Context(), granting(t, "farm__echo")); err != nil {

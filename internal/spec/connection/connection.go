@@ -1,0 +1,67 @@
+// Package connection reads the files that say where outside services are. The
+// command line, the library and the server all use it.
+//
+// kinds.go has every key and every kind, so a new kind starts there.
+package connection
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// A Connection says where an outside service is, and holds no secret. The JSON
+// form has what the server's API shows.
+type Connection struct {
+	Slug string `json:"slug"`
+	Keys
+
+	// Process is set for an MCP server that is started by a command. That runs on the
+	// machine that reads the file, so a host that takes files from others must refuse it.
+	Process *Process `json:"-"`
+	// Supplied is set for an MCP server that the host adds, and that has no file.
+	Supplied *Supplied `json:"-"`
+	// DecimalIntegers means that the file writes a whole number as 1.0 or 1e3, which the server refuses.
+	DecimalIntegers bool `json:"-"`
+}
+
+// A Process is an MCP server that archmax starts.
+type Process struct {
+	Command string
+	Args    []string
+	// Env holds NAME=value pairs.
+	Env []string
+	// CredentialEnv is the variable in which Command finds the credential.
+	CredentialEnv string
+}
+
+// Supplied describes an MCP server that the host adds, such as a kit's. Where two tools have one name, the workspace's own wins.
+type Supplied struct {
+	// By says where it is set up, for errors.
+	By string
+	// Only names the tools to offer, or is nil for all.
+	Only []string
+	// Headers gives those to send, and the secrets in them.
+	Headers func() (headers map[string][]string, secrets []string, err error)
+}
+
+// ToolSeparator stands between a collection and a tool's own name, as in crm__search.
+const ToolSeparator = "__"
+
+// ToolCollection gives the name that the tools of an MCP connection start with. It defaults to the slug.
+func (c *Connection) ToolCollection() string { return cmp.Or(c.Collection, c.Slug) }
+
+// ToolName gives the full name of a tool that the server lists.
+func (c *Connection) ToolName(listed string) string {
+	return c.ToolCollection() + ToolSeparator + listed
+}
+
+// MayServe reports whether this is an MCP connection whose collection a tool's full name is in.
+func (c *Connection) MayServe(tool string) bool {
+	return c.Kind == MCP && strings.HasPrefix(tool, c.ToolName(""))
+}
+
+// ListsReadOnly reports whether readOnly names a tool that the server lists, with or without its collection.
+func (c *Connection) ListsReadOnly(listed string) bool {
+	return slices.ContainsFunc(c.ReadOnly, func(entry string) bool { return strings.TrimPrefix(entry, c.ToolName("")) == listed })
+}

@@ -1,0 +1,139 @@
+package connection
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/yamldoc"
+)
+
+// The kinds of connection.
+const (
+	// LLM is an endpoint that serves models.
+	LLM = "llm"
+	// MCP is a server of tools, at a URL or started by a command.
+	MCP = "mcp"
+	// S3 is a bucket.
+	S3 = "s3"
+	// Access guards a trigger's endpoint.
+	Access = "access"
+)
+
+// A kind lists the keys that its files may have, beside version, kind and credential, and reads them.
+type kind struct {
+	name string
+	keys []string
+	read func(c *Connection, root *yamldoc.Field)
+}
+
+var kinds = []kind{
+	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "temperature"}, readLLM},
+	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly"}, readMCP},
+	{S3, []string{"endpoint", "bucket", "region"}, readS3},
+	{Access, []string{"scheme", "header", "issuer", "audience", "subject"}, readAccess},
+}
+
+// Keys are the values in a connection's file, and zero where the file has none. The
+// tags describe them in the server's API, and each doc tag names the kinds that have the key.
+type Keys struct {
+	Version         int             `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
+	Kind            string          `json:"kind" yaml:"kind" enum:"llm,mcp,s3,access"`
+	BaseURL         string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm"`
+	URL             string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
+	Collection      string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp"`
+	ReadOnly        []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp: the tools that change nothing, although the server does not say readOnlyHint."`
+	Endpoint        string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
+	Bucket          string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
+	Region          string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
+	Scheme          string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc" doc:"access"`
+	Issuer          string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
+	Audience        string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
+	Subject         string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
+	Header          string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, access"`
+	Credential      string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
+	MaxOutputTokens int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
+	Temperature     *float64        `json:"temperature,omitempty" yaml:"temperature,omitempty" doc:"llm"`
+	Rates           map[string]Rate `json:"rates,omitempty" yaml:"rates,omitempty" doc:"llm: by model id."`
+}
+
+// A Rate is in USD for a million tokens.
+type Rate struct {
+	Input      float64  `json:"input" yaml:"input"`
+	Output     float64  `json:"output" yaml:"output"`
+	CacheRead  *float64 `json:"cacheRead,omitempty" yaml:"cacheRead,omitempty"`
+	CacheWrite *float64 `json:"cacheWrite,omitempty" yaml:"cacheWrite,omitempty"`
+}
+
+// Address is where the connection sends its requests and its credential. It is empty if it sends none over the network.
+func (k Keys) Address() string { return strings.TrimSpace(cmp.Or(k.BaseURL, k.URL, k.Endpoint)) }
+
+// SameDestination reports whether two connections send the same credential to the same place in the same way.
+func (k Keys) SameDestination(other Keys) bool {
+	return k.Kind == other.Kind && k.Address() == other.Address() && k.Bucket == other.Bucket && k.Header == other.Header && k.Credential == other.Credential
+}
+
+func readLLM(c *Connection, root *yamldoc.Field) {
+	c.BaseURL, c.Temperature = readBaseURL(root), readNumber(root.Get("temperature"))
+	c.MaxOutputTokens = c.readCount(root.Get("maxOutputTokens"))
+	c.Rates = map[string]Rate{}
+	for _, entry := range root.Get("rates").Mapping().Entries() {
+		entry.Mapping("input", "output", "cacheRead", "cacheWrite")
+		rate := Rate{CacheRead: readNumber(entry.Get("cacheRead")), CacheWrite: readNumber(entry.Get("cacheWrite"))}
+		rate.Input, _ = entry.Get("input").Required().Float(0)
+		rate.Output, _ = entry.Get("output").Required().Float(0)
+		c.Rates[entry.Key] = rate
+	}
+}
+
+// readBaseURL also takes script:<file>, for the scripted model.
+func readBaseURL(root *yamldoc.Field) string {
+	field := root.Get("baseUrl").Required()
+	if field.Is(yamldoc.String) && strings.HasPrefix(field.Node.Text, "script:") {
+		refuseKeys(root, "is not for the scripted model", "credential", "rates")
+		return field.Text()
+	}
+	return readURL(field)
+}
+
+func readMCP(c *Connection, root *yamldoc.Field) {
+	collection, address, command := root.Get("collection"), root.Get("url"), root.Get("command")
+	c.Collection = readChecked(collection, validCollection, "must be letters and digits, in words joined by single hyphens or underscores")
+	c.ReadOnly = root.Get("readOnly").Strings()
+	if strings.HasPrefix(c.ToolCollection()+"_", "archmax_") {
+		collection.Invalidf("must be set to another name, since tools whose names start with archmax_ are built in")
+	}
+	switch {
+	case command.Present():
+		refuseKeys(root, "cannot be used with command", "url", "header")
+		c.Process = &Process{Command: command.Text(), Args: root.Get("args").Strings(), Env: readEnv(root.Get("env"))}
+		c.Process.CredentialEnv = readChecked(root.Get("credentialEnv"), validVariable, "must be the name of an environment variable, such as CRM_TOKEN")
+		needs(root, "credential", "credentialEnv")
+		needs(root, "credentialEnv", "credential")
+	case address.Present():
+		refuseKeys(root, "is for a server that a command starts, and cannot be used with url", "args", "env", "credentialEnv")
+		c.URL, c.Header = readURL(address), readHeader(root)
+		needs(root, "header", "credential")
+	case address.Missing() && command.Missing():
+		address.Invalidf("is required, or else command for a server that archmax starts")
+	}
+}
+
+func readS3(c *Connection, root *yamldoc.Field) {
+	root.Get("credential").Required()
+	c.Endpoint = readURL(root.Get("endpoint").Required())
+	c.Bucket, c.Region = root.Get("bucket").Required().Text(), root.Get("region").Text()
+}
+
+func readAccess(c *Connection, root *yamldoc.Field) {
+	c.Scheme = root.Get("scheme").Required().OneOf("bearer", "hmac-sha256", "oidc")
+	switch c.Scheme {
+	case "oidc":
+		refuseKeys(root, "cannot be used with the scheme oidc", "credential", "header")
+		c.Issuer, c.Audience = readURL(root.Get("issuer").Required()), root.Get("audience").Required().Text()
+		c.Subject = root.Get("subject").Text()
+	case "bearer", "hmac-sha256":
+		refuseKeys(root, "is only for the scheme oidc", "issuer", "audience", "subject")
+		root.Get("credential").Required()
+		c.Header = readHeader(root)
+	}
+}
