@@ -7,7 +7,6 @@ package blob
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -24,7 +23,7 @@ import (
 // grace is how long an unused object stays, for the readers and backups that began before.
 const grace = 24 * time.Hour
 
-// Blobs joins the rows to the objects.
+// Blobs combines the blobs table with the Store that holds the content.
 type Blobs struct {
 	DB    *db.DB
 	Store Store
@@ -32,7 +31,7 @@ type Blobs struct {
 
 // A Blob is content in the Store.
 type Blob struct {
-	Key string
+	Key string `db:"object_key"`
 	// Hash is its SHA-256, in hexadecimal.
 	Hash string
 	Size int64
@@ -48,7 +47,10 @@ func (b Blobs) Upload(ctx context.Context, content io.Reader, size int64) (Blob,
 	digest := NewDigest(content)
 	if err := b.Store.Put(ctx, key, digest, size); err != nil {
 		_ = b.Store.Delete(context.WithoutCancel(ctx), key) // else the collector does
-		return Blob{}, cmp.Or(digest.err, err)
+		if digest.err != nil {
+			return Blob{}, digest.err
+		}
+		return Blob{}, err
 	}
 	return digest.Blob(key), nil
 }
@@ -84,8 +86,8 @@ func trash(tx *db.Tx, key string) error {
 	return tx.Exec("INSERT INTO blob_trash (object_key, delete_at) VALUES ($1, $2)", key, tx.Now.Plus(grace))
 }
 
-// Keep lets the same write refer to an upload's hash. If the organization has
-// that content already, the upload is the next thing collected.
+// Keep makes an upload permanent, so that the same transaction can refer to its hash. If the organization already has
+// that content, the upload is deleted at the next collection.
 func Keep(tx *db.Tx, organization string, upload Blob) error {
 	// The update locks a row that the collector may be about to take.
 	key, err := db.Get[string](tx, `INSERT INTO blobs (organization_id, hash, object_key, size) VALUES ($1, $2, $3, $4)
@@ -112,7 +114,7 @@ func (b Blobs) Open(ctx context.Context, organization, hash string) (io.ReadSeek
 	return b.Store.Open(ctx, key)
 }
 
-// InMemory gives bytes the shape of an opened object.
+// InMemory wraps bytes so that they can be used like an opened object.
 func InMemory(content []byte) io.ReadSeekCloser { return inMemory{bytes.NewReader(content)} }
 
 type inMemory struct{ *bytes.Reader }
@@ -133,17 +135,17 @@ func InUse(tx *db.Tx) ([]Blob, error) {
 func (b Blobs) Collect(ctx context.Context) error {
 	const unused = "NOT EXISTS (SELECT 1 FROM blob_uses u WHERE u.organization_id = blobs.organization_id AND u.hash = blobs.hash)"
 	live := b.DB.Live(ctx)
-	type row struct{ Organization, Hash, Key string }
+	type row struct{ OrganizationID, Hash, ObjectKey string }
 	rows, err := db.All[row](live, "SELECT organization_id, hash, object_key FROM blobs WHERE "+unused)
 	failures := []error{err}
 	for _, r := range rows {
 		// A use that has just begun wins, by the condition or by its foreign key.
 		failures = append(failures, b.DB.Write(ctx, func(tx *db.Tx) error {
-			deleted, err := tx.Affect("DELETE FROM blobs WHERE organization_id = $1 AND hash = $2 AND object_key = $3 AND "+unused, r.Organization, r.Hash, r.Key)
+			deleted, err := tx.Affect("DELETE FROM blobs WHERE organization_id = $1 AND hash = $2 AND object_key = $3 AND "+unused, r.OrganizationID, r.Hash, r.ObjectKey)
 			if !deleted {
 				return err
 			}
-			return trash(tx, r.Key)
+			return trash(tx, r.ObjectKey)
 		}))
 	}
 	due, err := db.All[string](live, "SELECT object_key FROM blob_trash WHERE delete_at <= $1", live.Now)

@@ -1,7 +1,6 @@
 package blob
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -45,11 +44,15 @@ func (b *Bucket) DeleteIf(ctx context.Context, key, expected string) error {
 
 func (b *Bucket) change(ctx context.Context, key, expected string, do func(context.Context) error) error {
 	// A service that ignores conditions gets at least this check.
-	if version, _, err := b.Version(ctx, key); err != nil || version != expected {
-		return cmp.Or(err, folder.ErrChanged)
+	version, _, err := b.Version(ctx, key)
+	if err != nil {
+		return err
+	}
+	if version != expected {
+		return folder.ErrChanged
 	}
 	c := &condition{expected: expected}
-	err := do(context.WithValue(ctx, conditionKey{}, c))
+	err = do(context.WithValue(ctx, conditionKey{}, c))
 	switch {
 	case err == nil || !c.failed:
 		return err

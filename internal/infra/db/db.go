@@ -1,5 +1,4 @@
-// Package db gives SQLite and PostgreSQL one face. SQL is written once, with
-// $1 placeholders, in what both accept.
+// Package db runs the same SQL on SQLite and PostgreSQL. Queries use $1 placeholders, and only syntax that both accept.
 package db
 
 import (
@@ -21,7 +20,7 @@ type DB struct {
 	pool *sql.DB
 	// writer takes the writes on SQLite, and is nil on PostgreSQL.
 	writer *writer
-	// writes, urgent and client are PostgreSQL's.
+	// writes, urgent and client are used only on PostgreSQL.
 	writes, urgent *sql.DB
 	client         string
 	now            func() time.Time
@@ -108,7 +107,7 @@ func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions,
 	return tx.Commit()
 }
 
-// Reading is Read with a result.
+// Reading is like [DB.Read], for work that returns a result.
 func Reading[T any](ctx context.Context, d *DB, work func(*Tx) (T, error)) (result T, err error) {
 	err = d.Read(ctx, func(tx *Tx) (err error) {
 		result, err = work(tx)
@@ -117,7 +116,7 @@ func Reading[T any](ctx context.Context, d *DB, work func(*Tx) (T, error)) (resu
 	return result, err
 }
 
-// Writing is Write with a result.
+// Writing is like [DB.Write], for work that returns a result.
 func Writing[T any](ctx context.Context, d *DB, work func(*Tx) (T, error)) (result T, err error) {
 	err = d.Write(ctx, func(tx *Tx) (err error) {
 		result, err = work(tx)

@@ -3,6 +3,7 @@ package db_test
 import (
 	"errors"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -67,6 +68,33 @@ func TestAReadSeesOneMoment(t *testing.T) {
 		})
 		if count != 0 || err != nil {
 			t.Errorf("it saw %d rows: %v", count, err)
+		}
+	})
+}
+
+func TestRowsAreMappedByColumnName(t *testing.T) {
+	type place struct{ Town string }
+	type row struct {
+		place
+		Birth     place
+		UserID    int
+		Name      string `db:"full_name"`
+		CreatedAt db.Time
+		Unasked   string
+	}
+	testenv.OnBothDatabases(t, func(t *testing.T, url string) {
+		tx := open(t, url).Live(t.Context())
+		got, err := db.Get[row](tx, "SELECT 5 AS created_at, 'Ada' AS full_name, 'Bath' AS birth_town, 7 AS user_id, 'York' AS town")
+		if want := (row{place{"York"}, place{"Bath"}, 7, "Ada", db.At(time.UnixMicro(5)), ""}); got != want || err != nil {
+			t.Errorf("got %+v, want %+v: %v", got, want, err)
+		}
+		for query, column := range map[string]string{
+			"SELECT 7 AS user_id, 1 AS shoe_size": "shoe_size",
+			"SELECT 7 AS user_id, 8 AS user_id":   "user_id",
+		} {
+			if _, err := db.Get[row](tx, query); err == nil || !strings.Contains(err.Error(), column) {
+				t.Errorf("%s: the error does not name %s: %v", query, column, err)
+			}
 		}
 	})
 }

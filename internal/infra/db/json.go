@@ -6,7 +6,9 @@ import (
 )
 
 // JSON is a column that holds a T.
-type JSON[T any] struct{ V T }
+type JSON[T any] struct {
+	V T `db:"-"`
+}
 
 // Scan implements sql.Scanner.
 func (j *JSON[T]) Scan(stored any) error {

@@ -4,8 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
-	"reflect"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -109,76 +107,4 @@ func explain(err error) error {
 		return problem.Invalid("text.invalid", "The input holds a NUL character or is not UTF-8.")
 	}
 	return err
-}
-
-// Each visits a query's rows; visit must not use the Tx. A struct takes the
-// columns in the order of its fields, and may have more fields than that.
-func Each[T any](t *Tx, visit func(T) error, query string, args ...any) error {
-	rows, err := t.run.QueryContext(t.ctx, query, portable(args)...)
-	if err != nil {
-		return explain(err)
-	}
-	defer rows.Close()
-	columns, err := rows.Columns()
-	for err == nil && rows.Next() {
-		var row T
-		targets := fieldsOf(reflect.ValueOf(&row).Elem(), nil)
-		if err = rows.Scan(targets[:min(len(columns), len(targets))]...); err == nil {
-			err = visit(row)
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return explain(rows.Err())
-}
-
-func fieldsOf(v reflect.Value, targets []any) []any {
-	target := v.Addr().Interface()
-	if _, scans := target.(sql.Scanner); scans || v.Kind() != reflect.Struct {
-		return append(targets, target)
-	}
-	for i := range v.NumField() {
-		if v.Field(i).CanSet() {
-			targets = fieldsOf(v.Field(i), targets)
-		}
-	}
-	return targets
-}
-
-// All gives a query's rows, and never nil.
-func All[T any](t *Tx, query string, args ...any) ([]T, error) {
-	all := []T{}
-	err := Each(t, func(row T) error {
-		all = append(all, row)
-		return nil
-	}, query, args...)
-	return all, err
-}
-
-// Maybe gives a query's only row, if it has one.
-func Maybe[T any](t *Tx, query string, args ...any) (row T, found bool, err error) {
-	err = Each(t, func(only T) error {
-		row, found = only, true
-		return nil
-	}, query, args...)
-	return row, found, err
-}
-
-// Find is Maybe that fails with missing.
-func Find[T any](t *Tx, missing error, query string, args ...any) (T, error) {
-	row, found, err := Maybe[T](t, query, args...)
-	if err == nil && !found {
-		err = missing
-	}
-	return row, err
-}
-
-// Get gives the row that a query must have.
-func Get[T any](t *Tx, query string, args ...any) (T, error) {
-	row, err := Find[T](t, sql.ErrNoRows, query, args...)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = fmt.Errorf("%w: %s", err, query)
-	}
-	return row, err
 }

@@ -25,8 +25,10 @@ func (o Overlay) locate(path string) (List, string, error) {
 	if _, err := o.Changes.Stat(o.written(path)); !errors.Is(err, fs.ErrNotExist) {
 		return o.Changes, o.written(path), err
 	}
-	if _, err := o.Changes.Stat(o.removed(path)); !errors.Is(err, fs.ErrNotExist) {
-		return nil, "", cmp.Or(err, fs.ErrNotExist)
+	if _, err := o.Changes.Stat(o.removed(path)); err == nil {
+		return nil, "", fs.ErrNotExist
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return nil, "", err
 	}
 	return o.Below, path, nil
 }

@@ -16,9 +16,9 @@ import (
 
 const (
 	minKeyLength = 32
-	// format is the first byte of what is sealed.
+	// format is the first byte of every encrypted value.
 	format = 1
-	// proofLabel marks the sealed nothing by which a database knows its key.
+	// proofLabel is the label of an encrypted empty value. The database stores it to recognize its master key.
 	proofLabel = "master key"
 )
 
@@ -28,10 +28,10 @@ var ErrWrongKey = errors.New("the master key is not the one that this data was e
 // A Vault holds one master key.
 type Vault struct{ aead cipher.AEAD }
 
-// NewKey makes a master key.
+// NewKey generates a random master key.
 func NewKey() string { return rand.Text() + rand.Text() }
 
-// New takes a master key as a person or a file gives it.
+// New derives a Vault from a master key. Space around the key is ignored.
 func New(masterKey string) (*Vault, error) {
 	if masterKey = strings.TrimSpace(masterKey); len(masterKey) < minKeyLength {
 		return nil, fmt.Errorf("the master key needs at least %d random characters; make one with: openssl rand -base64 32", minKeyLength)
@@ -48,12 +48,12 @@ func New(masterKey string) (*Vault, error) {
 	return &Vault{aead}, err
 }
 
-// Seal binds a secret to a label, so that it opens nowhere else.
+// Seal encrypts a secret and binds it to a label. Open needs the same label.
 func (v *Vault) Seal(label string, secret []byte) []byte {
 	return v.aead.Seal([]byte{format}, nil, secret, []byte(label))
 }
 
-// Open fails with ErrWrongKey for anything that Seal did not give under this key and label.
+// Open decrypts a secret. It fails with ErrWrongKey unless Seal produced it with this key and label.
 func (v *Vault) Open(label string, sealed []byte) ([]byte, error) {
 	if len(sealed) > 0 && sealed[0] == format {
 		if secret, err := v.aead.Open(nil, nil, sealed[1:], []byte(label)); err == nil {
@@ -66,8 +66,8 @@ func (v *Vault) Open(label string, sealed []byte) ([]byte, error) {
 // InUse reports whether the database has a key yet.
 func InUse(tx *db.Tx) (bool, error) { return tx.Has("SELECT 1 FROM master_key") }
 
-// Hold checks that this is the database's key, which it becomes if there is none,
-// and keeps it so until the write ends. Call it before storing a secret.
+// Hold checks that this is the database's master key, and keeps the key from changing until the transaction ends. A
+// database without a key adopts this one. Call it before storing a secret.
 func (v *Vault) Hold(tx *db.Tx) error {
 	proof, err := db.Get[[]byte](tx, `INSERT INTO master_key (id, proof) VALUES ('current', $1)
 		ON CONFLICT (id) DO UPDATE SET id = excluded.id RETURNING proof`, v.Seal(proofLabel, nil))
@@ -77,7 +77,7 @@ func (v *Vault) Hold(tx *db.Tx) error {
 	return err
 }
 
-// Replace makes this the database's key. The same write must seal every secret anew.
+// Replace makes this the database's master key. The same transaction must re-encrypt every secret.
 func (v *Vault) Replace(tx *db.Tx) error {
 	return tx.Exec("UPDATE master_key SET proof = $1", v.Seal(proofLabel, nil))
 }

@@ -15,37 +15,41 @@ import (
 // Lifetime is how long a candidate is kept, with its results and signatures.
 const Lifetime = 30 * 24 * time.Hour
 
-// The ways into an environment.
+// The ways in which a change can reach an environment.
 const (
 	ByPublish = "publish"
 	ByPromote = "promote"
 	ByPush    = "push"
 	ByBranch  = "branch"
 	ByKit     = "kit"
-	// ByDescendant is a descendant's content that is not ready to be promoted. Its approval lets it use inherited credentials.
+	// ByDescendant is the content of a descendant environment that is not being promoted yet. Approving it lets the
+	// descendant use the credentials that it inherits.
 	ByDescendant = "descendant"
-	// These three change no file, only what surrounds the files.
+	// These three change no files, only the environment's Surroundings.
 	ByKitEdit  = "kit-edit"
 	ByTerminal = "terminal"
 	ByParent   = "parent"
 )
 
-// A Content is what an environment executes.
+// A Content is what an environment runs: its files and its kit.
 type Content struct {
 	Tree git.Hash
-	// KitID is empty without a link.
+	// KitID is empty if no kit is linked.
 	KitID string
 }
 
-// A Candidate is a step from one content to another. It is the same by whichever way it comes.
+// A Candidate is a proposed change from one Content to another. The same change is the same candidate, whether it is
+// published, promoted or pushed.
 type Candidate struct {
 	EnvironmentID string
-	Base, Content Content
-	Way           string
-	// Source is the child, the branch or the kit that it comes from.
+	Base          Content
+	// The empty tag reads tree and kit_id, without a prefix.
+	Content Content `db:""`
+	Way     string
+	// Source names the child environment, the branch or the kit that the change comes from.
 	Source string
-	// Commit has the tree. It is zero until the candidate is stored.
-	Commit    git.Hash
+	// Commit is a commit whose tree is Content.Tree. It is zero until the candidate is stored.
+	Commit    git.Hash `db:"commit_id"`
 	Authors   db.JSON[[]string]
 	CreatedAt db.Time
 	// SourceCommit is set for a descendant's content that was chosen by its commit.
@@ -55,16 +59,18 @@ type Candidate struct {
 
 // Surroundings is a change to what an environment has beside its files: inherited connections, its kit and its terminal.
 type Surroundings struct {
-	// Before and After are digests. Linking a kit has only After, and a change of files has neither.
-	Before, After string
-	// Widenings is JSON: the permission diff, which cannot be worked out again once the change is rolled back.
+	// Before and After are digests of the surroundings. Linking a kit sets only After, and a change of files sets neither.
+	Before string `db:"digest_before"`
+	After  string `db:"digest_after"`
+	// Widenings is the permission diff as JSON. It is stored because it cannot be computed again once the change has been
+	// rolled back.
 	Widenings string
 }
 
-// LeavesFiles reports whether it changes only what surrounds them.
+// LeavesFiles reports whether the candidate changes only the surroundings, and no files.
 func (c Candidate) LeavesFiles() bool { return c.Before != "" }
 
-// ID changes with any edit, which is what voids results and signatures.
+// ID is a hash of the change. Any edit yields a new ID, so earlier results and signatures no longer apply.
 func (c Candidate) ID() string {
 	return fmt.Sprintf("%.16x", sha256.Sum256(fmt.Append(nil, c.EnvironmentID, " ", c.Base.Tree, " ", c.Base.KitID, " ", c.Content.Tree, " ", c.Content.KitID, c.Before, c.After)))
 }
@@ -72,33 +78,33 @@ func (c Candidate) ID() string {
 const selectCandidates = `SELECT environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at,
 	source_commit, digest_before, digest_after, widenings FROM candidates WHERE environment_id = $1`
 
-// Find fails with a problem.
+// Find returns a stored candidate, or a not-found problem.
 func Find(tx *db.Tx, environmentID, id string) (Candidate, error) {
 	return db.Find[Candidate](tx, problem.NotFound("candidate", id), selectCandidates+" AND id = $2", environmentID, strings.ToLower(id))
 }
 
-// Open lists those that start from a content, newest first.
+// Open lists the candidates that start from base, newest first.
 func Open(tx *db.Tx, environmentID string, base Content) ([]Candidate, error) {
 	return db.All[Candidate](tx, selectCandidates+" AND base_tree = $2 AND base_kit_id = $3 ORDER BY created_at DESC", environmentID, base.Tree, base.KitID)
 }
 
-// HasCommit reports whether a commit is a candidate's.
+// HasCommit reports whether a commit belongs to one of the environment's candidates.
 func HasCommit(tx *db.Tx, environmentID string, commit git.Hash) (bool, error) {
 	return tx.Has(selectCandidates+" AND commit_id = $2", environmentID, commit)
 }
 
-// Commits lists those of all an agent's candidates, whose objects must stay.
+// Commits lists the commits of all of an agent's candidates, so that pruning keeps them.
 func Commits(tx *db.Tx, agentID string) ([]git.Hash, error) {
 	return db.All[git.Hash](tx, "SELECT c.commit_id FROM candidates c JOIN environments e ON e.id = c.environment_id WHERE e.agent_id = $1", agentID)
 }
 
-// Known gives the candidate with the commit and the authors that it was stored with, if it was.
+// Known returns the candidate with its stored commit and authors, or unchanged if it is not stored yet.
 func (c Candidate) Known(tx *db.Tx) (Candidate, error) {
 	stored, err := Find(tx, c.EnvironmentID, c.ID())
 	if problem.Missing(err) {
 		return c, nil
 	}
-	// Whoever repeats a proposal does not become its author, but whoever has edited the draft is one.
+	// Repeating a proposal does not make someone its author, but editing the draft does.
 	if c.Way == ByPublish || c.Way == ByPromote || c.Way == ByDescendant {
 		stored.Authors.V = slices.Compact(slices.Sorted(slices.Values(append(stored.Authors.V, c.Authors.V...))))
 	}
@@ -106,7 +112,7 @@ func (c Candidate) Known(tx *db.Tx) (Candidate, error) {
 	return stored, err
 }
 
-// Save stores what Known gave.
+// Save stores a candidate that Known returned.
 func (c Candidate) Save(tx *db.Tx) error {
 	return tx.Exec(`INSERT INTO candidates (id, environment_id, base_tree, base_kit_id, tree, kit_id, way, source, commit_id, authors, created_at,
 		source_commit, digest_before, digest_after, widenings)
@@ -115,30 +121,30 @@ func (c Candidate) Save(tx *db.Tx) error {
 		c.SourceCommit, c.Before, c.After, c.Widenings)
 }
 
-// Delete takes its signatures too.
+// Delete deletes the candidate and its signatures.
 func (c Candidate) Delete(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM candidates WHERE id = $1", c.ID())
 }
 
-// Sweep deletes what has run out.
+// Sweep deletes the candidates that are older than Lifetime.
 func Sweep(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM candidates WHERE created_at <= $1", tx.Now.Plus(-Lifetime))
 }
 
-// A Signature approves a candidate's widening, or with a reason overrides the gate.
+// A Signature approves a candidate that widens permissions. A signature with a reason overrides the gate instead.
 type Signature struct {
-	By     string  `json:"by" doc:"An e-mail address."`
+	By     string  `json:"by" doc:"An e-mail address." db:"email"`
 	Reason string  `json:"reason,omitempty"`
 	At     db.Time `json:"at"`
 }
 
-// Signatures are a candidate's.
+// Signatures are the approvals and the override of one candidate.
 type Signatures struct {
 	Approvals []Signature `json:"approvals" nullable:"false"`
 	Override  *Signature  `json:"override,omitempty"`
 }
 
-// Signatures gives those that still count, and of the overrides the latest.
+// Signatures returns the candidate's signatures that counts accepts. Of several overrides, it returns the latest.
 func (c Candidate) Signatures(tx *db.Tx, counts func(Signature) (bool, error)) (Signatures, error) {
 	all := Signatures{Approvals: []Signature{}}
 	stored, err := db.All[Signature](tx, "SELECT email, reason, at FROM candidate_signatures WHERE candidate_id = $1 ORDER BY at", c.ID())
@@ -156,7 +162,7 @@ func (c Candidate) Signatures(tx *db.Tx, counts func(Signature) (bool, error)) (
 	return all, err
 }
 
-// Sign refuses an approval by the only author.
+// Sign records an approval, or an override if there is a reason. A candidate's only author cannot approve it.
 func (c Candidate) Sign(tx *db.Tx, email, reason string) error {
 	if reason == "" && slices.Equal(c.Authors.V, []string{email}) {
 		return problem.Conflict("approval.own", "This is your own change. Another member with agent:write must approve it.")

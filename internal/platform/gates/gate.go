@@ -1,5 +1,4 @@
-// Package gates keeps what an environment asks of a release, the candidates that wait
-// at it, and who has signed for them.
+// Package gates stores each environment's release gate, the changes that wait at it, and who has approved them.
 package gates
 
 import (
@@ -26,20 +25,20 @@ const (
 
 const defaultSessions = 20
 
-// A Gate stands before every way into an environment but a restore.
+// A Gate lists the checks that a change must pass to enter an environment. Only restoring an earlier version skips it.
 type Gate struct {
 	Mode     string   `json:"mode" enum:"report,enforce"`
 	Checks   []string `json:"checks" required:"false" nullable:"false" enum:"validation,invariants,cases,rehearsal,approval" doc:"By default those that call no model: validation, invariants and approval."`
 	Sessions int      `json:"rehearsalSessions" required:"false" minimum:"1" maximum:"200" doc:"How many recent production sessions a rehearsal takes: 20 by default."`
 }
 
-// Enforced reports whether it holds a release that does not pass.
+// Enforced reports whether the gate blocks a change that fails its checks.
 func (g Gate) Enforced() bool { return g.Mode == Enforce }
 
-// HoldsWidenings reports whether a widening waits at it for an approval.
+// HoldsWidenings reports whether a change that widens permissions must wait for an approval.
 func (g Gate) HoldsWidenings() bool { return g.Enforced() && g.Asks(Approval) }
 
-// Asks reports whether a check is one of its own.
+// Asks reports whether the gate includes a check.
 func (g Gate) Asks(check string) bool { return slices.Contains(g.Checks, check) }
 
 func (g Gate) withDefaults() Gate {
@@ -50,13 +49,13 @@ func (g Gate) withDefaults() Gate {
 	return Gate{cmp.Or(g.Mode, Report), inOrder, cmp.Or(g.Sessions, defaultSessions)}
 }
 
-// Of gives an environment's.
+// Of returns an environment's gate, or the default one if none was saved.
 func Of(tx *db.Tx, environmentID string) (Gate, error) {
 	stored, _, err := db.Maybe[db.JSON[Gate]](tx, "SELECT settings FROM gates WHERE environment_id = $1", environmentID)
 	return stored.V.withDefaults(), err
 }
 
-// Save gives it with its defaults.
+// Save stores the gate, and returns it with the defaults filled in.
 func (g Gate) Save(tx *db.Tx, environmentID string) (Gate, error) {
 	g = g.withDefaults()
 	return g, tx.Exec("INSERT INTO gates (environment_id, settings) VALUES ($1, $2) ON CONFLICT (environment_id) DO UPDATE SET settings = $2", environmentID, db.JSON[Gate]{V: g})
@@ -67,12 +66,12 @@ func NoteEditor(tx *db.Tx, environmentID, email string) error {
 	return tx.Exec("INSERT INTO draft_editors (environment_id, email) VALUES ($1, $2) ON CONFLICT DO NOTHING", environmentID, email)
 }
 
-// Editors lists who has, since ForgetEditors.
+// Editors lists who has changed a draft since the last call of ForgetEditors.
 func Editors(tx *db.Tx, environmentID string) ([]string, error) {
 	return db.All[string](tx, "SELECT email FROM draft_editors WHERE environment_id = $1 ORDER BY email", environmentID)
 }
 
-// ForgetEditors belongs in the write that resets a draft.
+// ForgetEditors clears a draft's editors. Call it in the transaction that resets the draft.
 func ForgetEditors(tx *db.Tx, environmentID string) error {
 	return tx.Exec("DELETE FROM draft_editors WHERE environment_id = $1", environmentID)
 }

@@ -1,5 +1,5 @@
-// Package agents keeps the projects, the agents in them and their environments.
-// What an environment holds is kept elsewhere.
+// Package agents stores projects, the agents in them and each agent's environments. An environment's files, sessions and
+// secrets belong to other packages.
 package agents
 
 import (
@@ -29,7 +29,7 @@ type Agent struct {
 	OrganizationID string  `json:"-"`
 }
 
-const selectAgents = `SELECT a.id, a.slug, a.name, a.kind, a.created_at, p.slug, p.id, a.organization_id
+const selectAgents = `SELECT a.id, a.slug, a.name, a.kind, a.created_at, p.slug AS project, a.project_id, a.organization_id
 	FROM agents a JOIN projects p ON p.id = a.project_id`
 
 // Save stores an agent, which is new if it has no id. A new name gives it a new slug.
@@ -52,7 +52,7 @@ func (a *Agent) Save(tx *db.Tx, name string) error {
 		a.ID, a.OrganizationID, a.ProjectID, a.Slug, a.Name, a.Kind, a.CreatedAt)
 }
 
-// Find takes a slug.
+// Find returns the agent with a slug, or a not-found problem.
 func Find(tx *db.Tx, organization, slug string) (Agent, error) {
 	return db.Find[Agent](tx, problem.NotFound("agent", slug), selectAgents+" WHERE a.organization_id = $1 AND a.slug = $2", organization, strings.ToLower(slug))
 }
@@ -67,5 +67,5 @@ func List(tx *db.Tx, organization string) ([]Agent, error) {
 	return db.All[Agent](tx, selectAgents+" WHERE a.organization_id = $1 ORDER BY a.slug", organization)
 }
 
-// Delete removes the agent, and by their foreign keys all that it holds.
+// Delete deletes the agent. Foreign keys delete everything that belongs to it.
 func (a Agent) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM agents WHERE id = $1", a.ID) }

@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	// DefaultRecursionLimit is a new agent's.
+	// DefaultRecursionLimit is the recursion limit of a new agent.
 	DefaultRecursionLimit = 100
 	maxEnvironments       = 200
 	maxBranch             = 100
@@ -30,7 +30,7 @@ type Environment struct {
 	ID             string  `json:"id"`
 	Name           string  `json:"name"`
 	Branch         string  `json:"branch"`
-	Default        bool    `json:"default"`
+	Default        bool    `json:"default" db:"is_default"`
 	Status         string  `json:"status" enum:"provisioning,ready,failed"`
 	Reason         string  `json:"reason,omitempty" doc:"Why it failed."`
 	RecursionLimit int     `json:"recursionLimit"`
@@ -39,29 +39,30 @@ type Environment struct {
 	AgentID        string  `json:"-"`
 	// SourceID is the environment that it was forked from.
 	SourceID string `json:"-"`
-	// Base is the commit that it was forked from, or that it last promoted as.
-	Base     git.Hash `json:"-"`
+	// Base is the commit that it was forked from, or the one that its last promotion created.
+	Base     git.Hash `json:"-" db:"base_commit"`
 	ParentID string   `json:"-"`
 	Parent   string   `json:"parent,omitempty" doc:"The name of the environment that it inherits from and promotes into."`
 }
 
 const selectEnvironments = `SELECT e.id, e.name, e.branch, e.is_default, e.status, e.reason, e.recursion_limit, e.created_at, e.created_by,
-	e.agent_id, e.source_id, e.base_commit, COALESCE(p.id, ''), COALESCE(p.name, '') FROM environments e LEFT JOIN environments p ON p.id = e.parent_id`
+	e.agent_id, e.source_id, e.base_commit, COALESCE(p.id, '') AS parent_id, COALESCE(p.name, '') AS parent
+	FROM environments e LEFT JOIN environments p ON p.id = e.parent_id`
 
 // A Family is all of an agent's environments, oldest first.
 type Family []Environment
 
-// Environments reads the agent's.
+// Environments reads all of the agent's environments.
 func (a Agent) Environments(tx *db.Tx) (Family, error) {
 	return db.All[Environment](tx, selectEnvironments+" WHERE e.agent_id = $1 ORDER BY e.id", a.ID)
 }
 
-// Unprovisioned lists every agent's environments that are not yet made.
+// Unprovisioned lists the environments of all agents that are still being provisioned.
 func Unprovisioned(tx *db.Tx) ([]Environment, error) {
 	return db.All[Environment](tx, selectEnvironments+" WHERE e.status = $1", Provisioning)
 }
 
-// Where gives the first that matches.
+// Where returns the first environment that matches.
 func (f Family) Where(matches func(Environment) bool) (Environment, bool) {
 	if at := slices.IndexFunc(f, matches); at >= 0 {
 		return f[at], true
@@ -69,12 +70,12 @@ func (f Family) Where(matches func(Environment) bool) (Environment, bool) {
 	return Environment{}, false
 }
 
-// ByID is Where for an id.
+// ByID returns the environment with an id.
 func (f Family) ByID(id string) (Environment, bool) {
 	return f.Where(func(e Environment) bool { return e.ID == id })
 }
 
-// Find takes a name in any letter case, or an id.
+// Find returns the environment with a name, in any letter case, or with an id.
 func (f Family) Find(which string) (Environment, error) {
 	e, found := f.Where(func(e Environment) bool { return strings.EqualFold(e.Name, which) || e.ID == which })
 	if !found {
@@ -108,7 +109,7 @@ func (f Family) Save(tx *db.Tx, e *Environment) (err error) {
 		e.ID, e.AgentID, e.Name, e.Branch, e.ParentID, e.Default, e.Status, e.Reason, e.RecursionLimit, e.SourceID, e.Base, e.CreatedBy, e.CreatedAt)
 }
 
-// A branch is a part of what git allows, chosen to be safe in a shell and as a file's name.
+// Branch names are a subset of what git allows, so that they are safe in a shell and as file names.
 var (
 	branchShape   = regexp.MustCompile(`^\w[\w.-]*(/\w[\w.-]*)*$`)
 	branchRefused = regexp.MustCompile(`(?i)\.\.|\.(lock)?(/|$)|^head$|^refs/`)
@@ -137,7 +138,8 @@ func (f Family) check(e Environment) error {
 	return nil
 }
 
-// Delete removes an environment, and by their foreign keys all that it holds.
+// Delete deletes an environment, unless it is the default or has children. Foreign keys delete everything that belongs
+// to it.
 func (f Family) Delete(tx *db.Tx, e Environment) error {
 	if e.Default {
 		return problem.Conflict("environment.default", "The default environment cannot be deleted.")
@@ -148,7 +150,7 @@ func (f Family) Delete(tx *db.Tx, e Environment) error {
 	return tx.Exec("DELETE FROM environments WHERE id = $1", e.ID)
 }
 
-// CheckReady refuses an environment that has no content.
+// CheckReady fails if the environment is still being provisioned, or could not be.
 func (e Environment) CheckReady() error {
 	switch e.Status {
 	case Provisioning:

@@ -13,12 +13,12 @@ type Project struct {
 	ID      string `json:"id"`
 	Slug    string `json:"slug"`
 	Name    string `json:"name"`
-	Default bool   `json:"default"`
+	Default bool   `json:"default" db:"is_default"`
 }
 
 const selectProjects = "SELECT id, slug, name, is_default FROM projects WHERE organization_id = $1"
 
-// CreateProject makes the default one if it is the organization's first.
+// CreateProject creates a project. An organization's first project is its default.
 func CreateProject(tx *db.Tx, organization, name string) (Project, error) {
 	others, err := tx.Has(selectProjects, organization)
 	p := Project{ID: db.NewID(), Default: !others}
@@ -41,7 +41,7 @@ func (p *Project) name(tx *db.Tx, organization, name string) (err error) {
 	return err
 }
 
-// FindProject takes a slug, a name or an id. An empty one finds the default project.
+// FindProject finds a project by slug, name or id. An empty string finds the default project.
 func FindProject(tx *db.Tx, organization, which string) (Project, error) {
 	if which == "" {
 		return db.Get[Project](tx, selectProjects+" AND is_default = 1", organization)
@@ -50,13 +50,13 @@ func FindProject(tx *db.Tx, organization, which string) (Project, error) {
 		organization, strings.ToLower(which), which)
 }
 
-// Projects lists them by slug.
+// Projects lists an organization's projects, sorted by slug.
 func Projects(tx *db.Tx, organization string, c db.Cursor) (db.Page[Project], error) {
 	projects, err := db.All[Project](tx, selectProjects+" AND slug > $2 ORDER BY slug LIMIT $3", organization, c.After, c.Fetch())
 	return db.PageOf(c, projects, func(p Project) string { return p.Slug }), err
 }
 
-// Rename derives the slug anew.
+// Rename changes the project's name and its slug.
 func (p *Project) Rename(tx *db.Tx, organization, name string) error {
 	if err := p.name(tx, organization, name); err != nil {
 		return err
@@ -64,7 +64,7 @@ func (p *Project) Rename(tx *db.Tx, organization, name string) error {
 	return tx.Exec("UPDATE projects SET slug = $2, name = $3 WHERE id = $1", p.ID, p.Slug, p.Name)
 }
 
-// Delete takes only an empty project.
+// Delete deletes a project, unless it is the default or has agents or kits.
 func (p *Project) Delete(tx *db.Tx) error {
 	switch used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1 UNION ALL SELECT 1 FROM kits WHERE project_id = $1", p.ID); {
 	case err != nil:

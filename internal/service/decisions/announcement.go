@@ -22,13 +22,13 @@ const (
 	longestWait = 24 * time.Hour
 )
 
-// waits follow the failed attempts, as Standard Webhooks suggests.
+// waits are the pauses after each failed attempt, as the Standard Webhooks specification suggests.
 var waits = [...]time.Duration{5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, longestWait}
 
 // An Announcement tells a webhook of one decision.
 type Announcement struct {
 	ID        string  `json:"id" doc:"The header webhook-id of every attempt."`
-	SessionID string  `json:"sessionId"`
+	SessionID string  `json:"sessionId" db:"session_name"`
 	Seq       int     `json:"seq"`
 	Status    string  `json:"status" enum:"pending,delivered,failed"`
 	Attempts  int     `json:"attempts"`
@@ -40,13 +40,13 @@ type Announcement struct {
 
 const announcementColumns = "id, session_name, seq, status, attempts, result, tried_at, next_at"
 
-// Announce stores a message for some node to send. A decision gets only one.
+// Announce queues a message about a decision, for any node to send. Each decision is announced only once.
 func (w Webhook) Announce(tx *db.Tx, r Ref, sessionName string, body []byte) error {
 	return tx.Exec(`INSERT INTO announcements (id, environment_id, session_id, session_name, seq, status, attempts, result, next_at, body)
 		VALUES ($1, $2, $3, $4, $5, 'pending', 0, '', $6, $7) ON CONFLICT DO NOTHING`, "msg_"+db.NewID(), w.EnvironmentID, r.SessionID, sessionName, r.Seq, tx.Now, body)
 }
 
-// Announcements lists an environment's, the newest first.
+// Announcements lists an environment's announcements, newest first.
 func Announcements(tx *db.Tx, environmentID string, c db.Cursor) (db.Page[Announcement], error) {
 	return db.Newest(tx, c, func(a Announcement) string { return a.ID }, "SELECT "+announcementColumns+" FROM announcements WHERE environment_id = $1", environmentID)
 }
@@ -56,7 +56,7 @@ func Due(tx *db.Tx) ([]string, error) {
 	return db.All[string](tx, "SELECT DISTINCT environment_id FROM announcements WHERE next_at <= $1", tx.Now)
 }
 
-// A Sender makes the attempts. Those of several nodes never take the same one.
+// A Sender delivers announcements. Senders on different nodes never make the same attempt.
 type Sender struct {
 	DB        *db.DB
 	Vault     *vault.Vault
@@ -86,14 +86,15 @@ func (s Sender) SendNext(ctx context.Context, environmentID string) (tried bool,
 	return true, s.DB.Write(ctx, func(tx *db.Tx) error { return got.record(tx, w, a) })
 }
 
-// A reply has no status if the receiver gave none.
+// A reply is the result of one attempt. Its status is zero if the receiver did not answer.
 type reply struct {
 	status     int
 	text       string
 	retryAfter time.Duration
 }
 
-// post follows no redirect, and tells nothing of the URL's path or the answer's body.
+// post sends an announcement. It follows no redirects, and its reply reveals neither the URL's path nor the response
+// body.
 func (s Sender) post(ctx context.Context, url string, key []byte, a Announcement) reply {
 	ctx, cancel := context.WithTimeout(ctx, answerTime)
 	defer cancel()
@@ -142,7 +143,8 @@ func (r reply) record(tx *db.Tx, w Webhook, a Announcement) error {
 	return tx.Exec("UPDATE announcements SET status = $3, result = $4, tried_at = $5, next_at = $6 WHERE id = $1 AND attempts = $2", a.ID, a.Attempts, status, r.text, tx.Now, next)
 }
 
-// giveUp does nothing if the webhook has been given another URL since.
+// giveUp marks the webhook as gone and fails its queued announcements. It does nothing if the URL has changed in the
+// meantime.
 func (w Webhook) giveUp(tx *db.Tx) error {
 	if same, err := tx.Affect("UPDATE decision_webhooks SET gone = 1 WHERE environment_id = $1 AND url = $2", w.EnvironmentID, w.URL); !same {
 		return err

@@ -1,5 +1,5 @@
-// Package decisions keeps what surrounds a human state on a server: who may answer it,
-// the inbox, the evidence as it was shown, the receipts, and the webhook that announces it.
+// Package decisions stores what the server needs while a session waits for a person: who may decide, their inboxes, the
+// evidence shown, the receipts, and the webhook that announces the wait.
 package decisions
 
 import (
@@ -9,14 +9,15 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// An approver is compared and indexed as a key: an address, groupKey and a slug, or one of these.
+// Approvers are stored and compared as keys. A key is an e-mail address, groupKey followed by a slug, anyoneKey or
+// administratorKey.
 const (
 	anyoneKey        = "*"
 	administratorKey = "*administrator"
 	groupKey         = "group:"
 )
 
-// keysOf gives no key for what is malformed, so a mistake admits nobody.
+// keysOf turns a state's approvers into keys. A malformed approver yields no key, so a mistake admits nobody.
 func keysOf(approvers []string) (keys []string) {
 	if len(approvers) == 0 {
 		return []string{anyoneKey}
@@ -29,7 +30,8 @@ func keysOf(approvers []string) (keys []string) {
 		case err == nil:
 			keys = append(keys, email)
 		case !prefixed && !strings.Contains(written, "@"):
-			// A workflow that runs without a server names people loosely, and must not be stuck on one.
+			// A bare name such as "finance" may come from a workflow written for local use. Administrators may decide too, so that
+			// it does not get stuck if no such group exists.
 			keys = append(keys, groupKey+names.Slug(written), administratorKey)
 		}
 	}
@@ -42,7 +44,7 @@ type Member struct {
 	Email string
 	// Groups are slugs.
 	Groups []string
-	// Administers is about that agent.
+	// Administers is true if the member is an administrator of the agent.
 	Administers bool
 }
 

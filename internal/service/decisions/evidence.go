@@ -16,11 +16,11 @@ import (
 
 const (
 	maxFileBytes = 25 << 20
-	// MaxEvidenceBytes is for all the files of one decision.
+	// MaxEvidenceBytes limits the total size of one decision's files.
 	MaxEvidenceBytes = 100 << 20
 )
 
-// What became of a file.
+// The statuses of a piece of evidence.
 const (
 	Frozen     = "frozen"
 	Missing    = "missing"
@@ -48,7 +48,8 @@ type Freezer struct {
 	Room int64
 }
 
-// Freeze fails only if the copy cannot be stored. What is wrong with the file is in the result.
+// Freeze copies a file into the blob store. It fails only if the copy cannot be stored. A missing, unreadable or
+// oversized file is reported in the result.
 func (f *Freezer) Freeze(ctx context.Context, path string) (Evidence, error) {
 	file, err := f.Open(path)
 	if err != nil {
@@ -78,7 +79,7 @@ func (f *Freezer) Freeze(ctx context.Context, path string) (Evidence, error) {
 	return Evidence{Path: path, Status: Frozen, Size: upload.Size, Late: late, Hash: upload.Hash, upload: upload}, nil
 }
 
-// A source tells its own failure from the blob store's.
+// A source remembers a read error, so that it can be told apart from an error of the blob store.
 type source struct {
 	io.Reader
 	failure error
@@ -104,7 +105,7 @@ func tooLarge(path string, size int64) Evidence {
 		Reason: fmt.Sprintf("It passes the limit of %d MiB for a file, or of %d MiB for a decision.", maxFileBytes>>20, MaxEvidenceBytes>>20)}
 }
 
-// Keep stores what Freeze gave. A file that is stored already stays as it is.
+// Keep stores the results of Freeze. A path that is already stored is not changed.
 func (r Ref) Keep(tx *db.Tx, organization string, files []Evidence) (err error) {
 	for _, e := range files {
 		if e.Status == Frozen {
@@ -121,9 +122,9 @@ func (r Ref) Keep(tx *db.Tx, organization string, files []Evidence) (err error) 
 	return nil
 }
 
-const selectEvidence = "SELECT path, status, reason, size, late, COALESCE(hash, '') FROM evidence WHERE session_id = $1 AND seq = $2"
+const selectEvidence = "SELECT path, status, reason, size, late, COALESCE(hash, '') AS hash FROM evidence WHERE session_id = $1 AND seq = $2"
 
-// Stored gives the files that were dealt with, by path.
+// Stored returns the evidence that is already stored, by path.
 func (r Ref) Stored(tx *db.Tx) (map[string]Evidence, error) {
 	stored := map[string]Evidence{}
 	return stored, db.Each(tx, func(e Evidence) error {
@@ -145,7 +146,7 @@ func (r Ref) Evidence(tx *db.Tx, paths []string) ([]Evidence, error) {
 	return files, err
 }
 
-// Frozen fails with a problem for a file that has no copy.
+// Frozen returns the evidence at a path, or a problem if there is no copy of the file.
 func (r Ref) Frozen(tx *db.Tx, path string) (Evidence, error) {
 	e, err := db.Find[Evidence](tx, problem.NotFound("evidence", path), selectEvidence+" AND path = $3", r.SessionID, r.Seq, path)
 	if err == nil && e.Status != Frozen {

@@ -10,13 +10,13 @@ import (
 
 // A Ref names one decision of a root session.
 type Ref struct {
-	// SessionID is the id of its row.
+	// SessionID is the id of the session's row, not the name that users see.
 	SessionID string
 	Seq       int
 }
 
-// Open puts a locked session's decision in its approvers' inboxes, in place of any earlier
-// one. It reports whether it was not there yet.
+// Open puts the decision in its approvers' inboxes, and replaces the session's earlier one. The caller must have locked
+// the session. It reports whether the decision is new.
 func (r Ref) Open(tx *db.Tx, organization, agentID string, approvers []string) (fresh bool, err error) {
 	if listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq); err != nil || listed {
 		return false, err
@@ -34,23 +34,23 @@ func Close(tx *db.Tx, sessionID string) error {
 	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1", sessionID)
 }
 
-// An Inbox is a member's.
+// An Inbox selects the open decisions that one member may make.
 type Inbox struct {
 	Organization string
 	Member
-	// Decides and Administers are the ids of the agents on which the member does so.
+	// Decides lists the ids of the agents on which the member may decide, and Administers those that the member administers.
 	Decides, Administers []string
-	// GroupsOnAgents are the member's further groups, by slug, with the only agents on which each counts.
+	// GroupsOnAgents maps the slug of each group that counts only on some agents to those agents.
 	GroupsOnAgents map[string][]string
 }
 
-// An Entry is in an inbox.
+// An Entry is one decision in an inbox.
 type Entry struct {
 	ID string
 	Ref
 }
 
-// agentsByKey gives each key that the member answers to, with the agents on which they do.
+// agentsByKey maps each approver key that matches the member to the agents on which it counts.
 func (in Inbox) agentsByKey() map[string][]string {
 	agents := map[string][]string{}
 	for _, key := range in.keys() {
@@ -63,7 +63,8 @@ func (in Inbox) agentsByKey() map[string][]string {
 	return agents
 }
 
-// List gives the newest first. It reads at most a page of the index for each key that the member answers to.
+// List returns a page of the inbox, newest first. It reads at most one page of the index for each of the member's
+// approver keys.
 func (in Inbox) List(tx *db.Tx, c db.Cursor) (db.Page[Entry], error) {
 	var all []Entry
 	for key, agents := range in.agentsByKey() {

@@ -5,7 +5,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 )
 
-// A Ruling is the part of a receipt that never changes. It names things as they were called then.
+// A Ruling is the part of a receipt that never changes. It keeps the names that things had at the time.
 type Ruling struct {
 	At        db.Time        `json:"at"`
 	Member    string         `json:"member" doc:"An e-mail address."`
@@ -45,7 +45,7 @@ type Attestation struct {
 	Ruling
 }
 
-// A Firing is the one that carries a decision to its session.
+// A Firing identifies the inbox item that carries a decision to its session.
 type Firing struct {
 	// SessionID is the id of the session's row.
 	SessionID string
@@ -63,12 +63,12 @@ func (f Firing) Accept(tx *db.Tx, environmentID, sessionName string, v Ruling) e
 	return Close(tx, f.SessionID)
 }
 
-// Accepted reports whether it has a receipt.
+// Accepted reports whether the firing has a receipt.
 func (f Firing) Accepted(tx *db.Tx) (bool, error) {
 	return tx.Has("SELECT 1 FROM receipts WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number)
 }
 
-// Conclude notes that the session took the edge, or with a refusal why it did not.
+// Conclude records that the session followed the decision or, if refusal is not empty, why it could not.
 func (f Firing) Conclude(tx *db.Tx, refusal string) error {
 	status := "taken"
 	if refusal != "" {
@@ -77,7 +77,7 @@ func (f Firing) Conclude(tx *db.Tx, refusal string) error {
 	return tx.Exec("UPDATE receipts SET status = $3, refusal = $4 WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number, status, refusal)
 }
 
-const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id), data FROM receipts`
+const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id) AS deleted, data FROM receipts`
 
 type receiptRow struct {
 	ID, SessionName, Status, Refusal string
@@ -93,14 +93,15 @@ func attestations(rows []receiptRow) []Attestation {
 	return all
 }
 
-// Receipts lists an environment's, the newest first. With a name, they are those of every session that has had it.
+// Receipts lists an environment's receipts, newest first. A sessionName limits them to the sessions, past and present,
+// with that name.
 func Receipts(tx *db.Tx, environmentID, sessionName string, c db.Cursor) (db.Page[Attestation], error) {
 	page, err := db.Newest(tx, c, func(r receiptRow) string { return r.ID }, selectReceipts+" WHERE environment_id = $1", environmentID,
 		db.Match{Column: "session_name", Value: sessionName})
 	return db.Page[Attestation]{Items: attestations(page.Items), Next: page.Next}, err
 }
 
-// ReceiptsOf lists one session's, in order.
+// ReceiptsOf lists one session's receipts, oldest first.
 func ReceiptsOf(tx *db.Tx, sessionID string) ([]Attestation, error) {
 	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing", sessionID)
 	return attestations(rows), err

@@ -28,14 +28,14 @@ const selectWebhooks = "SELECT url, testing, gone, app_origin, environment_id, s
 
 func (w Webhook) label() string { return "decision webhook " + w.EnvironmentID }
 
-// WebhookOf gives one without a URL if the environment has none.
+// WebhookOf returns an environment's webhook. Its URL is empty if none is set.
 func WebhookOf(tx *db.Tx, environmentID string) (Webhook, error) {
 	w, _, err := db.Maybe[Webhook](tx, selectWebhooks+" WHERE environment_id = $1", environmentID)
 	w.EnvironmentID = environmentID
 	return w, err
 }
 
-// NewSecret replaces the signing key, and gives it as Standard Webhooks writes one.
+// NewSecret replaces the signing key, and returns it in the format of Standard Webhooks.
 func (w *Webhook) NewSecret(v *vault.Vault) string {
 	key := make([]byte, keyBytes)
 	rand.Read(key)
@@ -43,7 +43,7 @@ func (w *Webhook) NewSecret(v *vault.Vault) string {
 	return "whsec_" + base64.StdEncoding.EncodeToString(key)
 }
 
-// Save also has what waits for another attempt tried now. The write must hold the vault.
+// Save stores the webhook, and makes its queued announcements due now. The transaction must have called Vault.Hold.
 func (w Webhook) Save(tx *db.Tx) error {
 	err := tx.Exec(`INSERT INTO decision_webhooks (environment_id, url, testing, gone, app_origin, sealed) VALUES ($1, $2, $3, 0, $4, $5)
 		ON CONFLICT (environment_id) DO UPDATE SET url = $2, testing = $3, gone = 0, app_origin = $4, sealed = $5`, w.EnvironmentID, w.URL, w.Testing, w.AppOrigin, w.Sealed)
@@ -53,12 +53,12 @@ func (w Webhook) Save(tx *db.Tx) error {
 	return tx.Exec("UPDATE announcements SET next_at = $2 WHERE environment_id = $1 AND next_at > $2", w.EnvironmentID, tx.Now)
 }
 
-// DeleteWebhook drops its announcements with it.
+// DeleteWebhook deletes an environment's webhook and its announcements.
 func DeleteWebhook(tx *db.Tx, environmentID string) error {
 	return tx.Change(problem.NotFound("webhook", "for decisions"), "DELETE FROM decision_webhooks WHERE environment_id = $1", environmentID)
 }
 
-// Reseal moves every signing key from one master key to another.
+// Reseal re-encrypts every signing key under a new master key.
 func Reseal(tx *db.Tx, from, to *vault.Vault) error {
 	all, err := db.All[Webhook](tx, selectWebhooks)
 	for i := 0; i < len(all) && err == nil; i++ {
@@ -71,7 +71,7 @@ func Reseal(tx *db.Tx, from, to *vault.Vault) error {
 	return err
 }
 
-// signature is the symmetric one of Standard Webhooks 1.0.
+// signature computes the symmetric signature of Standard Webhooks 1.0.
 func signature(key []byte, id, timestamp string, body []byte) string {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte(id + "." + timestamp + "."))

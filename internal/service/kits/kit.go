@@ -1,4 +1,5 @@
-// Package kits keeps what a team packages once for many agents, and the links to it.
+// Package kits stores kits and their links to environments. A kit bundles tools, documents and a sandbox for many agents
+// to share.
 package kits
 
 import (
@@ -10,40 +11,40 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// A Kit is a row. Its knowledge and its sandbox have rows of their own.
+// A Kit is a row of the kits table. Its documents and its sandbox are stored separately.
 type Kit struct {
 	ID, OrganizationID, ProjectID string
-	// Project is the slug.
+	// Project is the slug of the kit's project.
 	Project, Slug, Name string
 	Tools               db.JSON[Tools]
 	Variables           []byte
-	// Chosen is the stored part of InMachines.
-	Chosen MachineChoices
+	// Chosen holds the stored choices. [Kit.InMachines] adds the defaults.
+	Chosen MachineChoices `db:"in_machines"`
 	// Revision counts the saves.
 	Revision             int64
 	CreatedAt, UpdatedAt db.Time
 }
 
-const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at
+const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug AS project, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at
 	FROM kits k JOIN projects p ON p.id = k.project_id`
 
-// Find takes a slug in any letter case.
+// Find returns the kit with a slug, in any letter case, or a not-found problem.
 func Find(tx *db.Tx, organization, slug string) (Kit, error) {
 	return db.Find[Kit](tx, problem.NotFound("kit", slug), selectKits+" WHERE k.organization_id = $1 AND k.slug = $2", organization, strings.ToLower(slug))
 }
 
-// ByID fails with a problem.
+// ByID returns the kit with an id, or a not-found problem.
 func ByID(tx *db.Tx, id string) (Kit, error) {
 	return db.Find[Kit](tx, problem.NotFound("kit", id), selectKits+" WHERE k.id = $1", id)
 }
 
-// List gives them by slug, in one project if its slug is given.
+// List returns an organization's kits, sorted by slug. project is a slug, or empty for all projects.
 func List(tx *db.Tx, organization, project string, c db.Cursor) (db.Page[Kit], error) {
 	all, err := db.All[Kit](tx, selectKits+" WHERE k.organization_id = $1 AND $2 IN ('', p.slug) AND k.slug > $3 ORDER BY k.slug LIMIT $4", organization, project, c.After, c.Fetch())
 	return db.PageOf(c, all, func(k Kit) string { return k.Slug }), err
 }
 
-// Rename derives the slug anew.
+// Rename sets the kit's name and a matching slug. It does not save the kit.
 func (k *Kit) Rename(tx *db.Tx, name string) (err error) {
 	if k.Name, err = names.Name("kit", name); err != nil {
 		return err
@@ -63,14 +64,17 @@ func (k *Kit) Save(tx *db.Tx) error {
 		k.ID, k.OrganizationID, k.ProjectID, k.Slug, k.Name, k.Tools, k.Variables, k.Revision, k.CreatedAt, k.UpdatedAt, k.Chosen)
 }
 
-// Delete takes only a kit without links.
+// Delete deletes the kit, unless an environment is linked to it.
 func (k Kit) Delete(tx *db.Tx) error {
 	if err := tx.Lock("kits", k.ID); err != nil {
 		return err
 	}
 	linked, err := k.Linked(tx)
-	if err != nil || len(linked) > 0 {
-		return cmp.Or[error](err, problem.Conflict("kit.linked", "The kit %s is linked to %s. Unlink it first.", k.Slug, Describe(linked)))
+	if err != nil {
+		return err
+	}
+	if len(linked) > 0 {
+		return problem.Conflict("kit.linked", "The kit %s is linked to %s. Unlink it first.", k.Slug, Describe(linked))
 	}
 	return tx.Exec("DELETE FROM kits WHERE id = $1", k.ID)
 }

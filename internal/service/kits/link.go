@@ -15,12 +15,12 @@ type Link struct {
 	Variables            []byte
 }
 
-// ErrUnlinked is an environment without a kit.
+// ErrUnlinked means that the environment is not linked to a kit.
 var ErrUnlinked = problem.New(http.StatusNotFound, "link.not_found", "The environment is linked to no kit.")
 
 // Of gives an environment's link and its kit, or ErrUnlinked.
 func Of(tx *db.Tx, environmentID string) (l Link, k Kit, err error) {
-	if l, err = db.Find[Link](tx, ErrUnlinked, "SELECT id, kit_id, variables FROM kit_links WHERE id = $1", environmentID); err == nil {
+	if l, err = db.Find[Link](tx, ErrUnlinked, "SELECT id AS environment_id, kit_id, variables FROM kit_links WHERE id = $1", environmentID); err == nil {
 		k, err = ByID(tx, l.KitID)
 	}
 	return l, k, err
@@ -32,12 +32,12 @@ func (l Link) Save(tx *db.Tx) error {
 		l.EnvironmentID, l.KitID, l.Variables)
 }
 
-// Delete takes the link's variables with it.
+// Delete removes the link and its variables.
 func (l Link) Delete(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM kit_links WHERE id = $1", l.EnvironmentID)
 }
 
-// A LinkedEnvironment is one that a kit serves.
+// A LinkedEnvironment is an environment that uses a kit.
 type LinkedEnvironment struct {
 	ID          string `json:"-"`
 	AgentID     string `json:"-"`
@@ -49,11 +49,12 @@ func (l LinkedEnvironment) String() string { return l.Agent + "/" + l.Environmen
 
 // Linked lists the environments that a change to the kit reaches.
 func (k Kit) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
-	return db.All[LinkedEnvironment](tx, `SELECT e.id, a.id, a.slug, e.name FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
+	return db.All[LinkedEnvironment](tx, `SELECT e.id, e.agent_id, a.slug AS agent, e.name AS environment
+		FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
 		WHERE l.kit_id = $1 ORDER BY a.slug, e.name`, k.ID)
 }
 
-// Describe names the first few.
+// Describe lists the first few environments, for an error message.
 func Describe(linked []LinkedEnvironment) string {
 	const most = 20
 	var named []string

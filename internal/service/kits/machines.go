@@ -15,7 +15,8 @@ const maxMachineChoices = 1000
 
 var variableName = regexp.MustCompile(`^` + variables.NamePattern + `$`)
 
-// MachineChoices says by a variable's name whether machines get it. They get one that it does not name.
+// MachineChoices says, for each variable, whether sandbox commands receive it. They receive any variable that is not
+// listed.
 type MachineChoices map[string]bool
 
 // Scan implements sql.Scanner.
@@ -29,7 +30,8 @@ func (c MachineChoices) Value() (driver.Value, error) {
 	return string(data), err
 }
 
-// InMachines gives the kit's choices, with false for each variable of an MCP header that has none.
+// InMachines returns the kit's choices. A variable that an MCP header uses is withheld from sandboxes unless it was
+// chosen.
 func (k Kit) InMachines() MachineChoices {
 	choices := MachineChoices{}
 	for _, server := range k.Tools.V.Servers {
@@ -43,8 +45,8 @@ func (k Kit) InMachines() MachineChoices {
 	return choices
 }
 
-// Choose records choices. Call it before the tools change: it also records the
-// variables of today's headers, so that removing a server does not hand its secret to the machines.
+// Choose applies a change to the choices. Call it before changing the tools: it also records the variables of the
+// current headers, so that removing a server does not expose its secret to sandboxes.
 func (k *Kit) Choose(change MachineChoices) error {
 	before := len(k.Chosen)
 	k.Chosen = k.InMachines()

@@ -1,7 +1,6 @@
 package kits
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
@@ -25,7 +24,7 @@ const (
 	maxToolName = 200
 )
 
-// Tools are a kit's MCP servers, and its choice of their tools.
+// Tools are a kit's MCP servers, and the groups that select their tools.
 type Tools struct {
 	Servers map[string]ToolServer `json:"servers,omitempty" doc:"By name. The tool find of the server crm is crm__find."`
 	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. If you list some of a server's tools in a group, sessions see only those tools."`
@@ -40,7 +39,7 @@ type ToolServer struct {
 
 var (
 	reference = regexp.MustCompile(`\$\{(` + variables.NamePattern + `)\}`)
-	// secretWords mark a header whose value must not be stored as it is.
+	// secretWords mark the headers whose values must come from a variable, so that they are stored encrypted.
 	secretWords = []string{"authorization", "cookie", "key", "password", "secret", "token"}
 )
 
@@ -48,13 +47,16 @@ func invalid(format string, args ...any) error {
 	return problem.Invalid("tools.invalid", format, args...)
 }
 
-// Check contacts no server.
+// Check validates the settings without contacting any server.
 func (t Tools) Check() error {
 	if len(t.Servers) > maxServers || len(t.Groups) > maxGroups {
 		return problem.TooLarge("A kit has at most %d MCP servers and %d tool groups.", maxServers, maxGroups)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.Servers)) {
-		if err := cmp.Or(names.CheckSlug("server", name), t.Servers[name].check(name)); err != nil {
+		if err := names.CheckSlug("server", name); err != nil {
+			return err
+		}
+		if err := t.Servers[name].check(name); err != nil {
 			return err
 		}
 	}
@@ -95,7 +97,7 @@ func (s ToolServer) check(name string) error {
 	return nil
 }
 
-// Chosen gives the tools of a server that groups name, or nil for all of them.
+// Chosen returns the tools of a server that the groups list. Nil means that sessions get all of its tools.
 func (t Tools) Chosen(server string) (tools []string) {
 	for _, group := range t.Groups {
 		for _, tool := range group {
@@ -107,7 +109,7 @@ func (t Tools) Chosen(server string) (tools []string) {
 	return tools
 }
 
-// ReadOnly gives the tools that a server lists as only reading, sorted, and named as the server names them.
+// ReadOnly returns a server's readOnly list, sorted and without the server's prefix.
 func (t Tools) ReadOnly(server string) (tools []string) {
 	for _, tool := range t.Servers[server].ReadOnly {
 		tools = append(tools, strings.TrimPrefix(tool, server+"__"))

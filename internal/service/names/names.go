@@ -27,7 +27,7 @@ const (
 	maxSegment = 255
 )
 
-// Name trims a name for display. what says whose it is.
+// Name trims and checks a display name. what names the thing in errors, such as "agent".
 func Name(what, typed string) (string, error) {
 	name := norm.NFC.String(strings.TrimSpace(typed))
 	switch {
@@ -41,7 +41,7 @@ func Name(what, typed string) (string, error) {
 	return name, nil
 }
 
-// Text trims a description of at most so many characters.
+// Text trims and checks a description. most is its limit in characters.
 func Text(what, typed string, most int) (string, error) {
 	text := strings.TrimSpace(strings.ReplaceAll(typed, "\r\n", "\n"))
 	switch length := utf8.RuneCountInString(text); {
@@ -64,7 +64,7 @@ func Email(typed string) (string, error) {
 
 var latinLetters = strings.NewReplacer("ß", "ss", "æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ı", "i")
 
-// Slug derives what URLs carry. It is empty for a name without Latin letters or digits.
+// Slug derives the form of a name that goes in URLs. It is empty for a name without Latin letters or digits.
 func Slug(name string) string {
 	unaccented := strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Mn, r) {
@@ -76,7 +76,7 @@ func Slug(name string) string {
 	return strings.TrimRight(slug[:min(len(slug), maxSlug)], "-")
 }
 
-// FreeSlug numbers the name's slug, or else the fallback, until it is not taken.
+// FreeSlug returns the name's slug, with a number added if it is taken. fallback is used if the name yields no slug.
 func FreeSlug(name, fallback string, taken func(slug string) (bool, error)) (string, error) {
 	base := cmp.Or(Slug(name), fallback)
 	for slug, n := base, 2; ; slug, n = fmt.Sprintf("%s-%d", base, n), n+1 {
@@ -86,8 +86,8 @@ func FreeSlug(name, fallback string, taken func(slug string) (bool, error)) (str
 	}
 }
 
-// CheckSlug is for the things that users name by slug. It does not repeat the
-// text, which may be a secret typed in the wrong place.
+// CheckSlug validates a slug that a user typed. The error does not repeat the text, which may be a secret typed in the
+// wrong place.
 func CheckSlug(what, slug string) error {
 	if !workflow.ValidSlug(slug) || len(slug) > maxSlug {
 		return problem.Invalid("name.invalid", "A %s's name is %s, and has at most %d characters.", what, workflow.SlugRule, maxSlug)
@@ -95,15 +95,15 @@ func CheckSlug(what, slug string) error {
 	return nil
 }
 
-// gitsOwn matches what git will not check out, in each spelling that Windows takes for it.
+// gitsOwn matches the names that git refuses to check out, such as .git, including their Windows spellings.
 var gitsOwn = regexp.MustCompile(`(?i)(^|/)(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d)[. ]*([/:]|$)`)
 
-// isGitsOwn spares most paths the pattern, which is slow for a push of many files.
+// isGitsOwn tries a cheap test before the regular expression, which would slow down a push of many files.
 func isGitsOwn(path string) bool {
 	return (strings.Contains(path, "~") || strings.Contains(strings.ToLower(path), ".git")) && gitsOwn.MatchString(path)
 }
 
-// CheckPath accepts a file's path only if it can mean nothing else.
+// CheckPath accepts only file paths that are unambiguous and safe to check out.
 func CheckPath(path string) error {
 	var why string
 	switch segments := strings.Split(path[:min(len(path), maxPath+1)], "/"); {
@@ -138,7 +138,7 @@ func Parents(path string) (folders []string) {
 	return folders
 }
 
-// Clash is a path that would be both a file and a folder.
+// Clash returns the error for a path that would be both a file and a folder.
 func Clash(path, other string) error {
 	return problem.Conflict("path.clash", "%q cannot be saved, because %q is in the way: one name cannot be both a file and a folder.", path, other)
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// An Evaluation is one run of a workflow's cases. Its ID is that of the row that it runs as.
+// An Evaluation is one run of a workflow's cases. It runs as a session, and has the same ID as that session's row.
 type Evaluation struct {
 	ID        string  `json:"id"`
 	Workflow  string  `json:"workflow"`
@@ -19,9 +19,10 @@ type Evaluation struct {
 	Reason    string  `json:"reason,omitempty" doc:"Why it could not run to its end."`
 	Passed    int     `json:"passed"`
 	Failed    int     `json:"failed"`
-	// Results is JSON, and is not listed.
+	// Results is JSON. Evaluations leaves it out.
 	Results []byte `json:"-"`
-	// CandidateID is set for a check at a gate, which is not listed. Its Kind may be a rehearsal.
+	// CandidateID is set if the run is a check of a release gate. Evaluations leaves such runs out. Kind then says whether
+	// it runs cases or a rehearsal.
 	CandidateID string `json:"-"`
 	Kind        string `json:"-"`
 }
@@ -31,44 +32,45 @@ const (
 	wholeEvaluations  = evaluationColumns + ", results, candidate_id, kind FROM evaluations"
 )
 
-// Save stores or updates it.
+// Save stores the evaluation, or updates its status and results.
 func (e Evaluation) Save(tx *db.Tx, environmentID string) error {
 	return tx.Exec(`INSERT INTO evaluations (id, environment_id, workflow, actor, created_at, status, reason, passed, failed, results, candidate_id, kind)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO UPDATE SET status = $6, reason = $7, passed = $8, failed = $9, results = $10`,
 		e.ID, environmentID, e.Workflow, e.Actor, e.CreatedAt, e.Status, e.Reason, e.Passed, e.Failed, e.Results, e.CandidateID, e.Kind)
 }
 
-// FindEvaluation gives it with its results.
+// FindEvaluation returns an evaluation with its results, or a not-found problem.
 func FindEvaluation(tx *db.Tx, environmentID, id string) (Evaluation, error) {
 	return db.Find[Evaluation](tx, problem.NotFound("evaluation", id), wholeEvaluations+" WHERE environment_id = $1 AND id = $2", environmentID, id)
 }
 
-// Evaluations lists the newest first.
+// Evaluations lists an environment's evaluations, newest first.
 func Evaluations(tx *db.Tx, environmentID string, c db.Cursor) (db.Page[Evaluation], error) {
 	return db.Newest(tx, c, func(e Evaluation) string { return e.ID }, evaluationColumns+" FROM evaluations WHERE candidate_id = '' AND environment_id = $1", environmentID)
 }
 
-// Checks gives a candidate's of one kind, with their results.
+// Checks returns a candidate's gate checks of one kind, with their results.
 func Checks(tx *db.Tx, candidateID, kind string) ([]Evaluation, error) {
 	return db.All[Evaluation](tx, wholeEvaluations+" WHERE candidate_id <> '' AND candidate_id = $1 AND kind = $2 ORDER BY workflow", candidateID, kind)
 }
 
 const deleteChecks = "DELETE FROM sessions WHERE id IN (SELECT id FROM evaluations WHERE candidate_id <> '' AND "
 
-// DeleteChecks stops and removes a candidate's of one kind, or with none of all.
+// DeleteChecks stops and deletes a candidate's gate checks of one kind, or of all kinds if kind is empty.
 func DeleteChecks(tx *db.Tx, candidateID, kind string) error {
 	return tx.Exec(deleteChecks+"candidate_id = $1 AND $2 IN ('', kind))", candidateID, kind)
 }
 
-// SweepChecks removes those whose candidate is gone.
+// SweepChecks deletes the gate checks whose candidate is gone.
 func SweepChecks(tx *db.Tx) error {
 	return tx.Exec(deleteChecks + "candidate_id NOT IN (SELECT id FROM candidates))")
 }
 
-// maxRehearsedFirings leaves out a session that would be most of a rehearsal's cost.
+// maxRehearsedFirings keeps very long sessions out of rehearsals, where they would cause most of the cost.
 const maxRehearsedFirings = 100
 
-// Rehearsable lists the newest production sessions that are at rest, and that nothing cut short.
+// Rehearsable lists the newest production sessions that are idle, and were not cancelled, interrupted or stopped by an
+// error or a cap.
 func Rehearsable(tx *db.Tx, environmentID string, most int) ([]Row, error) {
 	rows, err := db.All[Row](tx, selectRows+" WHERE environment_id = $1 AND mode = $2 AND settled = firings AND firings <= $3 AND cancel_before = 0 AND deferred = 0 ORDER BY id DESC LIMIT $4",
 		environmentID, Production, maxRehearsedFirings, 4*most)

@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// flushDelay is how long events wait for a write that they can join.
+	// flushDelay is how long an event waits to be saved along with another write, before it gets its own.
 	flushDelay = 50 * time.Millisecond
-	// pollEvery finds what other nodes have stored.
+	// pollEvery is how often a watcher checks for what other nodes have stored.
 	pollEvery = 400 * time.Millisecond
-	// A reader that is further behind loses fragments, and nothing else.
+	// A reader that falls further behind than this loses streamed fragments, but no stored events.
 	maxUnreadFragments = 1024
 	eventRowsAtOnce    = 64
 )
 
-// Emit stores the event that describe makes of its number. state, unless empty, is where the root now stands.
+// Emit queues an event to be stored. describe builds the event from its number. A state that is not empty becomes the
+// session's current state.
 func (l *Lease) Emit(state string, describe func(number int64) any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -45,14 +46,14 @@ func (l *Lease) flush() {
 	}
 }
 
-// Whisper passes a fragment to the readers on this node, and does not store it.
+// Whisper sends a streamed fragment to the readers on this node. It is not stored.
 func (l *Lease) Whisper(event any) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.node.hub.tell(l.ID, false, &fragment{l.emitted, event})
 }
 
-// A fragment belongs after the stored event with that number.
+// A fragment is streamed output. It belongs after the stored event whose number is after.
 type fragment struct {
 	after int64
 	event any
@@ -63,7 +64,8 @@ type hub struct {
 	watchers map[string]map[*Watcher]bool
 }
 
-// tell never waits for a reader. Unless the row has changed, it is only news of events. f may be nil.
+// tell wakes a session's watchers without waiting for them. If the row has not changed, it wakes only those that want
+// events. f may be nil.
 func (h *hub) tell(sessionID string, rowChanged bool, f *fragment) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -91,7 +93,7 @@ type Watcher struct {
 	wantsEvents bool
 }
 
-// Watch gives a Watcher to close.
+// Watch starts following a session. The caller must close the Watcher.
 func (n *Node) Watch(r Row, wantsEvents bool) *Watcher {
 	w := &Watcher{node: n, row: r, changed: make(chan struct{}, 1), wantsEvents: wantsEvents}
 	n.hub.mu.Lock()
@@ -126,13 +128,13 @@ func (w *Watcher) Wait(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
-// An Event is JSON. A fragment has the Number 0.
+// An Event is a stored event or a streamed fragment, as JSON. A fragment's Number is 0.
 type Event struct {
 	Number int64
 	Data   []byte
 }
 
-// After gives some of the events that follow a number, with the fragments among them in their places.
+// After returns the next batch of events after a number, with the streamed fragments in between.
 func (w *Watcher) After(ctx context.Context, number int64) (events []Event, err error) {
 	rows, err := db.All[Event](w.node.db.Live(ctx), "SELECT number, data FROM session_events WHERE session_id = $1 AND number > $2 ORDER BY number LIMIT $3",
 		w.row.ID, number, eventRowsAtOnce)

@@ -12,10 +12,10 @@ import (
 	"github.com/archmax/archmax/internal/infra/flatfs"
 )
 
-// maxInlineBytes spares a small file the trip to the blob store.
+// maxInlineBytes is the size up to which a file is stored in its row rather than in the blob store.
 const maxInlineBytes = 64 << 10
 
-// Files reads one journal's folder.
+// Files reads the files of a root session or of one of its children.
 type Files struct {
 	ctx     context.Context
 	node    *Node
@@ -23,7 +23,8 @@ type Files struct {
 	journal string
 }
 
-// Files takes what a child's id adds to the root's.
+// Files opens a session's files. journal is empty for the root. For a child, it is the part of the child's id that
+// follows the root's.
 func (n *Node) Files(ctx context.Context, r Row, journal string) Files {
 	return Files{ctx, n, r, journal}
 }
@@ -31,13 +32,13 @@ func (n *Node) Files(ctx context.Context, r Row, journal string) Files {
 const fromFiles = " FROM session_files WHERE session_id = $1 AND journal = $2 AND path "
 
 type fileRow struct {
-	Path     string
-	Size     int64
-	Modified db.Time
+	Path      string
+	Size      int64
+	UpdatedAt db.Time
 }
 
 func (r fileRow) file() flatfs.File {
-	return flatfs.File{Path: r.Path, Size: r.Size, Modified: r.Modified.Time}
+	return flatfs.File{Path: r.Path, Size: r.Size, Modified: r.UpdatedAt.Time}
 }
 
 // Stat implements flatfs.List.
@@ -55,20 +56,20 @@ func (f Files) After(path string, most int) (files []flatfs.File, err error) {
 	return files, err
 }
 
-// Download fails with fs.ErrNotExist.
+// Download opens a file. It fails with fs.ErrNotExist if there is none.
 func (f Files) Download(path string) (io.ReadSeekCloser, error) {
 	tx := f.node.db.Live(f.ctx)
 	row, err := db.Find[struct {
 		Hash string
 		Data []byte
-	}](tx, fs.ErrNotExist, "SELECT COALESCE(hash, ''), data"+fromFiles+"= $3", f.row.ID, f.journal, path)
+	}](tx, fs.ErrNotExist, "SELECT COALESCE(hash, '') AS hash, data"+fromFiles+"= $3", f.row.ID, f.journal, path)
 	if err != nil || row.Hash == "" {
 		return blob.InMemory(row.Data), err
 	}
 	return f.node.blobs.Open(f.ctx, f.row.OrganizationID, row.Hash)
 }
 
-// files adds writing, under a lease.
+// files is a session's folder that can be written, for as long as the lease is held.
 type files struct {
 	listing
 	lease *Lease
@@ -106,7 +107,7 @@ func (f *files) Remove(path string) error {
 	})
 }
 
-// change runs a write under the lease. It returns what is then at the path: one file, or none.
+// change runs a write under the lease. write returns the file that is now at the path, or none if it was removed.
 func (f *files) change(path string, write func(*db.Tx) ([]flatfs.File, error)) error {
 	return f.update(path, func() ([]flatfs.File, error) {
 		return db.Writing(f.stored.ctx, f.lease.node.db, func(tx *db.Tx) ([]flatfs.File, error) {
@@ -118,7 +119,7 @@ func (f *files) change(path string, write func(*db.Tx) ([]flatfs.File, error)) e
 	})
 }
 
-// A Fenced is the list behind a mount, whose writes can be made to depend on a lease.
+// A Fenced is a mount's file list that can refuse writes once a lease is lost.
 type Fenced interface {
 	Under(lease *Lease) flatfs.List
 }
@@ -133,7 +134,7 @@ func (s sessionFolder) Guard(mount folder.Writable) folder.Writable {
 	return s.lease.Guard(mount).(folder.Writable)
 }
 
-// Guard makes a mount's writes depend on the lease.
+// Guard returns a mount that refuses writes once the lease is lost.
 func (l *Lease) Guard(mount fs.FS) fs.FS {
 	if flat, ok := mount.(flatfs.FS); ok {
 		if fenced, ok := flat.List.(Fenced); ok {

@@ -19,7 +19,7 @@ const (
 	Reply   = "reply"
 	Deliver = "deliver"
 	Cancel  = "cancel"
-	// Resume goes on after a spend cap, or with a turn that was cut off.
+	// Resume continues a session that a spending cap stopped, or whose turn was interrupted.
 	Resume = "resume"
 	// Mark says whether a call with an unknown effect was done.
 	Mark = "mark"
@@ -38,19 +38,20 @@ type Firing struct {
 	CreatedAt db.Time
 	// FirstRecord and LastRecord are the journal's length before and after it.
 	FirstRecord, LastRecord int
-	// Attempts is how often it was postponed.
+	// Attempts counts how often the firing was postponed.
 	Attempts int
-	// Refusal is a problem as JSON, if it was settled without a record.
+	// Refusal is a problem as JSON. It is set if the firing was refused before it wrote a record.
 	Refusal []byte
 	Input   []byte
 }
 
-// Started reports whether the journal holds some of it, in which case it must not begin again.
+// Started reports whether the firing has written to the journal. If so, it must not be started again.
 func (f Firing) Started() bool { return f.FirstRecord != unstarted }
 
 const selectFirings = "SELECT number, kind, actor, created_at, first_record, last_record, attempts, refusal, input FROM firings WHERE session_id = $1"
 
-// Enqueue adds a firing to a locked session. key is empty for none.
+// Enqueue adds a firing to the session's inbox. The caller must have locked the row. key is an idempotency key, or
+// empty.
 func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) error {
 	if r.Firings-r.Settled >= maxQueued && f.Kind != Cancel {
 		refusal := problem.New(http.StatusTooManyRequests, "session.backlog", "The session has %d firings waiting. Try again when it has caught up.", maxQueued)
@@ -60,7 +61,7 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	if r.Firings++; f.Kind == Cancel {
 		r.CancelBefore = r.Firings
 	}
-	// What comes for a postponed session waits behind it, unless it may end the wait or needs no service.
+	// A postponed session stays postponed, unless the new firing may end the wait or does not need the missing service.
 	switch {
 	case !r.Postponed() || f.Kind == Cancel || f.Kind == Decide:
 		r.Status, r.DueAt = session.Running, tx.Now
@@ -79,32 +80,32 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 		r.ID, r.Firings, r.CancelBefore, string(r.Status), r.DueAt, tx.Now)
 }
 
-// ByKey finds the firing that was accepted under an idempotency key. Writes with the same key take turns from here on.
+// ByKey finds the firing that was accepted with an idempotency key. It locks the key until the transaction ends.
 func ByKey(tx *db.Tx, key string) (r Row, number int64, found bool, err error) {
 	if err := tx.LockName(key); err != nil {
 		return r, 0, false, err
 	}
 	earlier, found, err := db.Maybe[struct {
-		Session string
-		Number  int64
+		SessionID string
+		Number    int64
 	}](tx, "SELECT session_id, number FROM firings WHERE idempotency_key = $1", key)
 	if found {
-		r, err = Row{ID: earlier.Session}.Current(tx)
+		r, err = Row{ID: earlier.SessionID}.Current(tx)
 	}
 	return r, earlier.Number, found, err
 }
 
-// Firing gives one by its number.
+// Firing returns one of the session's firings by number.
 func (r Row) Firing(tx *db.Tx, number int64) (Firing, error) {
 	return db.Find[Firing](tx, problem.NotFound("session", r.Name), selectFirings+" AND number = $2", r.ID, number)
 }
 
-// QueuedMarks lists the marks that are not settled, in order.
+// QueuedMarks lists the session's Mark firings that are not settled yet, in order.
 func (r Row) QueuedMarks(tx *db.Tx) ([]Firing, error) {
 	return db.All[Firing](tx, selectFirings+" AND number > $2 AND kind = $3 ORDER BY number", r.ID, r.Settled, Mark)
 }
 
-// FiringsAfter lists at most so many, in order.
+// FiringsAfter lists up to most firings that follow a number, in order.
 func (r Row) FiringsAfter(tx *db.Tx, number int64, most int) ([]Firing, error) {
 	return db.All[Firing](tx, selectFirings+" AND number > $2 ORDER BY number LIMIT $3", r.ID, number, most)
 }

@@ -15,18 +15,18 @@ import (
 // ErrLost means that the session was deleted, or that another holder has it.
 var ErrLost = errors.New("this node no longer holds the session")
 
-// A Lease is the right to write a root session and its children. After its first
-// failure to store, it stores nothing more, and the next holder recovers.
+// A Lease is the exclusive right to write a root session and its children. After one failed write it refuses all further
+// writes, and the next holder recovers the session.
 type Lease struct {
-	// Row is as it was claimed.
+	// Row is the session's row at the time of the claim.
 	Row
 	node *Node
 
 	// writing orders the writes, and guards the fields up to mu.
 	writing sync.Mutex
-	// records are the root's.
+	// records is the root session's journal.
 	records [][]byte
-	// starting is the firing that the root's next record belongs to, if that will be its first.
+	// starting is the number of a firing that has not written a record yet, or zero.
 	starting             int64
 	appended, progressed bool
 
@@ -45,7 +45,7 @@ func (l *Lease) Err() error {
 	return l.failure
 }
 
-// Abandon leaves the journal as it is, for the next holder.
+// Abandon makes all further writes fail. The journal stays as it is, for the next holder.
 func (l *Lease) Abandon(why error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -54,7 +54,8 @@ func (l *Lease) Abandon(why error) {
 	}
 }
 
-// Check makes the write that calls it depend on the lease.
+// Check fails if the lease is lost. Otherwise it locks the session's row, so that the lease is held until the
+// transaction ends.
 func (l *Lease) Check(tx *db.Tx) error {
 	held, err := tx.Has("SELECT 1 FROM sessions WHERE id = $1 AND fence = $2"+tx.ForUpdate(), l.ID, l.Fence)
 	if err == nil && !held {
@@ -63,7 +64,7 @@ func (l *Lease) Check(tx *db.Tx) error {
 	return errors.Join(err, l.Err())
 }
 
-// write commits work together with the events so far. The caller holds writing.
+// write runs work in a transaction that checks the lease and also saves the queued events. The caller holds l.writing.
 func (l *Lease) write(work func(*db.Tx) error) error {
 	l.mu.Lock()
 	failure, events, count, state := l.failure, l.unsaved, l.emitted, l.state
@@ -96,7 +97,7 @@ const insertRecord = "INSERT INTO session_records (session_id, journal, number, 
 func (l *Lease) append(journal string, number int, record []byte) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	// A recovery's first record only says that the session resumes.
+	// The first record after a recovery only says that the session resumes, so it is not progress.
 	l.progressed, l.appended = l.appended || l.starting > 0, true
 	err := l.write(func(tx *db.Tx) error {
 		if journal == "" && l.starting > 0 {
@@ -118,17 +119,18 @@ func (l *Lease) rootRecords() [][]byte {
 	return l.records
 }
 
-// Session folds the root's journal. One that is mid-turn reads as running.
+// Session replays the root's journal. A session in the middle of a turn is reported as running.
 func (l *Lease) Session() (*session.Session, error) {
 	return session.Replay(l.Name, l.rootRecords(), true)
 }
 
-// End closes the root's turn without the engine.
+// End ends the root session's turn directly, without running the engine.
 func (l *Lease) End(end session.End) error {
 	return l.append("", len(l.rootRecords()), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
 }
 
-// Mark stores a person's word in the root's journal. It belongs to no turn, so it does not start the firing at hand.
+// Mark stores a person's answer about a call with an unknown effect. The record belongs to no turn, so it does not start
+// the current firing.
 func (l *Lease) Mark(mark session.Mark) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -140,7 +142,8 @@ func (l *Lease) Mark(mark session.Mark) error {
 	return err
 }
 
-// Begin ties a firing to the root's next record, in that record's write, so that it runs once.
+// Begin says which firing runs next. The firing is marked as started in the same transaction as its first record, so it
+// runs only once.
 func (l *Lease) Begin(f Firing) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -149,8 +152,8 @@ func (l *Lease) Begin(f Firing) {
 	}
 }
 
-// Change runs a write that may read the locked row and decide. If work reports
-// that it released the session, the lease ends.
+// Change runs work in a transaction, with the session's current row locked. If work reports that it released the
+// session, the lease ends.
 func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err error)) (released bool, err error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
@@ -177,7 +180,7 @@ type Settlement struct {
 	Repeatable bool
 }
 
-// Settle records that the next firing is done and where it left the session. It belongs in a Change.
+// Settle records that the oldest open firing is done, and the session's status after it. Call it inside [Lease.Change].
 func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) error {
 	r.Settled++
 	// A timer that was refused must not fire again and again.
@@ -203,7 +206,8 @@ func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 		outage = '', outage_reason = '', postponed_at = NULL WHERE id = $1`, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred, len(summary.UnknownEffects))
 }
 
-// Flag brings the calls with an unknown effect up to date in the summary of a session that is not being settled. It belongs in a Change.
+// Flag updates the summary's list of calls with an unknown effect, without settling a firing. Call it inside
+// [Lease.Change].
 func (r *Row) Flag(tx *db.Tx, unknown []session.ActingCall) error {
 	var summary session.Summary
 	if err := value.Unmarshal(r.Summary, &summary); err != nil || len(summary.UnknownEffects)+len(unknown) == 0 {
@@ -214,7 +218,7 @@ func (r *Row) Flag(tx *db.Tx, unknown []session.ActingCall) error {
 	return tx.Exec("UPDATE sessions SET summary = $2, unknown_effects = $3 WHERE id = $1", r.ID, r.Summary, len(unknown))
 }
 
-// withoutArgs keeps a row small.
+// withoutArgs drops the calls' arguments, to keep the row small.
 func withoutArgs(effects []session.ActingCall) []session.ActingCall {
 	effects = slices.Clone(effects)
 	for i := range effects {
@@ -223,17 +227,17 @@ func withoutArgs(effects []session.ActingCall) []session.ActingCall {
 	return effects
 }
 
-// Release frees the session until its timer, or for good. It belongs in a Change.
+// Release frees the session. It becomes due again when its timer fires, if it has one. Call it inside [Lease.Change].
 func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
 
-// Yield frees a session that has more to do. It belongs in a Change.
+// Yield frees a session that has more to do, and leaves it due. Call it inside [Lease.Change].
 func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
 
 func (r *Row) releaseUntil(tx *db.Tx, due db.Time) error {
 	return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = $2, timer_at = $3 WHERE id = $1", r.ID, due, r.TimerAt)
 }
 
-// HandOver frees a session mid-turn, for another node to go on with at once.
+// HandOver frees a session in the middle of a turn, so that another node can continue it at once.
 func (l *Lease) HandOver() {
 	l.writing.Lock()
 	defer l.writing.Unlock()

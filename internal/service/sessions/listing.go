@@ -12,8 +12,8 @@ import (
 // maxListed bounds a running session's memory. A larger folder is looked up in the database.
 const maxListed = 256
 
-// A listing remembers what a held folder has, since a tool looks up each segment
-// of a path, and nobody but the holder can change the folder.
+// A listing caches the file list of a leased session. Tools look up every segment of a path, and only the lease holder
+// can change the folder.
 type listing struct {
 	stored Files
 
@@ -23,7 +23,7 @@ type listing struct {
 	files []flatfs.File
 }
 
-// complete loads the listing if need be. The caller holds mu.
+// complete loads the listing if needed, and reports whether it holds every file. The caller holds mu.
 func (l *listing) complete() bool {
 	if !l.loaded {
 		files, err := l.stored.After("", maxListed+1)
@@ -65,7 +65,7 @@ func (l *listing) After(path string, most int) ([]flatfs.File, error) {
 	return slices.Clone(l.files[i:min(i+most, len(l.files))]), nil
 }
 
-// update puts what a write returns in the place of a path.
+// update runs a write, and replaces the cached entry for path with what the write returns.
 func (l *listing) update(path string, write func() ([]flatfs.File, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

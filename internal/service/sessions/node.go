@@ -13,8 +13,8 @@ import (
 // nodeLifetime is how long after its last heartbeat a node keeps its leases.
 const nodeLifetime = 8 * time.Second
 
-// A Node is one process's part in running sessions. Leases run by the database's clock. Node
-// clocks that differ can make a due time come early or late, but the fence decides who writes.
+// A Node is one server process that runs sessions. Leases expire by the database's clock. If the nodes' clocks differ, a
+// due time may come early or late, but the fence still lets only one node write.
 type Node struct {
 	ID    string
 	blobs blob.Blobs
@@ -22,13 +22,13 @@ type Node struct {
 	hub   hub
 }
 
-// NewNode is not alive before its first Beat.
+// NewNode creates a node. It counts as alive only after its first Beat.
 func NewNode(blobs blob.Blobs) *Node {
 	return &Node{ID: "node-" + db.NewID(), blobs: blobs, db: blobs.DB}
 }
 
-// Beat keeps all of the node's leases. It also removes the nodes that have stopped beating, and
-// ends their transactions, whose locks would otherwise hold up everyone else.
+// Beat renews the node's heartbeat, and with it all of its leases. It also removes the nodes whose heartbeat has expired
+// and ends their transactions, whose locks would block everyone else.
 func (n *Node) Beat(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, nodeLifetime)
 	defer cancel()
@@ -51,8 +51,8 @@ func (n *Node) Leave(ctx context.Context) error {
 	return n.db.Write(ctx, func(tx *db.Tx) error { return tx.Exec("DELETE FROM nodes WHERE id = $1", n.ID) })
 }
 
-// FreeDeadLeases makes the sessions of dead nodes claimable, and fences those nodes out.
-// It spares its own: after a pause, it only looks dead until its next beat.
+// FreeDeadLeases releases the sessions of dead nodes, and raises their fences so that those nodes cannot write. It skips
+// its own sessions, because after a pause this node looks dead until its next heartbeat.
 func (n *Node) FreeDeadLeases(ctx context.Context) error {
 	live := n.db.Live(ctx)
 	dead := " WHERE node_id > '' AND node_id <> $1 AND due_at IS NOT NULL AND node_id NOT IN " + live.LiveNodes()
@@ -71,20 +71,21 @@ type Job struct {
 	CancelBefore       int64
 }
 
-const selectJobs = "SELECT id, agent_id, fence, cancel_before FROM sessions WHERE due_at IS NOT NULL AND node_id = $1"
+const selectJobs = "SELECT id AS session_id, agent_id, fence, cancel_before FROM sessions WHERE due_at IS NOT NULL AND node_id = $1"
 
 // Held lists the sessions that the database says this node has.
 func (n *Node) Held(ctx context.Context) ([]Job, error) {
 	return db.All[Job](n.db.Live(ctx), selectJobs, n.ID)
 }
 
-// Due lists sessions that nobody has, the longest waiting first, but for those of some agents.
+// Due lists the due sessions that no node holds, longest waiting first. It skips the sessions of notOfAgents.
 func (n *Node) Due(ctx context.Context, most int, notOfAgents []string) ([]Job, error) {
 	return db.All[Job](n.db.Live(ctx), selectJobs+" AND due_at <= $2 AND $3 NOT LIKE '%' || agent_id || '%' ORDER BY due_at LIMIT $4",
 		"", n.db.Now(), strings.Join(notOfAgents, " "), most)
 }
 
-// Claim takes a due session that is free, or that this node is known to have dropped. It fails with session.ErrBusy.
+// Claim takes the lease of a due session that is free, or that this node held and has dropped. Otherwise it fails with
+// session.ErrBusy.
 func (n *Node) Claim(ctx context.Context, id string) (*Lease, error) {
 	return db.Writing(ctx, n.db, func(tx *db.Tx) (*Lease, error) {
 		return n.claim(tx, "id = $2 AND node_id IN ('', $1) AND due_at <= $3", id, tx.Now)

@@ -24,12 +24,12 @@ const (
 // do not share one, since each may have its own key and its own rate limit.
 type Outage struct{ EnvironmentID, Service string }
 
-// OutageOf names a service of the session's environment.
+// OutageOf returns the Outage for a service in the session's environment.
 func (r Row) OutageOf(service string) Outage {
 	return Outage{r.EnvironmentID, fmt.Sprintf("%.300s", storable(service))}
 }
 
-// storable makes another server's words fit for PostgreSQL.
+// storable removes the bytes that PostgreSQL cannot store as text.
 func storable(text string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(text, "\x00", ""), "")
 }
@@ -54,7 +54,8 @@ type Postponement struct {
 	Decidable bool
 }
 
-// Postpone frees the session until its service is back, its turn to probe comes, or its time is up. It belongs in a Change.
+// Postpone frees the session until the service is back, the session is chosen to probe it, or the longest wait has
+// passed. Call it inside [Lease.Change].
 func (r *Row) Postpone(tx *db.Tx, p Postponement) error {
 	if r.PostponedAt.IsZero() {
 		r.PostponedAt = tx.Now
@@ -87,7 +88,7 @@ func (r *Row) TryNow(tx *db.Tx) error {
 	return tx.Exec("UPDATE sessions SET due_at = $2 WHERE id = $1", r.ID, tx.Now)
 }
 
-// probeWait grows with the outage, from a second up to a limit.
+// probeWait returns the time until the next probe. It grows with the outage's age, from one second up to limit.
 func probeWait(age, retryAfter, limit time.Duration) time.Duration {
 	return min(max(time.Second, age/4, retryAfter), limit)
 }
@@ -99,8 +100,8 @@ func probeLimit(waited time.Duration) time.Duration {
 	return lateProbeEvery
 }
 
-// join records the outage if it is new. Otherwise a newcomer can only bring the next probe
-// forward, and a probe that failed can only put it off, if the service has asked for that.
+// join records the outage if it is new. For a known outage, a newly waiting session can only make the next probe
+// earlier. A failed probe can only make it later, and only if the service asked for that.
 func (o Outage) join(tx *db.Tx, since db.Time, retryAfter time.Duration, wasProbe bool) error {
 	waited := tx.Now.Sub(since.Time)
 	limit := probeLimit(waited)
@@ -124,18 +125,19 @@ func (o Outage) Known(tx *db.Tx) (bool, error) {
 	return tx.Has("SELECT 1 FROM outages"+theOutage, o.EnvironmentID, o.Service)
 }
 
-// EndOutage has all who wait for the session's service go on, and reports whether it was the first to say so. It belongs in a Change.
+// EndOutage wakes all sessions that wait for the same service, and reports whether this call ended the outage. Call it
+// inside [Lease.Change].
 func (r *Row) EndOutage(tx *db.Tx) (first bool, err error) {
 	if first, err = tx.Affect("DELETE FROM outages"+theOutage, r.EnvironmentID, r.Outage); err != nil {
 		return false, err
 	}
-	// Those that are being tried find out for themselves.
+	// Sessions that another node is running will notice by themselves.
 	err = tx.Exec("UPDATE sessions SET outage = '', outage_reason = '', due_at = $3"+itsSessions+" AND (node_id = '' OR id = $4)", r.EnvironmentID, r.Outage, tx.Now, r.ID)
 	r.Outage, r.OutageReason = "", ""
 	return first, err
 }
 
-// StartProbes makes one waiting session due for each service whose time to be probed has come. Every node may call it.
+// StartProbes wakes one waiting session for each service that is due to be probed. It is safe on several nodes at once.
 func (n *Node) StartProbes(ctx context.Context) error {
 	due, err := db.All[Outage](n.db.Live(ctx), "SELECT environment_id, service FROM outages WHERE probe_at <= $1", n.db.Now())
 	for i := 0; i < len(due) && err == nil; i++ {

@@ -6,8 +6,6 @@
 package sessions
 
 import (
-	"cmp"
-
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
@@ -16,39 +14,39 @@ import (
 
 // The modes.
 const (
-	// Production executes one version for life.
+	// Production sessions run the same version for their whole life.
 	Production = "production"
-	// Testing reads the draft at each turn.
+	// Testing sessions read the draft at the start of each turn.
 	Testing = "testing"
-	// Evaluating is not listed, and its name is told to nobody.
+	// Evaluating sessions run cases. They are not listed, and their names are never shown.
 	Evaluating = "evaluation"
 )
 
-// A Place is an environment, with what it belongs to.
+// A Place holds the ids of an environment, its agent and its organization.
 type Place struct{ OrganizationID, AgentID, EnvironmentID string }
 
 // A Row is a root session.
 type Row struct {
-	// ID is never used again, unlike Name, which is what users call the session's id.
+	// ID is unique forever. Name is what users see as the session's id, and can be reused after a deletion.
 	ID string
 	Place
 	Name, Workflow, Mode string
-	// Commit is zero in testing.
-	Commit git.Hash
-	// Status is Running from when a firing is accepted until the inbox is empty. But while
-	// messages to it are postponed, a session that awaits a decision says so.
+	// Commit is the version that the session runs. It is zero for a testing session.
+	Commit git.Hash `db:"commit_id"`
+	// Status is Running from when a firing is accepted until the inbox is empty. The exception is a session that awaits a
+	// decision while messages to it are postponed.
 	Status session.Status
 	State  string
 	// Summary is JSON, as of the last settled firing and without variables.
 	Summary              []byte
 	CreatedAt, UpdatedAt db.Time
-	// TimerAt is when the present park ends by itself.
+	// TimerAt is when the session's current wait ends by itself.
 	TimerAt  db.Time
 	Deferred bool
 	Fence    int64
 	// Recoveries counts the claims since the session last made progress.
 	Recoveries int
-	// Firings is how many were accepted, and Settled how many of them are done, in order.
+	// Firings counts the accepted firings, and Settled those that are done. They are settled in order.
 	Firings, Settled int64
 	// CancelBefore is the number of the latest cancel.
 	CancelBefore int64
@@ -72,28 +70,30 @@ const (
 // Busy reports whether a firing is queued or running.
 func (r Row) Busy() bool { return r.Settled < r.Firings }
 
-// Open gives the session of the row's thread or else of its name, locked. If there is
-// none, it stores the row. thread is empty for none.
+// Open returns the session with the given thread, or with r's name if thread is empty, and locks it. If there is no such
+// session, it creates one from r.
 func Open(tx *db.Tx, r Row, thread string) (Row, error) {
 	err := tx.Exec(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
 		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant)
 		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12) ON CONFLICT DO NOTHING`,
 		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now, r.Tenant)
-	if err != nil || thread == "" {
-		r, failed := Lock(tx, r.EnvironmentID, r.Name)
-		return r, cmp.Or(err, failed)
+	if err != nil {
+		return Row{}, err
+	}
+	if thread == "" {
+		return Lock(tx, r.EnvironmentID, r.Name)
 	}
 	return db.Get[Row](tx, selectRows+" WHERE environment_id = $1 AND thread = $2"+tx.ForUpdate(), r.EnvironmentID, thread)
 }
 
 const byName = selectRows + " WHERE environment_id = $1 AND name = $2"
 
-// Find fails with a problem.
+// Find returns the session with a name, or a not-found problem.
 func Find(tx *db.Tx, environmentID, name string) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("session", name), byName, environmentID, name)
 }
 
-// Lock is Find for a write.
+// Lock is like Find, and locks the row until the transaction ends.
 func Lock(tx *db.Tx, environmentID, name string) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("session", name), byName+tx.ForUpdate(), environmentID, name)
 }
@@ -103,17 +103,17 @@ func (r Row) Current(tx *db.Tx) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("session", r.Name), selectRows+" WHERE id = $1", r.ID)
 }
 
-// Delete removes the session with its children and files. Its holder can write no more.
+// Delete deletes the session with its children and files. A node that holds its lease can no longer write.
 func (r Row) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id = $1", r.ID) }
 
-// A Filter matches everything in a field that is empty.
+// A Filter selects sessions. An empty field matches everything.
 type Filter struct {
 	Workflow, Mode, Status, Tenant string
 	// Flagged keeps only the sessions that have a call with an unknown effect.
 	Flagged bool
 }
 
-// List gives the newest first.
+// List returns the matching sessions, newest first.
 func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
 	query := selectRows + " WHERE environment_id = $1 AND mode <> '" + Evaluating + "'"
 	if f.Tenant != "" {
@@ -126,12 +126,13 @@ func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row],
 		db.Match{Column: "workflow", Value: f.Workflow}, db.Match{Column: "mode", Value: f.Mode}, db.Match{Column: "status", Value: f.Status})
 }
 
-// Records gives a journal's, where journal is what a child's id adds to the root's.
+// Records returns the records of a journal. journal is empty for the root. For a child, it is the part of the child's id
+// that follows the root's.
 func (r Row) Records(tx *db.Tx, journal string) ([][]byte, error) {
 	return db.All[[]byte](tx, "SELECT data FROM session_records WHERE session_id = $1 AND journal = $2 ORDER BY number", r.ID, journal)
 }
 
-// WakeDeferred has the sessions that a workflow's cap holds try again.
+// WakeDeferred wakes the sessions that a workflow's spending cap has stopped, so that they try again.
 func WakeDeferred(tx *db.Tx, environmentID, workflow string) error {
 	return tx.Exec("UPDATE sessions SET timer_at = $3, due_at = $3 WHERE environment_id = $1 AND workflow = $2 AND deferred = 1", environmentID, workflow, tx.Now)
 }

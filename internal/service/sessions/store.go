@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -13,8 +12,8 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// A Store is an environment's sessions, as the engine takes them. It holds a session
-// under the lease that Leased gives for its root, or else under one of its own.
+// A Store gives the engine an environment's sessions. It writes under the lease that Leased returns, or claims a lease
+// itself if there is none.
 type Store struct {
 	Node *Node
 	Place
@@ -88,7 +87,7 @@ func (s Store) List(ctx context.Context) ([]string, error) {
 		JOIN session_records r ON r.session_id = s.id AND r.number = 0 WHERE s.environment_id = $1 ORDER BY 1`, s.EnvironmentID)
 }
 
-// Delete takes a root's children with it.
+// Delete deletes a session. Deleting a root also deletes its children.
 func (s Store) Delete(ctx context.Context, id string) error {
 	root, journal := split(id)
 	return s.Node.db.Write(ctx, func(tx *db.Tx) error {
@@ -96,8 +95,11 @@ func (s Store) Delete(ctx context.Context, id string) error {
 			return err
 		}
 		row, held, err := s.find(tx, root)
-		if err != nil || held {
-			return cmp.Or(err, session.ErrBusy)
+		if err != nil {
+			return err
+		}
+		if held {
+			return session.ErrBusy
 		}
 		if err := tx.Change(session.ErrNotFound, "DELETE FROM session_records WHERE session_id = $1 AND journal = $2", row.ID, journal); err != nil {
 			return err
@@ -140,7 +142,8 @@ func (j *journal) Append(_ context.Context, record []byte) error {
 	return err
 }
 
-// Sync has nothing to write, but comes before every effect, so it stops a holder that knows it has lost.
+// Sync has nothing to write, because every append is committed. The engine calls it before each effect, so it stops a
+// holder that has lost its lease.
 func (j *journal) Sync(context.Context) error { return j.lease.Err() }
 
 func (j *journal) Files() folder.Writable {

@@ -1,5 +1,5 @@
-// Package spend is the ledger of model calls, and the caps on it. A call's worst
-// case is reserved before it is made, so calls at the same time cannot pass a cap.
+// Package spend records what model calls cost, and enforces spending caps. The most that a call can cost is reserved
+// before it is made, so concurrent calls cannot exceed a cap together.
 package spend
 
 import (
@@ -17,10 +17,10 @@ type Money int64
 // mostUSD keeps sums far from overflowing.
 const mostUSD = 1e8
 
-// USD rounds to the nearest billionth.
+// USD converts dollars to Money, rounding to the nearest billionth.
 func USD(dollars float64) Money { return Money(math.Round(min(dollars, mostUSD) * 1e9)) }
 
-// Dollars is for showing.
+// Dollars converts the amount for display.
 func (m Money) Dollars() float64 { return float64(m) / 1e9 }
 
 // MarshalJSON implements json.Marshaler.
@@ -42,12 +42,12 @@ type Cap struct {
 
 const selectCaps = "SELECT workflow, period, amount FROM spend_caps WHERE environment_id = $1"
 
-// Caps lists an environment's.
+// Caps lists an environment's caps.
 func Caps(tx *db.Tx, environmentID string) ([]Cap, error) {
 	return db.All[Cap](tx, selectCaps, environmentID)
 }
 
-// LockCap makes the writes that depend on a workflow's cap take turns.
+// LockCap returns a workflow's cap and locks it until the transaction ends. It returns the zero Cap if there is none.
 func LockCap(tx *db.Tx, environmentID, workflow string) (Cap, error) {
 	c, _, err := db.Maybe[Cap](tx, selectCaps+" AND workflow = $2"+tx.ForUpdate(), environmentID, workflow)
 	return c, err
@@ -59,12 +59,12 @@ func (c Cap) Set(tx *db.Tx, environmentID string) error {
 		ON CONFLICT (environment_id, workflow) DO UPDATE SET period = $3, amount = $4`, environmentID, c.Workflow, c.Period, int64(c.Amount))
 }
 
-// RemoveCap fails with a problem if there is none.
+// RemoveCap deletes a workflow's cap. It fails with a problem if there is none.
 func RemoveCap(tx *db.Tx, environmentID, workflow string) error {
 	return tx.Change(problem.NotFound("cap", workflow), "DELETE FROM spend_caps WHERE environment_id = $1 AND workflow = $2", environmentID, workflow)
 }
 
-// Span gives the start and the end of the period that holds a time. Both are zero for a session.
+// Span returns the start and the end of the day or month that contains now. Both are zero for a cap per session.
 func (c Cap) Span(now time.Time) (start, end time.Time) {
 	switch year, month, day := now.UTC().Date(); c.Period {
 	case Day:

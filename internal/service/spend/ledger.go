@@ -9,30 +9,31 @@ import (
 // The ways in which a call is settled.
 const (
 	Measured = "measured"
-	// Estimated is charged the most that it can have cost, since its usage is not known.
+	// Estimated means that the call's usage is unknown, so it is charged the most that it can have cost.
 	Estimated = "estimated"
-	// Unrated has no price.
+	// Unrated means that the model has no known price.
 	Unrated = "unrated"
 )
 
-// A Call is one attempt at a model. Workflow is the root session's.
+// A Call is one request to a model. Workflow is the workflow of the root session.
 type Call struct {
 	ID, EnvironmentID, Workflow, SessionID string
-	// Fence is that of the lease it is made under.
+	// Fence identifies the session lease that the call was made under.
 	Fence                     int64
 	Model, Day, State         string
 	Cost                      Money
 	InputTokens, OutputTokens int64
 }
 
-// A Shortfall is a call that does not fit its cap.
+// A Shortfall says that a call would exceed a cap.
 type Shortfall struct {
 	Cap
 	// ForNow means that it may fit once the calls in flight are settled.
 	ForNow bool
 }
 
-// Reserve stores a call whose Cost is its worst case, unless it does not fit.
+// Reserve stores a call whose Cost is the most that it can cost. If that would exceed the cap, it stores nothing and
+// returns a Shortfall.
 func Reserve(tx *db.Tx, c *Call) (*Shortfall, error) {
 	limit, err := LockCap(tx, c.EnvironmentID, c.Workflow)
 	if err == nil && limit.Period != "" {
@@ -48,15 +49,16 @@ func Reserve(tx *db.Tx, c *Call) (*Shortfall, error) {
 	return nil, c.insert(tx)
 }
 
-// used reads both sums in one statement, since a settlement moves an amount from one to the other.
+// used returns what counts against the cap. It reads both sums in one statement, because settling a call moves an amount
+// from one to the other.
 func (c Cap) used(tx *db.Tx, call *Call) (spent, reserved Money, err error) {
 	const sum = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM "
 	start, _ := c.Span(tx.Now.Time)
 	const sinceDay = " WHERE environment_id = $1 AND workflow = $2 AND day >= $3"
-	query, since := "SELECT ("+sum+"spend_days"+sinceDay+"), ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved')", start.Format(time.DateOnly)
+	query, since := "SELECT ("+sum+"spend_days"+sinceDay+") AS spent, ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved') AS reserved", start.Format(time.DateOnly)
 	if c.Period == Session {
 		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id = $3 AND state "
-		query, since = "SELECT ("+ofSession+"<> 'reserved'), ("+ofSession+"= 'reserved')", call.SessionID
+		query, since = "SELECT ("+ofSession+"<> 'reserved') AS spent, ("+ofSession+"= 'reserved') AS reserved", call.SessionID
 	}
 	sums, err := db.Get[struct{ Spent, Reserved Money }](tx, query, call.EnvironmentID, call.Workflow, since)
 	return sums.Spent, sums.Reserved, err
@@ -68,7 +70,7 @@ func (c *Call) insert(tx *db.Tx) error {
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
 }
 
-// Settle records what a call cost. One that was reserved is settled once, by whoever comes first.
+// Settle records what a call cost. If a reserved call is settled twice, only the first time counts.
 func (c Call) Settle(tx *db.Tx) (err error) {
 	settled := true
 	if c.ID == "" {
@@ -86,13 +88,14 @@ func (c Call) Settle(tx *db.Tx) (err error) {
 		c.EnvironmentID, c.Workflow, c.Day, c.Model, c.State == Unrated, c.State == Estimated, c.InputTokens, c.OutputTokens, int64(c.Cost))
 }
 
-// Drop forgets a reservation for a call that was not served.
+// Drop deletes the reservation of a call that the model did not serve.
 func (c Call) Drop(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM spend_calls WHERE id = $1 AND state = 'reserved'", c.ID)
 }
 
-// Orphans lists the reservations whose lease is gone, ready to be settled in full.
+// Orphans lists the reserved calls whose session lease has ended. They are marked Estimated, so settling them charges
+// the full reservation.
 func Orphans(tx *db.Tx) ([]Call, error) {
-	return db.All[Call](tx, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`', cost FROM spend_calls c WHERE state = 'reserved'
+	return db.All[Call](tx, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`' AS state, cost FROM spend_calls c WHERE c.state = 'reserved'
 		AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = c.session_id AND s.fence = c.fence AND s.node_id IN `+tx.LiveNodes()+")")
 }

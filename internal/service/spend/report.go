@@ -4,7 +4,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// A Total is some calls summed up.
+// A Total is the sum of some calls.
 type Total struct {
 	Calls        int64 `json:"calls"`
 	Unrated      int64 `json:"unratedCalls" doc:"Their model has no rate, so they are neither in usd nor capped."`
@@ -14,7 +14,7 @@ type Total struct {
 	Cost         Money `json:"usd"`
 }
 
-// Add takes in more.
+// Add adds another total to t.
 func (t *Total) Add(more Total) {
 	*t = Total{t.Calls + more.Calls, t.Unrated + more.Unrated, t.Estimated + more.Estimated, t.InputTokens + more.InputTokens, t.OutputTokens + more.OutputTokens, t.Cost + more.Cost}
 }
@@ -25,7 +25,7 @@ type Line struct {
 	Total
 }
 
-// Lines gives an environment's between two days, both included.
+// Lines returns an environment's spending between two days, both included.
 func Lines(tx *db.Tx, environmentID, from, to string) ([]Line, error) {
 	return db.All[Line](tx, `SELECT day, workflow, model, calls, unrated, estimated, input_tokens, output_tokens, cost
 		FROM spend_days WHERE environment_id = $1 AND day >= $2 AND day <= $3`, environmentID, from, to)

@@ -13,16 +13,16 @@ import (
 )
 
 const (
-	// IconFile lies beside the prompt.
+	// IconFile is the agent's icon, in the same folder as the prompt.
 	IconFile = "icon.png"
-	// MaxPictureBytes bounds what an icon is made from.
+	// MaxPictureBytes is the size limit of a picture that is uploaded as an icon.
 	MaxPictureBytes = 16 << 20
 
 	maxPixels = 25_000_000
 	iconSide  = 512
 )
 
-// decoding lets one picture at a time take its memory.
+// decoding limits memory use by decoding one picture at a time.
 var decoding = make(chan struct{}, 1)
 
 // Icon crops a picture to a centred square, and gives a PNG of at most 512 × 512

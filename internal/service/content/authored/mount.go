@@ -24,7 +24,7 @@ type Mount struct {
 // MountFile gives the path of a mount's file.
 func MountFile(slug string) string { return MountsFolder + "/" + slug + ".yml" }
 
-// ParseMount gives a Mount that counts only without findings.
+// ParseMount reads a mount's file. The Mount is valid only if there are no diagnostics.
 func ParseMount(slug, text string) (Mount, []diag.Diagnostic) {
 	reader := yamldoc.Reader{File: MountFile(slug)}
 	root := reader.Parse(text).Mapping("version", "connection", "prefix", "readOnly")

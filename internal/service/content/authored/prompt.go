@@ -22,13 +22,14 @@ const (
 
 var frontmatterBlock = regexp.MustCompile(`(?s)^(\s*?---[ \t]*\r?\n)((?:.*?\n)??)(---[ \t]*(?:\r?\n|$))`)
 
-// A Prompt is AGENTS.md in parts, so that a change to one leaves the bytes of the others.
+// A Prompt is AGENTS.md split into frontmatter and document, so that editing one leaves the other byte for byte as it
+// was.
 type Prompt struct {
 	opening, frontmatter, closing, document string
 	lineEnd                                 string
 }
 
-// ParsePrompt accepts any file.
+// ParsePrompt splits a prompt file. It never fails.
 func ParsePrompt(data []byte) Prompt {
 	p := Prompt{document: textfile.Decode(data), lineEnd: "\n"}
 	if strings.Contains(p.document, "\r\n") {
@@ -40,7 +41,7 @@ func ParsePrompt(data []byte) Prompt {
 	return p
 }
 
-// Text gives the file.
+// Text returns the content of the file.
 func (p Prompt) Text() []byte {
 	if p.opening == "" && (p.frontmatter != "" || frontmatterBlock.MatchString(p.document)) {
 		p.opening, p.closing = "---"+p.lineEnd, "---"
@@ -51,10 +52,10 @@ func (p Prompt) Text() []byte {
 	return []byte(p.opening + p.frontmatter + p.closing + p.document)
 }
 
-// Document is what follows the frontmatter.
+// Document returns the text after the frontmatter.
 func (p Prompt) Document() string { return textfile.Text([]byte(p.document)) }
 
-// SetDocument keeps the file's kind of line end.
+// SetDocument replaces the text after the frontmatter, and keeps the file's line endings.
 func (p *Prompt) SetDocument(text string) {
 	p.document = strings.ReplaceAll(textfile.Text([]byte(text)), "\n", p.lineEnd)
 }
@@ -74,7 +75,7 @@ func (p Prompt) keys() (*yamldoc.Node, map[string]any, error) {
 	return root, keys, nil
 }
 
-// Description fails if the frontmatter is malformed.
+// Description returns the description in the frontmatter. It fails if the frontmatter is malformed.
 func (p Prompt) Description() (string, error) {
 	root, _, err := p.keys()
 	if err != nil {
@@ -88,7 +89,7 @@ func (p Prompt) Description() (string, error) {
 	return "", nil
 }
 
-// SetDescription replaces only that key's lines. An empty description removes them.
+// SetDescription sets the description and leaves the other lines of the frontmatter alone. An empty text removes it.
 func (p *Prompt) SetDescription(text string) error {
 	root, want, err := p.keys()
 	if err != nil {

@@ -12,10 +12,10 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// SettingsFile is maintained by the platform.
+// SettingsFile is written by the server.
 const SettingsFile = ".archmax/settings.yml"
 
-// Settings are a choice of model, and an identity that mirrors the database.
+// Settings hold an environment's model, and a copy of its names from the database.
 type Settings struct {
 	Agent, Environment, Branch string
 	Model                      Model
@@ -27,7 +27,7 @@ type Model struct {
 	Model      string `json:"model" yaml:"model" minLength:"1" maxLength:"100"`
 }
 
-// ParseSettings gives what it could read, even with findings.
+// ParseSettings reads the settings file. It returns what it could read even if there are findings.
 func ParseSettings(text string) (s Settings, findings []diag.Diagnostic) {
 	reader := yamldoc.Reader{File: SettingsFile}
 	root := reader.Parse(text).Mapping("version", "agent", "environment", "workflowsDir", "model")
@@ -47,7 +47,7 @@ func readVersion(root *yamldoc.Field) {
 	}
 }
 
-// Text gives the file.
+// Text returns the content of the settings file.
 func (s Settings) Text() []byte {
 	type named struct {
 		Name   string `yaml:"name"`
@@ -66,7 +66,7 @@ func (s Settings) Text() []byte {
 	return YAML(file)
 }
 
-// YAML writes plain data as people do, with an indent of two.
+// YAML encodes plain data with an indent of two spaces.
 func YAML(data any) []byte {
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)

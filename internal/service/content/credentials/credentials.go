@@ -1,5 +1,5 @@
-// Package credentials keeps each environment's secrets, encrypted. A secret is
-// sealed together with its place and its origin, so a changed row opens nothing.
+// Package credentials stores each environment's secrets, encrypted. The encryption is bound to the secret's environment,
+// name and origin, so a secret cannot be decrypted after its row was tampered with.
 package credentials
 
 import (
@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/vault"
 )
 
-// A Credential is all that may be told of a secret.
+// A Credential is a stored secret. Its JSON never includes the value.
 type Credential struct {
 	Name          string  `json:"name"`
 	Origin        string  `json:"origin,omitempty" doc:"The only scheme, host and port that it is sent to. Without one it is sent nowhere."`
@@ -37,12 +37,12 @@ func Put(tx *db.Tx, v *vault.Vault, c Credential, secret string) (Credential, er
 		c.EnvironmentID, c.Name, c.Origin, c.Sealed, c.UpdatedAt)
 }
 
-// List gives an environment's own.
+// List returns an environment's own credentials, without those that it inherits.
 func List(tx *db.Tx, environmentID string) ([]Credential, error) {
 	return db.All[Credential](tx, selectCredentials+" WHERE environment_id = $1", environmentID)
 }
 
-// Delete takes only an environment's own.
+// Delete deletes one of an environment's own credentials.
 func Delete(tx *db.Tx, environmentID, name string) error {
 	return tx.Change(problem.NotFound("credential", name), "DELETE FROM credentials WHERE environment_id = $1 AND name = $2", environmentID, name)
 }
@@ -61,7 +61,7 @@ func (c Credential) CheckTarget(address string) error {
 	return nil
 }
 
-// SecretFor opens the secret for a call to an address.
+// SecretFor decrypts the secret for a request to an address. It refuses an address outside the credential's origin.
 func (c Credential) SecretFor(v *vault.Vault, address string) (string, error) {
 	if err := c.CheckTarget(address); err != nil {
 		return "", err
@@ -69,13 +69,14 @@ func (c Credential) SecretFor(v *vault.Vault, address string) (string, error) {
 	return c.SecretToCompare(v)
 }
 
-// SecretToCompare opens the secret for a guard, which sends it nowhere.
+// SecretToCompare decrypts the secret without checking an origin. It is for guards, which compare the secret and never
+// send it.
 func (c Credential) SecretToCompare(v *vault.Vault) (string, error) {
 	secret, err := v.Open(c.label(), c.Sealed)
 	return string(secret), err
 }
 
-// Reseal moves every secret from one master key to another.
+// Reseal re-encrypts every secret under a new master key.
 func Reseal(tx *db.Tx, from, to *vault.Vault) error {
 	all, err := db.All[Credential](tx, selectCredentials)
 	for i := 0; i < len(all) && err == nil; i++ {

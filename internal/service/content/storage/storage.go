@@ -11,16 +11,16 @@ import (
 )
 
 const (
-	// MaxFileBytes is the most that one file holds.
+	// MaxFileBytes is the size limit of a file.
 	MaxFileBytes = 5 << 30
 	maxFolders   = 200
 )
 
-// A Folder is a mount of its name.
+// A Folder is a Storage folder. Sessions see it as a mount with the same name.
 type Folder struct {
 	ID   string `json:"-"`
 	Name string `json:"name"`
-	// table has its files, if that is not storage_files.
+	// table names the table of its files. Empty means storage_files.
 	table string
 }
 
@@ -43,21 +43,25 @@ type StoredFile struct {
 
 const selectFolders = "SELECT id, name FROM storage_folders WHERE environment_id = $1"
 
-// Folders lists an environment's by name.
+// Folders lists an environment's folders, sorted by name.
 func Folders(tx *db.Tx, environmentID string) ([]Folder, error) {
 	return db.All[Folder](tx, selectFolders+" ORDER BY name", environmentID)
 }
 
-// FindFolder fails with a problem.
+// FindFolder returns the folder with a name, or a not-found problem.
 func FindFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
 	return db.Find[Folder](tx, problem.NotFound("folder", name), selectFolders+" AND name = $2", environmentID, name)
 }
 
-// CreateFolder makes an empty one.
+// CreateFolder creates an empty folder.
 func CreateFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
 	f := Folder{ID: db.NewID(), Name: name}
-	if others, err := Folders(tx, environmentID); err != nil || len(others) >= maxFolders {
-		return f, cmp.Or[error](err, problem.TooLarge("An environment has at most %d Storage folders.", maxFolders))
+	others, err := Folders(tx, environmentID)
+	if err != nil {
+		return f, err
+	}
+	if len(others) >= maxFolders {
+		return f, problem.TooLarge("An environment has at most %d Storage folders.", maxFolders)
 	}
 	return f, tx.Exec("INSERT INTO storage_folders (id, environment_id, name) VALUES ($1, $2, $3)", f.ID, environmentID, name)
 }
@@ -67,7 +71,7 @@ func (f Folder) Delete(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM storage_folders WHERE id = $1", f.ID)
 }
 
-// Copy gives one environment the folders of another. No content moves.
+// Copy copies one environment's folders to another. The copies share the same blobs.
 func Copy(tx *db.Tx, from, to string) error {
 	folders, err := Folders(tx, from)
 	for i := 0; i < len(folders) && err == nil; i++ {
@@ -80,22 +84,26 @@ func Copy(tx *db.Tx, from, to string) error {
 	return err
 }
 
-// List gives the files by path.
+// List returns the folder's files, sorted by path.
 func (f Folder) List(tx *db.Tx, c db.Cursor) (db.Page[StoredFile], error) {
 	files, err := db.All[StoredFile](tx, f.selectFiles()+" AND path > $2 ORDER BY path LIMIT $3", f.ID, c.After, c.Fetch())
 	return db.PageOf(c, files, func(file StoredFile) string { return file.Path }), err
 }
 
-// Find fails with a problem.
+// Find returns the file at a path, or a not-found problem.
 func (f Folder) Find(tx *db.Tx, path string) (StoredFile, error) {
 	return db.Find[StoredFile](tx, problem.NotFound("file", path), f.selectFiles()+" AND path = $2", f.ID, path)
 }
 
-// CheckRoom refuses a path that has a file above it, or files below.
+// CheckRoom fails if a parent of the path is a file, or if the path is a folder that has files.
 func (f Folder) CheckRoom(tx *db.Tx, path string) error {
 	for _, parent := range names.Parents(path) {
-		if _, err := f.Find(tx, parent); !problem.Missing(err) {
-			return cmp.Or(err, names.Clash(path, parent))
+		_, err := f.Find(tx, parent)
+		if err == nil {
+			return names.Clash(path, parent)
+		}
+		if !problem.Missing(err) {
+			return err
 		}
 	}
 	below, found, err := db.Maybe[StoredFile](tx, f.selectFiles()+" AND path > $2 AND path < $3 LIMIT 1", f.ID, path+"/", path+"0") // 0 follows /
@@ -105,7 +113,7 @@ func (f Folder) CheckRoom(tx *db.Tx, path string) error {
 	return err
 }
 
-// Put points a path at an upload.
+// Put stores an uploaded blob as the file at a path.
 func (f Folder) Put(tx *db.Tx, organization, path string, upload blob.Blob) (StoredFile, error) {
 	file := StoredFile{path, upload.Size, tx.Now, upload.Hash}
 	err := f.CheckRoom(tx, path)

@@ -1,5 +1,5 @@
-// Package triggers keeps the deployments: the triggers of an environment's current
-// version that the server listens or keeps time for.
+// Package triggers stores deployments. A deployment is a trigger in an environment's current version that the server
+// serves, such as a webhook or a schedule.
 package triggers
 
 import (
@@ -20,10 +20,10 @@ const (
 	MCP       = "mcp"
 )
 
-// A Declaration is what a trigger asks of the server. Without a Type it asks nothing.
+// A Declaration is how a trigger asks to be served. The server ignores a trigger without a Type.
 type Declaration struct {
 	Type string
-	// Reason is why it is not served, if it is not.
+	// Reason says why the trigger cannot be served. It is empty if it can.
 	Reason         string
 	Cron, Timezone string
 }
@@ -51,13 +51,14 @@ func Read(t *workflow.Trigger) Declaration {
 	return d
 }
 
-// A Deployment is a trigger that is, or once was, in the current version, or that was listened to.
+// A Deployment is a trigger's row. It exists once the trigger has been published or has had a listen window, and stays
+// when the trigger is removed.
 type Deployment struct {
 	ID, EnvironmentID, Workflow, TriggerID string
 	// Address is the unguessable part of a webhook's URL.
 	Address string
 	Live    bool
-	// Paused keeps a schedule from firing. It outlasts every version, and means nothing for other types.
+	// Paused keeps a schedule from firing. It survives new versions, and has no effect on other types.
 	Paused bool
 	Declaration
 	NextAt, ListenUntil db.Time
@@ -67,11 +68,12 @@ type Deployment struct {
 }
 
 const selectDeployments = `SELECT id, environment_id, workflow, trigger_id, address, live, paused, type, reason, cron, timezone, next_at, listen_until, heard_in,
-	(SELECT agent_id FROM environments WHERE id = environment_id) FROM deployments WHERE `
+	(SELECT agent_id FROM environments WHERE id = environment_id) AS agent_id FROM deployments WHERE `
 
 func newAddress() string { return strings.ToLower(rand.Text()) }
 
-// Ensure gives a trigger's row, which is not live if it is new. paused is for a new row.
+// Ensure returns a trigger's row, locked, and creates it if needed. A new row is not live, and paused applies only to a
+// new row.
 func Ensure(tx *db.Tx, environmentID, slug, triggerID string, paused bool) (Deployment, error) {
 	err := tx.Exec(`INSERT INTO deployments (id, environment_id, workflow, trigger_id, address, live, paused, type, reason, cron, timezone, heard_in)
 		VALUES ($1, $2, $3, $4, $5, 0, $6, '', '', '', '', '') ON CONFLICT DO NOTHING`, db.NewID(), environmentID, slug, triggerID, newAddress(), paused)
@@ -81,13 +83,13 @@ func Ensure(tx *db.Tx, environmentID, slug, triggerID string, paused bool) (Depl
 	return Lock(tx, environmentID, slug, triggerID)
 }
 
-// Lock finds a trigger's row for a write.
+// Lock returns a trigger's row and locks it until the transaction ends.
 func Lock(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
 	return db.Find[Deployment](tx, problem.NotFound("trigger", slug+"/"+triggerID),
 		selectDeployments+"environment_id = $1 AND workflow = $2 AND trigger_id = $3"+tx.ForUpdate(), environmentID, slug, triggerID)
 }
 
-// Declare takes on a declaration. A schedule that stays the same keeps its next tick.
+// Declare applies a declaration. A schedule that has not changed keeps its next tick.
 func (d *Deployment) Declare(declared Declaration, now db.Time) {
 	if d.Declaration == declared && !d.NextAt.IsZero() {
 		return
@@ -109,7 +111,7 @@ func (d *Deployment) Resume(now db.Time) {
 	}
 }
 
-// Rotate ends the webhook's URL.
+// Rotate gives the webhook a new URL. The old one stops working once the row is saved.
 func (d *Deployment) Rotate() { d.Address = newAddress() }
 
 // Listening reports whether the next firing goes to the draft.
@@ -124,7 +126,7 @@ func (d Deployment) Save(tx *db.Tx) error {
 		paused = $11 WHERE id = $1`, d.ID, d.Address, d.Live, d.Type, d.Reason, d.Cron, d.Timezone, d.NextAt, d.ListenUntil, d.HeardIn, d.Paused)
 }
 
-// Reconcile makes a workflow's deployments those that it declares. w is nil if it is gone or does not load.
+// Reconcile updates a workflow's deployments to match its triggers. w is nil if the workflow is gone or does not load.
 // With pauseNew, a schedule that the environment has never had starts paused.
 func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow, pauseNew bool) error {
 	if err := tx.Exec("UPDATE deployments SET live = 0 WHERE environment_id = $1 AND workflow = $2", environmentID, slug); err != nil {
@@ -147,10 +149,10 @@ func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow, paus
 	return tx.Exec("UPDATE deployments SET next_at = NULL WHERE environment_id = $1 AND workflow = $2 AND live = 0", environmentID, slug)
 }
 
-// maxID is the longest id that the engine fires.
+// maxID is the length of the longest trigger id that the engine accepts.
 const maxID = 1000
 
-// List gives those of an environment that are live, or have had a listen window.
+// List returns an environment's deployments that are live, or have had a listen window.
 func List(tx *db.Tx, environmentID string) ([]Deployment, error) {
 	return db.All[Deployment](tx, selectDeployments+"environment_id = $1 AND (live = 1 OR listen_until IS NOT NULL) ORDER BY workflow, trigger_id", environmentID)
 }
@@ -165,8 +167,8 @@ func Due(tx *db.Tx) ([]Deployment, error) {
 	return db.All[Deployment](tx, selectDeployments+"next_at IS NOT NULL AND next_at <= $1 ORDER BY next_at LIMIT 1000", tx.Now)
 }
 
-// PauseAll pauses an environment's schedules, and those that an earlier version could bring back.
-// A tick that is due to a listen window stays.
+// PauseAll pauses an environment's schedules, including those that restoring an earlier version could bring back. A
+// schedule with an open listen window keeps its next tick.
 func PauseAll(tx *db.Tx, environmentID string) error {
 	return tx.Exec(`UPDATE deployments SET paused = 1, next_at = CASE WHEN listen_until > $2 THEN next_at END WHERE environment_id = $1`, environmentID, tx.Now)
 }

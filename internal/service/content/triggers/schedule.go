@@ -14,11 +14,11 @@ import (
 type Schedule struct {
 	ticks cron.Schedule
 	zone  *time.Location
-	// hourly follows elapsed time through a change of the clocks.
+	// hourly is true if the schedule fires in every hour. It then follows elapsed time when daylight saving starts or ends.
 	hourly bool
 }
 
-// ParseSchedule takes an empty timezone as UTC.
+// ParseSchedule parses a cron expression. An empty timezone means UTC.
 func ParseSchedule(expression, timezone string) (s Schedule, err error) {
 	fields := strings.Fields(expression)
 	if len(fields) != 5 || strings.Contains(expression, "=") {
@@ -27,7 +27,7 @@ func ParseSchedule(expression, timezone string) (s Schedule, err error) {
 	if s.zone, err = time.LoadLocation(timezone); err != nil || timezone == "Local" {
 		return s, fmt.Errorf("the timezone %.100q is not known; give one such as Europe/Berlin", timezone)
 	}
-	// The parser lacks the 7 that cron takes for Sunday.
+	// Cron allows 7 for Sunday, but the parser does not.
 	days := strings.Split(fields[4], ",")
 	for i, day := range days {
 		if from, ranged := strings.CutSuffix(day, "-7"); ranged {
@@ -43,7 +43,8 @@ func ParseSchedule(expression, timezone string) (s Schedule, err error) {
 	return s, nil
 }
 
-// Next is zero if no tick follows. A time of day that the clocks skip or repeat still comes once.
+// Next returns the first tick after a time, or zero if there is none. A time of day that daylight saving skips or
+// repeats still fires once.
 func (s Schedule) Next(after time.Time) time.Time {
 	if s.hourly {
 		return s.ticks.Next(after.In(s.zone))
@@ -58,12 +59,12 @@ func (s Schedule) Next(after time.Time) time.Time {
 	}
 }
 
-// reading is the time at which a clock in the zone shows what t's does.
+// reading returns the time in zone that has the same wall-clock reading as t.
 func reading(t time.Time, zone *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), 0, zone)
 }
 
-// Latest gives the last tick up to now, from one that is due.
+// Latest returns the last tick that is not after now, starting from a tick that is due.
 func (s Schedule) Latest(due, now time.Time) time.Time {
 	for next := s.Next(due); !next.IsZero() && !next.After(now); next = s.Next(due) {
 		due = next

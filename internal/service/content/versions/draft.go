@@ -1,7 +1,6 @@
 package versions
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -17,8 +16,8 @@ const (
 	MaxUnpublishedBytes = 256 << 20
 )
 
-// A Draft is rows of path and content over the head of a branch. A file that is
-// as published has no row, so no edit costs more in a larger environment.
+// A Draft is an environment's unpublished edits, stored as rows on top of its branch. Only changed files have a row, so
+// the cost of an edit does not grow with the number of files.
 type Draft struct {
 	Repo *Repository
 	// Head is the branch's commit, and Published its tree.
@@ -34,7 +33,7 @@ type tally struct {
 	UnpublishedBytes      int64
 }
 
-// Draft opens an environment's. Before its first Reset it has no head.
+// Draft opens an environment's draft. It has no head until its first Reset.
 func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
 	d = &Draft{Repo: r, Published: git.EmptyTree, environmentID: environmentID}
 	if d.tally, _, err = db.Maybe[tally](r.tx, "SELECT revision, files, published_files, unpublished_bytes FROM drafts WHERE environment_id = $1", environmentID); err != nil {
@@ -55,16 +54,16 @@ func (d *Draft) save() error {
 		d.environmentID, d.Revision, d.Files, d.PublishedFiles, d.UnpublishedBytes)
 }
 
-// A row's Hash is zero for a deletion.
+// A row is an edited file. Its Hash is zero if the file was deleted.
 type row struct {
 	Path string
 	Hash git.Hash
 	Size int64
 }
 
-const selectRows = "SELECT path, hash, length(data) FROM draft_files WHERE environment_id = $1"
+const selectRows = "SELECT path, hash, length(data) AS size FROM draft_files WHERE environment_id = $1"
 
-// A state is a path in the draft and in the published tree.
+// A state holds one path's entry in the draft and in the published tree.
 type state struct {
 	row
 	published git.Entry
@@ -88,17 +87,20 @@ func (s state) publishedHash() git.Hash {
 	return git.Hash{}
 }
 
-// Hash is zero if the draft has no such file.
+// Hash returns a file's git hash, or zero if the draft has no such file.
 func (d *Draft) Hash(path string) (git.Hash, error) {
 	s, err := d.state(path)
 	return s.Hash, err
 }
 
-// Read fails with a problem if the draft has no such file.
+// Read returns a file's content, or a not-found problem.
 func (d *Draft) Read(path string) ([]byte, error) {
 	h, err := d.Hash(path)
-	if err != nil || h.IsZero() {
-		return nil, cmp.Or[error](err, problem.NotFound("file", path))
+	if err != nil {
+		return nil, err
+	}
+	if h.IsZero() {
+		return nil, problem.NotFound("file", path)
 	}
 	o, err := unpublished{d}.Load(h)
 	return o.Data, err
@@ -107,7 +109,7 @@ func (d *Draft) Read(path string) ([]byte, error) {
 // Write saves a file, and reports whether that changed anything.
 func (d *Draft) Write(path string, content []byte) (bool, error) { return d.write(path, content, true) }
 
-// WriteQuietly saves a file that goes out with the next publish, but is no pending change.
+// WriteQuietly saves a file that is included in the next publish, but is not listed as a pending change.
 func (d *Draft) WriteQuietly(path string, content []byte) (bool, error) {
 	return d.write(path, content, false)
 }
@@ -134,11 +136,14 @@ func (d *Draft) write(path string, content []byte, pending bool) (bool, error) {
 
 var errTooManyFiles = problem.TooLarge("An environment has at most 20,000 files. Keep data in Storage.")
 
-// Delete fails with a problem if the draft has no such file.
+// Delete deletes a file. It fails with a problem if the draft has no such file.
 func (d *Draft) Delete(path string) error {
 	s, err := d.state(path)
-	if err != nil || s.Hash.IsZero() {
-		return cmp.Or[error](err, problem.NotFound("file", path))
+	if err != nil {
+		return err
+	}
+	if s.Hash.IsZero() {
+		return problem.NotFound("file", path)
 	}
 	d.Files--
 	return d.set(path, s, git.Hash{}, nil, true)
@@ -157,11 +162,15 @@ func (d *Draft) set(path string, old state, h git.Hash, content []byte, pending 
 		d.environmentID, path, h, changeOf(old.publishedHash(), h), pending, content), d.save())
 }
 
-// checkRoom refuses a new file that has a file above it, or files below.
+// checkRoom fails if a parent of the path is a file, or if the path is a folder that has files.
 func (d *Draft) checkRoom(path string, published git.Entry) error {
 	for _, folder := range names.Parents(path) {
-		if h, err := d.Hash(folder); err != nil || !h.IsZero() {
-			return cmp.Or(err, names.Clash(path, folder))
+		h, err := d.Hash(folder)
+		if err != nil {
+			return err
+		}
+		if !h.IsZero() {
+			return names.Clash(path, folder)
 		}
 	}
 	rows, err := db.All[row](d.Repo.tx, selectRows+" AND path > $2 AND path < $3", d.environmentID, path+"/", path+"0") // 0 follows /

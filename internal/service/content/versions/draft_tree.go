@@ -1,7 +1,6 @@
 package versions
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/archmax/archmax/internal/infra/db"
@@ -31,8 +30,8 @@ func (d *Draft) Snapshot() (s Snapshot, err error) {
 	return s, err
 }
 
-// Freeze is Snapshot for use after the transaction: it holds the edited files in
-// memory, and finds the others in a repository that outlasts it.
+// Freeze is like Snapshot, but the result can be used after the transaction ends. It holds the edited files in memory,
+// and reads the others from lasting.
 func (d *Draft) Freeze(lasting *Repository) (s Snapshot, err error) {
 	s.Repo = lasting.Repo
 	edits, err := d.edits()
@@ -49,7 +48,7 @@ func (d *Draft) Freeze(lasting *Repository) (s Snapshot, err error) {
 	return s, err
 }
 
-// unpublished finds the draft's files by hash, ahead of the repository's objects.
+// unpublished looks up an object among the draft's files first, and then in the repository.
 type unpublished struct{ *Draft }
 
 const rowByHash = " FROM draft_files WHERE environment_id = $1 AND hash = $2 LIMIT 1"
@@ -70,7 +69,7 @@ func (u unpublished) Stat(h git.Hash) (git.Kind, int64, error) {
 	return u.Repo.Stat(h)
 }
 
-// Stage readies the draft for a commit in the same write, and gives its tree.
+// Stage stores the draft's files as git objects, and returns their tree. Commit it in the same transaction.
 func (d *Draft) Stage() (git.Hash, error) {
 	edits, err := d.edits()
 	if err == nil {
@@ -99,8 +98,11 @@ func (d *Draft) Reset(branch string, head git.Hash) ([]git.Change, error) {
 		d.PublishedFiles += map[string]int{Added: 1, Deleted: -1}[changeOf(c.Old.Hash, c.New.Hash)]
 		return nil
 	})
-	if err != nil || d.PublishedFiles > MaxFiles {
-		return nil, cmp.Or[error](err, errTooManyFiles)
+	if err != nil {
+		return nil, err
+	}
+	if d.PublishedFiles > MaxFiles {
+		return nil, errTooManyFiles
 	}
 	d.Head, d.Published, d.Files, d.UnpublishedBytes = head, commit.Tree, d.PublishedFiles, 0
 	return changes, errors.Join(d.Repo.SetHead(branch, head), d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1", d.environmentID), d.save())

@@ -18,13 +18,13 @@ const (
 	Restore = "restore"
 )
 
-// shortestCommit is as git abbreviates.
+// shortestCommit is the length to which git abbreviates a commit id.
 const shortestCommit = 7
 
 // A Version is a published commit. The newest is the current one.
 type Version struct {
 	Number       int64    `json:"number" doc:"Counts from 1 in each environment."`
-	Commit       git.Hash `json:"commit"`
+	Commit       git.Hash `json:"commit" db:"commit_id"`
 	Kind         string   `json:"kind" enum:"publish,promote,restore"`
 	Description  string   `json:"description"`
 	Author       string   `json:"author" doc:"An e-mail address."`
@@ -32,7 +32,7 @@ type Version struct {
 	Source       string   `json:"source,omitempty" doc:"The name of the environment that was promoted, or the commit that was restored."`
 	SourceID     string   `json:"-"`
 	CreatedAt    db.Time  `json:"createdAt"`
-	Current      bool     `json:"current"`
+	Current      bool     `json:"current" db:"is_current"`
 	ApprovedBy   string   `json:"approvedBy,omitempty" doc:"Who approved its widening at an enforced gate: e-mail addresses, with commas between."`
 	OverriddenBy string   `json:"overriddenBy,omitempty" doc:"The administrator who let it through the gate."`
 	Override     string   `json:"override,omitempty" doc:"Their reason."`
@@ -41,7 +41,7 @@ type Version struct {
 const (
 	newestNumber   = "(SELECT COALESCE(MAX(number), 0) FROM versions WHERE environment_id = $1)"
 	selectVersions = "SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at, number = " + newestNumber +
-		", approved_by, overridden_by, override FROM versions WHERE environment_id = $1"
+		" AS is_current, approved_by, overridden_by, override FROM versions WHERE environment_id = $1"
 )
 
 // A History is an environment's versions.
@@ -59,18 +59,19 @@ func (h History) Add(v Version) (_ Version, err error) {
 	return v, err
 }
 
-// Before finds none for the first version.
+// Before returns the version before a number. The first version has none.
 func (h History) Before(number int64) (Version, bool, error) {
 	return db.Maybe[Version](h.Tx, selectVersions+" AND number = $2", h.EnvironmentID, number-1)
 }
 
-// Current finds none in an environment that was never published.
+// Current returns the newest version. An environment that was never published has none.
 func (h History) Current() (Version, bool, error) {
 	return db.Maybe[Version](h.Tx, selectVersions+" AND number = "+newestNumber, h.EnvironmentID)
 }
 
-// Received lists the commits whose work the environment has had: its own versions, and what others had
-// published when they last promoted into it. A restore may have taken a promote back, so only later ones count.
+// Received lists the commits whose changes the environment has received: its own versions, and those that other
+// environments had published when they last promoted into it. A restore may have undone a promotion, so only promotions
+// after the last restore count.
 func (h History) Received() ([]git.Hash, error) {
 	return db.All[git.Hash](h.Tx, `SELECT commit_id FROM versions WHERE environment_id = $1
 		UNION SELECT v.commit_id FROM versions v JOIN (
@@ -82,18 +83,18 @@ func (h History) Received() ([]git.Hash, error) {
 // Numbers gives the number of each version's commit.
 func (h History) Numbers() (map[git.Hash]int64, error) {
 	type row struct {
-		Commit git.Hash
-		Number int64
+		CommitID git.Hash
+		Number   int64
 	}
 	numbers := map[git.Hash]int64{}
 	err := db.Each(h.Tx, func(r row) error {
-		numbers[r.Commit] = r.Number
+		numbers[r.CommitID] = r.Number
 		return nil
 	}, "SELECT commit_id, number FROM versions WHERE environment_id = $1 ORDER BY number", h.EnvironmentID)
 	return numbers, err
 }
 
-// List gives the newest first.
+// List returns the versions, newest first.
 func (h History) List(c db.Cursor) (db.Page[Version], error) {
 	before, _ := strconv.ParseInt(c.After, 10, 64)
 	list, err := db.All[Version](h.Tx, selectVersions+" AND number < $2 ORDER BY number DESC LIMIT $3", h.EnvironmentID, cmp.Or(before, math.MaxInt64), c.Fetch())
@@ -109,7 +110,7 @@ func CommitPrefix(typed string) (string, error) {
 	return prefix, nil
 }
 
-// Find takes a commit id that may be abbreviated.
+// Find returns the newest version with a commit id, which may be abbreviated.
 func (h History) Find(commit string) (Version, error) {
 	prefix, err := CommitPrefix(commit)
 	if err != nil {
@@ -117,8 +118,10 @@ func (h History) Find(commit string) (Version, error) {
 	}
 	found, err := db.All[Version](h.Tx, selectVersions+" AND commit_id >= $2 AND commit_id < $3 ORDER BY commit_id, number", h.EnvironmentID, prefix, prefix+"g")
 	switch {
-	case err != nil || len(found) == 0:
-		return Version{}, cmp.Or[error](err, problem.NotFound("version", commit))
+	case err != nil:
+		return Version{}, err
+	case len(found) == 0:
+		return Version{}, problem.NotFound("version", commit)
 	case found[0].Commit != found[len(found)-1].Commit:
 		return Version{}, problem.Invalid("commit.invalid", "Several versions start with %s. Give more digits.", prefix)
 	}

@@ -10,15 +10,15 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 )
 
-// A Repository is an agent's, as one transaction sees it. Every stored object has
-// all that it needs stored too.
+// A Repository is an agent's git repository, as one transaction sees it. Whatever a stored object refers to is stored
+// too.
 type Repository struct {
 	*git.Repo
 	tx      *db.Tx
 	agentID string
 }
 
-// Open reads nothing yet.
+// Open returns an agent's repository. It does not query the database.
 func Open(tx *db.Tx, agentID string) *Repository {
 	return &Repository{git.Open(objects{tx, agentID}), tx, agentID}
 }
@@ -38,22 +38,23 @@ type kindAndSize struct {
 }
 
 func (o objects) Stat(h git.Hash) (git.Kind, int64, error) {
-	row, err := db.Find[kindAndSize](o.tx, git.ErrMissing, "SELECT kind, length(data) FROM git_objects WHERE agent_id = $1 AND hash = $2", o.agentID, h)
+	row, err := db.Find[kindAndSize](o.tx, git.ErrMissing, "SELECT kind, length(data) AS size FROM git_objects WHERE agent_id = $1 AND hash = $2", o.agentID, h)
 	return row.Kind, row.Size, err
 }
 
-// Branches lists them by name, with those that no environment is on any more.
+// Branches lists the branches by name, including those that no environment uses any more.
 func (r *Repository) Branches() ([]git.Branch, error) {
 	return db.All[git.Branch](r.tx, "SELECT name, head FROM branches WHERE agent_id = $1 ORDER BY name", r.agentID)
 }
 
-// Head is zero for a branch that does not exist.
+// Head returns a branch's commit, or zero if the branch does not exist.
 func (r *Repository) Head(branch string) (git.Hash, error) {
 	head, _, err := db.Maybe[git.Hash](r.tx, "SELECT head FROM branches WHERE agent_id = $1 AND name = $2", r.agentID, branch)
 	return head, err
 }
 
-// CheckNewBranch refuses a name that a clone could not keep beside the others, as a file.
+// CheckNewBranch refuses a name that clashes with an existing branch in a clone, where branches are files: "a/b" clashes
+// with "a" and with "A/B".
 func (r *Repository) CheckNewBranch(name string) error {
 	branches, err := r.Branches()
 	for _, other := range branches {
@@ -64,7 +65,7 @@ func (r *Repository) CheckNewBranch(name string) error {
 	return err
 }
 
-// Store saves what a commit needs.
+// Store saves a commit and all the objects that it refers to.
 func (r *Repository) Store(commit git.Hash) error {
 	return r.Unsaved(commit, func(h git.Hash, o git.Object) error {
 		return r.tx.Exec("INSERT INTO git_objects (agent_id, hash, kind, data) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING", r.agentID, h, int(o.Kind), o.Data)
@@ -80,7 +81,7 @@ func (r *Repository) SetHead(branch string, head git.Hash) error {
 		ON CONFLICT (agent_id, name) DO UPDATE SET head = excluded.head`, r.agentID, branch, head)
 }
 
-// DropBranchesOf deletes an environment's branch, and those that it left and no other has taken up.
+// DropBranchesOf deletes an environment's branch, and its earlier branches that no other environment uses.
 func (r *Repository) DropBranchesOf(environmentID string) error {
 	return r.tx.Exec(`DELETE FROM branches WHERE agent_id = $1 AND name NOT IN (SELECT branch FROM environments WHERE agent_id = $1 AND id <> $2)
 		AND (name IN (SELECT branch FROM environments WHERE id = $2) OR head IN (SELECT commit_id FROM versions WHERE environment_id = $2))`, r.agentID, environmentID)

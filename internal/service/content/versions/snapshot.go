@@ -2,7 +2,6 @@ package versions
 
 import (
 	"bytes"
-	"cmp"
 	"io/fs"
 	"path"
 	"unicode/utf8"
@@ -28,22 +27,25 @@ func (r *Repository) At(commit git.Hash) (Snapshot, error) {
 // FS serves the files.
 func (s Snapshot) FS() fs.FS { return s.Repo.FS(s.Tree) }
 
-// Read fails with a problem if there is no such file.
+// Read returns a file's content, or a not-found problem.
 func (s Snapshot) Read(name string) ([]byte, error) {
 	entry, err := s.Repo.Lookup(s.Tree, name)
-	if err != nil || !entry.IsFile() {
-		return nil, cmp.Or[error](err, problem.NotFound("file", name))
+	if err != nil {
+		return nil, err
+	}
+	if !entry.IsFile() {
+		return nil, problem.NotFound("file", name)
 	}
 	return s.Repo.Blob(entry.Hash)
 }
 
-// A File is a listed one.
+// A File is an entry in a list of files.
 type File struct {
 	Path string   `json:"path"`
 	Hash git.Hash `json:"hash" doc:"Its git object id, which in quotes is its ETag."`
 }
 
-// Files lists all below a folder, which is "." for the top.
+// Files lists all files below a folder. The top folder is ".".
 func (s Snapshot) Files(folder string) (files []File, err error) {
 	entry, err := s.Repo.Lookup(s.Tree, folder)
 	if err != nil || entry.Mode != git.Directory {
@@ -91,7 +93,7 @@ func (s Snapshot) Since(earlier git.Hash) ([]Change, error) {
 	return changes, err
 }
 
-// The most content that is compared, for one file and for a list.
+// The size limits of a diff, for one file and for all files together.
 const (
 	maxDiffBytes  = 2 << 20
 	maxDiffsBytes = 16 << 20

@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// A Group has a slug that never changes, since workflows name it.
+// A Group is a set of members that can be given roles. Its slug never changes, because workflows name approvers by it.
 type Group struct {
 	ID            string `json:"id"`
 	Slug          string `json:"slug"`
@@ -19,8 +19,9 @@ type Group struct {
 
 const selectGroups = "SELECT g.id, g.slug, g.name, g.built_in, g.creates_agents FROM member_groups g"
 
-// CreateGroup makes a custom group. madeFor is the id of the agent that it comes with, if any.
-// Only such a group, or one whose name gives no slug, is numbered: workflows name any other by the slug of its name.
+// CreateGroup creates a custom group. madeFor is the id of the agent that the group is created with, or empty. If the
+// slug is taken, a group created with an agent gets a numbered one, and so does a group whose name yields no slug. Any
+// other group is refused, because workflows expect the slug that matches its name.
 func CreateGroup(tx *db.Tx, organization, name string, createsAgents bool, madeFor string) (g Group, err error) {
 	g = Group{ID: db.NewID(), CreatesAgents: createsAgents}
 	if g.Name, err = names.Name("group", name); err != nil {
@@ -57,12 +58,12 @@ func insertGroup(tx *db.Tx, organization string, g Group, madeFor string) error 
 		VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8)`, g.ID, organization, g.Slug, g.Name, g.BuiltIn, g.CreatesAgents, madeFor, madeFor != "")
 }
 
-// FindGroup takes a slug.
+// FindGroup returns the group with a slug, or a not-found problem.
 func FindGroup(tx *db.Tx, organization, slug string) (Group, error) {
 	return db.Find[Group](tx, problem.NotFound("group", slug), selectGroups+" WHERE g.organization_id = $1 AND g.slug = $2", organization, strings.ToLower(slug))
 }
 
-// FindCustomGroup refuses a built-in one.
+// FindCustomGroup is like FindGroup, but refuses a built-in group.
 func FindCustomGroup(tx *db.Tx, organization, slug string) (Group, error) {
 	g, err := FindGroup(tx, organization, slug)
 	if g.BuiltIn {
@@ -71,12 +72,12 @@ func FindCustomGroup(tx *db.Tx, organization, slug string) (Group, error) {
 	return g, err
 }
 
-// Groups lists them by slug.
+// Groups lists an organization's groups, sorted by slug.
 func Groups(tx *db.Tx, organization string) ([]Group, error) {
 	return db.All[Group](tx, selectGroups+" WHERE g.organization_id = $1 ORDER BY g.slug", organization)
 }
 
-// Save stores the name and CreatesAgents.
+// Save stores the group's name and whether its members may create agents.
 func (g *Group) Save(tx *db.Tx) (err error) {
 	if g.Name, err = names.Name("group", g.Name); err != nil {
 		return err
@@ -84,12 +85,13 @@ func (g *Group) Save(tx *db.Tx) (err error) {
 	return tx.Exec("UPDATE member_groups SET name = $2, creates_agents = $3 WHERE id = $1", g.ID, g.Name, g.CreatesAgents)
 }
 
-// Delete takes its roles from its members.
+// Delete deletes the group. Its members lose the roles that it gave them.
 func (g *Group) Delete(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM member_groups WHERE id = $1", g.ID)
 }
 
-// DeleteGroupMadeFor removes the group that came with an agent, unless it has found another use.
+// DeleteGroupMadeFor deletes the group that was created with an agent. The group stays if it has a role on another
+// agent, or may create agents.
 func DeleteGroupMadeFor(tx *db.Tx, agentID string) error {
 	return tx.Exec(`DELETE FROM member_groups WHERE made_for = $1 AND creates_agents = 0
 		AND NOT EXISTS (SELECT 1 FROM group_roles WHERE group_id = member_groups.id AND agent_id <> $1)`, agentID)
@@ -100,7 +102,7 @@ func (g *Group) Emails(tx *db.Tx) ([]string, error) {
 	return db.All[string](tx, "SELECT u.email FROM group_members m JOIN users u ON u.id = m.user_id WHERE m.group_id = $1 ORDER BY u.email", g.ID)
 }
 
-// Remove takes a member out of the group.
+// Remove takes a member out of the group. It refuses to remove the organization's last owner.
 func (g *Group) Remove(tx *db.Tx, organization, user string) error {
 	if err := tx.Exec("DELETE FROM group_members WHERE group_id = $1 AND user_id = $2", g.ID, user); err != nil {
 		return err
@@ -111,7 +113,7 @@ func (g *Group) Remove(tx *db.Tx, organization, user string) error {
 // A Grant is a custom group's role on an agent.
 type Grant struct {
 	AgentID string `json:"-"`
-	Group   string `json:"group"`
+	Group   string `json:"group" db:"slug"`
 	Role    Role   `json:"role" enum:"viewer,operator,maintainer,administrator"`
 }
 
@@ -127,7 +129,7 @@ func GrantsOn(tx *db.Tx, agentID string) ([]Grant, error) {
 	return db.All[Grant](tx, selectGrants+" WHERE r.agent_id = $1", agentID)
 }
 
-// Grant sets the group's role on an agent. The zero Role takes it away.
+// Grant sets the group's role on an agent. The zero Role removes it.
 func (g *Group) Grant(tx *db.Tx, agentID string, role Role) error {
 	if role == "" {
 		return tx.Exec("DELETE FROM group_roles WHERE agent_id = $1 AND group_id = $2", agentID, g.ID)

@@ -1,7 +1,6 @@
 package access
 
 import (
-	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -13,21 +12,21 @@ import (
 
 const invitationLifetime = 7 * 24 * time.Hour
 
-// An Invitation lets one address join, once.
+// An Invitation lets one e-mail address join an organization. It can be used once.
 type Invitation struct {
 	ID             string  `json:"id"`
 	Email          string  `json:"email"`
 	ExpiresAt      db.Time `json:"expiresAt"`
 	OrganizationID string  `json:"-"`
 	Organization   string  `json:"organization" doc:"Its name."`
-	// GroupIDs are joined by spaces.
-	GroupIDs string   `json:"-"`
+	// GroupIDs holds the ids of the groups to join, separated by spaces.
+	GroupIDs string   `json:"-" db:"group_ids"`
 	Groups   []string `json:"groups" nullable:"false"`
 	Token    string   `json:"token,omitempty" doc:"Shown only once, when it is created."`
 	URL      string   `json:"url,omitempty" doc:"The link to send, shown only once."`
 }
 
-// Invite replaces any earlier invitation of the address.
+// Invite creates an invitation, and replaces any earlier one for the same address.
 func Invite(tx *db.Tx, organization, invitedBy, email string, groups []Group) (Invitation, error) {
 	token, hash := newToken("invite")
 	var ids []string
@@ -48,7 +47,7 @@ func Invite(tx *db.Tx, organization, invitedBy, email string, groups []Group) (I
 }
 
 func openInvitations(tx *db.Tx, column, value string) ([]Invitation, error) {
-	found, err := db.All[Invitation](tx, `SELECT i.id, i.email, i.expires_at, o.id, o.name, i.group_ids FROM invitations i
+	found, err := db.All[Invitation](tx, `SELECT i.id, i.email, i.expires_at, i.organization_id, o.name AS organization, i.group_ids FROM invitations i
 		JOIN organizations o ON o.id = i.organization_id WHERE i.`+column+" = $1 AND i.expires_at > $2 ORDER BY i.id", value, tx.Now)
 	groupsOf := map[string][]Group{}
 	for i := 0; i < len(found) && err == nil; i++ {
@@ -66,38 +65,44 @@ func openInvitations(tx *db.Tx, column, value string) ([]Invitation, error) {
 	return found, err
 }
 
-// Invitations lists an organization's open ones.
+// Invitations lists an organization's open invitations.
 func Invitations(tx *db.Tx, organization string) ([]Invitation, error) {
 	return openInvitations(tx, "organization_id", organization)
 }
 
-// InvitationsOf lists an address's open ones.
+// InvitationsOf lists the open invitations that were sent to an address.
 func InvitationsOf(tx *db.Tx, email string) ([]Invitation, error) {
 	return openInvitations(tx, "email", email)
 }
 
 var errNoInvitation = problem.New(http.StatusNotFound, "invitation.not_found", "This invitation has expired, was used or was withdrawn. Ask for a new one.")
 
-// InvitationByToken finds the open invitation of a link.
+// InvitationByToken finds an open invitation by the token in its link.
 func InvitationByToken(tx *db.Tx, token string) (Invitation, error) {
 	found, err := openInvitations(tx, "hash", hashToken(token))
-	if err != nil || len(found) == 0 {
-		return Invitation{}, cmp.Or[error](err, errNoInvitation)
+	if err != nil {
+		return Invitation{}, err
+	}
+	if len(found) == 0 {
+		return Invitation{}, errNoInvitation
 	}
 	return found[0], nil
 }
 
-// FindInvitation takes an id or an address.
+// FindInvitation finds an open invitation by its id or its e-mail address.
 func FindInvitation(tx *db.Tx, organization, which string) (Invitation, error) {
 	all, err := Invitations(tx, organization)
+	if err != nil {
+		return Invitation{}, err
+	}
 	at := slices.IndexFunc(all, func(i Invitation) bool { return i.ID == which || strings.EqualFold(i.Email, which) })
-	if err != nil || at < 0 {
-		return Invitation{}, cmp.Or[error](err, problem.NotFound("invitation", which))
+	if at < 0 {
+		return Invitation{}, problem.NotFound("invitation", which)
 	}
 	return all[at], nil
 }
 
-// Withdraw fails if the invitation is gone already.
+// Withdraw deletes the invitation. It fails if the invitation is already gone.
 func (i Invitation) Withdraw(tx *db.Tx) error {
 	return tx.Change(errNoInvitation, "DELETE FROM invitations WHERE id = $1", i.ID)
 }
@@ -110,8 +115,8 @@ func (i Invitation) Accept(tx *db.Tx, user string) error {
 	return AddMember(tx, i.OrganizationID, user, strings.Fields(i.GroupIDs)...)
 }
 
-// WithdrawOverreach drops the invitations that a user sent and could no longer
-// send, since they saw the links and could use them to come back.
+// WithdrawOverreach deletes the invitations that a user sent but would no longer be allowed to send. The user saw their
+// links, and could use one to regain a lost role.
 func WithdrawOverreach(tx *db.Tx, organization, user string) error {
 	standing, err := StandingOf(tx, organization, user)
 	if err != nil || standing.Rank == Owner {

@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// An Organization has a slug that never changes, since git remotes carry it.
+// An Organization owns agents and has members. Its slug never changes, because it is part of git URLs.
 type Organization struct {
 	ID   string `json:"id"`
 	Slug string `json:"slug"`
@@ -24,13 +24,14 @@ type Ownership struct {
 	Owner User
 }
 
-// FirstOwnership gives the oldest organization.
+// FirstOwnership returns the oldest organization, with one of its owners.
 func FirstOwnership(tx *db.Tx) (Ownership, bool, error) {
-	return db.Maybe[Ownership](tx, `SELECT o.id, o.slug, o.name, u.id, u.email, u.name FROM organizations o JOIN member_groups g ON g.organization_id = o.id AND g.slug = $1
+	return db.Maybe[Ownership](tx, `SELECT o.id, o.slug, o.name, u.id AS owner_id, u.email AS owner_email, u.name AS owner_name
+		FROM organizations o JOIN member_groups g ON g.organization_id = o.id AND g.slug = $1
 		JOIN group_members m ON m.group_id = g.id JOIN users u ON u.id = m.user_id ORDER BY o.id, u.id LIMIT 1`, string(Owner))
 }
 
-// CreateOrganization makes it with its built-in groups and its first owner.
+// CreateOrganization creates an organization with its built-in groups and its first owner.
 func CreateOrganization(tx *db.Tx, name, owner string) (o Organization, err error) {
 	o.ID = db.NewID()
 	if o.Name, err = names.Name("organization", name); err != nil {
@@ -54,7 +55,7 @@ func CreateOrganization(tx *db.Tx, name, owner string) (o Organization, err erro
 	return o, AddMember(tx, o.ID, owner, group.ID)
 }
 
-// RenameOrganization keeps its slug.
+// RenameOrganization changes the name. The slug stays the same.
 func RenameOrganization(tx *db.Tx, o Organization, name string) (_ Organization, err error) {
 	if o.Name, err = names.Name("organization", name); err != nil {
 		return o, err
@@ -62,7 +63,7 @@ func RenameOrganization(tx *db.Tx, o Organization, name string) (_ Organization,
 	return o, tx.Exec("UPDATE organizations SET name = $2 WHERE id = $1", o.ID, o.Name)
 }
 
-// OrganizationsOf lists a user's, in the order of joining.
+// OrganizationsOf lists a user's organizations in the order that the user joined them.
 func OrganizationsOf(tx *db.Tx, user string) ([]Organization, error) {
 	return db.All[Organization](tx, `SELECT o.id, o.slug, o.name FROM organizations o
 		JOIN members m ON m.organization_id = o.id WHERE m.user_id = $1 ORDER BY m.joined_at, o.id`, user)
@@ -77,7 +78,8 @@ type Member struct {
 
 const selectMembers = "SELECT u.id, u.email, u.name, m.joined_at FROM members m JOIN users u ON u.id = m.user_id WHERE m.organization_id = $1"
 
-// AddMember also adds groups to someone who is a member already. It passes over a group that is gone.
+// AddMember adds a user to an organization and to some of its groups. The user may already be a member. A group that no
+// longer exists is ignored.
 func AddMember(tx *db.Tx, organization, user string, groupIDs ...string) error {
 	err := tx.Exec("INSERT INTO members (organization_id, user_id, joined_at) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", organization, user, tx.Now)
 	for i := 0; i < len(groupIDs) && err == nil; i++ {
@@ -87,7 +89,7 @@ func AddMember(tx *db.Tx, organization, user string, groupIDs ...string) error {
 	return err
 }
 
-// FindMember takes an id or an e-mail address.
+// FindMember finds a member by user id or e-mail address.
 func FindMember(tx *db.Tx, organization, who string) (Member, error) {
 	m, err := db.Find[Member](tx, problem.NotFound("member", who), selectMembers+" AND (u.id = $2 OR u.email = $2)", organization, strings.ToLower(who))
 	if err != nil {
@@ -102,7 +104,7 @@ func (m *Member) readGroups(tx *db.Tx, organization string) (err error) {
 	return err
 }
 
-// Members lists them by address.
+// Members lists an organization's members, sorted by e-mail address.
 func Members(tx *db.Tx, organization string, c db.Cursor) (db.Page[Member], error) {
 	members, err := db.All[Member](tx, selectMembers+" AND u.email > $2 ORDER BY u.email LIMIT $3", organization, c.After, c.Fetch())
 	for i := 0; i < len(members) && err == nil; i++ {
@@ -111,7 +113,8 @@ func Members(tx *db.Tx, organization string, c db.Cursor) (db.Page[Member], erro
 	return db.PageOf(c, members, func(m Member) string { return m.Email }), err
 }
 
-// RemoveMember takes their keys and the invitations they sent with them.
+// RemoveMember removes a member, with their API keys and the invitations that they sent. It refuses to remove the last
+// owner.
 func RemoveMember(tx *db.Tx, organization, user string) error {
 	if err := tx.Exec("DELETE FROM members WHERE organization_id = $1 AND user_id = $2", organization, user); err != nil {
 		return err

@@ -23,12 +23,13 @@ const (
 	maxPassword = 256
 
 	attemptWindow = 15 * time.Minute
-	// A stranger can use up only the larger allowance, and only from many addresses.
+	// Attempts are limited for each client address, so that a stranger cannot easily lock an account. A larger limit covers
+	// all addresses together.
 	attemptsFromOneAddress = 5
 	attemptsFromAnywhere   = 100
 )
 
-// A cost is Argon2id's parameters. Each hash carries its own.
+// A cost holds the parameters of Argon2id. Each hash records the cost that it was made with.
 type cost struct{ memoryKiB, passes uint32 }
 
 var currentCost = cost{19 << 10, 2}
@@ -46,7 +47,7 @@ func (c cost) hash(password, salt string) string {
 	return fmt.Sprintf("$argon2id$v=19$"+costFormat+"$%s$%s", c.memoryKiB, c.passes, encode([]byte(salt)), encode(key))
 }
 
-// HashPassword is slow, so call it outside a write.
+// HashPassword checks a password's length and hashes it. It is slow, so call it outside a transaction.
 func HashPassword(password string) (string, error) {
 	if length := utf8.RuneCountInString(password); length < minPassword || length > maxPassword {
 		return "", problem.Invalid("password.invalid", "A password has from %d to %d characters.", minPassword, maxPassword)
@@ -54,7 +55,8 @@ func HashPassword(password string) (string, error) {
 	return currentCost.hash(password, rand.Text()), nil
 }
 
-// HasPassword takes as long for a user who has none, or does not exist.
+// HasPassword reports whether the password is right. It takes just as long for a user who has no password or does not
+// exist, so timing reveals neither.
 func (r Record) HasPassword(password string) bool {
 	c, salt := currentCost, []byte("no user has this salt")
 	if parts := strings.Split(r.PasswordHash, "$"); len(parts) == 6 {
@@ -65,8 +67,8 @@ func (r Record) HasPassword(password string) bool {
 	return subtle.ConstantTimeCompare([]byte(c.hash(password, string(salt))), []byte(r.PasswordHash)) == 1
 }
 
-// CountAttempt comes before a password is tried, so that guesses sent at once
-// count too. It refuses one too many.
+// CountAttempt records a sign-in attempt, and fails if there have been too many. Call it before checking the password,
+// so that guesses sent in parallel are all counted.
 func CountAttempt(tx *db.Tx, email, address string) error {
 	if err := countAttempt(tx, email+" "+address, attemptsFromOneAddress); err != nil {
 		return err
@@ -76,8 +78,8 @@ func CountAttempt(tx *db.Tx, email, address string) error {
 
 func countAttempt(tx *db.Tx, subject string, allowed int) error {
 	counted, err := db.Get[struct {
-		Attempts int
-		Until    db.Time
+		Attempts  int
+		ExpiresAt db.Time
 	}](tx, `INSERT INTO password_attempts AS a (subject, attempts, expires_at) VALUES ($1, 1, $3) ON CONFLICT (subject) DO UPDATE SET
 		attempts = CASE WHEN a.expires_at > $2 THEN a.attempts + 1 ELSE 1 END,
 		expires_at = CASE WHEN a.expires_at > $2 THEN a.expires_at ELSE excluded.expires_at END
@@ -85,13 +87,14 @@ func countAttempt(tx *db.Tx, subject string, allowed int) error {
 	if err != nil || counted.Attempts <= allowed {
 		return err
 	}
-	wait := counted.Until.Sub(tx.Now.Time)
+	wait := counted.ExpiresAt.Sub(tx.Now.Time)
 	refusal := problem.New(http.StatusTooManyRequests, "password.throttled", "There were too many wrong passwords. Try again in %.0f minutes.", math.Ceil(wait.Minutes()))
 	refusal.RetryAfter = wait
 	return refusal
 }
 
-// ForgetAttempts follows a right password from an address. Without one it forgets them all.
+// ForgetAttempts clears the failed attempts from a client address after a correct password. An empty address clears
+// those from every address.
 func ForgetAttempts(tx *db.Tx, email, address string) error {
 	if address == "" {
 		return tx.Exec("DELETE FROM password_attempts WHERE subject >= $1 AND subject < $2", email+" ", email+"!")

@@ -8,7 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// A Role is also the slug of the built-in group that gives it on every agent.
+// A Role is a level of access to an agent. It is also the slug of the built-in group that has this role on every agent.
 // The zero Role allows nothing.
 type Role string
 
@@ -18,7 +18,7 @@ const (
 	Operator      Role = "operator"
 	Maintainer    Role = "maintainer"
 	Administrator Role = "administrator"
-	// Owner is only a group. On an agent it is Administrator.
+	// Owner exists only as a built-in group. On an agent, an owner is an Administrator.
 	Owner Role = "owner"
 )
 
@@ -45,7 +45,7 @@ type Permission string
 const (
 	Public   Permission = "public"
 	SignedIn Permission = "account"
-	// ReadOrganization is every member's.
+	// ReadOrganization is granted to every member.
 	ReadOrganization Permission = "organization:read"
 	// CreateAgents comes from any group that gives it.
 	CreateAgents Permission = "agents:create"
@@ -53,7 +53,7 @@ const (
 
 // The permissions of built-in groups.
 const (
-	// ManageKits covers linking one too, since that hands an agent the kit's secrets.
+	// ManageKits also covers linking a kit, because a link gives an agent the kit's secrets.
 	ManageKits         Permission = "kits:manage"
 	ManageOrganization Permission = "organization:manage"
 	OwnOrganization    Permission = "organization:own"
@@ -70,7 +70,7 @@ const (
 	GateAgent      Permission = "agent:gate"
 )
 
-// Least is the role table. It is the zero Role for a permission that no role gives.
+// Least returns the lowest role that has the permission, or the zero Role if no role has it.
 func (p Permission) Least() Role {
 	switch p {
 	case ReadAgent:
@@ -96,14 +96,14 @@ func (r Role) OnAgent() []Permission {
 	return slices.DeleteFunc(all, func(p Permission) bool { return !r.Grants(p) })
 }
 
-// A Standing is what a member's groups give in the whole organization.
+// A Standing is what a member may do across the whole organization.
 type Standing struct {
-	// Rank is the highest built-in group.
+	// Rank is the member's highest built-in group.
 	Rank          Role
 	CreatesAgents bool
 }
 
-// StandingOf is read for every request, so a change counts at once.
+// StandingOf reads a member's standing. It is not cached, so a change of groups applies to the next request.
 func StandingOf(tx *db.Tx, organization, user string) (s Standing, err error) {
 	groups, err := db.All[Group](tx, selectGroups+" JOIN group_members m ON m.group_id = g.id WHERE m.organization_id = $1 AND m.user_id = $2", organization, user)
 	for _, g := range groups {
@@ -120,7 +120,7 @@ type Roles struct {
 	granted    map[string]Role
 }
 
-// RolesOf takes the member's rank.
+// RolesOf reads a member's role on each agent. rank comes from [StandingOf].
 func RolesOf(tx *db.Tx, organization, user string, rank Role) (Roles, error) {
 	if rank.Includes(Administrator) {
 		return Roles{everywhere: Administrator}, nil
@@ -132,5 +132,5 @@ func RolesOf(tx *db.Tx, organization, user string, rank Role) (Roles, error) {
 	}, selectGrants+" JOIN group_members m ON m.group_id = r.group_id WHERE m.organization_id = $1 AND m.user_id = $2", organization, user)
 }
 
-// On gives the zero Role for an agent that the member cannot open.
+// On returns the member's role on an agent, or the zero Role if they have no access to it.
 func (r Roles) On(agentID string) Role { return highest(r.everywhere, r.granted[agentID]) }

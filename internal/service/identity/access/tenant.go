@@ -10,13 +10,13 @@ import (
 
 const tenantKind = "tenant"
 
-// A Tenancy is what a tenant token reaches: one end user's sessions in one environment.
+// A Tenancy is the scope of a tenant token: one end user's sessions in one environment.
 type Tenancy struct {
 	EnvironmentID, TenantID string
-	// Workflow is empty for any.
+	// Workflow limits the token to one workflow. Empty allows all.
 	Workflow string
 	// View says how much of a session the token reads.
-	View string
+	View string `db:"tenant_view"`
 }
 
 // The views of a tenant token.
@@ -25,12 +25,12 @@ const (
 	FullView         = "full"
 )
 
-// IsTenantToken goes by the token's form alone.
+// IsTenantToken reports whether a token has the prefix of a tenant token. It does not check that the token is valid.
 func IsTenantToken(token string) bool {
 	return strings.HasPrefix(strings.TrimSpace(token), tokenPrefix(tenantKind))
 }
 
-// Grant makes a token that ends with the API key that it was made with, if not before.
+// Grant creates a tenant token. It stops working after its lifetime, or as soon as the API key that created it does.
 func (t Tenancy) Grant(tx *db.Tx, keyID string, lifetime time.Duration) (token string, expiresAt db.Time, err error) {
 	token, hash := newToken(tenantKind)
 	expiresAt = tx.Now.Plus(lifetime)
@@ -38,10 +38,10 @@ func (t Tenancy) Grant(tx *db.Tx, keyID string, lifetime time.Duration) (token s
 		hash, keyID, t.EnvironmentID, t.TenantID, t.Workflow, t.View, expiresAt)
 }
 
-// ByTenantToken gives the key's bearer, with the tenancy that confines it.
+// ByTenantToken returns the member whose API key created the token, with the token's scope.
 func ByTenantToken(tx *db.Tx, token string) (Bearer, error) {
 	return db.Find[Bearer](tx, problem.Unauthenticated("The tenant token is wrong or has expired. Ask for a new one."),
-		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id, t.environment_id, t.tenant, t.workflow, t.tenant_view
+		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id AS key_id, t.environment_id, t.tenant AS tenant_id, t.workflow, t.tenant_view
 		FROM tenant_tokens t JOIN api_keys k ON k.id = t.api_key_id JOIN users u ON u.id = k.user_id
 		WHERE t.hash = $1 AND t.expires_at > $2 AND (k.expires_at IS NULL OR k.expires_at > $2)`, hashToken(token), tx.Now)
 }

@@ -15,8 +15,8 @@ import (
 // LoginLifetime is how long a sign-in lasts.
 const LoginLifetime = 30 * 24 * time.Hour
 
-// newToken has 130 random bits, so a plain hash of it is safe to store. The prefix
-// lets a scanner find one that leaked.
+// newToken returns a new token and the hash to store. The token has 130 random bits, so an unsalted hash is safe. Its
+// prefix lets secret scanners recognize a leaked token.
 func newToken(kind string) (token, hash string) {
 	token = tokenPrefix(kind) + strings.ToLower(rand.Text())
 	return token, hashToken(token)
@@ -29,24 +29,25 @@ func hashToken(token string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// A Bearer is who a key or a login stands for.
+// A Bearer is the user that an API key, a sign-in or a tenant token acts as.
 type Bearer struct {
 	User
 	OrganizationID string
 	ExpiresAt      db.Time
 	// KeyID is empty for a login.
 	KeyID string
-	// Tenancy is zero but for a tenant token.
+	// Tenancy is set only for a tenant token.
 	Tenancy
 }
 
-// StartLogin returns the token for a cookie.
+// StartLogin signs a user in, and returns the token to put in their cookie.
 func StartLogin(tx *db.Tx, user, organization string) (string, error) {
 	token, hash := newToken("login")
 	return token, tx.Exec("INSERT INTO logins (hash, user_id, organization_id, expires_at) VALUES ($1, $2, $3, $4)", hash, user, organization, tx.Now.Plus(LoginLifetime))
 }
 
-// ByLogin gives the active organization even if the user has left it.
+// ByLogin returns the user who signed in with a token. It does not check that the user still belongs to the active
+// organization.
 func ByLogin(tx *db.Tx, token string) (Bearer, error) {
 	return db.Find[Bearer](tx, problem.Unauthenticated("The sign-in has ended. Sign in again."),
 		`SELECT u.id, u.email, u.name, l.organization_id, l.expires_at FROM logins l JOIN users u ON u.id = l.user_id
@@ -63,13 +64,13 @@ func EndLogin(tx *db.Tx, token string) error {
 	return tx.Exec("DELETE FROM logins WHERE hash = $1", hashToken(token))
 }
 
-// NewSetupToken lets its holder create the first organization.
+// NewSetupToken creates a token that lets its holder create the first organization.
 func NewSetupToken(tx *db.Tx) (string, error) {
 	token, hash := newToken("setup")
 	return token, tx.Exec("INSERT INTO setup_links (hash) VALUES ($1)", hash)
 }
 
-// CheckSetupToken accepts one only while there is no organization.
+// CheckSetupToken accepts a set-up token only while the server has no organization.
 func CheckSetupToken(tx *db.Tx, token string) error {
 	valid, err := tx.Has("SELECT 1 FROM setup_links WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM organizations)", hashToken(token))
 	if err == nil && !valid {
@@ -78,7 +79,7 @@ func CheckSetupToken(tx *db.Tx, token string) error {
 	return err
 }
 
-// Sweep deletes what has run out.
+// Sweep deletes expired sign-ins, tokens, invitations and password attempts.
 func Sweep(tx *db.Tx) error {
 	return errors.Join(
 		tx.Exec("DELETE FROM logins WHERE expires_at <= $1", tx.Now),

@@ -15,7 +15,7 @@ type User struct {
 	Name  string `json:"name"`
 }
 
-// A Record is a user with what signs them in.
+// A Record is a user together with their sign-in details.
 type Record struct {
 	User
 	// PasswordHash is empty for someone without a password.
@@ -27,7 +27,7 @@ type Record struct {
 
 const selectRecords = "SELECT u.id, u.email, u.name, u.password_hash, u.vouched FROM users u"
 
-// CreateUser gives the record an id, and a name if it has none.
+// CreateUser stores a new user. Without a name, the user is named after the first part of the address.
 func CreateUser(tx *db.Tx, r Record) (_ Record, err error) {
 	r.ID = db.NewID()
 	if r.Email, err = names.Email(r.Email); err != nil {
@@ -40,12 +40,12 @@ func CreateUser(tx *db.Tx, r Record) (_ Record, err error) {
 	return r, tx.Exec("INSERT INTO users (id, email, name, password_hash, vouched) VALUES ($1, $2, $3, $4, $5)", r.ID, r.Email, r.Name, r.PasswordHash, r.Vouched)
 }
 
-// UserByEmail takes an address as names.Email gives it.
+// UserByEmail finds a user. The address must be normalized by names.Email.
 func UserByEmail(tx *db.Tx, email string) (Record, bool, error) {
 	return db.Maybe[Record](tx, selectRecords+" WHERE u.email = $1", email)
 }
 
-// UserByID is for an id that is known to exist.
+// UserByID returns a user who is known to exist.
 func UserByID(tx *db.Tx, id string) (Record, error) {
 	return db.Get[Record](tx, selectRecords+" WHERE u.id = $1", id)
 }
@@ -53,7 +53,7 @@ func UserByID(tx *db.Tx, id string) (Record, error) {
 // An Identity is a person as an OIDC provider knows them.
 type Identity struct{ Issuer, Subject string }
 
-// User gives who was linked to the identity.
+// User returns the user that the identity is linked to, if any.
 func (i Identity) User(tx *db.Tx) (Record, bool, error) {
 	return db.Maybe[Record](tx, selectRecords+" JOIN identities i ON i.user_id = u.id WHERE i.issuer = $1 AND i.subject = $2", i.Issuer, i.Subject)
 }
@@ -71,7 +71,7 @@ func (u *User) Rename(tx *db.Tx, name string) (err error) {
 	return tx.Exec("UPDATE users SET name = $2 WHERE id = $1", u.ID, u.Name)
 }
 
-// SetPassword also ends the user's logins, but for the one whose token is kept.
+// SetPassword stores a new password hash, and ends all of the user's sign-ins except the one whose token is keep.
 func (u *User) SetPassword(tx *db.Tx, hash, keep string) error {
 	if err := tx.Exec("UPDATE users SET password_hash = $2 WHERE id = $1", u.ID, hash); err != nil {
 		return err

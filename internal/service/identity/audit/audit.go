@@ -5,7 +5,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// An Entry names things as they were called then, and outlives them.
+// An Entry is one change. It keeps the names that things had at the time, and stays when they are deleted.
 type Entry struct {
 	ID       string  `json:"id"`
 	At       db.Time `json:"at"`
@@ -17,16 +17,16 @@ type Entry struct {
 	Detail   string  `json:"detail,omitempty"`
 }
 
-// Record sets the entry's id and time.
+// Record stores an entry with a new id and the current time.
 func Record(tx *db.Tx, organization string, e Entry) error {
 	return tx.Exec(`INSERT INTO audit_log (organization_id, id, at, actor, api_key_id, action, agent_id, target, detail)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`, organization, db.NewID(), tx.Now, e.Actor, e.APIKeyID, e.Action, e.AgentID, e.Target, e.Detail)
 }
 
-// A Filter matches everything in a field that is empty.
+// A Filter selects entries. An empty field matches everything.
 type Filter struct{ AgentID, Actor, Action string }
 
-// List gives the newest first.
+// List returns the matching entries, newest first.
 func List(tx *db.Tx, organization string, f Filter, c db.Cursor) (db.Page[Entry], error) {
 	return db.Newest(tx, c, func(e Entry) string { return e.ID },
 		"SELECT id, at, actor, api_key_id, action, agent_id, target, detail FROM audit_log WHERE organization_id = $1", organization,

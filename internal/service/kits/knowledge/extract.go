@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// MaxFileBytes is the most that one document holds.
+	// MaxFileBytes is the size limit of a document.
 	MaxFileBytes = 64 << 20
 	maxTextBytes = 8 << 20
 )

@@ -28,7 +28,7 @@ type passage struct {
 	text       string
 }
 
-// An Index is one document's.
+// An Index is the search index of one document.
 type Index struct {
 	// Note says why a part of it, or all, cannot be searched.
 	Note     string
@@ -37,7 +37,7 @@ type Index struct {
 	words    int
 }
 
-// Read never fails: a document that cannot be searched can still be kept.
+// Read indexes a document. It never fails, because a document that cannot be searched can still be stored.
 func Read(ctx context.Context, path string, content []byte) Index {
 	x := Index{postings: map[string][]byte{}}
 	sections, err := extract(ctx, path, content)
@@ -75,7 +75,8 @@ func (s section) passages(yield func(passage) bool) {
 	}
 }
 
-// passageEnd prefers a heading, then a paragraph's end, a line's, and a word's.
+// passageEnd returns where the first passage ends. It prefers to cut before a heading, then after a paragraph, a line or
+// a word.
 func passageEnd(text string) int {
 	window := text[:min(len(text), longPassage)]
 	const shortestSection = 80
@@ -97,7 +98,7 @@ func passageEnd(text string) int {
 	return end
 }
 
-// add counts the words of the path in the first passage, so that a document is found by its name.
+// add indexes a passage. The first passage also gets the words of the path, so that a document can be found by its name.
 func (x *Index) add(p passage, path string) {
 	text, counts, words := p.text, map[string]int{}, 0
 	if len(x.passages) == 0 {
@@ -115,7 +116,7 @@ func (x *Index) add(p passage, path string) {
 	x.passages, x.words = append(x.passages, p), x.words+words
 }
 
-// Save replaces the index of a file that the same write has stored. Deleting the file deletes it.
+// Save replaces a file's index. Call it in the transaction that stores the file. Deleting the file deletes its index.
 func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	id := db.NewID()
 	err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path)
@@ -156,7 +157,7 @@ func insert(tx *db.Tx, into string, rows [][]any) error {
 	return nil
 }
 
-// Notes gives those of the documents between two paths.
+// Notes returns the note of each document whose path is between first and last.
 func Notes(tx *db.Tx, kitID, first, last string) (map[string]string, error) {
 	notes := map[string]string{}
 	return notes, db.Each(tx, func(d struct{ Path, Note string }) error {
@@ -165,7 +166,7 @@ func Notes(tx *db.Tx, kitID, first, last string) (map[string]string, error) {
 	}, "SELECT path, note FROM knowledge_documents WHERE kit_id = $1 AND path BETWEEN $2 AND $3", kitID, first, last)
 }
 
-// CheckRoom refuses a document past a kit's limit.
+// CheckRoom fails if the kit cannot take another document.
 func CheckRoom(tx *db.Tx, kitID string) error {
 	count, err := db.Get[int](tx, "SELECT COUNT(*) FROM knowledge_documents WHERE kit_id = $1", kitID)
 	if count >= maxDocuments {

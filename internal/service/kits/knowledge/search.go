@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// DefaultHits is what an agent gets unless it asks for more.
+	// DefaultHits is the number of results that an agent gets unless it asks for more.
 	DefaultHits = 5
-	// MaxHits bounds an answer.
+	// MaxHits limits the number of results.
 	MaxHits = 50
 
 	maxQueryBytes = 1000
@@ -29,7 +29,7 @@ type Hit struct {
 	Path  string  `json:"path"`
 	Page  int     `json:"page,omitempty" doc:"Of a PDF."`
 	Line  int     `json:"line,omitempty" doc:"Where it starts in a text or Markdown file."`
-	Text  string  `json:"text"`
+	Text  string  `json:"text" db:"content"`
 	Score float64 `json:"score"`
 }
 
@@ -49,7 +49,7 @@ type passageKey struct {
 	number   uint64
 }
 
-// ErrAllClosed is a search in a kit that has documents, none of which may be read.
+// ErrAllClosed means that the kit has documents, but the caller may read none of them.
 var ErrAllClosed = errors.New("none of the documents may be read")
 
 // A corpus is the documents that a search may see.
@@ -78,8 +78,8 @@ func openCorpus(tx *db.Tx, kitID string, mayRead func(path string) bool) (corpus
 	return c, err
 }
 
-// Search gives the best passages that have any word of the query. The query has no syntax.
-// Documents that mayRead refuses take no part, not even in the ranking. Nil refuses none.
+// Search returns the best passages that contain any word of the query. The query has no operators. Documents that
+// mayRead refuses are left out and do not affect the ranking. A nil mayRead allows all.
 func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) bool) ([]Hit, error) {
 	if len(query) > maxQueryBytes {
 		return nil, problem.TooLarge("A query is at most %d bytes.", maxQueryBytes)
@@ -103,8 +103,8 @@ func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) 
 
 func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (_ map[passageKey]float64, err error) {
 	type row struct {
-		Document string
-		Postings []byte
+		DocumentID string
+		Postings   []byte
 	}
 	scores := map[passageKey]float64{}
 	for i := 0; i < len(wanted) && err == nil; i++ {
@@ -115,10 +115,10 @@ func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (_ map[passageKe
 				r.Postings = r.Postings[max(size, min(1, len(r.Postings))):]
 				return number
 			}
-			for len(r.Postings) > 0 && c.documents[r.Document] {
+			for len(r.Postings) > 0 && c.documents[r.DocumentID] {
 				number, count, words := next(), float64(next()), float64(next())
 				relativeLength := words * c.passages / c.words
-				weights[passageKey{r.Document, number}] = count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*relativeLength))
+				weights[passageKey{r.DocumentID, number}] = count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*relativeLength))
 			}
 			return nil
 		}, "SELECT document_id, postings FROM knowledge_terms WHERE kit_id = $1 AND term = $2", kitID, wanted[i])

@@ -14,8 +14,8 @@ import (
 // maxTermBytes leaves out what nobody searches for, such as base64.
 const maxTermBytes = 64
 
-// terms gives the words of a text without case, accents or English endings. A script
-// that has no spaces gives each character, and each pair. Stored indexes rely on all this.
+// terms yields the words of a text without case, accents or English endings. In scripts without spaces, such as Chinese,
+// it yields each character and each pair of characters. Changing this breaks stored indexes.
 func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		stemmer := snowballstem.NewEnv("")

@@ -11,7 +11,7 @@ import (
 // LayerLifetime is how long a session's machine can be continued after it stopped.
 const LayerLifetime = 7 * 24 * time.Hour
 
-// A Machine is one that was started by hand.
+// A Machine is a sandbox instance that a person started, rather than a session.
 type Machine struct {
 	ID         string  `json:"id"`
 	SnapshotID string  `json:"snapshot"`
@@ -25,51 +25,52 @@ type Machine struct {
 
 const selectMachines = "SELECT id, snapshot_id, actor, created_at, link, link_id, node_id, node_url FROM machines WHERE " + onLiveNode + " AND sandbox_id = $1"
 
-// Gone is a machine that is not running.
+// Gone returns the error for a machine that is not running.
 func Gone(id string) error {
 	gone := problem.NotFound("machine", id)
 	gone.Detail += " One stops after 10 idle minutes, and with its server."
 	return gone
 }
 
-// AddMachine records one that has started.
+// AddMachine records a machine that has started.
 func (s Sandbox) AddMachine(tx *db.Tx, m Machine) error {
 	return tx.Exec("INSERT INTO machines (id, sandbox_id, snapshot_id, actor, created_at, link, link_id, node_id, node_url) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)",
 		m.ID, s.ID, m.SnapshotID, m.Actor, m.CreatedAt, m.Link, m.LinkID, m.NodeID, m.NodeURL)
 }
 
-// Machines lists the newest first.
+// Machines lists the sandbox's running machines, newest first.
 func (s Sandbox) Machines(tx *db.Tx, c db.Cursor) (db.Page[Machine], error) {
 	return db.Newest(tx, c, func(m Machine) string { return m.ID }, selectMachines, s.ID)
 }
 
-// Machine fails with Gone.
+// Machine returns a running machine, or the error from Gone.
 func (s Sandbox) Machine(tx *db.Tx, id string) (Machine, error) {
 	return db.Find[Machine](tx, Gone(id), selectMachines+" AND id = $2", s.ID, id)
 }
 
-// MachinesOn lists the ids of those that a node should be running.
+// MachinesOn lists the ids of the machines that a node should be running.
 func MachinesOn(tx *db.Tx, nodeID string) ([]string, error) {
 	return db.All[string](tx, "SELECT id FROM machines WHERE node_id = $1", nodeID)
 }
 
-// RemoveMachine passes over one that is gone.
+// RemoveMachine deletes a machine's row, if it still exists.
 func RemoveMachine(tx *db.Tx, id string) error {
 	return tx.Exec("DELETE FROM machines WHERE id = $1", id)
 }
 
-// Succeed forgets the machines of an earlier node at a URL, without waiting for its heartbeat to run out.
+// Succeed deletes the machines of the previous node at a URL, without waiting for that node's heartbeat to expire.
 func Succeed(tx *db.Tx, nodeURL string) error {
 	return tx.Exec("DELETE FROM machines WHERE node_url = $1", nodeURL)
 }
 
-// Layer gives the hash of what a session's machine of this sandbox last wrote, or "".
+// Layer returns the hash of the file changes that a session last saved in this sandbox, or "".
 func (s Sandbox) Layer(tx *db.Tx, sessionID string) (string, error) {
 	hash, _, err := db.Maybe[string](tx, "SELECT hash FROM session_layers WHERE session_id = $1 AND sandbox_id = $2 AND expires_at > $3", sessionID, s.ID, tx.Now)
 	return hash, err
 }
 
-// KeepLayer yields to a later holder of the session, and passes over a session or a sandbox that is gone.
+// KeepLayer stores a session's file changes. It does nothing if a later lease holder has stored some, or if the session
+// or the sandbox is gone.
 func (s Sandbox) KeepLayer(tx *db.Tx, sessionID string, fence int64, hash string) error {
 	return tx.Exec(`INSERT INTO session_layers (session_id, sandbox_id, fence, organization_id, hash, expires_at)
 		SELECT s.id, b.id, $3, b.organization_id, $4, $5 FROM sessions s, sandboxes b WHERE s.id = $1 AND b.id = $2
@@ -77,7 +78,7 @@ func (s Sandbox) KeepLayer(tx *db.Tx, sessionID string, fence int64, hash string
 		WHERE session_layers.fence <= excluded.fence`, sessionID, s.ID, fence, hash, tx.Now.Plus(LayerLifetime))
 }
 
-// Sweep deletes what has run out.
+// Sweep deletes expired layers, and the machines of dead nodes.
 func Sweep(tx *db.Tx) error {
 	return errors.Join(tx.Exec("DELETE FROM session_layers WHERE expires_at <= $1", tx.Now), tx.Exec("DELETE FROM machines WHERE NOT "+onLiveNode))
 }

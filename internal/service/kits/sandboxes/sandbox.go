@@ -1,5 +1,5 @@
-// Package sandboxes keeps the settings of a kit's sandbox or an environment's terminal,
-// their snapshots, and which node runs each machine. Package sandbox does the running.
+// Package sandboxes stores the settings of a kit's sandbox or an environment's terminal, their snapshots, and which node
+// runs each machine. Package sandbox runs the machines.
 package sandboxes
 
 import (
@@ -17,7 +17,7 @@ const (
 	Outbound  = "outbound"
 )
 
-// Settings have at most one of Image and Runtime.
+// Settings describe a sandbox. At most one of Image and Runtime is set.
 type Settings struct {
 	Image      string   `json:"image,omitempty"`
 	Runtime    string   `json:"runtime,omitempty"`
@@ -29,20 +29,20 @@ type Settings struct {
 	Network    string   `json:"network,omitempty" enum:"none,outbound"`
 }
 
-// Limits are a machine's.
+// Limits returns the resource limits of one machine.
 func (s Settings) Limits() sandbox.Limits {
 	return sandbox.Limits{MemoryMiB: s.MemoryMiB, CPUs: s.CPUs, Processes: s.Processes, Outbound: s.Network == Outbound}
 }
 
-// Recipe lacks the archive and the variables.
+// Recipe returns what to bake. The caller adds the archive and the variables.
 func (s Settings) Recipe() sandbox.Recipe {
 	return sandbox.Recipe{Image: s.Image, Runtime: s.Runtime, CLIs: s.CLIs, InitScript: s.InitScript, Limits: s.Limits()}
 }
 
-// An Owner has one of its ids.
+// An Owner is the kit or the environment that a sandbox belongs to. Exactly one id is set.
 type Owner struct{ KitID, EnvironmentID string }
 
-// A Sandbox is a row. Its ID is empty if the owner has none.
+// A Sandbox is a row of the sandboxes table. Its ID is empty if the owner has no sandbox.
 type Sandbox struct {
 	ID, OrganizationID string
 	Owner
@@ -51,19 +51,19 @@ type Sandbox struct {
 	VariablesRevision int64
 	// Archive is the hash of an uploaded image, which takes the place of Image and Runtime.
 	Archive string
-	// SnapshotID is the current one's, or empty.
+	// SnapshotID is the id of the current snapshot, or empty.
 	SnapshotID string
 }
 
-// Sandbox gives a zero ID if there is none.
+// Sandbox returns the owner's sandbox. Its ID is empty if there is none.
 func (o Owner) Sandbox(tx *db.Tx) (Sandbox, error) {
-	s, _, err := db.Maybe[Sandbox](tx, `SELECT id, organization_id, COALESCE(kit_id, ''), COALESCE(environment_id, ''), settings, variables, variables_revision,
-		COALESCE(archive_hash, ''), snapshot_id FROM sandboxes WHERE kit_id = $1 OR environment_id = $2`, o.KitID, o.EnvironmentID)
+	s, _, err := db.Maybe[Sandbox](tx, `SELECT id, organization_id, settings, variables, variables_revision,
+		COALESCE(archive_hash, '') AS archive, snapshot_id FROM sandboxes WHERE kit_id = $1 OR environment_id = $2`, o.KitID, o.EnvironmentID)
 	s.Owner = o
 	return s, err
 }
 
-// Save leaves the current snapshot as it is.
+// Save stores the sandbox's settings. It does not change the current snapshot.
 func (s Sandbox) Save(tx *db.Tx) error {
 	return tx.Exec(`INSERT INTO sandboxes (id, organization_id, kit_id, environment_id, settings, variables, variables_revision, archive_hash, snapshot_id)
 		VALUES ($1, $2, NULLIF($3, ''), NULLIF($4, ''), $5, $6, $7, NULLIF($8, ''), '')
@@ -71,10 +71,10 @@ func (s Sandbox) Save(tx *db.Tx) error {
 		s.ID, s.OrganizationID, s.KitID, s.EnvironmentID, s.Settings, s.Variables, s.VariablesRevision, s.Archive)
 }
 
-// Delete takes the snapshots, the machines and the sessions' layers too.
+// Delete deletes the sandbox with its snapshots, its machines and its sessions' layers.
 func (s Sandbox) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sandboxes WHERE id = $1", s.ID) }
 
-// recipe changes with whatever a bake's result depends on.
+// recipe returns a hash of everything that the result of a bake depends on.
 func (s Sandbox) recipe() string {
 	v := s.Settings.V
 	return fmt.Sprintf("%x", sha256.Sum256(value.JSON([]any{v.Image, v.Runtime, s.Archive, v.InitScript, append([]string{}, v.CLIs...), s.VariablesRevision})))

@@ -1,8 +1,6 @@
 package sandboxes
 
 import (
-	"cmp"
-
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/sandbox"
@@ -15,10 +13,10 @@ const (
 	Failed = "failed"
 )
 
-// Interrupted is the reason of a bake that its node did not finish.
+// Interrupted is the failure reason of a bake whose node stopped.
 const Interrupted = "The server stopped during the bake. Bake again."
 
-// A Snapshot is a bake, and what came of it.
+// A Snapshot is one bake of a sandbox: its progress and its result.
 type Snapshot struct {
 	ID        string  `json:"id"`
 	Status    string  `json:"status" enum:"baking,ready,failed"`
@@ -37,7 +35,7 @@ type Snapshot struct {
 	Stale   bool   `json:"stale" doc:"The image, the CLIs, the init script or the sandbox's variables have changed since."`
 }
 
-// A BakeProgress is where a bake is.
+// A BakeProgress says how far a bake has come.
 type BakeProgress struct {
 	Stage string `json:"stage,omitempty" enum:"pull,unpack,clis,init,save"`
 	Done  int64  `json:"done,omitempty" doc:"The stage's bytes so far."`
@@ -47,7 +45,7 @@ type BakeProgress struct {
 const (
 	onLiveNode      = "node_id IN (SELECT id FROM nodes)" // a sweep removes the dead
 	selectSnapshots = "SELECT id, status, reason, actor, created_at, ended_at, stage, done, total, baked, recipe, status = '" + Baking + "' AND NOT " + onLiveNode +
-		" FROM snapshots WHERE sandbox_id = $1"
+		" AS orphaned FROM snapshots WHERE sandbox_id = $1"
 )
 
 func (s Sandbox) describe(snapshot *Snapshot) {
@@ -58,7 +56,7 @@ func (s Sandbox) describe(snapshot *Snapshot) {
 	snapshot.Current, snapshot.Stale = snapshot.ID == s.SnapshotID, snapshot.Recipe != s.recipe()
 }
 
-// Snapshots lists the newest first.
+// Snapshots lists the sandbox's snapshots, newest first.
 func (s Sandbox) Snapshots(tx *db.Tx, c db.Cursor) (db.Page[Snapshot], error) {
 	page, err := db.Newest(tx, c, func(snapshot Snapshot) string { return snapshot.ID }, selectSnapshots, s.ID)
 	for i := range page.Items {
@@ -67,54 +65,59 @@ func (s Sandbox) Snapshots(tx *db.Tx, c db.Cursor) (db.Page[Snapshot], error) {
 	return page, err
 }
 
-// Latest gives a zero ID if nothing was ever baked.
+// Latest returns the newest snapshot. Its ID is empty if nothing was ever baked.
 func (s Sandbox) Latest(tx *db.Tx) (Snapshot, error) {
 	page, err := s.Snapshots(tx, db.Cursor{Limit: 1})
 	return append(page.Items, Snapshot{})[0], err
 }
 
-// Snapshot fails with a problem.
+// Snapshot returns a snapshot by id, or a not-found problem.
 func (s Sandbox) Snapshot(tx *db.Tx, id string) (Snapshot, error) {
 	snapshot, err := db.Find[Snapshot](tx, problem.NotFound("snapshot", id), selectSnapshots+" AND id = $2", s.ID, id)
 	s.describe(&snapshot)
 	return snapshot, err
 }
 
-// Log gives a snapshot's, after so many characters.
+// Log returns the bake's log, without its first after characters.
 func (snapshot Snapshot) Log(tx *db.Tx, after int) (string, error) {
 	return db.Find[string](tx, problem.NotFound("snapshot", snapshot.ID), "SELECT substr(log, $2) FROM snapshots WHERE id = $1", snapshot.ID, after+1)
 }
 
-// EndOfLog gives as much as a listing shows.
+// EndOfLog returns the last 4,000 characters of the bake's log.
 func (snapshot Snapshot) EndOfLog(tx *db.Tx) (string, error) {
 	return db.Get[string](tx, "SELECT CASE WHEN length(log) > 4000 THEN substr(log, CAST(length(log) - 3999 AS INTEGER)) ELSE log END FROM snapshots WHERE id = $1", snapshot.ID)
 }
 
-// BeginBake refuses while another runs.
+// BeginBake records a new bake. It fails while another one is running.
 func (s Sandbox) BeginBake(tx *db.Tx, actor, nodeID string) (Snapshot, error) {
 	if err := tx.Lock("sandboxes", s.ID); err != nil {
 		return Snapshot{}, err
 	}
-	if latest, err := s.Latest(tx); err != nil || latest.Status == Baking {
-		return latest, cmp.Or[error](err, problem.Conflict("snapshot.baking", "The snapshot %s is being baked. Wait for it, or delete it.", latest.ID))
+	latest, err := s.Latest(tx)
+	if err != nil {
+		return latest, err
+	}
+	if latest.Status == Baking {
+		return latest, problem.Conflict("snapshot.baking", "The snapshot %s is being baked. Wait for it, or delete it.", latest.ID)
 	}
 	snapshot := Snapshot{ID: db.NewID(), Status: Baking, Actor: actor, CreatedAt: tx.Now}
 	return snapshot, tx.Exec(`INSERT INTO snapshots (id, sandbox_id, recipe, actor, node_id, status, reason, created_at, stage, done, total, baked, log)
 		VALUES ($1, $2, $3, $4, $5, $6, '', $7, '', 0, 0, $8, '')`, snapshot.ID, s.ID, s.recipe(), actor, nodeID, Baking, tx.Now, snapshot.Baked)
 }
 
-// Report adds to the log. It fails with a problem once the snapshot is deleted.
+// Report stores a bake's progress and appends to its log. It fails with a problem if the snapshot has been deleted.
 func (snapshot Snapshot) Report(tx *db.Tx, at BakeProgress, output string) error {
 	return tx.Change(problem.NotFound("snapshot", snapshot.ID), "UPDATE snapshots SET stage = $2, done = $3, total = $4, log = log || $5 WHERE id = $1",
 		snapshot.ID, at.Stage, at.Done, at.Total, output)
 }
 
-// Fail leaves the current snapshot in place.
+// Fail marks the bake as failed. The current snapshot does not change.
 func (snapshot Snapshot) Fail(tx *db.Tx, reason string) error {
 	return tx.Exec("UPDATE snapshots SET status = $2, reason = $3, ended_at = $4 WHERE id = $1", snapshot.ID, Failed, reason, tx.Now)
 }
 
-// Finish makes a bake's result the current snapshot. The same write must keep its layers.
+// Finish stores a bake's result and makes it the current snapshot. The same transaction must call blob.Keep for its
+// layers.
 func (s Sandbox) Finish(tx *db.Tx, id string, baked sandbox.Snapshot) error {
 	err := tx.Change(problem.NotFound("snapshot", id), "UPDATE snapshots SET status = $2, baked = $3, ended_at = $4, stage = '', done = 0, total = 0 WHERE id = $1",
 		id, Ready, db.JSON[sandbox.Snapshot]{V: baked}, tx.Now)
@@ -135,7 +138,7 @@ func (s Sandbox) Use(tx *db.Tx, snapshot Snapshot) error {
 	return tx.Exec("UPDATE sandboxes SET snapshot_id = $2 WHERE id = $1", s.ID, snapshot.ID)
 }
 
-// Delete also ends its bake.
+// Delete deletes a snapshot other than the current one. A bake that is still running stops.
 func (snapshot Snapshot) Delete(tx *db.Tx) error {
 	if snapshot.Current {
 		return problem.Conflict("snapshot.current", "The snapshot %s is the current one. Bake or restore another first.", snapshot.ID)

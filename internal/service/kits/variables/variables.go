@@ -1,5 +1,5 @@
-// Package variables keeps the names and values that a kit, a link or a sandbox gives to
-// commands and tools. A row's values are sealed together, with the row as their label.
+// Package variables stores the environment variables that a kit, a link or a sandbox passes to commands and tools. All
+// the variables of one row are encrypted together, and bound to that row.
 package variables
 
 import (
@@ -16,17 +16,17 @@ import (
 )
 
 const (
-	// Mask stands for every value that is shown, whatever its length.
+	// Mask is shown in place of every value, whatever its length.
 	Mask = "********"
 
 	maxCount      = 200
 	maxValueBytes = 32 << 10
 	maxTotalBytes = 256 << 10
-	// shortestSecret keeps values such as "true" and "eu" from blotting out the output.
+	// shortestSecret keeps short values such as "true" and "eu" from being redacted in output.
 	shortestSecret = 6
 )
 
-// NamePattern is what a shell takes for a name.
+// NamePattern matches the variable names that a shell accepts.
 const NamePattern = `[A-Za-z_][A-Za-z0-9_]*`
 
 var validName = regexp.MustCompile("^" + NamePattern + "$")
@@ -34,10 +34,11 @@ var validName = regexp.MustCompile("^" + NamePattern + "$")
 // A Set maps names to values.
 type Set map[string]string
 
-// A Change removes the names that it maps to nil.
+// A Change sets variables. A nil value removes the variable.
 type Change map[string]*string
 
-// With leaves a value that is given as its Mask, so that what was read can be sent back.
+// With returns the set with a change applied. A value equal to Mask keeps the old value, so that a client can send back
+// what it read.
 func (s Set) With(change Change) (Set, error) {
 	next := Merge(s)
 	for name, given := range change {
@@ -67,14 +68,14 @@ func (s Set) With(change Change) (Set, error) {
 	return next, nil
 }
 
-// Only is With, and removes the names that the change leaves out.
+// Only is like With, but also removes the variables that the change does not mention.
 func (s Set) Only(change Change) (Set, error) {
 	kept := Merge(s)
 	maps.DeleteFunc(kept, func(name, _ string) bool { return change[name] == nil })
 	return kept.With(change)
 }
 
-// Merge lets each set beat those before it. It never gives nil.
+// Merge combines sets. Later sets override earlier ones, and the result is never nil.
 func Merge(sets ...Set) Set {
 	merged := Set{}
 	for _, s := range sets {
@@ -83,7 +84,7 @@ func Merge(sets ...Set) Set {
 	return merged
 }
 
-// Masked is all that may be told of a set.
+// Masked returns the names with Mask for every value.
 func (s Set) Masked() map[string]string {
 	masked := map[string]string{}
 	for name := range s {
@@ -92,7 +93,7 @@ func (s Set) Masked() map[string]string {
 	return masked
 }
 
-// Secrets gives the texts to blot out of output: each value, and each line of one that has several.
+// Secrets returns the texts to redact in output: each value, and each line of a value that has several.
 func (s Set) Secrets() (secrets []string) {
 	for _, text := range s {
 		for _, part := range append(strings.Split(text, "\n"), text) {
@@ -105,7 +106,7 @@ func (s Set) Secrets() (secrets []string) {
 	return slices.Compact(secrets)
 }
 
-// A Table has rows with an id and sealed variables.
+// A Table is a database table with an id column and an encrypted variables column.
 type Table string
 
 // The tables.
@@ -117,7 +118,7 @@ const (
 
 func (t Table) label(id string) string { return "variables " + string(t) + " " + id }
 
-// Seal gives what the write may store in a row.
+// Seal encrypts a set for the row with an id.
 func (t Table) Seal(tx *db.Tx, v *vault.Vault, id string, s Set) ([]byte, error) {
 	if len(s) == 0 {
 		return nil, nil
@@ -125,7 +126,7 @@ func (t Table) Seal(tx *db.Tx, v *vault.Vault, id string, s Set) ([]byte, error)
 	return v.Seal(t.label(id), value.JSON(s)), v.Hold(tx)
 }
 
-// Open reads what Seal gave.
+// Open decrypts what Seal returned.
 func (t Table) Open(v *vault.Vault, id string, sealed []byte) (s Set, err error) {
 	if len(sealed) == 0 {
 		return nil, nil
@@ -137,11 +138,11 @@ func (t Table) Open(v *vault.Vault, id string, sealed []byte) (s Set, err error)
 	return s, err
 }
 
-// Reseal moves all variables from one master key to another.
+// Reseal re-encrypts all variables under a new master key.
 func Reseal(tx *db.Tx, from, to *vault.Vault) error {
 	type row struct {
 		ID     string
-		Sealed []byte
+		Sealed []byte `db:"variables"`
 	}
 	for _, t := range []Table{Kits, Links, Sandboxes} {
 		rows, err := db.All[row](tx, "SELECT id, variables FROM "+string(t)+" WHERE length(variables) > 0")

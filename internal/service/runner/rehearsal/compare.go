@@ -43,7 +43,7 @@ func (r *Record) Side(s *session.Session, returns []string) Side {
 	return side
 }
 
-// A Rehearsed is a session as it went, beside how the candidate took the same firings.
+// A Rehearsed compares a recorded session with a run of the candidate on the same inputs.
 type Rehearsed struct {
 	SessionID   string   `json:"sessionId"`
 	Workflow    string   `json:"workflow"`
@@ -53,10 +53,11 @@ type Rehearsed struct {
 	Divergences []string `json:"divergences" nullable:"false" doc:"Where the record had no answer for the candidate."`
 }
 
-// Same reports whether nothing but words, tokens and cost differs.
+// Same reports whether the two runs differ only in wording, tokens and cost.
 func (r Rehearsed) Same() bool { return len(r.Differs)+len(r.Divergences) == 0 }
 
-// Compare takes the record that answered the candidate. Calls may come in another order, as parallel ones do.
+// Compare compares the two runs. r is the record that answered the candidate's calls. The order of calls is ignored,
+// because parallel calls vary.
 func (r *Record) Compare(s *session.Session, old, candidate Side) Rehearsed {
 	keys := func(calls []Effect) (all []string) {
 		for _, call := range calls {

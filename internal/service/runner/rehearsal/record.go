@@ -1,5 +1,5 @@
-// Package rehearsal answers a candidate's outside calls from what a production session
-// got, and sets the two runs side by side.
+// Package rehearsal reruns a production session on a changed workflow without side effects. It answers outside calls
+// with the recorded results, and compares the two runs.
 package rehearsal
 
 import (
@@ -28,23 +28,23 @@ func (e Effect) key() string { return e.Tool + string(value.JSON(e.Args)) }
 type answer struct {
 	text   string
 	failed bool
-	// partial means that only its start is on record.
+	// partial means that only the start of the result was recorded.
 	partial bool
-	// call is how an effect-unknown event names it, and unknown that there was one.
+	// call is the call's id in effect-unknown events, and unknown is true if there was such an event.
 	call    string
 	unknown bool
 }
 
-// A Record is what a session and its children did to the outside. It is safe for concurrent use.
+// A Record holds the outside calls of a session and its children, with their results. It is safe for concurrent use.
 type Record struct {
-	// Use is what a model is told that it is in: a rehearsal or a replay.
+	// Use is the word for this run in messages to the model: "rehearsal" or "replay".
 	Use string
-	// Tools are the host's own. An event names its tool and no more, so a tool counts as
-	// outside unless it is built in, or is among these and may run for real.
+	// Tools are the host's tools. An event carries only a tool's name, so a tool counts as outside unless it is built in, or
+	// is listed here and [Runs] allows it.
 	Tools []engine.Tool
 	// Mounts names the folders that outlast a session.
 	Mounts []string
-	// Whole finds a result that its event has only the start of. It may be nil.
+	// Whole looks up the full result of a call whose event was truncated. It may be nil.
 	Whole func(sessionID, callID string) (string, bool)
 
 	mu      sync.Mutex
@@ -55,7 +55,7 @@ type Record struct {
 	divergences []string
 }
 
-// Note takes each event of the session, in order.
+// Note adds an event to the record. Call it with each of the session's events, in order.
 func (r *Record) Note(e engine.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -92,7 +92,7 @@ func (r *Record) Note(e engine.Event) {
 	}
 }
 
-// effectID names a session's call as an effect-unknown event of its root does.
+// effectID returns the id that the root session's effect-unknown events use for a call.
 func effectID(id [2]string) string {
 	if dispatch := session.DispatchID(id[0]); dispatch != "" {
 		return dispatch + ":" + id[1]
@@ -100,7 +100,7 @@ func effectID(id [2]string) string {
 	return id[1]
 }
 
-// Runs reports whether a rehearsal runs a tool for real, which it does if that only reads the host's own data.
+// Runs reports whether a rehearsal really runs a tool. It does so only for tools that read the host's own data.
 func Runs(tool engine.Tool) bool { return tool.ReadOnly && !tool.Outside }
 
 func (r *Record) answersFor(tool string) bool {
@@ -124,7 +124,7 @@ func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 	return effect, len(effect.Args) > 0
 }
 
-// Answer gives what the same call got, once for each time that it was made.
+// Answer returns the recorded result of the same call. Each result is used once.
 func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -148,7 +148,7 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 	return left[0].text, nil
 }
 
-// Skip drops an answer for each result that another record has of the same call.
+// Skip drops the answers that an earlier run has already used.
 func (r *Record) Skip(used *Record) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -159,7 +159,7 @@ func (r *Record) Skip(used *Record) {
 
 func (e Effect) String() string { return fmt.Sprintf("%s %.300s", e.Tool, value.JSON(e.Args)) }
 
-// Diverge notes another way in which the candidate left the record.
+// Diverge records another way in which the new run differed from the record.
 func (r *Record) Diverge(how string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -20,7 +20,7 @@ type listedTool struct {
 	ReadOnly    bool            `json:"readOnly,omitempty"`
 }
 
-// Remember stores what connections have just listed.
+// Remember stores the tools that MCP connections have listed, so that rehearsals need not contact the servers.
 func Remember(tx *db.Tx, environmentID string, tools []engine.Tool) (err error) {
 	lists := map[string][]listedTool{}
 	for _, t := range tools {
@@ -39,7 +39,7 @@ type StandIns struct {
 	listed      []engine.Tool
 }
 
-// Remembered gives stand-ins with what some connections last listed, in their order.
+// Remembered returns stand-ins for the tools that the connections last listed.
 func Remembered(tx *db.Tx, environmentID string, connections []*connection.Connection) (StandIns, error) {
 	s := StandIns{connections: connections}
 	for _, c := range connections {
@@ -63,8 +63,8 @@ func standIn(c *connection.Connection, t listedTool) engine.Tool {
 	}
 }
 
-// For gives the listed tools. It adds, without a description, each one that a workflow is granted
-// in a connection's collection, unless that was listed or is among those that a real server gave.
+// For returns the stand-in tools for a workflow. If the workflow is granted a connection's tool that was never listed
+// and is not in served, it gets a stand-in without a description.
 func (s StandIns) For(w *workflow.Workflow, served []engine.Tool) []engine.Tool {
 	tools := slices.Clone(s.listed)
 	for _, name := range w.GrantedTools() {
@@ -81,7 +81,7 @@ func (s StandIns) For(w *workflow.Workflow, served []engine.Tool) []engine.Tool 
 	return tools
 }
 
-// Names gives those of the listed tools.
+// Names returns the names of the remembered tools.
 func (s StandIns) Names() (names []string) {
 	for _, t := range s.listed {
 		names = append(names, t.Name)
