@@ -63,11 +63,7 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 			return err
 		}
 	}
-	switch {
-	case slices.Contains(c.recordedIn, r):
-	case r.onlyAddsOwnFile(c):
-		r.syncOwed.Store(true)
-	case c.tool.changes:
+	if c.tool.changes && !slices.Contains(c.recordedIn, r) {
 		c.by.durable.Do(func() { _ = r.sync(ctx) })
 	}
 	return r.storeFailure()

@@ -36,12 +36,6 @@ func runFileTool(ctx context.Context, r *run, c *call) result {
 	return res
 }
 
-// onlyAddsOwnFile reports a call that nobody outside the session sees, and that destroys nothing.
-func (r *run) onlyAddsOwnFile(c *call) bool {
-	path, _ := c.args["file_path"].(string)
-	return c.name == workflow.ToolWriteFile && c.by.isAgent() && r.tree.Vacant(path)
-}
-
 func fileResult(answer workspace.Result, err error) result {
 	switch {
 	case err != nil:

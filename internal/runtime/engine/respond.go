@@ -79,7 +79,6 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 func (r *run) complete(ctx context.Context, by speaker, request *model.Request) (response *model.Response, err error) {
 	ctx, end := r.traceChat(ctx, by, request.Purpose)
 	defer func() { end(response) }()
-	defer r.syncMeanwhile(ctx)()
 	response, err = by.Complete(ctx, request)
 	switch {
 	case err != nil:

@@ -48,8 +48,6 @@ type run struct {
 	storeErr error
 	// begun is set by the first commit: an error before it has changed nothing.
 	begun bool
-	// syncOwed is set by a call that ran without a sync before it.
-	syncOwed atomic.Bool
 
 	invocation   string
 	firstMessage int
@@ -141,22 +139,12 @@ func (r *run) commit(ctx context.Context, c change) error {
 func (r *run) sync(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.syncOwed.Store(false)
 	if r.storeErr == nil {
 		if err := r.journal.Sync(context.WithoutCancel(ctx)); err != nil {
 			r.storeErr = fmt.Errorf("store the session: %w", err)
 		}
 	}
 	return r.storeErr
-}
-
-// syncMeanwhile makes an owed sync in the background. The next commit meets its failure.
-func (r *run) syncMeanwhile(ctx context.Context) (wait func()) {
-	var syncing sync.WaitGroup
-	if r.syncOwed.Load() {
-		syncing.Go(func() { _ = r.sync(ctx) })
-	}
-	return syncing.Wait
 }
 
 func (r *run) storeFailure() error {

@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"go.uber.org/goleak"
 )
 
 func TestARunawayScriptEndsInAnErrorWhileOthersGoOn(t *testing.T) {
@@ -105,7 +107,7 @@ func TestMain(m *testing.M) {
 	if os.Getenv("PLAY_HOST") != "" {
 		playHost()
 	}
-	m.Run()
+	goleak.VerifyTestMain(m)
 }
 
 // playHost prints the id of a worker that is spinning, and waits to be killed.

@@ -4,7 +4,6 @@
 package workspace
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -83,16 +82,6 @@ func (t *Tree) Open(path string) (fs.File, error) {
 		found.learnIfNew()
 	}
 	return found.open()
-}
-
-// Vacant reports whether a path lies in the session's own folder, and nothing is there.
-func (t *Tree) Vacant(path string) bool {
-	p, err := t.locate(path)
-	if err != nil || p.source != t.session {
-		return false
-	}
-	_, err = fs.Lstat(p.source.fsys, p.name)
-	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Size gives the size of a regular file, whatever the grants say.

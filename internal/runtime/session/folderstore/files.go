@@ -31,7 +31,6 @@ type files struct {
 	mu sync.Mutex
 	// cached are the files whose only durable form is their copy.
 	cached map[string]bool
-	spares *folder.Spares
 }
 
 type fileCopy struct {
@@ -46,7 +45,7 @@ func (f *files) WriteFile(name string, content io.Reader, replace bool) (int64, 
 		return 0, err
 	}
 	// An unsynced file must not take the place of a durable one.
-	if _, err := f.Lstat(name); !errors.Is(err, fs.ErrNotExist) || !f.journal.takesCopies() {
+	if _, err := f.Lstat(name); !errors.Is(err, fs.ErrNotExist) || !f.journal.hasAppended() {
 		return f.Disk.WriteFile(name, content, replace)
 	}
 	start, err := io.ReadAll(io.LimitReader(content, maxCopyBytes+1))
@@ -56,7 +55,7 @@ func (f *files) WriteFile(name string, content io.Reader, replace bool) (int64, 
 	if len(start) > maxCopyBytes {
 		return f.Disk.WriteFile(name, io.MultiReader(bytes.NewReader(start), content), replace)
 	}
-	if err := f.spares.WriteCached(name, start, replace); err != nil {
+	if _, err := f.WriteCached(name, bytes.NewReader(start), replace); err != nil {
 		return 0, err
 	}
 	size := int64(len(start))
@@ -105,7 +104,6 @@ func (f *files) flush() error {
 func (f *files) release() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.spares.Discard()
 	if len(f.cached) == 0 {
 		return nil
 	}

@@ -2,7 +2,6 @@ package folderstore
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -84,46 +83,19 @@ func TestACopyUndoesNoLaterChange(t *testing.T) {
 	wantFiles(t, hold(t, after), map[string]string{"by hand": ""})
 }
 
-func TestSpareFilesChangeNoWriteAndAreNotLeftBehind(t *testing.T) {
-	dir := t.TempDir()
-	j := hold(t, dir)
-	spare := filepath.Join(dir, "s", checkpointsDir, sparePrefix)
-	for _, index := range []string{"0", "3"} {
-		must(t, os.WriteFile(spare+index, []byte("left by a crash, and longer than the rest"), 0o644))
-	}
-	want := map[string]string{}
-	for _, name := range []string{"first", "second", "new/folder", "new/4"} {
-		put(t, j, name, name)
-		want[name] = name
-	}
-	for i := range 100 { // through full batches, in which a missing folder now and then wastes a file
-		name := fmt.Sprintf("%d/%d", i/7, i)
-		want[name] = strings.Repeat("x", 100-i)
-		put(t, j, name, want[name])
-	}
-	if _, err := j.Files().WriteFile("first/below", strings.NewReader("x"), true); err == nil {
-		t.Error("a file was written below a file")
-	}
-	_, err := j.Files().WriteFile("exclusive", strings.NewReader("x"), false)
-	must(t, err)
-	want["exclusive"] = "x"
-	must(t, j.Release())
-	if left, err := filepath.Glob(spare + "*"); err != nil || len(left) > 0 {
-		t.Errorf("spare files: %v, %v", left, err)
-	}
-	wantFiles(t, hold(t, dir), want)
-}
-
-func TestAJournalOfFormat1GetsNoCopies(t *testing.T) {
+func TestAJournalOfFormat1GoesOnInTheCurrentFormat(t *testing.T) {
 	dir := t.TempDir()
 	path, _ := written(t, New(dir), "s", `1`)
 	old := appendLine(appendLine(nil, []byte(`{"journal":1,"session":"s"}`)), []byte(`1`))
 	must(t, os.WriteFile(path, old, 0o600))
 	j := hold(t, dir)
 	put(t, j, "note", "text")
-	must(t, j.Release())
-	if got, _ := os.ReadFile(path); !bytes.Equal(got, appendLine(old, []byte(`"a call"`))) {
-		t.Errorf("the journal is %q", got)
+	after := cloned(t, dir)
+	must(t, os.Remove(filepath.Join(after, "s/note")))
+	j = hold(t, after)
+	wantFiles(t, j, map[string]string{"note": "text"})
+	if got := string(bytes.Join(j.Records(), []byte(" "))); got != `1 "a call"` {
+		t.Errorf("the records are %s", got)
 	}
 }
 

@@ -14,13 +14,12 @@ import (
 )
 
 // A journal is lines of "<CRC-32 in 8 hex digits> <JSON>". The first is a header.
-// Among the records, "+" starts the copy of a file, and "=" ends the need for the copies so far.
+// Among the records, "+" starts the copy of a file, and "=" says that the copies so far are no longer needed.
+// The header names the format that the journal began in. Format 1 lacked only the copies, so both are read alike.
 
 const (
 	formatVersion = 2
-	// copiesSince is the first format with copies. An older journal stays in its own.
-	copiesSince = 2
-	sumDigits   = 8
+	sumDigits     = 8
 
 	copyMark, flushedMark = "+", "="
 )

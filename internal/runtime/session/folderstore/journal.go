@@ -77,11 +77,12 @@ func (j *journal) open() error {
 	return nil
 }
 
-// takesCopies is false until this hold has stored a record: a firing that is refused leaves the journal as it was.
-func (j *journal) takesCopies() bool {
+// hasAppended reports whether this hold has stored a record. Until it has, no file
+// is copied into the journal, so that a refused firing leaves the journal as it was.
+func (j *journal) hasAppended() bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	return j.file != nil && j.Format >= copiesSince
+	return j.file != nil
 }
 
 func (j *journal) Sync(context.Context) error { return j.sync() }

@@ -24,7 +24,6 @@ const (
 	checkpointsDir = "checkpoints"
 	journalFile    = "journal"
 	lockFile       = "lock"
-	sparePrefix    = "spare-"
 	specsDir       = "_specs"
 )
 
@@ -61,7 +60,6 @@ func (s *Store) lock(ctx context.Context, id string) (*journal, error) {
 	}
 	j := &journal{store: s, id: id, path: filepath.Join(dir, journalFile), lock: lock}
 	j.files = &files{Disk: folder.Dir(j.dir()), journal: j, cached: map[string]bool{}}
-	j.files.spares = j.files.Spares(checkpointsDir + "/" + sparePrefix)
 	if err := j.files.KeepOpen(); err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
