@@ -1,106 +1,86 @@
 package telemetry
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/url"
-	"strconv"
+	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 )
 
-const (
-	maxAttempts    = 3
-	firstWait      = 100 * time.Millisecond
-	maxAnswerBytes = 64 << 10
-)
+// retries are few and quick, because a command waits for them before it exits.
+var retries = otlptracehttp.RetryConfig{Enabled: true, InitialInterval: 100 * time.Millisecond, MaxInterval: 400 * time.Millisecond, MaxElapsedTime: time.Second}
 
-// Following a redirect would take the headers, which hold keys, to another host.
-var client = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-type exporter struct {
+// A destination is where spans go, as the OTEL_EXPORTER_OTLP_* variables describe it.
+type destination struct {
 	address *url.URL
-	header  http.Header
-	// timeout bounds a batch with all of its attempts.
+	headers map[string]string
+	// timeout limits one batch, with all of its attempts.
 	timeout time.Duration
-	// life ends when closing has waited long enough.
-	life context.Context
 }
 
-// ExportSpans's error quotes neither the address nor the collector, which may echo a key.
+// An exporter is OpenTelemetry's OTLP exporter with a limit on how long it may take.
+type exporter struct {
+	sdk.SpanExporter
+	destination
+	// abandoned is cancelled when Close has waited long enough.
+	abandoned context.Context
+}
+
+// newExporter sets every option, because the library would otherwise read the
+// process's environment, which lacks .env and may not be the one that the host chose.
+func newExporter(abandoned context.Context, to destination) (*exporter, error) {
+	otlp, err := otlptracehttp.New(abandoned,
+		otlptracehttp.WithEndpointURL(to.address.Scheme+"://"+to.address.Host),
+		otlptracehttp.WithHeaders(to.headers),
+		otlptracehttp.WithEncoding(otlptracehttp.EncodingJSON),
+		otlptracehttp.WithCompression(otlptracehttp.NoCompression),
+		otlptracehttp.WithTLSClientConfig(nil),
+		otlptracehttp.WithRetry(retries),
+		otlptracehttp.WithHTTPClient(&http.Client{
+			Transport: secretKeeper{to.address},
+			// Following a redirect would take the headers, which hold keys, to another host.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}),
+	)
+	return &exporter{otlp, to, abandoned}, err
+}
+
 func (e *exporter) ExportSpans(ctx context.Context, spans []sdk.ReadOnlySpan) error {
 	ctx, cancel := context.WithTimeout(ctx, e.timeout)
 	defer cancel()
-	defer context.AfterFunc(e.life, cancel)()
-	if err := e.deliver(ctx, encode(spans)); err != nil {
-		return fmt.Errorf("archmax could not export spans to %s: %w", e.address.Host, err)
+	defer context.AfterFunc(e.abandoned, cancel)()
+	err := e.SpanExporter.ExportSpans(ctx, spans)
+	if err == nil {
+		return nil
 	}
-	return nil
+	if ctx.Err() != nil {
+		err = errors.New("the collector did not answer in time")
+	}
+	return fmt.Errorf("archmax could not export spans to %s: %w", e.address.Host, err)
 }
 
-func (e *exporter) Shutdown(context.Context) error { return nil }
+// A secretKeeper keeps keys out of the library's errors, which quote the address and the
+// collector's answer. The library knows only the host, and sees only the status of a refusal.
+type secretKeeper struct{ address *url.URL }
 
-func (e *exporter) deliver(ctx context.Context, body []byte) error {
-	for attempt := 1; ; attempt++ {
-		retry, statedWait, err := e.post(ctx, body)
-		if !retry || attempt == maxAttempts {
-			return err
-		}
-		select {
-		case <-time.After(max(statedWait, firstWait<<(attempt-1)+rand.N(firstWait/2))):
-		case <-ctx.Done():
-			return err
-		}
+func (s secretKeeper) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.URL = s.address
+	if user := s.address.User; user != nil && request.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
 	}
-}
-
-func (e *exporter) post(ctx context.Context, body []byte) (retry bool, statedWait time.Duration, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, e.address.String(), bytes.NewReader(body))
-	if err != nil {
-		return false, 0, err
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err == nil && response.StatusCode/100 != 2 {
+		_ = response.Body.Close()
+		response.Body = io.NopCloser(strings.NewReader(fmt.Sprintf("status %d", response.StatusCode)))
 	}
-	request.Header = e.header.Clone()
-	response, err := client.Do(request)
-	if err != nil {
-		if ctx.Err() != nil {
-			return false, 0, errors.New("the collector did not answer in time")
-		}
-		return true, 0, errors.Unwrap(err)
-	}
-	defer response.Body.Close()
-	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes)) // the status tells enough without it
-	switch status := response.StatusCode; {
-	case status/100 == 2:
-		return false, 0, rejected(answer)
-	case status == http.StatusTooManyRequests, status >= http.StatusBadGateway && status <= http.StatusGatewayTimeout:
-		retry = true
-	}
-	return retry, waitIn(response.Header.Get("Retry-After")), fmt.Errorf("status %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-}
-
-func waitIn(retryAfter string) time.Duration {
-	if date, err := http.ParseTime(retryAfter); err == nil {
-		return time.Until(date)
-	}
-	seconds, _ := strconv.ParseUint(retryAfter, 10, 16)
-	return time.Duration(seconds) * time.Second
-}
-
-// rejected finds a partial success, which OTLP says not to send again.
-func rejected(answer []byte) error {
-	var parsed struct {
-		PartialSuccess struct{ RejectedSpans json.Number }
-	}
-	_ = json.Unmarshal(answer, &parsed) // any other answer is a full success
-	if count, _ := parsed.PartialSuccess.RejectedSpans.Int64(); count > 0 {
-		return fmt.Errorf("the collector rejected %d of them", count)
-	}
-	return nil
+	return response, err
 }

@@ -1,6 +1,5 @@
 // Package telemetry sends spans to the collector that OpenTelemetry's standard
-// variables name. It writes OTLP's JSON encoding itself, because the official
-// exporter links gRPC and protobuf, which slow every start of the program.
+// variables name.
 package telemetry
 
 import (
@@ -42,16 +41,26 @@ func Open(env config.Env) *Provider {
 	if _, endpoint := otlpSetting(env, "ENDPOINT"); endpoint == "" {
 		return nil
 	}
-	to, exporterErr := newExporter(env)
-	from, resourceErr := newResource(env)
-	if err := errors.Join(exporterErr, resourceErr); err != nil {
+	p, err := newProvider(env)
+	if err != nil {
 		otel.Handle(fmt.Errorf("archmax exports no traces: %w", err))
-		return nil
 	}
-	p := &Provider{}
-	to.life, p.abandon = context.WithCancel(context.Background())
-	p.TracerProvider = sdk.NewTracerProvider(sdk.WithBatcher(to), sdk.WithResource(from))
 	return p
+}
+
+func newProvider(env config.Env) (*Provider, error) {
+	to, destinationErr := readDestination(env)
+	from, resourceErr := newResource(env)
+	if err := errors.Join(destinationErr, resourceErr); err != nil {
+		return nil, err
+	}
+	abandoned, abandon := context.WithCancel(context.Background())
+	spans, err := newExporter(abandoned, to)
+	if err != nil {
+		abandon()
+		return nil, err
+	}
+	return &Provider{sdk.NewTracerProvider(sdk.WithBatcher(spans), sdk.WithResource(from)), abandon}, nil
 }
 
 // Close sends the spans that wait, and gives up on them after two seconds.
@@ -71,33 +80,33 @@ func otlpSetting(env config.Env, setting string) (name, text string) {
 	return name, get(env, name)
 }
 
-// newExporter's errors show no value, since the address and the headers hold keys.
-func newExporter(env config.Env) (*exporter, error) {
+// readDestination shows no value in its errors, since the address and the headers hold keys.
+func readDestination(env config.Env) (destination, error) {
 	if name, protocol := otlpSetting(env, "PROTOCOL"); strings.EqualFold(protocol, "grpc") {
-		return nil, fmt.Errorf("%s is grpc; set it to http/json, and use the collector's HTTP port, usually 4318", name)
+		return destination{}, fmt.Errorf("%s is grpc; set it to http/json, and use the collector's HTTP port, usually 4318", name)
 	}
 	name, endpoint := otlpSetting(env, "ENDPOINT")
 	address, err := url.Parse(endpoint)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
-		return nil, fmt.Errorf("%s must be an address such as http://localhost:4318", name)
+		return destination{}, fmt.Errorf("%s must be an address such as http://localhost:4318", name)
 	}
 	if !strings.Contains(name, "TRACES") {
+		address.Path = cmp.Or(address.Path, "/")
 		address = address.JoinPath("v1/traces")
 	}
-	e := &exporter{address: address, header: http.Header{"User-Agent": {"archmax"}}, timeout: defaultTimeout}
+	to := destination{address: address, headers: map[string]string{"User-Agent": "archmax"}, timeout: defaultTimeout}
 	if name, text := otlpSetting(env, "TIMEOUT"); text != "" {
 		milliseconds, err := strconv.ParseUint(text, 10, 31)
 		if err != nil {
-			return nil, fmt.Errorf("%s must be a whole number of milliseconds", name)
+			return destination{}, fmt.Errorf("%s must be a whole number of milliseconds", name)
 		}
-		e.timeout = cmp.Or(time.Duration(milliseconds)*time.Millisecond, defaultTimeout)
+		to.timeout = cmp.Or(time.Duration(milliseconds)*time.Millisecond, defaultTimeout)
 	}
 	headers, err := pairs(otlpSetting(env, "HEADERS"))
 	for _, header := range headers {
-		e.header.Set(string(header.Key), header.Value.AsString())
+		to.headers[http.CanonicalHeaderKey(string(header.Key))] = header.Value.AsString()
 	}
-	e.header.Set("Content-Type", "application/json")
-	return e, err
+	return to, err
 }
 
 func newResource(env config.Env) (*resource.Resource, error) {

@@ -1,21 +1,17 @@
 package telemetry
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -71,38 +67,42 @@ const endpoint = "OTEL_EXPORTER_OTLP_ENDPOINT=URL"
 func TestSpansArriveInOTLPsJSON(t *testing.T) {
 	c := collect(t)
 	p := c.open(t, endpoint)
-	tracer, start := p.Tracer("archmax", trace.WithInstrumentationVersion("7")), time.Unix(1_800_000_000, 1)
-	ctx, parent := tracer.Start(context.Background(), "invoke_agent orchard", trace.WithTimestamp(start))
-	_, child := tracer.Start(ctx, "chat pip", trace.WithTimestamp(start), trace.WithSpanKind(trace.SpanKindClient),
-		trace.WithLinks(trace.Link{SpanContext: parent.SpanContext()}),
-		trace.WithAttributes(attribute.String("s", "<ripe>"), attribute.Int64("i", 1<<53+1), attribute.Float64("f", 0.25),
-			attribute.Bool("b", false), attribute.StringSlice("l", []string{"stop"}), attribute.Float64("n", math.NaN())))
-	child.AddEvent("retry", trace.WithTimestamp(start))
-	child.SetStatus(codes.Error, "turn-error")
-	child.End(trace.WithTimestamp(start.Add(time.Second)))
-	parent.SetStatus(codes.Ok, "")
-	parent.End(trace.WithTimestamp(start.Add(2 * time.Second)))
+	_, span := p.Tracer("archmax").Start(t.Context(), "chat pip", trace.WithAttributes(attribute.Int64("tokens", 1<<53+1)))
+	span.End()
 	p.Close()
 
-	want, err := value.Object(fmt.Appendf(nil, `{"resourceSpans":[{
-		"resource":{"attributes":[{"key":"service.name","value":{"stringValue":"archmax"}}]},
-		"scopeSpans":[{"scope":{"name":"archmax","version":"7"},"spans":[
-			{"traceId":"%[1]s","spanId":"%[3]s","parentSpanId":"%[2]s","name":"chat pip","kind":3,
-			 "startTimeUnixNano":"1800000000000000001","endTimeUnixNano":"1800000001000000001","status":{"code":2,"message":"turn-error"},
-			 "attributes":[{"key":"s","value":{"stringValue":"<ripe>"}},{"key":"i","value":{"intValue":"9007199254740993"}},
-				{"key":"f","value":{"doubleValue":0.25}},{"key":"b","value":{"boolValue":false}},
-				{"key":"l","value":{"arrayValue":{"values":[{"stringValue":"stop"}]}}},{"key":"n","value":{"stringValue":"NaN"}}],
-			 "events":[{"name":"retry","timeUnixNano":"1800000000000000001","attributes":[]}],
-			 "links":[{"traceId":"%[1]s","spanId":"%[2]s","attributes":[]}]},
-			{"traceId":"%[1]s","spanId":"%[2]s","name":"invoke_agent orchard","kind":1,
-			 "startTimeUnixNano":"1800000000000000001","endTimeUnixNano":"1800000002000000001","status":{"code":1,"message":""},
-			 "attributes":[],"events":[],"links":[]}]}]}]}`,
-		parent.SpanContext().TraceID(), parent.SpanContext().SpanID(), child.SpanContext().SpanID()))
-	if err != nil || len(c.bodies) != 1 || c.bodies[0] != string(value.JSON(want)) {
-		t.Fatalf("%v\n got %s\nwant %s", err, c.bodies, value.JSON(want))
+	if len(c.requests) != 1 || c.reported != nil {
+		t.Fatalf("%d requests, reported %q", len(c.requests), c.reported)
 	}
-	if r := c.requests[0]; r.URL.Path != "/v1/traces" || r.Header.Get("Content-Type") != "application/json" || c.reported != nil {
-		t.Errorf("sent to %s as %s, and reported %q", r.URL, r.Header.Get("Content-Type"), c.reported)
+	if r := c.requests[0]; r.URL.Path != "/v1/traces" || r.Header.Get("Content-Type") != "application/json" {
+		t.Errorf("sent to %s as %s", r.URL, r.Header.Get("Content-Type"))
+	}
+	body, _ := value.Object([]byte(c.bodies[0]))
+	for field, want := range map[string]string{
+		"name": "chat pip", "traceId": span.SpanContext().TraceID().String(), "attributes.0.value.intValue": "9007199254740993",
+	} {
+		got, _ := value.Path(strings.Split("resourceSpans.0.scopeSpans.0.spans.0."+field, ".")).In(body)
+		if text, _ := got.(string); !strings.EqualFold(text, want) {
+			t.Errorf("%s is %v, want %s", field, got, want)
+		}
+	}
+}
+
+func TestKeysInTheAddressReachTheCollector(t *testing.T) {
+	c := collect(t)
+	c.exportOne(t, "OTEL_EXPORTER_OTLP_ENDPOINT="+strings.Replace(c.url, "//", "//ann:pear@", 1)+"?key=plum")
+	if user, password, _ := c.requests[0].BasicAuth(); user != "ann" || password != "pear" || c.requests[0].RequestURI != "/v1/traces?key=plum" {
+		t.Errorf("%s:%s at %s", user, password, c.requests[0].RequestURI)
+	}
+}
+
+func TestOnlyTheGivenVariablesCount(t *testing.T) {
+	t.Setenv("OTEL_EXPORTER_OTLP_HEADERS", "Authorization=process")
+	t.Setenv("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip")
+	c := collect(t)
+	c.exportOne(t, endpoint)
+	if header := c.requests[0].Header; header.Get("Authorization") != "" || header.Get("Content-Encoding") != "" {
+		t.Errorf("the headers are %v", header)
 	}
 }
 
@@ -147,6 +147,7 @@ func TestWhatLeavesTracingOff(t *testing.T) {
 func answer(status int, body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Location", "/elsewhere")
+		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(status)
 		fmt.Fprint(w, body)
 	}
@@ -155,41 +156,27 @@ func answer(status int, body string) http.HandlerFunc {
 func TestACollectorThatFails(t *testing.T) {
 	hangsUp := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	mute := func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
-	busy := answer(503, "")
+	always := func(reply http.HandlerFunc) []http.HandlerFunc { return slices.Repeat([]http.HandlerFunc{reply}, 100) }
 	for name, test := range map[string]struct {
-		replies  []http.HandlerFunc
-		requests int
-		want     string
+		replies []http.HandlerFunc
+		retried bool
+		want    string
 	}{
-		"for a moment":   {[]http.HandlerFunc{hangsUp, answer(429, "")}, 3, ""},
-		"for long":       {[]http.HandlerFunc{busy, busy, busy}, 3, "status 503"},
-		"by hanging up":  {[]http.HandlerFunc{hangsUp, hangsUp, hangsUp}, 3, "EOF"},
-		"for good":       {[]http.HandlerFunc{answer(401, "bad key hunter2")}, 1, "status 401"},
-		"by redirecting": {[]http.HandlerFunc{answer(307, "")}, 1, "status 307"},
-		"in part":        {[]http.HandlerFunc{answer(200, `{"partialSuccess":{"rejectedSpans":"1"}}`)}, 1, "rejected 1"},
-		"by silence":     {[]http.HandlerFunc{mute}, 1, "did not answer in time"},
+		"for a moment":   {[]http.HandlerFunc{hangsUp, answer(429, "")}, true, ""},
+		"for long":       {always(answer(503, "hunter2")), true, "status 503"},
+		"by hanging up":  {always(hangsUp), true, "EOF"},
+		"for good":       {[]http.HandlerFunc{answer(401, "bad key hunter2")}, false, "status 401"},
+		"by redirecting": {[]http.HandlerFunc{answer(307, "")}, false, "status 307"},
+		"in part":        {[]http.HandlerFunc{answer(200, `{"partialSuccess":{"rejectedSpans":"1"}}`)}, false, "1 spans rejected"},
+		"by silence":     {[]http.HandlerFunc{mute}, false, "did not answer in time"},
 	} {
 		c := collect(t, test.replies...)
-		c.exportOne(t, endpoint+"?key=hunter2", "OTEL_EXPORTER_OTLP_TIMEOUT=3600000")
+		c.exportOne(t, endpoint+"/hunter2?key=hunter2", "OTEL_EXPORTER_OTLP_TIMEOUT=3600000")
 		c.mu.Lock()
 		got := strings.Join(c.reported, "\n")
-		if len(c.requests) != test.requests || !strings.Contains(got, test.want) || (got == "") != (test.want == "") || strings.Contains(got, "hunter2") {
+		if (len(c.requests) > 1) != test.retried || !strings.Contains(got, test.want) || (got == "") != (test.want == "") || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: %d requests, reported %q", name, len(c.requests), got)
 		}
 		c.mu.Unlock()
-	}
-}
-
-func TestAWaitIsStatedInSecondsOrAsADate(t *testing.T) {
-	for _, stated := range []string{"3600", time.Now().Add(time.Hour).UTC().Format(http.TimeFormat)} {
-		c := collect(t, func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Retry-After", stated)
-			w.WriteHeader(http.StatusTooManyRequests)
-		})
-		address, _ := url.Parse(c.url)
-		retry, wait, _ := (&exporter{address: address, header: http.Header{}}).post(t.Context(), nil)
-		if !retry || wait.Round(10*time.Minute) != time.Hour {
-			t.Errorf("%s: retry is %t, after %s", stated, retry, wait)
-		}
 	}
 }
