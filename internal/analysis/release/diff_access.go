@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -90,31 +89,15 @@ func beyond(entries, others []workflow.ToolEntry, within func(inner, outer workf
 	}
 	alike := map[string]bool{}
 	for _, other := range others {
-		alike[spelling(other)] = true
+		alike[policy.Spelling(other)] = true
 	}
 	for _, entry := range entries {
-		if !alike[spelling(entry)] && (len(entries)*len(others) > policy.MaxPairs ||
+		if !alike[policy.Spelling(entry)] && (len(entries)*len(others) > policy.MaxPairs ||
 			!slices.ContainsFunc(others, func(other workflow.ToolEntry) bool { return within(entry, other) })) {
 			left = append(left, entry)
 		}
 	}
 	return left
-}
-
-// spelling is the same exactly for entries that are written alike.
-func spelling(entry workflow.ToolEntry) string {
-	parts := [][]string{{entry.Tool, entry.Connection}, sources(entry.Paths)}
-	for _, arg := range entry.Args {
-		parts = append(parts, append(sources(arg.Globs), arg.Name))
-	}
-	return string(value.JSON(parts))
-}
-
-func sources(patterns []workflow.Pattern) (texts []string) {
-	for _, pattern := range patterns {
-		texts = append(texts, pattern.Source)
-	}
-	return texts
 }
 
 func denied(entry workflow.ToolEntry) string {
@@ -134,22 +117,10 @@ func conditions(entries []workflow.ToolEntry) string {
 	var alternatives []string
 	for _, entry := range entries {
 		var guards []string
-		guard := func(subject string, patterns []workflow.Pattern) {
-			globs := sources(patterns)
-			for i := range globs {
-				globs[i] = yamldoc.Quote(globs[i])
-			}
-			guards = append(guards, subject+" is "+strings.Join(globs, " or "))
-		}
 		if entry.Connection != "" {
 			guards = append(guards, "the connection is "+yamldoc.Quote(entry.Connection))
 		}
-		if len(entry.Paths) > 0 {
-			guard("the path", entry.Paths)
-		}
-		for _, arg := range entry.Args {
-			guard(arg.Name, arg.Globs)
-		}
+		guards = append(guards, policy.Conditions(entry)...)
 		if guards == nil {
 			return ""
 		}

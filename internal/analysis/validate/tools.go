@@ -137,12 +137,10 @@ func (c *checker) checkReferences() {
 func checkBacked(s *scope, written list, entries []workflow.ToolEntry, backed set) {
 	seen := set{}
 	for i, entry := range entries {
-		for _, pattern := range entry.Patterns() {
-			for _, reference := range pattern.Template.References() {
-				if name := reference[0]; !backed[name] && seen.add(name) {
-					written.item(i).Warnf("guard.unbacked", "%s guards %s with the variable %s, which may be unset, and then calls are blocked. Add it to the requires of a trigger or of an earlier state.",
-						s, quote(entry.Tool), quote(name))
-				}
+		for _, reference := range policy.References(entry) {
+			if name := reference[0]; !backed[name] && seen.add(name) {
+				written.item(i).Warnf("guard.unbacked", "%s guards %s with the variable %s, which may be unset, and then calls are blocked. Add it to the requires of a trigger or of an earlier state.",
+					s, quote(entry.Tool), quote(name))
 			}
 		}
 	}

@@ -252,9 +252,7 @@ func (p *Policy) grantsAfter(human, to string, s *state) (grants []*entry) {
 
 func referencesOf(entries []*entry) (paths []value.Path) {
 	for _, e := range entries {
-		for _, pattern := range e.written.Patterns() {
-			paths = append(paths, pattern.Template.References()...)
-		}
+		paths = append(paths, References(e.written)...)
 	}
 	return paths
 }

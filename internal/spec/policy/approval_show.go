@@ -81,8 +81,8 @@ func (p *Policy) Allowances(human string, variables map[string]any, readOnly fun
 		addGrants := func(grants []*entry, later bool) {
 			for _, e := range grants {
 				if mayAct(e.tool) && !readOnly(e.tool) {
-					tests, _ := e.resolve(Builtin(e.tool), known)
-					add(Allowance{edge.To, e.tool, describe(tests, Builtin(e.tool), "every path"), later})
+					matchers, _ := e.resolve(Builtin(e.tool), known)
+					add(Allowance{edge.To, e.tool, describe(matchers, Builtin(e.tool), "every path"), later})
 				}
 			}
 		}

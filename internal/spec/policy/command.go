@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,16 +11,8 @@ import (
 // text can stand for an operator, a redirection or a substitution. A denial is
 // tried on every command of the line.
 
-const (
-	shellTool  = "sandbox_exec"
-	commandArg = "command"
-	// valueMark stands on both sides of a variable's value in a pattern. No UTF-8 text holds it.
-	valueMark = "\xff"
-)
-
-func (g guard) forCommand(tool string) bool {
-	return tool == shellTool && len(g.arg) == 1 && strings.EqualFold(g.arg[0], commandArg)
-}
+// valueMark stands on both sides of a variable's value in a pattern. No UTF-8 text holds it.
+const valueMark = "\xff"
 
 func unmarked(pattern string) string { return strings.ReplaceAll(pattern, valueMark, "") }
 
@@ -182,8 +173,12 @@ func (s shape) fits(line shape) bool {
 		slices.EqualFunc(s.texts, line.texts, func(pattern, text string) bool { return glob.Match("x/"+pattern, "x/"+text) })
 }
 
-// commandWithin reports whether outer admits every line that p does, given that it does so as a plain glob.
-func (p pattern) commandWithin(outer pattern) bool {
+// commandWithin reports whether outer matches every shell line that p does, given that it does so as a plain glob.
+func (p pattern) commandWithin(outer pattern, denial bool) bool {
+	if denial {
+		// A negated pattern is tried on the whole line, and any other on each of its commands.
+		return !strings.HasPrefix(outer.Source, "!")
+	}
 	if wholeWildcard(outer.Source) {
 		return true
 	}
@@ -201,46 +196,4 @@ func hasNoSyntax(pattern string) bool {
 		s, ok := shapeOfPattern(piecesOf(alternative))
 		return ok && len(s.syntax) == 0
 	})
-}
-
-const commandRule = "a wildcard or a variable in the pattern stands only for plain words and quoted text, not for ; && | > $NAME $(…), a comment or another line"
-
-// commandHint explains the refusal of a line that seems to match a grant.
-func commandHint(tests []test, call *Call) string {
-	for _, t := range tests {
-		if t.commands == nil {
-			continue
-		}
-		for _, line := range t.read(call).texts {
-			if t.admits(line) {
-				continue
-			}
-			if slices.ContainsFunc(t.commands, func(pattern string) bool { return refusedForSlash(pattern, line) }) {
-				return " The command has a / where the pattern has none, and " + slashRule + "."
-			}
-			if !t.matches(line) && !t.matches(strings.ReplaceAll(line, "/", "_")) {
-				continue
-			}
-			if _, err := parseShell(line); err != nil {
-				return fmt.Sprintf(" The command is not a valid shell line: %v.", err)
-			}
-			return " The command has other shell syntax than the pattern, and " + commandRule + ". Make one call for each command, and put special characters in single quotes."
-		}
-	}
-	return ""
-}
-
-// unclearCommand says why a denial had to assume the worst of a line, or is empty.
-func unclearCommand(tests []test, call *Call) string {
-	for _, t := range tests {
-		if t.commands == nil {
-			continue
-		}
-		for _, line := range t.read(call).texts {
-			if _, err := commandsIn(line); err != nil {
-				return fmt.Sprintf(" The line cannot be checked against that: %v.", err)
-			}
-		}
-	}
-	return ""
 }

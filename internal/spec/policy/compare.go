@@ -2,9 +2,7 @@ package policy
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/archmax/archmax/internal/base/glob"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -30,7 +28,7 @@ func (p *Policy) HookMounts() []Mount { return p.mountsFor(noState, Hook) }
 func GrantWithin(inner, outer workflow.ToolEntry) bool {
 	// The connection also chooses the server, so no two are comparable.
 	return inner.Tool == outer.Tool && inner.Connection == outer.Connection &&
-		guardsWithin(inner, outer, pattern.commandWithin) && unresolvedImplies(outer, inner)
+		guardsWithin(inner, outer, entryKind{tool: inner.Tool}) && unresolvedImplies(outer, inner)
 }
 
 // DenialWithin reports whether outer blocks every call that inner does.
@@ -39,9 +37,7 @@ func DenialWithin(inner, outer workflow.ToolEntry) bool {
 	if !sameTool && (outer.Tool != everyTool || inner.Tool == workflow.ToolAdvance) || outer.Connection != "" && outer.Connection != inner.Connection {
 		return false
 	}
-	// A negated pattern is tried on a whole shell line, and any other on each of its commands.
-	notNegated := func(_, wide pattern) bool { return !strings.HasPrefix(wide.Source, "!") }
-	return !outer.Guarded() || guardsWithin(inner, outer, notNegated) && unresolvedImplies(inner, outer) && (sameTool || len(referring(inner)) == 0)
+	return !outer.Guarded() || guardsWithin(inner, outer, entryKind{tool: inner.Tool, denial: true}) && unresolvedImplies(inner, outer) && (sameTool || len(referring(inner)) == 0)
 }
 
 // unresolvedImplies reports whether b has an unresolved reference whenever a
@@ -56,71 +52,25 @@ func unresolvedImplies(a, b workflow.ToolEntry) bool {
 	return true
 }
 
-// referring gives each pattern that holds a reference, behind its argument's name.
-func referring(e workflow.ToolEntry) (places set) {
+// referring returns the parts of an entry's guards that read a variable.
+func referring(e workflow.ToolEntry) (parts set) {
 	for _, g := range guardsOf(e) {
-		for _, p := range g.patterns {
-			if len(p.references) > 0 {
-				places.add(g.key() + "\x00" + p.Source)
-			}
+		for _, read := range g.references() {
+			parts.add(g.key() + "\x00" + read.usedIn)
 		}
 	}
-	return places
+	return parts
 }
 
-// guardsWithin also asks forCommands about two patterns that can meet a shell line.
-func guardsWithin(inner, outer workflow.ToolEntry, forCommands func(narrow, wide pattern) bool) bool {
-	byArg := map[string]guard{}
+// guardsWithin reports whether each of outer's guards follows from one of inner's.
+func guardsWithin(inner, outer workflow.ToolEntry, in entryKind) bool {
+	byKey := map[string][]guard{}
 	for _, g := range guardsOf(inner) {
-		byArg[g.key()] = g
+		byKey[g.key()] = append(byKey[g.key()], g)
 	}
 	return all(guardsOf(outer), func(wide guard) bool {
-		narrow, guarded := byArg[wide.key()]
-		onShell := (inner.Tool == shellTool || inner.Tool == everyTool) && wide.forCommand(shellTool)
-		return guarded && narrow.within(wide, func(narrow, wide pattern) bool { return !onShell || forCommands(narrow, wide) })
+		return slices.ContainsFunc(byKey[wide.key()], func(narrow guard) bool { return narrow.within(wide, in) })
 	})
-}
-
-func (g guard) key() string {
-	if g.arg == nil {
-		return ""
-	}
-	return "." + g.arg.String()
-}
-
-func (g guard) within(outer guard, also func(narrow, wide pattern) bool) bool {
-	var alike set
-	for _, wide := range outer.patterns {
-		alike.add(wide.Source)
-	}
-	return all(g.patterns, func(narrow pattern) bool {
-		return alike[narrow.Source] || len(g.patterns)*len(outer.patterns) <= MaxPairs && slices.ContainsFunc(outer.patterns, func(wide pattern) bool {
-			// Whether a named argument is a path is for the host to say, so both readings must hold.
-			return narrow.within(wide, true) && (g.arg == nil || narrow.within(wide, false)) && also(narrow, wide)
-		})
-	})
-}
-
-func (p pattern) within(outer pattern, forPath bool) bool {
-	if len(outer.references) > 0 {
-		return false
-	}
-	narrow, wide := p.outline(forPath), outer.outline(forPath)
-	start, whole := glob.Literal(narrow)
-	if whole {
-		return glob.Match(wide, start)
-	}
-	if len(p.references) > 0 && start == "" {
-		return false // it may come to be "", which no wildcard matches
-	}
-	switch stem, _ := glob.Literal(wide); strings.TrimPrefix(wide, glob.Escape(stem)) {
-	case "**":
-		return stem == "" || strings.HasSuffix(stem, "/") && strings.HasPrefix(start, stem)
-	case "*":
-		rest, extends := strings.CutPrefix(narrow, glob.Escape(stem))
-		return extends && !strings.ContainsAny(rest, "/[!{") && !strings.Contains(rest, "**")
-	}
-	return false
 }
 
 // Covers reports whether the rule is about every call that another is about.

@@ -23,14 +23,14 @@ type Invariant struct {
 	subject string
 	onlyIn  set
 	// paths has no globs if the rule is about every call of its tools.
-	paths test
+	paths pathMatcher
 	// name is the one tool that the rule is about, if its glob has no wildcard.
 	name string
 }
 
 // NewInvariant prepares a rule.
 func NewInvariant(written workflow.Invariant) *Invariant {
-	rule := &Invariant{Invariant: written, subject: workflow.SubjectOf(written), paths: test{forPath: true}}
+	rule := &Invariant{Invariant: written, subject: workflow.SubjectOf(written)}
 	rule.onlyIn.add(written.OnlyIn...)
 	for _, pattern := range written.Paths {
 		rule.paths.globs = append(rule.paths.globs, PathGlob(pattern))
@@ -99,7 +99,7 @@ func (d *decision) covers(rule *Invariant) bool {
 	if rule.Mount != "" {
 		return slices.ContainsFunc(d.paths, func(p namedPath) bool { return d.policy.inMount(p.canonical, rule.Mount) })
 	}
-	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.deniesAny(&d.Call)) || d.readsUnder(rule)
+	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.denies(&d.Call)) || d.readsUnder(rule)
 }
 
 // readsUnder reports whether the call reads a file that a rule about read_file
@@ -107,7 +107,7 @@ func (d *decision) covers(rule *Invariant) bool {
 // does not draw on maxCalls and leaves those files out.
 func (d *decision) readsUnder(rule *Invariant) bool {
 	return len(d.Tool.Paths) > 0 && rule.Names(workflow.ToolReadFile) && slices.ContainsFunc(d.pathsRead(), func(p namedPath) bool {
-		return (p.Access != Search || rule.MaxCalls == 0) && (rule.Paths == nil || rule.paths.matches(p.canonical))
+		return (p.Access != Search || rule.MaxCalls == 0) && (rule.Paths == nil || rule.paths.globs.match(p.canonical))
 	})
 }
 
@@ -157,14 +157,14 @@ func (d *decision) invariants() *Verdict {
 
 // hiddenByInvariants gives what a listing may not show, since a call that named
 // it would be refused, or would be counted while this one is not.
-func (d *decision) hiddenByInvariants() (mounts set, paths []test) {
+func (d *decision) hiddenByInvariants() (mounts set, paths globList) {
 	for _, b := range d.policy.bindings {
 		switch rule, _ := b.breach(d.State); {
 		case b.Mount != "" && rule != "":
 			mounts.add(b.Mount)
 		case b.Paths == nil || !b.Names(d.Tool.Name):
-		case b.MaxCalls > 0 && !b.paths.deniesAny(&d.Call), rule != "" && rule != RuleMaxCalls:
-			paths = append(paths, b.paths)
+		case b.MaxCalls > 0 && !b.paths.denies(&d.Call), rule != "" && rule != RuleMaxCalls:
+			paths = append(paths, b.paths.globs...)
 		}
 	}
 	return mounts, paths
@@ -172,7 +172,7 @@ func (d *decision) hiddenByInvariants() (mounts set, paths []test) {
 
 // unreadableByInvariants gives the files that rules about read_file keep from a
 // call that does not name them: those that are refused now, and those that are counted.
-func (d *decision) unreadableByInvariants() (paths []test) {
+func (d *decision) unreadableByInvariants() (paths globList) {
 	for _, b := range d.policy.bindings {
 		if !b.Names(workflow.ToolReadFile) {
 			continue
@@ -181,9 +181,9 @@ func (d *decision) unreadableByInvariants() (paths []test) {
 		switch rule, _ := b.breach(d.State); {
 		case counted || rule == "" && b.MaxCalls == 0:
 		case b.Paths == nil:
-			paths = append(paths, test{globs: []string{"**"}})
+			paths = append(paths, "**")
 		default:
-			paths = append(paths, b.paths)
+			paths = append(paths, b.paths.globs...)
 		}
 	}
 	return paths

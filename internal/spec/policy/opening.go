@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/glob"
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -70,14 +69,10 @@ func (p *Policy) mayRead(s *state, tool Tool, globs []string) bool {
 		if p.hasOpenZone(tool.Name) && arg.Access != Search && (mayMeet(Scratchpad+"/**") || mayMeet(LargeResults+"/**") || mayMeet(History+"/**")) {
 			return true
 		}
-		keepsOut := func(g guard) bool {
-			return (g.arg == nil || g.arg.String() == arg.Name) && all(g.patterns, func(own pattern) bool {
-				// A search also reads what lies below the folder that it names.
-				return !mayMeet(own.outline(true)) && (arg.Access != Search || !mayMeet(own.outline(true)+"/**"))
-			})
-		}
+		// A search also reads what lies below the folder that it names.
+		mayReach := func(named string) bool { return mayMeet(named) || arg.Access == Search && mayMeet(named+"/**") }
 		for _, e := range p.effective(s, tool.Name) {
-			if !p.follows(s, e) && !slices.ContainsFunc(e.guards, keepsOut) {
+			if !p.follows(s, e) && !e.keepsOut(arg.Name, mayReach) {
 				return true
 			}
 		}
@@ -98,41 +93,10 @@ func (p *Policy) mayName(s *state, tool Tool, globs []string) bool {
 	}
 	for _, e := range p.effective(s, tool.Name) {
 		for _, arg := range GuardedPaths(tool) {
-			keepsOut := func(g guard) bool {
-				return (g.arg == nil || g.arg.String() == arg.Name) && all(g.patterns, func(own pattern) bool { return !mayMeet(own.outline(true)) })
-			}
-			if !slices.ContainsFunc(e.guards, keepsOut) {
+			if !e.keepsOut(arg.Name, mayMeet) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// outline gives a glob that matches all that the pattern can, whatever its references hold.
-func (p pattern) outline(forPath bool) string {
-	text, _ := p.Template.Fill(func(value.Path) (string, error) { return "*", nil })
-	if forPath {
-		text = PathGlob(text)
-	}
-	if len(p.references) == 0 {
-		return text
-	}
-	prefix, _ := glob.Literal(text)
-	return glob.Escape(prefix[:strings.LastIndexByte(prefix, '/')+1]) + "**"
-}
-
-// disjoint reports whether two globs can be shown to match no common text.
-func disjoint(a, b string) bool {
-	startA, wholeA := glob.Literal(a)
-	startB, wholeB := glob.Literal(b)
-	switch {
-	case wholeA:
-		return !glob.Match(b, startA)
-	case wholeB:
-		return !glob.Match(a, startB)
-	}
-	// "notes/**" also matches "notes".
-	startA, startB = strings.TrimSuffix(startA, "/"), strings.TrimSuffix(startB, "/")
-	return !strings.HasPrefix(startA, startB) && !strings.HasPrefix(startB, startA)
 }

@@ -107,3 +107,54 @@ func (p *Policy) FillsPathSegment(variable string, newValue any) bool {
 		return err == nil && isRoot(text)
 	})
 }
+
+// within reports whether outer can be shown to match every text that p does.
+func (p pattern) within(outer pattern, forPath bool) bool {
+	if len(outer.references) > 0 {
+		return false
+	}
+	narrow, wide := p.outline(forPath), outer.outline(forPath)
+	start, whole := glob.Literal(narrow)
+	if whole {
+		return glob.Match(wide, start)
+	}
+	if len(p.references) > 0 && start == "" {
+		return false // it may come to be "", which no wildcard matches
+	}
+	switch stem, _ := glob.Literal(wide); strings.TrimPrefix(wide, glob.Escape(stem)) {
+	case "**":
+		return stem == "" || strings.HasSuffix(stem, "/") && strings.HasPrefix(start, stem)
+	case "*":
+		rest, extends := strings.CutPrefix(narrow, glob.Escape(stem))
+		return extends && !strings.ContainsAny(rest, "/[!{") && !strings.Contains(rest, "**")
+	}
+	return false
+}
+
+// outline gives a glob that matches all that the pattern can, whatever its references hold.
+func (p pattern) outline(forPath bool) string {
+	text, _ := p.Template.Fill(func(value.Path) (string, error) { return "*", nil })
+	if forPath {
+		text = PathGlob(text)
+	}
+	if len(p.references) == 0 {
+		return text
+	}
+	prefix, _ := glob.Literal(text)
+	return glob.Escape(prefix[:strings.LastIndexByte(prefix, '/')+1]) + "**"
+}
+
+// disjoint reports whether two globs can be shown to match no common text.
+func disjoint(a, b string) bool {
+	startA, wholeA := glob.Literal(a)
+	startB, wholeB := glob.Literal(b)
+	switch {
+	case wholeA:
+		return !glob.Match(b, startA)
+	case wholeB:
+		return !glob.Match(a, startB)
+	}
+	// "notes/**" also matches "notes".
+	startA, startB = strings.TrimSuffix(startA, "/"), strings.TrimSuffix(startB, "/")
+	return !strings.HasPrefix(startA, startB) && !strings.HasPrefix(startB, startA)
+}

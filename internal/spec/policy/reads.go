@@ -82,7 +82,7 @@ func (r readDenial) closes(path string) bool {
 
 // closesFiles reports whether a denial is of read_file, and looks at nothing but its path.
 func (e *entry) closesFiles() bool {
-	return e.tool == workflow.ToolReadFile && all(e.guards, func(g guard) bool { return g.forPath(Builtin(e.tool)) })
+	return e.tool == workflow.ToolReadFile && len(e.pathGuards(Builtin(e.tool))) == len(e.guards)
 }
 
 // closedFiles blocks a call that reads a file which is denied to read_file.
@@ -116,15 +116,10 @@ func (p *Policy) readsDenied(s *state) bool {
 // followsReadFile lists the tools that a narrow grant of read_file also limits.
 var followsReadFile = []string{workflow.ToolGrep, workflow.ToolCopyFile, workflow.ToolMoveFile, workflow.ToolEditFile, SearchKnowledge}
 
-// guardsPath reports whether the entry says which paths an argument may hold.
-func (e *entry) guardsPath(arg string) bool {
-	return slices.ContainsFunc(e.guards, func(g guard) bool { return g.arg == nil || g.arg.String() == arg })
-}
-
 // guardsOwnReads reports whether the grant of one of those tools says which files it may read.
 func (e *entry) guardsOwnReads() bool {
 	if e.tool == SearchKnowledge {
-		return len(e.written.Paths) > 0
+		return e.hasPaths()
 	}
 	return e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
 }
@@ -169,17 +164,15 @@ func (d *decision) grantedToRead() func(path string) bool {
 
 // grantedToReadFile gives the test of which paths read_file's narrow grants open.
 func (d *decision) grantedToReadFile() func(path string) bool {
-	var grants [][]test
+	var grants [][]matcher
 	for _, e := range d.policy.narrowReadGrants(d.state) {
-		if tests, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables); unresolved == nil {
-			grants = append(grants, tests)
+		if matchers, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables); unresolved == nil {
+			grants = append(grants, matchers)
 		}
 	}
 	return func(path string) bool {
 		return Within(path, Scratchpad) || Within(path, LargeResults) || Within(path, History) ||
-			slices.ContainsFunc(grants, func(tests []test) bool {
-				return all(tests, func(t test) bool { return !t.forPath || t.matches(path) })
-			})
+			slices.ContainsFunc(grants, func(grant []matcher) bool { return matchPath(grant, path) })
 	}
 }
 
@@ -213,7 +206,7 @@ func (p *Policy) Readable(call Call) func(path string) bool {
 	}
 	return func(path string) bool {
 		return decided[path] || visible(path) && (granted == nil || granted(path)) &&
-			all(closed, func(t test) bool { return !t.matches(path) }) &&
+			!closed.match(path) &&
 			all(denials, func(denial readDenial) bool { return !denial.closes(path) })
 	}
 }

@@ -43,8 +43,9 @@ func (d *decision) denied(rule, by string, e *entry, unresolved error) *Verdict 
 	if unresolved != nil {
 		return d.block(rule, nil, "a denial of %s cannot be checked, because %v. It applies until the variable has a usable value.", by, unresolved)
 	}
-	tests, _ := e.resolve(d.Tool, d.Variables)
-	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.%s", by, describe(tests, d.Tool, "any path"), unclearCommand(tests, &d.Call))
+	matchers, _ := e.resolve(d.Tool, d.Variables)
+	hint := explain(matchers, func(m explainer) string { return m.whyDenied(&d.Call) })
+	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.%s", by, describe(matchers, d.Tool, "any path"), hint)
 }
 
 func (d *decision) notAllowed() *Verdict {
@@ -54,16 +55,16 @@ func (d *decision) notAllowed() *Verdict {
 	grants := slices.DeleteFunc(slices.Clone(d.policy.effective(d.state, d.Tool.Name)), func(e *entry) bool { return !e.reaches(d.Tool) })
 	var hint string
 	for i := 0; i < len(grants) && hint == ""; i++ {
-		tests, _ := grants[i].resolve(d.Tool, d.Variables)
-		hint = commandHint(tests, &d.Call)
+		matchers, _ := grants[i].resolve(d.Tool, d.Variables)
+		hint = explain(matchers, func(m explainer) string { return m.whyNotAdmitted(&d.Call) })
 	}
 	return d.block(RuleNotAllowed, nil, "%s allows it only where %s.%s", d.state.name(), describeGrants(grants, d.Tool, d.Variables), hint)
 }
 
 func describeGrants(grants []*entry, tool Tool, variables map[string]any) string {
 	return join(grants, ", or where ", func(e *entry) string {
-		tests, _ := e.resolve(tool, variables)
-		return describe(tests, tool, "every path")
+		matchers, _ := e.resolve(tool, variables)
+		return describe(matchers, tool, "every path")
 	})
 }
 
@@ -116,19 +117,9 @@ func here[T any](label string, items []T, name func(T) string) string {
 	return label + " here: " + join(items, ", ", name) + "."
 }
 
-// describe words tests as a condition, with several as the subject of a test
-// of a tool's several paths.
-func describe(tests []test, tool Tool, several string) string {
-	return join(tests, " and ", func(t test) string {
-		subject := t.arg.String()
-		if t.arg == nil {
-			subject = several
-			if len(tool.Paths) == 1 {
-				subject = tool.Paths[0].Name
-			}
-		}
-		return subject + " matches " + join(t.globs, " or ", quote)
-	})
+// describe words an entry's matchers as one condition.
+func describe(matchers []matcher, tool Tool, several string) string {
+	return join(matchers, " and ", func(m matcher) string { return m.describe(tool, several) })
 }
 
 func join[T any](items []T, separator string, text func(T) string) string {

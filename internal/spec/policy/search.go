@@ -2,8 +2,6 @@ package policy
 
 import (
 	"slices"
-
-	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // The search of a kit's documents names no path, so a grant's "paths" limits what it finds.
@@ -12,11 +10,6 @@ const (
 	KnowledgeMount  = "knowledge"
 )
 
-// limitsResults reports whether a grant's test is for the files that a call finds, and not for the call.
-func (t test) limitsResults(tool Tool) bool {
-	return t.arg == nil && tool.Name == SearchKnowledge && len(tool.Paths) == 0
-}
-
 // grantedToFind gives the test of which documents the grants that admit a search let it find.
 func (d *decision) grantedToFind() func(path string) bool {
 	var limits []func(path string) bool
@@ -24,9 +17,9 @@ func (d *decision) grantedToFind() func(path string) bool {
 		if admitted, _ := e.admits(&d.Call); !admitted {
 			continue
 		}
-		switch tests, _ := e.resolve(d.Tool, d.Variables); {
+		switch matchers, _ := e.resolve(d.Tool, d.Variables); {
 		case e.guardsOwnReads():
-			limits = append(limits, tests[0].matches)
+			limits = append(limits, pathsOf(matchers).match)
 		case d.policy.follows(d.state, e):
 			limits = append(limits, d.grantedToReadFile())
 		default:
@@ -45,10 +38,7 @@ func (d *decision) grantedToFind() func(path string) bool {
 func (p *Policy) MayFindKnowledge(state string) bool {
 	s := p.state(state)
 	reaches := func(e *entry) bool {
-		return all(e.guards, func(g guard) bool {
-			return !g.forPath(Builtin(workflow.ToolReadFile)) ||
-				slices.ContainsFunc(g.patterns, func(own pattern) bool { return !disjoint(own.outline(true), KnowledgeMount+"/**") })
-		})
+		return !e.keepsOut(filePathArg, func(named string) bool { return !disjoint(named, KnowledgeMount+"/**") })
 	}
 	return slices.ContainsFunc(p.effective(s, SearchKnowledge), func(e *entry) bool {
 		if p.follows(s, e) {

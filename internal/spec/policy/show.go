@@ -46,21 +46,21 @@ func (p *Policy) Visible(call Call) func(path string) bool {
 		if mount, ok := p.mounts.at(path); ok && (closed[mount.Name] || !p.reachesMount(d.state, d.Caller, mount)) {
 			return false
 		}
-		return !Internal(path) && all(hidden, func(t test) bool { return !t.matches(path) })
+		return !Internal(path) && !hidden.match(path)
 	}
 }
 
 // hiddenBy gives the "paths" of the denials whose other guards the call meets.
-func (d *decision) hiddenBy(l *lists, variables map[string]any) (hidden []test) {
+func (d *decision) hiddenBy(l *lists, variables map[string]any) (hidden globList) {
 	for e := range l.denials(d.Tool) {
-		if e.unguarded() || e.guards[0].arg != nil {
+		if !e.hasPaths() {
 			continue
 		}
-		tests, unresolved := e.resolve(d.Tool, variables)
+		matchers, unresolved := e.resolve(d.Tool, variables)
 		if unresolved != nil {
-			hidden = append(hidden, test{globs: []string{"**"}})
-		} else if all(tests[1:], func(t test) bool { return t.deniesAny(&d.Call) }) {
-			hidden = append(hidden, tests[0])
+			hidden = append(hidden, "**")
+		} else if all(matchers[1:], func(m matcher) bool { return m.denies(&d.Call) }) {
+			hidden = append(hidden, pathsOf(matchers)...)
 		}
 	}
 	return hidden
@@ -104,20 +104,20 @@ func (p *Policy) narrows(s *state, l *lists, e *entry) bool {
 
 func grantLine(e *entry, variables map[string]any) string {
 	tool := Builtin(e.tool)
-	tests, unresolved := e.resolve(tool, variables)
+	matchers, unresolved := e.resolve(tool, variables)
 	subject := "every path"
 	if e.tool == SearchKnowledge {
 		subject = "the path of a document that it finds"
 	}
-	line := fmt.Sprintf("%s is allowed where %s", e.tool, describe(tests, tool, subject))
+	line := fmt.Sprintf("%s is allowed where %s", e.tool, describe(matchers, tool, subject))
 	if unresolved != nil {
 		line += fmt.Sprintf(", and nowhere while %v", unresolved)
 	}
 	if isFileTool(e.tool) && !slices.ContainsFunc(tool.Paths, func(arg PathArg) bool { return arg.Access == Search }) {
 		line += "; scratchpad/ stays open to it"
 	}
-	if slices.ContainsFunc(tests, func(t test) bool { return t.commands != nil && !slices.ContainsFunc(t.globs, wholeWildcard) }) {
-		line += "; " + commandRule
+	if rule := explain(matchers, explainer.rule); rule != "" {
+		line += "; " + rule
 	}
 	return line + "."
 }
@@ -127,8 +127,8 @@ func denialLine(e *entry, variables map[string]any) string {
 	if e.tool == everyTool {
 		subject = "Every tool"
 	}
-	tests, unresolved := e.resolve(tool, variables)
-	line := fmt.Sprintf("%s is denied where %s", subject, describe(tests, tool, "any path"))
+	matchers, unresolved := e.resolve(tool, variables)
+	line := fmt.Sprintf("%s is denied where %s", subject, describe(matchers, tool, "any path"))
 	if unresolved != nil {
 		line += fmt.Sprintf(", and for every value while %v", unresolved)
 	}

@@ -2,10 +2,7 @@ package workflow
 
 import (
 	"slices"
-	"strings"
 
-	"github.com/archmax/archmax/internal/base/glob"
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
@@ -52,58 +49,6 @@ func readGrant(item *yamldoc.Field) (ToolEntry, bool) {
 		item.Errorf("grant.wildcard", `A grant must name its tool; "*" is only for denials.`)
 	}
 	return entry, ok
-}
-
-func readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
-	if item.Is(yamldoc.String) {
-		return ToolEntry{Tool: item.Text()}, true
-	}
-	if !item.Is(yamldoc.Mapping) {
-		item.Expected("a tool's name or a mapping with the key tool")
-		return ToolEntry{}, false
-	}
-	item.Mapping("tool", "args", "paths", "connection", "source").Get("source").Str()
-	paths, ok := readPatterns(item, item.Get("paths"))
-	entry := ToolEntry{Tool: item.Get("tool").Required().Text(), Paths: paths, Connection: item.Get("connection").Str()}
-	for _, arg := range item.Get("args").Mapping().Entries() {
-		globs, wellFormed := readPatterns(item, arg)
-		entry.Args, ok = append(entry.Args, ArgGuard{Name: arg.Key, Globs: globs}), ok && wellFormed
-	}
-	return entry, ok
-}
-
-func readPatterns(entry, globs *yamldoc.Field) (patterns []Pattern, ok bool) {
-	ok = true
-	for _, field := range someOf(globs, "glob") {
-		source := field.Str()
-		template, code, problem := parsePattern(source)
-		if problem != "" {
-			entry.At(field.Position()).Errorf(code, "The glob %s is malformed: %s.", yamldoc.Quote(source), problem)
-			ok = false
-		}
-		patterns = append(patterns, Pattern{Source: source, Template: template})
-	}
-	return patterns, ok
-}
-
-func parsePattern(source string) (template value.Template, code, problem string) {
-	template, err := value.ParseTemplate(source)
-	if err != nil {
-		return template, "guard.reference", "a reference must be a variable's name (" + value.NameRule + "), then any segments, as in ${{order.id}}"
-	}
-	validate := func(filling string) error {
-		pattern, _ := template.Fill(func(value.Path) (string, error) { return glob.Escape(filling), nil })
-		return glob.Validate(pattern)
-	}
-	switch err := validate("x"); {
-	case err != nil && strings.Count(source, "${{") > len(template.References())+strings.Count(source, "$${{"):
-		return template, "guard.reference", "a ${{ has no closing }}"
-	case err != nil:
-		return template, "guard.glob", err.Error()
-	case len(template.References()) > 0 && validate("{") != nil:
-		return template, "guard.glob", `a \ right before a reference would undo the escaping of its value`
-	}
-	return template, "", ""
 }
 
 func readMountGrant(item *yamldoc.Field) (MountGrant, bool) {

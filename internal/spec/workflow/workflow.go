@@ -3,7 +3,6 @@
 package workflow
 
 import (
-	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -181,38 +180,6 @@ type Access struct {
 	ForbidSkills []string
 	AllowMounts  []MountGrant
 	ForbidMounts []string
-}
-
-// A ToolEntry grants or denies a tool, perhaps only for some arguments.
-type ToolEntry struct {
-	Tool       string
-	Args       []ArgGuard
-	Paths      []Pattern
-	Connection string
-}
-
-// Guarded reports whether the entry looks at a call's arguments.
-func (e ToolEntry) Guarded() bool { return len(e.Args) > 0 || len(e.Paths) > 0 }
-
-// Patterns gives the globs of all its guards.
-func (e ToolEntry) Patterns() []Pattern {
-	patterns := slices.Clone(e.Paths)
-	for _, arg := range e.Args {
-		patterns = append(patterns, arg.Globs...)
-	}
-	return patterns
-}
-
-// An ArgGuard wants the argument at the dotted Name to match one of Globs.
-type ArgGuard struct {
-	Name  string
-	Globs []Pattern
-}
-
-// A Pattern is a glob that may hold references.
-type Pattern struct {
-	Source   string
-	Template value.Template
 }
 
 // The values of MountGrant.Access.
