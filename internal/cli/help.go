@@ -7,15 +7,18 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/term"
 )
 
-func (a *app) helpCommand() *cobra.Command {
+func (d *dispatcher) helpCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "help [command]",
 		Short:   "List the commands, or explain one",
-		GroupID: groupOther,
-		Args:    takes("[command...]"),
-		ValidArgsFunction: firstArgument(func(cmd *cobra.Command) (names []string) {
+		GroupID: command.GroupOther,
+		Args:    command.Args("[command...]"),
+		ValidArgsFunction: command.CompleteFirst(func(cmd *cobra.Command) (names []string) {
 			for _, other := range cmd.Root().Commands() {
 				if !other.Hidden {
 					names = append(names, other.Name())
@@ -25,7 +28,7 @@ func (a *app) helpCommand() *cobra.Command {
 		}),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			topic, unknown, _ := cmd.Root().Find(args)
-			if err := noCommand(topic, unknown); err != nil {
+			if err := command.NoSubcommand(topic, unknown); err != nil {
 				return err
 			}
 			return topic.Help()
@@ -33,12 +36,12 @@ func (a *app) helpCommand() *cobra.Command {
 	}
 }
 
-func (a *app) help(cmd *cobra.Command) {
-	a.readTerminalSettings()
-	out := a.out
-	out.hang(nil, plain(cmp.Or(cmd.Long, strings.TrimSuffix(cmd.Short, ".")+".")))
-	out.heading("Usage")
-	out.hang(indent, plain(strings.TrimSuffix(cmd.CommandPath(), cmd.Name())+cmd.Use))
+func (d *dispatcher) help(cmd *cobra.Command) {
+	d.ReadTerminalSettings()
+	out := d.Out
+	out.Paragraph(nil, term.Plain(cmp.Or(cmd.Long, strings.TrimSuffix(cmd.Short, ".")+".")))
+	out.Heading("Usage")
+	out.Paragraph(term.Indent, term.Plain(strings.TrimSuffix(cmd.CommandPath(), cmd.Name())+cmd.Use))
 	width := 0
 	for _, sub := range cmd.Commands() {
 		if !sub.Hidden {
@@ -46,24 +49,24 @@ func (a *app) help(cmd *cobra.Command) {
 		}
 	}
 	for _, group := range cmd.Groups() {
-		out.heading(group.Title)
+		out.Heading(group.Title)
 		for _, sub := range cmd.Commands() {
 			if sub.GroupID == group.ID {
-				out.hang(row{cyan(fmt.Sprintf("  %-*s", width, sub.Name()))}, plain(sub.Short))
+				out.Paragraph(term.Row{term.Cyan(fmt.Sprintf("  %-*s", width, sub.Name()))}, term.Plain(sub.Short))
 			}
 		}
 	}
-	out.heading("Options")
-	a.listFlags(cmd.LocalFlags(), cmd.InheritedFlags())
+	out.Heading("Options")
+	d.listFlags(cmd.LocalFlags(), cmd.InheritedFlags())
 	if cmd.Example != "" {
-		out.heading("Examples")
+		out.Heading("Examples")
 		for example := range strings.SplitSeq(cmd.Example, "\n") {
-			out.line(plain("  " + example))
+			out.Line(term.Plain("  " + example))
 		}
 	}
 }
 
-func (a *app) listFlags(sets ...*pflag.FlagSet) {
+func (d *dispatcher) listFlags(sets ...*pflag.FlagSet) {
 	var names, abouts []string
 	for _, set := range sets {
 		set.VisitAll(func(flag *pflag.Flag) {
@@ -80,7 +83,7 @@ func (a *app) listFlags(sets ...*pflag.FlagSet) {
 			names, abouts = append(names, name), append(abouts, about)
 		})
 	}
-	for i, name := range padded(names) {
-		a.out.hang(row{cyan("  " + name + "  ")}, plain(abouts[i]))
+	for i, name := range term.Pad(names) {
+		d.Out.Paragraph(term.Row{term.Cyan("  " + name + "  ")}, term.Plain(abouts[i]))
 	}
 }

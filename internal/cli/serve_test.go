@@ -21,6 +21,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
+	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/remote"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/content/versions"
@@ -282,7 +284,7 @@ func TestEveryRouteHasACommand(t *testing.T) {
 			visit(cmd.Commands())
 		}
 	}
-	visit((&app{}).commands())
+	visit(remote.Commands(command.NewEnv()))
 	for path, item := range document.Paths {
 		for method := range item {
 			if route := shape(strings.ToUpper(method) + " " + path); !slices.Contains(reached, route) {

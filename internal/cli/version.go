@@ -3,29 +3,23 @@ package cli
 import (
 	"fmt"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/term"
 )
 
-func (a *app) versionCommand() *cobra.Command {
+func (d *dispatcher) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
-		GroupID: groupOther,
-		Args:    takes(),
-		Run:     func(*cobra.Command, []string) { a.printVersion() },
+		GroupID: command.GroupOther,
+		Args:    command.Args(),
+		Run:     func(*cobra.Command, []string) { d.printVersion() },
 	}
 }
 
-func (a *app) printVersion() {
-	a.out.line(plain(fmt.Sprintf("archmax %s %s %s/%s", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)))
-}
-
-// version is what the go command stamped: a tag, a commit or "(devel)".
-func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		return build.Main.Version
-	}
-	return "(devel)"
+func (d *dispatcher) printVersion() {
+	d.Out.Line(term.Plain(fmt.Sprintf("archmax %s %s %s/%s", command.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)))
 }

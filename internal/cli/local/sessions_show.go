@@ -1,0 +1,88 @@
+package local
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/cli/term"
+)
+
+func (w *workspace) showSession(ctx context.Context, id string, asJSON bool) error {
+	session, err := w.archive().Session(ctx, id)
+	if err != nil {
+		return err
+	}
+	if asJSON {
+		w.Out.JSON(session)
+		return nil
+	}
+	w.Out.Line(term.Bold(session.SessionID+"  "), statusTint(session.Status)(string(session.Status)), term.Note(session.Classification))
+	w.showFacts(session)
+	w.showVariables(session.Variables)
+	if session.Decision != nil {
+		w.Out.Heading("Decision: " + term.OneLine(cmp.Or(session.Decision.Title, session.Decision.State)))
+		w.showQuestion(w.Out, session.SessionID, nil, session.Decision)
+	}
+	w.showUnknownEffects(w.Out, session.SessionID, session.UnknownEffects)
+	// A sub-workflow's session is driven through its root.
+	switch root, _, isChild := strings.Cut(session.SessionID, "~"); {
+	case session.Decision != nil:
+		w.suggestDecision(w.Out, root, session.Decision)
+	case awaitsInput(session):
+		w.suggestDelivery(w.Out, root)
+	case session.Resumable && !isChild:
+		w.suggestResume(w.Out, root)
+	}
+	return nil
+}
+
+func (w *workspace) showFacts(session archmax.SessionSummary) {
+	var labels, facts []string
+	add := func(label, fact string) {
+		if fact != "" {
+			labels, facts = append(labels, label), append(facts, fact)
+		}
+	}
+	add("workflow", session.Workflow)
+	add("called by", session.ParentSessionID)
+	add("state", session.WorkflowState)
+	add("awaiting", session.State)
+	add("waits for", session.WaitReason)
+	if !session.ResumeAt.IsZero() {
+		add("due", session.ResumeAt.String())
+	}
+	add("rejected", session.Rejected)
+	if exit := session.Exit; exit != nil {
+		add("exit", "raised "+exit.Code+": "+exit.Reason)
+	}
+	if session.Usage != nil {
+		add("usage", usageLine(*session.Usage))
+	}
+	add("spec", session.SpecHash)
+	add("updated", session.UpdatedAt.String())
+	for i, label := range term.Pad(labels) {
+		w.Out.Paragraph(term.Row{term.Dim("  " + label + "  ")}, term.Plain(facts[i]))
+	}
+}
+
+func (w *workspace) showVariables(variables map[string]archmax.Variable) {
+	if len(variables) == 0 {
+		return
+	}
+	w.Out.Heading("Variables")
+	names := slices.Sorted(maps.Keys(variables))
+	for i, label := range term.Pad(names) {
+		variable, lock := variables[names[i]], "unlocked"
+		if variable.LockedBy != "" {
+			lock = "locked by the " + variable.LockedBy
+		} else if variable.Locked {
+			lock = "locked"
+		}
+		w.Out.Paragraph(term.Row{term.Cyan("  " + label + "  ")}, term.Plain(string(value.JSON(variable.Value))), term.Note(lock))
+	}
+}

@@ -1,0 +1,127 @@
+package remote
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/platform"
+)
+
+func connectionCommand(env *command.Env) *cobra.Command {
+	return command.Parent("connection", "Connect models, tools, buckets and guards", command.GroupContent, buildVerbs(env,
+		verb{use: "list [agent/env]", about: "List the draft's connections, and those it inherits", route: "GET E/connections",
+			columns: "slug kind address|baseUrl|url|endpoint|issuer credential inheritedFrom"},
+		verb{use: "set <agent/env> <connection>", about: "Save a whole connection in the draft", route: "PUT E/connections/{connection}", options: []option{
+			{"file", "", textOption, "A YAML `file` with all of its keys, in place of the options below"},
+			{"kind", "kind", textOption, "The `kind`: llm, mcp, s3 or access"},
+			{"credential", "credential", textOption, "The `name` of its credential, never the secret"},
+			{"base-url", "baseUrl", textOption, "llm: the `url` of an OpenAI-compatible API"},
+			{"rate", "", listOption, "llm: USD for a million tokens, as `<model>=<input>/<output>`; repeatable"},
+			{"max-output-tokens", "maxOutputTokens", numberOption, "llm: the `number` that an answer may have"},
+			{"temperature", "temperature", numberOption, "llm: a `number` from 0 up"},
+			{"url", "url", textOption, "mcp: the server's `url`"},
+			{"collection", "collection", textOption, "mcp: the `name` before its tools' names"},
+			{"read-only", "readOnly", listOption, "mcp: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
+			{"header", "header", textOption, "mcp, access: the `name` of the header with the credential"},
+			{"endpoint", "endpoint", textOption, "s3: the service's `url`"}, {"bucket", "bucket", textOption, "s3: the bucket's `name`"}, {"region", "region", textOption, "s3: the region's `name`"},
+			{"scheme", "scheme", textOption, "access: the `scheme`, which is bearer, hmac-sha256 or oidc"},
+			{"issuer", "issuer", textOption, "access by oidc: the issuer's `url`"}, {"audience", "audience", textOption, "access by oidc: the `audience`"},
+			{"subject", "subject", textOption, "access by oidc: the only `subject` to admit"},
+		}, example: "archmax connection set billing/main openai --kind llm --base-url https://api.openai.com/v1 --credential openai-key --rate gpt-5-mini=0.25/2",
+			success: "Saved the connection {slug} in the draft of {agent/env}.", run: setConnection},
+		verb{use: "delete <agent/env> <connection>", about: "Delete a connection of the draft", route: "DELETE E/connections/{connection}", success: "Deleted the connection {connection}."},
+	)...)
+}
+
+func setConnection(r *runner) error {
+	pairs, _ := r.cmd.Flags().GetStringSlice("rate")
+	rates := map[string]platform.Rate{}
+	for _, pair := range pairs {
+		model, prices, _ := strings.Cut(pair, "=")
+		in, out, _ := strings.Cut(prices, "/")
+		input, badInput := strconv.ParseFloat(in, 64)
+		output, badOutput := strconv.ParseFloat(out, 64)
+		if sum := input + output; badInput != nil || badOutput != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
+			return command.Usagef("give --rate as <model>=<input>/<output>, such as gpt-5-mini=0.25/2")
+		}
+		rates[model], r.body["rates"] = platform.Rate{Input: input, Output: output}, rates
+	}
+	switch file := r.flagText("file"); {
+	case (file == "") == (len(r.body) == 0):
+		return command.Usagef("give either --file, or --kind with the options of that kind")
+	case file != "":
+		return r.uploadAs(file, "application/yaml")
+	}
+	if r.body["kind"] == "mcp" && !r.cmd.Flags().Changed("read-only") {
+		if err := r.keepReadOnly(); err != nil {
+			return err
+		}
+	}
+	return r.call()
+}
+
+// keepReadOnly carries the list over from the connection that is replaced, so that a new URL or credential does not drop it.
+func (r *runner) keepReadOnly() error {
+	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	for _, c := range connections {
+		if c.Slug == r.args["connection"] && len(c.ReadOnly) > 0 {
+			r.body["readOnly"] = c.ReadOnly
+			r.success += " It still lists these tools as only reading: {readOnly}."
+		}
+	}
+	return err
+}
+
+func credentialCommand(env *command.Env) *cobra.Command {
+	return command.Parent("credential", "Keep the secrets of connections", command.GroupContent, buildVerbs(env,
+		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin updatedAt inheritedFrom usedIn"},
+		verb{use: "set <agent/env> <credential>", about: "Save a secret, which it asks for or takes from standard input", route: "PUT E/credentials/{credential}",
+			options: []option{{"origin", "origin", textOption, "The only `url` that it may be sent to (default: that of the connections that name it)"}, yesOption},
+			example: `printenv OPENAI_API_KEY | archmax credential set billing/main openai-key`, run: setCredential},
+		verb{use: "delete <agent/env> <credential>", about: "Delete a credential", route: "DELETE E/credentials/{credential}", options: []option{yesOption}, success: "Deleted the credential {credential}."},
+	)...)
+}
+
+func setCredential(r *runner) (err error) {
+	if r.body["origin"] == nil {
+		if r.body["origin"], err = r.originOfConnections(); err != nil {
+			return err
+		}
+	}
+	if command.Interactive() {
+		r.body["value"], err = r.AskSecret(r.ctx, "Value")
+	} else { // all of it, so that a second line is refused and not dropped
+		var content []byte
+		content, err = readLocal("-")
+		r.body["value"] = textfile.Text(content)
+	}
+	if err != nil {
+		return err
+	}
+	if r.success = "Saved the credential {name}. It is sent only to {origin}."; r.body["origin"] == "" {
+		r.success = "Saved the credential {name}. It has no origin, so it is sent nowhere and can only guard an endpoint."
+	}
+	return r.call()
+}
+
+func (r *runner) originOfConnections() (found string, err error) {
+	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	for _, c := range connections {
+		origin, _ := egress.Origin(c.Address()) // a guard has none
+		if c.Credential != r.args["credential"] || origin == "" {
+			continue
+		}
+		if found != "" && found != origin {
+			return "", command.Usagef("connections to %s and to %s name this credential; choose one with --origin", found, origin)
+		}
+		found = origin
+	}
+	return found, err
+}
