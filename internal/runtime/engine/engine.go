@@ -40,7 +40,8 @@ const (
 // DefaultMaxDepth is how deep sub-workflows nest unless the host says otherwise.
 const DefaultMaxDepth = 3
 
-// Config is what a host supplies. The first four fields are required.
+// Config is what a host supplies. The first four fields are required,
+// but Store and Models may come later, through [Engine.With].
 type Config struct {
 	// Authored holds workflows/, AGENTS.md and .platform/.
 	Authored  fs.FS
@@ -134,13 +135,16 @@ type ToolCall struct {
 // concurrent use.
 type Engine struct {
 	config Config
-	seq    atomic.Int64
-
 	tracer trace.Tracer
+	models memo[modelKey, speaker]
+	// boundTools are those of the Binding, if With made this engine.
+	boundTools []Tool
 
+	// origin is the engine that New made, which may be this one. The fields below are used only there.
+	origin    *Engine
+	seq       atomic.Int64
 	workflows memo[string, *workflow.Workflow]
 	executors memo[string, *Executor]
-	models    memo[modelKey, speaker]
 }
 
 // A memo makes each value once, and tries again after an error.
@@ -186,7 +190,9 @@ func New(config Config) (*Engine, error) {
 	if config.Tracing == nil {
 		config.Tracing = noop.NewTracerProvider()
 	}
-	return &Engine{config: config, tracer: config.Tracing.Tracer(tracerName)}, nil
+	e := &Engine{config: config, tracer: config.Tracing.Tracer(tracerName)}
+	e.origin = e
+	return e, nil
 }
 
 func checkHostTools(tools []Tool) error {
@@ -214,11 +220,17 @@ func builtIn(name string) bool {
 
 // Load returns a workflow that is ready to run, or a *LoadError.
 func (e *Engine) Load(ctx context.Context, slug string) (*Executor, error) {
-	return e.executors.get(slug, func() (*Executor, error) { return e.newExecutor(ctx, slug) })
+	shared, err := e.origin.executors.get(slug, func() (*Executor, error) { return e.origin.newExecutor(ctx, slug) })
+	if err != nil {
+		return nil, err
+	}
+	bound := *shared
+	bound.engine = e
+	return &bound, nil
 }
 
 func (e *Engine) workflow(slug string) (*workflow.Workflow, error) {
-	return e.workflows.get(slug, func() (*workflow.Workflow, error) { return LoadWorkflow(e.config.Authored, slug) })
+	return e.origin.workflows.get(slug, func() (*workflow.Workflow, error) { return LoadWorkflow(e.config.Authored, slug) })
 }
 
 // A speaker is a model with what is known of it.

@@ -169,7 +169,7 @@ func (e *Engine) emit(event Event) {
 	if e.config.OnEvent == nil {
 		return
 	}
-	event.Level, event.TS, event.Seq = "info", e.config.Now().UnixMilli(), e.seq.Add(1)
+	event.Level, event.TS, event.Seq = "info", e.config.Now().UnixMilli(), e.origin.seq.Add(1)
 	if event.Status == statusError || slices.Contains(warnTypes, event.Type) {
 		event.Level = "warn"
 	}

@@ -26,7 +26,7 @@ type Executor struct {
 	owners map[string]string
 	// cacheTTL is empty when prompt caching is off.
 	cacheTTL      string
-	snapshotSaved atomic.Bool
+	snapshotSaved *atomic.Bool
 }
 
 // LoadWorkflow reads a workflow, or fails with a *LoadError.
@@ -51,6 +51,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	x := &Executor{
 		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
 		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
+		snapshotSaved: new(atomic.Bool),
 	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {

@@ -21,6 +21,7 @@ func hostTool(own Tool) *tool {
 		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, changes: !own.ReadOnly,
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
+			own := r.engine.bound(own)
 			memory, files := r.memoryOf(c), r.filesNamedBy(c)
 			files.tree = r.tree.Remembering(memory)
 			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: files}
