@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -65,7 +64,10 @@ func process(dir, modelURL string, command ...string) (cost, error) {
 	output, err := cmd.CombinedOutput()
 	wall := time.Since(started)
 	if err != nil || !strings.Contains(string(output), "done") {
-		return cost{}, fmt.Errorf("%w: %s", cmp.Or(err, errors.New("it did not finish")), output[max(0, len(output)-1000):])
+		if err == nil {
+			err = errors.New("it did not finish")
+		}
+		return cost{}, fmt.Errorf("%w: %s", err, output[max(0, len(output)-1000):])
 	}
 	return cost{wall: wall, peak: peakOf(cmd.ProcessState)}, nil
 }

@@ -116,7 +116,8 @@ func (c *comparison) toolsByState(t *tree, m *machine, reachable map[string]*big
 				})
 				s.delegate(nil, s.root, tool)
 				_, err := s.run()
-				delegated[tool], c.err = missing(found, nil), cmp.Or(c.err, err)
+				c.fail(err)
+				delegated[tool] = missing(found, nil)
 			}
 			names = append(names, delegated[tool]...)
 		}
@@ -183,6 +184,6 @@ func (c *comparison) pathAround(barred gate, tool string) *Path {
 	})
 	s.barred, s.exempt = barred, func(state string) bool { return state != c.state }
 	path, err := s.fromTriggers()
-	c.err = cmp.Or(c.err, err)
+	c.fail(err)
 	return path
 }

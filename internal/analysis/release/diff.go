@@ -62,6 +62,15 @@ type comparison struct {
 	err error
 }
 
+// fail remembers the first error. The comparison goes on, but its result is thrown away.
+func (c *comparison) fail(errs ...error) {
+	for _, err := range errs {
+		if c.err == nil {
+			c.err = err
+		}
+	}
+}
+
 func (c *comparison) add(direction, kind, format string, args ...any) {
 	c.changes = append(c.changes, PermissionChange{Workflow: c.slug, State: c.state, Kind: kind, Direction: direction, Message: fmt.Sprintf(format, args...)})
 }

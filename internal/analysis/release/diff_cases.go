@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/archmax/archmax/internal/analysis/cases"
@@ -11,7 +10,8 @@ import (
 func (c *comparison) actingCases() {
 	before, errBefore := cases.Acting(c.before.files, c.old.Workflow)
 	after, errAfter := cases.Acting(c.after.files, c.new.Workflow)
-	c.state, c.err = "", cmp.Or(c.err, errBefore, errAfter)
+	c.fail(errBefore, errAfter)
+	c.state = ""
 	for _, file := range union(before, after) {
 		_, acted := before[file]
 		switch is, acts := after[file]; {

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -32,7 +31,8 @@ func (c *comparison) workspace() {
 	c.settings("mount", mountsFolder)
 	was, errBefore := readSetting(c.before.files, settingsFile)
 	is, errAfter := readSetting(c.after.files, settingsFile)
-	if c.err = cmp.Or(c.err, errBefore, errAfter); !value.Equal(was.keys["model"], is.keys["model"]) {
+	c.fail(errBefore, errAfter)
+	if !value.Equal(was.keys["model"], is.keys["model"]) {
 		c.add(Widened, "model", "The model goes from %s to %s.", modelOf(was), modelOf(is))
 	}
 	before := c.filesIn(c.before, promptFile, platformFolder, policy.SkillsDir)
@@ -77,7 +77,7 @@ func (c *comparison) unbundled(files map[string]bool) {
 func (c *comparison) filesIn(t *tree, roots ...string) map[string]bool {
 	files := map[string]bool{}
 	for _, root := range roots {
-		c.err = cmp.Or(c.err, fs.WalkDir(t.files, root, func(name string, entry fs.DirEntry, err error) error {
+		c.fail(fs.WalkDir(t.files, root, func(name string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type().IsRegular() {
 				files[name] = true
 			}
@@ -109,7 +109,7 @@ func (c *comparison) digest(t *tree, name string) string {
 	}
 	file, err := t.files.Open(name)
 	if err != nil {
-		c.err = cmp.Or(c.err, unlessMissing(err))
+		c.fail(unlessMissing(err))
 		return ""
 	}
 	defer file.Close()
@@ -120,6 +120,7 @@ func (c *comparison) digest(t *tree, name string) string {
 	sum := sha256.New()
 	sum.Write(start)
 	_, errRest := io.Copy(sum, file)
-	t.digests[name], c.err = string(sum.Sum(nil)), cmp.Or(c.err, err, errRest)
+	c.fail(err, errRest)
+	t.digests[name] = string(sum.Sum(nil))
 	return t.digests[name]
 }

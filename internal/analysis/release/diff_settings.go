@@ -1,7 +1,6 @@
 package release
 
 import (
-	"cmp"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -52,7 +51,7 @@ var (
 func (c *comparison) settings(kind, folder string) {
 	before, errBefore := readSettings(c.before.files, folder)
 	after, errAfter := readSettings(c.after.files, folder)
-	c.err = cmp.Or(c.err, errBefore, errAfter)
+	c.fail(errBefore, errAfter)
 	for _, file := range union(before, after) {
 		was, existed := before[file]
 		is, exists := after[file]

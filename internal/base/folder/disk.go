@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -174,20 +173,30 @@ func place(dir *os.Root, name string, content io.Reader, replace, durable bool) 
 	if err != nil {
 		return 0, err
 	}
+	size, err := fill(file, content, durable)
+	if err == nil && replace {
+		if err = dir.Rename(partial, name); err == nil {
+			return size, nil
+		}
+	} else if err == nil {
+		err = dir.Link(partial, name) // unlike a rename, it fails if the name was taken meanwhile
+	}
+	if removeErr := dir.Remove(partial); err == nil {
+		err = removeErr
+	}
+	return size, err
+}
+
+// fill writes a file and closes it.
+func fill(file *os.File, content io.Reader, durable bool) (int64, error) {
 	size, err := io.Copy(file, content)
 	if err == nil && durable {
 		err = file.Sync()
 	}
-	if err = cmp.Or(err, file.Close()); err == nil {
-		if replace {
-			if err = dir.Rename(partial, name); err == nil {
-				return size, nil
-			}
-		} else {
-			err = dir.Link(partial, name) // unlike a rename, it fails if the name was taken meanwhile
-		}
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
 	}
-	return size, cmp.Or(err, dir.Remove(partial))
+	return size, err
 }
 
 // Remove implements Writable.

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -90,8 +89,12 @@ func (h Hashed) change(name, expected string, do func() error) error {
 		}
 		defer unlock()
 	}
-	if version, _, err := h.Version(name); err != nil || version != expected {
-		return cmp.Or(err, ErrChanged)
+	version, _, err := h.Version(name)
+	if err != nil {
+		return err
+	}
+	if version != expected {
+		return ErrChanged
 	}
 	return do()
 }

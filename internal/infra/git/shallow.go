@@ -87,8 +87,12 @@ func (r *Repo) cutBoundary(f *fetch) (boundary, error) {
 		}
 		return count, nil
 	}
-	if count, err := kept(f.wants); count == 0 {
-		return nil, cmp.Or[error](err, refusal("no commits selected for shallow requests"))
+	count, err := kept(f.wants)
+	if err != nil {
+		return nil, err
+	}
+	if count == 0 {
+		return nil, refusal("no commits selected for shallow requests")
 	}
 	return func(_ Hash, c Commit, _ int) (bool, error) {
 		count, err := kept(c.Parents)

@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"archive/tar"
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -34,9 +33,13 @@ func load(ctx context.Context, archive io.Reader, into *spool, progress func(Pro
 		}
 		defer plain.Close()
 		source := &meter{ctx: ctx, from: plain}
-		if content, err = into.add(source); source.err != nil {
-			return image{}, cmp.Or(ctx.Err(), notATar(err))
-		} else if err != nil {
+		content, err = into.add(source)
+		switch {
+		case source.err != nil && ctx.Err() != nil:
+			return image{}, ctx.Err()
+		case source.err != nil:
+			return image{}, notATar(err)
+		case err != nil:
 			return image{}, err
 		}
 	}
@@ -54,7 +57,10 @@ func load(ctx context.Context, archive io.Reader, into *spool, progress func(Pro
 		return img, errImageSize
 	}
 	var file v1.ConfigFile
-	if err := cmp.Or(files.decode(ctx, config, &file), checkConfig(&file)); err != nil {
+	if err := files.decode(ctx, config, &file); err != nil {
+		return img, err
+	}
+	if err := checkConfig(&file); err != nil {
 		return img, err
 	}
 	img.config = file.Config

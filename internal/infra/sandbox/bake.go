@@ -27,8 +27,11 @@ const (
 // Bake makes a snapshot: the image, with the CLIs installed and the init script run. It stores nothing
 // unless those succeed. progress may be nil; it is called by one goroutine at a time, and not after Bake returns.
 func (h *Host) Bake(ctx context.Context, recipe Recipe, layers Layers, progress func(Progress)) (Snapshot, error) {
+	if err := recipe.Check(); err != nil {
+		return Snapshot{}, err
+	}
 	_, err := h.prepare(ctx, recipe.Limits)
-	if err := cmp.Or(recipe.Check(), err); err != nil {
+	if err != nil {
 		return Snapshot{}, err
 	}
 	var reporting sync.Mutex
@@ -61,7 +64,10 @@ func (h *Host) Bake(ctx context.Context, recipe Recipe, layers Layers, progress 
 	if err == nil {
 		err = b.save(ctx, m, layers)
 	}
-	if err := cmp.Or(err, m.Stop(ctx)); err != nil {
+	if stopErr := m.Stop(ctx); err == nil {
+		err = stopErr
+	}
+	if err != nil {
 		return Snapshot{}, err
 	}
 	return b.snapshot, nil

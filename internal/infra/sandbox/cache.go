@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -98,7 +97,10 @@ func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string, 
 	if err = (job{Task: "unpack", Dir: scrap, Below: below, KeepFree: h.options.KeepFree}).asOwner(ctx, source, nil); err == nil {
 		_, err = io.Copy(io.Discard, source)
 	}
-	if err := cmp.Or(source.err, err); err != nil {
+	if source.err != nil {
+		return source.err
+	}
+	if err != nil {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != hash {
@@ -127,8 +129,14 @@ func store(ctx context.Context, dir string, layers Layers, progress func(int64))
 	source := &meter{ctx: ctx, from: packed, report: progress}
 	hash, err = layers.Put(ctx, source)
 	_ = packed.Close()
-	if err := cmp.Or(source.err, err, <-packErr); err != nil {
+	packing := <-packErr
+	switch {
+	case source.err != nil:
+		return "", 0, source.err
+	case err != nil:
 		return "", 0, err
+	case packing != nil:
+		return "", 0, packing
 	}
 	return hash, source.count, nil
 }
@@ -149,8 +157,8 @@ func (m *meter) Read(p []byte) (n int, err error) {
 	before := m.count
 	m.count += int64(n)
 	end := errors.Is(err, io.EOF)
-	if !end {
-		m.err = cmp.Or(m.err, err)
+	if !end && m.err == nil {
+		m.err = err
 	}
 	if m.report != nil && (end || before>>20 != m.count>>20) {
 		m.report(m.count)

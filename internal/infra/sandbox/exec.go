@@ -57,7 +57,10 @@ func (c Command) check() error {
 
 func (m *Machine) stream(ctx context.Context, command Command, stdout, stderr io.Writer) (Result, error) {
 	dir, err := m.resolve(command.Dir)
-	if err := cmp.Or(err, command.check()); err != nil {
+	if err != nil {
+		return Result{}, err
+	}
+	if err := command.check(); err != nil {
 		return Result{}, err
 	}
 	timeout := cmp.Or(command.Timeout, DefaultTimeout)

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -79,12 +78,16 @@ func (m *Machine) WriteFile(ctx context.Context, path string, content io.Reader)
 	select {
 	case <-c.verdict.written:
 	case err := <-ended:
-		return cmp.Or(err, feeding.Close())
+		_ = feeding.Close()
+		return err
 	}
 	source := &meter{ctx: ctx, from: content}
 	_, _ = io.Copy(feeding, source)
 	_ = feeding.Close()
-	return cmp.Or(source.err, <-ended)
+	if err := <-ended; source.err == nil {
+		return err
+	}
+	return source.err
 }
 
 func (m *Machine) transfer(ctx context.Context, verb, path string, c call) error {

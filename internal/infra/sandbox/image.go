@@ -117,7 +117,10 @@ func (h *Host) pull(ctx context.Context, reference name.Reference, into *spool, 
 		return img, err
 	}
 	digest, err := found.Digest()
-	if err := cmp.Or(err, checkConfig(config)); err != nil {
+	if err != nil {
+		return img, err
+	}
+	if err := checkConfig(config); err != nil {
 		return img, err
 	}
 	img = image{name: reference.Context().Digest(digest.String()).Name(), config: config.Config}

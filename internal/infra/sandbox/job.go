@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -122,8 +121,10 @@ func (j job) asOwner(ctx context.Context, in io.Reader, out io.Writer) error {
 		return &Invalid{complaint.String()}
 	case helper.ProcessState.ExitCode() == helperLacking:
 		return &Unavailable{complaint.String()}
+	case ctx.Err() != nil:
+		return ctx.Err()
 	default:
-		return cmp.Or(ctx.Err(), fmt.Errorf("%s a layer: %w: %s", j.Task, err, &complaint))
+		return fmt.Errorf("%s a layer: %w: %s", j.Task, err, &complaint)
 	}
 }
 

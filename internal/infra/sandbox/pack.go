@@ -4,7 +4,7 @@ package sandbox
 
 import (
 	"archive/tar"
-	"cmp"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -28,7 +28,7 @@ func pack(layer io.Writer, dir string, shift int, left bounds) error {
 	if err := p.folder(root, ".", nil); err != nil {
 		return err
 	}
-	return cmp.Or(p.out.Close(), zipped.Close())
+	return errors.Join(p.out.Close(), zipped.Close())
 }
 
 type packer struct {
@@ -54,7 +54,7 @@ func (p *packer) folder(dir *os.Root, name string, header *tar.Header) error {
 	}
 	opaque, attributes := isOpaque(int(listing.Fd())), readAttributes(int(listing.Fd()))
 	names, err := listing.Readdirnames(0)
-	if err := cmp.Or(err, listing.Close()); err != nil {
+	if err := errors.Join(err, listing.Close()); err != nil {
 		return err
 	}
 	if header != nil {

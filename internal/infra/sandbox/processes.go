@@ -5,6 +5,7 @@ package sandbox
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -30,7 +31,10 @@ func (m *Machine) attach() (pid int, err error) {
 		Cgroups map[string]string `json:"cgroup_paths"`
 	}
 	text, err := os.ReadFile(m.host.path(stateDir, m.id, "state.json"))
-	if err := cmp.Or(err, json.Unmarshal(text, &state)); err != nil {
+	if err == nil {
+		err = json.Unmarshal(text, &state)
+	}
+	if err != nil {
 		return 0, fmt.Errorf("read the runtime's state: %w", err)
 	}
 	m.cgroups = state.Cgroups
@@ -47,7 +51,7 @@ func (m *Machine) attach() (pid int, err error) {
 	var disk unix.Statfs_t
 	dir, err := proc.Open(".")
 	if err == nil {
-		err = cmp.Or(unix.Fstatfs(int(dir.Fd()), &disk), dir.Close())
+		err = errors.Join(unix.Fstatfs(int(dir.Fd()), &disk), dir.Close())
 	}
 	if err != nil || disk.Type != unix.PROC_SUPER_MAGIC {
 		_ = proc.Close()

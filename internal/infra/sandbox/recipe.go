@@ -75,8 +75,13 @@ func (r Recipe) Check() error {
 			return invalid("%.80q is not the name of a CLI or package; give one name each, such as jq or postgresql-client", cli)
 		}
 	}
-	_, err := r.reference()
-	return cmp.Or(err, checkEnv(r.Env), r.Limits.Check())
+	if _, err := r.reference(); err != nil {
+		return err
+	}
+	if err := checkEnv(r.Env); err != nil {
+		return err
+	}
+	return r.Limits.Check()
 }
 
 func (r Recipe) reference() (name.Reference, error) {

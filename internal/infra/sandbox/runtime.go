@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,7 +61,10 @@ func (m *Machine) root() string {
 // startOnRoot starts runc where the machine's root is mounted. The mount is in a namespace that
 // ends with runc, so the host never sees it and a crash cannot leave it.
 func (m *Machine) startOnRoot(ctx context.Context, runc *exec.Cmd, ids idMaps) error {
-	if err := cmp.Or(os.MkdirAll(m.root(), 0o755), os.Chmod(m.root(), 0o755)); err != nil {
+	if err := os.MkdirAll(m.root(), 0o755); err != nil {
+		return err
+	}
+	if err := os.Chmod(m.root(), 0o755); err != nil {
 		return err
 	}
 	boot := job{Task: "boot", Dir: m.dir, Root: m.root(), Overlay: m.overlay(), Command: append([]string{runc.Path}, runc.Args[1:]...)}
@@ -73,7 +75,10 @@ func (m *Machine) startOnRoot(ctx context.Context, runc *exec.Cmd, ids idMaps) e
 
 // boot mounts the root, and becomes runc.
 func (j job) boot() error {
-	if err := cmp.Or(unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""), unix.Chdir(j.Dir)); err != nil {
+	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
+		return err
+	}
+	if err := unix.Chdir(j.Dir); err != nil {
 		return err
 	}
 	if err := unix.Mount("overlay", j.Root, "overlay", unix.MS_NODEV, j.Overlay); err != nil {

@@ -3,7 +3,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -22,7 +21,10 @@ const maxLayers = 256
 // machine goes on with it, unless From names another layer than that one began with.
 func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	support, err := h.prepare(ctx, boot.Limits)
-	if err := cmp.Or(err, boot.check()); err != nil {
+	if err != nil {
+		return nil, err
+	}
+	if err := boot.check(); err != nil {
 		return nil, err
 	}
 	id := h.id(boot.Name)
@@ -46,7 +48,9 @@ func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 		go m.watch()
 		return m, nil
 	}
-	err = cmp.Or(ctx.Err(), err)
+	if ctx.Err() != nil {
+		err = ctx.Err()
+	}
 	if m.halt() == nil && !resumed {
 		_ = h.discard(ctx, m.dir)
 	}
@@ -63,14 +67,18 @@ func (b Boot) check() error {
 	if n := len(b.Snapshot.Layers); n == 0 || n > maxLayers {
 		return invalid("the snapshot has %d layers; a machine takes 1 to %d", n, maxLayers)
 	}
-	err := b.Check()
+	if err := b.Check(); err != nil {
+		return err
+	}
 	for _, hash := range b.Snapshot.Layers {
-		err = cmp.Or(err, checkHash(hash))
+		if err := checkHash(hash); err != nil {
+			return err
+		}
 	}
 	if b.From != "" {
-		err = cmp.Or(err, checkHash(b.From))
+		return checkHash(b.From)
 	}
-	return err
+	return nil
 }
 
 func (h *Host) admit(m *Machine, name string) error {
@@ -108,7 +116,10 @@ func (m *Machine) assemble(ctx context.Context, from string, resumed bool) error
 			return err
 		}
 	}
-	if err := cmp.Or(os.MkdirAll(m.path("lower"), 0o700), os.Mkdir(m.path("work"), 0o700)); err != nil {
+	if err := os.MkdirAll(m.path("lower"), 0o700); err != nil {
+		return err
+	}
+	if err := os.Mkdir(m.path("work"), 0o700); err != nil {
 		return err
 	}
 	for i, dir := range h.folders(m.snapshot.Layers) {
@@ -133,7 +144,10 @@ func (m *Machine) makeUpper(ctx context.Context, from string) error {
 	if from != "" {
 		return m.host.fetch(ctx, from, m.openLayer, upper, m.host.folders(m.snapshot.Layers))
 	}
-	err := cmp.Or(os.Mkdir(upper, 0o755), os.Chmod(upper, 0o755))
+	if err := os.Mkdir(upper, 0o755); err != nil {
+		return err
+	}
+	err := os.Chmod(upper, 0o755)
 	if err == nil && !rootless() {
 		err = os.Chown(upper, firstID, firstID)
 	}

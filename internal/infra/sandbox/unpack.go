@@ -4,7 +4,6 @@ package sandbox
 
 import (
 	"archive/tar"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -25,7 +24,13 @@ func unpack(layer io.Reader, dir string, below []string, shift int, left bounds)
 		return notATar(err)
 	}
 	defer plain.Close()
-	if err := cmp.Or(os.Mkdir(dir, 0o755), os.Chmod(dir, 0o755), os.Chown(dir, shift, shift)); err != nil {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Chmod(dir, 0o755); err != nil {
+		return err
+	}
+	if err := os.Chown(dir, shift, shift); err != nil {
 		return err
 	}
 	u := unpacker{shift: shift, left: left, times: map[string]time.Time{}, buffer: make([]byte, 128<<10)}
@@ -191,7 +196,10 @@ func (u *unpacker) write(at int, base string, content io.Reader) error {
 	}
 	file := os.NewFile(uintptr(fd), base)
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, u.buffer)
-	return cmp.Or(err, file.Close())
+	if closeErr := file.Close(); err == nil {
+		err = closeErr
+	}
+	return err
 }
 
 func (u *unpacker) describe(at int, base string, header *tar.Header) error {
@@ -214,6 +222,9 @@ func (u *unpacker) describe(at int, base string, header *tar.Header) error {
 	if err == nil && header.Typeflag != tar.TypeSymlink {
 		err = unix.Fchmodat(at, base, uint32(header.Mode&0o7777), 0)
 	}
+	if err != nil {
+		return err
+	}
 	modified := unix.NsecToTimespec(header.ModTime.UnixNano())
-	return cmp.Or(err, unix.UtimesNanoAt(at, base, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW))
+	return unix.UtimesNanoAt(at, base, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
 }

@@ -130,7 +130,10 @@ func (r *run) runGrader(ctx context.Context, by *caller) error {
 			if err != nil || len(b.calls) == 0 {
 				return err
 			}
-			if err := cmp.Or(grader.answer(ctx, b), ctx.Err()); err != nil || by.moved {
+			if err := grader.answer(ctx, b); err != nil {
+				return err
+			}
+			if err := ctx.Err(); err != nil || by.moved {
 				return err
 			}
 		}

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -129,7 +128,12 @@ func (b *batch) schedule(performCall func(*call) error) error {
 			next++
 		}
 	}
-	return cmp.Or(errs...)
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // inline saves a long result as a file, and gives what the model reads instead.

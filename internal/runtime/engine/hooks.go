@@ -63,7 +63,10 @@ func (r *run) runPhase(ctx context.Context, c *change, p phase) (*objection, err
 		started.Label = hookLabel(hook, index)
 		r.emit(started)
 		verdict, broken := r.runHook(ctx, p, index)
-		if err := cmp.Or(ctx.Err(), r.storeFailure()); err != nil {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.storeFailure(); err != nil {
 			return nil, err
 		}
 		if _, wait := r.stopped(); wait != nil {
@@ -138,8 +141,11 @@ func (r *run) checkMove(ctx context.Context, c *change, advance *call, to *workf
 // admitTo runs the before hooks of a state that was not entered by an advance.
 func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 	objected, err := r.runPhase(ctx, &change{}, phase{state: state, name: beforePhase})
-	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
-		return cmp.Or(wait, err)
+	if wait := r.waitIfStopped(ctx); wait != nil {
+		return wait
+	}
+	if err != nil {
+		return err
 	}
 	c, _ := r.settled(ctx, r.log.skipped)
 	if objected == nil {
@@ -157,8 +163,11 @@ func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 func (r *run) checkAnswer(ctx context.Context, state *workflow.State) error {
 	var c change
 	objected, err := r.runPhase(ctx, &c, phase{state: state, name: afterPhase})
-	if wait := r.waitIfStopped(ctx); wait != nil || err != nil {
-		return cmp.Or(wait, err)
+	if wait := r.waitIfStopped(ctx); wait != nil {
+		return wait
+	}
+	if err != nil {
+		return err
 	}
 	settled, _ := r.settled(ctx, r.log.skipped)
 	c.include(settled)

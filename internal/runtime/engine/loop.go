@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,10 @@ func (r *run) loop(ctx context.Context) error {
 	var span stateSpan
 	defer span.end()
 	for r.session.Status == session.Running {
-		if err := cmp.Or(ctx.Err(), r.storeFailure()); err != nil {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := r.storeFailure(); err != nil {
 			return err
 		}
 		err := r.act(span.follow(ctx, r), r.state())

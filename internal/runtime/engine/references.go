@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -76,7 +75,10 @@ func (f *filler) fill(v any) (any, error) {
 
 func (f *filler) text(path value.Path) (string, error) {
 	text, err := path.ResolveText(f.variables)
-	return text, cmp.Or(err, f.spend(len(text)))
+	if err != nil {
+		return text, err
+	}
+	return text, f.spend(len(text))
 }
 
 func (f *filler) spend(bytes int) error {

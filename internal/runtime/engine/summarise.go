@@ -45,7 +45,10 @@ func (r *run) completeFitting(ctx context.Context, by *caller, agent speaker, re
 	// The real window is smaller than we thought, so the summary must not be as long.
 	shortened, summaryErr := r.summarise(ctx, state, agent, r.conversation.chars/2)
 	if !shortened {
-		return nil, cmp.Or(summaryErr, err)
+		if summaryErr != nil {
+			return nil, summaryErr
+		}
+		return nil, err
 	}
 	return r.completeOnce(ctx, state, agent, request)
 }

@@ -31,7 +31,10 @@ func evaluate(ctx context.Context, held *process, r Request, m mode) (Result, *p
 		if w == nil {
 			var err error
 			if w, err = workers.acquire(ctx); err != nil {
-				return Result{Err: cmp.Or(aborted(ctx), failure("SandboxError", "could not start a script worker: %v", err))}, nil
+				if cause := aborted(ctx); cause != nil {
+					return Result{Err: cause}, nil
+				}
+				return Result{Err: failure("SandboxError", "could not start a script worker: %v", err)}, nil
 			}
 		}
 		pooled := held == nil && w.used
@@ -99,7 +102,10 @@ func (e *evaluation) run(ctx context.Context, r Request, m mode) (Result, error)
 	}
 	for {
 		f, err := e.worker.receive()
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		if ctx.Err() != nil {
+			return Result{}, ctx.Err()
+		}
+		if err != nil {
 			return Result{}, err
 		}
 		switch f.kind {

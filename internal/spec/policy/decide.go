@@ -278,7 +278,9 @@ func (d *decision) grants() Verdict {
 		if admitted {
 			return Verdict{Allowed: true, Rule: RuleAllowed}
 		}
-		unresolved = cmp.Or(unresolved, err)
+		if unresolved == nil {
+			unresolved = err
+		}
 	}
 	if unresolved != nil {
 		return *d.block(RuleUnresolvedVariable, nil, "its grant cannot be checked, because %v. Set the variable with %s, then try again.",

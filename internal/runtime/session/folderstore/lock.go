@@ -1,7 +1,6 @@
 package folderstore
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -30,7 +29,10 @@ func acquire(ctx context.Context, path string) (*flock.Flock, error) {
 			return lock, err
 		}
 		if time.Now().After(giveUp) {
-			return nil, cmp.Or(err, session.ErrBusy)
+			if err == nil {
+				err = session.ErrBusy
+			}
+			return nil, err
 		}
 		select {
 		case <-ctx.Done():
