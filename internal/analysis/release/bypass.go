@@ -13,8 +13,8 @@ import (
 // maxShownPaths keeps a diff linear where one edit opens a long chain of states.
 const maxShownPaths = 20
 
-// A gate is a human state, or with an Edge one choice there: the edge's type,
-// or for one without a type its target behind an arrow.
+// A gate is a decision that a path passes. Without an Edge it is any choice at a human state. Otherwise Edge
+// is the chosen transition's type, or an arrow and its target if it has no type.
 type gate workflow.Approval
 
 const arrow = "→"
@@ -41,7 +41,7 @@ func (g gate) String() string {
 	return fmt.Sprintf("the human state '%s'", g.State)
 }
 
-// gates numbers those of the old version, so that a set of them is a big.Int.
+// gates numbers the gates of the old version, so that a big.Int can hold a set of them.
 type gates struct {
 	all    []gate
 	number map[gate]int
@@ -97,9 +97,9 @@ func (g gates) passed(w *workflow.Workflow) map[string]*big.Int {
 	return passed
 }
 
-// toolsByState gives the tools that each reachable state has, itself or through
+// toolsByState returns the tools that each reachable state has, itself or through
 // its sub-workflows.
-func (c *comparison) toolsByState(t *tree, m *machine, reachable map[string]*big.Int) map[string][]string {
+func (c *comparison) toolsByState(t *tree, m *loadedWorkflow, reachable map[string]*big.Int) map[string][]string {
 	every := func(string) bool { return true }
 	tools, delegated := map[string][]string{}, map[string][]string{}
 	for _, state := range m.States {
@@ -126,9 +126,8 @@ func (c *comparison) toolsByState(t *tree, m *machine, reachable map[string]*big
 	return tools
 }
 
-// bypasses finds the tools that a path now reaches without a gate that it had
-// to pass: one that stood before every use of the tool or, for a state's own
-// grant, before that state.
+// bypasses finds the tools that can now be reached without a decision that used to be required. A decision was
+// required if it came before every use of the tool or, for a state's own grant, before that state.
 func (c *comparison) bypasses() {
 	g := gatesOf(c.old.Workflow)
 	if len(g.all) == 0 {
@@ -169,7 +168,7 @@ func (c *comparison) bypasses() {
 	}
 }
 
-// keptGrants gives the tools that a state's own list grants, among those that it had.
+// keptGrants returns the tools that a state's own list grants, among those that it had.
 func keptGrants(state *workflow.State, had []string) map[string]bool {
 	before, kept := setOf(had), map[string]bool{}
 	for _, entry := range state.Access.AllowTools {

@@ -54,7 +54,7 @@ func GivesNoPower(c PermissionChange) bool {
 type comparison struct {
 	before, after *tree
 	slug          string
-	old, new      *machine
+	old, new      *loadedWorkflow
 	// state is the one being compared.
 	state   string
 	changes []PermissionChange
@@ -126,7 +126,7 @@ func (c *comparison) sorted() []PermissionChange {
 }
 
 func (c *comparison) workflow(existed, exists bool) {
-	c.old, c.new = c.before.machine(c.slug), c.after.machine(c.slug)
+	c.old, c.new = c.before.load(c.slug), c.after.load(c.slug)
 	switch {
 	case !exists:
 		c.add(Narrowed, "workflow", "The workflow is removed.")
@@ -165,7 +165,7 @@ func setOf(names []string) map[string]bool {
 	return set
 }
 
-// missing gives the names that others lacks, once each.
+// missing returns the names that others lacks, once each.
 func missing(names, others []string) (left []string) {
 	seen := setOf(others)
 	for _, name := range names {
@@ -188,7 +188,7 @@ func listed(names []string) string {
 	return strings.Join(names, "")
 }
 
-// counted gives "the tool a", "the tools a and b" or "no tools".
+// counted returns "the tool a", "the tools a and b" or "no tools".
 func counted(noun string, names []string) string {
 	switch len(names) {
 	case 0:

@@ -49,8 +49,8 @@ func (c *comparison) grants(tool string, was, is []workflow.ToolEntry) {
 	case len(is) == 0 && len(was) > 0:
 		c.add(Narrowed, kind, "%s may no longer %s.", who, call)
 	default:
-		wider := beyond(is, was, policy.GrantWithin) != nil
-		if wider || beyond(was, is, policy.GrantWithin) != nil {
+		wider := notCovered(is, was, policy.GrantWithin) != nil
+		if wider || notCovered(was, is, policy.GrantWithin) != nil {
 			c.add(widenedIf(wider), "guard", "%s may %s%s; before,%s.", who, call, limits(is), limits(was))
 		}
 	}
@@ -67,12 +67,12 @@ func (c *comparison) readers() {
 	}
 }
 
-// denials lets the root's stand in for a state's, but not the reverse: only the
-// root's bind hooks and sub-workflows.
+// denials compares two lists of denials. A workflow-wide denial can replace a state's, but not the
+// reverse, since only the workflow-wide ones apply to hooks and sub-workflows.
 func (c *comparison) denials(was, is []workflow.ToolEntry) {
-	lifted, imposed := beyond(was, is, policy.DenialWithin), beyond(is, was, policy.DenialWithin)
+	lifted, imposed := notCovered(was, is, policy.DenialWithin), notCovered(is, was, policy.DenialWithin)
 	if c.state != "" {
-		lifted, imposed = beyond(lifted, c.new.Access.ForbidTools, policy.DenialWithin), beyond(imposed, c.old.Access.ForbidTools, policy.DenialWithin)
+		lifted, imposed = notCovered(lifted, c.new.Access.ForbidTools, policy.DenialWithin), notCovered(imposed, c.old.Access.ForbidTools, policy.DenialWithin)
 	}
 	for _, entry := range lifted {
 		c.add(Widened, "denial", "The denial of %s is lifted or loosened.", denied(entry))
@@ -82,8 +82,8 @@ func (c *comparison) denials(was, is []workflow.ToolEntry) {
 	}
 }
 
-// beyond gives the entries that are within none of the others.
-func beyond(entries, others []workflow.ToolEntry, within func(inner, outer workflow.ToolEntry) bool) (left []workflow.ToolEntry) {
+// notCovered returns the entries that none of the others covers.
+func notCovered(entries, others []workflow.ToolEntry, within func(inner, outer workflow.ToolEntry) bool) (left []workflow.ToolEntry) {
 	if len(entries) == 0 {
 		return nil
 	}
@@ -140,7 +140,7 @@ const (
 
 func (l level) String() string { return [...]string{"no access", "read", "read and write"}[l] }
 
-func skillsIn(m *machine, state string) map[string]level {
+func skillsIn(m *loadedWorkflow, state string) map[string]level {
 	levels := map[string]level{}
 	for _, skill := range m.policy.Skills(state) {
 		levels[skill.Slug] = readable
@@ -148,7 +148,9 @@ func skillsIn(m *machine, state string) map[string]level {
 	return levels
 }
 
-func mountsIn(m *machine, state string) map[string]level { return levelsOf(m.policy.Mounts(state)) }
+func mountsIn(m *loadedWorkflow, state string) map[string]level {
+	return levelsOf(m.policy.Mounts(state))
+}
 
 func levelsOf(mounts []policy.Mount) map[string]level {
 	levels := map[string]level{}
@@ -160,8 +162,9 @@ func levelsOf(mounts []policy.Mount) map[string]level {
 	return levels
 }
 
-// reach asks the policy, since a list elsewhere in the workflow can open a mount here.
-func (c *comparison) reach(kind string, levels func(*machine, string) map[string]level) {
+// reach compares the skills or mounts that a state has. It asks the policy, since a
+// list elsewhere in the workflow can open a mount here.
+func (c *comparison) reach(kind string, levels func(*loadedWorkflow, string) map[string]level) {
 	was, is := levels(c.old, c.state), levels(c.new, c.state)
 	if maps.Equal(was, is) {
 		return

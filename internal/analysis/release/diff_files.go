@@ -56,7 +56,7 @@ func (c *comparison) workspace() {
 	c.unbundled(after)
 }
 
-// unbundled finds the skills whose files are left behind, where no grant is needed to read them.
+// unbundled finds the folders that are no longer skills but still have files, which then need no grant to be read.
 func (c *comparison) unbundled(files map[string]bool) {
 	loose := map[string]bool{}
 	for file := range files {

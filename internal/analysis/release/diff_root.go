@@ -44,7 +44,7 @@ func (c *comparison) invariants(before []workflow.Invariant) {
 	}
 }
 
-// limit compares a bound, for which none stands for no bound.
+// limit compares two limits. The value none means that there is no limit.
 func (c *comparison) limit(name string, was, is, none int64) {
 	text := func(bound int64) string {
 		if bound == none {
@@ -71,7 +71,7 @@ func (c *comparison) model(direction, was, is string) {
 }
 
 func (c *comparison) triggers() {
-	byID := func(m *machine) map[string]*workflow.Trigger {
+	byID := func(m *loadedWorkflow) map[string]*workflow.Trigger {
 		triggers := map[string]*workflow.Trigger{}
 		for _, trigger := range m.Triggers {
 			triggers[trigger.ID] = trigger

@@ -28,7 +28,7 @@ func readSetting(files fs.FS, name string) (s setting, err error) {
 	return s, err
 }
 
-// readSettings gives a folder's YAML files by name.
+// readSettings returns a folder's YAML files by name.
 func readSettings(files fs.FS, folder string) (map[string]setting, error) {
 	entries, err := fs.ReadDir(files, folder)
 	settings := map[string]setting{}
@@ -41,7 +41,7 @@ func readSettings(files fs.FS, folder string) (map[string]setting, error) {
 }
 
 var (
-	// tuning are the keys that lead nowhere else.
+	// tuning lists the keys that cannot change where a connection leads.
 	tuning = []string{"version", "rates", "maxOutputTokens", "temperature"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
 	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
@@ -95,7 +95,7 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 	}
 }
 
-// textsOf gives the items of a list as text.
+// textsOf returns the items of a list as text.
 func textsOf(list any) (all []string) {
 	items, _ := list.([]any)
 	for _, item := range items {

@@ -81,7 +81,7 @@ func describesOtherwise(was, is *workflow.State) bool {
 	})
 }
 
-// fewerWidens compares lists of which each name is a check.
+// fewerWidens compares two lists of restrictions, so removing a name is a widening.
 func (c *comparison) fewerWidens(kind string, was, is []string, dropped, added string) {
 	if names := missing(was, is); names != nil {
 		c.add(Widened, kind, dropped, listed(names))
@@ -124,7 +124,7 @@ func (c *comparison) approvers(was, is []string) {
 	}
 }
 
-// routes takes every new one as a widening, since it may lead around a check.
+// routes counts every new route as a widening, since it may lead around a check.
 func (c *comparison) routes(was, is *workflow.State) {
 	before, after := routesOf(was), routesOf(is)
 	for _, route := range missing(after, before) {
@@ -158,7 +158,8 @@ func (c *comparison) hooks(was, is *workflow.State) {
 	c.phase("after", was.After, is.After)
 }
 
-// phase pairs each old hook with a new one: alike if it can, or else of its kind.
+// phase compares the before or after hooks. It pairs each old hook with an
+// identical new one, or else with one of the same kind.
 func (c *comparison) phase(name string, was, is []workflow.Hook) {
 	unpaired := map[workflow.Hook]int{}
 	for _, hook := range is {

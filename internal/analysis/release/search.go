@@ -34,9 +34,9 @@ type PathStep struct {
 	Label string `json:"label,omitempty"`
 }
 
-// A frame is a workflow as a chain of callers runs it.
+// A frame is a workflow as it runs under one chain of callers.
 type frame struct {
-	*machine
+	*loadedWorkflow
 	// policy is under the callers' denials, and forbidders names those that have any.
 	policy     *policy.Policy
 	forbidders string
@@ -63,11 +63,11 @@ type node struct {
 type search struct {
 	tree *tree
 	root *frame
-	// barred is a decision that the path may not take. Without an Edge, it is every one at its state.
+	// barred is a decision that the path may not pass. Without an Edge, every choice at its state is barred.
 	barred gate
 	// exempt states of the root are passed through, but not looked into.
 	exempt func(state string) bool
-	// goal names what a state has, if that ends the search.
+	// goal returns the tool or mount that is sought if the state has it, and "" otherwise.
 	goal func(p *policy.Policy, state string) string
 	// effort is how often the goal goes through a state's grants.
 	effort int
@@ -76,14 +76,14 @@ type search struct {
 	queue  []*node
 }
 
-func (t *tree) search(m *machine, goal func(*policy.Policy, string) string) *search {
+func (t *tree) search(m *loadedWorkflow, goal func(*policy.Policy, string) string) *search {
 	return &search{
 		tree: t, goal: goal, effort: 1, exempt: func(string) bool { return false }, frames: map[frameKey]*frame{},
-		root: &frame{machine: m, policy: m.policy, chain: []string{m.Slug}, seen: map[*workflow.State]bool{}},
+		root: &frame{loadedWorkflow: m, policy: m.policy, chain: []string{m.Slug}, seen: map[*workflow.State]bool{}},
 	}
 }
 
-// fromTriggers gives nil if no path reaches the goal.
+// fromTriggers returns nil if no path reaches the goal.
 func (s *search) fromTriggers() (*Path, error) {
 	for _, trigger := range s.root.Triggers {
 		s.enter(node{frame: s.root, via: ViaTrigger, label: trigger.ID}, trigger.State)
@@ -146,7 +146,7 @@ func (s *search) delegate(from *node, caller *frame, tool string) {
 	}
 	if s.frames[key] == nil {
 		s.frames[key] = &frame{
-			machine: child, policy: child.policy.Under(caller.policy, "", nil), forbidders: key.forbidders,
+			loadedWorkflow: child, policy: child.policy.Under(caller.policy, "", nil), forbidders: key.forbidders,
 			chain: append(slices.Clip(caller.chain), child.Slug), seen: map[*workflow.State]bool{},
 		}
 	}

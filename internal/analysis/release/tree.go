@@ -1,6 +1,6 @@
-// Package release answers, from files alone, what to ask before a version goes
-// live: do its invariants hold on every path (verify.go, search.go), and what
-// may it do that the last one could not (diff.go and the files beside it).
+// Package release implements verify and diff, which check a version from its files alone. Verify proves that the
+// invariants hold on every path (verify.go). Compare lists what the version may do that the last one could not
+// (diff*.go and bypass.go). Both load workflows with tree.go and find paths with search.go.
 package release
 
 import (
@@ -19,9 +19,9 @@ import (
 
 const mountsFolder = ".archmax/mounts"
 
-// A Host is what surrounds a tree. The zero Host suits the command line and the
-// server: a tree's own mounts are read from it, and any other mount that a
-// workflow names is taken to be governed and writable, as a Storage folder is.
+// A Host lists what the host provides to a workspace. The zero Host suits the command line and the
+// server. The workspace's own mounts are then read from its files, and any other mount that a workflow
+// names is assumed to be governed and writable, as a Storage folder is.
 type Host struct {
 	Mounts []policy.Mount
 	Tools  []engine.Tool
@@ -31,21 +31,21 @@ type Host struct {
 
 // A tree is one version of a workspace. It reads each workflow once.
 type tree struct {
-	files    fs.FS
-	host     Host
-	mounts   []policy.Mount
-	skills   []policy.Skill
-	machines map[string]*machine
-	digests  map[string]string
-	steps    int
+	files     fs.FS
+	host      Host
+	mounts    []policy.Mount
+	skills    []policy.Skill
+	workflows map[string]*loadedWorkflow
+	digests   map[string]string
+	steps     int
 }
 
-// A machine is a workflow with its rules. Without a Workflow it has the reasons.
-type machine struct {
+// A loadedWorkflow is a workflow with its policy. If it does not load, Workflow is nil and errors says why.
+type loadedWorkflow struct {
 	*workflow.Workflow
 	policy *policy.Policy
 	errors []diag.Diagnostic
-	// weight is what all of its states share, in steps.
+	// weight is the cost, in steps, of the grants that all of its states share.
 	weight int
 }
 
@@ -81,7 +81,7 @@ func openTree(files fs.FS, host Host) (*tree, error) {
 		return nil, err
 	}
 	host.MaxDepth = cmp.Or(host.MaxDepth, engine.DefaultMaxDepth)
-	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), machines: map[string]*machine{}, digests: map[string]string{}}
+	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), workflows: map[string]*loadedWorkflow{}, digests: map[string]string{}}
 	if t.mounts == nil {
 		t.mounts = own.Mounts()
 	}
@@ -93,23 +93,23 @@ func openTree(files fs.FS, host Host) (*tree, error) {
 	return t, nil
 }
 
-func (t *tree) machine(slug string) *machine {
-	if known := t.machines[slug]; known != nil {
+func (t *tree) load(slug string) *loadedWorkflow {
+	if known := t.workflows[slug]; known != nil {
 		return known
 	}
-	m := &machine{}
+	m := &loadedWorkflow{}
 	m.Workflow, m.errors = workflow.Load(t.files, slug)
 	m.errors = slices.DeleteFunc(m.errors, func(d diag.Diagnostic) bool { return d.Severity != diag.Error })
 	if m.Workflow != nil {
-		host := t.surroundings(m.Workflow)
+		host := t.assumedHost(m.Workflow)
 		m.policy, m.weight = policy.New(m.Workflow, host), len(host.Mounts)+weightOf(m.Access)
 	}
-	t.machines[slug] = m
+	t.workflows[slug] = m
 	return m
 }
 
-// surroundings takes it that the host has each skill and mount that w is granted.
-func (t *tree) surroundings(w *workflow.Workflow) policy.Host {
+// assumedHost describes a host that has every skill and mount that w is granted.
+func (t *tree) assumedHost(w *workflow.Workflow) policy.Host {
 	host := policy.Host{Mounts: slices.Clone(t.mounts), Skills: slices.Clone(t.skills), AlwaysOn: engine.AlwaysOn(t.host.Tools)}
 	mounts, skills := map[string]bool{}, map[string]bool{}
 	for _, mount := range t.mounts {
@@ -137,17 +137,17 @@ func (t *tree) surroundings(w *workflow.Workflow) policy.Host {
 	return host
 }
 
-// callable gives the workflow that a delegation tool runs, and where it starts.
-func (t *tree) callable(tool string) (*machine, *workflow.Trigger) {
+// callable returns the workflow that a delegation tool runs, and where it starts.
+func (t *tree) callable(tool string) (*loadedWorkflow, *workflow.Trigger) {
 	if slug, delegates := workflow.DelegationTarget(tool); delegates {
-		if m := t.machine(slug); m.Workflow != nil {
+		if m := t.load(slug); m.Workflow != nil {
 			return m, m.Trigger(workflow.ManualTrigger)
 		}
 	}
 	return nil, nil
 }
 
-// tool gives a tool with its path arguments, as far as those are known.
+// tool returns a tool with its path arguments, as far as those are known.
 func (t *tree) tool(name string) policy.Tool {
 	tool := policy.Builtin(name)
 	if _, manual := t.callable(name); manual != nil {
@@ -161,7 +161,7 @@ func (t *tree) tool(name string) policy.Tool {
 	return tool
 }
 
-// union gives the keys of both maps, sorted.
+// union returns the keys of both maps, sorted.
 func union[V any](a, b map[string]V) (keys []string) {
 	for _, m := range [...]map[string]V{a, b} {
 		for key := range m {

@@ -18,7 +18,7 @@ type Proof struct {
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitempty"`
 }
 
-// An InvariantFinding is what became of one invariant.
+// An InvariantFinding says whether one invariant holds.
 type InvariantFinding struct {
 	Rule workflow.Invariant `json:"rule"`
 	// Text is the rule in words.
@@ -66,7 +66,7 @@ func VerifyAll(files, current fs.FS, host Host) ([]Proof, error) {
 	return proofs, nil
 }
 
-// invariantsIn gives the well-formed ones of a tree that may be nil.
+// invariantsIn returns a workflow's well-formed invariants. files may be nil.
 func invariantsIn(files fs.FS, slug string) (rules []workflow.Invariant) {
 	if files != nil {
 		rules, _ = workflow.LoadInvariants(files, slug)
@@ -75,7 +75,7 @@ func invariantsIn(files fs.FS, slug string) (rules []workflow.Invariant) {
 }
 
 func (t *tree) verify(slug string, current fs.FS) (Proof, error) {
-	m := t.machine(slug)
+	m := t.load(slug)
 	proof := Proof{Workflow: slug, Holds: m.Workflow != nil, Invariants: []InvariantFinding{}}
 	if m.Workflow == nil {
 		proof.Diagnostics = m.errors
@@ -93,7 +93,7 @@ func (t *tree) verify(slug string, current fs.FS) (Proof, error) {
 	return proof, nil
 }
 
-func (t *tree) prove(m *machine, written workflow.Invariant) (InvariantFinding, error) {
+func (t *tree) prove(m *loadedWorkflow, written workflow.Invariant) (InvariantFinding, error) {
 	finding, rule := InvariantFinding{Rule: written, Text: written.String()}, policy.NewInvariant(written)
 	newSearch := func() *search {
 		s := t.search(m, func(p *policy.Policy, state string) string { return p.Opening(state, rule, t.tool) })

@@ -24,7 +24,7 @@ const (
 // ErrUnknown means that git knows no commit by the name.
 var ErrUnknown = errors.New("unknown revision")
 
-// Resolve gives the commit that a name means in the repository that holds dir.
+// Resolve returns the commit that a name means in the repository that holds dir.
 func Resolve(ctx context.Context, dir, name string) (commit string, err error) {
 	if strings.HasPrefix(name, "-") {
 		return "", ErrUnknown
@@ -48,7 +48,7 @@ func git(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Read gives the named files and folders of dir as a commit has them, with links
+// Read returns the named files and folders of dir as a commit has them, with links
 // followed. It reads objects and not an archive, from which the commit's own
 // .gitattributes could hide a file.
 func Read(ctx context.Context, dir, commit string, names []string) (fs.FS, error) {
@@ -127,7 +127,7 @@ func (r *reader) copyTree(dir string, entries []byte) error {
 	return nil
 }
 
-// object gives no kind for a name that is missing.
+// object returns no kind for a name that is missing.
 func (r *reader) object(name string) (kind string, data []byte, err error) {
 	if _, err := io.WriteString(r.requests, r.base+name+"\n"); err != nil {
 		return "", nil, err

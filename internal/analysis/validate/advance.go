@@ -56,7 +56,7 @@ func (c *checker) checkAdvanceTargets(s *scope, slugs []string) {
 	}
 }
 
-// advanceTargets gives the states that a grant of archmax_advance spells out.
+// advanceTargets returns the states that a grant of archmax_advance spells out.
 func advanceTargets(entry workflow.ToolEntry) (targets []string) {
 	for _, arg := range entry.Args {
 		if entry.Tool != workflow.ToolAdvance || arg.Name != "to" {

@@ -21,7 +21,7 @@ type denialBudget struct {
 	costs map[*scope]map[string]int
 }
 
-// denialOf gives the rule, if any, by which a denial blocks a literal path of a grant.
+// denialOf returns the rule, if any, by which a denial blocks a literal path of a grant.
 func (p *pathChecker) denialOf(g grant, arg policy.PathArg, path string) string {
 	if !p.affords(g, g.Tool) {
 		return ""
@@ -37,7 +37,7 @@ func (p *pathChecker) readDenialOf(g grant, arg policy.PathArg, path string) str
 	return p.policy.DeniesPath(g.scope.state.Slug, policy.Builtin(workflow.ToolReadFile), policy.PathArg{Name: "file_path"}, path)
 }
 
-// affords charges the budget for trying one path on a tool's denials.
+// affords charges the budget for trying one path on a tool's denials, and reports whether there was enough left.
 func (p *pathChecker) affords(g grant, tool string) bool {
 	b := &p.denials
 	if b.spent > maxDenialWork {

@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A Host is what surrounds the workflow when it runs.
+// A Host lists what the host provides to the workflow when it runs.
 type Host struct {
 	Mounts       []workspace.Mount
 	SkillSources []string
@@ -32,7 +32,8 @@ type Report struct {
 	Diagnostics []diag.Diagnostic `json:"diagnostics"`
 }
 
-// A checker reports at the fields of doc, or in elsewhere about other files.
+// A checker collects findings. Those about the workflow go to the fields of
+// doc, and those about other files go to elsewhere.
 type checker struct {
 	authored fs.FS
 	host     Host

@@ -18,17 +18,17 @@ type delegations struct {
 	callees map[string]*callee
 	// chain is the callers that lead to where the walk is.
 	chain []string
-	// at points at the grant through which the walk left the checked workflow.
+	// at is the checked workflow's grant that led to the current sub-workflow.
 	at *yamldoc.Field
 }
 
 // A callee is a workflow that the walk has met.
 type callee struct {
 	slug string
-	// place counts from 1 in the chain, and is 0 once the walk has left it.
+	// place is the workflow's position in the current chain, from 1. It is 0 once the walk has left it.
 	place int
-	// height counts the workflows in its longest chain, which goes on with next.
-	// It is 0 for one that cannot be called.
+	// height is the length of the longest chain of calls from here, and next is that chain's
+	// next workflow. height is 0 if the workflow cannot be called.
 	height int
 	next   *callee
 	cyclic bool
@@ -111,7 +111,7 @@ func (d *delegations) visit(slug string) *callee {
 	return visited
 }
 
-// open gives nil, and reports why, for a workflow that cannot be called.
+// open returns nil, and reports why, for a workflow that cannot be called.
 func (d *delegations) open(slug string) *workflow.Workflow {
 	refuse := func(format string, args ...any) *workflow.Workflow {
 		caller := d.chain[len(d.chain)-1]

@@ -17,7 +17,7 @@ type pathChecker struct {
 	denials        denialBudget
 }
 
-// A target is what can be told of the paths that a glob matches.
+// A target is what is known about the paths that a glob matches.
 type target struct {
 	source string
 	// path is the one match if literal, or else the directory that holds all.
@@ -25,7 +25,7 @@ type target struct {
 	literal bool
 }
 
-// shapeOf gives the glob with a wildcard for each reference.
+// shapeOf returns the glob with a wildcard for each reference.
 func shapeOf(pattern workflow.Pattern) string {
 	shape, _ := pattern.Template.Fill(func(value.Path) (string, error) { return "*", nil })
 	return shape
@@ -39,7 +39,7 @@ func targetOf(pattern workflow.Pattern) target {
 	return target{pattern.Source, path, literal}
 }
 
-// An obstacle is why a glob is of no use to an argument. The zero one is none.
+// An obstacle says why a granted glob can never be used for an argument. The zero value means that it can.
 type obstacle struct {
 	code, cause string
 	warning     bool
@@ -93,8 +93,8 @@ func (p *pathChecker) checkKnowledge(g grant) {
 	}
 }
 
-// worstObstacle finds none if one argument can use a glob that is not alone:
-// the paths of copy_file list its sources beside its destinations.
+// worstObstacle returns the most serious obstacle to a glob. If the glob is one of several, it is enough that one
+// argument can use it, since the paths of copy_file list sources beside destinations.
 func (p *pathChecker) worstObstacle(g grant, t target, args []policy.PathArg, alone bool) (worst obstacle) {
 	for _, arg := range args {
 		switch found := p.obstacleTo(g, t, arg); {
@@ -165,8 +165,8 @@ func (p *pathChecker) inSkillSource(t target) bool {
 	})
 }
 
-// checkScratchpad spares a glob for the whole scratchpad, which does just what
-// it says: it keeps the tool out of everything else.
+// checkScratchpad warns of a guard inside the scratchpad, where guards do not apply. A glob for the
+// whole scratchpad is fine, since it keeps the tool out of everything else.
 func checkScratchpad(g grant, targets []target) {
 	changes := slices.ContainsFunc(policy.Builtin(g.Tool).Paths, func(arg policy.PathArg) bool { return policy.Changes(arg.Access) })
 	spared := slices.ContainsFunc(targets, func(t target) bool {

@@ -6,8 +6,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// Resources are the skills or the mounts. Their lists follow the same rules if
-// a skill is taken for a governed mount that is always granted bare.
+// resources holds a workflow's skills or its mounts. Both are checked alike: a skill counts
+// as a governed mount that is granted without an access level.
 type resources struct {
 	scopes []*scope
 	lists  func(*scope) (grants []workflow.MountGrant, denials []string)

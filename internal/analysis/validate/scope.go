@@ -41,7 +41,7 @@ type list struct {
 	doc *workflow.Document
 }
 
-// item gives the list's field, pointing at the item with this index in the workflow.
+// item returns the list's field, pointing at the item with this index in the workflow.
 func (l list) item(index int) *yamldoc.Field { return l.doc.Item(l.Field, index) }
 
 type set map[string]bool

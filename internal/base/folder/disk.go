@@ -122,7 +122,8 @@ func (d *Disk) WriteFile(name string, content io.Reader, replace bool) (int64, e
 	return d.write(name, content, replace, true)
 }
 
-// WriteCached is WriteFile, except that the file outlives only the process until Flush.
+// WriteCached is like WriteFile, but does not sync. Until Flush, the file
+// survives a crash of the process but not a power cut.
 func (d *Disk) WriteCached(name string, content io.Reader, replace bool) (int64, error) {
 	return d.write(name, content, replace, false)
 }

@@ -28,8 +28,8 @@ type Versioned interface {
 	RemoveIf(name, expected string) error
 }
 
-// Hashed makes any Writable a Versioned. A version is the hash of the content, and
-// changes take turns: by Turns within the process, and on a Disk between processes too.
+// Hashed makes any Writable a Versioned, with the content's hash as the version. Turns orders the changes
+// within the process, and on a Disk a lock orders them between processes too.
 type Hashed struct {
 	Files Writable
 	Turns *sync.Mutex

@@ -19,14 +19,14 @@ func expand(pattern string) ([]string, error) {
 	return alternatives, err
 }
 
-// Alternatives gives the patterns without { } groups that together match what
+// Alternatives returns the patterns without { } groups that together match what
 // the pattern does. A malformed pattern has none.
 func Alternatives(pattern string) []string {
 	alternatives, _ := expand(pattern)
 	return alternatives
 }
 
-// Set gives the [ ] set with which a pattern starts.
+// Set returns the [ ] set with which a pattern starts.
 func Set(pattern string) string { return pattern[:min(endOfSet(pattern, 1)+1, len(pattern))] }
 
 type scanner struct{ rest string }

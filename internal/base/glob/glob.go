@@ -58,7 +58,7 @@ func matchPlain(pattern, value string) bool {
 	return parent != pattern && doublestar.MatchUnvalidated(parent, value)
 }
 
-// Literal gives the text that every match starts with, and whether that text is
+// Literal returns the text that every match starts with, and whether that text is
 // the only match.
 func Literal(pattern string) (prefix string, whole bool) {
 	if strings.HasPrefix(pattern, "!") {
@@ -81,5 +81,5 @@ var escaper = strings.NewReplacer(
 	`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `,`, `\,`, `!`, `\!`,
 )
 
-// Escape gives a pattern that matches only text, on its own or as part of a larger one.
+// Escape returns a pattern that matches only text, on its own or as part of a larger one.
 func Escape(text string) string { return escaper.Replace(text) }

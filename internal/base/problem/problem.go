@@ -31,7 +31,7 @@ func New(status int, code, format string, args ...any) *Problem {
 	return &Problem{Title: http.StatusText(status), Status: status, Code: code, Detail: fmt.Sprintf(format, args...)}
 }
 
-// Invalid is input that could never be accepted.
+// Invalid refuses input that could never be accepted.
 func Invalid(code, format string, args ...any) *Problem {
 	return New(http.StatusUnprocessableEntity, code, format, args...)
 }
@@ -43,27 +43,27 @@ func Findings(code, subject string, found []diag.Diagnostic) *Problem {
 	return p
 }
 
-// Conflict is a change that the present state refuses.
+// Conflict refuses a change that does not fit the current state.
 func Conflict(code, format string, args ...any) *Problem {
 	return New(http.StatusConflict, code, format, args...)
 }
 
-// TooLarge is input past a documented limit.
+// TooLarge refuses input that is past a documented limit.
 func TooLarge(format string, args ...any) *Problem {
 	return New(http.StatusRequestEntityTooLarge, "limit.exceeded", format, args...)
 }
 
-// Forbidden is a caller who is known and may not.
+// Forbidden refuses a known caller who lacks the permission.
 func Forbidden(format string, args ...any) *Problem {
 	return New(http.StatusForbidden, "access.forbidden", format, args...)
 }
 
-// Unauthenticated is a caller who is not known.
+// Unauthenticated refuses a caller who is not known.
 func Unauthenticated(format string, args ...any) *Problem {
 	return New(http.StatusUnauthorized, "access.unauthenticated", format, args...)
 }
 
-// NotFound takes the kind of thing as one word.
+// NotFound reports a missing thing. Its kind is one word, such as "agent".
 func NotFound(kind, name string) *Problem {
 	return New(http.StatusNotFound, kind+".not_found", "There is no %s %.200q.", kind, name)
 }

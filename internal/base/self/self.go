@@ -6,7 +6,7 @@ import (
 	"runtime"
 )
 
-// Path is only for starting a process.
+// Path returns a path that starts this program again. Use it for nothing else.
 func Path() (string, error) {
 	if runtime.GOOS == "linux" {
 		return "/proc/self/exe", nil // still this program after an upgrade has replaced the file

@@ -38,7 +38,7 @@ func Read(fsys fs.FS, name string) (string, error) {
 	return Text(data), nil
 }
 
-// Text is Read for bytes at hand.
+// Text is like Read, for bytes that are already in memory.
 func Text(data []byte) string { return lineEnds.Replace(Decode(data)) }
 
 // Decode is Text with the line ends left as they are.

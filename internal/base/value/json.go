@@ -17,8 +17,8 @@ import (
 	"strconv"
 )
 
-// Unmarshal is json.Unmarshal, except that numbers keep every digit. Large
-// texts take turns, so an UnmarshalJSON method must not call it.
+// Unmarshal is like json.Unmarshal, but numbers keep every digit. Large texts are decoded one at
+// a time under a lock, so an UnmarshalJSON method must not call it.
 func Unmarshal(data []byte, into any) error {
 	if isHeavy(data) {
 		heavyDecoding.Lock()
@@ -92,7 +92,7 @@ func encode(v any, indent string) []byte {
 	return bytes.TrimSuffix(buffer.Bytes(), []byte("\n"))
 }
 
-// Text gives a string as it is, and a number or a boolean as its JSON. It
+// Text returns a string as it is, and a number or a boolean as its JSON. It
 // reports false for every other value.
 func Text(v any) (string, bool) {
 	switch v := v.(type) {
@@ -143,7 +143,7 @@ func Equal(a, b any) bool {
 	return a == b
 }
 
-// Exact gives a number's exact magnitude, or nil if it lies outside the range
+// Exact returns a number's exact magnitude, or nil if it lies outside the range
 // of a float64. The range check keeps 1e999999 from being multiplied out.
 func Exact(number json.Number) *big.Rat {
 	rounded, err := number.Float64()

@@ -14,7 +14,7 @@ const (
 	MaxObjects = 200_000
 )
 
-// ErrTooManyValues goes on from the name of what was refused.
+// ErrTooManyValues is worded to follow the name of what was refused.
 var ErrTooManyValues = errors.New("has more than a million values or 200,000 objects")
 
 // A Count is the number of values in some JSON, and of the objects among them.
@@ -36,7 +36,7 @@ func CountText(data []byte) (c Count) {
 	return c
 }
 
-// stringEnd gives the index of the quote that closes the one at start, or len(data).
+// stringEnd returns the index of the quote that closes the one at start, or len(data).
 func stringEnd(data []byte, start int) int {
 	for i := start + 1; i < len(data); i++ {
 		switch data[i] {
@@ -85,8 +85,8 @@ func (c Count) Memory() int64 {
 	return int64(c.Values)*perValue + int64(c.Objects)*perObject
 }
 
-// heavyDecoding is held while a text of many values is decoded. That work is all
-// processor time, so a hundred at once would end no sooner, and would each hold their memory until the end.
+// heavyDecoding is locked while a text of many values is decoded. That work is all processor time, so decoding a
+// hundred at once would be no faster, and each would hold its memory until the end.
 var heavyDecoding sync.Mutex
 
 func isHeavy(data []byte) bool {

@@ -45,7 +45,7 @@ func ParseTemplate(text string) (Template, error) {
 // References lists the paths in the order they are written.
 func (t Template) References() []Path { return t.references }
 
-// Sole gives the path of a template that is one reference and nothing else.
+// Sole returns the path of a template that is one reference and nothing else.
 func (t Template) Sole() (Path, bool) {
 	if len(t.references) != 1 || t.literals[0] != "" || t.literals[1] != "" {
 		return nil, false
@@ -73,7 +73,7 @@ func (t Template) Fill(text func(Path) (string, error)) (string, error) {
 	return filled.String(), nil
 }
 
-// Resolve gives the value that a reference points at.
+// Resolve returns the value that a reference points at.
 func (p Path) Resolve(variables map[string]any) (any, error) {
 	if _, set := variables[p[0]]; !set {
 		return nil, fmt.Errorf("${{%s}} refers to '%s', which is not set", p, p[0])

@@ -122,7 +122,7 @@ func (b *builder) mapping(source *yaml.Node, node *Node, size *extent, depth int
 	return nil
 }
 
-// key gives a key as it is written, so 007 stays "007".
+// key returns a key as it is written, so 007 stays "007".
 func (b *builder) key(source *yaml.Node, depth int) (string, extent, error) {
 	node, size, err := b.build(source, depth)
 	if err != nil {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 )
 
-// A Field is a place in a document, with or without a value. Its getters give
-// the zero value if it has none, and report a value of the wrong type first, so
-// call one getter once. Nothing is reported below a field that is malformed.
+// A Field is a place in a document, with or without a value. A getter returns the zero value
+// if there is none. It also reports a value of the wrong type, so call only one getter, once.
+// Nothing is reported below a field that is malformed.
 type Field struct {
 	// Node is nil if the field has no value.
 	Node *Node
@@ -69,10 +69,10 @@ func (f *Field) String() string {
 	return f.parent.String() + "." + printable(f.Key)
 }
 
-// AtKey gives the same field with findings pointing at its key.
+// AtKey returns the same field with findings pointing at its key.
 func (f *Field) AtKey() *Field { return f.At(f.keyAt) }
 
-// At gives the same field with findings pointing at another place.
+// At returns the same field with findings pointing at another place.
 func (f *Field) At(position Position) *Field {
 	moved := *f
 	moved.at = position
@@ -113,7 +113,7 @@ func (f *Field) Mapping(known ...string) *Field {
 	return f
 }
 
-// Get gives the field under a key. It reports nothing.
+// Get returns the field under a key. It reports nothing.
 func (f *Field) Get(key string) *Field {
 	if f.Is(Mapping) {
 		for _, entry := range f.Node.Entries {
@@ -127,7 +127,7 @@ func (f *Field) Get(key string) *Field {
 	return absent
 }
 
-// Entries gives the fields of a mapping in written order, and none for any
+// Entries returns the fields of a mapping in written order, and none for any
 // other value. It reports nothing.
 func (f *Field) Entries() []*Field {
 	if !f.Is(Mapping) {
@@ -140,7 +140,7 @@ func (f *Field) Entries() []*Field {
 	return fields
 }
 
-// Items gives the items of a list, and reports any other value.
+// Items returns the items of a list, and reports any other value.
 func (f *Field) Items() []*Field {
 	if !f.expect(List, "a list") {
 		return nil
@@ -153,7 +153,7 @@ func (f *Field) Items() []*Field {
 	return fields
 }
 
-// OneOrMany gives the items of a list, or else the field itself if it has a value.
+// OneOrMany returns the items of a list, or else the field itself if it has a value.
 func (f *Field) OneOrMany() []*Field {
 	if f.Present() && !f.Is(List) {
 		return []*Field{f}
@@ -169,7 +169,7 @@ func (f *Field) Required() *Field {
 	return f
 }
 
-// Invalidf reports an invalid value. The text goes on from the field's name.
+// Invalidf reports an invalid value. The text follows the field's name in a sentence.
 func (f *Field) Invalidf(format string, args ...any) {
 	f.Errorf(cmp.Or(f.code, CodeInvalid), "%s %s.", f, fmt.Sprintf(format, args...))
 }

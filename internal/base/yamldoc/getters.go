@@ -14,7 +14,7 @@ import (
 // maxInt is the largest integer that every JSON reader keeps exactly.
 const maxInt = min(1<<53-1, math.MaxInt)
 
-// Str gives a string, which may be empty.
+// Str returns a string, which may be empty.
 func (f *Field) Str() string {
 	if f.Is(Number) || f.Is(Bool) {
 		f.Invalidf("must be a string, got %s; put it in quotes", f.Node.Describe())
@@ -24,7 +24,7 @@ func (f *Field) Str() string {
 	return ""
 }
 
-// Text gives a string that is not blank, untrimmed.
+// Text returns a string that is not blank, untrimmed.
 func (f *Field) Text() string {
 	text := f.Str()
 	if f.Is(String) && strings.TrimSpace(text) == "" {
@@ -34,7 +34,7 @@ func (f *Field) Text() string {
 	return text
 }
 
-// OneOf gives a string that is among choices.
+// OneOf returns a string that is among choices.
 func (f *Field) OneOf(choices ...string) string {
 	switch {
 	case f.Is(String) && slices.Contains(choices, f.Node.Text):
@@ -47,7 +47,7 @@ func (f *Field) OneOf(choices ...string) string {
 	return ""
 }
 
-// Strings gives the strings of a list, and reports the other items.
+// Strings returns the strings of a list, and reports the other items.
 func (f *Field) Strings() []string {
 	var list []string
 	for _, item := range f.Items() {
@@ -58,13 +58,13 @@ func (f *Field) Strings() []string {
 	return list
 }
 
-// Bool gives a boolean, and whether the field has one.
+// Bool returns a boolean, and whether the field has one.
 func (f *Field) Bool() (truth, ok bool) {
 	ok = f.expect(Bool, "true or false")
 	return ok && f.Node.Text == "true", ok
 }
 
-// Int gives a whole number from least up to 2^53-1, and whether the field has one.
+// Int returns a whole number from least up to 2^53-1, and whether the field has one.
 func (f *Field) Int(least int) (int, bool) {
 	if !f.Present() {
 		return 0, false
@@ -84,7 +84,7 @@ func (f *Field) Int(least int) (int, bool) {
 	return 0, false
 }
 
-// Float gives a finite number from least up, and whether the field has one.
+// Float returns a finite number from least up, and whether the field has one.
 func (f *Field) Float(least float64) (float64, bool) {
 	if f.Is(Number) {
 		if number, err := json.Number(f.Node.Text).Float64(); err == nil && number >= least {

@@ -43,7 +43,7 @@ type Entry struct {
 	Value *Node
 }
 
-// Value gives the node as a value of package value that shares nothing with it.
+// Value returns the node as a value of package value that shares nothing with it.
 // A nil node is null.
 func (n *Node) Value() any {
 	if n == nil {

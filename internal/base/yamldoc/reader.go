@@ -33,7 +33,7 @@ type Reader struct {
 	counts   map[string]int
 }
 
-// Parse gives the root of a document that must be a mapping. If it is not, or
+// Parse returns the root of a document that must be a mapping. If it is not, or
 // does not parse, that is reported and the root is not Present.
 func (r *Reader) Parse(text string) *Field {
 	node, err := Parse(text)
@@ -59,14 +59,14 @@ func (r *Reader) Root(node *Node) *Field {
 	return &Field{Node: node, reader: r, at: node.Position, keyAt: node.Position}
 }
 
-// Diagnostics gives the findings by line, then code.
+// Diagnostics returns the findings by line, then code.
 func (r *Reader) Diagnostics() []diag.Diagnostic {
 	return slices.SortedStableFunc(slices.Values(r.findings), func(a, b diag.Diagnostic) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Code, b.Code))
 	})
 }
 
-// Err gives the errors, one a line as "file:line:column: message", or nil.
+// Err returns the errors, one a line as "file:line:column: message", or nil.
 func (r *Reader) Err() error {
 	var all []error
 	for _, d := range r.Diagnostics() {

@@ -74,7 +74,7 @@ func Join(names []string) string {
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
-// Closest gives the valid name that word is probably a slip for, or "".
+// Closest returns the valid name that word is probably a misspelling of, or "".
 func Closest(word string, valid []string) string {
 	if len(word) > maxMisspelt || len(valid) > maxCandidates {
 		return ""

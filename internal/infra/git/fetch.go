@@ -11,7 +11,7 @@ import (
 	"github.com/go-git/go-git/v6/plumbing/protocol/packp/sideband"
 )
 
-// A fetch is one request of a client's negotiation, which repeats all that was agreed.
+// A fetch is one request of a client's negotiation. Each request repeats what was agreed before.
 type fetch struct {
 	wants, haves []Hash
 	// shallow holds the client's commits whose parents it lacks.
@@ -31,14 +31,14 @@ type fetch struct {
 
 func readFetch(in io.Reader) (*fetch, error) {
 	f := &fetch{shallow: map[Hash]bool{}}
-	_, err := readSection(in, f.take)
+	_, err := readSection(in, f.parseLine)
 	if err == nil {
-		f.asksForAcks, err = readSection(in, f.take)
+		f.asksForAcks, err = readSection(in, f.parseLine)
 	}
 	return f, err
 }
 
-func (f *fetch) take(line string) error {
+func (f *fetch) parseLine(line string) error {
 	verb, rest, _ := strings.Cut(line, " ")
 	argument, rest, _ := strings.Cut(rest, " ")
 	h, err := ParseHash(argument)
@@ -67,7 +67,7 @@ func (f *fetch) take(line string) error {
 	return nil
 }
 
-// A refusal of a fetch travels in the protocol, since git shows no body of an HTTP error.
+// A refusal is sent inside the protocol, since git does not show the body of an HTTP error.
 type refusal string
 
 func (r refusal) Error() string { return string(r) }
@@ -118,7 +118,8 @@ func (r *Repo) answerFetch(w io.Writer, f *fetch) error {
 	return err
 }
 
-// unreachable allows more than the tips, since a branch may move between a client's requests.
+// unreachable returns the wanted commits that no branch reaches. Any commit of a branch may be wanted,
+// not just its tip, since the branch may move between a client's requests.
 func (r *Repo) unreachable(wants []Hash, branches []Branch) ([]Hash, error) {
 	stray, heads := map[Hash]bool{}, []Hash{}
 	for _, h := range wants {
@@ -136,7 +137,7 @@ func (r *Repo) unreachable(wants []Hash, branches []Branch) ([]Hash, error) {
 	return slices.Collect(maps.Keys(stray)), err
 }
 
-// acknowledge gives the commits that both sides have.
+// acknowledge returns the commits that both sides have.
 func (r *Repo) acknowledge(f *fetch, out *lines) (common []Hash) {
 	detailed := slices.Contains(f.capabilities, "multi_ack_detailed")
 	for _, h := range f.haves {
@@ -168,7 +169,7 @@ func (r *Repo) missingObjects(wanted []namedCommit, common []Hash, shallow map[H
 		return nil
 	})
 	wanted = slices.DeleteFunc(wanted, func(c namedCommit) bool { return !theirs[c.hash].Tree.IsZero() })
-	// Their files are taken from the commits that border on the new ones, as git does.
+	// Like git, assume that the client has the files of the new commits' parents, and look no further back.
 	var objects Set
 	for _, c := range wanted {
 		for _, parent := range c.Parents {

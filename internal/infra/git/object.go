@@ -1,6 +1,5 @@
-// Package git reads and writes git's objects, packs and wire protocol. It stores
-// nothing and decides no policy: a [Repo] is handed a way to load objects, and
-// keeps new ones in memory until its owner takes them.
+// Package git reads and writes git's objects, packs and wire protocol. It stores nothing and decides no policy. A
+// [Repo] loads objects from a [Source], and keeps new ones in memory ("staged") until the caller saves them.
 package git
 
 import (
@@ -89,7 +88,7 @@ func (e FormatError) Error() string { return string(e) }
 
 func malformed(format string, args ...any) error { return FormatError(fmt.Sprintf(format, args...)) }
 
-// A Commit is what we read of one.
+// A Commit holds the parts of a git commit that archmax uses.
 type Commit struct {
 	Tree    Hash
 	Parents []Hash

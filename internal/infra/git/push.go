@@ -15,7 +15,7 @@ const (
 	maxOptions = 20
 )
 
-// A Push is a receive-pack request, and in time its answer.
+// A Push is a receive-pack request. The caller fills in each Refusal and the Remarks, and then sends Report.
 type Push struct {
 	Updates []*Update
 	// Options are those of git push -o.

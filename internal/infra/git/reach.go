@@ -33,7 +33,7 @@ func (r *Repo) History(heads []Hash, visit func(h Hash, c Commit, distance int) 
 
 var errFound = errors.New("found")
 
-// Find gives the nearest commit in head's history that is wanted, or the zero Hash.
+// Find returns the nearest commit in head's history that is wanted, or the zero Hash.
 func (r *Repo) Find(head Hash, wanted func(Hash) bool) (found Hash, err error) {
 	err = r.History([]Hash{head}, func(h Hash, _ Commit, _ int) error {
 		if wanted(h) {
@@ -68,7 +68,7 @@ func (s *Set) add(h Hash) bool {
 	return true
 }
 
-// addTree goes around the cache of trees, which a whole history would flood.
+// addTree adds a tree and all below it to s. It bypasses the cache of trees, which a whole history would flood.
 func (r *Repo) addTree(s *Set, h Hash) error {
 	if !s.add(h) {
 		return nil
@@ -88,7 +88,7 @@ func (r *Repo) addTree(s *Set, h Hash) error {
 	return err
 }
 
-// Reachable gives every object that the heads need.
+// Reachable returns every object that the heads need.
 func (r *Repo) Reachable(heads []Hash) (*Set, error) {
 	s := &Set{}
 	return s, r.History(heads, func(h Hash, c Commit, _ int) error {

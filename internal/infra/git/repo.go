@@ -106,7 +106,7 @@ func (r *Repo) Tree(h Hash) (Tree, error) {
 	return tree, err
 }
 
-// Lookup gives the entry at a path below root, or the zero Entry.
+// Lookup returns the entry at a path below root, or the zero Entry.
 func (r *Repo) Lookup(root Hash, name string) (Entry, error) {
 	entry := Entry{Name: ".", Mode: Directory, Hash: root}
 	if name == "." {

@@ -51,7 +51,7 @@ func (r *Repo) wantedCommits(f *fetch, out *lines) (wanted []namedCommit, err er
 	return wanted, err
 }
 
-// A boundary reports whether a commit, so far from the wanted ones, is sent without its parents.
+// A boundary reports whether a commit, at some distance from the wanted ones, is sent without its parents.
 type boundary func(h Hash, c Commit, distance int) (bool, error)
 
 func (r *Repo) boundary(f *fetch) (boundary, error) {

@@ -107,7 +107,7 @@ func parseTree(data []byte) (Tree, error) {
 
 const errMalformedTree = FormatError("a tree is malformed; git fsck says how")
 
-// check finds what parseTree takes on trust, since only a pushed tree can have it.
+// check finds the faults that parseTree does not look for. Only a pushed tree can have them.
 func (t Tree) check() error {
 	for i, e := range t {
 		if e.Name == "" || strings.Contains(e.Name, "/") || e.Hash == EmptyTree || i > 0 && inTreeOrder(t[i-1], e) >= 0 || t.index(e.Name) != i {

@@ -18,7 +18,7 @@ import (
 // maxManifests is how many of a layout's indexes and manifests are read in search of an image.
 const maxManifests = 32
 
-// load reads an image from an archive. Nothing of it is written under a name that it chose.
+// load reads an image from an archive. It never writes a file under a name that the archive chose.
 func load(ctx context.Context, archive io.Reader, into *spool, progress func(Progress)) (image, error) {
 	progress(Progress{Stage: "pull"})
 	whole, err := into.add(&meter{ctx: ctx, from: archive, report: func(n int64) { progress(Progress{Stage: "pull", Done: n}) }})
@@ -94,7 +94,7 @@ func index(archive *io.SectionReader) (tarIndex, error) {
 		} else if err != nil {
 			return x, notATar(err)
 		}
-		if err := left.take(header); err != nil {
+		if err := left.charge(header); err != nil {
 			return x, err
 		}
 		name := inside(header.Name)
@@ -144,7 +144,7 @@ func (x tarIndex) decode(ctx context.Context, name string, into any) error {
 	return nil
 }
 
-// manifest gives the names of an image's configuration and layers, or none for a root file system.
+// manifest returns the names of an image's configuration and layers, or none for a root file system.
 func (x tarIndex) manifest(ctx context.Context) (config string, layers []string, err error) {
 	var saved []struct {
 		Config string

@@ -21,12 +21,13 @@ const (
 	maxAttributes = 64 << 10
 )
 
-// portable says that a layer may carry an attribute. The others steer the overlay or belong to the host, or a tar cannot name them.
+// portable reports whether a layer may carry an attribute. Other attributes control the
+// overlay, belong to the host, or have names that a tar cannot hold.
 func portable(name string) bool {
 	return name == capabilityAttribute || strings.HasPrefix(name, "user.") && !strings.HasPrefix(name, "user.overlay.") && !strings.Contains(name, "=")
 }
 
-// headerOf gives a file's mode, time and owner as a machine sees them.
+// headerOf returns a file's mode, time and owner as a machine sees them.
 func headerOf(name string, info fs.FileInfo, shift int) *tar.Header {
 	stat := info.Sys().(*syscall.Stat_t)
 	return &tar.Header{
@@ -35,7 +36,7 @@ func headerOf(name string, info fs.FileInfo, shift int) *tar.Header {
 	}
 }
 
-// readAttributes gives an open file's portable attributes, as a tar's records.
+// readAttributes returns an open file's portable attributes, as a tar's records.
 func readAttributes(fd int) map[string]string {
 	if size, _ := unix.Flistxattr(fd, nil); size <= 0 {
 		return nil
@@ -73,8 +74,9 @@ func writeAttributes(fd int, records map[string]string, shift int) {
 	}
 }
 
-// fileCapability gives a file's capabilities in the form that holds only where the user with this id is root, or nil
-// if none is left. Those that a machine lacks are taken out, since Linux will not run a program that is denied one.
+// fileCapability rewrites a file's capabilities so that they apply only where the user with
+// this id is root. It drops those that a machine lacks, since Linux will not run a program
+// that is denied one. It returns nil if none is left.
 func fileCapability(value []byte, root int) []byte {
 	const effective, anyRoot, oneRoot = 1, 0x02000000, 0x03000000
 	if len(value) < 12 {

@@ -47,7 +47,7 @@ func (h *Host) Bake(ctx context.Context, recipe Recipe, layers Layers, progress 
 		return Snapshot{}, err
 	}
 	defer spool.file.Close()
-	if err := b.obtain(ctx, spool); err != nil {
+	if err := b.readImage(ctx, spool); err != nil {
 		return Snapshot{}, err
 	}
 	defer h.hold(b.snapshot.Layers)()
@@ -58,7 +58,7 @@ func (h *Host) Bake(ctx context.Context, recipe Recipe, layers Layers, progress 
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if err = b.furnish(ctx, m); err == nil {
+	if err = b.install(ctx, m); err == nil {
 		err = m.halt()
 	}
 	if err == nil {
@@ -81,7 +81,7 @@ type bake struct {
 	snapshot Snapshot
 }
 
-func (b *bake) obtain(ctx context.Context, into *spool) (err error) {
+func (b *bake) readImage(ctx context.Context, into *spool) (err error) {
 	var img image
 	if b.recipe.Archive != nil {
 		img, err = load(ctx, b.recipe.Archive, into, b.report)
@@ -102,7 +102,8 @@ func (b *bake) obtain(ctx context.Context, into *spool) (err error) {
 	return err
 }
 
-// namesLayer lies on the image and sets how names resolve. Being a layer, it can be changed by the init script.
+// namesLayer goes on top of the image and configures name resolution. It is
+// a layer so that the init script can change it.
 func namesLayer() io.Reader {
 	var layer bytes.Buffer
 	files := tar.NewWriter(&layer)
@@ -139,7 +140,7 @@ func (b *bake) unpack(ctx context.Context) error {
 	})
 }
 
-func (b *bake) furnish(ctx context.Context, m *Machine) error {
+func (b *bake) install(ctx context.Context, m *Machine) error {
 	folders := Command{Line: `mkdir -p "$WORK" /root && { [ -d /tmp ] || mkdir -m 1777 /tmp; }`, Dir: "/", Env: map[string]string{"WORK": b.snapshot.WorkDir}}
 	if err := b.step(ctx, m, "unpack", "making the working folder", folders); err != nil {
 		return err

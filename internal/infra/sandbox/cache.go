@@ -17,7 +17,7 @@ import (
 // A cachedLayer is a layer that machines use, or are about to.
 type cachedLayer struct {
 	users int
-	// unpacking is held by the one user that may make the folder.
+	// unpacking is locked by whoever is unpacking the layer.
 	unpacking chan struct{}
 }
 
@@ -28,7 +28,7 @@ func checkHash(hash string) error {
 	return nil
 }
 
-// folders gives where a snapshot's layers are unpacked. What a layer becomes depends on those
+// folders returns where a snapshot's layers are unpacked. What a layer becomes depends on those
 // below it, so its folder is named after them too.
 func (h *Host) folders(hashes []string) (dirs []string) {
 	chain := ""
@@ -39,7 +39,7 @@ func (h *Host) folders(hashes []string) (dirs []string) {
 	return dirs
 }
 
-// hold keeps a snapshot's layers from Prune until release.
+// hold keeps Prune from removing a snapshot's layers until release is called.
 func (h *Host) hold(hashes []string) (release func()) {
 	dirs := h.folders(hashes)
 	h.mu.Lock()
@@ -64,7 +64,8 @@ func (h *Host) hold(hashes []string) (release func()) {
 
 type opener func(ctx context.Context, hash string) (io.ReadCloser, error)
 
-// cache unpacks the last of some held layers, unless that was done before. The others must be unpacked.
+// cache unpacks the last of a list of held layers, unless that was done
+// before. The layers below it must be unpacked already.
 func (h *Host) cache(ctx context.Context, hashes []string, open opener) error {
 	dirs, last := h.folders(hashes), len(hashes)-1
 	dir := dirs[last]
@@ -84,7 +85,7 @@ func (h *Host) cache(ctx context.Context, hashes []string, open opener) error {
 	return h.fetch(ctx, hashes[last], open, dir, dirs[:last])
 }
 
-// fetch makes dir from a stored layer: whole, checked and on disk, or not at all.
+// fetch unpacks a stored layer into dir. The folder appears only once it is complete, checked and on disk.
 func (h *Host) fetch(ctx context.Context, hash string, open opener, dir string, below []string) error {
 	stored, err := open(ctx, hash)
 	if err != nil {
@@ -129,19 +130,19 @@ func store(ctx context.Context, dir string, layers Layers, progress func(int64))
 	source := &meter{ctx: ctx, from: packed, report: progress}
 	hash, err = layers.Put(ctx, source)
 	_ = packed.Close()
-	packing := <-packErr
+	packFailure := <-packErr
 	switch {
 	case source.err != nil:
 		return "", 0, source.err
 	case err != nil:
 		return "", 0, err
-	case packing != nil:
-		return "", 0, packing
+	case packFailure != nil:
+		return "", 0, packFailure
 	}
 	return hash, source.count, nil
 }
 
-// A meter counts what is read, ends with its context, and remembers why its source failed.
+// A meter is a reader that counts bytes, stops when its context ends, and remembers its source's error.
 type meter struct {
 	ctx    context.Context
 	from   io.Reader

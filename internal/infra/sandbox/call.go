@@ -17,7 +17,8 @@ import (
 	"time"
 )
 
-// A call is a script to run in the machine. The script first gives its verdict, one byte, on descriptor 5.
+// A call is a script to run in the machine. The script first writes one byte to
+// descriptor 5, its verdict, which says whether it can do its work.
 type call struct {
 	script         string
 	args           []string
@@ -52,7 +53,7 @@ var errNotStarted = errors.New("the machine could not start the command")
 // call runs a script to its end. If ctx ends first, so does all that the script started, and the cause is returned.
 func (m *Machine) call(ctx context.Context, c call) (outcome, error) {
 	result, err := m.try(ctx, c)
-	if errors.Is(err, errNotStarted) && (m.crowded() || m.strain() != strain{}) && m.kill(m.finished) {
+	if errors.Is(err, errNotStarted) && (m.nearProcessLimit() || m.countLimitHits() != limitHits{}) && m.kill(m.finished) {
 		result, err = m.try(ctx, c)
 		result.madeRoom = true
 	}
@@ -102,7 +103,7 @@ func (m *Machine) try(ctx context.Context, c call) (result outcome, err error) {
 		defer drain()
 		runc.ExtraFiles = append(runc.ExtraFiles, end)
 	}
-	// The description holds secrets, so it goes through a pipe.
+	// The process's description holds secrets, so it goes through a pipe.
 	described, describing, err := os.Pipe()
 	if err != nil {
 		return result, err
@@ -137,7 +138,7 @@ func (m *Machine) try(ctx context.Context, c call) (result outcome, err error) {
 	return result, nil
 }
 
-// interrupt kills a command, which may still be on its way in, until runc has seen it end.
+// interrupt kills a command again and again until runc has seen it end, since it may not have started yet.
 func (m *Machine) interrupt(command mark, exited <-chan struct{}) {
 	own := func(other mark) bool { return other == command }
 	defer m.kill(own)

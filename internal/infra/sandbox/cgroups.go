@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// cgroups are the server's: where they are mounted, and its lines of /proc/self/cgroup.
+// cgroups describes the server's own cgroups: where they are mounted, and the lines of /proc/self/cgroup.
 type cgroups struct{ mount, own string }
 
 func ownCgroups() cgroups {
@@ -21,7 +21,7 @@ func ownCgroups() cgroups {
 
 func (c cgroups) canLimit(controller string) bool { return c.parent(controller) != "" }
 
-// parent gives the folder in which runc makes a machine's cgroup, or "" if that could not have the controller.
+// parent returns the folder in which runc makes a machine's cgroup, or "" if that could not have the controller.
 // It is the server's own cgroup in version 1, and its parent in version 2.
 func (c cgroups) parent(controller string) string {
 	for line := range strings.Lines(c.own) {
@@ -41,8 +41,9 @@ func (c cgroups) parent(controller string) string {
 	return ""
 }
 
-// handedDown gives the controllers that a cgroup of version 2 can give its children. Only the host's root,
-// which alone has no type, can while it holds processes. A container's root cannot.
+// handedDown returns the controllers that a version 2 cgroup can give its children. A cgroup
+// that holds processes can give none, unless it is the host's root, which is the only one
+// without a type. A container's root does not count.
 func handedDown(dir string) []string {
 	if processes, _ := os.ReadFile(filepath.Join(dir, "cgroup.procs")); len(processes) > 0 && holds(dir, "cgroup.type") {
 		return nil
@@ -57,7 +58,7 @@ func (c cgroups) countsSwap() bool {
 	if holds(parent, "memory.limit_in_bytes") {
 		return holds(parent, "memory.memsw.limit_in_bytes")
 	}
-	// The root of version 2 has no limits, so its children have to tell.
+	// The root cgroup of version 2 has no limit files, so look at its children.
 	memory, _ := filepath.Glob(filepath.Join(parent, "*", "memory.max"))
 	swap, _ := filepath.Glob(filepath.Join(parent, "*", "memory.swap.max"))
 	return len(memory) == 0 || len(swap) > 0

@@ -19,7 +19,7 @@ const (
 printf + >&5; exec 5>&- </dev/null
 [ -x /bin/bash ] && exec /bin/bash -c -- "$2"
 exec /bin/sh -c -- "$2"`
-	// maxFlow is the output after which a command is taken to be endless.
+	// maxFlow is how much output a command may write before it is assumed to be endless.
 	maxFlow = 64 << 20
 	// killed is how a shell reports SIGKILL.
 	killed = 137
@@ -79,19 +79,19 @@ func (m *Machine) stream(ctx context.Context, command Command, stdout, stderr io
 		script: commandScript, args: []string{dir, command.Line, command.Dir}, env: command.Env,
 		stdout: io.MultiWriter(gauge, out), stderr: io.MultiWriter(gauge, errs), verdict: newFirstByte(),
 	}
-	began, before := time.Now(), m.strain()
+	began, before := time.Now(), m.countLimitHits()
 	ended, err := m.call(ctx, c)
-	after := m.strain()
+	after := m.countLimitHits()
 	out.flush()
 	errs.flush()
 	result := Result{ExitCode: ended.exitCode, Duration: time.Since(began), OutOfMemory: after.memory > before.memory}
 	note := func(format string, args ...any) { fmt.Fprintf(stderr, "\n[archmax: "+format+"]\n", args...) }
 
-	if !ended.madeRoom && (after.processes > before.processes || !m.support.ProcessLimit && m.crowded()) {
+	if !ended.madeRoom && (after.processes > before.processes || !m.support.ProcessLimit && m.nearProcessLimit()) {
 		result.OutOfProcesses = true
 		m.kill(func(other mark) bool { return other == ended.mark })
 		note("the machine reached its limit of %d processes, so those of this command were ended", m.limits.Processes)
-		ended.madeRoom = m.crowded() && m.kill(m.finished)
+		ended.madeRoom = m.nearProcessLimit() && m.kill(m.finished)
 	}
 	if ended.madeRoom {
 		result.OutOfProcesses = true

@@ -116,7 +116,7 @@ func (h *Host) Prune(ctx context.Context, olderThan time.Duration) error {
 	return failures
 }
 
-// retire moves a folder aside unless it is in use or was used lately.
+// retire moves a folder aside for deletion, unless it is in use or was used lately.
 func (h *Host) retire(dir, name string, olderThan time.Duration) (scrap string, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

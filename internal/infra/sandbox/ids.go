@@ -17,13 +17,14 @@ import (
 
 const (
 	idCount = 65536
-	// firstID is a machine's root on the host, when the server is root. It is above the ranges that useradd hands out.
+	// firstID is the host's user id for a machine's root, when the server runs as
+	// root. It is above the ranges that useradd hands out.
 	firstID = 0x60000000
 )
 
 func rootless() bool { return os.Geteuid() != 0 }
 
-// idMaps say who a machine's users and groups are on the host.
+// idMaps map a machine's users and groups to ids on the host.
 type idMaps struct{ users, groups []specs.LinuxIDMapping }
 
 func machineIDs() (ids idMaps, err error) {
@@ -58,7 +59,7 @@ func subordinates(file string, own int) ([]specs.LinuxIDMapping, error) {
 	return nil, &Unavailable{fmt.Sprintf("sandboxes without root need %d ids for %s in %s; give a free range, as by: usermod --add-subuids 200000-265535 --add-subgids 200000-265535 %[2]s", idCount, name, file)}
 }
 
-// asOnHost gives the same ids under the numbers that they have on the host.
+// asOnHost returns the same ids under the numbers that they have on the host.
 func (ids idMaps) asOnHost() idMaps {
 	same := idMaps{slices.Clone(ids.users), slices.Clone(ids.groups)}
 	for _, mappings := range [][]specs.LinuxIDMapping{same.users, same.groups} {

@@ -46,7 +46,7 @@ func (s spooled) open() *io.SectionReader { return io.NewSectionReader(s.content
 // A spool is a file without a name, which no crash can leave behind.
 type spool struct {
 	file *os.File
-	// room is what the disk can spare for it.
+	// room is how many bytes the disk can spare for the spool.
 	size, room int64
 }
 
@@ -73,7 +73,7 @@ var errImageSize = &Invalid{fmt.Sprintf("the image is over %s, or has over %d la
 
 var platform = v1.Platform{OS: "linux", Architecture: runtime.GOARCH}
 
-// isLayer tells a file system's changes, however compressed, from what else a manifest may list.
+// isLayer reports whether an item of a manifest is a file system layer, however it is compressed.
 func isLayer(described v1.Descriptor) bool {
 	kind := string(described.MediaType)
 	return strings.HasPrefix(kind, "application/vnd.oci.image.layer.") || strings.HasPrefix(kind, "application/vnd.docker.image.rootfs.")

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A job is work that may need namespaces of its own, which a running Go program cannot enter. So the
-// program runs itself again as a helper, and turns off before main.
+// A job is work that may need namespaces of its own, which a running Go program cannot enter. So the program
+// starts itself again as a helper, which does the job in an init function and exits.
 type job struct {
 	// Task is unpack, pack, remove or boot.
 	Task, Dir string
@@ -56,7 +56,7 @@ func init() {
 	syscall.Exit(1)
 }
 
-// do takes what the machine's ids are raised by, as this process sees them.
+// do runs the job. Its shift is the offset of the machine's user ids, as this process sees them.
 func (j job) do(shift int, in io.Reader, out io.Writer) error {
 	switch j.Task {
 	case "boot":
@@ -99,7 +99,7 @@ func (j job) start(ctx context.Context, cmd *exec.Cmd, ids idMaps) error {
 	return err
 }
 
-// asOwner does the job with power over the files of a machine's users.
+// asOwner runs the job with the rights needed for files that a machine's users own.
 func (j job) asOwner(ctx context.Context, in io.Reader, out io.Writer) error {
 	if !rootless() {
 		return j.do(firstID, in, out)

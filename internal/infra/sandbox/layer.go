@@ -24,14 +24,14 @@ const (
 	opaqueAttribute = "user.overlay.opaque"
 )
 
-// bounds are what a layer may still hold.
+// bounds counts how much more a layer may hold.
 type bounds struct{ bytes, entries, disk int64 }
 
 var layerBounds = bounds{bytes: 16 << 30, entries: 1_000_000, disk: math.MaxInt64}
 
 var errNoRoom = &Unavailable{"the host's disk has no room for the image; free some space"}
 
-func (b *bounds) take(header *tar.Header) error {
+func (b *bounds) charge(header *tar.Header) error {
 	b.bytes, b.entries = b.bytes-max(header.Size, 0), b.entries-1
 	b.disk -= max(header.Size, 4096)
 	for _, value := range header.PAXRecords {

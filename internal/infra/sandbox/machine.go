@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// A Machine is a running Linux system with a layer of its own. Its methods may be called at once.
+// A Machine is a running Linux system with a writable layer of its own. It is safe for concurrent use.
 type Machine struct {
 	host     *Host
 	id, dir  string
@@ -19,16 +19,16 @@ type Machine struct {
 	snapshot Snapshot
 	layers   Layers
 	limits   Limits
-	// abort ends the start, and release lets the snapshot's layers go.
+	// abort cancels the start, and release ends the hold on the snapshot's layers.
 	abort, release func()
 	// done closes when runc has exited.
 	done chan struct{}
 
-	// life is held while the machine starts, halts or gives up its layer.
-	life                 sync.Mutex
+	// lifecycle is locked while the machine starts, halts or gives up its layer.
+	lifecycle            sync.Mutex
 	booted, halted, gone bool
-	// leash is the first process's input. Its end stops the machine and its network.
-	leash *os.File
+	// initInput is the input of the machine's first process. Closing it stops the machine and its network.
+	initInput *os.File
 	// proc is the machine's /proc, and cgroups are its folders by controller.
 	proc    *os.Root
 	cgroups map[string]string
@@ -66,8 +66,8 @@ func (m *Machine) Keep(ctx context.Context) (hash string, err error) {
 
 func (m *Machine) finish(ctx context.Context, save func() error) error {
 	err := m.halt()
-	m.life.Lock()
-	defer m.life.Unlock()
+	m.lifecycle.Lock()
+	defer m.lifecycle.Unlock()
 	if m.gone {
 		return ErrStopped
 	}
@@ -88,13 +88,13 @@ func (m *Machine) halt() error {
 	m.mu.Lock()
 	m.stopping = true
 	m.mu.Unlock()
-	m.life.Lock()
-	defer m.life.Unlock()
+	m.lifecycle.Lock()
+	defer m.lifecycle.Unlock()
 	if m.halted {
 		return nil
 	}
 	m.halted = true
-	_ = m.leash.Close()
+	_ = m.initInput.Close()
 	if m.proc != nil {
 		m.killInit()
 		// runc tidies up when the first process has ended, which is quicker than asking it to.

@@ -16,7 +16,7 @@ const nameServer = "10.0.2.3"
 
 // connect gives the machine a network. Its root has neither CAP_NET_ADMIN to remove
 // the routes that refuse Denied, nor CAP_NET_RAW to send around them.
-func (m *Machine) connect(ctx context.Context, pid int, leash, lock *os.File) error {
+func (m *Machine) connect(ctx context.Context, pid int, initInput, lock *os.File) error {
 	enter := []string{"--target", strconv.Itoa(pid), "--net"}
 	if rootless() {
 		enter = append(enter, "--user", "--preserve-credentials")
@@ -34,7 +34,7 @@ func (m *Machine) connect(ctx context.Context, pid int, leash, lock *os.File) er
 	defer drain()
 	slirp := hostCommand(context.WithoutCancel(ctx), "slirp4netns", "--configure", "--mtu=65520", "--disable-host-loopback",
 		"--enable-sandbox", "--enable-seccomp", "--ready-fd=3", "--exit-fd=4", strconv.Itoa(pid), "tap0")
-	slirp.Stderr, slirp.ExtraFiles = complaint, []*os.File{readyEnd, leash, lock}
+	slirp.Stderr, slirp.ExtraFiles = complaint, []*os.File{readyEnd, initInput, lock}
 	if err := slirp.Start(); err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func (m *Machine) connect(ctx context.Context, pid int, leash, lock *os.File) er
 	}
 }
 
-// refusals are commands for ip. A machine has no IPv6 beyond its own loopback.
+// refusals returns the ip commands that block the denied networks. A machine has no IPv6 beyond its own loopback.
 func refusals(denied []netip.Prefix) string {
 	var commands strings.Builder
 	for _, prefix := range denied {

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pipeTo gives a file whose content goes to w. drain passes on what has been written so far. What
+// pipeTo returns a file whose content goes to w. drain passes on what has been written so far. What
 // comes later is dropped, so a process left in the background neither holds the caller up nor breaks.
 func pipeTo(w io.Writer) (end *os.File, drain func(), err error) {
 	pipe, end, err := os.Pipe()
@@ -86,7 +86,7 @@ func (c *capture) Write(p []byte) (int, error) {
 
 func (c *capture) truncated() bool { return c.total > 2*c.half }
 
-// String gives valid UTF-8.
+// String returns valid UTF-8.
 func (c *capture) String() string {
 	if !c.truncated() {
 		return asText(string(c.head) + string(c.tail))
@@ -98,7 +98,7 @@ func asText(output string) string { return strings.ToValidUTF8(output, "\uFFFD")
 
 const (
 	masked = "[hidden]"
-	// A shorter value, such as 1, would be found everywhere, and its mask would give it away.
+	// Shorter secrets are not masked. A value such as 1 would be found everywhere, and the masks would give it away.
 	minSecret = 4
 )
 
@@ -106,7 +106,8 @@ const (
 type masker struct {
 	out     io.Writer
 	secrets [][]byte
-	// held may be the start of a secret. Its first covered bytes belong to one that has had its mask.
+	// held is output that may be the start of a secret. Its first covered
+	// bytes belong to a secret that is already masked.
 	held    []byte
 	covered int
 }

@@ -40,7 +40,7 @@ type packer struct {
 }
 
 func (p *packer) header(header *tar.Header) error {
-	if err := p.left.take(header); err != nil {
+	if err := p.left.charge(header); err != nil {
 		return err
 	}
 	return p.out.WriteHeader(header)

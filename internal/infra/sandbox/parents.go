@@ -18,8 +18,8 @@ const maxLinks = 40
 // A stack is unpacked layers, highest first.
 type stack []*os.Root
 
-// find gives what an overlay shows at name, or nil, and the layers that it comes from: several for a folder that they share.
-// The stack must be those that name's parent comes from.
+// find returns what an overlay shows at name, or nil, and the layers that it comes from. A folder can come
+// from several. The stack must hold the layers that name's parent comes from.
 func (s stack) find(name string) (shown fs.FileInfo, from stack) {
 	for i, layer := range s {
 		info, err := layer.Lstat(name)
@@ -51,7 +51,7 @@ func hidesBelow(layer *os.Root, name string) bool {
 // A parent is an open folder of the layer that is being unpacked.
 type parent struct {
 	*os.File
-	// asked is an archive's name for it, and name is that without links.
+	// asked is the folder's name in the archive, and name is the same with links resolved.
 	asked, name string
 	// below are the lower layers that show through it.
 	below stack
@@ -89,7 +89,7 @@ func (u *unpacker) enter(dir string) error {
 			if err := u.open(at, from); err != nil {
 				return err
 			}
-			if err := u.imply(name, shown, next); err != nil {
+			if err := u.makeImpliedFolder(name, shown, next); err != nil {
 				return err
 			}
 			_, next = from.find(name)
@@ -112,9 +112,9 @@ func (u *unpacker) open(name string, from stack) error {
 	return err
 }
 
-// imply makes a folder that the archive has no entry for. An overlay shows the highest folder's mode and
-// owner, so it takes those of the one that it covers.
-func (u *unpacker) imply(name string, covered fs.FileInfo, from stack) error {
+// makeImpliedFolder makes a folder that the archive has no entry for. An overlay shows the mode and owner of
+// the highest folder, so the new one copies them from the folder that it covers.
+func (u *unpacker) makeImpliedFolder(name string, covered fs.FileInfo, from stack) error {
 	header := &tar.Header{Name: name, Mode: 0o755}
 	if covered != nil && covered.IsDir() {
 		folder, err := from[0].Open(name)
@@ -126,7 +126,7 @@ func (u *unpacker) imply(name string, covered fs.FileInfo, from stack) error {
 		header.PAXRecords = readAttributes(int(folder.Fd()))
 	}
 	header.Typeflag = tar.TypeDir
-	if err := u.left.take(header); err != nil {
+	if err := u.left.charge(header); err != nil {
 		return err
 	}
 	return u.place(path.Base(name), header, nil)

@@ -16,9 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A mark tells which command a process descends from. It is the process's limit on file locks,
-// which Linux does not enforce but hands down, through setsid, su and an emptied environment alike.
-// Unlike a cgroup, it needs no privilege.
+// A mark tells which command a process descends from. It is stored as the process's limit on file
+// locks. Linux does not enforce that limit, but children inherit it, even through setsid, su or an
+// emptied environment. Unlike a cgroup, it needs no privilege.
 type mark uint64
 
 // Commands count up from firstMark. They stay below the first process, whose limits su tries to copy.
@@ -107,7 +107,7 @@ func (m *Machine) kill(chosen func(mark) bool) (found bool) {
 		})
 		return count
 	}
-	// They are stopped first, or a flood would fill each place that a kill frees.
+	// Stop them all first, or a fork bomb would replace each process as it is killed.
 	for deadline := time.Now().Add(2 * time.Second); sweep(unix.SIGSTOP) > 0; time.Sleep(2 * time.Millisecond) {
 		found = true
 		sweep(unix.SIGSTOP)
@@ -127,10 +127,10 @@ func (m *Machine) written() (bytes int64) {
 	return bytes
 }
 
-// A strain counts the times that the machine has met its limits.
-type strain struct{ memory, processes int64 }
+// limitHits counts how often the machine has reached its limits.
+type limitHits struct{ memory, processes int64 }
 
-func (m *Machine) strain() (s strain) {
+func (m *Machine) countLimitHits() (s limitHits) {
 	read := func(controller, file string) []byte {
 		// Version 2 has one folder, under no name.
 		text, _ := os.ReadFile(filepath.Join(cmp.Or(m.cgroups[controller], m.cgroups[""]), file))
@@ -145,8 +145,9 @@ func (m *Machine) strain() (s strain) {
 	return s
 }
 
-// crowded says that the machine has too few places left for runc, whose threads count, to start a command.
-func (m *Machine) crowded() bool {
+// nearProcessLimit reports whether the machine is too close to its process limit
+// for runc to start a command. runc's own threads count.
+func (m *Machine) nearProcessLimit() bool {
 	var threads int64
 	m.each(func(process *os.Root) {
 		status, _ := process.ReadFile("status")
@@ -155,7 +156,7 @@ func (m *Machine) crowded() bool {
 	return threads > int64(m.limits.Processes)-8
 }
 
-// number gives a column of the line that starts with label, or 0.
+// number returns a column of the line that starts with label, or 0.
 func number(text []byte, label string, column int) (n int64) {
 	for line := range strings.Lines(string(text)) {
 		if rest, ok := strings.CutPrefix(line, label); ok {

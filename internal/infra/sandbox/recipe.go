@@ -58,7 +58,7 @@ const (
 	maxEnv    = 1 << 20
 )
 
-// Check gives an *Invalid for a recipe that cannot be baked. It reads no archive and calls no registry.
+// Check returns an *Invalid for a recipe that cannot be baked. It reads no archive and calls no registry.
 func (r Recipe) Check() error {
 	switch {
 	case r.Image != "" && r.Runtime != "" || r.Archive != nil && r.Image+r.Runtime != "":
@@ -110,7 +110,7 @@ const (
 	digits  = "0123456789"
 )
 
-// spelled says that text starts with one of first, and goes on with those or with rest.
+// spelled reports whether text starts with a character of first, and goes on with characters of first or rest.
 func spelled(text, first, rest string) bool {
 	return text != "" && strings.Contains(first, text[:1]) && strings.Trim(text, first+rest) == ""
 }

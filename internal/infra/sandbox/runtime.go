@@ -19,7 +19,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hostCommand is a program of the host. It gets none of the server's environment but PATH, nor its terminal's signals.
+// hostCommand prepares a program that runs on the host. It gets only PATH from the
+// server's environment, and no signals from the server's terminal.
 func hostCommand(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH")}
@@ -38,7 +39,7 @@ func (h *Host) runc(ctx context.Context, args ...string) *exec.Cmd {
 	return hostCommand(ctx, h.options.Runtime, append([]string{"--root", h.path(stateDir)}, args...)...)
 }
 
-// overlay gives the root's mount options, relative to the machine's folder, where numbered links
+// overlay returns the root's mount options, relative to the machine's folder, where numbered links
 // lead to its layers. So they stay short, and tell the machine nothing of the host.
 func (m *Machine) overlay() string {
 	lower := make([]string, len(m.snapshot.Layers))
@@ -49,8 +50,8 @@ func (m *Machine) overlay() string {
 	return "userxattr,volatile,upperdir=upper,workdir=work,lowerdir=" + strings.Join(lower, ":")
 }
 
-// root is where the overlay is mounted. Under a server that is root, a machine's root is nobody on the
-// host and cannot pass through the data folder, so it is an empty folder that anyone can reach.
+// root returns the folder where the overlay is mounted. If the server runs as root, a machine's root user has no
+// rights on the host and cannot pass through the data folder. An empty folder that anyone can reach is used then.
 func (m *Machine) root() string {
 	if rootless() {
 		return m.path("root")
@@ -69,7 +70,8 @@ func (m *Machine) startOnRoot(ctx context.Context, runc *exec.Cmd, ids idMaps) e
 	}
 	boot := job{Task: "boot", Dir: m.dir, Root: m.root(), Overlay: m.overlay(), Command: append([]string{runc.Path}, runc.Args[1:]...)}
 	runc.SysProcAttr.Cloneflags = syscall.CLONE_NEWNS
-	// With the host's own numbers, what this runc writes down holds for those that run outside.
+	// Using the host's own ids keeps the state that this runc writes valid for
+	// the runc commands that run outside the namespace.
 	return boot.start(ctx, runc, ids.asOnHost())
 }
 
@@ -87,7 +89,7 @@ func (j job) boot() error {
 	return syscall.Exec(j.Command[0], j.Command, os.Environ())
 }
 
-// lock gives a file that stays locked while any process that inherited it lives.
+// lock returns a file that stays locked while any process that inherited it lives.
 func (h *Host) lock(id string) (*os.File, error) {
 	file, err := os.OpenFile(h.path(machinesDir, id, "lock"), os.O_CREATE|os.O_RDONLY, 0o600)
 	if err != nil {

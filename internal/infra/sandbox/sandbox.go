@@ -103,12 +103,13 @@ const (
 // ErrStopped is what a machine answers once it has stopped.
 var ErrStopped = errors.New("the machine has stopped")
 
-// Unavailable says what the host lacks, and what to install.
+// Unavailable is the error for something that the host lacks. It says what to install.
 type Unavailable struct{ Reason string }
 
 func (e *Unavailable) Error() string { return e.Reason }
 
-// Invalid is a bad image, archive, CLI name, limit, path or folder, or a bake's step that failed.
+// Invalid is the error for a bad image, archive, CLI name, limit, path or
+// folder, or for a step of a bake that failed.
 type Invalid struct{ Reason string }
 
 func (e *Invalid) Error() string { return e.Reason }

@@ -17,8 +17,8 @@ import (
 // maxLayers is what fits in a mount's options.
 const maxLayers = 256
 
-// Start boots a machine. If a server that was killed or closed left a layer under the name, the
-// machine goes on with it, unless From names another layer than that one began with.
+// Start boots a machine. If a server that was killed or closed left a layer under the same name, the machine
+// continues from that layer. It does not if From differs from the layer that the earlier machine began with.
 func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	support, err := h.prepare(ctx, boot.Limits)
 	if err != nil {
@@ -34,7 +34,7 @@ func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	}
 	ctx, m.abort = context.WithCancel(ctx)
 	defer m.abort()
-	m.life.Lock()
+	m.lifecycle.Lock()
 	if err := h.admit(m, boot.Name); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (h *Host) Start(ctx context.Context, boot Boot) (*Machine, error) {
 	if err = m.assemble(ctx, boot.From, resumed); err == nil {
 		err = m.boot(ctx)
 	}
-	m.life.Unlock()
+	m.lifecycle.Unlock()
 	if err == nil {
 		go m.watch()
 		return m, nil
@@ -169,15 +169,15 @@ func (m *Machine) boot(ctx context.Context) error {
 		return err
 	}
 	defer lock.Close()
-	leash, held, err := os.Pipe()
+	initInput, held, err := os.Pipe()
 	if err != nil {
 		return err
 	}
-	defer leash.Close()
-	m.leash = held
+	defer initInput.Close()
+	m.initInput = held
 	ready, complaint := newFirstByte(), newCapture(4<<10)
 	runc := m.host.runc(context.WithoutCancel(ctx), "run", "--bundle", m.dir, m.id)
-	runc.Stdin, runc.Stdout, runc.Stderr, runc.ExtraFiles = leash, ready, complaint, []*os.File{lock}
+	runc.Stdin, runc.Stdout, runc.Stderr, runc.ExtraFiles = initInput, ready, complaint, []*os.File{lock}
 	if err := m.startOnRoot(ctx, runc, ids); err != nil {
 		return err
 	}
@@ -201,7 +201,7 @@ func (m *Machine) boot(ctx context.Context) error {
 	}
 	pid, err := m.attach()
 	if err == nil && m.limits.Outbound {
-		err = m.connect(ctx, pid, leash, lock)
+		err = m.connect(ctx, pid, initInput, lock)
 	}
 	return err
 }

@@ -51,7 +51,7 @@ func unpack(layer io.Reader, dir string, below []string, shift int, left bounds)
 		} else if err != nil {
 			return notATar(err)
 		}
-		if err := u.left.take(header); err != nil {
+		if err := u.left.charge(header); err != nil {
 			return err
 		}
 		if err := u.add(header, entries); errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EIO) {
@@ -142,10 +142,11 @@ func (u *unpacker) place(base string, header *tar.Header, content io.Reader) err
 	if err != nil {
 		return err
 	}
-	return u.describe(at, base, header)
+	return u.setMetadata(at, base, header)
 }
 
-// hide applies a whiteout, which hides only what is in lower layers. So a folder of this layer stays, without their files.
+// hide applies a whiteout, which deletes a name from the lower layers only. If this layer has a
+// folder of that name, the folder stays, but without the lower layers' files.
 func (u *unpacker) hide(base string) error {
 	if base == "" || base == "." || base == ".." {
 		return errors.New("it names no file")
@@ -186,7 +187,7 @@ func (u *unpacker) hideAll() error {
 	return nil
 }
 
-// inside reads an absolute name as one within the layer.
+// inside turns an absolute name into one within the layer.
 func inside(name string) string { return path.Clean("./" + name) }
 
 func (u *unpacker) write(at int, base string, content io.Reader) error {
@@ -202,7 +203,7 @@ func (u *unpacker) write(at int, base string, content io.Reader) error {
 	return err
 }
 
-func (u *unpacker) describe(at int, base string, header *tar.Header) error {
+func (u *unpacker) setMetadata(at int, base string, header *tar.Header) error {
 	// An owner that machines do not have becomes root.
 	id := func(n int) int {
 		if n < 0 || n >= idCount {

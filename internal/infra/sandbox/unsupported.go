@@ -14,7 +14,7 @@ var errNotLinux = &Unavailable{"sandboxes need Linux; run the server on a Linux 
 // A Host runs no machines on this system.
 type Host struct{ runtime string }
 
-// Open gives a Host that refuses to bake and start.
+// Open returns a Host that refuses to bake and start.
 func Open(o Options) *Host { return &Host{cmp.Or(o.Runtime, "runc")} }
 
 // Support says that Linux is missing.

@@ -8,9 +8,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// Announce emits the events that describe the workflow, and returns the id of
-// its default model. It fails if that model cannot be had, so that a host
-// learns it before any session starts.
+// Announce emits the events that describe the workflow, and returns the id of its default model. It fails if
+// that model is unavailable, so that a host finds out before any session starts.
 func (x *Executor) Announce() (modelID string, err error) {
 	e, w := x.engine, x.Workflow
 	agent, err := e.speaker(model.ForAgent, w.Settings.Model)
@@ -70,7 +69,8 @@ func (x *Executor) promptShaping(modelID string) Event {
 	return shaping
 }
 
-// WarnOfInertModels is for a host that runs everything on one model of its own.
+// WarnOfInertModels warns that the models which the workflow names are ignored. A host
+// calls it if it runs everything on one model of its own.
 func (x *Executor) WarnOfInertModels() {
 	ids := []string{x.Workflow.Settings.Model}
 	for _, state := range x.Workflow.States {

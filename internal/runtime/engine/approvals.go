@@ -45,8 +45,8 @@ func (r *run) Decided(state, subject string) (edge string, calls int) {
 	return a.Edge, a.Calls(subject)
 }
 
-// describe adds to a question what the person's answer will bind the agent to.
-func (r *run) describe(decision *session.Decision) {
+// describeApproval adds to a decision the values that it freezes and the tools that each choice allows.
+func (r *run) describeApproval(decision *session.Decision) {
 	rules, values := r.Executor.policy, r.values()
 	decision.Frozen = rules.Shown(decision.State, values)
 	if r.policy.VoidAt(decision.State) == "" {
@@ -59,7 +59,8 @@ func (r *run) describe(decision *session.Decision) {
 	}
 }
 
-// checkWorthAsking refuses to ask a person for something that an earlier, void approval would still block.
+// checkWorthAsking refuses to ask a person if an earlier approval is void,
+// since that would block the call whatever they answer.
 func (r *run) checkWorthAsking(target *workflow.State) error {
 	if target.Type != workflow.Human {
 		return nil
@@ -70,8 +71,8 @@ func (r *run) checkWorthAsking(target *workflow.State) error {
 	return nil
 }
 
-// startOver is for a state whose script, grader or hook needs an approval that an earlier message has
-// ended. No agent is asked there who could go back, so every later message would fail as well.
+// startOver resets the session if a script, grader or hook needs an approval that has ended. Such a state has no
+// agent that could go back for a new approval, so every later message would fail too.
 func (r *run) startOver(ctx context.Context, c change, state *workflow.State, reason string) error {
 	entry := r.Workflow.State(r.session.EntryState)
 	if !r.log.lackedApproval() || state.OnError != "" || entry == nil || entry == state || r.parent != nil {
@@ -104,7 +105,7 @@ func (r *run) checkFrozen(state *workflow.State, changes map[string]any) error {
 	return fmt.Errorf("'%s' is frozen %s, as the person at '%s' was shown it; another value takes a new decision there", reference, held, human)
 }
 
-// checkInputs keeps a sub-workflow from changing what a caller's approval has handed it.
+// checkInputs keeps a sub-workflow from changing an input that was approved in its caller.
 func (r *run) checkInputs(before, changes map[string]any) error {
 	if r.parent != nil && r.changesGuardedInput(before, changes) && r.policy.CalledUnderApproval() {
 		return errors.New("this workflow was called with values that a person approved, so it cannot change those that its guards refer to")
@@ -112,7 +113,8 @@ func (r *run) checkInputs(before, changes map[string]any) error {
 	return nil
 }
 
-// changesGuardedInput is for a child. An input is unlocked if the child also returns it.
+// changesGuardedInput reports whether a child session would change an input that a guard reads. That
+// is possible because an input is unlocked if the child also returns it.
 func (r *run) changesGuardedInput(before, changes map[string]any) bool {
 	inputs := maps.Clone(changes)
 	maps.DeleteFunc(inputs, func(name string, _ any) bool {
@@ -130,8 +132,8 @@ func overlaid(values, changes map[string]any) map[string]any {
 	return both
 }
 
-// voidApprovals ends those that were about a value which a firing changes. A
-// child's inputs are what its callers had approved, so theirs end as well.
+// voidApprovals ends the approvals of a value that a firing changes. In a child session it
+// ends the callers' approvals too, since they approved its inputs.
 func (r *run) voidApprovals(ctx context.Context, c *change, f Firing) error {
 	before := r.values()
 	after := overlaid(before, f.Variables)
@@ -147,15 +149,15 @@ func (r *run) voidApprovals(ctx context.Context, c *change, f Firing) error {
 		for _, a := range caller.Approvals() {
 			void = append(void, session.Entry{Void: a.State})
 		}
-		if err := caller.keep(ctx, void...); err != nil {
+		if err := caller.commitAndSync(ctx, void...); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// lapseOnDelivery ends the decisions that invariants rely on if a delivery replaces
-// a locked variable, since they were about its old value. The callers' end as well.
+// lapseOnDelivery ends the decisions that invariants rely on if a delivery replaces a locked variable,
+// since they were about its old value. It does the same in the calling sessions.
 func (r *run) lapseOnDelivery(ctx context.Context, c *change, delivered map[string]any) error {
 	replaces := slices.ContainsFunc(slices.Collect(maps.Keys(delivered)), func(name string) bool {
 		held, set := r.session.Variables[name]
@@ -166,7 +168,7 @@ func (r *run) lapseOnDelivery(ctx context.Context, c *change, delivered map[stri
 	}
 	for caller := r.parent; replaces && caller != nil; caller = caller.parent {
 		if len(caller.session.Approvals) > 0 {
-			if err := caller.keep(ctx, session.Entry{Lapse: true}); err != nil {
+			if err := caller.commitAndSync(ctx, session.Entry{Lapse: true}); err != nil {
 				return err
 			}
 		}

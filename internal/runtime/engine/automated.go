@@ -22,8 +22,8 @@ Call archmax_raise only if the work cannot be judged. An answer without one of t
 
 # Criteria`
 
-// An automatedRun is what a code or grader state has asked for. It takes effect
-// when the run ends.
+// An automatedRun collects what a code or grader state has asked for, such
+// as a move. It takes effect when the run ends.
 type automatedRun struct {
 	// trail is as it stood on entering the state.
 	trail   []session.Step
@@ -64,7 +64,7 @@ func (r *run) runAutomated(ctx context.Context, state *workflow.State) error {
 	if failure != nil && r.log.lackedApproval() {
 		lost = cutOff
 	}
-	c, done := r.settled(ctx, lost)
+	c, done := r.concludeStep(ctx, lost)
 	if failure != nil {
 		closed.Reason = failure.Error()
 		c.emit(r.ended(closed, started, false))
@@ -119,7 +119,7 @@ func (r *run) runGrader(ctx context.Context, by *caller) error {
 	state := by.state
 	opening := paragraphs(r.clock(), fmt.Sprintf("Grade the session, which is now in the state '%s'.", state.Slug),
 		section("Skills available in this state", r.skillLines(state)...), r.transitions(state))
-	grader, err := r.newAside(by, model.ForGrader, r.modelID(state), paragraphs(graderPreamble, state.Instructions), opening)
+	grader, err := r.newSideConversation(by, model.ForGrader, r.modelID(state), paragraphs(graderPreamble, state.Instructions), opening)
 	if err != nil {
 		return err
 	}

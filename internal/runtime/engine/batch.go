@@ -31,13 +31,13 @@ type batch struct {
 	wait atomic.Pointer[error]
 }
 
-// newBatch adds to stored what must be kept along with the response.
+// newBatch prepares a response's tool calls. It adds to stored the entries that must be saved with the response.
 func (r *run) newBatch(stored *change, by *caller, response *model.Response) *batch {
 	b := &batch{by: by}
 	for _, raw := range response.ToolCalls {
-		written, args, err := r.admit(raw)
+		written, args, err := r.cleanCall(raw)
 		c := &call{by: by, id: written.ID, name: written.Name, tool: r.lookup(by, written.Name), args: args, siblings: len(response.ToolCalls) - 1}
-		r.number(stored, c)
+		r.numberChild(stored, c)
 		if err != nil {
 			b.garbled = true
 			c.unusable = fmt.Sprintf("Error: the call did not run, because its arguments are cut off or are not a JSON object: %v. Send it again, shorter if it was long.", err)
@@ -53,19 +53,19 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		res := r.performUnlessHeld(ctx, b, c)
 		if res.wait != nil {
 			res.store(session.Entry{Held: &session.Held{CallID: c.id, Dispatch: c.dispatch}})
-			return r.settle(ctx, c, res)
+			return r.storeResult(ctx, c, res)
 		}
 		message := session.Message{
 			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
-			Text: r.inline(c, res.text),
+			Text: r.offloadIfLong(c, res.text),
 		}
-		// The result goes first: it belongs to the visit that a move ends.
+		// The result is stored first, because it belongs to the state that a move would leave.
 		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
 		if !blank(res.said) {
 			b.spoken = strings.TrimSpace(b.spoken + "\n\n" + res.said)
 			res.events = append([]Event{{Type: EventText, State: b.by.state.Slug, Text: b.spoken, MessageID: b.by.response}}, res.events...)
 		}
-		return r.settle(ctx, c, res)
+		return r.storeResult(ctx, c, res)
 	})
 	if err != nil || b.by.replyOnly {
 		return err
@@ -81,7 +81,8 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 	return nil
 }
 
-// performUnlessHeld gives a result with wait for a call that a resume must make.
+// performUnlessHeld runs a call, unless an outage or a spend cap has stopped the batch.
+// The result then has wait set, and a resume makes the call.
 func (r *run) performUnlessHeld(ctx context.Context, b *batch, c *call) result {
 	if wait := b.wait.Load(); wait != nil && c.unusable == "" {
 		return waiting(*wait)
@@ -97,10 +98,8 @@ func (r *run) performUnlessHeld(ctx context.Context, b *batch, c *call) result {
 	return res
 }
 
-// schedule has each of a batch's calls performed.
-//
-// A control tool waits for every earlier call and runs alone. Between two of
-// them, file and script tools keep their order and all others run concurrently.
+// schedule runs a batch's calls. A control tool waits for every earlier call and runs alone. Between two
+// control tools, file and script tools keep their order and all others run concurrently.
 func (b *batch) schedule(performCall func(*call) error) error {
 	errs := make([]error, len(b.calls))
 	perform := func(i int) { errs[i] = performCall(b.calls[i]) }
@@ -136,8 +135,8 @@ func (b *batch) schedule(performCall func(*call) error) error {
 	return nil
 }
 
-// inline saves a long result as a file, and gives what the model reads instead.
-func (r *run) inline(c *call, text string) string {
+// offloadIfLong saves a long result as a file, and returns the preview that the model reads instead.
+func (r *run) offloadIfLong(c *call, text string) string {
 	if !longerThan(text, maxInlineResult) || c.tool != nil && c.tool.bounded {
 		return text
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// openTurn crosses the turn boundary, or stores why the turn was refused.
+// openTurn starts a new turn, or stores why the turn was refused.
 func (r *run) openTurn(ctx context.Context, f Firing) error {
 	r.invocation = invokeTurn
 	trigger := r.Workflow.Trigger(f.Trigger)
@@ -99,13 +99,13 @@ func (r *run) saveSnapshot(ctx context.Context) {
 	r.snapshotSaved.Store(true)
 }
 
-// agentWritable reports whether a name stays unlocked when the host supplies it.
+// agentWritable reports whether a variable stays unlocked even when the host supplies it.
 func agentWritable(trigger *workflow.Trigger, name string) bool {
 	_, returned := trigger.Returns.Param(name)
 	return returned || name == workflow.TitleVariable
 }
 
-// seed stores what the host supplied, and the trigger's id over any value of that name.
+// seed stores the variables that the host supplied. The trigger's id replaces a supplied value of the same name.
 func seed(c *change, trigger *workflow.Trigger, values map[string]any) {
 	variables := map[string]session.Variable{workflow.TriggerVariable: {Value: trigger.ID, Locked: true}}
 	names := map[bool][]string{}

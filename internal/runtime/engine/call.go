@@ -23,9 +23,9 @@ type call struct {
 	dispatch int
 	// unusable is the result of a call whose arguments could not be read.
 	unusable string
-	// acts means that it may change something outside the scratchpad.
+	// acts means that the call may change something outside the scratchpad.
 	acts bool
-	// recordedIn has the sessions that have counted it, or know that it has started.
+	// recordedIn lists the sessions whose journals record that the call has started or has used an approval.
 	recordedIn []*run
 }
 
@@ -47,7 +47,7 @@ type result struct {
 	expected bool
 	// image is the path of a picture that the result shows.
 	image string
-	// said is for the person.
+	// said is a message for the person.
 	said string
 	// afterResult follows the tool-result event.
 	afterResult change
@@ -55,7 +55,7 @@ type result struct {
 	unknown string
 	// wait is the outage or spend cap that kept the call from being made.
 	wait error
-	// goesOn means that the sub-workflow has only parked.
+	// goesOn means that the sub-workflow has parked and not finished.
 	goesOn bool
 }
 
@@ -69,8 +69,7 @@ func failed(format string, args ...any) result {
 	return result{text: fmt.Sprintf(format, args...), status: session.CallFailed}
 }
 
-// performWritten is perform for a call that a model wrote, whose tool may not
-// exist and whose arguments may hold references.
+// performWritten performs a call that a model wrote. Its tool may not exist, and its arguments may hold references.
 func (r *run) performWritten(ctx context.Context, c *call) result {
 	switch {
 	case c.unusable != "":
@@ -95,8 +94,8 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 	return r.perform(ctx, c)
 }
 
-// perform is the one way to a tool: it governs the call, then runs it. The
-// caller settles the result.
+// perform asks the policy about a call, and runs it if it is allowed. Every tool call goes
+// through here. The caller stores the result with storeResult.
 func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if ctx.Err() != nil {
 		if !c.by.isAgent() {
@@ -121,13 +120,13 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		return r.block(c, verdict)
 	}
 	if err == nil {
-		err = r.prepare(ctx, c)
+		err = r.syncBeforeCall(ctx, c)
 	}
 	if err != nil {
 		return failed("Error: this call did not run: %v", err)
 	}
 	if res = r.execute(ctx, c); res.wait != nil {
-		r.takeBack(ctx, c)
+		r.undoRecords(ctx, c)
 	}
 	if !c.by.isAgent() && c.tool.lane != controlLane {
 		r.log.add(c, res)

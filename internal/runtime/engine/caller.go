@@ -39,8 +39,8 @@ type caller struct {
 	replyOnly bool
 	// response is the id of the agent's message.
 	response string
-	// unrecorded means that no open call in the transcript would show that this
-	// caller had been cut off.
+	// unrecorded means that its calls are not in the transcript, so after a
+	// crash nothing there would show that it had started.
 	unrecorded bool
 	// automated is set in a code or grader state.
 	automated *automatedRun
@@ -52,9 +52,9 @@ type caller struct {
 
 func (by *caller) isAgent() bool { return by.role == agentRole }
 
-// prepare stores what recovery must know before a call starts, so that it never
-// runs the call again.
-func (r *run) prepare(ctx context.Context, c *call) error {
+// syncBeforeCall makes the journal durable before a call that changes anything, so
+// that recovery knows of the call and never runs it again.
+func (r *run) syncBeforeCall(ctx context.Context, c *call) error {
 	if c.by.unrecorded && c.tool.lane != controlLane {
 		c.by.marked.Do(func() { _ = r.commit(ctx, change{entries: []session.Entry{{Acting: new(true)}}}) })
 	}
@@ -69,15 +69,16 @@ func (r *run) prepare(ctx context.Context, c *call) error {
 	return r.storeFailure()
 }
 
-// settled starts the change that concludes a state's own script, hooks or grader, and words what they have done.
-func (r *run) settled(ctx context.Context, lost func(session.ActingCall) bool) (c change, done string) {
-	c = r.paused()
+// concludeStep starts the change that ends a state's own script, hooks or grader.
+// done describes the calls of theirs that took effect.
+func (r *run) concludeStep(ctx context.Context, lost func(session.ActingCall) bool) (c change, done string) {
+	c = r.noCallUnderWay()
 	done = r.endStep(ctx, &c, r.stateStep(), lost)
 	return c, done
 }
 
-// paused starts the change that says that no unrecorded call is under way.
-func (r *run) paused() change {
+// noCallUnderWay starts the change that clears the marks which a script, hook or grader leaves while it runs.
+func (r *run) noCallUnderWay() change {
 	c := r.rerunEnded()
 	if r.session.Acting {
 		c.store(session.Entry{Acting: new(false)})

@@ -18,7 +18,7 @@ import (
 // statusParked is the status of a sub-workflow-result whose child waits.
 const statusParked = "parked"
 
-// A report is where an invocation left a child: with an answer, parked or failed.
+// A report says how an invocation of a child session ended: with an answer, parked or failed.
 type report struct {
 	text    string
 	returns []string
@@ -26,7 +26,7 @@ type report struct {
 	err     error
 }
 
-// waitsFor gives the outage or spend cap that has stopped a child, unless its caller can park for it.
+// waitsFor returns the outage or spend cap that has stopped a child, unless its caller can park for it.
 func (got report) waitsFor(by *caller) error {
 	if park := got.park; park != nil && park.Wait != nil && park.Wait.Deferred && !by.isAgent() {
 		return &model.Deferral{Reason: park.Wait.Reason, Until: park.Wait.ResumeAt.Time}
@@ -76,7 +76,7 @@ func runChild(ctx context.Context, r *run, c *call) result {
 	case got.park != nil:
 		res = failed("Error: the workflow '%s' stopped to wait in its state '%s' (parked), and only the agent can wait for a sub-workflow.", d.slug, got.park.State())
 	}
-	// After a move, the state that a failure would fail has been left.
+	// If the caller has already moved on, there is no state left to fail.
 	r.record(&res.change, child, got, started, c.by.isAgent() && !c.by.moved && ctx.Err() == nil)
 	return res
 }
@@ -96,7 +96,8 @@ func (r *run) announceChild(child session.Child) time.Time {
 	return r.now()
 }
 
-// record adds a report to c. If it counts, a failure is pending and a success cancels one.
+// record adds a child's report to c. If it counts, a failed child leaves a pending
+// failure, and a successful one cancels an earlier failure.
 func (r *run) record(c *change, child session.Child, got report, started time.Time, counts bool) {
 	event := r.ended(r.childEvent(EventSubWorkflowResult, child), started, got.err == nil)
 	event.Returns = got.returns
@@ -135,7 +136,7 @@ func (r *run) withChild(ctx context.Context, child session.Child, work func(*run
 	return work(held)
 }
 
-// reportOn runs an invocation of a child, unless open is nil, and reads where it stands.
+// reportOn invokes a child and reports how that ended. With a nil open, it only reports the child's status.
 func (r *run) reportOn(ctx context.Context, child *run, open opening) report {
 	if open != nil {
 		if _, err := child.drive(ctx, open); err != nil && child.session.Park == nil {

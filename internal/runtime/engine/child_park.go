@@ -9,12 +9,12 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// attendChild turns to the first child that the agent waits for.
-func (r *run) attendChild(ctx context.Context) error {
+// followChild continues with the first sub-workflow that the agent waits for.
+func (r *run) followChild(ctx context.Context) error {
 	child, started := r.session.Children[0], r.now()
 	got := r.withChild(ctx, child, func(held *run) report {
 		if end := held.session.End; end != nil && end.Resumable {
-			// It was cut off after it had taken its decision or delivery.
+			// The child was interrupted after it had accepted its decision or delivery.
 			r.announceChild(child)
 			return r.reportOn(ctx, held, func(ctx context.Context, held *run) error { return held.resume(ctx) })
 		}
@@ -22,19 +22,19 @@ func (r *run) attendChild(ctx context.Context) error {
 		return r.reportOn(ctx, held, nil)
 	})
 	if got.park != nil {
-		return r.presentPark(ctx, child, got.park)
+		return r.parkWithChild(ctx, child, got.park)
 	}
-	return r.takeReport(ctx, child, got, started)
+	return r.acceptReport(ctx, child, got, started)
 }
 
-// presentPark parks the session on what its child waits for.
-func (r *run) presentPark(ctx context.Context, child session.Child, theirs *session.Park) error {
+// parkWithChild parks the session on the decision or event that its child waits for.
+func (r *run) parkWithChild(ctx context.Context, child session.Child, theirs *session.Park) error {
 	park := &session.Park{Wait: theirs.Wait, Delegation: &session.Delegation{
 		Workflow: child.Workflow, SessionID: child.SessionID, DispatchID: session.DispatchID(child.SessionID),
 		ToolCallID: child.ToolCallID, State: child.State,
 	}}
 	if theirs.Decision != nil {
-		// Two children each have a first decision, and an answer must name only one.
+		// Each child counts its decisions from 1, so they are numbered again to keep an answer from fitting two.
 		park.Decision = new(*theirs.Decision)
 		park.Decision.Seq, r.closing = r.session.Decisions+1, routedDirective
 	} else {
@@ -45,8 +45,8 @@ func (r *run) presentPark(ctx context.Context, child session.Child, theirs *sess
 	return r.commit(ctx, c)
 }
 
-// takeReport ends the wait for a child, unless it has parked again.
-func (r *run) takeReport(ctx context.Context, child session.Child, got report, started time.Time) error {
+// acceptReport ends the wait for a child, unless the child has parked again.
+func (r *run) acceptReport(ctx context.Context, child session.Child, got report, started time.Time) error {
 	if got.err != nil && ctx.Err() != nil {
 		return ctx.Err() // a resume takes the child up again
 	}
@@ -61,15 +61,15 @@ func (r *run) takeReport(ctx context.Context, child session.Child, got report, s
 		if got.err != nil {
 			c.note(session.NoteError, "[error] "+childFailure(child, got.err)+done)
 		} else {
-			c.note(session.NoteSubWorkflow, fmt.Sprintf("[sub-workflow: %s] %s", child.Workflow, r.inline(&call{id: child.ToolCallID}, got.text)))
+			c.note(session.NoteSubWorkflow, fmt.Sprintf("[sub-workflow: %s] %s", child.Workflow, r.offloadIfLong(&call{id: child.ToolCallID}, got.text)))
 		}
 	}
 	return r.commit(ctx, c)
 }
 
-// forward hands a decision or a delivery to the child that the session is parked
-// on. This session wakes only once the child has accepted it, and durably before
-// the child stores it: so whatever is cut off, the root reads as interrupted.
+// forward hands a decision or a delivery to the child that the session is parked on. This session
+// wakes once the child has accepted it, and syncs that before the child stores anything. So
+// wherever a crash falls, the root session reads as interrupted.
 func (r *run) forward(ctx context.Context, invocation string, open opening, along ...session.Entry) error {
 	child := r.session.Children[slices.IndexFunc(r.session.Children, func(c session.Child) bool {
 		return c.SessionID == r.session.Park.Delegation.SessionID
@@ -99,5 +99,5 @@ func (r *run) forward(ctx context.Context, invocation string, open opening, alon
 	if !r.begun {
 		return got.err
 	}
-	return r.takeReport(ctx, child, got, started)
+	return r.acceptReport(ctx, child, got, started)
 }

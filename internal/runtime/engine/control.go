@@ -21,8 +21,8 @@ type field struct {
 	about    string
 }
 
-// A control steers the session. Its error is a refusal; the change in its
-// result is stored all the same.
+// A control is a tool that steers the session, such as archmax_advance. Its error
+// refuses the call, but the change in its result is still stored.
 type control struct {
 	name   string
 	about  string
@@ -103,7 +103,7 @@ func schemaOf(fields []field) []byte {
 	return fmt.Appendf(nil, `{"type":"object","properties":{%s},"required":%s}`, strings.Join(properties, ","), value.JSON(required))
 }
 
-// checkFields takes null as absent, since models send it for optional arguments.
+// checkFields treats null as absent, since models send it for optional arguments.
 func checkFields(fields []field, args map[string]any) error {
 	for _, f := range fields {
 		var kind string

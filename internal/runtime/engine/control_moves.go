@@ -63,7 +63,8 @@ func (r *run) advance(ctx context.Context, c *call) (result, error) {
 	return res, nil
 }
 
-// arrive enters a move's target. A human one parks, with that closing directive.
+// arrive enters a move's target state. At a human state the session parks, and
+// the directive tells the agent what to say last.
 func (r *run) arrive(c *change, m *move, closing string) {
 	c.store(r.step(m.by.step, m.to.Slug, m.reason))
 	c.emit(crossing(m.by.state.Slug, m.to.Slug)...)
@@ -140,7 +141,7 @@ func (r *run) reset(_ context.Context, c *call) (result, error) {
 	}
 	entry := r.session.EntryState
 	if r.Workflow.State(entry) == nil {
-		// An edit has removed it, so start where a new session would.
+		// An edit has removed the first state, so start where a new session would.
 		if entry = r.trigger().State; entry == "" {
 			return result{}, errors.New("the workflow no longer has this session's first state")
 		}

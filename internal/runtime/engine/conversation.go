@@ -20,7 +20,8 @@ type conversation struct {
 	messages []*model.Message
 	pictures []picture
 	chars    int
-	// read counts the transcript's messages so far, of which digested are summarised.
+	// read is how many of the transcript's messages have been converted, and
+	// digested how many of those a summary replaces.
 	read, digested int
 }
 

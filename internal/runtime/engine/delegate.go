@@ -19,12 +19,12 @@ import (
 // A delegate is a workflow that another may call as a tool.
 type delegate struct {
 	slug string
-	// workflow is nil if it does not load, and manual if it cannot be called.
+	// workflow is nil if it does not load. manual is nil if it has no manual trigger, and so cannot be called.
 	workflow *workflow.Workflow
 	manual   *workflow.Trigger
 }
 
-// delegateTools gives a tool for each workflow that w's grants name.
+// delegateTools returns a tool for each workflow that w's grants name.
 func (e *Engine) delegateTools(w *workflow.Workflow) []*tool {
 	var tools []*tool
 	for _, name := range w.GrantedTools() {
@@ -39,7 +39,7 @@ func (e *Engine) delegateTools(w *workflow.Workflow) []*tool {
 	return tools
 }
 
-// DelegationTool is what the rules know of a call to a workflow with this manual trigger.
+// DelegationTool describes to the policy the tool that calls a workflow with this manual trigger.
 func DelegationTool(name string, manual *workflow.Trigger) policy.Tool {
 	tool := policy.Tool{Name: name}
 	for _, param := range manual.Requires {
@@ -67,16 +67,16 @@ func (d *delegate) tool() *tool {
 	return t
 }
 
-// number gives a call to a sub-workflow its place among the session's children.
-func (r *run) number(c *change, call *call) {
+// numberChild gives a call to a sub-workflow the next number among the session's children.
+func (r *run) numberChild(c *change, call *call) {
 	if call.tool != nil && call.tool.delegate != nil {
 		call.dispatch = int(r.dispatched.Add(1))
 		c.store(session.Entry{Dispatched: call.dispatch})
 	}
 }
 
-// vet refuses a call that no child should be started for.
-func (r *run) vet(c *call) (policy.Verdict, bool) {
+// checkDelegation refuses a call to a sub-workflow that must not be started.
+func (r *run) checkDelegation(c *call) (policy.Verdict, bool) {
 	d, chain := c.tool.delegate, r.chain()
 	refuse := func(kind, format string, args ...any) (policy.Verdict, bool) {
 		return policy.Verdict{Rule: kind, Reason: fmt.Sprintf("the workflow '%s' was not started (%s): %s.", d.slug, kind, fmt.Sprintf(format, args...))}, false
@@ -143,7 +143,8 @@ func (r *run) startChild(d *delegate, args map[string]any) opening {
 	}
 }
 
-// Past these, a child reads an input with archmax_get_variables. In characters.
+// Inputs longer than these limits, in characters, are left out of the child's
+// opening message. It reads them with archmax_get_variables.
 const (
 	maxOpeningValue = 200
 	maxOpeningChars = 1000

@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// A Mark is a person's word on whether a call with an unknown effect was done.
+// A Mark is a person's finding on whether a call with an unknown effect took place.
 type Mark = session.Mark
 
 // effectID names a call among those of the root session and all its children.
@@ -47,9 +47,9 @@ func unknownEvent(call session.ActingCall) Event {
 	return Event{Type: EventEffectUnknown, State: call.State, Tool: call.Tool, CallID: call.CallID, Reason: call.Cause}
 }
 
-// settle stores a call's result. A call that acts has finished only once its caller is
-// sure to learn the result, so a child's is stored durably before its root says so.
-func (r *run) settle(ctx context.Context, c *call, res result) error {
+// storeResult stores a call's result. A call that acts counts as finished only when its caller is sure to see
+// the result, so a child syncs the result before the root session records the finish.
+func (r *run) storeResult(ctx context.Context, c *call, res result) error {
 	if !c.acts || len(c.recordedIn) == 0 {
 		return r.commit(ctx, res.change)
 	}
@@ -66,7 +66,7 @@ func (r *run) settle(ctx context.Context, c *call, res result) error {
 	return r.root().commit(ctx, r.finishing(c, res))
 }
 
-// recordOldCall is for an open call in a journal that did not yet say which calls had started.
+// recordOldCall records an open call as started. Records of version 1 did not say so themselves.
 func (r *run) recordOldCall(c *change, open *call) {
 	if open.tool == nil || !open.tool.evaluates && open.tool.delegate == nil && !r.policy.Acts(r.governed(open)) {
 		return
@@ -100,7 +100,7 @@ func MarkIn(ctx context.Context, store session.Store, id string, mark Mark, now 
 	return journal.Sync(ctx)
 }
 
-// CheckMark gives the call that a mark is about, or refuses the mark.
+// CheckMark returns the call that a mark is about, or refuses the mark.
 func CheckMark(unknown []session.ActingCall, mark Mark) (session.ActingCall, error) {
 	if err := checkMessageSize(mark.Comment); err != nil {
 		return session.ActingCall{}, err

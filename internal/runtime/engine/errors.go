@@ -38,7 +38,7 @@ func refused(format string, args ...any) error {
 	return kindError{ErrRefused, fmt.Errorf(format, args...)}
 }
 
-// UnknownEffect gives an ErrUnknownEffect with exactly this text, for answering a call from a record.
+// UnknownEffect returns an ErrUnknownEffect with exactly this text, for answering a call from a record.
 func UnknownEffect(text string) error { return kindError{ErrUnknownEffect, errors.New(text)} }
 
 // An AbortError is an invocation that stopped abnormally after it had begun.

@@ -47,7 +47,7 @@ type Delivery struct {
 	Files     []File
 }
 
-// CheckFiring tells beforehand whether a firing is of a form that a session could take.
+// CheckFiring checks the form of a firing without sending it.
 func CheckFiring(f Firing) error { return f.normalize() }
 
 // normalize checks a firing, and gives it its own copy of the variables as JSON values.
@@ -116,8 +116,8 @@ func (x *Executor) sessionOf(f Firing) (string, []Event, error) {
 	return session.NewID(), []Event{warning("session", notice)}, nil
 }
 
-// withFiles places a firing's files and seeds their paths, then stores the
-// firing. Unless that is accepted, the files are taken back.
+// withFiles writes a firing's files and sets their variables, then stores the
+// firing. It removes the files again if the firing is refused.
 func (r *run) withFiles(f Firing, store func() (accepted bool, err error)) error {
 	var placed []string
 	for _, file := range f.Files {

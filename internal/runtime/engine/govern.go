@@ -9,9 +9,9 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-// govern decides a call. If it is allowed, the sessions whose approvals it draws on
-// count it, and the root records that it acts, before any other such call is decided.
-// So neither a parallel call nor a crash can use an approval twice.
+// govern asks the policy about a call. An allowed call is counted against the approvals that it uses,
+// and the root session records it if it acts. Both happen before the next such call is decided, so
+// neither a parallel call nor a crash can use an approval twice.
 func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
 	asked := r.governed(c)
 	var counted []policy.Use
@@ -25,7 +25,7 @@ func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
 	}
 	verdict := r.policy.Decide(asked)
 	if verdict.Allowed && c.tool.delegate != nil {
-		verdict, verdict.Allowed = r.vet(c)
+		verdict, verdict.Allowed = r.checkDelegation(c)
 	}
 	if !verdict.Allowed {
 		return verdict, nil
@@ -51,8 +51,8 @@ func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
 	return verdict, nil
 }
 
-// takeBack undoes what govern has recorded, for a call that is known to have had no effect.
-func (r *run) takeBack(ctx context.Context, c *call) {
+// undoRecords undoes what govern has recorded, for a call that is known to have had no effect.
+func (r *run) undoRecords(ctx context.Context, c *call) {
 	for _, counter := range c.recordedIn {
 		_ = counter.commit(ctx, change{entries: []session.Entry{{Unused: r.effectID(c)}}}) // the next commit meets a failure
 	}
@@ -72,8 +72,8 @@ func (r *run) root() *run {
 	return r
 }
 
-// keep stores entries durably.
-func (r *run) keep(ctx context.Context, entries ...session.Entry) error {
+// commitAndSync stores entries durably.
+func (r *run) commitAndSync(ctx context.Context, entries ...session.Entry) error {
 	if err := r.commit(ctx, change{entries: entries}); err != nil {
 		return err
 	}

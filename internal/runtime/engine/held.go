@@ -26,7 +26,7 @@ func waiting(cause error) result {
 	return res
 }
 
-// openBatch gives the calls of the agent's last response that have no result.
+// openBatch returns the calls of the agent's last response that have no result.
 func (r *run) openBatch() *batch {
 	open := r.session.OpenCalls()
 	if len(open) == 0 {
@@ -51,8 +51,8 @@ func (r *run) openBatch() *batch {
 	return b
 }
 
-// closeOpenCalls answers the calls that an earlier invocation left open, so that none runs
-// twice. On a resume those that were held stay open, and are made next.
+// closeOpenCalls answers the calls that an earlier invocation left open, so that none runs twice. On a resume,
+// calls that were only held back by an outage or a spend cap stay open and run next.
 func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 	s := r.session
 	r.held = nil

@@ -82,8 +82,8 @@ func (r *run) runHook(ctx context.Context, p phase, index int) (HookVerdict, err
 	if kind == nil {
 		return HookVerdict{}, fmt.Errorf("this host has no hooks of the kind '%s'", hook.Kind)
 	}
-	// The host's code may act, and may outlive its time.
-	if err := r.prepare(ctx, &call{by: p.caller(hookRole), tool: &tool{changes: true}}); err != nil {
+	// The host's hook may change things, and may keep running past its timeout.
+	if err := r.syncBeforeCall(ctx, &call{by: p.caller(hookRole), tool: &tool{changes: true}}); err != nil {
 		return HookVerdict{}, err
 	}
 	asked.Messages = slices.Clone(asked.Messages)

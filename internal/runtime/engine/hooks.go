@@ -48,7 +48,7 @@ func (p phase) caller(as *role) *caller {
 	return &caller{role: as, state: p.state, unrecorded: p.advance == nil || p.advance.by.unrecorded}
 }
 
-// An objection is why a phase did not pass.
+// An objection says why a state's before or after hooks did not pass.
 type objection struct {
 	reason string
 	// fatal means that the hook is broken, or has corrected more often than it may.
@@ -82,7 +82,7 @@ func (r *run) runPhase(ctx context.Context, c *change, p phase) (*objection, err
 				given.Verdict, given.Reason = cmp.Or(verdict.Verdict, VerdictOK), cmp.Or(verdict.Reason, VerdictOK)
 			}
 			r.emit(given)
-			objected = r.weigh(c, p, index, verdict)
+			objected = r.countCorrections(c, p, index, verdict)
 		}
 		if objected != nil {
 			rejected := p.event(EventHookRejected)
@@ -101,8 +101,8 @@ func hookLabel(hook workflow.Hook, index int) string {
 	return fmt.Sprintf("%s#%d", hook.Kind, index)
 }
 
-// weigh keeps the hook's count of corrections.
-func (r *run) weigh(c *change, p phase, index int, verdict HookVerdict) *objection {
+// countCorrections keeps the hook's count of corrections.
+func (r *run) countCorrections(c *change, p phase, index int, verdict HookVerdict) *objection {
 	name, budget := p.hookName(index), p.hooks()[index].MaxIterations
 	used := r.session.Corrections[name]
 	switch {
@@ -138,8 +138,8 @@ func (r *run) checkMove(ctx context.Context, c *change, advance *call, to *workf
 	return nil
 }
 
-// admitTo runs the before hooks of a state that was not entered by an advance.
-func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
+// runBeforeHooks runs the before hooks of a state that was not entered by an advance.
+func (r *run) runBeforeHooks(ctx context.Context, state *workflow.State) error {
 	objected, err := r.runPhase(ctx, &change{}, phase{state: state, name: beforePhase})
 	if wait := r.waitIfStopped(ctx); wait != nil {
 		return wait
@@ -147,7 +147,7 @@ func (r *run) admitTo(ctx context.Context, state *workflow.State) error {
 	if err != nil {
 		return err
 	}
-	c, _ := r.settled(ctx, r.log.skipped)
+	c, _ := r.concludeStep(ctx, r.log.skipped)
 	if objected == nil {
 		c.store(session.Entry{Admitted: true})
 		return r.commit(ctx, c)
@@ -169,7 +169,7 @@ func (r *run) checkAnswer(ctx context.Context, state *workflow.State) error {
 	if err != nil {
 		return err
 	}
-	settled, _ := r.settled(ctx, r.log.skipped)
+	settled, _ := r.concludeStep(ctx, r.log.skipped)
 	c.include(settled)
 	switch {
 	case objected == nil:

@@ -84,7 +84,7 @@ func await[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	}
 }
 
-// namedFiles opens only the paths that governance has seen.
+// namedFiles opens only the paths that the policy has checked for this call.
 type namedFiles struct {
 	tree  *workspace.Tree
 	paths []string
@@ -92,7 +92,7 @@ type namedFiles struct {
 	visible func() func(path string) bool
 }
 
-// Visible gives the test of which canonical paths a tool that searches files may show to its caller.
+// Visible returns a function that says which canonical paths a searching tool may show to its caller.
 func Visible(call ToolCall) func(path string) bool { return call.Files.(namedFiles).visible() }
 
 func (r *run) filesNamedBy(c *call) namedFiles {

@@ -31,7 +31,7 @@ type picture struct {
 	path  string
 }
 
-// withPictures gives the conversation with a message of pictures after each
+// withPictures returns the conversation with a message of pictures after each
 // batch that read any. They are loaded for each request and never stored.
 func (r *run) withPictures() []*model.Message {
 	read, pictures, images := r.conversation.messages, r.conversation.pictures, r.engine.config.Images

@@ -68,7 +68,8 @@ func (x *Executor) Resume(ctx context.Context, id string) (*Outcome, error) {
 	return x.invokeExisting(ctx, id, func(ctx context.Context, r *run) error { return r.resume(ctx) })
 }
 
-// An opening checks an invocation and stores its first change.
+// An opening checks an invocation and stores its first change. Send,
+// Decide, Reply, Deliver and Resume each have one.
 type opening func(context.Context, *run) error
 
 func (x *Executor) invokeExisting(ctx context.Context, id string, open opening) (*Outcome, error) {
@@ -98,7 +99,7 @@ func (x *Executor) invoke(ctx context.Context, id string, open opening) (outcome
 	return r.drive(ctx, open)
 }
 
-// release cannot lose anything: what was acknowledged has been synced.
+// release ignores errors, since everything that was acknowledged has been synced.
 func (r *run) release() {
 	r.repl.Close()
 	if err := r.journal.Release(); err != nil {
@@ -184,7 +185,7 @@ func (r *run) resume(ctx context.Context) error {
 	}
 	deferred := park != nil && park.Wait != nil && park.Wait.Deferred
 	if end := r.session.End; !deferred && (end == nil || !end.Resumable) {
-		return refused("session %q was not interrupted, so there is nothing to resume: it is %s", r.session.ID, r.standing())
+		return refused("session %q was not interrupted, so there is nothing to resume: it is %s", r.session.ID, r.describeStatus())
 	}
 	if err := r.checkPosition(); err != nil {
 		return err
@@ -209,8 +210,8 @@ func (r *run) checkPosition() error {
 	return nil
 }
 
-// standing describes the session's status for a refusal.
-func (r *run) standing() string {
+// describeStatus describes the session's status for a refusal.
+func (r *run) describeStatus() string {
 	text := strings.ReplaceAll(string(r.session.Status), "_", " ")
 	if park := r.session.Park; park != nil {
 		text += fmt.Sprintf(" in '%s'", park.State())

@@ -9,13 +9,13 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 )
 
-// Past these, text is saved as a file and the model gets a preview. In characters.
+// Text longer than these limits, in characters, is saved as a file, and the model gets a preview.
 const (
 	maxInlineResult  = 80_000
 	maxInlineMessage = 200_000
 )
 
-// Past these, input is refused.
+// Input beyond these limits is refused.
 const (
 	maxMessageBytes  = 16 << 20
 	maxVariableBytes = 8 << 20
@@ -100,7 +100,7 @@ func oneLine(text string, chars int) (string, bool) {
 // quoted lists names as 'a', 'b'.
 func quoted(names []string) string { return "'" + strings.Join(names, "', '") + "'" }
 
-// mintID gives 9 letters and digits, the only form of call id that every endpoint takes.
+// mintID returns 9 letters and digits, the only form of call id that every endpoint takes.
 func mintID() string { return rand.Text()[:9] }
 
 func mintMessageID() string { return "msg-" + mintID() }

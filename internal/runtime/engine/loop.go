@@ -12,8 +12,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// loop acts on the session's position until the turn parks or ends. Each round
-// starts from stored state alone, which is why a resume needs no other path.
+// loop runs the current state until the turn parks or ends. Each round starts from
+// stored state alone, so a resume needs no code of its own.
 func (r *run) loop(ctx context.Context) error {
 	var span stateSpan
 	defer span.end()
@@ -42,10 +42,10 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 		return r.runHeld(ctx)
 	case s.Acting:
 		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
-		c, done := r.settled(ctx, cutOff)
+		c, done := r.concludeStep(ctx, cutOff)
 		return r.failStateWith(ctx, c, state, reason+done)
 	case len(s.Children) > 0:
-		return r.attendChild(ctx)
+		return r.followChild(ctx)
 	case state.Type == workflow.Human:
 		return r.parkForDecision(ctx, state)
 	case state.Automated():
@@ -57,7 +57,7 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 		return r.failStateWith(ctx, spent, state, reason)
 	}
 	if len(state.Before) > 0 && !r.session.Visit.Admitted {
-		return r.admitTo(ctx, state)
+		return r.runBeforeHooks(ctx, state)
 	}
 	return r.callAgent(ctx, state)
 }
@@ -86,9 +86,9 @@ func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
 	return r.runBatch(ctx, calls)
 }
 
-// exhaustedBudget gives the reason why the agent may not be called, if any.
+// exhaustedBudget returns the reason why the agent may not be called, if any.
 func (r *run) exhaustedBudget(state *workflow.State) (c change, reason string) {
-	// The workflow's budget fires once, so that an on_error state can still work.
+	// The workflow's budget fails a state only once, so that an on_error state can still work.
 	if limit := r.Workflow.MaxModelCalls; limit > 0 && r.session.ModelCalls >= limit && !r.session.BudgetSpent {
 		c.store(session.Entry{BudgetSpent: true})
 		return c, fmt.Sprintf("The workflow used up its model calls (maxModelCalls: %d) in the state '%s'.", limit, state.Slug)

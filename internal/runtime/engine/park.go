@@ -31,7 +31,7 @@ type Choice struct {
 	Seq int
 }
 
-// parkForDecision is for a human state that was reached without an advance.
+// parkForDecision parks the session at a human state that was reached without an advance.
 func (r *run) parkForDecision(ctx context.Context, state *workflow.State) error {
 	var c change
 	c.park(r.askPerson(state, nil))
@@ -60,7 +60,7 @@ func (r *run) askPerson(state *workflow.State, attached []string) *session.Park 
 		Seq: r.session.Decisions + 1, Transitions: orEmpty(state.Transitions), Evidence: evidence,
 		CreatedAt: session.Instant{Time: r.now()},
 	}
-	r.describe(decision)
+	r.describeApproval(decision)
 	return &session.Park{Decision: decision}
 }
 
@@ -76,7 +76,8 @@ func (c *change) park(park *session.Park) {
 	c.emit(event)
 }
 
-// speakParked makes one reply-only call. If it times out or is deferred, the park stands.
+// speakParked lets the agent answer, without tools, while the session is parked. If the
+// model times out or is deferred, the session just stays parked.
 func (r *run) speakParked(ctx context.Context, directive string) error {
 	state, from := r.state(), len(r.session.Messages)
 	calls, err := r.respond(ctx, state, model.ForReply, r.parkedBlock(directive))
@@ -97,7 +98,7 @@ func (r *run) speakParked(ctx context.Context, directive string) error {
 
 func (r *run) awaits(status session.Status, what string) error {
 	if r.session.Status != status {
-		return refused("session %q is not waiting for %s: it is %s", r.session.ID, what, r.standing())
+		return refused("session %q is not waiting for %s: it is %s", r.session.ID, what, r.describeStatus())
 	}
 	return nil
 }
@@ -159,7 +160,7 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	return r.commit(ctx, c)
 }
 
-// CheckChoice tells beforehand whether Decide would take a choice.
+// CheckChoice reports whether Decide would accept a choice, and changes nothing.
 func CheckChoice(decision *session.Decision, choice Choice) error {
 	_, err := chosenEdge(decision, choice)
 	return err

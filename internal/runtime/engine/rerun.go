@@ -13,14 +13,16 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// rerunPatience is how long a script that has started over may be silent before it counts as making other calls.
+// rerunPatience is how long to wait for a restarted script to repeat a logged call,
+// before concluding that it now makes different calls.
 const rerunPatience = time.Second
 
 // maxLoggedBytes bounds the arguments and results that are kept of one step's scripts.
 const maxLoggedBytes = 16 << 20
 
-// A callLog has the calls that scripts, hooks and graders make within one step. If one of them
-// must wait, the step starts over later, and the calls that it had made are answered from here.
+// A callLog records the calls that scripts, hooks and graders make within one step. If an outage or
+// a spend cap stops the step, it is run again later from its start. The calls that it had already
+// made are then answered from the log, and not made twice.
 type callLog struct {
 	step string
 
@@ -28,9 +30,9 @@ type callLog struct {
 	// running counts the calls under way, and progress tells when one ends or is answered.
 	running  int
 	progress sync.Cond
-	// earlier has the calls of the last attempt that this one has not come to.
+	// earlier has the calls of the last attempt that this attempt has not yet repeated.
 	earlier []session.LoggedCall
-	// newTurn means that those were made for another message.
+	// newTurn means that the earlier calls were made for another message.
 	newTurn bool
 	made    []session.LoggedCall
 	bytes   int
@@ -38,11 +40,11 @@ type callLog struct {
 	changed bool
 	// wait is why the step has stopped. No call runs after it.
 	wait error
-	// unapproved means that a call was refused for want of an approval.
+	// unapproved means that a call was refused because it had no approval.
 	unapproved bool
 }
 
-// startLog is for a step that may run scripts, hooks or a grader. Two such steps never overlap.
+// startLog starts the log of a step that may run scripts, hooks or a grader. Two such steps never overlap.
 func (r *run) startLog(step string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -50,8 +52,8 @@ func (r *run) startLog(step string) {
 	r.log.progress.L = &r.log.mu
 }
 
-// recall gives the answer to a call that must not be made: the step has stopped, or made it before.
-// After any other call, its caller must leave.
+// recall answers a call that must not be made, because the step has stopped or has made it before.
+// If it does not answer, the caller makes the call and then calls leave.
 func (l *callLog) recall(c *call) (res result, answered bool) {
 	if l.postpone(c) {
 		return notRun(), true
@@ -81,8 +83,8 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	return result{text: logged.Result, status: logged.Status, expected: logged.Expected}, true
 }
 
-// awaitEarlier reports whether the step has come again to all the calls of a tool that it had made. A
-// script's parallel branches can arrive in another order, so it waits for as long as other calls keep coming.
+// awaitEarlier reports whether the step has repeated all of its earlier calls of a tool. A script's parallel
+// branches can arrive in another order, so it waits for as long as other calls keep coming.
 func (l *callLog) awaitEarlier(tool string) bool {
 	made := func(e session.LoggedCall) bool { return e.Tool == tool && e.Status != session.CallPending }
 	for slices.ContainsFunc(l.earlier, made) {
@@ -107,7 +109,7 @@ func (l *callLog) findEarlier(c *call) int {
 	return slices.IndexFunc(l.earlier, func(e session.LoggedCall) bool { return e.Tool == c.name && value.Equal(e.Args, c.args) })
 }
 
-// postpone reports whether the step has stopped, and then notes a call that is still to be made.
+// postpone reports whether the step has stopped. If so, it logs the call as still to be made.
 func (l *callLog) postpone(c *call) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -124,7 +126,8 @@ func (l *callLog) leave() {
 	l.progress.Broadcast()
 }
 
-// awaitOthers keeps a stopped step's error from its script while calls are under way, since its end would cancel them.
+// awaitOthers waits for a stopped step's running calls. The script must not get the
+// error before they end, since its exit would cancel them.
 func (l *callLog) awaitOthers() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -145,7 +148,7 @@ func (l *callLog) lackedApproval() bool {
 	return l.unapproved
 }
 
-// skipped reports whether a step that has started over did not come again to a call that it had made.
+// skipped reports whether a restarted step has not repeated a call that it made before.
 func (l *callLog) skipped(made session.ActingCall) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -154,7 +157,7 @@ func (l *callLog) skipped(made session.ActingCall) bool {
 	})
 }
 
-// add takes a call that was allowed.
+// add logs a call that was allowed, with its result.
 func (l *callLog) add(c *call, res result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -182,7 +185,7 @@ func (l *callLog) stopLocked(err error) {
 	}
 }
 
-// stopped gives the reason, if the step must start over, and the change that lets it.
+// stopped returns why the step must be run again, if it must, and the change that saves its log.
 func (r *run) stopped() (change, error) {
 	l := r.log
 	l.mu.Lock()
@@ -190,14 +193,14 @@ func (r *run) stopped() (change, error) {
 	if l.wait == nil {
 		return change{}, nil
 	}
-	c := r.paused()
+	c := r.noCallUnderWay()
 	if l.changed {
 		c.store(session.Entry{Rerun: new(slices.Concat(l.made, l.earlier))})
 	}
 	return c, l.wait
 }
 
-// waitIfStopped is for a step of the loop. Its error ends the invocation.
+// waitIfStopped saves the log of a stopped step, and returns the error that ends the invocation.
 func (r *run) waitIfStopped(ctx context.Context) error {
 	c, wait := r.stopped()
 	if err := r.commit(ctx, c); err != nil {

@@ -75,7 +75,7 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 	return b, r.commit(ctx, c)
 }
 
-// complete holds a host's model to what the journal can store.
+// complete calls a model, and refuses a response that the journal could not store.
 func (r *run) complete(ctx context.Context, by speaker, request *model.Request) (response *model.Response, err error) {
 	ctx, end := r.traceChat(ctx, by, request.Purpose)
 	defer func() { end(response) }()
@@ -108,9 +108,9 @@ func (r *run) spendOf(by speaker, response *model.Response) *session.Spend {
 	return spend
 }
 
-// admit gives a model's call an id that is unique in the session, and arguments
-// that can be replayed. The error says why the call must not run.
-func (r *run) admit(call model.ToolCall) (model.ToolCall, map[string]any, error) {
+// cleanCall gives a model's call an id that is unique in the session, and arguments that
+// can be replayed. The error says why the call must not run.
+func (r *run) cleanCall(call model.ToolCall) (model.ToolCall, map[string]any, error) {
 	r.mu.Lock()
 	if r.callIDs == nil {
 		r.callIDs = map[string]bool{"": true}
@@ -173,10 +173,10 @@ func (t *textStream) cutOff() {
 	}
 }
 
-// unheard is the progress of a conversation whose text nobody is shown.
-type unheard struct {
+// silentProgress passes on a model's warnings and drops its text, which nobody is shown.
+type silentProgress struct {
 	model.Quiet
 	run *run
 }
 
-func (u unheard) Warn(message string) { u.run.emit(warning("model", message)) }
+func (u silentProgress) Warn(message string) { u.run.emit(warning("model", message)) }

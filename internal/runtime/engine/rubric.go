@@ -40,7 +40,7 @@ func (r *run) runRubric(ctx context.Context, p phase, index int, visit []session
 }
 
 func (r *run) askRubric(ctx context.Context, p phase, hook workflow.Hook, visit []session.Message) (HookVerdict, error) {
-	rubric, err := r.newAside(p.caller(rubricRole), model.ForRubric, hook.Model, hook.Value, r.rubricInput(p, visit))
+	rubric, err := r.newSideConversation(p.caller(rubricRole), model.ForRubric, hook.Model, hook.Value, r.rubricInput(p, visit))
 	if err != nil {
 		return HookVerdict{}, err
 	}
@@ -64,7 +64,7 @@ func (r *run) askRubric(ctx context.Context, p phase, hook workflow.Hook, visit 
 	}
 }
 
-// readVerdict takes anything unreadable as a veto.
+// readVerdict treats anything unreadable as a veto.
 func readVerdict(answer string) HookVerdict {
 	text := strings.TrimSpace(answer)
 	if fenced, ok := strings.CutPrefix(text, "```"); ok {

@@ -30,7 +30,7 @@ type run struct {
 	offers sync.Map // offerKey → *offer
 	repl   script.REPL
 
-	// parent is nil for a root. onBegin, if set, runs ahead of the first commit.
+	// parent is nil unless this is a sub-workflow's session. onBegin, if set, runs before the first commit.
 	parent *run
 	// within names the callers' steps that this session is part of.
 	within     []string
@@ -40,7 +40,8 @@ type run struct {
 
 	// emitting orders the events of a root session and its children.
 	emitting *sync.Mutex
-	// counting, in a root, orders the calls that act or draw on an approval, in it or its children.
+	// counting is used in the root session only. It orders the calls that act or
+	// use an approval, including those of children.
 	counting sync.Mutex
 	// mu orders commits.
 	mu sync.Mutex
@@ -53,19 +54,19 @@ type run struct {
 	firstMessage int
 	conversation conversation
 	callIDs      map[string]bool
-	// closing is the directive of the closing call that a park has earned.
+	// closing, if set, tells the agent what to say now that the session has parked.
 	closing string
 
 	// held are the agent's calls that this resume makes first.
 	held []*call
-	// log is that of the latest step that could run a script, a hook or a grader.
+	// log belongs to the latest step that could run a script, a hook or a grader.
 	log *callLog
 
 	steps          int
 	garbledReplies int
 }
 
-// hold takes a session. The caller releases its journal.
+// hold locks and loads a session. The caller releases its journal.
 func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 	journal, err := x.engine.config.Store.Hold(ctx, id)
 	if err != nil {
@@ -87,7 +88,7 @@ func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 	return r, nil
 }
 
-// A change is entries that are stored together, and the events that tell of them.
+// A change is a list of entries that are stored together, with the events that report them.
 type change struct {
 	entries []session.Entry
 	events  []Event
@@ -107,8 +108,8 @@ func (c *change) note(kind, text string) {
 	c.add(session.Message{Role: model.Runtime, Note: kind, ID: mintID(), Text: text})
 }
 
-// commit stores a change, then applies it, then tells of it: so neither memory
-// nor a listener is ever ahead of the journal. A cancel does not stop it.
+// commit stores a change, applies it, and then emits its events, so that neither memory nor a
+// listener is ever ahead of the journal. Cancelling ctx does not stop it.
 func (r *run) commit(ctx context.Context, c change) error {
 	if wake := r.onBegin; wake != nil {
 		r.onBegin = nil
@@ -135,7 +136,7 @@ func (r *run) commit(ctx context.Context, c change) error {
 	return nil
 }
 
-// sync comes before every outside effect and acknowledgement.
+// sync makes the journal durable. It must come before every outside effect and every acknowledgement.
 func (r *run) sync(ctx context.Context) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -190,7 +191,7 @@ func (r *run) state() *workflow.State { return r.Workflow.State(r.session.Positi
 
 func (r *run) trigger() *workflow.Trigger { return r.triggerNamed(r.session.Trigger) }
 
-// triggerNamed gives a bare trigger for an id that was delivered without being declared.
+// triggerNamed returns a bare trigger for an id that was delivered without being declared.
 func (x *Executor) triggerNamed(id string) *workflow.Trigger {
 	if trigger := x.Workflow.Trigger(id); trigger != nil {
 		return trigger
@@ -202,7 +203,8 @@ func (r *run) step(kind, to, reason string) session.Entry {
 	return session.Entry{Step: &session.Step{Kind: kind, To: to, Reason: reason, TS: r.now().UnixMilli()}}
 }
 
-// checkEnv judges signature values. A file must be readable on the runtime's authority.
+// checkEnv returns what is needed to check values against a signature. A
+// file value must be one that a hook could read.
 func (r *run) checkEnv(state string, variables map[string]any) workflow.CheckEnv {
 	return workflow.CheckEnv{Now: r.now(), FileSize: func(path string) (int64, error) {
 		verdict := r.policy.Decide(policy.Call{

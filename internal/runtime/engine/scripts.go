@@ -66,7 +66,7 @@ func (r *run) scriptRequest(ctx context.Context, kind script.Kind, by *caller, n
 type bridge struct {
 	run *run
 	by  *caller
-	// turn outlasts the script, so that a control that it did not await still counts.
+	// turn outlives the script, so that a control call which the script did not await still counts.
 	turn  context.Context
 	slots chan struct{}
 	// lastControl closes when the latest control call has ended.
@@ -95,7 +95,7 @@ func (b *bridge) start(ctx context.Context, name string, args map[string]any) fu
 		}
 	}
 	var numbered change
-	b.run.number(&numbered, c)
+	b.run.numberChild(&numbered, c)
 	return func() (string, error) {
 		b.slots <- struct{}{}
 		defer func() { <-b.slots }()
@@ -109,7 +109,7 @@ func (b *bridge) finish(ctx context.Context, c *call, first change) (string, err
 	}
 	res := b.run.perform(ctx, c)
 	defer b.run.log.awaitOthers()
-	switch err := b.run.settle(ctx, c, res); {
+	switch err := b.run.storeResult(ctx, c, res); {
 	case err != nil:
 		return "", err
 	case res.status == session.CallCompleted || res.expected:

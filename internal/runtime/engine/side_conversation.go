@@ -7,26 +7,26 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
-// An aside is a rubric's or a grader's own conversation. Only its cost and its
-// calls' effects reach the session.
-type aside struct {
+// A sideConversation is a rubric's or a grader's own conversation with a model. The
+// session keeps only its cost and the effects of its calls.
+type sideConversation struct {
 	run     *run
 	by      *caller
 	speaker speaker
 	request model.Request
 }
 
-func (r *run) newAside(by *caller, purpose model.Purpose, modelID, system, opening string) (*aside, error) {
+func (r *run) newSideConversation(by *caller, purpose model.Purpose, modelID, system, opening string) (*sideConversation, error) {
 	speaker, err := r.engine.speaker(purpose, modelID)
-	return &aside{run: r, by: by, speaker: speaker, request: model.Request{
+	return &sideConversation{run: r, by: by, speaker: speaker, request: model.Request{
 		Purpose: purpose, Workflow: r.Workflow.Slug, State: by.state.Slug, System: system,
 		Messages: []*model.Message{{Role: model.User, Text: opening}},
-		Tools:    r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: unheard{run: r},
+		Tools:    r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: silentProgress{run: r},
 	}}, err
 }
 
 // ask calls the model once.
-func (a *aside) ask(ctx context.Context) (*model.Response, *batch, error) {
+func (a *sideConversation) ask(ctx context.Context) (*model.Response, *batch, error) {
 	r := a.run
 	response, err := r.complete(ctx, a.speaker, &a.request)
 	if err != nil {
@@ -41,12 +41,12 @@ func (a *aside) ask(ctx context.Context) (*model.Response, *batch, error) {
 }
 
 // answer runs a response's calls.
-func (a *aside) answer(ctx context.Context, b *batch) error {
+func (a *sideConversation) answer(ctx context.Context, b *batch) error {
 	results := make([]*model.Message, len(b.calls))
 	err := b.schedule(func(c *call) error {
 		res := a.run.performWritten(ctx, c)
-		results[slices.Index(b.calls, c)] = &model.Message{Role: model.ToolResult, CallID: c.id, Text: a.run.inline(c, res.text)}
-		return a.run.settle(ctx, c, res)
+		results[slices.Index(b.calls, c)] = &model.Message{Role: model.ToolResult, CallID: c.id, Text: a.run.offloadIfLong(c, res.text)}
+		return a.run.storeResult(ctx, c, res)
 	})
 	a.request.Messages = append(a.request.Messages, results...)
 	if err != nil {

@@ -37,8 +37,8 @@ func (r *run) stepsAround(by *caller) []string {
 func cutOff(session.ActingCall) bool   { return true }
 func noneLost(session.ActingCall) bool { return false }
 
-// endStep adds to c that a step is over, and flags the last call of each tool among those that it has lost.
-// It words what the step has done, for an agent that gets no result from it.
+// endStep adds to c that a step is over. Of the calls whose results were lost, it flags the last one of each tool.
+// It returns a description of what the step did, for an agent that gets no result from it.
 func (r *run) endStep(ctx context.Context, c *change, step string, lost func(session.ActingCall) bool) (done string) {
 	root := r.root()
 	root.mu.Lock()
@@ -73,7 +73,7 @@ func (r *run) endStep(ctx context.Context, c *change, step string, lost func(ses
 	return " These calls had already taken effect, so do not repeat them: " + strings.Join(calls, "; ") + "."
 }
 
-// performStep is performWritten for the agent, whose call may run a script, hooks or a sub-workflow.
+// performStep performs a call of the agent as a step, since the call may run a script, hooks or a sub-workflow.
 func (r *run) performStep(ctx context.Context, c *call) result {
 	scripted := c.tool != nil && (c.tool.evaluates || c.tool.Name == workflow.ToolAdvance)
 	if scripted {
@@ -94,7 +94,7 @@ func (r *run) performStep(ctx context.Context, c *call) result {
 	if !res.ok() && ctx.Err() != nil {
 		lost = cutOff
 	}
-	// When a hook objects to a move, what it has called is no news for the agent.
+	// When a hook objects to a move, the agent need not be told what the hook called.
 	if done := r.endStep(ctx, &res.change, r.effectID(c), lost); !res.ok() && (c.tool.lane != controlLane || ctx.Err() != nil) {
 		res.text += done
 	}

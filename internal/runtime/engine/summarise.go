@@ -85,7 +85,7 @@ func (r *run) summarise(ctx context.Context, state *workflow.State, agent speake
 	var response *model.Response
 	err := withinBudget(ctx, state, func(ctx context.Context) (err error) {
 		response, err = r.complete(ctx, agent, &model.Request{
-			Purpose: model.ForSummary, Workflow: r.Workflow.Slug, State: state.Slug, System: summaryPrompt, Progress: unheard{run: r},
+			Purpose: model.ForSummary, Workflow: r.Workflow.Slug, State: state.Slug, System: summaryPrompt, Progress: silentProgress{run: r},
 			Messages: []*model.Message{{Role: model.User, Text: withoutMiddle(older.String(), room)}},
 		})
 		return err

@@ -10,7 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A lane says what a call waits for within its batch.
+// A lane says how a call is ordered among the other calls of its batch.
 type lane int
 
 const (
@@ -26,7 +26,7 @@ type tool struct {
 	// graderSpec, if set, replaces it for a grader.
 	spec, graderSpec *model.Tool
 	lane             lane
-	// changes means that it may change something outside the journal, if only in the scratchpad.
+	// changes means that the tool may change something besides the journal. A scratchpad file counts.
 	changes bool
 	// bounded means that it limits its own output, which is then never offloaded.
 	bounded bool
@@ -59,7 +59,7 @@ func (box *toolbox) onlyReads(name string) bool {
 	return box.byName[name] != nil && !slices.ContainsFunc(box.byName[name], func(t *tool) bool { return t.changes })
 }
 
-// fullName gives the one tool that is called <collection>__<name>, or else name.
+// fullName returns the one tool that is called <collection>__<name>, or else name.
 func (box *toolbox) fullName(name string) string {
 	if box.byName[name] != nil {
 		return name
@@ -99,7 +99,7 @@ func (r *run) lookup(by *caller, name string) *tool {
 		return nil
 	}
 	if _, delegation := workflow.DelegationTarget(name); by.authority == policy.Agent && (delegation || name == "eval" || name == "task") {
-		// Models try these, and governance has a better answer than "no such tool".
+		// Models often try these names, and the policy has a more helpful answer than "no such tool".
 		return &tool{Tool: policy.Tool{Name: name}, lane: orderedLane, run: func(context.Context, *run, *call) result {
 			return failed("Error: '%s' is not a tool.", name)
 		}}

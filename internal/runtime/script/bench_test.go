@@ -32,7 +32,7 @@ func BenchmarkToolCall(b *testing.B) {
 }
 
 func stopIdleWorkers() {
-	for w := workers.takeIdle(); w != nil; w = workers.takeIdle() {
+	for w := workers.popIdle(); w != nil; w = workers.popIdle() {
 		_ = w.stop()
 	}
 }

@@ -17,8 +17,8 @@ type calls struct {
 	request Request
 	running sync.WaitGroup
 	ended   chan endedCall
-	// ready holds the answers that need no tool. Each is made when the worker
-	// can take it, so that a flood of large ones does not pile up here.
+	// ready holds the answers that need no tool. Each is built only when the worker can
+	// read it, so that many large ones do not pile up here.
 	ready []func() frame
 
 	made, pending, pendingBytes int
@@ -91,7 +91,7 @@ func (c *calls) history(call frame) {
 	})
 }
 
-// immediate gives an answer that needs no waiting, if there is one.
+// immediate returns an answer that needs no waiting, if there is one.
 func (c *calls) immediate() (frame, bool) {
 	if len(c.ready) == 0 {
 		return frame{}, false

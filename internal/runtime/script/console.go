@@ -10,7 +10,7 @@ type console struct {
 	print       func(string)
 }
 
-// write takes the start of a line that has that many characters in all.
+// write adds a line. It gets only the line's start, along with the line's full length.
 func (c *console) write(line string, chars int) {
 	if len(c.lines) > 0 {
 		c.seen++
@@ -35,7 +35,7 @@ func (c *console) add(line string) {
 	}
 }
 
-// clip gives the first characters of a text.
+// clip returns the first characters of a text.
 func clip(text string, chars int) string {
 	for i := range text {
 		if chars--; chars < 0 {

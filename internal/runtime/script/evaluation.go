@@ -179,7 +179,7 @@ func timedOut(limit time.Duration) error {
 
 const abortedReason = "the turn was aborted"
 
-// aborted is nil while the turn goes on.
+// aborted returns the error for a cancelled turn, or nil.
 func aborted(turn context.Context) *scriptError {
 	if turn.Err() == nil {
 		return nil

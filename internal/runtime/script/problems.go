@@ -16,12 +16,12 @@ const (
 	maxStackLines   = 10
 )
 
-// compile gives the script's imports and its first syntax error, in source order.
+// compile returns the script's imports and its first syntax error, in source order.
 func (s *sandbox) compile(script *rewrite.Script) (quickjs.Value, []rewrite.Problem) {
 	problems := script.Problems
 	compiled, err := s.vm.Compile(s.job.Name, script.Code)
 	if exception, ok := errors.AsType[*quickjs.Exception](err); ok {
-		// After its own syntax error the rewriter stops, and what the engine says of the rest would mislead.
+		// The rewriter stops at its own syntax error, so the engine's errors about the rest would mislead.
 		if !slices.ContainsFunc(problems, func(p rewrite.Problem) bool { return p.Cause == rewrite.Syntax }) {
 			problems = append(problems, rewrite.Problem{Message: exception.Message, Offset: script.Offset(place(exception.Stack))})
 		}
@@ -51,7 +51,7 @@ func listProblems(script *rewrite.Script, problems []rewrite.Problem) (list []Pr
 	return list
 }
 
-// firstObstacle gives the error that keeps a script from starting, if any.
+// firstObstacle returns the error that keeps a script from starting, if any.
 func firstObstacle(name string, script *rewrite.Script, problems []rewrite.Problem) *scriptError {
 	for _, p := range problems {
 		if p.Cause == rewrite.DynamicImport {
@@ -75,7 +75,7 @@ func thrown(name, message, stack string) *scriptError {
 	for frame := range strings.Lines(stack) {
 		frame = strings.TrimSuffix(frame, "\n")
 		if strings.Contains(frame, preludeName) {
-			// What the prelude called natively is no more the author's than it is.
+			// Native frames that the prelude called are not the author's either.
 			for n := len(err.Stack); n > 0 && strings.HasSuffix(err.Stack[n-1], "(native)"); n-- {
 				err.Stack = err.Stack[:n-1]
 			}

@@ -54,12 +54,12 @@ func startProcess(ctx context.Context) (*process, error) {
 
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
-	spare := context.AfterFunc(ctx, p.kill)
+	cancelKill := context.AfterFunc(ctx, p.kill)
 	var line string
 	for err == nil && !strings.HasSuffix(line, greeting) {
 		line, err = p.out.ReadString('\n')
 	}
-	if !spare() || err != nil {
+	if !cancelKill() || err != nil {
 		return nil, p.stop()
 	}
 	return p, nil
@@ -95,12 +95,12 @@ type pool struct {
 var workers pool
 
 func (p *pool) acquire(ctx context.Context) (*process, error) {
-	if w := p.takeIdle(); w != nil {
+	if w := p.popIdle(); w != nil {
 		return w, nil
 	}
 	p.starting.Lock()
 	defer p.starting.Unlock()
-	if w := p.takeIdle(); w != nil {
+	if w := p.popIdle(); w != nil {
 		return w, nil
 	}
 	var w *process
@@ -117,7 +117,7 @@ func (p *pool) acquire(ctx context.Context) (*process, error) {
 	return w, err
 }
 
-func (p *pool) takeIdle() *process {
+func (p *pool) popIdle() *process {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {

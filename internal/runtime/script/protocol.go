@@ -33,7 +33,7 @@ const (
 	memoryFrame  = 'm' // the heap is full
 )
 
-// greeting ends whatever the init functions before ours have printed.
+// greeting is a worker's first line. The host skips whatever other init functions have printed before it.
 const greeting = "archmax script worker 1\n"
 
 type mode int

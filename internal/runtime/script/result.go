@@ -44,7 +44,7 @@ type Verdict struct {
 	Given  bool // false if the hook returned nothing
 }
 
-// Verdict gives a hook's verdict, or the reason why the hook is broken.
+// Verdict returns a hook's verdict, or the reason why the hook is broken.
 func (r Result) Verdict() (Verdict, error) {
 	switch {
 	case r.Err != nil:

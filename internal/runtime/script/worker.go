@@ -66,7 +66,7 @@ func (s *sandbox) handle(f frame) bool {
 	return j.Mode == keep
 }
 
-// heavyBytes is the heap past which a new worker is cheaper than a cleaned one.
+// heavyBytes is the heap size above which starting a new worker is cheaper than cleaning this one.
 const heavyBytes = 8 << 20
 
 func toHost(f frame) { exitOn(f.writeTo(os.Stdout)) }

@@ -17,24 +17,24 @@ type Approval struct {
 	// Reset means that the session has since started over.
 	Reset bool
 
-	// Uses has the calls that it has allowed. The first Earlier of them came before the latest message.
+	// Uses lists the calls that the approval has allowed. The first Earlier of them came before the latest message.
 	Uses    []Use
 	Earlier int
 
 	// TurnEnded means that it was given in an earlier turn, and Lapsed that a delivery has replaced a locked variable.
 	TurnEnded, Lapsed bool
-	// Void means that a firing has changed a value that it froze.
+	// Void means that a firing has changed a value that the approval froze.
 	Void bool
 	// Withdrawn means that it allows nothing more, as after a cancel, unless it lasts for the session.
 	Withdrawn bool
-	// uncounted marks one from before record version 2, of which we cannot know what it has allowed.
+	// uncounted marks an approval from records of version 1, which do not say what it has allowed.
 	uncounted bool
 }
 
 // A Use counts one call against a decision.
 type Use struct {
-	// State is the decision's, and Subject is what the invariant that bounds the calls is about.
-	// Without a State, the call counts against every decision, and Subject is its tool.
+	// State is the human state, and Subject the tool or mount of the invariant that limits the calls. Without a
+	// State, the call counts against every decision, and Subject is the call's tool.
 	State   string `json:"state,omitempty"`
 	Subject string `json:"subject"`
 	CallID  string `json:"callId,omitempty"`
@@ -60,7 +60,7 @@ func (a Approval) Spent() (tools []string) {
 	return tools
 }
 
-// Approval gives the latest decision at a human state, or nil.
+// Approval returns the latest decision at a human state, or nil.
 func (s *Session) Approval(state string) *Approval {
 	for i := range s.Approvals {
 		if s.Approvals[i].State == state {
@@ -107,7 +107,7 @@ func (s *Session) unuse(callID string) {
 	})
 }
 
-// spendUses is for a new message, which must not have an approved call made again.
+// spendUses runs when a new message arrives, so that the message cannot have an approved call made again.
 func (s *Session) spendUses() {
 	s.eachApproval(func(a *Approval) {
 		a.Earlier, a.Withdrawn = len(a.Uses), a.Withdrawn || a.uncounted

@@ -2,9 +2,9 @@ package session
 
 import "slices"
 
-// An ActingCall is a call of a tool that acts.
+// An ActingCall is a call of a tool that acts, which means that it may change something outside the scratchpad.
 type ActingCall struct {
-	// CallID is unique in a root session. In a sub-workflow it starts with that one's dispatch id and a colon.
+	// CallID is unique in a root session. In a sub-workflow it starts with the dispatch id and a colon.
 	CallID string `json:"callId"`
 	// SessionID is that of the root or the child that made the call.
 	SessionID string         `json:"sessionId"`
@@ -25,7 +25,7 @@ type Finish struct {
 	Within []string `json:"within,omitempty"`
 }
 
-// A Mark is a person's word on a call whose effect was unknown.
+// A Mark is a person's finding on whether a call with an unknown effect took place.
 type Mark struct {
 	CallID string `json:"callId"`
 	// Done is whether the call took effect.
@@ -61,21 +61,22 @@ type NestedCall struct {
 	Within []string
 }
 
-// Effects are the calls that act, in a root session and its children.
+// Effects tracks the calls that act, in a root session and its children.
 type Effects struct {
-	// Running have started and not finished.
+	// Running lists the calls that have started and not finished.
 	Running []ActingCall
-	// Unknown wait for a person's mark.
+	// Unknown lists the calls that wait for a person's mark.
 	Unknown []ActingCall
-	// Closed keep their tools refused for the turn. One that is not marked does so until a turn has completed.
+	// Closed lists the calls whose tools are refused for the rest of the turn. An
+	// unmarked call stays here until a turn completes.
 	Closed []ActingCall
 	Nested []NestedCall
-	// Untold have been marked, and the agent does not know it yet.
+	// Untold lists the marked calls that the agent has not yet been told about.
 	Untold []MarkedCall
 }
 
-// take removes a call from a list.
-func take(list *[]ActingCall, callID string) (effect ActingCall, found bool) {
+// removeCall removes a call from a list, and returns it.
+func removeCall(list *[]ActingCall, callID string) (effect ActingCall, found bool) {
 	at := slices.IndexFunc(*list, func(e ActingCall) bool { return e.CallID == callID })
 	if at < 0 {
 		return effect, false
@@ -86,9 +87,9 @@ func take(list *[]ActingCall, callID string) (effect ActingCall, found bool) {
 }
 
 func (e *Effects) finish(f Finish) {
-	switch call, found := take(&e.Running, f.CallID); {
+	switch call, found := removeCall(&e.Running, f.CallID); {
 	case found && f.Unknown != "":
-		e.doubt(call, f.Unknown)
+		e.flagUnknown(call, f.Unknown)
 	case found && f.Within != nil:
 		e.Nested = append(e.Nested, NestedCall{call, f.Within})
 	}
@@ -111,12 +112,12 @@ func (e *Effects) endStep(step string) {
 // lose flags a call whose step was cut off, so that the step is not done a second time.
 func (e *Effects) lose(callID string) {
 	if at := slices.IndexFunc(e.Nested, func(nested NestedCall) bool { return nested.CallID == callID }); at >= 0 {
-		e.doubt(e.Nested[at].ActingCall, CauseStepLost)
+		e.flagUnknown(e.Nested[at].ActingCall, CauseStepLost)
 		e.Nested = slices.Delete(e.Nested, at, at+1)
 	}
 }
 
-// reopenMarked is for a new request or a new decision, which a call that a person has checked no longer holds up.
+// reopenMarked allows the tools of marked calls again. It runs on a new request or a new decision.
 func (e *Effects) reopenMarked() {
 	e.Closed = slices.DeleteFunc(e.Closed, e.marked)
 }
@@ -128,28 +129,29 @@ func (e *Effects) marked(closed ActingCall) bool {
 // MarkedDone reports whether a person has found that a call of the unfinished turn took effect.
 func (e *Effects) MarkedDone() bool { return slices.ContainsFunc(e.Closed, e.marked) }
 
-func (e *Effects) doubt(effect ActingCall, cause string) {
+func (e *Effects) flagUnknown(effect ActingCall, cause string) {
 	effect.Cause = cause
 	e.Unknown, e.Closed = append(e.Unknown, effect), append(e.Closed, effect)
 }
 
-// interrupt is for when nothing runs, so that no call can still finish.
+// interrupt flags every running call as unknown. It is called when nothing
+// runs, so that none of them can still finish.
 func (e *Effects) interrupt() {
 	for _, effect := range e.Running {
-		e.doubt(effect, CauseInterrupted)
+		e.flagUnknown(effect, CauseInterrupted)
 	}
 	e.Running = nil
 }
 
 func (s *Session) mark(m Mark) {
 	s.Effects.interrupt()
-	effect, found := take(&s.Effects.Unknown, m.CallID)
+	effect, found := removeCall(&s.Effects.Unknown, m.CallID)
 	if !found {
 		return
 	}
 	s.Effects.Untold = append(s.Effects.Untold, MarkedCall{effect, m})
 	if !m.Done {
-		take(&s.Effects.Closed, m.CallID)
+		removeCall(&s.Effects.Closed, m.CallID)
 		s.unuse(m.CallID)
 	}
 }

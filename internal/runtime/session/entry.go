@@ -60,9 +60,10 @@ type Entry struct {
 	Used    *Use               `json:"used,omitempty"`
 	// Unused takes back the uses of a call that had no effect, by its id.
 	Unused string `json:"unused,omitempty"`
-	// Lapse ends every decision for the invariants, as a turn does.
+	// Lapse ends every decision as far as the invariants are concerned, as a new turn does.
 	Lapse bool `json:"lapse,omitempty"`
-	// Relayed is a delivered message, to this session or on to a child. For approvals and marked calls it is a new request.
+	// Relayed records a delivered message, to this session or to a child.
+	// Approvals and marked calls treat it as a new request.
 	Relayed bool `json:"relayed,omitempty"`
 	// ChildDecided is a decision that has gone on to a child.
 	ChildDecided bool `json:"childDecided,omitempty"`
@@ -77,7 +78,7 @@ type Entry struct {
 	Lost      string `json:"lost,omitempty"`
 	Mark      *Mark  `json:"mark,omitempty"`
 
-	// Held is a call of the agent that a resume makes, since an outage or a spend cap kept it back.
+	// Held is a call that an outage or a spend cap kept back. A resume makes it.
 	Held *Held `json:"held,omitempty"`
 	// Rerun has the calls of a script, hook or grader that must start over. An empty list ends that.
 	Rerun *[]LoggedCall `json:"rerun,omitempty"`
@@ -117,7 +118,7 @@ type End struct {
 	Status Status `json:"status"`
 	Code   string `json:"code,omitempty"`
 	Reason string `json:"reason,omitempty"`
-	// Resumable tells an abort from a raise, whose code the agent chooses.
+	// Resumable is set if the turn was aborted. The code cannot tell, since an agent that raises chooses its own.
 	Resumable bool `json:"resumable,omitempty"`
 	// Outage names the service whose outage cut the turn off.
 	Outage string `json:"outage,omitempty"`
@@ -160,7 +161,7 @@ type Corrections struct {
 	Count int    `json:"count"`
 }
 
-// A Digest stands in, in requests, for the first Messages of the transcript.
+// A Digest is a summary that replaces the transcript's first Messages in model requests.
 type Digest struct {
 	Messages int    `json:"messages"`
 	Text     string `json:"text"`
@@ -173,8 +174,8 @@ func Encode(now time.Time, entries []Entry) []byte {
 	return value.JSON(record{Version: recordVersion, TS: now.UnixMilli(), Entries: entries})
 }
 
-// Replay folds records into a session. One that is running although nobody
-// else holds it has lost its process, and reads as interrupted.
+// Replay builds a session from its records. If it is running but nobody holds it,
+// its process has died, and it reads as interrupted.
 func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
 	s := &Session{ID: id}
 	for i, data := range records {

@@ -148,7 +148,7 @@ type Decision struct {
 	// Frozen has the values that guards behind the decision refer to, by reference, with nil for one that is not set.
 	// The agent cannot change them.
 	Frozen map[string]any `json:"frozen,omitempty"`
-	// Allows lists the tools that act which each choice leads to.
+	// Allows lists, for each choice, the tools that act and that the choice leads to.
 	Allows []Allowance `json:"allows,omitempty"`
 	// Lasts is "session" if the choice holds for later turns too.
 	Lasts     string  `json:"lasts,omitempty"`
@@ -160,7 +160,8 @@ type Allowance struct {
 	// To is the target of the choice.
 	To   string `json:"to"`
 	Tool string `json:"tool"`
-	// Where words the limits on its arguments, with the frozen values filled in. It is empty if there are none.
+	// Where describes the limits on the tool's arguments, with the frozen
+	// values filled in. It is empty if there are none.
 	Where string `json:"where,omitempty"`
 	// Later means that the call needs another decision too.
 	Later bool `json:"later,omitempty"`

@@ -12,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
-// A Session is what its journal adds up to. Only Apply changes it.
+// A Session is the state that results from applying a journal's entries in order. Only Apply changes it.
 type Session struct {
 	ID       string
 	Workflow string
@@ -24,7 +24,7 @@ type Session struct {
 	// Park is set while the status is parked, and End while it is finished.
 	Park *Park
 	End  *End
-	// TurnCompleted is about the latest turn that started: a refused one leaves it.
+	// TurnCompleted says whether the latest turn that started has completed. A refused turn does not change it.
 	TurnCompleted bool
 
 	Position   string
@@ -51,8 +51,8 @@ type Session struct {
 
 	// Corrections counts this turn's "correct" verdicts by hook.
 	Corrections map[string]int
-	// Acting, when nothing runs, means that a hook or an automated state was
-	// cut off after it had started a call.
+	// Acting is set while a hook or an automated state is making calls. If it is
+	// set when nothing runs, that work was cut off.
 	Acting     bool
 	Dispatched int
 	// Children are those that the agent waits for, in the order of their calls.
@@ -62,11 +62,11 @@ type Session struct {
 	Approvals []Approval
 	// asked is Values as they were when the latest question was put to a person.
 	asked map[string]any
-	// cancelled is about the latest turn that started.
+	// cancelled says whether the latest turn that started was cancelled.
 	cancelled bool
 
 	Effects Effects
-	// Interrupted are the calls that act which were under way when the session lost its process. No record says so yet.
+	// Interrupted lists the acting calls that were running when the session's process died. No record says so yet.
 	Interrupted []ActingCall
 	// EffectsUnrecorded means that the latest record is of version 1, which did not say that a call had started.
 	EffectsUnrecorded bool
@@ -144,7 +144,7 @@ func (s *Session) Apply(e Entry) {
 	case e.ChildEnded != "":
 		s.Children = slices.DeleteFunc(s.Children, func(c Child) bool { return c.SessionID == e.ChildEnded })
 	case e.Retried != nil:
-		s.forgive(*e.Retried)
+		s.cancelFailure(*e.Retried)
 	case e.Decided != nil:
 		s.decided(e.Decided.State, e.Decided.Edge)
 	case e.Used != nil:
@@ -262,9 +262,9 @@ func withCount(counts map[string]int, key string, count int) map[string]int {
 	return counts
 }
 
-// forgive drops the oldest failure of the same call, or else of the same
-// workflow. A sibling in the same response is no retry.
-func (s *Session) forgive(retry Attempt) {
+// cancelFailure drops the oldest failure of the same call, or else of the same workflow.
+// Another call in the same response does not count as a retry.
+func (s *Session) cancelFailure(retry Attempt) {
 	earlier := func(f Failure) bool {
 		return f.Attempt != nil && f.Attempt.Workflow == retry.Workflow && f.Attempt.Response != retry.Response
 	}

@@ -18,9 +18,8 @@ var (
 // not read, and a tree of files. It exists from its first record on.
 // A Store is safe for concurrent use.
 type Store interface {
-	// Hold takes a session, whether or not it exists, until Release. It fails
-	// at once with ErrBusy if any process holds it. A holder that has died
-	// holds nothing.
+	// Hold locks a session, whether or not it exists, until Release. It fails at once with ErrBusy
+	// if any process holds it. A process that has died holds nothing.
 	Hold(ctx context.Context, id string) (Journal, error)
 	// Read returns a session's records and whether it is held, or ErrNotFound.
 	// It changes nothing and makes no Hold fail.
@@ -43,7 +42,7 @@ type Journal interface {
 	// Append adds one line of JSON, whole or not at all. Once it returns, the
 	// record outlives the process.
 	Append(ctx context.Context, record []byte) error
-	// Sync makes all appended records outlive the machine.
+	// Sync makes all appended records survive a power cut.
 	Sync(ctx context.Context) error
 	// Files is the session's own folder.
 	Files() folder.Writable

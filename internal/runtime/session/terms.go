@@ -6,7 +6,8 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 )
 
-// FrozenText words a frozen value. Text is quoted, so that no invisible character or line break can disguise it.
+// FrozenText formats a frozen value for a person. Text is quoted, so that no
+// invisible character or line break can disguise it.
 func (d *Decision) FrozenText(reference string) string {
 	switch v := d.Frozen[reference].(type) {
 	case nil:
@@ -18,7 +19,7 @@ func (d *Decision) FrozenText(reference string) string {
 	}
 }
 
-// AllowedBy words each tool that acts which the choice of a target leads to, such as "refund where amount matches '40'".
+// AllowedBy describes each acting tool that a choice leads to, such as "refund where amount matches '40'".
 func (d *Decision) AllowedBy(to string) (phrases []string) {
 	for _, allowed := range d.Allows {
 		if allowed.To != to {

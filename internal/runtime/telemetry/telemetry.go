@@ -32,7 +32,7 @@ type Provider struct {
 	abandon context.CancelFunc
 }
 
-// Open gives nil unless env names a collector. Tracing never fails a run: what
+// Open returns nil unless env names a collector. Tracing never fails a run: what
 // goes wrong, here or later, goes to OpenTelemetry's error handler.
 func Open(env config.Env) *Provider {
 	if strings.EqualFold(get(env, "OTEL_SDK_DISABLED"), "true") || strings.EqualFold(get(env, "OTEL_TRACES_EXPORTER"), "none") {

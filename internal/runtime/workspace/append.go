@@ -23,7 +23,7 @@ func (t *Tree) appendFile(r *request) (Result, error) {
 		old, err := p.textStream(r.ctx)
 		if errors.Is(err, fs.ErrNotExist) {
 			if p.version != "" {
-				p.version = folder.Absent // it may have gone since look
+				p.version = folder.Absent // it may have gone since its version was read
 			}
 			return io.NopCloser(strings.NewReader(added)), nil
 		}

@@ -11,8 +11,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-// changeable checks a place that was found for a tool that writes or removes. The
-// policy has said the same already; the tree does not rely on it.
+// changeable checks that a tool may write or remove at a place. The policy has
+// checked this too, but the tree does not rely on that.
 func changeable(p *place, err error) (*place, error) {
 	switch {
 	case err != nil:
@@ -105,7 +105,7 @@ func replace(content, old, replacement string, all bool) (edited string, occurre
 func (t *Tree) copyFile(r *request) (Result, error) {
 	from, err := t.file(r.args.text("source"))
 	if err == nil {
-		err = from.look()
+		err = from.readVersion()
 	}
 	if err != nil {
 		return Result{}, err
@@ -121,7 +121,7 @@ func (t *Tree) copyFile(r *request) (Result, error) {
 func (t *Tree) moveFile(r *request) (Result, error) {
 	from, err := changeable(t.file(r.args.text("source")))
 	if err == nil {
-		err = from.look()
+		err = from.readVersion()
 	}
 	if err == nil && from.outdated() {
 		err = from.fail(errChanged)
@@ -144,7 +144,7 @@ func (t *Tree) moveFile(r *request) (Result, error) {
 	return say("Moved %s.", copied)
 }
 
-// duplicate copies a file to the call's destination, and words what it did.
+// duplicate copies a file to the call's destination, and returns the message for the model.
 func (t *Tree) duplicate(r *request, from *place) (to *place, copied string, err error) {
 	if to, err = changeable(t.fileOrNothing(r.args.text("destination"))); err != nil {
 		return nil, "", err

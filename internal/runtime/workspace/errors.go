@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// A fault says what is wrong with a path, in words that go on from it.
+// A fault says what is wrong with a path. Its text follows the path in a sentence.
 type fault string
 
 func (f fault) Error() string { return string(f) }
@@ -60,7 +60,7 @@ func describe(err error) string {
 	return "cannot be accessed: the storage failed"
 }
 
-// failure gives err, if there is one, as a pathError.
+// failure returns err, if there is one, as a pathError.
 func failure(path string, err error) error {
 	if err == nil {
 		return nil
@@ -81,7 +81,7 @@ func clip(text string, most int) string {
 	return text
 }
 
-// head gives the first characters of text.
+// head returns the first characters of text.
 func head(text string, characters int) string {
 	if len(text) <= characters {
 		return text

@@ -56,7 +56,7 @@ func parseSkill(text string) (header skillHeader, problem *yamldoc.Error) {
 	return header, nil
 }
 
-// frontmatter gives the YAML between the two --- lines, with blank lines in
+// frontmatter returns the YAML between the two --- lines, with blank lines in
 // front so that its line numbers are the file's.
 func frontmatter(text string) (string, *yamldoc.Error) {
 	var block strings.Builder

@@ -10,7 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-// A listing takes lines until it is full.
+// A listing collects lines until it is full.
 type listing struct {
 	lines      []string
 	characters int
@@ -26,7 +26,7 @@ func (l *listing) add(line string) bool {
 	return !l.full
 }
 
-// result gives the lines, or none if there are none, and says what is missing.
+// result returns the lines, or none if there are none, and says what is missing.
 func (l *listing) result(v *view, none string) Result {
 	lines := l.lines
 	if len(lines) == 0 && !l.full {
@@ -113,8 +113,8 @@ func (t *Tree) search(r *request, pattern string, visit func(*view, node) bool) 
 		func(file node) bool { return !glob.Match(pattern, relative(file.canonical(), top)) || visit(v, file) })
 }
 
-// reachOf gives the test of whether a directory could hold a match of a glob,
-// going by the directories that the glob spells out and by its depth.
+// reachOf returns a function that says whether a directory could hold a match of a
+// glob. It goes by the glob's literal directories and its depth.
 func reachOf(pattern string) func(dir string) bool {
 	if strings.HasPrefix(pattern, "!") {
 		return func(string) bool { return true }

@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
-// binaryTypes is fixed, so that a file is read the same way on every machine.
+// binaryTypes is fixed, so that a file is read the same way on every computer.
 var binaryTypes = map[string]string{
 	".png": "image/png", ".jpg": "image/jpeg", ".jpeg": "image/jpeg", ".gif": "image/gif",
 	".webp": "image/webp", ".heic": "image/heic", ".heif": "image/heif",
@@ -30,10 +30,10 @@ var binaryTypes = map[string]string{
 // pictureTypes are the ones that model endpoints take.
 var pictureTypes = []string{"image/png", "image/jpeg", "image/gif", "image/webp"}
 
-// binaryType gives the media type of a binary extension, and "" for any other.
+// binaryType returns the media type of a binary extension, and "" for any other.
 func binaryType(name string) string { return binaryTypes[strings.ToLower(path.Ext(name))] }
 
-// binary words the refusal of a binary file, with what follows from it.
+// binary returns the error for a binary file, followed by its consequence.
 func (p *place) binary(consequence string) error {
 	mediaType := binaryType(p.canonical)
 	if mediaType == "" {

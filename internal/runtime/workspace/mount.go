@@ -44,8 +44,8 @@ func DefaultMounts(root fs.FS) []Mount {
 	}
 }
 
-// subtree is fs.Sub with its parts in view, so that dir is checked like every
-// other segment of a path.
+// subtree is like fs.Sub, but exposes its parts, so that dir is checked
+// for links like every other segment of a path.
 type subtree struct {
 	root fs.FS
 	dir  string
@@ -59,7 +59,7 @@ func (s subtree) Open(name string) (fs.File, error) {
 	return sub.Open(name)
 }
 
-// A source holds a part of the tree: a mount, or without a name the session's folder.
+// A source holds a part of the tree. It is a mount, or the session's folder if it has no name.
 type source struct {
 	policy.Mount
 	fsys fs.FS
@@ -68,7 +68,7 @@ type source struct {
 	writer folder.Writable // nil if read-only
 	// editing keeps concurrent edits of a file from undoing each other.
 	editing sync.Mutex
-	// changing is held from the check of a version to the change, where fsys cannot do both at once.
+	// changing is locked from the check of a version until the change, if fsys cannot do both in one step.
 	changing sync.Mutex
 }
 
@@ -137,7 +137,7 @@ func holdsWorkflows(mounted, authored fs.FS) bool {
 
 func sameFS(a, b fs.FS) bool { return reflect.ValueOf(a).Comparable() && a == b }
 
-// mountAt gives the mount that serves a canonical path, or nil.
+// mountAt returns the mount that serves a canonical path, or nil.
 func (w *Workspace) mountAt(canonical string) (longest *source) {
 	for _, s := range w.mounts {
 		holds := canonical == s.Name || !s.File && policy.Within(canonical, s.Name)

@@ -23,7 +23,7 @@ const (
 	MaxPathDepth    = 64
 )
 
-// A place is a path of the tree, traced to the source that holds it.
+// A place is a path of the tree, together with the source that holds it.
 type place struct {
 	source *source
 	fence  Fence // nil if there is none
@@ -32,13 +32,13 @@ type place struct {
 	info                     fs.FileInfo // nil if nothing is there
 
 	memory Memory // nil if changes are held to nothing that was read before
-	// look sets the rest for a shared file: its version, the one that the session
+	// readVersion sets these for a shared file: its version, the version that the session
 	// knows, and whether it was written after the session began.
 	version, known string
 	recent         bool
 }
 
-// locate traces a path without touching a file.
+// locate finds the source that holds a path, without touching a file.
 func (t *Tree) locate(written string) (*place, error) {
 	canonical, err := policy.Canonical(written)
 	switch {
@@ -207,8 +207,8 @@ func (p *place) open() (fs.File, error) {
 	return file, p.fail(err)
 }
 
-// A Fence is a session's folder that has a say in the session's writes to mounts,
-// so that a host can stop a holder that has lost the session.
+// A Fence is a session's folder that can also refuse the session's writes to mounts. A host
+// uses it to stop a process that has lost its hold on the session.
 type Fence interface {
 	Guard(mount folder.Writable) folder.Writable
 }

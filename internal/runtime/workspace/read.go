@@ -28,11 +28,11 @@ func (t *Tree) readFile(r *request) (Result, error) {
 		}
 		return Result{}, p.fail(fs.ErrNotExist)
 	}
-	if err := p.look(); err != nil {
+	if err := p.readVersion(); err != nil {
 		return Result{}, err
 	}
 	result, err := p.read(r)
-	// Of a binary file there is no more to learn than its refusal says.
+	// The refusal says all that the session can learn about a binary file.
 	if _, refused := errors.AsType[fault](err); err == nil || refused {
 		if r.args.number("offset") > 0 {
 			p.learnIfNew()
@@ -101,8 +101,7 @@ func validText(data []byte) string {
 	return string(bytes.Runes(data))
 }
 
-// A page has a whole file written to it. It keeps the wanted lines, as far as
-// its room allows, and counts the others.
+// A page is a writer that is given a whole file. It keeps as many of the wanted lines as fit, and counts the others.
 type page struct {
 	offset, limit, room int
 

@@ -14,14 +14,14 @@ import (
 
 // A Memory is what a session knows of shared files, by canonical path.
 type Memory interface {
-	// Known gives the version that the session last read or wrote, or "" if there is none.
+	// Known returns the version that the session last read or wrote, or "" if there is none.
 	Known(path string) string
 	Learn(path, version string)
 	// Age is the time since the session began.
 	Age() time.Duration
 }
 
-// Remembering gives the same tree, for calls that are held to what memory knows.
+// Remembering returns the same tree, except that changes to shared files are checked against memory.
 func (t *Tree) Remembering(memory Memory) *Tree {
 	view := *t
 	view.memory = memory
@@ -58,9 +58,9 @@ func (p *place) versions() folder.Versioned {
 	return folder.Hashed{Files: writer, Turns: &p.source.changing, Undated: isListed}
 }
 
-// look takes a shared file's version. It comes before the content is read, so
-// that a change in between makes the next write fail, and not succeed wrongly.
-func (p *place) look() error {
+// readVersion reads a shared file's version. Call it before reading the content, so that a
+// change in between makes the next write fail and not succeed wrongly.
+func (p *place) readVersion() error {
 	versions := p.versions()
 	if versions == nil {
 		return nil
@@ -76,11 +76,11 @@ func (p *place) look() error {
 	return p.fail(err)
 }
 
-// outdated reports whether the session knows another version than the one that look found.
+// outdated reports whether the session knows another version than the one that readVersion found.
 func (p *place) outdated() bool { return p.known != "" && p.known != p.version }
 
-// unread reports a file that the session may have listed or searched before it
-// last changed. One that is older than the session cannot have.
+// unread reports whether the session has not read the file, but may have listed or searched it
+// before it last changed. That cannot be so for a file older than the session.
 func (p *place) unread() bool { return p.known == "" && p.recent }
 
 func (p *place) learn(version string) {
@@ -89,8 +89,8 @@ func (p *place) learn(version string) {
 	}
 }
 
-// learnIfNew is for a read that does not show the session all of a change, such
-// as a later page or a copy. It does not make up for an outdated version.
+// learnIfNew remembers the version of a file that was only partly seen, as in a later
+// page or a copy. It does not replace an outdated version.
 func (p *place) learnIfNew() {
 	if p.known == "" {
 		p.learn(p.version)
@@ -99,7 +99,7 @@ func (p *place) learnIfNew() {
 
 // checkCurrent refuses to destroy content that the session may not have seen.
 func (p *place) checkCurrent() error {
-	switch err := p.look(); {
+	switch err := p.readVersion(); {
 	case err != nil:
 		return err
 	case p.outdated():
@@ -138,7 +138,7 @@ func (p *place) create(content io.Reader) (int64, error) {
 	return size, err
 }
 
-// writeOver replaces the version that look found, and sets version to the new one.
+// writeOver replaces the version that readVersion found, and sets version to the new one.
 func (p *place) writeOver(content io.Reader) (int64, error) {
 	versions := p.versions()
 	if versions == nil {
@@ -153,7 +153,7 @@ func (p *place) writeOver(content io.Reader) (int64, error) {
 	return counted.size, nil
 }
 
-// removeFound deletes the version that look found.
+// removeFound deletes the version that readVersion found.
 func (p *place) removeFound() error {
 	versions := p.versions()
 	if versions == nil {
@@ -184,7 +184,7 @@ func (p *place) rewrite(r *request, derive func() (io.ReadCloser, error)) error 
 		if err := r.ctx.Err(); err != nil {
 			return err
 		}
-		if err := p.look(); err != nil {
+		if err := p.readVersion(); err != nil {
 			return err
 		}
 		content, err := derive()

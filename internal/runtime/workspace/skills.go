@@ -86,7 +86,7 @@ func (l *skillLoader) entries(dir string) ([]fs.DirEntry, error) {
 	return entries, p.fail(err)
 }
 
-// hasSkillFile takes any letter case, so that a misnamed file draws a warning.
+// hasSkillFile accepts any letter case, so that a misnamed file gets a warning.
 func hasSkillFile(entries []fs.DirEntry) bool {
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), SkillFile) })
 }

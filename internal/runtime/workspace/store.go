@@ -74,7 +74,7 @@ const (
 )
 
 // Offload stores text at a path in an offload folder, replacing what is there,
-// and gives what the model gets in its place.
+// and returns what the model gets in its place.
 func (t *Tree) Offload(path, text string) (preview string, err error) {
 	p, err := t.fileOrNothing(path)
 	if err != nil {

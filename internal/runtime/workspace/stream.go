@@ -59,7 +59,7 @@ func (s *stream) Read(into []byte) (int, error) {
 
 func (s *stream) Close() error { return s.file.Close() }
 
-// readAll gives the rest of the stream, or false if that is more than most bytes.
+// readAll returns the rest of the stream, or false if that is more than most bytes.
 func (s *stream) readAll(most int64) (data []byte, fits bool, err error) {
 	var all bytes.Buffer
 	all.Grow(int(min(s.place.info.Size(), most)) + bytes.MinRead)

@@ -109,7 +109,7 @@ var definitions = sync.OnceValue(func() []*model.Tool {
 	return defined
 })
 
-// Tools gives the file tools in a fixed order. Callers share each *model.Tool.
+// Tools returns the file tools in a fixed order. Callers share each *model.Tool.
 func Tools() []*model.Tool { return slices.Clone(definitions()) }
 
 // IsTool reports whether Run knows the tool.

@@ -37,7 +37,7 @@ type view struct {
 
 func (t *Tree) view(ctx context.Context, visible func(string) bool) *view {
 	return &view{ctx: ctx, tree: t, visible: func(canonical string) bool {
-		// A name that is not plain could not be opened, and might forge a line.
+		// A name that is not plain cannot be opened, and could fake a line of the listing.
 		return !policy.Internal(canonical) && policy.Plain(canonical) && withinLimits(canonical) &&
 			(visible == nil || visible(canonical))
 	}}

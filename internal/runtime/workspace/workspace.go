@@ -37,7 +37,7 @@ func Open(mounts []Mount, skillSources []string) (*Workspace, error) {
 	return w, nil
 }
 
-// Mounts gives the mount table in the host's order.
+// Mounts returns the mount table in the host's order.
 func (w *Workspace) Mounts() []policy.Mount {
 	mounts := make([]policy.Mount, len(w.mounts))
 	for i, s := range w.mounts {
@@ -46,10 +46,10 @@ func (w *Workspace) Mounts() []policy.Mount {
 	return mounts
 }
 
-// Skills gives every bundle, the Broken ones too. The caller must not change it.
+// Skills returns every bundle, the Broken ones too. The caller must not change it.
 func (w *Workspace) Skills() []policy.Skill { return w.skills }
 
-// Diagnostics gives what is wrong with the bundles: skill.name and skill.skipped.
+// Diagnostics returns what is wrong with the bundles: skill.name and skill.skipped.
 func (w *Workspace) Diagnostics() []diag.Diagnostic { return w.diagnostics }
 
 // A Tree is the files of one session. It is safe for concurrent use. Its
@@ -76,7 +76,7 @@ func (t *Tree) Open(path string) (fs.File, error) {
 		return nil, err
 	}
 	if t.memory != nil {
-		if err := found.look(); err != nil {
+		if err := found.readVersion(); err != nil {
 			return nil, err
 		}
 		found.learnIfNew()
@@ -84,7 +84,7 @@ func (t *Tree) Open(path string) (fs.File, error) {
 	return found.open()
 }
 
-// Size gives the size of a regular file, whatever the grants say.
+// Size returns the size of a regular file, whatever the grants say.
 func (t *Tree) Size(path string) (int64, error) {
 	found, err := t.file(path)
 	if err != nil {

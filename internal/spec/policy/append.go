@@ -2,8 +2,8 @@ package policy
 
 import "github.com/archmax/archmax/internal/spec/workflow"
 
-// judgedAs gives the other tools whose denials and invariants also bind a tool. An append
-// creates a file as write_file does and changes one as edit_file does, so it is no way round either.
+// judgedAs returns the other tools whose denials and invariants also apply to a tool. append_file can create a file
+// like write_file and change one like edit_file, so it must not get around their rules.
 func judgedAs(tool string) []string {
 	if tool == workflow.ToolAppendFile {
 		return []string{workflow.ToolWriteFile, workflow.ToolEditFile}

@@ -10,12 +10,13 @@ import (
 
 // A Past tells what has happened in one session. It must be safe for concurrent use.
 type Past interface {
-	// Approvals gives the latest decision at each human state.
+	// Approvals returns the latest decision at each human state.
 	Approvals() []Approval
-	// Position gives the current state. A call can be of an earlier one, if its response has moved on before it.
+	// Position returns the current state. A call can belong to an earlier state, if
+	// a call before it in the same response has moved on.
 	Position() string
-	// InDoubt reports whether a call of the tool, in this session or one that it
-	// runs with, may have taken effect without the agent learning of it.
+	// InDoubt reports whether a call of the tool may have taken effect without the
+	// agent learning of it. Parent and child sessions count too.
 	InDoubt(tool string) bool
 }
 
@@ -34,14 +35,15 @@ type Approval struct {
 	Void, Withdrawn bool
 }
 
-// InSession gives p for one session, whose calls that act then need its approvals.
+// InSession returns a copy of p for one session, which checks acting calls against that session's approvals.
 func (p *Policy) InSession(past Past) *Policy {
 	own := *p
 	own.past = past
 	return &own
 }
 
-// standing gives the approvals that lead to a state, and that the session has not gone back on.
+// standing returns the approvals that lead to a state. It leaves out those after
+// which the session has gone back for a new decision.
 func (p *Policy) standing(state string) []Approval {
 	if p.past == nil {
 		return nil
@@ -52,8 +54,8 @@ func (p *Policy) standing(state string) []Approval {
 	})
 }
 
-// leftBehind reports whether the call is of a state that a decision led to, and which its response has already left.
-// Going back must not free the rest of that response from the approval.
+// leftBehind reports whether the call belongs to a state behind a decision, which an earlier call
+// of the same response has left. Such a call still needs the approval.
 func (d *decision) leftBehind() bool {
 	p := d.policy
 	return d.Caller != Hook && p.past != nil && d.State != p.past.Position() && slices.ContainsFunc(p.past.Approvals(), func(a Approval) bool {
@@ -61,8 +63,8 @@ func (d *decision) leftBehind() bool {
 	})
 }
 
-// Acts reports whether a call can change something outside the scratchpad. Of a
-// script or a sub-workflow, the calls that it makes are asked instead.
+// Acts reports whether a call can change something outside the scratchpad. A script or a
+// sub-workflow does not act itself: each call that it makes is judged instead.
 func (p *Policy) Acts(call Call) bool { return p.located(call).acts() }
 
 // Outlasts reports whether a call acts on more than the session's own folder.
@@ -74,7 +76,7 @@ func (p *Policy) Outlasts(call Call) bool {
 	}))
 }
 
-// located gives a decision that has its canonical paths.
+// located starts a decision with the call's paths already made canonical.
 func (p *Policy) located(call Call) *decision {
 	d := p.begin(call)
 	if d.pathArguments() == nil {
@@ -94,7 +96,7 @@ func isRuntimeTool(name string) bool {
 	return strings.HasPrefix(name, "archmax_") || name == workflow.ToolWriteTodos
 }
 
-// A demand is a call's need for an approval in one session.
+// A demand says that a call needs an approval in one session.
 type demand struct {
 	// up is 0 for the session's own, 1 for its parent's, and so on.
 	up int
@@ -102,7 +104,7 @@ type demand struct {
 	standing []Approval
 }
 
-// demands gives the sessions that a call needs an approval in. A sub-workflow
+// demands returns the sessions that a call needs an approval in. A sub-workflow
 // counts as being in the state that called it.
 func (d *decision) demands() (needs []demand) {
 	if d.policy.past == nil || !d.acts() {
@@ -121,8 +123,8 @@ func (d *decision) demands() (needs []demand) {
 	return needs
 }
 
-// allowedBeforeDecisions reports whether the call rests on workflow-wide grants
-// alone, which give it to the agent before any decision as well.
+// allowedBeforeDecisions reports whether workflow-wide grants allow the call
+// before any decision too, so that it needs no approval.
 func (d *decision) allowedBeforeDecisions() bool {
 	if d.Caller == Hook || d.state.allow.byTool[d.Tool.Name] != nil {
 		return false
@@ -138,7 +140,7 @@ func (d *decision) allowedBeforeDecisions() bool {
 func (d *decision) approvals() *Verdict {
 	covered := false
 	for _, need := range d.demands() {
-		// A decision in a sub-workflow is the newer one, so of its callers' it only matters that they are not void.
+		// A decision in a sub-workflow is newer than its callers' decisions, which then only must not be void.
 		if rule, cause := need.unmet(d.Tool.Name); rule == "" {
 			covered = covered || need.opened()
 		} else if !covered || rule == RuleApprovalVoid {
@@ -198,7 +200,7 @@ func (p *Policy) Draws(call Call) (ups []int) {
 	return ups
 }
 
-// VoidAt gives a human state whose approval leads to a state but is void, or "". No later decision can make up for it.
+// VoidAt returns a human state whose approval leads to a state but is void, or "". No later decision can make up for it.
 func (p *Policy) VoidAt(state string) string {
 	for _, a := range p.standing(state) {
 		if a.Void {
@@ -211,13 +213,13 @@ func (p *Policy) VoidAt(state string) string {
 	return ""
 }
 
-// CalledUnderApproval reports whether an approval stands in some state that has called this workflow.
+// CalledUnderApproval reports whether this workflow was called from a state that is under an approval.
 func (p *Policy) CalledUnderApproval() bool {
 	return slices.ContainsFunc(p.ancestors, func(a ancestor) bool { return len(a.policy.standing(a.call.State)) > 0 })
 }
 
-// Freezes gives a reference that a standing approval has frozen in a state and that
-// would change, with the human state where it was approved.
+// Freezes checks a change of variables in a state. It returns a frozen reference that
+// would change, and the human state whose approval froze it.
 func (p *Policy) Freezes(state string, before, after map[string]any) (reference value.Path, human string) {
 	for _, a := range p.standing(state) {
 		if a.Void {
@@ -260,7 +262,7 @@ func (p *Policy) ChangesGuard(before, after map[string]any) bool {
 	})
 }
 
-// differs compares as a guard would, to which 40 and 40.0 are not the same.
+// differs compares two values as text, like a guard does, so 40 and 40.0 differ.
 func differs(path value.Path, before, after map[string]any) bool {
 	was, unusable := path.ResolveText(before)
 	is, nowUnusable := path.ResolveText(after)

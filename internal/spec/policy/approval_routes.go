@@ -53,7 +53,8 @@ func (p *Policy) notHuman(slug string) bool {
 	return state == nil || state.Type != workflow.Human
 }
 
-// walk gives the states that links lead to from some, those included. It enters and leaves only where it may.
+// walk returns the states that can be reached from the given ones, including those.
+// Its two tests say which states it may enter and leave.
 func walk(links map[string][]string, from []string, mayEnter, mayLeave func(string) bool) (reached set) {
 	pending := slices.Clone(from)
 	for i := 0; i < len(pending); i++ {
@@ -69,7 +70,7 @@ func walk(links map[string][]string, from []string, mayEnter, mayLeave func(stri
 // behindDecision reports whether every way to a state leads through a human one.
 func (p *Policy) behindDecision(state string) bool { return !p.graph().free[state] }
 
-// statesBeforeDecisions gives the agent states that need no decision, and in which the workflow-wide grants decide the tool.
+// statesBeforeDecisions returns the agent states that need no decision, and in which the workflow-wide grants decide the tool.
 func (p *Policy) statesBeforeDecisions(tool Tool) (states []*state) {
 	for _, written := range p.workflow.States {
 		s := p.states[written.Slug]
@@ -80,11 +81,11 @@ func (p *Policy) statesBeforeDecisions(tool Tool) (states []*state) {
 	return states
 }
 
-// A choice is one transition of a human state, with what lies behind it.
+// A choice is one transition of a human state, with the states and guards that come after it.
 type choice struct {
-	// within has the states that it leads to before the session has gone back for a new decision.
+	// within has the states that the choice leads to, until the session goes back for a new decision.
 	within set
-	// opens has those of them that take no further decision.
+	// opens has those of them that need no further decision.
 	opens  set
 	frozen []frozenReference
 	// setBehind names the variables that would be frozen, if a state behind the decision did not own them.
@@ -93,7 +94,7 @@ type choice struct {
 	ofInvariants []value.Path
 }
 
-// A frozenReference is one that a guard behind a decision holds.
+// A frozenReference is a variable that a guard behind a decision reads, and that the agent therefore may not change.
 type frozenReference struct {
 	path value.Path
 	// ahead has the states from which the session can still come to such a guard.
@@ -102,7 +103,7 @@ type frozenReference struct {
 	evenIfUnset bool
 }
 
-// frozenAt gives the references that are frozen if the person is shown these variables.
+// frozenAt returns the references that are frozen if the person is shown these variables.
 func (c *choice) frozenAt(shown map[string]any) []frozenReference {
 	return slices.DeleteFunc(slices.Clone(c.frozen), func(f frozenReference) bool {
 		_, err := f.path.ResolveText(shown)
@@ -134,7 +135,8 @@ func (p *Policy) choice(human, to string) *choice {
 	return c
 }
 
-// notBack gives the test of which states a session can be in after a choice, without having gone back for a new decision.
+// notBack returns a function that says whether a session can be in a state after a
+// choice, without having gone back for a new decision.
 func (p *Policy) notBack(human, to string) func(string) bool {
 	r, starts := p.routes, p.starts()
 	avoiding := func(avoided string) set {
@@ -168,7 +170,7 @@ func (p *Policy) notBack(human, to string) func(string) bool {
 	}
 }
 
-// statesInOrder gives those of a set, or with nil all, in which tools can run.
+// statesInOrder returns the states of a set in which tools can run. A nil set means all states.
 func (p *Policy) statesInOrder(among func(string) bool) (states []*state) {
 	for _, written := range p.workflow.States {
 		if written.Type != workflow.Human && (among == nil || among(written.Slug)) {
@@ -180,7 +182,7 @@ func (p *Policy) statesInOrder(among func(string) bool) (states []*state) {
 
 func (c *choice) holds(state string) bool { return c.within[state] }
 
-// findFrozen looks at the guards of some states.
+// findFrozen finds the references that the guards of some states freeze.
 func (p *Policy) findFrozen(c *choice, among func(string) bool) {
 	var paths []value.Path
 	guardedIn := map[string][]string{}
@@ -214,7 +216,7 @@ func (p *Policy) findFrozen(c *choice, among func(string) bool) {
 	}
 }
 
-// grantsBehind gives a state's grants, less the workflow-wide ones that the agent has before any decision.
+// grantsBehind returns a state's grants, less the workflow-wide ones that the agent has before any decision.
 func (p *Policy) grantsBehind(s *state) []*entry {
 	wide := slices.DeleteFunc(slices.Clone(p.root.allow.inOrder), func(e *entry) bool {
 		return s.allow.byTool[e.tool] != nil || p.statesBeforeDecisions(Builtin(e.tool)) != nil
@@ -224,7 +226,7 @@ func (p *Policy) grantsBehind(s *state) []*entry {
 	})
 }
 
-// entriesBehind adds the denials that narrow those grants.
+// entriesBehind returns grantsBehind, along with the denials that narrow those grants.
 func (p *Policy) entriesBehind(s *state) []*entry {
 	grants := p.grantsBehind(s)
 	wide := slices.DeleteFunc(slices.Clone(p.root.forbid.inOrder), func(denial *entry) bool {
@@ -233,7 +235,7 @@ func (p *Policy) entriesBehind(s *state) []*entry {
 	return slices.Concat(grants, s.forbid.inOrder, wide)
 }
 
-// grantsAfter gives a state's grants of the tools that an invariant allows only after a choice.
+// grantsAfter returns a state's grants of the tools that an invariant allows only after a choice.
 func (p *Policy) grantsAfter(human, to string, s *state) (grants []*entry) {
 	state := p.workflow.State(human)
 	for _, b := range p.bindings {

@@ -11,13 +11,13 @@ import (
 // An Allowance is a tool that acts, which a person's choice leads to.
 type Allowance struct {
 	To, Tool string
-	// Where words the limits on its arguments. It is empty if there are none.
+	// Where describes the limits on the tool's arguments. It is empty if there are none.
 	Where string
 	// Later means that the call needs another decision too.
 	Later bool
 }
 
-// askedAbout gives the references that a decision at a human state is about, if it is asked with these variables.
+// askedAbout returns the references that a decision at a human state is about, if it is asked with these variables.
 func (p *Policy) askedAbout(human string, variables map[string]any) (references []value.Path) {
 	for _, edge := range p.workflow.State(human).Transitions {
 		c := p.choice(human, edge.To)
@@ -29,7 +29,8 @@ func (p *Policy) askedAbout(human string, variables map[string]any) (references 
 	return references
 }
 
-// Asks gives a reference that a pending decision is about and that would change, or nil.
+// Asks checks a change of variables while a decision is pending. It returns a reference that
+// the person is being asked about and that would change, or nil.
 func (p *Policy) Asks(human string, before, after map[string]any) value.Path {
 	for _, path := range p.askedAbout(human, before) {
 		if differs(path, before, after) {
@@ -42,7 +43,7 @@ func (p *Policy) Asks(human string, before, after map[string]any) value.Path {
 // maxExactDigits is what a browser reads of a JSON number without rounding it. A longer one is shown as text.
 const maxExactDigits = 15
 
-// Shown gives the references that a decision is about with their values, and nil for one that a guard cannot use.
+// Shown returns the references that a decision is about with their values, and nil for one that a guard cannot use.
 func (p *Policy) Shown(human string, variables map[string]any) (shown map[string]any) {
 	for _, path := range p.askedAbout(human, variables) {
 		if shown == nil {
@@ -99,7 +100,8 @@ func (p *Policy) Allowances(human string, variables map[string]any, readOnly fun
 	return all
 }
 
-// variablesShown leaves out those that the agent can still change, so that no limit is worded with a value that may not hold.
+// variablesShown leaves out the variables that the agent can still change, so
+// that the person is not shown a limit that may not hold.
 func (c *choice) variablesShown(variables map[string]any) map[string]any {
 	paths := slices.Clone(c.ofInvariants)
 	for _, f := range c.frozenAt(variables) {

@@ -6,7 +6,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 )
 
-// readArgument gives what a call holds in an argument. A nil arg stands for all of the tool's path arguments.
+// readArgument returns what a call holds in an argument. A nil arg stands for all of the tool's path arguments.
 func readArgument(call *Call, arg value.Path) (found reading) {
 	if arg != nil {
 		found.follow(call.Args, arg)

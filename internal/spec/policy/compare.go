@@ -13,7 +13,7 @@ import (
 // other list only if it is written there alike.
 const MaxPairs = 10_000
 
-// GrantsOf gives the entries that decide a tool in a state.
+// GrantsOf returns the entries that decide a tool in a state.
 func (p *Policy) GrantsOf(state, tool string) (written []workflow.ToolEntry) {
 	for _, e := range p.effective(p.state(state), tool) {
 		written = append(written, e.written)
@@ -21,12 +21,12 @@ func (p *Policy) GrantsOf(state, tool string) (written []workflow.ToolEntry) {
 	return written
 }
 
-// HookMounts is Mounts on a hook's authority.
+// HookMounts returns the mounts that hooks can reach.
 func (p *Policy) HookMounts() []Mount { return p.mountsFor(noState, Hook) }
 
 // GrantWithin reports whether outer allows every call that inner does.
 func GrantWithin(inner, outer workflow.ToolEntry) bool {
-	// The connection also chooses the server, so no two are comparable.
+	// A connection also chooses the server, so grants on different connections cannot be compared.
 	return inner.Tool == outer.Tool && inner.Connection == outer.Connection &&
 		guardsWithin(inner, outer, entryKind{tool: inner.Tool}) && unresolvedImplies(outer, inner)
 }

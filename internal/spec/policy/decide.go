@@ -293,8 +293,8 @@ func (p *Policy) hasOpenZone(tool string) bool {
 	return isFileTool(tool) || slices.Contains(p.host.AlwaysOn, tool)
 }
 
-// openZone gives the rule, if any, under which no grant's guard applies: a
-// call that stays in the scratchpad and only reads the offload folders.
+// openZone returns the rule, if any, that allows a call whatever its grant's guards say. It does so
+// for a call that stays in the scratchpad, or only reads the offload folders.
 func (d *decision) openZone() string {
 	if len(d.paths) == 0 || !d.policy.hasOpenZone(d.Tool.Name) || !d.policy.hasEntry(d.state, d.Tool) {
 		return ""

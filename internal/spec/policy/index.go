@@ -11,7 +11,7 @@ import (
 // everyTool, in a denial, stands for all tools but archmax_advance.
 const everyTool = "*"
 
-// lists is the workflow's own workflow.Access, or one state's, made for look-up.
+// lists is the workflow.Access of the workflow or of one state, indexed for quick look-up.
 type lists struct {
 	allow, forbid entries
 	skillOrder    []string
@@ -58,7 +58,7 @@ func (l *lists) denials(tool Tool) iter.Seq[*entry] {
 	}
 }
 
-// deniedAs gives the names under which a denial speaks of the tool.
+// deniedAs returns the names under which a denial can apply to the tool.
 func deniedAs(tool Tool) []string {
 	names := []string{tool.Name, everyTool}
 	if tool.Name == workflow.ToolAdvance {

@@ -12,12 +12,12 @@ import (
 // A Trail tells what people have decided in one session. It must be safe for
 // concurrent use.
 type Trail interface {
-	// Decided gives the type of the edge last chosen at a human state, or "" if
+	// Decided returns the type of the edge last chosen at a human state, or "" if
 	// that has lapsed, and the calls on a subject that it has allowed since.
 	Decided(state, subject string) (edge string, calls int)
 }
 
-// An Invariant is a workflow's, made for look-up.
+// An Invariant is a workflow.Invariant, prepared for matching calls.
 type Invariant struct {
 	workflow.Invariant
 	subject string
@@ -46,7 +46,8 @@ func (i *Invariant) Names(tool string) bool {
 	return i.names(tool) || slices.ContainsFunc(judgedAs(tool), i.names)
 }
 
-// names lets no wildcard stand for a control tool, or a session could not even reach its approval.
+// names reports whether the rule's glob matches the tool. A wildcard never matches a
+// control tool, or a session could not even reach its approval.
 func (i *Invariant) names(tool string) bool {
 	if i.name != "" || i.Mount != "" {
 		return tool == i.name && i.Mount == ""
@@ -69,7 +70,7 @@ type binding struct {
 	trail Trail // nil where nobody has decided anything
 }
 
-// Following gives p for one session, whose decisions its invariants then see.
+// Following returns a copy of p for one session, whose invariants see that session's decisions.
 func (p *Policy) Following(trail Trail) *Policy {
 	if len(p.bindings) == 0 {
 		return p
@@ -84,7 +85,7 @@ func (p *Policy) Following(trail Trail) *Policy {
 	return &followed
 }
 
-// inherited gives p's bindings as they hold for a child that it calls from a state.
+// inherited returns p's bindings as they hold for a child that it calls from a state.
 func (p *Policy) inherited(state string) []binding {
 	bindings := slices.Clone(p.bindings)
 	for i := range bindings {
@@ -116,7 +117,7 @@ func (p *Policy) inMount(canonical, name string) bool {
 	return mounted && mount.Name == name
 }
 
-// breach gives the rule id, if any, under which b now refuses what it covers.
+// breach returns the id of the rule, if any, under which the invariant now refuses the calls that it covers.
 func (b binding) breach(state string) (rule, cause string) {
 	if b.up > 0 {
 		state = b.state
@@ -142,7 +143,7 @@ func (b binding) breach(state string) (rule, cause string) {
 	return "", ""
 }
 
-// invariants has the last word on a call that all else allows.
+// invariants refuses a call that the other rules allow, if it would break an invariant.
 func (d *decision) invariants() *Verdict {
 	for _, b := range d.policy.bindings {
 		if !d.covers(b.Invariant) {
@@ -155,7 +156,7 @@ func (d *decision) invariants() *Verdict {
 	return nil
 }
 
-// hiddenByInvariants gives what a listing may not show, since a call that named
+// hiddenByInvariants returns what a listing may not show, since a call that named
 // it would be refused, or would be counted while this one is not.
 func (d *decision) hiddenByInvariants() (mounts set, paths globList) {
 	for _, b := range d.policy.bindings {
@@ -170,7 +171,7 @@ func (d *decision) hiddenByInvariants() (mounts set, paths globList) {
 	return mounts, paths
 }
 
-// unreadableByInvariants gives the files that rules about read_file keep from a
+// unreadableByInvariants returns the files that rules about read_file keep from a
 // call that does not name them: those that are refused now, and those that are counted.
 func (d *decision) unreadableByInvariants() (paths globList) {
 	for _, b := range d.policy.bindings {
@@ -189,7 +190,7 @@ func (d *decision) unreadableByInvariants() (paths globList) {
 	return paths
 }
 
-// A Use is one call's draw on an approval that has maxCalls.
+// A Use is one call counted against an approval that has maxCalls.
 type Use struct {
 	// Up says whose approval it is: 0 for the session's own, 1 for its parent's.
 	Up             int
@@ -201,8 +202,8 @@ func (p *Policy) Counts() bool {
 	return slices.ContainsFunc(p.bindings, func(b binding) bool { return b.MaxCalls > 0 })
 }
 
-// Uses gives what the Trails must count before an allowed call runs. No other
-// call of these sessions may be decided between the two.
+// Uses returns what the Trails must count before an allowed call runs. No other call of
+// these sessions may be decided until they have counted it.
 func (p *Policy) Uses(call Call) (uses []Use) {
 	d := p.begin(call)
 	for _, b := range p.bindings {

@@ -9,8 +9,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// Tools names the wanted ones that a state may call with some arguments, control tools
-// aside: a guarded grant counts as open, and a guarded denial as absent.
+// Tools lists the tools that a state may call with at least some arguments, and that wanted accepts. It leaves
+// out control tools. A guarded grant counts as open, and a guarded denial as absent.
 func (p *Policy) Tools(state string, wanted func(string) bool) (names []string) {
 	s := p.state(state)
 	for _, l := range [...]*lists{s.lists, p.root} {
@@ -19,7 +19,7 @@ func (p *Policy) Tools(state string, wanted func(string) bool) (names []string) 
 			if len(grants) == 0 || grants[0] != e || !wanted(e.tool) || slices.Contains(workflow.ControlTools, e.tool) {
 				continue
 			}
-			// An entry without a connection speaks of every one, and "*" is none that a denial names.
+			// A grant without a connection covers every connection. No denial names "*", so only a denial of all of them counts.
 			if slices.ContainsFunc(grants, func(e *entry) bool { return p.Offers(state, Tool{Name: e.tool, Connection: cmp.Or(e.connection, "*")}) }) {
 				names = append(names, e.tool)
 			}

@@ -14,7 +14,7 @@ const (
 	Attachments  = Scratchpad + "/attachments"
 	LargeResults = "large_tool_results"
 	History      = "conversation_history"
-	// Workflows holds the authored machines, and is never served.
+	// Workflows holds the authored workflows, and is never served.
 	Workflows = "workflows"
 	// SkillsDir holds the skill bundles, unless the host names other sources.
 	SkillsDir = "skills"
@@ -23,7 +23,7 @@ const (
 // ErrEscape is the error of Canonical.
 var ErrEscape = errors.New("the path climbs above the root")
 
-// Canonical gives the one spelling of a path that rules and storage both see:
+// Canonical returns the one spelling of a path that rules and storage both see:
 // without empty, "." or ".." segments. The root is "".
 func Canonical(written string) (string, error) {
 	cleaned := path.Clean(strings.TrimLeft(written, "/"))

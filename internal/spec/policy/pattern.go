@@ -48,7 +48,7 @@ func newPattern(written workflow.Pattern) pattern {
 	return p
 }
 
-// resolve gives the glob. For a path, a value that would carry the glob out of
+// resolve returns the glob. For a path, a value that would carry the glob out of
 // the place its author meant is an error, like one that is not set.
 func (p pattern) resolve(variables map[string]any, forPath bool) (string, error) {
 	next := 0
@@ -67,7 +67,7 @@ func (p pattern) resolve(variables map[string]any, forPath bool) (string, error)
 	return PathGlob(filled), nil
 }
 
-// resolveCommand gives the glob with each value between marks, so that what the
+// resolveCommand returns the glob with each value between marks, so that what the
 // author wrote can be told from what a variable holds.
 func (p pattern) resolveCommand(variables map[string]any) string {
 	filled, _ := p.Template.Fill(func(path value.Path) (string, error) {
@@ -131,7 +131,7 @@ func (p pattern) within(outer pattern, forPath bool) bool {
 	return false
 }
 
-// outline gives a glob that matches all that the pattern can, whatever its references hold.
+// outline returns a glob that matches all that the pattern can, whatever its references hold.
 func (p pattern) outline(forPath bool) string {
 	text, _ := p.Template.Fill(func(value.Path) (string, error) { return "*", nil })
 	if forPath {

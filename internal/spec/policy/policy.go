@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A Host is what surrounds a workflow.
+// A Host lists what the host provides to a workflow.
 type Host struct {
 	Mounts []Mount
 	Skills []Skill
@@ -67,12 +67,12 @@ type state struct {
 	terminal bool
 }
 
-// An ancestor binds a child with its forbid_always lists.
+// An ancestor is a calling workflow. Its forbid_always lists apply to the workflows that it calls.
 type ancestor struct {
 	*lists
 	slug      string
 	variables map[string]any
-	// policy is its own, and call the one by which it started the next workflow of the chain.
+	// policy is the ancestor's own, and call is how it started the next workflow of the chain.
 	policy *Policy
 	call   Call
 }
@@ -117,10 +117,9 @@ func New(w *workflow.Workflow, host Host) *Policy {
 	return p
 }
 
-// Under gives p as a child that parent calls from a state, bound by the
-// forbid_always lists and invariants of parent and of its ancestors. References
-// in parent's denials resolve against parentVariables, so nothing that the
-// child sets can move them.
+// Under returns a copy of p for a sub-workflow that parent calls from a state. The forbid_always
+// lists and invariants of parent and its ancestors then apply too. References in parent's denials
+// resolve against parentVariables, so the child cannot change them.
 func (p *Policy) Under(parent *Policy, state string, parentVariables map[string]any) *Policy {
 	child := *p
 	nearest := ancestor{lists: parent.root, slug: parent.workflow.Slug, variables: maps.Clone(parentVariables), policy: parent}
@@ -141,7 +140,7 @@ func (p *Policy) state(slug string) *state {
 	return noState
 }
 
-// effective gives the entries that can allow a tool in a state.
+// effective returns the entries that can allow a tool in a state.
 func (p *Policy) effective(s *state, tool string) []*entry {
 	if s.kind.Withholds(tool) {
 		return nil

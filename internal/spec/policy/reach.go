@@ -2,7 +2,7 @@ package policy
 
 import "slices"
 
-// Skills gives the skills that are enabled in a state: its own, then the
+// Skills returns the skills that are enabled in a state: its own, then the
 // workflow's.
 func (p *Policy) Skills(state string) []Skill {
 	s := p.state(state)
@@ -18,7 +18,7 @@ func (p *Policy) Skills(state string) []Skill {
 	return enabled
 }
 
-// Mounts gives the mounts that are present in a state, in the host's order,
+// Mounts returns the mounts that are present in a state, in the host's order,
 // each Writable only if it is so there.
 func (p *Policy) Mounts(state string) []Mount { return p.mountsFor(p.state(state), Agent) }
 
@@ -43,7 +43,7 @@ func (p *Policy) reachesMount(s *state, caller Caller, mount Mount) bool {
 		all(p.ancestors, func(a ancestor) bool { return !a.forbidMounts[mount.Name] })
 }
 
-// skillRule gives the rule, if any, by which this workflow closes a bundle.
+// skillRule returns the rule, if any, by which this workflow closes a bundle.
 func (p *Policy) skillRule(s *state, caller Caller, skill Skill) string {
 	switch {
 	case p.root.forbidSkills[skill.Slug]:
@@ -58,7 +58,7 @@ func (p *Policy) skillRule(s *state, caller Caller, skill Skill) string {
 	return ""
 }
 
-// mountRule gives the rule, if any, by which this workflow closes a mount.
+// mountRule returns the rule, if any, by which this workflow closes a mount.
 func (p *Policy) mountRule(s *state, caller Caller, mount Mount) string {
 	forbidden, granted := p.root.forbidMounts[mount.Name], p.grantedMounts[mount.Name]
 	if caller != Hook {

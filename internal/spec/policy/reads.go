@@ -7,10 +7,10 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// This file holds every tool to what read_file may read, so that a closed file
-// cannot be searched, copied, moved, edited, run or sent somewhere instead.
+// The rules in this file apply read_file's limits to every tool, so that a closed file cannot
+// be searched, copied, moved, edited, run or sent somewhere instead.
 
-// readArgs gives the path arguments through which a tool gets at a file's
+// readArgs returns the path arguments through which a tool gets at a file's
 // content. A tool that removes one path and writes another moves the content.
 func readArgs(tool Tool) (args []PathArg) {
 	writes := slices.ContainsFunc(tool.Paths, func(arg PathArg) bool { return arg.Access == Write })
@@ -32,7 +32,7 @@ func Reads(tool Tool, arg PathArg) bool { return slices.Contains(readArgs(tool),
 // only of the built-in tools: a host's may take its path as an option.
 func alwaysReads(tool string) bool { return len(readArgs(Builtin(tool))) > 0 }
 
-// pathsRead gives the paths that the call names in order to read them.
+// pathsRead returns the paths that the call names in order to read them.
 func (d *decision) pathsRead() (paths []namedPath) {
 	for _, arg := range readArgs(d.Tool) {
 		var found reading
@@ -124,7 +124,7 @@ func (e *entry) guardsOwnReads() bool {
 	return e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
 }
 
-// narrowReadGrants gives read_file's grants in a state, if all of them limit its path.
+// narrowReadGrants returns read_file's grants in a state, if all of them limit its path.
 func (p *Policy) narrowReadGrants(s *state) []*entry {
 	grants := p.effective(s, workflow.ToolReadFile)
 	if !all(grants, func(e *entry) bool { return e.guardsPath(filePathArg) }) {
@@ -133,14 +133,14 @@ func (p *Policy) narrowReadGrants(s *state) []*entry {
 	return grants
 }
 
-// follows reports whether a grant reads only what read_file is granted: it is
-// a file tool's, it does not say what it may read, and read_file's grants do.
+// follows reports whether a grant may read only what read_file may. That is so for a file tool's
+// grant that has no guard on what it reads, if read_file's grants have one.
 func (p *Policy) follows(s *state, e *entry) bool {
 	return slices.Contains(followsReadFile, e.tool) && len(p.narrowReadGrants(s)) > 0 && !e.guardsOwnReads()
 }
 
-// grantedToRead gives the test of which paths the call's grants let it read,
-// or nil if read_file's grants do not limit it.
+// grantedToRead returns a function that says which paths the call's grants let it read.
+// It returns nil if read_file's grants do not limit the call.
 func (d *decision) grantedToRead() func(path string) bool {
 	if d.Caller == Hook || !slices.Contains(followsReadFile, d.Tool.Name) {
 		return nil
@@ -162,7 +162,7 @@ func (d *decision) grantedToRead() func(path string) bool {
 	return d.grantedToReadFile()
 }
 
-// grantedToReadFile gives the test of which paths read_file's narrow grants open.
+// grantedToReadFile returns a function that says which paths read_file's narrow grants open.
 func (d *decision) grantedToReadFile() func(path string) bool {
 	var grants [][]matcher
 	for _, e := range d.policy.narrowReadGrants(d.state) {
@@ -192,9 +192,8 @@ func (d *decision) ungrantedFiles() *Verdict {
 	return nil
 }
 
-// Readable gives the test of which files an allowed call may read, by their
-// canonical paths. It is for the files that Decide did not see: those that a
-// search comes across, and those that a call attaches.
+// Readable returns a function that says, by canonical path, which files an allowed call may read. It covers the
+// files that Decide did not see: those that a search comes across, and those that a call attaches.
 func (p *Policy) Readable(call Call) func(path string) bool {
 	d := p.begin(call)
 	visible, denials, granted, closed := p.Visible(call), d.readDenials(), d.grantedToRead(), d.unreadableByInvariants()
@@ -211,9 +210,8 @@ func (p *Policy) Readable(call Call) func(path string) bool {
 	}
 }
 
-// ReadsPastReadFile names the file tools that in a state of p may read files
-// which read_file's narrow grants kept from them in the same state of old.
-// Comparing each tool's own grants does not show that.
+// ReadsPastReadFile compares a state in two versions of a workflow. It lists the file tools that read_file's grants
+// limited in old and no longer limit in p. Comparing each tool's own grants would not show that.
 func (p *Policy) ReadsPastReadFile(old *Policy, state string) (tools []string) {
 	was, is := old.state(state), p.state(state)
 	if len(p.effective(is, workflow.ToolReadFile)) > 0 && p.narrowReadGrants(is) == nil {

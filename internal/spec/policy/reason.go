@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// block words a refusal: the tool, the path at fault or else all of them, and
-// the cause, which ends in a way forward.
+// block builds a refusal. It names the tool and the path at fault, or else all
+// paths. The cause should end with what to do instead.
 func (d *decision) block(rule string, at *namedPath, cause string, args ...any) *Verdict {
 	paths := d.paths
 	if at != nil {

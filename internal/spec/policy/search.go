@@ -10,7 +10,7 @@ const (
 	KnowledgeMount  = "knowledge"
 )
 
-// grantedToFind gives the test of which documents the grants that admit a search let it find.
+// grantedToFind returns a function that says which documents the grants let a search find.
 func (d *decision) grantedToFind() func(path string) bool {
 	var limits []func(path string) bool
 	for _, e := range d.policy.effective(d.state, SearchKnowledge) {

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// maxShellLine is above what a machine takes, and bounds the parser's work.
+	// maxShellLine limits the parser's work. It is above the longest line that a sandbox accepts.
 	maxShellLine = 128 << 10
 	// maxShellCommands and maxSpelledBytes bound what a denial tries of one line.
 	maxShellCommands = 1000
@@ -222,7 +222,7 @@ func (l *commandList) spell(words []string) {
 	}
 }
 
-// unquote gives a word's text, and whether the shell takes it as just that.
+// unquote returns a word's text, and whether the shell takes it as just that.
 func unquote(parts []syntax.WordPart, source func(syntax.Node) string) (text string, known bool) {
 	var word strings.Builder
 	known = true

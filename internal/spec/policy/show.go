@@ -25,10 +25,9 @@ func (p *Policy) deniesOutright(s *state, tool Tool) bool {
 		slices.ContainsFunc(p.ancestors, func(a ancestor) bool { return a.deniesOutright(tool) })
 }
 
-// Visible gives the test of which canonical paths a call of ls, glob or grep
-// may show: none that is internal, in a skill or mount out of reach, or under
-// a "paths" denial of that tool or of every tool, or closed by an invariant.
-// What a file holds is shown only if it is Readable too.
+// Visible returns a function that says which canonical paths a call of ls, glob or grep may show. It hides a path
+// that is internal, in a skill or mount out of reach, under a "paths" denial of that tool or of every tool, or
+// closed by an invariant. A file's content is shown only if it is Readable too.
 func (p *Policy) Visible(call Call) func(path string) bool {
 	d := p.begin(call)
 	closed, hidden := d.hiddenByInvariants()
@@ -50,7 +49,7 @@ func (p *Policy) Visible(call Call) func(path string) bool {
 	}
 }
 
-// hiddenBy gives the "paths" of the denials whose other guards the call meets.
+// hiddenBy returns the "paths" of the denials whose other guards the call meets.
 func (d *decision) hiddenBy(l *lists, variables map[string]any) (hidden globList) {
 	for e := range l.denials(d.Tool) {
 		if !e.hasPaths() {

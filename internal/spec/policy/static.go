@@ -2,16 +2,16 @@ package policy
 
 import "github.com/archmax/archmax/internal/spec/workflow"
 
-// The questions in this file have the same answer in every session, so a static
-// check can ask them. They use the rules of Decide, and word no reason.
+// The questions in this file have the same answer in every session, so a static check can ask
+// them. They use the rules of Decide, but return only the rule's id.
 
-// DeniesTool gives the rule, if any, by which an unguarded denial blocks every
+// DeniesTool returns the rule, if any, by which an unguarded denial blocks every
 // call of the tool in a state.
 func (p *Policy) DeniesTool(state string, tool Tool) (rule string) {
 	return p.firstDenial(state, func(l *lists) bool { return l.deniesOutright(tool) })
 }
 
-// DeniesReading gives the rule, if any, by which an unguarded denial of read_file
+// DeniesReading returns the rule, if any, by which an unguarded denial of read_file
 // blocks every call of another tool in a state.
 func (p *Policy) DeniesReading(state string, tool Tool) (rule string) {
 	if !alwaysReads(tool.Name) {
@@ -20,7 +20,7 @@ func (p *Policy) DeniesReading(state string, tool Tool) (rule string) {
 	return p.DeniesTool(state, Builtin(workflow.ToolReadFile))
 }
 
-// DeniesPath gives the rule, if any, by which a denial blocks every call of the
+// DeniesPath returns the rule, if any, by which a denial blocks every call of the
 // tool that has this path in the argument, whatever the variables hold.
 func (p *Policy) DeniesPath(state string, tool Tool, arg PathArg, path string) (rule string) {
 	call := &Call{Tool: tool, Args: map[string]any{arg.Name: path}}
@@ -44,7 +44,7 @@ func (p *Policy) firstDenial(state string, denies func(*lists) bool) string {
 	return ""
 }
 
-// SkillAt gives the bundle that holds a canonical path, and the rule, if any,
+// SkillAt returns the bundle that holds a canonical path, and the rule, if any,
 // that closes it in a state. Outside every bundle both are zero.
 func (p *Policy) SkillAt(state, canonical string) (skill Skill, rule string) {
 	skill, found := p.bundles.at(canonical)
@@ -54,7 +54,7 @@ func (p *Policy) SkillAt(state, canonical string) (skill Skill, rule string) {
 	return skill, p.skillRule(p.state(state), Agent, skill)
 }
 
-// MountAt gives the mount that serves a canonical path, and the rule, if any,
+// MountAt returns the mount that serves a canonical path, and the rule, if any,
 // that blocks the access in a state. Outside every mount both are zero.
 func (p *Policy) MountAt(state, canonical string, access Access) (mount Mount, rule string) {
 	mount, found := p.mounts.at(canonical)

@@ -58,7 +58,7 @@ var builtinPaths = map[string][]PathArg{
 	workflow.ToolRun:        {{filePathArg, Execute}},
 }
 
-// Builtin gives the tool with its path arguments, if it is a built-in that has
+// Builtin returns the tool with its path arguments, if it is a built-in that has
 // any. Callers share Paths and must not change it.
 func Builtin(name string) Tool { return Tool{Name: name, Paths: builtinPaths[name]} }
 
@@ -86,7 +86,7 @@ func NormalizeArgs(tool string, args map[string]any) map[string]any {
 
 var impliedPaths = []PathArg{{Name: filePathArg}}
 
-// GuardedPaths gives the arguments that guards treat as paths.
+// GuardedPaths returns the arguments that guards treat as paths.
 func GuardedPaths(t Tool) []PathArg {
 	if len(t.Paths) == 0 {
 		return impliedPaths

@@ -35,7 +35,7 @@ type Document struct {
 // Gaps is true for each kind of list of which one is malformed.
 type Gaps struct{ Tools, Skills, Mounts, Requires, Routes, HookKinds bool }
 
-// Diagnostics gives the findings by file, line and code.
+// Diagnostics returns the findings by file, line and code.
 func (d *Document) Diagnostics() []diag.Diagnostic {
 	return slices.Concat(d.aboutFiles, d.invariants.Diagnostics(), d.reader.Diagnostics())
 }
@@ -52,7 +52,7 @@ func (d *Document) Field(state *State, keys ...string) *yamldoc.Field {
 	return field
 }
 
-// Item gives a list of grants, denials or hooks with its findings pointing at
+// Item returns a list of grants, denials or hooks with its findings pointing at
 // the item that has this index in Partial.
 func (d *Document) Item(list *yamldoc.Field, index int) *yamldoc.Field {
 	if places := d.places[list.Path()]; index < len(places) {

@@ -45,7 +45,7 @@ func validFilePath(text string) bool {
 // time.Parse alone would take a one-digit hour, a decimal comma and the offset +24:00.
 var dateTimeShaped = matcher(`^\d{4}-\d\d-\d\d[Tt]\d\d:\d\d:\d\d(?:\.\d+)?(?:[Zz]|[+-](?:[01]\d|2[0-3]):[0-5]\d)$`)
 
-// instant reads a value of the type date or date-time.
+// instant parses a value of the type date or date-time.
 func instant(kind, text string) (time.Time, bool) {
 	if kind == TypeDate {
 		day, err := time.Parse(time.DateOnly, text)

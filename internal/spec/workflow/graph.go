@@ -6,7 +6,7 @@ import (
 	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
-// Reachable gives the states that transitions and on_error routes lead to from
+// Reachable returns the states that transitions and on_error routes lead to from
 // a trigger's state, those included.
 func (w *Workflow) Reachable() map[*State]bool {
 	var starts []*State
@@ -92,7 +92,7 @@ func (p *parser) checkEdges(state *State, o *outline) {
 	}
 }
 
-// describe settles an edge that has no description, and says why if it needs one.
+// describe fills in a transition's missing description, or reports that the author must write one.
 func (p *parser) describe(transition *Transition, from, to *State) (why string) {
 	switch {
 	case from.Type == Code:

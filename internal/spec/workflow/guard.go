@@ -20,7 +20,7 @@ type ToolEntry struct {
 // Guarded reports whether the entry looks at a call's arguments.
 func (e ToolEntry) Guarded() bool { return len(e.Args) > 0 || len(e.Paths) > 0 }
 
-// Patterns gives the globs of all its guards.
+// Patterns returns the globs of all its guards.
 func (e ToolEntry) Patterns() []Pattern {
 	patterns := slices.Clone(e.Paths)
 	for _, arg := range e.Args {

@@ -26,7 +26,7 @@ func (p *parser) readHooks(phase *yamldoc.Field) []Hook {
 	})
 }
 
-// hookKind gives the field of a hook's one kind key, or says why it fits no form.
+// hookKind returns the field of a hook's one kind key, or says why it fits no form.
 func hookKind(hook *yamldoc.Field, phase string) (kind *yamldoc.Field, problem string) {
 	if !hook.Is(yamldoc.Mapping) {
 		return nil, "must be a mapping such as { script: hooks/check.js }, got " + hook.Node.Describe()

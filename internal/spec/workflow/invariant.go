@@ -28,7 +28,7 @@ type Approval struct {
 	Edge  string `json:"edge"`
 }
 
-// String follows "after".
+// String describes the approval, to follow the word "after" in a sentence.
 func (a Approval) String() string { return fmt.Sprintf("'%s' at '%s'", a.Edge, a.State) }
 
 // NeedsApproval reports whether the rule has OnlyAfter.
@@ -65,7 +65,7 @@ func (i Invariant) String() string {
 	return SubjectOf(i) + " " + strings.Join(limits, ", ")
 }
 
-// Gives reports whether the workflow has the human state and the edge of an approval.
+// Gives reports whether the workflow can give an approval: it has that human state, with an edge of that type.
 func (w *Workflow) Gives(a Approval) bool {
 	if state := w.State(a.State); state != nil && state.Type == Human {
 		for _, edge := range state.Transitions {

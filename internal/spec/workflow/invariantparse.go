@@ -18,12 +18,13 @@ const maxInvariants = 200
 
 var (
 	invariantKeys = []string{"tool", "paths", "mount", "never", "onlyIn", "onlyAfter", "maxCalls"}
-	// misnamed are the files that would be passed over although their author relies on them.
+	// misnamed lists likely misspellings of the file's name. Such a file would
+	// be ignored although its author relies on it.
 	misnamed = []string{InvariantsFile, InvariantsFile + ".txt", "invariants.yml", "invariant.yaml", "invariant.yml"}
 )
 
-// LoadInvariants reads a workflow's invariants alone, which are none without
-// the file. They count only if there are no findings.
+// LoadInvariants reads only a workflow's invariants, of which there are none
+// without the file. Use them only if there are no findings.
 func LoadInvariants(authored fs.FS, slug string) ([]Invariant, []diag.Diagnostic) {
 	reader := yamldoc.Reader{File: File(slug, InvariantsFile)}
 	invariants, _ := readInvariants(authored, &reader)
@@ -39,7 +40,7 @@ func (d *Document) addInvariants(authored fs.FS) {
 	d.Loads = d.Loads && d.invariants.Err() == nil
 }
 
-// readInvariants gives the well-formed rules, and the field of each.
+// readInvariants returns the well-formed rules, and the field of each.
 func readInvariants(authored fs.FS, reader *yamldoc.Reader) (invariants []Invariant, fields []*yamldoc.Field) {
 	list := openInvariants(authored, reader)
 	if list.Is(yamldoc.Null) {
@@ -61,7 +62,7 @@ func readInvariants(authored fs.FS, reader *yamldoc.Reader) (invariants []Invari
 	return invariants, fields
 }
 
-// openInvariants gives null for a file that is missing, empty or unreadable.
+// openInvariants returns null for a file that is missing, empty or unreadable.
 func openInvariants(authored fs.FS, reader *yamldoc.Reader) *yamldoc.Field {
 	none := reader.Root(&yamldoc.Node{})
 	text, err := textfile.Read(authored, reader.File)
@@ -122,7 +123,7 @@ func readInvariant(item *yamldoc.Field) Invariant {
 	return rule
 }
 
-// someOf refuses an empty list, which would read as no limit at all.
+// someOf returns a field's one or many items. It refuses an empty list, which would read as no limit at all.
 func someOf(field *yamldoc.Field, what string) []*yamldoc.Field {
 	if field.Is(yamldoc.List) && len(field.Node.Items) == 0 {
 		field.Invalidf("must hold at least one %s", what)

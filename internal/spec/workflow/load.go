@@ -20,7 +20,7 @@ const (
 	InvariantsFile = "invariants.yaml"
 )
 
-// File gives the workspace path of a file in a workflow's directory.
+// File returns the workspace path of a file in a workflow's directory.
 func File(slug, name string) string { return Folder + "/" + slug + "/" + name }
 
 // Load is Parse on the files of workflows/<slug>/, with its invariants.
@@ -75,7 +75,7 @@ func others(authored fs.FS, slug string) string {
 	return yamldoc.Choices{Got: slug, Label: "Workflows", Valid: slugs}.String()
 }
 
-// List gives the directories under workflows/ that hold a workflow.yaml, sorted.
+// List returns the directories under workflows/ that hold a workflow.yaml, sorted.
 func List(authored fs.FS) ([]string, error) {
 	entries, err := fs.ReadDir(authored, Folder)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -9,7 +9,7 @@ import (
 
 const maxLabel = 80
 
-// shapes gives the brackets of a node for each type of state.
+// shapes returns the brackets of a node for each type of state.
 var shapes = map[StateType][2]string{Agent: {"[", "]"}, Human: {"[/", "/]"}, Grader: {"{{", "}}"}, Code: {"[[", "]]"}}
 
 // Mermaid draws the workflow as a Mermaid flowchart. Triggers are flags, each
@@ -50,7 +50,7 @@ func Mermaid(w *Workflow) string {
 	return out.String()
 }
 
-// label gives text on one short line, with every character that Mermaid, its
+// label returns text on one short line, with every character that Mermaid, its
 // Markdown or HTML could act on written as an entity code.
 func label(text string) string {
 	var out strings.Builder

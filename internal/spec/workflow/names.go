@@ -27,7 +27,7 @@ func plainSegments(path string) bool {
 	return true
 }
 
-// readValid gives a string that valid accepts, and reports any other value.
+// readValid returns a string that valid accepts, and reports any other value.
 func readValid(field *yamldoc.Field, valid func(string) bool, want string) (string, bool) {
 	text := field.Str()
 	if !field.Is(yamldoc.String) {

@@ -18,7 +18,7 @@ import (
 
 // CheckEnv is what some checks of a value need to know.
 type CheckEnv struct {
-	// Now gives the bounds today and now their meaning.
+	// Now returns the bounds today and now their meaning.
 	Now time.Time
 	// FileSize takes a path without a leading slash, and fails if the session
 	// may not read that file. If it is nil, no file is known to be readable.
@@ -32,7 +32,7 @@ var typeNames = map[string]string{
 }
 
 // Check tests a value of package value for its type and then against each rule,
-// and gives the first problem. The error's text goes on from the entry's name:
+// and returns the first problem. The error's text goes on from the entry's name:
 // `must be an integer, got the string "6"`.
 func (p Param) Check(v any, env CheckEnv) error {
 	if p.Type == "" {
@@ -115,7 +115,7 @@ func (p Param) checkBounds(v any, now time.Time) error {
 	return nil
 }
 
-// resolveBound gives a bound's value, and its name for a message.
+// resolveBound returns a bound's value, and its name for a message.
 func resolveBound(written string, now time.Time) (bound, name string) {
 	switch written {
 	case "today":

@@ -49,7 +49,7 @@ func (p *parser) readParam(item *yamldoc.Field) Param {
 }
 
 func (p *parser) readRules(item *yamldoc.Field, kind string) Rules {
-	// rule gives a field without a value for a rule that cannot stand here.
+	// rule returns the field of a rule. If the rule is not allowed here, the field has no value.
 	rule := func(key string, on ...string) *yamldoc.Field {
 		field := item.Get(key).WithCode("signature.rule")
 		if !p.inContract(field, 3, "The rule "+key) {
@@ -141,7 +141,7 @@ func crossed(minimum, maximum *yamldoc.Field) {
 	minimum.Invalidf("is %s, which is above the %s of %s", minimum.Node.Text, maximum.Key, maximum.Node.Text)
 }
 
-// moving names the bound of a type that follows the clock.
+// moving returns the bound of a type that follows the clock: today or now.
 var moving = map[string]string{TypeDate: "today", TypeDateTime: "now"}
 
 func readBounds(minimum, maximum *yamldoc.Field, kind string) (least, most string) {

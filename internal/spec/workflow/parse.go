@@ -87,8 +87,8 @@ func (p *parser) hasContract(contract int) bool {
 	return p.w.Contract == 0 || max(p.w.Contract, 2) == contract
 }
 
-// inContract is false, and reports it, if the field is written although the
-// declared contract lacks what it stands for.
+// inContract reports whether the declared contract allows a field. If the field
+// is written but not allowed, it also reports an error.
 func (p *parser) inContract(field *yamldoc.Field, contract int, what string) bool {
 	if !field.Present() || p.hasContract(contract) {
 		return true

@@ -20,7 +20,7 @@ var (
 	settingsKeys = []string{"model", "timeoutMs", "memoryLimitBytes", "maxPtcCalls", "maxResultChars", "prompt_cache"}
 )
 
-// readRuntime gives the declared contract, or 0.
+// readRuntime returns the declared contract, or 0.
 func readRuntime(runtime *yamldoc.Field) int {
 	engine := runtime.Mapping("engine", "version").Get("engine")
 	if name := engine.Str(); engine.Is(yamldoc.String) && name != engineName {

@@ -56,7 +56,7 @@ func (s Signature) Param(name string) (Param, bool) {
 	return Param{}, false
 }
 
-// String gives the entry on one line, for a prompt:
+// String returns the entry on one line, for a prompt:
 // "seats (integer, at least 1): How many travel."
 func (p Param) String() string {
 	line := p.Name
@@ -118,7 +118,7 @@ type property struct {
 
 var mediaTypes = map[string]string{"text": "text/plain", "markdown": "text/markdown", "html": "text/html"}
 
-// Schema gives the signature as the JSON Schema of an object, with its
+// Schema returns the signature as the JSON Schema of an object, with its
 // properties in order. Rules that JSON Schema cannot state are left out.
 func (s Signature) Schema() json.RawMessage {
 	names, properties := make([]string, len(s)), make([]string, len(s))

@@ -74,7 +74,7 @@ func (p *parser) readState(field *yamldoc.Field) *State {
 	return state
 }
 
-// readType gives "" for a malformed type, which turns off the checks that depend on it.
+// readType returns "" for a malformed type, which turns off the checks that depend on it.
 func (p *parser) readType(field *yamldoc.Field) StateType {
 	if field.Missing() {
 		return Agent

@@ -63,7 +63,7 @@ var withheld = map[StateType][]string{
 // Withholds reports whether states of this type are never given the tool.
 func (t StateType) Withholds(tool string) bool { return slices.Contains(withheld[t], tool) }
 
-// DelegationTarget gives the workflow that a delegation tool runs.
+// DelegationTarget returns the workflow that a delegation tool runs.
 func DelegationTarget(tool string) (slug string, ok bool) {
 	return strings.CutPrefix(tool, DelegationPrefix)
 }

@@ -15,8 +15,8 @@ const (
 	TitleVariable   = "title"
 )
 
-// A Workflow is a parsed machine with its defaults filled in. It is never
-// changed after parsing, so sessions share it.
+// A Workflow is a parsed workflow.yaml with its defaults filled in. It is
+// never changed after parsing, so sessions share it.
 type Workflow struct {
 	Slug         string
 	Title        string
@@ -95,7 +95,7 @@ const (
 	Code   StateType = "code"
 )
 
-// A State is one node of the machine.
+// A State is one node of the workflow's graph.
 type State struct {
 	Slug         string
 	Type         StateType

@@ -54,7 +54,7 @@ func at[T any](address uintptr) *T {
 	return *(**T)(unsafe.Pointer(&address))
 }
 
-// function gives a top-level Go function as the engine's function pointer.
+// function returns a top-level Go function as the engine's function pointer.
 func function[F any](f F) uintptr {
 	return *(*uintptr)(unsafe.Pointer(&f))
 }

@@ -82,7 +82,7 @@ func Rewrite(source string, redeclare bool) *Script {
 	return script
 }
 
-// Position gives the line and the column, in characters and from 1, of an
+// Position returns the line and the column, in characters and from 1, of an
 // offset in the source.
 func (s *Script) Position(offset int) (line, column int) {
 	before := s.source[:offset]

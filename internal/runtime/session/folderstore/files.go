@@ -29,7 +29,7 @@ type files struct {
 	journal *journal
 
 	mu sync.Mutex
-	// cached are the files whose only durable form is their copy.
+	// cached names the files that are not yet synced, so that only their copy in the journal is durable.
 	cached map[string]bool
 }
 
@@ -75,7 +75,8 @@ func (f *files) Remove(name string) error {
 	return f.Disk.Remove(name)
 }
 
-// beforeChange sees to it that no copy can undo a change to the file.
+// beforeChange syncs the cached files if the name is one of them, so that recovery cannot put an
+// old copy over the change. It also does so when there are too many.
 func (f *files) beforeChange(name string) error {
 	if !f.cached[name] && len(f.cached) < maxCached {
 		return nil
@@ -100,7 +101,7 @@ func (f *files) flush() error {
 	return nil
 }
 
-// release leaves plain files, which people may change before the next hold.
+// release syncs the cached files, since people may edit them before the next hold.
 func (f *files) release() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -113,7 +114,7 @@ func (f *files) release() error {
 	return f.journal.sync()
 }
 
-// restore takes over from a holder that died, perhaps with its machine.
+// restore puts back the files that a crash or a power cut has lost, from their copies in the journal.
 func (f *files) restore(copies [][]byte) error {
 	for _, encoded := range copies {
 		var kept fileCopy
@@ -130,7 +131,7 @@ func (f *files) restore(copies [][]byte) error {
 	return nil
 }
 
-// torn tells what a power cut leaves, a short file or zeros, from a person's edit.
+// torn reports whether a file is cut short or zeroed, as after a power cut, and not edited by a person.
 func torn(found, written []byte) bool {
 	if len(found) > len(written) || bytes.Equal(found, written) {
 		return false

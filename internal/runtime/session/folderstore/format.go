@@ -112,7 +112,7 @@ func readJournal(path, id string) (contents, error) {
 
 var errOtherSession = errors.New("the folder was renamed, or this file system ignores letter case; it belongs to another session")
 
-// readID gives the id of a journal that has a record, reading no further.
+// readID returns the id of a journal that has a record, reading no further.
 func readID(path string) (string, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -72,7 +72,7 @@ func tryAcquire(path string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// probe reports whether the session is held. If not, it stays so until done.
+// probe reports whether the session is held. If it is not, nobody can hold it until done is called.
 func probe(path string) (held bool, done func(), err error) {
 	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
