@@ -15,7 +15,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/remote/client"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/insights"
+	"github.com/archmax/archmax/internal/service/runner"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -142,7 +143,7 @@ func weather(t testing.TB, database string, firings, betweenFaults int, pace tim
 	}
 	senders.Wait()
 	for firing := range firings {
-		var outcome platform.Outcome
+		var outcome runner.Outcome
 		if s.send(firing, "?wait=true", &outcome); outcome.Kind != "completed" {
 			t.Errorf("firing %d is %s: %+v", firing, outcome.Kind, outcome.Exit)
 		}
@@ -153,11 +154,11 @@ func weather(t testing.TB, database string, firings, betweenFaults int, pace tim
 
 // audit gives how many ticks fired.
 func (s *storm) audit(firings int) (ticks int) {
-	all, err := client.List[platform.SessionSummary](context.Background(), s.api, mainEnv+"/sessions", nil, 0)
+	all, err := client.List[insights.SessionSummary](context.Background(), s.api, mainEnv+"/sessions", nil, 0)
 	s.check(err)
 	taken := map[string]int{}
 	for _, summary := range all {
-		var detail platform.SessionDetail
+		var detail insights.SessionDetail
 		s.check(s.api.Call(context.Background(), http.MethodGet, mainEnv+"/sessions/"+summary.SessionID, nil, &detail))
 		if payloads, ticked := detail.Variables["triggers"]; ticked {
 			taken[fmt.Sprint(payloads.Value)]++

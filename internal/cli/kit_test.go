@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/machines"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -30,10 +30,10 @@ func TestAfterAKillTheNextStartLeavesNoStrayMachine(t *testing.T) {
 	d := deploy(t)
 	d.check(d.post("/kits", map[string]any{"name": "Tools", "sandbox": map[string]string{"image": testenv.SandboxImage(t)}}))
 	var machine struct{ ID string }
-	var ran platform.CommandResult
+	var ran machines.CommandResult
 	d.check(d.api.Call(t.Context(), http.MethodPost, "/kits/tools/machines", nil, &machine))
 	const daemon = "sleep\x0086413"
-	d.check(d.api.Call(t.Context(), http.MethodPost, "/kits/tools/machines/"+machine.ID+"/exec", platform.Command{Command: "sleep 86413 & until pidof sleep; do :; done"}, &ran))
+	d.check(d.api.Call(t.Context(), http.MethodPost, "/kits/tools/machines/"+machine.ID+"/exec", machines.Command{Command: "sleep 86413 & until pidof sleep; do :; done"}, &ran))
 	bundles, _ := filepath.Glob(d.dir + "/archmax-data/sandboxes/*/machines/*")
 	if len(bundles) != 1 {
 		t.Fatalf("the machines are %v", bundles)

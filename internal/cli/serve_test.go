@@ -24,8 +24,9 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/remote"
 	"github.com/archmax/archmax/internal/cli/remote/client"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/environments"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -142,7 +143,7 @@ const filesInARound = 10
 
 // rounds gives those in staging's draft, in its current version and in main's.
 func (d *deployment) rounds() (rounds [3]int) {
-	var staging, main platform.Environment
+	var staging, main environments.Environment
 	d.check(cmp.Or(d.api.Call(context.Background(), http.MethodGet, stagingEnv, nil, &staging), d.api.Call(context.Background(), http.MethodGet, mainEnv, nil, &main)))
 	rounds = [3]int{d.round(stagingEnv, ""), d.round(stagingEnv, staging.Commit.String()), d.round(mainEnv, main.Commit.String())}
 	if main.PendingChanges > 0 || d.round(mainEnv, "") != rounds[2] || (staging.PendingChanges == 0) != (rounds[0] == rounds[1]) {
@@ -205,7 +206,7 @@ func TestAKillLeavesTheOldStateOrTheNew(t *testing.T) {
 
 // prompt lets a test save what is there already, which waits for a dead node's last commit to land.
 func (d *deployment) prompt() string {
-	var profile platform.Profile
+	var profile content.Profile
 	d.check(d.api.Call(context.Background(), http.MethodGet, stagingEnv+"/profile", nil, &profile))
 	return profile.Prompt
 }
@@ -249,7 +250,7 @@ func TestAServerSendsItsSpansBeforeItStops(t *testing.T) {
 	defer collector.Close()
 	d := deploy(t, "ARCHMAX_DEMO=true", "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
 	const demo = "/agents/invoices/environments/main"
-	var env platform.Environment
+	var env environments.Environment
 	d.check(d.api.Call(t.Context(), http.MethodGet, demo, nil, &env))
 	d.check(d.post(demo+"/evaluations?wait=true", map[string]any{"workflow": "invoices"}))
 	d.check(cmp.Or(d.node.Process.Signal(syscall.SIGTERM), d.node.Wait()))

@@ -17,7 +17,7 @@ func signIn(email, password string) string { return object("email", email, "pass
 func TestTheSetupLinkWorksOnce(t *testing.T) {
 	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
 		w := newWorld(t, database)
-		token, err := w.platform.SetupToken(t.Context())
+		token, err := w.app.Identity.SetupToken(t.Context())
 		check(t, err)
 		setUp := func(token, email string) string {
 			return object("token", token, "organization", "Acme Ltd", "email", email, "password", password)
@@ -38,7 +38,7 @@ func TestTheSetupLinkWorksOnce(t *testing.T) {
 			})
 		}
 		racers.Wait()
-		if token, _ = w.platform.SetupToken(t.Context()); winners.Load() != 1 || token != "" {
+		if token, _ = w.app.Identity.SetupToken(t.Context()); winners.Load() != 1 || token != "" {
 			t.Errorf("%d set it up, and the next link is %q", winners.Load(), token)
 		}
 		browser.get("/me").is("organization.slug", "acme-ltd", "permissions", "organization:read agents:create kits:manage organization:manage organization:own")

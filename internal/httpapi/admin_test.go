@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -41,7 +41,7 @@ func withMasterKey(w *world) { w.config.MasterKey = masterKey }
 
 func restoredFrom(backup string) func(*world) {
 	return func(w *world) {
-		_, err := platform.Restore(context.Background(), w.config, backup)
+		_, err := app.Restore(context.Background(), w.config, backup)
 		check(w.t, err)
 	}
 }
@@ -57,7 +57,7 @@ func TestABackupUnderLoadRestoresWholeIntoTheOtherDatabase(t *testing.T) {
 		owner.invite("member@example.com", "viewer")
 		owner.publish(mainEnv, "empty", "")
 		owner.fork("staging", "main")
-		owner.want(201, environments, `{"name": "younger"}`)
+		owner.want(201, newEnvironment, `{"name": "younger"}`)
 		owner.want(200, "PATCH "+staging, `{"parent": "younger"}`)
 
 		// Each round stores a file, then publishes its number.
@@ -68,7 +68,7 @@ func TestABackupUnderLoadRestoresWholeIntoTheOtherDatabase(t *testing.T) {
 				owner.want(200, fmt.Sprintf("PUT %s/%04d", ledger, round), fmt.Sprint("round ", round))
 				owner.want(200, "PUT "+ledger+"/latest", fmt.Sprint("latest ", round))
 				owner.publish(mainEnv, "round", fmt.Sprint(round))
-				check(t, owner.world.platform.Tidy(t.Context()))
+				check(t, owner.world.app.CleanUp(t.Context()))
 				select {
 				case rounds <- round:
 				case <-stop:
@@ -80,7 +80,7 @@ func TestABackupUnderLoadRestoresWholeIntoTheOtherDatabase(t *testing.T) {
 			<-rounds
 		}
 		backup := filepath.Join(t.TempDir(), "backup.zip")
-		_, err := platform.Backup(t.Context(), owner.world.config, backup)
+		_, err := app.Backup(t.Context(), owner.world.config, backup)
 		close(stop)
 		load.Wait()
 		check(t, err)
@@ -107,15 +107,15 @@ func TestABadRestoreLeavesTheDatabaseEmpty(t *testing.T) {
 		source.withAgent().want(200, "PUT "+ledger+"/a", "the stored content")
 		dir := t.TempDir()
 		backup := filepath.Join(dir, "backup.zip")
-		_, err := platform.Backup(t.Context(), source.config, backup)
+		_, err := app.Backup(t.Context(), source.config, backup)
 		check(t, err)
-		_, err = platform.Backup(t.Context(), source.config, backup)
+		_, err = app.Backup(t.Context(), source.config, backup)
 		wantError(t, err, "exists")
 		whole, _ := os.ReadFile(backup)
 
 		restore := func(key string, content []byte) error {
 			check(t, os.WriteFile(filepath.Join(dir, "try.zip"), content, 0o600))
-			_, err := platform.Restore(t.Context(), platform.Config{Data: dir, Database: database, MasterKey: key}, filepath.Join(dir, "try.zip"))
+			_, err := app.Restore(t.Context(), app.Config{Data: dir, Database: database, MasterKey: key}, filepath.Join(dir, "try.zip"))
 			return err
 		}
 		var newer bytes.Buffer
@@ -147,10 +147,10 @@ func TestTheMasterKey(t *testing.T) {
 		if info, err := os.Stat(file); err != nil || info.Mode().Perm() != 0o600 {
 			t.Errorf("the key file: %v, %v", info, err)
 		}
-		open := func(key string) (*platform.Platform, error) {
+		open := func(key string) (*app.App, error) {
 			config := w.config
 			config.MasterKey = key
-			return platform.Open(t.Context(), config)
+			return app.Open(t.Context(), config)
 		}
 		_, err := open(masterKey)
 		wantError(t, err, "ARCHMAX_MASTER_KEY: the master key is not the one")
@@ -181,11 +181,11 @@ func TestTheMasterKey(t *testing.T) {
 
 func TestMigrationsRunOnceAndNeverBackwards(t *testing.T) {
 	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		config := platform.Config{Data: t.TempDir(), Database: database}
+		config := app.Config{Data: t.TempDir(), Database: database}
 		var nodes sync.WaitGroup
 		for range 4 {
 			nodes.Go(func() {
-				p, err := platform.Open(t.Context(), config)
+				p, err := app.Open(t.Context(), config)
 				if err != nil {
 					t.Error(err)
 					return
@@ -198,7 +198,7 @@ func TestMigrationsRunOnceAndNeverBackwards(t *testing.T) {
 		w.withAgent()
 		before := w.tables()
 		w.sql("INSERT INTO archmax_migrations (version) VALUES (999)")
-		_, err := platform.Open(t.Context(), config)
+		_, err := app.Open(t.Context(), config)
 		wantError(t, err, "newer release")
 		if w.sql("DELETE FROM archmax_migrations WHERE version = 999"); w.tables() != before {
 			t.Error("it was touched")
@@ -210,12 +210,12 @@ func TestResettingAPassword(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		w, member := owner.world, owner.invite("member@example.com")
 		w.sql("INSERT INTO password_attempts VALUES ('member@example.com 127.0.0.1', 5, 9000000000000000)")
-		fresh, err := w.platform.ResetPassword(t.Context(), "Member@example.com")
+		fresh, err := w.app.Identity.ResetPassword(t.Context(), "Member@example.com")
 		check(t, err)
 		member.inBrowser().want(401, "GET /me")
 		w.user("").want(401, "POST /auth/login", signIn("member@example.com", password))
 		w.user("").want(200, "POST /auth/login", signIn("member@example.com", fresh))
-		_, err = w.platform.ResetPassword(t.Context(), "nobody@example.com")
+		_, err = w.app.Identity.ResetPassword(t.Context(), "nobody@example.com")
 		wantError(t, err, "no user")
 	})
 }

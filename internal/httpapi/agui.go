@@ -10,9 +10,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/insights"
+	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -63,11 +65,11 @@ func (in runAgentInput) text() (string, error) {
 }
 
 func (s *Server) aguiRoutes() {
-	choiceSchema := schemaOf[platform.Choice](s.spec)
+	choiceSchema := schemaOf[decisions.Choice](s.spec)
 	add(s, route{
 		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow's draft, over AG-UI",
 		needs: access.RunSessions, limit: maxFieldsBytes,
-	}, func(c *call, in runAgentInput) (platform.Stream, error) {
+	}, func(c *call, in runAgentInput) (sessions.Stream, error) {
 		if in.onlyAbandons() {
 			return emptyRun(in), nil
 		}
@@ -76,25 +78,25 @@ func (s *Server) aguiRoutes() {
 	})
 }
 
-func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (platform.Receipt, error) {
+func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (sessions.Receipt, error) {
 	// Some clients count their runs from one in each thread.
-	once := platform.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
+	once := intake.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
 	if r := in.ruling(); r != nil {
-		choice, err := decode[platform.Choice](c.server.spec.Components.Schemas, choiceSchema, value.JSON(r.payload))
+		choice, err := decode[decisions.Choice](c.server.spec.Components.Schemas, choiceSchema, value.JSON(r.payload))
 		if err != nil {
-			return platform.Receipt{}, err
+			return sessions.Receipt{}, err
 		}
 		choice.Seq = r.seq
-		return c.env.Decide(c, r.sessionID, choice, once)
+		return c.server.app.Intake.Decide(c, c.env, r.sessionID, choice, once)
 	}
 	text, err := in.text()
 	if err != nil {
-		return platform.Receipt{}, err
+		return sessions.Receipt{}, err
 	}
-	return c.env.ChatWithDraft(c, c.path("workflow"), platform.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
+	return c.server.app.Intake.ChatWithDraft(c, c.env, c.path("workflow"), intake.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
 }
 
-func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.Stream {
+func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) sessions.Stream {
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
 		run := startRun(in)
 		if err := send(run.take()); err != nil {
@@ -116,15 +118,15 @@ func (c *call) streamRun(in runAgentInput, receipt platform.Receipt) platform.St
 	}
 }
 
-func (c *call) followRun(ctx context.Context, receipt platform.Receipt, run *aguiRun, send func([]sessions.Event) error) (platform.Result, error) {
-	err := c.server.platform.FollowFiring(ctx, receipt, func(events []engine.Event) error {
+func (c *call) followRun(ctx context.Context, receipt sessions.Receipt, run *aguiRun, send func([]sessions.Event) error) (insights.Result, error) {
+	err := c.server.app.Runner.FollowFiring(ctx, receipt, func(events []engine.Event) error {
 		for _, event := range events {
 			run.translate(event)
 		}
 		return send(run.take())
 	})
 	if err != nil {
-		return platform.Result{}, err
+		return insights.Result{}, err
 	}
-	return c.env.AwaitResult(ctx, receipt)
+	return c.server.app.Insights.AwaitResult(ctx, c.env, receipt)
 }

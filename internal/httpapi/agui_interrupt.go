@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -71,7 +70,7 @@ func (in runAgentInput) onlyAbandons() bool {
 	return len(in.Resume) > 0 && in.ruling() == nil && in.Messages[len(in.Messages)-1]["role"] != "user"
 }
 
-func emptyRun(in runAgentInput) platform.Stream {
+func emptyRun(in runAgentInput) sessions.Stream {
 	return func(_ context.Context, send func([]sessions.Event) error) error {
 		run := startRun(in)
 		run.end(aguiObject{})

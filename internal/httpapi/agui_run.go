@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -140,7 +140,7 @@ func (r *aguiRun) answerTool(callID, content string) {
 	r.emit("TOOL_CALL_RESULT", aguiObject{"messageId": id, "role": "tool", "toolCallId": callID, "content": content})
 }
 
-func (r *aguiRun) finish(result platform.Result) {
+func (r *aguiRun) finish(result insights.Result) {
 	question, asks := result.Pending.(*session.Decision)
 	switch r.dropText(); {
 	case result.Running() && result.Reason != "":

@@ -68,7 +68,7 @@ func TestADecisionIsAnnouncedUntilTheReceiverHasIt(t *testing.T) {
 		owner.want(200, "PUT "+decisionWebhook, object("url", r.url)).is("secret", "")
 		owner.get(decisionWebhook).is("url", r.url).has("!whsec_")
 		owner.get("/audit").has("webhook.save", "!/hook")
-		_, err := first.platform.RotateKey(context.Background(), "")
+		_, err := first.app.RotateKey(context.Background(), "")
 		check(t, err)
 
 		owner.want(200, start, message("testing", "unannounced"))

@@ -6,7 +6,8 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
@@ -15,7 +16,7 @@ const loginCookie = "archmax_login"
 // confirmation is an option of each route that can replace what production relies on.
 var confirmation = option{"confirm", "query", "boolean", "Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do."}
 
-func (c *call) token() (token platform.Token) {
+func (c *call) token() (token identity.Token) {
 	if scheme, key, _ := strings.Cut(c.r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		token.Key = key
 	} else if cookie, err := c.r.Cookie(loginCookie); err == nil {
@@ -33,7 +34,7 @@ func (c *call) authorize(needs access.Permission) error {
 		return problem.New(http.StatusForbidden, "access.cross_site", "A page of another site cannot use this server's sign-in. Send an API key, or start the server with the right --public-url.")
 	}
 	if access.IsTenantToken(token.Key) {
-		return platform.ErrTenant
+		return identity.ErrTenant
 	}
 	if needs == access.Public {
 		return nil
@@ -41,8 +42,8 @@ func (c *call) authorize(needs access.Permission) error {
 	return c.enter(token, c.path("slug"), needs)
 }
 
-func (c *call) enter(token platform.Token, agent string, needs access.Permission) (err error) {
-	if c.caller, err = c.server.platform.Authenticate(c, token); err != nil {
+func (c *call) enter(token identity.Token, agent string, needs access.Permission) (err error) {
+	if c.caller, err = c.server.app.Identity.Authenticate(c, token); err != nil {
 		return err
 	}
 	if err := c.requireNamedOrganization(needs); err != nil {
@@ -52,15 +53,15 @@ func (c *call) enter(token platform.Token, agent string, needs access.Permission
 	if agent == "" {
 		return c.caller.Require(needs)
 	}
-	if c.agent, err = c.caller.OpenAgent(c, agent, needs); err == nil {
-		c.env = c.agent.Environment(c.path("name"))
+	if c.agent, err = c.server.app.Identity.OpenAgent(c, c.caller, agent, needs); err == nil {
+		c.env = content.RefTo(c.agent, c.path("name"))
 	}
 	return err
 }
 
 // visitor is who is signed in on a public route, or nil.
-func (c *call) visitor() *platform.Caller {
-	caller, _ := c.server.platform.Authenticate(c, c.token())
+func (c *call) visitor() *identity.Caller {
+	caller, _ := c.server.app.Identity.Authenticate(c, c.token())
 	return caller
 }
 
@@ -75,7 +76,7 @@ func (c *call) setCookie(name, value string, lifetime time.Duration) {
 	})
 }
 
-func (c *call) signIn(login platform.Login, err error) (platform.Account, error) {
+func (c *call) signIn(login identity.Login, err error) (identity.Account, error) {
 	if err == nil {
 		c.setCookie(loginCookie, login.Token, access.LoginLifetime)
 	}

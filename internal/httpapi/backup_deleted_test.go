@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
 func (w *world) backUp() string {
 	name := filepath.Join(w.t.TempDir(), "backup.zip")
-	_, err := platform.Backup(w.t.Context(), w.config, name)
+	_, err := app.Backup(w.t.Context(), w.config, name)
 	check(w.t, err)
 	return name
 }

@@ -19,7 +19,9 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/wire"
 )
 
 // stallTime is how long a client may send or take nothing. A transfer as a whole has no limit.
@@ -32,9 +34,9 @@ type call struct {
 	w      *response
 	r      *http.Request
 	// These are set as far as the route's permission and path go.
-	caller *platform.Caller
-	agent  *platform.AgentScope
-	env    *platform.EnvironmentScope
+	caller *identity.Caller
+	agent  *identity.OpenedAgent
+	env    *content.EnvironmentRef
 	cursor db.Cursor
 }
 
@@ -100,8 +102,8 @@ func (c *call) path(name string) string  { return c.r.PathValue(name) }
 func (c *call) query(name string) string { return c.r.URL.Query().Get(name) }
 func (c *call) flag(name string) bool    { return c.query(name) == "true" }
 
-func (c *call) condition() platform.Condition {
-	return platform.Condition{IfMatch: c.r.Header.Get("If-Match"), IfNoneMatch: c.r.Header.Get("If-None-Match")}
+func (c *call) condition() wire.Condition {
+	return wire.Condition{IfMatch: c.r.Header.Get("If-Match"), IfNoneMatch: c.r.Header.Get("If-None-Match")}
 }
 
 func (c *call) tag(hash any) { c.w.Header().Set("ETag", fmt.Sprintf(`"%s"`, hash)) }

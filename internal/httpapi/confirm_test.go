@@ -41,7 +41,7 @@ func TestACredentialThatProductionUsesChangesOnlyWhenConfirmed(t *testing.T) {
 
 func TestAnOpenSessionStillUsesItsVersionsCredential(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		g := newGate()
+		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer {
 			g.hold(call)
 			return modelAnswer{Say: "Done."}

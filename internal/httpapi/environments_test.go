@@ -5,12 +5,12 @@ import (
 	"testing"
 )
 
-const environments = "POST " + billing + "/environments"
+const newEnvironment = "POST " + billing + "/environments"
 
 func TestAnEmptyEnvironment(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.want(200, "PUT "+mainEnv+"/storage/ledger/a.csv", "1")
-		owner.want(201, environments, `{"name": "QA Team"}`).is("branch", "qa-team", "parent", "", "status", "ready", "commit", "", "recursionLimit", "100")
+		owner.want(201, newEnvironment, `{"name": "QA Team"}`).is("branch", "qa-team", "parent", "", "status", "ready", "commit", "", "recursionLimit", "100")
 		const qa = billing + "/environments/qa%20team"
 		owner.get(qa+"/files").is("items.*.path", ".archmax/settings.yml")
 		owner.get(qa+"/versions").is("items", "")
@@ -60,19 +60,19 @@ func TestAForkFromAnEarlierCommit(t *testing.T) {
 		foreign := owner.publish(staging, "a.md", "foreign")
 		source := owner.get(mainEnv).text("id")
 
-		owner.want(201, environments, object("name", "then", "fromEnvironmentId", source, "fromCommit", strings.ToUpper(old[:9]))).is("parent", "")
+		owner.want(201, newEnvironment, object("name", "then", "fromEnvironmentId", source, "fromCommit", strings.ToUpper(old[:9]))).is("parent", "")
 		owner.get(billing + "/environments/then/files/a.md").equals("old")
 		// It has no parent to inherit the connection from.
 		owner.get(billing+"/environments/then/connections").is("items.*.slug+inheritedFrom", "router:")
 
-		owner.want(201, environments, object("name", "hotfix", "parent", "main", "fromCommit", old))
+		owner.want(201, newEnvironment, object("name", "hotfix", "parent", "main", "fromCommit", old))
 		owner.get(billing+"/environments/hotfix/promote").is("warnings.*.code", "parent.moved", "changes.*.path", "a.md")
 
-		owner.refused(422, "commit.not_found", environments, object("name", "x", "fromEnvironmentId", source, "fromCommit", foreign))
-		owner.refused(422, "commit.invalid", environments, object("name", "x", "fromCommit", old))
+		owner.refused(422, "commit.not_found", newEnvironment, object("name", "x", "fromEnvironmentId", source, "fromCommit", foreign))
+		owner.refused(422, "commit.invalid", newEnvironment, object("name", "x", "fromCommit", old))
 		owner.want(201, "POST /agents", `{"name": "Other"}`)
 		owner.refused(422, "environment.not_found", "POST /agents/other/environments", object("name", "x", "fromEnvironmentId", source))
-		owner.refused(422, "environment.not_found", environments, `{"name": "x", "parent": "nowhere"}`)
+		owner.refused(422, "environment.not_found", newEnvironment, `{"name": "x", "parent": "nowhere"}`)
 	})
 }
 
@@ -82,7 +82,7 @@ func TestProvisioningSurvivesACrashOrSaysWhyItFailed(t *testing.T) {
 		w.expectFaults = true
 		owner.want(200, "PUT "+mainEnv+"/storage/ledger/a.csv", "1")
 		w.sql("ALTER TABLE storage_folders RENAME TO unavailable")
-		owner.want(201, environments, `{"name": "staging", "parent": "main"}`).is("status", "failed").has("its log has the cause")
+		owner.want(201, newEnvironment, `{"name": "staging", "parent": "main"}`).is("status", "failed").has("its log has the cause")
 		w.sql("ALTER TABLE unavailable RENAME TO storage_folders")
 		owner.refused(409, "environment.not_ready", "GET "+staging+"/files").has("Delete it")
 
@@ -95,7 +95,7 @@ func TestProvisioningSurvivesACrashOrSaysWhyItFailed(t *testing.T) {
 		owner.get(billing+"/environments/feature/promote").is("blockers.*.code", "parent.not_ready")
 		owner.refused(409, "promote.blocked", "POST "+billing+"/environments/feature/promote")
 
-		check(t, w.platform.Tidy(t.Context()))
+		check(t, w.app.CleanUp(t.Context()))
 		owner.get(staging).is("status", "ready", "reason", "")
 		owner.get(staging + "/storage/ledger/a.csv").equals("1")
 		owner.get(staging+"/versions").is("items.*.author", "owner@example.com")
@@ -108,17 +108,17 @@ func TestNamesBranchesAndParents(t *testing.T) {
 		owner.fork("feature", "staging")
 		owner.fork("日本", "main")
 		owner.fork("中文", "main")
-		owner.refused(409, "environment.exists", environments, `{"name": "Staging", "branch": "other"}`)
+		owner.refused(409, "environment.exists", newEnvironment, `{"name": "Staging", "branch": "other"}`)
 		owner.refused(409, "environment.exists", "PATCH "+staging, `{"name": "main"}`)
 		owner.refused(409, "branch.exists", "PATCH "+staging, `{"branch": "main"}`)
 		for _, branch := range []string{"staging", "MAIN", "main/next"} {
-			owner.refused(409, "branch.exists", environments, object("name", "x", "branch", branch))
+			owner.refused(409, "branch.exists", newEnvironment, object("name", "x", "branch", branch))
 		}
 		for _, branch := range []string{"a..b", "-x", "a b", "a.lock", "HEAD", "a/", "a.", "refs/heads/x", "a/.b", "a@{1}"} {
-			owner.refused(422, "branch.invalid", environments, object("name", "x", "branch", branch))
+			owner.refused(422, "branch.invalid", newEnvironment, object("name", "x", "branch", branch))
 		}
 		for _, name := range []string{"a/b", "..", " "} {
-			owner.refused(422, "name.invalid", environments, object("name", name, "branch", "x"))
+			owner.refused(422, "name.invalid", newEnvironment, object("name", name, "branch", "x"))
 		}
 		for _, parent := range []string{"main", "feature"} {
 			owner.refused(409, "environment.cycle", "PATCH "+mainEnv, object("parent", parent))

@@ -32,7 +32,7 @@ func writeMemo(content string) modelAnswer {
 var askForReview = modelAnswer{Tool: "archmax_advance", Args: `{"to": "review", "reason": "Ready.", "evidence": ["scratchpad/memo.md"]}`}
 
 // prepared holds the agent's last words before the decision, which come after the park.
-func prepared(lastWords gate) func(modelCall) modelAnswer {
+func prepared(lastWords barrier) func(modelCall) modelAnswer {
 	script := inOrder(writeMemo("Pay 10"), askForReview, modelAnswer{Say: "Please look."}, writeMemo("Pay 1000"))
 	return func(call modelCall) modelAnswer {
 		if call.Answers() == 2 {
@@ -45,7 +45,7 @@ func prepared(lastWords gate) func(modelCall) modelAnswer {
 func TestEvidenceIsFrozenAtThePark(t *testing.T) {
 	onBothSizes(t, func(t *testing.T, owner *user) {
 		const ledger, shown = "PUT " + mainEnv + "/storage/ledger/", sessionsOf + "/s/evidence/1/"
-		lastWords := newGate()
+		lastWords := newBarrier()
 		owner.runs(preparing("ledger/a.csv, ledger/none.csv, ledger/huge.bin, ledger/old, AGENTS.md"), prepared(lastWords))
 		owner.want(200, ledger+"a.csv", "before")
 		owner.want(200, ledger+"old/b.csv", "x")
@@ -68,7 +68,7 @@ func TestEvidenceIsFrozenAtThePark(t *testing.T) {
 
 		collect := func() {
 			for range 2 {
-				check(t, owner.world.platform.Tidy(context.Background()))
+				check(t, owner.world.app.CleanUp(context.Background()))
 				owner.world.pass(25 * time.Hour)
 			}
 		}
@@ -106,7 +106,7 @@ func TestEvidenceInARemoteMountIsFrozen(t *testing.T) {
 func TestAnotherNodeFreezesWhatADeadOneDidNot(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		const ledger = "PUT " + mainEnv + "/storage/ledger/"
-		lastWords := newGate()
+		lastWords := newBarrier()
 		owner.runs(preparing("ledger/a.csv, ledger/b.csv"), prepared(lastWords))
 		owner.want(200, ledger+"a.csv", "before")
 		owner.want(200, ledger+"b.csv", "before")

@@ -18,7 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -37,28 +37,28 @@ var firingOptions = []option{
 	{"Idempotency-Key", "header", "string", "A request that repeats one gets the first's answer, and does nothing."},
 }
 
-func (c *call) envelope() platform.Envelope {
-	return platform.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key")}
+func (c *call) envelope() intake.Envelope {
+	return intake.Envelope{IdempotencyKey: c.r.Header.Get("Idempotency-Key")}
 }
 
 // A receipt is the answer to a firing that has no outcome yet.
 type receipt struct {
-	platform.Receipt
+	sessions.Receipt
 	Postponed string `json:"postponed,omitempty" doc:"With wait: why the session waits for a model or a tool server. It goes on by itself."`
 }
 
-func (c *call) acknowledge(stored platform.Receipt) error {
+func (c *call) acknowledge(stored sessions.Receipt) error {
 	status, answer := http.StatusAccepted, any(receipt{Receipt: stored})
 	if c.flag("wait") {
 		c.releaseMemory()
-		outcome, err := c.server.platform.Await(c, stored)
+		outcome, err := c.server.app.Runner.Await(c, stored)
 		if err != nil {
 			return err
 		}
 		if outcome != nil {
 			status, answer = http.StatusOK, outcome
 		} else {
-			answer = receipt{stored, c.server.platform.WhyPostponed(c, stored)}
+			answer = receipt{stored, c.server.app.Runner.WhyPostponed(c, stored)}
 		}
 	}
 	c.send(status, jsonType, append(value.JSON(answer), '\n'))
@@ -71,7 +71,7 @@ func (c *call) mediaType() (string, map[string]string) {
 }
 
 // readParts streams the files into the blob store. Each is named after its variable.
-func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any, files []platform.Attachment, err error) {
+func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any, files []sessions.Attachment, err error) {
 	parts, room := multipart.NewReader(body, boundary), maxFieldsBytes
 	fields = map[string]any{}
 	for range maxParts + 1 {
@@ -80,8 +80,8 @@ func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any
 		case err == io.EOF: //nolint:errorlint // a wrapped one is a body that broke off
 			return fields, files, nil
 		case err == nil && part.FileName() != "":
-			var file platform.Attachment
-			file, err = c.server.platform.Attach(c, part.FormName(), part.FileName(), part)
+			var file sessions.Attachment
+			file, err = c.server.app.Intake.Attach(c, part.FormName(), part.FileName(), part)
 			files = append(files, file)
 		case err == nil:
 			var text []byte
@@ -101,7 +101,7 @@ func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any
 // withFiles is JSON, or multipart with the same fields and a part for each file.
 type withFiles[Fields any] struct {
 	fields Fields
-	platform.Envelope
+	intake.Envelope
 }
 
 func (withFiles[Fields]) describe(spec *huma.OpenAPI, limit int64) (*huma.RequestBody, func(*call) (any, error)) {
@@ -183,4 +183,4 @@ func (w *eventWriter) send(events []sessions.Event) error {
 
 var errReaderGone = problem.New(http.StatusRequestTimeout, "request.cancelled", "The reader has gone.")
 
-func (c *call) sendEvents(stream platform.Stream) error { return stream(c, c.startEvents().send) }
+func (c *call) sendEvents(stream sessions.Stream) error { return stream(c, c.startEvents().send) }

@@ -24,7 +24,7 @@ func TestAnAuthorCannotApproveTheirOwnWorkByWhicheverWayItComes(t *testing.T) {
 		owner.want(204, "DELETE "+colleague.held(promote))
 
 		// Through a copy, whose source is gone.
-		colleague.want(201, environments, `{"name": "copy", "parent": "main", "fromEnvironmentId": "feature"}`)
+		colleague.want(201, newEnvironment, `{"name": "copy", "parent": "main", "fromEnvironmentId": "feature"}`)
 		owner.want(204, "DELETE "+feature)
 		const copied = billing + "/environments/copy"
 		colleague.publish(copied, "notes.md", "A note.")

@@ -104,7 +104,7 @@ func TestAParentsReleaseAndAChangeOfParentWaitAtTheChildsGate(t *testing.T) {
 		c.fails("billing/staging", "push")
 
 		// The same connection with another's credential is another reach, also through a grandparent.
-		author.want(201, environments, `{"name": "feature"}`)
+		author.want(201, newEnvironment, `{"name": "feature"}`)
 		connect(feature, "https://bank.example/real")
 		author.publish(feature)
 		author.get(author.heldAt("billing/staging", "PATCH "+staging, `{"parent": "feature"}`)).has("The credential bank-key would be that of feature")

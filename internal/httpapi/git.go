@@ -11,7 +11,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
@@ -27,19 +27,19 @@ func (s *Server) gitRoutes() {
 		if err := c.enterRepository(service); err != nil {
 			return err
 		}
-		branches, main, err := c.agent.Branches(c)
+		branches, main, err := s.app.Publishing.Branches(c, c.agent)
 		if err == nil {
 			c.send(http.StatusOK, "application/x-"+service+"-advertisement", git.Advertise(service, branches, main))
 		}
 		return err
 	})
 	s.gitService(repository, git.UploadPack, maxFetchBytes, func(c *call, request []byte) error {
-		return c.agent.Fetch(c, c.w, bytes.NewReader(request))
+		return s.app.Publishing.Fetch(c, c.agent, c.w, bytes.NewReader(request))
 	})
 	s.gitService(repository, git.ReceivePack, git.MaxPackBytes, func(c *call, request []byte) error {
 		push, err := git.ReadPush(request)
 		if err == nil {
-			err = c.agent.Push(c, push)
+			err = s.app.Publishing.Push(c, c.agent, push)
 		}
 		if err == nil {
 			_, err = c.w.Write(push.Report())
@@ -75,7 +75,7 @@ func (c *call) enterRepository(service string) error {
 	if key == "" {
 		return problem.Unauthenticated("Give any user name, and an API key as the password.")
 	}
-	if err := c.enter(platform.Token{Key: key}, "", access.SignedIn); err != nil {
+	if err := c.enter(identity.Token{Key: key}, "", access.SignedIn); err != nil {
 		return err
 	}
 	slug := strings.TrimSuffix(c.path("repository"), ".git")
@@ -87,7 +87,7 @@ func (c *call) enterRepository(service string) error {
 		return problem.Forbidden("%s", errNotGit.Detail)
 	}
 	var err error
-	c.agent, err = c.caller.OpenAgent(c, slug, needs)
+	c.agent, err = c.server.app.Identity.OpenAgent(c, c.caller, slug, needs)
 	return err
 }
 

@@ -23,7 +23,7 @@ func (s *Server) healthRoutes() {
 	s.handle("GET /readyz", func(c *call) error {
 		ctx, cancel := context.WithTimeout(c, 2*time.Second)
 		defer cancel()
-		if err := s.platform.Ready(ctx); err != nil {
+		if err := s.app.Ready(ctx); err != nil {
 			s.Log.Warn("the database does not answer", "error", err)
 			return problem.New(http.StatusServiceUnavailable, "server.not_ready", "The database does not answer.")
 		}

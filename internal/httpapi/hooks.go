@@ -7,12 +7,12 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/intake"
 )
 
 func (s *Server) hookRoutes() {
-	s.handle("POST "+platform.HooksPath+"{address}", func(c *call) error {
-		hook, err := s.platform.OpenHook(c, c.path("address"), c.r.Header)
+	s.handle("POST "+intake.HooksPath+"{address}", func(c *call) error {
+		hook, err := s.app.Intake.OpenHook(c, c.path("address"), c.r.Header)
 		if err = cmp.Or(err, c.checkQuery(firingOptions)); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (s *Server) hookRoutes() {
 }
 
 // readOccurrence takes JSON, a form, or a form with files.
-func (c *call) readOccurrence(body io.Reader) (o platform.Occurrence, err error) {
+func (c *call) readOccurrence(body io.Reader) (o intake.Occurrence, err error) {
 	o.Envelope = c.envelope()
 	kind, parameters := c.mediaType()
 	if kind == multipartType {

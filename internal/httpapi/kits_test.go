@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -85,7 +85,7 @@ func TestAKitAddsToolsAndTheMostSpecificVariableWins(t *testing.T) {
 
 		// The session is pinned to its version, and the kit is not.
 		owner.want(200, "PATCH "+tools+confirmed, `{"variables": {"B": "new-s3cr3t"}}`)
-		admin, err := platform.Open(t.Context(), owner.world.config)
+		admin, err := app.Open(t.Context(), owner.world.config)
 		check(t, err)
 		_, err = admin.RotateKey(t.Context(), "")
 		check(t, errors.Join(err, admin.Close()))

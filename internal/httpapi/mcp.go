@@ -25,7 +25,7 @@ func (s *Server) mcpRoutes() {
 		if origin := c.r.Header.Get("Origin"); origin != "" && origin != s.PublicURL {
 			return mcpExchange{}, problem.New(http.StatusForbidden, "access.cross_site", "The MCP endpoint takes no Origin but the server's --public-url. Call it from outside a browser.")
 		}
-		offered, err := c.env.OfferedTriggers(c)
+		offered, err := s.app.Intake.OfferedTriggers(c, c.env)
 		server := mcp.NewServer(&mcp.Implementation{Name: "archmax", Version: cmp.Or(s.Version, "unknown")}, &mcp.ServerOptions{
 			// Nothing outlives a request, so any node can answer the next, and none can tell of a changed list.
 			Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},

@@ -16,8 +16,10 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/service/insights"
+	"github.com/archmax/archmax/internal/service/intake"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -53,34 +55,34 @@ func resultSchema(returns workflow.Signature) json.RawMessage {
 		"code": {"type": "string"}, "reason": {"type": "string"}}}`, outcomeTool, returns.Schema())
 }
 
-func (c *call) addTools(server *mcp.Server, offered []platform.OfferedTrigger) {
+func (c *call) addTools(server *mcp.Server, offered []intake.OfferedTrigger) {
 	for _, t := range offered {
 		server.AddTool(&mcp.Tool{
 			Name: toolName(t.Workflow, t.ID), Description: cmp.Or(t.Description, fmt.Sprintf("Runs the workflow %s.", t.Workflow)),
 			InputSchema: t.Requires.Schema(), OutputSchema: resultSchema(t.Returns),
-		}, c.toolHandler(func(arguments map[string]any) (platform.Receipt, error) {
-			return c.env.Fire(c, t.Workflow, t.ID, triggers.MCP, platform.Occurrence{Payload: arguments, Envelope: c.envelope()})
+		}, c.toolHandler(func(arguments map[string]any) (sessions.Receipt, error) {
+			return c.server.app.Intake.Fire(c, c.env, t.Workflow, t.ID, triggers.MCP, intake.Occurrence{Payload: arguments, Envelope: c.envelope()})
 		}))
 	}
 	server.AddTool(&mcp.Tool{
 		Name: outcomeTool, Description: "Reads what became of a call whose status was parked or running. It starts nothing.",
 		InputSchema:  workflow.Signature{{Name: "sessionId", Type: workflow.TypeString, Description: "From the call's result."}}.Schema(),
 		OutputSchema: resultSchema(nil), Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true},
-	}, c.toolHandler(func(arguments map[string]any) (platform.Receipt, error) {
+	}, c.toolHandler(func(arguments map[string]any) (sessions.Receipt, error) {
 		id, given := arguments["sessionId"].(string)
 		if !given {
-			return platform.Receipt{}, problem.Invalid("input.invalid", "sessionId must be the text that the call's result had.")
+			return sessions.Receipt{}, problem.Invalid("input.invalid", "sessionId must be the text that the call's result had.")
 		}
-		return c.env.LatestFiring(c, id)
+		return c.server.app.Insights.LatestFiring(c, c.env, id)
 	}))
 }
 
 // A firingFinder gives the firing whose result answers a tool call.
-type firingFinder func(arguments map[string]any) (platform.Receipt, error)
+type firingFinder func(arguments map[string]any) (sessions.Receipt, error)
 
 func (c *call) toolHandler(find firingFinder) mcp.ToolHandler {
 	return func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		var result platform.Result
+		var result insights.Result
 		// This is not the request's goroutine, so a panic here would end the process.
 		err := c.guard(func(c *call) (err error) {
 			result, err = c.callTool(find, request.Params.Arguments)
@@ -102,17 +104,17 @@ func (c *call) toolHandler(find firingFinder) mcp.ToolHandler {
 	}
 }
 
-func (c *call) callTool(find firingFinder, written json.RawMessage) (platform.Result, error) {
+func (c *call) callTool(find firingFinder, written json.RawMessage) (insights.Result, error) {
 	arguments := map[string]any{}
 	if len(written) > 0 && string(written) != "null" && value.Unmarshal(written, &arguments) != nil {
-		return platform.Result{}, problem.Invalid("input.invalid", "The arguments must be a JSON object.")
+		return insights.Result{}, problem.Invalid("input.invalid", "The arguments must be a JSON object.")
 	}
 	receipt, err := find(arguments)
 	if err != nil {
-		return platform.Result{}, err
+		return insights.Result{}, err
 	}
 	c.releaseMemory()
 	ctx, cancel := context.WithTimeout(c, c.server.toolWait)
 	defer cancel()
-	return c.env.AwaitResult(ctx, receipt)
+	return c.server.app.Insights.AwaitResult(ctx, c.env, receipt)
 }

@@ -47,7 +47,7 @@ func TestBodiesPastTheServersBudgetAreToldToComeAgain(t *testing.T) {
 }
 
 func TestARequestGivesItsMemoryBackBeforeItWaitsForItsSession(t *testing.T) {
-	owner, g := newWorld(t, "").withAgent(), newGate()
+	owner, g := newWorld(t, "").withAgent(), newBarrier()
 	owner.runs(simple, func(call modelCall) modelAnswer { g.hold(call); return modelAnswer{Say: "Done."} })
 	var waiting sync.WaitGroup
 	waiting.Go(func() { owner.want(200, start, withRows("s", "rows", tinyRows(50_000))) })
@@ -61,7 +61,7 @@ func TestARequestGivesItsMemoryBackBeforeItWaitsForItsSession(t *testing.T) {
 }
 
 func TestSessionsWithLargeVariablesTakeTurnsAndCannotPileThemUp(t *testing.T) {
-	owner, g := newWorld(t, "").withAgent(), newGate()
+	owner, g := newWorld(t, "").withAgent(), newBarrier()
 	owner.runs(simple, func(call modelCall) modelAnswer { g.hold(call); return modelAnswer{Say: "Done."} })
 	rows := tinyRows(value.MaxObjects - 10)
 	for _, id := range []string{"a", "b"} {

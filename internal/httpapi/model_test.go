@@ -128,7 +128,7 @@ func (m *model) fork(t *rapid.T) {
 	e := &modelEnvironment{name: fmt.Sprint("fork", m.forks), parent: m.pick(t)}
 	base := pickVersion(t, e.parent)
 	_, content := base.files.split()
-	e.land("publish", m.owner.want(201, environments, object("name", e.name, "parent", e.parent.name, "fromCommit", base.commit)), content)
+	e.land("publish", m.owner.want(201, newEnvironment, object("name", e.name, "parent", e.parent.name, "fromCommit", base.commit)), content)
 	m.environments = append(m.environments, e)
 }
 

@@ -17,7 +17,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/egress"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
@@ -46,7 +46,7 @@ func (c *call) oidcClient() (client oidcClient, err error) {
 	if s.OIDC.Issuer == "" {
 		return client, problem.New(http.StatusNotFound, "oidc.off", "This server has no single sign-on. Its operator can start it with --oidc-issuer.")
 	}
-	client.Context = oidc.ClientContext(c, &http.Client{Transport: s.platform.Outbound(), Timeout: 15 * time.Second})
+	client.Context = oidc.ClientContext(c, &http.Client{Transport: s.app.Outbound(), Timeout: 15 * time.Second})
 	if client.provider = s.provider.discovered.Load(); client.provider == nil {
 		if client.provider, err = oidc.NewProvider(client.Context, s.OIDC.Issuer); err != nil {
 			return client, c.providerFailed(err)
@@ -86,7 +86,7 @@ func (s *Server) oidcRoutes() {
 	s.page("GET "+callbackPath, func(c *call) error {
 		claims, err := c.claims()
 		if err == nil {
-			_, err = c.signIn(s.platform.SignInWith(c, claims, c.visitor()))
+			_, err = c.signIn(s.app.Identity.SignInWith(c, claims, c.visitor()))
 		}
 		if err == nil {
 			http.Redirect(c.w, c.r, "/", http.StatusSeeOther)
@@ -96,7 +96,7 @@ func (s *Server) oidcRoutes() {
 }
 
 // claims finishes the authorization code flow.
-func (c *call) claims() (none platform.Claims, err error) {
+func (c *call) claims() (none identity.Claims, err error) {
 	var attempt []string
 	if cookie, err := c.r.Cookie(attemptCookie); err == nil {
 		attempt = strings.Split(cookie.Value, ".")
@@ -119,7 +119,7 @@ func (c *call) claims() (none platform.Claims, err error) {
 	return claims, nil
 }
 
-func (o oidcClient) redeem(code, nonce, verifier string) (none platform.Claims, err error) {
+func (o oidcClient) redeem(code, nonce, verifier string) (none identity.Claims, err error) {
 	tokens, err := o.Exchange(o.Context, code, oauth2.VerifierOption(verifier))
 	if err != nil {
 		return none, err
@@ -147,7 +147,7 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none platform.Claims, 
 			err = info.Claims(&said)
 		}
 	}
-	return platform.Claims{
+	return identity.Claims{
 		Identity: access.Identity{Issuer: token.Issuer, Subject: token.Subject},
 		Email:    said.Email, Name: said.Name, EmailVerified: said.Verified == true || said.Verified == "true",
 	}, err

@@ -13,10 +13,13 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/runner"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/spend"
+	"github.com/archmax/archmax/internal/service/wire"
 )
 
 const (
@@ -28,10 +31,10 @@ const (
 func newSpec(version string) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[db.Time](), reflect.TypeFor[time.Time]())
-	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[string]](), reflect.TypeFor[string]())
-	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
-	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
-	schemas.RegisterTypeAlias(reflect.TypeFor[platform.Clearable[*platform.SandboxChange]](), reflect.TypeFor[platform.SandboxChange]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[string]](), reflect.TypeFor[string]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[*kits.SandboxChange]](), reflect.TypeFor[kits.SandboxChange]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[spend.Money](), reflect.TypeFor[float64]())
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",
@@ -88,10 +91,10 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 		out.describe(op.Responses)
 	case download, piped:
 		success.Content = bytesAs("application/octet-stream")
-	case platform.Stream:
+	case sessions.Stream:
 		success.Content = map[string]*huma.MediaType{eventsType: {Schema: &huma.Schema{Type: "string"}}}
-	case platform.Receipt:
-		op.Responses["200"] = &huma.Response{Description: "With wait", Content: map[string]*huma.MediaType{jsonType: {Schema: schemaOf[platform.Outcome](spec)}}}
+	case sessions.Receipt:
+		op.Responses["200"] = &huma.Response{Description: "With wait", Content: map[string]*huma.MediaType{jsonType: {Schema: schemaOf[runner.Outcome](spec)}}}
 		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[receipt](spec)}}
 	default:
 		success.Content = map[string]*huma.MediaType{jsonType: {Schema: schemaOf[Out](spec)}}

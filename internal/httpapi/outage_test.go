@@ -109,7 +109,7 @@ func onBothStopped(t *testing.T, test func(t *testing.T, owner *user)) {
 func (u *user) sweepAfter(d time.Duration) {
 	w := u.world
 	w.pass(d)
-	check(w.t, w.platform.Sweep(w.t.Context()))
+	check(w.t, w.app.Runner.Sweep(w.t.Context()))
 	for tick := time.Tick(20 * time.Millisecond); w.count(fmt.Sprint("sessions WHERE due_at <= ", w.config.Now().UnixMicro())) > 0; {
 		<-tick
 	}

@@ -11,8 +11,9 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/wire"
 )
 
 const (
@@ -45,10 +46,10 @@ type option struct{ name, in, kind, about string }
 type (
 	none struct{}
 	// An upload is the body as it comes.
-	upload platform.Upload
+	upload wire.Upload
 	// A download is sent with ranges and conditions. No browser renders it unless it has a contentType.
 	download struct {
-		platform.Download
+		wire.Download
 		contentType string
 	}
 	// A piped file is sent as it comes.
@@ -56,7 +57,7 @@ type (
 )
 
 func inMemory(content []byte, hash string) download {
-	return download{Download: platform.Download{ReadSeekCloser: blob.InMemory(content), Hash: hash}}
+	return download{Download: wire.Download{ReadSeekCloser: blob.InMemory(content), Hash: hash}}
 }
 
 // add serves a route, and describes it by its handler's types.
@@ -141,9 +142,9 @@ func (c *call) answer(status int, out any) error {
 	switch out := out.(type) {
 	case none:
 		c.w.WriteHeader(status)
-	case platform.Receipt:
+	case sessions.Receipt:
 		return c.acknowledge(out)
-	case platform.Stream:
+	case sessions.Stream:
 		return c.sendEvents(out)
 	case mcpExchange:
 		out.serve(c)

@@ -2,7 +2,7 @@ package httpapi
 
 import (
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
@@ -10,21 +10,27 @@ func (s *Server) connectionRoutes() {
 	const connections, credentials, read, write = environmentPath + "/connections", environmentPath + "/credentials", access.ReadAgent, access.WriteAgent
 
 	list(s, route{on: "GET " + connections, id: "listConnections", about: "List the draft's connections, and those it inherits", needs: read},
-		func(c *call) (db.Page[platform.Connection], error) { return c.env.Connections(c, c.cursor) })
+		func(c *call) (db.Page[content.Connection], error) {
+			return s.app.Content.Connections(c, c.env, c.cursor)
+		})
 	add(s, route{on: "PUT " + connections + "/{connection}", id: "putConnection", about: "Save a connection in the draft", needs: write,
-		limit: platform.MaxDeclarationBytes, options: conditions},
-		func(c *call, in declaration[platform.ConnectionKeys]) (platform.Connection, error) {
-			return c.env.PutConnection(c, c.path("connection"), in, c.condition())
+		limit: content.MaxDeclarationBytes, options: conditions},
+		func(c *call, in declaration[content.ConnectionKeys]) (content.Connection, error) {
+			return s.app.Content.PutConnection(c, c.env, c.path("connection"), in, c.condition())
 		})
 	do(s, route{on: "DELETE " + connections + "/{connection}", id: "deleteConnection", about: "Delete one of the draft's own connections", needs: write, options: conditions},
-		func(c *call) error { return c.env.DeleteConnection(c, c.path("connection"), c.condition()) })
+		func(c *call) error {
+			return s.app.Content.DeleteConnection(c, c.env, c.path("connection"), c.condition())
+		})
 
 	list(s, route{on: "GET " + credentials, id: "listCredentials", about: "List the credentials, without their values", needs: read},
-		func(c *call) (db.Page[platform.Credential], error) { return c.env.Credentials(c, c.cursor) })
+		func(c *call) (db.Page[content.Credential], error) {
+			return s.app.Content.Credentials(c, c.env, c.cursor)
+		})
 	add(s, route{on: "PUT " + credentials + "/{credential}", id: "putCredential", about: "Save a credential, which can never be read back", needs: write, options: []option{confirmation}},
-		func(c *call, in platform.Secret) (platform.Credential, error) {
-			return c.env.PutCredential(c, c.path("credential"), in)
+		func(c *call, in content.Secret) (content.Credential, error) {
+			return s.app.Content.PutCredential(c, c.env, c.path("credential"), in)
 		})
 	do(s, route{on: "DELETE " + credentials + "/{credential}", id: "deleteCredential", about: "Delete one of the environment's own credentials", needs: write, options: []option{confirmation}},
-		func(c *call) error { return c.env.DeleteCredential(c, c.path("credential")) })
+		func(c *call) error { return s.app.Content.DeleteCredential(c, c.env, c.path("credential")) })
 }

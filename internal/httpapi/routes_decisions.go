@@ -5,7 +5,6 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
@@ -14,31 +13,33 @@ func (s *Server) decisionRoutes() {
 	const webhook = environmentPath + "/decision-webhook"
 
 	list(s, route{on: "GET /inbox", id: "listInbox", about: "List the decisions that wait for you, newest first", needs: access.ReadOrganization},
-		func(c *call) (db.Page[platform.Waiting], error) { return c.caller.Inbox(c, c.cursor) })
+		func(c *call) (db.Page[decisions.Waiting], error) { return s.app.Decisions.Inbox(c, c.caller, c.cursor) })
 	get(s, route{on: "GET " + environmentPath + "/sessions/{id}/evidence/{seq}/{path...}", id: "readEvidence", about: "Read a file as a decision showed it", needs: access.ReadAgent},
 		func(c *call) (out download, err error) {
 			seq, err := strconv.Atoi(c.path("seq"))
 			if err != nil {
 				return out, problem.Invalid("input.invalid", "A decision's seq is a whole number, such as 1.")
 			}
-			out.Download, err = c.env.OpenEvidence(c, c.path("id"), seq, c.path("path"))
+			out.Download, err = s.app.Decisions.OpenEvidence(c, c.env, c.path("id"), seq, c.path("path"))
 			return out, err
 		})
 	list(s, route{on: "GET " + environmentPath + "/receipts", id: "listReceipts", about: "List who decided what, newest first", needs: access.ReadAgent,
 		options: []option{{"sessionId", "query", "string", "Only that session's, even if it is deleted."}}},
 		func(c *call) (db.Page[decisions.Attestation], error) {
-			return c.env.Receipts(c, c.query("sessionId"), c.cursor)
+			return s.app.Decisions.Receipts(c, c.env, c.query("sessionId"), c.cursor)
 		})
 
 	// Even to read it takes a maintainer, since a receiver's URL is often a secret.
 	get(s, route{on: "GET " + webhook, id: "getDecisionWebhook", about: "Describe the webhook that announces decisions", needs: access.WriteAgent},
-		func(c *call) (decisions.Webhook, error) { return c.env.DecisionWebhook(c) })
+		func(c *call) (decisions.Webhook, error) { return s.app.Decisions.DecisionWebhook(c, c.env) })
 	add(s, route{on: "PUT " + webhook, id: "setDecisionWebhook", about: "Set it", needs: access.WriteAgent},
-		func(c *call, in platform.WebhookChange) (platform.SavedWebhook, error) {
-			return c.env.SetDecisionWebhook(c, in, c.origin())
+		func(c *call, in decisions.WebhookChange) (decisions.SavedWebhook, error) {
+			return s.app.Decisions.SetDecisionWebhook(c, c.env, in, c.origin())
 		})
 	do(s, route{on: "DELETE " + webhook, id: "deleteDecisionWebhook", about: "Remove it", needs: access.WriteAgent},
-		func(c *call) error { return c.env.DeleteDecisionWebhook(c) })
+		func(c *call) error { return s.app.Decisions.DeleteDecisionWebhook(c, c.env) })
 	list(s, route{on: "GET " + webhook + "/announcements", id: "listAnnouncements", about: "List what it was sent, newest first", needs: access.WriteAgent},
-		func(c *call) (db.Page[decisions.Announcement], error) { return c.env.Announcements(c, c.cursor) })
+		func(c *call) (db.Page[decisions.Announcement], error) {
+			return s.app.Decisions.Announcements(c, c.env, c.cursor)
+		})
 }

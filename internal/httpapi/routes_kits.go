@@ -5,16 +5,17 @@ import (
 	"strconv"
 
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
+	"github.com/archmax/archmax/internal/service/wire"
 )
 
 const kitPath = "/kits/{kit}"
 
-func (c *call) kit() *platform.KitScope { return c.caller.Kit(c.path("kit")) }
+func (c *call) kit() *kits.Ref { return kits.RefTo(c.caller, c.path("kit")) }
 
-func (c *call) taggedKit(kit platform.Kit, err error) (platform.Kit, error) {
+func (c *call) taggedKit(kit kits.Kit, err error) (kits.Kit, error) {
 	c.tag(strconv.FormatInt(kit.Revision, 10))
 	return kit, err
 }
@@ -23,43 +24,47 @@ func (s *Server) kitRoutes() {
 	const manage, document, link = access.ManageKits, kitPath + "/knowledge/{path...}", environmentPath + "/kit"
 
 	list(s, route{on: "GET /kits", id: "listKits", about: "List the kits", needs: manage, options: []option{{"project", "query", "string", "Only those of the project with this slug."}}},
-		func(c *call) (db.Page[platform.Kit], error) { return c.caller.Kits(c, c.query("project"), c.cursor) })
+		func(c *call) (db.Page[kits.Kit], error) {
+			return s.app.Kits.Kits(c, c.caller, c.query("project"), c.cursor)
+		})
 	add(s, route{on: "POST /kits", id: "createKit", about: "Create a kit", needs: manage, status: http.StatusCreated},
-		func(c *call, in platform.NewKit) (platform.Kit, error) { return c.taggedKit(c.caller.CreateKit(c, in)) })
+		func(c *call, in kits.NewKit) (kits.Kit, error) {
+			return c.taggedKit(s.app.Kits.CreateKit(c, c.caller, in))
+		})
 	get(s, route{on: "GET " + kitPath, id: "getKit", about: "Describe a kit, with who is linked to it", needs: manage},
-		func(c *call) (platform.Kit, error) { return c.taggedKit(c.kit().Get(c)) })
+		func(c *call) (kits.Kit, error) { return c.taggedKit(s.app.Kits.Kit(c, c.kit())) })
 	add(s, route{on: "PATCH " + kitPath, id: "changeKit", about: "Change a kit, for every linked environment", needs: manage, options: append([]option{confirmation}, conditions...)},
-		func(c *call, in platform.KitChange) (platform.Kit, error) {
-			return c.taggedKit(c.kit().Change(c, in, c.condition()))
+		func(c *call, in kits.KitChange) (kits.Kit, error) {
+			return c.taggedKit(s.app.Kits.ChangeKit(c, c.kit(), in, c.condition()))
 		})
 	do(s, route{on: "DELETE " + kitPath, id: "deleteKit", about: "Delete a kit that has no links", needs: manage},
-		func(c *call) error { return c.kit().Delete(c) })
+		func(c *call) error { return s.app.Kits.DeleteKit(c, c.kit()) })
 	get(s, route{on: "GET " + kitPath + "/tools", id: "listKitTools", about: "Ask the kit's MCP servers for their tools", needs: manage},
-		func(c *call) (db.Page[platform.ServerTools], error) { return c.kit().Tools(c) })
+		func(c *call) (db.Page[kits.ServerTools], error) { return s.app.Kits.ListTools(c, c.kit()) })
 
 	list(s, route{on: "GET " + kitPath + "/knowledge", id: "listKnowledge", about: "List the documents", needs: manage},
-		func(c *call) (db.Page[platform.KnowledgeFile], error) { return c.kit().Knowledge(c, c.cursor) })
+		func(c *call) (db.Page[kits.KnowledgeFile], error) { return s.app.Kits.Knowledge(c, c.kit(), c.cursor) })
 	get(s, route{on: "GET " + document, id: "readKnowledge", about: "Read a document", needs: manage},
 		func(c *call) (out download, err error) {
-			out.Download, err = c.kit().OpenKnowledge(c, c.path("path"))
+			out.Download, err = s.app.Kits.OpenKnowledge(c, c.kit(), c.path("path"))
 			return out, err
 		})
 	add(s, route{on: "PUT " + document, id: "writeKnowledge", about: "Store and index a document", needs: manage, limit: knowledge.MaxFileBytes, options: conditions},
-		func(c *call, in upload) (platform.KnowledgeFile, error) {
-			return c.kit().PutKnowledge(c, c.path("path"), platform.Upload(in))
+		func(c *call, in upload) (kits.KnowledgeFile, error) {
+			return s.app.Kits.PutKnowledge(c, c.kit(), c.path("path"), wire.Upload(in))
 		})
 	do(s, route{on: "DELETE " + document, id: "deleteKnowledge", about: "Delete a document", needs: manage},
-		func(c *call) error { return c.kit().DeleteKnowledge(c, c.path("path")) })
+		func(c *call) error { return s.app.Kits.DeleteKnowledge(c, c.kit(), c.path("path")) })
 	get(s, route{on: "GET " + kitPath + "/search", id: "searchKnowledge", about: "Find the best passages, as an agent would", needs: manage,
 		options: []option{{"query", "query", "string", "Words, with no syntax."}}},
-		func(c *call) (db.Page[knowledge.Hit], error) { return c.kit().Search(c, c.query("query")) })
+		func(c *call) (db.Page[knowledge.Hit], error) { return s.app.Kits.Search(c, c.kit(), c.query("query")) })
 
 	get(s, route{on: "GET " + link, id: "getLink", about: "Tell which kit is linked", needs: access.ReadAgent},
-		func(c *call) (platform.KitLink, error) { return c.env.Kit(c) })
+		func(c *call) (kits.KitLink, error) { return s.app.Kits.LinkedKit(c, c.env) })
 	add(s, route{on: "PUT " + link, id: "link", about: "Link a kit, or change the link's variables", needs: manage, options: []option{confirmation}},
-		func(c *call, in platform.NewLink) (platform.KitLink, error) { return c.env.Link(c, in) })
+		func(c *call, in kits.NewLink) (kits.KitLink, error) { return s.app.Kits.Link(c, c.env, in) })
 	do(s, route{on: "DELETE " + link, id: "unlink", about: "Unlink the kit", needs: manage, options: []option{confirmation}},
-		func(c *call) error { return c.env.Unlink(c) })
+		func(c *call) error { return s.app.Kits.Unlink(c, c.env) })
 
 	s.sandboxRoutes()
 	s.tenantRoutes()

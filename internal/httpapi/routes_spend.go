@@ -2,8 +2,8 @@ package httpapi
 
 import (
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
@@ -13,20 +13,24 @@ func (s *Server) spendRoutes() {
 		{"by", "query", "string", "day, workflow (the default), model, agent or project."},
 		{"from", "query", "string", "The first day, in UTC, such as 2026-01-01."}, {"to", "query", "string", "The last day."},
 	}
-	query := func(c *call) platform.SpendQuery {
-		return platform.SpendQuery{By: c.query("by"), From: c.query("from"), To: c.query("to")}
+	query := func(c *call) insights.SpendQuery {
+		return insights.SpendQuery{By: c.query("by"), From: c.query("from"), To: c.query("to")}
 	}
 
 	get(s, route{on: "GET /spend", id: "reportAllSpend", about: "Sum up the spend of the agents that you can open", needs: access.ReadOrganization, options: options},
-		func(c *call) (platform.SpendReport, error) { return c.caller.Spend(c, query(c)) })
+		func(c *call) (insights.SpendReport, error) {
+			return s.app.Insights.OrganizationSpend(c, c.caller, query(c))
+		})
 	get(s, route{on: "GET " + environmentPath + "/spend", id: "reportSpend", about: "Sum up an environment's spend", needs: access.ReadAgent, options: options},
-		func(c *call) (platform.SpendReport, error) { return c.env.Spend(c, query(c)) })
+		func(c *call) (insights.SpendReport, error) {
+			return s.app.Insights.EnvironmentSpend(c, c.env, query(c))
+		})
 	list(s, route{on: "GET " + caps, id: "listCaps", about: "List the spend caps", needs: access.ReadAgent},
-		func(c *call) (db.Page[spend.Cap], error) { return c.env.Caps(c, c.cursor) })
+		func(c *call) (db.Page[spend.Cap], error) { return s.app.Spend.Caps(c, c.env, c.cursor) })
 	add(s, route{on: "PUT " + caps + "/{workflow}", id: "setCap", about: "Cap a workflow's spend", needs: access.WriteAgent},
-		func(c *call, in platform.NewCap) (platform.SavedCap, error) {
-			return c.env.SetCap(c, c.path("workflow"), in)
+		func(c *call, in spend.NewCap) (spend.SavedCap, error) {
+			return s.app.Spend.SetCap(c, c.env, c.path("workflow"), in)
 		})
 	do(s, route{on: "DELETE " + caps + "/{workflow}", id: "removeCap", about: "Remove a workflow's cap", needs: access.WriteAgent},
-		func(c *call) error { return c.env.RemoveCap(c, c.path("workflow")) })
+		func(c *call) error { return s.app.Spend.RemoveCap(c, c.env, c.path("workflow")) })
 }

@@ -84,10 +84,10 @@ func TestASessionGetsTheMachineThatAPersonTried(t *testing.T) {
 		owner.turn("ungranted", "true").has("BLOCKED")
 
 		owner.world.pass(10 * time.Minute)
-		check(t, owner.world.platform.SweepMachines(t.Context()))
+		check(t, owner.world.app.Machines.SweepMachines(t.Context()))
 		owner.refused(404, "machine.not_found", "POST "+byHand+"/exec", `{"command": "true"}`)
 		owner.world.pass(7 * 24 * time.Hour)
-		check(t, owner.world.platform.Tidy(t.Context()))
+		check(t, owner.world.app.CleanUp(t.Context()))
 		owner.turn("s", "cat /made /work").is("stdout", "baked\n")
 	})
 }

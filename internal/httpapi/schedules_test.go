@@ -10,7 +10,7 @@ const hourly = `a: { type: schedule, cron: "0 * * * *" }`
 // passAndFire moves the clock on, and fires the schedules that are then due.
 func (w *world) passAndFire(d time.Duration) {
 	w.pass(d)
-	check(w.t, w.platform.FireSchedules(w.t.Context()))
+	check(w.t, w.app.Intake.FireSchedules(w.t.Context()))
 }
 
 func TestAForksSchedulesStartPaused(t *testing.T) {
@@ -19,7 +19,7 @@ func TestAForksSchedulesStartPaused(t *testing.T) {
 		w := owner.world
 		owner.runs(triggered(hourly+`, b: { type: webhook }`), echo)
 		forked := owner.fork("staging", "main").is("warnings.*.code", "schedule.paused").text("commit")
-		owner.want(201, environments, `{"name": "copy", "fromEnvironmentId": "main"}`)
+		owner.want(201, newEnvironment, `{"name": "copy", "fromEnvironmentId": "main"}`)
 		owner.get(copied+"/triggers").is(listed, "a:paused b:active")
 		owner.get(staging+"/triggers").is(listed, "a:paused b:active", "items.0.nextAt", "")
 

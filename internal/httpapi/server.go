@@ -18,8 +18,8 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/platform"
 )
 
 const (
@@ -42,7 +42,7 @@ type Options struct {
 // A Server is an http.Handler.
 type Server struct {
 	Options
-	platform *platform.Platform
+	app      *app.App
 	mux      *http.ServeMux
 	spec     *huma.OpenAPI
 	sameSite *http.CrossOriginProtection
@@ -55,9 +55,9 @@ type Server struct {
 }
 
 // New fails for a PublicURL that is not an origin.
-func New(p *platform.Platform, o Options) (*Server, error) {
+func New(node *app.App, o Options) (*Server, error) {
 	o.Log = cmp.Or(o.Log, slog.New(slog.DiscardHandler))
-	s := &Server{Options: o, platform: p, mux: http.NewServeMux(), spec: newSpec(o.Version), sameSite: http.NewCrossOriginProtection(), metrics: metrics.NewSet(), toolWait: defaultToolWait}
+	s := &Server{Options: o, app: node, mux: http.NewServeMux(), spec: newSpec(o.Version), sameSite: http.NewCrossOriginProtection(), metrics: metrics.NewSet(), toolWait: defaultToolWait}
 	if o.PublicURL != "" {
 		if err := s.sameSite.AddTrustedOrigin(o.PublicURL); err != nil {
 			return nil, err
@@ -126,13 +126,13 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	handOver, err := s.platform.StartSessions(ctx)
+	handOver, err := s.app.Start(ctx)
 	if err != nil {
 		return err
 	}
 	var running sync.WaitGroup
 	running.Go(handOver)
-	running.Go(func() { s.platform.Run(ctx) })
+	running.Go(func() { s.app.RunCleanup(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
 		s.Log.Info("stopping")

@@ -78,12 +78,12 @@ func (u *user) ended(id string) answer {
 	return u.get(sessionsOf + "/" + id)
 }
 
-// A gate holds the model's calls until it is opened, or their sender leaves.
-type gate struct{ reached, opened chan struct{} }
+// A barrier holds the model's calls until it is opened, or their sender leaves.
+type barrier struct{ reached, opened chan struct{} }
 
-func newGate() gate { return gate{make(chan struct{}, 1000), make(chan struct{})} }
+func newBarrier() barrier { return barrier{make(chan struct{}, 1000), make(chan struct{})} }
 
-func (g gate) hold(call modelCall) {
+func (g barrier) hold(call modelCall) {
 	g.reached <- struct{}{}
 	select {
 	case <-g.opened:
@@ -126,7 +126,7 @@ func TestWhatAnEnvironmentNeedsToRun(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.publish(mainEnv, workFile, simple)
 		owner.want(200, start, message("production", "")).is("kind", "failed").has("no model is configured")
-		owner.want(201, environments, `{"name": "staging"}`)
+		owner.want(201, newEnvironment, `{"name": "staging"}`)
 		owner.save(staging, workFile, simple)
 		owner.refused(409, "environment.unpublished", "POST "+staging+"/sessions", message("production", ""))
 		owner.get(staging+"/sessions").is("items", "")
@@ -172,7 +172,7 @@ func TestADecisionIsTakenOnceOrRefusedAtOnce(t *testing.T) {
 
 func TestFiringsQueueInOrderAndHappenOnce(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		g := newGate()
+		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer {
 			g.hold(call)
 			return modelAnswer{Say: strings.ReplaceAll(call.Text("user"), "\n", " ")}
@@ -200,7 +200,7 @@ func TestFiringsQueueInOrderAndHappenOnce(t *testing.T) {
 
 func TestCancelAndDelete(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
-		g := newGate()
+		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer {
 			if call.Text("user") != "Park" {
 				g.hold(call)
@@ -255,7 +255,7 @@ func TestATimerIsDeliveredOnceAndOnlyToItsOwnPark(t *testing.T) {
 		owner.want(200, "POST "+sessionsOf+"/s/deliver?wait=true", `{"trigger": "post", "variables": {"big": 9007199254740993}}`).has(`"value":9007199254740993`)
 		owner.world.pass(2 * time.Hour)
 		owner.world.restart()
-		check(owner.t, owner.world.platform.Sweep(owner.world.t.Context()))
+		check(owner.t, owner.world.app.Runner.Sweep(owner.world.t.Context()))
 		owner.settled("s").is("status", "awaiting_input")
 		owner.secondNode()
 		owner.world.pass(2 * time.Hour)
@@ -312,7 +312,7 @@ func TestToolsStorageMountsAndFilesResolveThroughTheEnvironment(t *testing.T) {
 
 func TestEventsResumeAfterADroppedConnection(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
-		g := newGate()
+		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer { g.hold(call); return modelAnswer{Say: "Hello."} })
 		owner.want(202, "POST "+sessionsOf, message("production", "s"))
 		request, _ := http.NewRequest(http.MethodGet, owner.world.url+apiPrefix+sessionsOf+"/s/events", nil)
@@ -368,7 +368,7 @@ func TestAStoppingNodeHandsItsSessionsOn(t *testing.T) {
 
 func TestASessionThatKeepsLosingItsNodeFails(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
-		g := newGate()
+		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer { g.hold(call); return modelAnswer{Say: "Late."} })
 		owner.want(202, "POST "+sessionsOf, message("production", "s"))
 		for range 4 { // the first try, and three recoveries

@@ -81,7 +81,7 @@ func TestContentIsStoredOnceAndCollectedADayAfterItsLastUse(t *testing.T) {
 		wantObjects := func(after time.Duration, want int) {
 			t.Helper()
 			w.pass(after)
-			check(t, w.platform.Tidy(t.Context()))
+			check(t, w.app.CleanUp(t.Context()))
 			found := 0
 			for _, key := range keys {
 				if object, err := w.store().Open(t.Context(), key); err == nil {

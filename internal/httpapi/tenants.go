@@ -6,15 +6,16 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/tenants"
 )
 
 func (s *Server) tenantRoutes() {
 	add(s, route{on: "POST /tenant-sessions", id: "grantTenant", about: "Make a token for one end user's sessions; it takes an API key with session:run on the agent",
 		needs: access.ReadOrganization, status: http.StatusCreated},
-		func(c *call, in platform.NewTenantSession) (platform.TenantSession, error) {
-			return c.caller.GrantTenant(c, in)
+		func(c *call, in tenants.NewTenantSession) (tenants.TenantSession, error) {
+			return s.app.Tenants.GrantTenant(c, c.caller, in)
 		})
 }
 
@@ -34,28 +35,28 @@ func (c *call) admit(r route) (err error) {
 	if !r.tenants || !access.IsTenantToken(token) {
 		return c.authorize(r.needs)
 	}
-	c.env, err = c.server.platform.OpenForTenant(c, token, c.path("slug"), c.path("name"))
+	c.env, err = c.server.app.Tenants.OpenForTenant(c, token, c.path("slug"), c.path("name"))
 	return err
 }
 
 // tenantView is nil for a caller who may read whole sessions.
-func (c *call) tenantView() *platform.TenantView {
+func (c *call) tenantView() *tenants.View {
 	if c.env == nil {
 		return nil
 	}
-	return c.env.TenantView()
+	return c.server.app.Tenants.ViewFor(c.env)
 }
 
 // answerTenant is answer for a tenant. Every answer passes through the view, whichever route gave it.
-func (c *call) answerTenant(view *platform.TenantView, status int, out any) error {
-	if whole, ok := out.(platform.Stream); ok {
+func (c *call) answerTenant(view *tenants.View, status int, out any) error {
+	if whole, ok := out.(sessions.Stream); ok {
 		stream, err := view.Stream(c, c.path("id"), whole)
 		if err != nil {
 			return err
 		}
 		return c.sendEvents(stream)
 	}
-	if receipt, ok := out.(platform.Receipt); ok && c.flag("wait") {
+	if receipt, ok := out.(sessions.Receipt); ok && c.flag("wait") {
 		c.releaseMemory()
 		outcome, err := view.Await(c, receipt)
 		if err != nil {

@@ -158,7 +158,7 @@ func TestATickFiresOnceAndTheLatestMissedOneFires(t *testing.T) {
 			owner.world.ahead.Store(int64(time.Until(at)))
 			var looking sync.WaitGroup
 			for i := range 4 {
-				looking.Go(func() { check(t, nodes[i%2].platform.FireSchedules(t.Context())) })
+				looking.Go(func() { check(t, nodes[i%2].app.Intake.FireSchedules(t.Context())) })
 			}
 			looking.Wait()
 		}
@@ -171,7 +171,7 @@ func TestAFloodIsRefusedAndHoldsUpNobodyElse(t *testing.T) {
 	t.Parallel()
 	frozen := time.Now()
 	owner := newWorld(t, "", func(w *world) { w.config.Now = func() time.Time { return frozen } }).withAgent()
-	g := newGate()
+	g := newBarrier()
 	defer close(g.opened)
 	owner.runs(triggered(`a: { type: webhook, session: id }, manual: `), func(call modelCall) modelAnswer {
 		if call.Text("user") != "Go" {
@@ -194,7 +194,7 @@ func TestAFloodIsRefusedAndHoldsUpNobodyElse(t *testing.T) {
 
 func TestAReaderThatTakesNothingDoesNotHoldUpItsSession(t *testing.T) {
 	t.Parallel()
-	owner, g := newWorld(t, "").withAgent(), newGate()
+	owner, g := newWorld(t, "").withAgent(), newBarrier()
 	owner.runs(simple, func(call modelCall) modelAnswer {
 		g.hold(call)
 		return modelAnswer{Say: strings.Repeat("more than a socket holds ", 200_000)}

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -35,12 +35,12 @@ func TestMain(m *testing.M) {
 
 // A world is a running server, on a clock that a test can move on.
 type world struct {
-	t        testing.TB
-	config   platform.Config
-	options  Options
-	platform *platform.Platform
-	server   *Server
-	url      string
+	t       testing.TB
+	config  app.Config
+	options Options
+	app     *app.App
+	server  *Server
+	url     string
 	// beginStop is the signal, and stop waits.
 	beginStop, stop func()
 	ahead           atomic.Int64
@@ -76,7 +76,7 @@ func check(t interface{ Fatal(...any) }, err error) {
 }
 
 func newWorld(t testing.TB, database string, adjust ...func(*world)) *world {
-	w := &world{t: t, config: platform.Config{Data: t.TempDir(), Database: database, AllowPrivateNetwork: true}}
+	w := &world{t: t, config: app.Config{Data: t.TempDir(), Database: database, AllowPrivateNetwork: true}}
 	w.config.SandboxRuntime = "runc-that-is-missing" // so that no test pulls a preset by accident
 	w.config.Now = func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }
 	w.config.Log = slog.New(slog.NewJSONHandler(&w.log, nil))
@@ -100,12 +100,12 @@ func (w *world) start() {
 	var err error
 	listening := httptest.NewUnstartedServer(nil)
 	w.config.NodeURL = "http://" + listening.Listener.Addr().String()
-	w.platform, err = platform.Open(context.Background(), w.config)
+	w.app, err = app.Open(context.Background(), w.config)
 	check(w.t, err)
-	w.server, err = New(w.platform, w.options)
+	w.server, err = New(w.app, w.options)
 	check(w.t, err)
 	ctx, stop := context.WithCancel(context.Background())
-	handOver, err := w.platform.StartSessions(ctx)
+	handOver, err := w.app.Start(ctx)
 	check(w.t, err)
 	w.beginStop = stop
 	listening.Config.Handler = w.server
@@ -114,7 +114,7 @@ func (w *world) start() {
 		stop()
 		handOver()
 		listening.Close()
-		check(w.t, w.platform.Close())
+		check(w.t, w.app.Close())
 	})
 }
 
@@ -159,7 +159,7 @@ func (w *world) count(table string) int {
 
 // found gives the owner of a new organization.
 func (w *world) found(organization, email string) *user {
-	key, err := w.platform.Init(context.Background(), organization, email)
+	key, err := w.app.Identity.Init(context.Background(), organization, email)
 	check(w.t, err)
 	return w.user(key)
 }

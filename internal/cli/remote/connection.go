@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/infra/egress"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
 )
 
 func connectionCommand(env *command.Env) *cobra.Command {
@@ -42,7 +42,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 
 func setConnection(r *runner) error {
 	pairs, _ := r.cmd.Flags().GetStringSlice("rate")
-	rates := map[string]platform.Rate{}
+	rates := map[string]content.Rate{}
 	for _, pair := range pairs {
 		model, prices, _ := strings.Cut(pair, "=")
 		in, out, _ := strings.Cut(prices, "/")
@@ -51,7 +51,7 @@ func setConnection(r *runner) error {
 		if sum := input + output; badInput != nil || badOutput != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
 			return command.Usagef("give --rate as <model>=<input>/<output>, such as gpt-5-mini=0.25/2")
 		}
-		rates[model], r.body["rates"] = platform.Rate{Input: input, Output: output}, rates
+		rates[model], r.body["rates"] = content.Rate{Input: input, Output: output}, rates
 	}
 	switch file := r.flagText("file"); {
 	case (file == "") == (len(r.body) == 0):
@@ -69,7 +69,7 @@ func setConnection(r *runner) error {
 
 // keepReadOnly carries the list over from the connection that is replaced, so that a new URL or credential does not drop it.
 func (r *runner) keepReadOnly() error {
-	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
 		if c.Slug == r.args["connection"] && len(c.ReadOnly) > 0 {
 			r.body["readOnly"] = c.ReadOnly
@@ -112,7 +112,7 @@ func setCredential(r *runner) (err error) {
 }
 
 func (r *runner) originOfConnections() (found string, err error) {
-	connections, err := client.List[platform.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
+	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
 		origin, _ := egress.Origin(c.Address()) // a guard has none
 		if c.Credential != r.args["credential"] || origin == "" {

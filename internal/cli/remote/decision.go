@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/decisions"
 )
 
 func decisionCommand(env *command.Env) *cobra.Command {
@@ -33,7 +33,7 @@ func decisionCommand(env *command.Env) *cobra.Command {
 
 func showInbox(r *runner) error {
 	most, _ := r.cmd.Flags().GetInt("limit") // the verb has the flag
-	items, err := client.List[platform.Waiting](r.ctx, r.client, r.path, nil, most)
+	items, err := client.List[decisions.Waiting](r.ctx, r.client, r.path, nil, most)
 	if err != nil || r.asJSON(map[string]any{"items": items}) {
 		return err
 	}
@@ -57,7 +57,7 @@ func showInbox(r *runner) error {
 // showWebhook keeps standard output for the secret, if there is one.
 func showWebhook(r *runner) error {
 	var answer map[string]any
-	var w platform.SavedWebhook
+	var w decisions.SavedWebhook
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
 	}

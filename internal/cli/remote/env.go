@@ -12,8 +12,9 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/cli/view"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/publishing"
 )
 
 var commitOption = option{"commit", "commit", textOption, "A version's `commit`, in place of the draft"}
@@ -91,7 +92,7 @@ func diff(r *runner) error {
 }
 
 func validate(r *runner) error {
-	var v platform.Validation
+	var v content.Validation
 	if err := r.send(&v); err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func validate(r *runner) error {
 }
 
 func preview(r *runner) error {
-	var p platform.Preview
+	var p publishing.Preview
 	if err := r.send(&p); err != nil {
 		return err
 	}
@@ -112,7 +113,7 @@ func preview(r *runner) error {
 	return nil
 }
 
-func (r *runner) showPreview(p platform.Preview) {
+func (r *runner) showPreview(p publishing.Preview) {
 	r.Out.Line(term.Bold(fmt.Sprintf("%s → %s: %d file(s) change", r.target.Environment, p.Parent, len(p.Changes))))
 	if r.showChanges(p.Changes); r.body["diff"] == true {
 		r.showDiffs(p.Changes)
@@ -139,7 +140,7 @@ func (r *runner) showPreview(p platform.Preview) {
 
 // promote shows a preview, and then promotes exactly what it showed. It fails if either side has changed in between.
 func promote(r *runner) error {
-	var p platform.Preview
+	var p publishing.Preview
 	if err := r.client.Call(r.ctx, http.MethodGet, r.path, nil, &p); err != nil {
 		return err
 	}

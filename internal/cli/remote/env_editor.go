@@ -10,7 +10,8 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/view"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/editor"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -26,14 +27,14 @@ func editorVerbs(env *command.Env) []*cobra.Command {
 			{"session", "sessionId", textOption, "Continue the conversation with this `id`, or start one under it"},
 			{"no-wait", "", switchOption, "Print the session's id once the server has stored this"}, {"key", "", textOption, "An idempotency `key`, with which a repeat does nothing"},
 		}, example: `archmax env design billing "Have a person approve refunds over 100 euros"`, run: func(r *runner) error {
-			r.body["workflow"], r.body["mode"] = platform.DesignWorkflow, sessions.Testing
+			r.body["workflow"], r.body["mode"] = sessions.DesignWorkflow, sessions.Testing
 			return fire(r)
 		}},
 	)
 }
 
 func showGraph(r *runner) error {
-	var detail platform.WorkflowDetail
+	var detail editor.WorkflowDetail
 	if err := r.send(&detail); err != nil || r.asJSON(detail) {
 		return err
 	}
@@ -57,8 +58,8 @@ func checkUnsaved(r *runner) error {
 	if err != nil {
 		return err
 	}
-	r.body = map[string]any{"files": []platform.UnsavedFile{{Path: r.args["path"], Content: textfile.Decode(content)}}}
-	var detail platform.WorkflowDetail
+	r.body = map[string]any{"files": []editor.UnsavedFile{{Path: r.args["path"], Content: textfile.Decode(content)}}}
+	var detail editor.WorkflowDetail
 	if err := r.send(&detail); err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func checkUnsaved(r *runner) error {
 }
 
 // showValidation prints the whole answer with --json.
-func (r *runner) showValidation(v platform.Validation, answer any) error {
+func (r *runner) showValidation(v content.Validation, answer any) error {
 	if view.Findings(r.Err, v.Diagnostics); !r.asJSON(answer) {
 		view.Verdict(r.Out, archmax.Report{Diagnostics: v.Diagnostics})
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/archmax/archmax/internal/cli/remote/checkout"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
@@ -55,7 +55,7 @@ func (r *runner) unpushed() ([]versions.Change, error) {
 
 func envStatus(r *runner) (err error) {
 	var s struct {
-		platform.PendingChanges
+		content.PendingChanges
 		Unpushed []versions.Change `json:"unpushed,omitempty"`
 	}
 	if err = r.send(&s); err == nil {

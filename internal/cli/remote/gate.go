@@ -17,7 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/cli/view"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/runner/rehearsal"
 )
 
@@ -49,7 +49,7 @@ func gateCommand(env *command.Env) *cobra.Command {
 }
 
 func review(r *runner) error {
-	var found platform.Review
+	var found gate.Review
 	if err := r.send(&found); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func review(r *runner) error {
 }
 
 func showWithheld(r *runner) error {
-	var found db.Page[platform.Withholding]
+	var found db.Page[gate.Withholding]
 	if err := r.send(&found); err != nil || r.asJSON(found) {
 		return err
 	}
@@ -75,20 +75,20 @@ func showWithheld(r *runner) error {
 
 func runChecks(r *runner) error {
 	all := r.target.Path() + "/checks"
-	found := platform.Review{CandidateSummary: platform.CandidateSummary{ID: r.flagText("candidate")}}
+	found := gate.Review{CandidateSummary: gate.CandidateSummary{ID: r.flagText("candidate")}}
 	if found.ID == "" {
 		if err := r.client.Call(r.ctx, http.MethodPost, all, r.body, &found); err != nil {
 			return err
 		}
 	}
 	chosen, _ := r.cmd.Flags().GetStringSlice("run")
-	if err := r.client.Call(r.ctx, http.MethodPost, all+"/"+url.PathEscape(found.ID)+"/run?wait=true", platform.CheckRun{Checks: chosen}, &found); err != nil {
+	if err := r.client.Call(r.ctx, http.MethodPost, all+"/"+url.PathEscape(found.ID)+"/run?wait=true", gate.CheckRun{Checks: chosen}, &found); err != nil {
 		return err
 	}
 	if !r.asJSON(found) {
 		r.showReview(found, r.target.String())
 	}
-	if !found.Passes || slices.ContainsFunc(found.Checks, func(c platform.CheckResult) bool { return c.Status == "failed" && slices.Contains(chosen, c.Name) }) {
+	if !found.Passes || slices.ContainsFunc(found.Checks, func(c gate.CheckResult) bool { return c.Status == "failed" && slices.Contains(chosen, c.Name) }) {
 		return command.ErrReported
 	}
 	return nil
@@ -97,7 +97,7 @@ func runChecks(r *runner) error {
 var checkMarks = map[string]term.Span{"passed": term.Green("✔ "), "failed": term.Red("✖ "), "running": term.Cyan("● "), "pending": term.Yellow("◆ "), "skipped": term.Dim("- ")}
 
 // showReview prints a candidate's permission diff and checks. target is the agent/env that it would go into.
-func (r *runner) showReview(review platform.Review, target string) {
+func (r *runner) showReview(review gate.Review, target string) {
 	view.PermissionDiff(r.Out, review.Permissions)
 	for _, session := range review.Rehearsal {
 		if !session.Same() {

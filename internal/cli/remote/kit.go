@@ -18,7 +18,6 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
 )
@@ -68,7 +67,7 @@ func saveKit(r *runner) error {
 			return err
 		}
 	}
-	var kit platform.Kit
+	var kit kits.Kit
 	if err := r.send(&kit); err != nil || r.asJSON(kit) {
 		return err
 	}
@@ -149,7 +148,7 @@ func (r *runner) addDocument(folder, source, name string) error {
 		return err
 	}
 	defer file.Close()
-	var added platform.KnowledgeFile
+	var added kits.KnowledgeFile
 	if err := r.client.Send(r.ctx, client.Request{Method: r.method, Path: folder + client.Escape(name), Body: file, Size: size}, &added); err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}

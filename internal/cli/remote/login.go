@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/httpapi"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/access"
 )
 
@@ -66,7 +66,7 @@ func (s *signIn) run(ctx context.Context, address string) error {
 	if err != nil {
 		return err
 	}
-	var account platform.Account
+	var account identity.Account
 	login.Key = strings.TrimSpace(login.Key)
 	if err := client.New(origin, login.Key).Call(ctx, http.MethodGet, "/me", nil, &account); err != nil {
 		return err
@@ -95,7 +95,7 @@ func (s *signIn) fill(ctx context.Context, answer *string, question string) (err
 // byPassword signs in with a password, through a set-up or invitation link if path is one. The client keeps the cookie.
 func (s *signIn) byPassword(ctx context.Context, path string) error {
 	if token, ok := strings.CutPrefix(path, httpapi.InvitePath); ok {
-		return s.accept(ctx, platform.InvitationToken{Token: token})
+		return s.accept(ctx, identity.InvitationToken{Token: token})
 	}
 	if token, ok := strings.CutPrefix(path, httpapi.SetupPath); ok {
 		return s.setUp(ctx, token)
@@ -113,19 +113,19 @@ func (s *signIn) byPassword(ctx context.Context, path string) error {
 	}
 	password, err := s.AskSecret(ctx, "Password")
 	if err == nil {
-		err = s.client.Call(ctx, http.MethodPost, "/auth/login", platform.SignIn{Email: s.email, Password: password}, nil)
+		err = s.client.Call(ctx, http.MethodPost, "/auth/login", identity.SignIn{Email: s.email, Password: password}, nil)
 	}
 	if err != nil || s.organization == "" {
 		return err
 	}
-	return s.client.Call(ctx, http.MethodPatch, "/me", platform.AccountChange{Organization: s.organization}, nil)
+	return s.client.Call(ctx, http.MethodPatch, "/me", identity.AccountChange{Organization: s.organization}, nil)
 }
 
 func (s *signIn) setUp(ctx context.Context, token string) (err error) {
 	if err = s.fill(ctx, &s.organization, "Name of the organization"); err == nil {
 		err = s.fill(ctx, &s.email, "Your e-mail address")
 	}
-	setup := platform.Setup{Token: token, Organization: s.organization, Name: s.name, SignIn: platform.SignIn{Email: s.email}}
+	setup := identity.Setup{Token: token, Organization: s.organization, Name: s.name, SignIn: identity.SignIn{Email: s.email}}
 	if err == nil {
 		setup.Password, err = s.AskNewPassword(ctx, "New password")
 	}
@@ -135,7 +135,7 @@ func (s *signIn) setUp(ctx context.Context, token string) (err error) {
 	return s.client.Call(ctx, http.MethodPost, "/auth/setup", setup, nil)
 }
 
-func (s *signIn) accept(ctx context.Context, token platform.InvitationToken) error {
+func (s *signIn) accept(ctx context.Context, token identity.InvitationToken) error {
 	var invitation access.Invitation
 	if err := s.client.Call(ctx, http.MethodPost, "/auth/invitation", token, &invitation); err != nil {
 		return err
@@ -145,14 +145,14 @@ func (s *signIn) accept(ctx context.Context, token platform.InvitationToken) err
 	if err != nil {
 		return err
 	}
-	return s.client.Call(ctx, http.MethodPost, "/auth/accept", platform.Acceptance{InvitationToken: token, Name: s.name, Password: password}, nil)
+	return s.client.Call(ctx, http.MethodPost, "/auth/accept", identity.Acceptance{InvitationToken: token, Name: s.name, Password: password}, nil)
 }
 
 // makeKey uses the sign-in to create an API key, and then signs out.
 func (s *signIn) makeKey(ctx context.Context) (client.Login, error) {
 	host, _ := os.Hostname() // the name is only a help
 	var key access.APIKey
-	err := s.client.Call(ctx, http.MethodPost, "/api-keys", platform.NewKey{Name: strings.TrimSuffix("command line on "+host, " on ")}, &key)
+	err := s.client.Call(ctx, http.MethodPost, "/api-keys", identity.NewKey{Name: strings.TrimSuffix("command line on "+host, " on ")}, &key)
 	// The sign-in ends whether or not a key was made.
 	logoutErr := s.client.Call(ctx, http.MethodPost, "/auth/logout", nil, nil)
 	if err != nil {

@@ -13,7 +13,8 @@ import (
 
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/machines"
 )
 
 func sandboxCommand(env *command.Env) *cobra.Command {
@@ -61,7 +62,7 @@ func fromRoot(run func(*runner) error) func(*runner) error {
 }
 
 func execute(r *runner) error {
-	var result platform.CommandResult
+	var result machines.CommandResult
 	if err := r.send(&result); err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func showTerminal(r *runner) (err error) {
 			return err
 		}
 	}
-	var t platform.Terminal
+	var t machines.Terminal
 	if err := r.send(&t); err != nil || r.asJSON(t) {
 		return err
 	}
@@ -99,7 +100,7 @@ func showTerminal(r *runner) (err error) {
 }
 
 // showSandbox prints a sandbox's settings. If they are not baked yet and name is not empty, it suggests baking them.
-func (r *runner) showSandbox(s platform.Sandbox, name string) {
+func (r *runner) showSandbox(s kits.Sandbox, name string) {
 	r.fact("sandbox", cmp.Or(s.Image, s.Runtime, "an uploaded image")+", network "+s.Network)
 	r.fact("CLIs", strings.Join(s.CLIs, ", "))
 	r.fact("init", term.Shorten(s.InitScript, widestCell))
@@ -113,7 +114,7 @@ func (r *runner) showSandbox(s platform.Sandbox, name string) {
 }
 
 func showSupport(r *runner) error {
-	var s platform.SandboxSupport
+	var s machines.SandboxSupport
 	if err := r.send(&s); err != nil || r.asJSON(s) {
 		return err
 	}

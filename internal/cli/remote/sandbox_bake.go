@@ -15,12 +15,12 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/machines"
 )
 
 func bake(r *runner) error {
-	var begun platform.SnapshotDetail
+	var begun machines.SnapshotDetail
 	if err := r.send(&begun); err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (r *runner) followBake(events string) error {
 	}
 	defer body.Close()
 	var log strings.Builder
-	var now platform.SnapshotDetail
+	var now machines.SnapshotDetail
 	progress, lines := bakeView{Screen: r.Err}, bufio.NewReader(body)
 	for now.Status == "" || now.Status == sandboxes.Baking {
 		line, err := lines.ReadString('\n')
@@ -48,7 +48,7 @@ func (r *runner) followBake(events string) error {
 			err = errors.New("the server hung up before the bake ended")
 		}
 		if data, isEvent := strings.CutPrefix(line, "data: "); isEvent && err == nil {
-			now = platform.SnapshotDetail{}
+			now = machines.SnapshotDetail{}
 			if err = value.Unmarshal([]byte(data), &now); err == nil {
 				log.WriteString(now.Log)
 				progress.show(now)
@@ -76,7 +76,7 @@ type bakeView struct {
 	barShown       bool
 }
 
-func (v *bakeView) show(now platform.SnapshotDetail) {
+func (v *bakeView) show(now machines.SnapshotDetail) {
 	v.erase()
 	v.print(now)
 	if v.barShown = v.Terminal && now.Status == sandboxes.Baking && now.Done > 0; v.barShown {
@@ -84,7 +84,7 @@ func (v *bakeView) show(now platform.SnapshotDetail) {
 	}
 }
 
-func (v *bakeView) print(now platform.SnapshotDetail) {
+func (v *bakeView) print(now machines.SnapshotDetail) {
 	text := v.unfinishedLine + now.Log
 	v.unfinishedLine = ""
 	for line := range strings.Lines(text) {
@@ -93,8 +93,8 @@ func (v *bakeView) print(now platform.SnapshotDetail) {
 			break
 		}
 		line = strings.TrimRight(line, "\r\n")
-		if title, isStage := strings.CutPrefix(line, platform.StageMark); isStage {
-			v.Line(term.Cyan(platform.StageMark), term.Plain(title))
+		if title, isStage := strings.CutPrefix(line, machines.StepMark); isStage {
+			v.Line(term.Cyan(machines.StepMark), term.Plain(title))
 			continue
 		}
 		v.Line(term.Dim("│ "), term.Plain(ansi.Strip(line[strings.LastIndexByte(line, '\r')+1:]))) // as a terminal would leave it

@@ -7,7 +7,8 @@ import (
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/cli/view"
-	"github.com/archmax/archmax/internal/platform"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/publishing/breakage"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 func (r *runner) sendConfirming(body, answer any) error {
 	err := r.client.Call(r.ctx, r.method, r.path, body, answer)
 	refusal, refused := errors.AsType[*problem.Problem](err)
-	if !refused || refusal.Code != platform.CodeUnconfirmed {
+	if !refused || refusal.Code != content.CodeUnconfirmed {
 		return err
 	}
 	r.Warn(refusal.Detail)
@@ -35,7 +36,7 @@ func (r *runner) sendConfirming(body, answer any) error {
 // suggestForce explains a refusal of a change that would break a workflow. It returns any other error as it is.
 func (r *runner) suggestForce(err error) error {
 	refusal, refused := errors.AsType[*problem.Problem](err)
-	if !refused || refusal.Code != platform.CodeBreaksProduction {
+	if !refused || refusal.Code != breakage.CodeBreaksProduction {
 		return err
 	}
 	r.Err.Paragraph(term.Row{term.Red("✖ ")}, term.Plain(refusal.Detail))

@@ -13,8 +13,8 @@ import (
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/cli/view"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/wire"
 )
 
 const widestCell = 72
@@ -35,7 +35,7 @@ func (r *runner) show(answer map[string]any) {
 		return
 	}
 	var remarks struct {
-		Warnings    []platform.Notice
+		Warnings    []wire.Notice
 		Diagnostics []diag.Diagnostic
 	}
 	_ = value.Unmarshal(value.JSON(answer), &remarks) // most answers have neither
@@ -124,7 +124,7 @@ func (r *runner) table(items []map[string]any, keys []string) {
 	}
 }
 
-func (r *runner) showWarnings(warnings []platform.Notice) {
+func (r *runner) showWarnings(warnings []wire.Notice) {
 	for _, w := range warnings {
 		r.Warn(w.Message)
 	}

@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/platform"
 )
 
 func adminCommand(env *command.Env) *cobra.Command {
@@ -18,8 +18,8 @@ func adminCommand(env *command.Env) *cobra.Command {
 }
 
 // dataCommand makes a command that works on the data itself, whether or not a server runs.
-func dataCommand(use, about string, run func(ctx context.Context, c platform.Config, args []string) error) *cobra.Command {
-	var c platform.Config
+func dataCommand(use, about string, run func(ctx context.Context, c app.Config, args []string) error) *cobra.Command {
+	var c app.Config
 	cmd := &cobra.Command{Use: use + " [options]", Short: about, Args: command.Args(command.ArgNames(use)...)}
 	dataFlags(cmd, &c)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -32,8 +32,8 @@ func dataCommand(use, about string, run func(ctx context.Context, c platform.Con
 }
 
 // withPlatform opens the server's data, runs work, and closes it again.
-func withPlatform(ctx context.Context, c platform.Config, work func(*platform.Platform) (string, error)) (string, error) {
-	p, err := platform.Open(ctx, c)
+func withPlatform(ctx context.Context, c app.Config, work func(*app.App) (string, error)) (string, error) {
+	p, err := app.Open(ctx, c)
 	if err != nil {
 		return "", err
 	}
@@ -43,11 +43,11 @@ func withPlatform(ctx context.Context, c platform.Config, work func(*platform.Pl
 
 func adminInit(env *command.Env) *cobra.Command {
 	var organization, email string
-	cmd := dataCommand("init", "Create an organization and its owner, and print their API key", func(ctx context.Context, c platform.Config, _ []string) error {
+	cmd := dataCommand("init", "Create an organization and its owner, and print their API key", func(ctx context.Context, c app.Config, _ []string) error {
 		if organization == "" || email == "" {
 			return command.Usagef("--org <name> and --email <address> are both needed")
 		}
-		key, err := withPlatform(ctx, c, func(p *platform.Platform) (string, error) { return p.Init(ctx, organization, email) })
+		key, err := withPlatform(ctx, c, func(p *app.App) (string, error) { return p.Identity.Init(ctx, organization, email) })
 		if err == nil {
 			env.Out.Line(term.Plain(key))
 			env.Err.Paragraph(nil, term.Dim("This key is shown only now. Use it as ARCHMAX_TOKEN. For a password too, run archmax admin reset-password."))
@@ -61,11 +61,11 @@ func adminInit(env *command.Env) *cobra.Command {
 }
 
 func adminBackup(env *command.Env) *cobra.Command {
-	return dataCommand("backup <file>", "Write the database and the blobs to one new file, while servers run on", func(ctx context.Context, c platform.Config, args []string) error {
+	return dataCommand("backup <file>", "Write the database and the blobs to one new file, while servers run on", func(ctx context.Context, c app.Config, args []string) error {
 		if err := c.CheckExists(); err != nil {
 			return err
 		}
-		manifest, err := platform.Backup(ctx, c, args[0])
+		manifest, err := app.Backup(ctx, c, args[0])
 		if err == nil {
 			env.Out.Line(term.Plain(fmt.Sprintf("Wrote the database and %d blob(s) to %s.", manifest.Blobs, args[0])))
 			env.Err.Paragraph(nil, term.Dim("It does not hold the master key, and cannot be restored without it. Keep the two apart."))
@@ -75,8 +75,8 @@ func adminBackup(env *command.Env) *cobra.Command {
 }
 
 func adminRestore(env *command.Env) *cobra.Command {
-	cmd := dataCommand("restore <file>", "Fill a new data folder or an empty database from a backup", func(ctx context.Context, c platform.Config, args []string) error {
-		manifest, err := platform.Restore(ctx, c, args[0])
+	cmd := dataCommand("restore <file>", "Fill a new data folder or an empty database from a backup", func(ctx context.Context, c app.Config, args []string) error {
+		manifest, err := app.Restore(ctx, c, args[0])
 		if err == nil {
 			env.Out.Line(term.Plain(fmt.Sprintf("Restored the data of %s, with %d blob(s).", manifest.CreatedAt.Format("2006-01-02 15:04:05 MST"), manifest.Blobs)))
 		}
@@ -87,11 +87,11 @@ func adminRestore(env *command.Env) *cobra.Command {
 }
 
 func adminRotateKey(env *command.Env) *cobra.Command {
-	cmd := dataCommand("rotate-key", "Encrypt every secret under a new master key", func(ctx context.Context, c platform.Config, _ []string) error {
+	cmd := dataCommand("rotate-key", "Encrypt every secret under a new master key", func(ctx context.Context, c app.Config, _ []string) error {
 		if err := c.CheckExists(); err != nil {
 			return err
 		}
-		file, err := withPlatform(ctx, c, func(p *platform.Platform) (string, error) {
+		file, err := withPlatform(ctx, c, func(p *app.App) (string, error) {
 			return p.RotateKey(ctx, os.Getenv("ARCHMAX_NEW_MASTER_KEY"))
 		})
 		if err != nil {
@@ -112,14 +112,14 @@ func adminRotateKey(env *command.Env) *cobra.Command {
 
 func adminResetPassword(env *command.Env) *cobra.Command {
 	var email string
-	cmd := dataCommand("reset-password", "Print a new password for someone, and end their sign-ins", func(ctx context.Context, c platform.Config, _ []string) error {
+	cmd := dataCommand("reset-password", "Print a new password for someone, and end their sign-ins", func(ctx context.Context, c app.Config, _ []string) error {
 		if email == "" {
 			return command.Usagef("--email <address> is missing")
 		}
 		if err := c.CheckExists(); err != nil {
 			return err
 		}
-		password, err := withPlatform(ctx, c, func(p *platform.Platform) (string, error) { return p.ResetPassword(ctx, email) })
+		password, err := withPlatform(ctx, c, func(p *app.App) (string, error) { return p.Identity.ResetPassword(ctx, email) })
 		if err == nil {
 			env.Out.Line(term.Plain(password))
 		}

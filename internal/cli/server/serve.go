@@ -13,17 +13,17 @@ import (
 	"github.com/spf13/cobra"
 	"go.opentelemetry.io/otel"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/httpapi"
 	"github.com/archmax/archmax/internal/infra/egress"
-	"github.com/archmax/archmax/internal/platform"
 	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/telemetry"
 )
 
 func serveCommand(env *command.Env) *cobra.Command {
-	var c platform.Config
+	var c app.Config
 	var o httpapi.Options
 	var address, level string
 	var demo bool
@@ -54,7 +54,7 @@ func serveCommand(env *command.Env) *cobra.Command {
 			return err
 		}
 		if demo {
-			c.Demo = &platform.Demo{BaseURL: os.Getenv("ARCHMAX_API_BASE_URL"), Key: os.Getenv("ARCHMAX_API_KEY"), Model: os.Getenv("ARCHMAX_MODEL")}
+			c.Demo = &app.Demo{BaseURL: os.Getenv("ARCHMAX_API_BASE_URL"), Key: os.Getenv("ARCHMAX_API_KEY"), Model: os.Getenv("ARCHMAX_MODEL")}
 			if c.Demo.BaseURL != "" && c.Demo.Model == "" {
 				return command.Usagef("--demo needs ARCHMAX_MODEL beside ARCHMAX_API_BASE_URL")
 			}
@@ -96,7 +96,7 @@ func nodeURL(at net.TCPAddr) string {
 	return "http://" + at.String()
 }
 
-func serve(ctx context.Context, env *command.Env, listener net.Listener, c platform.Config, o httpapi.Options) error {
+func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.Config, o httpapi.Options) error {
 	at := *listener.Addr().(*net.TCPAddr)
 	var err error
 	if c.NodeURL, err = egress.Origin(cmp.Or(c.NodeURL, nodeURL(at))); err != nil {
@@ -113,7 +113,7 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c platf
 		defer spans.Close()
 		c.Tracing = spans
 	}
-	p, err := platform.Open(ctx, c)
+	p, err := app.Open(ctx, c)
 	if err != nil {
 		return err
 	}
@@ -123,7 +123,7 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c platf
 		return err
 	}
 	p.AddDemo(ctx)
-	token, err := p.SetupToken(ctx)
+	token, err := p.Identity.SetupToken(ctx)
 	if err != nil {
 		return err
 	}
@@ -140,6 +140,6 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c platf
 		env.Out.Paragraph(nil, term.Plain("Once signed in, take the example's invoice as far as its approval:"))
 		env.Out.Line(term.Plain("    "), term.Cyan(term.Program()+" file get invoices inbox/2207.txt | "+term.Program()+" session start invoices invoices 'Pay this' --file invoice=-"))
 	}
-	env.Out.Paragraph(nil, term.Dim(p.SandboxSupport(ctx).String()))
+	env.Out.Paragraph(nil, term.Dim(p.Machines.SandboxSupport(ctx).String()))
 	return s.Serve(ctx, listener)
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/cli/command"
-	"github.com/archmax/archmax/internal/platform"
 )
 
 const defaultData = "archmax-data"
@@ -21,7 +21,7 @@ func Commands(env *command.Env) []*cobra.Command {
 }
 
 // dataFlags say where a server's data is.
-func dataFlags(cmd *cobra.Command, c *platform.Config) {
+func dataFlags(cmd *cobra.Command, c *app.Config) {
 	command.TextFlag(cmd, &c.Data, "data", "The `folder` for the database, the blobs and the master key (default: "+defaultData+")")
 	command.TextFlag(cmd, &c.Database, "database", "A postgres:// `url`, in place of SQLite in the data folder")
 	command.TextFlag(cmd, &c.Blobs, "blobs", "An s3://bucket/prefix?endpoint=…&region=… `url`, in place of the data folder")
@@ -29,7 +29,7 @@ func dataFlags(cmd *cobra.Command, c *platform.Config) {
 
 // readVariables fills each of the named flags that was not given from its ARCHMAX_* variable.
 // It never reads a .env, which belongs to a workspace.
-func readVariables(flags *pflag.FlagSet, c *platform.Config, more ...string) error {
+func readVariables(flags *pflag.FlagSet, c *app.Config, more ...string) error {
 	for _, name := range append(more, "data", "database", "blobs") {
 		variable := "ARCHMAX_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 		if value := strings.TrimSpace(os.Getenv(variable)); value != "" && !flags.Changed(name) && flags.Set(name, value) != nil {

@@ -11,14 +11,14 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// A Kit is a row of the kits table. Its documents and its sandbox are stored separately.
-type Kit struct {
+// A Row is a row of the kits table. Its documents and its sandbox are stored separately.
+type Row struct {
 	ID, OrganizationID, ProjectID string
 	// Project is the slug of the kit's project.
 	Project, Slug, Name string
 	Tools               db.JSON[Tools]
 	Variables           []byte
-	// Chosen holds the stored choices. [Kit.InMachines] adds the defaults.
+	// Chosen holds the stored choices. [Row.InMachines] adds the defaults.
 	Chosen MachineChoices `db:"in_machines"`
 	// Revision counts the saves.
 	Revision             int64
@@ -29,23 +29,23 @@ const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug AS proj
 	FROM kits k JOIN projects p ON p.id = k.project_id`
 
 // Find returns the kit with a slug, in any letter case, or a not-found problem.
-func Find(tx *db.Tx, organization, slug string) (Kit, error) {
-	return db.Find[Kit](tx, problem.NotFound("kit", slug), selectKits+" WHERE k.organization_id = $1 AND k.slug = $2", organization, strings.ToLower(slug))
+func Find(tx *db.Tx, organization, slug string) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("kit", slug), selectKits+" WHERE k.organization_id = $1 AND k.slug = $2", organization, strings.ToLower(slug))
 }
 
 // ByID returns the kit with an id, or a not-found problem.
-func ByID(tx *db.Tx, id string) (Kit, error) {
-	return db.Find[Kit](tx, problem.NotFound("kit", id), selectKits+" WHERE k.id = $1", id)
+func ByID(tx *db.Tx, id string) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("kit", id), selectKits+" WHERE k.id = $1", id)
 }
 
 // List returns an organization's kits, sorted by slug. project is a slug, or empty for all projects.
-func List(tx *db.Tx, organization, project string, c db.Cursor) (db.Page[Kit], error) {
-	all, err := db.All[Kit](tx, selectKits+" WHERE k.organization_id = $1 AND $2 IN ('', p.slug) AND k.slug > $3 ORDER BY k.slug LIMIT $4", organization, project, c.After, c.Fetch())
-	return db.PageOf(c, all, func(k Kit) string { return k.Slug }), err
+func List(tx *db.Tx, organization, project string, c db.Cursor) (db.Page[Row], error) {
+	all, err := db.All[Row](tx, selectKits+" WHERE k.organization_id = $1 AND $2 IN ('', p.slug) AND k.slug > $3 ORDER BY k.slug LIMIT $4", organization, project, c.After, c.Fetch())
+	return db.PageOf(c, all, func(k Row) string { return k.Slug }), err
 }
 
 // Rename sets the kit's name and a matching slug. It does not save the kit.
-func (k *Kit) Rename(tx *db.Tx, name string) (err error) {
+func (k *Row) Rename(tx *db.Tx, name string) (err error) {
 	if k.Name, err = names.Name("kit", name); err != nil {
 		return err
 	}
@@ -56,7 +56,7 @@ func (k *Kit) Rename(tx *db.Tx, name string) (err error) {
 }
 
 // Save stores a new kit, or the next revision of one.
-func (k *Kit) Save(tx *db.Tx) error {
+func (k *Row) Save(tx *db.Tx) error {
 	k.Revision, k.CreatedAt, k.UpdatedAt = k.Revision+1, cmp.Or(k.CreatedAt, tx.Now), tx.Now
 	return tx.Exec(`INSERT INTO kits (id, organization_id, project_id, slug, name, tools, variables, revision, created_at, updated_at, in_machines)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)
@@ -65,7 +65,7 @@ func (k *Kit) Save(tx *db.Tx) error {
 }
 
 // Delete deletes the kit, unless an environment is linked to it.
-func (k Kit) Delete(tx *db.Tx) error {
+func (k Row) Delete(tx *db.Tx) error {
 	if err := tx.Lock("kits", k.ID); err != nil {
 		return err
 	}

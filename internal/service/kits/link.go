@@ -19,7 +19,7 @@ type Link struct {
 var ErrUnlinked = problem.New(http.StatusNotFound, "link.not_found", "The environment is linked to no kit.")
 
 // Of gives an environment's link and its kit, or ErrUnlinked.
-func Of(tx *db.Tx, environmentID string) (l Link, k Kit, err error) {
+func Of(tx *db.Tx, environmentID string) (l Link, k Row, err error) {
 	if l, err = db.Find[Link](tx, ErrUnlinked, "SELECT id AS environment_id, kit_id, variables FROM kit_links WHERE id = $1", environmentID); err == nil {
 		k, err = ByID(tx, l.KitID)
 	}
@@ -48,7 +48,7 @@ type LinkedEnvironment struct {
 func (l LinkedEnvironment) String() string { return l.Agent + "/" + l.Environment }
 
 // Linked lists the environments that a change to the kit reaches.
-func (k Kit) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
+func (k Row) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
 	return db.All[LinkedEnvironment](tx, `SELECT e.id, e.agent_id, a.slug AS agent, e.name AS environment
 		FROM kit_links l JOIN environments e ON e.id = l.id JOIN agents a ON a.id = e.agent_id
 		WHERE l.kit_id = $1 ORDER BY a.slug, e.name`, k.ID)
@@ -65,4 +65,9 @@ func Describe(linked []LinkedEnvironment) string {
 		named = append(named, fmt.Sprintf("%d more", len(linked)-most))
 	}
 	return strings.Join(named, ", ")
+}
+
+// LinkedIDs lists the ids of the environments that are linked to a kit, in order.
+func LinkedIDs(tx *db.Tx, kitID string) ([]string, error) {
+	return db.All[string](tx, "SELECT id FROM kit_links WHERE kit_id = $1 ORDER BY id", kitID)
 }

@@ -32,7 +32,7 @@ func (c MachineChoices) Value() (driver.Value, error) {
 
 // InMachines returns the kit's choices. A variable that an MCP header uses is withheld from sandboxes unless it was
 // chosen.
-func (k Kit) InMachines() MachineChoices {
+func (k Row) InMachines() MachineChoices {
 	choices := MachineChoices{}
 	for _, server := range k.Tools.V.Servers {
 		for _, text := range server.Headers {
@@ -47,7 +47,7 @@ func (k Kit) InMachines() MachineChoices {
 
 // Choose applies a change to the choices. Call it before changing the tools: it also records the variables of the
 // current headers, so that removing a server does not expose its secret to sandboxes.
-func (k *Kit) Choose(change MachineChoices) error {
+func (k *Row) Choose(change MachineChoices) error {
 	before := len(k.Chosen)
 	k.Chosen = k.InMachines()
 	for name, shared := range change {

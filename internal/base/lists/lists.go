@@ -1,0 +1,29 @@
+// Package lists has the few operations on slices that the standard library lacks.
+package lists
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+func Filter[T any](all []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
+}
+
+func SortedSet(emails []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(emails)))
+}
+
+// Enumerate names the first few, as in "a, b and c".
+func Enumerate(items []string) string {
+	const most = 20
+	if len(items) > most {
+		items = append(slices.Clone(items[:most]), fmt.Sprintf("%d more", len(items)-most))
+	}
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " and " + items[last]
+}

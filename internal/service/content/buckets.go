@@ -1,0 +1,114 @@
+package content
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/wire"
+)
+
+// A Bucket is a mount with its bucket open.
+type Bucket struct {
+	RemoteMount
+	Client *blob.Bucket
+	secret string
+}
+
+func (s *Service) OpenBucket(mount RemoteMount, c Connection, held map[string]Credential) (*Bucket, error) {
+	if c.Kind != "s3" {
+		return nil, problem.Conflict("mount.connection", "The mount %s needs an s3 connection named %s.", mount.Slug, mount.Connection)
+	}
+	pair, err := c.Secret(s.Vault, held)
+	if err != nil {
+		return nil, err
+	}
+	keyID, secret, _ := strings.Cut(pair, ":")
+	if keyID == "" || secret == "" {
+		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.Parsed.Credential)
+	}
+	origin, _ := egress.Origin(c.Address()) // secret has checked it
+	bucket, err := blob.OpenBucket(blob.BucketAddress{
+		Endpoint: c.Address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
+		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, s.Outbound), OneHost: true,
+	})
+	if err != nil {
+		return nil, problem.Conflict("connection.invalid", "The connection %s cannot be used: %v.", c.Slug, err)
+	}
+	return &Bucket{mount, bucket, pair}, nil
+}
+
+// Explain tells a failure of the bucket, which is the user's to mend.
+func (r *Bucket) Explain(path string, err error) error {
+	switch refusal, refused := errors.AsType[egress.Refusal](err); {
+	case err == nil:
+		return nil
+	case refused:
+		return problem.Conflict("network.refused", "The mount %s was not reached: %v.", r.Slug, refusal)
+	case errors.Is(err, fs.ErrNotExist):
+		return problem.NotFound("file", path)
+	}
+	keyID, secret, _ := strings.Cut(r.secret, ":")
+	told := strings.NewReplacer(secret, "[credential]", keyID, "[credential]").Replace(err.Error())
+	return problem.New(http.StatusBadGateway, "mount.failed", "The bucket of the mount %s failed: %.300s", r.Slug, told)
+}
+
+// RemoteFiles lists a mount's, live.
+func (s *Service) RemoteFiles(ctx context.Context, ref *EnvironmentRef, slug string, at db.Cursor) (page db.Page[storage.StoredFile], err error) {
+	r, err := s.draftBucket(ctx, ref, slug)
+	if err != nil {
+		return page, err
+	}
+	objects, err := r.Client.List(ctx, at.After, at.Fetch())
+	return PageOfFiles(at, objects), r.Explain("", err)
+}
+
+// OpenRemote reads a mount's file, live.
+func (s *Service) OpenRemote(ctx context.Context, ref *EnvironmentRef, slug, path string) (d wire.Download, err error) {
+	r, err := s.draftBucket(ctx, ref, slug)
+	if err = cmp.Or(names.CheckPath(path), err); err != nil {
+		return d, err
+	}
+	d.ReadSeekCloser, err = r.Client.Open(ctx, path)
+	return d, r.Explain(path, err)
+}
+
+// draftBucket opens one of the draft's remote mounts, unless a gate keeps it from the draft.
+func (s *Service) draftBucket(ctx context.Context, ref *EnvironmentRef, slug string) (*Bucket, error) {
+	return Read(ctx, s, ref, func(env *EnvironmentTx) (*Bucket, error) {
+		mounts, err := env.draftMounts()
+		if err != nil {
+			return nil, err
+		}
+		at := slices.IndexFunc(mounts, func(m RemoteMount) bool { return m.Slug == slug })
+		if at < 0 {
+			return nil, problem.NotFound("mount", slug)
+		}
+		why, err := s.Gate.WhyMountIsWithheld(env, slug)
+		if err != nil {
+			return nil, err
+		}
+		if why != "" {
+			return nil, problem.Conflict("gate.withheld", "The mount %s cannot be read, because %s", slug, why)
+		}
+		connections, err := env.DraftConnections()
+		if err != nil {
+			return nil, err
+		}
+		held, err := env.Credentials()
+		if err != nil {
+			return nil, err
+		}
+		return s.OpenBucket(mounts[at], connections[mounts[at].Connection], held)
+	})
+}

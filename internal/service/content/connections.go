@@ -1,0 +1,198 @@
+package content
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/wire"
+	"github.com/archmax/archmax/internal/spec/connection"
+)
+
+// The limits of connections, and of mounts.
+const (
+	MaxDeclarationBytes = 256 << 10
+	maxDeclarations     = 200
+)
+
+// ConnectionKeys are those of a connection's file. The type gives them their name in the API.
+type ConnectionKeys connection.Keys
+
+// A Rate is in USD for a million tokens.
+type Rate = connection.Rate
+
+// A Connection is one that an environment can use.
+type Connection struct {
+	Slug string `json:"slug"`
+	ConnectionKeys
+	Hash          git.Hash `json:"hash" doc:"Of its file, for If-Match."`
+	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
+
+	Parsed *connection.Connection `json:"-"`
+}
+
+// Address is where the connection's credential is sent, if it is.
+func (k ConnectionKeys) Address() string {
+	return connection.Keys(k).Address()
+}
+
+func ParseConnection(slug string, content []byte) (c Connection, err error) {
+	if err := checkDeclaration("connection", slug, content); err != nil {
+		return c, err
+	}
+	text := textfile.Text(content)
+	parsed, findings := connection.Parse(slug, text)
+	if parsed == nil {
+		return c, problem.Findings("connection.invalid", connection.File(slug), findings)
+	}
+	if parsed.Process != nil {
+		return c, problem.Invalid("connection.invalid", "%s has a command, and the server never runs one on its own machine. Serve the tools over HTTP, and give their url.", connection.File(slug))
+	}
+	c = Connection{Slug: slug, ConnectionKeys: ConnectionKeys(parsed.Keys), Hash: git.BlobHash(content), Parsed: parsed}
+	if parsed.DecimalIntegers {
+		err = problem.Invalid("connection.invalid", "%s: write whole numbers without a point or an exponent.", connection.File(slug))
+	}
+	return c, err
+}
+
+func checkDeclaration(what, slug string, content []byte) error {
+	if len(content) > MaxDeclarationBytes {
+		return problem.TooLarge("A %s's file is at most 256 KiB.", what)
+	}
+	return names.CheckSlug(what, slug)
+}
+
+// declarationsIn parses the files of a folder that holds only <slug>.yml.
+func declarationsIn[T any](snapshot versions.Snapshot, folder string, parse func(slug string, content []byte) (T, error)) ([]T, error) {
+	files, err := snapshot.Files(folder)
+	if len(files) > maxDeclarations {
+		return nil, problem.TooLarge("%s holds at most %d files.", folder, maxDeclarations)
+	}
+	all := make([]T, len(files))
+	for i := 0; i < len(files) && err == nil; i++ {
+		var data []byte
+		if data, err = snapshot.Repo.Blob(files[i].Hash); err == nil {
+			all[i], err = parse(strings.TrimSuffix(path.Base(files[i].Path), ".yml"), data)
+		}
+	}
+	return all, err
+}
+
+// ConnectionsIn parses a folder once, since every firing asks. The map is the caller's own.
+func (s *Service) ConnectionsIn(files versions.Snapshot) (map[string]Connection, error) {
+	folder, err := files.Repo.Lookup(files.Tree, connection.Folder)
+	if err != nil {
+		return nil, err
+	}
+	all, known := s.connections.Get(folder.Hash)
+	if !known {
+		if all, err = declarationsIn(files, connection.Folder, ParseConnection); err != nil {
+			return nil, err
+		}
+		s.connections.Add(folder.Hash, all)
+	}
+	bySlug := make(map[string]Connection, len(all))
+	for _, c := range all {
+		bySlug[c.Slug] = c
+	}
+	return bySlug, nil
+}
+
+// ConnectionsFor resolves in some content of this environment, then in each ancestor's current version.
+func (env *EnvironmentTx) ConnectionsFor(files versions.Snapshot) (map[string]Connection, error) {
+	resolved, err := env.service.ConnectionsIn(files)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range env.Family.Ancestors(env.Environment) {
+		ancestor, err := env.Load(e)
+		if err != nil {
+			return nil, err
+		}
+		inherited, err := env.service.ConnectionsIn(ancestor.Published())
+		if err != nil {
+			return nil, err
+		}
+		for slug, c := range inherited {
+			if _, shadowed := resolved[slug]; !shadowed {
+				c.InheritedFrom = e.Name
+				resolved[slug] = c
+			}
+		}
+	}
+	return resolved, nil
+}
+
+func (env *EnvironmentTx) DraftConnections() (map[string]Connection, error) {
+	draft, err := env.Draft.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return env.ConnectionsFor(draft)
+}
+
+// Connections lists the draft's, and those it inherits.
+func (s *Service) Connections(ctx context.Context, ref *EnvironmentRef, at db.Cursor) (db.Page[Connection], error) {
+	resolved, err := Read(ctx, s, ref, (*EnvironmentTx).DraftConnections)
+	return db.PageIn(at, slices.Collect(maps.Values(resolved)), func(c Connection) string { return c.Slug }), err
+}
+
+// PutConnection saves a connection's file in the draft, as it is written.
+func (s *Service) PutConnection(ctx context.Context, ref *EnvironmentRef, slug string, content []byte, condition wire.Condition) (Connection, error) {
+	parsed, err := ParseConnection(slug, content)
+	if err != nil {
+		return parsed, err
+	}
+	return parsed, s.Change(ctx, ref, func(env *EnvironmentTx) error {
+		if err := env.apply(Edit{Path: connection.File(slug), Base64: content, Condition: condition}); err != nil {
+			return err
+		}
+		_, err := env.DraftConnections() // there may be too many now
+		return err
+	})
+}
+
+// DeleteConnection takes the draft's own, after which an inherited one of that slug shows.
+func (s *Service) DeleteConnection(ctx context.Context, ref *EnvironmentRef, slug string, condition wire.Condition) error {
+	return s.Change(ctx, ref, func(env *EnvironmentTx) error {
+		err := env.apply(Edit{Path: connection.File(slug), Delete: true, Condition: condition})
+		if !problem.Missing(err) {
+			return err
+		}
+		resolved, err := env.DraftConnections()
+		if from := resolved[slug].InheritedFrom; from != "" {
+			return problem.Conflict("connection.inherited", "The connection %s is inherited from %s. Delete it there, or save one of that slug here to override it.", slug, from)
+		}
+		return cmp.Or[error](err, problem.NotFound("connection", slug))
+	})
+}
+
+func (c Connection) HasRate(id string) bool {
+	return model.Cost(c.Prices(), model.Usage{}, id) != nil
+}
+
+// SameDestination reports whether two connections send the same credential to the same place in the same way.
+func (c Connection) SameDestination(other Connection) bool {
+	destination := func(k ConnectionKeys) [5]string {
+		return [5]string{k.Kind, k.Address(), k.Bucket, k.Header, k.Credential}
+	}
+	return destination(c.ConnectionKeys) == destination(other.ConnectionKeys)
+}
+
+func (c Connection) Prices() map[string]model.Price {
+	prices := map[string]model.Price{}
+	for id, rate := range c.Rates {
+		prices[id] = model.Price(rate)
+	}
+	return prices
+}

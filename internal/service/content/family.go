@@ -1,0 +1,69 @@
+package content
+
+import (
+	"slices"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/spec/connection"
+)
+
+// StepsTo counts the environments between a descendant and this one. It is -1 if this is not its ancestor.
+func (env *EnvironmentTx) StepsTo(descendant *EnvironmentTx) int {
+	return slices.IndexFunc(env.Family.Ancestors(descendant.Environment), func(e agents.Environment) bool { return e.ID == env.ID })
+}
+
+func (env *EnvironmentTx) IsAncestorOf(other *EnvironmentTx) bool { return env.StepsTo(other) >= 0 }
+
+func (env *EnvironmentTx) LoadParent() (*EnvironmentTx, error) {
+	parent, found := env.Family.ByID(env.ParentID)
+	if !found {
+		return nil, problem.Conflict("environment.no_parent", "%s has no parent to promote into. Give it one first.", env.Name)
+	}
+	return env.Load(parent)
+}
+
+// IsFork reports whether the environment started from another, or inherits from one. Its schedules
+// start paused, since they would do the other's work again, perhaps with the other's credentials.
+func (env *EnvironmentTx) IsFork() bool { return env.SourceID != "" || env.ParentID != "" }
+
+// WithDescendants gives this environment and all that inherit from it, each after its parent.
+func (env *EnvironmentTx) WithDescendants() ([]*EnvironmentTx, error) {
+	all := []*EnvironmentTx{env}
+	for i := 0; i < len(all); i++ {
+		for _, e := range env.Family {
+			if e.ParentID != all[i].ID {
+				continue
+			}
+			child, err := env.Load(e)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, child)
+		}
+	}
+	return all, nil
+}
+
+// PromotedInto gives the files that the parent would have after a promote: all of
+// this environment's current version, and the connections that only the parent has.
+func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot, error) {
+	ours, err := env.service.ConnectionsIn(env.Published())
+	if err != nil {
+		return versions.Snapshot{}, err
+	}
+	theirs, err := env.service.ConnectionsIn(parent.Published())
+	if err != nil {
+		return versions.Snapshot{}, err
+	}
+	kept := map[string]git.Hash{}
+	for slug, c := range theirs {
+		if _, replaced := ours[slug]; !replaced {
+			kept[connection.File(slug)] = c.Hash
+		}
+	}
+	tree, err := parent.Adopt(env.Draft.Published, kept)
+	return versions.Snapshot{Repo: env.Repo.Repo, Tree: tree}, err
+}

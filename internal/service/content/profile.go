@@ -1,0 +1,166 @@
+package content
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/service/content/authored"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/wire"
+)
+
+// A Profile is the agent as one environment's draft has it.
+type Profile struct {
+	Prompt         string         `json:"prompt" doc:"AGENTS.md below its frontmatter."`
+	Description    string         `json:"description"`
+	Model          authored.Model `json:"model,omitzero"`
+	RecursionLimit int            `json:"recursionLimit"`
+	Icon           git.Hash       `json:"icon,omitzero" doc:"The hash of icon.png, if there is one."`
+	Warnings       []wire.Notice  `json:"warnings" nullable:"false"`
+}
+
+// Tag is the profile's ETag.
+func (p Profile) Tag() string {
+	return git.BlobHash(fmt.Appendf(nil, "%q %q %q %d %s", p.Prompt, p.Description, p.Model, p.RecursionLimit, p.Icon)).String()
+}
+
+// Profile reads the draft's.
+func (s *Service) Profile(ctx context.Context, ref *EnvironmentRef) (Profile, error) {
+	return Read(ctx, s, ref, (*EnvironmentTx).Profile)
+}
+
+func (env *EnvironmentTx) Profile() (p Profile, err error) {
+	content, err := ReadOptional(env.Draft, authored.PromptFile)
+	if err != nil {
+		return p, err
+	}
+	prompt := authored.ParsePrompt(content)
+	p = Profile{Prompt: prompt.Document(), RecursionLimit: env.RecursionLimit, Warnings: []wire.Notice{}}
+	if p.Description, err = prompt.Description(); err != nil {
+		p.Warnings = append(p.Warnings, wire.Notice{Code: "prompt.frontmatter", Message: err.Error()})
+	}
+	if p.Icon, err = env.Draft.Hash(authored.IconFile); err != nil {
+		return p, err
+	}
+	if p.Model, err = ModelIn(env.Draft); err != nil || p.Model == (authored.Model{}) {
+		return p, err
+	}
+	connections, err := env.DraftConnections()
+	p.Warnings = append(p.Warnings, ModelProblems(p.Model, connections)...)
+	return p, err
+}
+
+const CodeNoModelConnection = "model.connection"
+
+func ModelProblems(model authored.Model, connections map[string]Connection) []wire.Notice {
+	connection := connections[model.Connection]
+	if connection.Kind != "llm" {
+		return []wire.Notice{{Code: CodeNoModelConnection, Message: fmt.Sprintf("The model needs an llm connection named %.64q, here or in a parent's current version.", model.Connection)}}
+	} else if !connection.HasRate(model.Model) {
+		return []wire.Notice{{Code: "model.unrated", Message: fmt.Sprintf("The connection %s has no rate for %s, so its spend cannot be measured and no spend cap is enforced for it.", model.Connection, model.Model)}}
+	}
+	return nil
+}
+
+// A ProfileChange leaves out what stays.
+type ProfileChange struct {
+	Prompt         *string                        `json:"prompt,omitempty"`
+	Description    *string                        `json:"description,omitempty" doc:"At most 500 characters."`
+	Model          wire.Clearable[authored.Model] `json:"model,omitempty" doc:"Or null for none."`
+	RecursionLimit *int                           `json:"recursionLimit,omitempty" minimum:"1" maximum:"1000" doc:"It is kept on the environment, and is no pending change."`
+	Icon           wire.Clearable[[]byte]         `json:"icon,omitempty" nullable:"true" doc:"A PNG, JPEG, WebP or GIF picture, or null for none."`
+}
+
+// ChangeProfile saves all of a change, or nothing.
+func (s *Service) ChangeProfile(ctx context.Context, ref *EnvironmentRef, in ProfileChange, condition wire.Condition) (p Profile, err error) {
+	if in.Icon.Value != nil {
+		if in.Icon.Value, err = authored.Icon(in.Icon.Value); err != nil {
+			return p, err
+		}
+	}
+	return Write(ctx, s, ref, func(env *EnvironmentTx) (Profile, error) {
+		before, err := env.Profile()
+		if err == nil {
+			err = condition.Check("the profile", before.Tag())
+		}
+		for _, change := range []func(Profile, ProfileChange) error{env.changePrompt, env.changeIcon, env.changeModel, env.changeRecursionLimit} {
+			if err == nil {
+				err = change(before, in)
+			}
+		}
+		if err != nil {
+			return before, err
+		}
+		return env.Profile()
+	})
+}
+
+func (env *EnvironmentTx) changePrompt(before Profile, in ProfileChange) error {
+	document, description := wire.Given(in.Prompt, before.Prompt), wire.Given(in.Description, before.Description)
+	if document == before.Prompt && description == before.Description {
+		return nil
+	}
+	content, err := ReadOptional(env.Draft, authored.PromptFile)
+	prompt := authored.ParsePrompt(content)
+	if document != before.Prompt {
+		prompt.SetDocument(document)
+	}
+	if err == nil && description != before.Description {
+		if description, err = names.Text("description", description, authored.MaxDescription); err == nil {
+			err = prompt.SetDescription(description)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	text := prompt.Text()
+	if !utf8.Valid(content) && bytes.ContainsRune(text, utf8.RuneError) {
+		return problem.Invalid("prompt.encoding", "%s is not UTF-8, and this change would lose some of its characters. Save the file as UTF-8 first.", authored.PromptFile)
+	}
+	return env.apply(Edit{Path: authored.PromptFile, Base64: text})
+}
+
+func (env *EnvironmentTx) changeIcon(before Profile, in ProfileChange) error {
+	if !in.Icon.Given || in.Icon.Value == nil && before.Icon.IsZero() {
+		return nil
+	}
+	return env.apply(Edit{Path: authored.IconFile, Base64: in.Icon.Value, Delete: in.Icon.Value == nil})
+}
+
+func (env *EnvironmentTx) changeModel(before Profile, in ProfileChange) (err error) {
+	model := in.Model.Value
+	if !in.Model.Given || model == before.Model {
+		return nil
+	}
+	if model != (authored.Model{}) {
+		if model.Model, err = names.Name("model", model.Model); err != nil {
+			return err
+		}
+		connections, err := env.DraftConnections()
+		if err != nil {
+			return err
+		}
+		if trouble := ModelProblems(model, connections); trouble != nil && trouble[0].Code == CodeNoModelConnection {
+			return problem.Invalid(trouble[0].Code, "%s", trouble[0].Message)
+		}
+	}
+	if err := env.setModel(model); err != nil {
+		return err
+	}
+	return env.Audit("environment.model", strings.TrimSpace(model.Connection+" "+model.Model))
+}
+
+func (env *EnvironmentTx) changeRecursionLimit(before Profile, in ProfileChange) error {
+	if env.RecursionLimit = wire.Given(in.RecursionLimit, before.RecursionLimit); env.RecursionLimit == before.RecursionLimit {
+		return nil
+	}
+	if err := env.Family.Save(env.Tx, &env.Environment); err != nil {
+		return err
+	}
+	return env.Audit("environment.recursion_limit", fmt.Sprint(env.RecursionLimit))
+}

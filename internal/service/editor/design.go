@@ -1,0 +1,90 @@
+package editor
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"github.com/archmax/archmax/docs"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/runner"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+const (
+	// designToolTime leaves room for a suite of cases.
+	designToolTime = 30 * time.Minute
+)
+
+//go:embed design
+var designFolder embed.FS
+
+func designFiles() fs.FS {
+	files, _ := fs.Sub(designFolder, "design") // it fails only for a malformed name
+	return files
+}
+
+// LoadDesignAgent gives an engine to one firing alone. It has the stage's model, and none of its files or tools.
+func (s *Service) LoadDesignAgent(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row, f sessions.Firing) (_ *engine.Executor, err error) {
+	for (f.Kind == sessions.Resume || f.Kind == sessions.Mark) && err == nil { // it goes on for whoever wrote last
+		f, err = row.Firing(s.DB.Live(ctx), f.Number-1)
+	}
+	d := &designer{service: s, place: row.Place, member: f.Actor, seen: map[string]string{}}
+	if err == nil {
+		_, err = d.open(ctx)
+	}
+	if err == nil {
+		_, err = setup.Build()
+	}
+	if err != nil {
+		return nil, err
+	}
+	reference, err := workspace.Open([]workspace.Mount{{Name: "reference", FS: docs.Reference}}, nil)
+	if err != nil {
+		return nil, err
+	}
+	e, err := engine.New(engine.Config{
+		Authored: designFiles(), Workspace: reference, Tools: d.tools(), ToolTimeout: designToolTime, VerbatimArguments: true,
+		Store: setup.Config.Store, Models: setup.Config.Models, Prices: setup.Config.Prices, Now: setup.Config.Now, OnEvent: setup.Config.OnEvent, Tracing: setup.Config.Tracing,
+	})
+	if err != nil {
+		return nil, err
+	}
+	return e.Load(ctx, sessions.DesignWorkflow)
+}
+
+// open opens the environment with the rights that the member has now.
+func (d *designer) open(ctx context.Context) (ref *content.EnvironmentRef, err error) {
+	err = d.service.DB.Read(ctx, func(tx *db.Tx) error {
+		user, found, err := access.UserByEmail(tx, d.member)
+		if err != nil || !found {
+			return cmp.Or(err, d.refusal())
+		}
+		caller := &identity.Caller{User: user.User, Organization: access.Organization{ID: d.place.OrganizationID}}
+		if caller.Standing, err = access.StandingOf(tx, caller.Organization.ID, caller.ID); err != nil {
+			return err
+		}
+		roles, err := caller.RolesIn(tx)
+		role := roles.On(d.place.AgentID)
+		if err != nil || !role.Grants(access.WriteAgent) {
+			return cmp.Or(err, d.refusal())
+		}
+		return d.service.Content.AtPlace(tx, d.place, func(env *content.EnvironmentTx) error {
+			ref = content.RefTo((&identity.OpenedAgent{Caller: caller, Agent: env.Agent, Role: role}), env.ID)
+			return nil
+		})
+	})
+	return ref, err
+}
+
+func (d *designer) refusal() error {
+	return fmt.Errorf("%w: %s no longer has %s on this agent", engine.ErrRefused, d.member, access.WriteAgent)
+}

@@ -1,0 +1,65 @@
+package evaluations
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// A NewEvaluation runs on the draft.
+type NewEvaluation struct {
+	Workflow string `json:"workflow"`
+	Filter   string `json:"filter,omitempty" doc:"Only the cases whose path holds this text."`
+}
+
+// Evaluate queues an evaluation, and if wait is set gives it when it has ended.
+func (s *Service) Evaluate(ctx context.Context, ref *content.EnvironmentRef, in NewEvaluation, wait bool) (sessions.EvaluationDetail, error) {
+	receipt, err := s.Intake.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+		row, _, err := env.NewSessionRow(in.Workflow, sessions.Evaluating)
+		if err != nil {
+			return sessions.Receipt{}, problem.InBody(err)
+		}
+		return sessions.QueueEvaluation(env.Tx, env.Caller.Email, row, sessions.Evaluation{Kind: gate.Cases}, sessions.Input{Message: in.Filter})
+	})
+	if err == nil && wait {
+		_, err = s.Runner.Await(ctx, receipt)
+	}
+	if err != nil {
+		return sessions.EvaluationDetail{}, err
+	}
+	return s.Evaluation(ctx, ref, receipt.Row.ID)
+}
+
+// Evaluation gives one with its results.
+func (s *Service) Evaluation(ctx context.Context, ref *content.EnvironmentRef, id string) (sessions.EvaluationDetail, error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.EvaluationDetail, error) {
+		found, err := sessions.FindEvaluation(env.Tx, env.ID, id)
+		if err != nil {
+			return sessions.EvaluationDetail{}, err
+		}
+		return sessions.DetailOf(found)
+	})
+}
+
+// Evaluations lists the newest first.
+func (s *Service) Evaluations(ctx context.Context, ref *content.EnvironmentRef, at db.Cursor) (db.Page[sessions.Evaluation], error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (db.Page[sessions.Evaluation], error) {
+		return sessions.Evaluations(env.Tx, env.ID, at)
+	})
+}
+
+// DeleteEvaluation also stops one that runs.
+func (s *Service) DeleteEvaluation(ctx context.Context, ref *content.EnvironmentRef, id string) error {
+	return s.Content.Change(ctx, ref, func(env *content.EnvironmentTx) error {
+		// Without one of a candidate's results, the others would pass for the whole check.
+		if found, err := sessions.FindEvaluation(env.Tx, env.ID, id); err != nil || found.CandidateID != "" {
+			return cmp.Or[error](err, problem.Conflict("evaluation.check", "That is a check of the candidate %s. Run it again, or withdraw the candidate.", found.CandidateID))
+		}
+		return cmp.Or(sessions.Row{ID: id}.Delete(env.Tx), env.Audit("evaluation.delete", id))
+	})
+}

@@ -1,0 +1,85 @@
+package evaluations
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/resources"
+	"github.com/archmax/archmax/internal/service/runner"
+)
+
+// admitRealCall judges a case's call of a tool that acts, and writes it to the audit log before it runs.
+// runner is the member who started the evaluation.
+func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resources.Resources, member string, call cases.RealCall) error {
+	return s.DB.Write(ctx, func(tx *db.Tx) error {
+		if err := r.Lease.Check(tx); err != nil {
+			return err
+		}
+		return s.Content.AtPlace(tx, r.Lease.Place, func(env *content.EnvironmentTx) error {
+			why, err := whyNotAfterDecide(env, res, member, call)
+			if err != nil {
+				return err
+			}
+			if why != "" {
+				return fmt.Errorf("%s was not called, because a case's decide is nobody's approval, and %s. "+
+					"Mock the call, or have an approver run the case in an environment with test credentials of its own", call.Tool.Name, why)
+			}
+			return audit.Record(tx, env.Agent.OrganizationID, audit.Entry{
+				Actor: member, Action: "evaluation.call", AgentID: env.Agent.ID, Target: env.Agent.Slug + "/" + env.Name,
+				Detail: fmt.Sprintf("%s, from %s in the evaluation %s", call.Tool.Name, call.Case, r.Lease.ID),
+			})
+		})
+	})
+}
+
+// whyNotAfterDecide is empty if the case has decided nothing, or if the runner could have made each
+// of its decisions and the tool is this environment's own, with no gate over it.
+func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, runner string, call cases.RealCall) (string, error) {
+	if len(call.Decided) == 0 {
+		return "", nil
+	}
+	member, err := decisions.Decider(env, runner)
+	if err != nil {
+		return "", err
+	}
+	for _, q := range call.Decided {
+		if !decisions.MayDecide(member, &q) {
+			return runner + " is not an approver of " + q.State, nil
+		}
+	}
+	holds, err := gate.HoldsOfEveryGate(env, "the gate of %s is enforced")
+	if err != nil {
+		return "", err
+	}
+	restraint, err := gate.RestraintOf(env, holds, env.Published(), res)
+	if err != nil {
+		return "", err
+	}
+	if why := restraint.WhyWithheld(res, call.Tool); why != "" {
+		return why, nil
+	}
+	c, found := res.Connections[call.Tool.Connection]
+	if !found {
+		linked, err := kits.LinkedIDs(env.Tx, res.Kit.ID)
+		if !slices.ContainsFunc(linked, func(id string) bool { return id != env.ID }) {
+			return "", err
+		}
+		return "another environment uses the kit " + res.Kit.Slug + " too", nil
+	}
+	own := c.InheritedFrom == ""
+	if credential, held := res.Credentials[c.Parsed.Credential]; held {
+		own = credential.EnvironmentID == env.ID
+	}
+	if !own {
+		return "the connection " + c.Slug + " or its credential belongs to another environment", nil
+	}
+	return "", nil
+}

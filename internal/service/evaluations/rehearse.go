@@ -1,0 +1,127 @@
+package evaluations
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/flatfs"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/memstore"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/runner"
+	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// rehearse passes over a session that has been deleted since it was chosen.
+func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup *runner.Setup, ids []string, progress func(results any, same, different int)) error {
+	different := 0
+	var all []rehearsal.Rehearsed
+	for _, id := range ids {
+		row, err := sessions.Row{ID: id}.Current(s.DB.Live(ctx))
+		var result rehearsal.Rehearsed
+		if err == nil {
+			result, err = s.rehearseOne(ctx, r, setup, row)
+		}
+		if err = cmp.Or(ctx.Err(), err); err == nil {
+			if all = append(all, result); !result.Same() {
+				different++
+			}
+			progress(all, len(all)-different, different)
+		} else if !problem.Missing(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// A pastSession is a session as it stood when one of its firings was settled.
+type pastSession struct {
+	*session.Session
+	firings []sessions.Firing
+	record  *rehearsal.Record
+}
+
+func (s *Service) loadPast(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row) (t pastSession, err error) {
+	tx := s.DB.Live(ctx)
+	if t.firings, err = row.FiringsAfter(tx, 0, int(row.Settled)); err != nil || len(t.firings) == 0 {
+		return t, cmp.Or[error](err, problem.NotFound("session", row.Name))
+	}
+	records, err := row.Records(tx, "")
+	if err == nil {
+		t.Session, err = session.Replay(row.Name, records[:min(len(records), t.firings[len(t.firings)-1].LastRecord)], true)
+	}
+	if err != nil {
+		return t, err
+	}
+	t.record = setup.NewRecord(gate.Rehearsal)
+	t.record.Whole = s.Runner.WholeResults(ctx, row)
+	return t, s.Runner.ReadEvents(ctx, row, row.Settled, t.record.Note)
+}
+
+// rehearseOne runs on an engine whose sessions, writes and outside calls all end in memory.
+func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row) (none rehearsal.Rehearsed, err error) {
+	old, err := s.loadPast(ctx, r, setup, row)
+	if err != nil {
+		return none, err
+	}
+	var behind atomic.Int64
+	config, record, store := setup.Config, setup.NewRecord(gate.Rehearsal), memstore.New()
+	config.Store, config.OnEvent = store, record.Note
+	config.Now = func() time.Time { return s.Now().Add(-time.Duration(behind.Load())) }
+	config.Intercept = func(_ context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error) {
+		if rehearsal.Runs(tool) {
+			return run()
+		}
+		return old.record.Answer(tool.Name, call.Args)
+	}
+	if config.Workspace, err = setup.WorkspaceOver(&flatfs.Memory{}); err != nil {
+		return none, err
+	}
+	e, err := engine.New(config)
+	if err != nil {
+		return none, err
+	}
+	m, err := e.Load(ctx, row.Workflow)
+	if err != nil {
+		return none, err
+	}
+	now := &session.Session{ID: row.Name}
+	for _, f := range old.firings {
+		if !sessions.Repeatable(f) || len(f.Refusal) > 0 {
+			continue
+		}
+		behind.Store(int64(s.Now().Sub(f.CreatedAt.Time)))
+		failure := r.Invoke(ctx, m, f, now)
+		if stored, err := session.Load(ctx, store, row.Name); err == nil {
+			now = stored
+		}
+		if _, aborted := errors.AsType[*engine.AbortError](failure); failure != nil && !aborted {
+			old.record.Diverge(fmt.Sprintf("The candidate does not take firing %d, a %s: %v.", f.Number, f.Kind, failure))
+			break
+		}
+	}
+	var returns []string
+	was, _ := engine.LoadWorkflow(s.filesAt(ctx, row), row.Workflow) // without it, the candidate's own returns are compared
+	for _, t := range slices.Concat(m.Workflow.Triggers, cmp.Or(was, m.Workflow).Triggers) {
+		for _, param := range t.Returns {
+			returns = append(returns, param.Name)
+		}
+	}
+	return old.record.Compare(old.Session, old.record.Side(old.Session, returns), record.Side(now, returns)), nil
+}
+
+// filesAt gives those that a production session executes, or none.
+func (s *Service) filesAt(ctx context.Context, row sessions.Row) fs.FS {
+	files, _ := versions.Open(s.DB.Live(ctx), row.AgentID).At(row.Commit)
+	return files.FS()
+}

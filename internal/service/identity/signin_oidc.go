@@ -1,0 +1,76 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/identity/audit"
+	"github.com/archmax/archmax/internal/service/names"
+)
+
+// Claims are what an OIDC provider says of a person.
+type Claims struct {
+	access.Identity
+	Email, Name   string
+	EmailVerified bool
+}
+
+// SignInWith admits someone whom the provider knows, if they have an account or an
+// invitation. A confirmed address accepts its invitations. signedIn may be nil.
+func (s *Service) SignInWith(ctx context.Context, claims Claims, signedIn *Caller) (Login, error) {
+	return db.Writing(ctx, s.DB, func(tx *db.Tx) (Login, error) {
+		if err := tx.LockServer(); err != nil {
+			return Login{}, err
+		}
+		user, linked, err := claims.User(tx)
+		if err == nil && !linked {
+			user, err = linkAccount(tx, claims, signedIn)
+		}
+		if err != nil {
+			return Login{}, err
+		}
+		if email, _ := names.Email(claims.Email); claims.EmailVerified && email == user.Email {
+			if err := acceptAll(tx, user.User); err != nil {
+				return Login{}, err
+			}
+		}
+		return s.startLogin(tx, user.ID, "", "member.sign_in")
+	})
+}
+
+func linkAccount(tx *db.Tx, claims Claims, signedIn *Caller) (access.Record, error) {
+	email, err := names.Email(claims.Email)
+	if err != nil || !claims.EmailVerified {
+		return access.Record{}, problem.Forbidden("The identity provider has not confirmed an e-mail address for you. It must send the claims email and email_verified.")
+	}
+	user, known, err := access.UserByEmail(tx, email)
+	if err != nil {
+		return user, err
+	}
+	if known && !user.Vouched && (signedIn == nil || signedIn.login == "" || signedIn.ID != user.ID) {
+		return user, problem.Forbidden("%s has an account with a password. Sign in with that first, then use single sign-on to link the two.", email)
+	}
+	if !known {
+		if invited, err := access.InvitationsOf(tx, email); err != nil || len(invited) == 0 {
+			return user, cmp.Or[error](err, problem.Forbidden("%s has no account here. Ask an administrator for an invitation.", email))
+		}
+		name, _ := names.Name("user", claims.Name) // an unusable one is left out
+		if user, err = access.CreateUser(tx, access.Record{User: access.User{Email: email, Name: name}, Vouched: true}); err != nil {
+			return user, err
+		}
+	}
+	return user, claims.Link(tx, user.ID)
+}
+
+func acceptAll(tx *db.Tx, user access.User) error {
+	invitations, err := access.InvitationsOf(tx, user.Email)
+	for i := 0; i < len(invitations) && err == nil; i++ {
+		if err = invitations[i].Accept(tx, user.ID); err == nil {
+			err = audit.Record(tx, invitations[i].OrganizationID, audit.Entry{Actor: user.Email, Action: "member.join", Target: user.Email})
+		}
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package insights
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/wire"
+)
+
+// A SessionSummary in a list has only the title among its variables, and no arguments in its unknown effects.
+type SessionSummary struct {
+	session.Summary
+	Mode        string   `json:"mode" enum:"testing,production"`
+	Commit      git.Hash `json:"commit,omitzero" doc:"The version that a production session executes."`
+	CreatedAt   db.Time  `json:"createdAt"`
+	Queued      int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
+	TenantID    string   `json:"tenantId,omitempty"`
+	MayDecide   bool     `json:"mayDecide" doc:"A decision is pending, and you have the role for it and are among its approvers."`
+	Postponed   string   `json:"postponed,omitempty" doc:"Why the session waits for a model or a tool server. It is tried again for 24 hours."`
+	PostponedAt db.Time  `json:"postponedAt,omitzero" doc:"When it began to wait."`
+}
+
+// summarize takes the reader as one who decides, or nil.
+func summarize(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
+	if row.Busy() && row.Status != session.AwaitingDecision {
+		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
+			UnknownEffects: s.UnknownEffects}
+	}
+	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
+	s.Resumable = s.ParentSessionID == "" && !row.Busy() && sessions.Resumable(row)
+	summary := SessionSummary{
+		Summary: s, Mode: row.Mode, Commit: row.Commit, CreatedAt: row.CreatedAt, Queued: row.Firings - row.Settled,
+		TenantID: row.Tenant, MayDecide: decisions.MayDecide(reader, s.Decision),
+	}
+	if row.Postponed() {
+		summary.Postponed, summary.PostponedAt = row.OutageReason, row.PostponedAt
+	}
+	return summary
+}
+
+// Sessions lists the newest first.
+func (s *Service) Sessions(ctx context.Context, ref *content.EnvironmentRef, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
+	f.Tenant = cmp.Or(ref.Agent.Caller.Tenancy.TenantID, f.Tenant)
+	if f.Flagged && ref.Agent.Caller.SeesOnlyConversation() {
+		return db.Page[SessionSummary]{}, problem.Forbidden("A tenant cannot list sessions by their flag.")
+	}
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (page db.Page[SessionSummary], err error) {
+		reader, err := decisions.Decider(env, env.Caller.Email)
+		if err != nil {
+			return page, err
+		}
+		rows, err := sessions.List(env.Tx, env.ID, f, at)
+		page = db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
+		for i, row := range rows.Items {
+			page.Items[i] = summarize(row, sessions.SettledSummary(row), reader)
+		}
+		return page, err
+	})
+}
+
+// A SessionDetail has the transcript too.
+type SessionDetail struct {
+	SessionSummary
+	Messages   []session.Message       `json:"messages" nullable:"false"`
+	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
+	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
+	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
+	Replay     *sessions.Replay        `json:"replay,omitempty" doc:"Set if it repeats another session."`
+}
+
+// findSession takes a child's id too, and gives what that adds to the root's.
+func findSession(env *content.EnvironmentTx, id string) (row sessions.Row, journal string, err error) {
+	row, err = env.Caller.Reaches(sessions.Find(env.Tx, env.ID, session.RootID(id)))
+	return row, strings.TrimPrefix(id, row.Name), err
+}
+
+// Session describes a root or a child.
+func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id string) (SessionDetail, error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (detail SessionDetail, err error) {
+		row, journal, err := findSession(env, id)
+		if err != nil {
+			return detail, err
+		}
+		records, err := row.Records(env.Tx, journal)
+		if err != nil || journal != "" && len(records) == 0 {
+			return detail, cmp.Or[error](err, problem.NotFound("session", id))
+		}
+		folded, err := session.Replay(id, records, row.Busy())
+		if err != nil {
+			return detail, err
+		}
+		if journal != "" {
+			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
+		}
+		detail = SessionDetail{SessionSummary: summarize(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
+		if detail.Replay, err = row.Replay(env.Tx); err != nil {
+			return detail, err
+		}
+		if journal == "" && folded.Decisions > 0 && env.Caller.Tenancy.TenantID == "" {
+			err = addDecisions(env, &detail, row)
+		}
+		return detail, err
+	})
+}
+
+func addDecisions(env *content.EnvironmentTx, detail *SessionDetail, row sessions.Row) (err error) {
+	q := detail.Decision
+	if detail.Receipts, err = decisions.ReceiptsOf(env.Tx, row.ID); err != nil || q == nil {
+		return err
+	}
+	reader, err := decisions.Decider(env, env.Caller.Email)
+	if detail.MayDecide = decisions.MayDecide(reader, q); err == nil {
+		detail.Evidence, err = decisions.Ref{SessionID: row.ID, Seq: q.Seq}.Evidence(env.Tx, q.Evidence)
+	}
+	return err
+}
+
+func (s *Service) sessionFiles(ctx context.Context, ref *content.EnvironmentRef, id string) (sessions.Files, error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Files, error) {
+		row, journal, err := findSession(env, id)
+		return s.Node.Files(ctx, row, journal), err
+	})
+}
+
+// SessionFiles lists those in its own folder.
+func (s *Service) SessionFiles(ctx context.Context, ref *content.EnvironmentRef, id string, at db.Cursor) (page db.Page[storage.StoredFile], err error) {
+	folder, err := s.sessionFiles(ctx, ref, id)
+	if err != nil {
+		return page, err
+	}
+	found, err := folder.After(at.After, at.Fetch())
+	return content.PageOfFiles(at, found), err
+}
+
+// OpenSessionFile reads one as it is now.
+func (s *Service) OpenSessionFile(ctx context.Context, ref *content.EnvironmentRef, id, path string) (d wire.Download, err error) {
+	folder, err := s.sessionFiles(ctx, ref, id)
+	if err == nil {
+		d.ReadSeekCloser, err = folder.Download(path)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = problem.NotFound("file", path)
+	}
+	return d, err
+}

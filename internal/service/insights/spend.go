@@ -1,0 +1,97 @@
+package insights
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/spend"
+)
+
+// A SpendQuery has days in UTC, both included. Empty, it means all time, by workflow.
+type SpendQuery struct{ By, From, To string }
+
+// A SpendReport sums up the settled calls.
+type SpendReport struct {
+	TotalUSD spend.Money `json:"totalUsd"`
+	Items    []SpendItem `json:"items" nullable:"false"`
+}
+
+// A SpendItem is the calls that share a Key.
+type SpendItem struct {
+	Key string `json:"key" doc:"The day, workflow, model, agent or project."`
+	spend.Total
+}
+
+type tally struct {
+	SpendQuery
+	totals map[string]spend.Total
+}
+
+func newTally(q SpendQuery) (*tally, error) {
+	q = SpendQuery{cmp.Or(q.By, "workflow"), cmp.Or(q.From, "0001-01-01"), cmp.Or(q.To, "9999-12-31")}
+	_, badFrom := time.Parse(time.DateOnly, q.From)
+	_, badTo := time.Parse(time.DateOnly, q.To)
+	if badFrom != nil || badTo != nil || !slices.Contains([]string{"day", "workflow", "model", "agent", "project"}, q.By) {
+		return nil, problem.Invalid("input.invalid", "by is day, workflow, model, agent or project, and from and to are days such as 2026-01-31.")
+	}
+	return &tally{q, map[string]spend.Total{}}, nil
+}
+
+func (t *tally) add(tx *db.Tx, agent agents.Agent, environmentID string) error {
+	lines, err := spend.Lines(tx, environmentID, t.From, t.To)
+	for _, line := range lines {
+		key := map[string]string{"day": line.Day, "workflow": line.Workflow, "model": line.Model, "agent": agent.Slug, "project": agent.Project}[t.By]
+		total := t.totals[key]
+		total.Add(line.Total)
+		t.totals[key] = total
+	}
+	return err
+}
+
+func (t *tally) report() SpendReport {
+	r := SpendReport{Items: []SpendItem{}}
+	for _, key := range slices.Sorted(maps.Keys(t.totals)) {
+		r.Items, r.TotalUSD = append(r.Items, SpendItem{key, t.totals[key]}), r.TotalUSD+t.totals[key].Cost
+	}
+	return r
+}
+
+// EnvironmentSpend reports the environment's.
+func (s *Service) EnvironmentSpend(ctx context.Context, ref *content.EnvironmentRef, q SpendQuery) (SpendReport, error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (SpendReport, error) {
+		t, err := newTally(q)
+		if err != nil {
+			return SpendReport{}, err
+		}
+		err = t.add(env.Tx, env.Agent, env.ID)
+		return t.report(), err
+	})
+}
+
+// OrganizationSpend reports that of every agent that the caller can open.
+func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller, q SpendQuery) (SpendReport, error) {
+	t, err := newTally(q)
+	if err != nil {
+		return SpendReport{}, err
+	}
+	err = s.DB.Read(ctx, func(tx *db.Tx) error {
+		visible, err := caller.VisibleAgents(tx)
+		for i := 0; i < len(visible) && err == nil; i++ {
+			var family agents.Family
+			family, err = visible[i].Environments(tx)
+			for _, e := range family {
+				err = cmp.Or(err, t.add(tx, visible[i].Agent, e.ID))
+			}
+		}
+		return err
+	})
+	return t.report(), err
+}

@@ -1,0 +1,46 @@
+// Package intake accepts firings: webhooks, schedules, chats, and the API's messages and decisions.
+// It checks a firing, stores it in its session's inbox, and only then wakes the runner.
+// So a sender that was told "accepted" can rely on it, whatever crashes afterwards.
+package intake
+
+import (
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/time/rate"
+
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/vault"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/runner"
+)
+
+const cachedPerWebhook = 4096
+
+// A Service is safe for concurrent use.
+type Service struct {
+	DB       *db.DB
+	Blobs    blob.Blobs
+	Vault    *vault.Vault
+	Outbound http.RoundTripper
+	Log      *slog.Logger
+	Now      func() time.Time
+	Content  *content.Service
+	Runner   *runner.Service
+
+	// hookRates has a limiter for each webhook, and issuers the OIDC providers that guard some.
+	hookRates *lru.Cache[string, *rate.Limiter]
+	issuers   *lru.Cache[string, *oidc.Provider]
+}
+
+// New takes the exported fields, and adds the caches.
+func New(s Service) *Service {
+	// A cache fails only if it has no size.
+	s.hookRates, _ = lru.New[string, *rate.Limiter](cachedPerWebhook)
+	s.issuers, _ = lru.New[string, *oidc.Provider](cachedPerWebhook)
+	return &s
+}

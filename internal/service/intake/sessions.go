@@ -1,0 +1,93 @@
+package intake
+
+import (
+	"context"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// onSession runs a write with a session's row locked.
+func (s *Service) onSession(ctx context.Context, ref *content.EnvironmentRef, name string, work func(*content.EnvironmentTx, *sessions.Row) (sessions.Receipt, error)) (sessions.Receipt, error) {
+	return s.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+		row, err := env.Caller.Reaches(sessions.Lock(env.Tx, env.ID, name))
+		if err != nil {
+			return sessions.Receipt{}, err
+		}
+		return work(env, &row)
+	})
+}
+
+// queueFor queues a firing that admit has accepted, or finds the one that has its key.
+func (s *Service) queueFor(ctx context.Context, ref *content.EnvironmentRef, name, kind string, in *sessions.Input, with Envelope, admit func(*content.EnvironmentTx, sessions.Row) error) (sessions.Receipt, error) {
+	return s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
+		key := with.keyIn(*row, kind)
+		if receipt, repeated, err := findRepeated(env.Tx, key); err != nil || repeated {
+			return receipt, err
+		}
+		if err := admit(env, *row); err != nil {
+			return sessions.Receipt{}, err
+		}
+		return enqueue(env.Tx, row, sessions.Firing{Kind: kind, Actor: env.Caller.Email}, *in, key)
+	})
+}
+
+func notWaiting(row sessions.Row, what string) error {
+	return problem.Conflict("session.refused", "The session %s is not waiting for %s: it is %s.", row.Name, what, strings.ReplaceAll(string(row.Status), "_", " "))
+}
+
+// A Remark is a message to a session that awaits a decision.
+type Remark struct {
+	Message string `json:"message" minLength:"1"`
+}
+
+// Reply has the session answer and stay parked.
+func (s *Service) Reply(ctx context.Context, ref *content.EnvironmentRef, name string, remark Remark, with Envelope) (sessions.Receipt, error) {
+	return s.queueFor(ctx, ref, name, sessions.Reply, &sessions.Input{Message: remark.Message}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+		if err := mayTalkIn(env.Caller, row); err != nil {
+			return err
+		}
+		if row.Status != session.AwaitingDecision && !row.Busy() {
+			return notWaiting(row, "a decision")
+		}
+		return nil
+	})
+}
+
+// A Delivery is the event that a waiting session gets.
+type Delivery struct {
+	Trigger   string         `json:"trigger" doc:"The workflow need not declare it."`
+	Message   string         `json:"message,omitempty"`
+	Variables map[string]any `json:"variables,omitempty"`
+}
+
+// Deliver wakes a session that waits for input.
+func (s *Service) Deliver(ctx context.Context, ref *content.EnvironmentRef, name string, d Delivery, with Envelope) (sessions.Receipt, error) {
+	in := sessions.Input{Trigger: d.Trigger, Message: d.Message, Variables: d.Variables, Files: with.Files}
+	if err := checkInput(in); err != nil {
+		return sessions.Receipt{}, err
+	}
+	return s.queueFor(ctx, ref, name, sessions.Deliver, &in, with, func(_ *content.EnvironmentTx, row sessions.Row) error {
+		if row.Status != session.AwaitingInput && !row.Busy() {
+			return notWaiting(row, "input")
+		}
+		return nil
+	})
+}
+
+// Cancel fails a running or parked session, and drops the firings that wait for it.
+func (s *Service) Cancel(ctx context.Context, ref *content.EnvironmentRef, name string, with Envelope) (sessions.Receipt, error) {
+	receipt, err := s.queueFor(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+		if !row.Busy() && !row.Status.Parked() {
+			return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
+		}
+		return env.Audit("session.cancel", row.Name)
+	})
+	if err == nil {
+		s.Runner.Interrupt(receipt)
+	}
+	return receipt, err
+}

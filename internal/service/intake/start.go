@@ -1,0 +1,93 @@
+package intake
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
+var errNotDesigner = problem.Forbidden("The design agent edits the draft, so it needs %s, from the role %s or above.", access.WriteAgent, access.WriteAgent.Least())
+
+// planDesign is planStart for a message to the design agent.
+func planDesign(env *content.EnvironmentTx, role access.Role, in Start, with Envelope) (p firingPlan, err error) {
+	if !role.Grants(access.WriteAgent) {
+		return p, errNotDesigner
+	}
+	if in.Mode != sessions.Testing {
+		return p, problem.Invalid("input.invalid", "The design agent works on the draft, so its mode is %s.", sessions.Testing)
+	}
+	p = planMessage(env, in, with)
+	p.session = sessions.Row{Place: env.Place(), Name: cmp.Or(in.SessionID, session.NewID()), Workflow: sessions.DesignWorkflow, Mode: sessions.Testing}
+	return p, cmp.Or(checkInput(p.input), checkSessionName(in.SessionID))
+}
+
+// A Start is a message for a workflow.
+type Start struct {
+	Workflow  string         `json:"workflow" doc:"An assistant's is chat. archmax-design is the design agent, which needs agent:write."`
+	Mode      string         `json:"mode" enum:"testing,production" doc:"Testing reads the draft at each turn. Production keeps the version that is current now."`
+	Message   string         `json:"message,omitempty"`
+	Trigger   string         `json:"trigger,omitempty" doc:"By default manual."`
+	Variables map[string]any `json:"variables,omitempty"`
+	SessionID string         `json:"sessionId,omitempty" doc:"Continues that session, or starts one under the id."`
+}
+
+// Start opens a turn. To a session that is parked it is a delivery or a reply, and for a busy one it queues.
+func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Start, with Envelope) (sessions.Receipt, error) {
+	if err := confineTenant(ref.Agent.Caller, &in, with); err != nil {
+		return sessions.Receipt{}, err
+	}
+	p, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (firingPlan, error) {
+		if in.Workflow == sessions.DesignWorkflow {
+			return planDesign(env, ref.Agent.Role, in, with)
+		}
+		return planStart(env, in, with)
+	})
+	if err != nil {
+		return sessions.Receipt{}, problem.InBody(err)
+	}
+	return s.accept(ctx, p.store)
+}
+
+func planMessage(env *content.EnvironmentTx, in Start, with Envelope) firingPlan {
+	return firingPlan{actor: env.Caller.Email, key: with.IdempotencyKey, input: sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}}
+}
+
+func planStart(env *content.EnvironmentTx, in Start, with Envelope) (p firingPlan, err error) {
+	p = planMessage(env, in, with)
+	if err := cmp.Or(checkInput(p.input), checkSessionName(in.SessionID)); err != nil {
+		return p, err
+	}
+	// A session that is open keeps its own content, whatever is current now.
+	if existing, err := sessions.Find(env.Tx, env.ID, in.SessionID); !problem.Missing(err) {
+		p.session, p.session.Workflow, p.session.Mode, p.session.Tenant = existing, in.Workflow, in.Mode, env.Caller.Tenancy.TenantID
+		return p, err
+	}
+	var w *workflow.Workflow
+	if p.session, w, err = env.NewSessionRow(in.Workflow, in.Mode); err != nil {
+		return p, err
+	}
+	trigger := w.Trigger(p.input.Trigger)
+	if trigger == nil {
+		return p, problem.NotFound("trigger", in.Workflow+"/"+p.input.Trigger)
+	}
+	if p.session.Name = cmp.Or(in.SessionID, p.session.Name); in.SessionID == "" {
+		p.thread = textAt(trigger.Session, in.Variables)
+	}
+	return p, nil
+}
+
+func checkSessionName(name string) error {
+	if clean, err := engine.CleanID(cmp.Or(name, "any"), []policy.Mount{}); err != nil || name != "" && (clean != name || strings.ContainsAny(name, `/\~`) || name == ".") {
+		return problem.Invalid("input.invalid", "A session's id is up to 256 bytes on one line, without / \\ or ~, and is not the name of one of its folders.")
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/flatfs"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// A bucketFiles is a remote mount as a session sees it. One that is broken fails only when it is used.
+type bucketFiles struct {
+	service *Service
+	*content.Bucket
+	broken error
+	lease  *sessions.Lease
+}
+
+func (l *bucketFiles) Under(lease *sessions.Lease) flatfs.List {
+	return &bucketFiles{l.service, l.Bucket, l.broken, lease}
+}
+
+// remoteTime bounds a call to a bucket, other than a read that streams.
+const remoteTime = 5 * time.Minute
+
+func (l *bucketFiles) call(path string, writes bool, work func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), remoteTime)
+	defer cancel()
+	err := l.broken
+	if err == nil && writes {
+		err = l.service.DB.Write(ctx, l.lease.Check) // a bucket knows no fence, so this is as near as it gets
+	}
+	if err != nil {
+		return err
+	}
+	switch err = work(ctx); {
+	case errors.Is(err, fs.ErrExist), errors.Is(err, folder.ErrChanged):
+		return err
+	case errors.Is(err, blob.ErrUnanswered):
+		return workspace.Refusal("may or may not have been changed, because the bucket's answer was lost. Read it to find out")
+	}
+	return asFileError(l.Explain(path, err))
+}
+
+func (l *bucketFiles) Stat(path string) (file flatfs.File, err error) {
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		file, err = l.Client.Stat(ctx, path)
+		return err
+	})
+	return file, err
+}
+
+func (l *bucketFiles) After(path string, most int) (files []flatfs.File, err error) {
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		files, err = l.Client.List(ctx, path, most)
+		return err
+	})
+	return files, err
+}
+
+func (l *bucketFiles) Open(path string) (content io.ReadCloser, err error) {
+	err = l.call(path, false, func(context.Context) (err error) {
+		content, err = l.Client.Open(context.Background(), path)
+		return err
+	})
+	return content, err
+}
+
+func (l *bucketFiles) Write(path string, content io.Reader, replace bool) (int64, error) {
+	counted := blob.NewDigest(content)
+	err := l.call(path, true, func(ctx context.Context) error {
+		if _, err := l.Client.Stat(ctx, path); err == nil && !replace {
+			return fs.ErrExist
+		}
+		return l.Client.Put(ctx, path, counted, -1)
+	})
+	return counted.Blob(path).Size, err
+}
+
+func (l *bucketFiles) Remove(path string) error {
+	return l.call(path, true, func(ctx context.Context) error { return l.Client.Delete(ctx, path) })
+}
+
+func (l *bucketFiles) Version(path string) (version string, age *time.Duration, err error) {
+	err = l.call(path, false, func(ctx context.Context) (err error) {
+		version, age, err = l.Client.Version(ctx, path)
+		return err
+	})
+	return version, age, err
+}
+
+func (l *bucketFiles) WriteIf(path, expected string, content io.Reader) (version string, err error) {
+	counted := blob.NewDigest(content)
+	err = l.call(path, true, func(ctx context.Context) (err error) {
+		version, err = l.Client.PutIf(ctx, path, expected, counted)
+		return err
+	})
+	return version, cmp.Or(counted.Failure(), err)
+}
+
+func (l *bucketFiles) RemoveIf(path, expected string) error {
+	return l.call(path, true, func(ctx context.Context) error { return l.Client.DeleteIf(ctx, path, expected) })
+}

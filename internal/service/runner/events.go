@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"context"
+	"maps"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// relay hands an engine's event to its session's stream.
+func (rs *activeRuns) relay(environmentID string, event engine.Event) {
+	r := rs.named(environmentID, session.RootID(event.SessionID))
+	switch {
+	case r == nil:
+	case event.Type == engine.EventTextDelta:
+		event.Seq = 0
+		r.Lease.Whisper(event)
+	default:
+		var state string
+		if event.Type == engine.EventStateEnter && event.SubWorkflowDispatchID == "" {
+			state = event.State
+		}
+		r.Lease.Emit(state, func(number int64) any {
+			event.Seq = number
+			return event
+		})
+		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
+			r.freezeSharedEvidence()
+		}
+		if event.Type == engine.EventEffectUnknown {
+			r.storeUnknownEffects()
+		}
+	}
+}
+
+// emit stores an event of the server's own.
+func (r *Run) emit(kind engine.EventType, fields map[string]any) {
+	r.Lease.Emit("", func(number int64) any {
+		event := map[string]any{"type": kind, "level": "info", "ts": r.service.Now().UnixMilli(), "seq": number, "sessionId": r.Lease.Name}
+		maps.Copy(event, fields)
+		return event
+	})
+}
+
+// EventSettled follows the last event of each firing.
+const EventSettled engine.EventType = "firing-settled"
+
+// startSpan says whose the engine's spans are, which the engine does not know.
+func (r *Run) startSpan(ctx context.Context, f sessions.Firing) (context.Context, trace.Span) {
+	return r.service.Tracing.Tracer("archmax/server").Start(ctx, "firing "+f.Kind, trace.WithAttributes(
+		attribute.String("archmax.agent.id", r.Lease.AgentID), attribute.String("archmax.environment.id", r.Lease.EnvironmentID),
+		attribute.String("archmax.mode", r.Lease.Mode), attribute.Int64("archmax.firing", f.Number)))
+}

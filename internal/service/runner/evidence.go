@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"context"
+	"io/fs"
+	"slices"
+
+	"github.com/archmax/archmax/internal/base/lists"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/spec/policy"
+)
+
+// freezeSharedEvidence copies the evidence in Storage and remote mounts at the moment of a park, since others
+// can change it while the agent says its last words. The rest, and whatever fails here, waits for the settling.
+func (r *Run) freezeSharedEvidence() {
+	s, err := r.Lease.Session()
+	var files []decisions.Evidence
+	if err == nil {
+		files, err = r.freezeEvidence(s, true)
+	}
+	files = lists.Filter(files, func(e decisions.Evidence) bool { return e.Status == decisions.Frozen })
+	if err == nil && len(files) > 0 {
+		_, err = r.Lease.Change(func(tx *db.Tx, row *sessions.Row) (bool, error) {
+			return false, decisions.Ref{SessionID: row.ID, Seq: s.Decisions}.Keep(tx, row.OrganizationID, files)
+		})
+	}
+	r.service.noteFailure(r.service.runs.life, r.Lease.ID, err)
+}
+
+// freezeEvidence copies those files of a pending decision that have not been dealt with.
+func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decisions.Evidence, err error) {
+	if s.Park == nil || s.Park.Decision == nil || len(s.Park.Decision.Evidence) == 0 || !decisions.NeedsPeople(r.Lease.Row) {
+		return nil, nil
+	}
+	ctx, q := r.service.runs.life, s.Park.Decision
+	stored, err := decisions.Ref{SessionID: r.Lease.ID, Seq: q.Seq}.Stored(r.service.DB.Live(ctx))
+	if err != nil || len(stored) == len(q.Evidence) {
+		return nil, err
+	}
+	setup, err := r.service.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
+	if err != nil {
+		return nil, err
+	}
+	defer setup.Release()
+	freezer := decisions.Freezer{Blobs: r.service.Blobs, ParkedAt: q.CreatedAt.Time, Room: decisions.MaxEvidenceBytes}
+	if freezer.Open, err = r.filesOfAsker(ctx, setup, s); err != nil {
+		return nil, err
+	}
+	for _, e := range stored {
+		if e.Status == decisions.Frozen {
+			freezer.Room -= e.Size
+		}
+	}
+	for _, path := range q.Evidence {
+		shared := slices.ContainsFunc(setup.mounts, func(m workspace.Mount) bool { return m.Governed && policy.Within(path, m.Name) })
+		if _, done := stored[path]; done || onlyShared && !shared {
+			continue
+		}
+		file, err := freezer.Freeze(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		file.Late = file.Late && shared // only the response that parked can have written one of its own
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+// filesOfAsker opens paths as the session that stands in the human state does, which may be a descendant.
+func (r *Run) filesOfAsker(ctx context.Context, setup *Setup, s *session.Session) (open func(string) (fs.File, error), err error) {
+	store := sessions.Store{Node: r.service.Node, Place: r.Lease.Place, Leased: func(context.Context) *sessions.Lease { return r.Lease }}
+	for s.Park != nil && s.Park.Delegation != nil {
+		if s, err = session.Load(ctx, store, s.Park.Delegation.SessionID); err != nil {
+			return nil, err
+		}
+	}
+	if _, broken := setup.Build(); broken != nil { // by an edit of the draft since the park
+		return func(string) (fs.File, error) { return nil, broken }, nil
+	}
+	journal, err := store.Hold(ctx, s.ID) // under the run's lease, so there is nothing to release
+	if err != nil {
+		return nil, err
+	}
+	mounts, err := r.workspaceOn(ctx, setup) // a replay's evidence is what the replay wrote
+	if err != nil {
+		return nil, err
+	}
+	return mounts.Tree(journal.Files()).Open, nil
+}
+
+// presentEarlier is for a session that parked before the database had an inbox.
+func (r *Run) presentEarlier() error {
+	s, err := r.Lease.Session()
+	if err != nil {
+		return err
+	}
+	files, err := r.freezeEvidence(s, false)
+	if err == nil {
+		_, err = r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+			if current.Busy() { // settling that firing will do it
+				return false, nil
+			}
+			return false, r.service.Decisions.Present(tx, *current, s, files)
+		})
+	}
+	return err
+}

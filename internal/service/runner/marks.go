@@ -1,0 +1,56 @@
+package runner
+
+import (
+	"context"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+func QueuedMarks(tx *db.Tx, row sessions.Row) ([]session.Mark, error) {
+	firings, err := row.QueuedMarks(tx)
+	marks := make([]session.Mark, len(firings))
+	for i := 0; i < len(firings) && err == nil; i++ {
+		err = value.Unmarshal(firings[i].Input, &marks[i])
+	}
+	return marks, err
+}
+
+// storeMarks puts the queued marks in the journal ahead of their turn, and without loading the workflow.
+// The tool server that left a call in doubt is often still down, and the session is then waiting for it.
+func (r *Run) storeMarks(row sessions.Row, s *session.Session) error {
+	if len(s.Summary().UnknownEffects) == 0 {
+		return nil
+	}
+	marks, err := QueuedMarks(r.service.DB.Live(context.Background()), row)
+	if err != nil {
+		return err
+	}
+	for _, mark := range marks {
+		effect, err := engine.CheckMark(s.Summary().UnknownEffects, mark)
+		if err != nil {
+			continue // an earlier run has stored it
+		}
+		r.emit(engine.EventEffectMarked, map[string]any{"state": effect.State, "tool": effect.Tool, "callId": mark.CallID, "verdict": mark.Verdict(), "reason": mark.Comment})
+		if err := r.Lease.Mark(mark); err != nil {
+			return err
+		}
+		s.Apply(session.Entry{Mark: &mark})
+		r.storeUnknownEffects()
+	}
+	return nil
+}
+
+// storeUnknownEffects makes the lists show the calls with an unknown effect now, and not only once the turn has ended.
+func (r *Run) storeUnknownEffects() {
+	s, err := r.Lease.Session()
+	if err == nil {
+		_, err = r.Lease.Change(func(tx *db.Tx, row *sessions.Row) (bool, error) {
+			return false, row.Flag(tx, s.Summary().UnknownEffects)
+		})
+	}
+	r.service.noteFailure(r.service.runs.life, r.Lease.ID, err)
+}

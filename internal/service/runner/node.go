@@ -1,0 +1,100 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/periodic"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
+)
+
+const (
+	beatEvery  = 2 * time.Second
+	sweepEvery = 500 * time.Millisecond
+	// handOverTime is how long a stopping node waits for its sessions' next steps.
+	handOverTime = 20 * time.Second
+)
+
+// Sweep stops what this node has lost or must cancel, and takes up what is due. Every node does it.
+func (s *Service) Sweep(ctx context.Context) error {
+	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.chargeOrphans(ctx), s.Node.StartProbes(ctx))
+	s.runs.mu.Lock()
+	room, saturated := maxRunning-len(s.runs.attended), []string{}
+	for agent, count := range s.runs.perAgent {
+		if count >= maxRunningPerAgent {
+			saturated = append(saturated, agent)
+		}
+	}
+	s.runs.mu.Unlock()
+	due, failed := s.Node.Due(ctx, room, saturated)
+	for _, job := range due {
+		s.Wake(job.SessionID, job.AgentID)
+	}
+	return errors.Join(err, failed)
+}
+
+func (s *Service) sweepHeld(ctx context.Context) error {
+	running := s.runs.all()
+	jobs, err := s.Node.Held(ctx)
+	if err != nil {
+		return err
+	}
+	held := map[string]sessions.Job{}
+	for _, job := range jobs {
+		held[job.SessionID] = job
+	}
+	for _, r := range running {
+		job := held[r.Lease.ID]
+		if delete(held, r.Lease.ID); job.Fence != r.Lease.Fence {
+			r.Lease.Abandon(sessions.ErrLost)
+			r.cancel()
+		} else if job.CancelBefore > r.number {
+			r.cancel()
+		}
+	}
+	for _, job := range held { // dropped after a failure to store, or just between two firings
+		s.Wake(job.SessionID, job.AgentID)
+	}
+	return nil
+}
+
+func (s *Service) chargeOrphans(ctx context.Context) error {
+	orphans, err := spend.Orphans(s.DB.Live(ctx))
+	for i := 0; i < len(orphans) && err == nil; i++ {
+		err = s.DB.Write(ctx, orphans[i].Settle)
+	}
+	return err
+}
+
+// Start makes this node run sessions until ctx ends. The function that
+// it returns then waits for the running ones to be handed to other nodes.
+func (s *Service) Start(ctx context.Context) (wait func()) {
+	// Sessions and the heartbeat outlive ctx, so that each session can reach the end of its step.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	s.runs.mu.Lock()
+	s.runs.life, s.runs.stop = life, ctx.Done()
+	s.runs.mu.Unlock()
+	var tickers sync.WaitGroup
+	tickers.Go(func() { periodic.Every(life, s.Log, beatEvery, "the heartbeat", s.Node.Beat) })
+	tickers.Go(func() { periodic.Every(life, s.Log, sweepEvery, "the sweep", s.Sweep) })
+	return func() {
+		<-ctx.Done()
+		patience := time.AfterFunc(handOverTime, func() {
+			for _, r := range s.runs.all() {
+				r.Lease.HandOver()
+			}
+			end()
+		})
+		s.runs.all() // taking the lock orders this after any Wake that saw the node running
+		s.runs.running.Wait()
+		patience.Stop()
+		end()
+		tickers.Wait()
+		if err := s.Node.Leave(context.WithoutCancel(ctx)); err != nil {
+			s.Log.Warn("the node could not sign off, so its leases will run out", "error", err)
+		}
+	}
+}

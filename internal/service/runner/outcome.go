@@ -1,0 +1,94 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+// OutcomeFields is the engine's Outcome without its way of writing JSON, which OpenAPI could not see.
+type OutcomeFields engine.Outcome
+
+// An Outcome is where a firing left its session.
+type Outcome struct {
+	OutcomeFields
+	ParkedChannel string `json:"parkedChannel,omitempty" enum:"decision,input"`
+	Pending       any    `json:"pending,omitempty" doc:"The decision or the wait."`
+}
+
+// Await gives a firing's outcome, or its refusal, on whichever node it runs. It gives
+// neither if the session is postponed or this node stops first.
+func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, error) {
+	watcher := s.Node.Watch(r.Row, false)
+	defer watcher.Close()
+	for !s.runs.stopping() {
+		// While this node is at work on it, the database has nothing to add.
+		if here := s.runs.named(r.Row.EnvironmentID, r.Row.Name); here == nil || here.Lease.ID != r.Row.ID || here.number > r.Firing {
+			tx := s.DB.Live(ctx)
+			row, err := r.Row.Current(tx)
+			if err == nil && row.Settled >= r.Firing {
+				return outcomeOf(tx, row, r.Firing)
+			}
+			if problem.Missing(err) || err == nil && row.Asleep(tx.Now) {
+				return nil, err
+			}
+		}
+		if err := watcher.Wait(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
+
+// WhyPostponed says why a firing has no outcome yet. It is empty unless the session waits for a service.
+func (s *Service) WhyPostponed(ctx context.Context, r sessions.Receipt) string {
+	row, _ := r.Row.Current(s.DB.Live(ctx)) // the firing is stored, whatever this read does
+	return row.OutageReason
+}
+
+// outcomeOf replays the journal up to where the firing began, and to where it ended.
+func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
+	f, err := row.Firing(tx, number)
+	if err != nil {
+		return nil, err
+	}
+	if len(f.Refusal) > 0 {
+		refusal := &problem.Problem{}
+		return nil, cmp.Or[error](value.Unmarshal(f.Refusal, refusal), refusal)
+	}
+	if !f.Started() {
+		f.FirstRecord = f.LastRecord
+	}
+	records, err := row.Records(tx, "")
+	if err != nil || len(records) < f.LastRecord {
+		return nil, cmp.Or[error](err, problem.NotFound("session", row.Name))
+	}
+	before, err := session.Replay(row.Name, records[:f.FirstRecord], true)
+	after, failed := session.Replay(row.Name, records[:f.LastRecord], true)
+	if err = cmp.Or(err, failed); err != nil {
+		return nil, err
+	}
+	invocation := f.Kind
+	if invocation == sessions.Send {
+		invocation = cmp.Or(map[session.Status]string{session.AwaitingInput: sessions.Deliver, session.AwaitingDecision: sessions.Reply}[before.Status], "turn")
+	}
+	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(after, invocation, len(before.Messages)))}
+	if o.Decision != nil {
+		o.ParkedChannel, o.Pending = "decision", o.Decision
+	} else if o.Wait != nil {
+		o.ParkedChannel, o.Pending = "input", o.Wait
+	}
+	return o, nil
+}
+
+// AwaitSettled is Await for a caller that does not need the outcome.
+func (s *Service) AwaitSettled(ctx context.Context, r sessions.Receipt) error {
+	_, err := s.Await(ctx, r)
+	return err
+}

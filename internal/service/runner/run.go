@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
+)
+
+const (
+	maxRecoveries = 3
+	// timerTrigger is what a wait's due time is delivered as.
+	timerTrigger = "timer"
+)
+
+// A Run is one firing being carried out.
+type Run struct {
+	service *Service
+	Lease   *sessions.Lease
+	number  int64
+	cancel  context.CancelFunc
+	// refusedBy is the cap that last had no room for a call.
+	refusedBy atomic.Pointer[spend.Cap]
+	machines  sessionMachines
+	// waitedFor is the service that the firing was postponed for, if it was.
+	waitedFor   string
+	outageEnded atomic.Bool
+	// tried is set once the firing goes to the engine.
+	tried bool
+}
+
+type runKey struct{}
+
+func runIn(ctx context.Context) *Run { return ctx.Value(runKey{}).(*Run) }
+
+func leaseIn(ctx context.Context) *sessions.Lease { return runIn(ctx).Lease }
+
+// AbandonOnError leaves the session to be recovered after a failure of the database, unless ctx caused it.
+func (r *Run) AbandonOnError(ctx context.Context, err error) {
+	if err != nil && ctx.Err() == nil {
+		r.Lease.Abandon(err)
+	}
+}
+
+// runSession works through a session's inbox. After a failure it just stops: the session stays due.
+func (s *Service) runSession(ctx context.Context, sessionID string) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error("a session panicked", "session", sessionID, "error", fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+		}
+	}()
+	lease, err := s.Node.Claim(ctx, sessionID)
+	if err != nil {
+		s.noteFailure(ctx, sessionID, err)
+		return
+	}
+	defer lease.Abandon(sessions.ErrLost)
+	row, released := lease.Row, false
+	if row.Status == session.AwaitingDecision {
+		err = (&Run{service: s, Lease: lease}).presentEarlier()
+	}
+	if err == nil && !row.Busy() {
+		released, err = lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) { return s.continueOrRelease(tx, current, &row) })
+	}
+	for err == nil && !released {
+		released, err = s.runNextFiring(ctx, lease, &row)
+	}
+	s.noteFailure(ctx, sessionID, err)
+}
+
+func (s *Service) noteFailure(ctx context.Context, sessionID string, err error) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, session.ErrBusy) && !errors.Is(err, sessions.ErrLost) && !problem.Missing(err) {
+		s.Log.Warn("a session was left to be recovered", "session", sessionID, "error", err)
+	}
+}
+
+// continueOrRelease decides, with the row locked, whether the holder has more to do. So no
+// firing can slip in unseen, and a timer can only meet the park that set it.
+func (s *Service) continueOrRelease(tx *db.Tx, current, next *sessions.Row) (released bool, err error) {
+	if due := current.TimerAt; !current.Busy() && !due.IsZero() && !due.After(tx.Now.Time) {
+		timer := sessions.Firing{Kind: sessions.Deliver, Actor: timerTrigger, Input: value.JSON(sessions.Input{Trigger: timerTrigger})}
+		if current.Deferred {
+			timer.Kind = sessions.Resume
+		}
+		err = current.Enqueue(tx, timer, "")
+	}
+	switch *next = *current; {
+	case err != nil || current.Busy() && !s.runs.stopping():
+		return false, err
+	case current.Busy():
+		return true, current.Yield(tx)
+	}
+	return true, current.Release(tx)
+}
+
+// runNextFiring runs the next firing, and settles it.
+func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row *sessions.Row) (released bool, err error) {
+	firing, err := row.Firing(s.DB.Live(ctx), row.Settled+1)
+	if err != nil {
+		return false, err
+	}
+	lease.Begin(firing)
+	r := &Run{service: s, Lease: lease, number: firing.Number, waitedFor: row.Outage}
+	if refusal, err := r.checkQueuedDecision(ctx, *row, firing); err != nil {
+		return false, err
+	} else if refusal != nil {
+		return r.settle(row, firing, refusal)
+	}
+	ctx, r.cancel = context.WithCancel(model.WithOutageTracker(context.WithValue(ctx, runKey{}, r), r))
+	defer r.cancel()
+	ctx, span := r.startSpan(ctx, firing)
+	defer span.End()
+	leave := s.runs.enter(r)
+	failure := r.perform(ctx, *row, firing)
+	r.stopMachines()
+	leave()
+	if err := lease.Err(); err != nil {
+		return false, err
+	}
+	var refusal *problem.Problem
+	if _, aborted := errors.AsType[*engine.AbortError](failure); failure != nil && !aborted {
+		refusal = refusalOf(ctx, failure)
+	}
+	obstacle := r.obstacleOf(failure, refusal)
+	if r.tried && ctx.Err() == nil && (obstacle == nil || row.OutageOf(obstacle.Service).Service != r.waitedFor) {
+		r.endOutage() // what it waited for is no longer in its way, perhaps because a connection was changed
+	}
+	if obstacle != nil && lease.Mode == sessions.Production {
+		if postponed, err := r.postpone(*row, firing, *obstacle, refusal != nil); postponed || err != nil {
+			return postponed, err
+		}
+	}
+	return r.settle(row, firing, refusal)
+}

@@ -1,0 +1,75 @@
+// Package runner carries out the firings in a session's inbox, one at a time and under the session's lease.
+//
+// [Service.Wake] starts on a session (active.go). run.go claims its lease and takes the next
+// firing, perform.go hands that to an engine, and settle.go stores how it ended. The engine is
+// built from a [Setup], which sessions share while their environment stays the same.
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/vault"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/machines"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+const cachedSetups = 128
+
+// An Evaluator carries out the firing of an evaluation, which runs cases or a rehearsal and not a workflow's turn.
+type Evaluator interface {
+	Run(ctx context.Context, r *Run, f sessions.Firing) error
+}
+
+// A Designer gives the design agent, whose tools call services that are built on top of this one.
+type Designer interface {
+	LoadDesignAgent(ctx context.Context, r *Run, setup *Setup, row sessions.Row, f sessions.Firing) (*engine.Executor, error)
+}
+
+// A Service is safe for concurrent use.
+type Service struct {
+	DB        *db.DB
+	Blobs     blob.Blobs
+	Vault     *vault.Vault
+	Outbound  http.RoundTripper
+	Log       *slog.Logger
+	Now       func() time.Time
+	Tracing   trace.TracerProvider
+	Node      *sessions.Node
+	Content   *content.Service
+	Kits      *kits.Service
+	Gate      *gate.Service
+	Decisions *decisions.Service
+	Machines  *machines.Service
+	Evaluator Evaluator
+	Designer  Designer
+
+	runs     *activeRuns
+	setupsMu *sync.Mutex
+	setups   *lru.Cache[[sha256.Size]byte, *Setup]
+}
+
+// New takes the exported fields. No session runs before Start.
+func New(s Service) *Service {
+	s.runs = &activeRuns{attended: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
+	s.setupsMu = &sync.Mutex{}
+	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, setup *Setup) { setup.Release() }) // it fails only if it has no size
+	return &s
+}
+
+// Close ends the connections to tool servers.
+func (s *Service) Close() { s.setups.Purge() }

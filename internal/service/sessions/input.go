@@ -1,0 +1,67 @@
+package sessions
+
+import (
+	"slices"
+
+	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/runtime/session"
+)
+
+const (
+	// PayloadsVariable holds the newest payloads of a session's firings.
+	PayloadsVariable = "triggers"
+	keptPayloads     = 20
+	// maxPayloadsBytes keeps them within what one variable holds.
+	maxPayloadsBytes = 4 << 20
+)
+
+// An Input is a firing as the inbox stores it.
+type Input struct {
+	Trigger   string         `json:"trigger,omitempty"`
+	Message   string         `json:"message,omitempty"`
+	Variables map[string]any `json:"variables,omitempty"`
+	Files     []Attachment   `json:"files,omitempty"`
+	// Payload is what a deployed trigger brought.
+	Payload any    `json:"payload,omitempty"`
+	To      string `json:"to,omitempty"`
+	Comment string `json:"comment,omitempty"`
+	Seq     int    `json:"seq,omitempty"`
+	// Sessions are the rows that a rehearsal takes.
+	Sessions []string `json:"sessions,omitempty"`
+}
+
+// VariablesFor hands the engine the decoded values themselves, which can be large.
+func (in Input) VariablesFor(s *session.Session) map[string]any {
+	variables := make(map[string]any, len(in.Variables)+1)
+	for name, v := range in.Variables {
+		variables[name] = value.Owned{Value: v}
+	}
+	if in.Payload != nil {
+		earlier, _ := s.Values[PayloadsVariable].([]any)
+		variables[PayloadsVariable] = value.Owned{Value: withPayload(earlier, in.Payload)}
+	}
+	return variables
+}
+
+// withPayload adds a payload to as many of the earlier ones as fit.
+func withPayload(earlier []any, payload any) []any {
+	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), payload)
+	size, count := len("["), value.Count{}
+	for i, one := range slices.Backward(payloads) {
+		text := value.JSON(one)
+		size, count = size+len(text)+len(","), count.Plus(value.CountText(text))
+		if i < len(payloads)-1 && (size > maxPayloadsBytes || count.Check() != nil) {
+			return slices.Clone(payloads[i+1:]) // so that the dropped ones are freed
+		}
+	}
+	return payloads
+}
+
+// An Attachment is a file that comes with a firing.
+type Attachment struct {
+	Variable string    `json:"variable"`
+	Name     string    `json:"name"`
+	Hash     string    `json:"sha256"`
+	Upload   blob.Blob `json:"-"`
+}
