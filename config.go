@@ -88,7 +88,7 @@ type Config struct {
 	Now func() time.Time
 }
 
-// DefaultMounts serves skills/, AGENTS.md and .app/ from a workspace's
+// DefaultMounts serves skills/, AGENTS.md and .platform/ from a workspace's
 // root, read-only. Append to it to add a mount.
 func DefaultMounts(root fs.FS) []Mount { return workspace.DefaultMounts(root) }
 

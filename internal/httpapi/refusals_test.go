@@ -54,7 +54,7 @@ func TestPathTricks(t *testing.T) {
 				owner.refused(422, "path.invalid", "POST "+mainEnv+"/files", object("files", []any{map[string]string{"path": typed, "content": "x"}}))
 			}
 		}
-		for _, path := range []string{".archmax/settings.yml", ".ARCHMAX/connections/x.yml", "%2Eenv", ".app/prompt.md"} {
+		for _, path := range []string{".archmax/settings.yml", ".ARCHMAX/connections/x.yml", "%2Eenv", ".platform/prompt.md"} {
 			owner.refused(422, "path.reserved", "PUT "+mainEnv+"/files/"+path, "x")
 			owner.refused(422, "path.reserved", "DELETE "+mainEnv+"/files/"+path)
 		}

@@ -19,7 +19,7 @@ const (
 	settingsFolder = ".archmax"
 	settingsFile   = settingsFolder + "/settings.yml"
 	promptFile     = "AGENTS.md"
-	platformFolder = ".app"
+	platformFolder = ".platform"
 )
 
 // Parts are all that Compare reads of a workspace.

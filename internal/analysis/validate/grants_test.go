@@ -83,7 +83,7 @@ func TestPaths(t *testing.T) {
 		{a: allow(on("copy_file", "AGENTS.md")), want: "E path.read-only ~.tools.allow"},
 		{a: ledger + allow(on("write_file", `ledger/\[1\].csv`)), want: "E path.read-only ~.tools.allow"},
 		{a: ledger + allow(on("write_file", "ledger/1.csv")), b: "mounts: { allow: [{ mount: ledger, access: read_write }] }"},
-		{a: allow(on("write_file", "AGENTS.md.old", ".app/*", "shed/x") + ", " + on("copy_file", "AGENTS.md", "out/*"))},
+		{a: allow(on("write_file", "AGENTS.md.old", ".platform/*", "shed/x") + ", " + on("copy_file", "AGENTS.md", "out/*"))},
 
 		{a: allow(on("read_file", "workflows/*/notes.md")), want: "E path.authoring ~.tools.allow"},
 		{a: allow(on("mail", "workflows/x")), want: "E path.authoring ~.tools.allow"},

@@ -43,7 +43,7 @@ const DefaultMaxDepth = 3
 // Config is what a host supplies. The first four fields are required,
 // but Store and Models may come later, through [Engine.With].
 type Config struct {
-	// Authored holds workflows/, AGENTS.md and .app/.
+	// Authored holds workflows/, AGENTS.md and .platform/.
 	Authored  fs.FS
 	Workspace *workspace.Workspace
 	Store     session.Store

@@ -174,11 +174,11 @@ func TestAUseOutlivesAPowerCutDuringItsCall(t *testing.T) {
 }
 
 func TestAListingLeavesOutWhatAnInvariantCloses(t *testing.T) {
-	r := newRig(t, beds("", ""), "AGENTS.md", "rare seed", ".app/notes.md", "rare soil", "workflows/nursery/invariants.yaml", `
-- { mount: .app, onlyIn: done }
+	r := newRig(t, beds("", ""), "AGENTS.md", "rare seed", ".platform/notes.md", "rare soil", "workflows/nursery/invariants.yaml", `
+- { mount: .platform, onlyIn: done }
 - { tool: "*", paths: AGENTS.md, onlyIn: done }`)
 	const search = `grep {"pattern":"rare","path":"/"}`
-	calls := session.Calls(r.send(do(search, `read_file {"file_path":".app/notes.md"}`), do(advance("done")), do(search), say("")).Messages)
+	calls := session.Calls(r.send(do(search, `read_file {"file_path":".platform/notes.md"}`), do(advance("done")), do(search), say("")).Messages)
 	r.has(calls[0].Result, "!notes.md", "!AGENTS.md")
 	r.has(calls[1].Result, "BLOCKED", "The call comes from 'sow'")
 	r.has(calls[3].Result, "notes.md", "AGENTS.md")

@@ -15,7 +15,7 @@ var platformPrompt string
 
 const (
 	agentPromptFile    = "AGENTS.md"
-	platformPromptFile = ".app/system/GRAPH_STATE.md"
+	platformPromptFile = ".platform/system/GRAPH_STATE.md"
 )
 
 const todosGuidance = "# To-do list\n\nFor work of many steps, keep a list with `write_todos`, and mark each item as you finish it. Skip it for simple tasks."

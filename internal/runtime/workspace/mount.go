@@ -34,13 +34,13 @@ type Mount struct {
 	BrowseOnly bool
 }
 
-// DefaultMounts serves skills/, AGENTS.md and .app/ from a workspace's
+// DefaultMounts serves skills/, AGENTS.md and .platform/ from a workspace's
 // root, read-only. Any of them may be missing.
 func DefaultMounts(root fs.FS) []Mount {
 	return []Mount{
 		{Name: policy.SkillsDir, FS: subtree{root, policy.SkillsDir}},
 		{Name: "AGENTS.md", FS: root, File: "AGENTS.md"},
-		{Name: ".app", FS: subtree{root, ".app"}},
+		{Name: ".platform", FS: subtree{root, ".platform"}},
 	}
 }
 

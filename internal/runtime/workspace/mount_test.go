@@ -58,9 +58,9 @@ func TestDefaultMountsServeNothingElse(t *testing.T) {
 	})
 	mounts := workspace.DefaultMounts(os.DirFS(root))
 	f := newFixture(t, nil, mounts...)
-	f.want(`ls {}`, "/.app/ (directory)", "/AGENTS.md (4 bytes)", "/scratchpad/ (directory)", "/skills/ (directory)")
+	f.want(`ls {}`, "/.platform/ (directory)", "/AGENTS.md (4 bytes)", "/scratchpad/ (directory)", "/skills/ (directory)")
 	f.want(`grep {"pattern":"tide","output_mode":"files_with_matches"}`, "/AGENTS.md", "/skills/notes.txt")
-	for _, name := range []string{"AGENTS.md.old", "skills/../.env", "workflows/dock/workflow.yaml", ".app/x"} {
+	for _, name := range []string{"AGENTS.md.old", "skills/../.env", "workflows/dock/workflow.yaml", ".platform/x"} {
 		f.wantError(`read_file {"file_path":"`+name+`"}`, "does not exist")
 	}
 	f.wantError(`write_file {"file_path":"AGENTS.md","content":""}`, "read-only")
@@ -68,7 +68,7 @@ func TestDefaultMountsServeNothingElse(t *testing.T) {
 	if data, err := fs.ReadFile(mounts[0].FS, "notes.txt"); err != nil || string(data) != "tide" {
 		t.Errorf("the mount's FS gave %q, %v", data, err)
 	}
-	if got, want := open(t, mounts...).Mounts(), []policy.Mount{{Name: "skills"}, {Name: "AGENTS.md", File: true}, {Name: ".app"}}; !slices.Equal(got, want) {
+	if got, want := open(t, mounts...).Mounts(), []policy.Mount{{Name: "skills"}, {Name: "AGENTS.md", File: true}, {Name: ".platform"}}; !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 	newFixture(t, nil, workspace.DefaultMounts(fstest.MapFS{})...).want(`glob {"pattern":"**"}`, "No files found matching pattern '**'")
