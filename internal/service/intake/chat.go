@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/archmax/archmax/internal/base/lists"
@@ -12,21 +11,21 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A ChatOffer is the agent as the current version has it. Without a version it is empty.
+// A ChatOffer is what a person sees before they start a chat. It is empty if nothing has been published.
 type ChatOffer struct {
 	Description string         `json:"description"`
 	Icon        git.Hash       `json:"icon,omitzero" doc:"The hash of icon.png, if there is one."`
 	Workflows   []ChatWorkflow `json:"workflows" nullable:"false"`
 }
 
-// A ChatWorkflow has the trigger chat deployed.
+// A ChatWorkflow is a workflow whose chat trigger is deployed.
 type ChatWorkflow struct {
 	Slug  string   `json:"slug"`
 	Title string   `json:"title,omitempty"`
 	Files []string `json:"files" nullable:"false" doc:"The files that the trigger requires, by their variables."`
 }
 
-// ChatOffer says whom a new chat would reach.
+// ChatOffer describes the agent, and lists the workflows that take a chat.
 func (s *Service) ChatOffer(ctx context.Context, ref *content.EnvironmentRef) (ChatOffer, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (ChatOffer, error) {
 		offer := ChatOffer{Workflows: []ChatWorkflow{}}
@@ -48,10 +47,13 @@ func (s *Service) ChatOffer(ctx context.Context, ref *content.EnvironmentRef) (C
 			offer.Workflows = append(offer.Workflows, offered)
 		}
 		prompt, err := content.ReadOptional(env.Published(), authored.PromptFile)
+		if err != nil {
+			return offer, err
+		}
 		offer.Description, _ = authored.ParsePrompt(prompt).Description() // the profile warns of a malformed one
-		icon, failed := env.Repo.Lookup(env.Draft.Published, authored.IconFile)
+		icon, err := env.Repo.Lookup(env.Draft.Published, authored.IconFile)
 		offer.Icon = icon.Hash
-		return offer, cmp.Or(err, failed)
+		return offer, err
 	})
 }
 

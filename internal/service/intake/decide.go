@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// Decide is accepted or refused at once, and never waits behind another firing.
+// Decide stores a person's choice at a human state. It is checked now, so the person learns at once if it is refused.
 func (s *Service) Decide(ctx context.Context, ref *content.EnvironmentRef, name string, choice decisions.Choice, with Envelope) (sessions.Receipt, error) {
 	in := sessions.Input{To: choice.To, Comment: choice.Comment}
 	return s.queueFor(ctx, ref, name, sessions.Decide, &in, with, func(env *content.EnvironmentTx, row sessions.Row) error {

@@ -6,24 +6,26 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// An Occurrence is what a deployed trigger brings.
+// An Occurrence is one firing of a deployed trigger, such as a webhook's request or a schedule's tick.
 type Occurrence struct {
 	Payload any
 	Envelope
 }
 
-// storeOccurrence stores a firing of a deployment that the write has locked. In a listen
-// window it goes to a testing session, and closes the window.
+// storeOccurrence stores a firing of a deployment that the transaction has locked. If a member is
+// listening to the trigger, it goes to a testing session, and that ends the listening.
 func storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor string, o Occurrence) (sessions.Receipt, error) {
 	mode, listening := sessions.Production, d.Listening(env.Tx.Now)
 	if listening {
@@ -43,6 +45,7 @@ func storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor s
 	return receipt, d.Save(env.Tx)
 }
 
+// planOccurrence reads a firing's variables, thread and message from its payload, as the trigger says.
 func planOccurrence(env *content.EnvironmentTx, slug, triggerID, mode, actor string, o Occurrence) (p firingPlan, err error) {
 	p = firingPlan{actor: actor, key: o.IdempotencyKey}
 	var w *workflow.Workflow
@@ -83,32 +86,51 @@ func orPath(declared value.Path, field string) value.Path {
 	return declared
 }
 
-// Fire fires a deployed trigger of a type as the caller: a chat, or a call of an MCP tool.
+// Fire fires a deployed trigger for the caller. kind is the type that it must have: chat, or mcp.
 func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, id, kind string, o Occurrence) (sessions.Receipt, error) {
 	return s.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		d, err := triggers.Lock(env.Tx, env.ID, slug, id)
 		if problem.Missing(err) {
+			// If nothing was ever published, that is the better reason to give.
 			if _, published, _ := env.History.Current(); !published {
 				_, _, err = env.NewSessionRow(slug, sessions.Production)
 			}
 		}
-		if err != nil || d.Type != kind {
-			return sessions.Receipt{}, cmp.Or[error](err, problem.NotFound("trigger", slug+"/"+id))
+		if err != nil {
+			return sessions.Receipt{}, err
+		}
+		if d.Type != kind {
+			return sessions.Receipt{}, problem.NotFound("trigger", slug+"/"+id)
 		}
 		return storeOccurrence(env, &d, env.Caller.Email, o)
 	})
 }
 
-// onDeployment runs a write with a deployment locked.
-func (s *Service) onDeployment(ctx context.Context, d triggers.Deployment, work func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	return s.accept(ctx, func(tx *db.Tx) (receipt sessions.Receipt, err error) {
-		if d, err = triggers.Lock(tx, d.EnvironmentID, d.Workflow, d.TriggerID); err != nil {
-			return receipt, err
+// acceptFor is accept for a trigger that fires without a caller. It locks the deployment, and reads it anew.
+func (s *Service) acceptFor(ctx context.Context, d triggers.Deployment, store func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
+	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
+		locked, err := triggers.Lock(tx, d.EnvironmentID, d.Workflow, d.TriggerID)
+		if err != nil {
+			return sessions.Receipt{}, err
 		}
-		err = s.Content.AtPlace(tx, sessions.Place{AgentID: d.AgentID, EnvironmentID: d.EnvironmentID}, func(env *content.EnvironmentTx) (err error) {
-			receipt, err = work(env, &d)
-			return err
-		})
-		return receipt, err
+		env, err := s.environmentOf(tx, locked)
+		if err != nil {
+			return sessions.Receipt{}, err
+		}
+		return store(env, &locked)
 	})
+}
+
+func (s *Service) environmentOf(tx *db.Tx, d triggers.Deployment) (*content.EnvironmentTx, error) {
+	return s.Content.LoadEnvironment(tx, &identity.Caller{}, d.AgentID, d.EnvironmentID)
+}
+
+// textAt gives the text that a path leads to, or "" if there is none.
+func textAt(path value.Path, variables map[string]any) string {
+	if path == nil {
+		return ""
+	}
+	found, _ := path.In(variables)
+	text, _ := value.Text(found)
+	return strings.TrimSpace(text)
 }

@@ -22,7 +22,7 @@ type CallMark struct {
 	Comment string `json:"comment,omitempty" maxLength:"100000" doc:"The agent reads it."`
 }
 
-// Mark is accepted or refused at once, so that of two people who mark one call, the second is told.
+// Mark stores whether a call with an unknown effect was done. Of two people who mark one call, the second is refused.
 func (s *Service) Mark(ctx context.Context, ref *content.EnvironmentRef, name string, in CallMark, with Envelope) (sessions.Receipt, error) {
 	return s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
 		key := with.keyIn(*row, sessions.Mark)
@@ -46,7 +46,7 @@ func (s *Service) Mark(ctx context.Context, ref *content.EnvironmentRef, name st
 	})
 }
 
-// unmarkedEffects leaves out the calls whose marks are accepted but not yet in the journal.
+// unmarkedEffects lists the calls whose effect is unknown, without those whose marks are still in the inbox.
 func unmarkedEffects(tx *db.Tx, row sessions.Row) ([]session.ActingCall, error) {
 	records, err := row.Records(tx, "")
 	if err != nil {

@@ -17,7 +17,7 @@ type OfferedTrigger struct {
 	*workflow.Trigger
 }
 
-// OfferedTriggers gives each as a call would find it: in a listen window, that is as the draft has it.
+// OfferedTriggers lists the tools of the MCP endpoint. A trigger that a member is listening to is described as the draft has it.
 func (s *Service) OfferedTriggers(ctx context.Context, ref *content.EnvironmentRef) ([]OfferedTrigger, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (offered []OfferedTrigger, err error) {
 		deployments, err := triggers.List(env.Tx, env.ID)

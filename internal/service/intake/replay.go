@@ -13,12 +13,12 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A NewReplay needs nothing.
+// A NewReplay says how to replay a session.
 type NewReplay struct {
 	Live bool `json:"live,omitempty" doc:"Run the tools for real, and stop at each human state for a new decision. By default acting calls are answered from the record, and nothing outside changes."`
 }
 
-// Replay gives a new testing session the firings that a session took.
+// Replay starts a testing session, and sends it the firings that another session got.
 func (s *Service) Replay(ctx context.Context, ref *content.EnvironmentRef, name string, in NewReplay, with Envelope) (_ sessions.Receipt, err error) {
 	var statuses []session.Status
 	if in.Live {
@@ -43,6 +43,7 @@ func (s *Service) Replay(ctx context.Context, ref *content.EnvironmentRef, name 
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
+		// A firing that was refused changed nothing, so it is left out. The first one is kept, since it opens the session.
 		firings = lists.Filter(firings, func(f sessions.Firing) bool {
 			return sessions.Repeatable(f) && (f.Number == 1 || f.Number > original.Settled || len(f.Refusal) == 0)
 		})
@@ -90,7 +91,7 @@ func (s *Service) statusesOf(ctx context.Context, ref *content.EnvironmentRef, n
 	return statuses, err
 }
 
-// holdForLiveReplay keeps all firings but the first until the replay has got as far as each.
+// holdForLiveReplay sets aside all firings but the first. The runner sends each one when the replay has got that far.
 func holdForLiveReplay(env *content.EnvironmentTx, row, original sessions.Row, firings []sessions.Firing, statuses []session.Status) error {
 	for _, f := range firings[1:] {
 		previous := int(f.Number) - 2

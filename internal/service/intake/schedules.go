@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -18,12 +17,13 @@ import (
 func (s *Service) FireSchedules(ctx context.Context) error {
 	due, err := triggers.Due(s.DB.Live(ctx))
 	for _, d := range due {
-		_, failed := s.onDeployment(ctx, d, s.tick)
-		err = errors.Join(err, failed)
+		_, tickErr := s.acceptFor(ctx, d, s.tick)
+		err = errors.Join(err, tickErr)
 	}
 	return err
 }
 
+// tick fires a locked schedule if it is due, and moves it to its next time.
 func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
 	schedule, err := triggers.ParseSchedule(d.Cron, d.Timezone)
 	if err != nil || d.NextAt.IsZero() || d.NextAt.After(env.Tx.Now.Time) {
@@ -37,7 +37,10 @@ func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sess
 	receipt, err := storeOccurrence(env, d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		s.Log.Warn("a tick was skipped", "agent", env.Agent.Slug, "environment", env.Name, "workflow", d.Workflow, "reason", refusal.Detail)
-		receipt, err = sessions.Receipt{}, nil
+		return sessions.Receipt{}, d.Save(env.Tx)
 	}
-	return receipt, cmp.Or(err, d.Save(env.Tx))
+	if err != nil {
+		return sessions.Receipt{}, err
+	}
+	return receipt, d.Save(env.Tx)
 }

@@ -21,14 +21,14 @@ func (s *Service) onSession(ctx context.Context, ref *content.EnvironmentRef, na
 	})
 }
 
-// queueFor queues a firing that admit has accepted, or finds the one that has its key.
-func (s *Service) queueFor(ctx context.Context, ref *content.EnvironmentRef, name, kind string, in *sessions.Input, with Envelope, admit func(*content.EnvironmentTx, sessions.Row) error) (sessions.Receipt, error) {
+// queueFor stores a firing for an existing session, if check accepts it. A repeated request gets the first one's receipt.
+func (s *Service) queueFor(ctx context.Context, ref *content.EnvironmentRef, name, kind string, in *sessions.Input, with Envelope, check func(*content.EnvironmentTx, sessions.Row) error) (sessions.Receipt, error) {
 	return s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
 		key := with.keyIn(*row, kind)
 		if receipt, repeated, err := findRepeated(env.Tx, key); err != nil || repeated {
 			return receipt, err
 		}
-		if err := admit(env, *row); err != nil {
+		if err := check(env, *row); err != nil {
 			return sessions.Receipt{}, err
 		}
 		return enqueue(env.Tx, row, sessions.Firing{Kind: kind, Actor: env.Caller.Email}, *in, key)
@@ -44,7 +44,7 @@ type Remark struct {
 	Message string `json:"message" minLength:"1"`
 }
 
-// Reply has the session answer and stay parked.
+// Reply sends a message to a session that awaits a decision. The agent answers, and the session stays parked.
 func (s *Service) Reply(ctx context.Context, ref *content.EnvironmentRef, name string, remark Remark, with Envelope) (sessions.Receipt, error) {
 	return s.queueFor(ctx, ref, name, sessions.Reply, &sessions.Input{Message: remark.Message}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
 		if err := mayTalkIn(env.Caller, row); err != nil {

@@ -11,26 +11,11 @@ import (
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/sessions"
-	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-var errNotDesigner = problem.Forbidden("The design agent edits the draft, so it needs %s, from the role %s or above.", access.WriteAgent, access.WriteAgent.Least())
-
-// planDesign is planStart for a message to the design agent.
-func planDesign(env *content.EnvironmentTx, role access.Role, in Start, with Envelope) (p firingPlan, err error) {
-	if !role.Grants(access.WriteAgent) {
-		return p, errNotDesigner
-	}
-	if in.Mode != sessions.Testing {
-		return p, problem.Invalid("input.invalid", "The design agent works on the draft, so its mode is %s.", sessions.Testing)
-	}
-	p = planMessage(env, in, with)
-	p.session = sessions.Row{Place: env.Place(), Name: cmp.Or(in.SessionID, session.NewID()), Workflow: sessions.DesignWorkflow, Mode: sessions.Testing}
-	return p, cmp.Or(checkInput(p.input), checkSessionName(in.SessionID))
-}
-
-// A Start is a message for a workflow.
+// Start sends a message to a new or an existing session. A parked session takes it as a
+// delivery or a reply, and a busy one after the firings that are ahead of it.
 type Start struct {
 	Workflow  string         `json:"workflow" doc:"An assistant's is chat. archmax-design is the design agent, which needs agent:write."`
 	Mode      string         `json:"mode" enum:"testing,production" doc:"Testing reads the draft at each turn. Production keeps the version that is current now."`
@@ -57,16 +42,19 @@ func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Sta
 	return s.accept(ctx, p.store)
 }
 
+// planMessage gives a plan that has no session yet.
 func planMessage(env *content.EnvironmentTx, in Start, with Envelope) firingPlan {
-	return firingPlan{actor: env.Caller.Email, key: with.IdempotencyKey, input: sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}}
+	input := sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}
+	return firingPlan{actor: env.Caller.Email, key: with.IdempotencyKey, input: input}
 }
 
+// planStart chooses the session for a message: the one with its id or its thread, or else a new one.
 func planStart(env *content.EnvironmentTx, in Start, with Envelope) (p firingPlan, err error) {
 	p = planMessage(env, in, with)
-	if err := cmp.Or(checkInput(p.input), checkSessionName(in.SessionID)); err != nil {
+	if err := checkStart(p.input, in.SessionID); err != nil {
 		return p, err
 	}
-	// A session that is open keeps its own content, whatever is current now.
+	// An existing session keeps its version, whatever is current now. Storing the plan checks that the rest matches.
 	if existing, err := sessions.Find(env.Tx, env.ID, in.SessionID); !problem.Missing(err) {
 		p.session, p.session.Workflow, p.session.Mode, p.session.Tenant = existing, in.Workflow, in.Mode, env.Caller.Tenancy.TenantID
 		return p, err
@@ -79,14 +67,35 @@ func planStart(env *content.EnvironmentTx, in Start, with Envelope) (p firingPla
 	if trigger == nil {
 		return p, problem.NotFound("trigger", in.Workflow+"/"+p.input.Trigger)
 	}
-	if p.session.Name = cmp.Or(in.SessionID, p.session.Name); in.SessionID == "" {
+	if in.SessionID != "" {
+		p.session.Name = in.SessionID
+	} else {
 		p.thread = textAt(trigger.Session, in.Variables)
 	}
 	return p, nil
 }
 
-func checkSessionName(name string) error {
-	if clean, err := engine.CleanID(cmp.Or(name, "any"), []policy.Mount{}); err != nil || name != "" && (clean != name || strings.ContainsAny(name, `/\~`) || name == ".") {
+var errNotDesigner = problem.Forbidden("The design agent edits the draft, so it needs %s, from the role %s or above.", access.WriteAgent, access.WriteAgent.Least())
+
+// planDesign is planStart for a message to the design agent.
+func planDesign(env *content.EnvironmentTx, role access.Role, in Start, with Envelope) (p firingPlan, err error) {
+	if !role.Grants(access.WriteAgent) {
+		return p, errNotDesigner
+	}
+	if in.Mode != sessions.Testing {
+		return p, problem.Invalid("input.invalid", "The design agent works on the draft, so its mode is %s.", sessions.Testing)
+	}
+	p = planMessage(env, in, with)
+	p.session = sessions.Row{Place: env.Place(), Name: cmp.Or(in.SessionID, session.NewID()), Workflow: sessions.DesignWorkflow, Mode: sessions.Testing}
+	return p, checkStart(p.input, in.SessionID)
+}
+
+// checkStart checks a message, and the session id that came with it, if any did.
+func checkStart(in sessions.Input, id string) error {
+	if err := checkInput(in); err != nil || id == "" {
+		return err
+	}
+	if clean, err := engine.CleanID(id, nil); err != nil || clean != id || strings.ContainsAny(id, `/\~`) || id == "." {
 		return problem.Invalid("input.invalid", "A session's id is up to 256 bytes on one line, without / \\ or ~, and is not the name of one of its folders.")
 	}
 	return nil

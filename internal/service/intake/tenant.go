@@ -15,7 +15,8 @@ import (
 // tenantVariable tells a workflow whose session it is. A tenant cannot set it.
 const tenantVariable = "tenant_id"
 
-// confineTenant keeps a tenant to talking: another trigger would let it pose as the event that a session waits for.
+// confineTenant lets a tenant only talk, and adds their id to the message's variables.
+// With another trigger they could pose as the event that a session waits for.
 func confineTenant(caller *identity.Caller, in *Start, with Envelope) error {
 	t := caller.Tenancy
 	if t.TenantID == "" {
@@ -35,6 +36,7 @@ func confineTenant(caller *identity.Caller, in *Start, with Envelope) error {
 	return nil
 }
 
+// IsTenantTrigger reports whether a tenant may use the trigger.
 func IsTenantTrigger(id string) bool { return id == workflow.ManualTrigger || id == triggers.Chat }
 
 // mayTalkIn keeps members out of a tenant's conversation, where the tenant would read what they said.

@@ -19,7 +19,7 @@ const (
 	listenWindow = 10 * time.Minute
 )
 
-// A Trigger is a deployed one, or one of the draft that has been listened to.
+// A Trigger is a deployed trigger, or a trigger of the draft that has been listened to.
 type Trigger struct {
 	Workflow       string  `json:"workflow"`
 	ID             string  `json:"id"`
@@ -34,7 +34,7 @@ type Trigger struct {
 	HeardIn        string  `json:"heardIn,omitempty" doc:"The testing session that closed its last listen window."`
 }
 
-// viewTrigger takes the origin that the caller reached the server at.
+// viewTrigger describes a deployment. origin is where the caller reached the server, for a webhook's URL.
 func (s *Service) viewTrigger(ref *content.EnvironmentRef, d triggers.Deployment, origin string) Trigger {
 	t := Trigger{Workflow: d.Workflow, ID: d.TriggerID, Type: d.Type, Status: "active", Reason: d.Reason, Cron: d.Cron, Timezone: d.Timezone, NextAt: d.NextAt, HeardIn: d.HeardIn}
 	if d.Reason != "" {
@@ -55,7 +55,7 @@ func (s *Service) viewTrigger(ref *content.EnvironmentRef, d triggers.Deployment
 	return t
 }
 
-// Triggers lists the deployments.
+// Triggers lists an environment's triggers.
 func (s *Service) Triggers(ctx context.Context, ref *content.EnvironmentRef, origin string, at db.Cursor) (db.Page[Trigger], error) {
 	all, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) ([]triggers.Deployment, error) { return triggers.List(env.Tx, env.ID) })
 	var views []Trigger
@@ -71,8 +71,11 @@ func (s *Service) Triggers(ctx context.Context, ref *content.EnvironmentRef, ori
 func (s *Service) Listen(ctx context.Context, ref *content.EnvironmentRef, slug, id, origin string) (Trigger, error) {
 	return content.Write(ctx, s.Content, ref, func(env *content.EnvironmentTx) (none Trigger, err error) {
 		w, err := env.WorkflowAt(git.Hash{}, slug)
-		if err != nil || w.Trigger(id) == nil {
-			return none, cmp.Or[error](err, problem.NotFound("trigger", slug+"/"+id))
+		if err != nil {
+			return none, err
+		}
+		if w.Trigger(id) == nil {
+			return none, problem.NotFound("trigger", slug+"/"+id)
 		}
 		declared := triggers.Read(w.Trigger(id))
 		if declared.Type == "" || declared.Reason != "" {
@@ -82,17 +85,21 @@ func (s *Service) Listen(ctx context.Context, ref *content.EnvironmentRef, slug,
 		if err != nil {
 			return none, err
 		}
-		if d.ListenUntil, d.HeardIn = env.Tx.Now.Plus(listenWindow), ""; !d.Live {
+		d.ListenUntil, d.HeardIn = env.Tx.Now.Plus(listenWindow), ""
+		if !d.Live {
 			d.Declare(declared, env.Tx.Now)
 		} else if d.IsPaused() {
 			d.NextAt = db.Time{}
 			d.Declare(d.Declaration, env.Tx.Now) // which gives it a tick to hear
 		}
-		return s.viewTrigger(ref, d, origin), cmp.Or(d.Save(env.Tx), env.Audit("trigger.listen", slug+"/"+id))
+		if err := d.Save(env.Tx); err != nil {
+			return Trigger{}, err
+		}
+		return s.viewTrigger(ref, d, origin), env.Audit("trigger.listen", slug+"/"+id)
 	})
 }
 
-// StopListening closes a window early.
+// StopListening ends a Listen before its ten minutes are over.
 func (s *Service) StopListening(ctx context.Context, ref *content.EnvironmentRef, slug, id, origin string) (Trigger, error) {
 	return s.changeTrigger(ctx, ref, "trigger.stop_listening", slug, id, origin, func(d *triggers.Deployment) { d.ListenUntil = db.Time{} })
 }
@@ -136,6 +143,9 @@ func (s *Service) changeTrigger(ctx context.Context, ref *content.EnvironmentRef
 			return Trigger{}, err
 		}
 		change(&d)
-		return s.viewTrigger(ref, d, origin), cmp.Or(d.Save(env.Tx), env.Audit(action, slug+"/"+id))
+		if err := d.Save(env.Tx); err != nil {
+			return Trigger{}, err
+		}
+		return s.viewTrigger(ref, d, origin), env.Audit(action, slug+"/"+id)
 	})
 }

@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"cmp"
 	"context"
 	"hash"
 	"net/http"
@@ -16,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// What one node takes for one webhook.
+// Each node limits the rate of each webhook.
 const (
 	hooksPerSecond = 50
 	hookBurst      = 250
@@ -31,35 +30,39 @@ var (
 type Hook struct {
 	service    *Service
 	deployment triggers.Deployment
-	listening  bool
-	// signature is what signed must come to, if the guard signs the body.
+	// listening is set if the request is for the draft, because a member is listening to the trigger.
+	listening bool
+	// If the guard asks for a signature, signed hashes the body as it is read, and must come to signature.
 	signed    hash.Hash
 	signature string
 }
 
-// OpenHook refuses what it can before the body is read.
+// OpenHook finds the webhook at an address, and checks its rate and what its guard asks of the headers.
+// So a request that will be refused is refused before its body is read.
 func (s *Service) OpenHook(ctx context.Context, address string, header http.Header) (*Hook, error) {
 	h := &Hook{service: s}
-	var guard content.Connection
-	var secret string
-	err := s.DB.Read(ctx, func(tx *db.Tx) (err error) {
+	g, err := db.Reading(ctx, s.DB, func(tx *db.Tx) (*guard, error) {
 		d, _, err := triggers.ByAddress(tx, address)
-		if h.deployment = d; err != nil || d.Type != triggers.Webhook || !d.Live && !d.Listening(tx.Now) {
-			return cmp.Or[error](err, errNoHook)
+		if err != nil {
+			return nil, err
 		}
-		h.listening = d.Listening(tx.Now)
+		h.deployment, h.listening = d, d.Listening(tx.Now)
+		if d.Type != triggers.Webhook || !d.Live && !h.listening {
+			return nil, errNoHook
+		}
 		if err := s.throttleHook(d.ID); err != nil {
-			return err
+			return nil, err
 		}
-		return s.Content.AtPlace(tx, sessions.Place{AgentID: d.AgentID, EnvironmentID: d.EnvironmentID}, func(env *content.EnvironmentTx) (err error) {
-			guard, secret, err = s.guardOf(env, d)
-			return err
-		})
+		env, err := s.environmentOf(tx, d)
+		if err != nil {
+			return nil, err
+		}
+		return s.guardOf(env, d)
 	})
-	if err != nil || guard.Parsed == nil {
+	if err != nil || g == nil {
 		return h, err
 	}
-	return h, h.checkHeaders(ctx, guard, secret, header)
+	return h, h.checkHeaders(ctx, g, header)
 }
 
 func (s *Service) throttleHook(id string) error {
@@ -75,17 +78,17 @@ func (s *Service) throttleHook(id string) error {
 	return refusal
 }
 
-// Fire stores the firing.
+// Fire checks the body's signature, and stores the firing.
 func (h *Hook) Fire(ctx context.Context, o Occurrence) (sessions.Receipt, error) {
 	if err := h.checkSignature(); err != nil {
 		return sessions.Receipt{}, err
 	}
-	return h.service.onDeployment(ctx, h.deployment, func(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
+	return h.service.acceptFor(ctx, h.deployment, func(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
 		switch {
 		case d.Address != h.deployment.Address || d.Type != triggers.Webhook:
 			return sessions.Receipt{}, errNoHook
 		case d.Listening(env.Tx.Now) != h.listening:
-			// It passed the guard of other content than it would now execute.
+			// The draft and the current version can have different guards, and it passed only one of them.
 			refusal := problem.New(http.StatusServiceUnavailable, "trigger.changed", "A listen window opened or closed meanwhile. Send the request again.")
 			refusal.RetryAfter = time.Second
 			return sessions.Receipt{}, refusal

@@ -18,74 +18,87 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// guardOf looks in the content that the firing would execute. A guard that is broken lets nothing in.
-func (s *Service) guardOf(env *content.EnvironmentTx, d triggers.Deployment) (guard content.Connection, secret string, err error) {
+// A guard is the access connection that a webhook names, with its secret.
+type guard struct {
+	content.Connection
+	secret string
+}
+
+// guardOf reads the guard from the files that the firing would run on. It gives nil if the webhook has none.
+// A guard that is broken lets nothing in.
+func (s *Service) guardOf(env *content.EnvironmentTx, d triggers.Deployment) (_ *guard, err error) {
 	files := env.Published()
 	if d.Listening(env.Tx.Now) {
 		if files, err = env.Draft.Snapshot(); err != nil {
-			return guard, "", err
+			return nil, err
 		}
 	}
 	w, err := env.WorkflowIn(files, d.Workflow)
 	if err != nil || w.Trigger(d.TriggerID) == nil {
-		return guard, "", errNoHook
+		return nil, errNoHook
 	}
 	slug := w.Trigger(d.TriggerID).Connection
 	if slug == "" {
-		return guard, "", nil
+		return nil, nil
 	}
 	connections, err := env.ConnectionsFor(files)
-	held, failed := env.Credentials()
-	if err = cmp.Or(err, failed); err != nil {
-		return guard, "", err
+	if err != nil {
+		return nil, err
 	}
-	guard = connections[slug]
-	if guard.Kind != "access" || guard.CredentialProblems(held) != nil {
-		return guard, "", problem.New(http.StatusServiceUnavailable, "trigger.guard", "This webhook's guard is not set up: it needs the access connection %.64q, with its credential.", slug)
+	held, err := env.Credentials()
+	if err != nil {
+		return nil, err
 	}
-	if guard.Credential != "" {
-		secret, err = held[guard.Parsed.Credential].SecretToCompare(s.Vault)
+	g := &guard{Connection: connections[slug]}
+	if g.Kind != connection.Access || g.CredentialProblems(held) != nil {
+		return nil, problem.New(http.StatusServiceUnavailable, "trigger.guard", "This webhook's guard is not set up: it needs the access connection %.64q, with its credential.", slug)
 	}
-	return guard, secret, err
+	if g.Credential != "" {
+		g.secret, err = held[g.Credential].SecretToCompare(s.Vault)
+	}
+	return g, err
 }
 
-func (h *Hook) checkHeaders(ctx context.Context, guard content.Connection, secret string, header http.Header) error {
-	given := strings.TrimSpace(header.Get(cmp.Or(guard.Header, "Authorization")))
+// checkHeaders checks the request's token. A signature is only noted, since the body has not been read yet.
+func (h *Hook) checkHeaders(ctx context.Context, g *guard, header http.Header) error {
+	given := strings.TrimSpace(header.Get(cmp.Or(g.Header, "Authorization")))
 	if scheme, token, _ := strings.Cut(given, " "); strings.EqualFold(scheme, "Bearer") {
 		given = strings.TrimSpace(token)
 	}
-	switch guard.Scheme {
+	switch g.Scheme {
 	case "hmac-sha256":
-		h.signed, h.signature = hmac.New(sha256.New, []byte(secret)), strings.TrimPrefix(strings.TrimSpace(header.Get(cmp.Or(guard.Header, "X-Signature-256"))), "sha256=")
+		h.signed = hmac.New(sha256.New, []byte(g.secret))
+		h.signature = strings.TrimPrefix(strings.TrimSpace(header.Get(cmp.Or(g.Header, "X-Signature-256"))), "sha256=")
 		if h.signature != "" {
 			return nil
 		}
 	case "oidc":
-		return h.service.verifyToken(ctx, guard, given)
+		return h.service.verifyToken(ctx, g, given)
 	default:
-		if subtle.ConstantTimeCompare([]byte(given), []byte(secret)) == 1 {
+		if subtle.ConstantTimeCompare([]byte(given), []byte(g.secret)) == 1 {
 			return nil
 		}
 	}
 	return errHookRefused
 }
 
-func (s *Service) verifyToken(ctx context.Context, guard content.Connection, token string) (err error) {
+func (s *Service) verifyToken(ctx context.Context, g *guard, token string) (err error) {
 	if token == "" {
 		return errHookRefused
 	}
 	ctx = oidc.ClientContext(ctx, &http.Client{Transport: s.Outbound, Timeout: 15 * time.Second})
-	issuer, known := s.issuers.Get(guard.Issuer)
+	issuer, known := s.issuers.Get(g.Issuer)
 	if !known {
-		if issuer, err = oidc.NewProvider(ctx, guard.Issuer); err != nil {
+		if issuer, err = oidc.NewProvider(ctx, g.Issuer); err != nil {
 			return s.issuerFailed(err)
 		}
-		s.issuers.Add(guard.Issuer, issuer)
+		s.issuers.Add(g.Issuer, issuer)
 	}
-	switch claims, err := issuer.Verifier(&oidc.Config{ClientID: guard.Audience, Now: s.Now}).Verify(ctx, token); {
-	case err == nil && (guard.Subject == "" || guard.Subject == claims.Subject):
+	switch claims, err := issuer.Verifier(&oidc.Config{ClientID: g.Audience, Now: s.Now}).Verify(ctx, token); {
+	case err == nil && (g.Subject == "" || g.Subject == claims.Subject):
 		return nil
 	case err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys"): // the library has no type for it
 		return s.issuerFailed(err)
@@ -93,13 +106,13 @@ func (s *Service) verifyToken(ctx context.Context, guard content.Connection, tok
 	return errHookRefused
 }
 
-// issuerFailed is no 401, after which a sender would not try again.
+// issuerFailed answers 502 and not 401, so that the sender tries again.
 func (s *Service) issuerFailed(err error) error {
 	s.Log.Warn("a webhook's token issuer failed", "error", err)
 	return problem.New(http.StatusBadGateway, "trigger.guard", "The issuer of this webhook's tokens could not be reached.")
 }
 
-// Body passes the body on, past the guard's signature if it has one.
+// Body wraps the request's body, so that a signature can be checked once all of it has been read.
 func (h *Hook) Body(body io.Reader) io.Reader {
 	if h.signed == nil {
 		return body
@@ -107,7 +120,7 @@ func (h *Hook) Body(body io.Reader) io.Reader {
 	return io.TeeReader(body, h.signed)
 }
 
-// checkSignature comes when all of the body is read. A signature is hexadecimal or base64.
+// checkSignature accepts a signature in hexadecimal or in base64.
 func (h *Hook) checkSignature() error {
 	if h.signed == nil {
 		return nil

@@ -80,3 +80,25 @@ func Rehearsable(tx *db.Tx, environmentID string, most int) ([]Row, error) {
 	})
 	return rows[:min(most, len(rows))], err
 }
+
+// CandidatesThatUsed lists the ids of the candidates that have run a check of this kind on the session.
+func (r Row) CandidatesThatUsed(tx *db.Tx, kind string) (ids []string, err error) {
+	checks, err := db.All[struct {
+		CandidateID string
+		Input       []byte
+	}](tx, `SELECT e.candidate_id, f.input FROM evaluations e JOIN firings f ON f.session_id = e.id
+		WHERE e.environment_id = $1 AND e.workflow = $2 AND e.kind = $3`, r.EnvironmentID, r.Workflow, kind)
+	if err != nil {
+		return nil, err
+	}
+	for _, check := range checks {
+		var in Input
+		if err := value.Unmarshal(check.Input, &in); err != nil {
+			return nil, err
+		}
+		if slices.Contains(in.Sessions, r.ID) {
+			ids = append(ids, check.CandidateID)
+		}
+	}
+	return ids, nil
+}
