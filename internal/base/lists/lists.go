@@ -7,12 +7,14 @@ import (
 	"strings"
 )
 
+// Filter returns the wanted items in a new slice.
 func Filter[T any](all []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
 }
 
-func SortedSet(emails []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(emails)))
+// SortedSet returns the texts sorted, without repeats.
+func SortedSet(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
 }
 
 // Enumerate names the first few, as in "a, b and c".
