@@ -9,9 +9,10 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// ChatWorkflow is an assistant's only workflow, and its only state.
+// ChatWorkflow names the built-in workflow of an assistant, and also that workflow's only state.
 const ChatWorkflow = "chat"
 
+// ChatSpec returns the YAML of an assistant's workflow, which grants the given tools, skills and mounts.
 func ChatSpec(tools, skills, mounts []string) []byte {
 	return authored.YAML(map[string]any{
 		"title": "Chat",
@@ -25,11 +26,12 @@ func ChatSpec(tools, skills, mounts []string) []byte {
 	})
 }
 
+// ChatFiles returns a file system that holds only an assistant's workflow, without any grants.
 func ChatFiles() fs.FS {
 	return fstest.MapFS{workflow.File(ChatWorkflow, workflow.SpecFile): {Data: ChatSpec(nil, nil, nil)}}
 }
 
-// BareChat is the workflow without its grants, which is enough to know its triggers.
+// BareChat returns an assistant's workflow without any grants, which is enough to know its triggers.
 func BareChat() *workflow.Workflow {
 	w, _ := workflow.Parse(ChatWorkflow, string(ChatSpec(nil, nil, nil)), "")
 	return w

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -18,18 +17,21 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A Bucket is a mount with its bucket open.
+// A Bucket is a remote mount with a client for its S3 bucket.
 type Bucket struct {
 	RemoteMount
 	Client *blob.Bucket
+	// secret is kept so that it can be removed from error messages.
 	secret string
 }
 
-func (s *Service) OpenBucket(mount RemoteMount, c Connection, held map[string]Credential) (*Bucket, error) {
+// OpenBucket returns a client for a remote mount, given its connection and the environment's credentials. The client
+// can reach only the connection's own host.
+func (s *Service) OpenBucket(mount RemoteMount, c Connection, available map[string]Credential) (*Bucket, error) {
 	if c.Kind != "s3" {
 		return nil, problem.Conflict("mount.connection", "The mount %s needs an s3 connection named %s.", mount.Slug, mount.Connection)
 	}
-	pair, err := c.Secret(s.Vault, held)
+	pair, err := c.Secret(s.Vault, available)
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func (s *Service) OpenBucket(mount RemoteMount, c Connection, held map[string]Cr
 	if keyID == "" || secret == "" {
 		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.Parsed.Credential)
 	}
-	origin, _ := egress.Origin(c.Address()) // secret has checked it
+	origin, _ := egress.Origin(c.Address()) // c.Secret has checked the address
 	bucket, err := blob.OpenBucket(blob.BucketAddress{
 		Endpoint: c.Address(), Region: c.Region, Name: c.Bucket, Prefix: mount.Prefix,
 		KeyID: keyID, Secret: secret, Transport: egress.Only(origin, s.Outbound), OneHost: true,
@@ -48,39 +50,43 @@ func (s *Service) OpenBucket(mount RemoteMount, c Connection, held map[string]Cr
 	return &Bucket{mount, bucket, pair}, nil
 }
 
-// Explain tells a failure of the bucket, which is the user's to mend.
-func (r *Bucket) Explain(path string, err error) error {
+// Explain turns an error from the bucket into a problem that the user can act on, without the credential in its text.
+// It returns nil for nil.
+func (b *Bucket) Explain(path string, err error) error {
 	switch refusal, refused := errors.AsType[egress.Refusal](err); {
 	case err == nil:
 		return nil
 	case refused:
-		return problem.Conflict("network.refused", "The mount %s was not reached: %v.", r.Slug, refusal)
+		return problem.Conflict("network.refused", "The mount %s was not reached: %v.", b.Slug, refusal)
 	case errors.Is(err, fs.ErrNotExist):
 		return problem.NotFound("file", path)
 	}
-	keyID, secret, _ := strings.Cut(r.secret, ":")
-	told := strings.NewReplacer(secret, "[credential]", keyID, "[credential]").Replace(err.Error())
-	return problem.New(http.StatusBadGateway, "mount.failed", "The bucket of the mount %s failed: %.300s", r.Slug, told)
+	keyID, secret, _ := strings.Cut(b.secret, ":")
+	redacted := strings.NewReplacer(secret, "[credential]", keyID, "[credential]").Replace(err.Error())
+	return problem.New(http.StatusBadGateway, "mount.failed", "The bucket of the mount %s failed: %.300s", b.Slug, redacted)
 }
 
-// RemoteFiles lists a mount's, live.
+// RemoteFiles lists the files that are now in the bucket of one of the draft's remote mounts.
 func (s *Service) RemoteFiles(ctx context.Context, ref *EnvironmentRef, slug string, at db.Cursor) (page db.Page[storage.StoredFile], err error) {
-	r, err := s.draftBucket(ctx, ref, slug)
+	bucket, err := s.draftBucket(ctx, ref, slug)
 	if err != nil {
 		return page, err
 	}
-	objects, err := r.Client.List(ctx, at.After, at.Fetch())
-	return PageOfFiles(at, objects), r.Explain("", err)
+	objects, err := bucket.Client.List(ctx, at.After, at.Fetch())
+	return PageOfFiles(at, objects), bucket.Explain("", err)
 }
 
-// OpenRemote reads a mount's file, live.
-func (s *Service) OpenRemote(ctx context.Context, ref *EnvironmentRef, slug, path string) (d wire.Download, err error) {
-	r, err := s.draftBucket(ctx, ref, slug)
-	if err = cmp.Or(names.CheckPath(path), err); err != nil {
-		return d, err
+// OpenRemote opens a file in one of the draft's remote mounts for streaming. The caller must close it.
+func (s *Service) OpenRemote(ctx context.Context, ref *EnvironmentRef, slug, path string) (wire.Download, error) {
+	if err := names.CheckPath(path); err != nil {
+		return wire.Download{}, err
 	}
-	d.ReadSeekCloser, err = r.Client.Open(ctx, path)
-	return d, r.Explain(path, err)
+	bucket, err := s.draftBucket(ctx, ref, slug)
+	if err != nil {
+		return wire.Download{}, err
+	}
+	opened, err := bucket.Client.Open(ctx, path)
+	return wire.Download{ReadSeekCloser: opened}, bucket.Explain(path, err)
 }
 
 // draftBucket opens one of the draft's remote mounts, unless a gate keeps it from the draft.
@@ -105,10 +111,10 @@ func (s *Service) draftBucket(ctx context.Context, ref *EnvironmentRef, slug str
 		if err != nil {
 			return nil, err
 		}
-		held, err := env.Credentials()
+		available, err := env.Credentials()
 		if err != nil {
 			return nil, err
 		}
-		return s.OpenBucket(mounts[at], connections[mounts[at].Connection], held)
+		return s.OpenBucket(mounts[at], connections[mounts[at].Connection], available)
 	})
 }

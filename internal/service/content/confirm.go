@@ -13,19 +13,35 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
-// CodeUnconfirmed is the code of the refusal that [Caller.Confirmed] overrules.
+// RequireConfirmation refuses a change that has effects on production, unless the caller has confirmed it. It records a
+// confirmed change in the audit log, with the target of entry.
+func RequireConfirmation(tx *db.Tx, caller *identity.Caller, entry audit.Entry, effects Effects) error {
+	if len(effects) == 0 {
+		return nil
+	}
+	if !caller.Confirmed {
+		return problem.Conflict(CodeUnconfirmed, "This changes production at once, so it needs your confirmation. %s", effects)
+	}
+	entry.Action, entry.Detail = "production.confirm", effects.String()
+	return caller.Audit(tx, entry)
+}
+
+// CodeUnconfirmed is the error code for a change that needs confirmation. The client repeats the request with its
+// confirmation, which sets [identity.Caller.Confirmed].
 const CodeUnconfirmed = "change.unconfirmed"
 
 // Effects says what an unversioned change does to production. It maps a clause, such as
 // "the variable TOKEN would be deleted", to the environments where that happens.
 type Effects map[string][]string
 
+// Add records an effect in an environment. The format and its arguments make the clause.
 func (e Effects) Add(environment, format string, args ...any) {
 	if clause := fmt.Sprintf(format, args...); !slices.Contains(e[clause], environment) {
 		e[clause] = append(e[clause], environment)
 	}
 }
 
+// String describes the effects with one sentence for each clause.
 func (e Effects) String() string {
 	const most = 20
 	var sentences []string
@@ -37,21 +53,4 @@ func (e Effects) String() string {
 		sentences = append(sentences, "In "+lists.Enumerate(e[clause])+", "+clause+".")
 	}
 	return strings.Join(sentences, " ")
-}
-
-// RequireConfirmation refuses a change that has effects, unless the caller has confirmed it.
-// A confirmed one goes in the audit log, under the entry's target.
-func RequireConfirmation(tx *db.Tx, caller *identity.Caller, entry audit.Entry, e Effects) error {
-	if len(e) == 0 {
-		return nil
-	}
-	if !caller.Confirmed {
-		return problem.Conflict(CodeUnconfirmed, "This changes production at once, so it needs your confirmation. %s", e)
-	}
-	entry.Action, entry.Detail = "production.confirm", e.String()
-	return caller.Audit(tx, entry)
-}
-
-func (env *EnvironmentTx) AuditEntry() audit.Entry {
-	return audit.Entry{AgentID: env.Agent.ID, Target: env.Agent.Slug + "/" + env.Name}
 }

@@ -15,7 +15,8 @@ type credentialUse struct {
 	connection  Connection
 }
 
-// changingCredential runs a change to the credential of that name, which must be confirmed if production uses it.
+// changingCredential runs change, which replaces or deletes the named credential. It then requires a confirmation if
+// production used that credential. A refusal rolls the change back with the transaction.
 func (env *EnvironmentTx) changingCredential(name string, change func() error) error {
 	uses, err := env.credentialUses()
 	if err != nil {
@@ -28,33 +29,35 @@ func (env *EnvironmentTx) changingCredential(name string, change func() error) e
 	if err := change(); err != nil {
 		return err
 	}
-	held, err := env.Credentials()
+	after, err := env.Credentials()
 	if err != nil {
 		return err
 	}
-	e := Effects{}
+	effects := Effects{}
 	for _, use := range uses[name] {
 		// Overriding an inherited credential loses no secret, so it is no risk to a fork that is not in use yet.
 		if before[name].InheritedFrom != "" {
-			if inUse, err := use.environment.isInUse(); err != nil {
+			inUse, err := use.environment.isInUse()
+			if err != nil {
 				return err
-			} else if !inUse {
+			}
+			if !inUse {
 				continue
 			}
 		}
-		switch next, found := held[name]; {
+		switch next, found := after[name]; {
 		case !found:
-			e.Add(use.environment.Name, "the connection %s would lose the credential %s and stop working", use.connection.Slug, name)
-		case use.connection.CredentialProblems(held) != nil:
-			e.Add(use.environment.Name, "the connection %s would stop working, because %s would no longer be sent to its host. "+
+			effects.Add(use.environment.Name, "the connection %s would lose the credential %s and stop working", use.connection.Slug, name)
+		case use.connection.CredentialProblems(after) != nil:
+			effects.Add(use.environment.Name, "the connection %s would stop working, because %s would no longer be sent to its host. "+
 				"To keep it working until you publish, save the new secret under another name, and name that in the draft's connection", use.connection.Slug, name)
 		case next.InheritedFrom != "":
-			e.Add(use.environment.Name, "the connection %s would use the credential %s of %s instead", use.connection.Slug, name, next.InheritedFrom)
+			effects.Add(use.environment.Name, "the connection %s would use the credential %s of %s instead", use.connection.Slug, name, next.InheritedFrom)
 		default:
-			e.Add(use.environment.Name, "the connection %s would use the new secret of %s", use.connection.Slug, name)
+			effects.Add(use.environment.Name, "the connection %s would use the new secret of %s", use.connection.Slug, name)
 		}
 	}
-	return RequireConfirmation(env.Tx, env.Caller, env.AuditEntry(), e)
+	return RequireConfirmation(env.Tx, env.Caller, env.AuditEntry(), effects)
 }
 
 // isInUse reports whether the environment has a production session, or a schedule that will start one.
@@ -81,26 +84,26 @@ func (env *EnvironmentTx) credentialUses() (map[string][]credentialUse, error) {
 		return nil, err
 	}
 	uses := map[string][]credentialUse{}
-	for _, user := range family {
-		held, err := user.Credentials()
+	for _, member := range family {
+		available, err := member.Credentials()
 		if err != nil {
 			return nil, err
 		}
-		connections, err := user.connectionsInUse()
+		connections, err := member.connectionsInUse()
 		if err != nil {
 			return nil, err
 		}
 		for _, c := range connections {
 			name := c.Parsed.Credential
-			if name != "" && c.CredentialProblems(held) == nil && held[name].EnvironmentID == ours[name].EnvironmentID {
-				uses[name] = append(uses[name], credentialUse{user, c})
+			if name != "" && c.CredentialProblems(available) == nil && available[name].EnvironmentID == ours[name].EnvironmentID {
+				uses[name] = append(uses[name], credentialUse{member, c})
 			}
 		}
 	}
 	return uses, nil
 }
 
-// connectionsInUse lists those of the current version, and of each version that an open session runs on.
+// connectionsInUse lists the connections of the current version, and of each version that an open session runs on.
 func (env *EnvironmentTx) connectionsInUse() ([]Connection, error) {
 	if env.Draft.Published == git.EmptyTree {
 		return nil, nil

@@ -10,13 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// StepsTo counts the environments between a descendant and this one. It is -1 if this is not its ancestor.
-func (env *EnvironmentTx) StepsTo(descendant *EnvironmentTx) int {
-	return slices.IndexFunc(env.Family.Ancestors(descendant.Environment), func(e agents.Environment) bool { return e.ID == env.ID })
-}
-
-func (env *EnvironmentTx) IsAncestorOf(other *EnvironmentTx) bool { return env.StepsTo(other) >= 0 }
-
+// LoadParent loads the environment that this one inherits from and promotes into. It fails if there is none.
 func (env *EnvironmentTx) LoadParent() (*EnvironmentTx, error) {
 	parent, found := env.Family.ByID(env.ParentID)
 	if !found {
@@ -25,19 +19,16 @@ func (env *EnvironmentTx) LoadParent() (*EnvironmentTx, error) {
 	return env.Load(parent)
 }
 
-// IsFork reports whether the environment started from another, or inherits from one. Its schedules
-// start paused, since they would do the other's work again, perhaps with the other's credentials.
-func (env *EnvironmentTx) IsFork() bool { return env.SourceID != "" || env.ParentID != "" }
-
-// WithDescendants gives this environment and all that inherit from it, each after its parent.
+// WithDescendants loads every environment that inherits from this one. The result starts with this one, and has each
+// parent before its children.
 func (env *EnvironmentTx) WithDescendants() ([]*EnvironmentTx, error) {
 	all := []*EnvironmentTx{env}
 	for i := 0; i < len(all); i++ {
-		for _, e := range env.Family {
-			if e.ParentID != all[i].ID {
+		for _, environment := range env.Family {
+			if environment.ParentID != all[i].ID {
 				continue
 			}
-			child, err := env.Load(e)
+			child, err := env.Load(environment)
 			if err != nil {
 				return nil, err
 			}
@@ -47,8 +38,21 @@ func (env *EnvironmentTx) WithDescendants() ([]*EnvironmentTx, error) {
 	return all, nil
 }
 
-// PromotedInto gives the files that the parent would have after a promote: all of
-// this environment's current version, and the connections that only the parent has.
+// StepsTo counts the environments between this one and a descendant, so it returns 0 for a child. It returns -1 if the
+// other environment is not a descendant.
+func (env *EnvironmentTx) StepsTo(descendant *EnvironmentTx) int {
+	return slices.IndexFunc(env.Family.Ancestors(descendant.Environment), func(e agents.Environment) bool { return e.ID == env.ID })
+}
+
+// IsAncestorOf reports whether other inherits from this environment, directly or through others.
+func (env *EnvironmentTx) IsAncestorOf(other *EnvironmentTx) bool { return env.StepsTo(other) >= 0 }
+
+// IsFork reports whether the environment started from another, or inherits from one. Its schedules
+// start paused, since they would do the other's work again, perhaps with the other's credentials.
+func (env *EnvironmentTx) IsFork() bool { return env.SourceID != "" || env.ParentID != "" }
+
+// PromotedInto returns the files that the parent would have after a promotion: all of this environment's current
+// version, and the connections that only the parent has.
 func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot, error) {
 	ours, err := env.service.ConnectionsIn(env.Published())
 	if err != nil {

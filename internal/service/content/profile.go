@@ -14,7 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A Profile is the agent as one environment's draft has it.
+// A Profile is an agent's prompt, description, model, recursion limit and icon, as one environment's draft has them.
 type Profile struct {
 	Prompt         string         `json:"prompt" doc:"AGENTS.md below its frontmatter."`
 	Description    string         `json:"description"`
@@ -24,16 +24,17 @@ type Profile struct {
 	Warnings       []wire.Notice  `json:"warnings" nullable:"false"`
 }
 
-// Tag is the profile's ETag.
+// Tag returns the profile's ETag.
 func (p Profile) Tag() string {
 	return git.BlobHash(fmt.Appendf(nil, "%q %q %q %d %s", p.Prompt, p.Description, p.Model, p.RecursionLimit, p.Icon)).String()
 }
 
-// Profile reads the draft's.
+// Profile returns the draft's profile.
 func (s *Service) Profile(ctx context.Context, ref *EnvironmentRef) (Profile, error) {
 	return Read(ctx, s, ref, (*EnvironmentTx).Profile)
 }
 
+// Profile reads the draft's profile, with warnings about its frontmatter and its model.
 func (env *EnvironmentTx) Profile() (p Profile, err error) {
 	content, err := ReadOptional(env.Draft, authored.PromptFile)
 	if err != nil {
@@ -55,19 +56,22 @@ func (env *EnvironmentTx) Profile() (p Profile, err error) {
 	return p, err
 }
 
+// CodeNoModelConnection is the code of the notice that a model's connection is missing, or is not of the kind llm.
 const CodeNoModelConnection = "model.connection"
 
+// ModelProblems returns a notice if the model has no connection or no price. Otherwise it returns nil.
 func ModelProblems(model authored.Model, connections map[string]Connection) []wire.Notice {
 	connection := connections[model.Connection]
 	if connection.Kind != "llm" {
 		return []wire.Notice{{Code: CodeNoModelConnection, Message: fmt.Sprintf("The model needs an llm connection named %.64q, here or in a parent's current version.", model.Connection)}}
-	} else if !connection.HasRate(model.Model) {
+	}
+	if !connection.HasRate(model.Model) {
 		return []wire.Notice{{Code: "model.unrated", Message: fmt.Sprintf("The connection %s has no rate for %s, so its spend cannot be measured and no spend cap is enforced for it.", model.Connection, model.Model)}}
 	}
 	return nil
 }
 
-// A ProfileChange leaves out what stays.
+// A ProfileChange is a request to change a profile. Fields that are left out keep their values.
 type ProfileChange struct {
 	Prompt         *string                        `json:"prompt,omitempty"`
 	Description    *string                        `json:"description,omitempty" doc:"At most 500 characters."`
@@ -76,47 +80,53 @@ type ProfileChange struct {
 	Icon           wire.Clearable[[]byte]         `json:"icon,omitempty" nullable:"true" doc:"A PNG, JPEG, WebP or GIF picture, or null for none."`
 }
 
-// ChangeProfile saves all of a change, or nothing.
-func (s *Service) ChangeProfile(ctx context.Context, ref *EnvironmentRef, in ProfileChange, condition wire.Condition) (p Profile, err error) {
-	if in.Icon.Value != nil {
-		if in.Icon.Value, err = authored.Icon(in.Icon.Value); err != nil {
-			return p, err
+// ChangeProfile applies all of a change, or none of it.
+func (s *Service) ChangeProfile(ctx context.Context, ref *EnvironmentRef, change ProfileChange, condition wire.Condition) (Profile, error) {
+	if change.Icon.Value != nil {
+		icon, err := authored.Icon(change.Icon.Value)
+		if err != nil {
+			return Profile{}, err
 		}
+		change.Icon.Value = icon
 	}
 	return Write(ctx, s, ref, func(env *EnvironmentTx) (Profile, error) {
 		before, err := env.Profile()
-		if err == nil {
-			err = condition.Check("the profile", before.Tag())
-		}
-		for _, change := range []func(Profile, ProfileChange) error{env.changePrompt, env.changeIcon, env.changeModel, env.changeRecursionLimit} {
-			if err == nil {
-				err = change(before, in)
-			}
-		}
 		if err != nil {
-			return before, err
+			return Profile{}, err
+		}
+		if err := condition.Check("the profile", before.Tag()); err != nil {
+			return Profile{}, err
+		}
+		for _, apply := range []func(Profile, ProfileChange) error{env.changePrompt, env.changeIcon, env.changeModel, env.changeRecursionLimit} {
+			if err := apply(before, change); err != nil {
+				return Profile{}, err
+			}
 		}
 		return env.Profile()
 	})
 }
 
-func (env *EnvironmentTx) changePrompt(before Profile, in ProfileChange) error {
-	document, description := wire.Given(in.Prompt, before.Prompt), wire.Given(in.Description, before.Description)
+func (env *EnvironmentTx) changePrompt(before Profile, change ProfileChange) error {
+	document, description := wire.Given(change.Prompt, before.Prompt), wire.Given(change.Description, before.Description)
 	if document == before.Prompt && description == before.Description {
 		return nil
 	}
 	content, err := ReadOptional(env.Draft, authored.PromptFile)
+	if err != nil {
+		return err
+	}
 	prompt := authored.ParsePrompt(content)
 	if document != before.Prompt {
 		prompt.SetDocument(document)
 	}
-	if err == nil && description != before.Description {
-		if description, err = names.Text("description", description, authored.MaxDescription); err == nil {
-			err = prompt.SetDescription(description)
+	if description != before.Description {
+		description, err := names.Text("description", description, authored.MaxDescription)
+		if err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
+		if err := prompt.SetDescription(description); err != nil {
+			return err
+		}
 	}
 	text := prompt.Text()
 	if !utf8.Valid(content) && bytes.ContainsRune(text, utf8.RuneError) {
@@ -125,16 +135,16 @@ func (env *EnvironmentTx) changePrompt(before Profile, in ProfileChange) error {
 	return env.apply(Edit{Path: authored.PromptFile, Base64: text})
 }
 
-func (env *EnvironmentTx) changeIcon(before Profile, in ProfileChange) error {
-	if !in.Icon.Given || in.Icon.Value == nil && before.Icon.IsZero() {
+func (env *EnvironmentTx) changeIcon(before Profile, change ProfileChange) error {
+	if !change.Icon.Given || change.Icon.Value == nil && before.Icon.IsZero() {
 		return nil
 	}
-	return env.apply(Edit{Path: authored.IconFile, Base64: in.Icon.Value, Delete: in.Icon.Value == nil})
+	return env.apply(Edit{Path: authored.IconFile, Base64: change.Icon.Value, Delete: change.Icon.Value == nil})
 }
 
-func (env *EnvironmentTx) changeModel(before Profile, in ProfileChange) (err error) {
-	model := in.Model.Value
-	if !in.Model.Given || model == before.Model {
+func (env *EnvironmentTx) changeModel(before Profile, change ProfileChange) (err error) {
+	model := change.Model.Value
+	if !change.Model.Given || model == before.Model {
 		return nil
 	}
 	if model != (authored.Model{}) {
@@ -145,8 +155,8 @@ func (env *EnvironmentTx) changeModel(before Profile, in ProfileChange) (err err
 		if err != nil {
 			return err
 		}
-		if trouble := ModelProblems(model, connections); trouble != nil && trouble[0].Code == CodeNoModelConnection {
-			return problem.Invalid(trouble[0].Code, "%s", trouble[0].Message)
+		if notices := ModelProblems(model, connections); notices != nil && notices[0].Code == CodeNoModelConnection {
+			return problem.Invalid(notices[0].Code, "%s", notices[0].Message)
 		}
 	}
 	if err := env.setModel(model); err != nil {
@@ -155,8 +165,9 @@ func (env *EnvironmentTx) changeModel(before Profile, in ProfileChange) (err err
 	return env.Audit("environment.model", strings.TrimSpace(model.Connection+" "+model.Model))
 }
 
-func (env *EnvironmentTx) changeRecursionLimit(before Profile, in ProfileChange) error {
-	if env.RecursionLimit = wire.Given(in.RecursionLimit, before.RecursionLimit); env.RecursionLimit == before.RecursionLimit {
+func (env *EnvironmentTx) changeRecursionLimit(before Profile, change ProfileChange) error {
+	env.RecursionLimit = wire.Given(change.RecursionLimit, before.RecursionLimit)
+	if env.RecursionLimit == before.RecursionLimit {
 		return nil
 	}
 	if err := env.Family.Save(env.Tx, &env.Environment); err != nil {

@@ -1,8 +1,10 @@
-// Package content keeps what an environment holds: its draft and versions, with the prompt,
-// connections and mounts in them, and its credentials and Storage, which are not versioned.
+// Package content manages what an environment holds. The prompt, workflows, connections and remote mounts are files:
+// people edit them in a draft, and publishing makes a version of them. Credentials and Storage are not versioned, so a
+// change to them applies at once.
 //
-// The other services reach an environment through this one. [Read] and [Write] load it
-// inside a transaction, and hand it over as an [EnvironmentTx].
+// Start with transaction.go. A request names an environment with an [EnvironmentRef]. [Read] and [Write] open a
+// transaction, load that environment as an [EnvironmentTx], and pass it to a function. The other services reach an
+// environment in the same way.
 package content
 
 import (
@@ -18,26 +20,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-const (
-	cachedOutlines = 64
-	cachedFolders  = 256
-)
-
-// Kits is what this service needs to know of the kits, which are built on top of it.
-type Kits interface {
-	// IsLinked reports whether the environment has a kit, and so the mount of its knowledge.
-	IsLinked(env *EnvironmentTx) (bool, error)
-}
-
-// Gate is what this service needs to know of the release gate, which is built on top of it.
-type Gate interface {
-	// IsProposed reports whether a commit holds the files of one of the environment's candidates.
-	IsProposed(env *EnvironmentTx, commit git.Hash) (bool, error)
-	// WhyMountIsWithheld is empty if the draft may read the remote mount.
-	WhyMountIsWithheld(env *EnvironmentTx, slug string) (string, error)
-}
-
-// A Service is safe for concurrent use.
+// A Service reads and changes the content of environments. It is safe for concurrent use.
 type Service struct {
 	DB       *db.DB
 	Blobs    blob.Blobs
@@ -52,11 +35,30 @@ type Service struct {
 	connections *lru.Cache[git.Hash, []Connection]
 }
 
-// New takes the exported fields, and adds the caches.
+// New returns a copy of s with its caches set up. Fill in the exported fields of s first.
 func New(s Service) *Service {
-	// A cache fails only if it has no size.
+	// lru.New fails only if the size is not positive.
 	s.outlines, _ = lru.New[string, *workspace.Workspace](cachedOutlines)
 	s.workflows, _ = lru.New[string, *workflow.Workflow](cachedFolders)
 	s.connections, _ = lru.New[git.Hash, []Connection](cachedFolders)
 	return &s
 }
+
+// Kits is what this service needs to know of the kits, which are built on top of it.
+type Kits interface {
+	// IsLinked reports whether the environment is linked to a kit, and so has the knowledge mount.
+	IsLinked(env *EnvironmentTx) (bool, error)
+}
+
+// Gate is what this service needs to know of the release gate, which is built on top of it.
+type Gate interface {
+	// IsProposed reports whether a commit holds the files of one of the environment's candidates.
+	IsProposed(env *EnvironmentTx, commit git.Hash) (bool, error)
+	// WhyMountIsWithheld says why the draft may not read a remote mount, or returns "" if it may.
+	WhyMountIsWithheld(env *EnvironmentTx, slug string) (string, error)
+}
+
+const (
+	cachedOutlines = 64
+	cachedFolders  = 256
+)

@@ -3,38 +3,27 @@ package content
 import (
 	"maps"
 
-	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
-// A reader is a draft or a snapshot.
-type reader interface {
-	Read(path string) ([]byte, error)
-}
-
-func ReadOptional(files reader, path string) ([]byte, error) {
-	content, err := files.Read(path)
-	if problem.Missing(err) {
-		return nil, nil
-	}
-	return content, err
-}
-
+// ModelIn returns the model that the settings file names, or the zero Model if there is none.
 func ModelIn(files reader) (authored.Model, error) {
 	content, err := ReadOptional(files, authored.SettingsFile)
 	settings, _ := authored.ParseSettings(textfile.Text(content)) // it was checked on its way in
 	return settings.Model, err
 }
 
+// SettingsFile returns the content of this environment's settings file for a model. The file also holds the names of
+// the agent, the environment and its branch, copied from the database.
 func (env *EnvironmentTx) SettingsFile(model authored.Model) []byte {
 	return authored.Settings{Agent: env.Agent.Name, Environment: env.Name, Branch: env.Branch, Model: model}.Text()
 }
 
-// setModel rewrites the draft's settings. They are a pending change only if the
-// model is, or if nothing was ever published.
+// setModel rewrites the draft's settings file. The file counts as a pending change only if the model differs from the
+// published one, or if nothing was ever published.
 func (env *EnvironmentTx) setModel(model authored.Model) error {
 	published, err := ModelIn(env.Published())
 	if err != nil {
@@ -52,7 +41,7 @@ func (env *EnvironmentTx) setModel(model authored.Model) error {
 	return err
 }
 
-// RefreshSettings brings the names in the draft's settings up to date.
+// RefreshSettings updates the names in the draft's settings file, for example after a rename.
 func (env *EnvironmentTx) RefreshSettings() error {
 	model, err := ModelIn(env.Draft)
 	if err != nil {
@@ -61,7 +50,8 @@ func (env *EnvironmentTx) RefreshSettings() error {
 	return env.setModel(model)
 }
 
-// Adopt stages a tree from elsewhere with some edits, and with this environment's names in its settings.
+// Adopt prepares a tree from elsewhere, such as another environment or a template, to be committed here. It writes this
+// environment's names into the settings file, applies edits, which map paths to blobs, and returns the new tree.
 func (env *EnvironmentTx) Adopt(tree git.Hash, edits map[string]git.Hash) (git.Hash, error) {
 	model, err := ModelIn(versions.Snapshot{Repo: env.Repo.Repo, Tree: tree})
 	if err != nil {

@@ -11,77 +11,34 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/runtime/workspace"
-	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A MountLayout is the governed mounts that some content has in an environment, and whether each is writable.
-type MountLayout map[string]bool
-
-// MountLayout gives the layout that some files have with the environment's Storage and kit as they are now.
-func (env *EnvironmentTx) MountLayout(files versions.Snapshot) (MountLayout, error) {
-	hasKit, err := env.service.Kits.IsLinked(env)
-	if err != nil {
-		return nil, err
-	}
-	return env.MountLayoutWith(files, hasKit)
-}
-
-func (env *EnvironmentTx) MountLayoutWith(files versions.Snapshot, kit bool) (MountLayout, error) {
-	mounts, err := MountsIn(files)
-	if err != nil {
-		return nil, err
-	}
-	folders, err := storage.Folders(env.Tx, env.ID)
-	l := MountLayout{}
-	for _, mount := range mounts {
-		l[mount.Slug] = !mount.ReadOnly
-	}
-	for _, f := range folders {
-		l[f.Name] = true
-	}
-	if kit && !slices.ContainsFunc(slices.Collect(maps.Keys(l)), IsKnowledge) {
-		l[KnowledgeMount] = false
-	}
-	return l, err
-}
-
-// A Validation is valid exactly when it has no error.
-type Validation struct {
-	Valid       bool              `json:"valid"`
-	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false"`
-}
-
-func ValidationOf(findings []diag.Diagnostic) Validation {
-	return Validation{!slices.ContainsFunc(findings, IsError), append([]diag.Diagnostic{}, findings...)}
-}
-
-func IsError(d diag.Diagnostic) bool { return d.Severity == diag.Error }
-
-// Validate checks every workflow of the draft, or with a commit of a version.
+// Validate checks every workflow of the draft, or of a version if commit is given.
 func (s *Service) Validate(ctx context.Context, ref *EnvironmentRef, commit string) (Validation, error) {
-	return Read(ctx, s, ref, func(env *EnvironmentTx) (v Validation, err error) {
+	return Read(ctx, s, ref, func(env *EnvironmentTx) (Validation, error) {
 		files, err := env.FindFiles(commit)
 		if err != nil {
-			return v, err
+			return Validation{}, err
 		}
-		l, err := env.MountLayout(files)
+		layout, err := env.MountLayout(files)
 		if err != nil {
-			return v, err
+			return Validation{}, err
 		}
 		slugs, err := workflow.List(files.FS())
 		if err != nil {
-			return v, err
+			return Validation{}, err
 		}
-		findings, err := s.ValidateWorkflows(files, l, slugs)
+		findings, err := s.ValidateWorkflows(files, layout, slugs)
 		return ValidationOf(findings), err
 	})
 }
 
-func (s *Service) ValidateWorkflows(files versions.Snapshot, l MountLayout, slugs []string) ([]diag.Diagnostic, error) {
-	tree, err := s.Outline(files, l)
+// ValidateWorkflows checks the named workflows and the skills in files. It reports each finding once.
+func (s *Service) ValidateWorkflows(files versions.Snapshot, layout MountLayout, slugs []string) ([]diag.Diagnostic, error) {
+	tree, err := s.Outline(files, layout)
 	if err != nil {
 		return nil, err
 	}
@@ -100,27 +57,43 @@ func (s *Service) ValidateWorkflows(files versions.Snapshot, l MountLayout, slug
 	return findings, nil
 }
 
-// Outline gives a workspace that knows its mounts and skills, and whose files must not be read.
-func (s *Service) Outline(snapshot versions.Snapshot, l MountLayout) (*workspace.Workspace, error) {
+// A Validation is the result of checking workflows. It is valid if none of its diagnostics is an error.
+type Validation struct {
+	Valid       bool              `json:"valid"`
+	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false"`
+}
+
+// ValidationOf wraps findings in a Validation.
+func ValidationOf(findings []diag.Diagnostic) Validation {
+	return Validation{!slices.ContainsFunc(findings, IsError), append([]diag.Diagnostic{}, findings...)}
+}
+
+// IsError reports whether a diagnostic has the severity of an error.
+func IsError(d diag.Diagnostic) bool { return d.Severity == diag.Error }
+
+// Outline returns a workspace that knows the names of its mounts and its skills, which is enough to check workflows.
+// Outlines are cached beyond the transaction, so do not read files through one.
+func (s *Service) Outline(snapshot versions.Snapshot, layout MountLayout) (*workspace.Workspace, error) {
 	skills, err := snapshot.Repo.Lookup(snapshot.Tree, policy.SkillsDir)
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprint(skills.Hash, l)
+	key := fmt.Sprint(skills.Hash, layout)
 	if known, ok := s.outlines.Get(key); ok {
 		return known, nil
 	}
+	// The wrapper lets us detach the snapshot below, once the skills have been read.
 	files := &struct{ fs.FS }{snapshot.FS()}
 	mounts := workspace.DefaultMounts(files)
-	for _, name := range slices.Sorted(maps.Keys(l)) {
-		mounts = append(mounts, workspace.Mount{Name: name, FS: folder.NewMemory(), Writable: l[name], Governed: true})
+	for _, name := range slices.Sorted(maps.Keys(layout)) {
+		mounts = append(mounts, workspace.Mount{Name: name, FS: folder.NewMemory(), Writable: layout[name], Governed: true})
 	}
 	tree, err := workspace.Open(mounts, nil)
 	if err != nil {
 		return nil, err
 	}
-	files.FS = folder.NewMemory() // lets go of the transaction
-	// A skill may have been skipped because a read failed, which must not be remembered.
+	files.FS = folder.NewMemory() // the cache must not keep the transaction
+	// A skill may have been skipped because a read failed, so an outline with findings is not cached.
 	if len(tree.Diagnostics()) == 0 {
 		s.outlines.Add(key, tree)
 	}

@@ -1,7 +1,6 @@
 package content
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
@@ -15,35 +14,17 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// NewSessionRow settles what a new session of a mode would execute.
-func (env *EnvironmentTx) NewSessionRow(slug, mode string) (sessions.Row, *workflow.Workflow, error) {
-	row := sessions.Row{Place: env.Place(), Name: session.NewID(), Workflow: slug, Mode: mode, Tenant: env.Caller.Tenancy.TenantID}
-	if mode == sessions.Production {
-		current, published, err := env.History.Current()
-		if err != nil || !published {
-			return row, nil, cmp.Or[error](err, problem.Conflict("environment.unpublished", "%s has never been published, so it serves no production traffic.", env.Name))
-		}
-		row.Commit = current.Commit
-	}
-	w, err := env.WorkflowAt(row.Commit, slug)
-	return row, w, err
-}
-
-func (env *EnvironmentTx) WorkflowAt(commit git.Hash, slug string) (*workflow.Workflow, error) {
-	files, err := env.FilesAt(commit)
-	if err != nil {
-		return nil, err
-	}
-	return env.WorkflowIn(files, slug)
-}
-
+// WorkflowIn loads a workflow from files. The result is cached and shared, so do not change it.
 func (env *EnvironmentTx) WorkflowIn(files versions.Snapshot, slug string) (*workflow.Workflow, error) {
 	if env.Agent.Kind == agents.KindAssistant && slug == ChatWorkflow {
 		return BareChat(), nil
 	}
 	folder, err := files.Repo.Lookup(files.Tree, workflow.Folder+"/"+slug)
-	if err != nil || folder.Mode != git.Directory || strings.Contains(slug, "/") || slug == sessions.DesignWorkflow {
-		return nil, cmp.Or[error](err, problem.NotFound("workflow", slug))
+	if err != nil {
+		return nil, err
+	}
+	if folder.Mode != git.Directory || strings.Contains(slug, "/") || slug == sessions.DesignWorkflow {
+		return nil, problem.NotFound("workflow", slug)
 	}
 	cache, key := env.service.workflows, folder.Hash.String()+slug
 	if known, ok := cache.Get(key); ok {
@@ -59,12 +40,13 @@ func (env *EnvironmentTx) WorkflowIn(files versions.Snapshot, slug string) (*wor
 	return w, err
 }
 
-// FilesAt gives a commit's content, or without one the draft's.
-func (env *EnvironmentTx) FilesAt(commit git.Hash) (versions.Snapshot, error) {
-	if commit.IsZero() {
-		return env.Draft.Snapshot()
+// WorkflowAt loads a workflow from a commit, or from the draft for the zero hash.
+func (env *EnvironmentTx) WorkflowAt(commit git.Hash, slug string) (*workflow.Workflow, error) {
+	files, err := env.FilesAt(commit)
+	if err != nil {
+		return nil, err
 	}
-	return env.Repo.At(commit)
+	return env.WorkflowIn(files, slug)
 }
 
 // WorkflowSlugs lists the workflows in some files. A published assistant has only its built-in one.
@@ -75,7 +57,7 @@ func (env *EnvironmentTx) WorkflowSlugs(files versions.Snapshot) ([]string, erro
 	return workflow.List(files.FS())
 }
 
-// WorkingWorkflows gives those of the current version that load.
+// WorkingWorkflows returns the workflows of the current version, and skips those that do not load.
 func (env *EnvironmentTx) WorkingWorkflows() (all []*workflow.Workflow, err error) {
 	slugs, err := env.WorkflowSlugs(env.Published())
 	if err != nil {
@@ -85,10 +67,29 @@ func (env *EnvironmentTx) WorkingWorkflows() (all []*workflow.Workflow, err erro
 		w, err := env.WorkflowIn(env.Published(), slug)
 		if _, broken := errors.AsType[*problem.Problem](err); broken {
 			continue
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		all = append(all, w)
 	}
 	return all, nil
+}
+
+// NewSessionRow prepares the row of a new session, and loads the workflow that it will run. A production session is
+// pinned to the current version, and any other runs on the draft. The row is not stored yet.
+func (env *EnvironmentTx) NewSessionRow(slug, mode string) (sessions.Row, *workflow.Workflow, error) {
+	row := sessions.Row{Place: env.Place(), Name: session.NewID(), Workflow: slug, Mode: mode, Tenant: env.Caller.Tenancy.TenantID}
+	if mode == sessions.Production {
+		current, published, err := env.History.Current()
+		if err != nil {
+			return row, nil, err
+		}
+		if !published {
+			return row, nil, problem.Conflict("environment.unpublished", "%s has never been published, so it serves no production traffic.", env.Name)
+		}
+		row.Commit = current.Commit
+	}
+	w, err := env.WorkflowAt(row.Commit, slug)
+	return row, w, err
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// PromptFile is the system prompt.
 	PromptFile = "AGENTS.md"
-	// MaxDescription is in characters.
+	// MaxDescription is the length limit of the agent's description, in characters.
 	MaxDescription = 500
 
 	descriptionKey = "description"
@@ -98,7 +98,8 @@ func (p *Prompt) SetDescription(text string) error {
 	lines := slices.Collect(strings.Lines(p.frontmatter))
 	from, to := len(lines), len(lines)
 	if at := slices.IndexFunc(root.Entries, func(e yamldoc.Entry) bool { return e.Key == descriptionKey }); at >= 0 {
-		if from = min(root.Entries[at].Line-1, to); at+1 < len(root.Entries) {
+		from = min(root.Entries[at].Line-1, to)
+		if at+1 < len(root.Entries) {
 			to = min(root.Entries[at+1].Line-1, to)
 		}
 		for to > from+1 && (strings.TrimSpace(lines[to-1]) == "" || lines[to-1][0] == '#') {
@@ -106,7 +107,8 @@ func (p *Prompt) SetDescription(text string) error {
 		}
 	}
 	var entry string
-	if delete(want, descriptionKey); text != "" {
+	delete(want, descriptionKey)
+	if text != "" {
 		want[descriptionKey] = text
 		entry = strings.ReplaceAll(string(YAML(map[string]string{descriptionKey: text})), "\n", p.lineEnd)
 	}
@@ -115,7 +117,8 @@ func (p *Prompt) SetDescription(text string) error {
 	if _, got, err := changed.keys(); err != nil || !reflect.DeepEqual(got, want) {
 		return problem.Invalid("prompt.frontmatter", "The description cannot be set without rewriting the frontmatter of %s. Put each key at the start of its own line, or edit the file itself.", PromptFile)
 	}
-	if *p = changed; p.frontmatter == "" {
+	*p = changed
+	if p.frontmatter == "" {
 		p.opening, p.closing = "", ""
 	}
 	return nil

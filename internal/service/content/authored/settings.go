@@ -1,5 +1,5 @@
-// Package authored reads and writes the files that the platform has forms for:
-// the settings, the prompt, the icon and the remote mounts. It does no I/O.
+// Package authored reads and writes the files that the web app has forms for: the settings, the prompt, the icon and
+// the remote mounts. Each has a file of its own here. The package does no I/O.
 package authored
 
 import (
@@ -12,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// SettingsFile is written by the server.
+// SettingsFile is the path of an environment's settings, which the server writes.
 const SettingsFile = ".archmax/settings.yml"
 
 // Settings hold an environment's model, and a copy of its names from the database.
@@ -21,7 +21,7 @@ type Settings struct {
 	Model                      Model
 }
 
-// A Model is what an environment's turns run on. The zero Model is none.
+// A Model names the model that an environment's sessions call, and its connection. The zero Model means none.
 type Model struct {
 	Connection string `json:"connection" yaml:"connection" minLength:"1" maxLength:"64"`
 	Model      string `json:"model" yaml:"model" minLength:"1" maxLength:"100"`

@@ -79,12 +79,17 @@ func (c Credential) SecretToCompare(v *vault.Vault) (string, error) {
 // Reseal re-encrypts every secret under a new master key.
 func Reseal(tx *db.Tx, from, to *vault.Vault) error {
 	all, err := db.All[Credential](tx, selectCredentials)
-	for i := 0; i < len(all) && err == nil; i++ {
-		c := all[i]
-		var secret []byte
-		if secret, err = from.Open(c.label(), c.Sealed); err == nil {
-			err = tx.Exec("UPDATE credentials SET sealed = $3 WHERE environment_id = $1 AND name = $2", c.EnvironmentID, c.Name, to.Seal(c.label(), secret))
+	if err != nil {
+		return err
+	}
+	for _, c := range all {
+		secret, err := from.Open(c.label(), c.Sealed)
+		if err != nil {
+			return err
+		}
+		if err := tx.Exec("UPDATE credentials SET sealed = $3 WHERE environment_id = $1 AND name = $2", c.EnvironmentID, c.Name, to.Seal(c.label(), secret)); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

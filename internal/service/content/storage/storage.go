@@ -24,7 +24,7 @@ type Folder struct {
 	table string
 }
 
-// Knowledge is the folder of a kit's documents.
+// Knowledge returns the folder of a kit's documents. It works like a Storage folder, but has a table of its own.
 func Knowledge(kitID string) Folder { return Folder{ID: kitID, table: "knowledge_files"} }
 
 func (f Folder) files() string { return cmp.Or(f.table, "storage_files") }
@@ -74,14 +74,21 @@ func (f Folder) Delete(tx *db.Tx) error {
 // Copy copies one environment's folders to another. The copies share the same blobs.
 func Copy(tx *db.Tx, from, to string) error {
 	folders, err := Folders(tx, from)
-	for i := 0; i < len(folders) && err == nil; i++ {
-		var copied Folder
-		if copied, err = CreateFolder(tx, to, folders[i].Name); err == nil {
-			err = tx.Exec(`INSERT INTO storage_files (folder_id, path, organization_id, hash, size, updated_at)
-				SELECT $2, path, organization_id, hash, size, updated_at FROM storage_files WHERE folder_id = $1`, folders[i].ID, copied.ID)
+	if err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		copied, err := CreateFolder(tx, to, folder.Name)
+		if err != nil {
+			return err
+		}
+		err = tx.Exec(`INSERT INTO storage_files (folder_id, path, organization_id, hash, size, updated_at)
+			SELECT $2, path, organization_id, hash, size, updated_at FROM storage_files WHERE folder_id = $1`, folder.ID, copied.ID)
+		if err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // List returns the folder's files, sorted by path.
@@ -116,11 +123,10 @@ func (f Folder) CheckRoom(tx *db.Tx, path string) error {
 // Put stores an uploaded blob as the file at a path.
 func (f Folder) Put(tx *db.Tx, organization, path string, upload blob.Blob) (StoredFile, error) {
 	file := StoredFile{path, upload.Size, tx.Now, upload.Hash}
-	err := f.CheckRoom(tx, path)
-	if err == nil {
-		err = blob.Keep(tx, organization, upload)
+	if err := f.CheckRoom(tx, path); err != nil {
+		return file, err
 	}
-	if err != nil {
+	if err := blob.Keep(tx, organization, upload); err != nil {
 		return file, err
 	}
 	return file, tx.Exec(`INSERT INTO `+f.files()+` (folder_id, path, organization_id, hash, size, updated_at) VALUES ($1, $2, $3, $4, $5, $6)

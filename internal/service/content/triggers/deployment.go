@@ -100,7 +100,7 @@ func (d *Deployment) Declare(declared Declaration, now db.Time) {
 	}
 }
 
-// IsPaused reports whether it is a schedule that is turned off.
+// IsPaused reports whether the deployment is a schedule that is turned off.
 func (d Deployment) IsPaused() bool { return d.Paused && d.Type == Scheduled }
 
 // Resume turns a schedule on. Its next tick comes after now, so those that it missed never fire.
@@ -132,17 +132,22 @@ func Reconcile(tx *db.Tx, environmentID, slug string, w *workflow.Workflow, paus
 	if err := tx.Exec("UPDATE deployments SET live = 0 WHERE environment_id = $1 AND workflow = $2", environmentID, slug); err != nil {
 		return err
 	}
-	for i := 0; w != nil && !w.Disabled && i < len(w.Triggers); i++ {
-		declared := Read(w.Triggers[i])
-		if declared.Type == "" || len(w.Triggers[i].ID) > maxID || strings.ContainsRune(w.Triggers[i].ID, 0) {
+	var served []*workflow.Trigger
+	if w != nil && !w.Disabled {
+		served = w.Triggers
+	}
+	for _, trigger := range served {
+		declared := Read(trigger)
+		if declared.Type == "" || len(trigger.ID) > maxID || strings.ContainsRune(trigger.ID, 0) {
 			continue
 		}
-		d, err := Ensure(tx, environmentID, slug, w.Triggers[i].ID, pauseNew)
-		if d.Live = true; err == nil {
-			d.Declare(declared, tx.Now)
-			err = d.Save(tx)
-		}
+		d, err := Ensure(tx, environmentID, slug, trigger.ID, pauseNew)
 		if err != nil {
+			return err
+		}
+		d.Live = true
+		d.Declare(declared, tx.Now)
+		if err := d.Save(tx); err != nil {
 			return err
 		}
 	}

@@ -1,8 +1,6 @@
 package versions
 
 import (
-	"errors"
-
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
@@ -26,6 +24,7 @@ type Draft struct {
 	environmentID string
 }
 
+// A tally is the row of the drafts table. It keeps the counts that the limits apply to.
 type tally struct {
 	// Revision grows with every change.
 	Revision              int64
@@ -39,7 +38,8 @@ func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
 	if d.tally, _, err = db.Maybe[tally](r.tx, "SELECT revision, files, published_files, unpublished_bytes FROM drafts WHERE environment_id = $1", environmentID); err != nil {
 		return nil, err
 	}
-	if d.Head, err = r.Head(branch); err != nil || d.Head.IsZero() {
+	d.Head, err = r.Head(branch)
+	if err != nil || d.Head.IsZero() {
 		return d, err
 	}
 	commit, err := r.Commit(d.Head)
@@ -69,15 +69,20 @@ type state struct {
 	published git.Entry
 }
 
-func (d *Draft) state(path string) (s state, err error) {
-	if s.published, err = d.Repo.Lookup(d.Published, path); err != nil {
-		return s, err
+func (d *Draft) state(path string) (state, error) {
+	published, err := d.Repo.Lookup(d.Published, path)
+	if err != nil {
+		return state{}, err
 	}
-	var edited bool
-	if s.row, edited, err = db.Maybe[row](d.Repo.tx, selectRows+" AND path = $2", d.environmentID, path); !edited {
+	edit, edited, err := db.Maybe[row](d.Repo.tx, selectRows+" AND path = $2", d.environmentID, path)
+	if err != nil {
+		return state{}, err
+	}
+	s := state{row: edit, published: published}
+	if !edited {
 		s.Hash = s.publishedHash()
 	}
-	return s, err
+	return s, nil
 }
 
 func (s state) publishedHash() git.Hash {
@@ -124,7 +129,8 @@ func (d *Draft) write(path string, content []byte, pending bool) (bool, error) {
 		return false, err
 	}
 	if s.Hash.IsZero() {
-		if d.Files++; d.Files > MaxFiles && pending {
+		d.Files++
+		if d.Files > MaxFiles && pending {
 			return false, errTooManyFiles
 		}
 		if err := d.checkRoom(path, s.published); err != nil {
@@ -149,17 +155,26 @@ func (d *Draft) Delete(path string) error {
 	return d.set(path, s, git.Hash{}, nil, true)
 }
 
+// set stores a path's new content, or its deletion if h is zero. A file that equals the published one needs no row.
 func (d *Draft) set(path string, old state, h git.Hash, content []byte, pending bool) error {
 	d.UnpublishedBytes -= old.Size
 	if h == old.publishedHash() {
-		return errors.Join(d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1 AND path = $2", d.environmentID, path), d.save())
+		if err := d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1 AND path = $2", d.environmentID, path); err != nil {
+			return err
+		}
+		return d.save()
 	}
-	if d.UnpublishedBytes += int64(len(content)); d.UnpublishedBytes > MaxUnpublishedBytes && pending && len(content) > 0 {
+	d.UnpublishedBytes += int64(len(content))
+	if d.UnpublishedBytes > MaxUnpublishedBytes && pending && len(content) > 0 {
 		return problem.TooLarge("The pending changes would pass the limit of 256 MiB. Publish them first, and keep large files in Storage.")
 	}
-	return errors.Join(d.Repo.tx.Exec(`INSERT INTO draft_files (environment_id, path, hash, change, pending, data) VALUES ($1, $2, $3, $4, $5, $6)
+	err := d.Repo.tx.Exec(`INSERT INTO draft_files (environment_id, path, hash, change, pending, data) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (environment_id, path) DO UPDATE SET hash = excluded.hash, change = excluded.change, pending = excluded.pending, data = excluded.data`,
-		d.environmentID, path, h, changeOf(old.publishedHash(), h), pending, content), d.save())
+		d.environmentID, path, h, changeOf(old.publishedHash(), h), pending, content)
+	if err != nil {
+		return err
+	}
+	return d.save()
 }
 
 // checkRoom fails if a parent of the path is a file, or if the path is a folder that has files.
@@ -174,14 +189,18 @@ func (d *Draft) checkRoom(path string, published git.Entry) error {
 		}
 	}
 	rows, err := db.All[row](d.Repo.tx, selectRows+" AND path > $2 AND path < $3", d.environmentID, path+"/", path+"0") // 0 follows /
+	if err != nil {
+		return err
+	}
 	deleted := map[string]bool{}
 	for _, r := range rows {
-		if deleted[r.Path] = r.Hash.IsZero(); !deleted[r.Path] {
+		if !r.Hash.IsZero() {
 			return names.Clash(path, r.Path)
 		}
+		deleted[r.Path] = true
 	}
-	if err != nil || published.Mode != git.Directory {
-		return err
+	if published.Mode != git.Directory {
+		return nil
 	}
 	return d.Repo.Diff(git.EmptyTree, published.Hash, func(c git.Change) error {
 		if below := path + "/" + c.Path; !deleted[below] {

@@ -1,8 +1,6 @@
 package versions
 
 import (
-	"errors"
-
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
 )
@@ -21,31 +19,35 @@ func (d *Draft) edits() (map[string]git.Hash, error) {
 }
 
 // Snapshot gives the whole draft as a tree, which is not stored.
-func (d *Draft) Snapshot() (s Snapshot, err error) {
-	s.Repo = git.Open(unpublished{d})
+func (d *Draft) Snapshot() (Snapshot, error) {
 	edits, err := d.edits()
-	if err == nil {
-		s.Tree, err = s.Repo.Edit(d.Published, edits)
+	if err != nil {
+		return Snapshot{}, err
 	}
-	return s, err
+	repo := git.Open(unpublished{d})
+	tree, err := repo.Edit(d.Published, edits)
+	return Snapshot{Repo: repo, Tree: tree}, err
 }
 
 // Freeze is like Snapshot, but the result can be used after the transaction ends. It holds the edited files in memory,
 // and reads the others from lasting.
-func (d *Draft) Freeze(lasting *Repository) (s Snapshot, err error) {
-	s.Repo = lasting.Repo
+func (d *Draft) Freeze(lasting *Repository) (Snapshot, error) {
 	edits, err := d.edits()
+	if err != nil {
+		return Snapshot{}, err
+	}
 	for _, h := range edits {
-		if !h.IsZero() && err == nil {
-			var blob git.Object
-			blob, err = unpublished{d}.Load(h)
-			s.Repo.Stage(blob)
+		if h.IsZero() {
+			continue
 		}
+		blob, err := unpublished{d}.Load(h)
+		if err != nil {
+			return Snapshot{}, err
+		}
+		lasting.Stage(blob)
 	}
-	if err == nil {
-		s.Tree, err = s.Repo.Edit(d.Published, edits)
-	}
-	return s, err
+	tree, err := lasting.Edit(d.Published, edits)
+	return Snapshot{Repo: lasting.Repo, Tree: tree}, err
 }
 
 // unpublished looks up an object among the draft's files first, and then in the repository.
@@ -72,11 +74,12 @@ func (u unpublished) Stat(h git.Hash) (git.Kind, int64, error) {
 // Stage stores the draft's files as git objects, and returns their tree. Commit it in the same transaction.
 func (d *Draft) Stage() (git.Hash, error) {
 	edits, err := d.edits()
-	if err == nil {
-		// The content never leaves the database.
-		err = d.Repo.tx.Exec(`INSERT INTO git_objects (agent_id, hash, kind, data) SELECT $2, hash, $3, data FROM draft_files
-			WHERE environment_id = $1 AND change <> $4 ON CONFLICT DO NOTHING`, d.environmentID, d.Repo.agentID, int(git.BlobKind), Deleted)
+	if err != nil {
+		return git.Hash{}, err
 	}
+	// The content is copied inside the database, so it is never held in memory.
+	err = d.Repo.tx.Exec(`INSERT INTO git_objects (agent_id, hash, kind, data) SELECT $2, hash, $3, data FROM draft_files
+		WHERE environment_id = $1 AND change <> $4 ON CONFLICT DO NOTHING`, d.environmentID, d.Repo.agentID, int(git.BlobKind), Deleted)
 	if err != nil {
 		return git.Hash{}, err
 	}
@@ -92,10 +95,16 @@ func (d *Draft) Reset(branch string, head git.Hash) ([]git.Change, error) {
 	}
 	var changes []git.Change
 	err = d.Repo.Diff(d.Published, commit.Tree, func(c git.Change) error {
-		if changes = append(changes, c); len(changes) > 2*MaxFiles {
+		changes = append(changes, c)
+		if len(changes) > 2*MaxFiles {
 			return errTooManyFiles
 		}
-		d.PublishedFiles += map[string]int{Added: 1, Deleted: -1}[changeOf(c.Old.Hash, c.New.Hash)]
+		switch changeOf(c.Old.Hash, c.New.Hash) {
+		case Added:
+			d.PublishedFiles++
+		case Deleted:
+			d.PublishedFiles--
+		}
 		return nil
 	})
 	if err != nil {
@@ -105,5 +114,11 @@ func (d *Draft) Reset(branch string, head git.Hash) ([]git.Change, error) {
 		return nil, errTooManyFiles
 	}
 	d.Head, d.Published, d.Files, d.UnpublishedBytes = head, commit.Tree, d.PublishedFiles, 0
-	return changes, errors.Join(d.Repo.SetHead(branch, head), d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1", d.environmentID), d.save())
+	if err := d.Repo.SetHead(branch, head); err != nil {
+		return nil, err
+	}
+	if err := d.Repo.tx.Exec("DELETE FROM draft_files WHERE environment_id = $1", d.environmentID); err != nil {
+		return nil, err
+	}
+	return changes, d.save()
 }

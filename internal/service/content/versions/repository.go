@@ -1,5 +1,5 @@
-// Package versions keeps each agent's git repository in the database, and each
-// environment's draft and history. A write must hold the agent's lock.
+// Package versions stores each agent's git repository in the database, with each environment's draft and history. Start
+// with [Repository], then [Draft] and [History]. A transaction that writes must hold the agent's lock.
 package versions
 
 import (
@@ -57,12 +57,15 @@ func (r *Repository) Head(branch string) (git.Hash, error) {
 // with "a" and with "A/B".
 func (r *Repository) CheckNewBranch(name string) error {
 	branches, err := r.Branches()
+	if err != nil {
+		return err
+	}
 	for _, other := range branches {
 		if a, b := strings.ToLower(name)+"/", strings.ToLower(other.Name)+"/"; strings.HasPrefix(a, b) || strings.HasPrefix(b, a) {
 			return problem.Conflict("branch.exists", "The repository's branch %s is in the way. Give the new one another name.", other.Name)
 		}
 	}
-	return err
+	return nil
 }
 
 // Store saves a commit and all the objects that it refers to.
@@ -99,10 +102,16 @@ func (r *Repository) Prune(keep []git.Hash) error {
 		return err
 	}
 	all, err := db.All[git.Hash](r.tx, "SELECT hash FROM git_objects WHERE agent_id = $1", r.agentID)
-	for i := 0; i < len(all) && err == nil; i++ {
-		if !needed.Has(all[i]) {
-			err = r.tx.Exec("DELETE FROM git_objects WHERE agent_id = $1 AND hash = $2", r.agentID, all[i])
+	if err != nil {
+		return err
+	}
+	for _, hash := range all {
+		if needed.Has(hash) {
+			continue
+		}
+		if err := r.tx.Exec("DELETE FROM git_objects WHERE agent_id = $1 AND hash = $2", r.agentID, hash); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

@@ -24,7 +24,7 @@ func (r *Repository) At(commit git.Hash) (Snapshot, error) {
 	return Snapshot{r.Repo, c.Tree}, err
 }
 
-// FS serves the files.
+// FS returns the files as a read-only file system.
 func (s Snapshot) FS() fs.FS { return s.Repo.FS(s.Tree) }
 
 // Read returns a file's content, or a not-found problem.
@@ -119,7 +119,8 @@ func (s Snapshot) AddDiffs(changes []Change, earlier git.Hash) error {
 				room -= info.Size()
 				if sides[side], err = fs.ReadFile(files, c.Path); err != nil {
 					return err
-				} else if !utf8.Valid(sides[side]) || bytes.IndexByte(sides[side], 0) >= 0 {
+				}
+				if !utf8.Valid(sides[side]) || bytes.IndexByte(sides[side], 0) >= 0 {
 					c.NoDiff = "binary"
 				}
 			}
