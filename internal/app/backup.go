@@ -2,7 +2,6 @@ package app
 
 import (
 	"archive/zip"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -144,12 +143,20 @@ func Restore(ctx context.Context, c Config, name string) (m Manifest, err error)
 
 func (a *App) restoreBlobs(ctx context.Context, tx *db.Tx, archive fs.FS) error {
 	blobs, err := blob.All(tx)
-	for i := 0; i < len(blobs) && err == nil; i++ {
-		b := blobs[i]
-		var content fs.File
-		if content, err = archive.Open(blobFile(b)); err == nil {
-			err = cmp.Or(ctx.Err(), copyBlob(b, content, func(content io.Reader) error { return a.blobs.Store.Put(ctx, b.Key, content, b.Size) }))
+	if err != nil {
+		return err
+	}
+	for _, b := range blobs {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		data, err := archive.Open(blobFile(b))
+		if err != nil {
+			return err
+		}
+		if err := copyBlob(b, data, func(data io.Reader) error { return a.blobs.Store.Put(ctx, b.Key, data, b.Size) }); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

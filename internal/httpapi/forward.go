@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"net"
 	"net/http"
 	"net/http/httputil"
@@ -34,7 +33,9 @@ func (c *call) forward(node string) (err error) {
 			r.Out.Header.Set(forwardedHeader, "1")
 		},
 		ErrorHandler: func(http.ResponseWriter, *http.Request, error) {
-			err = cmp.Or[error](c.Err(), problem.New(http.StatusBadGateway, "node.unreachable", "The machine's node does not answer at %s. Check its --node-url.", node))
+			if err = c.Err(); err == nil {
+				err = problem.New(http.StatusBadGateway, "node.unreachable", "The machine's node does not answer at %s. Check its --node-url.", node)
+			}
 		},
 	}
 	proxy.ServeHTTP(c.w, c.r)

@@ -51,8 +51,11 @@ func (s *Server) gitRoutes() {
 func (s *Server) gitService(repository, service string, limit int64, answer func(*call, []byte) error) {
 	s.handle("POST "+repository+"/"+service, func(c *call) error {
 		// A browser that remembers the password cannot send this type for another site's form.
-		if err := c.enterRepository(service); err != nil || c.r.Header.Get("Content-Type") != "application/x-"+service+"-request" {
-			return cmp.Or[error](err, errNotGit)
+		if err := c.enterRepository(service); err != nil {
+			return err
+		}
+		if c.r.Header.Get("Content-Type") != "application/x-"+service+"-request" {
+			return errNotGit
 		}
 		request, err := c.readGitBody(limit)
 		if err == nil {

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"io"
 	"net/url"
 
@@ -13,7 +12,10 @@ import (
 func (s *Server) hookRoutes() {
 	s.handle("POST "+intake.HooksPath+"{address}", func(c *call) error {
 		hook, err := s.app.Intake.OpenHook(c, c.path("address"), c.r.Header)
-		if err = cmp.Or(err, c.checkQuery(firingOptions)); err != nil {
+		if err != nil {
+			return err
+		}
+		if err := c.checkQuery(firingOptions); err != nil {
 			return err
 		}
 		body, err := c.body(maxFiringBytes)

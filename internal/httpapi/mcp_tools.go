@@ -44,7 +44,7 @@ func toolName(slug, triggerID string) string {
 	return fmt.Sprintf("%.50s__%x", notInToolName.ReplaceAllString(name, "-"), hash[:6])
 }
 
-// resultSchema describes a platform.Result. It cannot require the returns, since a call may park.
+// resultSchema describes an insights.Result. It cannot require the returns, since a call may park.
 func resultSchema(returns workflow.Signature) json.RawMessage {
 	return fmt.Appendf(nil, `{"type": "object", "required": ["sessionId", "status"], "properties": {
 		"sessionId": {"type": "string"},

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -126,8 +125,11 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none identity.Claims, 
 	}
 	signed, _ := tokens.Extra("id_token").(string)
 	token, err := o.provider.Verifier(&oidc.Config{ClientID: o.ClientID}).Verify(o.Context, signed)
-	if err != nil || token.Nonce != nonce || token.Subject == "" {
-		return none, cmp.Or(err, errors.New("the ID token is for another sign-in"))
+	if err != nil {
+		return none, err
+	}
+	if token.Nonce != nonce || token.Subject == "" {
+		return none, errors.New("the ID token is for another sign-in")
 	}
 	var said struct {
 		Email, Name string

@@ -77,7 +77,10 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 				err = view.Refusal(err)
 			}
 		}()
-		if err := cmp.Or(c.admit(r), c.checkQuery(r.options)); err != nil {
+		if err := c.admit(r); err != nil {
+			return err
+		}
+		if err := c.checkQuery(r.options); err != nil {
 			return err
 		}
 		if r.elsewhere != nil && c.r.ContentLength <= r.limit { // past it, any node refuses

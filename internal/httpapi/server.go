@@ -1,4 +1,4 @@
-// Package httpapi puts the platform on HTTP: the API, the app, git, sign-in and health.
+// Package httpapi puts the services on HTTP: the API, the app, git, sign-in and health.
 // It has no rules of its own. Each route names its permission, which is checked
 // before its body is read, and the same table gives the OpenAPI document.
 package httpapi
@@ -117,7 +117,7 @@ func (s *Server) noRoute(c *call) error {
 	return problem.New(http.StatusMethodNotAllowed, "route.method", "This route takes %s.", strings.Join(allowed, ", "))
 }
 
-// Serve answers until ctx ends, then takes no more requests lets those under way finish,
+// Serve answers until ctx ends, then takes no more requests, lets those under way finish,
 // and hands its sessions on.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{

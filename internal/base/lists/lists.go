@@ -7,17 +7,17 @@ import (
 	"strings"
 )
 
-// Filter returns the wanted items in a new slice.
+// Filter gives the wanted items in a new slice.
 func Filter[T any](all []T, wanted func(T) bool) []T {
 	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return !wanted(item) })
 }
 
-// SortedSet returns the texts sorted, without repeats.
-func SortedSet(texts []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(texts)))
+// SortedSet sorts the items, and drops the repeated ones.
+func SortedSet(items []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
-// Enumerate names the first few, as in "a, b and c".
+// Enumerate joins items as in "a, b and c". Past twenty it only counts the rest.
 func Enumerate(items []string) string {
 	const most = 20
 	if len(items) > most {

@@ -26,7 +26,7 @@ type Vocabulary struct {
 	Warnings    []wire.Notice `json:"warnings" nullable:"false"`
 }
 
-// Vocabulary gives a warning, and the other names, if a tool server does not answer.
+// Vocabulary lists the names that the draft's workflows can use. A tool server that does not answer only gives a warning.
 func (s *Service) Vocabulary(ctx context.Context, ref *content.EnvironmentRef) (Vocabulary, error) {
 	var setup *runner.Setup
 	v, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (v Vocabulary, err error) {

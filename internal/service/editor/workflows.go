@@ -34,7 +34,7 @@ type WorkflowSummary struct {
 	Warnings int      `json:"warnings"`
 }
 
-// Workflows lists the draft's, or with a commit a version's.
+// Workflows lists the workflows of the draft, or of a version if a commit is given.
 func (s *Service) Workflows(ctx context.Context, ref *content.EnvironmentRef, commit string, at db.Cursor) (db.Page[WorkflowSummary], error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (page db.Page[WorkflowSummary], err error) {
 		files, err := env.FindFiles(commit)
@@ -74,7 +74,7 @@ func (d WorkflowDetail) summary() WorkflowSummary {
 	return s
 }
 
-// Workflow describes one of the draft, or with a commit of a version.
+// Workflow describes a workflow of the draft, or of a version if a commit is given.
 func (s *Service) Workflow(ctx context.Context, ref *content.EnvironmentRef, slug, commit string) (WorkflowDetail, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (WorkflowDetail, error) {
 		files, err := env.FindFiles(commit)
@@ -85,13 +85,13 @@ func (s *Service) Workflow(ctx context.Context, ref *content.EnvironmentRef, slu
 	})
 }
 
-// A UnsavedFile stands in for the draft's.
+// An UnsavedFile stands in for the draft's file of that path.
 type UnsavedFile struct {
 	Path    string `json:"path"`
 	Content string `json:"content"`
 }
 
-// Unsaved is what an editor holds.
+// Unsaved is the files that an editor holds and has not saved yet.
 type Unsaved struct {
 	Files []UnsavedFile `json:"files" maxItems:"200" nullable:"false"`
 }
@@ -126,7 +126,7 @@ func (f UnsavedFile) over(files versions.Snapshot) (_ versions.Snapshot, err err
 	return files, err
 }
 
-// checkScript serves a script that is being written, and that no state runs yet.
+// checkScript checks a script that is being written, and that no state runs yet.
 func (f UnsavedFile) checkScript(slug string) (findings []diag.Diagnostic) {
 	name := strings.TrimPrefix(f.Path, workflow.File(slug, ""))
 	if top, _, _ := strings.Cut(name, "/"); top != "hooks" && top != "scripts" || path.Ext(name) != ".js" {
@@ -143,8 +143,11 @@ func (s *Service) describeWorkflow(env *content.EnvironmentTx, files versions.Sn
 		return WorkflowDetail{slug, content.ValidationOf(nil), graphOf(workflow.Open(builtIn, slug, nil))}, nil
 	}
 	spec, err := files.Repo.Lookup(files.Tree, workflow.File(slug, workflow.SpecFile))
-	if err != nil || !spec.IsFile() || strings.Contains(slug, "/") {
-		return d, cmp.Or[error](err, problem.NotFound("workflow", slug))
+	if err != nil {
+		return d, err
+	}
+	if !spec.IsFile() || strings.Contains(slug, "/") {
+		return d, problem.NotFound("workflow", slug)
 	}
 	l, err := env.MountLayout(files)
 	if err != nil {
@@ -158,7 +161,7 @@ func (s *Service) describeWorkflow(env *content.EnvironmentTx, files versions.Sn
 	return WorkflowDetail{slug, content.ValidationOf(report.Diagnostics), graphOf(workflow.Open(files.FS(), slug, nil))}, nil
 }
 
-// builtInFiles is nil for a workflow that is authored.
+// builtInFiles gives the files of a workflow that comes with archmax, and nil for any other.
 func builtInFiles(env *content.EnvironmentTx, slug string) fs.FS {
 	switch {
 	case slug == sessions.DesignWorkflow:

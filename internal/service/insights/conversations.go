@@ -21,7 +21,7 @@ type Conversation struct {
 	Opening  string `json:"opening" doc:"The first line of its first message, up to 120 characters."`
 }
 
-// Conversations lists the caller's own, newest first. A page leaves out their other threads, so it may be short.
+// Conversations lists the caller's own chats, newest first. A page can be short, since their other threads are left out of it.
 func (s *Service) Conversations(ctx context.Context, ref *content.EnvironmentRef, at db.Cursor) (db.Page[Conversation], error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (db.Page[Conversation], error) {
 		reader, err := decisions.Decider(env, env.Caller.Email)

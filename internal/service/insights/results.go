@@ -13,7 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// LatestFiring finds the last that a busy session has accepted, or else the last that changed the session.
+// LatestFiring gives the newest firing of a busy session. Of an idle one it gives the last that changed the session.
 func (s *Service) LatestFiring(ctx context.Context, ref *content.EnvironmentRef, sessionID string) (sessions.Receipt, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		if strings.ContainsRune(sessionID, 0) { // which PostgreSQL would not compare
@@ -30,7 +30,7 @@ func (s *Service) LatestFiring(ctx context.Context, ref *content.EnvironmentRef,
 	})
 }
 
-// A Result is what an endpoint's client learns of an outcome.
+// A Result is an outcome as a client of the MCP or AG-UI endpoint gets it.
 type Result struct {
 	SessionID string `json:"sessionId"`
 	// Status is running, or the outcome's kind.
@@ -51,7 +51,8 @@ func (r Result) Unsuccessful() bool {
 	return r.Status == string(engine.Rejected) || r.Status == string(engine.Failed)
 }
 
-// AwaitResult gives one that is running if ctx ends, the session is postponed or this node stops first. A firing that was refused has failed.
+// AwaitResult waits for a firing. The result is "running" if ctx ends, the session is postponed or this node
+// stops first, and "failed" if the firing was refused.
 func (s *Service) AwaitResult(ctx context.Context, ref *content.EnvironmentRef, r sessions.Receipt) (Result, error) {
 	o, err := s.Runner.Await(ctx, r)
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
@@ -72,7 +73,7 @@ func (s *Service) AwaitResult(ctx context.Context, ref *content.EnvironmentRef, 
 	return result, err
 }
 
-// returnsOf takes every trigger that the session has had, since the one that ends a wait is not the caller's.
+// returnsOf gives the returns of every trigger that the session has had, since the one that ends a wait is not the caller's.
 func returnsOf(env *content.EnvironmentTx, row sessions.Row, o *runner.Outcome) (map[string]any, error) {
 	w, err := env.WorkflowAt(row.Commit, row.Workflow)
 	if _, told := errors.AsType[*problem.Problem](err); told {

@@ -18,7 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A SessionSummary in a list has only the title among its variables, and no arguments in its unknown effects.
+// A SessionSummary is a session without its transcript. In a list it has only the title among its variables, and no arguments in its unknown effects.
 type SessionSummary struct {
 	session.Summary
 	Mode        string   `json:"mode" enum:"testing,production"`
@@ -31,7 +31,7 @@ type SessionSummary struct {
 	PostponedAt db.Time  `json:"postponedAt,omitzero" doc:"When it began to wait."`
 }
 
-// summarize takes the reader as one who decides, or nil.
+// summarize describes a session to a reader. The reader is nil unless their role lets them decide.
 func summarize(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
 	if row.Busy() && row.Status != session.AwaitingDecision {
 		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
@@ -49,7 +49,7 @@ func summarize(row sessions.Row, s session.Summary, reader *decisions.Member) Se
 	return summary
 }
 
-// Sessions lists the newest first.
+// Sessions lists an environment's sessions, newest first. A tenant sees only their own.
 func (s *Service) Sessions(ctx context.Context, ref *content.EnvironmentRef, f sessions.Filter, at db.Cursor) (db.Page[SessionSummary], error) {
 	f.Tenant = cmp.Or(ref.Agent.Caller.Tenancy.TenantID, f.Tenant)
 	if f.Flagged && ref.Agent.Caller.SeesOnlyConversation() {
@@ -69,7 +69,7 @@ func (s *Service) Sessions(ctx context.Context, ref *content.EnvironmentRef, f s
 	})
 }
 
-// A SessionDetail has the transcript too.
+// A SessionDetail is a session with its transcript.
 type SessionDetail struct {
 	SessionSummary
 	Messages   []session.Message       `json:"messages" nullable:"false"`
@@ -79,13 +79,13 @@ type SessionDetail struct {
 	Replay     *sessions.Replay        `json:"replay,omitempty" doc:"Set if it repeats another session."`
 }
 
-// findSession takes a child's id too, and gives what that adds to the root's.
+// findSession finds the root of a session or of a sub-workflow's session. journal is the rest of the id, and empty for a root.
 func findSession(env *content.EnvironmentTx, id string) (row sessions.Row, journal string, err error) {
 	row, err = env.Caller.Reaches(sessions.Find(env.Tx, env.ID, session.RootID(id)))
 	return row, strings.TrimPrefix(id, row.Name), err
 }
 
-// Session describes a root or a child.
+// Session describes a session, which may be a sub-workflow's.
 func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id string) (SessionDetail, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (detail SessionDetail, err error) {
 		row, journal, err := findSession(env, id)
@@ -93,8 +93,11 @@ func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id s
 			return detail, err
 		}
 		records, err := row.Records(env.Tx, journal)
-		if err != nil || journal != "" && len(records) == 0 {
-			return detail, cmp.Or[error](err, problem.NotFound("session", id))
+		if err != nil {
+			return detail, err
+		}
+		if journal != "" && len(records) == 0 {
+			return detail, problem.NotFound("session", id)
 		}
 		folded, err := session.Replay(id, records, row.Busy())
 		if err != nil {
@@ -133,7 +136,7 @@ func (s *Service) sessionFiles(ctx context.Context, ref *content.EnvironmentRef,
 	})
 }
 
-// SessionFiles lists those in its own folder.
+// SessionFiles lists the files in a session's own folder.
 func (s *Service) SessionFiles(ctx context.Context, ref *content.EnvironmentRef, id string, at db.Cursor) (page db.Page[storage.StoredFile], err error) {
 	folder, err := s.sessionFiles(ctx, ref, id)
 	if err != nil {
@@ -143,7 +146,7 @@ func (s *Service) SessionFiles(ctx context.Context, ref *content.EnvironmentRef,
 	return content.PageOfFiles(at, found), err
 }
 
-// OpenSessionFile reads one as it is now.
+// OpenSessionFile reads a file of a session's own folder, as it is now.
 func (s *Service) OpenSessionFile(ctx context.Context, ref *content.EnvironmentRef, id, path string) (d wire.Download, err error) {
 	folder, err := s.sessionFiles(ctx, ref, id)
 	if err == nil {

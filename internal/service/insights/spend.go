@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
-// A SpendQuery has days in UTC, both included. Empty, it means all time, by workflow.
+// A SpendQuery chooses the days, in UTC and both included, and what to group by. By default that is all time, by workflow.
 type SpendQuery struct{ By, From, To string }
 
 // A SpendReport sums up the settled calls.
@@ -64,7 +64,7 @@ func (t *tally) report() SpendReport {
 	return r
 }
 
-// EnvironmentSpend reports the environment's.
+// EnvironmentSpend reports what one environment's model calls have cost.
 func (s *Service) EnvironmentSpend(ctx context.Context, ref *content.EnvironmentRef, q SpendQuery) (SpendReport, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (SpendReport, error) {
 		t, err := newTally(q)
@@ -76,7 +76,7 @@ func (s *Service) EnvironmentSpend(ctx context.Context, ref *content.Environment
 	})
 }
 
-// OrganizationSpend reports that of every agent that the caller can open.
+// OrganizationSpend reports what the model calls have cost in every agent that the caller can open.
 func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller, q SpendQuery) (SpendReport, error) {
 	t, err := newTally(q)
 	if err != nil {
@@ -84,14 +84,21 @@ func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller
 	}
 	err = s.DB.Read(ctx, func(tx *db.Tx) error {
 		visible, err := caller.VisibleAgents(tx)
-		for i := 0; i < len(visible) && err == nil; i++ {
-			var family agents.Family
-			family, err = visible[i].Environments(tx)
+		if err != nil {
+			return err
+		}
+		for _, agent := range visible {
+			family, err := agent.Environments(tx)
+			if err != nil {
+				return err
+			}
 			for _, e := range family {
-				err = cmp.Or(err, t.add(tx, visible[i].Agent, e.ID))
+				if err := t.add(tx, agent.Agent, e.ID); err != nil {
+					return err
+				}
 			}
 		}
-		return err
+		return nil
 	})
 	return t.report(), err
 }

@@ -18,11 +18,11 @@ const (
 // activeRuns are the sessions that this node works on.
 type activeRuns struct {
 	mu sync.Mutex
-	// life is nil until the node runs sessions.
+	// life is the context of every run, and nil before Start. stop is closed when the node begins to stop.
 	life context.Context
 	stop <-chan struct{}
-	// attended has the sessions with a goroutine, and whether more has come for each.
-	attended map[string]bool
+	// woken has a key for each session with a goroutine. It is true if the session was woken again meanwhile.
+	woken    map[string]bool
 	perAgent map[string]int
 	// byName is keyed by environment and session name.
 	byName  map[[2]string]*Run
@@ -38,6 +38,7 @@ func (rs *activeRuns) stopping() bool {
 	}
 }
 
+// enter lists a run under its session's name, until leave is called.
 func (rs *activeRuns) enter(r *Run) (leave func()) {
 	key := [2]string{r.Lease.EnvironmentID, r.Lease.Name}
 	rs.mu.Lock()
@@ -58,19 +59,19 @@ func (rs *activeRuns) named(environmentID, name string) *Run {
 	return rs.byName[[2]string{environmentID, name}]
 }
 
-// Wake works on a due session now, if this node has room. Otherwise a sweep finds it.
+// Wake starts on a session that has work, if this node has room. Otherwise a later sweep finds it.
 func (s *Service) Wake(sessionID, agentID string) {
 	rs := s.runs
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if _, attended := rs.attended[sessionID]; attended {
-		rs.attended[sessionID] = true
+	if _, running := rs.woken[sessionID]; running {
+		rs.woken[sessionID] = true
 		return
 	}
-	if rs.life == nil || rs.stopping() || len(rs.attended) >= maxRunning || rs.perAgent[agentID] >= maxRunningPerAgent {
+	if rs.life == nil || rs.stopping() || len(rs.woken) >= maxRunning || rs.perAgent[agentID] >= maxRunningPerAgent {
 		return
 	}
-	rs.attended[sessionID] = false
+	rs.woken[sessionID] = false
 	rs.perAgent[agentID]++
 	rs.running.Go(func() {
 		for again := true; again; again = rs.done(sessionID, agentID) {
@@ -79,14 +80,17 @@ func (s *Service) Wake(sessionID, agentID string) {
 	})
 }
 
+// done is called when a session's goroutine has run out of work. It reports whether more has come meanwhile.
 func (rs *activeRuns) done(sessionID, agentID string) (again bool) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if again, rs.attended[sessionID] = rs.attended[sessionID] && !rs.stopping(), false; again {
+	if rs.woken[sessionID] && !rs.stopping() {
+		rs.woken[sessionID] = false
 		return true
 	}
-	delete(rs.attended, sessionID)
-	if rs.perAgent[agentID]--; rs.perAgent[agentID] == 0 {
+	delete(rs.woken, sessionID)
+	rs.perAgent[agentID]--
+	if rs.perAgent[agentID] == 0 {
 		delete(rs.perAgent, agentID)
 	}
 	return false

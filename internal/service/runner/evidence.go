@@ -31,7 +31,8 @@ func (r *Run) freezeSharedEvidence() {
 	r.service.noteFailure(r.service.runs.life, r.Lease.ID, err)
 }
 
-// freezeEvidence copies those files of a pending decision that have not been dealt with.
+// freezeEvidence copies the files that a pending decision shows, unless they are stored already.
+// With onlyShared it takes only those in Storage and remote mounts.
 func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decisions.Evidence, err error) {
 	if s.Park == nil || s.Park.Decision == nil || len(s.Park.Decision.Evidence) == 0 || !decisions.NeedsPeople(r.Lease.Row) {
 		return nil, nil
@@ -70,7 +71,7 @@ func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decis
 	return files, nil
 }
 
-// filesOfAsker opens paths as the session that stands in the human state does, which may be a descendant.
+// filesOfAsker opens paths as the session that stands in the human state does, which may be a sub-workflow's.
 func (r *Run) filesOfAsker(ctx context.Context, setup *Setup, s *session.Session) (open func(string) (fs.File, error), err error) {
 	store := sessions.Store{Node: r.service.Node, Place: r.Lease.Place, Leased: func(context.Context) *sessions.Lease { return r.Lease }}
 	for s.Park != nil && s.Park.Delegation != nil {
@@ -90,22 +91,4 @@ func (r *Run) filesOfAsker(ctx context.Context, setup *Setup, s *session.Session
 		return nil, err
 	}
 	return mounts.Tree(journal.Files()).Open, nil
-}
-
-// presentEarlier is for a session that parked before the database had an inbox.
-func (r *Run) presentEarlier() error {
-	s, err := r.Lease.Session()
-	if err != nil {
-		return err
-	}
-	files, err := r.freezeEvidence(s, false)
-	if err == nil {
-		_, err = r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
-			if current.Busy() { // settling that firing will do it
-				return false, nil
-			}
-			return false, r.service.Decisions.Present(tx, *current, s, files)
-		})
-	}
-	return err
 }

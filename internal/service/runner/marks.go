@@ -10,13 +10,19 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
+// QueuedMarks lists the marks that are in a session's inbox, and not yet in its journal.
 func QueuedMarks(tx *db.Tx, row sessions.Row) ([]session.Mark, error) {
 	firings, err := row.QueuedMarks(tx)
-	marks := make([]session.Mark, len(firings))
-	for i := 0; i < len(firings) && err == nil; i++ {
-		err = value.Unmarshal(firings[i].Input, &marks[i])
+	if err != nil {
+		return nil, err
 	}
-	return marks, err
+	marks := make([]session.Mark, len(firings))
+	for i, f := range firings {
+		if err := value.Unmarshal(f.Input, &marks[i]); err != nil {
+			return nil, err
+		}
+	}
+	return marks, nil
 }
 
 // storeMarks puts the queued marks in the journal ahead of their turn, and without loading the workflow.

@@ -18,24 +18,25 @@ const (
 	handOverTime = 20 * time.Second
 )
 
-// Sweep stops what this node has lost or must cancel, and takes up what is due. Every node does it.
+// Sweep stops the runs that were cancelled or have lost their lease, and wakes the sessions that are due. Every node does it.
 func (s *Service) Sweep(ctx context.Context) error {
 	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.chargeOrphans(ctx), s.Node.StartProbes(ctx))
 	s.runs.mu.Lock()
-	room, saturated := maxRunning-len(s.runs.attended), []string{}
+	room, saturated := maxRunning-len(s.runs.woken), []string{}
 	for agent, count := range s.runs.perAgent {
 		if count >= maxRunningPerAgent {
 			saturated = append(saturated, agent)
 		}
 	}
 	s.runs.mu.Unlock()
-	due, failed := s.Node.Due(ctx, room, saturated)
+	due, dueErr := s.Node.Due(ctx, room, saturated)
 	for _, job := range due {
 		s.Wake(job.SessionID, job.AgentID)
 	}
-	return errors.Join(err, failed)
+	return errors.Join(err, dueErr)
 }
 
+// sweepHeld compares the runs on this node with the leases that the database says it holds.
 func (s *Service) sweepHeld(ctx context.Context) error {
 	running := s.runs.all()
 	jobs, err := s.Node.Held(ctx)
@@ -48,25 +49,33 @@ func (s *Service) sweepHeld(ctx context.Context) error {
 	}
 	for _, r := range running {
 		job := held[r.Lease.ID]
-		if delete(held, r.Lease.ID); job.Fence != r.Lease.Fence {
+		delete(held, r.Lease.ID)
+		if job.Fence != r.Lease.Fence {
 			r.Lease.Abandon(sessions.ErrLost)
 			r.cancel()
 		} else if job.CancelBefore > r.number {
 			r.cancel()
 		}
 	}
-	for _, job := range held { // dropped after a failure to store, or just between two firings
+	// These have no run: it ended after a failure to store, or they are between two firings.
+	for _, job := range held {
 		s.Wake(job.SessionID, job.AgentID)
 	}
 	return nil
 }
 
+// chargeOrphans settles the spend that was reserved for model calls by runs that have died.
 func (s *Service) chargeOrphans(ctx context.Context) error {
 	orphans, err := spend.Orphans(s.DB.Live(ctx))
-	for i := 0; i < len(orphans) && err == nil; i++ {
-		err = s.DB.Write(ctx, orphans[i].Settle)
+	if err != nil {
+		return err
 	}
-	return err
+	for _, call := range orphans {
+		if err := s.DB.Write(ctx, call.Settle); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Start makes this node run sessions until ctx ends. The function that

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -22,8 +21,8 @@ type Outcome struct {
 	Pending       any    `json:"pending,omitempty" doc:"The decision or the wait."`
 }
 
-// Await gives a firing's outcome, or its refusal, on whichever node it runs. It gives
-// neither if the session is postponed or this node stops first.
+// Await waits for a firing on whichever node it runs, and gives its outcome, or its refusal as the error.
+// It gives neither if the session is postponed, or if this node stops first.
 func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, error) {
 	watcher := s.Node.Watch(r.Row, false)
 	defer watcher.Close()
@@ -60,25 +59,31 @@ func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
 	}
 	if len(f.Refusal) > 0 {
 		refusal := &problem.Problem{}
-		return nil, cmp.Or[error](value.Unmarshal(f.Refusal, refusal), refusal)
+		if err := value.Unmarshal(f.Refusal, refusal); err != nil {
+			return nil, err
+		}
+		return nil, refusal
 	}
 	if !f.Started() {
 		f.FirstRecord = f.LastRecord
 	}
 	records, err := row.Records(tx, "")
-	if err != nil || len(records) < f.LastRecord {
-		return nil, cmp.Or[error](err, problem.NotFound("session", row.Name))
-	}
-	before, err := session.Replay(row.Name, records[:f.FirstRecord], true)
-	after, failed := session.Replay(row.Name, records[:f.LastRecord], true)
-	if err = cmp.Or(err, failed); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	invocation := f.Kind
-	if invocation == sessions.Send {
-		invocation = cmp.Or(map[session.Status]string{session.AwaitingInput: sessions.Deliver, session.AwaitingDecision: sessions.Reply}[before.Status], "turn")
+	if len(records) < f.LastRecord {
+		return nil, problem.NotFound("session", row.Name)
 	}
-	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(after, invocation, len(before.Messages)))}
+	before, err := session.Replay(row.Name, records[:f.FirstRecord], true)
+	if err != nil {
+		return nil, err
+	}
+	after, err := session.Replay(row.Name, records[:f.LastRecord], true)
+	if err != nil {
+		return nil, err
+	}
+
+	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(after, invocationOf(f, before.Status), len(before.Messages)))}
 	if o.Decision != nil {
 		o.ParkedChannel, o.Pending = "decision", o.Decision
 	} else if o.Wait != nil {
@@ -91,4 +96,17 @@ func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
 func (s *Service) AwaitSettled(ctx context.Context, r sessions.Receipt) error {
 	_, err := s.Await(ctx, r)
 	return err
+}
+
+// invocationOf says what the engine took a firing as. For a message, that depends on what the session was waiting for.
+func invocationOf(f sessions.Firing, before session.Status) string {
+	switch {
+	case f.Kind != sessions.Send:
+		return f.Kind
+	case before == session.AwaitingInput:
+		return sessions.Deliver
+	case before == session.AwaitingDecision:
+		return sessions.Reply
+	}
+	return "turn"
 }

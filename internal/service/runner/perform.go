@@ -38,7 +38,8 @@ func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Fir
 	return work(m)
 }
 
-// perform's error counts only if nothing was stored: an abort is in the journal.
+// perform carries out a firing, or what is left of it after a crash.
+// Its error is a refusal, unless it is an *engine.AbortError, which is in the journal already.
 func (r *Run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) error {
 	s, release, err := r.sessionWithRoom(ctx, row, f)
 	if err != nil {
@@ -78,6 +79,7 @@ func (r *Run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	})
 }
 
+// Invoke hands a firing that has not started to the engine.
 func (r *Run) Invoke(ctx context.Context, m *engine.Executor, f sessions.Firing, s *session.Session) (err error) {
 	var in sessions.Input
 	if err := value.Unmarshal(f.Input, &in); err != nil {

@@ -12,8 +12,8 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// checkQueuedDecision judges a decision that has no receipt. A replay that is not live repeats its decisions without
-// one, since they are nobody's and let nothing happen. Any other was queued by an earlier release.
+// checkQueuedDecision checks a stored decision that has no receipt, as those in databases of older formats do not.
+// A replay that is not live needs none, since its decisions are nobody's and let nothing happen.
 func (r *Run) checkQueuedDecision(ctx context.Context, row sessions.Row, f sessions.Firing) (refusal *problem.Problem, err error) {
 	if f.Kind != sessions.Decide || f.Started() || !decisions.NeedsPeople(row) || row.CancelBefore > f.Number {
 		return nil, nil

@@ -18,18 +18,19 @@ import (
 )
 
 const (
+	// maxRecoveries is how often a firing is taken up after a crash without making progress.
 	maxRecoveries = 3
 	// timerTrigger is what a wait's due time is delivered as.
 	timerTrigger = "timer"
 )
 
-// A Run is one firing being carried out.
+// A Run is one firing while this node carries it out.
 type Run struct {
 	service *Service
 	Lease   *sessions.Lease
 	number  int64
 	cancel  context.CancelFunc
-	// refusedBy is the cap that last had no room for a call.
+	// refusedBy is the spend cap that last had no room for a model call.
 	refusedBy atomic.Pointer[spend.Cap]
 	machines  sessionMachines
 	// waitedFor is the service that the firing was postponed for, if it was.
@@ -45,14 +46,15 @@ func runIn(ctx context.Context) *Run { return ctx.Value(runKey{}).(*Run) }
 
 func leaseIn(ctx context.Context) *sessions.Lease { return runIn(ctx).Lease }
 
-// AbandonOnError leaves the session to be recovered after a failure of the database, unless ctx caused it.
+// AbandonOnError gives up the lease after a failure of the database, so that a sweep recovers the session.
+// It does nothing if the error only comes from the end of ctx.
 func (r *Run) AbandonOnError(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
 		r.Lease.Abandon(err)
 	}
 }
 
-// runSession works through a session's inbox. After a failure it just stops: the session stays due.
+// runSession claims a session and works through its inbox. After a failure it just stops, and the session stays due.
 func (s *Service) runSession(ctx context.Context, sessionID string) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -66,10 +68,7 @@ func (s *Service) runSession(ctx context.Context, sessionID string) {
 	}
 	defer lease.Abandon(sessions.ErrLost)
 	row, released := lease.Row, false
-	if row.Status == session.AwaitingDecision {
-		err = (&Run{service: s, Lease: lease}).presentEarlier()
-	}
-	if err == nil && !row.Busy() {
+	if !row.Busy() { // a timer may be due
 		released, err = lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) { return s.continueOrRelease(tx, current, &row) })
 	}
 	for err == nil && !released {
@@ -84,26 +83,29 @@ func (s *Service) noteFailure(ctx context.Context, sessionID string, err error) 
 	}
 }
 
-// continueOrRelease decides, with the row locked, whether the holder has more to do. So no
-// firing can slip in unseen, and a timer can only meet the park that set it.
+// continueOrRelease queues a timer that is due, and gives up the lease if the inbox is empty. It copies the row to next.
+// The row is locked, so no firing can slip in unseen, and a timer can only meet the park that set it.
 func (s *Service) continueOrRelease(tx *db.Tx, current, next *sessions.Row) (released bool, err error) {
 	if due := current.TimerAt; !current.Busy() && !due.IsZero() && !due.After(tx.Now.Time) {
 		timer := sessions.Firing{Kind: sessions.Deliver, Actor: timerTrigger, Input: value.JSON(sessions.Input{Trigger: timerTrigger})}
 		if current.Deferred {
 			timer.Kind = sessions.Resume
 		}
-		err = current.Enqueue(tx, timer, "")
+		if err := current.Enqueue(tx, timer, ""); err != nil {
+			return false, err
+		}
 	}
-	switch *next = *current; {
-	case err != nil || current.Busy() && !s.runs.stopping():
-		return false, err
-	case current.Busy():
+	*next = *current
+	switch {
+	case !current.Busy():
+		return true, current.Release(tx)
+	case s.runs.stopping():
 		return true, current.Yield(tx)
 	}
-	return true, current.Release(tx)
+	return false, nil
 }
 
-// runNextFiring runs the next firing, and settles it.
+// runNextFiring runs the oldest firing that is not settled. It then settles it, or postpones it if a service is down.
 func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row *sessions.Row) (released bool, err error) {
 	firing, err := row.Firing(s.DB.Live(ctx), row.Settled+1)
 	if err != nil {

@@ -65,7 +65,7 @@ type Service struct {
 
 // New takes the exported fields. No session runs before Start.
 func New(s Service) *Service {
-	s.runs = &activeRuns{attended: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
+	s.runs = &activeRuns{woken: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
 	s.setupsMu = &sync.Mutex{}
 	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, setup *Setup) { setup.Release() }) // it fails only if it has no size
 	return &s

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -16,11 +15,101 @@ import (
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
+// settle stores how a firing ended, with all that follows from it, in one transaction. refusal is set if the firing
+// never began. It gives up the lease if the inbox is empty, and otherwise puts the session's new row in row.
+func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Problem) (released bool, err error) {
+	s, err := r.Lease.Session()
+	if err != nil {
+		return false, err
+	}
+	event, how := map[string]any{"firing": r.number}, sessions.Settlement{WasTimer: f.Actor == timerTrigger}
+	if refusal != nil {
+		f.Refusal = value.JSON(refusal)
+		event["refusal"], how.Refusal, how.Repeatable = refusal.Detail, f.Refusal, sessions.NeverBegan(f)
+	}
+	askedBefore := stillAsks(*row, s)
+	if err := r.endIfUnfinished(s, refusal); err != nil {
+		return false, err
+	}
+	evidence, err := r.freezeEvidence(s, false)
+	if err != nil {
+		return false, err
+	}
+	event["status"] = s.Status
+	r.emit(EventSettled, event)
+	return r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+		if err := r.Lease.Settle(tx, current, s, how); err != nil {
+			return false, err
+		}
+		if err := decisions.Conclude(tx, *current, f, refusal); err != nil {
+			return false, err
+		}
+		if err := r.updateInboxes(tx, *current, s, evidence, askedBefore); err != nil {
+			return false, err
+		}
+		if current.Deferred && (refusal == nil || !how.WasTimer) {
+			if err := r.retryIfCapChanged(tx, current); err != nil {
+				return false, err
+			}
+		}
+		if err := continueReplay(tx, current, s, f); err != nil {
+			return false, err
+		}
+		return r.service.continueOrRelease(tx, current, row)
+	})
+}
+
+// endIfUnfinished fails a session that the engine left without an end. Even one whose first firing could not start must show what became of it.
+func (r *Run) endIfUnfinished(s *session.Session, refusal *problem.Problem) error {
+	if s.Status != "" && s.Status != session.Running {
+		return nil
+	}
+	end := session.End{Status: session.Failed, Code: session.CodeError, Reason: "The turn could not go on."}
+	if refusal != nil {
+		end.Reason, end.Resumable = refusal.Detail, s.Status == session.Running && refusal.Code == sessions.CodeUnavailable
+		if refusal.Code == codeCancelled {
+			end.Code = session.CodeCancelled
+		}
+	}
+	if err := r.Lease.End(end); err != nil {
+		return err
+	}
+	s.Apply(session.Entry{End: &end})
+	return nil
+}
+
+// updateInboxes lists the session's pending decision for its approvers, or takes it off their lists.
+func (r *Run) updateInboxes(tx *db.Tx, row sessions.Row, s *session.Session, evidence []decisions.Evidence, askedBefore bool) error {
+	if askedBefore && row.Busy() {
+		// A question that people answered while this firing was postponed must not come back to their inboxes.
+		if answered, err := row.DecisionQueued(tx); err != nil || answered {
+			return err
+		}
+	}
+	return r.service.Decisions.Present(tx, row, s, evidence)
+}
+
+// retryIfCapChanged is for a session that a spend cap holds. If the cap was raised
+// after it refused the call but before now, that found no waiting session to wake.
+func (r *Run) retryIfCapChanged(tx *db.Tx, row *sessions.Row) error {
+	limit, err := spend.LockCap(tx, row.EnvironmentID, row.Workflow)
+	if err != nil {
+		return err
+	}
+	if refusedBy := r.refusedBy.Load(); refusedBy == nil || *refusedBy != limit {
+		row.TimerAt = tx.Now
+	}
+	return nil
+}
+
+const codeCancelled = "session.cancelled"
+
+// refusalOf words the reason why a firing never began.
 func refusalOf(ctx context.Context, err error) *problem.Problem {
 	_, unloadable := errors.AsType[*engine.LoadError](err)
 	switch {
 	case ctx.Err() != nil || errors.Is(err, context.Canceled):
-		return problem.Conflict("session.cancelled", "The session was cancelled before this began.")
+		return problem.Conflict(codeCancelled, "The session was cancelled before this began.")
 	case errors.Is(err, engine.ErrInvalid):
 		return problem.Invalid("input.invalid", "%s.", problem.Capitalized(err))
 	case unloadable:
@@ -29,67 +118,4 @@ func refusalOf(ctx context.Context, err error) *problem.Problem {
 		return problem.Conflict("session.refused", "%s.", problem.Capitalized(err))
 	}
 	return problem.Conflict(sessions.CodeUnavailable, "The workflow could not be started: %s.", strings.TrimSuffix(err.Error(), "."))
-}
-
-func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Problem) (released bool, err error) {
-	wasTimer := f.Actor == timerTrigger
-	s, err := r.Lease.Session()
-	if err != nil {
-		return false, err
-	}
-	settled, how := map[string]any{"firing": r.number}, sessions.Settlement{WasTimer: wasTimer}
-	if refusal != nil {
-		f.Refusal = value.JSON(refusal)
-		settled["refusal"], how.Refusal, how.Repeatable = refusal.Detail, f.Refusal, sessions.NeverBegan(f)
-	}
-	askedBefore := stillAsks(*row, s)
-	// A session whose first firing could not start must still show what became of it.
-	if s.Status == "" || s.Status == session.Running {
-		end := session.End{Status: session.Failed, Code: session.CodeError, Reason: cmp.Or(refusal, problem.Conflict("", "The turn could not go on.")).Detail}
-		if refusal != nil && refusal.Code == "session.cancelled" {
-			end.Code = session.CodeCancelled
-		}
-		end.Resumable = s.Status == session.Running && refusal != nil && refusal.Code == sessions.CodeUnavailable
-		if err := r.Lease.End(end); err != nil {
-			return false, err
-		}
-		s.Apply(session.Entry{End: &end})
-	}
-	evidence, err := r.freezeEvidence(s, false)
-	if err != nil {
-		return false, err
-	}
-	settled["status"] = s.Status
-	r.emit(EventSettled, settled)
-	return r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
-		if err := r.Lease.Settle(tx, current, s, how); err != nil {
-			return false, err
-		}
-		err := decisions.Conclude(tx, *current, f, refusal)
-		// A question that people answered while this firing was postponed must not come back to their inboxes.
-		answered := false
-		if err == nil && askedBefore && current.Busy() {
-			answered, err = current.DecisionQueued(tx)
-		}
-		if err == nil && !answered {
-			err = r.service.Decisions.Present(tx, *current, s, evidence)
-		}
-		if err != nil {
-			return false, err
-		}
-		if current.Deferred && (refusal == nil || !wasTimer) {
-			// A cap that was raised since it refused the call has found nothing to wake.
-			limit, err := spend.LockCap(tx, current.EnvironmentID, current.Workflow)
-			if err != nil {
-				return false, err
-			}
-			if refusedBy := r.refusedBy.Load(); refusedBy == nil || *refusedBy != limit {
-				current.TimerAt = tx.Now
-			}
-		}
-		if err := continueReplay(tx, current, s, f); err != nil {
-			return false, err
-		}
-		return r.service.continueOrRelease(tx, current, row)
-	})
 }

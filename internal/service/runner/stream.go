@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -12,9 +11,56 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
+// Events streams a session's events after a number. The stream ends with the session, or when it parks unless follow is set.
+func (s *Service) Events(ctx context.Context, ref *content.EnvironmentRef, name string, after int64, follow bool) (sessions.Stream, error) {
+	row, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Row, error) {
+		return env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+	})
+	return s.stream(row, after, follow), err
+}
+
+// EventsSince streams a session's events from the moment that a firing was accepted. Some may be of firings ahead of it.
+func (s *Service) EventsSince(r sessions.Receipt) sessions.Stream {
+	return s.stream(r.Row, r.Row.Events, false)
+}
+
+func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.Stream {
+	return func(ctx context.Context, send func([]sessions.Event) error) error {
+		watcher := s.Node.Watch(row, true)
+		defer watcher.Close()
+		for !s.runs.stopping() {
+			current, err := row.Current(s.DB.Live(ctx))
+			if problem.Missing(err) {
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			events, err := watcher.After(ctx, after)
+			if err != nil {
+				return err
+			}
+			if err := send(events); err != nil {
+				return err
+			}
+			for _, event := range events {
+				after = max(after, event.Number)
+			}
+			switch {
+			case after < current.Events: // more are stored already
+			case !follow && current.Asleep(s.DB.Now()):
+				return nil
+			case !current.Busy() && (!follow || !current.Status.Parked()) || watcher.Wait(ctx) != nil:
+				return nil
+			}
+		}
+		return nil
+	}
+}
+
 var errSettled = errors.New("the firing is settled")
 
-// FollowFiring sends the events of one firing, from its first, and none while it waits.
+// FollowFiring sends the events of one firing, from its first to its last. While it waits it calls send with none.
 func (s *Service) FollowFiring(ctx context.Context, r sessions.Receipt, send func([]engine.Event) error) error {
 	// A repeated firing has begun before its receipt, so the settlings are counted from the start.
 	r.Row.Events = 0
@@ -44,47 +90,4 @@ func (s *Service) FollowFiring(ctx context.Context, r sessions.Receipt, send fun
 		return nil
 	}
 	return err
-}
-
-// Events streams those after a number, until the session has ended, or unless follow is set until it parks.
-func (s *Service) Events(ctx context.Context, ref *content.EnvironmentRef, name string, after int64, follow bool) (sessions.Stream, error) {
-	row, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Row, error) {
-		return env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
-	})
-	return s.stream(row, after, follow), err
-}
-
-// EventsSince streams a session's from when a firing was accepted, which may include those of firings ahead of it.
-func (s *Service) EventsSince(r sessions.Receipt) sessions.Stream {
-	return s.stream(r.Row, r.Row.Events, false)
-}
-
-func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.Stream {
-	return func(ctx context.Context, send func([]sessions.Event) error) error {
-		watcher := s.Node.Watch(row, true)
-		defer watcher.Close()
-		for !s.runs.stopping() {
-			current, err := row.Current(s.DB.Live(ctx))
-			if problem.Missing(err) {
-				return nil
-			}
-			events, failed := watcher.After(ctx, after)
-			if err = cmp.Or(err, failed); err == nil {
-				err = send(events)
-			}
-			for _, event := range events {
-				after = max(after, event.Number)
-			}
-			switch {
-			case err != nil:
-				return err
-			case after < current.Events:
-			case !follow && current.Asleep(s.DB.Now()):
-				return nil
-			case !current.Busy() && (!follow || !current.Status.Parked()) || watcher.Wait(ctx) != nil:
-				return nil
-			}
-		}
-		return nil
-	}
 }

@@ -5,12 +5,13 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// An EvaluationDetail has the cases that have run so far.
+// An EvaluationDetail is an evaluation with the results that it has so far.
 type EvaluationDetail struct {
 	Evaluation
 	Cases []any `json:"results" nullable:"false" doc:"As archmax test --json gives them."`
 }
 
+// DetailOf decodes an evaluation's results.
 func DetailOf(e Evaluation) (d EvaluationDetail, err error) {
 	if d = (EvaluationDetail{e, []any{}}); len(e.Results) > 0 {
 		err = value.Unmarshal(e.Results, &d.Cases)

@@ -31,7 +31,7 @@ type Input struct {
 	Sessions []string `json:"sessions,omitempty"`
 }
 
-// VariablesFor hands the engine the decoded values themselves, which can be large.
+// VariablesFor gives the variables that a firing sets in a session. They are not copied, since they can be large.
 func (in Input) VariablesFor(s *session.Session) map[string]any {
 	variables := make(map[string]any, len(in.Variables)+1)
 	for name, v := range in.Variables {

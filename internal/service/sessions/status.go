@@ -13,14 +13,16 @@ const (
 	DesignWorkflow = "archmax-design"
 )
 
-// Repeatable tells what a session was asked from how its run was managed.
+// Repeatable reports whether a firing asked something of the session, as a message does, so that a replay sends it again.
+// The others, such as a cancel, only managed its run.
 func Repeatable(f Firing) bool {
 	return f.Kind == Send || f.Kind == Reply || f.Kind == Deliver || f.Kind == Decide
 }
 
+// CodeUnavailable is the code of a firing that was refused because its workflow could not be started, which may pass.
 const CodeUnavailable = "session.unavailable"
 
-// Resumable is for a session that is not busy. A cancel is final, although the engine could go on.
+// Resumable reports whether a session that is not busy can be resumed. A cancel is final, although the engine could go on.
 func Resumable(row Row) bool {
 	summary := SettledSummary(row)
 	return summary.Resumable && row.CancelBefore < row.Firings && !cancelled(summary) && row.Workflow != DesignWorkflow
@@ -30,6 +32,7 @@ func cancelled(summary session.Summary) bool {
 	return summary.Exit != nil && summary.Exit.Code == session.CodeCancelled
 }
 
+// StatusText words a session's status for a message.
 func StatusText(row Row) string {
 	if !row.Busy() && cancelled(SettledSummary(row)) {
 		return "cancelled"
@@ -46,6 +49,7 @@ func NeverBegan(f Firing) bool {
 	return refusal.Code == CodeUnavailable && !begun && (f.Kind == Send || f.Kind == Reply || f.Kind == Deliver)
 }
 
+// SettledSummary gives the session as it was when its last firing was settled.
 func SettledSummary(row Row) (summary session.Summary) {
 	_ = value.Unmarshal(row.Summary, &summary) // we wrote it
 	return summary

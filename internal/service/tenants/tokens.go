@@ -16,7 +16,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A NewTenantSession is for one end user of one agent.
+// A NewTenantSession asks for a token for one end user of one agent.
 type NewTenantSession struct {
 	TenantID    string `json:"tenantId" minLength:"1" maxLength:"200" doc:"Your own id of the end user."`
 	Agent       string `json:"agent" doc:"Its slug."`
@@ -26,7 +26,7 @@ type NewTenantSession struct {
 	TTLSeconds  int    `json:"ttlSeconds,omitempty" minimum:"1" maximum:"43200" doc:"An hour by default."`
 }
 
-// A TenantSession is shown only once.
+// A TenantSession has a new token, which is shown only once.
 type TenantSession struct {
 	Token     string  `json:"token"`
 	TenantID  string  `json:"tenantId"`
@@ -34,7 +34,7 @@ type TenantSession struct {
 	ExpiresAt db.Time `json:"expiresAt"`
 }
 
-// GrantTenant needs an API key that may run the agent's sessions, as does each use of the token.
+// GrantTenant makes a tenant's token. It takes an API key that may run the agent's sessions, and the token works only while that key does.
 func (s *Service) GrantTenant(ctx context.Context, caller *identity.Caller, in NewTenantSession) (TenantSession, error) {
 	granted := TenantSession{TenantID: in.TenantID, View: cmp.Or(in.View, access.ConversationView)}
 	if caller.KeyID == "" {
@@ -67,7 +67,7 @@ func (s *Service) GrantTenant(ctx context.Context, caller *identity.Caller, in N
 	return granted, problem.InBody(err)
 }
 
-// OpenForTenant is the only way in for a tenant token. The scope's session methods keep to the tenant's own.
+// OpenForTenant authenticates a tenant token, which nothing else accepts. The caller that it gives reaches only the tenant's own sessions.
 func (s *Service) OpenForTenant(ctx context.Context, token, slug, environment string) (*content.EnvironmentRef, error) {
 	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*content.EnvironmentRef, error) {
 		bearer, err := access.ByTenantToken(tx, token)
@@ -82,7 +82,10 @@ func (s *Service) OpenForTenant(ctx context.Context, token, slug, environment st
 		agent, err := caller.OpenAgentIn(tx, slug, access.RunSessions)
 		if err == nil {
 			err = s.Content.WithAgent(tx, agent, content.InEnvironment(content.RefTo(agent, environment), func(env *content.EnvironmentTx) error {
-				return map[bool]error{false: identity.ErrTenant}[env.ID == bearer.EnvironmentID]
+				if env.ID != bearer.EnvironmentID {
+					return identity.ErrTenant
+				}
+				return nil
 			}))
 		}
 		if _, told := errors.AsType[*problem.Problem](err); told {

@@ -249,7 +249,7 @@ func (v *View) Refusal(err error) error {
 	return withoutReason(err)
 }
 
-// Await is the platform's, without the reason of a firing that was refused after it was stored.
+// Await waits for a firing as the runner does. If the firing was refused after it was stored, it hides the reason.
 func (v *View) Await(ctx context.Context, r sessions.Receipt) (*runner.Outcome, error) {
 	outcome, err := v.service.Runner.Await(ctx, r)
 	return outcome, withoutReason(err)

@@ -68,3 +68,10 @@ ALTER TABLE candidates ADD COLUMN widenings TEXT NOT NULL DEFAULT '';
 -- Unlike made_for, this stays when the agent is deleted.
 ALTER TABLE member_groups ADD COLUMN came_with_agent BIGINT NOT NULL DEFAULT 0;
 UPDATE member_groups SET came_with_agent = 1 WHERE made_for IS NOT NULL;
+
+-- A session that parked before there were inboxes gets a firing that does nothing. Settling it freezes the evidence and lists the decision.
+INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, input)
+  SELECT id, firings + 1, 'mark', 'upgrade', updated_at, -1, 0, 0, CAST('' AS BLOB), CAST('{}' AS BLOB) FROM sessions
+  WHERE status = 'awaiting_decision' AND firings = settled AND due_at IS NOT NULL AND id NOT IN (SELECT session_id FROM open_decisions);
+UPDATE sessions SET firings = firings + 1
+  WHERE status = 'awaiting_decision' AND firings = settled AND due_at IS NOT NULL AND id NOT IN (SELECT session_id FROM open_decisions);
