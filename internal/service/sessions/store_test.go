@@ -9,13 +9,18 @@ import (
 	"testing/fstest"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/session/storetest"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/testenv"
+	"github.com/archmax/archmax/internal/testenv/testdb"
 )
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -26,24 +31,16 @@ func must(t *testing.T, err error) {
 
 // fresh gives a way to make nodes on an empty environment.
 func fresh(t *testing.T, database string, now func() time.Time) func() sessions.Store {
-	d, err := db.OpenSQLite(t.TempDir()+"/db", now)
 	if database != "" {
-		d.Close()
-		d, err = db.OpenPostgres(t.Context(), testenv.Postgres(t), now)
+		database = testenv.Postgres(t)
 	}
-	must(t, err)
-	t.Cleanup(func() { d.Close() })
-	must(t, d.Migrate(t.Context()))
-	must(t, d.Write(t.Context(), func(tx *db.Tx) error {
-		return tx.Exec(`INSERT INTO organizations VALUES ('o', 'o', 'o'); INSERT INTO users VALUES ('u', 'u', 'u', '', 0);
-			INSERT INTO projects VALUES ('p', 'o', 'p', 'p', 1); INSERT INTO agents VALUES ('a', 'o', 'p', 'a', 'a', 'agent', 0);
-			INSERT INTO environments VALUES ('e', 'a', 'e', 'e', NULL, 1, 'ready', '', 100, '', '', 'u', 0)`)
-	}))
+	d := testdb.Open(t, database, now)
+	must(t, d.Write(t.Context(), func(tx *db.Tx) error { return testdb.AddEnvironment(tx, "main") }))
 	blobs := blob.Blobs{DB: d, Store: blob.Folder(t.TempDir())}
 	return func() sessions.Store {
 		node := sessions.NewNode(blobs)
 		must(t, node.Beat(t.Context()))
-		return sessions.Store{Node: node, Place: sessions.Place{OrganizationID: "o", AgentID: "a", EnvironmentID: "e"}}
+		return sessions.Store{Node: node, Place: sessions.Place{OrganizationID: testdb.Organization, AgentID: testdb.Agent, EnvironmentID: "main"}}
 	}
 }
 
