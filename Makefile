@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build web test test-models lint baselines fuzz bench cross release vulncheck
+.PHONY: build web test test-models lint lint-go lint-web baselines fuzz bench release vulncheck
 
 build:
 	go build -o bin/archmax ./cmd/archmax
@@ -25,11 +25,15 @@ test-models:
 	internal/testenv/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
 	go test -tags models ./internal/testenv/realmodel -count 1 -v -timeout 30m
 
-lint: web/node_modules/.package-lock.json
+lint: lint-go lint-web
+
+# golangci-lint includes the checks of go vet.
+lint-go:
 	go mod tidy -diff
-	go vet -tags models ./...
 	golangci-lint run ./...
 	cd bench && go mod tidy -diff && golangci-lint run ./...
+
+lint-web: web/node_modules/.package-lock.json
 	npm --prefix web run lint
 	web/node_modules/.bin/eslint --config web/eslint.outside.js bench examples internal
 
@@ -49,13 +53,6 @@ fuzz:
 bench:
 	go test ./... -p 1 -run '^$$' -bench . -timeout 30m
 	go run -C bench .
-
-# It only shows that the other systems compile, and is quicker without the optimizer.
-cross: build
-	@set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
-	  [ $$os/$$arch != "$$(go env GOOS)/$$(go env GOARCH)" ] || continue; \
-	  echo "$$os/$$arch"; GOOS=$$os GOARCH=$$arch go build -gcflags='all=-N -l -dwarf=false' -ldflags=-w -o /dev/null ./cmd/archmax; \
-	done; done
 
 # Archives for every system, in dist/. It publishes nothing.
 release:

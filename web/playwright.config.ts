@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process'
+import { availableParallelism } from 'node:os'
 import { defineConfig } from '@playwright/test'
 
 const chromium = process.env.ARCHMAX_CHROMIUM ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim()
@@ -7,7 +8,9 @@ export default defineConfig({
   testDir: 'e2e',
   globalSetup: './e2e/harness/build.ts',
   reporter: 'list',
-  workers: 1,
+  // Every test has its own server, data folder and ports.
+  fullyParallel: true,
+  workers: Math.min(availableParallelism(), 4),
   timeout: 120_000,
   expect: { timeout: 15_000 },
   use: {

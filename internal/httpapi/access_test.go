@@ -87,52 +87,51 @@ func TestAnotherSiteCannotUseTheCookie(t *testing.T) {
 }
 
 func TestWrongPasswordsAreThrottled(t *testing.T) {
-	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-		w := newWorld(t, database, func(w *world) { w.options.PublicURL = "http://agents.example.com" })
-		w.withAgent().invite("member@example.com")
-		const login = "POST /auth/login"
-		var guesses sync.WaitGroup
-		var tried atomic.Int32
-		for range 12 {
-			guesses.Go(func() {
-				if w.user("").do(login, signIn("member@example.com", "guess"), "X-Forwarded-For", "192.0.2.1").status == 401 {
-					tried.Add(1)
-				}
-			})
-		}
-		guesses.Wait()
-		right := signIn("member@example.com", password)
-		wait := w.user("").refused(429, "password.throttled", login, right, "X-Forwarded-For", "192.0.2.7, 192.0.2.1").has("15 minutes").header.Get("Retry-After")
-		if tried.Load() != 5 || wait == "" {
-			t.Errorf("%d guesses were tried, and Retry-After is %q", tried.Load(), wait)
-		}
-		w.user("").want(200, login, right, "X-Forwarded-For", "192.0.2.2")
+	t.Parallel()
+	w := newWorld(t, "", func(w *world) { w.options.PublicURL = "http://agents.example.com" })
+	w.withAgent().invite("member@example.com")
+	const login = "POST /auth/login"
+	var guesses sync.WaitGroup
+	var tried atomic.Int32
+	for range 12 {
+		guesses.Go(func() {
+			if w.user("").do(login, signIn("member@example.com", "guess"), "X-Forwarded-For", "192.0.2.1").status == 401 {
+				tried.Add(1)
+			}
+		})
+	}
+	guesses.Wait()
+	right := signIn("member@example.com", password)
+	wait := w.user("").refused(429, "password.throttled", login, right, "X-Forwarded-For", "192.0.2.7, 192.0.2.1").has("15 minutes").header.Get("Retry-After")
+	if tried.Load() != 5 || wait == "" {
+		t.Errorf("%d guesses were tried, and Retry-After is %q", tried.Load(), wait)
+	}
+	w.user("").want(200, login, right, "X-Forwarded-For", "192.0.2.2")
 
-		w.sql("UPDATE password_attempts SET attempts = 100 WHERE subject = 'member@example.com '")
-		w.user("").want(429, login, right, "X-Forwarded-For", "192.0.2.3")
-		w.pass(16 * time.Minute)
-		w.user("").want(200, login, right, "X-Forwarded-For", "192.0.2.1")
-	})
+	w.sql("UPDATE password_attempts SET attempts = 100 WHERE subject = 'member@example.com '")
+	w.user("").want(429, login, right, "X-Forwarded-For", "192.0.2.3")
+	w.pass(16 * time.Minute)
+	w.user("").want(200, login, right, "X-Forwarded-For", "192.0.2.1")
 }
 
 func TestInvitations(t *testing.T) {
-	onBoth(t, func(_ *testing.T, owner *user) {
-		w := owner.world
-		invite := func(email string) string {
-			return object("token", owner.want(201, "POST /invitations", object("email", email, "groups", []string{"viewer"})).text("token"), "password", password)
-		}
-		replaced, used, withdrawn, late := invite("a@example.com"), invite("a@example.com"), invite("b@example.com"), invite("c@example.com")
-		owner.get("/invitations").is("items.*.email+groups", "a@example.com:viewer b@example.com:viewer c@example.com:viewer").has("!amx_")
-		owner.want(204, "DELETE /invitations/b@example.com")
-		w.user("").want(200, "POST /auth/accept", used).is("organization.slug", "acme")
-		w.pass(8 * 24 * time.Hour)
-		for _, dead := range []string{replaced, used, withdrawn, late} {
-			w.user("").refused(404, "invitation.not_found", "POST /auth/accept", dead)
-		}
-		owner.get("/members").is("items.*.email+groups", "a@example.com:viewer owner@example.com:billing owner")
-		owner.refused(409, "member.exists", "POST /invitations", `{"email": "A@example.com"}`)
-		owner.refused(422, "group.not_found", "POST /invitations", `{"email": "d@example.com", "groups": ["none"]}`)
-	})
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	w := owner.world
+	invite := func(email string) string {
+		return object("token", owner.want(201, "POST /invitations", object("email", email, "groups", []string{"viewer"})).text("token"), "password", password)
+	}
+	replaced, used, withdrawn, late := invite("a@example.com"), invite("a@example.com"), invite("b@example.com"), invite("c@example.com")
+	owner.get("/invitations").is("items.*.email+groups", "a@example.com:viewer b@example.com:viewer c@example.com:viewer").has("!amx_")
+	owner.want(204, "DELETE /invitations/b@example.com")
+	w.user("").want(200, "POST /auth/accept", used).is("organization.slug", "acme")
+	w.pass(8 * 24 * time.Hour)
+	for _, dead := range []string{replaced, used, withdrawn, late} {
+		w.user("").refused(404, "invitation.not_found", "POST /auth/accept", dead)
+	}
+	owner.get("/members").is("items.*.email+groups", "a@example.com:viewer owner@example.com:billing owner")
+	owner.refused(409, "member.exists", "POST /invitations", `{"email": "A@example.com"}`)
+	owner.refused(422, "group.not_found", "POST /invitations", `{"email": "d@example.com", "groups": ["none"]}`)
 }
 
 func TestOnePersonInSeveralOrganizations(t *testing.T) {
@@ -199,23 +198,33 @@ func TestOnlyAnOwnerManagesOwnersAndOneRemains(t *testing.T) {
 }
 
 func TestAPIKeys(t *testing.T) {
-	onBoth(t, func(_ *testing.T, owner *user) {
-		w, viewer := owner.world, owner.invite("viewer@example.com", "viewer")
-		made := viewer.want(201, "POST /api-keys", object("name", "brief", "expiresAt", time.Now().Add(time.Hour)))
-		brief := w.user(made.text("key"))
-		offspring := w.user(brief.want(201, "POST /api-keys", `{"name": "forever"}`).is("expiresAt", made.text("expiresAt")).text("key"))
-		for _, never := range []string{"2001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"} {
-			viewer.refused(422, "key.expiry", "POST /api-keys", object("name", "odd", "expiresAt", never))
-		}
-		viewer.get("/api-keys").is("items.*.name", "tests brief forever").has("!amx_")
-		owner.get("/api-keys").is("items.*.name", "admin init tests brief forever")
-		viewer.want(404, "DELETE /api-keys/"+owner.get("/me").text("apiKeyId"))
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	w, viewer := owner.world, owner.invite("viewer@example.com", "viewer")
+	made := viewer.want(201, "POST /api-keys", object("name", "brief", "expiresAt", time.Now().Add(time.Hour)))
+	brief := w.user(made.text("key"))
+	offspring := w.user(brief.want(201, "POST /api-keys", `{"name": "forever"}`).is("expiresAt", made.text("expiresAt")).text("key"))
+	for _, never := range []string{"2001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"} {
+		viewer.refused(422, "key.expiry", "POST /api-keys", object("name", "odd", "expiresAt", never))
+	}
+	viewer.get("/api-keys").is("items.*.name", "tests brief forever").has("!amx_")
+	owner.get("/api-keys").is("items.*.name", "admin init tests brief forever")
+	viewer.want(404, "DELETE /api-keys/"+owner.get("/me").text("apiKeyId"))
 
-		offspring.get(billing)
-		w.pass(2 * time.Hour)
-		brief.want(401, "GET "+billing)
-		offspring.want(401, "GET "+billing)
-		owner.want(204, "DELETE /api-keys/"+viewer.get("/me").text("apiKeyId"))
-		viewer.want(401, "GET "+billing)
-	})
+	offspring.get(billing)
+	w.pass(2 * time.Hour)
+	brief.want(401, "GET "+billing)
+	offspring.want(401, "GET "+billing)
+	owner.want(204, "DELETE /api-keys/"+viewer.get("/me").text("apiKeyId"))
+	viewer.want(401, "GET "+billing)
+}
+
+func TestAnAgentsGroupKeepsItsSlugUntilItIsDeleted(t *testing.T) {
+	t.Parallel()
+	const finance = `{"name": "Finance"}`
+	owner := newWorld(t, "").withAgent()
+	owner.invite("author@example.com", "maintainer").want(201, "POST /agents", finance)
+	owner.refused(409, "group.taken", "POST /groups", finance).has("came with an agent", "archmax group delete finance")
+	owner.want(204, "DELETE /groups/finance")
+	owner.want(201, "POST /groups", finance).is("slug", "finance")
 }

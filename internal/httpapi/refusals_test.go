@@ -87,19 +87,6 @@ func TestBodiesAsPeopleSendThem(t *testing.T) {
 	})
 }
 
-func TestAnEnvironmentHasALimitOfFiles(t *testing.T) {
-	onBoth(t, func(_ *testing.T, owner *user) {
-		owner.world.sql("UPDATE drafts SET files = 19999, published_files = 19999")
-		owner.save(mainEnv, "last.md", "x")
-		owner.refused(413, "limit.exceeded", "PUT "+mainEnv+"/files/one-more.md", "x").has("20,000")
-		owner.publish(mainEnv, "last.md", "still editable")
-		owner.want(204, "DELETE "+mainEnv+"/files/last.md")
-		owner.save(mainEnv, "one-more.md", "x")
-		owner.want(204, "POST "+mainEnv+"/discard")
-		owner.want(413, "PUT "+mainEnv+"/files/one-more.md", "x")
-	})
-}
-
 func TestHealthMetricsAndLogs(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		w, anyone := owner.world, owner.world.user("")

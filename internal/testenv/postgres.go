@@ -1,7 +1,6 @@
 package testenv
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -31,9 +30,14 @@ func Postgres(t testing.TB) string {
 		initdb = debian[len(debian)-1]
 	}
 	initdb = Program(t, initdb, "apt-get install postgresql, or brew install postgresql")
-	postgres.once.Do(func() { postgres.err = startPostgres(initdb, FreePort(t)) })
+	// No test cuts the power, so only a benchmark needs PostgreSQL to wait for the disk.
+	_, benchmark := t.(*testing.B)
+	postgres.once.Do(func() { postgres.err = startPostgres(initdb, FreePort(t), benchmark) })
+	if postgres.err != nil {
+		t.Fatal(postgres.err)
+	}
 	schema := "t" + strings.ToLower(rand.Text())
-	if err := cmp.Or(postgres.err, runSQL("CREATE SCHEMA "+schema)); err != nil {
+	if err := runSQL("CREATE SCHEMA " + schema); err != nil {
 		t.Fatal(err)
 	}
 	return postgres.url + "&search_path=" + schema
@@ -55,7 +59,7 @@ func CrashPostgres() error {
 	return backend.Kill()
 }
 
-func startPostgres(initdb, port string) (err error) {
+func startPostgres(initdb, port string, durable bool) (err error) {
 	if postgres.dir, err = os.MkdirTemp("", "archmax-postgres"); err != nil {
 		return err
 	}
@@ -75,6 +79,7 @@ func startPostgres(initdb, port string) (err error) {
 	postgres.url = "postgres://archmax@127.0.0.1:" + port + "/postgres?sslmode=disable"
 	return postgres.start("QUIT", slices.Concat(asNobody, []string{
 		filepath.Join(filepath.Dir(initdb), "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-N", "300",
+		"-c", fmt.Sprint("fsync=", durable), "-c", fmt.Sprint("full_page_writes=", durable),
 	}), func() error { return runSQL("SELECT 1") })
 }
 

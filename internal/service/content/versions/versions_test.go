@@ -105,17 +105,20 @@ func TestAPathCannotBeBothAFileAndAFolder(t *testing.T) {
 }
 
 func TestADraftHasLimits(t *testing.T) {
-	testdb.OnBoth(t, func(_ *testing.T, d *testdb.DB) {
-		refused := func(path, content string) {
-			d.Refuses("limit.exceeded", func(tx *db.Tx) { save(draft(tx, "main"), path, content) })
+	testdb.OnBoth(t, func(t *testing.T, d *testdb.DB) {
+		refused := func(path, content, limit string) {
+			t.Helper()
+			if refusal := d.Refuses("limit.exceeded", func(tx *db.Tx) { save(draft(tx, "main"), path, content) }); !strings.Contains(refusal.Detail, limit) {
+				t.Errorf("%q does not name the limit of %s", refusal.Detail, limit)
+			}
 		}
 		d.Do(func(tx *db.Tx) {
 			publish(tx, "main", plain, "first", "x")
 			testdb.Check(tx.Exec("UPDATE drafts SET files = $1, published_files = $1", versions.MaxFiles-1))
 			save(draft(tx, "main"), "last", "x")
 		})
-		refused("one-more", "x")
-		refused("last", strings.Repeat("x", versions.MaxFileBytes+1))
+		refused("one-more", "x", "20,000")
+		refused("last", strings.Repeat("x", versions.MaxFileBytes+1), "16 MiB")
 		d.Do(func(tx *db.Tx) {
 			publish(tx, "main", plain, "last", "still editable")
 			testdb.Check(draft(tx, "main").Delete("last"))
@@ -123,12 +126,12 @@ func TestADraftHasLimits(t *testing.T) {
 			discarded := draft(tx, "main")
 			testdb.Must(discarded.Reset("main", discarded.Head))
 		})
-		refused("one-more", "x")
+		refused("one-more", "x", "20,000")
 		d.Do(func(tx *db.Tx) {
 			testdb.Check(tx.Exec("UPDATE drafts SET unpublished_bytes = $1", versions.MaxUnpublishedBytes-2))
 			save(draft(tx, "main"), "first", "12", "first", "34")
 		})
-		refused("first", "123")
+		refused("first", "123", "256 MiB")
 	}, "main")
 }
 
