@@ -16,52 +16,72 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// An equipmentWithVariables is an outfit with the variables that its sessions get.
-type equipmentWithVariables struct {
-	Equipment
-	variables, inMachines variables.Set
+// ConfirmChange runs a change to one environment's link or sandbox. It then requires a confirmation if the change
+// disturbs production. A refusal rolls the change back with the transaction.
+func (s *Service) ConfirmChange(env *content.EnvironmentTx, change func() error) error {
+	reached := LinkedEnvironment{ID: env.ID, AgentID: env.Agent.ID, Agent: env.Agent.Slug, Environment: env.Name}
+	return s.confirmChangeFor(env.Tx, env.Caller, env.AuditEntry(), []LinkedEnvironment{reached}, change)
 }
 
-func (s *Service) loadWithVariables(tx *db.Tx, environmentID string) (o equipmentWithVariables, err error) {
-	if o.Equipment, err = EquipmentOf(tx, environmentID); err == nil {
-		o.variables, err = s.Variables(o.Equipment)
-	}
-	if err == nil && o.Sandbox.ID != "" {
-		o.inMachines, err = s.VariablesForMachine(o.Equipment)
-	}
-	return o, err
-}
-
-// confirmChangeFor runs a change to a kit, a link or a terminal that reaches these environments. It must be
-// confirmed if one that is published loses something, or gets something else in its place, or a server that could hold it up.
+// confirmChangeFor runs a change that reaches some environments, and compares their equipment before and after it. It
+// requires a confirmation if a published environment loses something, has something replaced, or gains a server that
+// its sessions might have to wait for.
 func (s *Service) confirmChangeFor(tx *db.Tx, caller *identity.Caller, entry audit.Entry, reached []LinkedEnvironment, change func() error) error {
 	before := map[string]equipmentWithVariables{}
 	for _, environment := range reached {
 		_, published, err := versions.History{Tx: tx, EnvironmentID: environment.ID}.Current()
-		if err == nil && published {
-			before[environment.ID], err = s.loadWithVariables(tx, environment.ID)
-		}
 		if err != nil {
+			return err
+		}
+		if !published {
+			continue
+		}
+		if before[environment.ID], err = s.loadWithVariables(tx, environment.ID); err != nil {
 			return err
 		}
 	}
 	if err := change(); err != nil {
 		return err
 	}
-	e := content.Effects{}
+	effects := content.Effects{}
 	for _, environment := range reached {
-		if old, published := before[environment.ID]; published {
-			current, err := s.loadWithVariables(tx, environment.ID)
-			if err != nil {
-				return err
-			}
-			addEquipmentChanges(e, environment.String(), old, current)
-			if err := s.addServerWaits(tx, caller, e, environment, newServers(old.Equipment, current.Equipment)); err != nil {
-				return err
-			}
+		old, published := before[environment.ID]
+		if !published {
+			continue
+		}
+		current, err := s.loadWithVariables(tx, environment.ID)
+		if err != nil {
+			return err
+		}
+		addVariableChanges(effects, environment.String(), old, current)
+		addSandboxChanges(effects, environment.String(), old.Sandbox.ID, current.Sandbox.ID)
+		addToolChanges(effects, environment.String(), old.Kit, current.Kit)
+		if err := s.addServerWaits(tx, caller, effects, environment, newServers(old.Equipment, current.Equipment)); err != nil {
+			return err
 		}
 	}
-	return content.RequireConfirmation(tx, caller, entry, e)
+	return content.RequireConfirmation(tx, caller, entry, effects)
+}
+
+// An equipmentWithVariables is an environment's equipment with its variables decrypted.
+type equipmentWithVariables struct {
+	Equipment
+	variables variables.Set
+	// inMachines holds the variables that sandbox commands receive. It is empty without a sandbox.
+	inMachines variables.Set
+}
+
+func (s *Service) loadWithVariables(tx *db.Tx, environmentID string) (loaded equipmentWithVariables, err error) {
+	if loaded.Equipment, err = EquipmentOf(tx, environmentID); err != nil {
+		return loaded, err
+	}
+	if loaded.variables, err = s.Variables(loaded.Equipment); err != nil {
+		return loaded, err
+	}
+	if loaded.Sandbox.ID != "" {
+		loaded.inMachines, err = s.VariablesForMachine(loaded.Equipment)
+	}
+	return loaded, err
 }
 
 func newServers(old, current Equipment) (names []string) {
@@ -73,9 +93,9 @@ func newServers(old, current Equipment) (names []string) {
 	return names
 }
 
-// addServerWaits names the workflows that new servers could hold up although they grant none of their tools.
-// An assistant has every tool, and a hook may call any.
-func (s *Service) addServerWaits(tx *db.Tx, caller *identity.Caller, e content.Effects, environment LinkedEnvironment, servers []string) error {
+// addServerWaits adds an effect for the workflows that would wait for a new server although they grant none of its
+// tools. That happens to an assistant, which has every tool, and to a workflow with hooks, which may call any.
+func (s *Service) addServerWaits(tx *db.Tx, caller *identity.Caller, effects content.Effects, environment LinkedEnvironment, servers []string) error {
 	if len(servers) == 0 {
 		return nil
 	}
@@ -96,58 +116,59 @@ func (s *Service) addServerWaits(tx *db.Tx, caller *identity.Caller, e content.E
 	}
 	if len(waiting) > 0 {
 		for _, name := range servers {
-			e.Add(environment.String(), "sessions of %s would wait whenever the server %s cannot be used, since an assistant or a hook may call any tool", lists.Enumerate(waiting), name)
+			effects.Add(environment.String(), "sessions of %s would wait whenever the server %s cannot be used, since an assistant or a hook may call any tool", lists.Enumerate(waiting), name)
 		}
 	}
 	return nil
 }
 
-// ConfirmChange is changingOutfits for this environment alone.
-func (s *Service) ConfirmChange(env *content.EnvironmentTx, change func() error) error {
-	return s.confirmChangeFor(env.Tx, env.Caller, env.AuditEntry(), []LinkedEnvironment{{ID: env.ID, AgentID: env.Agent.ID, Agent: env.Agent.Slug, Environment: env.Name}}, change)
-}
-
-func addEquipmentChanges(e content.Effects, environment string, old, current equipmentWithVariables) {
+func addVariableChanges(effects content.Effects, environment string, old, current equipmentWithVariables) {
 	for name, was := range old.variables {
 		switch now, kept := current.variables[name]; {
 		case !kept:
-			e.Add(environment, "the variable %s would be gone", name)
+			effects.Add(environment, "the variable %s would be gone", name)
 		case now != was && strings.TrimSpace(now) == "":
-			e.Add(environment, "the variable %s would be empty", name)
+			effects.Add(environment, "the variable %s would be empty", name)
 		case now != was:
-			e.Add(environment, "the variable %s would get another value", name)
+			effects.Add(environment, "the variable %s would get another value", name)
 		}
 	}
 	for name := range old.inMachines {
 		_, exists := current.variables[name]
 		if _, given := current.inMachines[name]; exists && !given && current.Sandbox.ID != "" {
-			e.Add(environment, "machines would no longer get the variable %s", name)
+			effects.Add(environment, "machines would no longer get the variable %s", name)
 		}
 	}
-	if old.Sandbox.ID != "" && current.Sandbox.ID == "" {
-		e.Add(environment, "sessions would lose their sandbox")
-	} else if old.Sandbox.ID != "" && old.Sandbox.ID != current.Sandbox.ID {
-		e.Add(environment, "sessions would get another sandbox")
+}
+
+func addSandboxChanges(effects content.Effects, environment, oldID, currentID string) {
+	if oldID != "" && currentID == "" {
+		effects.Add(environment, "sessions would lose their sandbox")
+	} else if oldID != "" && oldID != currentID {
+		effects.Add(environment, "sessions would get another sandbox")
 	}
-	if old.Kit.ID != "" && old.Kit.ID != current.Kit.ID {
-		e.Add(environment, "sessions would lose the tools and knowledge of the kit %s", old.Kit.Slug)
+}
+
+func addToolChanges(effects content.Effects, environment string, old, current Row) {
+	if old.ID != "" && old.ID != current.ID {
+		effects.Add(environment, "sessions would lose the tools and knowledge of the kit %s", old.Slug)
 		return
 	}
-	for name, was := range old.Kit.Tools.V.Servers {
-		chosenBefore, chosenNow := old.Kit.Tools.V.Chosen(name), current.Kit.Tools.V.Chosen(name)
+	for name, was := range old.Tools.V.Servers {
+		chosenBefore, chosenNow := old.Tools.V.Chosen(name), current.Tools.V.Chosen(name)
 		dropped := func(tool string) bool { return !slices.Contains(chosenNow, tool) }
-		switch now, kept := current.Kit.Tools.V.Servers[name]; {
+		switch now, kept := current.Tools.V.Servers[name]; {
 		case !kept:
-			e.Add(environment, "sessions would lose the server %s", name)
+			effects.Add(environment, "sessions would lose the server %s", name)
 		case now.URL != was.URL:
-			e.Add(environment, "the server %s would be called at another URL", name)
+			effects.Add(environment, "the server %s would be called at another URL", name)
 		case !maps.Equal(now.Headers, was.Headers):
-			e.Add(environment, "the server %s would be called with other headers", name)
+			effects.Add(environment, "the server %s would be called with other headers", name)
 		case chosenNow != nil && (chosenBefore == nil || slices.ContainsFunc(chosenBefore, dropped)):
-			e.Add(environment, "sessions would get fewer tools of the server %s", name)
+			effects.Add(environment, "sessions would get fewer tools of the server %s", name)
 		}
-		if _, kept := current.Kit.Tools.V.Servers[name]; kept && !slices.Equal(old.Kit.Tools.V.ReadOnly(name), current.Kit.Tools.V.ReadOnly(name)) {
-			e.Add(environment, "other tools of the server %s would count as only reading, which needs no approval", name)
+		if _, kept := current.Tools.V.Servers[name]; kept && !slices.Equal(old.Tools.V.ReadOnly(name), current.Tools.V.ReadOnly(name)) {
+			effects.Add(environment, "other tools of the server %s would count as only reading, which needs no approval", name)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package kits
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"io"
 
@@ -21,7 +20,7 @@ type KnowledgeFile struct {
 	Note string `json:"note,omitempty" doc:"Why a part of it, or all, cannot be searched."`
 }
 
-// Knowledge lists the documents by path.
+// Knowledge lists the kit's documents, sorted by path.
 func (s *Service) Knowledge(ctx context.Context, ref *Ref, at db.Cursor) (db.Page[KnowledgeFile], error) {
 	return readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) (db.Page[KnowledgeFile], error) {
 		files, err := storage.Knowledge(kit.ID).List(tx, at)
@@ -37,47 +36,63 @@ func (s *Service) Knowledge(ctx context.Context, ref *Ref, at db.Cursor) (db.Pag
 	})
 }
 
-// OpenKnowledge reads no content yet.
-func (s *Service) OpenKnowledge(ctx context.Context, ref *Ref, path string) (d wire.Download, err error) {
+// OpenKnowledge opens a document for streaming. The caller must close it.
+func (s *Service) OpenKnowledge(ctx context.Context, ref *Ref, path string) (wire.Download, error) {
 	file, err := readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) (storage.StoredFile, error) {
 		return storage.Knowledge(kit.ID).Find(tx, path)
 	})
-	if d.Hash = file.Hash; err == nil {
-		d.ReadSeekCloser, err = s.Blobs.Open(ctx, ref.Caller.Organization.ID, file.Hash)
+	if err != nil {
+		return wire.Download{}, err
 	}
-	return d, err
+	opened, err := s.Blobs.Open(ctx, ref.Caller.Organization.ID, file.Hash)
+	return wire.Download{ReadSeekCloser: opened, Hash: file.Hash}, err
 }
 
-// PutKnowledge stores a document together with its index, so it can be found at once.
-func (s *Service) PutKnowledge(ctx context.Context, ref *Ref, path string, in wire.Upload) (file KnowledgeFile, err error) {
-	admit := func(tx *db.Tx, kit Row) (any, error) {
-		old, err := storage.Knowledge(kit.ID).Find(tx, path)
-		if problem.Missing(err) {
-			err = knowledge.CheckRoom(tx, kit.ID)
-		}
-		return nil, cmp.Or(err, names.CheckPath(path), in.Check(path, old.Hash))
-	}
-	if _, err := readingKit(ctx, s, ref, admit); err != nil {
-		return file, err
-	}
-	content, err := io.ReadAll(in.Content)
-	if err != nil {
-		return file, err
-	}
-	index := knowledge.Read(ctx, path, content)
-	uploaded, err := s.Blobs.Upload(ctx, bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return file, err
-	}
-	return changingKit(ctx, s, ref, "knowledge.save", func(tx *db.Tx, kit Row, entry *audit.Entry) (_ KnowledgeFile, err error) {
-		if _, err = admit(tx, kit); err == nil {
-			file.StoredFile, err = storage.Knowledge(kit.ID).Put(tx, kit.OrganizationID, path, uploaded)
-		}
-		if entry.Detail, file.Note = path, index.Note; err != nil {
-			return file, err
-		}
-		return file, index.Save(tx, kit.ID, path)
+// PutKnowledge stores a document together with its search index, so that a search finds it at once.
+func (s *Service) PutKnowledge(ctx context.Context, ref *Ref, path string, upload wire.Upload) (KnowledgeFile, error) {
+	// The first check spares the caller an upload that would be refused. Uploading and
+	// indexing happen outside any transaction, so the check is repeated after them.
+	_, err := readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) (any, error) {
+		return nil, kit.checkDocument(tx, path, upload.Condition)
 	})
+	if err != nil {
+		return KnowledgeFile{}, err
+	}
+	data, err := io.ReadAll(upload.Content)
+	if err != nil {
+		return KnowledgeFile{}, err
+	}
+	index := knowledge.Read(ctx, path, data)
+	uploaded, err := s.Blobs.Upload(ctx, bytes.NewReader(data), int64(len(data)))
+	if err != nil {
+		return KnowledgeFile{}, err
+	}
+	return changingKit(ctx, s, ref, "knowledge.save", func(tx *db.Tx, kit Row, entry *audit.Entry) (KnowledgeFile, error) {
+		if err := kit.checkDocument(tx, path, upload.Condition); err != nil {
+			return KnowledgeFile{}, err
+		}
+		stored, err := storage.Knowledge(kit.ID).Put(tx, kit.OrganizationID, path, uploaded)
+		if err != nil {
+			return KnowledgeFile{}, err
+		}
+		entry.Detail = path
+		return KnowledgeFile{StoredFile: stored, Note: index.Note}, index.Save(tx, kit.ID, path)
+	})
+}
+
+// checkDocument fails if a document could not be saved at a path.
+func (k Row) checkDocument(tx *db.Tx, path string, condition wire.Condition) error {
+	old, err := storage.Knowledge(k.ID).Find(tx, path)
+	if problem.Missing(err) {
+		err = knowledge.CheckRoom(tx, k.ID)
+	}
+	if err != nil {
+		return err
+	}
+	if err := names.CheckPath(path); err != nil {
+		return err
+	}
+	return condition.Check(path, old.Hash)
 }
 
 // DeleteKnowledge removes one document.
@@ -89,7 +104,7 @@ func (s *Service) DeleteKnowledge(ctx context.Context, ref *Ref, path string) er
 	return err
 }
 
-// Search gives what an agent's search_knowledge would find if every document were open to it.
+// Search returns what an agent's search_knowledge tool would find if it could read every document.
 func (s *Service) Search(ctx context.Context, ref *Ref, query string) (db.Page[knowledge.Hit], error) {
 	hits, err := readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) ([]knowledge.Hit, error) {
 		return knowledge.Search(tx, kit.ID, query, knowledge.MaxHits, nil)

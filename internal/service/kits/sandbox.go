@@ -14,7 +14,8 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A Sandbox is how a kit's machines, or an environment's, are made.
+// A Sandbox is the sandbox of a kit or of an environment, as the API shows it. Its settings say how machines are made.
+// [sandboxes.Sandbox] is the stored form.
 type Sandbox struct {
 	sandboxes.Settings
 	Archive   string              `json:"archive,omitempty" doc:"The SHA-256 of an uploaded image, which stands for image and runtime."`
@@ -22,22 +23,29 @@ type Sandbox struct {
 	Snapshot  *sandboxes.Snapshot `json:"snapshot,omitempty" doc:"The current one."`
 }
 
-// ViewSandbox gives nil if the owner has none.
+// ViewSandbox returns the owner's sandbox, or nil if it has none.
 func (s *Service) ViewSandbox(tx *db.Tx, owner sandboxes.Owner) (*Sandbox, error) {
 	box, err := owner.Sandbox(tx)
 	if err != nil || box.ID == "" {
 		return nil, err
 	}
 	set, err := variables.Sandboxes.Open(s.Vault, box.ID, box.Variables)
-	view := &Sandbox{Settings: box.Settings.V, Archive: box.Archive, Variables: set.Masked()}
-	if err == nil && box.SnapshotID != "" {
-		view.Snapshot = &sandboxes.Snapshot{}
-		*view.Snapshot, err = box.Snapshot(tx, box.SnapshotID)
+	if err != nil {
+		return nil, err
 	}
-	return view, err
+	view := &Sandbox{Settings: box.Settings.V, Archive: box.Archive, Variables: set.Masked()}
+	if box.SnapshotID != "" {
+		snapshot, err := box.Snapshot(tx, box.SnapshotID)
+		if err != nil {
+			return nil, err
+		}
+		view.Snapshot = &snapshot
+	}
+	return view, nil
 }
 
-// A SandboxChange takes a zero for a key's default.
+// A SandboxChange is a request to change a sandbox. A field that is left out keeps its value, and a zero value restores
+// the default.
 type SandboxChange struct {
 	Image      *string          `json:"image,omitempty" doc:"An OCI reference. It replaces a runtime or an archive."`
 	Runtime    *string          `json:"runtime,omitempty" doc:"A preset, debian by default. It replaces an image or an archive."`
@@ -48,31 +56,67 @@ type SandboxChange struct {
 	CPUs       *float64         `json:"cpus,omitempty" doc:"1 by default."`
 	Processes  *int             `json:"processes,omitempty" doc:"512 by default."`
 	Network    *string          `json:"network,omitempty" enum:"none,outbound" doc:"Of the machines; none by default."`
-	// whole resets the keys that are not given.
+	// Whole makes the change a replacement: the settings and variables that it leaves out are reset.
 	Whole bool `json:"-"`
 }
 
-func (c SandboxChange) ApplyTo(box *sandboxes.Sandbox) error {
-	s, archive := box.Settings.V, box.Archive
-	if c.Whole {
-		s = sandboxes.Settings{}
+// ChangeSandbox changes the owner's sandbox, and creates it if needed. A nil change deletes the sandbox.
+func (s *Service) ChangeSandbox(tx *db.Tx, organization string, owner sandboxes.Owner, change *SandboxChange) error {
+	box, err := owner.Sandbox(tx)
+	if err != nil {
+		return err
 	}
-	if wire.Given(c.Image, "")+wire.Given(c.Runtime, "") != "" {
-		s.Image, s.Runtime, archive = "", "", ""
+	if change == nil {
+		return box.Delete(tx)
 	}
-	s = sandboxes.Settings{
-		Image: strings.TrimSpace(wire.Given(c.Image, s.Image)), Runtime: strings.ToLower(strings.TrimSpace(wire.Given(c.Runtime, s.Runtime))),
-		InitScript: textfile.Text([]byte(wire.Given(c.InitScript, s.InitScript))), CLIs: wire.Given(c.CLIs, s.CLIs), Network: cmp.Or(wire.Given(c.Network, s.Network), sandboxes.NoNetwork),
-		MemoryMiB: wire.Given(c.MemoryMiB, s.MemoryMiB), CPUs: wire.Given(c.CPUs, s.CPUs), Processes: wire.Given(c.Processes, s.Processes),
+	box.ID, box.OrganizationID = cmp.Or(box.ID, db.NewID()), organization
+	apply := variables.Set.With
+	if change.Whole {
+		apply = variables.Set.Only
 	}
-	if s.Image+archive == "" {
-		s.Runtime = cmp.Or(s.Runtime, sandbox.Presets()[0].Name)
+	sealed, changed, err := s.changeVariables(tx, variables.Sandboxes, box.ID, box.Variables, change.Variables, apply)
+	if err != nil {
+		return err
 	}
-	box.Settings.V, box.Archive = s, archive
-	return SandboxProblem(s.Recipe().Check())
+	if changed {
+		box.Variables = sealed
+		box.VariablesRevision++
+	}
+	if err := change.ApplyTo(&box); err != nil {
+		return err
+	}
+	return box.Save(tx)
 }
 
-// SandboxProblem turns the driver's refusals into the API's.
+// ApplyTo changes the settings of box in memory, and checks the result. It does not touch the variables.
+func (c SandboxChange) ApplyTo(box *sandboxes.Sandbox) error {
+	old := box.Settings.V
+	if c.Whole {
+		old = sandboxes.Settings{}
+	}
+	// A sandbox has one base: an image, a runtime or an archive. A new one replaces the others.
+	if wire.Given(c.Image, "") != "" || wire.Given(c.Runtime, "") != "" {
+		old.Image, old.Runtime, box.Archive = "", "", ""
+	}
+	settings := sandboxes.Settings{
+		Image:      strings.TrimSpace(wire.Given(c.Image, old.Image)),
+		Runtime:    strings.ToLower(strings.TrimSpace(wire.Given(c.Runtime, old.Runtime))),
+		InitScript: textfile.Text([]byte(wire.Given(c.InitScript, old.InitScript))),
+		CLIs:       wire.Given(c.CLIs, old.CLIs),
+		MemoryMiB:  wire.Given(c.MemoryMiB, old.MemoryMiB),
+		CPUs:       wire.Given(c.CPUs, old.CPUs),
+		Processes:  wire.Given(c.Processes, old.Processes),
+		Network:    cmp.Or(wire.Given(c.Network, old.Network), sandboxes.NoNetwork),
+	}
+	if settings.Image == "" && box.Archive == "" {
+		settings.Runtime = cmp.Or(settings.Runtime, sandbox.Presets()[0].Name)
+	}
+	box.Settings.V = settings
+	return SandboxProblem(settings.Recipe().Check())
+}
+
+// SandboxProblem turns a refusal from package sandbox into a problem for the API. It returns any other error, or nil,
+// as it is.
 func SandboxProblem(err error) error {
 	if _, is := errors.AsType[*sandbox.Invalid](err); is {
 		return problem.Invalid("sandbox.invalid", "%s.", problem.Capitalized(err))
@@ -81,24 +125,4 @@ func SandboxProblem(err error) error {
 		return problem.Conflict("sandbox.unavailable", "On the server, %v", err)
 	}
 	return err
-}
-
-// ChangeSandbox makes one that is missing, and with nil deletes it.
-func (s *Service) ChangeSandbox(tx *db.Tx, organization string, owner sandboxes.Owner, change *SandboxChange) error {
-	box, err := owner.Sandbox(tx)
-	if err != nil || change == nil {
-		return cmp.Or(err, box.Delete(tx))
-	}
-	box.ID, box.OrganizationID = cmp.Or(box.ID, db.NewID()), organization
-	apply, changed := variables.Set.With, false
-	if change.Whole {
-		apply = variables.Set.Only
-	}
-	if box.Variables, changed, err = s.changeVariables(tx, variables.Sandboxes, box.ID, box.Variables, change.Variables, apply); changed {
-		box.VariablesRevision++
-	}
-	if err = cmp.Or(err, change.ApplyTo(&box)); err != nil {
-		return err
-	}
-	return box.Save(tx)
 }

@@ -1,7 +1,6 @@
 package kits
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -15,7 +14,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// Servers gives the kit's as connections, under other slugs than those taken.
+// Servers returns the kit's MCP servers as connections. If one of the environment's own connections has taken a
+// server's name, the server's slug gets the prefix "kit-".
 func (s *Service) Servers(equipment Equipment, taken map[string]content.Connection) (all []*connection.Connection) {
 	tools := equipment.Kit.Tools.V
 	for _, name := range slices.Sorted(maps.Keys(tools.Servers)) {
@@ -23,45 +23,58 @@ func (s *Service) Servers(equipment Equipment, taken map[string]content.Connecti
 		for taken[slug].Parsed != nil {
 			slug = "kit-" + slug
 		}
-		all = append(all, &connection.Connection{Slug: slug, Keys: connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, ReadOnly: server.ReadOnly}, Supplied: &connection.Supplied{
-			By: "the kit " + equipment.Kit.Slug, Only: tools.Chosen(name),
-			Headers: func() (map[string][]string, []string, error) {
-				set, err := s.Variables(equipment)
-				headers, used, unfilled := server.Fill(set)
-				return headers, slices.Collect(maps.Values(used)), cmp.Or(err, unfilled)
-			},
-		}})
+		// The variables are decrypted only when the server is called.
+		headers := func() (filled map[string][]string, secrets []string, err error) {
+			set, err := s.Variables(equipment)
+			if err != nil {
+				return nil, nil, err
+			}
+			filled, used, err := server.fill(set)
+			return filled, slices.Collect(maps.Values(used)), err
+		}
+		all = append(all, &connection.Connection{
+			Slug:     slug,
+			Keys:     connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, ReadOnly: server.ReadOnly},
+			Supplied: &connection.Supplied{By: "the kit " + equipment.Kit.Slug, Only: tools.Chosen(name), Headers: headers},
+		})
 	}
 	return all
 }
 
-// A ServerTools is what one of a kit's MCP servers offers now.
+// ServerTools lists the tools that one of a kit's MCP servers offers now, or says why it could not be asked.
 type ServerTools struct {
 	Server string   `json:"server"`
 	Tools  []string `json:"tools" nullable:"false" doc:"Their full names, whether or not a group has them."`
 	Error  string   `json:"error,omitempty"`
 }
 
-// ListTools asks each server, with the kit's variables.
+// ListTools asks all of the kit's servers for their tools. It uses no link's variables.
 func (s *Service) ListTools(ctx context.Context, ref *Ref) (db.Page[ServerTools], error) {
 	equipment, err := readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) (Equipment, error) {
 		box, err := sandboxes.Owner{KitID: kit.ID}.Sandbox(tx)
 		return Equipment{Kit: kit, Sandbox: box}, err
 	})
+	if err != nil {
+		return db.Page[ServerTools]{}, err
+	}
 	servers := s.Servers(equipment, nil)
 	found := make([]ServerTools, len(servers))
 	var asking sync.WaitGroup
 	for i, server := range servers {
-		asking.Go(func() {
-			server.Supplied.Only = nil
-			pool := mcptools.NewPool(mcptools.Host{Transport: s.Outbound, Connections: []*connection.Connection{server}})
-			defer pool.Close()
-			names, err := pool.ToolNames(ctx)
-			if found[i] = (ServerTools{Server: server.Slug, Tools: append([]string{}, names...)}); err != nil {
-				found[i].Error = problem.Capitalized(err) + "."
-			}
-		})
+		asking.Go(func() { found[i] = s.askForTools(ctx, server) })
 	}
 	asking.Wait()
-	return db.Page[ServerTools]{Items: found}, err
+	return db.Page[ServerTools]{Items: found}, nil
+}
+
+func (s *Service) askForTools(ctx context.Context, server *connection.Connection) ServerTools {
+	server.Supplied.Only = nil // include the tools that no group lists
+	pool := mcptools.NewPool(mcptools.Host{Transport: s.Outbound, Connections: []*connection.Connection{server}})
+	defer pool.Close()
+	names, err := pool.ToolNames(ctx)
+	found := ServerTools{Server: server.Slug, Tools: append([]string{}, names...)}
+	if err != nil {
+		found.Error = problem.Capitalized(err) + "."
+	}
+	return found
 }

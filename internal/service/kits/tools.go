@@ -16,6 +16,19 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
+// Tools are a kit's MCP servers, and the groups that select their tools.
+type Tools struct {
+	Servers map[string]ToolServer `json:"servers,omitempty" doc:"By name. The tool find of the server crm is crm__find."`
+	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. If you list some of a server's tools in a group, sessions see only those tools."`
+}
+
+// A ToolServer is an MCP server that is called over Streamable HTTP.
+type ToolServer struct {
+	URL      string            `json:"url"`
+	Headers  map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+	ReadOnly []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
+}
+
 const (
 	maxServers  = 50
 	maxHeaders  = 20
@@ -24,20 +37,8 @@ const (
 	maxToolName = 200
 )
 
-// Tools are a kit's MCP servers, and the groups that select their tools.
-type Tools struct {
-	Servers map[string]ToolServer `json:"servers,omitempty" doc:"By name. The tool find of the server crm is crm__find."`
-	Groups  map[string][]string   `json:"groups,omitempty" doc:"Tools' full names, by group. If you list some of a server's tools in a group, sessions see only those tools."`
-}
-
-// A ToolServer speaks MCP over Streamable HTTP.
-type ToolServer struct {
-	URL      string            `json:"url"`
-	Headers  map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
-	ReadOnly []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
-}
-
 var (
+	// reference matches ${NAME} in the value of a header.
 	reference = regexp.MustCompile(`\$\{(` + variables.NamePattern + `)\}`)
 	// secretWords mark the headers whose values must come from a variable, so that they are stored encrypted.
 	secretWords = []string{"authorization", "cookie", "key", "password", "secret", "token"}
@@ -47,7 +48,7 @@ func invalid(format string, args ...any) error {
 	return problem.Invalid("tools.invalid", format, args...)
 }
 
-// Check validates the settings without contacting any server.
+// Check validates the servers and the groups, without contacting any server.
 func (t Tools) Check() error {
 	if len(t.Servers) > maxServers || len(t.Groups) > maxGroups {
 		return problem.TooLarge("A kit has at most %d MCP servers and %d tool groups.", maxServers, maxGroups)
@@ -87,7 +88,8 @@ func (s ToolServer) check(name string) error {
 		return invalid("Each item under readOnly of the server %s must be a tool's name, of 1 to %d bytes.", name, maxToolName)
 	}
 	for header, text := range s.Headers {
-		switch secret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) }); {
+		secret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
+		switch {
 		case !httpguts.ValidHeaderFieldName(header) || !httpguts.ValidHeaderFieldValue(text):
 			return invalid("A header of the server %s is not a name such as X-Api-Key with a value on one line.", name)
 		case secret && !reference.MatchString(text):
@@ -101,7 +103,7 @@ func (s ToolServer) check(name string) error {
 func (t Tools) Chosen(server string) (tools []string) {
 	for _, group := range t.Groups {
 		for _, tool := range group {
-			if name, its := strings.CutPrefix(tool, server+"__"); its {
+			if name, ok := strings.CutPrefix(tool, server+"__"); ok {
 				tools = append(tools, name)
 			}
 		}
@@ -118,14 +120,16 @@ func (t Tools) ReadOnly(server string) (tools []string) {
 	return slices.Compact(tools)
 }
 
-// Fill gives the headers to send, and the variables that went into them.
-func (s ToolServer) Fill(from variables.Set) (filled http.Header, used variables.Set, err error) {
+// fill replaces each ${NAME} in the server's headers. It returns the headers to send, and the variables that went into
+// them.
+func (s ToolServer) fill(from variables.Set) (filled http.Header, used variables.Set, err error) {
 	filled, used = http.Header{}, variables.Set{}
 	for header, text := range s.Headers {
 		filled.Set(header, reference.ReplaceAllStringFunc(text, func(match string) string {
 			name := match[2 : len(match)-1]
 			found, known := from[name]
-			if used[name] = strings.TrimSpace(found); !known {
+			used[name] = strings.TrimSpace(found)
+			if !known {
 				err = fmt.Errorf("its header %s needs the variable %s; set it on the kit or on the link", header, name)
 			} else if !httpguts.ValidHeaderFieldValue(used[name]) {
 				err = fmt.Errorf("its header %s needs the variable %s to be one line", header, name)

@@ -1,5 +1,6 @@
-// Package knowledge makes a kit's documents searchable. The index is plain rows, ranked here
-// with BM25, so both databases give the same answers and a backup moves between them.
+// Package knowledge makes a kit's documents searchable. [Read] builds a document's index, and [Search] queries the
+// indexes. They are stored as plain rows and ranked here with BM25, so that SQLite and PostgreSQL give the same answers
+// and a backup can move between them.
 package knowledge
 
 import (
@@ -30,7 +31,7 @@ type passage struct {
 
 // An Index is the search index of one document.
 type Index struct {
-	// Note says why a part of it, or all, cannot be searched.
+	// Note says why some or all of the document cannot be searched.
 	Note     string
 	passages []passage
 	postings map[string][]byte
@@ -48,7 +49,8 @@ func Read(ctx context.Context, path string, content []byte) Index {
 	size := 0
 	for _, s := range sections {
 		for p := range s.passages {
-			if size += len(p.text); size > maxTextBytes || len(x.postings) > maxTerms {
+			size += len(p.text)
+			if size > maxTextBytes || len(x.postings) > maxTerms {
 				x.Note = "Only its start can be searched: the limits are 8 MiB of text and 200,000 different words."
 				return x
 			}
@@ -119,9 +121,12 @@ func (x *Index) add(p passage, path string) {
 // Save replaces a file's index. Call it in the transaction that stores the file. Deleting the file deletes its index.
 func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	id := db.NewID()
-	err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path)
-	if err == nil {
-		err = tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note) VALUES ($1, $2, $3, $4, $5, $6)", id, kitID, path, len(x.passages), x.words, x.Note)
+	if err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path); err != nil {
+		return err
+	}
+	err := tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note) VALUES ($1, $2, $3, $4, $5, $6)", id, kitID, path, len(x.passages), x.words, x.Note)
+	if err != nil {
+		return err
 	}
 	var passages, postings [][]any
 	for number, p := range x.passages {
@@ -130,10 +135,7 @@ func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	for _, term := range slices.Sorted(maps.Keys(x.postings)) {
 		postings = append(postings, []any{kitID, term, id, x.postings[term]})
 	}
-	if err == nil {
-		err = insert(tx, "knowledge_passages (document_id, number, page, line, content)", passages)
-	}
-	if err != nil {
+	if err := insert(tx, "knowledge_passages (document_id, number, page, line, content)", passages); err != nil {
 		return err
 	}
 	return insert(tx, "knowledge_terms (kit_id, term, document_id, postings)", postings)

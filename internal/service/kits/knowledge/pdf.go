@@ -70,12 +70,17 @@ func printPDF() error {
 		return err
 	}
 	document, err := pdf.NewReader(bytes.NewReader(content), int64(len(content)))
-	for number, size := 1, 0; err == nil && number <= document.NumPage() && size <= maxTextBytes; number++ {
+	if err != nil {
+		return err
+	}
+	for number, size := 1, 0; number <= document.NumPage() && size <= maxTextBytes; number++ {
 		text := strings.ReplaceAll(layOut(document.Page(number).Content().Text), pageBreak, "\n")
 		size += len(text)
-		_, err = out.WriteString(text + pageBreak)
+		if _, err := out.WriteString(text + pageBreak); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // layOut finds the spaces and the line ends, which a PDF shows only by where it puts its letters.

@@ -33,7 +33,7 @@ type Hit struct {
 	Score float64 `json:"score"`
 }
 
-// Place is the path, with the page or the line.
+// Place returns the path with the page or the line, as in "guide.pdf, page 3".
 func (h Hit) Place() string {
 	switch {
 	case h.Page > 0:
@@ -72,10 +72,13 @@ func openCorpus(tx *db.Tx, kitID string, mayRead func(path string) bool) (corpus
 		c.documents[r.ID], c.passages, c.words = true, c.passages+float64(r.Passages), c.words+float64(r.Words)
 		return nil
 	}, "SELECT id, path, passages, words FROM knowledge_documents WHERE kit_id = $1", kitID)
-	if err == nil && closed && len(c.documents) == 0 {
-		err = ErrAllClosed
+	if err != nil {
+		return c, err
 	}
-	return c, err
+	if closed && len(c.documents) == 0 {
+		return c, ErrAllClosed
+	}
+	return c, nil
 }
 
 // Search returns the best passages that contain any word of the query. The query has no operators. Documents that
@@ -89,27 +92,33 @@ func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) 
 		return nil, err
 	}
 	scores, err := open.score(tx, kitID, slices.Compact(slices.Sorted(terms(query))))
+	if err != nil {
+		return nil, err
+	}
 	best := slices.SortedFunc(maps.Keys(scores), func(a, b passageKey) int {
 		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a.document, b.document), cmp.Compare(a.number, b.number))
 	})
 	hits := make([]Hit, min(len(best), most, MaxHits))
-	for i := 0; i < len(hits) && err == nil; i++ {
+	for i := range hits {
 		hits[i], err = db.Get[Hit](tx, `SELECT d.path, p.page, p.line, p.content FROM knowledge_passages p JOIN knowledge_documents d ON d.id = p.document_id
 			WHERE p.document_id = $1 AND p.number = $2`, best[i].document, int64(best[i].number))
+		if err != nil {
+			return nil, err
+		}
 		hits[i].Score = math.Round(scores[best[i]]*1000) / 1000
 	}
-	return hits, err
+	return hits, nil
 }
 
-func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (_ map[passageKey]float64, err error) {
+func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (map[passageKey]float64, error) {
 	type row struct {
 		DocumentID string
 		Postings   []byte
 	}
 	scores := map[passageKey]float64{}
-	for i := 0; i < len(wanted) && err == nil; i++ {
+	for _, term := range wanted {
 		weights := map[passageKey]float64{}
-		err = db.Each(tx, func(r row) error {
+		err := db.Each(tx, func(r row) error {
 			next := func() uint64 {
 				number, size := binary.Uvarint(r.Postings)
 				r.Postings = r.Postings[max(size, min(1, len(r.Postings))):]
@@ -121,12 +130,15 @@ func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (_ map[passageKe
 				weights[passageKey{r.DocumentID, number}] = count * (saturation + 1) / (count + saturation*(1-lengthWeight+lengthWeight*relativeLength))
 			}
 			return nil
-		}, "SELECT document_id, postings FROM knowledge_terms WHERE kit_id = $1 AND term = $2", kitID, wanted[i])
+		}, "SELECT document_id, postings FROM knowledge_terms WHERE kit_id = $1 AND term = $2", kitID, term)
+		if err != nil {
+			return nil, err
+		}
 		having := float64(len(weights))
 		rarity := math.Log(1 + (c.passages-having+0.5)/(having+0.5))
 		for key, weight := range weights {
 			scores[key] += rarity * weight
 		}
 	}
-	return scores, err
+	return scores, nil
 }

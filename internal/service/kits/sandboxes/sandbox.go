@@ -1,5 +1,6 @@
-// Package sandboxes stores the settings of a kit's sandbox or an environment's terminal, their snapshots, and which node
-// runs each machine. Package sandbox runs the machines.
+// Package sandboxes stores the sandboxes of kits and of environments. A [Sandbox] holds settings, a bake builds a
+// [Snapshot] from them, and machines start from that snapshot. This package has only the rows: package machines does
+// the baking and the running.
 package sandboxes
 
 import (
@@ -11,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/sandbox"
 )
 
-// The networks.
+// The values of [Settings.Network].
 const (
 	NoNetwork = "none"
 	Outbound  = "outbound"
@@ -46,7 +47,8 @@ type Owner struct{ KitID, EnvironmentID string }
 type Sandbox struct {
 	ID, OrganizationID string
 	Owner
-	Settings          db.JSON[Settings]
+	Settings db.JSON[Settings]
+	// Variables is encrypted. VariablesRevision counts its changes, each of which makes the snapshots stale.
 	Variables         []byte
 	VariablesRevision int64
 	// Archive is the hash of an uploaded image, which takes the place of Image and Runtime.
@@ -70,6 +72,9 @@ func (s Sandbox) Save(tx *db.Tx) error {
 		ON CONFLICT (id) DO UPDATE SET settings = $5, variables = $6, variables_revision = $7, archive_hash = NULLIF($8, '')`,
 		s.ID, s.OrganizationID, s.KitID, s.EnvironmentID, s.Settings, s.Variables, s.VariablesRevision, s.Archive)
 }
+
+// Lock locks the sandbox's row until the transaction ends.
+func (s Sandbox) Lock(tx *db.Tx) error { return tx.Lock("sandboxes", s.ID) }
 
 // Delete deletes the sandbox with its snapshots, its machines and its sessions' layers.
 func (s Sandbox) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sandboxes WHERE id = $1", s.ID) }

@@ -43,11 +43,12 @@ type BakeProgress struct {
 }
 
 const (
-	onLiveNode      = "node_id IN (SELECT id FROM nodes)" // a sweep removes the dead
+	onLiveNode      = "node_id IN (SELECT id FROM nodes)" // the rows of dead nodes are deleted periodically
 	selectSnapshots = "SELECT id, status, reason, actor, created_at, ended_at, stage, done, total, baked, recipe, status = '" + Baking + "' AND NOT " + onLiveNode +
 		" AS orphaned FROM snapshots WHERE sandbox_id = $1"
 )
 
+// describe fills in the fields of a snapshot that are not stored.
 func (s Sandbox) describe(snapshot *Snapshot) {
 	if snapshot.Orphaned {
 		snapshot.Status, snapshot.Reason = Failed, Interrupted
@@ -68,7 +69,10 @@ func (s Sandbox) Snapshots(tx *db.Tx, c db.Cursor) (db.Page[Snapshot], error) {
 // Latest returns the newest snapshot. Its ID is empty if nothing was ever baked.
 func (s Sandbox) Latest(tx *db.Tx) (Snapshot, error) {
 	page, err := s.Snapshots(tx, db.Cursor{Limit: 1})
-	return append(page.Items, Snapshot{})[0], err
+	if err != nil || len(page.Items) == 0 {
+		return Snapshot{}, err
+	}
+	return page.Items[0], nil
 }
 
 // Snapshot returns a snapshot by id, or a not-found problem.
@@ -90,7 +94,7 @@ func (snapshot Snapshot) EndOfLog(tx *db.Tx) (string, error) {
 
 // BeginBake records a new bake. It fails while another one is running.
 func (s Sandbox) BeginBake(tx *db.Tx, actor, nodeID string) (Snapshot, error) {
-	if err := tx.Lock("sandboxes", s.ID); err != nil {
+	if err := s.Lock(tx); err != nil {
 		return Snapshot{}, err
 	}
 	latest, err := s.Latest(tx)
@@ -121,11 +125,14 @@ func (snapshot Snapshot) Fail(tx *db.Tx, reason string) error {
 func (s Sandbox) Finish(tx *db.Tx, id string, baked sandbox.Snapshot) error {
 	err := tx.Change(problem.NotFound("snapshot", id), "UPDATE snapshots SET status = $2, baked = $3, ended_at = $4, stage = '', done = 0, total = 0 WHERE id = $1",
 		id, Ready, db.JSON[sandbox.Snapshot]{V: baked}, tx.Now)
-	for i := 0; i < len(baked.Layers) && err == nil; i++ {
-		err = tx.Exec("INSERT INTO snapshot_layers (snapshot_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, s.OrganizationID, baked.Layers[i])
-	}
 	if err != nil {
 		return err
+	}
+	for _, layer := range baked.Layers {
+		err := tx.Exec("INSERT INTO snapshot_layers (snapshot_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", id, s.OrganizationID, layer)
+		if err != nil {
+			return err
+		}
 	}
 	return s.Use(tx, Snapshot{ID: id, Status: Ready})
 }

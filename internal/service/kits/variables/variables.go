@@ -3,16 +3,12 @@
 package variables
 
 import (
-	"encoding/json"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/infra/vault"
 )
 
 const (
@@ -104,57 +100,4 @@ func (s Set) Secrets() (secrets []string) {
 	}
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
-}
-
-// A Table is a database table with an id column and an encrypted variables column.
-type Table string
-
-// The tables.
-const (
-	Kits      Table = "kits"
-	Links     Table = "kit_links"
-	Sandboxes Table = "sandboxes"
-)
-
-func (t Table) label(id string) string { return "variables " + string(t) + " " + id }
-
-// Seal encrypts a set for the row with an id.
-func (t Table) Seal(tx *db.Tx, v *vault.Vault, id string, s Set) ([]byte, error) {
-	if len(s) == 0 {
-		return nil, nil
-	}
-	return v.Seal(t.label(id), value.JSON(s)), v.Hold(tx)
-}
-
-// Open decrypts what Seal returned.
-func (t Table) Open(v *vault.Vault, id string, sealed []byte) (s Set, err error) {
-	if len(sealed) == 0 {
-		return nil, nil
-	}
-	plain, err := v.Open(t.label(id), sealed)
-	if err == nil {
-		err = json.Unmarshal(plain, &s)
-	}
-	return s, err
-}
-
-// Reseal re-encrypts all variables under a new master key.
-func Reseal(tx *db.Tx, from, to *vault.Vault) error {
-	type row struct {
-		ID     string
-		Sealed []byte `db:"variables"`
-	}
-	for _, t := range []Table{Kits, Links, Sandboxes} {
-		rows, err := db.All[row](tx, "SELECT id, variables FROM "+string(t)+" WHERE length(variables) > 0")
-		for i := 0; i < len(rows) && err == nil; i++ {
-			var plain []byte
-			if plain, err = from.Open(t.label(rows[i].ID), rows[i].Sealed); err == nil {
-				err = tx.Exec("UPDATE "+string(t)+" SET variables = $2 WHERE id = $1", rows[i].ID, to.Seal(t.label(rows[i].ID), plain))
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,5 +1,3 @@
-// Package kits stores kits and their links to environments. A kit bundles tools, documents and a sandbox for many agents
-// to share.
 package kits
 
 import (
@@ -11,14 +9,15 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// A Row is a row of the kits table. Its documents and its sandbox are stored separately.
+// A Row is a kit as it is stored. Its documents and its sandbox have tables of their own.
 type Row struct {
 	ID, OrganizationID, ProjectID string
 	// Project is the slug of the kit's project.
 	Project, Slug, Name string
 	Tools               db.JSON[Tools]
-	Variables           []byte
-	// Chosen holds the stored choices. [Row.InMachines] adds the defaults.
+	// Variables is encrypted. [variables.Kits] opens it.
+	Variables []byte
+	// Chosen holds the stored choices of which variables machines receive. inMachines adds the defaults.
 	Chosen MachineChoices `db:"in_machines"`
 	// Revision counts the saves.
 	Revision             int64
@@ -38,8 +37,8 @@ func ByID(tx *db.Tx, id string) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("kit", id), selectKits+" WHERE k.id = $1", id)
 }
 
-// List returns an organization's kits, sorted by slug. project is a slug, or empty for all projects.
-func List(tx *db.Tx, organization, project string, c db.Cursor) (db.Page[Row], error) {
+// listKits returns an organization's kits, sorted by slug. project is a slug, or empty for all projects.
+func listKits(tx *db.Tx, organization, project string, c db.Cursor) (db.Page[Row], error) {
 	all, err := db.All[Row](tx, selectKits+" WHERE k.organization_id = $1 AND $2 IN ('', p.slug) AND k.slug > $3 ORDER BY k.slug LIMIT $4", organization, project, c.After, c.Fetch())
 	return db.PageOf(c, all, func(k Row) string { return k.Slug }), err
 }

@@ -7,23 +7,27 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/content"
 )
 
-// A Link joins an environment to a kit.
+// A Link is the stored row that joins an environment to a kit.
 type Link struct {
 	EnvironmentID, KitID string
-	Variables            []byte
+	// Variables is encrypted. [variables.Links] opens it.
+	Variables []byte
 }
 
 // ErrUnlinked means that the environment is not linked to a kit.
 var ErrUnlinked = problem.New(http.StatusNotFound, "link.not_found", "The environment is linked to no kit.")
 
-// Of gives an environment's link and its kit, or ErrUnlinked.
-func Of(tx *db.Tx, environmentID string) (l Link, k Row, err error) {
-	if l, err = db.Find[Link](tx, ErrUnlinked, "SELECT id AS environment_id, kit_id, variables FROM kit_links WHERE id = $1", environmentID); err == nil {
-		k, err = ByID(tx, l.KitID)
+// Of returns an environment's link and its kit, or [ErrUnlinked].
+func Of(tx *db.Tx, environmentID string) (Link, Row, error) {
+	link, err := db.Find[Link](tx, ErrUnlinked, "SELECT id AS environment_id, kit_id, variables FROM kit_links WHERE id = $1", environmentID)
+	if err != nil {
+		return Link{}, Row{}, err
 	}
-	return l, k, err
+	kit, err := ByID(tx, link.KitID)
+	return link, kit, err
 }
 
 // Save replaces the environment's link.
@@ -35,6 +39,11 @@ func (l Link) Save(tx *db.Tx) error {
 // Delete removes the link and its variables.
 func (l Link) Delete(tx *db.Tx) error {
 	return tx.Exec("DELETE FROM kit_links WHERE id = $1", l.EnvironmentID)
+}
+
+// IsLinked reports whether the environment has a kit.
+func (s *Service) IsLinked(env *content.EnvironmentTx) (bool, error) {
+	return env.Tx.Has("SELECT 1 FROM kit_links WHERE id = $1", env.ID)
 }
 
 // A LinkedEnvironment is an environment that uses a kit.
@@ -54,7 +63,12 @@ func (k Row) Linked(tx *db.Tx) ([]LinkedEnvironment, error) {
 		WHERE l.kit_id = $1 ORDER BY a.slug, e.name`, k.ID)
 }
 
-// Describe lists the first few environments, for an error message.
+// LinkedIDs lists the ids of the environments that are linked to a kit, in order.
+func LinkedIDs(tx *db.Tx, kitID string) ([]string, error) {
+	return db.All[string](tx, "SELECT id FROM kit_links WHERE kit_id = $1 ORDER BY id", kitID)
+}
+
+// Describe names the first few environments, for a message.
 func Describe(linked []LinkedEnvironment) string {
 	const most = 20
 	var named []string
@@ -65,9 +79,4 @@ func Describe(linked []LinkedEnvironment) string {
 		named = append(named, fmt.Sprintf("%d more", len(linked)-most))
 	}
 	return strings.Join(named, ", ")
-}
-
-// LinkedIDs lists the ids of the environments that are linked to a kit, in order.
-func LinkedIDs(tx *db.Tx, kitID string) ([]string, error) {
-	return db.All[string](tx, "SELECT id FROM kit_links WHERE kit_id = $1 ORDER BY id", kitID)
 }

@@ -11,28 +11,17 @@ import (
 	"github.com/archmax/archmax/internal/service/kits/variables"
 )
 
-const maxMachineChoices = 1000
-
-var variableName = regexp.MustCompile(`^` + variables.NamePattern + `$`)
-
 // MachineChoices says, for each variable, whether sandbox commands receive it. They receive any variable that is not
 // listed.
 type MachineChoices map[string]bool
 
-// Scan implements sql.Scanner.
-func (c *MachineChoices) Scan(stored any) error {
-	return json.Unmarshal(fmt.Appendf(nil, "%s", stored), c)
-}
+const maxMachineChoices = 1000
 
-// Value implements driver.Valuer.
-func (c MachineChoices) Value() (driver.Value, error) {
-	data, err := json.Marshal(c)
-	return string(data), err
-}
+var variableName = regexp.MustCompile(`^` + variables.NamePattern + `$`)
 
-// InMachines returns the kit's choices. A variable that an MCP header uses is withheld from sandboxes unless it was
-// chosen.
-func (k Row) InMachines() MachineChoices {
+// inMachines returns the kit's choices with their defaults: a variable that an MCP header uses is withheld from
+// sandboxes, unless someone chose to share it.
+func (k Row) inMachines() MachineChoices {
 	choices := MachineChoices{}
 	for _, server := range k.Tools.V.Servers {
 		for _, text := range server.Headers {
@@ -45,11 +34,11 @@ func (k Row) InMachines() MachineChoices {
 	return choices
 }
 
-// Choose applies a change to the choices. Call it before changing the tools: it also records the variables of the
+// choose applies a change to the choices. Call it before changing the tools: it also records the variables of the
 // current headers, so that removing a server does not expose its secret to sandboxes.
-func (k *Row) Choose(change MachineChoices) error {
+func (k *Row) choose(change MachineChoices) error {
 	before := len(k.Chosen)
-	k.Chosen = k.InMachines()
+	k.Chosen = k.inMachines()
 	for name, shared := range change {
 		if len(name) > 128 || !variableName.MatchString(name) {
 			return problem.Invalid("variable.invalid", "inMachines names %.200q, which is not a variable's name such as CRM_TOKEN.", name)
@@ -60,4 +49,15 @@ func (k *Row) Choose(change MachineChoices) error {
 		return problem.TooLarge("inMachines names at most %d variables.", maxMachineChoices)
 	}
 	return nil
+}
+
+// Scan implements sql.Scanner.
+func (c *MachineChoices) Scan(stored any) error {
+	return json.Unmarshal(fmt.Appendf(nil, "%s", stored), c)
+}
+
+// Value implements driver.Valuer.
+func (c MachineChoices) Value() (driver.Value, error) {
+	data, err := json.Marshal(c)
+	return string(data), err
 }
