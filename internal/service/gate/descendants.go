@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content"
@@ -10,9 +9,42 @@ import (
 	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// adoptFrom gives a descendant's content as it would be here once promoted all the way up: with this
-// environment's names, and with the connections that it inherits from here and from those in between.
-func adoptFrom(env *content.EnvironmentTx, descendant *content.EnvironmentTx, files versions.Snapshot) (versions.Snapshot, error) {
+// proposeDescendant returns the proposal that the ancestor's gate approve a descendant's files. The request chooses the
+// draft, a commit or by default the current version. The transaction must be a write.
+func (s *Service) proposeDescendant(ancestor, descendant *content.EnvironmentTx, in NewCandidate) (p *Proposal, err error) {
+	commit, files := descendant.Draft.Head, descendant.Published()
+	if in.Draft {
+		commit = git.Hash{}
+		if files.Tree, err = descendant.Draft.Stage(); err != nil {
+			return nil, err
+		}
+	} else if in.Commit != "" {
+		if commit, err = findRunnableCommit(descendant, in.Commit); err != nil {
+			return nil, problem.InBody(err)
+		}
+		if files, err = ancestor.Repo.At(commit); err != nil {
+			return nil, err
+		}
+	}
+	if files, err = asPromotedTo(ancestor, descendant, files); err != nil {
+		return nil, err
+	}
+	authors, err := authorsOfDescendant(ancestor, descendant, commit)
+	if err != nil {
+		return nil, err
+	}
+	if p, err = s.propose(ancestor, ByDescendant, descendant.Name, files, authors...); err != nil {
+		return nil, err
+	}
+	if in.Commit != "" {
+		p.Candidate.SourceCommit = commit.String()
+	}
+	return p, nil
+}
+
+// asPromotedTo returns a descendant's files as they would be once promoted all the way up to the ancestor. They get the
+// ancestor's names, and the connections that the descendant inherits from it and from the environments in between.
+func asPromotedTo(ancestor, descendant *content.EnvironmentTx, files versions.Snapshot) (versions.Snapshot, error) {
 	model, err := content.ModelIn(files)
 	if err != nil {
 		return files, err
@@ -21,8 +53,8 @@ func adoptFrom(env *content.EnvironmentTx, descendant *content.EnvironmentTx, fi
 	if err != nil {
 		return files, err
 	}
-	edits := map[string]git.Hash{authored.SettingsFile: files.Repo.Stage(git.Object{Kind: git.BlobKind, Data: env.SettingsFile(model)})}
-	for _, e := range env.Family.Ancestors(descendant.Environment)[:env.StepsTo(descendant)+1] {
+	edits := map[string]git.Hash{authored.SettingsFile: files.Repo.Stage(git.Object{Kind: git.BlobKind, Data: ancestor.SettingsFile(model)})}
+	for _, e := range ancestor.Family.Ancestors(descendant.Environment)[:ancestor.StepsTo(descendant)+1] {
 		for slug, c := range connections {
 			if c.InheritedFrom == e.Name {
 				edits[connection.File(slug)] = c.Hash
@@ -33,69 +65,16 @@ func adoptFrom(env *content.EnvironmentTx, descendant *content.EnvironmentTx, fi
 	return files, err
 }
 
-// descendantAuthors lists whose work a descendant's commit is, or with none its draft.
-func descendantAuthors(env *content.EnvironmentTx, descendant *content.EnvironmentTx, commit git.Hash) (authors []string, err error) {
-	if commit.IsZero() {
-		if authors, err = versions.Editors(env.Tx, descendant.ID); err != nil {
-			return nil, err
-		}
-		commit = descendant.Draft.Head
-	}
-	heads := []git.Hash{commit}
-	for _, e := range env.Family.Ancestors(descendant.Environment)[:env.StepsTo(descendant)] {
-		between, err := env.Load(e) // whose connections are part of the content
-		if err != nil {
-			return nil, err
-		}
-		if !between.Draft.Head.IsZero() {
-			heads = append(heads, between.Draft.Head)
-		}
-	}
-	var more []string
-	if len(authors) > 0 {
-		more, err = authorsOfNewWork(env, heads...)
-	} else {
-		more, err = authorsFor(descendant, env, heads...)
-	}
-	return lists.SortedSet(append(authors, more...)), err
-}
-
-// findExecutable finds one of the environment's versions, or else the commit of a candidate whose cases run here.
-func findExecutable(env *content.EnvironmentTx, typed string) (git.Hash, error) {
-	var whole git.Hash
-	if whole.UnmarshalText([]byte(typed)) == nil {
-		if is, err := HasCommit(env.Tx, env.ID, whole); err != nil || is {
-			return whole, err
+// findRunnableCommit resolves a commit that a user typed to one that the environment's sessions can run: one of its
+// versions, or one of its candidates, whose checks run there.
+func findRunnableCommit(env *content.EnvironmentTx, typed string) (git.Hash, error) {
+	var commit git.Hash
+	if commit.UnmarshalText([]byte(typed)) == nil {
+		proposed, err := isCandidateCommit(env.Tx, env.ID, commit)
+		if err != nil || proposed {
+			return commit, err
 		}
 	}
 	version, err := env.History.Find(typed)
 	return version.Commit, err
-}
-
-// proposeDescendant belongs in a write.
-func (s *Service) proposeDescendant(env *content.EnvironmentTx, source *content.EnvironmentTx, in NewCandidate) (p *Proposal, err error) {
-	commit, files := source.Draft.Head, source.Published()
-	if in.Draft {
-		commit = git.Hash{}
-		files.Tree, err = source.Draft.Stage()
-	} else if in.Commit != "" {
-		if commit, err = findExecutable(source, in.Commit); err != nil {
-			return nil, problem.InBody(err)
-		}
-		files, err = env.Repo.At(commit)
-	}
-	if err == nil {
-		files, err = adoptFrom(env, source, files)
-	}
-	if err != nil {
-		return nil, err
-	}
-	authors, err := descendantAuthors(env, source, commit)
-	if err != nil {
-		return nil, err
-	}
-	if p, err = s.propose(env, ByDescendant, source.Name, files, authors...); in.Commit != "" {
-		p.Candidate.SourceCommit = commit.String()
-	}
-	return p, err
 }

@@ -4,47 +4,60 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/content/versions"
 )
 
-// whyOutdated is empty while doing the same thing again would give the same candidate.
+// whyOutdated says how the source of a candidate has changed since it was proposed. The answer is empty if proposing
+// again would give the same candidate.
 func (s *Service) whyOutdated(env *content.EnvironmentTx, c Candidate) (string, error) {
-	if c.Commit.IsZero() { // it is a preview, worked out just now
-		return "", nil
+	if c.Commit.IsZero() {
+		return "", nil // The candidate is a preview that was worked out just now.
 	}
-	var current bool
-	var err error
-	why := c.Source + " has changed since this was proposed."
-	switch c.Way {
-	case ByPush:
-		current = true // its source is out of sight
-	case ByPublish:
-		var draft versions.Snapshot
-		draft, err = env.Draft.Snapshot()
-		current, why = draft.Tree == c.Content.Tree, "The draft has changed since this was proposed."
-	case ByBranch:
-		current, err = branchHas(env, c.Source, c.Content.Tree)
-		why = "The branch " + why
-	case ByPromote, ByDescendant:
-		current, err = descendantHas(env, c)
-	case ByKit:
-		now := c
-		err = s.bindToKit(env, &now)
-		current, why = now.After == c.After, "The kit or the terminal has changed since this was proposed."
-	default:
-		var now surroundings
-		now, err = s.surroundingsOf(env)
-		current, why = digest(now) == c.Before, "What "+env.Name+" inherits, its kit or its terminal has changed since this was proposed."
-	}
+	current, err := s.matchesSource(env, c)
 	if problem.Missing(err) {
 		return c.Source + " has been renamed or deleted since this was proposed.", nil
 	}
 	if err != nil || current {
 		return "", err
 	}
-	return why, nil
+	var source string
+	switch c.Way {
+	case ByPublish:
+		source = "The draft"
+	case ByBranch:
+		source = "The branch " + c.Source
+	case ByPromote, ByDescendant:
+		source = c.Source
+	case ByKit:
+		source = "The kit or the terminal"
+	default:
+		source = "What " + env.Name + " inherits, its kit or its terminal"
+	}
+	return source + " has changed since this was proposed.", nil
 }
 
+// matchesSource reports whether the source of a candidate is still as it was when it was proposed.
+func (s *Service) matchesSource(env *content.EnvironmentTx, c Candidate) (bool, error) {
+	switch c.Way {
+	case ByPush:
+		return true, nil // The server cannot see the clone that it came from.
+	case ByPublish:
+		draft, err := env.Draft.Snapshot()
+		return draft.Tree == c.Content.Tree, err
+	case ByBranch:
+		return branchHas(env, c.Source, c.Content.Tree)
+	case ByPromote, ByDescendant:
+		return descendantHas(env, c)
+	case ByKit:
+		now := c
+		err := s.bindToKit(env, &now)
+		return now.After == c.After, err
+	default:
+		now, err := s.surroundingsOf(env)
+		return digest(now) == c.Before, err
+	}
+}
+
+// branchHas reports whether the head of a branch has the tree.
 func branchHas(env *content.EnvironmentTx, branch string, tree git.Hash) (bool, error) {
 	head, err := env.Repo.Head(branch)
 	if err != nil || head.IsZero() {
@@ -54,27 +67,30 @@ func branchHas(env *content.EnvironmentTx, branch string, tree git.Hash) (bool, 
 	return files.Tree == tree, err
 }
 
-// descendantHas reports whether a candidate's content is still that of its source.
-func descendantHas(env *content.EnvironmentTx, c Candidate) (bool, error) {
-	source, err := env.LoadReady(c.Source)
-	if err != nil || !env.IsAncestorOf(source) {
+// descendantHas reports whether the descendant that a candidate came from still has the candidate's files.
+func descendantHas(ancestor *content.EnvironmentTx, c Candidate) (bool, error) {
+	descendant, err := ancestor.LoadReady(c.Source)
+	if err != nil || !ancestor.IsAncestorOf(descendant) {
 		return false, err
 	}
-	commits := []git.Hash{source.Draft.Head}
+	commits := []git.Hash{descendant.Draft.Head}
 	if c.SourceCommit != "" {
-		if commits[0], err = findExecutable(source, c.SourceCommit); err != nil {
+		if commits[0], err = findRunnableCommit(descendant, c.SourceCommit); err != nil {
 			return false, err
 		}
 	} else if c.Way == ByDescendant {
-		commits = append(commits, git.Hash{}) // the draft
+		commits = append(commits, git.Hash{}) // The files may also be those of the draft.
 	}
 	for _, commit := range commits {
-		files, err := source.FilesAt(commit)
-		if err == nil {
-			files, err = adoptFrom(env, source, files)
+		files, err := descendant.FilesAt(commit)
+		if err != nil {
+			return false, err
 		}
-		if err != nil || files.Tree == c.Content.Tree {
-			return err == nil, err
+		if files, err = asPromotedTo(ancestor, descendant, files); err != nil {
+			return false, err
+		}
+		if files.Tree == c.Content.Tree {
+			return true, nil
 		}
 	}
 	return false, nil

@@ -13,7 +13,42 @@ import (
 	"github.com/archmax/archmax/internal/service/resources"
 )
 
-// RestraintOn works out what the gates keep from a commit's files, or from the draft's if the commit is zero.
+// A Restraint is what the gates withhold from sessions that run unapproved files. Each string is the reason to show,
+// and is empty if nothing is withheld.
+type Restraint struct {
+	// Everything is set by the environment's own gate. The sessions then reach nothing outside, and change no mount.
+	Everything string
+	// Connections has, by slug, the tool and mount connections that use a gated ancestor's credential, or that call its
+	// server without one.
+	Connections map[string]string
+	// kit is set if the kit is shared with a gated ancestor, since its variables are secrets too, or if it calls that
+	// ancestor's server without headers.
+	kit string
+	// Redirected has, by slug, the connections that would send a gated environment's credential to an address that the
+	// gated environment does not use. They are not contacted at all, since even a request to list tools could act there.
+	Redirected map[string]string
+	// UnapprovedMounts has, by slug, the mounts that would use such a credential to read what the gated environment
+	// does not mount.
+	UnapprovedMounts map[string]string
+}
+
+// IsEmpty reports whether no tool and no connection is withheld.
+func (r Restraint) IsEmpty() bool {
+	return r.Everything == "" && r.kit == "" && len(r.Connections)+len(r.Redirected) == 0
+}
+
+// WhyWithheld returns the reason why a tool may not run. It is empty if the tool may run.
+func (r Restraint) WhyWithheld(res resources.Resources, tool engine.Tool) string {
+	if !tool.Outside && tool.ReadOnly {
+		return ""
+	}
+	if _, own := res.Connections[tool.Connection]; own {
+		return cmp.Or(r.Everything, r.Connections[tool.Connection])
+	}
+	return cmp.Or(r.Everything, r.kit)
+}
+
+// RestraintOn works out what the gates withhold from the files of a commit, or from the draft if the commit is zero.
 // trial is set if the files are those of a candidate at the environment's own gate. more are further holds that apply.
 func (s *Service) RestraintOn(env *content.EnvironmentTx, res resources.Resources, files versions.Snapshot, commit git.Hash, trial *Proposal, more ...Hold) (Restraint, error) {
 	holds, err := s.holdsOn(env, files, commit, trial)
@@ -23,7 +58,7 @@ func (s *Service) RestraintOn(env *content.EnvironmentTx, res resources.Resource
 	return RestraintOf(env, append(more, holds...), files, res)
 }
 
-// WhyMountIsWithheld is empty if the draft may read the remote mount.
+// WhyMountIsWithheld returns the reason why the draft may not read a remote mount. It is empty if the draft may read it.
 func (s *Service) WhyMountIsWithheld(env *content.EnvironmentTx, slug string) (string, error) {
 	draft, err := env.Draft.Snapshot()
 	if err != nil {
@@ -37,85 +72,80 @@ func (s *Service) WhyMountIsWithheld(env *content.EnvironmentTx, slug string) (s
 	return restraint.UnapprovedMounts[slug], err
 }
 
-// A Restraint is what gates keep from content that they have not approved. Each value is the reason.
-type Restraint struct {
-	// everything is set by the environment's own gate, for a draft. It reaches nothing outside and changes no mount.
-	Everything string
-	// connections are those of tools and mounts that use a gated ancestor's credential, or its server with none, by slug.
-	Connections map[string]string
-	// kit is set if a gated ancestor has the same kit, whose variables are its credentials too, or if the kit leads to its server with no header.
-	kit string
-	// redirected connections would send a gated environment's credential to an address that it does
-	// not use itself. They are not contacted at all, since even a request for a list could act there.
-	Redirected map[string]string
-	// unapprovedMounts would read with such a credential what the gated environment does not mount.
-	UnapprovedMounts map[string]string
-}
-
-func (r Restraint) IsEmpty() bool {
-	return r.Everything == "" && r.kit == "" && len(r.Connections)+len(r.Redirected) == 0
-}
-
-// RestraintOf works out what the holds on some content keep from it.
-func RestraintOf(env *content.EnvironmentTx, holds []Hold, files versions.Snapshot, res resources.Resources) (r Restraint, err error) {
+// RestraintOf works out what the holds withhold from sessions that run the files in env with the resources res.
+func RestraintOf(env *content.EnvironmentTx, holds []Hold, files versions.Snapshot, res resources.Resources) (Restraint, error) {
 	if len(holds) == 0 {
-		return r, nil
+		return Restraint{}, nil
 	}
 	mounts, err := content.MountsIn(files)
 	if err != nil {
-		return r, err
+		return Restraint{}, err
 	}
-	r = Restraint{Connections: map[string]string{}, Redirected: map[string]string{}, UnapprovedMounts: map[string]string{}}
-	for _, h := range holds {
-		live, err := resources.For(h.at, h.at.Published())
-		if err != nil {
-			return r, err
-		}
-		liveMounts, err := content.MountsIn(h.at.Published())
-		if err != nil {
-			return r, err
-		}
-		own := h.at.ID == env.ID
-		if own {
-			r.Everything = h.reason
-		} else if guardsKit(live, res.Kit) {
-			r.kit = h.reason
-		}
-		for slug, c := range res.Connections {
-			// Without a credential, the address may hold a token, or the server may trust the network.
-			guarded := leadsTo(live, c.Address())
-			if c.Parsed.Credential != "" {
-				credential, held := res.Credentials[c.Parsed.Credential]
-				// A credential that the environment's own version does not use yet is one that the draft is trying out.
-				guarded = held && inheritsOrHolds(h.at, credential) && (!own || live.UsesConnection(func(other content.Connection) bool { return other.Parsed.Credential == credential.Name }))
-			}
-			if !guarded {
-				continue
-			}
-			if !own && c.Kind != "llm" && c.Kind != "access" {
-				r.Connections[slug] = h.reason
-			}
-			if c.Kind != "access" && !live.UsesConnection(c.SameDestination) {
-				r.Redirected[slug] = h.reason
-			}
-			for _, m := range mounts {
-				approved := c.SameDestination(live.Connections[slug]) && slices.ContainsFunc(liveMounts, func(other content.RemoteMount) bool {
-					return other.Connection == m.Connection && other.Prefix == m.Prefix
-				})
-				if m.Connection == slug && !approved {
-					r.UnapprovedMounts[m.Slug] = h.reason
-				}
-			}
+	r := Restraint{Connections: map[string]string{}, Redirected: map[string]string{}, UnapprovedMounts: map[string]string{}}
+	for _, hold := range holds {
+		if err := r.add(hold, hold.gated.ID == env.ID, res, mounts); err != nil {
+			return Restraint{}, err
 		}
 	}
 	return r, nil
 }
 
-func inheritsOrHolds(env *content.EnvironmentTx, c content.Credential) bool {
+// add withholds what one hold covers of res and mounts, by comparing them with those of the gated environment's current
+// version. ownGate is true if the sessions run in the gated environment itself.
+func (r *Restraint) add(hold Hold, ownGate bool, res resources.Resources, mounts []content.RemoteMount) error {
+	live, err := resources.For(hold.gated, hold.gated.Published())
+	if err != nil {
+		return err
+	}
+	liveMounts, err := content.MountsIn(hold.gated.Published())
+	if err != nil {
+		return err
+	}
+	if ownGate {
+		r.Everything = hold.reason
+	} else if guardsKit(live, res.Kit) {
+		r.kit = hold.reason
+	}
+	guards := func(c content.Connection) bool {
+		if c.Parsed.Credential == "" {
+			// Even so, the address may hold a token, or the server may trust the network.
+			return leadsTo(live, c.Address())
+		}
+		credential, found := res.Credentials[c.Parsed.Credential]
+		if !found || !hasCredential(hold.gated, credential) {
+			return false
+		}
+		// A draft may try out a credential that its environment's current version does not use yet.
+		return !ownGate || live.UsesConnection(func(other content.Connection) bool { return other.Parsed.Credential == credential.Name })
+	}
+	for slug, c := range res.Connections {
+		if !guards(c) {
+			continue
+		}
+		if !ownGate && c.Kind != "llm" && c.Kind != "access" {
+			r.Connections[slug] = hold.reason
+		}
+		if c.Kind != "access" && !live.UsesConnection(c.SameDestination) {
+			r.Redirected[slug] = hold.reason
+		}
+		for _, m := range mounts {
+			approved := c.SameDestination(live.Connections[slug]) && slices.ContainsFunc(liveMounts, func(other content.RemoteMount) bool {
+				return other.Connection == m.Connection && other.Prefix == m.Prefix
+			})
+			if m.Connection == slug && !approved {
+				r.UnapprovedMounts[m.Slug] = hold.reason
+			}
+		}
+	}
+	return nil
+}
+
+// hasCredential reports whether the credential belongs to the environment or to one of its ancestors.
+func hasCredential(env *content.EnvironmentTx, c content.Credential) bool {
 	return c.EnvironmentID == env.ID || slices.ContainsFunc(env.Family.Ancestors(env.Environment), func(e agents.Environment) bool { return e.ID == c.EnvironmentID })
 }
 
-// leadsTo reports whether a connection or a server of the kit is at the origin of an address.
+// leadsTo reports whether one of the connections or kit servers in res has the same origin as the address.
 // A server answers to many spellings of a path, so paths are not compared.
 func leadsTo(res resources.Resources, address string) bool {
 	origin := originOf(address)
@@ -127,23 +157,12 @@ func leadsTo(res resources.Resources, address string) bool {
 	return res.UsesConnection(func(c content.Connection) bool { return c.Kind != "access" && originOf(c.Address()) == origin })
 }
 
-// guardsKit reports whether a gate over this setting also guards a descendant's kit.
-func guardsKit(res resources.Resources, kit kits.Row) bool {
+// guardsKit reports whether the gate of an environment with the resources live also covers a descendant's kit.
+func guardsKit(live resources.Resources, kit kits.Row) bool {
 	for _, server := range kit.Tools.V.Servers {
-		if len(server.Headers) == 0 && leadsTo(res, server.URL) {
+		if len(server.Headers) == 0 && leadsTo(live, server.URL) {
 			return true
 		}
 	}
-	return kit.ID != "" && kit.ID == res.Kit.ID
-}
-
-// WhyWithheld is empty for a tool that may run.
-func (r Restraint) WhyWithheld(res resources.Resources, tool engine.Tool) string {
-	if !tool.Outside && tool.ReadOnly {
-		return ""
-	}
-	if _, own := res.Connections[tool.Connection]; own {
-		return cmp.Or(r.Everything, r.Connections[tool.Connection])
-	}
-	return cmp.Or(r.Everything, r.kit)
+	return kit.ID != "" && kit.ID == live.Kit.ID
 }

@@ -1,39 +1,43 @@
 // Package gate decides whether a change may reach an environment's production sessions.
 //
-// A change that an enforced gate holds is stored as a [Candidate]. It passes once its
-// checks have, and once a second member has approved it if it lets the agent do more.
-// Until then, sessions that run such content go without some tools: see [Restraint].
+// Each environment has a [Gate], which lists checks and is either enforced or only reports. A proposed change is a
+// [Candidate], and a [Review] says how it fares in the checks. A change "widens" if it lets the agent do more than
+// before, for example call a new tool. The approval check asks for a second member's [Signature] on such a change.
+//
+// An enforced gate acts in three places:
+//
+//   - New files, or another kit, enter an environment only through [Service.Admit], inside a write that
+//     [Service.WriteAgent] runs. Start reading there, in write.go.
+//   - An environment's surroundings are what it has apart from its own files: inherited connections, its kit and its
+//     terminal. [Service.HoldWidenings], in watch.go, rolls back a write that widens them without approval.
+//   - Drafts and descendant environments can run files that the gate has not approved. Their sessions go without the
+//     tools that would use the gated environment's credentials. See [Restraint], in restraint.go.
+//
+// Wherever a function takes the commit of some files, the zero commit stands for the draft.
 package gate
 
 import (
-	"cmp"
 	"context"
-	"strings"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/archmax/archmax/internal/analysis/release"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// Gate gives the environment's.
-func (s *Service) Gate(ctx context.Context, ref *content.EnvironmentRef) (Gate, error) {
-	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (Gate, error) { return Of(env.Tx, env.ID) })
-}
+// A Service reviews candidates and enforces gates. Create one with [New]. It is safe for concurrent use.
+type Service struct {
+	DB      *db.DB
+	Content *content.Service
+	Kits    *kits.Service
+	Runner  Runner
 
-// SetGate takes effect at once, and a fork does not copy it.
-func (s *Service) SetGate(ctx context.Context, ref *content.EnvironmentRef, g Gate) (Gate, error) {
-	return content.Write(ctx, s.Content, ref, func(env *content.EnvironmentTx) (Gate, error) {
-		g, err := g.Save(env.Tx, env.ID)
-		return g, cmp.Or(err, env.Audit("gate.set", g.Mode+": "+strings.Join(g.Checks, ", ")))
-	})
+	// permissions caches the permission diffs by candidate id. Any edit gives a new id, so entries never go stale.
+	permissions *lru.Cache[string, release.PermissionDiff]
 }
-
-const cachedDiffs = 128
 
 // Runner is what the gate needs of the runner, which carries out the checks that call a model.
 type Runner interface {
@@ -43,24 +47,11 @@ type Runner interface {
 	AwaitSettled(ctx context.Context, r sessions.Receipt) error
 }
 
-// A Service is safe for concurrent use.
-type Service struct {
-	DB      *db.DB
-	Content *content.Service
-	Kits    *kits.Service
-	Runner  Runner
+// cachedDiffs is how many permission diffs a Service remembers.
+const cachedDiffs = 128
 
-	// permissions has the permission diffs by candidate id, which changes with any edit.
-	permissions *lru.Cache[string, release.PermissionDiff]
-}
-
-// New takes the exported fields, and adds the cache.
+// New returns a Service with the dependencies that are set in s.
 func New(s Service) *Service {
-	s.permissions, _ = lru.New[string, release.PermissionDiff](cachedDiffs) // it fails only if it has no size
+	s.permissions, _ = lru.New[string, release.PermissionDiff](cachedDiffs) // This fails only for a size below one.
 	return &s
-}
-
-// IsProposed reports whether a commit holds the files of one of the environment's candidates.
-func (s *Service) IsProposed(env *content.EnvironmentTx, commit git.Hash) (bool, error) {
-	return HasCommit(env.Tx, env.ID, commit)
 }

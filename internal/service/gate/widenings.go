@@ -1,163 +1,144 @@
 package gate
 
 import (
-	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 
-	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/analysis/release"
+	"github.com/archmax/archmax/internal/base/lists"
+	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/content/versions"
-	"github.com/archmax/archmax/internal/service/identity"
-	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// heldWidenings rolls back a write that widened the surroundings of gated environments without their approval.
-type heldWidenings struct {
-	all []heldWidening
-	// authors is empty if the change is the caller's own.
-	authors []string
-}
-
-type heldWidening struct {
-	place     Place
-	candidate Candidate
-	// gate is agent/environment, and first is the first of its widenings.
-	gate, first string
-}
-
-func (h *heldWidenings) Error() string { return h.refusal().Error() }
-
-func (h *heldWidenings) refusal() error {
-	const most = 20
-	refusal := problem.Conflict("gate.blocked", "This widens what a gated environment may do, and needs the approval of a second member.")
-	for _, w := range h.all[:min(len(h.all), most)] {
-		refusal.Detail += fmt.Sprintf(" The gate of %s holds the candidate %s: %s", w.gate, w.candidate.ID(), w.first)
-	}
-	if len(h.all) > most {
-		refusal.Detail += fmt.Sprintf(" So do %d more gates.", len(h.all)-most)
-	}
-	refusal.Candidate, refusal.Gate = h.all[0].candidate.ID(), h.all[0].gate
-	return refusal
-}
-
-// HoldWidenings runs work, and compares the surroundings of each gated environment within reach before and after.
-// It spends the approvals of what has widened, or else fails with a *heldWidenings, which [Caller.refuseHeld] takes.
-func (s *Service) HoldWidenings(tx *db.Tx, caller *identity.Caller, reach Reach, work func() error) error {
-	if reach.KitID != "" {
-		if err := tx.Lock("kits", reach.KitID); err != nil { // so that no link is made meanwhile
-			return err
+// inheritedWidenings lists how the connections and credentials that the environment inherits let it do more than before.
+func (s *Service) inheritedWidenings(env *content.EnvironmentTx, before, after surroundings) (found []release.PermissionChange, err error) {
+	// Under the same ancestors, a change that has passed the gate of one of them needs no second approval.
+	old, now := before.Unjudged, after.Unjudged
+	if !slices.Equal(before.Line, after.Line) {
+		old, now = before.Inherited, after.Inherited
+		for _, name := range slices.Sorted(maps.Keys(after.Holders)) {
+			holder, _ := env.Family.ByID(after.Holders[name])
+			if holder.ID != before.Holders[name] && holder.ID != env.ID {
+				found = append(found, widening("The credential %s would be that of %s.", name, holder.Name))
+			}
 		}
 	}
-	places, err := reach.Guarded(tx)
-	if err != nil {
-		return err
+	if maps.Equal(old, now) {
+		return found, nil
 	}
-	before, bases := make([]surroundings, len(places)), make([]Content, len(places))
-	for i, place := range places {
-		env, err := s.Content.LoadEnvironment(tx, caller, place.AgentID, place.EnvironmentID)
-		if err == nil {
-			before[i], err = s.surroundingsOf(env)
-		}
-		if err == nil {
-			bases[i], err = LiveContent(env)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	if err := work(); err != nil {
-		return err
-	}
-	held := &heldWidenings{}
-	for i, place := range places {
-		env, err := s.Content.LoadEnvironment(tx, caller, place.AgentID, place.EnvironmentID)
-		if err != nil {
-			return err
-		}
-		more, err := s.judgeSurroundings(env, bases[i], before[i])
-		if held.all = append(held.all, more...); err != nil {
-			return err
-		}
-	}
-	if len(held.all) > 0 {
-		return held
-	}
-	return nil
-}
-
-func (s *Service) judgeSurroundings(env *content.EnvironmentTx, base Content, before surroundings) ([]heldWidening, error) {
-	after, err := s.surroundingsOf(env)
+	own, err := s.Content.ConnectionsIn(env.Published())
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.inheritedWidenings(env, before, after)
+	// The environment's own connections hide the inherited ones that have the same slug.
+	visibleTree := func(inherited map[string]git.Hash) (git.Hash, error) {
+		files := map[string]git.Hash{}
+		for slug, hash := range inherited {
+			if _, hidden := own[slug]; !hidden {
+				files[connection.File(slug)] = hash
+			}
+		}
+		return env.Repo.Edit(git.EmptyTree, files)
+	}
+	oldTree, err := visibleTree(old)
 	if err != nil {
 		return nil, err
 	}
-	c := Candidate{EnvironmentID: env.ID, Base: base, Content: base, Way: ByParent, Source: env.Parent}
-	if len(found) == 0 {
-		equipment, err := kits.EquipmentOf(env.Tx, env.ID)
-		if err != nil {
-			return nil, err
-		}
-		if c.Way, c.Source = ByKitEdit, equipment.Kit.Slug; equipment.Sandbox.KitID == "" && digest(after.Kit.Tools) == digest(before.Kit.Tools) && slices.Equal(before.Outsiders, after.Outsiders) {
-			c.Way, c.Source = ByTerminal, ""
-		}
-	}
-	if found = slices.Concat(found, after.Kit.wideningsSince(before.Kit), outsiderWidenings(env, before, after)); len(found) == 0 {
-		return nil, nil
-	}
-	c.Surroundings = Surroundings{Before: digest(before), After: digest(after), Widenings: string(value.JSON(found))}
-	approved, err := approves(env, c)
-	if err != nil || !approved {
-		return []heldWidening{{Place{AgentID: env.Agent.ID, EnvironmentID: env.ID}, c, env.Agent.Slug + "/" + env.Name, found[0].Message}}, err
-	}
-	if err := c.Delete(env.Tx); err != nil {
+	newTree, err := visibleTree(now)
+	if err != nil {
 		return nil, err
 	}
-	return nil, env.Audit("candidate.release", c.ID())
+	diff, err := release.Compare(env.Repo.FS(oldTree), env.Repo.FS(newTree), release.Host{})
+	if err != nil {
+		return nil, err
+	}
+	return append(found, lists.Filter(diff.Changes, isWidening)...), nil
 }
 
-// storeHeld makes candidates of what was held. With a reason, it overrides their gates.
-func (s *Service) storeHeld(ctx context.Context, caller *identity.Caller, held *heldWidenings, reason string) error {
-	if len(held.authors) == 0 {
-		held.authors = []string{caller.Email}
+// outsiderWidenings lists the environments that would newly use the kit out of the gate's reach, because they link to it
+// or get another parent.
+func outsiderWidenings(env *content.EnvironmentTx, before, after surroundings) (found []release.PermissionChange) {
+	if before.Kit.KitID != after.Kit.KitID {
+		return nil // Linking and unlinking have a candidate of their own.
 	}
-	for _, w := range held.all {
-		err := s.DB.Write(ctx, func(tx *db.Tx) error {
-			if err := tx.Lock("agents", w.place.AgentID); err != nil {
-				return err
+	for _, id := range added(before.Outsiders, after.Outsiders) {
+		e, _ := env.Family.ByID(id)
+		found = append(found, widening("The environment %s would use the kit of %s, and its secrets, without being held by this gate.", e.Name, env.Name))
+	}
+	return found
+}
+
+// wideningsSince lists what the kit gives now and did not give before. A variable's new value does not count, so that a
+// leaked secret can always be replaced at once.
+func (k kitAccess) wideningsSince(before kitAccess) (found []release.PermissionChange) {
+	if k.KitID != before.KitID {
+		return nil // Linking and unlinking have a candidate of their own.
+	}
+	for _, name := range slices.Sorted(maps.Keys(k.Tools.Servers)) {
+		server := k.Tools.Servers[name]
+		old, existed := before.Tools.Servers[name]
+		if !existed {
+			found = append(found, widening("The kit's server %s is new, and points at %s.", name, originOf(server.URL)))
+			continue
+		}
+		if server.URL != old.URL {
+			found = append(found, widening("The kit's server %s gets another URL, at %s.", name, originOf(server.URL)))
+		}
+		if !maps.Equal(server.Headers, old.Headers) {
+			found = append(found, widening("The kit's server %s gets other headers.", name))
+		}
+		for _, tool := range added(before.Tools.ReadOnly(name), k.Tools.ReadOnly(name)) {
+			found = append(found, widening("The kit's tool %s__%s counts as only reading, which needs no approval.", name, tool))
+		}
+		chosen, was := k.Tools.Chosen(name), before.Tools.Chosen(name)
+		if was != nil && chosen == nil {
+			found = append(found, widening("Sessions get every tool of the kit's server %s.", name))
+		} else if was != nil {
+			for _, tool := range added(was, chosen) {
+				found = append(found, widening("Sessions get the kit's tool %s__%s.", name, tool))
 			}
-			env, err := s.Content.LoadEnvironment(tx, caller, w.place.AgentID, w.place.EnvironmentID)
-			if err != nil {
-				return err
-			}
-			p := &Proposal{env, w.candidate, versions.Snapshot{Repo: env.Repo.Repo, Tree: w.candidate.Content.Tree}, s}
-			p.Candidate.Authors.V = held.authors
-			if err := p.store(); err != nil || reason == "" {
-				return err
-			}
-			return p.sign(reason)
-		})
-		if err != nil {
-			return err
 		}
 	}
-	return nil
+	return append(found, k.sandboxWideningsSince(before)...)
 }
 
-// RefuseHeld stores the candidates of a write that was held, and gives the refusal. Any other error passes through.
-func (s *Service) RefuseHeld(ctx context.Context, caller *identity.Caller, err error) error {
-	held, is := errors.AsType[*heldWidenings](err)
-	if !is {
-		return err
+// sandboxWideningsSince is the part of wideningsSince that concerns the sandbox.
+func (k kitAccess) sandboxWideningsSince(before kitAccess) (found []release.PermissionChange) {
+	now, old := k.Sandbox, before.Sandbox
+	switch {
+	case now == nil:
+		return nil
+	case old == nil:
+		old = &sandboxes.Settings{}
+		found = append(found, widening("Sessions get a sandbox."))
+	case now.Image != old.Image || now.Runtime != old.Runtime || k.Archive != before.Archive:
+		found = append(found, widening("The sandbox starts from another image."))
 	}
-	if err := s.storeHeld(ctx, caller, held, ""); err != nil {
-		return err
+	if now.InitScript != old.InitScript {
+		found = append(found, widening("The sandbox's init script becomes: %.2000q", now.InitScript))
 	}
-	return held.refusal()
+	for _, cli := range added(old.CLIs, now.CLIs) {
+		found = append(found, widening("The sandbox gets the program %s.", cli))
+	}
+	if now.Limits().Outbound && !old.Limits().Outbound {
+		found = append(found, widening("The sandbox can reach the internet."))
+	}
+	for _, name := range added(before.Variables, k.Variables) {
+		found = append(found, widening("Sandbox commands get the variable %s.", name))
+	}
+	return found
+}
+
+// added returns the names that are in after and not in before, sorted.
+func added(before, after []string) []string {
+	return slices.DeleteFunc(lists.SortedSet(after), func(name string) bool { return slices.Contains(before, name) })
+}
+
+// originOf returns an address without its path, where some services put a key.
+func originOf(address string) string {
+	origin, _ := egress.Origin(address) // The address was checked when it was saved.
+	return origin
 }

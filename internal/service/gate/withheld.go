@@ -10,7 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/service/resources"
 )
 
-// A Withholding is why an environment's sessions go without some tools.
+// A Withholding tells a member why an environment's sessions go without some tools, and how to ask for them.
 type Withholding struct {
 	Content   string       `json:"content" enum:"version,draft" doc:"Production sessions execute the current version, and testing sessions and evaluations the draft."`
 	Gate      string       `json:"gate" doc:"The environment whose gate must approve: this one or an ancestor."`
@@ -19,21 +19,23 @@ type Withholding struct {
 	Reason    string       `json:"reason"`
 }
 
-// Withheld lists the gates that keep tools from the current version or from the draft.
+// Withheld lists the gates that withhold tools from the current version or from the draft.
 func (s *Service) Withheld(ctx context.Context, ref *content.EnvironmentRef) (db.Page[Withholding], error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (page db.Page[Withholding], err error) {
 		if page.Items, err = s.withheldFrom(env, "version", env.Draft.Head); err != nil {
 			return page, err
 		}
-		if pending, err := env.Draft.Pending(); err != nil || len(pending) == 0 {
-			return page, err // the draft is the version
+		pending, err := env.Draft.Pending()
+		if err != nil || len(pending) == 0 {
+			return page, err // Without pending changes, the draft is the same as the version.
 		}
-		more, err := s.withheldFrom(env, "draft", git.Hash{})
-		page.Items = append(page.Items, more...)
+		fromDraft, err := s.withheldFrom(env, "draft", git.Hash{})
+		page.Items = append(page.Items, fromDraft...)
 		return page, err
 	})
 }
 
+// withheldFrom lists the gates that withhold tools from a commit or the draft. label says which of the two it is.
 func (s *Service) withheldFrom(env *content.EnvironmentTx, label string, commit git.Hash) ([]Withholding, error) {
 	files, err := env.FilesAt(commit)
 	if err != nil {
@@ -54,13 +56,13 @@ func (s *Service) withheldFrom(env *content.EnvironmentTx, label string, commit 
 			return nil, err
 		}
 		if r.IsEmpty() {
-			continue // it uses none of that gate's credentials
+			continue // The files use none of that gate's credentials.
 		}
-		stored, err := h.candidate.Known(env.Tx)
+		stored, err := h.candidate.withStored(env.Tx)
 		if err != nil {
 			return nil, err
 		}
-		w := Withholding{Content: label, Gate: h.at.Name, Propose: h.ask, Reason: strings.ToUpper(h.reason[:1]) + h.reason[1:]}
+		w := Withholding{Content: label, Gate: h.gated.Name, Propose: h.request, Reason: strings.ToUpper(h.reason[:1]) + h.reason[1:]}
 		if !stored.Commit.IsZero() {
 			w.Candidate = stored.ID()
 		}
