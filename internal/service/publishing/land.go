@@ -22,12 +22,31 @@ type Release struct {
 	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They block it only if they break a working workflow, or under an enforced gate."`
 	Warnings    []wire.Notice     `json:"warnings,omitempty" doc:"The schedules that it adds to a fork, which start paused."`
 
+	// changes and layout are kept for the validation that follows the transaction.
 	changes []git.Change
 	layout  content.MountLayout
 }
 
-// Commit puts a tree on the branch as a new version.
-func (s *Service) Commit(env *content.EnvironmentTx, pass gate.Pass, tree git.Hash, v versions.Version, in breakage.Forcing) (Release, error) {
+// writeRelease runs work, which makes a version, in a write that the gate watches, and logs it under the audit action.
+// It validates the version once the write is committed. propose is nil for a restore, which no gate holds.
+func (s *Service) writeRelease(ctx context.Context, ref *content.EnvironmentRef, action string, overriding gate.Overriding,
+	propose func(*content.EnvironmentTx) (*gate.Proposal, error), work func(*content.EnvironmentTx, gate.Pass) (Release, error)) (Release, error) {
+	var r Release
+	err := s.Gate.WriteEnvironment(ctx, ref, overriding, propose, func(env *content.EnvironmentTx, pass gate.Pass) (err error) {
+		if r, err = work(env, pass); err != nil {
+			return err
+		}
+		return env.Audit(action, r.Environment+" at "+r.Commit.String())
+	})
+	if err != nil {
+		return Release{}, err
+	}
+	s.addDiagnostics(ctx, ref.Agent, &r)
+	return r, nil
+}
+
+// Commit makes a commit of the tree on top of the environment's branch, and passes it to [Service.Land].
+func (s *Service) Commit(env *content.EnvironmentTx, pass gate.Pass, tree git.Hash, v versions.Version, forcing breakage.Forcing) (Release, error) {
 	title := strings.TrimSpace(strings.ToUpper(v.Kind[:1]) + v.Kind[1:] + " " + v.Source)
 	c := git.Commit{Tree: tree, Message: cmp.Or(v.Description, title)}
 	if v.Description != "" && v.Source != "" {
@@ -37,22 +56,24 @@ func (s *Service) Commit(env *content.EnvironmentTx, pass gate.Pass, tree git.Ha
 		c.Parents = []git.Hash{env.Draft.Head}
 	}
 	v.Commit = env.Repo.StageCommit(c, env.Author())
-	return s.Land(env, pass, v, in)
+	return s.Land(env, pass, v, forcing)
 }
 
-// Land is the one way in which a commit becomes current, whatever asked for it.
-func (s *Service) Land(env *content.EnvironmentTx, pass gate.Pass, v versions.Version, in breakage.Forcing) (r Release, err error) {
+// Land makes v.Commit the environment's current version, and resets the draft to it. Every new version comes this way.
+// The pass is the one that [gate.Service.WriteAgent] gave to the write. A new environment has no gate, and needs none.
+func (s *Service) Land(env *content.EnvironmentTx, pass gate.Pass, v versions.Version, forcing breakage.Forcing) (r Release, err error) {
 	previous, _, err := env.History.Current()
 	if err != nil {
 		return r, err
 	}
 	r = Release{Environment: env.Name, Previous: previous.Commit}
-	if v.Author, v.AuthorName = env.Caller.Email, env.Caller.Name; v.Kind != versions.Restore {
+	v.Author, v.AuthorName = env.Caller.Email, env.Caller.Name
+	if v.Kind != versions.Restore {
 		if err := s.passGate(env, pass, &v); err != nil {
 			return r, err
 		}
 	}
-	if err := s.keepWorking(env, v.Commit, in); err != nil {
+	if err := s.refuseBreakage(env, v.Commit, forcing); err != nil {
 		return r, err
 	}
 	if err := gate.RecordAuthors(env, v); err != nil {
@@ -67,14 +88,31 @@ func (s *Service) Land(env *content.EnvironmentTx, pass gate.Pass, v versions.Ve
 	if r.layout, err = env.MountLayout(env.Published()); err != nil {
 		return r, err
 	}
-	if r.Warnings, err = deploy(env, r.changes); err != nil {
+	if r.Warnings, err = updateTriggers(env, r.changes); err != nil {
 		return r, err
 	}
 	return r, env.RefreshSettings()
 }
 
-// keepWorking refuses a commit that would break a working workflow, unless it is forced.
-func (s *Service) keepWorking(env *content.EnvironmentTx, commit git.Hash, in breakage.Forcing) error {
+// passGate asks the gate to admit a version, and records in the version who approved it or overrode the gate.
+func (s *Service) passGate(env *content.EnvironmentTx, pass gate.Pass, v *versions.Version) error {
+	commit, err := env.Repo.Commit(v.Commit)
+	if err != nil {
+		return err
+	}
+	signed, err := s.Gate.Admit(env, pass, func(c gate.Content) gate.Content { return gate.Content{Tree: commit.Tree, KitID: c.KitID} })
+	if err != nil {
+		return err
+	}
+	v.ApprovedBy = gate.Signers(signed.Approvals)
+	if signed.Override != nil {
+		v.OverriddenBy, v.Override = signed.Override.By, signed.Override.Reason
+	}
+	return nil
+}
+
+// refuseBreakage refuses a commit that would break a working workflow, unless it is forced.
+func (s *Service) refuseBreakage(env *content.EnvironmentTx, commit git.Hash, forcing breakage.Forcing) error {
 	files, err := env.Repo.At(commit)
 	if err != nil {
 		return err
@@ -83,33 +121,5 @@ func (s *Service) keepWorking(env *content.EnvironmentTx, commit git.Hash, in br
 	if err != nil {
 		return err
 	}
-	return breakage.Refuse(env, broken, in)
-}
-
-// passGate takes a version through the gate, and notes in it who let it pass.
-func (s *Service) passGate(env *content.EnvironmentTx, pass gate.Pass, v *versions.Version) error {
-	commit, err := env.Repo.Commit(v.Commit)
-	if err != nil {
-		return err
-	}
-	signed, err := s.Gate.Admit(env, pass, func(c gate.Content) gate.Content { return gate.Content{Tree: commit.Tree, KitID: c.KitID} })
-	if v.ApprovedBy = gate.Signers(signed.Approvals); signed.Override != nil {
-		v.OverriddenBy, v.Override = signed.Override.By, signed.Override.Reason
-	}
-	return err
-}
-
-// release runs a write that lands a version, and validates that once it is stored.
-// propose is nil for a restore, which no gate holds.
-func (s *Service) release(ctx context.Context, ref *content.EnvironmentRef, action string, in gate.Overriding, propose func(*content.EnvironmentTx) (*gate.Proposal, error), work func(*content.EnvironmentTx, gate.Pass) (Release, error)) (r Release, err error) {
-	err = s.Gate.WriteEnvironment(ctx, ref, in, propose, func(env *content.EnvironmentTx, pass gate.Pass) (err error) {
-		if r, err = work(env, pass); err != nil {
-			return err
-		}
-		return env.Audit(action, r.Environment+" at "+r.Commit.String())
-	})
-	if err == nil {
-		s.diagnose(ctx, ref.Agent, &r)
-	}
-	return r, err
+	return breakage.Refuse(env, broken, forcing)
 }

@@ -1,7 +1,6 @@
 package publishing
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -12,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
 )
 
-// A Publication needs nothing.
+// A Publication is a request to publish the draft. All of its fields are optional.
 type Publication struct {
 	Description string `json:"description,omitempty"`
 	content.Reviewed
@@ -20,18 +19,22 @@ type Publication struct {
 	breakage.Forcing
 }
 
-// Publish commits every pending change as one version.
+// Publish makes a new version from all of the draft's pending changes.
 func (s *Service) Publish(ctx context.Context, ref *content.EnvironmentRef, in Publication) (Release, error) {
 	description, err := names.Text("description", in.Description, content.MaxDescription)
 	if err != nil {
 		return Release{}, err
 	}
-	return s.release(ctx, ref, "environment.publish", in.Overriding, s.Gate.ProposeDraft, func(env *content.EnvironmentTx, pass gate.Pass) (Release, error) {
+	return s.writeRelease(ctx, ref, "environment.publish", in.Overriding, s.Gate.ProposeDraft, func(env *content.EnvironmentTx, pass gate.Pass) (Release, error) {
 		if err := in.Check(env); err != nil {
 			return Release{}, err
 		}
-		if pending, err := env.Draft.Pending(); err != nil || len(pending) == 0 {
-			return Release{}, cmp.Or[error](err, problem.Conflict("draft.unchanged", "%s has no pending changes to publish.", env.Name))
+		pending, err := env.Draft.Pending()
+		if err != nil {
+			return Release{}, err
+		}
+		if len(pending) == 0 {
+			return Release{}, problem.Conflict("draft.unchanged", "%s has no pending changes to publish.", env.Name)
 		}
 		tree, err := env.Draft.Stage()
 		if err != nil {
@@ -41,20 +44,20 @@ func (s *Service) Publish(ctx context.Context, ref *content.EnvironmentRef, in P
 	})
 }
 
-// A Restoration names one of the environment's own versions.
+// A Restoration is a request to go back to one of the environment's own versions.
 type Restoration struct {
 	Commit      string `json:"commit"`
 	Description string `json:"description,omitempty"`
 	breakage.Forcing
 }
 
-// Restore makes a new version with an old one's content.
+// Restore makes a new version with the files of an old one. The gate does not check it, so that going back is always quick.
 func (s *Service) Restore(ctx context.Context, ref *content.EnvironmentRef, in Restoration) (Release, error) {
 	description, err := names.Text("description", in.Description, content.MaxDescription)
 	if err != nil {
 		return Release{}, err
 	}
-	return s.release(ctx, ref, "environment.restore", gate.Overriding{}, nil, func(env *content.EnvironmentTx, _ gate.Pass) (Release, error) {
+	return s.writeRelease(ctx, ref, "environment.restore", gate.Overriding{}, nil, func(env *content.EnvironmentTx, _ gate.Pass) (Release, error) {
 		old, err := env.History.Find(in.Commit)
 		if err != nil {
 			return Release{}, problem.InBody(err)
@@ -63,7 +66,8 @@ func (s *Service) Restore(ctx context.Context, ref *content.EnvironmentRef, in R
 	})
 }
 
-func (s *Service) restore(env *content.EnvironmentTx, old versions.Version, description string, in breakage.Forcing) (Release, error) {
+// restore makes the new version. The draft must have no pending changes.
+func (s *Service) restore(env *content.EnvironmentTx, old versions.Version, description string, forcing breakage.Forcing) (Release, error) {
 	if old.Commit == env.Draft.Head {
 		return Release{}, problem.Conflict("version.current", "%s is the current version already. To drop pending changes, discard them.", old.Commit.Short())
 	}
@@ -78,5 +82,5 @@ func (s *Service) restore(env *content.EnvironmentTx, old versions.Version, desc
 	if err != nil {
 		return Release{}, err
 	}
-	return s.Commit(env, gate.Pass{}, tree, versions.Version{Kind: versions.Restore, Description: description, Source: old.Commit.String()}, in)
+	return s.Commit(env, gate.Pass{}, tree, versions.Version{Kind: versions.Restore, Description: description, Source: old.Commit.String()}, forcing)
 }

@@ -1,6 +1,8 @@
-// Package publishing makes new versions: by a publish, a promote, a restore or a git push.
-// All of them end in [Service.Land], which asks the gate, refuses to break a working
-// workflow, stores the version and deploys its triggers, in one transaction.
+// Package publishing makes new versions of an environment: by a publish, a restore, a promote or a git push.
+//
+// Start reading at [Service.Publish], in publish.go. Each of the four ends in [Service.Land], in land.go. In one
+// transaction, Land asks the gate, refuses to break a working workflow, stores the version and updates its triggers.
+// Once that transaction is committed, the workflows that changed are validated, and the [Release] reports the findings.
 package publishing
 
 import (
@@ -12,7 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
 )
 
-// A Service is safe for concurrent use.
+// A Service publishes versions, and serves an agent's git repository. It is safe for concurrent use.
 type Service struct {
 	DB       *db.DB
 	Log      *slog.Logger

@@ -3,6 +3,7 @@ package breakage
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,17 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// misplacedSpecs finds the new files that seem to be a deleted workflow's spec, and do not load where they are.
+// wasDeleted tells a deleted workflow.yaml from one that was renamed by mistake, which leaves a new file in its folder.
+func wasDeleted(before, after fs.FS, slug string) bool {
+	left, _ := fs.ReadDir(after, path.Join(workflow.Folder, slug)) // The folder may be gone.
+	return !slices.ContainsFunc(left, func(entry fs.DirEntry) bool {
+		_, err := fs.Stat(before, workflow.File(slug, entry.Name()))
+		return entry.Name() == workflow.SpecFile || err != nil
+	})
+}
+
+// misplacedSpecs catches a workflow that seems deleted but was moved by mistake. It finds the new files that look like
+// its spec and do not load where they are.
 func misplacedSpecs(before, after State, slug string) (faults []diag.Diagnostic, err error) {
 	old, err := before.files.Repo.Lookup(before.files.Tree, workflow.File(slug, workflow.SpecFile))
 	if err != nil {
@@ -30,14 +41,15 @@ func misplacedSpecs(before, after State, slug string) (faults []diag.Diagnostic,
 	if err != nil {
 		return nil, err
 	}
-	for _, file := range added[:min(len(added), maxBreaks)] {
+	for _, file := range added[:min(len(added), maxDiagnostics)] {
 		var causes []diag.Diagnostic
 		if folder := path.Base(path.Dir(file)); workflow.ValidSlug(folder) && file == workflow.File(folder, workflow.SpecFile) {
-			_, err := after.environment.WorkflowIn(after.files, folder)
-			refusal, broken := errors.AsType[*problem.Problem](err)
+			_, err := after.env.WorkflowIn(after.files, folder)
 			if err == nil {
 				continue
-			} else if !broken {
+			}
+			refusal, broken := errors.AsType[*problem.Problem](err)
+			if !broken {
 				return nil, err
 			}
 			causes = refusal.Errors

@@ -1,29 +1,30 @@
-// Package breakage finds the workflows that work now and would stop working after a change.
-// It compares what each workflow needs, such as its model or a tool server, before and after.
 package breakage
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/credentials"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A State is what an environment's production sessions run on. It does not change once it is read,
 // so the states before and after a change can be compared inside the change's transaction.
 type State struct {
-	service     *Service
-	environment *content.EnvironmentTx
-	files       versions.Snapshot
+	service *Service
+	env     *content.EnvironmentTx
+	files   versions.Snapshot
 	// connections and credentials include the inherited ones.
 	connections map[string]content.Connection
 	credentials map[string]content.Credential
-	outfit      kits.Equipment
+	equipment   kits.Equipment
 }
 
-// StatesWith gives the state that the environment has with these files, and then those of its descendants, which inherit from it.
+// StatesWith returns the state that the environment has with these files, followed by the states of its descendants,
+// which inherit from it.
 func (s *Service) StatesWith(env *content.EnvironmentTx, files versions.Snapshot) ([]State, error) {
 	own, err := s.stateWith(env, files)
 	if err != nil {
@@ -32,7 +33,7 @@ func (s *Service) StatesWith(env *content.EnvironmentTx, files versions.Snapshot
 	states := []State{own}
 	for i := 0; i < len(states); i++ {
 		for _, e := range env.Family {
-			if e.ParentID != states[i].environment.ID {
+			if e.ParentID != states[i].env.ID {
 				continue
 			}
 			child, err := env.Load(e)
@@ -49,39 +50,48 @@ func (s *Service) StatesWith(env *content.EnvironmentTx, files versions.Snapshot
 	return states, nil
 }
 
-func (s *Service) stateWith(env *content.EnvironmentTx, files versions.Snapshot) (l State, err error) {
-	l = State{service: s, environment: env, files: files}
-	if l.connections, err = env.ConnectionsFor(files); err != nil {
-		return l, err
+// stateWith returns the state that the environment alone has with these files.
+func (s *Service) stateWith(env *content.EnvironmentTx, files versions.Snapshot) (st State, err error) {
+	st = State{service: s, env: env, files: files}
+	if st.connections, err = env.ConnectionsFor(files); err != nil {
+		return st, err
 	}
-	if l.credentials, err = env.Credentials(); err != nil {
-		return l, err
+	if st.credentials, err = env.Credentials(); err != nil {
+		return st, err
 	}
-	l.outfit, err = kits.EquipmentOf(env.Tx, env.ID)
-	return l, err
+	st.equipment, err = kits.EquipmentOf(env.Tx, env.ID)
+	return st, err
 }
 
-// stateBelow inherits from the given state, which the parent may not have stored yet.
-func (s *Service) stateBelow(env *content.EnvironmentTx, parent State) (l State, err error) {
-	l = State{service: s, environment: env, files: env.Published(), connections: maps.Clone(parent.connections), credentials: maps.Clone(parent.credentials)}
-	connections, err := s.Content.ConnectionsIn(l.files)
+// stateBelow returns the state of a child that inherits from the given state, which the parent may not have stored yet.
+func (s *Service) stateBelow(child *content.EnvironmentTx, parent State) (st State, err error) {
+	st = State{service: s, env: child, files: child.Published(), connections: maps.Clone(parent.connections), credentials: maps.Clone(parent.credentials)}
+	connections, err := s.Content.ConnectionsIn(st.files)
 	if err != nil {
-		return l, err
+		return st, err
 	}
-	maps.Copy(l.connections, connections)
-	own, err := credentials.List(env.Tx, env.ID)
+	maps.Copy(st.connections, connections)
+	own, err := credentials.List(child.Tx, child.ID)
 	if err != nil {
-		return l, err
+		return st, err
 	}
 	for _, c := range own {
-		l.credentials[c.Name] = content.Credential{Credential: c}
+		st.credentials[c.Name] = content.Credential{Credential: c}
 	}
-	l.outfit, err = kits.EquipmentOf(env.Tx, env.ID)
-	return l, err
+	st.equipment, err = kits.EquipmentOf(child.Tx, child.ID)
+	return st, err
 }
 
-// A Service is safe for concurrent use.
-type Service struct {
-	Content *content.Service
-	Kits    *kits.Service
+// holderOf returns the name of the environment that has the credential.
+func (st State) holderOf(c content.Credential) string {
+	holder, _ := st.env.Family.ByID(c.EnvironmentID)
+	return holder.Name
+}
+
+// toolServers lists the environment's connections and its kit's servers, as a session would get them.
+func (st State) toolServers() (servers []*connection.Connection) {
+	for _, slug := range slices.Sorted(maps.Keys(st.connections)) {
+		servers = append(servers, st.connections[slug].Parsed)
+	}
+	return append(servers, st.service.Kits.Servers(st.equipment, st.connections)...)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/diag"
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/workspace"
@@ -19,24 +20,34 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// diagnose cannot fail a release, which is stored by now.
-func (s *Service) diagnose(ctx context.Context, opened *identity.OpenedAgent, r *Release) {
-	files, err := versions.Open(s.DB.Live(ctx), opened.Agent.ID).At(r.Commit)
-	var slugs []string
-	var touched bool
-	if err == nil {
-		slugs, touched, err = touchedWorkflows(files.FS(), r.changes)
-	}
-	if r.Diagnostics = []diag.Diagnostic{}; err == nil && touched {
-		r.Diagnostics, err = s.Content.ValidateWorkflows(files, r.layout, slugs)
-	}
+// addDiagnostics validates the workflows that a release touches. The release is already stored, so a failure to
+// validate becomes a warning.
+func (s *Service) addDiagnostics(ctx context.Context, opened *identity.OpenedAgent, r *Release) {
+	diagnostics, err := s.validate(ctx, opened, *r)
 	if err != nil {
 		s.Log.Error("validation failed", "commit", r.Commit, "error", err)
-		r.Diagnostics = []diag.Diagnostic{{Severity: diag.Warning, Code: "validation.failed", Message: "The version was stored, but could not be validated. Validate it again."}}
+		diagnostics = []diag.Diagnostic{{Severity: diag.Warning, Code: "validation.failed", Message: "The version was stored, but could not be validated. Validate it again."}}
 	}
+	r.Diagnostics = diagnostics
 }
 
-// touchedWorkflows gives those that were edited, or all if something they may rely on is gone or broken.
+func (s *Service) validate(ctx context.Context, opened *identity.OpenedAgent, r Release) ([]diag.Diagnostic, error) {
+	files, err := versions.Open(s.DB.Live(ctx), opened.Agent.ID).At(r.Commit)
+	if err != nil {
+		return nil, err
+	}
+	slugs, touched, err := touchedWorkflows(files.FS(), r.changes)
+	if err != nil {
+		return nil, err
+	}
+	if !touched {
+		return []diag.Diagnostic{}, nil
+	}
+	return s.Content.ValidateWorkflows(files, r.layout, slugs)
+}
+
+// touchedWorkflows lists the workflows to validate. These are the edited ones, or all of them if the changes delete a
+// workflow, break a skill or edit a mount. touched is false if there is nothing to validate.
 func touchedWorkflows(files fs.FS, changes []git.Change) (slugs []string, touched bool, err error) {
 	edited := map[string]bool{}
 	for _, c := range changes {
@@ -49,14 +60,14 @@ func touchedWorkflows(files fs.FS, changes []git.Change) (slugs []string, touche
 				edited[segments[1]] = true
 			}
 		case len(segments) == 3 && segments[0] == policy.SkillsDir && strings.EqualFold(segments[2], workspace.SkillFile):
-			text, _ := textfile.Read(files, path.Join(segments[0], segments[1], workspace.SkillFile)) // unread is unsound
+			text, _ := textfile.Read(files, path.Join(segments[0], segments[1], workspace.SkillFile)) // A skill that cannot be read counts as broken.
 			affectsAll = !workspace.SoundSkill(segments[1], text)
 		default:
 			affectsAll = policy.Within(c.Path, authored.MountsFolder)
 		}
 		if affectsAll {
 			slugs, err = workflow.List(files)
-			return slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slugs, maps.Keys(edited))))), true, err
+			return lists.SortedSet(slices.AppendSeq(slugs, maps.Keys(edited))), true, err
 		}
 	}
 	return slices.Sorted(maps.Keys(edited)), len(edited) > 0, nil
