@@ -3,7 +3,6 @@ package environments
 import (
 	"cmp"
 	"context"
-	"errors"
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
@@ -15,7 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A NewAgent needs only a name.
+// A NewAgent is a request to create an agent. Only its name is required.
 type NewAgent struct {
 	Name     string `json:"name"`
 	Kind     string `json:"kind,omitempty" enum:"agent,assistant"`
@@ -23,7 +22,8 @@ type NewAgent struct {
 	Template string `json:"template,omitempty" enum:"starter,invoices,alerts,blank" doc:"By default starter, and for an assistant blank."`
 }
 
-// CreateAgent publishes the template as the first version of main, and makes the caller its administrator.
+// CreateAgent creates an agent with the environment main, and publishes a template as its first version.
+// The caller becomes the agent's administrator.
 func (s *Service) CreateAgent(ctx context.Context, caller *identity.Caller, in NewAgent) (identity.Agent, error) {
 	agent := agents.Agent{OrganizationID: caller.Organization.ID, Kind: cmp.Or(in.Kind, agents.KindAgent)}
 	template, files, err := templateFor(agent.Kind, in.Template)
@@ -54,30 +54,35 @@ func (s *Service) CreateAgent(ctx context.Context, caller *identity.Caller, in N
 	return caller.ViewAgent(agent, access.Administrator), err
 }
 
+// saveAgent stores the agent under a name, in a project. An empty project means the default one.
 func saveAgent(tx *db.Tx, agent *agents.Agent, name, project string) error {
-	in, err := agents.FindProject(tx, agent.OrganizationID, project)
+	found, err := agents.FindProject(tx, agent.OrganizationID, project)
 	if err != nil {
 		return problem.InBody(err)
 	}
-	agent.ProjectID, agent.Project = in.ID, in.Slug
+	agent.ProjectID, agent.Project = found.ID, found.Slug
 	return agent.Save(tx, name)
 }
 
+// becomeAdministrator creates a group that administers the agent, and puts the caller in it.
 func becomeAdministrator(tx *db.Tx, caller *identity.Caller, agent agents.Agent) error {
 	group, err := access.CreateGroup(tx, caller.Organization.ID, agent.Name, false, agent.ID)
 	if err != nil {
 		return err
 	}
-	return errors.Join(group.Grant(tx, agent.ID, access.Administrator), access.AddMember(tx, caller.Organization.ID, caller.ID, group.ID))
+	if err := group.Grant(tx, agent.ID, access.Administrator); err != nil {
+		return err
+	}
+	return access.AddMember(tx, caller.Organization.ID, caller.ID, group.ID)
 }
 
-// An AgentChange leaves out what stays.
+// An AgentChange is a request to edit an agent. A field that is left out keeps its value.
 type AgentChange struct {
 	Name    *string `json:"name,omitempty" doc:"A new name gives a new slug."`
 	Project *string `json:"project,omitempty"`
 }
 
-// ChangeAgent writes a new name into every draft's settings.
+// ChangeAgent renames an agent or moves it to another project. It writes a new name into the settings of every draft.
 func (s *Service) ChangeAgent(ctx context.Context, opened *identity.OpenedAgent, in AgentChange) (identity.Agent, error) {
 	err := s.Identity.AdministerAgent(ctx, opened, "agent.change", func(tx *db.Tx, agent *agents.Agent, entry *audit.Entry) error {
 		if err := saveAgent(tx, agent, wire.Given(in.Name, agent.Name), wire.Given(in.Project, agent.ProjectID)); err != nil {
@@ -93,10 +98,10 @@ func (s *Service) ChangeAgent(ctx context.Context, opened *identity.OpenedAgent,
 				continue
 			}
 			env, err := loaded.Load(environment)
-			if err == nil {
-				err = env.RefreshSettings()
-			}
 			if err != nil {
+				return err
+			}
+			if err := env.RefreshSettings(); err != nil {
 				return err
 			}
 		}
@@ -105,9 +110,12 @@ func (s *Service) ChangeAgent(ctx context.Context, opened *identity.OpenedAgent,
 	return opened.View(), err
 }
 
-// DeleteAgent removes the agent with all that its environments hold.
+// DeleteAgent deletes the agent, its environments and everything in them.
 func (s *Service) DeleteAgent(ctx context.Context, opened *identity.OpenedAgent) error {
 	return s.Identity.AdministerAgent(ctx, opened, "agent.delete", func(tx *db.Tx, agent *agents.Agent, _ *audit.Entry) error {
-		return errors.Join(access.DeleteGroupMadeFor(tx, agent.ID), agent.Delete(tx))
+		if err := access.DeleteGroupMadeFor(tx, agent.ID); err != nil {
+			return err
+		}
+		return agent.Delete(tx)
 	})
 }

@@ -1,4 +1,8 @@
-// Package environments creates, changes and deletes agents and their environments, forks included.
+// Package environments creates, changes and deletes agents and their environments.
+//
+// These operations sit above the publishing and gate services, because several of them make a version: a new agent
+// starts from a template, a fork copies its source, and a change of branch publishes that branch's head.
+// Start reading at [Service.CreateAgent], in agents.go, and [Service.CreateEnvironment], in create.go.
 package environments
 
 import (
@@ -13,7 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
 )
 
-// A Service is safe for concurrent use.
+// A Service manages agents and their environments. It is safe for concurrent use.
 type Service struct {
 	DB         *db.DB
 	Log        *slog.Logger
@@ -22,6 +26,6 @@ type Service struct {
 	Gate       *gate.Service
 	Breakage   *breakage.Service
 	Publishing *publishing.Service
-	// Background has the work that outlasts its request, which the node waits for when it closes.
+	// Background tracks work that outlasts its request. The node waits for it when it closes.
 	Background *sync.WaitGroup
 }

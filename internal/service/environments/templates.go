@@ -17,18 +17,23 @@ import (
 )
 
 const (
-	blankTemplate = "blank"
-	firstPrompt   = "You are a careful colleague. Keep your answers short, and say so when you are not sure.\n"
+	starterTemplate = "starter"
+	blankTemplate   = "blank"
+	// firstPrompt is the prompt that every new agent starts with.
+	firstPrompt = "You are a careful colleague. Keep your answers short, and say so when you are not sure.\n"
 )
 
-// templateFor takes an example's workflows and skills, and leaves its local settings.
+// templateFor returns the name and the files of the chosen template, or of the default one for that kind of agent.
+// A template has the workflows and skills of the example of the same name, without the example's local settings.
 func templateFor(kind, chosen string) (name string, files map[string][]byte, err error) {
-	files = map[string][]byte{authored.PromptFile: []byte(firstPrompt)}
-	if name = cmp.Or(chosen, "starter"); kind == agents.KindAssistant {
-		if name = cmp.Or(chosen, blankTemplate); name != blankTemplate {
+	name = cmp.Or(chosen, starterTemplate)
+	if kind == agents.KindAssistant {
+		name = cmp.Or(chosen, blankTemplate)
+		if name != blankTemplate {
 			return "", nil, problem.Invalid("template.invalid", "An assistant has no workflows, so it takes no template.")
 		}
 	}
+	files = map[string][]byte{authored.PromptFile: []byte(firstPrompt)}
 	if name == blankTemplate {
 		return name, files, nil
 	}
@@ -36,12 +41,16 @@ func templateFor(kind, chosen string) (name string, files map[string][]byte, err
 	if err != nil {
 		return "", nil, err
 	}
-	return name, files, fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && (policy.Within(path, policy.Workflows) || policy.Within(path, policy.SkillsDir)) {
+	err = fs.WalkDir(example, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if policy.Within(path, policy.Workflows) || policy.Within(path, policy.SkillsDir) {
 			files[path], err = fs.ReadFile(example, path)
 		}
 		return err
 	})
+	return name, files, err
 }
 
 // publishTemplate gives an agent's first environment its first version.
