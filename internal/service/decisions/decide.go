@@ -2,7 +2,6 @@ package decisions
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -11,11 +10,46 @@ import (
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/sessions"
-	"github.com/archmax/archmax/internal/service/wire"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
+
+// A Ref identifies one decision of a root session.
+type Ref struct {
+	// SessionID is the id of the session's row, not the name that users see.
+	SessionID string
+	// Seq is the number of the decision within the session.
+	Seq int
+}
+
+// NeedsPeople reports whether people answer the session's human states. In an evaluation, for example, they do not.
+func NeedsPeople(row sessions.Row) bool {
+	return row.Mode == sessions.Production || row.Mode == sessions.Testing
+}
+
+// Present updates the inboxes after a session's turn has ended. If the session waits for a new decision, Present stores
+// its evidence and queues its announcement in the same transaction, so that nobody can decide before they exist.
+// The caller must have locked the session.
+func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, files []Evidence) error {
+	if state.Decisions == 0 || !NeedsPeople(row) {
+		return nil
+	}
+	if state.Park == nil || state.Park.Decision == nil {
+		return removeFromInboxes(tx, row.ID)
+	}
+	decision := state.Park.Decision
+	ref := Ref{SessionID: row.ID, Seq: decision.Seq}
+	if err := ref.Keep(tx, row.OrganizationID, files); err != nil {
+		return err
+	}
+	if replay, err := row.Replay(tx); err != nil || replay.Dry() { // A replay that is not live asks nobody.
+		return err
+	}
+	if isNew, err := ref.addToInboxes(tx, row.OrganizationID, row.AgentID, decision.Approvers); err != nil || !isNew {
+		return err
+	}
+	return s.announce(tx, row, decision)
+}
 
 // A Choice is a person's answer at a human state.
 type Choice struct {
@@ -24,53 +58,31 @@ type Choice struct {
 	Seq     int    `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
 }
 
-// Decider gives nil for someone whose role does not let them decide the agent's sessions.
-func Decider(env *content.EnvironmentTx, email string) (*Member, error) {
-	organization := env.Agent.OrganizationID
-	user, found, err := access.UserByEmail(env.Tx, email)
-	if !found { // as a tenant is not
-		return nil, err
-	}
-	standing, err := access.StandingOf(env.Tx, organization, user.ID)
-	if err != nil {
-		return nil, err
-	}
-	roles, err := access.RolesOf(env.Tx, organization, user.ID, standing.Rank)
-	role := roles.On(env.Agent.ID)
-	if err != nil || !role.Grants(access.DecideSessions) {
-		return nil, err
-	}
-	membership, err := access.MembershipOf(env.Tx, organization, email)
-	return &Member{Email: email, Groups: membership.On(env.Agent.ID), Administers: role.Includes(access.Administrator)}, err
-}
-
-func MayDecide(m *Member, q *session.Decision) bool {
-	return m != nil && q != nil && m.Among(q.Approvers)
-}
-
-// AcceptChoice is the only way to a receipt, and no decision is carried out without one. v says who decides.
-func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, q *session.Decision, choice Choice, v Ruling) error {
-	member, err := Decider(env, v.Member)
+// AcceptChoice checks that a member may make a choice, and writes its receipt. No decision is carried out without one.
+// firing is the number of the firing that carries the choice. The caller says in ruling who decides, and AcceptChoice
+// fills in the rest.
+func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, decision *session.Decision, choice Choice, ruling Ruling) error {
+	member, err := Decider(env, ruling.Member)
 	if err != nil {
 		return err
 	}
-	if !MayDecide(member, q) {
+	if !MayDecide(member, decision) {
 		refusal := problem.Forbidden("%s is not an approver of %s in the session %s. It is for %s to decide.",
-			v.Member, q.State, row.Name, cmp.Or(strings.Join(q.Approvers, " or "), "an operator"))
+			ruling.Member, decision.State, row.Name, cmp.Or(strings.Join(decision.Approvers, " or "), "an operator"))
 		refusal.Code = "decision.not_approver"
 		return refusal
 	}
-	if err := engine.CheckChoice(q, engine.Choice(choice)); err != nil {
+	if err := engine.CheckChoice(decision, engine.Choice(choice)); err != nil {
 		return problem.Conflict("session.refused", "%s.", problem.Capitalized(err))
 	}
-	edge := q.Transitions[slices.IndexFunc(q.Transitions, func(t workflow.Transition) bool { return t.To == choice.To })]
-	v.Workflow, v.Mode, v.Commit = row.Workflow, row.Mode, row.Commit
-	v.Seq, v.State, v.Title, v.Approvers = q.Seq, q.State, q.Title, q.Approvers
-	v.To, v.Edge, v.Comment = edge.To, edge.Type, choice.Comment
-	v.Frozen, v.Lasts = q.Frozen, q.Lasts
-	for _, allowance := range q.Allows {
+	edge := decision.Transitions[slices.IndexFunc(decision.Transitions, func(t workflow.Transition) bool { return t.To == choice.To })]
+	ruling.Workflow, ruling.Mode, ruling.Commit = row.Workflow, row.Mode, row.Commit
+	ruling.Seq, ruling.State, ruling.Title, ruling.Approvers = decision.Seq, decision.State, decision.Title, decision.Approvers
+	ruling.To, ruling.Edge, ruling.Comment = edge.To, edge.Type, choice.Comment
+	ruling.Frozen, ruling.Lasts = decision.Frozen, decision.Lasts
+	for _, allowance := range decision.Allows {
 		if allowance.To == edge.To {
-			v.Allowed = append(v.Allowed, Allowed{Tool: allowance.Tool, Where: allowance.Where, Later: allowance.Later})
+			ruling.Allowed = append(ruling.Allowed, Allowed{Tool: allowance.Tool, Where: allowance.Where, Later: allowance.Later})
 		}
 	}
 	if row.Commit.IsZero() {
@@ -78,25 +90,22 @@ func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, q 
 		if err != nil {
 			return err
 		}
-		v.Tree = draft.Tree
+		ruling.Tree = draft.Tree
 	}
-	if v.Evidence, err = (Ref{SessionID: row.ID, Seq: q.Seq}).Evidence(env.Tx, q.Evidence); err != nil {
+	if ruling.Evidence, err = (Ref{SessionID: row.ID, Seq: decision.Seq}).Evidence(env.Tx, decision.Evidence); err != nil {
 		return err
 	}
-	return Firing{SessionID: row.ID, Number: firing}.Accept(env.Tx, env.ID, row.Name, v)
+	return Firing{SessionID: row.ID, Number: firing}.saveReceipt(env.Tx, env.ID, row.Name, ruling)
 }
 
-// NeedsPeople reports whether it is people who answer the session's human states.
-func NeedsPeople(row sessions.Row) bool {
-	return row.Mode == sessions.Production || row.Mode == sessions.Testing
-}
-
-// Conclude completes the receipt of a decision that is being settled.
+// Conclude records in a decision's receipt whether the session followed it. refusal is why the firing failed, or nil.
+// It does nothing for a firing that carries no decision.
 func Conclude(tx *db.Tx, row sessions.Row, f sessions.Firing, refusal *problem.Problem) error {
 	if f.Kind != sessions.Decide {
 		return nil
 	}
-	f, err := row.Firing(tx, f.Number) // which has started by now, if it ever does
+	// Read the firing again, to see whether it has started since the caller loaded it.
+	f, err := row.Firing(tx, f.Number)
 	if err != nil {
 		return err
 	}
@@ -104,27 +113,5 @@ func Conclude(tx *db.Tx, row sessions.Row, f sessions.Firing, refusal *problem.P
 	if refusal != nil && !f.Started() {
 		why = refusal.Detail
 	}
-	return Firing{SessionID: row.ID, Number: f.Number}.Conclude(tx, why)
-}
-
-// Receipts lists the newest first, with those of deleted sessions. sessionName is empty for all.
-func (s *Service) Receipts(ctx context.Context, ref *content.EnvironmentRef, sessionName string, at db.Cursor) (db.Page[Attestation], error) {
-	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (db.Page[Attestation], error) {
-		return Receipts(env.Tx, env.ID, session.RootID(sessionName), at)
-	})
-}
-
-// OpenEvidence reads a file as it was shown with one of a session's decisions, pending or past.
-func (s *Service) OpenEvidence(ctx context.Context, ref *content.EnvironmentRef, name string, seq int, path string) (d wire.Download, err error) {
-	file, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (Evidence, error) {
-		row, err := env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
-		if err != nil {
-			return Evidence{}, err
-		}
-		return Ref{SessionID: row.ID, Seq: seq}.Frozen(env.Tx, path)
-	})
-	if d.Hash = file.Hash; err == nil {
-		d.ReadSeekCloser, err = s.Blobs.Open(ctx, ref.Agent.Agent.OrganizationID, file.Hash)
-	}
-	return d, err
+	return Firing{SessionID: row.ID, Number: f.Number}.concludeReceipt(tx, why)
 }

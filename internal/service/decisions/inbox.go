@@ -2,82 +2,182 @@ package decisions
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A Ref names one decision of a root session.
-type Ref struct {
-	// SessionID is the id of the session's row, not the name that users see.
-	SessionID string
-	Seq       int
+// A Waiting is a decision in a member's inbox.
+type Waiting struct {
+	Agent       string           `json:"agent" doc:"Its slug."`
+	AgentName   string           `json:"agentName"`
+	Environment string           `json:"environment"`
+	SessionID   string           `json:"sessionId"`
+	Title       string           `json:"title,omitempty" doc:"The session's."`
+	Workflow    string           `json:"workflow"`
+	Mode        string           `json:"mode" enum:"testing,production"`
+	TenantID    string           `json:"tenantId,omitempty"`
+	Decision    session.Decision `json:"decision"`
+	Evidence    []Evidence       `json:"evidence" nullable:"false"`
 }
 
-// Open puts the decision in its approvers' inboxes, and replaces the session's earlier one. The caller must have locked
-// the session. It reports whether the decision is new.
-func (r Ref) Open(tx *db.Tx, organization, agentID string, approvers []string) (fresh bool, err error) {
-	if listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq); err != nil || listed {
-		return false, err
-	}
-	err = Close(tx, r.SessionID)
-	for id, keys := db.NewID(), keysOf(approvers); len(keys) > 0 && err == nil; keys = keys[1:] {
-		err = tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
-			r.SessionID, keys[0], id, r.Seq, organization, agentID)
-	}
-	return true, err
+// Inbox lists the decisions that the caller may make, in all agents, newest first.
+func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Cursor) (db.Page[Waiting], error) {
+	return db.Reading(ctx, s.DB, func(tx *db.Tx) (page db.Page[Waiting], err error) {
+		in, err := inboxOf(tx, caller)
+		if err != nil {
+			return page, err
+		}
+		entries, err := in.list(tx, at)
+		if err != nil {
+			return page, err
+		}
+		page = db.Page[Waiting]{Items: make([]Waiting, len(entries.Items)), Next: entries.Next}
+		for i, entry := range entries.Items {
+			if page.Items[i], err = in.describe(tx, entry.Ref); err != nil {
+				return page, err
+			}
+		}
+		return page, nil
+	})
 }
 
-// Close takes a session's decision out of every inbox.
-func Close(tx *db.Tx, sessionID string) error {
-	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1", sessionID)
+// An inbox selects the open decisions that one member may make.
+type inbox struct {
+	organization string
+	member       Member
+	// decides lists the ids of the agents on which the member may decide, and administers those that the member administers.
+	decides, administers []string
+	// groupsOnAgents maps the slug of each group that counts only on some agents to those agents.
+	groupsOnAgents map[string][]string
+	// agents has the agents of decides, by id. families caches their environments.
+	agents   map[string]agents.Agent
+	families map[string]agents.Family
 }
 
-// An Inbox selects the open decisions that one member may make.
-type Inbox struct {
-	Organization string
-	Member
-	// Decides lists the ids of the agents on which the member may decide, and Administers those that the member administers.
-	Decides, Administers []string
-	// GroupsOnAgents maps the slug of each group that counts only on some agents to those agents.
-	GroupsOnAgents map[string][]string
-}
-
-// An Entry is one decision in an inbox.
-type Entry struct {
+// An inboxEntry is one decision in an inbox. Its ID orders the entries by age.
+type inboxEntry struct {
 	ID string
 	Ref
 }
 
-// agentsByKey maps each approver key that matches the member to the agents on which it counts.
-func (in Inbox) agentsByKey() map[string][]string {
-	agents := map[string][]string{}
-	for _, key := range in.keys() {
-		agents[key] = in.Decides
+func inboxOf(tx *db.Tx, caller *identity.Caller) (*inbox, error) {
+	membership, err := access.MembershipOf(tx, caller.Organization.ID, caller.Email)
+	if err != nil {
+		return nil, err
 	}
-	agents[administratorKey] = in.Administers
-	for slug, only := range in.GroupsOnAgents {
-		agents[groupKey+slug] = slices.DeleteFunc(slices.Clone(in.Decides), func(id string) bool { return !slices.Contains(only, id) })
+	roles, err := caller.RolesIn(tx)
+	if err != nil {
+		return nil, err
 	}
-	return agents
+	all, err := agents.List(tx, caller.Organization.ID)
+	if err != nil {
+		return nil, err
+	}
+	in := &inbox{
+		organization:   caller.Organization.ID,
+		member:         Member{Email: caller.Email, Groups: membership.Everywhere},
+		groupsOnAgents: membership.OnAgents,
+		agents:         map[string]agents.Agent{},
+		families:       map[string]agents.Family{},
+	}
+	for _, agent := range all {
+		role := roles.On(agent.ID)
+		if role.Grants(access.DecideSessions) {
+			in.decides = append(in.decides, agent.ID)
+			in.agents[agent.ID] = agent
+		}
+		if role.Includes(access.Administrator) {
+			in.administers = append(in.administers, agent.ID)
+		}
+	}
+	return in, nil
 }
 
-// List returns a page of the inbox, newest first. It reads at most one page of the index for each of the member's
+// agentsByKey maps each approver key that matches the member to the ids of the agents on which it counts.
+func (in *inbox) agentsByKey() map[string][]string {
+	byKey := map[string][]string{}
+	for _, key := range in.member.keys() {
+		byKey[key] = in.decides
+	}
+	byKey[administratorKey] = in.administers
+	for slug, only := range in.groupsOnAgents {
+		byKey[groupKey+slug] = slices.DeleteFunc(slices.Clone(in.decides), func(id string) bool { return !slices.Contains(only, id) })
+	}
+	return byKey
+}
+
+// list returns a page of the inbox, newest first. It reads at most one page of the index for each of the member's
 // approver keys.
-func (in Inbox) List(tx *db.Tx, c db.Cursor) (db.Page[Entry], error) {
-	var all []Entry
-	for key, agents := range in.agentsByKey() {
-		if len(agents) == 0 {
+func (in *inbox) list(tx *db.Tx, c db.Cursor) (db.Page[inboxEntry], error) {
+	var all []inboxEntry
+	for key, agentIDs := range in.agentsByKey() {
+		if len(agentIDs) == 0 {
 			continue
 		}
-		found, err := db.All[Entry](tx, `SELECT id, session_id, seq FROM open_decisions WHERE organization_id = $1 AND approver = $2 AND id < $3
-			AND $4 LIKE '%' || agent_id || '%' ORDER BY id DESC LIMIT $5`, in.Organization, key, cmp.Or(c.After, "~"), strings.Join(agents, " "), c.Fetch())
+		found, err := db.All[inboxEntry](tx, `SELECT id, session_id, seq FROM open_decisions WHERE organization_id = $1 AND approver = $2 AND id < $3
+			AND $4 LIKE '%' || agent_id || '%' ORDER BY id DESC LIMIT $5`, in.organization, key, cmp.Or(c.After, "~"), strings.Join(agentIDs, " "), c.Fetch())
 		if err != nil {
-			return db.Page[Entry]{}, err
+			return db.Page[inboxEntry]{}, err
 		}
 		all = append(all, found...)
 	}
-	slices.SortFunc(all, func(a, b Entry) int { return strings.Compare(b.ID, a.ID) })
-	return db.PageOf(c, slices.Compact(all), func(e Entry) string { return e.ID }), nil
+	slices.SortFunc(all, func(a, b inboxEntry) int { return strings.Compare(b.ID, a.ID) })
+	return db.PageOf(c, slices.Compact(all), func(e inboxEntry) string { return e.ID }), nil
+}
+
+// describe loads what the inbox shows of a decision.
+func (in *inbox) describe(tx *db.Tx, ref Ref) (Waiting, error) {
+	row, err := sessions.Row{ID: ref.SessionID}.Current(tx)
+	if err != nil {
+		return Waiting{}, err
+	}
+	agent := in.agents[row.AgentID]
+	if in.families[agent.ID] == nil {
+		if in.families[agent.ID], err = agent.Environments(tx); err != nil {
+			return Waiting{}, err
+		}
+	}
+	environment, _ := in.families[agent.ID].ByID(row.EnvironmentID)
+	summary := sessions.SettledSummary(row)
+	w := Waiting{
+		Agent: agent.Slug, AgentName: agent.Name, Environment: environment.Name,
+		SessionID: row.Name, Workflow: row.Workflow, Mode: row.Mode, TenantID: row.Tenant, Decision: *summary.Decision,
+	}
+	w.Title, _ = summary.Variables["title"].Value.(string)
+	w.Evidence, err = ref.Evidence(tx, w.Decision.Evidence)
+	return w, err
+}
+
+// addToInboxes puts the decision in its approvers' inboxes, in place of the session's earlier one. The caller must have
+// locked the session. It reports whether the decision is new.
+func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, approvers []string) (isNew bool, err error) {
+	listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
+	if err != nil || listed {
+		return false, err
+	}
+	if err := removeFromInboxes(tx, r.SessionID); err != nil {
+		return false, err
+	}
+	id := db.NewID()
+	for _, key := range keysOf(approvers) {
+		err := tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
+			r.SessionID, key, id, r.Seq, organization, agentID)
+		if err != nil {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// removeFromInboxes takes a session's decision out of every inbox.
+func removeFromInboxes(tx *db.Tx, sessionID string) error {
+	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1", sessionID)
 }

@@ -1,9 +1,23 @@
 package decisions
 
 import (
+	"context"
+
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/content"
 )
+
+// An Attestation is the receipt of a decision: who chose what, on which evidence, and whether the session followed it.
+type Attestation struct {
+	ID        string `json:"id"`
+	SessionID string `json:"sessionId"`
+	Status    string `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
+	Refusal   string `json:"refusal,omitempty" doc:"Why it is void."`
+	Deleted   bool   `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
+	Ruling
+}
 
 // A Ruling is the part of a receipt that never changes. It keeps the names that things had at the time.
 type Ruling struct {
@@ -35,46 +49,20 @@ type Allowed struct {
 	Later bool   `json:"later,omitempty" doc:"It needed another decision too."`
 }
 
-// An Attestation is a decision's receipt.
-type Attestation struct {
-	ID        string `json:"id"`
-	SessionID string `json:"sessionId"`
-	Status    string `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
-	Refusal   string `json:"refusal,omitempty" doc:"Why it is void."`
-	Deleted   bool   `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
-	Ruling
+// Receipts lists an environment's receipts, newest first, including those of deleted sessions. A sessionName limits them
+// to the sessions, past and present, with that name.
+func (s *Service) Receipts(ctx context.Context, ref *content.EnvironmentRef, sessionName string, at db.Cursor) (db.Page[Attestation], error) {
+	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (db.Page[Attestation], error) {
+		page, err := db.Newest(env.Tx, at, func(r receiptRow) string { return r.ID }, selectReceipts+" WHERE environment_id = $1", env.ID,
+			db.Match{Column: "session_name", Value: session.RootID(sessionName)})
+		return db.Page[Attestation]{Items: attestations(page.Items), Next: page.Next}, err
+	})
 }
 
-// A Firing identifies the inbox item that carries a decision to its session.
-type Firing struct {
-	// SessionID is the id of the session's row.
-	SessionID string
-	Number    int64
-}
-
-// Accept writes the receipt, and takes the decision out of the inboxes.
-func (f Firing) Accept(tx *db.Tx, environmentID, sessionName string, v Ruling) error {
-	v.At = tx.Now
-	err := tx.Exec(`INSERT INTO receipts (id, environment_id, session_id, firing, session_name, status, refusal, data) VALUES ($1, $2, $3, $4, $5, 'accepted', '', $6)`,
-		db.NewID(), environmentID, f.SessionID, f.Number, sessionName, db.JSON[Ruling]{V: v})
-	if err != nil {
-		return err
-	}
-	return Close(tx, f.SessionID)
-}
-
-// Accepted reports whether the firing has a receipt.
-func (f Firing) Accepted(tx *db.Tx) (bool, error) {
-	return tx.Has("SELECT 1 FROM receipts WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number)
-}
-
-// Conclude records that the session followed the decision or, if refusal is not empty, why it could not.
-func (f Firing) Conclude(tx *db.Tx, refusal string) error {
-	status := "taken"
-	if refusal != "" {
-		status = "void"
-	}
-	return tx.Exec("UPDATE receipts SET status = $3, refusal = $4 WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number, status, refusal)
+// ReceiptsOf lists one session's receipts, oldest first.
+func ReceiptsOf(tx *db.Tx, sessionID string) ([]Attestation, error) {
+	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing", sessionID)
+	return attestations(rows), err
 }
 
 const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id) AS deleted, data FROM receipts`
@@ -93,16 +81,34 @@ func attestations(rows []receiptRow) []Attestation {
 	return all
 }
 
-// Receipts lists an environment's receipts, newest first. A sessionName limits them to the sessions, past and present,
-// with that name.
-func Receipts(tx *db.Tx, environmentID, sessionName string, c db.Cursor) (db.Page[Attestation], error) {
-	page, err := db.Newest(tx, c, func(r receiptRow) string { return r.ID }, selectReceipts+" WHERE environment_id = $1", environmentID,
-		db.Match{Column: "session_name", Value: sessionName})
-	return db.Page[Attestation]{Items: attestations(page.Items), Next: page.Next}, err
+// A Firing identifies the firing that carries a person's choice to its session. Each such firing has one receipt.
+type Firing struct {
+	// SessionID is the id of the session's row.
+	SessionID string
+	Number    int64
 }
 
-// ReceiptsOf lists one session's receipts, oldest first.
-func ReceiptsOf(tx *db.Tx, sessionID string) ([]Attestation, error) {
-	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing", sessionID)
-	return attestations(rows), err
+// Accepted reports whether the firing has a receipt.
+func (f Firing) Accepted(tx *db.Tx) (bool, error) {
+	return tx.Has("SELECT 1 FROM receipts WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number)
+}
+
+// saveReceipt writes the receipt, and takes the decision out of the inboxes.
+func (f Firing) saveReceipt(tx *db.Tx, environmentID, sessionName string, ruling Ruling) error {
+	ruling.At = tx.Now
+	err := tx.Exec(`INSERT INTO receipts (id, environment_id, session_id, firing, session_name, status, refusal, data) VALUES ($1, $2, $3, $4, $5, 'accepted', '', $6)`,
+		db.NewID(), environmentID, f.SessionID, f.Number, sessionName, db.JSON[Ruling]{V: ruling})
+	if err != nil {
+		return err
+	}
+	return removeFromInboxes(tx, f.SessionID)
+}
+
+// concludeReceipt records that the session followed the decision or, if refusal is not empty, why it could not.
+func (f Firing) concludeReceipt(tx *db.Tx, refusal string) error {
+	status := "taken"
+	if refusal != "" {
+		status = "void"
+	}
+	return tx.Exec("UPDATE receipts SET status = $3, refusal = $4 WHERE session_id = $1 AND firing = $2", f.SessionID, f.Number, status, refusal)
 }

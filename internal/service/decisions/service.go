@@ -1,9 +1,14 @@
+// Package decisions handles sessions that wait for a person to decide.
+//
+// When a session parks at a human state, [Service.Present] stores copies of the files that the decision shows, puts the
+// decision in its approvers' inboxes, and queues an announcement for the environment's webhook. When someone answers,
+// [AcceptChoice] checks that they may, and writes a receipt. The runner then carries out the choice, and [Conclude]
+// records the outcome in the receipt. Start reading at decide.go, which has those three steps.
 package decisions
 
 import (
 	"log/slog"
 	"net/http"
-	"time"
 
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
@@ -11,10 +16,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content"
 )
 
-// announceEvery is how often a node looks for announcements to send.
-const announceEvery = 500 * time.Millisecond
-
-// A Service is safe for concurrent use.
+// A Service serves inboxes, evidence and receipts, and sends announcements. It is safe for concurrent use.
 type Service struct {
 	DB       *db.DB
 	Blobs    blob.Blobs
