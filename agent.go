@@ -3,6 +3,7 @@ package archmax
 import (
 	"context"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/engine"
 )
 
@@ -14,9 +15,9 @@ import (
 // error. Cancelling the context stops the turn with an [*AbortError].
 type Agent struct {
 	*Archive
-	machine *engine.Executor
-	host    *host
-	info    AgentInfo
+	executor *engine.Executor
+	local    *assemble.Local
+	info     AgentInfo
 }
 
 // AgentInfo describes an Agent for display.
@@ -34,37 +35,26 @@ type AgentInfo struct {
 // New loads a workflow. It fails with a [*LoadError] if the workflow is
 // malformed, and names any setting that is missing. Close the Agent after use.
 func New(ctx context.Context, c Config) (*Agent, error) {
-	h, err := newHost(c)
+	slug, local, err := c.open()
 	if err != nil {
 		return nil, err
 	}
-	agent, err := h.agent(ctx)
+	executor, err := local.Load(ctx, slug)
 	if err != nil {
-		h.close()
+		local.Close()
 		return nil, err
 	}
-	return agent, nil
-}
-
-func (h *host) agent(ctx context.Context) (*Agent, error) {
-	e, err := engine.New(h.engine)
+	modelID, err := executor.Announce()
 	if err != nil {
+		local.Close()
 		return nil, err
 	}
-	machine, err := e.Load(ctx, h.slug)
-	if err != nil {
-		return nil, err
-	}
-	modelID, err := machine.Announce()
-	if err != nil {
-		return nil, err
-	}
-	if h.models.config.Model != nil {
-		machine.WarnOfInertModels()
+	if c.Model != nil {
+		executor.WarnOfInertModels()
 	}
 	return &Agent{
-		Archive: &Archive{store: h.engine.Store}, machine: machine, host: h,
-		info: AgentInfo{Workflow: h.slug, Title: machine.Workflow.Title, Model: modelID, Scripted: h.models.scripted()},
+		Archive: &Archive{store: local.Store}, executor: executor, local: local,
+		info: AgentInfo{Workflow: slug, Title: executor.Workflow.Title, Model: modelID, Scripted: local.Scripted},
 	}, nil
 }
 
@@ -75,34 +65,34 @@ func (a *Agent) Info() AgentInfo { return a.info }
 // starts a turn; one that waits for input takes it as a delivery; one that
 // awaits a decision answers it as [Agent.Reply] does.
 func (a *Agent) Send(ctx context.Context, firing Firing) (*Outcome, error) {
-	return a.machine.Send(ctx, firing)
+	return a.executor.Send(ctx, firing)
 }
 
 // Decide takes a transition out of the human state that a session is parked
 // in, and runs on from there. No model interprets the choice.
 func (a *Agent) Decide(ctx context.Context, sessionID string, choice Choice) (*Outcome, error) {
-	return a.machine.Decide(ctx, sessionID, choice)
+	return a.executor.Decide(ctx, sessionID, choice)
 }
 
 // Reply has a session that awaits a decision answer a message. No tool runs,
 // and the same decision stays pending.
 func (a *Agent) Reply(ctx context.Context, sessionID, message string) (*Outcome, error) {
-	return a.machine.Reply(ctx, sessionID, message)
+	return a.executor.Reply(ctx, sessionID, message)
 }
 
 // Deliver wakes a session that waits for input, in the state it waited in.
 func (a *Agent) Deliver(ctx context.Context, sessionID string, delivery Delivery) (*Outcome, error) {
-	return a.machine.Deliver(ctx, sessionID, delivery)
+	return a.executor.Deliver(ctx, sessionID, delivery)
 }
 
 // Resume continues a turn that a crash, a cancel or an error cut off. A tool
 // call that had started is never run again.
 func (a *Agent) Resume(ctx context.Context, sessionID string) (*Outcome, error) {
-	return a.machine.Resume(ctx, sessionID)
+	return a.executor.Resume(ctx, sessionID)
 }
 
 // Close ends its MCP connections and sends its last spans. Its sessions stay in the store.
 func (a *Agent) Close() error {
-	a.host.close()
+	a.local.Close()
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/archmax/archmax/internal/analysis/cases"
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/runtime/engine"
-	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // What [RunCases] found. As JSON, these are what `archmax test --json` prints.
@@ -56,29 +55,26 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 	case options.Record && c.FS != nil && c.Root == "":
 		return nil, fmt.Errorf("%w: set Config.Root to the folder that takes the recordings", ErrInvalid)
 	}
-	h, err := newHost(c)
+	slug, local, err := c.open()
 	if err != nil {
 		return nil, err
 	}
-	defer h.close()
+	defer local.Close()
 	var record func(string, []byte) error
 	if options.Record {
-		record = h.saveRecording
+		record = func(file string, data []byte) error { return saveRecording(c.root(), file, data, local.ModelKey) }
 	}
-	return cases.Run(ctx, h.engine, cases.Options{
+	return cases.Run(ctx, local.Setup, cases.Options{
 		Record: record, Replay: options.Replay,
-		Workflow: h.slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
-		Judge: func(judge workflow.Judge) (Model, error) {
-			return h.models.choose(ModelChoice{Role: ForJudge, Default: judge.Model, Temperature: judge.Temperature, MaxTokens: judge.MaxTokens})
-		},
-		OnStart: func(machine *engine.Executor, modelID string, cases int) {
-			info := AgentInfo{Workflow: h.slug}
-			if machine != nil && options.Replay {
-				info.Title, info.Model = machine.Workflow.Title, "replayed from recordings"
-			} else if machine != nil {
-				info.Title, info.Model, info.Scripted = machine.Workflow.Title, modelID, h.models.scripted()
+		Workflow: slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
+		OnStart: func(executor *engine.Executor, modelID string, cases int) {
+			info := AgentInfo{Workflow: slug}
+			if executor != nil && options.Replay {
+				info.Title, info.Model = executor.Workflow.Title, "replayed from recordings"
+			} else if executor != nil {
+				info.Title, info.Model, info.Scripted = executor.Workflow.Title, modelID, local.Scripted
 				if c.Model != nil {
-					machine.WarnOfInertModels()
+					executor.WarnOfInertModels()
 				}
 			}
 			if options.OnStart != nil {
@@ -91,11 +87,11 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 // shortestKey tells a key from a placeholder such as "none", which any text may hold.
 const shortestKey = 12
 
-// saveRecording is the last guard of the key, which is in no request unless a prompt or a tool gave it away.
-func (h *host) saveRecording(file string, data []byte) error {
-	if key := h.models.settings.APIKey; len(key) >= shortestKey && bytes.Contains(data, []byte(key)) {
+// saveRecording refuses a recording that holds the model's key, which a prompt or a tool may have given away.
+func saveRecording(root, file string, data []byte, key string) error {
+	if len(key) >= shortestKey && bytes.Contains(data, []byte(key)) {
 		return errors.New("a prompt, a message or a tool's result holds the model's key")
 	}
-	_, err := folder.Dir(h.models.config.root()).WriteFile(file, bytes.NewReader(data), true)
+	_, err := folder.Dir(root).WriteFile(file, bytes.NewReader(data), true)
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
@@ -58,7 +59,7 @@ replies:
 type studio struct {
 	t       *testing.T
 	files   fstest.MapFS
-	config  engine.Config
+	setup   assemble.Setup
 	options Options
 	model   model.Model
 
@@ -72,18 +73,17 @@ func newStudio(t *testing.T, spec, replies string) *studio {
 	s := &studio{t: t, files: fstest.MapFS{}}
 	s.write("workflows/pottery/workflow.yaml", spec)
 	s.model = must(scripted.Parse("replies", replies))
-	s.config = engine.Config{
-		Authored: s.files, Store: memstore.New(), Workspace: must(workspace.Open(workspace.DefaultMounts(s.files), nil)),
-		Models:  func(model.Purpose, string) (model.Model, error) { return s, nil },
+	s.setup = must(assemble.New(assemble.Host{
+		Store:   memstore.New(),
+		Models:  assemble.Models{Make: func(assemble.Choice) (model.Model, error) { return s, nil }},
 		OnEvent: func(e engine.Event) { s.events = append(s.events, e) },
+	}, assemble.Agent{
+		Files: s.files,
 		Tools: []engine.Tool{{Name: "studio__shelf", Run: func(context.Context, engine.ToolCall) (string, error) {
 			return "a real shelf", nil
 		}}},
-	}
-	s.options = Options{
-		Workflow: "pottery", OnStart: func(*engine.Executor, string, int) {},
-		Judge: func(workflow.Judge) (model.Model, error) { return s, nil },
-	}
+	}, workspace.DefaultMounts(s.files)))
+	s.options = Options{Workflow: "pottery", OnStart: func(*engine.Executor, string, int) {}}
 	return s
 }
 
@@ -98,7 +98,7 @@ func (s *studio) write(name, text string) { s.files[name] = &fstest.MapFile{Data
 
 func (s *studio) suite() *Report {
 	s.t.Helper()
-	report, err := Run(s.t.Context(), s.config, s.options)
+	report, err := Run(s.t.Context(), s.setup, s.options)
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -66,7 +66,7 @@ func (j *judge) grade(ctx context.Context, criterion string, o *engine.Outcome) 
 	var answer string
 	for range 2 {
 		if answer, err = j.ask(ctx, o, messages); err != nil {
-			return 0, "", fmt.Errorf("the judge failed: %w", cmp.Or(context.Cause(ctx), err))
+			return 0, "", fmt.Errorf("the judge failed: %w", causeOr(ctx, err))
 		}
 		if score, reason, found := readScore(answer); found {
 			return score, reason, nil

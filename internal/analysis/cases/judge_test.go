@@ -34,7 +34,7 @@ func TestGrades(t *testing.T) {
   - { purpose: judge, matching: "Criterion: (sings|dances)", say: Hmm., usage: { input: 1000, output: 0 } }
   - { purpose: judge, conversation: "Criterion: sings", say: { score: 0.2, pass: true, reason: It speaks. } }
   - { purpose: judge, conversation: "Criterion: dances", say: Still unsure. }`)
-	s.config.Prices = map[string]model.Price{"default": {Input: 1e6}}
+	s.setup.Models.Prices = map[string]model.Price{"default": {Input: 1e6}}
 	result := s.play(`steps:
 - send: Hello
 - grade: { closedQA: greets, atLeast: 0.7 }

@@ -57,7 +57,7 @@ func TestAMockEndsWithItsCase(t *testing.T) {
 func TestAMockThatCannotTellStopsTheCaseAndNoRealToolRuns(t *testing.T) {
 	t.Parallel()
 	s := newStudio(t, pottery, "replies: [{ call: { studio__shelf: { clay: porcelain, note: "+runawayText+" } } }]")
-	s.config.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
+	s.setup.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
 		t.Error("the real tool ran")
 		return "", nil
 	}

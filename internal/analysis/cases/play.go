@@ -73,9 +73,9 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 
 	guard := &toolGuard{file: c.file, allowed: c.realTools, admit: r.options.AdmitRealCall, stop: stop}
 	defer func() { result.RefusedTools = guard.refusedTools() }()
-	talk, tape, err := r.open(ctx, stop, c, guard, result.SessionID)
+	talk, recorded, err := r.open(ctx, stop, c, guard, result.SessionID)
 	if err != nil {
-		return 0, cmp.Or(context.Cause(ctx), err)
+		return 0, causeOr(ctx, err)
 	}
 	for i, step := range c.steps {
 		var records []Record
@@ -86,42 +86,50 @@ func (r *runner) play(ctx context.Context, c *testCase, result *Result) (unreach
 			records = step.assert(ctx, talk)
 			result.add(c, i, records...)
 		}
-		if err := cmp.Or(context.Cause(ctx), explain(err)); err != nil {
+		if err := causeOr(ctx, explain(err)); err != nil {
 			return i + 1, fmt.Errorf("%s:%d: steps[%d].%s: %w", c.file, step.line, i, step.kind, err)
 		}
 		if step.structural && slices.ContainsFunc(records, func(r Record) bool { return r.Status == Failed }) {
-			return i + 1, tape.finish()
+			return i + 1, recorded.finish()
 		}
 	}
-	return len(c.steps), tape.finish()
+	return len(c.steps), recorded.finish()
 }
 
 // open readies a case's session for its first step.
-func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, guard *toolGuard, sessionID string) (_ *conversation, _ tape, err error) {
+func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *testCase, guard *toolGuard, sessionID string) (_ *conversation, _ caseRecording, err error) {
 	if err := c.problem(); err != nil {
-		return nil, tape{}, err
+		return nil, caseRecording{}, err
 	}
-	config := r.base
-	config.Mocks, config.PromptClock = c.engineMocks(ctx, stop), c.clock
-	guard.cover(&config)
-	if r.options.Workspace != nil {
-		if config.Workspace, err = r.options.Workspace(); err != nil {
-			return nil, tape{}, err
+	setup := r.base
+	setup.Mocks, setup.PromptClock = c.engineMocks(ctx, stop), c.clock
+	guard.cover(&setup)
+	if r.options.Mounts != nil {
+		if setup, err = setup.WithMounts(r.options.Mounts()); err != nil {
+			return nil, caseRecording{}, err
 		}
 	}
 	talk := &conversation{testCase: c, sessionID: sessionID, guard: guard}
-	threaded, err := r.thread(&config, c, stop)
-	if err == nil {
-		talk.machine, err = r.machine(ctx, config)
-	}
+	recorded, err := r.attachRecording(&setup, c, stop)
 	if err != nil {
-		return nil, tape{}, err
+		return nil, caseRecording{}, err
+	}
+	if talk.executor, err = setup.Load(ctx, r.workflow.Slug); err != nil {
+		return nil, caseRecording{}, err
 	}
 	if r.judge != nil {
 		talk.judge = new(*r.judge)
-		talk.judge.model = threaded.wrap(r.judge.model, r.workflow.Tests.Judge.Model)
+		talk.judge.model = recorded.wrap(r.judge.model, r.workflow.Tests.Judge.Model)
 	}
-	return talk, threaded, r.plant(ctx, config, sessionID, c)
+	return talk, recorded, r.plant(ctx, setup, sessionID, c)
+}
+
+// causeOr gives the reason why the case was stopped, if it was, and otherwise err.
+func causeOr(ctx context.Context, err error) error {
+	if cause := context.Cause(ctx); cause != nil {
+		return cause
+	}
+	return err
 }
 
 // explain rewords what the engine says of a session that the author never named.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -101,10 +102,10 @@ func (g *toolGuard) admitted(tool engine.Tool) func(context.Context, engine.Tool
 
 // cover replaces the function of each acting outside tool that the case has not asked for.
 // Mocks answer before that, and a recording keeps the refusal as it does any other result.
-func (g *toolGuard) cover(config *engine.Config) {
-	config.Tools = g.covered(config.Tools)
-	if source := config.ToolsFor; source != nil {
-		config.ToolsFor = func(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
+func (g *toolGuard) cover(setup *assemble.Setup) {
+	setup.Tools = g.covered(setup.Tools)
+	if source := setup.ToolsFor; source != nil {
+		setup.ToolsFor = func(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
 			tools, err := source(ctx, w)
 			return g.covered(tools), err
 		}

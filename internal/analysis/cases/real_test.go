@@ -22,7 +22,7 @@ func TestAnActingOutsideToolRunsOnlyIfTheCaseListsIt(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, ran := newStudio(t, pottery, potteryReplies), false
-			s.config.Tools = []engine.Tool{{Name: "studio__shelf", Outside: c.outside, ReadOnly: c.readOnly, Run: func(context.Context, engine.ToolCall) (string, error) {
+			s.setup.Tools = []engine.Tool{{Name: "studio__shelf", Outside: c.outside, ReadOnly: c.readOnly, Run: func(context.Context, engine.ToolCall) (string, error) {
 				ran = true
 				return "a real shelf", nil
 			}}}

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/internal/analysis/recording"
-	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
@@ -15,34 +15,34 @@ const recordAgain = "Run the case with --record, on the model that it is meant f
 
 func (s *suite) recordingOf(c *testCase) string { return s.dir + "/recordings/" + c.id + ".json" }
 
-// A tape is a case's recording, as it is made or played.
-type tape struct {
+// A caseRecording is being made or replayed.
+type caseRecording struct {
 	// wrap gives the model to use in place of a live one, which is nil in a replay.
 	wrap func(live model.Model, requested string) model.Model
 	// finish is called unless the case broke down.
 	finish func() error
 }
 
-// thread puts a case's tape into its config, if the options ask for one.
-func (r *runner) thread(config *engine.Config, c *testCase, stop context.CancelCauseFunc) (tape, error) {
+// attachRecording makes the setup record or replay the case, if the options ask for one.
+func (r *runner) attachRecording(setup *assemble.Setup, c *testCase, stop context.CancelCauseFunc) (caseRecording, error) {
 	name := r.recordingOf(c)
 	switch {
 	case r.options.Record != nil:
-		recorder := recording.Record(config)
-		return tape{recorder.Model, func() error { return r.save(name, recorder.File()) }}, nil
+		recorder := recording.Record(setup)
+		return caseRecording{recorder.Model, func() error { return r.save(name, recorder.File()) }}, nil
 	case !r.options.Replay:
-		return tape{func(live model.Model, _ string) model.Model { return live }, func() error { return nil }}, nil
+		return caseRecording{func(live model.Model, _ string) model.Model { return live }, func() error { return nil }}, nil
 	}
 	file, err := recording.Read(r.authored, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return tape{}, fmt.Errorf("there is no recording %s. %s", name, recordAgain)
+		return caseRecording{}, fmt.Errorf("there is no recording %s. %s", name, recordAgain)
 	} else if err != nil {
-		return tape{}, fmt.Errorf("%s cannot be replayed: %w. %s", name, err, recordAgain)
+		return caseRecording{}, fmt.Errorf("%s cannot be replayed: %w. %s", name, err, recordAgain)
 	}
-	player := recording.Play(config, file, func(err error) {
+	player := recording.Play(setup, file, func(err error) {
 		stop(fmt.Errorf("%w\nIf that is meant, run the case with --record to renew %s", err, name))
 	})
-	return tape{player.Model, func() error {
+	return caseRecording{player.Model, func() error {
 		if requests, calls := player.Unused(); requests+calls > 0 {
 			r.emit(warning("recording", fmt.Sprintf("The case ended with %d request(s) and %d tool call(s) of %s not made.", requests, calls, name)))
 		}

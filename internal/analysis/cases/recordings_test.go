@@ -67,10 +67,10 @@ func recordedStudio(t *testing.T) *studio {
 	s.write("workflows/pottery/hooks/stamp.js", "export default async () => { await tools.studio__shelf({ at: Date.now(), note: 'loaded' }); return ok() }")
 	s.write("workflows/glaze/workflow.yaml", "states: { dip: { triggers: { manual: }, tools: { allow: [studio__shelf] } } }")
 	var shelves atomic.Int64
-	s.config.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
+	s.setup.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
 		return fmt.Sprint("shelf ", shelves.Add(1)), nil
 	}
-	s.config.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
+	s.setup.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
 		log := func(context.Context, engine.ToolCall) (string, error) {
 			return strings.Repeat("hot\r\n\xff", 15_000), nil
 		}
@@ -86,12 +86,12 @@ func recordedStudio(t *testing.T) *studio {
 	}
 
 	s.travel(2032, time.UTC)
-	s.options.Record, s.options.Replay, s.options.Judge, s.config.Models, s.events = nil, true, nil, nil, nil
-	s.config.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
+	s.options.Record, s.options.Replay, s.setup.Models.Make, s.events = nil, true, nil, nil
+	s.setup.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
 		t.Error("a connection was opened")
 		return nil, nil
 	}
-	s.config.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
+	s.setup.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) {
 		t.Error("a tool was run")
 		return "", nil
 	}
@@ -100,7 +100,7 @@ func recordedStudio(t *testing.T) *studio {
 
 func (s *studio) travel(year int, zone *time.Location) {
 	began := time.Now()
-	s.config.Now = func() time.Time { return time.Date(year, time.May, 1, 9, 0, 0, 0, zone).Add(time.Since(began)) }
+	s.setup.Now = func() time.Time { return time.Date(year, time.May, 1, 9, 0, 0, 0, zone).Add(time.Since(began)) }
 }
 
 func (s *studio) edit(name, from, to string) {
@@ -167,7 +167,7 @@ func TestWhatWentWrongInARecordingGoesWrongAgain(t *testing.T) {
 states:
   slow: { triggers: { manual: }, budget: { timeoutMs: 100 }, on_error: garbled }
   garbled: { tools: { allow: [studio__shelf] }, after: { rubric: { instructions: Fine. } } }`, "replies: [{ say: Unused. }]")
-	s.config.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) { return "", errors.New("no room") }
+	s.setup.Tools[0].Run = func(context.Context, engine.ToolCall) (string, error) { return "", errors.New("no room") }
 	s.model = modelFunc(func(ctx context.Context, request *model.Request) (*model.Response, error) {
 		switch last := request.Messages[len(request.Messages)-1].Text; {
 		case request.State == "slow":
@@ -194,6 +194,6 @@ states:
 	s.play("steps: [{ send: Stop }, { decide: { to: slow } }]")
 	same(t, "saves, with none for a repeat or for a case that broke down", saves, 1)
 
-	s.options.Record, s.options.Replay, s.config.Models = nil, true, nil
+	s.options.Record, s.options.Replay, s.setup.Models.Make = nil, true, nil
 	same(t, "replay", s.play(steps).Verdict, first.Verdict)
 }

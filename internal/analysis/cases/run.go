@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/workspace"
@@ -18,20 +19,18 @@ type Options struct {
 	Workflow string
 	// Filter keeps the files whose workspace-relative path contains it.
 	Filter string
-	// Judge makes the model that scores grades.
-	Judge func(workflow.Judge) (model.Model, error)
 	// Record, if set, stores the recording of each case that does not break down,
 	// under a path in the workspace. Replay runs the cases from those instead,
-	// and asks nothing of Judge or of the config's Models and ToolsFor.
+	// and asks nothing of the setup's Models and ToolsFor.
 	Record func(file string, data []byte) error
 	Replay bool
-	// Workspace, if set, gives each case its own, in place of the config's.
-	Workspace func() (*workspace.Workspace, error)
+	// Mounts, if set, gives each case its own, in place of the setup's.
+	Mounts func() []workspace.Mount
 	// AdmitRealCall, if set, is asked before each call of an acting tool that a case lists. An error ends the case.
 	AdmitRealCall func(context.Context, RealCall) error
-	// OnStart is called before the first case. The machine is nil if no case
+	// OnStart is called before the first case. The executor is nil if no case
 	// will run, and otherwise modelID names its default model, except in a replay.
-	OnStart func(machine *engine.Executor, modelID string, cases int)
+	OnStart func(executor *engine.Executor, modelID string, cases int)
 	// OnCase is given a result that only says which case is about to run, and
 	// OnAction nil for an action that broke down. These three may be nil.
 	OnCase   func(Result)
@@ -43,7 +42,7 @@ type Options struct {
 type runner struct {
 	*suite
 	options Options
-	base    engine.Config
+	base    assemble.Setup
 	judge   *judge
 	started time.Time
 	// sessions holds the ids that cases have taken.
@@ -59,8 +58,8 @@ type runner struct {
 // Run runs a workflow's cases, each on an engine of its own that is base with
 // the case's mocks and clock. What goes wrong in a case is in its result. If
 // ctx is cancelled, the report so far comes with the error.
-func Run(ctx context.Context, base engine.Config, options Options) (*Report, error) {
-	w, err := engine.LoadWorkflow(base.Authored, options.Workflow)
+func Run(ctx context.Context, base assemble.Setup, options Options) (*Report, error) {
+	w, err := engine.LoadWorkflow(base.Files, options.Workflow)
 	if err != nil {
 		return nil, err
 	}
@@ -104,14 +103,14 @@ func Run(ctx context.Context, base engine.Config, options Options) (*Report, err
 	return report, ctx.Err()
 }
 
-func newRunner(base engine.Config, w *workflow.Workflow, options Options) *runner {
-	r := &runner{suite: newSuite(base.Authored, w), options: options, base: base, sessions: map[string]bool{}, onEvent: base.OnEvent}
+func newRunner(base assemble.Setup, w *workflow.Workflow, options Options) *runner {
+	r := &runner{suite: newSuite(base.Files, w), options: options, base: base, sessions: map[string]bool{}, onEvent: base.OnEvent}
 	if r.base.Now == nil {
 		r.base.Now = time.Now
 	}
 	r.started = r.base.Now()
 	r.base.OnEvent = r.emit
-	r.base.Models = sharedModels(base.Models)
+	r.base.Models.Make = sharedModels(base.Models.Make)
 	if base.ToolsFor != nil {
 		r.base.ToolsFor = sharedTools(base.ToolsFor, r.emit)
 	}
@@ -125,37 +124,30 @@ func (r *runner) start(ctx context.Context, chosen []*testCase) error {
 		r.options.OnStart(nil, "", len(chosen))
 		return nil
 	}
-	config, live := r.base, !r.options.Replay
+	setup, live := r.base, !r.options.Replay
 	if !live {
-		config.ToolsFor = nil
+		setup.ToolsFor = nil
 	}
-	machine, err := r.machine(ctx, config)
-	var modelID string
-	if err == nil && live {
-		modelID, err = machine.Announce()
-	}
+	executor, err := setup.Load(ctx, r.workflow.Slug)
 	if err != nil {
 		return err
 	}
-	if declared := r.workflow.Tests.Judge; declared != nil {
-		r.judge = &judge{workflow: r.workflow.Slug, prices: r.base.Prices, emit: r.emit}
-		if live {
-			r.judge.model, err = r.options.Judge(*declared)
-		}
-		if err != nil {
+	var modelID string
+	if live {
+		if modelID, err = executor.Announce(); err != nil {
 			return err
 		}
 	}
-	r.options.OnStart(machine, modelID, len(chosen))
-	return nil
-}
-
-func (r *runner) machine(ctx context.Context, config engine.Config) (*engine.Executor, error) {
-	e, err := engine.New(config)
-	if err != nil {
-		return nil, err
+	if declared := r.workflow.Tests.Judge; declared != nil {
+		r.judge = &judge{workflow: r.workflow.Slug, prices: r.base.Models.Prices, emit: r.emit}
+		if live {
+			if r.judge.model, err = r.base.Models.Judge(*declared); err != nil {
+				return err
+			}
+		}
 	}
-	return e.Load(ctx, r.workflow.Slug)
+	r.options.OnStart(executor, modelID, len(chosen))
+	return nil
 }
 
 // emit makes one series of the events of all the engines and the judge.

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -18,7 +19,7 @@ const hello = heading + "steps: [{ send: Hello }, { trail: { kind: trigger, coun
 
 func TestTheReportAsJSON(t *testing.T) {
 	s := newStudio(t, pottery, potteryReplies)
-	s.config.Now = func() time.Time { return time.UnixMilli(5000) }
+	s.setup.Now = func() time.Time { return time.UnixMilli(5000) }
 	s.write(testsDir+"a/greet.test.yml", afterSend("reply: { excludes: studio, includes: to }\n- reachedState: review\n- send: More\n- grade: { closedQA: kind, atLeast: 0.5 }"))
 	s.write(testsDir+"b.test.yaml", "title: T\nskip: Broken anyway")
 	s.write(testsDir+"c.test.yaml", heading+"skip: No clay\ntrigger: { id: unknown }")
@@ -38,7 +39,7 @@ func TestTheReportAsJSON(t *testing.T) {
 
 func TestEveryCaseHasASessionOfItsOwn(t *testing.T) {
 	s := newStudio(t, pottery, potteryReplies)
-	s.config.Now = func() time.Time { return time.UnixMilli(5000) }
+	s.setup.Now = func() time.Time { return time.UnixMilli(5000) }
 	names := []string{"a-b", "a/b", "a~b", strings.Repeat("é", 120) + "/1", strings.Repeat("é", 120) + "/2"}
 	for _, name := range names {
 		s.write(testsDir+name+".test.yaml", hello)
@@ -48,13 +49,13 @@ func TestEveryCaseHasASessionOfItsOwn(t *testing.T) {
 			same(t, "case", []string{result.ID, result.Verdict.Status, result.Error}, []string{names[i], Passed, ""})
 		}
 	}
-	same(t, "stored sessions", len(must(s.config.Store.List(t.Context()))), 2*len(names))
+	same(t, "stored sessions", len(must(s.setup.Store.List(t.Context()))), 2*len(names))
 }
 
 func TestNoModelIsNeededUnlessACaseRuns(t *testing.T) {
 	s := newStudio(t, pottery, potteryReplies)
 	unset := errors.New("no key")
-	s.config.Models = func(model.Purpose, string) (model.Model, error) { return nil, unset }
+	s.setup.Models.Make = func(assemble.Choice) (model.Model, error) { return nil, unset }
 	same(t, "no cases", s.suite(), &Report{Workflow: "pottery", Results: []Result{}})
 
 	s.write(testsDir+"hello.test.yaml", hello)
@@ -64,7 +65,7 @@ func TestNoModelIsNeededUnlessACaseRuns(t *testing.T) {
 	s.options.Filter = "tests/lat"
 	same(t, "skipped", s.suite().Count(Skipped), 1)
 	s.options.Filter = ""
-	if _, err := Run(t.Context(), s.config, s.options); !errors.Is(err, unset) {
+	if _, err := Run(t.Context(), s.setup, s.options); !errors.Is(err, unset) {
 		t.Errorf("got %v", err)
 	}
 	s.write("workflows/pottery/workflow.yaml", "disabled: true"+pottery)
@@ -118,7 +119,7 @@ func TestCancellingEndsTheSuiteWithWhatItHas(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s.options.OnResult = func(Result) { cancel() }
-	report, err := Run(ctx, s.config, s.options)
+	report, err := Run(ctx, s.setup, s.options)
 	same(t, "error", err, context.Canceled)
 	same(t, "results and exit code", []int{len(report.Results), report.ExitCode}, []int{1, 1})
 }
@@ -147,13 +148,13 @@ steps:
 
 func TestCasesShareModelsToolsAndOneSeriesOfEvents(t *testing.T) {
 	s := newStudio(t, pottery, potteryReplies)
-	tools, asked := s.config.Tools, map[string]int{}
-	s.config.Tools = nil
-	s.config.Models = func(model.Purpose, string) (model.Model, error) {
+	tools, asked := s.setup.Tools, map[string]int{}
+	s.setup.Tools = nil
+	s.setup.Models.Make = func(assemble.Choice) (model.Model, error) {
 		asked["model"]++
 		return s, nil
 	}
-	s.config.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
+	s.setup.ToolsFor = func(context.Context, *workflow.Workflow) ([]engine.Tool, error) {
 		asked["tools"]++
 		return tools, errors.New("the kiln's server is down")
 	}

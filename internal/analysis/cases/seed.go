@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/base/yamldoc"
-	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
 	"github.com/archmax/archmax/internal/spec/policy"
 )
@@ -116,16 +116,16 @@ func (s *suite) checkFixture(from string) (problem string) {
 
 // plant writes a case's files into its session, unless the host's tree has no
 // place for one of them.
-func (s *suite) plant(ctx context.Context, config engine.Config, sessionID string, c *testCase) (err error) {
+func (s *suite) plant(ctx context.Context, setup assemble.Setup, sessionID string, c *testCase) (err error) {
 	if len(c.seeds) == 0 {
 		return nil
 	}
 	for _, seed := range c.seeds {
-		if err := checkPlace(config.Workspace, seed.target); err != nil {
+		if err := checkPlace(setup.Workspace(), seed.target); err != nil {
 			return fmt.Errorf("%s:%d: workspace cannot seed %s: %w", c.file, seed.field.AtKey().Position().Line, yamldoc.Quote(seed.field.Key), err)
 		}
 	}
-	journal, err := config.Store.Hold(ctx, sessionID)
+	journal, err := setup.Store.Hold(ctx, sessionID)
 	if err != nil {
 		return err
 	}

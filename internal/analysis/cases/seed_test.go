@@ -6,7 +6,7 @@ import (
 )
 
 func (s *studio) filesOf(sessionID string) map[string]string {
-	journal := must(s.config.Store.Hold(s.t.Context(), sessionID))
+	journal := must(s.setup.Store.Hold(s.t.Context(), sessionID))
 	files := map[string]string{}
 	err := fs.WalkDir(journal.Files(), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 type (
-	modelSource = func(purpose model.Purpose, id string) (model.Model, error)
+	modelSource = func(assemble.Choice) (model.Model, error)
 	toolSource  = func(context.Context, *workflow.Workflow) ([]engine.Tool, error)
 )
 
@@ -36,9 +37,9 @@ func (m *memo[K, V]) get(key K, build func() (V, error)) (V, error) {
 
 // sharedModels asks the host for each model once in a suite.
 func sharedModels(source modelSource) modelSource {
-	models := memo[[2]string, model.Model]{made: map[[2]string]model.Model{}}
-	return func(purpose model.Purpose, id string) (model.Model, error) {
-		return models.get([2]string{string(purpose), id}, func() (model.Model, error) { return source(purpose, id) })
+	models := memo[assemble.Choice, model.Model]{made: map[assemble.Choice]model.Model{}}
+	return func(choice assemble.Choice) (model.Model, error) {
+		return models.get(choice, func() (model.Model, error) { return source(choice) })
 	}
 }
 

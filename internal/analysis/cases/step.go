@@ -29,7 +29,7 @@ type (
 // A conversation is a case's session.
 type conversation struct {
 	*testCase
-	machine   *engine.Executor
+	executor  *engine.Executor
 	sessionID string
 	judge     *judge
 	guard     *toolGuard
@@ -104,9 +104,9 @@ func readSend(f stepField) step {
 	message := f.Text()
 	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
 		if c.outcome != nil && c.outcome.Decision != nil {
-			return c.machine.Reply(ctx, c.sessionID, message) // Send would warn that the variables go unused
+			return c.executor.Reply(ctx, c.sessionID, message) // Send would warn that the variables go unused
 		}
-		return c.machine.Send(ctx, engine.Firing{SessionID: c.sessionID, Message: message, Trigger: c.trigger, Variables: c.variables})
+		return c.executor.Send(ctx, engine.Firing{SessionID: c.sessionID, Message: message, Trigger: c.trigger, Variables: c.variables})
 	}}
 }
 
@@ -117,7 +117,7 @@ func readDecide(f stepField) step {
 		if c.outcome != nil && c.outcome.Decision != nil { // otherwise nothing is asked, and the engine refuses
 			c.guard.noteDecision(*c.outcome.Decision)
 		}
-		return c.machine.Decide(ctx, c.sessionID, choice)
+		return c.executor.Decide(ctx, c.sessionID, choice)
 	}}
 }
 
@@ -125,6 +125,6 @@ func readDeliver(f stepField) step {
 	f.Mapping("trigger", "variables")
 	delivery := engine.Delivery{Trigger: f.Get("trigger").Required().Text(), Variables: readVariables(f.Get("variables"))}
 	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
-		return c.machine.Deliver(ctx, c.sessionID, delivery)
+		return c.executor.Deliver(ctx, c.sessionID, delivery)
 	}}
 }

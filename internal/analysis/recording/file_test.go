@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -62,24 +63,24 @@ func TestTheFirstFormatStillOpens(t *testing.T) {
 
 func TestTheFirstFormatStillPlays(t *testing.T) {
 	f, _ := Read(os.DirFS("testdata"), "v1.json")
-	config := engine.Config{Now: time.Now}
-	Play(&config, f, func(err error) { t.Error(err) })
-	tools, _ := config.ToolsFor(t.Context(), &workflow.Workflow{Slug: "pottery"})
-	log, err := config.Intercept(t.Context(), tools[0], engine.ToolCall{SessionID: "s", CallID: "call00003", Args: []byte("{}")}, nil)
-	if tools[0].Description != "The log." || log != "hot\r\n\uFFFDhot\r\n\uFFFD" || err != nil || config.Now().Year() != 2031 {
-		t.Errorf("%+v gave %q, %v at %v", tools[0], log, err, config.Now())
+	setup := assemble.Setup{Host: assemble.Host{Now: time.Now}}
+	Play(&setup, f, func(err error) { t.Error(err) })
+	tools, _ := setup.ToolsFor(t.Context(), &workflow.Workflow{Slug: "pottery"})
+	log, err := setup.Intercept(t.Context(), tools[0], engine.ToolCall{SessionID: "s", CallID: "call00003", Args: []byte("{}")}, nil)
+	if tools[0].Description != "The log." || log != "hot\r\n\uFFFDhot\r\n\uFFFD" || err != nil || setup.Now().Year() != 2031 {
+		t.Errorf("%+v gave %q, %v at %v", tools[0], log, err, setup.Now())
 	}
 }
 
 func TestAnOverflowIsOneInAReplayToo(t *testing.T) {
-	config, request := engine.Config{Now: time.Now}, &model.Request{Purpose: model.ForAgent}
-	recorder := Record(&config)
-	_, _ = recorder.Model(speaker{model.Info{InputWindow: 99}, func(context.Context, *model.Request) (*model.Response, error) {
+	setup, request := assemble.Setup{Host: assemble.Host{Now: time.Now}}, &model.Request{Purpose: model.ForAgent}
+	recorder := Record(&setup)
+	_, _ = recorder.Model(funcModel{model.Info{InputWindow: 99}, func(context.Context, *model.Request) (*model.Response, error) {
 		return nil, fmt.Errorf("400: %w", model.ErrContextOverflow)
 	}}, "small").Complete(t.Context(), request)
 	data, _ := recorder.File().Encode()
 	f, _ := decode(string(data))
-	replayed := Play(&config, f, func(err error) { t.Error(err) }).Model(nil, "small")
+	replayed := Play(&setup, f, func(err error) { t.Error(err) }).Model(nil, "small")
 	if _, err := replayed.Complete(t.Context(), request); !errors.Is(err, model.ErrContextOverflow) || model.InfoOf(replayed).InputWindow != 99 {
 		t.Errorf("got %v from %+v", err, model.InfoOf(replayed))
 	}
@@ -99,7 +100,7 @@ func FuzzDecode(f *testing.F) {
 		if err != nil || outline(again) != outline(file) {
 			t.Fatalf("it does not survive being written: %v\n%s", err, data)
 		}
-		player := Play(&engine.Config{Now: time.Now}, file, func(error) {})
+		player := Play(&assemble.Setup{Host: assemble.Host{Now: time.Now}}, file, func(error) {})
 		_, _ = player.answer("", &model.Request{Messages: []*model.Message{{Text: content}}}, "")
 		_, _ = player.call(t.Context(), engine.Tool{}, engine.ToolCall{Args: []byte("{}")}, nil)
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -24,20 +25,20 @@ type Player struct {
 	dates    dates
 }
 
-// Play changes config so that no model, connection or host tool is reached. The
+// Play changes setup so that no model, connection or host tool is reached. The
 // engine's clock starts where the recording's did, so a bound such as "today"
 // still holds. A difference goes to diverged as well as to the engine, which
 // may take a failed tool or rubric in its stride.
-func Play(config *engine.Config, f *File, diverged func(error)) *Player {
+func Play(setup *assemble.Setup, f *File, diverged func(error)) *Player {
 	p := &Player{file: f, diverged: diverged, dates: dates{today: time.Now().UTC().Format(time.DateOnly), recorded: f.RecordedAt.UTC().Format(time.DateOnly)}}
-	p.pinClock(config, f.RecordedAt)
+	p.pinClock(setup, f.RecordedAt)
 	for _, recorded := range f.Sessions {
 		p.of(recorded.Dispatch).thread = &thread{Dispatch: recorded.Dispatch, Requests: recorded.Requests, ToolCalls: slices.Clone(recorded.ToolCalls)}
 	}
-	now, started := config.Now, config.Now()
-	config.Now = func() time.Time { return f.RecordedAt.Add(now().Sub(started)) }
-	config.Models = func(_ model.Purpose, id string) (model.Model, error) { return p.Model(nil, id), nil }
-	config.ToolsFor, config.Intercept = p.toolsFor, p.call
+	now, started := setup.Now, setup.Now()
+	setup.Now = func() time.Time { return f.RecordedAt.Add(now().Sub(started)) }
+	setup.Models.Make = func(choice assemble.Choice) (model.Model, error) { return p.Model(nil, choice.Requested), nil }
+	setup.ToolsFor, setup.Intercept = p.toolsFor, p.call
 	return p
 }
 
@@ -57,7 +58,7 @@ func (p *Player) toolsFor(_ context.Context, w *workflow.Workflow) (tools []engi
 
 // Model stands in for the one that the workflow asks for by the requested id.
 func (p *Player) Model(_ model.Model, requested string) model.Model {
-	return speaker{model.Info{InputWindow: p.file.InputWindows[requested]}, func(ctx context.Context, asked *model.Request) (*model.Response, error) {
+	return funcModel{model.Info{InputWindow: p.file.InputWindows[requested]}, func(ctx context.Context, asked *model.Request) (*model.Response, error) {
 		given, err := p.answer(session.DispatchID(engine.SessionOf(ctx)), asked, requested)
 		switch {
 		case err != nil:

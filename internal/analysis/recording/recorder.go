@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -37,9 +38,9 @@ type track struct {
 }
 
 // pinClock holds the prompts' time still, unless the case has pinned it itself.
-func (t *tracks) pinClock(config *engine.Config, now time.Time) {
-	if t.all = map[string]*track{}; config.PromptClock.IsZero() {
-		config.PromptClock, t.clock = now, engine.ClockLine(now)
+func (t *tracks) pinClock(setup *assemble.Setup, now time.Time) {
+	if t.all = map[string]*track{}; setup.PromptClock.IsZero() {
+		setup.PromptClock, t.clock = now, engine.ClockLine(now)
 	}
 }
 
@@ -51,15 +52,15 @@ func (t *tracks) of(dispatch string) *track {
 	return t.all[dispatch]
 }
 
-// A speaker stands between the engine and a model, or in its place.
-type speaker struct {
+// A funcModel wraps a live model, or replaces it.
+type funcModel struct {
 	info     model.Info
 	complete func(context.Context, *model.Request) (*model.Response, error)
 }
 
-func (s speaker) Info() model.Info { return s.info }
+func (s funcModel) Info() model.Info { return s.info }
 
-func (s speaker) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
+func (s funcModel) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
 	return s.complete(ctx, request)
 }
 
@@ -69,21 +70,22 @@ type Recorder struct {
 	file File
 }
 
-// Record changes config so that its models and outside tools are noted.
-func Record(config *engine.Config) *Recorder {
-	now := config.Now().Truncate(time.Second)
+// Record changes setup so that its models and outside tools are noted.
+func Record(setup *assemble.Setup) *Recorder {
+	now := setup.Now().Truncate(time.Second)
 	r := &Recorder{file: File{Version: formatVersion, RecordedAt: now, InputWindows: map[string]int{}, Tools: map[string][]tool{}}}
-	r.pinClock(config, now)
-	models, toolsFor := config.Models, config.ToolsFor
-	config.Intercept, config.Models = r.call, func(purpose model.Purpose, id string) (model.Model, error) {
-		live, err := models(purpose, id)
+	r.pinClock(setup, now)
+	makeModel, toolsFor := setup.Models.Make, setup.ToolsFor
+	setup.Intercept = r.call
+	setup.Models.Make = func(choice assemble.Choice) (model.Model, error) {
+		live, err := makeModel(choice)
 		if err != nil {
 			return nil, err
 		}
-		return r.Model(live, id), nil
+		return r.Model(live, choice.Requested), nil
 	}
 	if toolsFor != nil {
-		config.ToolsFor = func(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
+		setup.ToolsFor = func(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
 			served, err := toolsFor(ctx, w)
 			r.noteTools(w, served)
 			return served, err
@@ -111,7 +113,7 @@ func (r *Recorder) noteTools(w *workflow.Workflow, served []engine.Tool) {
 // Model notes what a model is asked. The workflow asked for it by the requested id.
 func (r *Recorder) Model(live model.Model, requested string) model.Model {
 	info := model.InfoOf(live)
-	return speaker{info, func(ctx context.Context, asked *model.Request) (*model.Response, error) {
+	return funcModel{info, func(ctx context.Context, asked *model.Request) (*model.Response, error) {
 		response, err := live.Complete(ctx, asked)
 		r.mu.Lock()
 		defer r.mu.Unlock()

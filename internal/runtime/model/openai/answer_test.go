@@ -211,7 +211,7 @@ func FuzzReadAnswer(f *testing.F) {
 	f.Add(events(append(reasonedChunks, "[DONE]")...))
 	f.Add(events(responsesEvents...))
 	client, _ := New(transport.Endpoint{BaseURL: "http://unused.invalid"})
-	m := client.Model("pip", transport.Sampling{}).(*remote)
+	m := client.Model("pip", transport.Options{}).(*remote)
 
 	f.Fuzz(func(t *testing.T, body string) {
 		for form, adapted := range map[form]quirks{chatForm: 0, responsesForm: responsesOnly} {

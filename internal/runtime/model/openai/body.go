@@ -46,8 +46,8 @@ func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^shortensPrompts))).Value()
 	e.ownKey = e.plainKey + " " + m.origin
 	e.add(append([]byte(`{"model":`), value.JSON(m.id)...))
-	if m.sampling.Temperature != nil && !adapted.has(noTemperature) {
-		e.write(`,"temperature":` + strconv.FormatFloat(*m.sampling.Temperature, 'g', -1, 64))
+	if m.options.Temperature != nil && !adapted.has(noTemperature) {
+		e.write(`,"temperature":` + strconv.FormatFloat(*m.options.Temperature, 'g', -1, 64))
 	}
 	if m.client.stream {
 		e.write(`,"stream":true`)
@@ -69,8 +69,8 @@ func (m *remote) encode(request *model.Request, adapted quirks) *body {
 }
 
 func (e *encoder) outputLimit(field string) {
-	if e.sampling.MaxTokens > 0 {
-		e.write(`,"` + field + `":` + strconv.Itoa(e.sampling.MaxTokens))
+	if e.options.MaxTokens > 0 {
+		e.write(`,"` + field + `":` + strconv.Itoa(e.options.MaxTokens))
 	}
 }
 

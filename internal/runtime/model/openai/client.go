@@ -46,16 +46,16 @@ func New(endpoint transport.Endpoint) (*Client, error) {
 }
 
 // Model returns the endpoint's model of that id, which is cheap.
-func (c *Client) Model(id string, sampling transport.Sampling) model.Model {
-	return &remote{client: c, id: id, sampling: sampling, origin: shortHash(c.address + " " + id)}
+func (c *Client) Model(id string, options transport.Options) model.Model {
+	return &remote{client: c, id: id, options: options, origin: shortHash(c.address + " " + id)}
 }
 
 type remote struct {
-	client   *Client
-	id       string
-	sampling transport.Sampling
-	origin   string // stands for the endpoint and the model, also in stored sessions
-	system   atomic.Pointer[encodedSystem]
+	client  *Client
+	id      string
+	options transport.Options
+	origin  string // stands for the endpoint and the model, also in stored sessions
+	system  atomic.Pointer[encodedSystem]
 }
 
 func (m *remote) Info() model.Info { return model.Info{ID: m.id} }

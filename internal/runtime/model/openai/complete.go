@@ -15,7 +15,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 	body := m.encode(request, adapted)
 	var result *answer
 	err := m.client.transport.Do(ctx, transport.Call{
-		Model: m.id, MaxTokens: m.sampling.MaxTokens, Progress: request.Progress,
+		Model: m.id, Options: m.options, Progress: request.Progress,
 		Size: func() int64 { return body.size },
 		Send: func(ctx context.Context, watch *transport.Watcher) (_ *model.Usage, err error) {
 			if result, err = m.client.send(ctx, body, watch); err != nil {

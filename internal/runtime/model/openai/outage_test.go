@@ -44,7 +44,7 @@ func TestWhichFailuresAreOutages(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := serve(t, slices.Repeat([]http.HandlerFunc{c.reply}, transport.MaxAttempts)...)
-			got := complete(model.WithOutageTracker(t.Context(), &allDown{}), s.model("pip", transport.Sampling{}), orchardRequest())
+			got := complete(model.WithOutageTracker(t.Context(), &allDown{}), s.model("pip", transport.Options{}), orchardRequest())
 			if _, is := errors.AsType[*model.Outage](got.err); got.err == nil || is != c.outage {
 				t.Errorf("got %T: %v", got.err, got.err)
 			}
@@ -61,7 +61,7 @@ func TestAnOutageNamesTheServiceThatLaterAnswers(t *testing.T) {
 	if !is || outage.RetryAfter != 10*time.Minute {
 		t.Fatalf("got %+v", outage)
 	}
-	complete(model.WithOutageTracker(t.Context(), tracker), s.model("pip", transport.Sampling{}), orchardRequest()).ok(t)
+	complete(model.WithOutageTracker(t.Context(), tracker), s.model("pip", transport.Options{}), orchardRequest()).ok(t)
 	if !slices.Equal(tracker.answered, []string{outage.Service}) {
 		t.Errorf("%q was down, and %q answered", outage.Service, tracker.answered)
 	}
@@ -71,7 +71,7 @@ func TestAnOutageIsReportedBeforeTheCallersDeadline(t *testing.T) {
 	s := serve(t, status(503, "Busy", "Retry-After", "100"))
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	got := complete(ctx, s.model("pip", transport.Sampling{}), orchardRequest())
+	got := complete(ctx, s.model("pip", transport.Options{}), orchardRequest())
 	if _, is := errors.AsType[*model.Outage](got.err); !is || ctx.Err() != nil {
 		t.Errorf("got %v", got.err)
 	}
@@ -94,7 +94,7 @@ func TestAFailedAttemptConsumesOnlyWhatItProduced(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, got := serve(t, c.reply), ""
-			s.endpoint.Meter = func(context.Context, transport.Attempt) (transport.Settle, error) {
+			meter := func(context.Context, transport.Attempt) (transport.Settle, error) {
 				return func(consumed transport.Consumed) {
 					switch {
 					case !consumed.Billable:
@@ -106,7 +106,7 @@ func TestAFailedAttemptConsumesOnlyWhatItProduced(t *testing.T) {
 					}
 				}, nil
 			}
-			complete(model.WithOutageTracker(t.Context(), &allDown{}), s.model("pip", transport.Sampling{}), orchardRequest()).wantError(t)
+			complete(model.WithOutageTracker(t.Context(), &allDown{}), s.model("pip", transport.Options{Meter: meter}), orchardRequest()).wantError(t)
 			if got != c.want {
 				t.Errorf("it consumed %q, want %q", got, c.want)
 			}

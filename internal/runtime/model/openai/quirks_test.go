@@ -39,18 +39,18 @@ func reasonedRequest(t *testing.T, m model.Model) model.Request {
 
 func TestReasoningGoesBackOnlyToItsAuthor(t *testing.T) {
 	s := serve(t, streams(reasonedChunks...), ripe, ripe, ripe)
-	request := reasonedRequest(t, s.model("pip", transport.Sampling{}))
-	complete(t.Context(), s.model("pip", transport.Sampling{}), request).ok(t)
+	request := reasonedRequest(t, s.model("pip", transport.Options{}))
+	complete(t.Context(), s.model("pip", transport.Options{}), request).ok(t)
 	s.last().wantJSON(t, "messages.2", `{"role":"assistant","content":null,"reasoning_content":"Row 2 first.",
 		"reasoning_details":[{"type":"reasoning.text","index":0,"text":"Soft skin.","signature":"c2ln"},
 			{"type":"reasoning.encrypted","index":0,"data":"AA"},{"type":"reasoning.encrypted","index":0,"data":"BB"}],
 		"tool_calls":[{"id":"m1","type":"function","function":{"name":"weigh","arguments":"{}"},"extra_content":{"google":{"thought_signature":"d2F4"}}},
 			{"id":"m2","type":"function","function":{"name":"pick","arguments":"{}"}}]}`)
 
-	complete(t.Context(), s.model("quince", transport.Sampling{}), request).ok(t)
+	complete(t.Context(), s.model("quince", transport.Options{}), request).ok(t)
 	wantPhrases(t, s.last().body, "!reasoning", "!signature")
 	s.endpoint.BaseURL += "/elsewhere"
-	complete(t.Context(), s.model("pip", transport.Sampling{}), request).ok(t)
+	complete(t.Context(), s.model("pip", transport.Options{}), request).ok(t)
 	wantPhrases(t, s.last().body, "!reasoning", "!signature")
 }
 
@@ -58,7 +58,7 @@ func TestReasoningGoesBackOnlyToItsAuthor(t *testing.T) {
 func TestStoredReasoningOfVersionOne(t *testing.T) {
 	client, _ := New(transport.Endpoint{BaseURL: "https://ops:pw@models.invalid/v1/", Key: testKey})
 	stored := `{"v":1,"origin":"soLTOaFZh","content":"Hm.","details":[{"a":1}],"signatures":{"1":"d2F4"},"items":[{"b":2}]}`
-	got := client.Model("pip", transport.Sampling{}).(*remote).ownReasoning(&model.Message{Reasoning: json.RawMessage(stored)})
+	got := client.Model("pip", transport.Options{}).(*remote).ownReasoning(&model.Message{Reasoning: json.RawMessage(stored)})
 	if got.Content != "Hm." || len(got.Details) != 1 || got.Signatures[1] != "d2F4" || len(got.Items) != 1 {
 		t.Errorf("got %+v", got)
 	}
@@ -86,7 +86,7 @@ func TestRefusalsAreAdaptedToOnceAndRemembered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := serve(t, streams(reasonedChunks...), c.refusal, ripe, ripe)
-			claude := func() model.Model { return s.model("claude", transport.Sampling{Temperature: new(0.5), MaxTokens: 64}) }
+			claude := func() model.Model { return s.model("claude", transport.Options{Temperature: new(0.5), MaxTokens: 64}) }
 			request := reasonedRequest(t, claude())
 			request.CacheTTL = "5m"
 			first, second := complete(t.Context(), claude(), request).ok(t), complete(t.Context(), claude(), request).ok(t)
@@ -132,7 +132,7 @@ func TestARefusalOfWhatWasNotSentIsFinal(t *testing.T) {
 func TestAChangeThatDidNotHelpIsForgotten(t *testing.T) {
 	wrong := refuses("The schema of 'temperature' is wrong")
 	s := serve(t, wrong, wrong, ripe)
-	m := s.model("pip", transport.Sampling{Temperature: new(0.5)})
+	m := s.model("pip", transport.Options{Temperature: new(0.5)})
 	complete(t.Context(), m, orchardRequest()).wantError(t, "schema of 'temperature'")
 	complete(t.Context(), m, orchardRequest()).ok(t)
 	s.last().wantJSON(t, "temperature", "0.5")
@@ -141,7 +141,7 @@ func TestAChangeThatDidNotHelpIsForgotten(t *testing.T) {
 func TestWhatIsLearnedHoldsForOneModel(t *testing.T) {
 	s := serve(t, refuses("stream_options"), ripe, ripe)
 	s.ask().ok(t)
-	complete(t.Context(), s.model("quince", transport.Sampling{}), orchardRequest()).ok(t)
+	complete(t.Context(), s.model("quince", transport.Options{}), orchardRequest()).ok(t)
 	if !strings.Contains(s.last().body, "stream_options") {
 		t.Error(s.last().body)
 	}

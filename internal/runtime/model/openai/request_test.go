@@ -14,7 +14,7 @@ import (
 
 func TestRequestHoldsOnlyWhatIsNeeded(t *testing.T) {
 	s := serve(t, ripe)
-	complete(t.Context(), s.model("pip", transport.Sampling{}), orchardRequest()).ok(t)
+	complete(t.Context(), s.model("pip", transport.Options{}), orchardRequest()).ok(t)
 	s.last().wantJSON(t, "", `{"model":"pip","stream":true,"stream_options":{"include_usage":true},
 		"messages":[
 			{"role":"system","content":"You tend an orchard.\n\nState: picking"},
@@ -30,7 +30,7 @@ func TestRequestHoldsOnlyWhatIsNeeded(t *testing.T) {
 func TestPlainRequestWithSampling(t *testing.T) {
 	s := serve(t, raw(`{"choices":[{"message":{"content":"Ripe."},"finish_reason":"stop"}]}`))
 	s.endpoint.NoStreaming = true
-	m := s.model("pip", transport.Sampling{Temperature: new(0.0), MaxTokens: 64})
+	m := s.model("pip", transport.Options{Temperature: new(0.0), MaxTokens: 64})
 	got := complete(t.Context(), m, model.Request{Messages: []*model.Message{said(""), user("<Ripe?>")}}).ok(t)
 	s.last().wantJSON(t, "", `{"model":"pip","temperature":0,"max_tokens":64,"messages":[{"role":"user","content":"<Ripe?>"}]}`)
 	if got.Text != "Ripe." || got.shown != nil || model.InfoOf(m).ID != "pip" {
@@ -91,7 +91,7 @@ func TestOddToolNamesTravelAsAliases(t *testing.T) {
 		calls = append(calls, piece(fmt.Sprintf(`{"index":%d,"function":{"name":%q}}`, i, wireName(name))))
 	}
 	s := serve(t, streams(calls...))
-	got := complete(t.Context(), s.model("pip", transport.Sampling{}), request).ok(t)
+	got := complete(t.Context(), s.model("pip", transport.Options{}), request).ok(t)
 
 	sent := map[string]bool{}
 	for _, match := range regexp.MustCompile(`"name":"([a-zA-Z0-9_-]{1,64})"`).FindAllStringSubmatch(s.last().body, -1) {
@@ -110,7 +110,7 @@ func TestOddToolNamesTravelAsAliases(t *testing.T) {
 
 func TestCacheMarkers(t *testing.T) {
 	s := serve(t, ripe, ripe, ripe, ripe, ripe)
-	claude, request := s.model("vendor/Claude-x", transport.Sampling{}), orchardRequest()
+	claude, request := s.model("vendor/Claude-x", transport.Options{}), orchardRequest()
 	request.CacheTTL = "1h"
 	complete(t.Context(), claude, request).ok(t)
 	s.last().wantJSON(t, "messages.0.content", `[{"type":"text","text":"You tend an orchard.","cache_control":{"type":"ephemeral","ttl":"1h"}},
@@ -128,7 +128,7 @@ func TestCacheMarkers(t *testing.T) {
 	s.last().wantJSON(t, "messages.-1.content", `""`)
 	s.last().wantJSON(t, "messages.-3.content.0.cache_control", `{"type":"ephemeral"}`)
 
-	complete(t.Context(), s.model("pip", transport.Sampling{}), request).ok(t)
+	complete(t.Context(), s.model("pip", transport.Options{}), request).ok(t)
 	wantPhrases(t, s.last().body, "!cache_control")
 	request.CacheTTL = ""
 	complete(t.Context(), claude, request).ok(t)
@@ -149,7 +149,7 @@ func longRequest(steps int) model.Request {
 }
 
 func TestHistoryAndToolsAreEncodedOnce(t *testing.T) {
-	m := serve(t).model("pip", transport.Sampling{}).(*remote)
+	m := serve(t).model("pip", transport.Options{}).(*remote)
 	allocations := func(steps int) float64 {
 		request := longRequest(steps)
 		return testing.AllocsPerRun(20, func() { m.encode(&request, 0) })
@@ -167,7 +167,7 @@ func TestStepsShareOneConnection(t *testing.T) {
 	}
 	s := serve(t, endsLate, status(503, "busy", "Retry-After", "0"), endsLate, ripe)
 	for range 3 {
-		complete(t.Context(), s.model("pip", transport.Sampling{}), longRequest(300)).ok(t)
+		complete(t.Context(), s.model("pip", transport.Options{}), longRequest(300)).ok(t)
 	}
 	s.last().wantJSON(t, "messages.-1.tool_call_id", `"call299"`)
 	if count := s.connections.Load(); count != 1 {
@@ -178,7 +178,7 @@ func TestStepsShareOneConnection(t *testing.T) {
 // BenchmarkEncode compares a step that has 300 behind it with encoding them all again.
 func BenchmarkEncode(b *testing.B) {
 	client, _ := New(transport.Endpoint{BaseURL: "http://unused.invalid"})
-	m, request := client.Model("pip", transport.Sampling{}).(*remote), longRequest(300)
+	m, request := client.Model("pip", transport.Options{}).(*remote), longRequest(300)
 	for name, forget := range map[string]bool{"kept": false, "afresh": true} {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()

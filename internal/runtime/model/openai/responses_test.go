@@ -44,7 +44,7 @@ func TestResponsesRequest(t *testing.T) {
 	s, request := serveResponses(t, responds), orchardRequest()
 	request.Messages = append(request.Messages, said("Heavy."),
 		&model.Message{Role: model.User, Text: "This one?", Images: []model.Image{{MediaType: "image/png", Data: []byte("pear")}}})
-	complete(t.Context(), s.model("pip", transport.Sampling{MaxTokens: 64}), request).ok(t)
+	complete(t.Context(), s.model("pip", transport.Options{MaxTokens: 64}), request).ok(t)
 	if !strings.HasSuffix(s.last().uri, "/responses") {
 		t.Error(s.last().uri)
 	}

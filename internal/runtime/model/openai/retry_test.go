@@ -119,7 +119,7 @@ func TestOverflowIsItsOwnErrorAndIsNotResent(t *testing.T) {
 		`"message":"the request exceeds the available context size"`,
 	} {
 		s := serve(t, status(500, `{"error":{`+said+`}}`), ripe)
-		got := complete(t.Context(), s.model("pip", transport.Sampling{MaxTokens: 9}), orchardRequest())
+		got := complete(t.Context(), s.model("pip", transport.Options{MaxTokens: 9}), orchardRequest())
 		if !errors.Is(got.err, model.ErrContextOverflow) {
 			t.Errorf("%s: got %v", said, got.err)
 		}
@@ -227,7 +227,7 @@ func TestACancelInterruptsReadsAndWaits(t *testing.T) {
 			s, start := serveOnFakeClock(t, reply), time.Now()
 			ctx, cancel := context.WithCancel(t.Context())
 			time.AfterFunc(time.Second, cancel)
-			got := complete(ctx, s.model("pip", transport.Sampling{}), orchardRequest())
+			got := complete(ctx, s.model("pip", transport.Options{}), orchardRequest())
 			if !errors.Is(got.err, context.Canceled) || time.Since(start) != time.Second {
 				t.Errorf("got %v after %s", got.err, time.Since(start))
 			}

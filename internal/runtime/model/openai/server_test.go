@@ -114,13 +114,13 @@ func (s *server) wantRequests(count int) {
 	}
 }
 
-func (s *server) model(id string, sampling transport.Sampling) model.Model {
+func (s *server) model(id string, options transport.Options) model.Model {
 	s.t.Helper()
 	client, err := New(s.endpoint)
 	if err != nil {
 		s.t.Fatal(err)
 	}
-	return client.Model(id, sampling)
+	return client.Model(id, options)
 }
 
 // An outcome is all that a caller learns from one Complete.
@@ -150,7 +150,7 @@ func (s *server) ask(messages ...*model.Message) *outcome {
 	if messages == nil {
 		messages = []*model.Message{user("Are the pears ripe?")}
 	}
-	return complete(s.t.Context(), s.model("pip", transport.Sampling{}), model.Request{Messages: messages})
+	return complete(s.t.Context(), s.model("pip", transport.Options{}), model.Request{Messages: messages})
 }
 
 func (o *outcome) ok(t *testing.T) *outcome {

@@ -12,7 +12,7 @@ import (
 )
 
 // A Provider gives the model of an id, which is cheap and contacts nobody.
-type Provider func(id string, sampling transport.Sampling) model.Model
+type Provider func(id string, options transport.Options) model.Model
 
 // Open checks an endpoint without contacting it. A base URL of script:<file> names one of files.
 func Open(endpoint transport.Endpoint, files fs.FS) (Provider, error) {
@@ -21,7 +21,7 @@ func Open(endpoint transport.Endpoint, files fs.FS) (Provider, error) {
 		if err != nil {
 			return nil, err
 		}
-		return func(string, transport.Sampling) model.Model { return script }, nil
+		return func(string, transport.Options) model.Model { return script }, nil
 	}
 	client, err := openai.New(endpoint)
 	if err != nil {

@@ -23,14 +23,13 @@ type Endpoint struct {
 	NoStreaming bool
 	// Transport defaults to one that all endpoints share.
 	Transport http.RoundTripper
-	// Meter may be nil.
-	Meter Meter
 }
 
-// Sampling holds what is sent only when it is set. MaxTokens 0 is not set.
-type Sampling struct {
+// Options apply to every call of one model. Zero values are not set, and are not sent.
+type Options struct {
 	Temperature *float64
 	MaxTokens   int
+	Meter       Meter
 }
 
 // A Client makes the calls to one endpoint. It is safe for concurrent use.
@@ -40,7 +39,6 @@ type Client struct {
 	// HTTP follows no redirects.
 	HTTP *http.Client
 
-	meter   Meter
 	secrets []string
 }
 
@@ -62,7 +60,7 @@ func New(endpoint Endpoint) (*Client, error) {
 	password, _ := base.User.Password()
 	return &Client{
 		BaseURL: *base, Key: key, HTTP: &http.Client{Transport: roundTripper, CheckRedirect: refuseRedirect},
-		meter: endpoint.Meter, secrets: []string{key, password, base.RawQuery},
+		secrets: []string{key, password, base.RawQuery},
 	}, nil
 }
 

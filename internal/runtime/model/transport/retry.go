@@ -19,10 +19,9 @@ const (
 // A Call is one request to a model, which may take several attempts.
 type Call struct {
 	// Model is the id that the endpoint is asked for.
-	Model string
-	// MaxTokens is the limit on the answer, or 0 if the request sets none.
-	MaxTokens int
-	Progress  model.Progress
+	Model    string
+	Options  Options
+	Progress model.Progress
 	// Size gives the bytes of the request that Send would send now.
 	Size func() int64
 	// Send makes one attempt, keeps the answer, and returns the usage if the endpoint
@@ -39,7 +38,7 @@ type Call struct {
 func (c *Client) Do(ctx context.Context, call Call) error {
 	r := retrier{client: c, service: "model " + call.Model + " at " + c.BaseURL.Host}
 	for attempts := 1; ; {
-		failed, err := c.meteredAttempt(ctx, call)
+		failed, err := meteredAttempt(ctx, call)
 		switch {
 		case err != nil:
 			return err
@@ -72,10 +71,10 @@ func (c *Client) Do(ctx context.Context, call Call) error {
 }
 
 // meteredAttempt returns an error only if the meter refuses the attempt.
-func (c *Client) meteredAttempt(ctx context.Context, call Call) (failed *Failure, err error) {
+func meteredAttempt(ctx context.Context, call Call) (failed *Failure, err error) {
 	settle := func(Consumed) {}
-	if c.meter != nil {
-		if settle, err = c.meter(ctx, Attempt{Model: call.Model, RequestBytes: call.Size(), MaxTokens: call.MaxTokens}); err != nil {
+	if meter := call.Options.Meter; meter != nil {
+		if settle, err = meter(ctx, Attempt{Model: call.Model, RequestBytes: call.Size(), MaxTokens: call.Options.MaxTokens}); err != nil {
 			return nil, err
 		}
 	}

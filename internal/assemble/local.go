@@ -1,0 +1,94 @@
+package assemble
+
+import (
+	"io/fs"
+	"sync"
+
+	"github.com/archmax/archmax/internal/runtime/config"
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/provider"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/model/transport"
+	"github.com/archmax/archmax/internal/runtime/telemetry"
+	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/connection"
+)
+
+// A Local is a Setup for a workspace on this machine. It must be closed.
+type Local struct {
+	Setup
+	// Scripted means that a file of replies stands in for the models.
+	Scripted bool
+	// ModelKey is the environment's key for the model endpoint.
+	ModelKey string
+
+	servers *mcptools.Pool
+	// spans is nil unless they are exported from here.
+	spans *telemetry.Provider
+}
+
+// OpenLocal completes a host and an agent from the environment. The model settings come from
+// there, and so do Models.Make, Models.Prices and Tracing if they are nil. The agent gets the
+// tools of the MCP connections in its files, and their commands start in dir.
+func OpenLocal(env config.Env, dir string, host Host, agent Agent, mounts []workspace.Mount) (*Local, error) {
+	settings, err := env.Settings()
+	if err != nil {
+		return nil, err
+	}
+	setup, err := New(host, agent, mounts)
+	if err != nil {
+		return nil, err
+	}
+	if err := setup.workspace.Protect(agent.Files); err != nil {
+		return nil, err
+	}
+	l := &Local{Setup: setup, ModelKey: settings.APIKey}
+
+	l.Models.Default, l.Models.Temperature, l.Models.MaxTokens = settings.Model, settings.Temperature, settings.MaxTokens
+	l.Models.Cache = engine.Cache{Enabled: &settings.PromptCache, TTL: settings.PromptCacheTTL}
+	if l.Models.Prices == nil {
+		l.Models.Prices = settings.Prices
+	}
+	if l.Models.Make == nil {
+		l.Models.Make = endpointModels(settings, agent.Files)
+		_, l.Scripted = scripted.File(settings.BaseURL)
+	}
+
+	credential := func(c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
+	l.servers = mcptools.NewPool(mcptools.Host{Authored: agent.Files, Dir: dir, Credential: credential})
+	l.ToolsFor = l.servers.ToolsFor
+
+	if l.Tracing == nil {
+		if l.spans = telemetry.Open(env); l.spans != nil {
+			l.Tracing = l.spans
+		}
+	}
+	return l, nil
+}
+
+// Close ends the MCP connections and sends the last spans.
+func (l *Local) Close() {
+	l.servers.Close()
+	if l.spans != nil {
+		l.spans.Close()
+	}
+}
+
+// endpointModels checks the settings on first use, so that a malformed workflow is reported ahead of missing settings.
+func endpointModels(settings config.Settings, files fs.FS) func(Choice) (model.Model, error) {
+	open := sync.OnceValues(func() (provider.Provider, error) {
+		if err := settings.CheckEndpoint(); err != nil {
+			return nil, err
+		}
+		return provider.Open(transport.Endpoint{BaseURL: settings.BaseURL, Key: settings.APIKey, NoStreaming: !settings.Streaming}, files)
+	})
+	return func(choice Choice) (model.Model, error) {
+		modelOf, err := open()
+		if err != nil {
+			return nil, err
+		}
+		return modelOf(choice.id(), choice.options()), nil
+	}
+}
