@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 func connectionCommand(env *command.Env) *cobra.Command {
@@ -42,7 +43,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 
 func setConnection(r *runner) error {
 	pairs, _ := r.cmd.Flags().GetStringSlice("rate")
-	rates := map[string]content.Rate{}
+	rates := map[string]connection.Rate{}
 	for _, pair := range pairs {
 		model, prices, _ := strings.Cut(pair, "=")
 		in, out, _ := strings.Cut(prices, "/")
@@ -51,7 +52,7 @@ func setConnection(r *runner) error {
 		if sum := input + output; badInput != nil || badOutput != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
 			return command.Usagef("give --rate as <model>=<input>/<output>, such as gpt-5-mini=0.25/2")
 		}
-		rates[model], r.body["rates"] = content.Rate{Input: input, Output: output}, rates
+		rates[model], r.body["rates"] = connection.Rate{Input: input, Output: output}, rates
 	}
 	switch file := r.flagText("file"); {
 	case (file == "") == (len(r.body) == 0):

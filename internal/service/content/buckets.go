@@ -15,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A Bucket is a remote mount with a client for its S3 bucket.
@@ -28,7 +29,7 @@ type Bucket struct {
 // OpenBucket returns a client for a remote mount, given its connection and the environment's credentials. The client
 // can reach only the connection's own host.
 func (s *Service) OpenBucket(mount RemoteMount, c Connection, available map[string]Credential) (*Bucket, error) {
-	if c.Kind != "s3" {
+	if c.Kind != connection.S3 {
 		return nil, problem.Conflict("mount.connection", "The mount %s needs an s3 connection named %s.", mount.Slug, mount.Connection)
 	}
 	pair, err := c.Secret(s.Vault, available)
@@ -37,7 +38,7 @@ func (s *Service) OpenBucket(mount RemoteMount, c Connection, available map[stri
 	}
 	keyID, secret, _ := strings.Cut(pair, ":")
 	if keyID == "" || secret == "" {
-		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.Parsed.Credential)
+		return nil, problem.Conflict("credential.invalid", "The credential %s must be an access key id, a colon and the secret key.", c.Credential)
 	}
 	origin, _ := egress.Origin(c.Address()) // c.Secret has checked the address
 	bucket, err := blob.OpenBucket(blob.BucketAddress{

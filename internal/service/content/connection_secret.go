@@ -12,16 +12,16 @@ func (c Connection) Secret(v *vault.Vault, available map[string]Credential) (str
 	if notices := c.CredentialProblems(available); notices != nil {
 		return "", problem.Conflict(notices[0].Code, "%s", notices[0].Message)
 	}
-	if c.Parsed.Credential == "" {
+	if c.Credential == "" {
 		return "", nil
 	}
-	return available[c.Parsed.Credential].SecretFor(v, c.Address())
+	return available[c.Credential].SecretFor(v, c.Address())
 }
 
 // CredentialProblems returns a notice if the connection's credential is not available, or may not be sent to the
 // connection's address. Otherwise it returns nil.
 func (c Connection) CredentialProblems(available map[string]Credential) []wire.Notice {
-	name := c.Parsed.Credential
+	name := c.Credential
 	credential, found := available[name]
 	switch {
 	case name == "":

@@ -12,7 +12,6 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
@@ -28,22 +27,11 @@ const (
 // ConnectionKeys are those of a connection's file. The type gives them their name in the API.
 type ConnectionKeys connection.Keys
 
-// A Rate is in USD for a million tokens.
-type Rate = connection.Rate
-
 // A Connection is one that an environment can use.
 type Connection struct {
-	Slug string `json:"slug"`
-	ConnectionKeys
+	connection.Connection
 	Hash          git.Hash `json:"hash" doc:"Of its file, for If-Match."`
 	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
-
-	Parsed *connection.Connection `json:"-"`
-}
-
-// Address is where the connection's credential is sent, if it is.
-func (k ConnectionKeys) Address() string {
-	return connection.Keys(k).Address()
 }
 
 func ParseConnection(slug string, content []byte) (c Connection, err error) {
@@ -58,7 +46,7 @@ func ParseConnection(slug string, content []byte) (c Connection, err error) {
 	if parsed.Process != nil {
 		return c, problem.Invalid("connection.invalid", "%s has a command, and the server never runs one on its own machine. Serve the tools over HTTP, and give their url.", connection.File(slug))
 	}
-	c = Connection{Slug: slug, ConnectionKeys: ConnectionKeys(parsed.Keys), Hash: git.BlobHash(content), Parsed: parsed}
+	c = Connection{Connection: *parsed, Hash: git.BlobHash(content)}
 	if parsed.DecimalIntegers {
 		err = problem.Invalid("connection.invalid", "%s: write whole numbers without a point or an exponent.", connection.File(slug))
 	}
@@ -175,24 +163,4 @@ func (s *Service) DeleteConnection(ctx context.Context, ref *EnvironmentRef, slu
 		}
 		return cmp.Or[error](err, problem.NotFound("connection", slug))
 	})
-}
-
-func (c Connection) HasRate(id string) bool {
-	return model.Cost(c.Prices(), model.Usage{}, id) != nil
-}
-
-// SameDestination reports whether two connections send the same credential to the same place in the same way.
-func (c Connection) SameDestination(other Connection) bool {
-	destination := func(k ConnectionKeys) [5]string {
-		return [5]string{k.Kind, k.Address(), k.Bucket, k.Header, k.Credential}
-	}
-	return destination(c.ConnectionKeys) == destination(other.ConnectionKeys)
-}
-
-func (c Connection) Prices() map[string]model.Price {
-	prices := map[string]model.Price{}
-	for id, rate := range c.Rates {
-		prices[id] = model.Price(rate)
-	}
-	return prices
 }

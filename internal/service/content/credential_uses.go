@@ -94,7 +94,7 @@ func (env *EnvironmentTx) credentialUses() (map[string][]credentialUse, error) {
 			return nil, err
 		}
 		for _, c := range connections {
-			name := c.Parsed.Credential
+			name := c.Credential
 			if name != "" && c.CredentialProblems(available) == nil && available[name].EnvironmentID == ours[name].EnvironmentID {
 				uses[name] = append(uses[name], credentialUse{member, c})
 			}

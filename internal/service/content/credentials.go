@@ -107,7 +107,7 @@ func (s *Service) PutCredential(ctx context.Context, ref *EnvironmentRef, name s
 			return saved, err
 		}
 		for _, slug := range slices.Sorted(maps.Keys(connections)) {
-			if c := connections[slug]; c.Parsed.Credential == name {
+			if c := connections[slug]; c.Credential == name {
 				saved.Warnings = append(saved.Warnings, c.CredentialProblems(map[string]Credential{name: saved})...)
 			}
 		}

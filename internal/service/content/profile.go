@@ -7,11 +7,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A Profile is an agent's prompt, description, model, recursion limit and icon, as one environment's draft has them.
@@ -61,11 +63,11 @@ const CodeNoModelConnection = "model.connection"
 
 // ModelProblems returns a notice if the model has no connection or no price. Otherwise it returns nil.
 func ModelProblems(model authored.Model, connections map[string]Connection) []wire.Notice {
-	connection := connections[model.Connection]
-	if connection.Kind != "llm" {
+	c := connections[model.Connection]
+	if c.Kind != connection.LLM {
 		return []wire.Notice{{Code: CodeNoModelConnection, Message: fmt.Sprintf("The model needs an llm connection named %.64q, here or in a parent's current version.", model.Connection)}}
 	}
-	if !connection.HasRate(model.Model) {
+	if !assemble.HasRate(c.Keys, model.Model) {
 		return []wire.Notice{{Code: "model.unrated", Message: fmt.Sprintf("The connection %s has no rate for %s, so its spend cannot be measured and no spend cap is enforced for it.", model.Connection, model.Model)}}
 	}
 	return nil

@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"cmp"
 	"context"
 	"embed"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/docs"
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
@@ -32,41 +32,38 @@ func designFiles() fs.FS {
 	return files
 }
 
-// LoadDesignAgent gives an engine to one firing alone. It has the stage's model, and none of its files or tools.
-func (s *Service) LoadDesignAgent(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row, f sessions.Firing) (_ *engine.Executor, err error) {
-	for (f.Kind == sessions.Resume || f.Kind == sessions.Mark) && err == nil { // it goes on for whoever wrote last
-		f, err = row.Firing(s.DB.Live(ctx), f.Number-1)
+// LoadDesignAgent gives the design agent for one firing. It uses the environment's model, but none of its files or tools.
+func (s *Service) LoadDesignAgent(ctx context.Context, r *runner.Run, shared *runner.SharedSetup, row sessions.Row, f sessions.Firing) (_ *engine.Executor, err error) {
+	for f.Kind == sessions.Resume || f.Kind == sessions.Mark { // It goes on as the member who wrote last.
+		if f, err = row.Firing(s.DB.Live(ctx), f.Number-1); err != nil {
+			return nil, err
+		}
 	}
 	d := &designer{service: s, place: row.Place, member: f.Actor, seen: map[string]string{}}
-	if err == nil {
-		_, err = d.open(ctx)
+	if _, err := d.open(ctx); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		_, err = setup.Build()
-	}
+	environment, err := r.Setup(shared)
 	if err != nil {
 		return nil, err
 	}
-	reference, err := workspace.Open([]workspace.Mount{{Name: "reference", FS: docs.Reference}}, nil)
+	agent := assemble.Agent{Files: designFiles(), Tools: d.tools(), ToolTimeout: designToolTime, VerbatimArguments: true}
+	setup, err := assemble.New(environment.Host, agent, []workspace.Mount{{Name: "reference", FS: docs.Reference}})
 	if err != nil {
 		return nil, err
 	}
-	e, err := engine.New(engine.Config{
-		Authored: designFiles(), Workspace: reference, Tools: d.tools(), ToolTimeout: designToolTime, VerbatimArguments: true,
-		Store: setup.Config.Store, Models: setup.Config.Models, Prices: setup.Config.Prices, Now: setup.Config.Now, OnEvent: setup.Config.OnEvent, Tracing: setup.Config.Tracing,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return e.Load(ctx, sessions.DesignWorkflow)
+	return setup.Load(ctx, sessions.DesignWorkflow)
 }
 
 // open opens the environment with the rights that the member has now.
 func (d *designer) open(ctx context.Context) (ref *content.EnvironmentRef, err error) {
 	err = d.service.DB.Read(ctx, func(tx *db.Tx) error {
 		user, found, err := access.UserByEmail(tx, d.member)
-		if err != nil || !found {
-			return cmp.Or(err, d.refusal())
+		if err != nil {
+			return err
+		}
+		if !found {
+			return d.refusal()
 		}
 		caller := &identity.Caller{User: user.User, Organization: access.Organization{ID: d.place.OrganizationID}}
 		if caller.Standing, err = access.StandingOf(tx, caller.Organization.ID, caller.ID); err != nil {
@@ -74,8 +71,11 @@ func (d *designer) open(ctx context.Context) (ref *content.EnvironmentRef, err e
 		}
 		roles, err := caller.RolesIn(tx)
 		role := roles.On(d.place.AgentID)
-		if err != nil || !role.Grants(access.WriteAgent) {
-			return cmp.Or(err, d.refusal())
+		if err != nil {
+			return err
+		}
+		if !role.Grants(access.WriteAgent) {
+			return d.refusal()
 		}
 		return d.service.Content.AtPlace(tx, d.place, func(env *content.EnvironmentTx) error {
 			ref = content.RefTo((&identity.OpenedAgent{Caller: caller, Agent: env.Agent, Role: role}), env.ID)

@@ -28,7 +28,7 @@ type Vocabulary struct {
 
 // Vocabulary lists the names that the draft's workflows can use. A tool server that does not answer only gives a warning.
 func (s *Service) Vocabulary(ctx context.Context, ref *content.EnvironmentRef) (Vocabulary, error) {
-	var setup *runner.Setup
+	var setup *runner.SharedSetup
 	v, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (v Vocabulary, err error) {
 		if v, err = s.vocabulary(env); err == nil && ref.Agent.Role.Grants(access.WriteAgent) {
 			setup, err = s.Runner.SetupFor(env, git.Hash{})
@@ -41,10 +41,8 @@ func (s *Service) Vocabulary(ctx context.Context, ref *content.EnvironmentRef) (
 	defer setup.Release()
 	ctx, cancel := context.WithTimeout(ctx, listToolsTime)
 	defer cancel()
-	for _, tool := range setup.Config.Tools {
-		v.Tools = append(v.Tools, tool.Name)
-	}
-	served, failed := setup.Tools.ToolNames(ctx)
+	v.Tools = append(v.Tools, setup.BuiltInToolNames()...)
+	served, failed := setup.ServerToolNames(ctx)
 	if v.Tools = append(v.Tools, served...); failed != nil {
 		v.Warnings = append(v.Warnings, wire.Notice{Code: "tools.unlisted", Message: "The tools of the MCP connections are left out: " + failed.Error() + "."})
 	}

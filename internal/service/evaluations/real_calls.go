@@ -75,7 +75,7 @@ func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, runn
 		return "another environment uses the kit " + res.Kit.Slug + " too", nil
 	}
 	own := c.InheritedFrom == ""
-	if credential, held := res.Credentials[c.Parsed.Credential]; held {
+	if credential, held := res.Credentials[c.Credential]; held {
 		own = credential.EnvironmentID == env.ID
 	}
 	if !own {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/flatfs"
 	"github.com/archmax/archmax/internal/runtime/engine"
@@ -23,7 +24,7 @@ import (
 )
 
 // rehearse passes over a session that has been deleted since it was chosen.
-func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup *runner.Setup, ids []string, progress func(results any, same, different int)) error {
+func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup assemble.Setup, ids []string, progress func(results any, same, different int)) error {
 	different := 0
 	var all []rehearsal.Rehearsed
 	for _, id := range ids {
@@ -32,7 +33,10 @@ func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup *runner.Set
 		if err == nil {
 			result, err = s.rehearseOne(ctx, r, setup, row)
 		}
-		if err = cmp.Or(ctx.Err(), err); err == nil {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err == nil {
 			if all = append(all, result); !result.Same() {
 				different++
 			}
@@ -51,10 +55,13 @@ type pastSession struct {
 	record  *rehearsal.Record
 }
 
-func (s *Service) loadPast(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row) (t pastSession, err error) {
+func (s *Service) loadPast(ctx context.Context, setup assemble.Setup, row sessions.Row) (t pastSession, err error) {
 	tx := s.DB.Live(ctx)
-	if t.firings, err = row.FiringsAfter(tx, 0, int(row.Settled)); err != nil || len(t.firings) == 0 {
-		return t, cmp.Or[error](err, problem.NotFound("session", row.Name))
+	if t.firings, err = row.FiringsAfter(tx, 0, int(row.Settled)); err != nil {
+		return t, err
+	}
+	if len(t.firings) == 0 {
+		return t, problem.NotFound("session", row.Name)
 	}
 	records, err := row.Records(tx, "")
 	if err == nil {
@@ -63,35 +70,29 @@ func (s *Service) loadPast(ctx context.Context, r *runner.Run, setup *runner.Set
 	if err != nil {
 		return t, err
 	}
-	t.record = setup.NewRecord(gate.Rehearsal)
+	t.record = runner.NewRecord(setup, gate.Rehearsal)
 	t.record.Whole = s.Runner.WholeResults(ctx, row)
 	return t, s.Runner.ReadEvents(ctx, row, row.Settled, t.record.Note)
 }
 
 // rehearseOne runs on an engine whose sessions, writes and outside calls all end in memory.
-func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup *runner.Setup, row sessions.Row) (none rehearsal.Rehearsed, err error) {
-	old, err := s.loadPast(ctx, r, setup, row)
+func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup assemble.Setup, row sessions.Row) (none rehearsal.Rehearsed, err error) {
+	old, err := s.loadPast(ctx, setup, row)
 	if err != nil {
 		return none, err
 	}
+	if setup, err = setup.WithMounts(runner.Overlay(setup.Mounts(), &flatfs.Memory{})); err != nil {
+		return none, err
+	}
+	record, store := runner.NewRecord(setup, gate.Rehearsal), memstore.New()
+	setup.Store, setup.OnEvent = store, record.Note
+	// The clock is set back to the time of each firing.
 	var behind atomic.Int64
-	config, record, store := setup.Config, setup.NewRecord(gate.Rehearsal), memstore.New()
-	config.Store, config.OnEvent = store, record.Note
-	config.Now = func() time.Time { return s.Now().Add(-time.Duration(behind.Load())) }
-	config.Intercept = func(_ context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error) {
-		if rehearsal.Runs(tool) {
-			return run()
-		}
+	setup.Now = func() time.Time { return s.Now().Add(-time.Duration(behind.Load())) }
+	answer := func(tool engine.Tool, call engine.ToolCall) (string, error) {
 		return old.record.Answer(tool.Name, call.Args)
 	}
-	if config.Workspace, err = setup.WorkspaceOver(&flatfs.Memory{}); err != nil {
-		return none, err
-	}
-	e, err := engine.New(config)
-	if err != nil {
-		return none, err
-	}
-	m, err := e.Load(ctx, row.Workflow)
+	executor, err := setup.WithAnswers(rehearsal.Runs, answer).Load(ctx, row.Workflow)
 	if err != nil {
 		return none, err
 	}
@@ -101,7 +102,7 @@ func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup *runner.
 			continue
 		}
 		behind.Store(int64(s.Now().Sub(f.CreatedAt.Time)))
-		failure := r.Invoke(ctx, m, f, now)
+		failure := r.Invoke(ctx, executor, f, now)
 		if stored, err := session.Load(ctx, store, row.Name); err == nil {
 			now = stored
 		}
@@ -112,7 +113,7 @@ func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup *runner.
 	}
 	var returns []string
 	was, _ := engine.LoadWorkflow(s.filesAt(ctx, row), row.Workflow) // without it, the candidate's own returns are compared
-	for _, t := range slices.Concat(m.Workflow.Triggers, cmp.Or(was, m.Workflow).Triggers) {
+	for _, t := range slices.Concat(executor.Workflow.Triggers, cmp.Or(was, executor.Workflow).Triggers) {
 		for _, param := range t.Returns {
 			returns = append(returns, param.Name)
 		}

@@ -1,11 +1,11 @@
 package evaluations
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
 	"github.com/archmax/archmax/internal/analysis/cases"
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
@@ -53,45 +53,47 @@ func (s *Service) Run(ctx context.Context, r *runner.Run, f sessions.Firing) err
 
 func (s *Service) runEvaluation(ctx context.Context, r *runner.Run, f sessions.Firing, e sessions.Evaluation, progress func(results any, passed, failed int)) (err error) {
 	var in sessions.Input
-	if err := cmp.Or(r.Lease.Err(), value.Unmarshal(f.Input, &in)); err != nil {
+	if err := r.Lease.Err(); err != nil {
 		return err
 	}
-	var setup *runner.Setup
+	if err := value.Unmarshal(f.Input, &in); err != nil {
+		return err
+	}
+	var shared *runner.SharedSetup
 	if e.CandidateID == "" {
-		setup, err = s.Runner.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
+		shared, err = s.Runner.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
 	} else {
-		setup, err = s.Runner.OpenCandidateSetup(ctx, r.Lease.Place, e.CandidateID, e.Kind)
+		shared, err = s.Runner.OpenCandidateSetup(ctx, r.Lease.Place, e.CandidateID, e.Kind)
 	}
 	if err != nil {
 		return err
 	}
-	defer setup.Release()
-	if _, err = setup.Build(); err != nil {
+	defer shared.Release()
+	setup, err := r.Setup(shared)
+	if err != nil {
 		return err
 	}
 	if e.Kind == gate.Rehearsal {
 		return s.rehearse(ctx, r, setup, in.Sessions, progress)
 	}
-	return s.runCases(ctx, r, setup, e.Actor, in.Message, progress)
+	admit := func(ctx context.Context, call cases.RealCall) error {
+		return s.admitRealCall(ctx, r, shared.Resources(), e.Actor, call)
+	}
+	return runCases(ctx, setup, cases.Options{Workflow: r.Lease.Workflow, Filter: in.Message, AdmitRealCall: admit}, progress)
 }
 
-func (s *Service) runCases(ctx context.Context, r *runner.Run, setup *runner.Setup, member, filter string, progress func(results any, passed, failed int)) (err error) {
-	config := setup.Config
-	config.Store, config.OnEvent = memstore.New(), nil
+// runCases keeps the cases' sessions, and their changes to mounts, in memory.
+func runCases(ctx context.Context, setup assemble.Setup, options cases.Options, progress func(results any, passed, failed int)) error {
+	setup.Store, setup.OnEvent = memstore.New(), nil
 	var results []cases.Result
-	_, err = cases.Run(ctx, config, cases.Options{
-		Workflow: r.Lease.Workflow, Filter: filter, OnStart: func(*engine.Executor, string, int) {},
-		Judge:     setup.Judge,
-		Workspace: func() (*workspace.Workspace, error) { return setup.WorkspaceOver(&flatfs.Memory{}) },
-		AdmitRealCall: func(ctx context.Context, call cases.RealCall) error {
-			return s.admitRealCall(ctx, r, setup.Resources.Resources, member, call)
-		},
-		OnResult: func(result cases.Result) {
-			results = append(results, result)
-			report := cases.Report{Results: results}
-			progress(results, report.Count(cases.Passed), report.Count(cases.Failed))
-		},
-	})
+	options.Mounts = func() []workspace.Mount { return runner.Overlay(setup.Mounts(), &flatfs.Memory{}) }
+	options.OnStart = func(*engine.Executor, string, int) {}
+	options.OnResult = func(result cases.Result) {
+		results = append(results, result)
+		report := cases.Report{Results: results}
+		progress(results, report.Count(cases.Passed), report.Count(cases.Failed))
+	}
+	_, err := cases.Run(ctx, setup, options)
 	if err == nil && len(results) == 0 {
 		err = errors.New("no case was run: the workflow has none that match, or is disabled")
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/resources"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A Restraint is what the gates withhold from sessions that run unapproved files. Each string is the reason to show,
@@ -107,29 +108,29 @@ func (r *Restraint) add(hold Hold, ownGate bool, res resources.Resources, mounts
 		r.kit = hold.reason
 	}
 	guards := func(c content.Connection) bool {
-		if c.Parsed.Credential == "" {
+		if c.Credential == "" {
 			// Even so, the address may hold a token, or the server may trust the network.
 			return leadsTo(live, c.Address())
 		}
-		credential, found := res.Credentials[c.Parsed.Credential]
+		credential, found := res.Credentials[c.Credential]
 		if !found || !hasCredential(hold.gated, credential) {
 			return false
 		}
 		// A draft may try out a credential that its environment's current version does not use yet.
-		return !ownGate || live.UsesConnection(func(other content.Connection) bool { return other.Parsed.Credential == credential.Name })
+		return !ownGate || live.UsesConnection(func(other content.Connection) bool { return other.Credential == credential.Name })
 	}
 	for slug, c := range res.Connections {
 		if !guards(c) {
 			continue
 		}
-		if !ownGate && c.Kind != "llm" && c.Kind != "access" {
+		if !ownGate && c.Kind != connection.LLM && c.Kind != connection.Access {
 			r.Connections[slug] = hold.reason
 		}
-		if c.Kind != "access" && !live.UsesConnection(c.SameDestination) {
+		if c.Kind != connection.Access && !live.UsesConnection(func(other content.Connection) bool { return c.SameDestination(other.Keys) }) {
 			r.Redirected[slug] = hold.reason
 		}
 		for _, m := range mounts {
-			approved := c.SameDestination(live.Connections[slug]) && slices.ContainsFunc(liveMounts, func(other content.RemoteMount) bool {
+			approved := c.SameDestination(live.Connections[slug].Keys) && slices.ContainsFunc(liveMounts, func(other content.RemoteMount) bool {
 				return other.Connection == m.Connection && other.Prefix == m.Prefix
 			})
 			if m.Connection == slug && !approved {
@@ -154,7 +155,7 @@ func leadsTo(res resources.Resources, address string) bool {
 			return true
 		}
 	}
-	return res.UsesConnection(func(c content.Connection) bool { return c.Kind != "access" && originOf(c.Address()) == origin })
+	return res.UsesConnection(func(c content.Connection) bool { return c.Kind != connection.Access && originOf(c.Address()) == origin })
 }
 
 // guardsKit reports whether the gate of an environment with the resources live also covers a descendant's kit.

@@ -82,7 +82,7 @@ func (s *Service) surroundingsOf(env *content.EnvironmentTx) (now surroundings, 
 		return now, err
 	}
 	for _, c := range res.Connections {
-		if credential, held := res.Credentials[c.Parsed.Credential]; held {
+		if credential, held := res.Credentials[c.Credential]; held {
 			now.Holders[credential.Name] = credential.EnvironmentID
 		}
 	}

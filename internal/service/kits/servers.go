@@ -20,7 +20,7 @@ func (s *Service) Servers(equipment Equipment, taken map[string]content.Connecti
 	tools := equipment.Kit.Tools.V
 	for _, name := range slices.Sorted(maps.Keys(tools.Servers)) {
 		server, slug := tools.Servers[name], name
-		for taken[slug].Parsed != nil {
+		for taken[slug].Slug != "" {
 			slug = "kit-" + slug
 		}
 		// The variables are decrypted only when the server is called.

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/wire"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -124,7 +125,7 @@ func (p *promotePlan) checkConnections() error {
 			p.block("folder.exists", "In %s, %v", p.Parent, err)
 		}
 		named[mount.Connection] = true
-		if connections[mount.Connection].Kind != "s3" {
+		if connections[mount.Connection].Kind != connection.S3 {
 			p.MissingMountConnections = append(p.MissingMountConnections, MountConnection{mount.Slug, mount.Connection})
 		}
 	}
@@ -136,7 +137,7 @@ func (p *promotePlan) checkConnections() error {
 		}
 		if problems[0].Code != content.CodeCredentialMissing {
 			p.block(problems[0].Code, "The connection %s would not work in %s. %s", slug, p.Parent, problems[0].Message)
-		} else if name := c.Parsed.Credential; !slices.Contains(p.MissingCredentials, name) {
+		} else if name := c.Credential; !slices.Contains(p.MissingCredentials, name) {
 			p.MissingCredentials = append(p.MissingCredentials, name)
 			p.block(content.CodeCredentialMissing, "The connection %s needs the credential %s. Save it in %s first.", slug, name, p.Parent)
 		}

@@ -8,15 +8,13 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/archmax/archmax/internal/runtime/engine"
-	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // relay hands an engine's event to its session's stream.
-func (rs *activeRuns) relay(environmentID string, event engine.Event) {
-	r := rs.named(environmentID, session.RootID(event.SessionID))
+func (r *Run) relay(event engine.Event) {
 	switch {
-	case r == nil:
+	case r.performed.Load(): // A call that was given up on can still report something.
 	case event.Type == engine.EventTextDelta:
 		event.Seq = 0
 		r.Lease.Whisper(event)

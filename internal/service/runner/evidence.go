@@ -42,13 +42,13 @@ func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decis
 	if err != nil || len(stored) == len(q.Evidence) {
 		return nil, err
 	}
-	setup, err := r.service.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
+	shared, err := r.service.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
 	if err != nil {
 		return nil, err
 	}
-	defer setup.Release()
+	defer shared.Release()
 	freezer := decisions.Freezer{Blobs: r.service.Blobs, ParkedAt: q.CreatedAt.Time, Room: decisions.MaxEvidenceBytes}
-	if freezer.Open, err = r.filesOfAsker(ctx, setup, s); err != nil {
+	if freezer.Open, err = r.filesOfAsker(ctx, shared, s); err != nil {
 		return nil, err
 	}
 	for _, e := range stored {
@@ -57,36 +57,36 @@ func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decis
 		}
 	}
 	for _, path := range q.Evidence {
-		shared := slices.ContainsFunc(setup.mounts, func(m workspace.Mount) bool { return m.Governed && policy.Within(path, m.Name) })
-		if _, done := stored[path]; done || onlyShared && !shared {
+		isShared := slices.ContainsFunc(shared.setup.Mounts(), func(m workspace.Mount) bool { return m.Governed && policy.Within(path, m.Name) })
+		if _, done := stored[path]; done || onlyShared && !isShared {
 			continue
 		}
 		file, err := freezer.Freeze(ctx, path)
 		if err != nil {
 			return nil, err
 		}
-		file.Late = file.Late && shared // only the response that parked can have written one of its own
+		file.Late = file.Late && isShared // only the response that parked can have written one of its own
 		files = append(files, file)
 	}
 	return files, nil
 }
 
 // filesOfAsker opens paths as the session that stands in the human state does, which may be a sub-workflow's.
-func (r *Run) filesOfAsker(ctx context.Context, setup *Setup, s *session.Session) (open func(string) (fs.File, error), err error) {
-	store := sessions.Store{Node: r.service.Node, Place: r.Lease.Place, Leased: func(context.Context) *sessions.Lease { return r.Lease }}
+func (r *Run) filesOfAsker(ctx context.Context, shared *SharedSetup, s *session.Session) (open func(string) (fs.File, error), err error) {
+	store := r.store()
 	for s.Park != nil && s.Park.Delegation != nil {
 		if s, err = session.Load(ctx, store, s.Park.Delegation.SessionID); err != nil {
 			return nil, err
 		}
 	}
-	if _, broken := setup.Build(); broken != nil { // by an edit of the draft since the park
+	if broken := shared.build(); broken != nil { // by an edit of the draft since the park
 		return func(string) (fs.File, error) { return nil, broken }, nil
 	}
 	journal, err := store.Hold(ctx, s.ID) // under the run's lease, so there is nothing to release
 	if err != nil {
 		return nil, err
 	}
-	mounts, err := r.workspaceOn(ctx, setup) // a replay's evidence is what the replay wrote
+	mounts, err := r.workspaceOn(ctx, shared) // a replay's evidence is what the replay wrote
 	if err != nil {
 		return nil, err
 	}

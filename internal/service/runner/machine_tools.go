@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,14 +78,17 @@ func (r *Run) stopMachine(ctx context.Context, m *machines.Machine) error {
 		return err
 	}
 	return r.service.DB.Write(ctx, func(tx *db.Tx) error {
-		return cmp.Or(m.Layers.Keep(tx), m.Box.KeepLayer(tx, r.Lease.ID, r.Lease.Fence, hash))
+		if err := m.Layers.Keep(tx); err != nil {
+			return err
+		}
+		return m.Box.KeepLayer(tx, r.Lease.ID, r.Lease.Fence, hash)
 	})
 }
 
-// onMachine is typed, for a tool that needs the session's machine.
-func onMachine[Args any](equipment kits.Equipment, run func(context.Context, *machines.Machine, engine.ToolCall, Args) (string, error)) func(context.Context, engine.ToolCall) (string, error) {
+// onMachine makes the function of a tool that needs the session's machine.
+func onMachine[Args any](r *Run, equipment kits.Equipment, run func(context.Context, *machines.Machine, engine.ToolCall, Args) (string, error)) func(context.Context, engine.ToolCall) (string, error) {
 	return withArguments(func(ctx context.Context, call engine.ToolCall, args Args) (string, error) {
-		m, err := runIn(ctx).machineFor(ctx, equipment.Sandbox, call.SessionID)
+		m, err := r.machineFor(ctx, equipment.Sandbox, call.SessionID)
 		if err != nil {
 			return "", err
 		}
@@ -94,7 +96,7 @@ func onMachine[Args any](equipment kits.Equipment, run func(context.Context, *ma
 	})
 }
 
-func (s *Service) machineTools(equipment kits.Equipment) []engine.Tool {
+func (s *Service) machineTools(equipment kits.Equipment, r *Run) []engine.Tool {
 	const copyParameters = `{"type":"object","properties":{"file_path":{"type":"string","description":"In the workspace."},` +
 		`"machine_path":{"type":"string","description":"On the machine."}},"required":["file_path","machine_path"]}`
 	network := map[bool]string{true: "It can reach the internet.", false: "It has no network."}[equipment.Sandbox.Settings.V.Limits().Outbound]
@@ -104,7 +106,7 @@ func (s *Service) machineTools(equipment kits.Equipment) []engine.Tool {
 		Description: "Run a shell line as root on your own Linux machine. Its files last for the session, and are apart from your workspace. " + network,
 		Parameters: fmt.Appendf(nil, `{"type":"object","properties":{"command":{"type":"string"},"cwd":{"type":"string"},`+
 			`"timeoutMs":{"type":"integer","default":%d,"maximum":%d}},"required":["command"]}`, sandbox.DefaultTimeout.Milliseconds(), maxToolCommandTime.Milliseconds()),
-		Run: onMachine(equipment, func(ctx context.Context, m *machines.Machine, _ engine.ToolCall, c machines.Command) (string, error) {
+		Run: onMachine(r, equipment, func(ctx context.Context, m *machines.Machine, _ engine.ToolCall, c machines.Command) (string, error) {
 			set, err := s.Kits.VariablesForMachine(equipment)
 			if err != nil {
 				return "", err
@@ -115,10 +117,10 @@ func (s *Service) machineTools(equipment kits.Equipment) []engine.Tool {
 		}),
 	}, {
 		Name: "sandbox_upload", Outside: true, Description: "Copy a file from your workspace to your machine.",
-		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Read}}, Run: onMachine(equipment, copyToMachine),
+		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Read}}, Run: onMachine(r, equipment, copyToMachine),
 	}, {
 		Name: "sandbox_download", Outside: true, Description: "Copy a file from your machine to your workspace.",
-		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Write}}, Run: onMachine(equipment, copyFromMachine),
+		Parameters: []byte(copyParameters), Paths: []policy.PathArg{{Name: "file_path", Access: policy.Write}}, Run: onMachine(r, equipment, copyFromMachine),
 	}}
 }
 

@@ -14,23 +14,23 @@ import (
 // withWorkflow loads the workflow that a firing runs on, and keeps it open while work runs.
 func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Firing, work func(*engine.Executor) error) error {
 	replay, err := row.Replay(r.service.DB.Live(ctx))
-	var setup *Setup
+	var shared *SharedSetup
 	if err == nil {
-		setup, err = r.service.openSessionSetup(ctx, row)
+		shared, err = r.service.openSessionSetup(ctx, row)
 	}
 	if err != nil {
 		r.AbandonOnError(ctx, err)
 		return err
 	}
-	defer setup.Release()
+	defer shared.Release()
 	var m *engine.Executor
 	switch {
 	case row.Workflow == sessions.DesignWorkflow:
-		m, err = r.service.Designer.LoadDesignAgent(ctx, r, setup, row, f)
+		m, err = r.service.Designer.LoadDesignAgent(ctx, r, shared, row, f)
 	case replay.Dry():
-		m, err = r.loadForReplay(ctx, setup, *replay)
+		m, err = r.loadForReplay(ctx, shared, *replay)
 	default:
-		m, err = r.service.loadWorkflow(ctx, setup, row.Workflow)
+		m, err = r.loadWorkflow(ctx, shared, row.Workflow)
 	}
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -15,9 +16,10 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-func (setup *Setup) NewRecord(use string) *rehearsal.Record {
-	record := &rehearsal.Record{Use: use, Tools: setup.Config.Tools}
-	for _, mount := range setup.mounts {
+// NewRecord starts a record of the outside effects of a session on a setup.
+func NewRecord(setup assemble.Setup, use string) *rehearsal.Record {
+	record := &rehearsal.Record{Use: use, Tools: setup.Tools}
+	for _, mount := range setup.Mounts() {
 		if mount.Governed {
 			record.Mounts = append(record.Mounts, mount.Name)
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
@@ -64,36 +65,35 @@ func (s *Service) AwaitReplay(ctx context.Context, r sessions.Receipt) (sessions
 
 // loadForReplay gives one firing of a replay an engine of its own, which answers acting calls
 // from the original's record, and keeps changes to mounts in the replay's own files.
-func (r *Run) loadForReplay(ctx context.Context, setup *Setup, replay sessions.Replay) (_ *engine.Executor, err error) {
-	if _, err := setup.Build(); err != nil {
-		r.service.forget(setup)
+func (r *Run) loadForReplay(ctx context.Context, shared *SharedSetup, replay sessions.Replay) (*engine.Executor, error) {
+	setup, err := r.Setup(shared)
+	if err != nil {
+		r.service.forget(shared)
 		return nil, err
 	}
-	config := setup.Config
-	if config.Workspace, err = setup.WorkspaceOver(r.Lease.MountChanges()); err != nil {
+	if setup, err = r.withOwnChanges(setup); err != nil {
 		return nil, err
 	}
 	record := sync.OnceValues(func() (*rehearsal.Record, error) { return r.unusedAnswers(ctx, setup, replay) })
-	config.Intercept = func(ctx context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error) {
-		if tool.ReadOnly {
-			return setup.Config.Intercept(ctx, tool, call, run)
-		}
+	onlyReads := func(tool engine.Tool) bool { return tool.ReadOnly }
+	answer := func(tool engine.Tool, call engine.ToolCall) (string, error) {
 		answers, err := record()
 		if err != nil {
 			return "", err
 		}
 		return answers.Answer(tool.Name, call.Args)
 	}
-	e, err := engine.New(config)
-	if err != nil {
-		return nil, err
-	}
-	return e.Load(ctx, r.Lease.Workflow)
+	return setup.WithAnswers(onlyReads, answer).Load(ctx, r.Lease.Workflow)
+}
+
+// withOwnChanges keeps a replay's changes to mounts in its own files.
+func (r *Run) withOwnChanges(setup assemble.Setup) (assemble.Setup, error) {
+	return setup.WithMounts(Overlay(setup.Mounts(), r.Lease.MountChanges()))
 }
 
 // unusedAnswers reads the original's record, less what the replay's earlier firings have had from it.
-func (r *Run) unusedAnswers(ctx context.Context, setup *Setup, replay sessions.Replay) (*rehearsal.Record, error) {
-	record, own := setup.NewRecord("replay"), setup.NewRecord("replay")
+func (r *Run) unusedAnswers(ctx context.Context, setup assemble.Setup, replay sessions.Replay) (*rehearsal.Record, error) {
+	record, own := NewRecord(setup, "replay"), NewRecord(setup, "replay")
 	original, err := sessions.Row{ID: replay.OriginalID}.Current(r.service.DB.Live(ctx))
 	if problem.Missing(err) {
 		return nil, errors.New("this is a replay, and the session that it repeats has been deleted with its record")
@@ -113,11 +113,12 @@ func (r *Run) unusedAnswers(ctx context.Context, setup *Setup, replay sessions.R
 	return record, nil
 }
 
-// workspaceOn gives the mounts as this session sees them, which for a replay is with its own changes.
-func (r *Run) workspaceOn(ctx context.Context, setup *Setup) (*workspace.Workspace, error) {
+// workspaceOn gives the mounts of a built setup as this session sees them. A replay sees its own changes.
+func (r *Run) workspaceOn(ctx context.Context, shared *SharedSetup) (*workspace.Workspace, error) {
 	replay, err := r.Lease.Replay(r.service.DB.Live(ctx))
 	if err != nil || !replay.Dry() {
-		return setup.Config.Workspace, err
+		return shared.setup.Workspace(), err
 	}
-	return setup.WorkspaceOver(r.Lease.MountChanges())
+	setup, err := r.withOwnChanges(shared.setup)
+	return setup.Workspace(), err
 }

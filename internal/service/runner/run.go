@@ -38,13 +38,9 @@ type Run struct {
 	outageEnded atomic.Bool
 	// tried is set once the firing goes to the engine.
 	tried bool
+	// performed is set once the engine has returned.
+	performed atomic.Bool
 }
-
-type runKey struct{}
-
-func runIn(ctx context.Context) *Run { return ctx.Value(runKey{}).(*Run) }
-
-func leaseIn(ctx context.Context) *sessions.Lease { return runIn(ctx).Lease }
 
 // AbandonOnError gives up the lease after a failure of the database, so that a sweep recovers the session.
 // It does nothing if the error only comes from the end of ctx.
@@ -118,13 +114,14 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 	} else if refusal != nil {
 		return r.settle(row, firing, refusal)
 	}
-	ctx, r.cancel = context.WithCancel(model.WithOutageTracker(context.WithValue(ctx, runKey{}, r), r))
+	ctx, r.cancel = context.WithCancel(model.WithOutageTracker(ctx, r))
 	defer r.cancel()
 	ctx, span := r.startSpan(ctx, firing)
 	defer span.End()
 	leave := s.runs.enter(r)
 	failure := r.perform(ctx, *row, firing)
 	r.stopMachines()
+	r.performed.Store(true)
 	leave()
 	if err := lease.Err(); err != nil {
 		return false, err

@@ -2,7 +2,7 @@
 //
 // [Service.Wake] starts on a session (active.go). run.go claims its lease and takes the next
 // firing, perform.go hands that to an engine, and settle.go stores how it ended. The engine is
-// built from a [Setup], which sessions share while their environment stays the same.
+// built from a [SharedSetup], which sessions share while their environment stays the same.
 package runner
 
 import (
@@ -37,7 +37,7 @@ type Evaluator interface {
 
 // A Designer gives the design agent, whose tools call services that are built on top of this one.
 type Designer interface {
-	LoadDesignAgent(ctx context.Context, r *Run, setup *Setup, row sessions.Row, f sessions.Firing) (*engine.Executor, error)
+	LoadDesignAgent(ctx context.Context, r *Run, shared *SharedSetup, row sessions.Row, f sessions.Firing) (*engine.Executor, error)
 }
 
 // A Service is safe for concurrent use.
@@ -60,14 +60,14 @@ type Service struct {
 
 	runs     *activeRuns
 	setupsMu *sync.Mutex
-	setups   *lru.Cache[[sha256.Size]byte, *Setup]
+	setups   *lru.Cache[[sha256.Size]byte, *SharedSetup]
 }
 
 // New takes the exported fields. No session runs before Start.
 func New(s Service) *Service {
 	s.runs = &activeRuns{woken: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
 	s.setupsMu = &sync.Mutex{}
-	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, setup *Setup) { setup.Release() }) // it fails only if it has no size
+	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, shared *SharedSetup) { shared.Release() }) // it fails only if it has no size
 	return &s
 }
 

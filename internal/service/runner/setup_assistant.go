@@ -15,29 +15,28 @@ import (
 )
 
 // withChatWorkflow grants an assistant all of its skills, the tools of all of its MCP connections, and what its kit brings.
-func (setup *Setup) withChatWorkflow(snapshot versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
+func (shared *SharedSetup) withChatWorkflow(snapshot versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
-	tools, err := setup.Tools.ToolNames(ctx)
+	tools, err := shared.ServerToolNames(ctx)
 	if err != nil {
 		return snapshot, err
 	}
-	for _, tool := range setup.Config.Tools {
-		tools = append(tools, tool.Name)
-	}
+	tools = append(tools, shared.BuiltInToolNames()...)
 	var skills, mounts []string
 	if knowledge {
 		mounts = []string{content.KnowledgeMount}
 	}
 	files, err := fs.Glob(snapshot.FS(), policy.SkillsDir+"/*/"+workspace.SkillFile)
+	if err != nil {
+		return snapshot, err
+	}
 	for _, file := range files {
 		if slug := path.Base(path.Dir(file)); workflow.ValidSlug(slug) {
 			skills = append(skills, slug)
 		}
 	}
-	if err == nil {
-		spec := snapshot.Repo.Stage(git.Object{Kind: git.BlobKind, Data: content.ChatSpec(tools, skills, mounts)})
-		snapshot.Tree, err = snapshot.Repo.Edit(snapshot.Tree, map[string]git.Hash{workflow.File(content.ChatWorkflow, workflow.SpecFile): spec})
-	}
+	spec := snapshot.Repo.Stage(git.Object{Kind: git.BlobKind, Data: content.ChatSpec(tools, skills, mounts)})
+	snapshot.Tree, err = snapshot.Repo.Edit(snapshot.Tree, map[string]git.Hash{workflow.File(content.ChatWorkflow, workflow.SpecFile): spec})
 	return snapshot, err
 }

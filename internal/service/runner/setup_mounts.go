@@ -16,7 +16,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// withLists puts something between a session and the files of Storage, buckets and knowledge.
+// withLists wraps the file lists behind the mounts of Storage, buckets and knowledge.
 func withLists(mounts []workspace.Mount, wrap func(name string, list flatfs.List) flatfs.List) []workspace.Mount {
 	mounts = slices.Clone(mounts)
 	for i, mount := range mounts {
@@ -27,14 +27,14 @@ func withLists(mounts []workspace.Mount, wrap func(name string, list flatfs.List
 	return mounts
 }
 
-// WorkspaceOver reads a built stage's mounts as they are, and keeps every change to them in changes.
-func (setup *Setup) WorkspaceOver(changes flatfs.List) (*workspace.Workspace, error) {
-	return workspace.Open(withLists(setup.mounts, func(name string, list flatfs.List) flatfs.List {
+// Overlay gives mounts that read the same files, but keep every change in changes and leave the originals alone.
+func Overlay(mounts []workspace.Mount, changes flatfs.List) []workspace.Mount {
+	return withLists(mounts, func(name string, list flatfs.List) flatfs.List {
 		return flatfs.Overlay{Below: list, Changes: changes, Folder: name}
-	}), nil)
+	})
 }
 
-// withKnowledge lets a mount of the environment's own keep the name.
+// withKnowledge adds the kit's documents, unless the environment has a mount of that name itself.
 func (s *Service) withKnowledge(mounts []workspace.Mount, equipment kits.Equipment, place sessions.Place) (_ []workspace.Mount, added bool) {
 	if equipment.Kit.ID == "" || slices.ContainsFunc(mounts, func(m workspace.Mount) bool { return content.IsKnowledge(m.Name) }) {
 		return mounts, false
@@ -42,16 +42,16 @@ func (s *Service) withKnowledge(mounts []workspace.Mount, equipment kits.Equipme
 	return append(mounts, workspace.Mount{Name: content.KnowledgeMount, FS: flatfs.FS{List: &storageFiles{s, place, storage.Knowledge(equipment.Kit.ID), nil}}, Governed: true}), true
 }
 
-// mounts lets a Storage folder win over a remote mount of its name, as an old version may have.
-func mounts(res Inputs, s *Service, place sessions.Place, files versions.Snapshot) (mounts []workspace.Mount, err error) {
-	for _, f := range res.Folders {
+// mounts gives the Storage folders and the buckets. If an old version gives both one name, the folder wins.
+func (s *Service) mounts(in inputs, place sessions.Place, files versions.Snapshot) (mounts []workspace.Mount, err error) {
+	for _, f := range in.Folders {
 		mounts = append(mounts, workspace.Mount{Name: f.Name, FS: flatfs.FS{List: &storageFiles{s, place, f, nil}}, Writable: true, Governed: true})
 	}
 	remotes, err := content.MountsIn(files)
 	for _, m := range remotes {
-		if !slices.ContainsFunc(res.Folders, func(f storage.Folder) bool { return f.Name == m.Slug }) {
+		if !slices.ContainsFunc(in.Folders, func(f storage.Folder) bool { return f.Name == m.Slug }) {
 			list := &bucketFiles{service: s}
-			list.Bucket, list.broken = s.Content.OpenBucket(m, res.Connections[m.Connection], res.Credentials)
+			list.Bucket, list.broken = s.Content.OpenBucket(m, in.Connections[m.Connection], in.Credentials)
 			mounts = append(mounts, workspace.Mount{Name: m.Slug, FS: flatfs.FS{List: list}, Writable: !m.ReadOnly, Governed: true})
 		}
 	}
@@ -69,14 +69,14 @@ func asFileError(err error) error {
 var _, _ folder.Versioned = (*storageFiles)(nil), (*bucketFiles)(nil)
 
 // withholdMounts closes the remote mounts that the content may not use, and freezes all for a draft that is held.
-func withholdMounts(res Inputs, mounts []workspace.Mount, files versions.Snapshot) ([]workspace.Mount, error) {
-	r := res.Restraint
+func withholdMounts(in inputs, mounts []workspace.Mount, files versions.Snapshot) ([]workspace.Mount, error) {
+	r := in.restraint
 	remotes, err := content.MountsIn(files)
 	closed := map[string]string{}
 	for _, m := range remotes {
 		closed[m.Slug] = cmp.Or(r.Connections[m.Connection], r.UnapprovedMounts[m.Slug])
 	}
-	for _, f := range res.Folders {
+	for _, f := range in.Folders {
 		delete(closed, f.Name) // a folder wins over a remote mount of its name
 	}
 	return withLists(mounts, func(name string, list flatfs.List) flatfs.List {

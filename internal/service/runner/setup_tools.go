@@ -19,7 +19,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A toolSource is the MCP servers of a stage, with stand-ins for those that it must not contact.
+// A toolSource has the MCP servers of a setup, and stand-ins for those that must not be contacted.
 type toolSource struct {
 	pool          *mcptools.Pool
 	standIns      rehearsal.StandIns
@@ -27,7 +27,7 @@ type toolSource struct {
 	environmentID string
 }
 
-// ToolsFor keeps what the servers list, for later stand-ins. Those come first, so that no other server takes their calls.
+// ToolsFor stores what the servers list, for later stand-ins. Stand-ins come first, so that no other server takes their calls.
 func (t toolSource) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
 	tools, err := t.pool.ToolsFor(ctx, w)
 	if len(tools) > 0 {
@@ -37,24 +37,30 @@ func (t toolSource) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engin
 	return append(t.standIns.For(w, tools), tools...), err
 }
 
-// ToolNames lists them, sorted.
-func (t toolSource) ToolNames(ctx context.Context) ([]string, error) {
-	names, err := t.pool.ToolNames(ctx)
-	return lists.SortedSet(append(names, t.standIns.Names()...)), err
+// ServerToolNames lists the tools of the MCP servers, sorted.
+func (shared *SharedSetup) ServerToolNames(ctx context.Context) ([]string, error) {
+	names, err := shared.servers.pool.ToolNames(ctx)
+	return lists.SortedSet(append(names, shared.servers.standIns.Names()...)), err
 }
 
-func (t toolSource) Close() { t.pool.Close() }
+// BuiltInToolNames lists the tools that the kit and the sandbox bring, apart from MCP servers.
+func (shared *SharedSetup) BuiltInToolNames() (names []string) {
+	for _, tool := range shared.builtInTools {
+		names = append(names, tool.Name)
+	}
+	return names
+}
 
-func (s *Service) toolSource(env *content.EnvironmentTx, res Inputs) (toolSource, error) {
+func (s *Service) toolSource(env *content.EnvironmentTx, in inputs) (toolSource, error) {
 	host := mcptools.Host{Transport: s.Outbound, Credential: func(c *connection.Connection) (string, error) {
-		return res.Connections[c.Slug].Secret(s.Vault, res.Credentials)
+		return in.Connections[c.Slug].Secret(s.Vault, in.Credentials)
 	}}
 	var all, uncontacted []*connection.Connection
-	for _, slug := range slices.Sorted(maps.Keys(res.Connections)) {
-		all = append(all, res.Connections[slug].Parsed)
+	for _, slug := range slices.Sorted(maps.Keys(in.Connections)) {
+		all = append(all, new(in.Connections[slug].Connection))
 	}
-	for _, c := range append(all, s.Kits.Servers(res.Equipment, res.Connections)...) {
-		if c.Kind == connection.MCP && (res.rehearsing || res.Restraint.Redirected[c.Slug] != "") {
+	for _, c := range append(all, s.Kits.Servers(in.Equipment, in.Connections)...) {
+		if c.Kind == connection.MCP && (in.rehearsing || in.restraint.Redirected[c.Slug] != "") {
 			uncontacted = append(uncontacted, c)
 		} else {
 			host.Connections = append(host.Connections, c)
@@ -64,13 +70,13 @@ func (s *Service) toolSource(env *content.EnvironmentTx, res Inputs) (toolSource
 	return toolSource{mcptools.NewPool(host), standIns, s, env.ID}, err
 }
 
-// builtInTools are those that an outfit gives beside its servers'.
-func (s *Service) builtInTools(equipment kits.Equipment) (tools []engine.Tool) {
+// builtInTools are those that a kit and a sandbox bring, apart from MCP servers. The run is nil if they will not be called.
+func (s *Service) builtInTools(equipment kits.Equipment, r *Run) (tools []engine.Tool) {
 	if equipment.Kit.ID != "" {
 		tools = append(tools, s.searchTool(equipment.Kit.ID))
 	}
 	if equipment.Sandbox.ID != "" {
-		tools = append(tools, s.machineTools(equipment)...)
+		tools = append(tools, s.machineTools(equipment, r)...)
 	}
 	return tools
 }
@@ -86,12 +92,15 @@ func withArguments[Args any](run func(context.Context, engine.ToolCall, Args) (s
 	}
 }
 
-// withhold is the engine's Intercept. The warning is for the member, who may never read the tool's result.
-func (res Inputs) withhold(ctx context.Context, tool engine.Tool, _ engine.ToolCall, call func() (string, error)) (string, error) {
-	why := res.Restraint.WhyWithheld(res.Resources, tool)
-	if why == "" {
-		return call()
+// withholding gives the engine's Intercept, which refuses the calls that a gate withholds. It also
+// stores a warning, since the member may never read the tool's result.
+func (r *Run) withholding(in inputs) func(context.Context, engine.Tool, engine.ToolCall, func() (string, error)) (string, error) {
+	return func(_ context.Context, tool engine.Tool, _ engine.ToolCall, call func() (string, error)) (string, error) {
+		why := in.restraint.WhyWithheld(in.Resources, tool)
+		if why == "" {
+			return call()
+		}
+		r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": tool.Name + " is withheld: " + why})
+		return "", errors.New(tool.Name + " was not called, because " + why)
 	}
-	runIn(ctx).emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": tool.Name + " is withheld: " + why})
-	return "", errors.New(tool.Name + " was not called, because " + why)
 }

@@ -12,13 +12,12 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// A Store gives the engine an environment's sessions. It writes under the lease that Leased returns, or claims a lease
-// itself if there is none.
+// A Store gives the engine an environment's sessions.
 type Store struct {
 	Node *Node
 	Place
-	// Leased may be nil.
-	Leased func(ctx context.Context) *Lease
+	// Lease is the one to write under. If it is nil, Hold claims a lease itself.
+	Lease *Lease
 }
 
 var _ session.Store = Store{}
@@ -31,10 +30,7 @@ func split(id string) (root, journal string) {
 // Hold implements session.Store.
 func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err error) {
 	root, name := split(id)
-	j := &journal{name: name}
-	if s.Leased != nil {
-		j.lease = s.Leased(ctx)
-	}
+	j := &journal{name: name, lease: s.Lease}
 	if j.ownsLease = j.lease == nil; j.ownsLease {
 		j.lease, err = db.Writing(ctx, s.Node.db, func(tx *db.Tx) (*Lease, error) {
 			row, err := Open(tx, Row{Place: s.Place, Name: root, Mode: Testing}, "")

@@ -111,7 +111,7 @@ func (st State) mountNeed(name string) (need, error) {
 		return n.failing("mount.unknown", "There would be no mount named %.64q.", name), nil
 	}
 	c := st.connections[mounts[at].Connection]
-	if c.Kind != "s3" {
+	if c.Kind != connection.S3 {
 		return n.failing("mount.connection", "The mount %s needs an s3 connection named %s.", name, mounts[at].Connection), nil
 	}
 	return st.withCredentialOf(n, c), nil

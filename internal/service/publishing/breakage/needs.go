@@ -91,7 +91,7 @@ func (st State) withCredentialOf(n need, c content.Connection) need {
 	if problems := c.CredentialProblems(st.credentials); problems != nil {
 		return n.failing(problems[0].Code, "%s", problems[0].Message)
 	}
-	n.credential = st.credentials[c.Parsed.Credential]
+	n.credential = st.credentials[c.Credential]
 	return n
 }
 
@@ -110,7 +110,7 @@ func (st State) triggerNeeds(w *workflow.Workflow) (needs []need) {
 			continue
 		}
 		guard := need{name: "guard " + t.ID, place: specPlace{state: t.State, keys: []string{"triggers", t.ID, "connection"}}}
-		if c := st.connections[t.Connection]; c.Kind == "access" {
+		if c := st.connections[t.Connection]; c.Kind == connection.Access {
 			guard = st.withCredentialOf(guard, c)
 		} else if t.Connection != "" {
 			guard = guard.failing("trigger.guard", "The webhook %.64q would let nothing in, because there is no access connection named %.64q.", t.ID, t.Connection)
@@ -139,7 +139,7 @@ func (st State) modelNeed() (need, error) {
 	if chosen == (authored.Model{}) {
 		return n.failing(content.CodeNoModelConnection, "No model is chosen."), nil
 	}
-	if c.Kind != "llm" {
+	if c.Kind != connection.LLM {
 		return n.failing(content.CodeNoModelConnection, "%s", content.ModelProblems(chosen, st.connections)[0].Message), nil
 	}
 	if file, isScript := scripted.File(c.Address()); isScript {

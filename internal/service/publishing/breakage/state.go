@@ -91,7 +91,7 @@ func (st State) holderOf(c content.Credential) string {
 // toolServers lists the environment's connections and its kit's servers, as a session would get them.
 func (st State) toolServers() (servers []*connection.Connection) {
 	for _, slug := range slices.Sorted(maps.Keys(st.connections)) {
-		servers = append(servers, st.connections[slug].Parsed)
+		servers = append(servers, new(st.connections[slug].Connection))
 	}
 	return append(servers, st.service.Kits.Servers(st.equipment, st.connections)...)
 }
