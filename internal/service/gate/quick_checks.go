@@ -8,29 +8,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/archmax/archmax/internal/analysis/release"
-	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
-	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
-
-// checkFiles adds to the review the result of each check that looks at the proposal's files.
-func (p *Proposal) checkFiles(r *Review) error {
-	if p.Candidate.changesOnlySurroundings() {
-		r.Diagnostics, r.Proofs, r.Cases, r.Rehearsal = []diag.Diagnostic{}, []release.Proof{}, []sessions.EvaluationDetail{}, []rehearsal.Rehearsed{}
-		for _, check := range []string{Validation, Invariants, Cases, Rehearsal} {
-			r.note(check, checkSkipped, "It changes no file.")
-		}
-		return nil
-	}
-	for _, check := range []func(*Review) error{p.checkValidation, p.checkInvariants, p.checkCases, p.checkRehearsal} {
-		if err := check(r); err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // checkValidation validates every workflow, with the mounts that the environment would have.
 func (p *Proposal) checkValidation(r *Review) error {

@@ -121,6 +121,24 @@ func (p *Proposal) Review(diffs bool) (r Review, err error) {
 	return r, p.Files.AddDiffs(r.Changes, p.Candidate.Base.Tree)
 }
 
+// checkFiles adds to the review the result of each check that looks at the proposal's files.
+func (p *Proposal) checkFiles(r *Review) error {
+	if p.Candidate.changesOnlySurroundings() {
+		r.Diagnostics, r.Proofs, r.Cases, r.Rehearsal = []diag.Diagnostic{}, []release.Proof{}, []sessions.EvaluationDetail{}, []rehearsal.Rehearsed{}
+		for _, check := range []string{Validation, Invariants, Cases, Rehearsal} {
+			r.note(check, checkSkipped, "It changes no file.")
+		}
+		return nil
+	}
+	for _, check := range []func(*Review) error{p.checkValidation, p.checkInvariants, p.checkCases, p.checkRehearsal} {
+		if err := check(r); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// summarize describes a candidate, and says whether it is outdated.
 func (s *Service) summarize(env *content.EnvironmentTx, c Candidate) (CandidateSummary, error) {
 	outdated, err := s.whyOutdated(env, c)
 	return CandidateSummary{c.ID(), env.Name, c.Way, c.Source, c.Commit, c.Authors.V, c.CreatedAt, outdated}, err
