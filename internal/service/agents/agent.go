@@ -1,5 +1,5 @@
-// Package agents stores projects, the agents in them and each agent's environments. An environment's files, sessions and
-// secrets belong to other packages.
+// Package agents stores projects, the agents in them and each agent's environments. Start with [Agent], and then
+// [Environment]. An environment's files, sessions and secrets belong to other packages.
 package agents
 
 import (
@@ -10,14 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// The kinds of agent.
-const (
-	KindAgent = "agent"
-	// KindAssistant has no authored workflow.
-	KindAssistant = "assistant"
-)
-
-// An Agent is a repository and its environments.
+// An Agent has one git repository, and environments that are branches of it.
 type Agent struct {
 	ID             string  `json:"id"`
 	Slug           string  `json:"slug"`
@@ -29,20 +22,30 @@ type Agent struct {
 	OrganizationID string  `json:"-"`
 }
 
+// The kinds of agent.
+const (
+	KindAgent = "agent"
+	// KindAssistant is an agent with one built-in chat workflow, and no workflows of its own.
+	KindAssistant = "assistant"
+)
+
 const selectAgents = `SELECT a.id, a.slug, a.name, a.kind, a.created_at, p.slug AS project, a.project_id, a.organization_id
 	FROM agents a JOIN projects p ON p.id = a.project_id`
 
 // Save stores an agent, which is new if it has no id. A new name gives it a new slug.
 func (a *Agent) Save(tx *db.Tx, name string) error {
 	name, err := names.Name("agent", name)
-	if err == nil && name != a.Name {
+	if err != nil {
+		return err
+	}
+	if name != a.Name {
 		a.Name = name
 		a.Slug, err = names.FreeSlug(name, "agent", func(slug string) (bool, error) {
 			return tx.Has("SELECT 1 FROM agents WHERE organization_id = $1 AND slug = $2 AND id <> $3", a.OrganizationID, slug, a.ID)
 		})
-	}
-	if err != nil {
-		return err
+		if err != nil {
+			return err
+		}
 	}
 	if a.ID == "" {
 		a.ID, a.CreatedAt = db.NewID(), tx.Now
@@ -62,7 +65,11 @@ func (a Agent) Current(tx *db.Tx) (Agent, error) {
 	return db.Find[Agent](tx, problem.NotFound("agent", a.Slug), selectAgents+" WHERE a.id = $1", a.ID)
 }
 
-// List gives an organization's agents.
+// Lock makes other changes to the agent wait until the transaction ends. If the organization's lock is needed too, take
+// that one first.
+func (a Agent) Lock(tx *db.Tx) error { return tx.Lock("agents", a.ID) }
+
+// List returns an organization's agents, sorted by slug.
 func List(tx *db.Tx, organization string) ([]Agent, error) {
 	return db.All[Agent](tx, selectAgents+" WHERE a.organization_id = $1 ORDER BY a.slug", organization)
 }

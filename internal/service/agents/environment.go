@@ -11,20 +11,6 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// The statuses of an environment.
-const (
-	Provisioning = "provisioning"
-	Ready        = "ready"
-	Failed       = "failed"
-)
-
-const (
-	// DefaultRecursionLimit is the recursion limit of a new agent.
-	DefaultRecursionLimit = 100
-	maxEnvironments       = 200
-	maxBranch             = 100
-)
-
 // An Environment is a named branch of an agent's repository.
 type Environment struct {
 	ID             string  `json:"id"`
@@ -44,6 +30,31 @@ type Environment struct {
 	ParentID string   `json:"-"`
 	Parent   string   `json:"parent,omitempty" doc:"The name of the environment that it inherits from and promotes into."`
 }
+
+// The statuses of an environment.
+const (
+	Provisioning = "provisioning"
+	Ready        = "ready"
+	Failed       = "failed"
+)
+
+// CheckReady fails if the environment is still being provisioned, or could not be.
+func (e Environment) CheckReady() error {
+	switch e.Status {
+	case Provisioning:
+		return problem.Conflict("environment.not_ready", "%s is still being provisioned. Try again in a moment.", e.Name)
+	case Failed:
+		return problem.Conflict("environment.not_ready", "%s could not be provisioned. Delete it and create it again. %s", e.Name, e.Reason)
+	}
+	return nil
+}
+
+const (
+	// DefaultRecursionLimit is the recursion limit of a new agent.
+	DefaultRecursionLimit = 100
+	maxEnvironments       = 200
+	maxBranch             = 100
+)
 
 const selectEnvironments = `SELECT e.id, e.name, e.branch, e.is_default, e.status, e.reason, e.recursion_limit, e.created_at, e.created_by,
 	e.agent_id, e.source_id, e.base_commit, COALESCE(p.id, '') AS parent_id, COALESCE(p.name, '') AS parent
@@ -84,7 +95,7 @@ func (f Family) Find(which string) (Environment, error) {
 	return e, nil
 }
 
-// Ancestors lists e's parent, then that one's, and so on.
+// Ancestors lists an environment's parent, then the parent's parent, and so on.
 func (f Family) Ancestors(e Environment) (ancestors []Environment) {
 	for parent, found := f.ByID(e.ParentID); found; parent, found = f.ByID(parent.ParentID) {
 		ancestors = append(ancestors, parent)
@@ -148,15 +159,4 @@ func (f Family) Delete(tx *db.Tx, e Environment) error {
 		return problem.Conflict("environment.has_children", "%s is the parent of %s. Delete that first, or give it another parent.", e.Name, child.Name)
 	}
 	return tx.Exec("DELETE FROM environments WHERE id = $1", e.ID)
-}
-
-// CheckReady fails if the environment is still being provisioned, or could not be.
-func (e Environment) CheckReady() error {
-	switch e.Status {
-	case Provisioning:
-		return problem.Conflict("environment.not_ready", "%s is still being provisioned. Try again in a moment.", e.Name)
-	case Failed:
-		return problem.Conflict("environment.not_ready", "%s could not be provisioned. Delete it and create it again. %s", e.Name, e.Reason)
-	}
-	return nil
 }

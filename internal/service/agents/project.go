@@ -21,17 +21,17 @@ const selectProjects = "SELECT id, slug, name, is_default FROM projects WHERE or
 // CreateProject creates a project. An organization's first project is its default.
 func CreateProject(tx *db.Tx, organization, name string) (Project, error) {
 	others, err := tx.Has(selectProjects, organization)
-	p := Project{ID: db.NewID(), Default: !others}
-	if err == nil {
-		err = p.name(tx, organization, name)
-	}
 	if err != nil {
+		return Project{}, err
+	}
+	p := Project{ID: db.NewID(), Default: !others}
+	if err := p.setName(tx, organization, name); err != nil {
 		return p, err
 	}
 	return p, tx.Exec("INSERT INTO projects (id, organization_id, slug, name, is_default) VALUES ($1, $2, $3, $4, $5)", p.ID, organization, p.Slug, p.Name, p.Default)
 }
 
-func (p *Project) name(tx *db.Tx, organization, name string) (err error) {
+func (p *Project) setName(tx *db.Tx, organization, name string) (err error) {
 	if p.Name, err = names.Name("project", name); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func Projects(tx *db.Tx, organization string, c db.Cursor) (db.Page[Project], er
 
 // Rename changes the project's name and its slug.
 func (p *Project) Rename(tx *db.Tx, organization, name string) error {
-	if err := p.name(tx, organization, name); err != nil {
+	if err := p.setName(tx, organization, name); err != nil {
 		return err
 	}
 	return tx.Exec("UPDATE projects SET slug = $2, name = $3 WHERE id = $1", p.ID, p.Slug, p.Name)
@@ -66,7 +66,8 @@ func (p *Project) Rename(tx *db.Tx, organization, name string) error {
 
 // Delete deletes a project, unless it is the default or has agents or kits.
 func (p *Project) Delete(tx *db.Tx) error {
-	switch used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1 UNION ALL SELECT 1 FROM kits WHERE project_id = $1", p.ID); {
+	used, err := tx.Has("SELECT 1 FROM agents WHERE project_id = $1 UNION ALL SELECT 1 FROM kits WHERE project_id = $1", p.ID)
+	switch {
 	case err != nil:
 		return err
 	case p.Default:

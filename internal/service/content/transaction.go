@@ -73,7 +73,7 @@ func (s *Service) ReadAgent(ctx context.Context, opened *identity.OpenedAgent, w
 // is still true when the transaction commits.
 func (s *Service) WriteAgent(ctx context.Context, opened *identity.OpenedAgent, work func(*AgentTx) error) error {
 	return s.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := tx.Lock("agents", opened.Agent.ID); err != nil {
+		if err := opened.Agent.Lock(tx); err != nil {
 			return err
 		}
 		return s.WithAgent(tx, opened, work)

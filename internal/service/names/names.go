@@ -1,12 +1,11 @@
-// Package names checks the names, texts and paths that users give.
+// Package names checks and normalizes what users type: names, slugs, descriptions and e-mail addresses in names.go, and
+// file paths in paths.go.
 package names
 
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"net/mail"
-	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -14,17 +13,13 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/infra/git"
-	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 const (
-	maxName    = 100
-	maxSlug    = 64
-	maxEmail   = 254
-	maxPath    = 1024
-	maxSegment = 255
+	maxName  = 100
+	maxSlug  = 64
+	maxEmail = 254
 )
 
 // Name trims and checks a display name. what names the thing in errors, such as "agent".
@@ -53,7 +48,7 @@ func Text(what, typed string, most int) (string, error) {
 	return text, nil
 }
 
-// Email gives the address in lower case. It may be typed as Name <address>.
+// Email checks an e-mail address and returns it in lower case. It may be typed as Name <address>.
 func Email(typed string) (string, error) {
 	parsed, err := mail.ParseAddress(strings.TrimSpace(typed))
 	if err != nil || len(parsed.Address) > maxEmail {
@@ -93,52 +88,4 @@ func CheckSlug(what, slug string) error {
 		return problem.Invalid("name.invalid", "A %s's name is %s, and has at most %d characters.", what, workflow.SlugRule, maxSlug)
 	}
 	return nil
-}
-
-// gitsOwn matches the names that git refuses to check out, such as .git, including their Windows spellings.
-var gitsOwn = regexp.MustCompile(`(?i)(^|/)(\.git|\.gitmodules|git~1|gitmod~\d|gi7eba~\d)[. ]*([/:]|$)`)
-
-// isGitsOwn tries a cheap test before the regular expression, which would slow down a push of many files.
-func isGitsOwn(path string) bool {
-	return (strings.Contains(path, "~") || strings.Contains(strings.ToLower(path), ".git")) && gitsOwn.MatchString(path)
-}
-
-// CheckPath accepts only file paths that are unambiguous and safe to check out.
-func CheckPath(path string) error {
-	var why string
-	switch segments := strings.Split(path[:min(len(path), maxPath+1)], "/"); {
-	case len(path) > maxPath || len(segments) > git.MaxDepth:
-		why = fmt.Sprintf("it passes the limit of %d bytes or of %d segments", maxPath, git.MaxDepth)
-	case !fs.ValidPath(path) || path == ".":
-		why = "give names joined by single slashes, without . or .. and with no slash at either end"
-	case !policy.Plain(path):
-		why = "it holds a backslash, an invisible character, or a space at the edge of a name"
-	case isGitsOwn(path):
-		why = "git keeps that name for itself"
-	default:
-		for _, segment := range segments {
-			if len(segment) > maxSegment {
-				why = fmt.Sprintf("a name in it passes the limit of %d bytes", maxSegment)
-			}
-		}
-	}
-	if why != "" {
-		return problem.Invalid("path.invalid", "The path %.200q is refused: %s.", path, why)
-	}
-	return nil
-}
-
-// Parents lists the folders that hold a path, outermost first.
-func Parents(path string) (folders []string) {
-	for i := range len(path) {
-		if path[i] == '/' {
-			folders = append(folders, path[:i])
-		}
-	}
-	return folders
-}
-
-// Clash returns the error for a path that would be both a file and a folder.
-func Clash(path, other string) error {
-	return problem.Conflict("path.clash", "%q cannot be saved, because %q is in the way: one name cannot be both a file and a folder.", path, other)
 }

@@ -1,5 +1,5 @@
-// Package resources gathers what an environment gives its sessions beside their files.
-// The gate judges these, and the runner builds an engine from them.
+// Package resources gathers what an environment gives its sessions besides their files. [For] reads these. The gate
+// checks them, and the runner builds an engine from them.
 package resources
 
 import (
@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/service/kits"
 )
 
-// Resources is all that a stage is built from, beside its files.
+// Resources are the connections, credentials, Storage folders, kit and sandbox that a session can use.
 type Resources struct {
 	Connections map[string]content.Connection
 	Credentials map[string]content.Credential
@@ -17,19 +17,29 @@ type Resources struct {
 	kits.Equipment
 }
 
-func For(env *content.EnvironmentTx, files versions.Snapshot) (res Resources, err error) {
-	if res.Connections, err = env.ConnectionsFor(files); err == nil {
-		res.Credentials, err = env.Credentials()
+// For reads an environment's resources. The environment's own connections come from files, which are its draft or one
+// of its versions. Everything else is as it is now.
+func For(env *content.EnvironmentTx, files versions.Snapshot) (Resources, error) {
+	connections, err := env.ConnectionsFor(files)
+	if err != nil {
+		return Resources{}, err
 	}
-	if err == nil {
-		res.Folders, err = storage.Folders(env.Tx, env.ID)
+	credentials, err := env.Credentials()
+	if err != nil {
+		return Resources{}, err
 	}
-	if err == nil {
-		res.Equipment, err = kits.EquipmentOf(env.Tx, env.ID)
+	folders, err := storage.Folders(env.Tx, env.ID)
+	if err != nil {
+		return Resources{}, err
 	}
-	return res, err
+	equipment, err := kits.EquipmentOf(env.Tx, env.ID)
+	if err != nil {
+		return Resources{}, err
+	}
+	return Resources{Connections: connections, Credentials: credentials, Folders: folders, Equipment: equipment}, nil
 }
 
+// UsesConnection reports whether any of the connections matches.
 func (res Resources) UsesConnection(matches func(content.Connection) bool) bool {
 	for _, c := range res.Connections {
 		if matches(c) {

@@ -1,44 +1,25 @@
-// Package spend records what model calls cost, and enforces spending caps. The most that a call can cost is reserved
-// before it is made, so concurrent calls cannot exceed a cap together.
 package spend
 
 import (
-	"encoding/json"
-	"math"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// Money is in billionths of a dollar, so that sums are exact. As JSON it is dollars.
-type Money int64
-
-// mostUSD keeps sums far from overflowing.
-const mostUSD = 1e8
-
-// USD converts dollars to Money, rounding to the nearest billionth.
-func USD(dollars float64) Money { return Money(math.Round(min(dollars, mostUSD) * 1e9)) }
-
-// Dollars converts the amount for display.
-func (m Money) Dollars() float64 { return float64(m) / 1e9 }
-
-// MarshalJSON implements json.Marshaler.
-func (m Money) MarshalJSON() ([]byte, error) { return json.Marshal(m.Dollars()) }
-
-// The periods, in UTC.
-const (
-	Day     = "day"
-	Month   = "month"
-	Session = "session"
-)
-
-// A Cap bounds what a workflow's sessions spend. The zero Cap is none.
+// A Cap limits what a workflow's sessions spend. The zero Cap means no limit.
 type Cap struct {
 	Workflow string `json:"workflow"`
 	Period   string `json:"period" enum:"day,month,session"`
 	Amount   Money  `json:"usd"`
 }
+
+// The periods that a cap can cover. Days and months are in UTC.
+const (
+	Day     = "day"
+	Month   = "month"
+	Session = "session"
+)
 
 const selectCaps = "SELECT workflow, period, amount FROM spend_caps WHERE environment_id = $1"
 

@@ -6,15 +6,6 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// The ways in which a call is settled.
-const (
-	Measured = "measured"
-	// Estimated means that the call's usage is unknown, so it is charged the most that it can have cost.
-	Estimated = "estimated"
-	// Unrated means that the model has no known price.
-	Unrated = "unrated"
-)
-
 // A Call is one request to a model. Workflow is the workflow of the root session.
 type Call struct {
 	ID, EnvironmentID, Workflow, SessionID string
@@ -24,6 +15,15 @@ type Call struct {
 	Cost                      Money
 	InputTokens, OutputTokens int64
 }
+
+// The ways in which a call is settled.
+const (
+	Measured = "measured"
+	// Estimated means that the call's usage is unknown, so it is charged the most that it can have cost.
+	Estimated = "estimated"
+	// Unrated means that the model has no known price.
+	Unrated = "unrated"
+)
 
 // A Shortfall says that a call would exceed a cap.
 type Shortfall struct {
@@ -36,14 +36,17 @@ type Shortfall struct {
 // returns a Shortfall.
 func Reserve(tx *db.Tx, c *Call) (*Shortfall, error) {
 	limit, err := LockCap(tx, c.EnvironmentID, c.Workflow)
-	if err == nil && limit.Period != "" {
-		var spent, reserved Money
-		if spent, reserved, err = limit.used(tx, c); spent+reserved+c.Cost > limit.Amount {
-			return &Shortfall{limit, spent+c.Cost <= limit.Amount}, err
-		}
-	}
 	if err != nil {
 		return nil, err
+	}
+	if limit.Period != "" {
+		spent, reserved, err := limit.used(tx, c)
+		if err != nil {
+			return nil, err
+		}
+		if spent+reserved+c.Cost > limit.Amount {
+			return &Shortfall{Cap: limit, ForNow: spent+c.Cost <= limit.Amount}, nil
+		}
 	}
 	c.State = "reserved"
 	return nil, c.insert(tx)

@@ -1,8 +1,80 @@
+// Package spend records what model calls cost, and enforces spending caps. The most that a call can cost is reserved
+// before it is made, so concurrent calls cannot exceed a cap together.
+//
+// Start with [Reserve] and [Call.Settle], which the runner calls around each model call. [Service] lets members set
+// caps.
 package spend
 
-import "github.com/archmax/archmax/internal/service/content"
+import (
+	"context"
+	"strconv"
 
-// A Service sets an environment's caps. The ledger's functions need only a transaction.
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/wire"
+)
+
+// A Service manages an environment's caps. The ledger needs no Service, because its functions take a transaction.
 type Service struct {
 	Content *content.Service
+}
+
+// Caps lists the environment's caps, sorted by workflow.
+func (s *Service) Caps(ctx context.Context, ref *content.EnvironmentRef, at db.Cursor) (db.Page[Cap], error) {
+	all, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) ([]Cap, error) { return Caps(env.Tx, env.ID) })
+	return db.PageIn(at, all, func(c Cap) string { return c.Workflow }), err
+}
+
+// A NewCap is a request to set one workflow's cap.
+type NewCap struct {
+	Period string  `json:"period" enum:"day,month,session" doc:"In UTC."`
+	USD    float64 `json:"usd" minimum:"0" maximum:"100000000"`
+}
+
+// A SavedCap is a cap with warnings about anything that keeps it from being enforced.
+type SavedCap struct {
+	Cap
+	Warnings []wire.Notice `json:"warnings" nullable:"false"`
+}
+
+// SetCap sets or replaces a workflow's cap. Sessions that were waiting because of the old cap try again.
+func (s *Service) SetCap(ctx context.Context, ref *content.EnvironmentRef, workflow string, request NewCap) (SavedCap, error) {
+	saved := SavedCap{Cap: Cap{Workflow: workflow, Period: request.Period, Amount: USD(request.USD)}}
+	if err := names.CheckSlug("workflow", workflow); err != nil {
+		return saved, err
+	}
+	return content.Write(ctx, s.Content, ref, func(env *content.EnvironmentTx) (SavedCap, error) {
+		profile, err := env.Profile()
+		if err != nil {
+			return saved, err
+		}
+		saved.Warnings = profile.Warnings
+		if _, err := env.WorkflowAt(git.Hash{}, workflow); problem.Missing(err) {
+			saved.Warnings = append(saved.Warnings, wire.Notice{Code: "workflow.not_found", Message: "The draft has no workflow " + workflow + "."})
+		}
+		if err := saved.Set(env.Tx, env.ID); err != nil {
+			return saved, err
+		}
+		if err := sessions.WakeDeferred(env.Tx, env.ID, workflow); err != nil {
+			return saved, err
+		}
+		return saved, env.Audit("cap.set", workflow+" $"+strconv.FormatFloat(request.USD, 'f', -1, 64)+" a "+request.Period)
+	})
+}
+
+// RemoveCap deletes a workflow's cap. Sessions that were waiting because of it continue.
+func (s *Service) RemoveCap(ctx context.Context, ref *content.EnvironmentRef, workflow string) error {
+	return s.Content.Change(ctx, ref, func(env *content.EnvironmentTx) error {
+		if err := RemoveCap(env.Tx, env.ID, workflow); err != nil {
+			return err
+		}
+		if err := sessions.WakeDeferred(env.Tx, env.ID, workflow); err != nil {
+			return err
+		}
+		return env.Audit("cap.remove", workflow)
+	})
 }

@@ -1,0 +1,21 @@
+package spend
+
+import (
+	"encoding/json"
+	"math"
+)
+
+// Money is in billionths of a dollar, so that sums are exact. As JSON it is dollars.
+type Money int64
+
+// mostUSD keeps sums far from overflowing.
+const mostUSD = 1e8
+
+// USD converts dollars to Money, rounding to the nearest billionth.
+func USD(dollars float64) Money { return Money(math.Round(min(dollars, mostUSD) * 1e9)) }
+
+// Dollars converts the amount for display.
+func (m Money) Dollars() float64 { return float64(m) / 1e9 }
+
+// MarshalJSON implements json.Marshaler.
+func (m Money) MarshalJSON() ([]byte, error) { return json.Marshal(m.Dollars()) }
