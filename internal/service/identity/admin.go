@@ -1,10 +1,8 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 	"strings"
 
@@ -15,10 +13,10 @@ import (
 	"github.com/archmax/archmax/internal/service/names"
 )
 
-// operator is the actor of what is done with the data at hand, and no sign-in.
+// operator is the actor that the audit log names for archmax admin commands, which open the database without a sign-in.
 const operator = "admin"
 
-// Init creates an organization, and its owner if they are new. It returns an API key of theirs.
+// Init creates an organization, and an account for its owner if they have none. It returns a new API key for the owner.
 func (s *Service) Init(ctx context.Context, name, email string) (key string, err error) {
 	if email, err = names.Email(email); err != nil {
 		return "", err
@@ -28,16 +26,22 @@ func (s *Service) Init(ctx context.Context, name, email string) (key string, err
 			return "", err
 		}
 		owner, known, err := access.UserByEmail(tx, email)
-		if err == nil && !known {
-			owner, err = access.CreateUser(tx, access.Record{User: access.User{Email: email}, Vouched: true})
-		}
 		if err != nil {
 			return "", err
 		}
+		if !known {
+			owner, err = access.CreateUser(tx, access.Record{User: access.User{Email: email}, Vouched: true})
+			if err != nil {
+				return "", err
+			}
+		}
 		joined, err := access.OrganizationsOf(tx, owner.ID)
-		if err != nil || slices.ContainsFunc(joined, func(o access.Organization) bool { return strings.EqualFold(o.Name, strings.TrimSpace(name)) }) {
-			return "", cmp.Or[error](err, problem.Conflict("organization.exists",
-				"%s is in an organization of that name already. To get back in, run archmax admin reset-password and archmax login.", email))
+		if err != nil {
+			return "", err
+		}
+		if slices.ContainsFunc(joined, func(o access.Organization) bool { return strings.EqualFold(o.Name, strings.TrimSpace(name)) }) {
+			return "", problem.Conflict("organization.exists",
+				"%s is in an organization of that name already. To get back in, run archmax admin reset-password and archmax login.", email)
 		}
 		organization, err := createOrganization(tx, name, owner.ID, operator)
 		if err != nil {
@@ -63,13 +67,24 @@ func (s *Service) ResetPassword(ctx context.Context, email string) (password str
 	}
 	return password, s.DB.Write(ctx, func(tx *db.Tx) error {
 		user, known, err := access.UserByEmail(tx, email)
-		if err != nil || !known {
-			return cmp.Or[error](err, problem.NotFound("user", email))
+		if err != nil {
+			return err
+		}
+		if !known {
+			return problem.NotFound("user", email)
 		}
 		joined, err := access.OrganizationsOf(tx, user.ID)
-		for i := 0; i < len(joined) && err == nil; i++ {
-			err = audit.Record(tx, joined[i].ID, audit.Entry{Actor: operator, Action: "member.password", Target: email})
+		if err != nil {
+			return err
 		}
-		return errors.Join(err, user.SetPassword(tx, hash, ""), access.ForgetAttempts(tx, email, ""))
+		for _, organization := range joined {
+			if err := audit.Record(tx, organization.ID, audit.Entry{Actor: operator, Action: "member.password", Target: email}); err != nil {
+				return err
+			}
+		}
+		if err := user.SetPassword(tx, hash, ""); err != nil {
+			return err
+		}
+		return access.ForgetAttempts(tx, email, "")
 	})
 }

@@ -8,10 +8,47 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/identity/access"
-	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
-// An Agent is one as the caller sees it.
+// An OpenedAgent is an agent on which the caller was found to have one permission. The services that take it do not
+// check again, so use it only for what that permission allows.
+type OpenedAgent struct {
+	Caller *Caller
+	Agent  agents.Agent
+	Role   access.Role
+}
+
+// OpenAgent finds an agent, and checks that the caller has a permission on it. If the caller has no role on the agent,
+// the error is the same as for an agent that does not exist.
+func (s *Service) OpenAgent(ctx context.Context, caller *Caller, slug string, permission access.Permission) (*OpenedAgent, error) {
+	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*OpenedAgent, error) { return caller.OpenAgentIn(tx, slug, permission) })
+}
+
+// OpenAgentIn is like [Service.OpenAgent], in a transaction that is already open.
+func (c *Caller) OpenAgentIn(tx *db.Tx, slug string, permission access.Permission) (*OpenedAgent, error) {
+	agent, err := agents.Find(tx, c.Organization.ID, slug)
+	if err != nil {
+		return nil, err
+	}
+	roles, err := c.RolesIn(tx)
+	if err != nil {
+		return nil, err
+	}
+	role := roles.On(agent.ID)
+	switch {
+	case role == "":
+		return nil, problem.NotFound("agent", slug)
+	case permission == access.ManageKits: // this comes from a built-in group, not from a role on one agent
+		if err := c.Require(permission); err != nil {
+			return nil, err
+		}
+	case !role.Grants(permission):
+		return nil, problem.Forbidden("This needs %s, from the role %s or above. Your role on %s is %s.", permission, permission.Least(), agent.Slug, role)
+	}
+	return &OpenedAgent{Caller: c, Agent: agent, Role: role}, nil
+}
+
+// An Agent is an agent as the API shows it, with the caller's role and permissions on it.
 type Agent struct {
 	agents.Agent
 	Role        access.Role         `json:"role" enum:"viewer,operator,maintainer,administrator" doc:"The caller's."`
@@ -19,79 +56,35 @@ type Agent struct {
 	GitPath     string              `json:"gitPath" doc:"Where on this server git clones it from."`
 }
 
+// View describes the agent to the caller.
+func (opened *OpenedAgent) View() Agent { return opened.Caller.ViewAgent(opened.Agent, opened.Role) }
+
+// ViewAgent describes an agent on which the caller has the given role.
 func (c *Caller) ViewAgent(agent agents.Agent, role access.Role) Agent {
 	return Agent{agent, role, role.OnAgent(), "/git/" + c.Organization.Slug + "/" + agent.Slug + ".git"}
 }
 
+// VisibleAgents lists the agents on which the caller has a role.
 func (c *Caller) VisibleAgents(tx *db.Tx) (visible []Agent, err error) {
 	roles, err := c.RolesIn(tx)
 	if err != nil {
 		return nil, err
 	}
 	all, err := agents.List(tx, c.Organization.ID)
+	if err != nil {
+		return nil, err
+	}
 	for _, agent := range all {
 		if role := roles.On(agent.ID); role != "" {
 			visible = append(visible, c.ViewAgent(agent, role))
 		}
 	}
-	return visible, err
+	return visible, nil
 }
 
-// Agents lists those that the caller's groups open, in one project if its slug is given.
+// Agents lists the agents on which the caller has a role. project is a project's slug, or empty for all projects.
 func (s *Service) Agents(ctx context.Context, caller *Caller, project string, at db.Cursor) (db.Page[Agent], error) {
 	visible, err := db.Reading(ctx, s.DB, caller.VisibleAgents)
 	visible = slices.DeleteFunc(visible, func(a Agent) bool { return project != "" && a.Project != project })
 	return db.PageIn(at, visible, func(a Agent) string { return a.Slug }), err
-}
-
-// View describes the agent.
-func (opened *OpenedAgent) View() Agent { return opened.Caller.ViewAgent(opened.Agent, opened.Role) }
-
-// AdministerAgent runs a change that reaches beyond the agent, such as to its slug or its groups.
-func (s *Service) AdministerAgent(ctx context.Context, opened *OpenedAgent, action string, change func(*db.Tx, *agents.Agent, *audit.Entry) error) error {
-	return s.ChangeOrganization(ctx, opened.Caller, action, func(tx *db.Tx, entry *audit.Entry) (err error) {
-		if err = tx.Lock("agents", opened.Agent.ID); err == nil {
-			opened.Agent, err = opened.Agent.Current(tx)
-		}
-		if err != nil {
-			return err
-		}
-		entry.AgentID, entry.Target = opened.Agent.ID, opened.Agent.Slug
-		return change(tx, &opened.Agent, entry)
-	})
-}
-
-// An OpenedAgent is an agent that a caller has opened. Its methods must be within
-// the permission that it was opened for.
-type OpenedAgent struct {
-	Caller *Caller
-	Agent  agents.Agent
-	Role   access.Role
-}
-
-// OpenAgent does not tell an agent that the caller cannot open from one that does not exist.
-func (s *Service) OpenAgent(ctx context.Context, caller *Caller, slug string, permission access.Permission) (*OpenedAgent, error) {
-	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*OpenedAgent, error) { return caller.OpenAgentIn(tx, slug, permission) })
-}
-
-func (c *Caller) OpenAgentIn(tx *db.Tx, slug string, permission access.Permission) (*OpenedAgent, error) {
-	agent, err := agents.Find(tx, c.Organization.ID, slug)
-	if err != nil {
-		return nil, err
-	}
-	roles, err := c.RolesIn(tx)
-	role := roles.On(agent.ID)
-	switch {
-	case err != nil:
-	case role == "":
-		err = problem.NotFound("agent", slug)
-	case permission == access.ManageKits: // which no role on one agent gives
-		err = c.Require(permission)
-	case !role.Grants(permission):
-		err = problem.Forbidden("This needs %s, from the role %s or above. Your role on %s is %s.", permission, permission.Least(), agent.Slug, role)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &OpenedAgent{c, agent, role}, nil
 }

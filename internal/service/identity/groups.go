@@ -19,7 +19,7 @@ type GroupDetail struct {
 	Roles   map[string]access.Role `json:"roles" doc:"By agent slug, for the agents that the caller can open."`
 }
 
-// Groups lists the organization's.
+// Groups lists the organization's groups, with their members and roles.
 func (s *Service) Groups(ctx context.Context, caller *Caller, at db.Cursor) (db.Page[GroupDetail], error) {
 	return db.Reading(ctx, s.DB, func(tx *db.Tx) (db.Page[GroupDetail], error) {
 		all, err := access.Groups(tx, caller.Organization.ID)
@@ -60,16 +60,16 @@ func (c *Caller) groupDetails(tx *db.Tx, groups ...access.Group) ([]GroupDetail,
 	return details, nil
 }
 
-// A NewGroup is a custom one.
+// A NewGroup is a request to create a custom group.
 type NewGroup struct {
 	Name          string `json:"name"`
 	CreatesAgents bool   `json:"createAgents,omitempty"`
 }
 
-// CreateGroup makes one without members or roles.
-func (s *Service) CreateGroup(ctx context.Context, caller *Caller, in NewGroup) (access.Group, error) {
+// CreateGroup creates a custom group, which has no members or roles yet.
+func (s *Service) CreateGroup(ctx context.Context, caller *Caller, request NewGroup) (access.Group, error) {
 	return Administer(ctx, s, caller, "group.create", func(tx *db.Tx, entry *audit.Entry) (access.Group, error) {
-		group, err := access.CreateGroup(tx, caller.Organization.ID, in.Name, in.CreatesAgents, "")
+		group, err := access.CreateGroup(tx, caller.Organization.ID, request.Name, request.CreatesAgents, "")
 		entry.Target, entry.Detail = group.Slug, describeGroup(group)
 		return group, err
 	})
@@ -79,27 +79,27 @@ func describeGroup(g access.Group) string {
 	return fmt.Sprintf("%s, createAgents %t", g.Name, g.CreatesAgents)
 }
 
-// A GroupChange leaves out what stays.
+// A GroupChange is a request to change a group. Fields that are left out keep their values.
 type GroupChange struct {
 	Name          *string `json:"name,omitempty"`
 	CreatesAgents *bool   `json:"createAgents,omitempty"`
 }
 
-// ChangeGroup takes a custom one.
-func (s *Service) ChangeGroup(ctx context.Context, caller *Caller, slug string, in GroupChange) (access.Group, error) {
+// ChangeGroup renames a custom group, or sets whether its members may create agents. It refuses a built-in group.
+func (s *Service) ChangeGroup(ctx context.Context, caller *Caller, slug string, change GroupChange) (access.Group, error) {
 	return Administer(ctx, s, caller, "group.change", func(tx *db.Tx, entry *audit.Entry) (access.Group, error) {
 		group, err := access.FindCustomGroup(tx, caller.Organization.ID, slug)
 		if err != nil {
 			return group, err
 		}
-		group.Name, group.CreatesAgents = wire.Given(in.Name, group.Name), wire.Given(in.CreatesAgents, group.CreatesAgents)
+		group.Name, group.CreatesAgents = wire.Given(change.Name, group.Name), wire.Given(change.CreatesAgents, group.CreatesAgents)
 		err = group.Save(tx)
 		entry.Target, entry.Detail = group.Slug, describeGroup(group)
 		return group, err
 	})
 }
 
-// DeleteGroup takes a custom one.
+// DeleteGroup deletes a custom group. It refuses a built-in group.
 func (s *Service) DeleteGroup(ctx context.Context, caller *Caller, slug string) error {
 	return s.ChangeOrganization(ctx, caller, "group.delete", func(tx *db.Tx, entry *audit.Entry) error {
 		group, err := access.FindCustomGroup(tx, caller.Organization.ID, slug)
@@ -111,14 +111,15 @@ func (s *Service) DeleteGroup(ctx context.Context, caller *Caller, slug string) 
 	})
 }
 
-// AddToGroup takes a member's id or address.
+// AddToGroup adds a member to a group. who is the member's id or e-mail address.
 func (s *Service) AddToGroup(ctx context.Context, caller *Caller, slug, who string) error {
 	return s.changeMembership(ctx, caller, "group.add", slug, who, func(tx *db.Tx, group access.Group, user string) error {
 		return access.AddMember(tx, caller.Organization.ID, user, group.ID)
 	})
 }
 
-// RemoveFromGroup takes a member's id or address.
+// RemoveFromGroup takes a member out of a group, and withdraws the invitations that they could no longer send. who is
+// the member's id or e-mail address.
 func (s *Service) RemoveFromGroup(ctx context.Context, caller *Caller, slug, who string) error {
 	return s.changeMembership(ctx, caller, "group.remove", slug, who, func(tx *db.Tx, group access.Group, user string) error {
 		if err := group.Remove(tx, caller.Organization.ID, user); err != nil {
@@ -131,10 +132,10 @@ func (s *Service) RemoveFromGroup(ctx context.Context, caller *Caller, slug, who
 func (s *Service) changeMembership(ctx context.Context, caller *Caller, action, slug, who string, change func(*db.Tx, access.Group, string) error) error {
 	return s.ChangeOrganization(ctx, caller, action, func(tx *db.Tx, entry *audit.Entry) error {
 		group, err := access.FindGroup(tx, caller.Organization.ID, slug)
-		if err == nil {
-			err = caller.mayManage(group.Slug)
-		}
 		if err != nil {
+			return err
+		}
+		if err := caller.mayManage(group.Slug); err != nil {
 			return err
 		}
 		member, err := caller.manageable(tx, who)
@@ -152,15 +153,15 @@ func (s *Service) Grants(ctx context.Context, opened *OpenedAgent, at db.Cursor)
 	return db.PageIn(at, all, func(g access.Grant) string { return g.Group }), err
 }
 
-// A RoleChoice is a group's role on an agent.
+// A RoleChoice is a request to give a group a role on an agent.
 type RoleChoice struct {
 	Role access.Role `json:"role" enum:"viewer,operator,maintainer,administrator"`
 }
 
-// Grant gives a custom group a role on the agent. No role takes it away.
-func (s *Service) Grant(ctx context.Context, opened *OpenedAgent, slug string, in RoleChoice) error {
+// Grant sets a custom group's role on the agent. An empty role removes it.
+func (s *Service) Grant(ctx context.Context, opened *OpenedAgent, slug string, choice RoleChoice) error {
 	action := "agent.grant"
-	if in.Role == "" {
+	if choice.Role == "" {
 		action = "agent.revoke"
 	}
 	return s.AdministerAgent(ctx, opened, action, func(tx *db.Tx, agent *agents.Agent, entry *audit.Entry) error {
@@ -168,7 +169,7 @@ func (s *Service) Grant(ctx context.Context, opened *OpenedAgent, slug string, i
 		if err != nil {
 			return err
 		}
-		entry.Detail = strings.TrimSpace(group.Slug + " " + string(in.Role))
-		return group.Grant(tx, agent.ID, in.Role)
+		entry.Detail = strings.TrimSpace(group.Slug + " " + string(choice.Role))
+		return group.Grant(tx, agent.ID, choice.Role)
 	})
 }

@@ -8,33 +8,37 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/audit"
 )
 
-// Projects lists the organization's.
+// Projects lists the organization's projects.
 func (s *Service) Projects(ctx context.Context, caller *Caller, at db.Cursor) (db.Page[agents.Project], error) {
 	return agents.Projects(s.DB.Live(ctx), caller.Organization.ID, at)
 }
 
-// CreateProject derives a slug from the name.
-func (s *Service) CreateProject(ctx context.Context, caller *Caller, in Naming) (agents.Project, error) {
+// CreateProject creates a project, with a slug that is derived from its name.
+func (s *Service) CreateProject(ctx context.Context, caller *Caller, naming Naming) (agents.Project, error) {
 	return Administer(ctx, s, caller, "project.create", func(tx *db.Tx, entry *audit.Entry) (agents.Project, error) {
-		project, err := agents.CreateProject(tx, caller.Organization.ID, in.Name)
+		project, err := agents.CreateProject(tx, caller.Organization.ID, naming.Name)
 		entry.Target = project.Slug
 		return project, err
 	})
 }
 
-// RenameProject derives the slug anew.
-func (s *Service) RenameProject(ctx context.Context, caller *Caller, slug string, in Naming) (agents.Project, error) {
+// RenameProject renames a project, and gives it a slug that matches the new name.
+func (s *Service) RenameProject(ctx context.Context, caller *Caller, slug string, naming Naming) (agents.Project, error) {
 	return Administer(ctx, s, caller, "project.rename", func(tx *db.Tx, entry *audit.Entry) (agents.Project, error) {
 		project, err := agents.FindProject(tx, caller.Organization.ID, slug)
-		if entry.Target = project.Slug; err == nil {
-			err = project.Rename(tx, caller.Organization.ID, in.Name)
+		if err != nil {
+			return project, err
+		}
+		entry.Target = project.Slug
+		if err := project.Rename(tx, caller.Organization.ID, naming.Name); err != nil {
+			return project, err
 		}
 		entry.Detail = project.Name
-		return project, err
+		return project, nil
 	})
 }
 
-// DeleteProject takes only an empty one.
+// DeleteProject deletes a project. It refuses the default project, and one that has agents or kits.
 func (s *Service) DeleteProject(ctx context.Context, caller *Caller, slug string) error {
 	return s.ChangeOrganization(ctx, caller, "project.delete", func(tx *db.Tx, entry *audit.Entry) error {
 		project, err := agents.FindProject(tx, caller.Organization.ID, slug)

@@ -1,7 +1,6 @@
 package identity
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -18,19 +17,22 @@ type Claims struct {
 	EmailVerified bool
 }
 
-// SignInWith admits someone whom the provider knows, if they have an account or an
-// invitation. A confirmed address accepts its invitations. signedIn may be nil.
+// SignInWith signs in someone whom the OIDC provider has identified, if they have an account or an invitation. If the
+// provider has confirmed their address, its open invitations are accepted. signedIn is nil if the request came from
+// nobody who is signed in.
 func (s *Service) SignInWith(ctx context.Context, claims Claims, signedIn *Caller) (Login, error) {
 	return db.Writing(ctx, s.DB, func(tx *db.Tx) (Login, error) {
 		if err := tx.LockServer(); err != nil {
 			return Login{}, err
 		}
 		user, linked, err := claims.User(tx)
-		if err == nil && !linked {
-			user, err = linkAccount(tx, claims, signedIn)
-		}
 		if err != nil {
 			return Login{}, err
+		}
+		if !linked {
+			if user, err = claims.linkAccount(tx, signedIn); err != nil {
+				return Login{}, err
+			}
 		}
 		if email, _ := names.Email(claims.Email); claims.EmailVerified && email == user.Email {
 			if err := acceptAll(tx, user.User); err != nil {
@@ -41,7 +43,9 @@ func (s *Service) SignInWith(ctx context.Context, claims Claims, signedIn *Calle
 	})
 }
 
-func linkAccount(tx *db.Tx, claims Claims, signedIn *Caller) (access.Record, error) {
+// linkAccount links an identity, at its first sign-in, to the account that has its e-mail address. It creates that
+// account for someone who was invited.
+func (claims Claims) linkAccount(tx *db.Tx, signedIn *Caller) (access.Record, error) {
 	email, err := names.Email(claims.Email)
 	if err != nil || !claims.EmailVerified {
 		return access.Record{}, problem.Forbidden("The identity provider has not confirmed an e-mail address for you. It must send the claims email and email_verified.")
@@ -54,10 +58,14 @@ func linkAccount(tx *db.Tx, claims Claims, signedIn *Caller) (access.Record, err
 		return user, problem.Forbidden("%s has an account with a password. Sign in with that first, then use single sign-on to link the two.", email)
 	}
 	if !known {
-		if invited, err := access.InvitationsOf(tx, email); err != nil || len(invited) == 0 {
-			return user, cmp.Or[error](err, problem.Forbidden("%s has no account here. Ask an administrator for an invitation.", email))
+		invited, err := access.InvitationsOf(tx, email)
+		if err != nil {
+			return user, err
 		}
-		name, _ := names.Name("user", claims.Name) // an unusable one is left out
+		if len(invited) == 0 {
+			return user, problem.Forbidden("%s has no account here. Ask an administrator for an invitation.", email)
+		}
+		name, _ := names.Name("user", claims.Name) // CreateUser makes up a name if this one is unusable
 		if user, err = access.CreateUser(tx, access.Record{User: access.User{Email: email, Name: name}, Vouched: true}); err != nil {
 			return user, err
 		}
@@ -67,10 +75,16 @@ func linkAccount(tx *db.Tx, claims Claims, signedIn *Caller) (access.Record, err
 
 func acceptAll(tx *db.Tx, user access.User) error {
 	invitations, err := access.InvitationsOf(tx, user.Email)
-	for i := 0; i < len(invitations) && err == nil; i++ {
-		if err = invitations[i].Accept(tx, user.ID); err == nil {
-			err = audit.Record(tx, invitations[i].OrganizationID, audit.Entry{Actor: user.Email, Action: "member.join", Target: user.Email})
+	if err != nil {
+		return err
+	}
+	for _, invitation := range invitations {
+		if err := invitation.Accept(tx, user.ID); err != nil {
+			return err
+		}
+		if err := audit.Record(tx, invitation.OrganizationID, audit.Entry{Actor: user.Email, Action: "member.join", Target: user.Email}); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

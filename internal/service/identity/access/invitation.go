@@ -33,11 +33,11 @@ func Invite(tx *db.Tx, organization, invitedBy, email string, groups []Group) (I
 	for _, g := range groups {
 		ids = append(ids, g.ID)
 	}
-	err := tx.Exec("DELETE FROM invitations WHERE organization_id = $1 AND email = $2", organization, email)
-	if err == nil {
-		err = tx.Exec("INSERT INTO invitations (id, organization_id, invited_by, email, group_ids, hash, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
-			db.NewID(), organization, invitedBy, email, strings.Join(ids, " "), hash, tx.Now.Plus(invitationLifetime))
+	if err := tx.Exec("DELETE FROM invitations WHERE organization_id = $1 AND email = $2", organization, email); err != nil {
+		return Invitation{}, err
 	}
+	err := tx.Exec("INSERT INTO invitations (id, organization_id, invited_by, email, group_ids, hash, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		db.NewID(), organization, invitedBy, email, strings.Join(ids, " "), hash, tx.Now.Plus(invitationLifetime))
 	if err != nil {
 		return Invitation{}, err
 	}
@@ -49,11 +49,17 @@ func Invite(tx *db.Tx, organization, invitedBy, email string, groups []Group) (I
 func openInvitations(tx *db.Tx, column, value string) ([]Invitation, error) {
 	found, err := db.All[Invitation](tx, `SELECT i.id, i.email, i.expires_at, i.organization_id, o.name AS organization, i.group_ids FROM invitations i
 		JOIN organizations o ON o.id = i.organization_id WHERE i.`+column+" = $1 AND i.expires_at > $2 ORDER BY i.id", value, tx.Now)
+	if err != nil {
+		return nil, err
+	}
 	groupsOf := map[string][]Group{}
-	for i := 0; i < len(found) && err == nil; i++ {
+	for i := range found {
 		invitation := &found[i]
 		if groupsOf[invitation.OrganizationID] == nil {
 			groupsOf[invitation.OrganizationID], err = Groups(tx, invitation.OrganizationID)
+			if err != nil {
+				return nil, err
+			}
 		}
 		invitation.Groups = []string{}
 		for _, g := range groupsOf[invitation.OrganizationID] {
@@ -62,7 +68,7 @@ func openInvitations(tx *db.Tx, column, value string) ([]Invitation, error) {
 			}
 		}
 	}
-	return found, err
+	return found, nil
 }
 
 // Invitations lists an organization's open invitations.

@@ -1,5 +1,5 @@
-// Package access knows who is calling, and what they may do: people, organizations,
-// groups, and the tokens that stand for them.
+// Package access stores users, organizations, groups and the tokens that stand for a user. It also defines what each
+// role may do. Start with [Role] and [Permission]. Package identity applies them to requests.
 package access
 
 import (
@@ -106,12 +106,16 @@ type Standing struct {
 // StandingOf reads a member's standing. It is not cached, so a change of groups applies to the next request.
 func StandingOf(tx *db.Tx, organization, user string) (s Standing, err error) {
 	groups, err := db.All[Group](tx, selectGroups+" JOIN group_members m ON m.group_id = g.id WHERE m.organization_id = $1 AND m.user_id = $2", organization, user)
+	if err != nil {
+		return s, err
+	}
 	for _, g := range groups {
-		if s.CreatesAgents = s.CreatesAgents || g.CreatesAgents; g.BuiltIn {
+		s.CreatesAgents = s.CreatesAgents || g.CreatesAgents
+		if g.BuiltIn {
 			s.Rank = highest(s.Rank, Role(g.Slug))
 		}
 	}
-	return s, err
+	return s, nil
 }
 
 // Roles is a member's role on each agent.

@@ -10,7 +10,7 @@ import (
 
 const tenantKind = "tenant"
 
-// A Tenancy is the scope of a tenant token: one end user's sessions in one environment.
+// A Tenancy is what a tenant token gives access to: one end user's sessions in one environment.
 type Tenancy struct {
 	EnvironmentID, TenantID string
 	// Workflow limits the token to one workflow. Empty allows all.
@@ -38,7 +38,7 @@ func (t Tenancy) Grant(tx *db.Tx, keyID string, lifetime time.Duration) (token s
 		hash, keyID, t.EnvironmentID, t.TenantID, t.Workflow, t.View, expiresAt)
 }
 
-// ByTenantToken returns the member whose API key created the token, with the token's scope.
+// ByTenantToken returns the member whose API key created the token, with the token's [Tenancy].
 func ByTenantToken(tx *db.Tx, token string) (Bearer, error) {
 	return db.Find[Bearer](tx, problem.Unauthenticated("The tenant token is wrong or has expired. Ask for a new one."),
 		`SELECT u.id, u.email, u.name, k.organization_id, t.expires_at, k.id AS key_id, t.environment_id, t.tenant AS tenant_id, t.workflow, t.tenant_view
