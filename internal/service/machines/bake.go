@@ -1,13 +1,10 @@
 package machines
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/periodic"
 	"github.com/archmax/archmax/internal/base/problem"
@@ -20,23 +17,26 @@ import (
 
 const (
 	bakeTime = time.Hour
-	// reportEvery is how often a bake stores its progress, and its readers look.
+	// reportEvery is how often a bake stores its progress.
 	reportEvery = 200 * time.Millisecond
-	// Of a longer log the middle is left out.
+	// A bake's log keeps this much of its start and of its end, and leaves out the middle.
 	logStartBytes, logEndBytes = 1 << 20, 64 << 10
 )
 
 var errBakeTime = problem.Conflict("", "The bake took longer than the limit of an hour.")
 
-// Bake starts one, and if wait is set gives it when it has ended.
+// Bake starts building a snapshot from the sandbox's settings. With wait, it returns only when the bake has ended.
 func (s *Service) Bake(ctx context.Context, ref *SandboxRef, wait bool) (SnapshotDetail, error) {
 	var box sandboxes.Sandbox
 	var snapshot sandboxes.Snapshot
+	// This check can be slow, so it runs before the transaction. A missing sandbox is still reported first.
 	unsupported := s.checkSandboxes(ctx)
 	err := s.change(ctx, ref, "snapshot.bake", "", func(tx *db.Tx, found sandboxes.Sandbox) (err error) {
-		if box = found; box.ID == "" {
+		box = found
+		if box.ID == "" {
 			return errNoSandbox
-		} else if unsupported != nil {
+		}
+		if unsupported != nil {
 			return unsupported
 		}
 		snapshot, err = box.BeginBake(tx, ref.caller.Email, s.Node.ID)
@@ -45,7 +45,8 @@ func (s *Service) Bake(ctx context.Context, ref *SandboxRef, wait bool) (Snapsho
 	if err != nil {
 		return SnapshotDetail{}, err
 	}
-	if s.Background.Go(func() { s.bake(box, snapshot) }); wait {
+	s.Background.Go(func() { s.bake(box, snapshot) })
+	if wait {
 		if _, err := s.followBake(ctx, box, snapshot.ID, nil); err != nil {
 			return SnapshotDetail{}, err
 		}
@@ -53,37 +54,68 @@ func (s *Service) Bake(ctx context.Context, ref *SandboxRef, wait bool) (Snapsho
 	return s.Snapshot(ctx, ref, snapshot.ID)
 }
 
-// usableSnapshot bakes settings that nobody has tried to bake, if there is no current snapshot.
-func (s *Service) usableSnapshot(ctx context.Context, box sandboxes.Sandbox, actor string) (snapshot sandboxes.Snapshot, err error) {
+// usableSnapshot returns the sandbox's current snapshot. If there is none, it waits for a bake, and starts one if that
+// is worth trying.
+func (s *Service) usableSnapshot(ctx context.Context, box sandboxes.Sandbox, actor string) (sandboxes.Snapshot, error) {
 	if err := s.checkSandboxes(ctx); err != nil {
-		return snapshot, err
+		return sandboxes.Snapshot{}, err
 	}
 	if box.SnapshotID != "" {
 		return box.Snapshot(s.DB.Live(ctx), box.SnapshotID)
 	}
 	var begun bool
-	snapshot, err = db.Writing(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
-		err := tx.Lock("sandboxes", box.ID)
-		latest, failed := box.Latest(tx)
-		if begun = latest.ID == "" || latest.Status == sandboxes.Failed && (latest.Stale || latest.Reason == sandboxes.Interrupted); !begun || cmp.Or(err, failed) != nil {
-			return latest, cmp.Or(err, failed)
+	latest, err := db.Writing(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
+		if err := box.Lock(tx); err != nil {
+			return sandboxes.Snapshot{}, err
+		}
+		latest, err := box.Latest(tx)
+		if err != nil {
+			return sandboxes.Snapshot{}, err
+		}
+		begun = worthBaking(latest)
+		if !begun {
+			return latest, nil
 		}
 		return box.BeginBake(tx, actor, s.Node.ID)
 	})
 	if err != nil {
-		return snapshot, err
+		return sandboxes.Snapshot{}, err
 	}
 	if begun {
-		started := snapshot
-		s.Background.Go(func() { s.bake(box, started) })
+		s.Background.Go(func() { s.bake(box, latest) })
 	}
-	if snapshot, err = s.followBake(ctx, box, snapshot.ID, nil); err == nil && snapshot.Status != sandboxes.Ready {
-		err = problem.Conflict("snapshot.missing", "The sandbox has no snapshot, since its bake failed. %s", snapshot.Reason)
+	ended, err := s.followBake(ctx, box, latest.ID, nil)
+	if err != nil {
+		return sandboxes.Snapshot{}, err
 	}
-	return snapshot, err
+	if ended.Status != sandboxes.Ready {
+		return sandboxes.Snapshot{}, problem.Conflict("snapshot.missing", "The sandbox has no snapshot, since its bake failed. %s", ended.Reason)
+	}
+	return ended, nil
 }
 
+// worthBaking reports whether to start a bake that nobody asked for. A failed bake is repeated only if it was
+// interrupted, or if the settings have changed since.
+func worthBaking(latest sandboxes.Snapshot) bool {
+	if latest.ID == "" {
+		return true
+	}
+	return latest.Status == sandboxes.Failed && (latest.Stale || latest.Reason == sandboxes.Interrupted)
+}
+
+// bake runs in the background. It builds a snapshot, and stores either the result or the reason why it failed.
 func (s *Service) bake(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) {
+	err := s.bakeAndStore(box, snapshot)
+	if err == nil {
+		return
+	}
+	reason := s.bakeFailure(err)
+	if err := s.DB.Write(context.WithoutCancel(s.manager.life), func(tx *db.Tx) error { return snapshot.Fail(tx, reason) }); err != nil {
+		s.Log.Warn("a failed bake could not be recorded; delete its snapshot", "snapshot", snapshot.ID, "error", err)
+	}
+}
+
+func (s *Service) bakeAndStore(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) error {
 	ctx, cancel := context.WithTimeoutCause(s.manager.life, bakeTime, errBakeTime)
 	defer cancel()
 	lasting, log := context.WithoutCancel(ctx), &bakeLog{}
@@ -95,7 +127,7 @@ func (s *Service) bake(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) {
 	reporter.Go(func() {
 		periodic.Every(ctx, s.Log, reportEvery, "a bake's report", func(context.Context) error {
 			err := report(false)
-			if problem.Missing(err) {
+			if problem.Missing(err) { // someone has deleted the snapshot
 				cancel()
 			}
 			return err
@@ -108,19 +140,24 @@ func (s *Service) bake(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) {
 	}
 	cancel()
 	reporter.Wait()
-	if err = cmp.Or(err, report(true)); err == nil {
-		err = s.DB.Write(lasting, func(tx *db.Tx) error { return cmp.Or(stored.Keep(tx), box.Finish(tx, snapshot.ID, baked)) })
+	// The end of the log is stored after a failure too, because it shows the cause.
+	reportErr := report(true)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		return
+	if reportErr != nil {
+		return reportErr
 	}
-	reason := s.bakeFailure(err)
-	if err := s.DB.Write(lasting, func(tx *db.Tx) error { return snapshot.Fail(tx, reason) }); err != nil {
-		s.Log.Warn("a failed bake could not be recorded; delete its snapshot", "snapshot", snapshot.ID, "error", err)
-	}
+	return s.DB.Write(lasting, func(tx *db.Tx) error {
+		if err := stored.Keep(tx); err != nil {
+			return err
+		}
+		return box.Finish(tx, snapshot.ID, baked)
+	})
 }
 
-// runBake has the sandbox's own variables and no others, so no snapshot can hold a kit's.
+// runBake builds the snapshot. It passes on only the sandbox's own variables, so that no snapshot can contain a kit's
+// or a link's.
 func (s *Service) runBake(ctx context.Context, box sandboxes.Sandbox, stored *layers, log *bakeLog) (baked sandbox.Snapshot, err error) {
 	set, err := variables.Sandboxes.Open(s.Vault, box.ID, box.Variables)
 	if err != nil {
@@ -128,7 +165,8 @@ func (s *Service) runBake(ctx context.Context, box sandboxes.Sandbox, stored *la
 	}
 	recipe := box.Settings.V.Recipe()
 	recipe.Env, recipe.Secrets = set, set.Secrets()
-	recipe.Outbound = recipe.Outbound || s.host().Support(ctx).Outbound // to install what a machine without a network needs
+	// A bake may need to download packages, even if the machines will have no network.
+	recipe.Outbound = recipe.Outbound || s.host().Support(ctx).Outbound
 	if box.Archive != "" {
 		archive, err := stored.Open(ctx, box.Archive)
 		if err != nil {
@@ -140,6 +178,8 @@ func (s *Service) runBake(ctx context.Context, box sandboxes.Sandbox, stored *la
 	return s.host().Bake(ctx, recipe, stored, log.note)
 }
 
+// bakeFailure returns the reason to show for a failed bake. The cause of an internal error goes only to the server's
+// log.
 func (s *Service) bakeFailure(err error) string {
 	if refusal, told := errors.AsType[*problem.Problem](kits.SandboxProblem(err)); told {
 		return storable(refusal.Detail)
@@ -149,59 +189,4 @@ func (s *Service) bakeFailure(err error) string {
 	}
 	s.Log.Error("a bake failed", "error", err)
 	return "The server failed. Its log has the cause."
-}
-
-// storable makes text of a command's bytes.
-func storable(output string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(output, "\ufffd"), "\x00", "\ufffd")
-}
-
-// StepMark starts the line with which each stage begins in a bake's log.
-const StepMark = "● "
-
-var stepTitles = map[string]string{"pull": "Fetching the image", "unpack": "Unpacking it", "clis": "Installing the CLIs", "init": "Running the init script", "save": "Saving the snapshot"}
-
-// A bakeLog holds what has not been stored yet.
-type bakeLog struct {
-	mu         sync.Mutex
-	at         sandboxes.BakeProgress
-	start, end []byte
-	size       int
-	midLine    bool
-}
-
-func (l *bakeLog) note(p sandbox.Progress) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if title, begins := stepTitles[p.Stage]; begins && p.Stage != l.at.Stage {
-		p.Output = map[bool]string{true: "\n"}[l.midLine] + StepMark + title + "\n" + p.Output
-	}
-	if p.Output != "" {
-		l.midLine = !strings.HasSuffix(p.Output, "\n")
-	}
-	l.at = sandboxes.BakeProgress{Stage: p.Stage, Done: p.Done, Total: p.Total}
-	if l.size += len(p.Output); l.size <= logStartBytes {
-		l.start = append(l.start, p.Output...)
-	} else {
-		l.end = append(l.end[max(0, len(l.end)-logEndBytes):], p.Output...)
-	}
-}
-
-func (l *bakeLog) drain(last bool) (sandboxes.BakeProgress, string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	whole := len(l.start)
-	for back := 1; !last && back < utf8.UTFMax && back <= len(l.start); back++ {
-		if tail := l.start[len(l.start)-back:]; !utf8.FullRune(tail) {
-			whole = len(l.start) - back // the rest of the character is yet to come
-		}
-	}
-	output := string(l.start[:whole])
-	if l.start = l.start[whole:]; last && l.size > logStartBytes+len(l.end) {
-		output += "\n[The middle of the log is left out.]\n"
-	}
-	if last {
-		output += string(l.end)
-	}
-	return l.at, storable(output)
 }

@@ -1,8 +1,8 @@
 package machines
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"path/filepath"
 	"strconv"
 	"sync"
@@ -10,38 +10,30 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/service/kits"
-	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
-const (
-	maxMachines = 256
-)
-
-// A sandboxManager is this node's part in running machines.
+// A sandboxManager tracks the machines that run on this node.
 type sandboxManager struct {
 	open sync.Once
 	host *sandbox.Host
 	lock *flock.Flock
-	// life ends when the node begins to stop, and the bakes with it.
+	// life ends when the node begins to stop, which cancels the bakes.
 	life    context.Context
 	running atomic.Int64
 
-	mu     sync.Mutex
+	mu sync.Mutex
+	// manual holds the machines that members started, by id.
 	manual map[string]*manualMachine
 }
 
-// Start clears away what an earlier server left.
-func (s *Service) Start(life context.Context) error {
-	s.manager.life = life
-	s.host()
-	return s.DB.Write(life, func(tx *db.Tx) error { return sandboxes.Succeed(tx, s.NodeURL) })
-}
+// maxMachines limits the machines that run on one node at the same time.
+const maxMachines = 256
 
-// host ends what a killed server left, the first time. Only a node that serves may ask for it.
+// host returns what runs the machines. The first call opens it, and removes any machines that a killed server left
+// running. Call it only on a node that serves requests.
 func (s *Service) host() *sandbox.Host {
 	manager := s.manager
 	manager.open.Do(func() {
@@ -55,29 +47,31 @@ func (s *Service) host() *sandbox.Host {
 	return manager.host
 }
 
-// close leaves the layers of sessions' machines, for the next start.
+// close stops the manual machines and releases the node's folder.
 func (manager *sandboxManager) close() error {
-	if manager.open.Do(func() {}); manager.host == nil {
+	manager.open.Do(func() {}) // waits for an opening that is under way, and prevents a later one
+	if manager.host == nil {
 		return nil
 	}
 	for _, m := range manager.manual {
-		_ = m.Stop(context.Background()) // else the next start removes it
+		_ = m.Stop(context.Background()) // if this fails, the next start removes the machine
 	}
-	return cmp.Or(manager.host.Close(), manager.lock.Close())
+	return errors.Join(manager.host.Close(), manager.lock.Close())
 }
 
-// SandboxSupport is what a node can do for machines, and what they can be made of.
+// SandboxSupport says whether a node can run machines, and which runtimes and CLIs a sandbox can have.
 type SandboxSupport struct {
 	sandbox.Support
 	Runtimes []sandbox.Preset `json:"runtimes" nullable:"false"`
 	CLIs     []sandbox.CLI    `json:"clis" nullable:"false"`
 }
 
-// SandboxSupport is this node's.
+// SandboxSupport reports what this node supports.
 func (s *Service) SandboxSupport(ctx context.Context) SandboxSupport {
 	return SandboxSupport{s.host().Support(ctx), sandbox.Presets(), sandbox.Catalogue()}
 }
 
+// checkSandboxes fails if this node cannot run machines.
 func (s *Service) checkSandboxes(ctx context.Context) error {
 	if support := s.host().Support(ctx); !support.Ready {
 		return kits.SandboxProblem(&sandbox.Unavailable{Reason: support.Missing})
@@ -85,13 +79,14 @@ func (s *Service) checkSandboxes(ctx context.Context) error {
 	return nil
 }
 
-// claimFolder locks a folder for this node, so that nodes which share a data folder do not take each other's machines for strays.
+// claimFolder locks a numbered folder for this node's machines. Nodes that share a data folder thus do not remove each
+// other's machines as leftovers.
 func (s *Service) claimFolder() string {
 	for n := 1; ; n++ {
 		dir := filepath.Join(s.Folder, strconv.Itoa(n))
 		s.manager.lock = flock.New(dir + ".lock")
 		if s.MakeFolder() != nil {
-			return dir // the first machine will tell why it cannot be written
+			return dir // starting the first machine will report the error
 		}
 		if locked, err := s.manager.lock.TryLock(); locked || err != nil {
 			return dir

@@ -1,5 +1,8 @@
-// Package machines runs sandboxes on this node. It bakes a sandbox's settings into a snapshot,
-// and starts machines from that, for a session or for a member who wants to try it.
+// Package machines runs sandboxes on this node. A bake builds a snapshot from a sandbox's settings, and machines start
+// from that snapshot.
+//
+// Start with [Service.Boot], which starts every machine. The runner calls it for a session, and manual.go calls it for
+// a member who wants to try a sandbox. A request names its sandbox with a [SandboxRef].
 package machines
 
 import (
@@ -19,7 +22,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A Service is safe for concurrent use.
+// A Service bakes snapshots and runs machines. It is safe for concurrent use.
 type Service struct {
 	DB       *db.DB
 	Blobs    blob.Blobs
@@ -36,26 +39,33 @@ type Service struct {
 	// Folder is where machines keep their files. MakeFolder creates it.
 	Folder     string
 	MakeFolder func() error
-	// SandboxRuntime is runc's binary, by default from PATH.
+	// SandboxRuntime is the path of runc. If it is empty, runc is looked up in PATH.
 	SandboxRuntime string
 	// AllowPrivateNetwork lets machines that have a network reach private addresses.
 	AllowPrivateNetwork bool
-	// Background has the bakes, which the node waits for when it closes.
+	// Background tracks the running bakes, so that the node can wait for them when it closes.
 	Background *sync.WaitGroup
 
 	manager *sandboxManager
 }
 
-// New takes the exported fields. It touches no file before a machine is needed.
+// New returns a copy of s that is ready to use. Fill in the exported fields of s first. New touches no file.
 func New(s Service) *Service {
 	s.manager = &sandboxManager{life: context.Background(), manual: map[string]*manualMachine{}}
 	return &s
 }
 
-// Close stops the machines that members started. It leaves the layers of sessions' machines, for the next start.
+// Start removes the machines that an earlier run of this node left behind. Bakes are canceled when life ends.
+func (s *Service) Start(life context.Context) error {
+	s.manager.life = life
+	s.host()
+	return s.DB.Write(life, func(tx *db.Tx) error { return sandboxes.Succeed(tx, s.NodeURL) })
+}
+
+// Close stops the machines that members started. The layers of sessions' machines stay on disk for the next start.
 func (s *Service) Close() error { return s.manager.close() }
 
-// RemoveOldLayers frees the disk of layers that no machine has used for long.
+// RemoveOldLayers deletes from disk the layers that no machine has used for [sandboxes.LayerLifetime].
 func (s *Service) RemoveOldLayers(ctx context.Context) error {
 	return s.host().Prune(ctx, sandboxes.LayerLifetime)
 }

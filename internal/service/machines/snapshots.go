@@ -1,7 +1,6 @@
 package machines
 
 import (
-	"cmp"
 	"context"
 	"time"
 	"unicode/utf8"
@@ -12,32 +11,40 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A SnapshotDetail has the bake's log too.
+// A SnapshotDetail is a snapshot with the log of its bake.
 type SnapshotDetail struct {
 	sandboxes.Snapshot
 	Log string `json:"log" doc:"What installing the CLIs and the init script printed."`
 }
 
-// Snapshots lists the newest first, failed bakes included.
+// Snapshots lists the sandbox's snapshots, newest first, each with the end of its log. It includes failed bakes.
 func (s *Service) Snapshots(ctx context.Context, ref *SandboxRef, at db.Cursor) (db.Page[SnapshotDetail], error) {
 	return readingSandbox(ctx, s, ref, func(tx *db.Tx, box sandboxes.Sandbox) (db.Page[SnapshotDetail], error) {
 		rows, err := box.Snapshots(tx, at)
-		page := db.Page[SnapshotDetail]{Items: make([]SnapshotDetail, len(rows.Items)), Next: rows.Next}
-		for i := 0; i < len(rows.Items) && err == nil; i++ {
-			page.Items[i].Snapshot = rows.Items[i]
-			page.Items[i].Log, err = rows.Items[i].EndOfLog(tx)
+		if err != nil {
+			return db.Page[SnapshotDetail]{}, err
 		}
-		return page, err
+		page := db.Page[SnapshotDetail]{Items: make([]SnapshotDetail, len(rows.Items)), Next: rows.Next}
+		for i, snapshot := range rows.Items {
+			log, err := snapshot.EndOfLog(tx)
+			if err != nil {
+				return db.Page[SnapshotDetail]{}, err
+			}
+			page.Items[i] = SnapshotDetail{Snapshot: snapshot, Log: log}
+		}
+		return page, nil
 	})
 }
 
-// Snapshot gives one with its whole log.
+// Snapshot returns one snapshot with its whole log.
 func (s *Service) Snapshot(ctx context.Context, ref *SandboxRef, id string) (SnapshotDetail, error) {
-	return readingSandbox(ctx, s, ref, func(tx *db.Tx, box sandboxes.Sandbox) (d SnapshotDetail, err error) {
-		if d.Snapshot, err = box.Snapshot(tx, id); err == nil {
-			d.Log, err = d.Snapshot.Log(tx, 0)
+	return readingSandbox(ctx, s, ref, func(tx *db.Tx, box sandboxes.Sandbox) (SnapshotDetail, error) {
+		snapshot, err := box.Snapshot(tx, id)
+		if err != nil {
+			return SnapshotDetail{}, err
 		}
-		return d, err
+		log, err := snapshot.Log(tx, 0)
+		return SnapshotDetail{Snapshot: snapshot, Log: log}, err
 	})
 }
 
@@ -51,7 +58,7 @@ func (s *Service) changeSnapshot(ctx context.Context, ref *SandboxRef, action, i
 	})
 }
 
-// RestoreSnapshot makes it the one that machines start from. The settings stay as they are.
+// RestoreSnapshot makes a snapshot the one that machines start from. The sandbox's settings do not change.
 func (s *Service) RestoreSnapshot(ctx context.Context, ref *SandboxRef, id string) (SnapshotDetail, error) {
 	err := s.changeSnapshot(ctx, ref, "snapshot.restore", id, func(tx *db.Tx, box sandboxes.Sandbox, snapshot sandboxes.Snapshot) error {
 		return box.Use(tx, snapshot)
@@ -62,47 +69,57 @@ func (s *Service) RestoreSnapshot(ctx context.Context, ref *SandboxRef, id strin
 	return s.Snapshot(ctx, ref, id)
 }
 
-// DeleteSnapshot also stops its bake.
+// DeleteSnapshot deletes a snapshot other than the current one. If it is still baking, the bake stops.
 func (s *Service) DeleteSnapshot(ctx context.Context, ref *SandboxRef, id string) error {
 	return s.changeSnapshot(ctx, ref, "snapshot.delete", id, func(tx *db.Tx, _ sandboxes.Sandbox, snapshot sandboxes.Snapshot) error { return snapshot.Delete(tx) })
 }
 
-// BakeEvents streams a snapshot each time that it changes, with only the new part of its log, until the bake ends.
+// BakeEvents streams a snapshot each time that it changes, until its bake ends. Each event has only the new part of the
+// log. after is the number of characters that the client already has.
 func (s *Service) BakeEvents(ctx context.Context, ref *SandboxRef, id string, after int) (sessions.Stream, error) {
 	box, err := readingSandbox(ctx, s, ref, func(tx *db.Tx, box sandboxes.Sandbox) (sandboxes.Sandbox, error) {
 		_, err := box.Snapshot(tx, id)
 		return box, err
 	})
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
-		var told sandboxes.Snapshot
-		_, err := s.followBake(ctx, box, id, func(now sandboxes.Snapshot) error {
-			output, err := now.Log(s.DB.Live(ctx), after)
+		var sent sandboxes.Snapshot
+		_, err := s.followBake(ctx, box, id, func(current sandboxes.Snapshot) error {
+			output, err := current.Log(s.DB.Live(ctx), after)
 			if err != nil {
 				return err
 			}
-			if output == "" && now.Status == told.Status && now.BakeProgress == told.BakeProgress {
+			if output == "" && current.Status == sent.Status && current.BakeProgress == sent.BakeProgress {
 				return send(nil)
 			}
-			told, after = now, after+utf8.RuneCountInString(output)
-			return send([]sessions.Event{{Number: int64(after), Data: value.JSON(SnapshotDetail{now, output})}})
+			sent, after = current, after+utf8.RuneCountInString(output)
+			return send([]sessions.Event{{Number: int64(after), Data: value.JSON(SnapshotDetail{current, output})}})
 		})
 		return err
 	}, err
 }
 
-// followBake gives the snapshot once its bake has ended, on whichever node. each may be nil.
+// followBake polls a snapshot until its bake has ended, which may be on another node. It passes every reading to each,
+// unless that is nil.
 func (s *Service) followBake(ctx context.Context, box sandboxes.Sandbox, id string, each func(sandboxes.Snapshot) error) (sandboxes.Snapshot, error) {
 	for {
 		snapshot, err := db.Reading(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
-			now, err := box.Sandbox(tx)
-			snapshot, failed := now.Snapshot(tx, id)
-			return snapshot, cmp.Or(err, failed)
+			// The sandbox is read again, because it says whether the snapshot is current or stale.
+			current, err := box.Sandbox(tx)
+			if err != nil {
+				return sandboxes.Snapshot{}, err
+			}
+			return current.Snapshot(tx, id)
 		})
-		if err == nil && each != nil {
-			err = each(snapshot)
-		}
-		if err != nil || snapshot.Status != sandboxes.Baking {
+		if err != nil {
 			return snapshot, err
+		}
+		if each != nil {
+			if err := each(snapshot); err != nil {
+				return snapshot, err
+			}
+		}
+		if snapshot.Status != sandboxes.Baking {
+			return snapshot, nil
 		}
 		select {
 		case <-time.After(reportEvery / 2):
