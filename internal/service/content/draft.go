@@ -101,10 +101,13 @@ func (env *EnvironmentTx) UserChanges() ([]versions.Change, error) {
 // then …".
 func (env *EnvironmentTx) RequireClean(inOrderTo string) error {
 	pending, err := env.UserChanges()
+	if err != nil {
+		return err
+	}
 	if len(pending) > 0 {
 		return problem.Conflict("draft.pending", "%s. Publish or discard them, then %s.", DescribePending(env.Name, pending), inOrderTo)
 	}
-	return err
+	return nil
 }
 
 // DescribePending summarizes one or more changes, as in "main has pending changes to AGENTS.md and 2 more".

@@ -50,12 +50,18 @@ func (env *EnvironmentTx) Profile() (p Profile, err error) {
 	if p.Icon, err = env.Draft.Hash(authored.IconFile); err != nil {
 		return p, err
 	}
-	if p.Model, err = ModelIn(env.Draft); err != nil || p.Model == (authored.Model{}) {
+	if p.Model, err = ModelIn(env.Draft); err != nil {
 		return p, err
 	}
+	if p.Model == (authored.Model{}) {
+		return p, nil
+	}
 	connections, err := env.DraftConnections()
+	if err != nil {
+		return p, err
+	}
 	p.Warnings = append(p.Warnings, ModelProblems(p.Model, connections)...)
-	return p, err
+	return p, nil
 }
 
 // CodeNoModelConnection is the code of the notice that a model's connection is missing, or is not of the kind llm.

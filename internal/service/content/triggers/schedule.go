@@ -24,7 +24,8 @@ func ParseSchedule(expression, timezone string) (s Schedule, err error) {
 	if len(fields) != 5 || strings.Contains(expression, "=") {
 		return s, errors.New(`cron needs five fields, as in "0 9 * * 1-5"`)
 	}
-	if s.zone, err = time.LoadLocation(timezone); err != nil || timezone == "Local" {
+	s.zone, err = time.LoadLocation(timezone)
+	if err != nil || timezone == "Local" {
 		return s, fmt.Errorf("the timezone %.100q is not known; give one such as Europe/Berlin", timezone)
 	}
 	// Cron allows 7 for Sunday, but the parser does not.
@@ -50,7 +51,8 @@ func (s Schedule) Next(after time.Time) time.Time {
 		return s.ticks.Next(after.In(s.zone))
 	}
 	for wall := reading(after.In(s.zone), time.UTC); ; {
-		if wall = s.ticks.Next(wall); wall.IsZero() {
+		wall = s.ticks.Next(wall)
+		if wall.IsZero() {
 			return wall
 		}
 		if tick := reading(wall, s.zone); tick.After(after) {

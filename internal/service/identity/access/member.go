@@ -73,8 +73,11 @@ func RemoveMember(tx *db.Tx, organization, user string) error {
 
 func keepAnOwner(tx *db.Tx, organization string) error {
 	owned, err := tx.Has("SELECT 1 FROM group_members m JOIN member_groups g ON g.id = m.group_id WHERE g.organization_id = $1 AND g.slug = $2", organization, string(Owner))
-	if err == nil && !owned {
+	if err != nil {
+		return err
+	}
+	if !owned {
 		return problem.Conflict("member.last_owner", "An organization needs an owner. Make someone else an owner first.")
 	}
-	return err
+	return nil
 }

@@ -73,10 +73,13 @@ func NewSetupToken(tx *db.Tx) (string, error) {
 // CheckSetupToken accepts a set-up token only while the server has no organization.
 func CheckSetupToken(tx *db.Tx, token string) error {
 	valid, err := tx.Has("SELECT 1 FROM setup_links WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM organizations)", hashToken(token))
-	if err == nil && !valid {
+	if err != nil {
+		return err
+	}
+	if !valid {
 		return problem.Unauthenticated("This set-up link is wrong or has been used. An empty server prints a new one when it starts.")
 	}
-	return err
+	return nil
 }
 
 // Sweep deletes expired sign-ins, tokens, invitations and password attempts.

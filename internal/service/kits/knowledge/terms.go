@@ -33,7 +33,8 @@ func terms(text string) iter.Seq[string] {
 						return
 					}
 				}
-				if word = word[:0]; !unspaced {
+				word = word[:0]
+				if !unspaced {
 					r = 0
 				} else if !yield(string(r)) || before != 0 && !yield(string([]rune{before, r})) {
 					return

@@ -93,7 +93,8 @@ func (s Set) Masked() map[string]string {
 func (s Set) Secrets() (secrets []string) {
 	for _, text := range s {
 		for _, part := range append(strings.Split(text, "\n"), text) {
-			if part = strings.TrimSpace(part); len(part) >= shortestSecret {
+			part = strings.TrimSpace(part)
+			if len(part) >= shortestSecret {
 				secrets = append(secrets, part)
 			}
 		}
