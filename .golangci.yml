@@ -14,60 +14,103 @@ linters:
     presets: [std-error-handling]
   settings:
     depguard:
-      # Imports point down the list in docs/architecture.md.
+      # Imports point down the diagram in docs/architecture.md.
       rules:
-        below-the-library:
-          files: ["**/internal/**", "!**/internal/cli/**", "!$test"]
+        # Each rule keeps one layer from all that are below it.
+        spec-is-above:
+          files: ["**/internal/base/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/spec, desc: a lower layer cannot import it }
+        runtime-is-above:
+          files: ["**/internal/{base,spec}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/runtime, desc: a lower layer cannot import it }
+        assemble-is-above:
+          files: ["**/internal/{base,spec,runtime}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/assemble, desc: a lower layer cannot import it }
+        analysis-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/analysis, desc: a lower layer cannot import it }
+        infra-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/infra, desc: a lower layer cannot import it }
+        service-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis,infra}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/service, desc: a lower layer cannot import it }
+        app-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis,infra,service}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/app, desc: a lower layer cannot import it }
+        httpapi-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis,infra,service,app}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/httpapi, desc: a lower layer cannot import it }
+        cli-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis,infra,service,app,httpapi}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/cli, desc: a lower layer cannot import it }
+        the-library-is-above:
+          files: ["**/internal/{base,spec,runtime,assemble,analysis,infra,service,app,httpapi}/**", "!$test"]
           deny:
             - { pkg: "github.com/archmax/archmax$", desc: only the command line builds on the public package }
-            - { pkg: "github.com/archmax/archmax/internal/cli$", desc: nothing builds on the command line }
-        below-the-platform:
-          files: ["**/internal/**", "!**/internal/{checkout,cli,client,platform,server}/**", "!$test"]
+        infra-knows-no-agents:
+          files: ["**/internal/infra/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax/internal/platform, desc: the harness runs without a server }
-        platform-knows-no-routes:
-          files: ["**/internal/platform/**", "!$test"]
+            - { pkg: github.com/archmax/archmax/internal/spec, desc: infra builds on base alone }
+            - { pkg: github.com/archmax/archmax/internal/runtime, desc: infra builds on base alone }
+            - { pkg: github.com/archmax/archmax/internal/assemble, desc: infra builds on base alone }
+            - { pkg: github.com/archmax/archmax/internal/analysis, desc: infra builds on base alone }
+        # The services are in rows too.
+        services-for-content:
+          files: ["**/internal/service/{agents,identity,names,rehearsal,sessions,wire}/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax/internal/httpapi, desc: routes call the platform }
-        concepts-stand-alone:
-          files: ["**/internal/platform/*/*.go", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/archmax/archmax/internal/infra/blob
-            - github.com/archmax/archmax/internal/infra/db
-            - github.com/archmax/archmax/internal/infra/egress
-            - github.com/archmax/archmax/internal/infra/flatfs
-            - github.com/archmax/archmax/internal/service/names
-            - github.com/archmax/archmax/internal/base/problem
-            - github.com/archmax/archmax/internal/service/kits/variables
-            - github.com/archmax/archmax/internal/infra/vault
+            - { pkg: github.com/archmax/archmax/internal/service/content, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/decisions, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/kits, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/resources, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/spend, desc: declare an interface for a later service }
+        services-for-releases:
+          files: ["**/internal/service/{agents,content,decisions,identity,kits,names,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax/internal/platform, desc: "a concept imports no sibling, and use cases join them" }
+            - { pkg: github.com/archmax/archmax/internal/service/environments, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/gate, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/machines, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/publishing, desc: declare an interface for a later service }
+        the-runner:
+          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,kits,machines,names,publishing,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/service/runner, desc: declare an interface for a later service }
+        services-for-requests:
+          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,kits,machines,names,publishing,rehearsal,resources,runner,sessions,spend,wire}/**", "!$test"]
+          deny:
+            - { pkg: github.com/archmax/archmax/internal/service/editor, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/evaluations, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/insights, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/intake, desc: declare an interface for a later service }
+            - { pkg: github.com/archmax/archmax/internal/service/tenants, desc: declare an interface for a later service }
+        routes-have-no-sql:
+          files: ["**/internal/httpapi/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: routes call the services }
         engine-knows-no-host:
           files: ["**/internal/runtime/engine/**", "!$test"]
           deny:
             - { pkg: database/sql, desc: the engine takes a session store }
             - { pkg: net/http, desc: the engine takes a model and tools }
             - { pkg: os, desc: the engine takes file systems }
-            - { pkg: github.com/archmax/archmax/internal/analysis/cases, desc: cases drive the engine }
-            - { pkg: github.com/archmax/archmax/internal/analysis/validate, desc: checks sit above the engine }
             - { pkg: github.com/archmax/archmax/internal/runtime/mcptools, desc: the engine takes tools }
+            - { pkg: github.com/archmax/archmax/internal/runtime/model/, desc: the engine takes a model }
         below-the-engine:
-          files: ["**/internal/{model,script,session,workspace}/**", "!$test"]
+          files: ["**/internal/runtime/{model,script,session,workspace}/**", "!$test"]
           deny:
             - { pkg: github.com/archmax/archmax/internal/runtime/engine, desc: the engine builds on these }
-        pure:
-          files: ["**/internal/{diag,glob,policy,value,workflow,yamldoc}/**", "!$test"]
-          list-mode: lax
-          allow:
-            - github.com/archmax/archmax/internal/base/diag
-            - github.com/archmax/archmax/internal/base/glob
-            - github.com/archmax/archmax/internal/base/textfile
-            - github.com/archmax/archmax/internal/base/value
-            - github.com/archmax/archmax/internal/spec/workflow
-            - github.com/archmax/archmax/internal/base/yamldoc
+        spec-does-no-io:
+          files: ["**/internal/spec/**", "!$test"]
           deny:
-            - { pkg: github.com/archmax/archmax, desc: parsing and decisions are the bottom layer }
             - { pkg: os, desc: parsing and decisions do no I/O }
             - { pkg: net/http, desc: parsing and decisions do no I/O }
 
