@@ -1,7 +1,6 @@
 package content
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"path"
@@ -24,16 +23,17 @@ const (
 	maxDeclarations     = 200
 )
 
-// ConnectionKeys are those of a connection's file. The type gives them their name in the API.
+// ConnectionKeys is the body of a request that saves a connection. The type gives the keys their name in the API.
 type ConnectionKeys connection.Keys
 
-// A Connection is one that an environment can use.
+// A Connection is a parsed connection file of an environment, or of one of its ancestors.
 type Connection struct {
 	connection.Connection
 	Hash          git.Hash `json:"hash" doc:"Of its file, for If-Match."`
 	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
 }
 
+// ParseConnection reads a connection's file, and refuses what the server does not allow, such as a command.
 func ParseConnection(slug string, content []byte) (c Connection, err error) {
 	if err := checkDeclaration("connection", slug, content); err != nil {
 		return c, err
@@ -66,17 +66,24 @@ func declarationsIn[T any](snapshot versions.Snapshot, folder string, parse func
 	if len(files) > maxDeclarations {
 		return nil, problem.TooLarge("%s holds at most %d files.", folder, maxDeclarations)
 	}
+	if err != nil {
+		return nil, err
+	}
 	all := make([]T, len(files))
-	for i := 0; i < len(files) && err == nil; i++ {
-		var data []byte
-		if data, err = snapshot.Repo.Blob(files[i].Hash); err == nil {
-			all[i], err = parse(strings.TrimSuffix(path.Base(files[i].Path), ".yml"), data)
+	for i, file := range files {
+		data, err := snapshot.Repo.Blob(file.Hash)
+		if err != nil {
+			return nil, err
+		}
+		if all[i], err = parse(strings.TrimSuffix(path.Base(file.Path), ".yml"), data); err != nil {
+			return nil, err
 		}
 	}
-	return all, err
+	return all, nil
 }
 
-// ConnectionsIn parses a folder once, since every firing asks. The map is the caller's own.
+// ConnectionsIn returns the connections in some files, by slug. Every firing asks, so parsed folders are cached.
+// The caller may change the map.
 func (s *Service) ConnectionsIn(files versions.Snapshot) (map[string]Connection, error) {
 	folder, err := files.Repo.Lookup(files.Tree, connection.Folder)
 	if err != nil {
@@ -96,7 +103,8 @@ func (s *Service) ConnectionsIn(files versions.Snapshot) (map[string]Connection,
 	return bySlug, nil
 }
 
-// ConnectionsFor resolves in some content of this environment, then in each ancestor's current version.
+// ConnectionsFor returns the connections in some files of this environment, and those in each ancestor's published
+// version. Where two have one slug, the nearer one wins.
 func (env *EnvironmentTx) ConnectionsFor(files versions.Snapshot) (map[string]Connection, error) {
 	resolved, err := env.service.ConnectionsIn(files)
 	if err != nil {
@@ -121,6 +129,7 @@ func (env *EnvironmentTx) ConnectionsFor(files versions.Snapshot) (map[string]Co
 	return resolved, nil
 }
 
+// DraftConnections returns the draft's connections and the inherited ones, by slug.
 func (env *EnvironmentTx) DraftConnections() (map[string]Connection, error) {
 	draft, err := env.Draft.Snapshot()
 	if err != nil {
@@ -129,7 +138,7 @@ func (env *EnvironmentTx) DraftConnections() (map[string]Connection, error) {
 	return env.ConnectionsFor(draft)
 }
 
-// Connections lists the draft's, and those it inherits.
+// Connections lists the draft's connections and the inherited ones.
 func (s *Service) Connections(ctx context.Context, ref *EnvironmentRef, at db.Cursor) (db.Page[Connection], error) {
 	resolved, err := Read(ctx, s, ref, (*EnvironmentTx).DraftConnections)
 	return db.PageIn(at, slices.Collect(maps.Values(resolved)), func(c Connection) string { return c.Slug }), err
@@ -150,7 +159,7 @@ func (s *Service) PutConnection(ctx context.Context, ref *EnvironmentRef, slug s
 	})
 }
 
-// DeleteConnection takes the draft's own, after which an inherited one of that slug shows.
+// DeleteConnection deletes one of the draft's own connections. An inherited one of the same slug then applies.
 func (s *Service) DeleteConnection(ctx context.Context, ref *EnvironmentRef, slug string, condition wire.Condition) error {
 	return s.Change(ctx, ref, func(env *EnvironmentTx) error {
 		err := env.apply(Edit{Path: connection.File(slug), Delete: true, Condition: condition})
@@ -158,9 +167,12 @@ func (s *Service) DeleteConnection(ctx context.Context, ref *EnvironmentRef, slu
 			return err
 		}
 		resolved, err := env.DraftConnections()
+		if err != nil {
+			return err
+		}
 		if from := resolved[slug].InheritedFrom; from != "" {
 			return problem.Conflict("connection.inherited", "The connection %s is inherited from %s. Delete it there, or save one of that slug here to override it.", slug, from)
 		}
-		return cmp.Or[error](err, problem.NotFound("connection", slug))
+		return problem.NotFound("connection", slug)
 	})
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A designer is the design agent's hands for one firing. They reach only what the API gives the member.
+// A designer holds the design agent's tools for one firing. They can do only what the member could do through the API.
 type designer struct {
 	service *Service
 	place   sessions.Place
@@ -89,7 +89,7 @@ func (d *designer) tool(name, about string, run func(designCall) (string, error)
 	}}
 }
 
-// forModel keeps a failure of the server's own out of the transcript.
+// forModel logs an internal error and replaces it with a general one, so that it stays out of the transcript.
 func (d *designer) forModel(ctx context.Context, err error) error {
 	if _, told := errors.AsType[*problem.Problem](err); err == nil || told || errors.Is(err, engine.ErrRefused) || ctx.Err() != nil {
 		return err

@@ -1,7 +1,6 @@
 package evaluations
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -11,13 +10,13 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A NewEvaluation runs on the draft.
+// A NewEvaluation asks to run a workflow's cases on the draft.
 type NewEvaluation struct {
 	Workflow string `json:"workflow"`
 	Filter   string `json:"filter,omitempty" doc:"Only the cases whose path holds this text."`
 }
 
-// Evaluate queues an evaluation, and if wait is set gives it when it has ended.
+// Evaluate queues an evaluation and returns it. If wait is set, it first waits for the evaluation to end.
 func (s *Service) Evaluate(ctx context.Context, ref *content.EnvironmentRef, in NewEvaluation, wait bool) (sessions.EvaluationDetail, error) {
 	receipt, err := s.Intake.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		row, _, err := env.NewSessionRow(in.Workflow, sessions.Evaluating)
@@ -35,7 +34,7 @@ func (s *Service) Evaluate(ctx context.Context, ref *content.EnvironmentRef, in 
 	return s.Evaluation(ctx, ref, receipt.Row.ID)
 }
 
-// Evaluation gives one with its results.
+// Evaluation returns an evaluation with the results that it has so far.
 func (s *Service) Evaluation(ctx context.Context, ref *content.EnvironmentRef, id string) (sessions.EvaluationDetail, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.EvaluationDetail, error) {
 		found, err := sessions.FindEvaluation(env.Tx, env.ID, id)
@@ -46,20 +45,27 @@ func (s *Service) Evaluation(ctx context.Context, ref *content.EnvironmentRef, i
 	})
 }
 
-// Evaluations lists the newest first.
+// Evaluations lists an environment's evaluations, newest first.
 func (s *Service) Evaluations(ctx context.Context, ref *content.EnvironmentRef, at db.Cursor) (db.Page[sessions.Evaluation], error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (db.Page[sessions.Evaluation], error) {
 		return sessions.Evaluations(env.Tx, env.ID, at)
 	})
 }
 
-// DeleteEvaluation also stops one that runs.
+// DeleteEvaluation deletes an evaluation, which stops it if it is running.
 func (s *Service) DeleteEvaluation(ctx context.Context, ref *content.EnvironmentRef, id string) error {
 	return s.Content.Change(ctx, ref, func(env *content.EnvironmentTx) error {
-		// Without one of a candidate's results, the others would pass for the whole check.
-		if found, err := sessions.FindEvaluation(env.Tx, env.ID, id); err != nil || found.CandidateID != "" {
-			return cmp.Or[error](err, problem.Conflict("evaluation.check", "That is a check of the candidate %s. Run it again, or withdraw the candidate.", found.CandidateID))
+		found, err := sessions.FindEvaluation(env.Tx, env.ID, id)
+		if err != nil {
+			return err
 		}
-		return cmp.Or(sessions.Row{ID: id}.Delete(env.Tx), env.Audit("evaluation.delete", id))
+		// Without one of a candidate's results, the others would pass for the whole check.
+		if found.CandidateID != "" {
+			return problem.Conflict("evaluation.check", "That is a check of the candidate %s. Run it again, or withdraw the candidate.", found.CandidateID)
+		}
+		if err := (sessions.Row{ID: id}).Delete(env.Tx); err != nil {
+			return err
+		}
+		return env.Audit("evaluation.delete", id)
 	})
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/archmax/archmax/internal/service/runner"
 )
 
-// admitRealCall judges a case's call of a tool that acts, and writes it to the audit log before it runs.
-// runner is the member who started the evaluation.
+// admitRealCall decides whether a case may call a tool that acts, and writes the call to the audit log before it runs.
+// The member is the one who started the evaluation.
 func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resources.Resources, member string, call cases.RealCall) error {
 	return s.DB.Write(ctx, func(tx *db.Tx) error {
 		if err := r.Lease.Check(tx); err != nil {
@@ -40,19 +40,19 @@ func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resource
 	})
 }
 
-// whyNotAfterDecide is empty if the case has decided nothing, or if the runner could have made each
-// of its decisions and the tool is this environment's own, with no gate over it.
-func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, runner string, call cases.RealCall) (string, error) {
+// whyNotAfterDecide keeps a case's decide steps from standing in for real approvals. It returns no reason if the case
+// has decided nothing, or if the member could have made each decision and the tool is this environment's own, with no gate over it.
+func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, email string, call cases.RealCall) (string, error) {
 	if len(call.Decided) == 0 {
 		return "", nil
 	}
-	member, err := decisions.Decider(env, runner)
+	member, err := decisions.Decider(env, email)
 	if err != nil {
 		return "", err
 	}
 	for _, q := range call.Decided {
 		if !decisions.MayDecide(member, &q) {
-			return runner + " is not an approver of " + q.State, nil
+			return email + " is not an approver of " + q.State, nil
 		}
 	}
 	holds, err := gate.HoldsOfEveryGate(env, "the gate of %s is enforced")

@@ -23,7 +23,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// rehearse passes over a session that has been deleted since it was chosen.
+// rehearse reruns production sessions on a candidate. It skips a session that has been deleted since it was chosen.
 func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup assemble.Setup, ids []string, progress func(results any, same, different int)) error {
 	different := 0
 	var all []rehearsal.Rehearsed
@@ -64,10 +64,11 @@ func (s *Service) loadPast(ctx context.Context, setup assemble.Setup, row sessio
 		return t, problem.NotFound("session", row.Name)
 	}
 	records, err := row.Records(tx, "")
-	if err == nil {
-		t.Session, err = session.Replay(row.Name, records[:min(len(records), t.firings[len(t.firings)-1].LastRecord)], true)
-	}
 	if err != nil {
+		return t, err
+	}
+	settled := records[:min(len(records), t.firings[len(t.firings)-1].LastRecord)]
+	if t.Session, err = session.Replay(row.Name, settled, true); err != nil {
 		return t, err
 	}
 	t.record = runner.NewRecord(setup, gate.Rehearsal)
@@ -121,7 +122,7 @@ func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup assemble
 	return old.record.Compare(old.Session, old.record.Side(old.Session, returns), record.Side(now, returns)), nil
 }
 
-// filesAt gives those that a production session executes, or none.
+// filesAt returns the files of the version that a production session runs on. They are empty if they cannot be read.
 func (s *Service) filesAt(ctx context.Context, row sessions.Row) fs.FS {
 	files, _ := versions.Open(s.DB.Live(ctx), row.AgentID).At(row.Commit)
 	return files.FS()

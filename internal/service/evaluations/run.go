@@ -19,7 +19,8 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// Run never starts the cases twice, since their real tools may have had effects.
+// Run carries out an evaluation's firing. If another node had already started it, the evaluation
+// fails and is not run again, because its real tools may have had effects.
 func (s *Service) Run(ctx context.Context, r *runner.Run, f sessions.Firing) error {
 	e, err := sessions.FindEvaluation(s.DB.Live(ctx), r.Lease.EnvironmentID, r.Lease.ID)
 	if r.AbandonOnError(context.Background(), err); err != nil {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -24,6 +23,7 @@ type bucketFiles struct {
 	lease  *sessions.Lease
 }
 
+// Under returns the same files for one session, whose writes fail once it has lost its lease.
 func (l *bucketFiles) Under(lease *sessions.Lease) flatfs.List {
 	return &bucketFiles{l.service, l.Bucket, l.broken, lease}
 }
@@ -36,7 +36,7 @@ func (l *bucketFiles) call(path string, writes bool, work func(context.Context) 
 	defer cancel()
 	err := l.broken
 	if err == nil && writes {
-		err = l.service.DB.Write(ctx, l.lease.Check) // a bucket knows no fence, so this is as near as it gets
+		err = l.service.DB.Write(ctx, l.lease.Check) // A bucket cannot check the lease itself, so it is checked just before.
 	}
 	if err != nil {
 		return err
@@ -103,7 +103,10 @@ func (l *bucketFiles) WriteIf(path, expected string, content io.Reader) (version
 		version, err = l.Client.PutIf(ctx, path, expected, counted)
 		return err
 	})
-	return version, cmp.Or(counted.Failure(), err)
+	if unread := counted.Failure(); unread != nil {
+		return version, unread
+	}
+	return version, err
 }
 
 func (l *bucketFiles) RemoveIf(path, expected string) error {

@@ -27,7 +27,7 @@ func NewRecord(setup assemble.Setup, use string) *rehearsal.Record {
 	return record
 }
 
-// ReadEvents gives note a session's stored events up to the end of a firing, or with 0 all of them.
+// ReadEvents passes a session's stored events to note, up to the end of lastFiring. If that is 0, it passes all.
 func (s *Service) ReadEvents(ctx context.Context, row sessions.Row, lastFiring int64, note func(engine.Event)) error {
 	watcher := s.Node.Watch(row, false)
 	defer watcher.Close()
@@ -50,7 +50,8 @@ func (s *Service) ReadEvents(ctx context.Context, row sessions.Row, lastFiring i
 	}
 }
 
-// WholeResults finds what the model was given for a call, or the file that it was sent to read.
+// WholeResults returns a function that finds a tool call's full result, since an event holds only its start.
+// The result is in the session's messages, or in a file if it was large.
 func (s *Service) WholeResults(ctx context.Context, row sessions.Row) func(sessionID, callID string) (string, bool) {
 	folded := map[string]*session.Session{}
 	return func(sessionID, callID string) (string, bool) {

@@ -16,8 +16,8 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// continueReplay gives a live replay its next firing, in the write that settles one. A recorded
-// decision only marks a place: a person's new one stands for it, and what follows waits for that.
+// continueReplay queues the next firing of a live replay, in the transaction that settles the last one. A recorded
+// decision is not repeated: a person must decide again, and the firings after it wait for that.
 func continueReplay(tx *db.Tx, row *sessions.Row, s *session.Session, settled sessions.Firing) error {
 	if row.Mode != sessions.Testing {
 		return nil
@@ -91,7 +91,7 @@ func (r *Run) withOwnChanges(setup assemble.Setup) (assemble.Setup, error) {
 	return setup.WithMounts(Overlay(setup.Mounts(), r.Lease.MountChanges()))
 }
 
-// unusedAnswers reads the original's record, less what the replay's earlier firings have had from it.
+// unusedAnswers returns the original session's record, without the answers that the replay's earlier firings have used.
 func (r *Run) unusedAnswers(ctx context.Context, setup assemble.Setup, replay sessions.Replay) (*rehearsal.Record, error) {
 	record, own := NewRecord(setup, "replay"), NewRecord(setup, "replay")
 	original, err := sessions.Row{ID: replay.OriginalID}.Current(r.service.DB.Live(ctx))

@@ -68,7 +68,8 @@ func asFileError(err error) error {
 // The session's tree changes files only through these, so both lists must have them.
 var _, _ folder.Versioned = (*storageFiles)(nil), (*bucketFiles)(nil)
 
-// withholdMounts closes the remote mounts that the content may not use, and freezes all for a draft that is held.
+// withholdMounts applies what gates withhold. It closes the buckets that unapproved files may not use, and makes
+// every mount read-only for a draft that the environment's own gate holds.
 func withholdMounts(in inputs, mounts []workspace.Mount, files versions.Snapshot) ([]workspace.Mount, error) {
 	r := in.restraint
 	remotes, err := content.MountsIn(files)

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -25,6 +24,7 @@ type storageFiles struct {
 	lease   *sessions.Lease
 }
 
+// Under returns the same files for one session, whose writes fail once it has lost its lease.
 func (l *storageFiles) Under(lease *sessions.Lease) flatfs.List {
 	return &storageFiles{l.service, l.place, l.folder, lease}
 }
@@ -58,7 +58,10 @@ func (l *storageFiles) Open(path string) (io.ReadCloser, error) {
 
 func (l *storageFiles) change(work func(*db.Tx) error) error {
 	return l.service.DB.Write(context.Background(), func(tx *db.Tx) error {
-		if err := cmp.Or(tx.Lock("agents", l.place.AgentID), l.lease.Check(tx)); err != nil {
+		if err := tx.Lock("agents", l.place.AgentID); err != nil {
+			return err
+		}
+		if err := l.lease.Check(tx); err != nil {
 			return err
 		}
 		return asFileError(work(tx))
