@@ -104,9 +104,12 @@ func (b *Bucket) put(ctx context.Context, key string, content io.Reader, size in
 
 // Open implements Store.
 func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error) {
-	var options minio.GetObjectOptions
-	options.Set("Accept-Encoding", "identity") // or net/http unpacks an object that is stored with gzip, past its size
-	object, err := b.client.GetObject(ctx, b.name, b.prefix+key, options)
+	get := func() (*minio.Object, error) {
+		var options minio.GetObjectOptions
+		options.Set("Accept-Encoding", "identity") // or net/http unpacks an object that is stored with gzip, past its size
+		return b.client.GetObject(ctx, b.name, b.prefix+key, options)
+	}
+	object, err := get()
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +117,36 @@ func (b *Bucket) Open(ctx context.Context, key string) (io.ReadSeekCloser, error
 		_ = object.Close()
 		return nil, explain(err)
 	}
-	return object, nil
+	return &openObject{ReadSeekCloser: object, reopen: get}, nil
+}
+
+// An openObject reads the new content if the object was replaced between Open and the first Read.
+// The client would fail that Read, because it asks for the version that Open saw.
+type openObject struct {
+	io.ReadSeekCloser
+	// reopen is nil once the caller has seen any of the content or its size.
+	reopen func() (*minio.Object, error)
+}
+
+func (o *openObject) Read(into []byte) (int, error) {
+	reopen := o.reopen
+	o.reopen = nil
+	n, err := o.ReadSeekCloser.Read(into)
+	if reopen == nil || minio.ToErrorResponse(err).StatusCode != http.StatusPreconditionFailed {
+		return n, err
+	}
+	current, err := reopen()
+	if err != nil {
+		return 0, err
+	}
+	_ = o.Close()
+	o.ReadSeekCloser = current
+	return current.Read(into)
+}
+
+func (o *openObject) Seek(offset int64, whence int) (int64, error) {
+	o.reopen = nil
+	return o.ReadSeekCloser.Seek(offset, whence)
 }
 
 // Stat fails with fs.ErrNotExist for an unknown key.

@@ -65,3 +65,28 @@ func TestAnObjectNeverPassesForOlderThanItIs(t *testing.T) {
 		t.Errorf("got %v, %v", age, err)
 	}
 }
+
+func TestAnObjectThatIsReplacedAfterOpenIsReadInItsNewVersion(t *testing.T) {
+	b := mock(t, "s3.test", func(w http.ResponseWriter, r *http.Request) {
+		version := "new"
+		if r.Method == http.MethodHead {
+			version = "old"
+		}
+		w.Header().Set("ETag", `"`+version+`"`)
+		http.ServeContent(w, r, "", time.Now(), strings.NewReader(version))
+	})
+	for _, knowsSize := range []bool{false, true} {
+		object, err := b.Open(t.Context(), "a")
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer object.Close()
+		if knowsSize {
+			_, _ = object.Seek(0, io.SeekEnd)
+			_, _ = object.Seek(0, io.SeekStart)
+		}
+		if content, err := io.ReadAll(object); (err != nil) != knowsSize || !knowsSize && string(content) != "new" {
+			t.Errorf("knowing the old size is %t: got %q, %v", knowsSize, content, err)
+		}
+	}
+}
