@@ -12,8 +12,6 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/testenv"
@@ -32,7 +30,7 @@ const (
 func TestMain(m *testing.M) {
 	os.Setenv("AWS_ACCESS_KEY_ID", testenv.S3KeyID)
 	os.Setenv("AWS_SECRET_ACCESS_KEY", testenv.S3Secret)
-	goleak.VerifyTestMain(m)
+	testenv.RunAndCheckLeaks(m)
 }
 
 // A world is a running server, on a clock that a test can move on.

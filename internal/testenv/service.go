@@ -15,6 +15,7 @@ type service struct {
 	dir string
 	// leash is the shell's input, whose end stops the program.
 	leash io.WriteCloser
+	shell *exec.Cmd
 }
 
 const leashScript = `signal=$1; shift; "$@" >"$PWD/log" 2>&1 & read -r _; kill -"$signal" $!; wait; rm -rf "$PWD"`
@@ -29,6 +30,7 @@ func (s *service) start(stopSignal string, command []string, ready func() error)
 	if err != nil {
 		return err
 	}
+	s.shell = shell
 	// Neither program tells when it is ready, so they are asked.
 	attempts := time.NewTicker(50 * time.Millisecond)
 	defer attempts.Stop()
@@ -39,4 +41,12 @@ func (s *service) start(stopSignal string, command []string, ready func() error)
 	}
 	log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
 	return fmt.Errorf("%s did not start: %w\n%s", command[0], err, log)
+}
+
+// stop ends the program, if it was started, and waits for it.
+func (s *service) stop() {
+	if s.shell != nil {
+		_ = s.leash.Close()
+		_ = s.shell.Wait()
+	}
 }

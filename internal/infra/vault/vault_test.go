@@ -6,14 +6,13 @@ import (
 	"strings"
 	"testing"
 
-	"go.uber.org/goleak"
-
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
+	"github.com/archmax/archmax/internal/testenv"
 	"github.com/archmax/archmax/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.RunAndCheckLeaks(m) }
 
 func open(t *testing.T, key string) *vault.Vault {
 	v, err := vault.New(key)

@@ -6,14 +6,13 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/testenv"
 	"github.com/archmax/archmax/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.RunAndCheckLeaks(m) }
 
 func candidate(content string, authors ...string) Candidate {
 	return Candidate{

@@ -6,16 +6,15 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/spend"
+	"github.com/archmax/archmax/internal/testenv"
 	"github.com/archmax/archmax/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.RunAndCheckLeaks(m) }
 
 func call(session string, cost spend.Money) *spend.Call {
 	return &spend.Call{EnvironmentID: "main", Workflow: "work", SessionID: session, Model: "small", Cost: cost}

@@ -7,15 +7,14 @@ import (
 	"testing"
 	"time"
 
-	"go.uber.org/goleak"
-
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/testenv"
 	"github.com/archmax/archmax/internal/testenv/testdb"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { testenv.RunAndCheckLeaks(m) }
 
 var ann = git.Author{Name: "Ann", Email: "ann@example.com", When: testdb.Start}
 
