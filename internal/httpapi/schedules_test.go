@@ -13,10 +13,15 @@ func (w *world) passAndFire(d time.Duration) {
 	check(w.t, w.app.Intake.FireSchedules(w.t.Context()))
 }
 
+// stopBeforeTheModel is for a test that may end while a session runs. The cleanup would close the
+// model's endpoint first, and the server would wait for the session's retries before it stops.
+func (w *world) stopBeforeTheModel() { w.stop() }
+
 func TestAForksSchedulesStartPaused(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		const listed, schedule, copied = "items.*.id+status", "POST " + staging + "/triggers/work/a", billing + "/environments/copy"
 		w := owner.world
+		defer w.stopBeforeTheModel()
 		owner.runs(triggered(hourly+`, b: { type: webhook }`), echo)
 		forked := owner.fork("staging", "main").is("warnings.*.code", "schedule.paused").text("commit")
 		owner.want(201, newEnvironment, `{"name": "copy", "fromEnvironmentId": "main"}`)
@@ -62,6 +67,7 @@ func TestAForksSchedulesStartPaused(t *testing.T) {
 func TestAPausedScheduleCanBeListenedTo(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		const listen = "POST " + staging + "/triggers/work/a/listen"
+		defer owner.world.stopBeforeTheModel()
 		owner.runs(triggered(`a: { type: schedule, cron: "* * * * *" }`), echo)
 		owner.fork("staging", "main")
 		owner.want(200, listen)

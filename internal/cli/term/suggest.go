@@ -15,6 +15,7 @@ func (s *Screen) Suggest(label, command string) {
 	s.Line(Plain("    "), Cyan(command))
 }
 
+// ShellQuote quotes a word for a POSIX shell, unless it is safe as it is.
 func ShellQuote(word string) string {
 	const unquoted = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@+="
 	if word != "" && word[0] != '=' && strings.Trim(word, unquoted) == "" {

@@ -91,14 +91,14 @@ func (d *DB) Do(work func(tx *db.Tx)) {
 }
 
 // Refuses expects a Check or a Must inside work to fail with a problem that has the code. work is rolled back.
-func (d *DB) Refuses(code string, work func(tx *db.Tx)) *problem.Problem {
+func (d *DB) Refuses(code string, work func(tx *db.Tx)) problem.Problem {
 	d.t.Helper()
 	err := d.try(work)
 	refusal, ok := errors.AsType[*problem.Problem](err)
 	if !ok || refusal.Code != code {
 		d.t.Fatalf("got %v (%+v), want the problem %s", err, refusal, code)
 	}
-	return refusal
+	return *refusal
 }
 
 // A failure is the panic that carries an error from Check or Must to try.
