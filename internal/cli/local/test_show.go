@@ -13,7 +13,7 @@ func (w *workspace) showCase(c archmax.CaseResult) {
 	w.Err.Paragraph(term.Row{term.Cyan("▶ ")}, term.Bold(term.OneLine(c.ID)), term.Note(c.Title))
 }
 
-// showResult follows a case's flow with its verdict.
+// showResult prints a case's verdict, after its progress.
 func (w *workspace) showResult(c archmax.CaseResult) {
 	switch c.Verdict.Status {
 	case "skipped":

@@ -56,7 +56,7 @@ func (r *runner) showOutcome(o firingOutcome) {
 	r.suggestMarks(o.SessionID, o.UnknownEffects)
 }
 
-// explainPostponement says nothing if why is empty.
+// explainPostponement prints why a session is postponed. It prints nothing if why is empty.
 func (r *runner) explainPostponement(id, why string) {
 	if why != "" {
 		r.Err.Paragraph(term.Row{term.Yellow("◇ ")}, term.Plain(id+" is postponed, and goes on by itself: "+why))
