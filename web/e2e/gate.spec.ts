@@ -88,7 +88,7 @@ test('a widening waits for a second member, and a viewer is offered nothing', as
   const viewer = (await join('viewer@example.com', 'viewer')).page
   await viewer.goto(`${href}/gate`)
   await expect(viewer.getByRole('radio', { name: /^Enforce/ })).toBeChecked()
-  await expect(viewer.getByRole('main').locator(':is(button, input):enabled')).toHaveCount(0)
+  await expect(viewer.getByRole('main').locator(':is(button, input):enabled')).toHaveText(['See the candidate'])
   await link(viewer, 'Publish of the draft').click()
   await expectBypassLit(viewer)
   await expect(viewer.getByRole('main').getByRole('button', { name: /^(?!Zoom|Show the whole graph)/ })).toHaveCount(0)
