@@ -18,7 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/view"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/gate"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/rehearsal"
 )
 
 var overrideOption = option{"override", "override", textOption, "An administrator's `reason` for passing the gate whatever it says"}

@@ -18,8 +18,8 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session/memstore"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/service/runner"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/versions"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 

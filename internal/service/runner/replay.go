@@ -12,7 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/workspace"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits"
-	"github.com/archmax/archmax/internal/service/runner/rehearsal"
+	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
