@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -23,7 +23,7 @@ import (
 // runs publishes the workflow work on a scripted model that has a rate.
 func (d *deployment) runs(spec, model string) {
 	ctx := context.Background()
-	d.check(cmp.Or(
+	d.check(errors.Join(
 		d.api.Call(ctx, http.MethodPut, mainEnv+"/connections/model", map[string]any{"kind": "llm", "baseUrl": model, "rates": map[string]any{"m": map[string]int{"input": 1, "output": 1}}}, nil),
 		d.api.Call(ctx, http.MethodPatch, mainEnv+"/profile", map[string]any{"model": map[string]string{"connection": "model", "model": "m"}}, nil),
 		d.api.Send(ctx, client.Request{Method: http.MethodPut, Path: mainEnv + "/files/workflows/work/workflow.yaml", Body: strings.NewReader(spec)}, nil),

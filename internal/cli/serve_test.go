@@ -2,8 +2,8 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -144,7 +144,7 @@ const filesInARound = 10
 // rounds gives those in staging's draft, in its current version and in main's.
 func (d *deployment) rounds() (rounds [3]int) {
 	var staging, main environments.Environment
-	d.check(cmp.Or(d.api.Call(context.Background(), http.MethodGet, stagingEnv, nil, &staging), d.api.Call(context.Background(), http.MethodGet, mainEnv, nil, &main)))
+	d.check(errors.Join(d.api.Call(context.Background(), http.MethodGet, stagingEnv, nil, &staging), d.api.Call(context.Background(), http.MethodGet, mainEnv, nil, &main)))
 	rounds = [3]int{d.round(stagingEnv, ""), d.round(stagingEnv, staging.Commit.String()), d.round(mainEnv, main.Commit.String())}
 	if main.PendingChanges > 0 || d.round(mainEnv, "") != rounds[2] || (staging.PendingChanges == 0) != (rounds[0] == rounds[1]) {
 		d.t.Fatalf("the drafts do not fit the rounds %v: %+v, %+v", rounds, staging, main)
@@ -231,7 +231,7 @@ func TestAStopLetsARequestFinish(t *testing.T) {
 	}
 	fmt.Fprint(sender, "42")
 	sender.Close()
-	d.check(cmp.Or(<-stored, d.node.Wait()))
+	d.check(errors.Join(<-stored, d.node.Wait()))
 
 	d.start()
 	var n int
@@ -253,7 +253,7 @@ func TestAServerSendsItsSpansBeforeItStops(t *testing.T) {
 	var env environments.Environment
 	d.check(d.api.Call(t.Context(), http.MethodGet, demo, nil, &env))
 	d.check(d.post(demo+"/evaluations?wait=true", map[string]any{"workflow": "invoices"}))
-	d.check(cmp.Or(d.node.Process.Signal(syscall.SIGTERM), d.node.Wait()))
+	d.check(errors.Join(d.node.Process.Signal(syscall.SIGTERM), d.node.Wait()))
 	var sent []byte
 	for len(batches) > 0 {
 		sent = append(sent, <-batches...)

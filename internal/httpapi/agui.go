@@ -99,7 +99,7 @@ func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (sessions.Re
 func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) sessions.Stream {
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
 		run := startRun(in)
-		if err := send(run.take()); err != nil {
+		if err := send(run.drain()); err != nil {
 			return err
 		}
 		result, err := c.followRun(ctx, receipt, run, send)
@@ -114,7 +114,7 @@ func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) sessions.St
 			c.server.Log.Error("an AG-UI run could not be followed", "agent", c.agent.View().Slug, "error", err)
 			run.fail("server.fault", "The server failed. Its log has the cause.")
 		}
-		return send(run.take())
+		return send(run.drain())
 	}
 }
 
@@ -123,7 +123,7 @@ func (c *call) followRun(ctx context.Context, receipt sessions.Receipt, run *agu
 		for _, event := range events {
 			run.translate(event)
 		}
-		return send(run.take())
+		return send(run.drain())
 	})
 	if err != nil {
 		return insights.Result{}, err

@@ -74,6 +74,6 @@ func emptyRun(in runAgentInput) sessions.Stream {
 	return func(_ context.Context, send func([]sessions.Event) error) error {
 		run := startRun(in)
 		run.end(aguiObject{})
-		return send(run.take())
+		return send(run.drain())
 	}
 }

@@ -39,7 +39,7 @@ func (r *aguiRun) emit(kind string, event aguiObject) {
 	r.unsent = append(r.unsent, sessions.Event{Data: value.JSON(event)})
 }
 
-func (r *aguiRun) take() (events []sessions.Event) {
+func (r *aguiRun) drain() (events []sessions.Event) {
 	events, r.unsent = r.unsent, nil
 	return events
 }

@@ -229,7 +229,7 @@ func TestAGUIMendsTextWhoseDeltasWereMissed(t *testing.T) {
 			run.translate(event)
 		}
 		var stream string
-		for _, event := range run.take()[1:] {
+		for _, event := range run.drain()[1:] {
 			stream += "data: " + string(event.Data) + "\n"
 		}
 		return endpointEvents(answer{t: t, body: stream})

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"strings"
 	"testing"
@@ -39,7 +40,7 @@ func TestAMountStaysAtEachKindOfAWSEndpoint(t *testing.T) {
 		check(t, err)
 		err = bucket.Put(t.Context(), "a b+c.txt", strings.NewReader(endpoint), -1)
 		if file, failed := bucket.Stat(t.Context(), "a b+c.txt"); err != nil || file.Size != int64(len(endpoint)) {
-			t.Errorf("%s: %v", endpoint, cmp.Or(err, failed))
+			t.Errorf("%s: %v", endpoint, errors.Join(err, failed))
 		}
 	}
 }

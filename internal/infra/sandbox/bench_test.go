@@ -4,8 +4,8 @@ package sandbox
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -55,14 +55,14 @@ func bareBundle(b *testing.B, script string) string {
 	path := filepath.Join(bundle, "config.json")
 	text, err := os.ReadFile(path)
 	var config map[string]any
-	must(b, cmp.Or(err, json.Unmarshal(text, &config)))
+	must(b, errors.Join(err, json.Unmarshal(text, &config)))
 	config["root"].(map[string]any)["readonly"] = false
 	process := config["process"].(map[string]any)
 	process["terminal"] = false
 	set := func(args ...string) {
 		process["args"] = args
 		text, err := json.Marshal(config)
-		must(b, cmp.Or(err, os.WriteFile(path, text, 0o600)))
+		must(b, errors.Join(err, os.WriteFile(path, text, 0o600)))
 	}
 	set("/bin/sh", "-c", script)
 	must(b, runOnHost(exec.Command("runc", "--root", bundle+"/state", "run", "--bundle", bundle, fmt.Sprint("bare-", os.Getpid()))))

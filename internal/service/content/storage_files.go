@@ -46,7 +46,7 @@ func (s *Service) Store(ctx context.Context, ref *EnvironmentRef, folder, path s
 	// The first check spares the caller an upload that would be refused. The upload
 	// happens outside any transaction, so the check is repeated after it.
 	check := func(env *EnvironmentTx) error { return env.checkStorable(folder, path, upload.Condition) }
-	if err := s.ReadAgent(ctx, ref.Agent, InEnvironment(ref, check)); err != nil {
+	if err := s.ReadAgent(ctx, ref.Agent, inEnvironment(ref, check)); err != nil {
 		return storage.StoredFile{}, err
 	}
 	uploaded, err := s.Blobs.Upload(ctx, upload.Content, upload.Size)

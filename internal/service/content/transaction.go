@@ -22,7 +22,7 @@ func RefTo(opened *identity.OpenedAgent, name string) *EnvironmentRef {
 
 // Read loads a ready environment in a read-only transaction, and returns what work returns.
 func Read[T any](ctx context.Context, s *Service, ref *EnvironmentRef, work func(*EnvironmentTx) (T, error)) (result T, err error) {
-	err = s.ReadAgent(ctx, ref.Agent, InEnvironment(ref, func(env *EnvironmentTx) (err error) {
+	err = s.ReadAgent(ctx, ref.Agent, inEnvironment(ref, func(env *EnvironmentTx) (err error) {
 		result, err = work(env)
 		return err
 	}))
@@ -41,7 +41,7 @@ func Write[T any](ctx context.Context, s *Service, ref *EnvironmentRef, work fun
 // Change loads a ready environment in a write transaction that holds the agent's lock, and runs work. If work edits the
 // draft, Change records the caller as one of the draft's editors.
 func (s *Service) Change(ctx context.Context, ref *EnvironmentRef, work func(*EnvironmentTx) error) error {
-	return s.WriteAgent(ctx, ref.Agent, InEnvironment(ref, func(env *EnvironmentTx) error {
+	return s.WriteAgent(ctx, ref.Agent, inEnvironment(ref, func(env *EnvironmentTx) error {
 		before := env.Draft.Revision
 		if err := work(env); err != nil {
 			return err
@@ -53,8 +53,8 @@ func (s *Service) Change(ctx context.Context, ref *EnvironmentRef, work func(*En
 	}))
 }
 
-// InEnvironment adapts work on an environment for [Service.ReadAgent], [Service.WriteAgent] and [Service.WithAgent].
-func InEnvironment(ref *EnvironmentRef, work func(*EnvironmentTx) error) func(*AgentTx) error {
+// inEnvironment adapts work on an environment for [Service.ReadAgent] and [Service.WriteAgent].
+func inEnvironment(ref *EnvironmentRef, work func(*EnvironmentTx) error) func(*AgentTx) error {
 	return func(agent *AgentTx) error {
 		env, err := agent.LoadReady(ref.Name)
 		if err != nil {
@@ -66,7 +66,7 @@ func InEnvironment(ref *EnvironmentRef, work func(*EnvironmentTx) error) func(*A
 
 // ReadAgent loads an agent in a read-only transaction, and runs work.
 func (s *Service) ReadAgent(ctx context.Context, opened *identity.OpenedAgent, work func(*AgentTx) error) error {
-	return s.DB.Read(ctx, func(tx *db.Tx) error { return s.WithAgent(tx, opened, work) })
+	return s.DB.Read(ctx, func(tx *db.Tx) error { return s.withAgent(tx, opened, work) })
 }
 
 // WriteAgent loads an agent in a write transaction, and runs work. It holds the agent's lock, so whatever work checked
@@ -76,12 +76,12 @@ func (s *Service) WriteAgent(ctx context.Context, opened *identity.OpenedAgent, 
 		if err := opened.Agent.Lock(tx); err != nil {
 			return err
 		}
-		return s.WithAgent(tx, opened, work)
+		return s.withAgent(tx, opened, work)
 	})
 }
 
-// WithAgent loads an agent in a transaction that is already open, and runs work. It takes no lock.
-func (s *Service) WithAgent(tx *db.Tx, opened *identity.OpenedAgent, work func(*AgentTx) error) error {
+// withAgent loads an agent in a transaction that is already open, and runs work. It takes no lock.
+func (s *Service) withAgent(tx *db.Tx, opened *identity.OpenedAgent, work func(*AgentTx) error) error {
 	agent, err := s.LoadAgent(tx, opened.Caller, opened.Agent)
 	if err != nil {
 		return err
@@ -89,12 +89,12 @@ func (s *Service) WithAgent(tx *db.Tx, opened *identity.OpenedAgent, work func(*
 	return work(agent)
 }
 
-// AtPlace loads a session's environment in a transaction that is already open, and runs work. It is for what the server
-// does on its own, so the environment's Caller is empty.
-func (s *Service) AtPlace(tx *db.Tx, place sessions.Place, work func(*EnvironmentTx) error) error {
-	env, err := s.LoadEnvironment(tx, &identity.Caller{}, place.AgentID, place.EnvironmentID)
-	if err != nil {
-		return err
-	}
-	return work(env)
+// LoadRef loads a ready environment in a transaction that is already open. It takes no lock.
+func (s *Service) LoadRef(tx *db.Tx, ref *EnvironmentRef) (*EnvironmentTx, error) {
+	return s.LoadEnvironment(tx, ref.Agent.Caller, ref.Agent.Agent.ID, ref.Name)
+}
+
+// LoadPlace is LoadRef for what the server does on its own, such as running a session. The environment's Caller is empty.
+func (s *Service) LoadPlace(tx *db.Tx, place sessions.Place) (*EnvironmentTx, error) {
+	return s.LoadEnvironment(tx, &identity.Caller{}, place.AgentID, place.EnvironmentID)
 }

@@ -41,15 +41,17 @@ func (s *Service) announce(tx *db.Tx, row sessions.Row, decision *session.Decisi
 	if err != nil || hook.URL == "" || hook.Gone || row.Mode != sessions.Production && !hook.Testing {
 		return err
 	}
-	return s.Content.AtPlace(tx, row.Place, func(env *content.EnvironmentTx) error {
-		data := map[string]any{
-			"agent": env.Agent.Slug, "environment": env.Name, "workflow": row.Workflow, "mode": row.Mode, "sessionId": row.Name,
-			"seq": decision.Seq, "state": decision.State, "title": cmp.Or(decision.Title, decision.State), "approvers": append([]string{}, decision.Approvers...),
-			"url": hook.AppOrigin + "/agents/" + env.Agent.Slug + "/" + url.PathEscape(env.Name) + "/sessions/" + url.PathEscape(row.Name),
-		}
-		body := value.JSON(map[string]any{"type": "decision.requested", "timestamp": decision.CreatedAt, "data": data})
-		return hook.enqueue(tx, Ref{SessionID: row.ID, Seq: decision.Seq}, row.Name, body)
-	})
+	env, err := s.Content.LoadPlace(tx, row.Place)
+	if err != nil {
+		return err
+	}
+	data := map[string]any{
+		"agent": env.Agent.Slug, "environment": env.Name, "workflow": row.Workflow, "mode": row.Mode, "sessionId": row.Name,
+		"seq": decision.Seq, "state": decision.State, "title": cmp.Or(decision.Title, decision.State), "approvers": append([]string{}, decision.Approvers...),
+		"url": hook.AppOrigin + "/agents/" + env.Agent.Slug + "/" + url.PathEscape(env.Name) + "/sessions/" + url.PathEscape(row.Name),
+	}
+	body := value.JSON(map[string]any{"type": "decision.requested", "timestamp": decision.CreatedAt, "data": data})
+	return hook.enqueue(tx, Ref{SessionID: row.ID, Seq: decision.Seq}, row.Name, body)
 }
 
 // enqueue stores a message about a decision, for any node to send. Each decision is announced only once.

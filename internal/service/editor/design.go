@@ -77,10 +77,12 @@ func (d *designer) open(ctx context.Context) (ref *content.EnvironmentRef, err e
 		if !role.Grants(access.WriteAgent) {
 			return d.refusal()
 		}
-		return d.service.Content.AtPlace(tx, d.place, func(env *content.EnvironmentTx) error {
-			ref = content.RefTo((&identity.OpenedAgent{Caller: caller, Agent: env.Agent, Role: role}), env.ID)
-			return nil
-		})
+		env, err := d.service.Content.LoadPlace(tx, d.place)
+		if err != nil {
+			return err
+		}
+		ref = content.RefTo(&identity.OpenedAgent{Caller: caller, Agent: env.Agent, Role: role}, env.ID)
+		return nil
 	})
 	return ref, err
 }

@@ -23,19 +23,21 @@ func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resource
 		if err := r.Lease.Check(tx); err != nil {
 			return err
 		}
-		return s.Content.AtPlace(tx, r.Lease.Place, func(env *content.EnvironmentTx) error {
-			why, err := whyNotAfterDecide(env, res, member, call)
-			if err != nil {
-				return err
-			}
-			if why != "" {
-				return fmt.Errorf("%s was not called, because a case's decide is nobody's approval, and %s. "+
-					"Mock the call, or have an approver run the case in an environment with test credentials of its own", call.Tool.Name, why)
-			}
-			return audit.Record(tx, env.Agent.OrganizationID, audit.Entry{
-				Actor: member, Action: "evaluation.call", AgentID: env.Agent.ID, Target: env.Agent.Slug + "/" + env.Name,
-				Detail: fmt.Sprintf("%s, from %s in the evaluation %s", call.Tool.Name, call.Case, r.Lease.ID),
-			})
+		env, err := s.Content.LoadPlace(tx, r.Lease.Place)
+		if err != nil {
+			return err
+		}
+		why, err := whyNotAfterDecide(env, res, member, call)
+		if err != nil {
+			return err
+		}
+		if why != "" {
+			return fmt.Errorf("%s was not called, because a case's decide is nobody's approval, and %s. "+
+				"Mock the call, or have an approver run the case in an environment with test credentials of its own", call.Tool.Name, why)
+		}
+		return audit.Record(tx, env.Agent.OrganizationID, audit.Entry{
+			Actor: member, Action: "evaluation.call", AgentID: env.Agent.ID, Target: env.Agent.Slug + "/" + env.Name,
+			Detail: fmt.Sprintf("%s, from %s in the evaluation %s", call.Tool.Name, call.Case, r.Lease.ID),
 		})
 	})
 }

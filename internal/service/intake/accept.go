@@ -25,7 +25,7 @@ func (s *Service) accept(ctx context.Context, store func(*db.Tx) (sessions.Recei
 // It does not lock the agent, so sessions never wait for each other.
 func (s *Service) AcceptIn(ctx context.Context, ref *content.EnvironmentRef, store func(*content.EnvironmentTx) (sessions.Receipt, error)) (sessions.Receipt, error) {
 	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
-		env, err := s.Content.LoadEnvironment(tx, ref.Agent.Caller, ref.Agent.Agent.ID, ref.Name)
+		env, err := s.Content.LoadRef(tx, ref)
 		if err != nil {
 			return sessions.Receipt{}, err
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/triggers"
-	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -122,7 +121,7 @@ func (s *Service) acceptFor(ctx context.Context, d triggers.Deployment, store fu
 }
 
 func (s *Service) environmentOf(tx *db.Tx, d triggers.Deployment) (*content.EnvironmentTx, error) {
-	return s.Content.LoadEnvironment(tx, &identity.Caller{}, d.AgentID, d.EnvironmentID)
+	return s.Content.LoadPlace(tx, sessions.Place{AgentID: d.AgentID, EnvironmentID: d.EnvironmentID})
 }
 
 // textAt gives the text that a path leads to, or "" if there is none.

@@ -43,18 +43,19 @@ func (s *Service) OwnSandbox(ref *content.EnvironmentRef) *SandboxRef {
 				return owner, entry, err
 			}
 		}
-		err = s.Content.WithAgent(tx, ref.Agent, content.InEnvironment(ref, func(env *content.EnvironmentTx) error {
-			owner, entry = sandboxes.Owner{EnvironmentID: env.ID}, env.AuditEntry()
-			equipment, err := kits.EquipmentOf(tx, env.ID)
-			if err != nil {
-				return err
-			}
-			if equipment.Sandbox.KitID != "" {
-				return problem.Conflict("terminal.locked", "The kit %s governs the sandbox of %s. Use or change the kit's, or unlink it.", equipment.Kit.Name, entry.Target)
-			}
-			return nil
-		}))
-		return owner, entry, err
+		env, err := s.Content.LoadRef(tx, ref)
+		if err != nil {
+			return owner, entry, err
+		}
+		owner, entry = sandboxes.Owner{EnvironmentID: env.ID}, env.AuditEntry()
+		equipment, err := kits.EquipmentOf(tx, env.ID)
+		if err != nil {
+			return owner, entry, err
+		}
+		if equipment.Sandbox.KitID != "" {
+			return owner, entry, problem.Conflict("terminal.locked", "The kit %s governs the sandbox of %s. Use or change the kit's, or unlink it.", equipment.Kit.Name, entry.Target)
+		}
+		return owner, entry, nil
 	}}
 }
 

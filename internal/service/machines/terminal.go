@@ -49,9 +49,11 @@ func (s *Service) SetTerminal(ctx context.Context, ref *content.EnvironmentRef, 
 	}
 	own := s.OwnSandbox(ref)
 	err := s.change(ctx, own, "terminal.save", "", func(tx *db.Tx, box sandboxes.Sandbox) error {
-		return s.Content.WithAgent(tx, ref.Agent, content.InEnvironment(ref, func(env *content.EnvironmentTx) error {
-			return s.Kits.ConfirmChange(env, func() error { return s.Kits.ChangeSandbox(tx, env.Agent.OrganizationID, box.Owner, to) })
-		}))
+		env, err := s.Content.LoadRef(tx, ref)
+		if err != nil {
+			return err
+		}
+		return s.Kits.ConfirmChange(env, func() error { return s.Kits.ChangeSandbox(tx, env.Agent.OrganizationID, box.Owner, to) })
 	})
 	if err != nil {
 		return Terminal{}, err

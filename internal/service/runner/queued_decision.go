@@ -7,7 +7,6 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
-	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -46,9 +45,11 @@ func (r *Run) checkQueuedDecision(ctx context.Context, row sessions.Row, f sessi
 		if err := r.Lease.Check(tx); err != nil {
 			return err
 		}
-		return r.service.Content.AtPlace(tx, row.Place, func(env *content.EnvironmentTx) error {
-			return decisions.AcceptChoice(env, row, f.Number, q, decisions.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq}, decisions.Ruling{Member: f.Actor})
-		})
+		env, err := r.service.Content.LoadPlace(tx, row.Place)
+		if err != nil {
+			return err
+		}
+		return decisions.AcceptChoice(env, row, f.Number, q, decisions.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq}, decisions.Ruling{Member: f.Actor})
 	})
 	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
 		return refusal, nil

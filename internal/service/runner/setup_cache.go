@@ -19,10 +19,12 @@ import (
 // OpenSetup gives the setup of a commit, or of the draft if commit is zero. Release it after use.
 func (s *Service) OpenSetup(ctx context.Context, place sessions.Place, commit git.Hash) (shared *SharedSetup, err error) {
 	err = s.DB.Read(ctx, func(tx *db.Tx) error {
-		return s.Content.AtPlace(tx, place, func(env *content.EnvironmentTx) (err error) {
-			shared, err = s.SetupFor(env, commit)
+		env, err := s.Content.LoadPlace(tx, place)
+		if err != nil {
 			return err
-		})
+		}
+		shared, err = s.SetupFor(env, commit)
+		return err
 	})
 	return shared, err
 }
@@ -85,10 +87,12 @@ func (s *Service) forget(shared *SharedSetup) {
 // OpenCandidateSetup gives the setup for one check of a release candidate. It is not cached. Release it after use.
 func (s *Service) OpenCandidateSetup(ctx context.Context, place sessions.Place, candidateID, check string) (shared *SharedSetup, err error) {
 	err = s.DB.Read(ctx, func(tx *db.Tx) error {
-		return s.Content.AtPlace(tx, place, func(env *content.EnvironmentTx) (err error) {
-			shared, err = s.candidateSetup(env, candidateID, check)
+		env, err := s.Content.LoadPlace(tx, place)
+		if err != nil {
 			return err
-		})
+		}
+		shared, err = s.candidateSetup(env, candidateID, check)
+		return err
 	})
 	return shared, err
 }
@@ -126,16 +130,18 @@ func (s *Service) openSessionSetup(ctx context.Context, row sessions.Row) (share
 		if marked, err = row.WasHeld(tx); err != nil {
 			return err
 		}
-		return s.Content.AtPlace(tx, row.Place, func(env *content.EnvironmentTx) (err error) {
-			var holds []gate.Hold
-			if marked {
-				if holds, err = gate.HoldsOnDecisions(env, row); err != nil {
-					return err
-				}
-			}
-			shared, err = s.SetupFor(env, row.Commit, holds...)
+		env, err := s.Content.LoadPlace(tx, row.Place)
+		if err != nil {
 			return err
-		})
+		}
+		var holds []gate.Hold
+		if marked {
+			if holds, err = gate.HoldsOnDecisions(env, row); err != nil {
+				return err
+			}
+		}
+		shared, err = s.SetupFor(env, row.Commit, holds...)
+		return err
 	})
 	if err != nil || marked || shared.inputs.restraint.IsEmpty() {
 		return shared, err

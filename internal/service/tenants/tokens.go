@@ -46,22 +46,24 @@ func (s *Service) GrantTenant(ctx context.Context, caller *identity.Caller, in N
 	agent, err := s.Identity.OpenAgent(ctx, caller, in.Agent, access.RunSessions)
 	if err == nil {
 		err = s.DB.Write(ctx, func(tx *db.Tx) error {
-			return s.Content.WithAgent(tx, agent, content.InEnvironment(content.RefTo(agent, in.Environment), func(env *content.EnvironmentTx) (err error) {
-				if in.Workflow != "" {
-					if _, _, err := env.NewSessionRow(in.Workflow, sessions.Production); err != nil {
-						return err
-					}
-				}
-				tenancy := access.Tenancy{EnvironmentID: env.ID, TenantID: in.TenantID, Workflow: in.Workflow, View: granted.View}
-				granted.Token, granted.ExpiresAt, err = tenancy.Grant(tx, caller.KeyID, cmp.Or(time.Duration(in.TTLSeconds)*time.Second, time.Hour))
-				if err != nil {
+			env, err := s.Content.LoadRef(tx, content.RefTo(agent, in.Environment))
+			if err != nil {
+				return err
+			}
+			if in.Workflow != "" {
+				if _, _, err := env.NewSessionRow(in.Workflow, sessions.Production); err != nil {
 					return err
 				}
-				if granted.View == access.FullView {
-					return env.Audit("tenant.grant", in.TenantID+", with the full view")
-				}
-				return env.Audit("tenant.grant", in.TenantID)
-			}))
+			}
+			tenancy := access.Tenancy{EnvironmentID: env.ID, TenantID: in.TenantID, Workflow: in.Workflow, View: granted.View}
+			granted.Token, granted.ExpiresAt, err = tenancy.Grant(tx, caller.KeyID, cmp.Or(time.Duration(in.TTLSeconds)*time.Second, time.Hour))
+			if err != nil {
+				return err
+			}
+			if granted.View == access.FullView {
+				return env.Audit("tenant.grant", in.TenantID+", with the full view")
+			}
+			return env.Audit("tenant.grant", in.TenantID)
 		})
 	}
 	return granted, problem.InBody(err)
@@ -80,19 +82,25 @@ func (s *Service) OpenForTenant(ctx context.Context, token, slug, environment st
 		}
 		caller.Email = "tenant " + bearer.TenantID
 		agent, err := caller.OpenAgentIn(tx, slug, access.RunSessions)
-		if err == nil {
-			err = s.Content.WithAgent(tx, agent, content.InEnvironment(content.RefTo(agent, environment), func(env *content.EnvironmentTx) error {
-				if env.ID != bearer.EnvironmentID {
-					return identity.ErrTenant
-				}
-				return nil
-			}))
+		if err != nil {
+			return nil, hideRefusal(err)
 		}
-		if _, told := errors.AsType[*problem.Problem](err); told {
-			return nil, identity.ErrTenant // which tells nothing of what exists
-		} else if err != nil {
-			return nil, err
+		ref := content.RefTo(agent, environment)
+		env, err := s.Content.LoadRef(tx, ref)
+		if err != nil {
+			return nil, hideRefusal(err)
 		}
-		return content.RefTo(agent, environment), nil
+		if env.ID != bearer.EnvironmentID {
+			return nil, identity.ErrTenant
+		}
+		return ref, nil
 	})
+}
+
+// hideRefusal replaces a refusal with one that tells a tenant nothing of what exists.
+func hideRefusal(err error) error {
+	if _, refused := errors.AsType[*problem.Problem](err); refused {
+		return identity.ErrTenant
+	}
+	return err
 }
