@@ -34,8 +34,8 @@ func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the schedules", a.Intake.FireSchedules) })
 	loops.Go(func() { a.Decisions.SendAnnouncements(ctx) })
 	return func() {
-		handOver()
 		loops.Wait()
+		handOver()
 	}, nil
 }
 

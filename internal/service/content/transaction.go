@@ -91,7 +91,11 @@ func (s *Service) withAgent(tx *db.Tx, opened *identity.OpenedAgent, work func(*
 
 // LoadRef loads a ready environment in a transaction that is already open. It takes no lock.
 func (s *Service) LoadRef(tx *db.Tx, ref *EnvironmentRef) (*EnvironmentTx, error) {
-	return s.LoadEnvironment(tx, ref.Agent.Caller, ref.Agent.Agent.ID, ref.Name)
+	agent, err := s.LoadAgent(tx, ref.Agent.Caller, ref.Agent.Agent)
+	if err != nil {
+		return nil, err
+	}
+	return agent.LoadReady(ref.Name)
 }
 
 // LoadPlace is LoadRef for what the server does on its own, such as running a session. The environment's Caller is empty.

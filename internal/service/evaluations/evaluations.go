@@ -4,9 +4,11 @@ import (
 	"context"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/runner"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -18,12 +20,16 @@ type NewEvaluation struct {
 
 // Evaluate queues an evaluation and returns it. If wait is set, it first waits for the evaluation to end.
 func (s *Service) Evaluate(ctx context.Context, ref *content.EnvironmentRef, in NewEvaluation, wait bool) (sessions.EvaluationDetail, error) {
-	receipt, err := s.Intake.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+	receipt, err := s.Intake.AcceptInEnvironment(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		row, _, err := env.NewSessionRow(in.Workflow, sessions.Evaluating)
 		if err != nil {
 			return sessions.Receipt{}, problem.InBody(err)
 		}
-		return sessions.QueueEvaluation(env.Tx, env.Caller.Email, row, sessions.Evaluation{Kind: gate.Cases}, sessions.Input{Message: in.Filter})
+		input := sessions.Input{Message: in.Filter}
+		if err := runner.CheckBacklog(value.JSON(input)); err != nil {
+			return sessions.Receipt{}, err
+		}
+		return sessions.QueueEvaluation(env.Tx, env.Caller.Email, row, sessions.Evaluation{Kind: gate.Cases}, input)
 	})
 	if err == nil && wait {
 		_, err = s.Runner.Await(ctx, receipt)

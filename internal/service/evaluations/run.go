@@ -70,7 +70,7 @@ func (s *Service) runEvaluation(ctx context.Context, r *runner.Run, f sessions.F
 		return err
 	}
 	defer shared.Release()
-	setup, err := r.Setup(shared)
+	setup, err := r.CompleteSetup(shared)
 	if err != nil {
 		return err
 	}

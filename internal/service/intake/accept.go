@@ -21,9 +21,9 @@ func (s *Service) accept(ctx context.Context, store func(*db.Tx) (sessions.Recei
 	return receipt, err
 }
 
-// AcceptIn is accept for a request that names an environment.
+// AcceptInEnvironment is accept for a request that names an environment.
 // It does not lock the agent, so sessions never wait for each other.
-func (s *Service) AcceptIn(ctx context.Context, ref *content.EnvironmentRef, store func(*content.EnvironmentTx) (sessions.Receipt, error)) (sessions.Receipt, error) {
+func (s *Service) AcceptInEnvironment(ctx context.Context, ref *content.EnvironmentRef, store func(*content.EnvironmentTx) (sessions.Receipt, error)) (sessions.Receipt, error) {
 	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
 		env, err := s.Content.LoadRef(tx, ref)
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 // Decide stores a person's choice at a human state. It is checked now, so the person learns at once if it is refused.
 func (s *Service) Decide(ctx context.Context, ref *content.EnvironmentRef, name string, choice decisions.Choice, with Envelope) (sessions.Receipt, error) {
 	in := sessions.Input{To: choice.To, Comment: choice.Comment}
-	return s.queueFor(ctx, ref, name, sessions.Decide, &in, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+	return s.queueOnSession(ctx, ref, name, sessions.Decide, &in, with, func(env *content.EnvironmentTx, row sessions.Row) error {
 		if row.Status != session.AwaitingDecision {
 			return notWaiting(row, "a decision")
 		}

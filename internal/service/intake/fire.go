@@ -87,7 +87,7 @@ func orPath(declared value.Path, field string) value.Path {
 
 // Fire fires a deployed trigger for the caller. kind is the type that it must have: chat, or mcp.
 func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, id, kind string, o Occurrence) (sessions.Receipt, error) {
-	return s.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+	return s.AcceptInEnvironment(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		d, err := triggers.Lock(env.Tx, env.ID, slug, id)
 		if problem.Missing(err) {
 			// If nothing was ever published, that is the better reason to give.
@@ -105,8 +105,8 @@ func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, i
 	})
 }
 
-// acceptFor is accept for a trigger that fires without a caller. It locks the deployment, and reads it anew.
-func (s *Service) acceptFor(ctx context.Context, d triggers.Deployment, store func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
+// acceptForTrigger is accept for a trigger that fires without a caller. It locks the deployment, and reads it anew.
+func (s *Service) acceptForTrigger(ctx context.Context, d triggers.Deployment, store func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
 	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
 		locked, err := triggers.Lock(tx, d.EnvironmentID, d.Workflow, d.TriggerID)
 		if err != nil {

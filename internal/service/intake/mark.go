@@ -15,7 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// A CallMark is a person's word on a call whose effect is unknown.
+// A CallMark says whether a call with an unknown effect was done.
 type CallMark struct {
 	CallID  string `json:"callId" minLength:"1" doc:"One of the session's unknownEffects."`
 	Done    bool   `json:"done" doc:"Whether the call took effect. If it did not, the agent may make it again."`

@@ -94,7 +94,7 @@ func (s *Service) statusesOf(ctx context.Context, ref *content.EnvironmentRef, n
 // holdForLiveReplay sets aside all firings but the first. The runner sends each one when the replay has got that far.
 func holdForLiveReplay(env *content.EnvironmentTx, row, original sessions.Row, firings []sessions.Firing, statuses []session.Status) error {
 	for _, f := range firings[1:] {
-		previous := int(f.Number) - 2
+		previous := int(f.Number) - 2 // the index of the firing before it, since firings count from 1
 		asked := previous < len(statuses) && statuses[previous] == session.AwaitingDecision
 		atDecision := f.Kind == sessions.Reply || f.Kind == sessions.Send && asked
 		if err := row.Hold(env.Tx, sessions.HeldFiring{Number: f.Number, Kind: f.Kind, Actor: env.Caller.Email, AtDecision: atDecision, Input: f.Input}); err != nil {

@@ -17,7 +17,7 @@ import (
 func (s *Service) FireSchedules(ctx context.Context) error {
 	due, err := triggers.Due(s.DB.Live(ctx))
 	for _, d := range due {
-		_, tickErr := s.acceptFor(ctx, d, s.tick)
+		_, tickErr := s.acceptForTrigger(ctx, d, s.tick)
 		err = errors.Join(err, tickErr)
 	}
 	return err

@@ -1,6 +1,7 @@
 // Package intake accepts firings: webhooks, schedules, chats, and the API's messages and decisions.
 // It checks a firing, stores it in its session's inbox, and only then wakes the runner.
 // So a sender that was told "accepted" can rely on it, whatever crashes afterwards.
+// It also manages the deployed triggers, and deletes sessions.
 //
 // A firing is one request to a session, such as a message. Start reading at webhook.go or
 // start.go, which make a firingPlan, and then accept.go, which stores it.

@@ -12,7 +12,7 @@ import (
 
 // onSession runs a write with a session's row locked.
 func (s *Service) onSession(ctx context.Context, ref *content.EnvironmentRef, name string, work func(*content.EnvironmentTx, *sessions.Row) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	return s.AcceptIn(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+	return s.AcceptInEnvironment(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		row, err := env.Caller.Reaches(sessions.Lock(env.Tx, env.ID, name))
 		if err != nil {
 			return sessions.Receipt{}, err
@@ -21,8 +21,8 @@ func (s *Service) onSession(ctx context.Context, ref *content.EnvironmentRef, na
 	})
 }
 
-// queueFor stores a firing for an existing session, if check accepts it. A repeated request gets the first one's receipt.
-func (s *Service) queueFor(ctx context.Context, ref *content.EnvironmentRef, name, kind string, in *sessions.Input, with Envelope, check func(*content.EnvironmentTx, sessions.Row) error) (sessions.Receipt, error) {
+// queueOnSession stores a firing for an existing session, if check accepts it. A repeated request gets the first one's receipt.
+func (s *Service) queueOnSession(ctx context.Context, ref *content.EnvironmentRef, name, kind string, in *sessions.Input, with Envelope, check func(*content.EnvironmentTx, sessions.Row) error) (sessions.Receipt, error) {
 	return s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
 		key := with.keyIn(*row, kind)
 		if receipt, repeated, err := findRepeated(env.Tx, key); err != nil || repeated {
@@ -46,7 +46,7 @@ type Remark struct {
 
 // Reply sends a message to a session that awaits a decision. The agent answers, and the session stays parked.
 func (s *Service) Reply(ctx context.Context, ref *content.EnvironmentRef, name string, remark Remark, with Envelope) (sessions.Receipt, error) {
-	return s.queueFor(ctx, ref, name, sessions.Reply, &sessions.Input{Message: remark.Message}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+	return s.queueOnSession(ctx, ref, name, sessions.Reply, &sessions.Input{Message: remark.Message}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
 		if err := mayTalkIn(env.Caller, row); err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (s *Service) Deliver(ctx context.Context, ref *content.EnvironmentRef, name
 	if err := checkInput(in); err != nil {
 		return sessions.Receipt{}, err
 	}
-	return s.queueFor(ctx, ref, name, sessions.Deliver, &in, with, func(_ *content.EnvironmentTx, row sessions.Row) error {
+	return s.queueOnSession(ctx, ref, name, sessions.Deliver, &in, with, func(_ *content.EnvironmentTx, row sessions.Row) error {
 		if row.Status != session.AwaitingInput && !row.Busy() {
 			return notWaiting(row, "input")
 		}
@@ -80,7 +80,7 @@ func (s *Service) Deliver(ctx context.Context, ref *content.EnvironmentRef, name
 
 // Cancel fails a running or parked session, and drops the firings that wait for it.
 func (s *Service) Cancel(ctx context.Context, ref *content.EnvironmentRef, name string, with Envelope) (sessions.Receipt, error) {
-	receipt, err := s.queueFor(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+	receipt, err := s.queueOnSession(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
 		if !row.Busy() && !row.Status.Parked() {
 			return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
 		}

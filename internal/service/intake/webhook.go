@@ -83,7 +83,7 @@ func (h *Hook) Fire(ctx context.Context, o Occurrence) (sessions.Receipt, error)
 	if err := h.checkSignature(); err != nil {
 		return sessions.Receipt{}, err
 	}
-	return h.service.acceptFor(ctx, h.deployment, func(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
+	return h.service.acceptForTrigger(ctx, h.deployment, func(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
 		switch {
 		case d.Address != h.deployment.Address || d.Type != triggers.Webhook:
 			return sessions.Receipt{}, errNoHook

@@ -21,9 +21,9 @@ type activeRuns struct {
 	// life is the context of every run, and nil before Start. stop is closed when the node begins to stop.
 	life context.Context
 	stop <-chan struct{}
-	// woken has a key for each session with a goroutine. It is true if the session was woken again meanwhile.
-	woken    map[string]bool
-	perAgent map[string]int
+	// wokenAgain has a key for each session with a goroutine. It is true if the session was woken again meanwhile.
+	wokenAgain map[string]bool
+	perAgent   map[string]int
 	// byName is keyed by environment and session name.
 	byName  map[[2]string]*Run
 	running sync.WaitGroup
@@ -64,14 +64,14 @@ func (s *Service) Wake(sessionID, agentID string) {
 	rs := s.runs
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if _, running := rs.woken[sessionID]; running {
-		rs.woken[sessionID] = true
+	if _, running := rs.wokenAgain[sessionID]; running {
+		rs.wokenAgain[sessionID] = true
 		return
 	}
-	if rs.life == nil || rs.stopping() || len(rs.woken) >= maxRunning || rs.perAgent[agentID] >= maxRunningPerAgent {
+	if rs.life == nil || rs.stopping() || len(rs.wokenAgain) >= maxRunning || rs.perAgent[agentID] >= maxRunningPerAgent {
 		return
 	}
-	rs.woken[sessionID] = false
+	rs.wokenAgain[sessionID] = false
 	rs.perAgent[agentID]++
 	rs.running.Go(func() {
 		for again := true; again; again = rs.done(sessionID, agentID) {
@@ -84,11 +84,11 @@ func (s *Service) Wake(sessionID, agentID string) {
 func (rs *activeRuns) done(sessionID, agentID string) (again bool) {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	if rs.woken[sessionID] && !rs.stopping() {
-		rs.woken[sessionID] = false
+	if rs.wokenAgain[sessionID] && !rs.stopping() {
+		rs.wokenAgain[sessionID] = false
 		return true
 	}
-	delete(rs.woken, sessionID)
+	delete(rs.wokenAgain, sessionID)
 	rs.perAgent[agentID]--
 	if rs.perAgent[agentID] == 0 {
 		delete(rs.perAgent, agentID)
@@ -107,4 +107,12 @@ func (s *Service) Interrupt(cancel sessions.Receipt) {
 	if r := s.runs.named(cancel.Row.EnvironmentID, cancel.Row.Name); r != nil && r.number < cancel.Firing {
 		r.cancel()
 	}
+}
+
+// wait returns when every session's goroutine has ended. Call it once the node is stopping.
+func (rs *activeRuns) wait() {
+	rs.mu.Lock()
+	running := &rs.running // a Wake that saw the node running holds the lock until it has added its goroutine
+	rs.mu.Unlock()
+	running.Wait()
 }

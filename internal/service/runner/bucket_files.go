@@ -24,19 +24,19 @@ type bucketFiles struct {
 }
 
 // Under returns the same files for one session, whose writes fail once it has lost its lease.
-func (l *bucketFiles) Under(lease *sessions.Lease) flatfs.List {
-	return &bucketFiles{l.service, l.Bucket, l.broken, lease}
+func (m *bucketFiles) Under(lease *sessions.Lease) flatfs.List {
+	return &bucketFiles{m.service, m.Bucket, m.broken, lease}
 }
 
 // remoteTime bounds a call to a bucket, other than a read that streams.
 const remoteTime = 5 * time.Minute
 
-func (l *bucketFiles) call(path string, writes bool, work func(context.Context) error) error {
+func (m *bucketFiles) call(path string, writes bool, work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), remoteTime)
 	defer cancel()
-	err := l.broken
+	err := m.broken
 	if err == nil && writes {
-		err = l.service.DB.Write(ctx, l.lease.Check) // A bucket cannot check the lease itself, so it is checked just before.
+		err = m.service.DB.Write(ctx, m.lease.Check) // A bucket cannot check the lease itself, so it is checked just before.
 	}
 	if err != nil {
 		return err
@@ -47,60 +47,60 @@ func (l *bucketFiles) call(path string, writes bool, work func(context.Context) 
 	case errors.Is(err, blob.ErrUnanswered):
 		return workspace.Refusal("may or may not have been changed, because the bucket's answer was lost. Read it to find out")
 	}
-	return asFileError(l.Explain(path, err))
+	return asFileError(m.Explain(path, err))
 }
 
-func (l *bucketFiles) Stat(path string) (file flatfs.File, err error) {
-	err = l.call(path, false, func(ctx context.Context) (err error) {
-		file, err = l.Client.Stat(ctx, path)
+func (m *bucketFiles) Stat(path string) (file flatfs.File, err error) {
+	err = m.call(path, false, func(ctx context.Context) (err error) {
+		file, err = m.Client.Stat(ctx, path)
 		return err
 	})
 	return file, err
 }
 
-func (l *bucketFiles) After(path string, most int) (files []flatfs.File, err error) {
-	err = l.call(path, false, func(ctx context.Context) (err error) {
-		files, err = l.Client.List(ctx, path, most)
+func (m *bucketFiles) After(path string, most int) (files []flatfs.File, err error) {
+	err = m.call(path, false, func(ctx context.Context) (err error) {
+		files, err = m.Client.List(ctx, path, most)
 		return err
 	})
 	return files, err
 }
 
-func (l *bucketFiles) Open(path string) (content io.ReadCloser, err error) {
-	err = l.call(path, false, func(context.Context) (err error) {
-		content, err = l.Client.Open(context.Background(), path)
+func (m *bucketFiles) Open(path string) (content io.ReadCloser, err error) {
+	err = m.call(path, false, func(context.Context) (err error) {
+		content, err = m.Client.Open(context.Background(), path)
 		return err
 	})
 	return content, err
 }
 
-func (l *bucketFiles) Write(path string, content io.Reader, replace bool) (int64, error) {
+func (m *bucketFiles) Write(path string, content io.Reader, replace bool) (int64, error) {
 	counted := blob.NewDigest(content)
-	err := l.call(path, true, func(ctx context.Context) error {
-		if _, err := l.Client.Stat(ctx, path); err == nil && !replace {
+	err := m.call(path, true, func(ctx context.Context) error {
+		if _, err := m.Client.Stat(ctx, path); err == nil && !replace {
 			return fs.ErrExist
 		}
-		return l.Client.Put(ctx, path, counted, -1)
+		return m.Client.Put(ctx, path, counted, -1)
 	})
 	return counted.Blob(path).Size, err
 }
 
-func (l *bucketFiles) Remove(path string) error {
-	return l.call(path, true, func(ctx context.Context) error { return l.Client.Delete(ctx, path) })
+func (m *bucketFiles) Remove(path string) error {
+	return m.call(path, true, func(ctx context.Context) error { return m.Client.Delete(ctx, path) })
 }
 
-func (l *bucketFiles) Version(path string) (version string, age *time.Duration, err error) {
-	err = l.call(path, false, func(ctx context.Context) (err error) {
-		version, age, err = l.Client.Version(ctx, path)
+func (m *bucketFiles) Version(path string) (version string, age *time.Duration, err error) {
+	err = m.call(path, false, func(ctx context.Context) (err error) {
+		version, age, err = m.Client.Version(ctx, path)
 		return err
 	})
 	return version, age, err
 }
 
-func (l *bucketFiles) WriteIf(path, expected string, content io.Reader) (version string, err error) {
+func (m *bucketFiles) WriteIf(path, expected string, content io.Reader) (version string, err error) {
 	counted := blob.NewDigest(content)
-	err = l.call(path, true, func(ctx context.Context) (err error) {
-		version, err = l.Client.PutIf(ctx, path, expected, counted)
+	err = m.call(path, true, func(ctx context.Context) (err error) {
+		version, err = m.Client.PutIf(ctx, path, expected, counted)
 		return err
 	})
 	if unread := counted.Failure(); unread != nil {
@@ -109,6 +109,6 @@ func (l *bucketFiles) WriteIf(path, expected string, content io.Reader) (version
 	return version, err
 }
 
-func (l *bucketFiles) RemoveIf(path, expected string) error {
-	return l.call(path, true, func(ctx context.Context) error { return l.Client.DeleteIf(ctx, path, expected) })
+func (m *bucketFiles) RemoveIf(path, expected string) error {
+	return m.call(path, true, func(ctx context.Context) error { return m.Client.DeleteIf(ctx, path, expected) })
 }

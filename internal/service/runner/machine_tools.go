@@ -99,7 +99,10 @@ func onMachine[Args any](r *Run, equipment kits.Equipment, run func(context.Cont
 func (s *Service) machineTools(equipment kits.Equipment, r *Run) []engine.Tool {
 	const copyParameters = `{"type":"object","properties":{"file_path":{"type":"string","description":"In the workspace."},` +
 		`"machine_path":{"type":"string","description":"On the machine."}},"required":["file_path","machine_path"]}`
-	network := map[bool]string{true: "It can reach the internet.", false: "It has no network."}[equipment.Sandbox.Settings.V.Limits().Outbound]
+	network := "It has no network."
+	if equipment.Sandbox.Settings.V.Limits().Outbound {
+		network = "It can reach the internet."
+	}
 	return []engine.Tool{{
 		Name:        "sandbox_exec",
 		Outside:     true,

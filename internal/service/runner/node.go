@@ -22,7 +22,7 @@ const (
 func (s *Service) Sweep(ctx context.Context) error {
 	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.chargeOrphans(ctx), s.Node.StartProbes(ctx))
 	s.runs.mu.Lock()
-	room, saturated := maxRunning-len(s.runs.woken), []string{}
+	room, saturated := maxRunning-len(s.runs.wokenAgain), []string{}
 	for agent, count := range s.runs.perAgent {
 		if count >= maxRunningPerAgent {
 			saturated = append(saturated, agent)
@@ -97,8 +97,7 @@ func (s *Service) Start(ctx context.Context) (wait func()) {
 			}
 			end()
 		})
-		s.runs.all() // taking the lock orders this after any Wake that saw the node running
-		s.runs.running.Wait()
+		s.runs.wait()
 		patience.Stop()
 		end()
 		tickers.Wait()

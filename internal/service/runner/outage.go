@@ -80,7 +80,7 @@ func (r *Run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 	// A decision that people have made is kept until it can be taken, or the session is cancelled.
 	keptDecision := f.Kind == sessions.Decide && !f.Started() && refused
 	if waited := r.service.DB.Now().Sub(row.PostponedAt.Time); !row.PostponedAt.IsZero() && waited >= sessions.LongestPostponement && !keptDecision {
-		r.log("a session has stopped waiting for a service", obstacle)
+		r.warnOf("a session has stopped waiting for a service", obstacle)
 		return false, nil
 	}
 	news := row.OutageOf(obstacle.Service).Service != row.Outage
@@ -107,12 +107,12 @@ func (r *Run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 		return true, current.Postpone(tx, obstacle)
 	})
 	if postponed && news && err == nil {
-		r.log("a session waits for a service", obstacle)
+		r.warnOf("a session waits for a service", obstacle)
 	}
 	return postponed, err
 }
 
-func (r *Run) log(message string, obstacle sessions.Postponement) {
+func (r *Run) warnOf(message string, obstacle sessions.Postponement) {
 	r.service.Log.Warn(message, "environment", r.Lease.EnvironmentID, "session", r.Lease.Name, "workflow", r.Lease.Workflow,
 		"service", obstacle.Service, "error", obstacle.Reason)
 }

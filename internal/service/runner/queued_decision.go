@@ -11,8 +11,8 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// checkQueuedDecision checks a stored decision that has no receipt, as those in databases of older formats do not.
-// A replay that is not live needs none, since its decisions are nobody's and let nothing happen.
+// checkQueuedDecision checks a decision that is in the inbox with no record of who made it, which an older database can hold.
+// A replay that is not live needs no such record, since its decisions are nobody's and let nothing happen.
 func (r *Run) checkQueuedDecision(ctx context.Context, row sessions.Row, f sessions.Firing) (refusal *problem.Problem, err error) {
 	if f.Kind != sessions.Decide || f.Started() || !decisions.NeedsPeople(row) || row.CancelBefore > f.Number {
 		return nil, nil

@@ -126,6 +126,8 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 	if err := lease.Err(); err != nil {
 		return false, err
 	}
+	// A failure that is in the journal ends the turn. Any other is a refusal: the firing never began.
+	// Either can be an obstacle, which is something that may pass if the session waits.
 	var refusal *problem.Problem
 	if _, aborted := errors.AsType[*engine.AbortError](failure); failure != nil && !aborted {
 		refusal = refusalOf(ctx, failure)

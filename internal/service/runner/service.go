@@ -1,5 +1,9 @@
 // Package runner carries out the firings in a session's inbox, one at a time and under the session's lease.
 //
+// A firing is one request to a session, such as a message, and the inbox is the queue of them. To settle
+// a firing is to store how it ended. The lease lets one node at a time write to the session. The
+// package sessions stores all of these.
+//
 // [Service.Wake] starts on a session (active.go). run.go claims its lease and takes the next
 // firing, perform.go hands that to an engine, and settle.go stores how it ended. The engine is
 // built from a [SharedSetup], which sessions share while their environment stays the same.
@@ -65,7 +69,7 @@ type Service struct {
 
 // New takes the exported fields. No session runs before Start.
 func New(s Service) *Service {
-	s.runs = &activeRuns{woken: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
+	s.runs = &activeRuns{wokenAgain: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
 	s.setupsMu = &sync.Mutex{}
 	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, shared *SharedSetup) { shared.Release() }) // it fails only if it has no size
 	return &s

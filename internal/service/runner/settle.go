@@ -44,7 +44,7 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 		if err := decisions.Conclude(tx, *current, f, refusal); err != nil {
 			return false, err
 		}
-		if err := r.updateInboxes(tx, *current, s, evidence, askedBefore); err != nil {
+		if err := r.listForApprovers(tx, *current, s, evidence, askedBefore); err != nil {
 			return false, err
 		}
 		if current.Deferred && (refusal == nil || !how.WasTimer) {
@@ -78,8 +78,8 @@ func (r *Run) endIfUnfinished(s *session.Session, refusal *problem.Problem) erro
 	return nil
 }
 
-// updateInboxes lists the session's pending decision for its approvers, or takes it off their lists.
-func (r *Run) updateInboxes(tx *db.Tx, row sessions.Row, s *session.Session, evidence []decisions.Evidence, askedBefore bool) error {
+// listForApprovers lists the session's pending decision for its approvers, or takes it off their lists.
+func (r *Run) listForApprovers(tx *db.Tx, row sessions.Row, s *session.Session, evidence []decisions.Evidence, askedBefore bool) error {
 	if askedBefore && row.Busy() {
 		// A question that people answered while this firing was postponed must not come back to their inboxes.
 		if answered, err := row.DecisionQueued(tx); err != nil || answered {

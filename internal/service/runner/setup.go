@@ -18,7 +18,7 @@ import (
 
 // A SharedSetup is what the sessions of one version have in common in one environment: loaded
 // workflows, mounts, and connections to tool servers. It is replaced when any of its inputs changes.
-// [Run.Setup] adds the parts that belong to one firing.
+// [Run.CompleteSetup] adds the parts that belong to one firing.
 type SharedSetup struct {
 	inputs inputs
 	// builtInTools only describe the tools. Each run has its own functions for them.
@@ -85,11 +85,11 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 	}
 	place, isAssistant := env.Place(), env.Agent.Kind == agents.KindAssistant
 	agent := assemble.Agent{Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, RecursionLimit: env.RecursionLimit}
-	shared.build = sync.OnceValue(func() error { return s.build(shared, agent, place, files, isAssistant) })
+	shared.build = sync.OnceValue(func() error { return s.buildShared(shared, agent, place, files, isAssistant) })
 	return shared, nil
 }
 
-func (s *Service) build(shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot, isAssistant bool) error {
+func (s *Service) buildShared(shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot, isAssistant bool) error {
 	in := shared.inputs
 	chosen, err := content.ModelIn(files)
 	if err != nil {
@@ -121,8 +121,8 @@ func (s *Service) build(shared *SharedSetup, agent assemble.Agent, place session
 	return err
 }
 
-// Setup completes a shared setup for this run. These five fields are all the ways in which an engine calls the run.
-func (r *Run) Setup(shared *SharedSetup) (assemble.Setup, error) {
+// CompleteSetup completes a shared setup for this run. These five fields are all the ways in which an engine calls the run.
+func (r *Run) CompleteSetup(shared *SharedSetup) (assemble.Setup, error) {
 	if err := shared.build(); err != nil {
 		return assemble.Setup{}, err
 	}
@@ -142,7 +142,7 @@ func (r *Run) store() sessions.Store {
 
 // loadWorkflow reuses what earlier runs on the same setup have loaded.
 func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string) (*engine.Executor, error) {
-	setup, err := r.Setup(shared)
+	setup, err := r.CompleteSetup(shared)
 	if err != nil {
 		r.service.forget(shared)
 		return nil, err

@@ -25,55 +25,55 @@ type storageFiles struct {
 }
 
 // Under returns the same files for one session, whose writes fail once it has lost its lease.
-func (l *storageFiles) Under(lease *sessions.Lease) flatfs.List {
-	return &storageFiles{l.service, l.place, l.folder, lease}
+func (m *storageFiles) Under(lease *sessions.Lease) flatfs.List {
+	return &storageFiles{m.service, m.place, m.folder, lease}
 }
 
-func (l *storageFiles) live() *db.Tx { return l.service.DB.Live(context.Background()) }
+func (m *storageFiles) live() *db.Tx { return m.service.DB.Live(context.Background()) }
 
 func flatFile(f storage.StoredFile) flatfs.File {
 	return flatfs.File{Path: f.Path, Size: f.Size, Modified: f.UpdatedAt.Time}
 }
 
-func (l *storageFiles) Stat(path string) (flatfs.File, error) {
-	file, err := l.folder.Find(l.live(), path)
+func (m *storageFiles) Stat(path string) (flatfs.File, error) {
+	file, err := m.folder.Find(m.live(), path)
 	return flatFile(file), asFileError(err)
 }
 
-func (l *storageFiles) After(path string, most int) (files []flatfs.File, err error) {
-	page, err := l.folder.List(l.live(), db.Cursor{After: path, Limit: most})
+func (m *storageFiles) After(path string, most int) (files []flatfs.File, err error) {
+	page, err := m.folder.List(m.live(), db.Cursor{After: path, Limit: most})
 	for _, file := range page.Items {
 		files = append(files, flatFile(file))
 	}
 	return files, err
 }
 
-func (l *storageFiles) Open(path string) (io.ReadCloser, error) {
-	file, err := l.folder.Find(l.live(), path)
+func (m *storageFiles) Open(path string) (io.ReadCloser, error) {
+	file, err := m.folder.Find(m.live(), path)
 	if err != nil {
 		return nil, asFileError(err)
 	}
-	return l.service.Blobs.Open(context.Background(), l.place.OrganizationID, file.Hash)
+	return m.service.Blobs.Open(context.Background(), m.place.OrganizationID, file.Hash)
 }
 
-func (l *storageFiles) change(work func(*db.Tx) error) error {
-	return l.service.DB.Write(context.Background(), func(tx *db.Tx) error {
-		if err := tx.Lock("agents", l.place.AgentID); err != nil {
+func (m *storageFiles) change(work func(*db.Tx) error) error {
+	return m.service.DB.Write(context.Background(), func(tx *db.Tx) error {
+		if err := tx.Lock("agents", m.place.AgentID); err != nil {
 			return err
 		}
-		if err := l.lease.Check(tx); err != nil {
+		if err := m.lease.Check(tx); err != nil {
 			return err
 		}
 		return asFileError(work(tx))
 	})
 }
 
-func (l *storageFiles) Version(path string) (string, *time.Duration, error) {
-	return l.versionIn(l.live(), path)
+func (m *storageFiles) Version(path string) (string, *time.Duration, error) {
+	return m.versionIn(m.live(), path)
 }
 
-func (l *storageFiles) versionIn(tx *db.Tx, path string) (string, *time.Duration, error) {
-	file, err := l.folder.Find(tx, path)
+func (m *storageFiles) versionIn(tx *db.Tx, path string) (string, *time.Duration, error) {
+	file, err := m.folder.Find(tx, path)
 	if problem.Missing(err) {
 		return folder.Absent, nil, nil
 	}
@@ -81,48 +81,48 @@ func (l *storageFiles) versionIn(tx *db.Tx, path string) (string, *time.Duration
 }
 
 // expect is called under the agent's lock, which every write to its Storage takes.
-func (l *storageFiles) expect(tx *db.Tx, path, expected string) error {
-	version, _, err := l.versionIn(tx, path)
+func (m *storageFiles) expect(tx *db.Tx, path, expected string) error {
+	version, _, err := m.versionIn(tx, path)
 	if err == nil && version != expected {
 		return folder.ErrChanged
 	}
 	return err
 }
 
-func (l *storageFiles) put(path string, content io.Reader, check func(*db.Tx) error) (blob.Blob, error) {
+func (m *storageFiles) put(path string, content io.Reader, check func(*db.Tx) error) (blob.Blob, error) {
 	if err := names.CheckPath(path); err != nil {
 		return blob.Blob{}, err
 	}
-	upload, err := l.service.Blobs.Upload(context.Background(), content, -1)
+	upload, err := m.service.Blobs.Upload(context.Background(), content, -1)
 	if err != nil {
 		return upload, err
 	}
-	return upload, l.change(func(tx *db.Tx) error {
+	return upload, m.change(func(tx *db.Tx) error {
 		if err := check(tx); err != nil {
 			return err
 		}
-		_, err := l.folder.Put(tx, l.place.OrganizationID, path, upload)
+		_, err := m.folder.Put(tx, m.place.OrganizationID, path, upload)
 		return err
 	})
 }
 
-func (l *storageFiles) WriteIf(path, expected string, content io.Reader) (string, error) {
-	upload, err := l.put(path, content, func(tx *db.Tx) error { return l.expect(tx, path, expected) })
+func (m *storageFiles) WriteIf(path, expected string, content io.Reader) (string, error) {
+	upload, err := m.put(path, content, func(tx *db.Tx) error { return m.expect(tx, path, expected) })
 	return upload.Hash, err
 }
 
-func (l *storageFiles) RemoveIf(path, expected string) error {
-	return l.change(func(tx *db.Tx) error {
-		if err := l.expect(tx, path, expected); err != nil {
+func (m *storageFiles) RemoveIf(path, expected string) error {
+	return m.change(func(tx *db.Tx) error {
+		if err := m.expect(tx, path, expected); err != nil {
 			return err
 		}
-		return l.folder.Remove(tx, path)
+		return m.folder.Remove(tx, path)
 	})
 }
 
-func (l *storageFiles) Write(path string, content io.Reader, replace bool) (int64, error) {
-	upload, err := l.put(path, content, func(tx *db.Tx) error {
-		if _, err := l.folder.Find(tx, path); err == nil && !replace {
+func (m *storageFiles) Write(path string, content io.Reader, replace bool) (int64, error) {
+	upload, err := m.put(path, content, func(tx *db.Tx) error {
+		if _, err := m.folder.Find(tx, path); err == nil && !replace {
 			return fs.ErrExist
 		}
 		return nil
@@ -130,6 +130,6 @@ func (l *storageFiles) Write(path string, content io.Reader, replace bool) (int6
 	return upload.Size, err
 }
 
-func (l *storageFiles) Remove(path string) error {
-	return l.change(func(tx *db.Tx) error { return l.folder.Remove(tx, path) })
+func (m *storageFiles) Remove(path string) error {
+	return m.change(func(tx *db.Tx) error { return m.folder.Remove(tx, path) })
 }
