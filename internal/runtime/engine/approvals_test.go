@@ -44,6 +44,8 @@ func newTill(t *testing.T, spec string, more ...string) *till {
 
 func (r *till) ran(calls ...string) {
 	r.Helper()
+	r.callsMu.Lock() // a cancelled turn does not wait for its tool
+	defer r.callsMu.Unlock()
 	r.same(r.calls, calls)
 }
 
