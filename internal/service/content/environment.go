@@ -57,3 +57,8 @@ func (env *EnvironmentTx) AuditEntry() audit.Entry {
 func (env *EnvironmentTx) Author() git.Author {
 	return git.Author{Name: env.Caller.Name, Email: env.Caller.Email, When: env.Tx.Now.Time}
 }
+
+// FindSession finds one of the environment's root sessions by name. A tenant finds only their own.
+func (env *EnvironmentTx) FindSession(name string) (sessions.Row, error) {
+	return env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+}

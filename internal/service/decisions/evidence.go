@@ -8,7 +8,6 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
@@ -35,7 +34,7 @@ const (
 // OpenEvidence opens a file as it was shown with one of a session's decisions, pending or past.
 func (s *Service) OpenEvidence(ctx context.Context, ref *content.EnvironmentRef, name string, seq int, path string) (wire.Download, error) {
 	file, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (Evidence, error) {
-		row, err := env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+		row, err := env.FindSession(name)
 		if err != nil {
 			return Evidence{}, err
 		}

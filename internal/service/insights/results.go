@@ -20,7 +20,7 @@ func (s *Service) LatestFiring(ctx context.Context, ref *content.EnvironmentRef,
 			return sessions.Receipt{}, problem.NotFound("session", sessionID)
 		}
 		row, err := sessions.Find(env.Tx, env.ID, sessionID)
-		latest := sessions.Receipt{SessionID: row.Name, Firing: row.Firings, Row: row}
+		latest := row.LatestReceipt()
 		for ; err == nil && !row.Busy() && latest.Firing > 1; latest.Firing-- {
 			if f, err := row.Firing(env.Tx, latest.Firing); err != nil || f.Started() {
 				return latest, err

@@ -81,7 +81,7 @@ type SessionDetail struct {
 
 // findSession finds the root of a session or of a sub-workflow's session. journal is the rest of the id, and empty for a root.
 func findSession(env *content.EnvironmentTx, id string) (row sessions.Row, journal string, err error) {
-	row, err = env.Caller.Reaches(sessions.Find(env.Tx, env.ID, session.RootID(id)))
+	row, err = env.FindSession(session.RootID(id))
 	return row, strings.TrimPrefix(id, row.Name), err
 }
 

@@ -84,5 +84,5 @@ func enqueue(tx *db.Tx, row *sessions.Row, f sessions.Firing, in sessions.Input,
 		}
 	}
 	err := row.Enqueue(tx, f, key, hashes...)
-	return sessions.Receipt{SessionID: row.Name, Firing: row.Firings, Row: *row}, err
+	return row.LatestReceipt(), err
 }

@@ -42,7 +42,7 @@ func (s *Service) Mark(ctx context.Context, ref *content.EnvironmentRef, name st
 			return sessions.Receipt{}, err
 		}
 		err = row.Enqueue(env.Tx, sessions.Firing{Kind: sessions.Mark, Actor: mark.By, Input: value.JSON(mark)}, key)
-		return sessions.Receipt{SessionID: row.Name, Firing: row.Firings, Row: *row}, err
+		return row.LatestReceipt(), err
 	})
 }
 

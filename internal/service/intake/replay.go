@@ -71,14 +71,14 @@ func (s *Service) Replay(ctx context.Context, ref *content.EnvironmentRef, name 
 				return sessions.Receipt{}, err
 			}
 		}
-		return sessions.Receipt{SessionID: row.Name, Firing: row.Firings, Row: row}, nil
+		return row.LatestReceipt(), nil
 	})
 }
 
 // statusesOf gives the status in which each of a session's firings left it, in order.
 func (s *Service) statusesOf(ctx context.Context, ref *content.EnvironmentRef, name string) (statuses []session.Status, err error) {
 	row, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Row, error) {
-		return env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+		return env.FindSession(name)
 	})
 	if err != nil {
 		return nil, err

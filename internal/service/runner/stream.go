@@ -14,7 +14,7 @@ import (
 // Events streams a session's events after a number. The stream ends with the session, or when it parks unless follow is set.
 func (s *Service) Events(ctx context.Context, ref *content.EnvironmentRef, name string, after int64, follow bool) (sessions.Stream, error) {
 	row, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Row, error) {
-		return env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+		return env.FindSession(name)
 	})
 	return s.stream(row, after, follow), err
 }

@@ -29,5 +29,5 @@ func QueueEvaluation(tx *db.Tx, actor string, row Row, e Evaluation, in Input) (
 		return Receipt{}, err
 	}
 	e.ID, e.Workflow, e.Actor, e.CreatedAt, e.Status = row.ID, row.Workflow, actor, tx.Now, "queued"
-	return Receipt{SessionID: row.Name, Firing: row.Firings, Row: row}, e.Save(tx, row.EnvironmentID)
+	return row.LatestReceipt(), e.Save(tx, row.EnvironmentID)
 }

@@ -12,6 +12,9 @@ type Receipt struct {
 	Row Row `json:"-"`
 }
 
+// LatestReceipt gives the receipt of the session's newest firing.
+func (r Row) LatestReceipt() Receipt { return Receipt{SessionID: r.Name, Firing: r.Firings, Row: r} }
+
 // A Stream sends a session's events until there are no more. It calls send with
 // none while it waits. A slow reader holds up nothing, since it reads what is stored.
 type Stream func(ctx context.Context, send func([]Event) error) error

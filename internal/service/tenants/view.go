@@ -149,7 +149,7 @@ type tenantRules struct {
 // rulesFor finds only a root session: a sub-workflow's conversation is with its caller, not with the tenant.
 func (v *View) rulesFor(ctx context.Context, name string, messages []session.Message) (tenantRules, error) {
 	return content.Read(ctx, v.service.Content, v.env, func(env *content.EnvironmentTx) (rules tenantRules, err error) {
-		row, err := env.Caller.Reaches(sessions.Find(env.Tx, env.ID, name))
+		row, err := env.FindSession(name)
 		if err != nil {
 			return rules, err
 		}

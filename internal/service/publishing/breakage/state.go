@@ -30,22 +30,17 @@ func (s *Service) StatesWith(env *content.EnvironmentTx, files versions.Snapshot
 	if err != nil {
 		return nil, err
 	}
-	states := []State{own}
-	for i := 0; i < len(states); i++ {
-		for _, e := range env.Family {
-			if e.ParentID != states[i].env.ID {
-				continue
-			}
-			child, err := env.Load(e)
-			if err != nil {
-				return nil, err
-			}
-			state, err := s.stateBelow(child, states[i])
-			if err != nil {
-				return nil, err
-			}
-			states = append(states, state)
+	family, err := env.WithDescendants()
+	if err != nil {
+		return nil, err
+	}
+	states, byID := []State{own}, map[string]State{env.ID: own}
+	for _, child := range family[1:] {
+		state, err := s.stateBelow(child, byID[child.ParentID])
+		if err != nil {
+			return nil, err
 		}
+		states, byID[child.ID] = append(states, state), state
 	}
 	return states, nil
 }
