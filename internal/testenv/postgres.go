@@ -18,12 +18,20 @@ import (
 var postgres struct {
 	service
 	once sync.Once
+	port string
 	url  string
 	err  error
 }
 
 // Postgres gives the URL of an empty schema, on a server that the first call starts.
 func Postgres(t testing.TB) string {
+	t.Helper()
+	schema := createInPostgres(t, "SCHEMA")
+	return postgres.url + "&search_path=" + schema
+}
+
+// createInPostgres makes a schema or a database, and gives its name.
+func createInPostgres(t testing.TB, kind string) string {
 	t.Helper()
 	initdb := "initdb"
 	if debian, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb"); len(debian) > 0 {
@@ -36,11 +44,11 @@ func Postgres(t testing.TB) string {
 	if postgres.err != nil {
 		t.Fatal(postgres.err)
 	}
-	schema := "t" + strings.ToLower(rand.Text())
-	if err := runSQL("CREATE SCHEMA " + schema); err != nil {
+	name := "t" + strings.ToLower(rand.Text())
+	if err := runSQL(postgres.url, "CREATE "+kind+" "+name); err != nil {
 		t.Fatal(err)
 	}
-	return postgres.url + "&search_path=" + schema
+	return name
 }
 
 // CrashPostgres kills one of the server's processes, upon which it drops every
@@ -59,16 +67,10 @@ func CrashPostgres() error {
 	return backend.Kill()
 }
 
-func startPostgres(initdb, port string, durable bool) (err error) {
-	if postgres.dir, err = os.MkdirTemp("", "archmax-postgres"); err != nil {
+func startPostgres(initdb, port string, durable bool) error {
+	asNobody, err := postgres.makeUnprivilegedDir("archmax-postgres")
+	if err != nil {
 		return err
-	}
-	var asNobody []string
-	if os.Geteuid() == 0 { // which PostgreSQL refuses to be
-		asNobody = []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}
-		if err := os.Chown(postgres.dir, 65534, 65534); err != nil {
-			return err
-		}
 	}
 	command := slices.Concat(asNobody, []string{initdb, "--no-sync", "--auth=trust", "--username=archmax", "--encoding=UTF8", "--locale=C", "data"})
 	create := exec.Command(command[0], command[1:]...)
@@ -76,16 +78,20 @@ func startPostgres(initdb, port string, durable bool) (err error) {
 	if output, err := create.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
 	}
-	postgres.url = "postgres://archmax@127.0.0.1:" + port + "/postgres?sslmode=disable"
+	postgres.port, postgres.url = port, databaseURL(port, "postgres")
 	return postgres.start("QUIT", slices.Concat(asNobody, []string{
 		filepath.Join(filepath.Dir(initdb), "postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", "-N", "300",
 		"-c", fmt.Sprint("fsync=", durable), "-c", fmt.Sprint("full_page_writes=", durable),
-	}), func() error { return runSQL("SELECT 1") })
+	}), func() error { return runSQL(postgres.url, "SELECT 1") })
 }
 
-func runSQL(statement string) error {
+func databaseURL(port, name string) string {
+	return "postgres://archmax@127.0.0.1:" + port + "/" + name + "?sslmode=disable"
+}
+
+func runSQL(url, statement string) error {
 	ctx := context.Background()
-	connection, err := pgx.Connect(ctx, postgres.url)
+	connection, err := pgx.Connect(ctx, url)
 	if err != nil {
 		return err
 	}

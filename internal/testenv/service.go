@@ -20,6 +20,15 @@ type service struct {
 
 const leashScript = `signal=$1; shift; "$@" >"$PWD/log" 2>&1 & read -r _; kill -"$signal" $!; wait; rm -rf "$PWD"`
 
+// makeUnprivilegedDir makes the folder of a program that refuses to run as root,
+// and gives what its command must start with.
+func (s *service) makeUnprivilegedDir(pattern string) (prefix []string, err error) {
+	if s.dir, err = os.MkdirTemp("", pattern); err != nil || os.Geteuid() != 0 {
+		return nil, err
+	}
+	return []string{"setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"}, os.Chown(s.dir, 65534, 65534)
+}
+
 func (s *service) start(stopSignal string, command []string, ready func() error) error {
 	shell := exec.Command("sh", append([]string{"-c", leashScript, "sh", stopSignal}, command...)...)
 	shell.Dir = s.dir
@@ -31,7 +40,7 @@ func (s *service) start(stopSignal string, command []string, ready func() error)
 		return err
 	}
 	s.shell = shell
-	// Neither program tells when it is ready, so they are asked.
+	// None of the programs tells when it is ready, so they are asked.
 	attempts := time.NewTicker(50 * time.Millisecond)
 	defer attempts.Stop()
 	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); <-attempts.C {
