@@ -87,7 +87,7 @@ func MarkIn(ctx context.Context, store session.Store, id string, mark Mark, now 
 		return fmt.Errorf("session %q: %w", id, err)
 	}
 	defer func() { err = errors.Join(err, journal.Release()) }()
-	s, err := session.Replay(id, journal.Records(), false)
+	s, err := session.Open(id, journal)
 	if err != nil {
 		return err
 	}

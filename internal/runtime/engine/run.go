@@ -72,7 +72,7 @@ func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 	if err != nil {
 		return nil, fmt.Errorf("session %q: %w", id, err)
 	}
-	s, err := session.Replay(id, journal.Records(), false)
+	s, err := session.Open(id, journal)
 	if err == nil && s.Workflow != "" && s.Workflow != x.Workflow.Slug {
 		err = refused("session %q belongs to the workflow '%s', not '%s'", id, s.Workflow, x.Workflow.Slug)
 	}

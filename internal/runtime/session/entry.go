@@ -2,7 +2,6 @@ package session
 
 import (
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -172,33 +171,4 @@ type Digest struct {
 // Encode makes one record of entries.
 func Encode(now time.Time, entries []Entry) []byte {
 	return value.JSON(record{Version: recordVersion, TS: now.UnixMilli(), Entries: entries})
-}
-
-// Replay builds a session from its records. If it is running but nobody holds it,
-// its process has died, and it reads as interrupted.
-func Replay(id string, records [][]byte, heldElsewhere bool) (*Session, error) {
-	s := &Session{ID: id}
-	for i, data := range records {
-		var stored record
-		err := value.Unmarshal(data, &stored)
-		if stored.Version > recordVersion {
-			return nil, fmt.Errorf("session %q was written by a newer archmax (record format %d); upgrade to open it", id, stored.Version)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("session %q: record %d is damaged: %w", id, i+1, err)
-		}
-		for _, entry := range stored.Entries {
-			s.Apply(entry)
-		}
-		if s.EffectsUnrecorded = stored.Version < 2; s.EffectsUnrecorded {
-			s.distrustUses()
-		}
-		s.Updated = time.UnixMilli(stored.TS)
-	}
-	if s.Status == Running && !heldElsewhere {
-		known := len(s.Effects.Unknown)
-		s.end(End{Status: Failed, Code: CodeInterrupted, Reason: "The process that ran this session stopped.", Resumable: true})
-		s.Interrupted = s.Effects.Unknown[known:]
-	}
-	return s, nil
 }

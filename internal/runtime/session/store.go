@@ -49,3 +49,10 @@ type Journal interface {
 	// Release ends the hold.
 	Release() error
 }
+
+// A FoldedJournal is a Journal whose store keeps records decoded between holds. [Open] then does not call Records.
+type FoldedJournal interface {
+	Journal
+	// Fold returns the fold of all stored records.
+	Fold() (*Fold, error)
+}

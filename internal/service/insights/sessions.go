@@ -85,6 +85,21 @@ func findSession(env *content.EnvironmentTx, id string) (row sessions.Row, journ
 	return row, strings.TrimPrefix(id, row.Name), err
 }
 
+// fold reads one of a row's journals.
+func (s *Service) fold(tx *db.Tx, row sessions.Row, journal string) (*session.Session, error) {
+	if journal == "" {
+		return s.Node.Session(tx, row)
+	}
+	records, err := row.Records(tx, journal)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 {
+		return nil, problem.NotFound("session", row.Name+journal)
+	}
+	return session.Replay(row.Name+journal, records, row.Busy())
+}
+
 // Session describes a session, which may be a sub-workflow's.
 func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id string) (SessionDetail, error) {
 	return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (detail SessionDetail, err error) {
@@ -92,14 +107,7 @@ func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id s
 		if err != nil {
 			return detail, err
 		}
-		records, err := row.Records(env.Tx, journal)
-		if err != nil {
-			return detail, err
-		}
-		if journal != "" && len(records) == 0 {
-			return detail, problem.NotFound("session", id)
-		}
-		folded, err := session.Replay(id, records, row.Busy())
+		folded, err := s.fold(env.Tx, row, journal)
 		if err != nil {
 			return detail, err
 		}

@@ -30,7 +30,7 @@ func (s *Service) Mark(ctx context.Context, ref *content.EnvironmentRef, name st
 			return receipt, err
 		}
 		mark := session.Mark{CallID: in.CallID, Done: in.Done, By: env.Caller.Email, Comment: in.Comment}
-		unmarked, err := unmarkedEffects(env.Tx, *row)
+		unmarked, err := s.unmarkedEffects(env.Tx, *row)
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
@@ -47,17 +47,13 @@ func (s *Service) Mark(ctx context.Context, ref *content.EnvironmentRef, name st
 }
 
 // unmarkedEffects lists the calls whose effect is unknown, without those whose marks are still in the inbox.
-func unmarkedEffects(tx *db.Tx, row sessions.Row) ([]session.ActingCall, error) {
-	records, err := row.Records(tx, "")
-	if err != nil {
-		return nil, err
-	}
-	s, err := session.Replay(row.Name, records, row.Busy())
+func (s *Service) unmarkedEffects(tx *db.Tx, row sessions.Row) ([]session.ActingCall, error) {
+	current, err := s.Runner.Node.Session(tx, row)
 	if err != nil {
 		return nil, err
 	}
 	queued, err := runner.QueuedMarks(tx, row)
-	return slices.DeleteFunc(s.Summary().UnknownEffects, func(effect session.ActingCall) bool {
+	return slices.DeleteFunc(current.Summary().UnknownEffects, func(effect session.ActingCall) bool {
 		return slices.ContainsFunc(queued, func(mark session.Mark) bool { return mark.CallID == effect.CallID })
 	}), err
 }

@@ -5,7 +5,6 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -32,7 +31,7 @@ func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, erro
 			tx := s.DB.Live(ctx)
 			row, err := r.Row.Current(tx)
 			if err == nil && row.Settled >= r.Firing {
-				return outcomeOf(tx, row, r.Firing)
+				return s.outcomeOf(ctx, row, r.Firing)
 			}
 			if problem.Missing(err) || err == nil && row.Asleep(tx.Now) {
 				return nil, err
@@ -51,9 +50,9 @@ func (s *Service) WhyPostponed(ctx context.Context, r sessions.Receipt) string {
 	return row.OutageReason
 }
 
-// outcomeOf replays the journal up to where the firing began, and to where it ended.
-func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
-	f, err := row.Firing(tx, number)
+// outcomeOf describes the session as it was when a settled firing ended.
+func (s *Service) outcomeOf(ctx context.Context, row sessions.Row, number int64) (*Outcome, error) {
+	f, err := row.Firing(s.DB.Live(ctx), number)
 	if err != nil {
 		return nil, err
 	}
@@ -67,23 +66,12 @@ func outcomeOf(tx *db.Tx, row sessions.Row, number int64) (*Outcome, error) {
 	if !f.Started() {
 		f.FirstRecord = f.LastRecord
 	}
-	records, err := row.Records(tx, "")
+	fold, err := s.Node.FoldUpTo(ctx, row, f.LastRecord)
 	if err != nil {
 		return nil, err
 	}
-	if len(records) < f.LastRecord {
-		return nil, problem.NotFound("session", row.Name)
-	}
-	before, err := session.Replay(row.Name, records[:f.FirstRecord], true)
-	if err != nil {
-		return nil, err
-	}
-	after, err := session.Replay(row.Name, records[:f.LastRecord], true)
-	if err != nil {
-		return nil, err
-	}
-
-	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(after, invocationOf(f, before.Status), len(before.Messages)))}
+	before := fold.Before(f.FirstRecord)
+	o := &Outcome{OutcomeFields: OutcomeFields(*engine.OutcomeOf(fold.Session(true), invocationOf(f, before.Status), before.Messages))}
 	if o.Decision != nil {
 		o.ParkedChannel, o.Pending = "decision", o.Decision
 	} else if o.Wait != nil {

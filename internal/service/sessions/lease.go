@@ -24,8 +24,7 @@ type Lease struct {
 
 	// writing orders the writes, and guards the fields up to mu.
 	writing sync.Mutex
-	// records is the root session's journal.
-	records [][]byte
+	tail    journalTail
 	// starting is the number of a firing that has not written a record yet, or zero.
 	starting             int64
 	appended, progressed bool
@@ -108,25 +107,29 @@ func (l *Lease) append(journal string, number int, record []byte) error {
 		return tx.Exec(insertRecord, l.ID, journal, number, record)
 	})
 	if err == nil && journal == "" {
-		l.records, l.starting = append(l.records, record), 0
+		l.tail.records, l.starting = append(l.tail.records, record), 0
 	}
 	return err
 }
 
-func (l *Lease) rootRecords() [][]byte {
+func (l *Lease) rootLength() int {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return l.records
+	return l.tail.length()
 }
 
-// Session replays the root's journal. A session in the middle of a turn is reported as running.
+// Session returns a copy of the root session. A session in the middle of a turn is reported as running.
 func (l *Lease) Session() (*session.Session, error) {
-	return session.Replay(l.Name, l.rootRecords(), true)
+	fold, err := l.fold()
+	if err != nil {
+		return nil, err
+	}
+	return fold.Session(true), nil
 }
 
 // End ends the root session's turn directly, without running the engine.
 func (l *Lease) End(end session.End) error {
-	return l.append("", len(l.rootRecords()), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
+	return l.append("", l.rootLength(), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
 }
 
 // Mark stores a person's answer about a call with an unknown effect. The record belongs to no turn, so it does not start
@@ -135,9 +138,9 @@ func (l *Lease) Mark(mark session.Mark) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	record := session.Encode(l.node.db.Now().Time, []session.Entry{{Mark: &mark}})
-	err := l.write(func(tx *db.Tx) error { return tx.Exec(insertRecord, l.ID, "", len(l.records), record) })
+	err := l.write(func(tx *db.Tx) error { return tx.Exec(insertRecord, l.ID, "", l.tail.length(), record) })
 	if err == nil {
-		l.records = append(l.records, record)
+		l.tail.records = append(l.tail.records, record)
 	}
 	return err
 }
@@ -187,7 +190,7 @@ func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) er
 	if r.TimerAt = db.At(s.Summary().ResumeAt.Time); len(how.Refusal) > 0 && how.WasTimer {
 		r.TimerAt = db.Time{}
 	}
-	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, len(l.records), how.Refusal)
+	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, l.tail.length(), how.Refusal)
 	return errors.Join(err, r.describe(tx, s, how.Repeatable))
 }
 

@@ -20,11 +20,12 @@ type Node struct {
 	blobs blob.Blobs
 	db    *db.DB
 	hub   hub
+	folds *foldCache
 }
 
 // NewNode creates a node. It counts as alive only after its first Beat.
 func NewNode(blobs blob.Blobs) *Node {
-	return &Node{ID: "node-" + db.NewID(), blobs: blobs, db: blobs.DB}
+	return &Node{ID: "node-" + db.NewID(), blobs: blobs, db: blobs.DB, folds: newFoldCache()}
 }
 
 // Beat renews the node's heartbeat, and with it all of its leases. It also removes the nodes whose heartbeat has expired
@@ -99,6 +100,6 @@ func (n *Node) claim(tx *db.Tx, condition string, args ...any) (*Lease, error) {
 		return nil, err
 	}
 	l := &Lease{Row: row, node: n, emitted: row.Events, state: row.State}
-	l.records, err = row.Records(tx, "")
+	l.tail, err = n.readTail(tx, row)
 	return l, err
 }

@@ -43,11 +43,13 @@ func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err erro
 			return nil, err
 		}
 	}
-	if j.records = j.lease.rootRecords(); name != "" {
-		j.records, err = j.lease.Records(s.Node.db.Live(ctx), name)
-	}
-	j.length = len(j.records)
 	j.files.stored, j.files.lease = j.lease.node.Files(context.Background(), j.lease.Row, name), j.lease
+	if name == "" {
+		j.length = j.lease.rootLength()
+		return rootJournal{j, j.length}, nil
+	}
+	j.records, err = j.lease.Records(s.Node.db.Live(ctx), name)
+	j.length = len(j.records)
 	return j, err
 }
 

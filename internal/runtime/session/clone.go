@@ -1,0 +1,71 @@
+package session
+
+import (
+	"maps"
+	"slices"
+)
+
+// roomForTurn is the spare capacity of a copy's transcript and trail, so that a short turn does not copy them again.
+const roomForTurn = 4
+
+// clone returns a copy that shares only JSON with s: values, objects of values and raw JSON. Those can be large, and are
+// replaced but never changed.
+func (s *Session) clone() *Session {
+	c := *s
+	c.Park, c.End = s.Park.clone(), clonePointer(s.End)
+	if c.Usage = clonePointer(s.Usage); c.Usage != nil {
+		c.Usage.CostUSD = clonePointer(c.Usage.CostUSD)
+	}
+	c.Variables, c.Seen, c.Waits, c.Corrections = maps.Clone(s.Variables), maps.Clone(s.Seen), maps.Clone(s.Waits), maps.Clone(s.Corrections)
+	c.Messages, c.Trail = cloneWithRoom(s.Messages), cloneWithRoom(s.Trail)
+	for i := range c.Messages {
+		if m := &c.Messages[i]; m.ToolCalls != nil {
+			m.ToolCalls = slices.Clone(m.ToolCalls)
+		}
+	}
+	c.Failures = cloneEach(s.Failures, func(f *Failure) { f.Attempt = clonePointer(f.Attempt) })
+	c.Approvals = cloneEach(s.Approvals, func(a *Approval) { a.Entered, a.Uses = slices.Clone(a.Entered), slices.Clone(a.Uses) })
+	c.Children, c.Interrupted, c.Held, c.Rerun = slices.Clone(s.Children), slices.Clone(s.Interrupted), slices.Clone(s.Held), slices.Clone(s.Rerun)
+	c.Effects = Effects{
+		Running: slices.Clone(s.Effects.Running), Unknown: slices.Clone(s.Effects.Unknown), Closed: slices.Clone(s.Effects.Closed),
+		Nested: cloneEach(s.Effects.Nested, func(n *NestedCall) { n.Within = slices.Clone(n.Within) }),
+		Untold: slices.Clone(s.Effects.Untold),
+	}
+	return &c
+}
+
+func (p *Park) clone() *Park {
+	if p == nil {
+		return nil
+	}
+	c := &Park{Decision: clonePointer(p.Decision), Wait: clonePointer(p.Wait), Delegation: clonePointer(p.Delegation)}
+	if d := c.Decision; d != nil {
+		d.Approvers, d.Transitions = slices.Clone(d.Approvers), slices.Clone(d.Transitions)
+		d.Evidence, d.Allows = slices.Clone(d.Evidence), slices.Clone(d.Allows)
+	}
+	return c
+}
+
+func clonePointer[T any](p *T) *T {
+	if p == nil {
+		return nil
+	}
+	c := *p
+	return &c
+}
+
+func cloneWithRoom[T any](list []T) []T {
+	if list == nil {
+		return nil
+	}
+	return append(make([]T, 0, len(list)+roomForTurn), list...)
+}
+
+// cloneEach copies a list, and lets detach replace what each item still shares.
+func cloneEach[T any](list []T, detach func(*T)) []T {
+	list = slices.Clone(list)
+	for i := range list {
+		detach(&list[i])
+	}
+	return list
+}
