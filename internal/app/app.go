@@ -17,6 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
@@ -60,6 +61,8 @@ type App struct {
 	vault    *vault.Vault
 	outbound *http.Transport
 	node     *sessions.Node
+	jobs     *jobs.Worker
+	ledger   *spend.Ledger
 	// background has the work that outlasts its request.
 	background sync.WaitGroup
 }
@@ -71,6 +74,9 @@ func Open(ctx context.Context, c Config) (*App, error) {
 		return nil, err
 	}
 	if err = a.db.Migrate(ctx); err == nil {
+		err = jobs.Migrate(ctx, a.db)
+	}
+	if err == nil {
 		err = a.db.Write(ctx, a.unlock)
 	}
 	if err != nil {
@@ -96,7 +102,9 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 	}
 	a := &App{config: c, db: database, blobs: blob.Blobs{Store: store, DB: database}, vault: &vault.Vault{}, outbound: egress.Transport(c.AllowPrivateNetwork)}
 	a.node = sessions.NewNode(a.blobs)
+	a.jobs = jobs.NewWorker(database, a.node.ID, c.Log)
 	a.buildServices()
+	a.handleJobs()
 	return a, nil
 }
 

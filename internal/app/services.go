@@ -24,6 +24,7 @@ func (a *App) buildServices() {
 	c := a.config
 	a.Identity = &identity.Service{DB: a.db, AfterSetUp: a.AddDemo}
 	a.Content = content.New(content.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound})
+	a.ledger = spend.NewLedger(a.db, a.node.ID)
 	a.Spend = &spend.Service{Content: a.Content}
 	a.Kits = &kits.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Identity: a.Identity, Content: a.Content}
 	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Content: a.Content}
@@ -42,7 +43,7 @@ func (a *App) buildServices() {
 	})
 	a.Runner = runner.New(runner.Service{
 		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now, Tracing: c.Tracing, Node: a.node,
-		Content: a.Content, Kits: a.Kits, Gate: a.Gate, Decisions: a.Decisions, Machines: a.Machines,
+		Content: a.Content, Kits: a.Kits, Gate: a.Gate, Decisions: a.Decisions, Machines: a.Machines, Ledger: a.ledger,
 	})
 	a.Intake = intake.New(intake.Service{
 		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now,

@@ -2,57 +2,43 @@ package app
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/periodic"
-	"github.com/archmax/archmax/internal/service/gate"
-	"github.com/archmax/archmax/internal/service/identity/access"
-	"github.com/archmax/archmax/internal/service/kits/sandboxes"
-	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/infra/cluster"
 )
 
-const (
-	// pollEvery is how often a node looks for due schedules and idle machines.
-	pollEvery    = 500 * time.Millisecond
-	cleanUpEvery = 10 * time.Minute
-)
+// pollEvery is how often a node looks for due schedules and idle machines.
+const pollEvery = 500 * time.Millisecond
 
-// Start makes this node run sessions, schedules and announcements until ctx ends.
-// The function that it returns then waits for the running sessions to be handed on.
+// Start makes this node run jobs until ctx ends. The function that it returns then waits for the running sessions to be handed on.
 func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	if err := a.node.Beat(ctx); err != nil {
+		return nil, err
+	}
+	if err := a.db.Write(ctx, a.restoreJobs); err != nil {
 		return nil, err
 	}
 	if err := a.Machines.Start(ctx); err != nil {
 		return nil, err
 	}
 	handOver := a.Runner.Start(ctx)
+	jobsEnded, err := a.jobs.Start(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var loops sync.WaitGroup
+	loops.Go(func() { periodic.Every(ctx, a.config.Log, cluster.BeatEvery, "the rescue", a.jobs.Rescue) })
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the machines' sweep", a.Machines.SweepMachines) })
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the schedules", a.Intake.FireSchedules) })
 	loops.Go(func() { a.Decisions.SendAnnouncements(ctx) })
 	return func() {
 		loops.Wait()
+		<-jobsEnded
 		handOver()
 	}, nil
 }
 
-// RunCleanup deletes expired data periodically, until ctx ends. It is safe on several nodes at once.
-func (a *App) RunCleanup(ctx context.Context) {
-	periodic.Every(ctx, a.config.Log, cleanUpEvery, "tidying", a.CleanUp)
-}
-
-// CleanUp finishes the environments that a dead node began, and deletes expired data. A part that fails does not stop the others.
-func (a *App) CleanUp(ctx context.Context) error {
-	return errors.Join(
-		a.Environments.ResumeProvisioning(ctx),
-		a.db.Write(ctx, access.Sweep),
-		a.db.Write(ctx, sandboxes.Sweep),
-		a.db.Write(ctx, gate.Sweep),
-		a.db.Write(ctx, sessions.SweepChecks),
-		a.Machines.RemoveOldLayers(ctx),
-		a.blobs.Collect(ctx),
-	)
-}
+// CatchUp has this node run the jobs that are due now. It is for a clock that has jumped.
+func (a *App) CatchUp(ctx context.Context) error { return a.jobs.CatchUp(ctx) }

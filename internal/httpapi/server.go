@@ -132,7 +132,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}
 	var running sync.WaitGroup
 	running.Go(handOver)
-	running.Go(func() { s.app.RunCleanup(ctx) })
 	running.Go(func() {
 		<-ctx.Done()
 		s.Log.Info("stopping")

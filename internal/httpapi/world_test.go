@@ -123,7 +123,11 @@ func (w *world) restart() {
 	w.start()
 }
 
-func (w *world) pass(d time.Duration) { w.ahead.Add(int64(d)) }
+// pass moves the clock on, and starts the jobs that this makes due.
+func (w *world) pass(d time.Duration) {
+	w.ahead.Add(int64(d))
+	_ = w.app.CatchUp(context.Background()) // the server may be stopped, and then catches up as it starts
+}
 
 func withS3(w *world) {
 	endpoint, prefix := testenv.S3(w.t)

@@ -14,16 +14,18 @@ import (
 
 const sqliteReaders = 8
 
+var readCommitted = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
+
 // A DB is safe for concurrent use.
 type DB struct {
 	// pool serves the reads.
 	pool *sql.DB
 	// writer takes the writes on SQLite, and is nil on PostgreSQL.
 	writer *writer
-	// writes, urgent and client are used only on PostgreSQL.
-	writes, urgent *sql.DB
-	client         string
-	now            func() time.Time
+	// server is nil on SQLite.
+	server    *server
+	listeners listeners
+	now       func() time.Time
 }
 
 // OpenSQLite creates the file if it is missing.
@@ -54,7 +56,7 @@ func (d *DB) postgres() bool { return d.writer == nil }
 // Close waits for the writes that were queued.
 func (d *DB) Close() error {
 	if d.postgres() {
-		return errors.Join(d.pool.Close(), d.writes.Close(), d.urgent.Close())
+		return errors.Join(d.pool.Close(), d.server.close())
 	}
 	return errors.Join(d.pool.Close(), d.writer.stop())
 }
@@ -73,38 +75,64 @@ func (d *DB) Live(ctx context.Context) *Tx {
 
 // Read runs work on one unchanging view.
 func (d *DB) Read(ctx context.Context, work func(*Tx) error) error {
-	return d.transact(ctx, d.pool, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, work)
+	_, err := d.transact(ctx, d.pool, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, work)
+	return err
 }
 
 // Write commits work durably, or nothing of it if it fails. On SQLite all writes
 // take turns, and PostgreSQL ends one that idles, so work must not wait for anything
 // outside the database. On PostgreSQL it must [Tx.Lock] what it reads in order to decide.
 func (d *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	if d.postgres() {
-		return d.transact(ctx, d.writes, &sql.TxOptions{Isolation: sql.LevelReadCommitted}, work)
+	return d.write(ctx, false, work)
+}
+
+// write commits work, and then delivers its notices. ofGroup chooses the connections of a [Group].
+func (d *DB) write(ctx context.Context, ofGroup bool, work func(*Tx) error) (err error) {
+	var notices []Notice
+	switch {
+	case !d.postgres():
+		notices, err = d.writer.do(ctx, work)
+	case ofGroup:
+		notices, err = d.transact(ctx, d.server.groups, readCommitted, d.server.withSettings(groupSettings, work))
+	default:
+		notices, err = d.transact(ctx, d.server.writes, readCommitted, d.server.withSettings(writeSettings, work))
 	}
-	return d.writer.do(ctx, work)
+	if err == nil {
+		for _, notice := range notices {
+			d.Notify(notice)
+		}
+	}
+	return err
 }
 
 // Urgently is for the heartbeat. On PostgreSQL it has a connection of its own, and each
 // statement commits by itself, so that it neither waits for others nor leaves a lock behind.
 func (d *DB) Urgently(ctx context.Context, work func(*Tx) error) error {
 	if d.postgres() {
-		return work(&Tx{ctx: ctx, run: d.urgent, postgres: true, Now: At(d.now())})
+		return work(&Tx{ctx: ctx, run: d.server.urgent, postgres: true, Now: At(d.now())})
 	}
-	return d.writer.do(ctx, work)
+	return d.Write(ctx, work)
 }
 
-func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, work func(*Tx) error) error {
-	tx, err := pool.BeginTx(ctx, options)
+// JobPool gives the connections for the job queue's own statements. On SQLite that is the writer's one connection.
+func (d *DB) JobPool() (pool *sql.DB, postgres bool) {
+	if d.postgres() {
+		return d.server.jobs, true
+	}
+	return d.writer.connection, false
+}
+
+func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions, work func(*Tx) error) ([]Notice, error) {
+	begun, err := pool.BeginTx(ctx, options)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer tx.Rollback() //nolint:errcheck // it fails only after the commit
-	if err := work(&Tx{ctx: ctx, run: tx, postgres: d.postgres(), Now: At(d.now())}); err != nil {
-		return err
+	defer begun.Rollback() //nolint:errcheck // it fails only after the commit
+	tx := &Tx{ctx: ctx, run: begun, postgres: d.postgres(), Now: At(d.now())}
+	if err := work(tx); err != nil {
+		return nil, err
 	}
-	return tx.Commit()
+	return tx.notices, begun.Commit()
 }
 
 // Reading is like [DB.Read], for work that returns a result.

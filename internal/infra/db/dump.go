@@ -102,7 +102,7 @@ var ErrNotEmpty = errors.New("the database is not empty; restore into a new data
 
 // Load fills an empty database from a dump in any known format, and migrates it.
 func (t *Tx) Load(version int, open func(table string) (io.ReadCloser, error)) error {
-	if present, err := t.lockSchema(); err != nil {
+	if present, err := t.LockSchema(); err != nil {
 		return err
 	} else if present > 0 {
 		return ErrNotEmpty

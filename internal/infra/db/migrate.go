@@ -5,6 +5,7 @@ import (
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -32,7 +33,7 @@ func (d *DB) Migrate(ctx context.Context) error {
 }
 
 func (t *Tx) migrateTo(target int) error {
-	version, err := t.lockSchema()
+	version, err := t.LockSchema()
 	if err == nil {
 		err = checkKnown(max(version, target))
 	}
@@ -57,7 +58,8 @@ func checkKnown(version int) error {
 	return nil
 }
 
-func (t *Tx) lockSchema() (version int, err error) {
+// LockSchema makes the nodes that change the schema take turns, and returns its version.
+func (t *Tx) LockSchema() (version int, err error) {
 	if t.postgres { // a migration or a restore takes as long as it takes, and the other nodes wait for it
 		if err := t.Exec("SET LOCAL lock_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"); err != nil {
 			return 0, err
@@ -77,10 +79,13 @@ func (t *Tx) Version() (int, error) {
 	return Get[int](t, "SELECT COALESCE(MAX(version), 0) FROM archmax_migrations")
 }
 
-// tablesAt lists a format's tables, each after those it refers to.
+// tablesAt lists the tables that hold a format's data, each after those it refers to.
 func tablesAt(version int) (tables []string) {
 	for _, match := range regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(migrations()[:version], "\n"), -1) {
-		tables = append(tables, match[1])
+		// A migration may build a table anew. Notices are only on their way between nodes.
+		if table := match[1]; table != "notices" && !slices.Contains(tables, table) {
+			tables = append(tables, table)
+		}
 	}
 	return tables
 }

@@ -22,6 +22,12 @@ type Tx struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
 	postgres bool
+	notices  []Notice
+}
+
+// Unwrap gives a write's transaction to a library that runs its own statements in it.
+func (t *Tx) Unwrap() (_ context.Context, tx *sql.Tx, postgres bool) {
+	return t.ctx, t.run.(*sql.Tx), t.postgres
 }
 
 // NewID makes an id that sorts by time.

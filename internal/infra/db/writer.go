@@ -24,9 +24,10 @@ type writer struct {
 }
 
 type write struct {
-	work func(*Tx) error
-	err  error
-	done chan struct{}
+	work    func(*Tx) error
+	notices []Notice
+	err     error
+	done    chan struct{}
 }
 
 func startWriter(connection *sql.DB, now func() time.Time) *writer {
@@ -52,19 +53,19 @@ func (w *writer) stop() error {
 }
 
 // do heeds ctx only until its turn: an interrupted statement would undo the whole group.
-func (w *writer) do(ctx context.Context, work func(*Tx) error) error {
+func (w *writer) do(ctx context.Context, work func(*Tx) error) ([]Notice, error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return nil, err
 	}
 	queued := &write{work: work, done: make(chan struct{})}
 	select {
 	case w.queue <- queued:
 		<-queued.done
-		return queued.err
+		return queued.notices, queued.err
 	case <-w.stopping:
-		return errClosed
+		return nil, errClosed
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 
@@ -104,6 +105,7 @@ func (w *write) run(tx *Tx) error {
 			return errors.Join(w.err, err)
 		}
 	}
+	w.notices = tx.notices
 	return tx.Exec("RELEASE write")
 }
 

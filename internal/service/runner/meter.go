@@ -3,42 +3,29 @@ package runner
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/archmax/archmax/internal/assemble"
-	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
-// reservationRetry is how often a call checks whether the calls in flight have left it room under the cap.
-const reservationRetry = 100 * time.Millisecond
-
 // reserveCost enters the most that an attempt can cost in the ledger, before it is sent. If
 // the spend cap has no room for that, the error is a [*model.Deferral], which parks the session.
 func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (transport.Settle, error) {
 	call := spend.Call{EnvironmentID: r.Lease.EnvironmentID, Workflow: r.Lease.Workflow, SessionID: r.Lease.ID, Fence: r.Lease.Fence, Model: attempt.Model}
-	for attempt.Rated() {
+	if attempt.Rated() {
 		call.Cost = spend.USD(attempt.MaxCost())
-		short, err := db.Writing(ctx, r.service.DB, func(tx *db.Tx) (*spend.Shortfall, error) { return spend.Reserve(tx, &call) })
+		exceeded, err := r.service.Ledger.Reserve(ctx, &call)
 		if err != nil {
 			r.AbandonOnError(ctx, err)
 			return nil, err
 		}
-		if short == nil {
-			break
-		}
-		if !short.ForNow {
-			r.refusedBy.Store(&short.Cap)
-			_, end := short.Span(r.service.Now())
+		if exceeded != nil {
+			r.refusedBy.Store(exceeded)
+			_, end := exceeded.Span(r.service.Now())
 			return nil, &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, $%g a %s, has no room for a call that could cost $%.4f.",
-				short.Workflow, short.Amount.Dollars(), short.Period, call.Cost.Dollars())}
-		}
-		select {
-		case <-time.After(reservationRetry):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+				exceeded.Workflow, exceeded.Amount.Dollars(), exceeded.Period, call.Cost.Dollars())}
 		}
 	}
 	return func(consumed transport.Consumed) { r.settleCost(call, attempt, consumed) }, nil
@@ -60,10 +47,10 @@ func (r *Run) settleCost(call spend.Call, attempt assemble.PricedAttempt, consum
 	default:
 		call.State = spend.Estimated
 	}
-	write := call.Settle
+	write := r.service.Ledger.Settle
 	if !consumed.Billable {
-		write = call.Drop
+		write = r.service.Ledger.Drop
 	}
 	// Without its lease, a reservation that could not be settled is charged in full.
-	r.AbandonOnError(context.Background(), r.service.DB.Write(context.Background(), write))
+	r.AbandonOnError(context.Background(), write(call))
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/archmax/archmax/internal/base/periodic"
 	"github.com/archmax/archmax/internal/service/sessions"
-	"github.com/archmax/archmax/internal/service/spend"
 )
 
 const (
@@ -20,7 +19,7 @@ const (
 
 // Sweep stops the runs that were cancelled or have lost their lease, and wakes the sessions that are due. Every node does it.
 func (s *Service) Sweep(ctx context.Context) error {
-	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.chargeOrphans(ctx), s.Node.StartProbes(ctx))
+	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.Ledger.ChargeOrphans(ctx), s.Node.StartProbes(ctx))
 	s.runs.mu.Lock()
 	room, saturated := maxRunning-len(s.runs.wokenAgain), []string{}
 	for agent, count := range s.runs.perAgent {
@@ -60,20 +59,6 @@ func (s *Service) sweepHeld(ctx context.Context) error {
 	// These have no run: it ended after a failure to store, or they are between two firings.
 	for _, job := range held {
 		s.Wake(job.SessionID, job.AgentID)
-	}
-	return nil
-}
-
-// chargeOrphans settles the spend that was reserved for model calls by runs that have died.
-func (s *Service) chargeOrphans(ctx context.Context) error {
-	orphans, err := spend.Orphans(s.DB.Live(ctx))
-	if err != nil {
-		return err
-	}
-	for _, call := range orphans {
-		if err := s.DB.Write(ctx, call.Settle); err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -30,6 +30,7 @@ import (
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/machines"
 	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
 )
 
 const cachedSetups = 128
@@ -59,6 +60,7 @@ type Service struct {
 	Gate      *gate.Service
 	Decisions *decisions.Service
 	Machines  *machines.Service
+	Ledger    *spend.Ledger
 	Evaluator Evaluator
 	Designer  Designer
 

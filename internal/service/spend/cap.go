@@ -36,12 +36,14 @@ func LockCap(tx *db.Tx, environmentID, workflow string) (Cap, error) {
 
 // Set stores or replaces the cap.
 func (c Cap) Set(tx *db.Tx, environmentID string) error {
+	tx.Notify(RoomChanged, capKey(environmentID, c.Workflow))
 	return tx.Exec(`INSERT INTO spend_caps (environment_id, workflow, period, amount) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (environment_id, workflow) DO UPDATE SET period = $3, amount = $4`, environmentID, c.Workflow, c.Period, int64(c.Amount))
 }
 
 // RemoveCap deletes a workflow's cap. It fails with a problem if there is none.
 func RemoveCap(tx *db.Tx, environmentID, workflow string) error {
+	tx.Notify(RoomChanged, capKey(environmentID, workflow))
 	return tx.Change(problem.NotFound("cap", workflow), "DELETE FROM spend_caps WHERE environment_id = $1 AND workflow = $2", environmentID, workflow)
 }
 

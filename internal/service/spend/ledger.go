@@ -1,6 +1,10 @@
 package spend
 
 import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/db"
@@ -25,80 +29,148 @@ const (
 	Unrated = "unrated"
 )
 
-// A Shortfall says that a call would exceed a cap.
-type Shortfall struct {
-	Cap
-	// ForNow means that it may fit once the calls in flight are settled.
-	ForNow bool
+// reserved is the state of a call in flight.
+const reserved = "reserved"
+
+// A Ledger stores one node's model calls. Unless a workflow has a cap, its calls touch no row that another node writes.
+type Ledger struct {
+	db      *db.DB
+	nodeID  string
+	entries *db.Group[*entry]
+
+	mu sync.Mutex
+	// queues has the calls that wait to be checked against a cap, by capKey.
+	queues map[string]*capQueue
 }
 
-// Reserve stores a call whose Cost is the most that it can cost. If that would exceed the cap, it stores nothing and
-// returns a Shortfall.
-func Reserve(tx *db.Tx, c *Call) (*Shortfall, error) {
-	limit, err := LockCap(tx, c.EnvironmentID, c.Workflow)
-	if err != nil {
+// NewLedger creates the ledger of a node.
+func NewLedger(d *db.DB, nodeID string) *Ledger {
+	l := &Ledger{db: d, nodeID: nodeID, queues: map[string]*capQueue{}}
+	l.entries = db.NewGroup(d, l.store)
+	d.Listen(RoomChanged, func(n db.Notice) { l.recheck(n.Text) })
+	return l
+}
+
+// An entry is a change to the ledger.
+type entry struct {
+	Call
+	isNew bool
+	// stored is the result. It is false for a reservation that needs a cap's check, and for a call that was settled before.
+	stored bool
+}
+
+// Reserve stores a call whose Cost is the most that it can cost. If the calls in flight leave no room for it under the
+// cap, it waits for them. If it would exceed the cap even without them, Reserve stores nothing and returns the cap.
+func (l *Ledger) Reserve(ctx context.Context, c *Call) (exceeded *Cap, err error) {
+	c.ID, c.Day, c.State = db.NewID(), l.db.Now().Format(time.DateOnly), reserved
+	e := &entry{Call: *c, isNew: true}
+	if err := l.entries.Write(e); err != nil || e.stored {
 		return nil, err
 	}
-	if limit.Period != "" {
-		spent, reserved, err := limit.used(tx, c)
-		if err != nil {
-			return nil, err
-		}
-		if spent+reserved+c.Cost > limit.Amount {
-			return &Shortfall{Cap: limit, ForNow: spent+c.Cost <= limit.Amount}, nil
-		}
-	}
-	c.State = "reserved"
-	return nil, c.insert(tx)
-}
-
-// used returns what counts against the cap. It reads both sums in one statement, because settling a call moves an amount
-// from one to the other.
-func (c Cap) used(tx *db.Tx, call *Call) (spent, reserved Money, err error) {
-	const sum = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM "
-	start, _ := c.Span(tx.Now.Time)
-	const sinceDay = " WHERE environment_id = $1 AND workflow = $2 AND day >= $3"
-	query, since := "SELECT ("+sum+"spend_days"+sinceDay+") AS spent, ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved') AS reserved", start.Format(time.DateOnly)
-	if c.Period == Session {
-		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id = $3 AND state "
-		query, since = "SELECT ("+ofSession+"<> 'reserved') AS spent, ("+ofSession+"= 'reserved') AS reserved", call.SessionID
-	}
-	sums, err := db.Get[struct{ Spent, Reserved Money }](tx, query, call.EnvironmentID, call.Workflow, since)
-	return sums.Spent, sums.Reserved, err
-}
-
-func (c *Call) insert(tx *db.Tx) error {
-	c.ID, c.Day = db.NewID(), tx.Now.Format(time.DateOnly)
-	return tx.Exec(`INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)`, c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+	return l.reserveUnderCap(ctx, c)
 }
 
 // Settle records what a call cost. If a reserved call is settled twice, only the first time counts.
-func (c Call) Settle(tx *db.Tx) (err error) {
-	settled := true
-	if c.ID == "" {
-		err = c.insert(tx)
-	} else {
-		settled, err = tx.Affect("UPDATE spend_calls SET state = $2, cost = $3, input_tokens = $4, output_tokens = $5 WHERE id = $1 AND state = 'reserved'",
-			c.ID, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+func (l *Ledger) Settle(c Call) error {
+	e := &entry{Call: c, isNew: c.ID == ""}
+	if e.isNew {
+		e.ID, e.Day = db.NewID(), l.db.Now().Format(time.DateOnly)
 	}
-	if err != nil || !settled {
-		return err
-	}
-	return tx.Exec(`INSERT INTO spend_days AS d (environment_id, workflow, day, model, calls, unrated, estimated, input_tokens, output_tokens, cost)
-		VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9) ON CONFLICT (environment_id, workflow, day, model) DO UPDATE SET calls = d.calls + 1,
-		unrated = d.unrated + $5, estimated = d.estimated + $6, input_tokens = d.input_tokens + $7, output_tokens = d.output_tokens + $8, cost = d.cost + $9`,
-		c.EnvironmentID, c.Workflow, c.Day, c.Model, c.State == Unrated, c.State == Estimated, c.InputTokens, c.OutputTokens, int64(c.Cost))
+	return l.entries.Write(e)
 }
 
 // Drop deletes the reservation of a call that the model did not serve.
-func (c Call) Drop(tx *db.Tx) error {
-	return tx.Exec("DELETE FROM spend_calls WHERE id = $1 AND state = 'reserved'", c.ID)
+func (l *Ledger) Drop(c Call) error {
+	return l.db.Write(context.Background(), func(tx *db.Tx) error {
+		tx.Notify(RoomChanged, capKey(c.EnvironmentID, c.Workflow))
+		return tx.Exec("DELETE FROM spend_calls WHERE id = $1 AND state = 'reserved'", c.ID)
+	})
 }
 
-// Orphans lists the reserved calls whose session lease has ended. They are marked Estimated, so settling them charges
-// the full reservation.
-func Orphans(tx *db.Tx) ([]Call, error) {
-	return db.All[Call](tx, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`' AS state, cost FROM spend_calls c WHERE c.state = 'reserved'
-		AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = c.session_id AND s.fence = c.fence AND s.node_id IN `+tx.LiveNodes()+")")
+// ChargeOrphans charges the full reservation of each call whose session lease has ended.
+func (l *Ledger) ChargeOrphans(ctx context.Context) error {
+	live := l.db.Live(ctx)
+	orphans, err := db.All[Call](live, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`' AS state, cost FROM spend_calls c
+		WHERE c.state = 'reserved' AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = c.session_id AND s.fence = c.fence AND s.node_id IN `+live.LiveNodes()+") ORDER BY id")
+	if err != nil || len(orphans) == 0 {
+		return err
+	}
+	entries := make([]*entry, len(orphans))
+	for i, call := range orphans {
+		entries[i] = &entry{Call: call}
+	}
+	return l.db.Write(ctx, func(tx *db.Tx) error { return l.store(tx, entries) })
+}
+
+const insertCalls = `INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens)
+	SELECT * FROM {values}`
+
+func newCalls() *db.Values {
+	return db.NewValues("id", "environment_id", "workflow", "session_id", "fence", "model", "day", "state", "cost", "input_tokens", "output_tokens")
+}
+
+func (c Call) addTo(calls *db.Values) {
+	calls.Add(c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+}
+
+func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
+	added, changed := newCalls(), db.NewValues("call_id", "state", "cost", "input_tokens", "output_tokens")
+	byID := make(map[string]*entry, len(entries))
+	for _, e := range entries {
+		if byID[e.ID], e.stored = e, false; e.isNew {
+			e.addTo(added)
+		} else {
+			changed.Add(e.ID, e.State, int64(e.Cost), e.InputTokens, e.OutputTokens)
+		}
+	}
+	addedIDs, err := db.AllOver[string](tx, added, insertCalls+` WHERE v.state <> 'reserved'
+		OR NOT EXISTS (SELECT 1 FROM spend_caps c WHERE c.environment_id = v.environment_id AND c.workflow = v.workflow) RETURNING id`)
+	if err != nil {
+		return err
+	}
+	// The condition is worded so that the row is found by its id, and not among all reserved ones.
+	changedIDs, err := db.AllOver[string](tx, changed, `UPDATE spend_calls SET state = v.state, cost = v.cost, input_tokens = v.input_tokens, output_tokens = v.output_tokens
+		FROM {values} WHERE id = v.call_id AND spend_calls.state || '' = 'reserved' RETURNING id`)
+	if err != nil {
+		return err
+	}
+	for _, id := range slices.Concat(addedIDs, changedIDs) {
+		byID[id].stored = true
+	}
+	return l.addToDays(tx, entries)
+}
+
+// addToDays adds the calls that were just settled to this node's totals.
+func (l *Ledger) addToDays(tx *db.Tx, entries []*entry) error {
+	totals := map[[4]string]Total{}
+	for _, e := range entries {
+		if e.stored && e.State != reserved {
+			key := [4]string{e.EnvironmentID, e.Workflow, e.Day, e.Model}
+			total := totals[key]
+			total.Add(e.total())
+			totals[key] = total
+		}
+	}
+	days := db.NewValues("environment_id", "workflow", "day", "model", "node_id", "calls", "unrated", "estimated", "input_tokens", "output_tokens", "cost")
+	// In one order, two transactions cannot wait for each other's rows.
+	for _, key := range slices.SortedFunc(maps.Keys(totals), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
+		t := totals[key]
+		days.Add(key[0], key[1], key[2], key[3], l.nodeID, t.Calls, t.Unrated, t.Estimated, t.InputTokens, t.OutputTokens, int64(t.Cost))
+		tx.Notify(RoomChanged, capKey(key[0], key[1]))
+	}
+	return tx.ExecOver(days, `INSERT INTO spend_days AS d (environment_id, workflow, day, model, node_id, calls, unrated, estimated, input_tokens, output_tokens, cost)
+		SELECT * FROM {values} WHERE true ON CONFLICT (environment_id, workflow, day, model, node_id) DO UPDATE SET calls = d.calls + excluded.calls,
+		unrated = d.unrated + excluded.unrated, estimated = d.estimated + excluded.estimated, input_tokens = d.input_tokens + excluded.input_tokens,
+		output_tokens = d.output_tokens + excluded.output_tokens, cost = d.cost + excluded.cost`)
+}
+
+func (c Call) total() Total {
+	t := Total{Calls: 1, InputTokens: c.InputTokens, OutputTokens: c.OutputTokens, Cost: c.Cost}
+	switch c.State {
+	case Unrated:
+		t.Unrated = 1
+	case Estimated:
+		t.Estimated = 1
+	}
+	return t
 }

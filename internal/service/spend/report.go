@@ -27,6 +27,7 @@ type Line struct {
 
 // Lines returns an environment's spending between two days, both included.
 func Lines(tx *db.Tx, environmentID, from, to string) ([]Line, error) {
-	return db.All[Line](tx, `SELECT day, workflow, model, calls, unrated, estimated, input_tokens, output_tokens, cost
-		FROM spend_days WHERE environment_id = $1 AND day >= $2 AND day <= $3`, environmentID, from, to)
+	return db.All[Line](tx, `SELECT day, workflow, model, CAST(SUM(calls) AS BIGINT) AS calls, CAST(SUM(unrated) AS BIGINT) AS unrated,
+		CAST(SUM(estimated) AS BIGINT) AS estimated, CAST(SUM(input_tokens) AS BIGINT) AS input_tokens, CAST(SUM(output_tokens) AS BIGINT) AS output_tokens,
+		CAST(SUM(cost) AS BIGINT) AS cost FROM spend_days WHERE environment_id = $1 AND day >= $2 AND day <= $3 GROUP BY day, workflow, model`, environmentID, from, to)
 }

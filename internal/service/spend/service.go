@@ -1,7 +1,7 @@
 // Package spend records what model calls cost, and enforces spending caps. The most that a call can cost is reserved
 // before it is made, so concurrent calls cannot exceed a cap together.
 //
-// Start with [Reserve] and [Call.Settle], which the runner calls around each model call. [Service] lets members set
+// Start with [Ledger.Reserve] and [Ledger.Settle], which the runner calls around each model call. [Service] lets members set
 // caps.
 package spend
 
@@ -18,7 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
-// A Service manages an environment's caps. The ledger needs no Service, because its functions take a transaction.
+// A Service manages an environment's caps.
 type Service struct {
 	Content *content.Service
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -31,7 +32,7 @@ func Open(t testing.TB, url string, now func() time.Time) (d *db.DB) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { d.Close() })
-	if err := d.Migrate(t.Context()); err != nil {
+	if err := errors.Join(d.Migrate(t.Context()), jobs.Migrate(t.Context(), d)); err != nil {
 		t.Fatal(err)
 	}
 	return d

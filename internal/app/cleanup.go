@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/archmax/archmax/internal/infra/jobs"
+	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/sessions"
+)
+
+const cleanUpEvery = 10 * time.Minute
+
+// There is always exactly one cleanUpJob, which puts itself off after each run.
+type cleanUpJob struct{}
+
+func (cleanUpJob) Kind() string      { return "clean_up" }
+func (cleanUpJob) Queue() jobs.Queue { return jobs.Heavy }
+
+func (a *App) runCleanUp(ctx context.Context, _ cleanUpJob) error {
+	if err := a.CleanUp(ctx); err != nil && ctx.Err() == nil {
+		a.config.Log.Warn("tidying failed, and is tried again", "error", err)
+	}
+	return jobs.Later(cleanUpEvery)
+}
+
+// CleanUp finishes the environments that a dead node began, and deletes expired data. A part that fails does not stop the others.
+func (a *App) CleanUp(ctx context.Context) error {
+	return errors.Join(
+		a.Environments.ResumeProvisioning(ctx),
+		a.db.Write(ctx, access.Sweep),
+		a.db.Write(ctx, sandboxes.Sweep),
+		a.db.Write(ctx, gate.Sweep),
+		a.db.Write(ctx, sessions.SweepChecks),
+		a.Machines.RemoveOldLayers(ctx),
+		a.blobs.Collect(ctx),
+	)
+}

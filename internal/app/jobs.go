@@ -1,0 +1,28 @@
+package app
+
+import (
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
+)
+
+// handleJobs lists every kind of background work.
+func (a *App) handleJobs() {
+	jobs.Handle(a.jobs, a.runCleanUp)
+}
+
+// restoreJobs makes the jobs that the rows call for, if the database has none. That is so
+// when it is new, restored from a backup, or upgraded from a release without a job queue.
+func (a *App) restoreJobs(tx *db.Tx) error {
+	if _, err := tx.LockSchema(); err != nil {
+		return err
+	}
+	if done, err := jobs.Exists(tx, cleanUpJob{}); err != nil || done {
+		return err
+	}
+	for _, restore := range []func(*db.Tx) error{} {
+		if err := restore(tx); err != nil {
+			return err
+		}
+	}
+	return jobs.AddAt(tx, tx.Now.Plus(cleanUpEvery), cleanUpJob{})
+}

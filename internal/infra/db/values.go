@@ -1,0 +1,86 @@
+package db
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Values are rows that a statement reads as the table v, where it says {values}. PostgreSQL gets
+// them all in one statement. SQLite, where a statement costs no round trip, gets one for each row.
+type Values struct {
+	columns []string
+	rows    [][]any
+}
+
+// NewValues takes the columns' names.
+func NewValues(columns ...string) *Values { return &Values{columns: columns} }
+
+// Add adds a row. A cell is a string, a []byte, an int64 or a [Time] that is not zero.
+func (v *Values) Add(cells ...any) {
+	for i, cell := range cells {
+		if at, isTime := cell.(Time); isTime {
+			cells[i] = at.UnixMicro()
+		}
+	}
+	v.rows = append(v.rows, portable(cells))
+}
+
+// ExecOver runs a statement over the values, unless there are none.
+func (t *Tx) ExecOver(v *Values, statement string) error {
+	return v.each(t, statement, t.Exec)
+}
+
+// AllOver returns the rows of a query over the values.
+func AllOver[T any](t *Tx, v *Values, query string) (all []T, err error) {
+	err = v.each(t, query, func(query string, args ...any) error {
+		return Each(t, func(row T) error {
+			all = append(all, row)
+			return nil
+		}, query, args...)
+	})
+	return all, err
+}
+
+func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (err error) {
+	if len(v.rows) == 0 {
+		return nil
+	}
+	parts := make([]string, len(v.columns))
+	if t.postgres {
+		arrays := make([]any, len(v.columns))
+		for i := range v.columns {
+			var kind string
+			arrays[i], kind = v.array(i)
+			parts[i] = fmt.Sprintf("$%d::%s[]", i+1, kind)
+		}
+		table := "unnest(" + strings.Join(parts, ", ") + ") AS v (" + strings.Join(v.columns, ", ") + ")"
+		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
+	}
+	for i, name := range v.columns {
+		parts[i] = fmt.Sprintf("$%d AS %s", i+1, name)
+	}
+	statement = strings.Replace(statement, "{values}", "(SELECT "+strings.Join(parts, ", ")+") AS v", 1)
+	for i := 0; i < len(v.rows) && err == nil; i++ {
+		err = run(statement, v.rows[i]...)
+	}
+	return err
+}
+
+// array gives a column's cells, and PostgreSQL's name for their type.
+func (v *Values) array(column int) (cells any, kind string) {
+	switch v.rows[0][column].(type) {
+	case string:
+		return cellsOf[string](v.rows, column), "text"
+	case []byte:
+		return cellsOf[[]byte](v.rows, column), "bytea"
+	}
+	return cellsOf[int64](v.rows, column), "bigint"
+}
+
+func cellsOf[T any](rows [][]any, column int) []T {
+	cells := make([]T, len(rows))
+	for i, row := range rows {
+		cells[i] = row[column].(T)
+	}
+	return cells
+}
