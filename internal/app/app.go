@@ -8,7 +8,6 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
 	"go.opentelemetry.io/otel/trace"
@@ -63,8 +62,6 @@ type App struct {
 	node     *sessions.Node
 	jobs     *jobs.Worker
 	ledger   *spend.Ledger
-	// background has the work that outlasts its request.
-	background sync.WaitGroup
 }
 
 // Open migrates the database, and checks the master key and the bucket.
@@ -108,9 +105,8 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 	return a, nil
 }
 
-// Close waits for the work that requests left running.
+// Close stops the machines that members started, and closes the data.
 func (a *App) Close() error {
-	a.background.Wait()
 	a.Runner.Close()
 	a.outbound.CloseIdleConnections()
 	return errors.Join(a.Machines.Close(), a.db.Close())

@@ -27,10 +27,9 @@ func (a *App) runCleanUp(ctx context.Context, _ cleanUpJob) error {
 	return jobs.Later(cleanUpEvery)
 }
 
-// CleanUp finishes the environments that a dead node began, and deletes expired data. A part that fails does not stop the others.
+// CleanUp deletes expired data. A part that fails does not stop the others.
 func (a *App) CleanUp(ctx context.Context) error {
 	return errors.Join(
-		a.Environments.ResumeProvisioning(ctx),
 		a.db.Write(ctx, access.Sweep),
 		a.db.Write(ctx, sandboxes.Sweep),
 		a.db.Write(ctx, gate.Sweep),

@@ -3,11 +3,19 @@ package app
 import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/jobs"
+	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/environments"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 )
 
 // handleJobs lists every kind of background work.
 func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.runCleanUp)
+	jobs.Handle(a.jobs, a.Intake.FireTick)
+	jobs.Handle(a.jobs, a.Decisions.Send)
+	jobs.Handle(a.jobs, a.Environments.Provision)
+	jobs.Handle(a.jobs, a.Machines.RunBake)
 }
 
 // restoreJobs makes the jobs that the rows call for, if the database has none. That is so
@@ -19,7 +27,12 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 	if done, err := jobs.Exists(tx, cleanUpJob{}); err != nil || done {
 		return err
 	}
-	for _, restore := range []func(*db.Tx) error{} {
+	for _, restore := range []func(*db.Tx) error{
+		triggers.RestoreTicks,
+		decisions.RestoreJobs,
+		environments.RestoreJobs,
+		sandboxes.RestoreJobs,
+	} {
 		if err := restore(tx); err != nil {
 			return err
 		}

@@ -27,16 +27,16 @@ func (a *App) buildServices() {
 	a.ledger = spend.NewLedger(a.db, a.node.ID)
 	a.Spend = &spend.Service{Content: a.Content}
 	a.Kits = &kits.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Identity: a.Identity, Content: a.Content}
-	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Content: a.Content}
+	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Content: a.Content}
 	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits})
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}
 	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Breakage: breaks}
 	a.Environments = &environments.Service{
-		DB: a.db, Log: c.Log, Background: &a.background,
+		DB: a.db, Log: c.Log,
 		Identity: a.Identity, Content: a.Content, Gate: a.Gate, Breakage: breaks, Publishing: a.Publishing,
 	}
 	a.Machines = machines.New(machines.Service{
-		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now, Background: &a.background,
+		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now,
 		Node: a.node, NodeURL: c.NodeURL, Folder: c.file(sandboxFolder), MakeFolder: c.makeSandboxFolder,
 		SandboxRuntime: c.SandboxRuntime, AllowPrivateNetwork: c.AllowPrivateNetwork,
 		Content: a.Content, Kits: a.Kits, Gate: a.Gate,

@@ -9,7 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/cluster"
 )
 
-// pollEvery is how often a node looks for due schedules and idle machines.
+// pollEvery is how often a node looks for idle machines of its own.
 const pollEvery = 500 * time.Millisecond
 
 // Start makes this node run jobs until ctx ends. The function that it returns then waits for the running sessions to be handed on.
@@ -31,8 +31,6 @@ func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	var loops sync.WaitGroup
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, cluster.BeatEvery, "the rescue", a.jobs.Rescue) })
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the machines' sweep", a.Machines.SweepMachines) })
-	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the schedules", a.Intake.FireSchedules) })
-	loops.Go(func() { a.Decisions.SendAnnouncements(ctx) })
 	return func() {
 		loops.Wait()
 		<-jobsEnded

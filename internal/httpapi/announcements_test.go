@@ -83,7 +83,6 @@ func TestADecisionIsAnnouncedUntilTheReceiverHasIt(t *testing.T) {
 		second := r.answers(0, secret).header.Get("webhook-id")
 		owner = owner.onAnotherNode()
 		first.stop()
-		first.pass(2 * time.Minute)
 		if third := r.answers(204, secret).header.Get("webhook-id"); second != id || third != id {
 			t.Errorf("the ids are %s, %s and %s", id, second, third)
 		}
@@ -124,4 +123,28 @@ func TestAnAnnouncementKeepsToTheAddressRule(t *testing.T) {
 	if owner.until(announcements, "items.*.result", refusal); len(r.got) > 0 {
 		t.Error("the receiver was called")
 	}
+}
+
+func TestASlowReceiverGetsItsAnnouncementsInOrderAndHoldsUpNoOther(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		slow, quick, w := newReceiver(t), newReceiver(t), owner.world
+		owner.runs(reviewed, say("Look."))
+		owner.fork("staging", "main")
+		secret := owner.want(200, "PUT "+decisionWebhook, object("url", slow.url)).text("secret")
+		other := owner.want(200, "PUT "+staging+"/decision-webhook", object("url", quick.url)).text("secret")
+		for _, id := range []string{"a", "b", "c"} {
+			owner.want(200, start, message("production", id))
+		}
+		slow.answers(0, secret).is("data.sessionId", "a")
+		owner.want(200, "POST "+staging+"/sessions?wait=true", message("production", "s"))
+		quick.answers(204, other)
+		w.untilNone("(SELECT COUNT(*) AS n FROM river_job WHERE kind = 'announce' AND finalized_at IS NULL) workers WHERE n <> 1")
+		owner.get(announcements).is("items.*.attempts", "0 0 1")
+
+		w.restartWithoutJobs()
+		for _, id := range []string{"a", "b", "c"} {
+			slow.answers(204, secret).is("data.sessionId", id)
+		}
+		owner.until(announcements, "items.*.status+attempts", "delivered:1 delivered:1 delivered:2")
+	})
 }

@@ -77,7 +77,7 @@ func TestAForkFromAnEarlierCommit(t *testing.T) {
 }
 
 func TestProvisioningSurvivesACrashOrSaysWhyItFailed(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		w := owner.world
 		w.expectFaults = true
 		owner.want(200, "PUT "+mainEnv+"/storage/ledger/a.csv", "1")
@@ -86,7 +86,7 @@ func TestProvisioningSurvivesACrashOrSaysWhyItFailed(t *testing.T) {
 		w.sql("ALTER TABLE unavailable RENAME TO storage_folders")
 		owner.refused(409, "environment.not_ready", "GET "+staging+"/files").has("Delete it")
 
-		// This is what a node leaves that dies between the two steps.
+		// This is what a backup holds that was made between the two steps.
 		w.sql("UPDATE environments SET status = 'provisioning', reason = '' WHERE name = 'staging'")
 		owner.get(staging).is("status", "provisioning")
 		owner.refused(409, "environment.not_ready", "PUT "+staging+"/files/a.md", "a")
@@ -95,8 +95,8 @@ func TestProvisioningSurvivesACrashOrSaysWhyItFailed(t *testing.T) {
 		owner.get(billing+"/environments/feature/promote").is("blockers.*.code", "parent.not_ready")
 		owner.refused(409, "promote.blocked", "POST "+billing+"/environments/feature/promote")
 
-		check(t, w.app.CleanUp(t.Context()))
-		owner.get(staging).is("status", "ready", "reason", "")
+		w.restartWithoutJobs()
+		owner.until(staging, "status", "ready").is("reason", "")
 		owner.get(staging + "/storage/ledger/a.csv").equals("1")
 		owner.get(staging+"/versions").is("items.*.author", "owner@example.com")
 	})

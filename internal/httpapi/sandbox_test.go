@@ -1,11 +1,14 @@
 package httpapi
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -113,9 +116,12 @@ func TestAFailedBakeShowsItsLogAndKeepsTheLastGoodSnapshot(t *testing.T) {
 		hung := owner.want(201, "POST "+tools+"/snapshots").text("id")
 		owner.refused(409, "snapshot.baking", bake)
 		owner.want(204, "DELETE "+tools+"/snapshots/"+hung)
-		owner.want(201, "POST "+tools+"/snapshots")
-		owner.world.restart()
-		owner.get(tools+"/snapshots").is("items.0.reason", "The server stopped during the bake. Bake again.")
+		cutOff := owner.want(201, "POST "+tools+"/snapshots").text("id")
+		for try := range 3 {
+			owner.world.untilNone("snapshots WHERE id = $1 AND tries <= $2", cutOff, try)
+			owner.world.restart()
+		}
+		owner.until(tools+"/snapshots/"+cutOff, "reason", "The server stopped during the bake. Bake again.").has("starts again")
 
 		script("yes | head -c 3000000; echo the end; echo three > /made")
 		if log := owner.want(201, bake).has("left out", "the end").text("log"); len(log) > 1200<<10 {
@@ -162,4 +168,35 @@ func TestAnotherNodeReachesAMachineAndContinuesASession(t *testing.T) {
 	first.stop()
 	elsewhere.refused(404, "machine.not_found", "POST "+machine+"/exec", `{"command": "true"}`)
 	elsewhere.turn("s", "cat /made /work").is("stdout", "baked\nkept\n")
+}
+
+func TestABakeIsTakenOverByANodeThatCanRunIt(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		first := newWorld(t, database, withRunc)
+		owner := withSandbox(t, first, "sleep 600")
+		id := owner.want(201, "POST "+tools+"/snapshots").text("id")
+		first.untilNone("snapshots WHERE tries = 0")
+		owner.want(200, "PATCH "+tools, `{"sandbox": {"initScript": "echo two > /made"}}`)
+		owner = owner.secondNode() // which has no runc
+		first.stop()
+		first.untilNone("snapshots WHERE passes = 0")
+		owner.world.stop()
+
+		// A node takes the bake, and is paused until another has finished it.
+		d := first.database()
+		defer d.Close()
+		paused, err := db.Writing(t.Context(), d, func(tx *db.Tx) (*sandboxes.Try, error) {
+			try, _, err := sandboxes.BakeJob{SnapshotID: id}.Claim(tx, "paused", true)
+			return try, err
+		})
+		check(t, err)
+		first.start()
+		owner = first.user(owner.key)
+		first.untilNone("snapshots WHERE tries < 3")
+		if err := d.Write(t.Context(), func(tx *db.Tx) error { return paused.Fail(tx, "Too late.") }); !errors.Is(err, sandboxes.ErrTryOver) {
+			t.Errorf("the paused node's write gives %v", err)
+		}
+		owner.get(tools + "/snapshots/" + id + "/events")
+		owner.get(tools+"/snapshots/"+id).is("status+current+stale", "ready:true:false")
+	})
 }

@@ -7,10 +7,10 @@ import (
 
 const hourly = `a: { type: schedule, cron: "0 * * * *" }`
 
-// passAndFire moves the clock on, and fires the schedules that are then due.
+// passAndFire moves the clock on, and waits until the schedules that are then due have fired.
 func (w *world) passAndFire(d time.Duration) {
 	w.pass(d)
-	check(w.t, w.app.Intake.FireSchedules(w.t.Context()))
+	w.untilNone("deployments WHERE next_at <= $1", w.config.Now().UnixMicro())
 }
 
 // stopBeforeTheModel is for a test that may end while a session runs. The cleanup would close the

@@ -14,6 +14,9 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/coreos/go-oidc/v3/oidc/oidctest"
+
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 )
 
 func triggered(declarations string) string {
@@ -154,11 +157,19 @@ func TestATickFiresOnceAndTheLatestMissedOneFires(t *testing.T) {
 		next, err := time.Parse(time.RFC3339, owner.get(mainEnv+"/triggers").text("items.0.nextAt"))
 		check(t, err)
 		nodes := []*world{owner.world, owner.secondNode().world}
+		d := owner.world.database()
+		defer d.Close()
+		id, err := db.Get[string](d.Live(t.Context()), "SELECT id FROM deployments WHERE trigger_id = 'a'")
+		check(t, err)
+		job := triggers.Tick{DeploymentID: id, At: db.At(next)}
+		if nodes[0].app.Intake.FireTick(t.Context(), job) == nil {
+			t.Error("a job that came early was not put off")
+		}
 		for _, at := range []time.Time{next.AddDate(2, 1, 0), next.AddDate(1, 1, 0), next.AddDate(2, 2, 0)} { // the clock also goes back
 			owner.world.ahead.Store(int64(time.Until(at)))
 			var looking sync.WaitGroup
 			for i := range 4 {
-				looking.Go(func() { check(t, nodes[i%2].app.Intake.FireSchedules(t.Context())) })
+				looking.Go(func() { check(t, nodes[i%2].app.Intake.FireTick(t.Context(), job)) })
 			}
 			looking.Wait()
 		}

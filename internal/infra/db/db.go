@@ -25,6 +25,7 @@ type DB struct {
 	// server is nil on SQLite.
 	server    *server
 	listeners listeners
+	waiters   waiters
 	now       func() time.Time
 }
 

@@ -36,14 +36,16 @@ const (
 	Brief Queue = "brief"
 	// Calls wait for an outside service.
 	Calls Queue = "calls"
-	// Heavy jobs take minutes, or much of the disk.
+	// Heavy jobs copy or delete much data.
 	Heavy Queue = "heavy"
+	// Bakes run a sandbox for up to an hour.
+	Bakes Queue = "bakes"
 )
 
 // MaxSessions is the limit of the queue Sessions.
 const MaxSessions = river.QueueNumWorkersMax
 
-var queueSizes = map[Queue]int{Sessions: MaxSessions, Brief: 8, Calls: 256, Heavy: 16}
+var queueSizes = map[Queue]int{Sessions: MaxSessions, Brief: 8, Calls: 256, Heavy: 16, Bakes: 16}
 
 // added is the topic of the notice that a queue has a new job. It stays on this node, which is the quickest to run it.
 const added = "job"

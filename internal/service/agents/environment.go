@@ -68,9 +68,14 @@ func (a Agent) Environments(tx *db.Tx) (Family, error) {
 	return db.All[Environment](tx, selectEnvironments+" WHERE e.agent_id = $1 ORDER BY e.id", a.ID)
 }
 
-// Unprovisioned lists the environments of all agents that are still being provisioned.
-func Unprovisioned(tx *db.Tx) ([]Environment, error) {
-	return db.All[Environment](tx, selectEnvironments+" WHERE e.status = $1", Provisioning)
+// Unprovisioned returns an environment, if it is still being provisioned.
+func Unprovisioned(tx *db.Tx, id string) (Environment, bool, error) {
+	return db.Maybe[Environment](tx, selectEnvironments+" WHERE e.id = $1 AND e.status = $2", id, Provisioning)
+}
+
+// UnprovisionedIDs lists the environments of all agents that are still being provisioned.
+func UnprovisionedIDs(tx *db.Tx) ([]string, error) {
+	return db.All[string](tx, "SELECT id FROM environments WHERE status = $1", Provisioning)
 }
 
 // Where returns the first environment that matches.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -56,6 +57,10 @@ func (s *Service) announce(tx *db.Tx, row sessions.Row, decision *session.Decisi
 
 // enqueue stores a message about a decision, for any node to send. Each decision is announced only once.
 func (w Webhook) enqueue(tx *db.Tx, r Ref, sessionName string, body []byte) error {
-	return tx.Exec(`INSERT INTO announcements (id, environment_id, session_id, session_name, seq, status, attempts, result, next_at, body)
+	added, err := tx.Affect(`INSERT INTO announcements (id, environment_id, session_id, session_name, seq, status, attempts, result, next_at, body)
 		VALUES ($1, $2, $3, $4, $5, 'pending', 0, '', $6, $7) ON CONFLICT DO NOTHING`, "msg_"+db.NewID(), w.EnvironmentID, r.SessionID, sessionName, r.Seq, tx.Now, body)
+	if !added {
+		return err
+	}
+	return jobs.Add(tx, SendJob{db.NewID(), w.EnvironmentID})
 }

@@ -12,89 +12,19 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/base/periodic"
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
 const (
-	// pollEvery is how often a node looks for announcements to send.
-	pollEvery = 500 * time.Millisecond
 	// answerTime is how long a receiver has to answer.
-	answerTime = 20 * time.Second
-	// claimTime is how long other nodes wait before they try again, in case this one dies during an attempt.
-	claimTime   = time.Minute
+	answerTime  = 20 * time.Second
 	longestWait = 24 * time.Hour
 )
 
 // waits are the pauses after each failed attempt, as the Standard Webhooks specification suggests.
 var waits = [...]time.Duration{5 * time.Second, 5 * time.Minute, 30 * time.Minute, 2 * time.Hour, 5 * time.Hour, 10 * time.Hour, 14 * time.Hour, 20 * time.Hour, longestWait}
-
-// SendAnnouncements sends queued announcements until ctx ends. It is safe on several nodes at once. Each environment gets
-// a goroutine of its own, so a slow receiver delays no other.
-func (s *Service) SendAnnouncements(ctx context.Context) {
-	var sending sync.Map
-	var senders sync.WaitGroup
-	defer senders.Wait()
-	periodic.Every(ctx, s.Log, pollEvery, "announcing decisions", func(ctx context.Context) error {
-		due, err := dueEnvironments(s.DB.Live(ctx))
-		for _, environmentID := range due {
-			if _, busy := sending.LoadOrStore(environmentID, true); !busy {
-				senders.Go(func() {
-					defer sending.Delete(environmentID)
-					s.sendAll(ctx, environmentID)
-				})
-			}
-		}
-		return err
-	})
-}
-
-// dueEnvironments lists the ids of the environments that have something to send.
-func dueEnvironments(tx *db.Tx) ([]string, error) {
-	return db.All[string](tx, "SELECT DISTINCT environment_id FROM announcements WHERE next_at <= $1", tx.Now)
-}
-
-// sendAll sends an environment's announcements, one at a time, until none is due.
-func (s *Service) sendAll(ctx context.Context, environmentID string) {
-	for {
-		tried, err := s.sendNext(ctx, environmentID)
-		if err != nil && ctx.Err() == nil {
-			s.Log.Warn("a decision could not be announced, and is tried again", "environment", environmentID, "error", err)
-		}
-		if err != nil || !tried {
-			return
-		}
-	}
-}
-
-// sendNext makes one attempt for an environment, if any is due. It claims the announcement first, by putting off its
-// next attempt, so that two nodes never make the same attempt.
-func (s *Service) sendNext(ctx context.Context, environmentID string) (tried bool, err error) {
-	var a Announcement
-	var w Webhook
-	var key []byte
-	err = s.DB.Write(ctx, func(tx *db.Tx) (err error) {
-		a, tried, err = db.Maybe[Announcement](tx, `UPDATE announcements SET attempts = attempts + 1, next_at = $3 WHERE next_at <= $2
-			AND id = (SELECT id FROM announcements WHERE environment_id = $1 AND next_at <= $2 ORDER BY next_at LIMIT 1)
-			RETURNING `+announcementColumns+", body", environmentID, tx.Now, tx.Now.Plus(claimTime))
-		if err != nil || !tried {
-			return err
-		}
-		if w, err = webhookOf(tx, environmentID); err != nil {
-			return err
-		}
-		key, err = s.Vault.Open(w.label(), w.Sealed)
-		return err
-	})
-	if err != nil || !tried {
-		return false, err
-	}
-	got := s.post(ctx, w.URL, key, a)
-	return true, s.DB.Write(ctx, func(tx *db.Tx) error { return got.record(tx, w, a) })
-}
 
 // A reply is the result of one attempt. Its status is zero if the receiver did not answer.
 type reply struct {

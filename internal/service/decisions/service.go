@@ -7,7 +7,6 @@
 package decisions
 
 import (
-	"log/slog"
 	"net/http"
 
 	"github.com/archmax/archmax/internal/infra/blob"
@@ -22,6 +21,5 @@ type Service struct {
 	Blobs    blob.Blobs
 	Vault    *vault.Vault
 	Outbound http.RoundTripper
-	Log      *slog.Logger
 	Content  *content.Service
 }

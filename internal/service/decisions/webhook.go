@@ -96,7 +96,10 @@ func (w Webhook) save(tx *db.Tx) error {
 	if err != nil {
 		return err
 	}
-	return tx.Exec("UPDATE announcements SET next_at = $2 WHERE environment_id = $1 AND next_at > $2", w.EnvironmentID, tx.Now)
+	if err := tx.Exec("UPDATE announcements SET next_at = $2 WHERE environment_id = $1 AND next_at > $2", w.EnvironmentID, tx.Now); err != nil {
+		return err
+	}
+	return sendLater(tx, w.EnvironmentID)
 }
 
 // keyBytes is the length of a signing key.

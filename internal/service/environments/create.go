@@ -10,6 +10,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/versions"
@@ -37,20 +38,16 @@ func (s *Service) CreateEnvironment(ctx context.Context, opened *identity.Opened
 	var created agents.Environment
 	var warnings []wire.Notice
 	err := s.Content.WriteAgent(ctx, opened, func(agent *content.AgentTx) (err error) {
-		created, warnings, err = reserve(agent, in)
-		return err
+		if created, warnings, err = reserve(agent, in); err != nil {
+			return err
+		}
+		return jobs.Add(agent.Tx, ProvisionJob{EnvironmentID: created.ID, APIKeyID: agent.Caller.KeyID})
 	})
 	if err != nil {
 		return Environment{}, err
 	}
-	done := make(chan struct{})
-	s.Background.Go(func() {
-		defer close(done)
-		s.provision(context.WithoutCancel(ctx), opened, created.ID)
-	})
-	select {
-	case <-done:
-	case <-time.After(provisionPatience):
+	if err := s.awaitProvisioning(ctx, created.ID); err != nil {
+		return Environment{}, err
 	}
 	view, err := s.Environment(ctx, content.RefTo(opened, created.ID))
 	view.Warnings = warnings
@@ -60,6 +57,20 @@ func (s *Service) CreateEnvironment(ctx context.Context, opened *identity.Opened
 	paused, err := content.Read(ctx, s.Content, content.RefTo(opened, created.ID), publishing.PausedSchedules)
 	view.Warnings = append(view.Warnings, paused...)
 	return view, err
+}
+
+// awaitProvisioning waits until the environment is ready or has failed, but no longer than provisionPatience.
+func (s *Service) awaitProvisioning(ctx context.Context, id string) error {
+	patience, cancel := context.WithTimeout(ctx, provisionPatience)
+	defer cancel()
+	err := s.DB.Await(patience, id, func() (bool, error) {
+		_, unfinished, err := agents.Unprovisioned(s.DB.Live(ctx), id)
+		return !unfinished, err
+	})
+	if patience.Err() != nil {
+		return ctx.Err()
+	}
+	return err
 }
 
 // reserve stores the new environment with the status "provisioning". It returns warnings about the source.

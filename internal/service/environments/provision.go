@@ -7,7 +7,9 @@ import (
 	"slices"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/storage"
@@ -19,37 +21,80 @@ import (
 	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// provision fills a reserved environment and marks it as ready, or else as failed. If not even the failure can be
-// stored, [Service.ResumeProvisioning] tries again later.
-func (s *Service) provision(ctx context.Context, opened *identity.OpenedAgent, id string) {
-	// settle runs work and sets the status, unless the environment has been deleted or another node has settled it.
-	settle := func(status, reason string, work func(*content.EnvironmentTx) error) error {
-		return s.Content.WriteAgent(ctx, opened, func(agent *content.AgentTx) error {
-			e, found := agent.Family.ByID(id)
-			if !found || e.Status != agents.Provisioning {
-				return nil
-			}
-			e.Status, e.Reason = status, reason
-			env, err := agent.Load(e)
-			if err != nil {
-				return err
-			}
-			if err := work(env); err != nil {
-				return err
-			}
-			return agent.Family.Save(agent.Tx, &e)
-		})
+// A ProvisionJob fills an environment that has been reserved. It acts as the member who asked for it.
+type ProvisionJob struct {
+	EnvironmentID string
+	// APIKeyID is the key that the member used, if any.
+	APIKeyID string
+}
+
+// Kind implements jobs.Job.
+func (ProvisionJob) Kind() string { return "provision" }
+
+// Queue implements jobs.Job.
+func (ProvisionJob) Queue() jobs.Queue { return jobs.Heavy }
+
+// RestoreJobs adds a job for each environment that is still being provisioned.
+func RestoreJobs(tx *db.Tx) error {
+	ids, err := agents.UnprovisionedIDs(tx)
+	for i := 0; i < len(ids) && err == nil; i++ {
+		err = jobs.Add(tx, ProvisionJob{EnvironmentID: ids[i]})
 	}
-	err := settle(agents.Ready, "", s.fill)
+	return err
+}
+
+// Provision does a ProvisionJob, and marks the environment as ready or else as failed.
+// The job is tried again only if not even the failure can be stored.
+func (s *Service) Provision(ctx context.Context, job ProvisionJob) error {
+	creator, err := db.Reading(ctx, s.DB, job.creator)
+	if err != nil || creator == nil {
+		return err
+	}
+	err = s.settle(ctx, creator, job.EnvironmentID, agents.Ready, "", s.fill)
 	if err == nil || ctx.Err() != nil {
-		return
+		return err
 	}
+	s.Log.Error("provisioning failed", "environment", job.EnvironmentID, "error", err)
 	reason := "The server could not store it; its log has the cause."
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		reason = refusal.Detail
 	}
-	err = errors.Join(err, settle(agents.Failed, reason, func(*content.EnvironmentTx) error { return nil }))
-	s.Log.Error("provisioning failed", "environment", id, "error", err)
+	return s.settle(ctx, creator, job.EnvironmentID, agents.Failed, reason, func(*content.EnvironmentTx) error { return nil })
+}
+
+// creator opens the agent as the member who asked for the environment. It returns nil if there is nothing left to do.
+func (job ProvisionJob) creator(tx *db.Tx) (*identity.OpenedAgent, error) {
+	e, unfinished, err := agents.Unprovisioned(tx, job.EnvironmentID)
+	if !unfinished {
+		return nil, err
+	}
+	agent, err := agents.Agent{ID: e.AgentID}.Current(tx)
+	if err != nil {
+		return nil, err
+	}
+	member, err := access.UserByID(tx, e.CreatedBy)
+	caller := &identity.Caller{User: member.User, Organization: access.Organization{ID: agent.OrganizationID}, KeyID: job.APIKeyID}
+	return &identity.OpenedAgent{Caller: caller, Agent: agent}, err
+}
+
+// settle runs work and sets the status, unless the environment has been deleted or another node has settled it.
+func (s *Service) settle(ctx context.Context, opened *identity.OpenedAgent, id, status, reason string, work func(*content.EnvironmentTx) error) error {
+	return s.Content.WriteAgent(ctx, opened, func(agent *content.AgentTx) error {
+		e, found := agent.Family.ByID(id)
+		if !found || e.Status != agents.Provisioning {
+			return nil
+		}
+		e.Status, e.Reason = status, reason
+		env, err := agent.Load(e)
+		if err != nil {
+			return err
+		}
+		if err := work(env); err != nil {
+			return err
+		}
+		agent.Tx.Notify(db.Changed, id)
+		return agent.Family.Save(agent.Tx, &e)
+	})
 }
 
 // fill copies the source's Storage into a new environment, and publishes the source's files as its first version.
@@ -80,23 +125,4 @@ func (s *Service) fill(env *content.EnvironmentTx) error {
 	env.Draft.Head = env.Base
 	_, err = s.Publishing.Commit(env, gate.Pass{}, tree, versions.Version{Kind: versions.Publish, Description: fmt.Sprintf("Forked from %s at %s", source.Name, env.Base.Short())}, breakage.Forcing{})
 	return err
-}
-
-// ResumeProvisioning finishes the environments that are still being provisioned, for example because their node stopped.
-// It acts as the member who created each one.
-func (s *Service) ResumeProvisioning(ctx context.Context) error {
-	tx := s.DB.Live(ctx)
-	unfinished, err := agents.Unprovisioned(tx)
-	if err != nil {
-		return err
-	}
-	for _, e := range unfinished {
-		creator, err := access.UserByID(tx, e.CreatedBy)
-		if err != nil {
-			return err
-		}
-		opened := &identity.OpenedAgent{Caller: &identity.Caller{User: creator.User}, Agent: agents.Agent{ID: e.AgentID}}
-		s.provision(ctx, opened, e.ID)
-	}
-	return nil
 }

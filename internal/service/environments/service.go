@@ -7,7 +7,6 @@ package environments
 
 import (
 	"log/slog"
-	"sync"
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
@@ -26,6 +25,4 @@ type Service struct {
 	Gate       *gate.Service
 	Breakage   *breakage.Service
 	Publishing *publishing.Service
-	// Background tracks work that outlasts its request. The node waits for it when it closes.
-	Background *sync.WaitGroup
 }

@@ -7,26 +7,38 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// FireSchedules fires each tick that has come. A firing and the move to the next
-// tick are one write, so a tick fires once however many nodes look.
-func (s *Service) FireSchedules(ctx context.Context) error {
-	due, err := triggers.Due(s.DB.Live(ctx))
-	for _, d := range due {
-		_, tickErr := s.acceptForTrigger(ctx, d, s.tick)
-		err = errors.Join(err, tickErr)
+// FireTick does a schedule's job. The firing and the move to the next tick are one write, so a tick fires once
+// however often its job runs.
+func (s *Service) FireTick(ctx context.Context, job triggers.Tick) error {
+	d, current, err := job.Deployment(s.DB.Live(ctx))
+	if !current {
+		return err
+	}
+	_, err = s.acceptForTrigger(ctx, d, func(env *content.EnvironmentTx, locked *triggers.Deployment) (sessions.Receipt, error) {
+		if !locked.NextAt.Equal(job.At.Time) {
+			return sessions.Receipt{}, nil
+		}
+		if early := job.At.Sub(env.Tx.Now.Time); early > 0 { // the clock was set back
+			return sessions.Receipt{}, jobs.Later(early)
+		}
+		return s.tick(env, locked)
+	})
+	if problem.Missing(err) { // its environment has just been deleted
+		return nil
 	}
 	return err
 }
 
-// tick fires a locked schedule if it is due, and moves it to its next time.
+// tick fires a locked schedule that is due, and moves it to its next time.
 func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
 	schedule, err := triggers.ParseSchedule(d.Cron, d.Timezone)
-	if err != nil || d.NextAt.IsZero() || d.NextAt.After(env.Tx.Now.Time) {
+	if err != nil {
 		return sessions.Receipt{}, err
 	}
 	if d.IsPaused() && !d.Listening(env.Tx.Now) { // the tick was for a listen window that has closed

@@ -3,12 +3,14 @@ package machines
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"sync"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/periodic"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/infra/sandbox"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
@@ -39,13 +41,12 @@ func (s *Service) Bake(ctx context.Context, ref *SandboxRef, wait bool) (Snapsho
 		if unsupported != nil {
 			return unsupported
 		}
-		snapshot, err = box.BeginBake(tx, ref.caller.Email, s.Node.ID)
+		snapshot, err = box.BeginBake(tx, ref.caller.Email)
 		return err
 	})
 	if err != nil {
 		return SnapshotDetail{}, err
 	}
-	s.Background.Go(func() { s.bake(box, snapshot) })
 	if wait {
 		if _, err := s.followBake(ctx, box, snapshot.ID, nil); err != nil {
 			return SnapshotDetail{}, err
@@ -63,7 +64,6 @@ func (s *Service) usableSnapshot(ctx context.Context, box sandboxes.Sandbox, act
 	if box.SnapshotID != "" {
 		return box.Snapshot(s.DB.Live(ctx), box.SnapshotID)
 	}
-	var begun bool
 	latest, err := db.Writing(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
 		if err := box.Lock(tx); err != nil {
 			return sandboxes.Snapshot{}, err
@@ -72,17 +72,13 @@ func (s *Service) usableSnapshot(ctx context.Context, box sandboxes.Sandbox, act
 		if err != nil {
 			return sandboxes.Snapshot{}, err
 		}
-		begun = worthBaking(latest)
-		if !begun {
+		if !worthBaking(latest) {
 			return latest, nil
 		}
-		return box.BeginBake(tx, actor, s.Node.ID)
+		return box.BeginBake(tx, actor)
 	})
 	if err != nil {
 		return sandboxes.Snapshot{}, err
-	}
-	if begun {
-		s.Background.Go(func() { s.bake(box, latest) })
 	}
 	ended, err := s.followBake(ctx, box, latest.ID, nil)
 	if err != nil {
@@ -103,56 +99,83 @@ func worthBaking(latest sandboxes.Snapshot) bool {
 	return latest.Status == sandboxes.Failed && (latest.Stale || latest.Reason == sandboxes.Interrupted)
 }
 
-// bake runs in the background. It builds a snapshot, and stores either the result or the reason why it failed.
-func (s *Service) bake(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) {
-	err := s.bakeAndStore(box, snapshot)
-	if err == nil {
-		return
+// RunBake does a bake's job. It stores either the snapshot or the reason why it failed.
+func (s *Service) RunBake(ctx context.Context, job sandboxes.BakeJob) error {
+	// The job stays until the bake has ended, since the node that has the bake may yet die. The
+	// wait is random so that the nodes take turns.
+	later := jobs.Later(time.Second + rand.N(time.Second)) //nolint:gosec // it guards nothing
+	if _, busy := s.manager.baking.LoadOrStore(job, true); busy {
+		return later
 	}
-	reason := s.bakeFailure(err)
-	if err := s.DB.Write(context.WithoutCancel(s.manager.life), func(tx *db.Tx) error { return snapshot.Fail(tx, reason) }); err != nil {
-		s.Log.Warn("a failed bake could not be recorded; delete its snapshot", "snapshot", snapshot.ID, "error", err)
+	defer s.manager.baking.Delete(job)
+	able := s.checkSandboxes(ctx) == nil
+	var try *sandboxes.Try
+	var ended bool
+	err := s.DB.Write(ctx, func(tx *db.Tx) (err error) {
+		try, ended, err = job.Claim(tx, s.Node.ID, able)
+		return err
+	})
+	if err != nil || ended {
+		return err
 	}
+	if try == nil {
+		return later
+	}
+	if err = s.bakeAndStore(ctx, try); err != nil {
+		err = s.endTry(ctx, try, err)
+	}
+	if errors.Is(err, sandboxes.ErrTryOver) {
+		return later
+	}
+	return err
 }
 
-func (s *Service) bakeAndStore(box sandboxes.Sandbox, snapshot sandboxes.Snapshot) error {
-	ctx, cancel := context.WithTimeoutCause(s.manager.life, bakeTime, errBakeTime)
+// endTry stores why a bake failed. If only this node's stop has ended it, it leaves the bake to the next node.
+func (s *Service) endTry(ctx context.Context, try *sandboxes.Try, cause error) error {
+	if errors.Is(cause, sandboxes.ErrTryOver) {
+		return cause
+	}
+	if ctx.Err() != nil {
+		return errors.Join(ctx.Err(), s.DB.Write(context.WithoutCancel(ctx), try.Release))
+	}
+	reason := s.bakeFailure(cause)
+	return s.DB.Write(ctx, func(tx *db.Tx) error { return try.Fail(tx, reason) })
+}
+
+func (s *Service) bakeAndStore(ctx context.Context, try *sandboxes.Try) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, bakeTime, errBakeTime)
 	defer cancel()
 	lasting, log := context.WithoutCancel(ctx), &bakeLog{}
 	report := func(last bool) error {
 		at, output := log.drain(last)
-		return s.DB.Write(lasting, func(tx *db.Tx) error { return snapshot.Report(tx, at, output) })
+		return s.DB.Write(lasting, func(tx *db.Tx) error { return try.Report(tx, at, output) })
 	}
 	var reporter sync.WaitGroup
 	reporter.Go(func() {
 		periodic.Every(ctx, s.Log, reportEvery, "a bake's report", func(context.Context) error {
 			err := report(false)
-			if problem.Missing(err) { // someone has deleted the snapshot
+			if errors.Is(err, sandboxes.ErrTryOver) {
 				cancel()
 			}
 			return err
 		})
 	})
-	stored := &layers{blobs: s.Blobs, organization: box.OrganizationID}
-	baked, err := s.runBake(ctx, box, stored, log)
+	stored := &layers{blobs: s.Blobs, organization: try.Sandbox.OrganizationID}
+	baked, err := s.runBake(ctx, try.Sandbox, stored, log)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	cancel()
 	reporter.Wait()
 	// The end of the log is stored after a failure too, because it shows the cause.
-	reportErr := report(true)
-	if err != nil {
+	if err := errors.Join(err, report(true)); err != nil {
 		return err
-	}
-	if reportErr != nil {
-		return reportErr
 	}
 	return s.DB.Write(lasting, func(tx *db.Tx) error {
 		if err := stored.Keep(tx); err != nil {
 			return err
 		}
-		return box.Finish(tx, snapshot.ID, baked)
+		return try.Finish(tx, baked)
 	})
 }
 
@@ -183,9 +206,6 @@ func (s *Service) runBake(ctx context.Context, box sandboxes.Sandbox, stored *la
 func (s *Service) bakeFailure(err error) string {
 	if refusal, told := errors.AsType[*problem.Problem](kits.SandboxProblem(err)); told {
 		return storable(refusal.Detail)
-	}
-	if errors.Is(err, context.Canceled) {
-		return sandboxes.Interrupted
 	}
 	s.Log.Error("a bake failed", "error", err)
 	return "The server failed. Its log has the cause."

@@ -17,12 +17,12 @@ import (
 
 // A sandboxManager tracks the machines that run on this node.
 type sandboxManager struct {
-	open sync.Once
-	host *sandbox.Host
-	lock *flock.Flock
-	// life ends when the node begins to stop, which cancels the bakes.
-	life    context.Context
+	open    sync.Once
+	host    *sandbox.Host
+	lock    *flock.Flock
 	running atomic.Int64
+	// baking has the jobs of the bakes that run on this node.
+	baking sync.Map
 
 	mu sync.Mutex
 	// manual holds the machines that members started, by id.

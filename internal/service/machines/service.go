@@ -9,7 +9,6 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
-	"sync"
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/blob"
@@ -43,23 +42,20 @@ type Service struct {
 	SandboxRuntime string
 	// AllowPrivateNetwork lets machines that have a network reach private addresses.
 	AllowPrivateNetwork bool
-	// Background tracks the running bakes, so that the node can wait for them when it closes.
-	Background *sync.WaitGroup
 
 	manager *sandboxManager
 }
 
 // New returns a copy of s that is ready to use. Fill in the exported fields of s first. New touches no file.
 func New(s Service) *Service {
-	s.manager = &sandboxManager{life: context.Background(), manual: map[string]*manualMachine{}}
+	s.manager = &sandboxManager{manual: map[string]*manualMachine{}}
 	return &s
 }
 
-// Start removes the machines that an earlier run of this node left behind. Bakes are canceled when life ends.
-func (s *Service) Start(life context.Context) error {
-	s.manager.life = life
+// Start removes the machines that an earlier run of this node left behind.
+func (s *Service) Start(ctx context.Context) error {
 	s.host()
-	return s.DB.Write(life, func(tx *db.Tx) error { return sandboxes.Succeed(tx, s.NodeURL) })
+	return s.DB.Write(ctx, func(tx *db.Tx) error { return sandboxes.Succeed(tx, s.NodeURL) })
 }
 
 // Close stops the machines that members started. The layers of sessions' machines stay on disk for the next start.

@@ -2,7 +2,6 @@ package machines
 
 import (
 	"context"
-	"time"
 	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -98,11 +97,11 @@ func (s *Service) BakeEvents(ctx context.Context, ref *SandboxRef, id string, af
 	}, err
 }
 
-// followBake polls a snapshot until its bake has ended, which may be on another node. It passes every reading to each,
-// unless that is nil.
-func (s *Service) followBake(ctx context.Context, box sandboxes.Sandbox, id string, each func(sandboxes.Snapshot) error) (sandboxes.Snapshot, error) {
-	for {
-		snapshot, err := db.Reading(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
+// followBake waits until a snapshot's bake has ended, which may be on another node. It passes every reading of the
+// snapshot to each, unless that is nil.
+func (s *Service) followBake(ctx context.Context, box sandboxes.Sandbox, id string, each func(sandboxes.Snapshot) error) (snapshot sandboxes.Snapshot, err error) {
+	err = s.DB.Await(ctx, id, func() (ended bool, err error) {
+		snapshot, err = db.Reading(ctx, s.DB, func(tx *db.Tx) (sandboxes.Snapshot, error) {
 			// The sandbox is read again, because it says whether the snapshot is current or stale.
 			current, err := box.Sandbox(tx)
 			if err != nil {
@@ -110,21 +109,10 @@ func (s *Service) followBake(ctx context.Context, box sandboxes.Sandbox, id stri
 			}
 			return current.Snapshot(tx, id)
 		})
-		if err != nil {
-			return snapshot, err
+		if err == nil && each != nil {
+			err = each(snapshot)
 		}
-		if each != nil {
-			if err := each(snapshot); err != nil {
-				return snapshot, err
-			}
-		}
-		if snapshot.Status != sandboxes.Baking {
-			return snapshot, nil
-		}
-		select {
-		case <-time.After(reportEvery / 2):
-		case <-ctx.Done():
-			return snapshot, ctx.Err()
-		}
-	}
+		return snapshot.Status != sandboxes.Baking, err
+	})
+	return snapshot, err
 }

@@ -122,6 +122,9 @@ func (d Deployment) Save(tx *db.Tx) error {
 	if (!d.Live || d.IsPaused()) && !d.Listening(tx.Now) {
 		d.NextAt = db.Time{}
 	}
+	if err := d.addTick(tx); err != nil {
+		return err
+	}
 	return tx.Exec(`UPDATE deployments SET address = $2, live = $3, type = $4, reason = $5, cron = $6, timezone = $7, next_at = $8, listen_until = $9, heard_in = $10,
 		paused = $11 WHERE id = $1`, d.ID, d.Address, d.Live, d.Type, d.Reason, d.Cron, d.Timezone, d.NextAt, d.ListenUntil, d.HeardIn, d.Paused)
 }
@@ -165,11 +168,6 @@ func List(tx *db.Tx, environmentID string) ([]Deployment, error) {
 // ByAddress finds a webhook's row.
 func ByAddress(tx *db.Tx, address string) (Deployment, bool, error) {
 	return db.Maybe[Deployment](tx, selectDeployments+"address = $1", address)
-}
-
-// Due lists the schedules whose tick has come.
-func Due(tx *db.Tx) ([]Deployment, error) {
-	return db.All[Deployment](tx, selectDeployments+"next_at IS NOT NULL AND next_at <= $1 ORDER BY next_at LIMIT 1000", tx.Now)
 }
 
 // PauseAll pauses an environment's schedules, including those that restoring an earlier version could bring back. A

@@ -19,6 +19,8 @@ type Machine struct {
 	NodeURL    string  `json:"-"`
 }
 
+const onLiveNode = "node_id IN (SELECT id FROM nodes)" // the rows of dead nodes are deleted periodically
+
 const selectMachines = "SELECT id, snapshot_id, actor, created_at, link, link_id, node_id, node_url FROM machines WHERE " + onLiveNode + " AND sandbox_id = $1"
 
 // Gone returns the error for a machine that is not running.
