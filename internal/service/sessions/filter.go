@@ -1,6 +1,13 @@
 package sessions
 
-import "github.com/archmax/archmax/internal/infra/db"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/runtime/session"
+)
 
 // A Filter selects sessions. An empty field matches everything.
 type Filter struct {
@@ -11,13 +18,43 @@ type Filter struct {
 
 // List returns the matching sessions, newest first.
 func List(tx *db.Tx, environmentID string, f Filter, c db.Cursor) (db.Page[Row], error) {
-	query := selectRows + " WHERE environment_id = $1 AND mode <> '" + Evaluating + "'"
-	if f.Tenant != "" {
-		query += " AND tenant <> ''" // which lets the partial index serve
+	query, args := f.query(environmentID, c)
+	rows, err := db.All[Row](tx, query, args...)
+	return db.PageOf(c, rows, func(r Row) string { return r.ID }), err
+}
+
+// narrowest picks the index that is likely to hold the fewest sessions. It returns the
+// condition that a partial index needs to see, and the columns that the index is searched by.
+func (f Filter) narrowest() (partial string, columns []string) {
+	switch {
+	case f.Flagged:
+		return " AND unknown_effects > 0", nil
+	case f.Tenant != "":
+		return " AND tenant <> ''", []string{"tenant"}
+	case f.Mode == Testing:
+		return " AND mode = '" + Testing + "'", nil
+	case f.Status == "":
+		return "", []string{"workflow"}
+	case f.Workflow == "" || f.Status == string(session.Running):
+		return "", []string{"status"}
 	}
-	if f.Flagged {
-		query += " AND unknown_effects > 0"
+	return " AND status <> '' AND status <> 'running'", []string{"workflow", "status"}
+}
+
+// query leaves the database no choice of index, since its plan is made for all values and cannot know which are rare.
+func (f Filter) query(environmentID string, c db.Cursor) (query string, args []any) {
+	partial, indexed := f.narrowest()
+	query, args = selectRows+" WHERE environment_id = $1 AND mode <> '"+Evaluating+"'"+partial, []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
+	for _, match := range [][2]string{{"tenant", f.Tenant}, {"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
+		column, wanted := match[0], match[1]
+		if wanted == "" {
+			continue
+		}
+		if !slices.Contains(indexed, column) {
+			column += " || ''" // no index has this
+		}
+		args = append(args, wanted)
+		query += fmt.Sprintf(" AND %s = $%d", column, len(args))
 	}
-	return db.Newest(tx, c, func(r Row) string { return r.ID }, query, environmentID, db.Match{Column: "tenant", Value: f.Tenant},
-		db.Match{Column: "workflow", Value: f.Workflow}, db.Match{Column: "mode", Value: f.Mode}, db.Match{Column: "status", Value: f.Status})
+	return query + " AND id < $2 ORDER BY id DESC LIMIT $3", args
 }

@@ -1,10 +1,19 @@
 package sessions
 
-import "github.com/archmax/archmax/internal/infra/db"
+import (
+	"cmp"
 
-// Threads lists, newest first, the production sessions with a thread that an actor opened.
+	"github.com/archmax/archmax/internal/infra/db"
+)
+
+// selectThreads goes through the sessions that an actor opened, since webhooks may have opened far more.
+// The conditions on the firing are those of its partial index, and CROSS keeps SQLite from turning the join round.
+const selectThreads = "SELECT " + rowColumns + ` FROM (SELECT session_id FROM firings WHERE number = 1 AND actor <> 'webhook' AND actor <> 'schedule' AND actor = $4) opened
+	CROSS JOIN sessions WHERE id = session_id AND environment_id = $1 AND thread IS NOT NULL AND tenant = '' AND mode = '` + Production + `'
+	AND session_id < $2 ORDER BY session_id DESC LIMIT $3`
+
+// Threads lists, newest first, the production sessions with a thread that a member opened.
 func Threads(tx *db.Tx, environmentID, actor string, c db.Cursor) (db.Page[Row], error) {
-	const opener = "(SELECT actor FROM firings WHERE session_id = sessions.id AND number = 1)"
-	return db.Newest(tx, c, func(r Row) string { return r.ID }, selectRows+" WHERE environment_id = $1 AND thread IS NOT NULL AND tenant = ''", environmentID,
-		db.Match{Column: "mode", Value: Production}, db.Match{Column: opener, Value: actor})
+	rows, err := db.All[Row](tx, selectThreads, environmentID, cmp.Or(c.After, "~"), c.Fetch(), actor)
+	return db.PageOf(c, rows, func(r Row) string { return r.ID }), err
 }
