@@ -30,10 +30,10 @@ func (a *App) runCleanUp(ctx context.Context, _ cleanUpJob) error {
 // CleanUp deletes expired data. A part that fails does not stop the others.
 func (a *App) CleanUp(ctx context.Context) error {
 	return errors.Join(
-		a.db.Write(ctx, access.Sweep),
-		a.db.Write(ctx, sandboxes.Sweep),
-		a.db.Write(ctx, gate.Sweep),
-		a.db.Write(ctx, sessions.SweepChecks),
+		access.Sweep(ctx, a.db),
+		sandboxes.Sweep(ctx, a.db),
+		gate.Sweep(ctx, a.db),
+		sessions.SweepChecks(ctx, a.db),
 		a.Machines.RemoveOldLayers(ctx),
 		a.blobs.Collect(ctx),
 	)

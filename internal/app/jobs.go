@@ -1,12 +1,15 @@
 package app
 
 import (
+	"context"
+
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/environments"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/purge"
 )
 
 // handleJobs lists every kind of background work.
@@ -16,6 +19,8 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.Decisions.Send)
 	jobs.Handle(a.jobs, a.Environments.Provision)
 	jobs.Handle(a.jobs, a.Machines.RunBake)
+	jobs.Handle(a.jobs, a.Environments.Delete)
+	jobs.Handle(a.jobs, func(ctx context.Context, row purge.Row) error { return row.Delete(ctx, a.db) })
 }
 
 // restoreJobs makes the jobs that the rows call for, if the database has none. That is so
@@ -30,7 +35,9 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 	for _, restore := range []func(*db.Tx) error{
 		triggers.RestoreTicks,
 		decisions.RestoreJobs,
-		environments.RestoreJobs,
+		environments.RestoreProvisioning,
+		environments.RestoreDeletes,
+		purge.RestoreJobs,
 		sandboxes.RestoreJobs,
 	} {
 		if err := restore(tx); err != nil {

@@ -144,3 +144,18 @@ func TestAPushedTreeThatGitWouldRefuseIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestTopDownPutsEachObjectBeforeWhatItRefersTo(t *testing.T) {
+	r := Open(nil)
+	old := must(edited(r, EmptyTree, map[string]string{"a/b": "shared"}))
+	tree := must(edited(r, old, map[string]string{"c": "shared"}))
+	first := commit(r, old, "first")
+	second := commit(r, tree, "second", first)
+	folder, file := must(r.Lookup(tree, "a")).Hash, BlobHash([]byte("shared"))
+	got := must(r.TopDown([]Hash{file, folder, old, first, tree, second}))
+	for _, pair := range [][2]Hash{{second, first}, {second, tree}, {first, old}, {old, folder}, {tree, folder}, {folder, file}} {
+		if at := slices.Index(got, pair[0]); at < 0 || at > slices.Index(got, pair[1]) {
+			t.Errorf("%s is not before %s in %v", pair[0], pair[1], got)
+		}
+	}
+}

@@ -30,7 +30,7 @@ const (
 )
 
 const selectAgents = `SELECT a.id, a.slug, a.name, a.kind, a.created_at, p.slug AS project, a.project_id, a.organization_id
-	FROM agents a JOIN projects p ON p.id = a.project_id`
+	FROM agents a JOIN projects p ON p.id = a.project_id AND a.deleted = 0`
 
 // Save stores an agent, which is new if it has no id. A new name gives it a new slug.
 func (a *Agent) Save(tx *db.Tx, name string) error {
@@ -74,5 +74,10 @@ func List(tx *db.Tx, organization string) ([]Agent, error) {
 	return db.All[Agent](tx, selectAgents+" WHERE a.organization_id = $1 ORDER BY a.slug", organization)
 }
 
-// Delete deletes the agent. Foreign keys delete everything that belongs to it.
-func (a Agent) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM agents WHERE id = $1", a.ID) }
+// Hide begins the agent's deletion. Nothing finds it any more, and its slug is free.
+func (a Agent) Hide(tx *db.Tx) error {
+	if err := tx.Exec("DELETE FROM group_roles WHERE agent_id = $1", a.ID); err != nil {
+		return err
+	}
+	return tx.Exec("UPDATE agents SET deleted = 1, slug = '/' || id WHERE id = $1", a.ID)
+}

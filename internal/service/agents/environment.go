@@ -58,24 +58,24 @@ const (
 
 const selectEnvironments = `SELECT e.id, e.name, e.branch, e.is_default, e.status, e.reason, e.recursion_limit, e.created_at, e.created_by,
 	e.agent_id, e.source_id, e.base_commit, COALESCE(p.id, '') AS parent_id, COALESCE(p.name, '') AS parent
-	FROM environments e LEFT JOIN environments p ON p.id = e.parent_id`
+	FROM environments e LEFT JOIN environments p ON p.id = e.parent_id WHERE e.deleted = 0`
 
 // A Family is all of an agent's environments, oldest first.
 type Family []Environment
 
 // Environments reads all of the agent's environments.
 func (a Agent) Environments(tx *db.Tx) (Family, error) {
-	return db.All[Environment](tx, selectEnvironments+" WHERE e.agent_id = $1 ORDER BY e.id", a.ID)
+	return db.All[Environment](tx, selectEnvironments+" AND e.agent_id = $1 ORDER BY e.id", a.ID)
 }
 
 // Unprovisioned returns an environment, if it is still being provisioned.
 func Unprovisioned(tx *db.Tx, id string) (Environment, bool, error) {
-	return db.Maybe[Environment](tx, selectEnvironments+" WHERE e.id = $1 AND e.status = $2", id, Provisioning)
+	return db.Maybe[Environment](tx, selectEnvironments+" AND e.id = $1 AND e.status = $2", id, Provisioning)
 }
 
 // UnprovisionedIDs lists the environments of all agents that are still being provisioned.
 func UnprovisionedIDs(tx *db.Tx) ([]string, error) {
-	return db.All[string](tx, "SELECT id FROM environments WHERE status = $1", Provisioning)
+	return db.All[string](tx, "SELECT id FROM environments WHERE status = $1 AND deleted = 0", Provisioning)
 }
 
 // Where returns the first environment that matches.
@@ -154,14 +154,18 @@ func (f Family) check(e Environment) error {
 	return nil
 }
 
-// Delete deletes an environment, unless it is the default or has children. Foreign keys delete everything that belongs
-// to it.
-func (f Family) Delete(tx *db.Tx, e Environment) error {
+// CheckDelete fails if an environment is the default or has children.
+func (f Family) CheckDelete(e Environment) error {
 	if e.Default {
 		return problem.Conflict("environment.default", "The default environment cannot be deleted.")
 	}
 	if child, found := f.Where(func(other Environment) bool { return other.ParentID == e.ID }); found {
 		return problem.Conflict("environment.has_children", "%s is the parent of %s. Delete that first, or give it another parent.", e.Name, child.Name)
 	}
-	return tx.Exec("DELETE FROM environments WHERE id = $1", e.ID)
+	return nil
+}
+
+// Hide begins the environment's deletion. Nothing finds it any more, and its name and its branch are free.
+func (e Environment) Hide(tx *db.Tx) error {
+	return tx.Exec("UPDATE environments SET deleted = 1, name = '/' || id, branch = '/' || id, parent_id = NULL WHERE id = $1", e.ID)
 }

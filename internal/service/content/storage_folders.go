@@ -6,9 +6,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/storage"
+	"github.com/archmax/archmax/internal/service/purge"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -54,7 +56,8 @@ func (env *EnvironmentTx) checkNewFolder(name string) error {
 
 // DeleteFolder deletes a Storage folder with its files. The caller must confirm it if production uses the folder.
 func (s *Service) DeleteFolder(ctx context.Context, ref *EnvironmentRef, name string) error {
-	return s.Change(ctx, ref, func(env *EnvironmentTx) error {
+	row := purge.Row{Table: purge.Folders}
+	err := s.Change(ctx, ref, func(env *EnvironmentTx) error {
 		found, err := storage.FindFolder(env.Tx, env.ID, name)
 		if err != nil {
 			return err
@@ -62,11 +65,19 @@ func (s *Service) DeleteFolder(ctx context.Context, ref *EnvironmentRef, name st
 		if err := env.confirmFolderDeletion(found.Name); err != nil {
 			return err
 		}
-		if err := found.Delete(env.Tx); err != nil {
+		if err := found.Hide(env.Tx); err != nil {
+			return err
+		}
+		row.ID = found.ID
+		if err := jobs.Add(env.Tx, row); err != nil {
 			return err
 		}
 		return env.Audit("folder.delete", name)
 	})
+	if err != nil {
+		return err
+	}
+	return row.Await(ctx, s.DB)
 }
 
 // confirmFolderDeletion requires a confirmation if a workflow of the current version mounts the Storage folder.

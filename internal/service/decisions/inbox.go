@@ -45,6 +45,8 @@ func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Curs
 				return page, err
 			}
 		}
+		// The decisions of an environment that is being deleted are about to go.
+		page.Items = slices.DeleteFunc(page.Items, func(w Waiting) bool { return w.Environment == "" })
 		return page, nil
 	})
 }

@@ -71,6 +71,14 @@ func (s *Service) SetDecisionWebhook(ctx context.Context, ref *content.Environme
 
 // DeleteDecisionWebhook deletes the environment's webhook with its announcements, sent or not.
 func (s *Service) DeleteDecisionWebhook(ctx context.Context, ref *content.EnvironmentRef) error {
+	w, err := s.DecisionWebhook(ctx, ref)
+	if err != nil {
+		return err
+	}
+	// The history may be long, and the webhook works without it.
+	if err := s.DB.DeleteInBatches(ctx, "announcements", "environment_id = $1 AND next_at IS NULL", w.EnvironmentID); err != nil {
+		return err
+	}
 	return s.Content.Change(ctx, ref, func(env *content.EnvironmentTx) error {
 		err := env.Tx.Change(problem.NotFound("webhook", "for decisions"), "DELETE FROM decision_webhooks WHERE environment_id = $1", env.ID)
 		if err != nil {

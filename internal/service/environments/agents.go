@@ -109,13 +109,3 @@ func (s *Service) ChangeAgent(ctx context.Context, opened *identity.OpenedAgent,
 	})
 	return opened.View(), err
 }
-
-// DeleteAgent deletes the agent, its environments and everything in them.
-func (s *Service) DeleteAgent(ctx context.Context, opened *identity.OpenedAgent) error {
-	return s.Identity.AdministerAgent(ctx, opened, "agent.delete", func(tx *db.Tx, agent *agents.Agent, _ *audit.Entry) error {
-		if err := access.DeleteGroupMadeFor(tx, agent.ID); err != nil {
-			return err
-		}
-		return agent.Delete(tx)
-	})
-}

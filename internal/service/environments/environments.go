@@ -7,7 +7,6 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/wire"
 )
@@ -59,39 +58,4 @@ func viewOf(agent *content.AgentTx, e agents.Environment) (Environment, error) {
 	}
 	pending, err := env.Draft.Pending()
 	return Environment{Environment: e, Commit: current.Commit, PendingChanges: len(pending)}, err
-}
-
-// DeleteEnvironment deletes the environment with its branch, its versions, its credentials and its Storage.
-func (s *Service) DeleteEnvironment(ctx context.Context, ref *content.EnvironmentRef) error {
-	return s.Content.WriteAgent(ctx, ref.Agent, func(agent *content.AgentTx) error {
-		environment, err := agent.Family.Find(ref.Name)
-		if err != nil {
-			return err
-		}
-		if err := agent.Repo.DropBranchesOf(environment.ID); err != nil {
-			return err
-		}
-		if err := agent.Family.Delete(agent.Tx, environment); err != nil {
-			return err
-		}
-		if err := pruneRepository(agent); err != nil {
-			return err
-		}
-		return agent.AuditEnvironment("environment.delete", environment, "")
-	})
-}
-
-// pruneRepository deletes the git objects that nothing uses any more. It keeps two kinds of commit that may be on no
-// branch: those of the gate's candidates, and those that an unfinished fork starts from.
-func pruneRepository(agent *content.AgentTx) error {
-	keep, err := gate.Commits(agent.Tx, agent.Agent.ID)
-	if err != nil {
-		return err
-	}
-	for _, e := range agent.Family {
-		if e.Status == agents.Provisioning && !e.Base.IsZero() {
-			keep = append(keep, e.Base)
-		}
-	}
-	return agent.Repo.Prune(keep)
 }

@@ -34,8 +34,8 @@ func (ProvisionJob) Kind() string { return "provision" }
 // Queue implements jobs.Job.
 func (ProvisionJob) Queue() jobs.Queue { return jobs.Heavy }
 
-// RestoreJobs adds a job for each environment that is still being provisioned.
-func RestoreJobs(tx *db.Tx) error {
+// RestoreProvisioning adds a job for each environment that is still being provisioned.
+func RestoreProvisioning(tx *db.Tx) error {
 	ids, err := agents.UnprovisionedIDs(tx)
 	for i := 0; i < len(ids) && err == nil; i++ {
 		err = jobs.Add(tx, ProvisionJob{EnvironmentID: ids[i]})

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"context"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -148,6 +149,6 @@ func (c Candidate) delete(tx *db.Tx) error {
 }
 
 // Sweep deletes the candidates that have expired.
-func Sweep(tx *db.Tx) error {
-	return tx.Exec("DELETE FROM candidates WHERE created_at <= $1", tx.Now.Plus(-candidateLifetime))
+func Sweep(ctx context.Context, d *db.DB) error {
+	return d.DeleteInBatches(ctx, "candidates", "created_at <= $1", d.Now().Plus(-candidateLifetime))
 }

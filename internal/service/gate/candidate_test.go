@@ -131,9 +131,14 @@ func TestACandidateIsKeptWholeForItsLifetime(t *testing.T) {
 			testdb.Check(c.save(tx))
 			testdb.Check(c.sign(tx, "bob", ""))
 		})
+		sweep := func() {
+			if err := Sweep(t.Context(), d.DB); err != nil {
+				t.Fatal(err)
+			}
+		}
 		d.Pass(candidateLifetime - time.Second)
+		sweep()
 		d.Do(func(tx *db.Tx) {
-			testdb.Check(Sweep(tx))
 			if got := testdb.Must(candidatesFrom(tx, "main", c.Base)); !reflect.DeepEqual(got, []Candidate{c}) {
 				t.Errorf("got %+v, want %+v", got, c)
 			}
@@ -142,8 +147,8 @@ func TestACandidateIsKeptWholeForItsLifetime(t *testing.T) {
 			}
 		})
 		d.Pass(time.Second)
+		sweep()
 		d.Do(func(tx *db.Tx) {
-			testdb.Check(Sweep(tx))
 			if c.approvedBy(testdb.Must(c.signatures(tx, everyone))) {
 				t.Error("its approval outlived it")
 			}

@@ -25,7 +25,7 @@ type Row struct {
 }
 
 const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug AS project, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at
-	FROM kits k JOIN projects p ON p.id = k.project_id`
+	FROM kits k JOIN projects p ON p.id = k.project_id AND k.deleted = 0`
 
 // Find returns the kit with a slug, in any letter case, or a not-found problem.
 func Find(tx *db.Tx, organization, slug string) (Row, error) {
@@ -63,8 +63,8 @@ func (k *Row) Save(tx *db.Tx) error {
 		k.ID, k.OrganizationID, k.ProjectID, k.Slug, k.Name, k.Tools, k.Variables, k.Revision, k.CreatedAt, k.UpdatedAt, k.Chosen)
 }
 
-// Delete deletes the kit, unless an environment is linked to it.
-func (k Row) Delete(tx *db.Tx) error {
+// Hide begins the kit's deletion, unless an environment is linked to it. Nothing finds it any more, and its slug is free.
+func (k Row) Hide(tx *db.Tx) error {
 	if err := tx.Lock("kits", k.ID); err != nil {
 		return err
 	}
@@ -75,5 +75,5 @@ func (k Row) Delete(tx *db.Tx) error {
 	if len(linked) > 0 {
 		return problem.Conflict("kit.linked", "The kit %s is linked to %s. Unlink it first.", k.Slug, Describe(linked))
 	}
-	return tx.Exec("DELETE FROM kits WHERE id = $1", k.ID)
+	return tx.Exec("UPDATE kits SET deleted = 1, slug = '/' || id WHERE id = $1", k.ID)
 }

@@ -10,11 +10,13 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/kits/variables"
+	"github.com/archmax/archmax/internal/service/purge"
 	"github.com/archmax/archmax/internal/service/wire"
 )
 
@@ -169,8 +171,17 @@ func (s *Service) saveKit(tx *db.Tx, kit Row, change KitChange, entry *audit.Ent
 
 // DeleteKit deletes a kit with its documents, snapshots and machines. It refuses a kit that is still linked.
 func (s *Service) DeleteKit(ctx context.Context, ref *Ref) error {
-	_, err := changingKit(ctx, s, ref, "kit.delete", func(tx *db.Tx, kit Row, _ *audit.Entry) (any, error) { return nil, kit.Delete(tx) })
-	return err
+	row, err := changingKit(ctx, s, ref, "kit.delete", func(tx *db.Tx, kit Row, _ *audit.Entry) (purge.Row, error) {
+		row := purge.Row{Table: purge.Kits, ID: kit.ID}
+		if err := kit.Hide(tx); err != nil {
+			return row, err
+		}
+		return row, jobs.Add(tx, row)
+	})
+	if err != nil {
+		return err
+	}
+	return row.Await(ctx, s.DB)
 }
 
 func (c KitChange) touchesSandbox() bool { return c.Sandbox.Given || c.Sandbox.Value != nil }

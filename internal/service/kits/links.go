@@ -110,7 +110,11 @@ func (s *Service) relink(ctx context.Context, ref *content.EnvironmentRef, slug,
 		if err != nil {
 			return Row{}, problem.InBody(err)
 		}
-		return kit, env.Tx.Lock("kits", kit.ID)
+		if err := env.Tx.Lock("kits", kit.ID); err != nil {
+			return Row{}, err
+		}
+		kit, err = ByID(env.Tx, kit.ID) // it may have been deleted before the lock came
+		return kit, problem.InBody(err)
 	}
 	return s.Gate.Relink(ctx, ref, override, find, func(env *content.EnvironmentTx, kit Row) error {
 		old, _, err := Of(env.Tx, env.ID)

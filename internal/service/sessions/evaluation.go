@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"context"
 	"slices"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -54,16 +55,16 @@ func Checks(tx *db.Tx, candidateID, kind string) ([]Evaluation, error) {
 	return db.All[Evaluation](tx, wholeEvaluations+" WHERE candidate_id <> '' AND candidate_id = $1 AND kind = $2 ORDER BY workflow", candidateID, kind)
 }
 
-const deleteChecks = "DELETE FROM sessions WHERE id IN (SELECT id FROM evaluations WHERE candidate_id <> '' AND "
+const isCheck = "id IN (SELECT id FROM evaluations WHERE candidate_id <> '' AND "
 
 // DeleteChecks stops and deletes a candidate's gate checks of one kind, or of all kinds if kind is empty.
 func DeleteChecks(tx *db.Tx, candidateID, kind string) error {
-	return tx.Exec(deleteChecks+"candidate_id = $1 AND $2 IN ('', kind))", candidateID, kind)
+	return tx.Exec("DELETE FROM sessions WHERE "+isCheck+"candidate_id = $1 AND $2 IN ('', kind))", candidateID, kind)
 }
 
 // SweepChecks deletes the gate checks whose candidate is gone.
-func SweepChecks(tx *db.Tx) error {
-	return tx.Exec(deleteChecks + "candidate_id NOT IN (SELECT id FROM candidates))")
+func SweepChecks(ctx context.Context, d *db.DB) error {
+	return d.DeleteInBatches(ctx, "sessions", isCheck+"candidate_id NOT IN (SELECT id FROM candidates))")
 }
 
 // maxRehearsedFirings keeps very long sessions out of rehearsals, where they would cause most of the cost.

@@ -41,7 +41,7 @@ type StoredFile struct {
 	Hash      string  `json:"sha256,omitempty" doc:"In quotes it is the ETag. A remote mount's file has none."`
 }
 
-const selectFolders = "SELECT id, name FROM storage_folders WHERE environment_id = $1"
+const selectFolders = "SELECT id, name FROM storage_folders WHERE deleted = 0 AND environment_id = $1"
 
 // Folders lists an environment's folders, sorted by name.
 func Folders(tx *db.Tx, environmentID string) ([]Folder, error) {
@@ -66,9 +66,9 @@ func CreateFolder(tx *db.Tx, environmentID, name string) (Folder, error) {
 	return f, tx.Exec("INSERT INTO storage_folders (id, environment_id, name) VALUES ($1, $2, $3)", f.ID, environmentID, name)
 }
 
-// Delete removes the folder with its files.
-func (f Folder) Delete(tx *db.Tx) error {
-	return tx.Exec("DELETE FROM storage_folders WHERE id = $1", f.ID)
+// Hide begins the folder's deletion. Nothing finds it any more, and its name is free.
+func (f Folder) Hide(tx *db.Tx) error {
+	return tx.Exec("UPDATE storage_folders SET deleted = 1, name = '/' || id WHERE id = $1", f.ID)
 }
 
 // Copy copies one environment's folders to another. The copies share the same blobs.

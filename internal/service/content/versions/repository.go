@@ -3,6 +3,7 @@
 package versions
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -90,25 +91,28 @@ func (r *Repository) DropBranchesOf(environmentID string) error {
 		AND (name IN (SELECT branch FROM environments WHERE id = $2) OR head IN (SELECT commit_id FROM versions WHERE environment_id = $2))`, r.agentID, environmentID)
 }
 
-// Prune deletes the objects that no branch, no version and none of keep needs.
-func (r *Repository) Prune(keep []git.Hash) error {
-	heads, err := db.All[git.Hash](r.tx, `SELECT head FROM branches WHERE agent_id = $1
+// Heads lists the commits of all branches and versions.
+func (r *Repository) Heads() ([]git.Hash, error) {
+	return db.All[git.Hash](r.tx, `SELECT head FROM branches WHERE agent_id = $1
 		UNION SELECT v.commit_id FROM versions v JOIN environments e ON e.id = v.environment_id WHERE e.agent_id = $1`, r.agentID)
+}
+
+// Unused lists the objects that none of the heads needs, in the order in which to remove them.
+func (r *Repository) Unused(heads []git.Hash) ([]git.Hash, error) {
+	needed, err := r.Reachable(heads)
 	if err != nil {
-		return err
-	}
-	needed, err := r.Reachable(append(heads, keep...))
-	if err != nil {
-		return err
+		return nil, err
 	}
 	all, err := db.All[git.Hash](r.tx, "SELECT hash FROM git_objects WHERE agent_id = $1", r.agentID)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, hash := range all {
-		if needed.Has(hash) {
-			continue
-		}
+	return r.TopDown(slices.DeleteFunc(all, needed.Has))
+}
+
+// Remove deletes objects.
+func (r *Repository) Remove(objects []git.Hash) error {
+	for _, hash := range objects {
 		if err := r.tx.Exec("DELETE FROM git_objects WHERE agent_id = $1 AND hash = $2", r.agentID, hash); err != nil {
 			return err
 		}

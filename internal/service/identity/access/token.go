@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
@@ -83,12 +84,12 @@ func CheckSetupToken(tx *db.Tx, token string) error {
 }
 
 // Sweep deletes expired sign-ins, tokens, invitations and password attempts.
-func Sweep(tx *db.Tx) error {
+func Sweep(ctx context.Context, d *db.DB) error {
 	return errors.Join(
-		tx.Exec("DELETE FROM logins WHERE expires_at <= $1", tx.Now),
-		tx.Exec("DELETE FROM password_attempts WHERE expires_at <= $1", tx.Now),
-		tx.Exec("DELETE FROM tenant_tokens WHERE expires_at <= $1", tx.Now),
-		tx.Exec("DELETE FROM invitations WHERE expires_at <= $1", tx.Now),
-		tx.Exec("DELETE FROM setup_links WHERE EXISTS (SELECT 1 FROM organizations)"),
+		d.DeleteExpired(ctx, "logins"),
+		d.DeleteExpired(ctx, "password_attempts"),
+		d.DeleteExpired(ctx, "tenant_tokens"),
+		d.DeleteExpired(ctx, "invitations"),
+		d.DeleteInBatches(ctx, "setup_links", "EXISTS (SELECT 1 FROM organizations)"),
 	)
 }

@@ -1,6 +1,7 @@
 package sandboxes
 
 import (
+	"context"
 	"errors"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -62,6 +63,6 @@ func Succeed(tx *db.Tx, nodeURL string) error {
 }
 
 // Sweep deletes expired layers, and the machines of dead nodes.
-func Sweep(tx *db.Tx) error {
-	return errors.Join(tx.Exec("DELETE FROM session_layers WHERE expires_at <= $1", tx.Now), tx.Exec("DELETE FROM machines WHERE NOT "+onLiveNode))
+func Sweep(ctx context.Context, d *db.DB) error {
+	return errors.Join(d.DeleteExpired(ctx, "session_layers"), d.DeleteInBatches(ctx, "machines", "NOT "+onLiveNode))
 }
