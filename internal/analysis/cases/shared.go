@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/archmax/archmax/internal/assemble"
+	"github.com/archmax/archmax/internal/base/once"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -46,9 +47,9 @@ func sharedModels(source modelSource) modelSource {
 // sharedTools asks for a workflow's tools once in a suite. A server that is
 // down is only a warning, since cases that mock its tools can do without it.
 func sharedTools(source toolSource, emit func(engine.Event)) toolSource {
-	tools := memo[string, []engine.Tool]{made: map[string][]engine.Tool{}}
+	var tools once.Map[string, []engine.Tool]
 	return func(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
-		return tools.get(w.Slug, func() ([]engine.Tool, error) {
+		return tools.Get(ctx, w.Slug, func() ([]engine.Tool, error) {
 			found, err := source(ctx, w)
 			if err != nil && ctx.Err() == nil {
 				emit(warning("tools", fmt.Sprintf("Some tools of '%s' are missing, so only mocks can answer for them: %v", w.Slug, err)))

@@ -23,6 +23,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
+	"github.com/archmax/archmax/internal/base/once"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -54,7 +55,7 @@ type Config struct {
 	// SkillSources is what Workspace was opened with.
 	SkillSources []string
 	Tools        []Tool
-	// ToolsFor, if set, gives a workflow more tools when it is loaded.
+	// ToolsFor, if set, gives a workflow more tools when it is loaded. It is called concurrently.
 	ToolsFor     func(context.Context, *workflow.Workflow) ([]Tool, error)
 	Rules        []policy.Rule
 	HookKinds    map[string]HookKind
@@ -144,7 +145,8 @@ type Engine struct {
 	origin    *Engine
 	seq       atomic.Int64
 	workflows memo[string, *workflow.Workflow]
-	executors memo[string, *Executor]
+	// A load may wait for a tool server, and must not hold up other workflows meanwhile.
+	executors once.Map[string, *Executor]
 }
 
 // A memo makes each value once, and tries again after an error.
@@ -220,7 +222,7 @@ func builtIn(name string) bool {
 
 // Load returns a workflow that is ready to run, or a *LoadError.
 func (e *Engine) Load(ctx context.Context, slug string) (*Executor, error) {
-	shared, err := e.origin.executors.get(slug, func() (*Executor, error) { return e.origin.newExecutor(ctx, slug) })
+	shared, err := e.origin.executors.Get(ctx, slug, func() (*Executor, error) { return e.origin.newExecutor(ctx, slug) })
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,8 @@
 // Package mcptools gives the engine the tools of MCP servers.
 //
 // A call travels from pool.go, which picks the servers that a workflow needs,
-// through server.go, which reconnects, to link.go, one session over http.go or
-// stdio.go. result.go turns the answer into text.
+// through server.go and attempt.go, which reconnect, to link.go, one session over
+// http.go or stdio.go. result.go turns the answer into text.
 package mcptools
 
 import (
@@ -100,12 +100,7 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 	}
 	p.read.Do(p.readFiles)
 	needed := slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !wanted.needs(s.Connection) })
-	lists, failures := make([][]engine.Tool, len(needed)), make([]error, len(needed))
-	var listing sync.WaitGroup
-	for i, s := range needed {
-		listing.Go(func() { lists[i], failures[i] = s.tools(ctx) })
-	}
-	listing.Wait()
+	lists, failures := toolsOfEach(ctx, needed)
 
 	var tools []engine.Tool
 	incomplete := map[string]bool{}
@@ -129,17 +124,26 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 // ToolNames lists the tools of every server, sorted.
 func (p *Pool) ToolNames(ctx context.Context) (names []string, err error) {
 	p.read.Do(p.readFiles)
-	for _, s := range p.servers {
-		tools, err := s.tools(ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, tool := range tools {
-			names = append(names, tool.Name)
-		}
+	lists, failures := toolsOfEach(ctx, p.servers)
+	if err := cmp.Or(failures...); err != nil {
+		return nil, err
+	}
+	for _, tool := range slices.Concat(lists...) {
+		names = append(names, tool.Name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names), nil
+}
+
+// toolsOfEach asks all the servers at once, so that their waits do not add up.
+func toolsOfEach(ctx context.Context, servers []*server) (lists [][]engine.Tool, failures []error) {
+	lists, failures = make([][]engine.Tool, len(servers)), make([]error, len(servers))
+	var listing sync.WaitGroup
+	for i, s := range servers {
+		listing.Go(func() { lists[i], failures[i] = s.tools(ctx) })
+	}
+	listing.Wait()
+	return lists, failures
 }
 
 // unknownConnections finds the grants that choose a connection which their

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/archmax/archmax/internal/spec/connection"
@@ -38,24 +37,24 @@ type server struct {
 	*connection.Connection
 	host Host
 	life context.Context
-	// links counts those that have not ended, replaced ones included.
+	// links counts those that are opening or have not ended, replaced ones included.
 	links sync.WaitGroup
 
-	// turn is a lock on current that can be waited for under a context.
-	turn    chan struct{}
-	current *link
-	// lastOutage is why the latest failed attempt to connect failed.
-	lastOutage atomic.Pointer[model.Outage]
+	mu     sync.Mutex
+	latest *attempt
 }
 
 func newServer(life context.Context, host Host, c *connection.Connection) *server {
-	return &server{Connection: c, host: host, life: life, turn: make(chan struct{}, 1)}
+	return &server{Connection: c, host: host, life: life}
 }
 
 func (s *server) awaitEnd() {
-	s.turn <- struct{}{}
-	defer func() { <-s.turn }()
-	s.links.Wait()
+	s.mu.Lock()
+	latest := s.latest // no other starts once life has ended
+	s.mu.Unlock()
+	if latest != nil {
+		s.links.Wait()
+	}
 }
 
 func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
@@ -107,39 +106,6 @@ func (s *server) call(ctx context.Context, name string, readOnly bool, args json
 	}
 }
 
-// link gives the current link, or a fresh one if there is none but stale.
-func (s *server) link(ctx context.Context, stale *link) (l *link, fresh bool, err error) {
-	earlier := s.lastOutage.Load()
-	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
-	case <-ctx.Done():
-		return nil, false, ctx.Err()
-	}
-	if s.life.Err() != nil {
-		return nil, false, errClosed
-	}
-	if s.current != stale && s.current != nil {
-		return s.current, false, nil
-	}
-	// Those who waited for an attempt share its failure, or each would sit out a timeout in turn.
-	if latest := s.lastOutage.Load(); s.current == nil && latest != earlier {
-		return nil, false, latest
-	}
-	if s.current != nil {
-		s.links.Go(stale.close)
-	}
-	if s.current, err = s.connect(ctx); err == nil {
-		return s.current, true, nil
-	}
-	err = fmt.Errorf("connection '%s' cannot be used: %w", s.Slug, err)
-	if ctx.Err() != nil || s.life.Err() != nil {
-		return nil, false, err
-	}
-	s.lastOutage.Store(&model.Outage{Service: s.service(), Err: err})
-	return nil, false, s.lastOutage.Load()
-}
-
 // An auth is what we authenticate to a server with.
 type auth struct {
 	credential string
@@ -172,7 +138,6 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	}
 	timed, cancel := context.WithTimeoutCause(ctx, connectTimeout, errSlow)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
 
 	// The handshake comes first because older servers exit or fall silent on the
 	// probe for newer versions. Only a server that turns it down is probed.
@@ -183,8 +148,6 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	switch {
 	case l != nil:
 		return l, nil
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
 	case s.life.Err() != nil:
 		return nil, errClosed
 	case timed.Err() != nil:
