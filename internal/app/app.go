@@ -97,7 +97,7 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &App{config: c, db: database, blobs: blob.Blobs{Store: store, DB: database}, vault: &vault.Vault{}, outbound: egress.Transport(c.AllowPrivateNetwork)}
+	a := &App{config: c, db: database, blobs: blob.Blobs{Store: store, DB: database}, vault: &vault.Vault{}, outbound: egress.Transport(c.AllowPrivateNetwork, c.Proxy)}
 	a.node = sessions.NewNode(a.blobs)
 	a.jobs = jobs.NewWorker(database, a.node.ID, c.Log)
 	a.buildServices()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/egress"
 )
 
 const (
@@ -31,6 +32,8 @@ type Config struct {
 	MasterKey       string
 	// AllowPrivateNetwork lets outbound calls reach private and loopback addresses.
 	AllowPrivateNetwork bool
+	// Proxy carries outbound calls. Its zero value is none.
+	Proxy egress.Proxy
 	// SandboxRuntime is runc's binary, by default from PATH.
 	SandboxRuntime string
 	// NodeURL is where the other nodes reach this one.

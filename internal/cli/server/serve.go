@@ -25,7 +25,7 @@ import (
 func serveCommand(env *command.Env) *cobra.Command {
 	var c app.Config
 	var o httpapi.Options
-	var address, level string
+	var address, level, proxyResolves string
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "serve [options]",
@@ -40,6 +40,7 @@ func serveCommand(env *command.Env) *cobra.Command {
 	command.TextFlag(cmd, &address, "addr", "The `host:port` to listen on (default: "+command.DefaultAddress+")")
 	command.TextFlag(cmd, &o.PublicURL, "public-url", "The `url` that people reach it at, through a proxy")
 	cmd.Flags().BoolVar(&c.AllowPrivateNetwork, "allow-private-network", false, "Let connections call private and loopback addresses")
+	command.TextFlag(cmd, &proxyResolves, "proxy-resolves", "The `hosts` that HTTPS_PROXY and HTTP_PROXY get by name and are trusted to look up, written as in NO_PROXY")
 	command.TextFlag(cmd, &o.OIDC.Issuer, "oidc-issuer", "The `url` of the identity provider for single sign-on")
 	command.TextFlag(cmd, &o.OIDC.ClientID, "oidc-client-id", "This server's client `id` there")
 	command.TextFlag(cmd, &c.SandboxRuntime, "sandbox-runtime", "The `path` of runc (default: from PATH)")
@@ -47,11 +48,15 @@ func serveCommand(env *command.Env) *cobra.Command {
 	cmd.Flags().BoolVar(&demo, "demo", false, "Add the example agent, on the ARCHMAX_API_* endpoint or else on the scripted model")
 	command.TextFlag(cmd, &level, "log-level", "The least `level` to log: debug, info (the default), warn or error")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "oidc-issuer", "oidc-client-id", "log-level", "demo", "sandbox-runtime", "node-url"); err != nil {
+		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "proxy-resolves", "oidc-issuer", "oidc-client-id", "log-level", "demo", "sandbox-runtime", "node-url"); err != nil {
 			return err
 		}
 		if err := completeOptions(&o, level); err != nil {
 			return err
+		}
+		var err error
+		if c.Proxy, err = egress.ProxyFromEnvironment(proxyResolves); err != nil {
+			return command.Usagef("%v", err)
 		}
 		if demo {
 			c.Demo = &app.Demo{BaseURL: os.Getenv("ARCHMAX_API_BASE_URL"), Key: os.Getenv("ARCHMAX_API_KEY"), Model: os.Getenv("ARCHMAX_MODEL")}

@@ -1,20 +1,16 @@
-// Package egress decides where the server may call. It judges the address that is
-// dialled, so neither a name nor a redirect leads around it.
+// Package egress decides where the server may call. It judges the address that is dialled,
+// or that the operator's proxy is asked for, so neither a name nor a redirect leads around it.
 package egress
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 )
 
 // A Refusal is a call that was not made.
@@ -71,22 +67,6 @@ func Denied(allowPrivate bool) []netip.Prefix {
 		denied = slices.Concat(denied, inside, prefixes("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"))
 	}
 	return slices.DeleteFunc(denied, func(p netip.Prefix) bool { return !p.Addr().Is4() })
-}
-
-// Transport dials only what Judge allows. It uses no proxy, which would hide the address.
-func Transport(allowPrivate bool) *http.Transport {
-	dialer := &net.Dialer{Timeout: 10 * time.Second, ControlContext: func(_ context.Context, _, address string, _ syscall.RawConn) error {
-		dialled, err := netip.ParseAddrPort(address)
-		if err != nil {
-			return err
-		}
-		return Judge(dialled.Addr(), allowPrivate)
-	}}
-	return &http.Transport{
-		DialContext: dialer.DialContext, ForceAttemptHTTP2: true, TLSHandshakeTimeout: 10 * time.Second,
-		// Under the 5 seconds after which Node.js and uvicorn hang up.
-		IdleConnTimeout: 4 * time.Second, MaxIdleConnsPerHost: 256,
-	}
 }
 
 // Origin gives the scheme, host and port of an address in one spelling.

@@ -44,7 +44,7 @@ func TestARedirectDoesNotTakeACredentialElsewhere(t *testing.T) {
 	defer elsewhere.Close()
 	origin := httptest.NewServer(http.RedirectHandler(elsewhere.URL, http.StatusTemporaryRedirect))
 	defer origin.Close()
-	response, err := (&http.Client{Transport: Only(origin.URL, Transport(true))}).Get(origin.URL)
+	response, err := (&http.Client{Transport: Only(origin.URL, Transport(true, Proxy{}))}).Get(origin.URL)
 	if err == nil {
 		response.Body.Close()
 	}
