@@ -50,7 +50,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		_, held := r.session.Variables[name]
 		return held && agentWritable(trigger, name)
 	})
-	seed(&c, trigger, f.Variables)
+	r.seed(&c, trigger, f.Variables)
 	if err := r.voidApprovals(ctx, &c, f); err != nil {
 		return err
 	}
@@ -106,7 +106,7 @@ func agentWritable(trigger *workflow.Trigger, name string) bool {
 }
 
 // seed stores the variables that the host supplied. The trigger's id replaces a supplied value of the same name.
-func seed(c *change, trigger *workflow.Trigger, values map[string]any) {
+func (r *run) seed(c *change, trigger *workflow.Trigger, values map[string]any) {
 	variables := map[string]session.Variable{workflow.TriggerVariable: {Value: trigger.ID, Locked: true}}
 	names := map[bool][]string{}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -116,7 +116,7 @@ func seed(c *change, trigger *workflow.Trigger, values map[string]any) {
 			names[locked] = append(names[locked], name)
 		}
 	}
-	c.store(session.Entry{Set: variables})
+	c.store(r.session.EntriesToSet(variables)...)
 	for _, locked := range []bool{true, false} {
 		if len(names[locked]) > 0 {
 			c.emit(Event{Type: EventVariablesSet, Names: names[locked], Locked: locked})

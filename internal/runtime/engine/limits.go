@@ -42,7 +42,7 @@ func checkVariable(name string, v any) error {
 		return fmt.Errorf("%q is not a variable name: use %s, %d at most", clip(name, maxNameBytes), value.NameRule, maxNameBytes)
 	case nestedDeeperThan(v, maxNesting):
 		return fmt.Errorf("the variable '%s' is nested deeper than the limit of %d levels", name, maxNesting)
-	case len(value.JSON(v)) > maxVariableBytes:
+	case value.Size(v) > maxVariableBytes:
 		return fmt.Errorf("the variable '%s' is larger than the limit of 8 MiB; keep it in a file", name)
 	}
 	return nil

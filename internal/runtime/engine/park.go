@@ -208,7 +208,7 @@ func (r *run) commitDelivery(ctx context.Context, f Firing) error {
 	}
 	c.store(session.Entry{Resume: true}, r.step(session.StepTrigger, state, f.Trigger))
 	c.emit(Event{Type: EventDelivered, State: state, To: state, Trigger: f.Trigger})
-	seed(&c, r.triggerNamed(f.Trigger), f.Variables)
+	r.seed(&c, r.triggerNamed(f.Trigger), f.Variables)
 	c.note(session.NoteEvent, eventNote(f, state))
 	if !blank(f.Message) {
 		message, err := r.userMessage(f.Message)

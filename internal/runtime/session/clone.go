@@ -18,6 +18,7 @@ func (s *Session) clone() *Session {
 	}
 	c.Variables, c.Seen, c.Waits, c.Corrections = maps.Clone(s.Variables), maps.Clone(s.Seen), maps.Clone(s.Waits), maps.Clone(s.Corrections)
 	c.Messages, c.Trail = cloneWithRoom(s.Messages), cloneWithRoom(s.Trail)
+	c.OpenAnswers = slices.Clone(s.OpenAnswers)
 	for i := range c.Messages {
 		if m := &c.Messages[i]; m.ToolCalls != nil {
 			m.ToolCalls = slices.Clone(m.ToolCalls)

@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -9,9 +10,15 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// recordVersion is in every record, so one journal can span releases. From
-// version 2 on, every call that acts is recorded before it starts.
-const recordVersion = 2
+// A version is in every record, so one journal can span releases. A record has the lowest version that can
+// express it, so that an older release reads as much as it can.
+const (
+	// effectsVersion records every call that acts before it starts.
+	effectsVersion = 2
+	// appendVersion adds [Entry.Append].
+	appendVersion = 3
+	newestVersion = appendVersion
+)
 
 // A record is the unit of storage: its entries happened together or not at all.
 type record struct {
@@ -25,11 +32,13 @@ type Entry struct {
 	Turn    *Turn    `json:"turn,omitempty"`
 	Message *Message `json:"message,omitempty"`
 	// Say is a message for the person that no model wrote.
-	Say   *Message            `json:"say,omitempty"`
-	Set   map[string]Variable `json:"set,omitempty"`
-	Step  *Step               `json:"step,omitempty"`
-	Spend *Spend              `json:"spend,omitempty"`
-	Park  *Park               `json:"park,omitempty"`
+	Say *Message            `json:"say,omitempty"`
+	Set map[string]Variable `json:"set,omitempty"`
+	// Append sets a list without repeating the items that it has already.
+	Append *Append `json:"append,omitempty"`
+	Step   *Step   `json:"step,omitempty"`
+	Spend  *Spend  `json:"spend,omitempty"`
+	Park   *Park   `json:"park,omitempty"`
 	// Resume takes a parked or aborted session back to running.
 	Resume  bool            `json:"resume,omitempty"`
 	End     *End            `json:"end,omitempty"`
@@ -170,5 +179,9 @@ type Digest struct {
 
 // Encode makes one record of entries.
 func Encode(now time.Time, entries []Entry) []byte {
-	return value.JSON(record{Version: recordVersion, TS: now.UnixMilli(), Entries: entries})
+	version := effectsVersion
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Append != nil }) {
+		version = appendVersion
+	}
+	return value.JSON(record{Version: version, TS: now.UnixMilli(), Entries: entries})
 }

@@ -48,7 +48,7 @@ func (f *Fold) add(data []byte) error {
 	s := f.session
 	var stored record
 	err := value.Unmarshal(data, &stored)
-	if stored.Version > recordVersion {
+	if stored.Version > newestVersion {
 		return fmt.Errorf("session %q was written by a newer archmax (record format %d); upgrade to open it", s.ID, stored.Version)
 	}
 	if err != nil {
@@ -59,7 +59,7 @@ func (f *Fold) add(data []byte) error {
 		s.Apply(entry)
 		f.historyBytes += historyBytes(entry)
 	}
-	if s.EffectsUnrecorded = stored.Version < 2; s.EffectsUnrecorded {
+	if s.EffectsUnrecorded = stored.Version < effectsVersion; s.EffectsUnrecorded {
 		s.distrustUses()
 	}
 	s.Updated = time.UnixMilli(stored.TS)

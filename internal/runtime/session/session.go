@@ -37,10 +37,14 @@ type Session struct {
 	// so a running call can keep reading it.
 	Values   map[string]any
 	Messages []Message
-	Digest   Digest
-	Trail    []Step
-	Todos    json.RawMessage
-	Usage    *model.Usage
+	// OpenAnswers has the ids of the agent's answers that did not complete their turn, as when a hook sent one back.
+	OpenAnswers []string
+	// lastAnswer is the id of the agent's latest answer.
+	lastAnswer string
+	Digest     Digest
+	Trail      []Step
+	Todos      json.RawMessage
+	Usage      *model.Usage
 	// Seen has, by path, the version of each shared file that the session last read or wrote.
 	Seen map[string]string
 
@@ -101,6 +105,7 @@ func (s *Session) Apply(e Entry) {
 	case e.Message != nil:
 		if e.Message.Role == model.Assistant && s.Status == Running {
 			s.ModelCalls++
+			s.noteAnswer(e.Message)
 		}
 		s.add(*e.Message)
 	case e.Say != nil:
@@ -111,6 +116,8 @@ func (s *Session) Apply(e Entry) {
 		s.open(*e.Turn)
 	case e.Set != nil:
 		s.set(e.Set)
+	case e.Append != nil:
+		s.appendTo(*e.Append)
 	case e.Step != nil:
 		s.step(*e.Step)
 	case e.Park != nil:
@@ -279,9 +286,18 @@ func (s *Session) cancelFailure(retry Attempt) {
 
 func (s *Session) end(end End) {
 	s.Status, s.Park, s.End = end.Status, nil, &end
-	s.TurnCompleted = s.TurnCompleted || end.Status == Completed
+	if end.Status == Completed {
+		s.TurnCompleted = true
+		s.OpenAnswers = slices.DeleteFunc(s.OpenAnswers, func(id string) bool { return id == s.lastAnswer })
+	}
 	s.cancelled = s.cancelled || end.Code == CodeCancelled
 	s.Effects.interrupt()
+}
+
+func (s *Session) noteAnswer(response *Message) {
+	if len(response.ToolCalls) == 0 {
+		s.OpenAnswers, s.lastAnswer = append(s.OpenAnswers, response.ID), response.ID
+	}
 }
 
 func (s *Session) spend(usage model.Usage) {

@@ -49,8 +49,7 @@ func withPayload(earlier []any, payload any) []any {
 	payloads := append(slices.Clone(earlier[max(0, len(earlier)+1-keptPayloads):]), payload)
 	size, count := len("["), value.Count{}
 	for i, one := range slices.Backward(payloads) {
-		text := value.JSON(one)
-		size, count = size+len(text)+len(","), count.Plus(value.CountText(text))
+		size, count = size+value.Size(one)+len(","), count.Plus(value.CountOf(one))
 		if i < len(payloads)-1 && (size > maxPayloadsBytes || count.Check() != nil) {
 			return slices.Clone(payloads[i+1:]) // so that the dropped ones are freed
 		}

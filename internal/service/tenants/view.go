@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -157,7 +156,7 @@ func (v *View) rulesFor(ctx context.Context, name string, messages []session.Mes
 			return rules, err
 		}
 		if slices.ContainsFunc(messages, func(m session.Message) bool { return rules.checksAnswers(m.State) }) {
-			rules.unchecked, err = uncheckedAnswers(env.Tx, row)
+			rules.unchecked, err = v.uncheckedAnswers(env.Tx, row)
 		}
 		return rules, err
 	})
@@ -172,28 +171,15 @@ func (r tenantRules) checksAnswers(slug string) bool {
 	return state != nil && state.Terminal() && len(state.After) > 0
 }
 
-// uncheckedAnswers reads the journal, since the transcript does not show how an earlier turn ended.
-func uncheckedAnswers(tx *db.Tx, row sessions.Row) (map[string]bool, error) {
-	records, err := row.Records(tx, "")
+// uncheckedAnswers reads the session, since the transcript does not show how an earlier turn ended.
+func (v *View) uncheckedAnswers(tx *db.Tx, row sessions.Row) (map[string]bool, error) {
+	s, err := v.service.Runner.Node.Session(tx, row)
 	if err != nil {
 		return nil, err
 	}
-	unchecked, latest, parked := map[string]bool{}, "", false
-	for _, data := range records {
-		var record struct{ Entries []session.Entry }
-		if err := value.Unmarshal(data, &record); err != nil {
-			return nil, err
-		}
-		for _, e := range record.Entries {
-			switch {
-			case e.Park != nil || e.Resume || e.Turn != nil:
-				parked = e.Park != nil
-			case e.Message != nil && e.Message.Role == model.Assistant && len(e.Message.ToolCalls) == 0 && !parked:
-				latest, unchecked[e.Message.ID] = e.Message.ID, true
-			case e.End != nil && e.End.Status == session.Completed:
-				delete(unchecked, latest)
-			}
-		}
+	unchecked := map[string]bool{}
+	for _, id := range s.OpenAnswers {
+		unchecked[id] = true
 	}
 	return unchecked, nil
 }
