@@ -5,6 +5,7 @@ import (
 	"context"
 	"io/fs"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/archmax/archmax/internal/base/diag"
@@ -27,6 +28,8 @@ type Executor struct {
 	// cacheTTL is empty when prompt caching is off.
 	cacheTTL      string
 	snapshotSaved *atomic.Bool
+	// rootOffers maps an offerKey to its *offer in any root session.
+	rootOffers *sync.Map
 }
 
 // LoadWorkflow reads a workflow, or fails with a *LoadError.
@@ -51,7 +54,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	x := &Executor{
 		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
 		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
-		snapshotSaved: new(atomic.Bool),
+		snapshotSaved: new(atomic.Bool), rootOffers: new(sync.Map),
 	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {

@@ -27,8 +27,9 @@ type run struct {
 	tree    *workspace.Tree
 	// policy is the workflow's, under the denials and invariants of any ancestors.
 	policy *policy.Policy
-	offers sync.Map // offerKey → *offer
-	repl   script.REPL
+	// childOffers takes the place of rootOffers in a sub-workflow, whose ancestors may deny more.
+	childOffers sync.Map
+	repl        script.REPL
 
 	// parent is nil unless this is a sub-workflow's session. onBegin, if set, runs before the first commit.
 	parent *run

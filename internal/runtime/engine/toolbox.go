@@ -120,8 +120,11 @@ type offerKey struct {
 }
 
 func (r *run) offeredTo(by *caller) *offer {
-	key := offerKey{by.role, by.state.Slug}
-	if known, ok := r.offers.Load(key); ok {
+	key, offers := offerKey{by.role, by.state.Slug}, r.rootOffers
+	if r.parent != nil {
+		offers = &r.childOffers
+	}
+	if known, ok := offers.Load(key); ok {
 		return known.(*offer)
 	}
 	made := &offer{}
@@ -138,7 +141,7 @@ func (r *run) offeredTo(by *caller) *offer {
 			made.add(t.spec)
 		}
 	}
-	r.offers.Store(key, made)
+	offers.Store(key, made)
 	return made
 }
 

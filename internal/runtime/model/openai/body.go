@@ -41,7 +41,7 @@ type encoder struct {
 
 func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	e := &encoder{remote: m, quirks: adapted}
-	e.body = &body{pieces: make([][]byte, 0, len(request.Messages)+len(request.Tools)+16)}
+	e.body = &body{pieces: make([][]byte, 0, len(request.Messages)+len(request.Tools)+24)}
 	// Interned, so that comparing it with each message's key compares a pointer.
 	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^shortensPrompts))).Value()
 	e.ownKey = e.plainKey + " " + m.origin
@@ -113,6 +113,15 @@ func elements(items ...any) []byte {
 		encoded = append(append(encoded, ','), value.JSON(item)...)
 	}
 	return encoded
+}
+
+// textMessage is the element for a message that has only text, in either form. A chat's whole history is
+// encoded again at the start of each turn, so this does without reflection.
+func textMessage(role model.Role, text string) []byte {
+	const room = len(`,{"role":"assistant","content":""}`)
+	encoded := append(make([]byte, 0, room+len(text)+len(text)/16), `,{"role":"`...)
+	encoded = append(append(encoded, role...), `","content":`...)
+	return append(value.AppendString(encoded, text), '}')
 }
 
 func (b *body) addElements(encoded []byte) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
@@ -68,7 +69,7 @@ func (e *encoder) chatRequest(request *model.Request) {
 		marked = lastWithText(messages)
 	}
 	e.openList("messages")
-	e.addElements(e.systemMessage(request, marker))
+	e.addSystemMessage(request, marker)
 	unmarked := func(message *model.Message) []byte { return e.chatMessage(message, nil) }
 	for i, message := range messages {
 		if i == marked {
@@ -100,38 +101,25 @@ func lastWithText(messages []*model.Message) int {
 	return -1
 }
 
-// An encodedSystem is the last system message, which most requests repeat.
-type encodedSystem struct {
-	// from is the text's two parts, and the marker's lifetime if it has one.
-	from    [3]string
-	encoded []byte
-}
-
-func (e *encoder) systemMessage(request *model.Request, marker *cacheMarker) []byte {
-	from := [3]string{request.System, request.SystemTail}
-	if marker != nil {
-		from[2] = request.CacheTTL
-	}
-	last := e.system.Load()
-	if last == nil || last.from != from {
-		last = &encodedSystem{from, encodeSystem(request, marker)}
-		e.system.Store(last)
-	}
-	return last.encoded
-}
-
-func encodeSystem(request *model.Request, marker *cacheMarker) []byte {
+func (e *encoder) addSystemMessage(request *model.Request, marker *cacheMarker) {
 	if request.System == "" && request.SystemTail == "" {
-		return nil
+		return
 	}
+	e.addElements([]byte(`,{"role":"system","content":`))
 	if marker == nil || request.System == "" {
-		return elements(chatMessage{Role: "system", Content: paragraphs(request.System, request.SystemTail)})
+		e.addSystemText(request)
+		e.write("}")
+		return
 	}
-	parts := []chatPart{{Type: "text", Text: request.System, Marker: marker}}
+	e.write(`[{"type":"text","text":`)
+	e.add(e.client.encodedPrompt(request.System))
+	e.write(`,"cache_control":`)
+	e.add(value.JSON(marker))
+	e.write("}")
 	if request.SystemTail != "" {
-		parts = append(parts, chatPart{Type: "text", Text: request.SystemTail})
+		e.add(elements(chatPart{Type: "text", Text: request.SystemTail}))
 	}
-	return elements(chatMessage{Role: "system", Content: parts})
+	e.write("]}")
 }
 
 func paragraphs(first, second string) string {
@@ -150,6 +138,10 @@ func silent(message *model.Message) bool {
 func (e *encoder) chatMessage(message *model.Message, marker *cacheMarker) []byte {
 	if silent(message) {
 		return nil
+	}
+	onlyText := message.Role != model.ToolResult && len(message.ToolCalls)+len(message.Images)+len(message.Reasoning) == 0
+	if onlyText && marker == nil && !e.quirks.has(needsReasoningContent) {
+		return textMessage(message.Role, message.Text)
 	}
 	wire := chatMessage{Role: string(message.Role), Content: e.chatContent(message, marker)}
 	if message.Role == model.ToolResult {

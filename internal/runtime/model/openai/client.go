@@ -5,7 +5,8 @@ package openai
 import (
 	"net/http"
 	"strings"
-	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
@@ -20,6 +21,7 @@ type Client struct {
 	address      string // the base URL without credentials or query
 	chatURL      string
 	responsesURL string
+	prompts      *lru.Cache[string, []byte]
 }
 
 // New checks the endpoint without contacting it. The base URL is the part of the
@@ -39,6 +41,7 @@ func New(endpoint transport.Endpoint) (*Client, error) {
 		chatURL:      base.JoinPath("chat/completions").String(),
 		responsesURL: base.JoinPath("responses").String(),
 	}
+	client.prompts, _ = lru.New[string, []byte](cachedPrompts) // It fails only for a size below one.
 	if shared.Key != "" {
 		client.header = http.Header{"Authorization": {"Bearer " + shared.Key}}
 	}
@@ -55,7 +58,6 @@ type remote struct {
 	id      string
 	options transport.Options
 	origin  string // stands for the endpoint and the model, also in stored sessions
-	system  atomic.Pointer[encodedSystem]
 }
 
 func (m *remote) Info() model.Info { return model.Info{ID: m.id} }

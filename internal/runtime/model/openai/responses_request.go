@@ -3,7 +3,6 @@ package openai
 import (
 	"encoding/json"
 
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 )
 
@@ -38,9 +37,9 @@ func (e *encoder) responsesRequest(request *model.Request) {
 	e.form, e.url = responsesForm, e.client.responsesURL
 	e.write(`,"store":false,"include":["reasoning.encrypted_content"]`)
 	e.outputLimit("max_output_tokens")
-	if system := paragraphs(request.System, request.SystemTail); system != "" {
+	if request.System != "" || request.SystemTail != "" {
 		e.write(`,"instructions":`)
-		e.add(value.JSON(system))
+		e.addSystemText(request)
 	}
 	e.openList("input")
 	for _, message := range request.Messages {
@@ -53,10 +52,12 @@ func (e *encoder) inputItems(message *model.Message) []byte {
 	switch {
 	case message.Role == model.ToolResult:
 		return elements(functionOutput{"function_call_output", e.callID(message.CallID), message.Text})
+	case message.Role == model.Assistant && message.Text != "" && len(message.ToolCalls)+len(message.Reasoning) == 0:
+		return textMessage(model.Assistant, message.Text)
 	case message.Role == model.Assistant:
 		return elements(e.assistantItems(message)...)
 	case len(message.Images) == 0:
-		return elements(inputMessage{"user", message.Text})
+		return textMessage(model.User, message.Text)
 	}
 	var parts []inputPart
 	if message.Text != "" {
