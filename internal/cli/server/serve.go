@@ -118,6 +118,7 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 		defer spans.Close()
 		c.Tracing = spans
 	}
+	paceCollector(ctx)
 	p, err := app.Open(ctx, c)
 	if err != nil {
 		return err
