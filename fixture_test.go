@@ -92,3 +92,19 @@ func TestSessionsOfFormat3GoOnWithoutPayingTwice(t *testing.T) {
 		t.Errorf("the calls were %q, want %q", calls, want)
 	}
 }
+
+// This folder has the first records of version 3, and is never regenerated either.
+func TestAListStoredItemByItemOpensAndGoesOn(t *testing.T) {
+	root := t.TempDir()
+	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v4")))
+	agent := newAgent(t, archmax.Config{Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}})
+	expect := func(want string) {
+		t.Helper()
+		if got := must(agent.Session(t.Context(), "long")).Variables["triggers"]; string(must(json.Marshal(got.Value))) != want || !got.Locked {
+			t.Errorf("the list is %+v, want %s", got, want)
+		}
+	}
+	expect(`[{"n":2.50},null]`)
+	must(agent.Send(t.Context(), archmax.Firing{SessionID: "long", Message: "Next", Variables: map[string]any{"triggers": []any{nil, "new"}}}))
+	expect(`[null,"new"]`)
+}

@@ -47,21 +47,21 @@ type receipt struct {
 	Postponed string `json:"postponed,omitempty" doc:"With wait: why the session waits for a model or a tool server. It goes on by itself."`
 }
 
-func (c *call) acknowledge(stored sessions.Receipt) error {
-	status, answer := http.StatusAccepted, any(receipt{Receipt: stored})
+func (c *call) acknowledge(stored *sessions.Receipt) error {
+	answer := &receipt{Receipt: *stored}
 	if c.flag("wait") {
 		c.releaseMemory()
-		outcome, err := c.server.app.Runner.Await(c, stored)
+		outcome, err := c.server.app.Runner.Await(c, *stored)
 		if err != nil {
 			return err
 		}
 		if outcome != nil {
-			status, answer = http.StatusOK, outcome
-		} else {
-			answer = receipt{stored, c.server.app.Runner.WhyPostponed(c, stored)}
+			c.send(http.StatusOK, jsonType, append(value.JSON(outcome), '\n'))
+			return nil
 		}
+		answer.Postponed = c.server.app.Runner.WhyPostponed(c, *stored)
 	}
-	c.send(status, jsonType, append(value.JSON(answer), '\n'))
+	c.send(http.StatusAccepted, jsonType, append(value.JSON(answer), '\n'))
 	return nil
 }
 

@@ -34,7 +34,7 @@ func (s *Server) hookRoutes() {
 		if err != nil {
 			return err
 		}
-		return c.acknowledge(receipt)
+		return c.acknowledge(&receipt)
 	})
 }
 

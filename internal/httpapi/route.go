@@ -90,11 +90,7 @@ func add[In, Out any](s *Server, r route, handle func(*call, In) (Out, error)) {
 				return c.forward(node)
 			}
 		}
-		in, err := read(c)
-		if err != nil {
-			return err
-		}
-		out, err := handle(c, in)
+		out, err := readAndHandle(c, read, handle)
 		if err != nil {
 			return err
 		}
@@ -141,12 +137,23 @@ func (c *call) checkQuery(options []option) error {
 	return nil
 }
 
+// readAndHandle keeps a route's input off the stack of a request that goes on to wait. Thousands of those may be open.
+//
+//go:noinline
+func readAndHandle[In, Out any](c *call, read func(*call) (In, error), handle func(*call, In) (Out, error)) (any, error) {
+	in, err := read(c)
+	if err != nil {
+		return nil, err
+	}
+	return handle(c, in)
+}
+
 func (c *call) answer(status int, out any) error {
 	switch out := out.(type) {
 	case none:
 		c.w.WriteHeader(status)
 	case sessions.Receipt:
-		return c.acknowledge(out)
+		return c.acknowledge(&out)
 	case sessions.Stream:
 		return c.sendEvents(out)
 	case mcpExchange:

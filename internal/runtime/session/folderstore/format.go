@@ -63,6 +63,8 @@ func parse(data []byte) (contents, error) {
 		number++
 		payload, ok := payloadOf(line)
 		switch {
+		case !ok && firstBad == 0 && isUnwritten(line):
+			return sound, nil
 		case !ok && firstBad == 0:
 			firstBad = number
 		case !ok:

@@ -28,6 +28,9 @@ type journal struct {
 	file       *os.File // open from the first Append until one fails
 	unsynced   bool
 	dirsSynced bool
+	syncs      int
+	// padded is where the padding ends, or zero if there is none.
+	padded int64
 }
 
 func (j *journal) Records() [][]byte { return j.records }
@@ -70,11 +73,23 @@ func (j *journal) open() error {
 	if err != nil {
 		return err
 	}
-	if err := file.Truncate(j.size); err != nil {
+	if err := cutTail(file, j.size); err != nil {
 		return errors.Join(err, file.Close())
 	}
-	j.file = file
+	j.file, j.padded = file, 0
 	return nil
+}
+
+// cutTail syncs the cut, so that a power cut cannot bring the old tail back behind new lines.
+func cutTail(file *os.File, size int64) error {
+	info, err := file.Stat()
+	if err != nil || info.Size() == size {
+		return err
+	}
+	if err := file.Truncate(size); err != nil {
+		return err
+	}
+	return file.Sync()
 }
 
 // hasAppended reports whether this hold has stored a record. Until it has, no file
@@ -96,7 +111,8 @@ func (j *journal) sync() error {
 	if err := j.open(); err != nil {
 		return err
 	}
-	if err := j.file.Sync(); err != nil {
+	j.pad()
+	if err := syncData(j.file); err != nil {
 		return err
 	}
 	if !j.dirsSynced {
@@ -144,6 +160,9 @@ func (j *journal) erase() error {
 func (j *journal) Release() error {
 	err := errors.Join(j.files.release(), j.files.Close())
 	if j.file != nil {
+		if j.padded > j.size {
+			err = errors.Join(err, j.file.Truncate(j.size))
+		}
 		err = errors.Join(err, j.file.Close())
 	}
 	if _, statErr := os.Stat(j.path); errors.Is(statErr, fs.ErrNotExist) {
