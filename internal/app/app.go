@@ -14,6 +14,7 @@ import (
 	"go.opentelemetry.io/otel/trace/noop"
 
 	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/jobs"
@@ -86,8 +87,12 @@ func Open(ctx context.Context, c Config) (*App, error) {
 func connectTo(ctx context.Context, c Config) (*App, error) {
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
 	c.Tracing = cmp.Or[trace.TracerProvider](c.Tracing, noop.NewTracerProvider())
+	if c.MachineClock == nil {
+		c.MachineClock = time.Now
+	}
+	clock := cluster.NewClock(c.MachineClock)
 	if c.Now == nil {
-		c.Now = time.Now
+		c.Now = clock.Now
 	}
 	store, err := c.openBlobs(ctx)
 	if err != nil {
@@ -98,7 +103,7 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 		return nil, err
 	}
 	a := &App{config: c, db: database, blobs: blob.Blobs{Store: store, DB: database}, vault: &vault.Vault{}, outbound: egress.Transport(c.AllowPrivateNetwork, c.Proxy)}
-	a.node = sessions.NewNode(a.blobs)
+	a.node = sessions.NewNode(cluster.NewNode(database, clock), a.blobs)
 	a.jobs = jobs.NewWorker(database, a.node.ID, c.Log)
 	a.buildServices()
 	a.handleJobs()

@@ -40,9 +40,12 @@ type Config struct {
 	NodeURL string
 	// Demo, if set, adds the example agent to the first organization.
 	Demo *Demo
-	// Log is silent, and Now the real time, if nil.
+	// Log is silent if nil.
 	Log *slog.Logger
+	// Now is the time that the node goes by. If it is nil, that is MachineClock set to the database's time.
 	Now func() time.Time
+	// MachineClock is time.Now if nil.
+	MachineClock func() time.Time
 	// Tracing gets the sessions' spans, unless it is nil.
 	Tracing trace.TracerProvider
 }

@@ -10,10 +10,13 @@ import (
 	"github.com/archmax/archmax/internal/service/environments"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/purge"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // handleJobs lists every kind of background work.
 func (a *App) handleJobs() {
+	jobs.Handle(a.jobs, a.Runner.Wake)
+	jobs.Handle(a.jobs, a.node.StartProbe)
 	jobs.Handle(a.jobs, a.runCleanUp)
 	jobs.Handle(a.jobs, a.Intake.FireTick)
 	jobs.Handle(a.jobs, a.Decisions.Send)
@@ -39,6 +42,7 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 		environments.RestoreDeletes,
 		purge.RestoreJobs,
 		sandboxes.RestoreJobs,
+		sessions.RestoreJobs,
 	} {
 		if err := restore(tx); err != nil {
 			return err

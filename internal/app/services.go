@@ -25,6 +25,7 @@ func (a *App) buildServices() {
 	a.Identity = &identity.Service{DB: a.db, AfterSetUp: a.AddDemo}
 	a.Content = content.New(content.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound})
 	a.ledger = spend.NewLedger(a.db, a.node.ID)
+	a.node.Share(spend.RoomChanged)
 	a.Spend = &spend.Service{Content: a.Content}
 	a.Kits = &kits.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Identity: a.Identity, Content: a.Content}
 	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Content: a.Content}

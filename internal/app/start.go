@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -23,19 +24,34 @@ func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	if err := a.Machines.Start(ctx); err != nil {
 		return nil, err
 	}
-	handOver := a.Runner.Start(ctx)
+	endSessions := a.Runner.Start(ctx)
 	jobsEnded, err := a.jobs.Start(ctx)
 	if err != nil {
+		endSessions()
 		return nil, err
 	}
+	// The node stays in the cluster until its sessions have reached the end of their step.
+	member, leave := context.WithCancel(context.WithoutCancel(ctx))
 	var loops sync.WaitGroup
-	loops.Go(func() { periodic.Every(ctx, a.config.Log, cluster.BeatEvery, "the rescue", a.jobs.Rescue) })
+	loops.Go(func() { periodic.Every(member, a.config.Log, cluster.BeatEvery, "the heartbeat", a.node.Beat) })
+	loops.Go(func() {
+		periodic.Every(member, a.config.Log, cluster.BeatEvery, "taking over from dead nodes", a.recover)
+	})
+	loops.Go(func() { a.node.CarryMail(member, a.config.Log) })
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the machines' sweep", a.Machines.SweepMachines) })
 	return func() {
-		loops.Wait()
 		<-jobsEnded
-		handOver()
+		endSessions()
+		leave()
+		loops.Wait()
+		if err := a.node.Leave(context.WithoutCancel(ctx)); err != nil {
+			a.config.Log.Warn("the node could not sign off, so its leases will run out", "error", err)
+		}
 	}, nil
+}
+
+func (a *App) recover(ctx context.Context) error {
+	return errors.Join(a.Runner.Recover(ctx), a.jobs.Rescue(ctx))
 }
 
 // CatchUp has this node run the jobs that are due now. It is for a clock that has jumped.

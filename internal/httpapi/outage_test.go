@@ -97,7 +97,7 @@ func echoUser(call modelCall) modelAnswer {
 
 // stoppedClock leaves it to the test to say when a probe is due.
 func stoppedClock(w *world) {
-	began := time.Now()
+	began := time.Now().Truncate(time.Millisecond)
 	w.config.Now = func() time.Time { return began.Add(time.Duration(w.ahead.Load())) }
 }
 
@@ -109,8 +109,7 @@ func onBothStopped(t *testing.T, test func(t *testing.T, owner *user)) {
 func (u *user) sweepAfter(d time.Duration) {
 	w := u.world
 	w.pass(d)
-	check(w.t, w.app.Runner.Sweep(w.t.Context()))
-	for tick := time.Tick(20 * time.Millisecond); w.count(fmt.Sprint("sessions WHERE due_at <= ", w.config.Now().UnixMicro())) > 0; {
+	for tick := time.Tick(20 * time.Millisecond); w.count(fmt.Sprintf("(SELECT due_at FROM sessions UNION ALL SELECT probe_at FROM outages) AS due WHERE due_at <= %d", w.config.Now().UnixMicro())) > 0; {
 		<-tick
 	}
 }

@@ -255,7 +255,6 @@ func TestATimerIsDeliveredOnceAndOnlyToItsOwnPark(t *testing.T) {
 		owner.want(200, "POST "+sessionsOf+"/s/deliver?wait=true", `{"trigger": "post", "variables": {"big": 9007199254740993}}`).has(`"value":9007199254740993`)
 		owner.world.pass(2 * time.Hour)
 		owner.world.restart()
-		check(owner.t, owner.world.app.Runner.Sweep(owner.world.t.Context()))
 		owner.settled("s").is("status", "awaiting_input")
 		owner.secondNode()
 		owner.world.pass(2 * time.Hour)

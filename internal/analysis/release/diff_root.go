@@ -21,6 +21,7 @@ func (c *comparison) root() {
 	c.invariants(was.Invariants)
 	c.access(was.Access, is.Access)
 	c.limit("budget.maxModelCalls", int64(was.MaxModelCalls), int64(is.MaxModelCalls), 0)
+	c.limit("budget.maxConcurrentSessions", int64(was.MaxConcurrentSessions), int64(is.MaxConcurrentSessions), 0)
 	c.limit("settings.timeoutMs", was.Settings.ScriptTimeout.Milliseconds(), is.Settings.ScriptTimeout.Milliseconds(), -1)
 	c.limit("settings.memoryLimitBytes", was.Settings.ScriptMemory, is.Settings.ScriptMemory, -1)
 	c.limit("settings.maxPtcCalls", int64(was.Settings.ScriptToolCalls), int64(is.Settings.ScriptToolCalls), -1)

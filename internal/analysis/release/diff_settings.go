@@ -42,7 +42,7 @@ func readSettings(files fs.FS, folder string) (map[string]setting, error) {
 
 var (
 	// tuning lists the keys that cannot change where a connection leads.
-	tuning = []string{"version", "rates", "maxOutputTokens", "temperature"}
+	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
 	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
 	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer"}

@@ -26,6 +26,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 			{"base-url", "baseUrl", textOption, "llm: the `url` of an OpenAI-compatible API"},
 			{"rate", "", listOption, "llm: USD for a million tokens, as `<model>=<input>/<output>`; repeatable"},
 			{"max-output-tokens", "maxOutputTokens", numberOption, "llm: the `number` that an answer may have"},
+			{"max-concurrent-sessions", "maxConcurrentSessions", numberOption, "llm: the `number` that may run on it at once"},
 			{"temperature", "temperature", numberOption, "llm: a `number` from 0 up"},
 			{"url", "url", textOption, "mcp: the server's `url`"},
 			{"collection", "collection", textOption, "mcp: the `name` before its tools' names"},

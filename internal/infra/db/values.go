@@ -1,6 +1,7 @@
 package db
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 )
@@ -83,4 +84,13 @@ func cellsOf[T any](rows [][]any, column int) []T {
 		cells[i] = row[column].(T)
 	}
 	return cells
+}
+
+// Among gives the condition that a column has one of some texts, and the argument to pass as $1.
+func (t *Tx) Among(column string, texts []string) (condition string, arg any) {
+	if t.postgres {
+		return column + " = ANY($1)", texts
+	}
+	list, _ := json.Marshal(texts) // texts always encode
+	return column + " IN (SELECT value FROM json_each($1))", string(list)
 }

@@ -31,6 +31,8 @@ type Connection struct {
 	connection.Connection
 	Hash          git.Hash `json:"hash" doc:"Of its file, for If-Match."`
 	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
+	// OwnerID is the id of that ancestor.
+	OwnerID string `json:"-"`
 }
 
 // ParseConnection reads a connection's file, and refuses what the server does not allow, such as a command.
@@ -121,7 +123,7 @@ func (env *EnvironmentTx) ConnectionsFor(files versions.Snapshot) (map[string]Co
 		}
 		for slug, c := range inherited {
 			if _, shadowed := resolved[slug]; !shadowed {
-				c.InheritedFrom = e.Name
+				c.InheritedFrom, c.OwnerID = e.Name, e.ID
 				resolved[slug] = c
 			}
 		}

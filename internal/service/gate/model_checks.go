@@ -53,9 +53,6 @@ func (s *Service) RunChecks(ctx context.Context, ref *content.EnvironmentRef, id
 	if err != nil {
 		return Review{}, err
 	}
-	for _, receipt := range receipts {
-		s.Runner.Wake(receipt.Row.ID, receipt.Row.AgentID)
-	}
 	if wait {
 		for _, receipt := range receipts {
 			if err := s.Runner.AwaitSettled(ctx, receipt); err != nil {

@@ -41,8 +41,6 @@ type Service struct {
 
 // Runner is what the gate needs of the runner, which carries out the checks that call a model.
 type Runner interface {
-	// Wake starts on a session that has a stored firing.
-	Wake(sessionID, agentID string)
 	// AwaitSettled returns when the firing has ended, or cannot end for now.
 	AwaitSettled(ctx context.Context, r sessions.Receipt) error
 }

@@ -12,13 +12,9 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// accept runs store in a transaction, and wakes the firing's session once that has committed.
+// accept runs store in a transaction. Storing a firing adds the job that wakes its session.
 func (s *Service) accept(ctx context.Context, store func(*db.Tx) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	receipt, err := db.Writing(ctx, s.DB, store)
-	if err == nil && receipt.Firing > 0 {
-		s.Runner.Wake(receipt.Row.ID, receipt.Row.AgentID)
-	}
-	return receipt, err
+	return db.Writing(ctx, s.DB, store)
 }
 
 // AcceptInEnvironment is accept for a request that names an environment.
@@ -45,8 +41,13 @@ type firingPlan struct {
 	key string
 }
 
+// acceptPlan is accept for a plan that was made in an earlier transaction.
+func (s *Service) acceptPlan(ctx context.Context, p firingPlan) (sessions.Receipt, error) {
+	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) { return s.store(tx, p) })
+}
+
 // store finds or makes the plan's session, and adds the firing to its inbox.
-func (p firingPlan) store(tx *db.Tx) (sessions.Receipt, error) {
+func (s *Service) store(tx *db.Tx, p firingPlan) (sessions.Receipt, error) {
 	key := scopedKey(p.session, p.key)
 	if receipt, repeated, err := findRepeated(tx, key); err != nil || repeated {
 		return receipt, err
@@ -60,6 +61,9 @@ func (p firingPlan) store(tx *db.Tx) (sessions.Receipt, error) {
 	}
 	if row.Workflow != p.session.Workflow || row.Mode != p.session.Mode {
 		return sessions.Receipt{}, problem.Conflict("session.mismatch", "The session %s belongs to the workflow %s in %s mode. Use another id.", row.Name, row.Workflow, row.Mode)
+	}
+	if err := s.backlogs.admit(tx, row); err != nil {
+		return sessions.Receipt{}, err
 	}
 	return enqueue(tx, &row, sessions.Firing{Kind: sessions.Send, Actor: p.actor}, p.input, key)
 }

@@ -80,5 +80,5 @@ func (s *Service) ChatWithDraft(ctx context.Context, ref *content.EnvironmentRef
 	if err != nil {
 		return sessions.Receipt{}, err
 	}
-	return s.accept(ctx, p.store)
+	return s.acceptPlan(ctx, p)
 }

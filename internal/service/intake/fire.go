@@ -25,7 +25,7 @@ type Occurrence struct {
 
 // storeOccurrence stores a firing of a deployment that the transaction has locked. If a member is
 // listening to the trigger, it goes to a testing session, and that ends the listening.
-func storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor string, o Occurrence) (sessions.Receipt, error) {
+func (s *Service) storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor string, o Occurrence) (sessions.Receipt, error) {
 	mode, listening := sessions.Production, d.Listening(env.Tx.Now)
 	if listening {
 		mode = sessions.Testing
@@ -36,7 +36,7 @@ func storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor s
 	if err != nil {
 		return sessions.Receipt{}, err
 	}
-	receipt, err := p.store(env.Tx)
+	receipt, err := s.store(env.Tx, p)
 	if err != nil || !listening {
 		return receipt, err
 	}
@@ -101,7 +101,7 @@ func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, i
 		if d.Type != kind {
 			return sessions.Receipt{}, problem.NotFound("trigger", slug+"/"+id)
 		}
-		return storeOccurrence(env, &d, env.Caller.Email, o)
+		return s.storeOccurrence(env, &d, env.Caller.Email, o)
 	})
 }
 

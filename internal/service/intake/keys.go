@@ -34,7 +34,7 @@ func (e Envelope) keyIn(row sessions.Row, act string) string {
 func findRepeated(tx *db.Tx, key string) (r sessions.Receipt, repeated bool, err error) {
 	if key != "" {
 		r.Row, r.Firing, repeated, err = sessions.ByKey(tx, key)
-		r.SessionID = r.Row.Name
+		r.SessionID, r.Repeated = r.Row.Name, repeated
 	}
 	return r, repeated, err
 }

@@ -24,7 +24,7 @@ func (s *Service) Resume(ctx context.Context, ref *content.EnvironmentRef, name 
 		}
 		if row.Postponed() {
 			err := row.TryNow(env.Tx)
-			return sessions.Receipt{SessionID: row.Name, Firing: row.Settled + 1, Row: *row}, err
+			return sessions.Receipt{SessionID: row.Name, Firing: row.Settled + 1, Row: *row, Repeated: true}, err
 		}
 		last, err := row.Firing(env.Tx, row.Firings)
 		if err != nil {

@@ -46,7 +46,7 @@ func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sess
 	}
 	tick := schedule.Latest(d.NextAt.Time, env.Tx.Now.Time)
 	d.NextAt = db.At(schedule.Next(tick))
-	receipt, err := storeOccurrence(env, d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
+	receipt, err := s.storeOccurrence(env, d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		s.Log.Warn("a tick was skipped", "agent", env.Agent.Slug, "environment", env.Name, "workflow", d.Workflow, "reason", refusal.Detail)
 		return sessions.Receipt{}, d.Save(env.Tx)

@@ -1,5 +1,5 @@
 // Package intake accepts firings: webhooks, schedules, chats, and the API's messages and decisions.
-// It checks a firing, stores it in its session's inbox, and only then wakes the runner.
+// It checks a firing, and stores it in its session's inbox together with the job that wakes the session.
 // So a sender that was told "accepted" can rely on it, whatever crashes afterwards.
 // It also manages the deployed triggers, and deletes sessions.
 //
@@ -14,6 +14,7 @@ import (
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
 	"github.com/archmax/archmax/internal/infra/blob"
@@ -23,7 +24,10 @@ import (
 	"github.com/archmax/archmax/internal/service/runner"
 )
 
-const cachedPerWebhook = 4096
+const (
+	cachedPerWebhook = 4096
+	cachedBacklogs   = 16384
+)
 
 // A Service is safe for concurrent use.
 type Service struct {
@@ -39,6 +43,7 @@ type Service struct {
 	// hookRates has a limiter for each webhook, and issuers the OIDC providers that guard some.
 	hookRates *lru.Cache[string, *rate.Limiter]
 	issuers   *lru.Cache[string, *oidc.Provider]
+	backlogs  *backlogs
 }
 
 // New takes the exported fields, and adds the caches.
@@ -46,5 +51,7 @@ func New(s Service) *Service {
 	// A cache fails only if it has no size.
 	s.hookRates, _ = lru.New[string, *rate.Limiter](cachedPerWebhook)
 	s.issuers, _ = lru.New[string, *oidc.Provider](cachedPerWebhook)
+	s.backlogs = &backlogs{}
+	s.backlogs.counted, _ = simplelru.NewLRU[backlog, allowance](cachedBacklogs, nil)
 	return &s
 }

@@ -80,14 +80,10 @@ func (s *Service) Deliver(ctx context.Context, ref *content.EnvironmentRef, name
 
 // Cancel fails a running or parked session, and drops the firings that wait for it.
 func (s *Service) Cancel(ctx context.Context, ref *content.EnvironmentRef, name string, with Envelope) (sessions.Receipt, error) {
-	receipt, err := s.queueOnSession(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
+	return s.queueOnSession(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
 		if !row.Busy() && !row.Status.Parked() {
 			return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
 		}
 		return env.Audit("session.cancel", row.Name)
 	})
-	if err == nil {
-		s.Runner.Interrupt(receipt)
-	}
-	return receipt, err
 }

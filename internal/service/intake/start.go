@@ -39,7 +39,7 @@ func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Sta
 	if err != nil {
 		return sessions.Receipt{}, problem.InBody(err)
 	}
-	return s.accept(ctx, p.store)
+	return s.acceptPlan(ctx, p)
 }
 
 // planMessage gives a plan that has no session yet.

@@ -93,6 +93,6 @@ func (h *Hook) Fire(ctx context.Context, o Occurrence) (sessions.Receipt, error)
 			refusal.RetryAfter = time.Second
 			return sessions.Receipt{}, refusal
 		}
-		return storeOccurrence(env, d, triggers.Webhook, o)
+		return h.service.storeOccurrence(env, d, triggers.Webhook, o)
 	})
 }

@@ -2,31 +2,29 @@ package runner
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-const (
-	// One agent can take half of a node, so that the others always have room.
-	maxRunning         = 4096
-	maxRunningPerAgent = maxRunning / 2
-)
-
-// activeRuns are the sessions that this node works on.
+// activeRuns are the sessions that this node works on, or is about to.
 type activeRuns struct {
-	mu sync.Mutex
-	// life is the context of every run, and nil before Start. stop is closed when the node begins to stop.
+	// life is the context of every run. stop is closed when the node begins to stop. Start sets both.
 	life context.Context
 	stop <-chan struct{}
-	// wokenAgain has a key for each session with a goroutine. It is true if the session was woken again meanwhile.
-	wokenAgain map[string]bool
-	perAgent   map[string]int
-	// byName is keyed by environment and session name.
-	byName  map[[2]string]*Run
-	running sync.WaitGroup
+
+	mu   sync.Mutex
+	byID map[string]*activeSession
+}
+
+// An activeSession has one job at work on it, however many are woken for it.
+type activeSession struct {
+	// wokenAgain means that another job came meanwhile, and has left its work to this one.
+	wokenAgain bool
+	// cancelBefore is the number of the latest cancel that this node has heard of.
+	cancelBefore int64
+	// run is nil between firings.
+	run *Run
 }
 
 func (rs *activeRuns) stopping() bool {
@@ -38,81 +36,83 @@ func (rs *activeRuns) stopping() bool {
 	}
 }
 
-// enter lists a run under its session's name, until leave is called.
-func (rs *activeRuns) enter(r *Run) (leave func()) {
-	key := [2]string{r.Lease.EnvironmentID, r.Lease.Name}
+// begin reports whether the caller is the one to work on the session. If so, it must call end.
+func (rs *activeRuns) begin(sessionID string) bool {
 	rs.mu.Lock()
 	defer rs.mu.Unlock()
-	rs.byName[key] = r
+	if active := rs.byID[sessionID]; active != nil {
+		active.wokenAgain = true
+		return false
+	}
+	rs.byID[sessionID] = &activeSession{}
+	return true
+}
+
+// end reports whether the session was woken again, so that the caller must look once more.
+func (rs *activeRuns) end(sessionID string) (again bool) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	again = rs.byID[sessionID].wokenAgain
+	delete(rs.byID, sessionID)
+	return again
+}
+
+// claiming notes that the wakes so far are about to be seen to.
+func (rs *activeRuns) claiming(sessionID string) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	rs.byID[sessionID].wokenAgain = false
+}
+
+// enter makes a run its session's current one, until leave is called.
+func (rs *activeRuns) enter(r *Run) (leave func()) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	active := rs.byID[r.Lease.ID]
+	if active.run = r; active.cancelBefore > r.number {
+		r.cancel()
+	}
 	return func() {
 		rs.mu.Lock()
 		defer rs.mu.Unlock()
-		if rs.byName[key] == r {
-			delete(rs.byName, key)
+		active.run = nil
+	}
+}
+
+// find returns the session's current run, if it has one, and whether a job is at work on it.
+func (rs *activeRuns) find(sessionID string) (_ *Run, isActive bool) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if active := rs.byID[sessionID]; active != nil {
+		return active.run, true
+	}
+	return nil, false
+}
+
+func (rs *activeRuns) all() (runs []*Run) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	for _, active := range rs.byID {
+		if active.run != nil {
+			runs = append(runs, active.run)
+		}
+	}
+	return runs
+}
+
+// cancelBefore stops a session's firings that come before a cancel.
+func (rs *activeRuns) cancelBefore(sessionID string, cancel int64) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if active := rs.byID[sessionID]; active != nil {
+		if active.cancelBefore = max(active.cancelBefore, cancel); active.run != nil && active.run.number < cancel {
+			active.run.cancel()
 		}
 	}
 }
 
-func (rs *activeRuns) named(environmentID, name string) *Run {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	return rs.byName[[2]string{environmentID, name}]
-}
-
-// Wake starts on a session that has work, if this node has room. Otherwise a later sweep finds it.
-func (s *Service) Wake(sessionID, agentID string) {
-	rs := s.runs
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if _, running := rs.wokenAgain[sessionID]; running {
-		rs.wokenAgain[sessionID] = true
-		return
-	}
-	if rs.life == nil || rs.stopping() || len(rs.wokenAgain) >= maxRunning || rs.perAgent[agentID] >= maxRunningPerAgent {
-		return
-	}
-	rs.wokenAgain[sessionID] = false
-	rs.perAgent[agentID]++
-	rs.running.Go(func() {
-		for again := true; again; again = rs.done(sessionID, agentID) {
-			s.runSession(rs.life, sessionID)
-		}
-	})
-}
-
-// done is called when a session's goroutine has run out of work. It reports whether more has come meanwhile.
-func (rs *activeRuns) done(sessionID, agentID string) (again bool) {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	if rs.wokenAgain[sessionID] && !rs.stopping() {
-		rs.wokenAgain[sessionID] = false
-		return true
-	}
-	delete(rs.wokenAgain, sessionID)
-	rs.perAgent[agentID]--
-	if rs.perAgent[agentID] == 0 {
-		delete(rs.perAgent, agentID)
-	}
-	return false
-}
-
-func (rs *activeRuns) all() []*Run {
-	rs.mu.Lock()
-	defer rs.mu.Unlock()
-	return slices.Collect(maps.Values(rs.byName))
-}
-
-// Interrupt stops the turn that this node is running, if a later firing has cancelled it. On other nodes the sweep does that.
-func (s *Service) Interrupt(cancel sessions.Receipt) {
-	if r := s.runs.named(cancel.Row.EnvironmentID, cancel.Row.Name); r != nil && r.number < cancel.Firing {
-		r.cancel()
-	}
-}
-
-// wait returns when every session's goroutine has ended. Call it once the node is stopping.
-func (rs *activeRuns) wait() {
-	rs.mu.Lock()
-	running := &rs.running // a Wake that saw the node running holds the lock until it has added its goroutine
-	rs.mu.Unlock()
-	running.Wait()
+// stopLost stops a run whose session was deleted or has gone to another node.
+func (r *Run) stopLost() {
+	r.Lease.Abandon(sessions.ErrLost)
+	r.cancel()
 }

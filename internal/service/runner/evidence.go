@@ -28,7 +28,7 @@ func (r *Run) freezeSharedEvidence() {
 			return false, decisions.Ref{SessionID: row.ID, Seq: s.Decisions}.Keep(tx, row.OrganizationID, files)
 		})
 	}
-	r.service.noteFailure(r.service.runs.life, r.Lease.ID, err)
+	r.service.noteFailure(r.Lease.ID, err)
 }
 
 // freezeEvidence copies the files that a pending decision shows, unless they are stored already.

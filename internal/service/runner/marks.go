@@ -58,5 +58,5 @@ func (r *Run) storeUnknownEffects() {
 			return false, row.Flag(tx, s.Summary().UnknownEffects)
 		})
 	}
-	r.service.noteFailure(r.service.runs.life, r.Lease.ID, err)
+	r.service.noteFailure(r.Lease.ID, err)
 }

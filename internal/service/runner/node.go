@@ -3,91 +3,77 @@ package runner
 import (
 	"context"
 	"errors"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/base/periodic"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-const (
-	beatEvery  = 2 * time.Second
-	sweepEvery = 500 * time.Millisecond
-	// handOverTime is how long a stopping node waits for its sessions' next steps.
-	handOverTime = 20 * time.Second
-)
+// handOverTime is how long a stopping node waits for its sessions' next steps.
+const handOverTime = 20 * time.Second
 
-// Sweep stops the runs that were cancelled or have lost their lease, and wakes the sessions that are due. Every node does it.
-func (s *Service) Sweep(ctx context.Context) error {
-	err := errors.Join(s.Node.FreeDeadLeases(ctx), s.sweepHeld(ctx), s.Ledger.ChargeOrphans(ctx), s.Node.StartProbes(ctx))
-	s.runs.mu.Lock()
-	room, saturated := maxRunning-len(s.runs.wokenAgain), []string{}
-	for agent, count := range s.runs.perAgent {
-		if count >= maxRunningPerAgent {
-			saturated = append(saturated, agent)
+// Start lets this node run sessions until ctx ends. Each running session is then handed to another node at the end of
+// its step, or after handOverTime. Call end once their jobs have returned.
+func (s *Service) Start(ctx context.Context) (end func()) {
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	s.runs.life, s.runs.stop = life, ctx.Done()
+	context.AfterFunc(ctx, func() {
+		select {
+		case <-life.Done():
+		case <-time.After(handOverTime):
+			var handing sync.WaitGroup
+			for _, r := range s.runs.all() {
+				handing.Go(r.Lease.HandOver)
+			}
+			handing.Wait()
+			end()
 		}
-	}
-	s.runs.mu.Unlock()
-	due, dueErr := s.Node.Due(ctx, room, saturated)
-	for _, job := range due {
-		s.Wake(job.SessionID, job.AgentID)
-	}
-	return errors.Join(err, dueErr)
+	})
+	return end
 }
 
-// sweepHeld compares the runs on this node with the leases that the database says it holds.
-func (s *Service) sweepHeld(ctx context.Context) error {
+// listen stops a run as soon as its session is cancelled or deleted, through whichever node.
+func (s *Service) listen() {
+	s.DB.Listen(sessions.Cancelled, func(n db.Notice) {
+		id, number, _ := strings.Cut(n.Text, " ")
+		cancel, _ := strconv.ParseInt(number, 10, 64) // a node wrote it
+		s.runs.cancelBefore(id, cancel)
+	})
+	s.DB.Listen(sessions.Deleted, func(n db.Notice) {
+		if r, _ := s.runs.find(n.Text); r != nil {
+			r.stopLost()
+		}
+	})
+}
+
+// Recover takes over from dead nodes, and makes up for notices that were lost. Every node calls it after each heartbeat.
+func (s *Service) Recover(ctx context.Context) error {
+	return errors.Join(s.Node.FreeDeadLeases(ctx), s.checkLeases(ctx), s.Ledger.ChargeOrphans(ctx), s.Node.CheckWatched(ctx))
+}
+
+// checkLeases compares the runs on this node with the leases that the database says it holds.
+func (s *Service) checkLeases(ctx context.Context) error {
 	running := s.runs.all()
-	jobs, err := s.Node.Held(ctx)
+	held, err := s.Node.Held(ctx)
 	if err != nil {
 		return err
 	}
-	held := map[string]sessions.Job{}
-	for _, job := range jobs {
-		held[job.SessionID] = job
+	fences, dropped := map[string]int64{}, []sessions.Wake{}
+	for _, lease := range held {
+		fences[lease.SessionID] = lease.Fence
+		s.runs.cancelBefore(lease.SessionID, lease.CancelBefore)
+		// Such a session has just ended, or else it was given up while its node was stopping or taken for dead.
+		if _, active := s.runs.find(lease.SessionID); !active {
+			dropped = append(dropped, lease.Wake)
+		}
 	}
 	for _, r := range running {
-		job := held[r.Lease.ID]
-		delete(held, r.Lease.ID)
-		if job.Fence != r.Lease.Fence {
-			r.Lease.Abandon(sessions.ErrLost)
-			r.cancel()
-		} else if job.CancelBefore > r.number {
-			r.cancel()
+		if fences[r.Lease.ID] != r.Lease.Fence {
+			r.stopLost()
 		}
 	}
-	// These have no run: it ended after a failure to store, or they are between two firings.
-	for _, job := range held {
-		s.Wake(job.SessionID, job.AgentID)
-	}
-	return nil
-}
-
-// Start makes this node run sessions until ctx ends. The function that
-// it returns then waits for the running ones to be handed to other nodes.
-func (s *Service) Start(ctx context.Context) (wait func()) {
-	// Sessions and the heartbeat outlive ctx, so that each session can reach the end of its step.
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	s.runs.mu.Lock()
-	s.runs.life, s.runs.stop = life, ctx.Done()
-	s.runs.mu.Unlock()
-	var tickers sync.WaitGroup
-	tickers.Go(func() { periodic.Every(life, s.Log, beatEvery, "the heartbeat", s.Node.Beat) })
-	tickers.Go(func() { periodic.Every(life, s.Log, sweepEvery, "the sweep", s.Sweep) })
-	return func() {
-		<-ctx.Done()
-		patience := time.AfterFunc(handOverTime, func() {
-			for _, r := range s.runs.all() {
-				r.Lease.HandOver()
-			}
-			end()
-		})
-		s.runs.wait()
-		patience.Stop()
-		end()
-		tickers.Wait()
-		if err := s.Node.Leave(context.WithoutCancel(ctx)); err != nil {
-			s.Log.Warn("the node could not sign off, so its leases will run out", "error", err)
-		}
-	}
+	return s.Node.WakeHeld(ctx, dropped)
 }

@@ -25,19 +25,19 @@ type Outcome struct {
 func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, error) {
 	watcher := s.Node.Watch(r.Row, false)
 	defer watcher.Close()
-	for !s.runs.stopping() {
+	for changed := true; !s.runs.stopping(); {
 		// While this node is at work on it, the database has nothing to add.
-		if here := s.runs.named(r.Row.EnvironmentID, r.Row.Name); here == nil || here.Lease.ID != r.Row.ID || here.number > r.Firing {
-			tx := s.DB.Live(ctx)
-			row, err := r.Row.Current(tx)
+		if here, _ := s.runs.find(r.Row.ID); changed && (here == nil || here.number > r.Firing) {
+			row, err := watcher.Row(ctx)
 			if err == nil && row.Settled >= r.Firing {
 				return s.outcomeOf(ctx, row, r.Firing)
 			}
-			if problem.Missing(err) || err == nil && row.Asleep(tx.Now) {
+			if problem.Missing(err) || err == nil && row.Asleep(s.DB.Now()) {
 				return nil, err
 			}
 		}
-		if err := watcher.Wait(ctx); err != nil {
+		var err error
+		if changed, err = watcher.Wait(ctx, s.runs.stop); err != nil {
 			return nil, err
 		}
 	}

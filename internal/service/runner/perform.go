@@ -35,6 +35,9 @@ func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Fir
 	if err != nil {
 		return err
 	}
+	if err := r.takeSlots(row, r.limitsOn(m.Workflow, shared)); err != nil {
+		return err
+	}
 	return work(m)
 }
 

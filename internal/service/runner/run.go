@@ -42,7 +42,7 @@ type Run struct {
 	performed atomic.Bool
 }
 
-// AbandonOnError gives up the lease after a failure of the database, so that a sweep recovers the session.
+// AbandonOnError gives up the lease after a failure of the database, so that the session is recovered.
 // It does nothing if the error only comes from the end of ctx.
 func (r *Run) AbandonOnError(ctx context.Context, err error) {
 	if err != nil && ctx.Err() == nil {
@@ -51,16 +51,16 @@ func (r *Run) AbandonOnError(ctx context.Context, err error) {
 }
 
 // runSession claims a session and works through its inbox. After a failure it just stops, and the session stays due.
-func (s *Service) runSession(ctx context.Context, sessionID string) {
+func (s *Service) runSession(ctx context.Context, sessionID string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			s.Log.Error("a session panicked", "session", sessionID, "error", fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+			err = errors.New("it panicked")
 		}
 	}()
 	lease, err := s.Node.Claim(ctx, sessionID)
 	if err != nil {
-		s.noteFailure(ctx, sessionID, err)
-		return
+		return err
 	}
 	defer lease.Abandon(sessions.ErrLost)
 	row, released := lease.Row, false
@@ -70,11 +70,16 @@ func (s *Service) runSession(ctx context.Context, sessionID string) {
 	for err == nil && !released {
 		released, err = s.runNextFiring(ctx, lease, &row)
 	}
-	s.noteFailure(ctx, sessionID, err)
+	return err
 }
 
-func (s *Service) noteFailure(ctx context.Context, sessionID string, err error) {
-	if err != nil && ctx.Err() == nil && !errors.Is(err, session.ErrBusy) && !errors.Is(err, sessions.ErrLost) && !problem.Missing(err) {
+// isFailure is false for an error that only says that the session is not this node's to run.
+func (s *Service) isFailure(err error) bool {
+	return err != nil && s.runs.life.Err() == nil && !errors.Is(err, session.ErrBusy) && !errors.Is(err, sessions.ErrLost) && !problem.Missing(err)
+}
+
+func (s *Service) noteFailure(sessionID string, err error) {
+	if s.isFailure(err) {
 		s.Log.Warn("a session was left to be recovered", "session", sessionID, "error", err)
 	}
 }

@@ -4,7 +4,7 @@
 // a firing is to store how it ended. The lease lets one node at a time write to the session. The
 // package sessions stores all of these.
 //
-// [Service.Wake] starts on a session (active.go). run.go claims its lease and takes the next
+// [Service.Wake] is the job that starts on a session (wake.go). run.go claims its lease and takes the next
 // firing, perform.go hands that to an engine, and settle.go stores how it ended. The engine is
 // built from a [SharedSetup], which sessions share while their environment stays the same.
 package runner
@@ -20,6 +20,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/archmax/archmax/internal/base/together"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
@@ -64,16 +65,20 @@ type Service struct {
 	Evaluator Evaluator
 	Designer  Designer
 
-	runs     *activeRuns
-	setupsMu *sync.Mutex
-	setups   *lru.Cache[[sha256.Size]byte, *SharedSetup]
+	runs       *activeRuns
+	shares     *shares
+	setupReads *together.Reads[setupKey, *SharedSetup]
+	setupsMu   *sync.Mutex
+	setups     *lru.Cache[[sha256.Size]byte, *SharedSetup]
 }
 
 // New takes the exported fields. No session runs before Start.
 func New(s Service) *Service {
-	s.runs = &activeRuns{wokenAgain: map[string]bool{}, perAgent: map[string]int{}, byName: map[[2]string]*Run{}}
+	s.runs, s.shares = &activeRuns{byID: map[string]*activeSession{}}, newShares()
+	s.setupReads = &together.Reads[setupKey, *SharedSetup]{}
 	s.setupsMu = &sync.Mutex{}
 	s.setups, _ = lru.NewWithEvict(cachedSetups, func(_ [sha256.Size]byte, shared *SharedSetup) { shared.Release() }) // it fails only if it has no size
+	s.listen()
 	return &s
 }
 

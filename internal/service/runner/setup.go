@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -25,11 +26,13 @@ type SharedSetup struct {
 	builtInTools []engine.Tool
 	servers      toolSource
 
-	// build runs once, outside the transaction that read the inputs, and sets the three fields below.
+	// build runs once, outside the transaction that read the inputs, and sets the fields below.
 	build  func() error
 	setup  assemble.Setup
 	models assemble.ModelSource
 	engine *engine.Engine
+	// modelLimit is that of the model's connection. Its Most is zero if there is none.
+	modelLimit sessions.Limit
 
 	mu sync.Mutex
 	// users counts the cache as one.
@@ -113,6 +116,9 @@ func (s *Service) buildShared(shared *SharedSetup, agent assemble.Agent, place s
 	}
 	agent.Files = files.FS()
 	shared.models = s.modelSource(in, chosen, agent.Files)
+	// Environments that inherit a connection share its limit.
+	llm := in.Connections[chosen.Connection]
+	shared.modelLimit = sessions.Limit{Name: "connection " + llm.Slug, Scope: cmp.Or(llm.OwnerID, place.EnvironmentID), Most: llm.MaxConcurrentSessions}
 	host := assemble.Host{Now: s.Now, Tracing: s.Tracing}
 	if shared.setup, err = assemble.New(host, agent, append(workspace.DefaultMounts(agent.Files), mounts...)); err != nil {
 		return err

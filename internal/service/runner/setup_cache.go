@@ -16,8 +16,28 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
+type setupKey struct {
+	environmentID string
+	commit        git.Hash
+}
+
 // OpenSetup gives the setup of a commit, or of the draft if commit is zero. Release it after use.
-func (s *Service) OpenSetup(ctx context.Context, place sessions.Place, commit git.Hash) (shared *SharedSetup, err error) {
+// Finding out whether the cached one is still current takes many reads, so sessions that start together share them.
+func (s *Service) OpenSetup(ctx context.Context, place sessions.Place, commit git.Hash) (*SharedSetup, error) {
+	shared, err := s.setupReads.Do(setupKey{place.EnvironmentID, commit}, func() (*SharedSetup, error) {
+		shared, err := s.readSetup(context.WithoutCancel(ctx), place, commit)
+		if err == nil {
+			shared.Release() // the cache keeps it open
+		}
+		return shared, err
+	})
+	if err != nil || shared.retain() {
+		return shared, err
+	}
+	return s.readSetup(ctx, place, commit)
+}
+
+func (s *Service) readSetup(ctx context.Context, place sessions.Place, commit git.Hash) (shared *SharedSetup, err error) {
 	err = s.DB.Read(ctx, func(tx *db.Tx) error {
 		env, err := s.Content.LoadPlace(tx, place)
 		if err != nil {

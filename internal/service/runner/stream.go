@@ -28,15 +28,19 @@ func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.St
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
 		watcher := s.Node.Watch(row, true)
 		defer watcher.Close()
-		for !s.runs.stopping() {
-			current, err := row.Current(s.DB.Live(ctx))
+		var current sessions.Row
+		for changed := true; !s.runs.stopping(); {
+			events, err := watcher.Fragments(after), error(nil)
+			if changed {
+				var stored []sessions.Event
+				if current, err = watcher.Row(ctx); err == nil && after < current.Events {
+					stored, err = watcher.After(ctx, after)
+				}
+				events = append(events, stored...)
+			}
 			if problem.Missing(err) {
 				return nil
 			}
-			if err != nil {
-				return err
-			}
-			events, err := watcher.After(ctx, after)
 			if err != nil {
 				return err
 			}
@@ -46,12 +50,14 @@ func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.St
 			for _, event := range events {
 				after = max(after, event.Number)
 			}
-			switch {
-			case after < current.Events: // more are stored already
-			case !follow && current.Asleep(s.DB.Now()):
+			if changed = after < current.Events; changed { // more are stored already
+				continue
+			}
+			if !follow && current.Asleep(s.DB.Now()) || !current.Busy() && (!follow || !current.Status.Parked()) {
 				return nil
-			case !current.Busy() && (!follow || !current.Status.Parked()) || watcher.Wait(ctx) != nil:
-				return nil
+			}
+			if changed, err = watcher.Wait(ctx, s.runs.stop); err != nil {
+				return nil //nolint:nilerr // the reader has gone
 			}
 		}
 		return nil
@@ -62,9 +68,10 @@ var errSettled = errors.New("the firing is settled")
 
 // FollowFiring sends the events of one firing, from its first to its last. While it waits it calls send with none.
 func (s *Service) FollowFiring(ctx context.Context, r sessions.Receipt, send func([]engine.Event) error) error {
-	// A repeated firing has begun before its receipt, so the settlings are counted from the start.
-	r.Row.Events = 0
-	var settled int64
+	settled := r.Firing - 1
+	if r.Repeated || r.Row.Settled < settled { // the receipt does not say where its events begin, so the settlings are counted from the start
+		r.Row.Events, settled = 0, 0
+	}
 	err := s.EventsSince(r)(ctx, func(stored []sessions.Event) error {
 		var own []engine.Event
 		for _, raw := range stored {

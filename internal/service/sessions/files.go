@@ -75,28 +75,45 @@ type files struct {
 	lease *Lease
 }
 
+func (l *Lease) files(journal string) *files {
+	f := &files{lease: l}
+	f.stored = l.node.Files(context.Background(), l.Row, journal)
+	f.knownEmpty = func() bool { return l.first() && !l.wroteFiles.Load() }
+	return f
+}
+
 func (f *files) Open(path string) (io.ReadCloser, error) { return f.stored.Download(path) }
 
 func (f *files) Write(path string, content io.Reader, replace bool) (int64, error) {
 	data, err := io.ReadAll(io.LimitReader(content, maxInlineBytes+1))
-	upload := blob.Blob{Size: int64(len(data))}
-	if err == nil && len(data) > maxInlineBytes {
-		upload, err = f.lease.node.blobs.Upload(f.stored.ctx, io.MultiReader(bytes.NewReader(data), content), -1)
-		data = nil
+	if err != nil {
+		return 0, err
 	}
+	f.lease.wroteFiles.Store(true)
+	if len(data) > maxInlineBytes {
+		return f.writeLarge(path, io.MultiReader(bytes.NewReader(data), content), replace)
+	}
+	file := &smallFile{organizationID: f.lease.OrganizationID, journal: f.stored.journal, path: path, data: data, replace: replace}
+	return int64(len(data)), f.update(path, func() ([]flatfs.File, error) {
+		f.lease.writing.Lock()
+		defer f.lease.writing.Unlock()
+		err := f.lease.commit(&write{file: file})
+		return []flatfs.File{fileRow{path, int64(len(data)), file.at}.file()}, err
+	})
+}
+
+func (f *files) writeLarge(path string, content io.Reader, replace bool) (int64, error) {
+	upload, err := f.lease.node.blobs.Upload(f.stored.ctx, content, -1)
 	if err != nil {
 		return 0, err
 	}
 	return upload.Size, f.change(path, func(tx *db.Tx) ([]flatfs.File, error) {
-		if upload.Hash != "" {
-			if err := blob.Keep(tx, f.lease.OrganizationID, upload); err != nil {
-				return nil, err
-			}
+		if err := blob.Keep(tx, f.lease.OrganizationID, upload); err != nil {
+			return nil, err
 		}
 		err := tx.Change(fs.ErrExist, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
-			VALUES ($1, $2, $3, $4, $5, $6, NULLIF($7, ''), $8) ON CONFLICT (session_id, journal, path)
-			DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data WHERE $9 = 1`,
-			f.lease.ID, f.stored.journal, path, upload.Size, tx.Now, f.lease.OrganizationID, upload.Hash, data, replace)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) `+onFileConflict(replace),
+			f.lease.ID, f.stored.journal, path, upload.Size, tx.Now, f.lease.OrganizationID, upload.Hash, []byte{})
 		return []flatfs.File{fileRow{path, upload.Size, tx.Now}.file()}, err
 	})
 }

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -41,8 +43,8 @@ func TestANodeDecodesOnlyTheRecordsThatItHasNotCached(t *testing.T) {
 		d := testdb.Open(t, database, stopped)
 		must(t, d.Write(t.Context(), func(tx *db.Tx) error { return testdb.AddEnvironment(tx, "main") }))
 		place := sessions.Place{OrganizationID: testdb.Organization, AgentID: testdb.Agent, EnvironmentID: "main"}
-		one := sessions.Store{Node: sessions.NewNode(blob.Blobs{DB: d}), Place: place}
-		other := sessions.Store{Node: sessions.NewNode(blob.Blobs{DB: d}), Place: place}
+		one := sessions.Store{Node: sessions.NewNode(cluster.NewNode(d, cluster.NewClock(time.Now)), blob.Blobs{DB: d}), Place: place}
+		other := sessions.Store{Node: sessions.NewNode(cluster.NewNode(d, cluster.NewClock(time.Now)), blob.Blobs{DB: d}), Place: place}
 		rewrite := func(number int, text string) {
 			must(t, d.Write(t.Context(), func(tx *db.Tx) error {
 				return tx.Exec("UPDATE session_records SET data = $2 WHERE number = $1", number, messageRecord(text))

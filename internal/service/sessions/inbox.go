@@ -1,6 +1,7 @@
 package sessions
 
 import (
+	"fmt"
 	"net/http"
 	"time"
 
@@ -60,7 +61,9 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	}
 	if r.Firings++; f.Kind == Cancel {
 		r.CancelBefore = r.Firings
+		tx.Notify(Cancelled, fmt.Sprint(r.ID, " ", r.Firings))
 	}
+	tx.Notify(rowChanged, r.ID)
 	// A postponed session stays postponed, unless the new firing may end the wait or does not need the missing service.
 	switch {
 	case !r.Postponed() || f.Kind == Cancel || f.Kind == Decide:
@@ -72,6 +75,10 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, $7, NULLIF($8, ''), $9)`, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
 	for i := 0; i < len(blobHashes) && err == nil; i++ {
 		err = tx.Exec("INSERT INTO firing_blobs (session_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", r.ID, r.OrganizationID, blobHashes[i])
+	}
+	// A holder looks into the inbox before it lets go.
+	if err == nil && r.NodeID == "" && !r.Asleep(tx.Now) {
+		err = r.wakeAt(tx, tx.Now)
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -28,6 +29,8 @@ type Lease struct {
 	// starting is the number of a firing that has not written a record yet, or zero.
 	starting             int64
 	appended, progressed bool
+	// wroteFiles is set before the first file is written.
+	wroteFiles atomic.Bool
 
 	mu      sync.Mutex
 	failure error
@@ -63,51 +66,21 @@ func (l *Lease) Check(tx *db.Tx) error {
 	return errors.Join(err, l.Err())
 }
 
-// write runs work in a transaction that checks the lease and also saves the queued events. The caller holds l.writing.
-func (l *Lease) write(work func(*db.Tx) error) error {
-	l.mu.Lock()
-	failure, events, count, state := l.failure, l.unsaved, l.emitted, l.state
-	l.unsaved = nil
-	l.mu.Unlock()
-	if failure != nil {
-		return failure
-	}
-	err := l.node.db.Write(context.Background(), func(tx *db.Tx) error {
-		err := tx.Change(ErrLost, "UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2",
-			l.ID, l.Fence, tx.Now, count, state, !l.progressed)
-		if err == nil && len(events) > 0 {
-			err = tx.Exec("INSERT INTO session_events (session_id, number, data) VALUES ($1, $2, $3)", l.ID, count, events)
-		}
-		if err != nil {
-			return err
-		}
-		return work(tx)
-	})
-	if err != nil {
-		l.Abandon(err)
-	} else if len(events) > 0 {
-		l.node.hub.tell(l.ID, false, nil)
-	}
-	return err
-}
+// first reports whether nobody held the session before, so that nothing is stored but what this lease wrote.
+func (l *Lease) first() bool { return l.Fence == 1 }
 
-const insertRecord = "INSERT INTO session_records (session_id, journal, number, data) VALUES ($1, $2, $3, $4)"
-
-func (l *Lease) append(journal string, number int, record []byte) error {
+func (l *Lease) append(journal string, number int, data []byte) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	// The first record after a recovery only says that the session resumes, so it is not progress.
 	l.progressed, l.appended = l.appended || l.starting > 0, true
-	err := l.write(func(tx *db.Tx) error {
-		if journal == "" && l.starting > 0 {
-			if err := tx.Exec("UPDATE firings SET first_record = $3 WHERE session_id = $1 AND number = $2", l.ID, l.starting, number); err != nil {
-				return err
-			}
-		}
-		return tx.Exec(insertRecord, l.ID, journal, number, record)
-	})
+	r := &record{journal: journal, number: int64(number), data: data}
+	if journal == "" {
+		r.starts = l.starting
+	}
+	err := l.commit(&write{record: r})
 	if err == nil && journal == "" {
-		l.tail.records, l.starting = append(l.tail.records, record), 0
+		l.tail.records, l.starting = append(l.tail.records, data), 0
 	}
 	return err
 }
@@ -137,10 +110,10 @@ func (l *Lease) End(end session.End) error {
 func (l *Lease) Mark(mark session.Mark) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	record := session.Encode(l.node.db.Now().Time, []session.Entry{{Mark: &mark}})
-	err := l.write(func(tx *db.Tx) error { return tx.Exec(insertRecord, l.ID, "", l.tail.length(), record) })
+	data := session.Encode(l.node.db.Now().Time, []session.Entry{{Mark: &mark}})
+	err := l.commit(&write{record: &record{number: int64(l.tail.length()), data: data}})
 	if err == nil {
-		l.tail.records = append(l.tail.records, record)
+		l.tail.records = append(l.tail.records, data)
 	}
 	return err
 }
@@ -160,17 +133,26 @@ func (l *Lease) Begin(f Firing) {
 func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err error)) (released bool, err error) {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	err = l.write(func(tx *db.Tx) error {
-		current, err := l.Current(tx)
-		if err == nil {
-			released, err = work(tx, &current)
+	p, err := l.takeProgress()
+	if err != nil {
+		return false, err
+	}
+	err = l.node.db.Write(context.Background(), func(tx *db.Tx) error {
+		current, err := db.Find[Row](tx, ErrLost, "UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2 RETURNING "+rowColumns,
+			l.ID, l.Fence, tx.Now, p.lastEvent, p.state, p.recoveriesKept())
+		if err != nil {
+			return err
 		}
+		if err := storeRecords(tx, []*write{{sessionID: l.ID, progress: p}}); err != nil {
+			return err
+		}
+		tx.Notify(rowChanged, l.ID)
+		released, err = work(tx, &current)
 		return err
 	})
-	if released {
+	if l.finish(p, err); released {
 		l.Abandon(ErrLost)
 	}
-	l.node.hub.tell(l.ID, true, nil)
 	return released, err
 }
 
@@ -191,7 +173,7 @@ func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) er
 		r.TimerAt = db.Time{}
 	}
 	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, l.tail.length(), how.Refusal)
-	return errors.Join(err, r.describe(tx, s, how.Repeatable))
+	return errors.Join(err, r.describe(tx, s, how.Repeatable), r.leaveLines(tx))
 }
 
 func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
@@ -237,13 +219,18 @@ func (r *Row) Release(tx *db.Tx) error { return r.releaseUntil(tx, r.TimerAt) }
 func (r *Row) Yield(tx *db.Tx) error { return r.releaseUntil(tx, tx.Now) }
 
 func (r *Row) releaseUntil(tx *db.Tx, due db.Time) error {
+	if err := r.free(tx, due); err != nil {
+		return err
+	}
+	return r.wakeAt(tx, due)
+}
+
+func (r *Row) free(tx *db.Tx, due db.Time) error {
 	return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = $2, timer_at = $3 WHERE id = $1", r.ID, due, r.TimerAt)
 }
 
 // HandOver frees a session in the middle of a turn, so that another node can continue it at once.
 func (l *Lease) HandOver() {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	_ = l.write(func(tx *db.Tx) error { return l.Yield(tx) }) // else it is freed when the node leaves
-	l.Abandon(ErrLost)
+	// After a failure the session is freed when the node leaves.
+	_, _ = l.Change(func(tx *db.Tx, current *Row) (bool, error) { return true, current.Yield(tx) })
 }

@@ -16,6 +16,8 @@ const maxListed = 256
 // can change the folder.
 type listing struct {
 	stored Files
+	// knownEmpty saves the query for a new session.
+	knownEmpty func() bool
 
 	mu     sync.Mutex
 	loaded bool
@@ -25,7 +27,7 @@ type listing struct {
 
 // complete loads the listing if needed, and reports whether it holds every file. The caller holds mu.
 func (l *listing) complete() bool {
-	if !l.loaded {
+	if l.loaded = l.loaded || l.files == nil && l.knownEmpty(); !l.loaded {
 		files, err := l.stored.After("", maxListed+1)
 		l.files, l.loaded = files, err == nil // the caller's own query reports a failure
 	}

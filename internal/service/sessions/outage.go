@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
@@ -75,6 +76,9 @@ func (r *Row) Postpone(tx *db.Tx, p Postponement) error {
 	if err != nil {
 		return err
 	}
+	if err := r.leaveLines(tx); err != nil {
+		return err
+	}
 	lastTry := r.PostponedAt.Plus(LongestPostponement)
 	if !lastTry.After(tx.Now.Time) { // a firing that is never given up
 		lastTry = tx.Now.Plus(LongestPostponement)
@@ -85,7 +89,7 @@ func (r *Row) Postpone(tx *db.Tx, p Postponement) error {
 // TryNow makes a postponed session due.
 func (r *Row) TryNow(tx *db.Tx) error {
 	r.DueAt = tx.Now
-	return tx.Exec("UPDATE sessions SET due_at = $2 WHERE id = $1", r.ID, tx.Now)
+	return wakeAll(tx, "UPDATE sessions SET due_at = $2 WHERE id = $1 RETURNING "+wakeColumns, r.ID, tx.Now)
 }
 
 // probeWait returns the time until the next probe. It grows with the outage's age, from one second up to limit.
@@ -109,9 +113,13 @@ func (o Outage) join(tx *db.Tx, since db.Time, retryAfter time.Duration, wasProb
 	if wasProbe {
 		moves, to = "o.probe_at < $5", tx.Now.Plus(min(retryAfter, earlyProbeEvery))
 	}
-	return tx.Exec(`INSERT INTO outages AS o (environment_id, service, began_at, probe_at) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (environment_id, service) DO UPDATE SET probe_at = CASE WHEN `+moves+` THEN $5 ELSE o.probe_at END`,
+	at, moved, err := db.Maybe[db.Time](tx, `INSERT INTO outages AS o (environment_id, service, began_at, probe_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (environment_id, service) DO UPDATE SET probe_at = $5 WHERE `+moves+" RETURNING probe_at",
 		o.EnvironmentID, o.Service, since, tx.Now.Plus(probeWait(waited, retryAfter, limit)), to)
+	if err != nil || !moved {
+		return err
+	}
+	return jobs.AddAt(tx, at, Probe(o))
 }
 
 const (
@@ -132,23 +140,39 @@ func (r *Row) EndOutage(tx *db.Tx) (first bool, err error) {
 		return false, err
 	}
 	// Sessions that another node is running will notice by themselves.
-	err = tx.Exec("UPDATE sessions SET outage = '', outage_reason = '', due_at = $3"+itsSessions+" AND (node_id = '' OR id = $4)", r.EnvironmentID, r.Outage, tx.Now, r.ID)
+	err = wakeAll(tx, "UPDATE sessions SET outage = '', outage_reason = '', due_at = $3"+itsSessions+" AND (node_id = '' OR id = $4) RETURNING "+wakeColumns, r.EnvironmentID, r.Outage, tx.Now, r.ID)
 	r.Outage, r.OutageReason = "", ""
 	return first, err
 }
 
-// StartProbes wakes one waiting session for each service that is due to be probed. It is safe on several nodes at once.
-func (n *Node) StartProbes(ctx context.Context) error {
-	due, err := db.All[Outage](n.db.Live(ctx), "SELECT environment_id, service FROM outages WHERE probe_at <= $1", n.db.Now())
-	for i := 0; i < len(due) && err == nil; i++ {
-		err = n.db.Write(ctx, due[i].startProbe)
+// A Probe is the job that has one of the waiting sessions try a service for all. One is added whenever the time of the next probe is set.
+type Probe Outage
+
+// Kind implements jobs.Job.
+func (Probe) Kind() string { return "probe" }
+
+// Queue implements jobs.Job.
+func (Probe) Queue() jobs.Queue { return jobs.Brief }
+
+// StartProbe does a Probe job.
+func (n *Node) StartProbe(ctx context.Context, p Probe) error {
+	return n.db.Write(ctx, Outage(p).startProbe)
+}
+
+func restoreProbes(tx *db.Tx) error {
+	outages, err := db.All[struct {
+		Probe
+		ProbeAt db.Time
+	}](tx, "SELECT environment_id, service, probe_at FROM outages")
+	for i := 0; i < len(outages) && err == nil; i++ {
+		err = jobs.AddAt(tx, outages[i].ProbeAt, outages[i].Probe)
 	}
 	return err
 }
 
 func (o Outage) startProbe(tx *db.Tx) error {
 	began, due, err := db.Maybe[db.Time](tx, "SELECT began_at FROM outages"+theOutage+" AND probe_at <= $3"+tx.ForUpdate(), o.EnvironmentID, o.Service, tx.Now)
-	if err != nil || !due { // another node was quicker
+	if err != nil || !due { // the outage is over, or a later job has the next probe
 		return err
 	}
 	latest, err := db.Get[db.Time](tx, "SELECT MAX(postponed_at) FROM sessions"+itsSessions, o.EnvironmentID, o.Service)
@@ -159,11 +183,14 @@ func (o Outage) startProbe(tx *db.Tx) error {
 		return tx.Exec("DELETE FROM outages"+theOutage, o.EnvironmentID, o.Service)
 	}
 	// The sessions take turns, so that one whose own request always fails cannot hold up the rest.
-	err = tx.Exec(`UPDATE sessions SET due_at = $3 WHERE node_id = '' AND id = (SELECT s.id FROM sessions s JOIN firings f ON f.session_id = s.id AND f.number = s.settled + 1`+
-		itsSessions+" AND due_at > $3 ORDER BY f.attempts, s.postponed_at DESC LIMIT 1)", o.EnvironmentID, o.Service, tx.Now)
+	err = wakeAll(tx, `UPDATE sessions SET due_at = $3 WHERE node_id = '' AND id = (SELECT s.id FROM sessions s JOIN firings f ON f.session_id = s.id AND f.number = s.settled + 1`+
+		itsSessions+" AND due_at > $3 ORDER BY f.attempts, s.postponed_at DESC LIMIT 1) RETURNING "+wakeColumns, o.EnvironmentID, o.Service, tx.Now)
 	if err != nil {
 		return err
 	}
-	wait := probeWait(tx.Now.Sub(began.Time), 0, probeLimit(tx.Now.Sub(latest.Time)))
-	return tx.Exec("UPDATE outages SET probe_at = $3"+theOutage, o.EnvironmentID, o.Service, tx.Now.Plus(wait))
+	next := tx.Now.Plus(probeWait(tx.Now.Sub(began.Time), 0, probeLimit(tx.Now.Sub(latest.Time))))
+	if err := tx.Exec("UPDATE outages SET probe_at = $3"+theOutage, o.EnvironmentID, o.Service, next); err != nil {
+		return err
+	}
+	return jobs.AddAt(tx, next, Probe(o))
 }

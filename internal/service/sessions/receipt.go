@@ -10,6 +10,8 @@ type Receipt struct {
 	Firing    int64  `json:"firing" doc:"Its number in the session."`
 	// Row is the session as it was when the firing was stored.
 	Row Row `json:"-"`
+	// Repeated means that the firing was stored by an earlier request, and Row is as it is now.
+	Repeated bool `json:"-"`
 }
 
 // LatestReceipt gives the receipt of the session's newest firing.

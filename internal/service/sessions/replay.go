@@ -1,8 +1,6 @@
 package sessions
 
 import (
-	"context"
-
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/flatfs"
 )
@@ -72,8 +70,4 @@ func (r Row) DropHeld(tx *db.Tx, upTo int64) error {
 const mountChanges = "mounts"
 
 // MountChanges is where a replay keeps what it wrote to its mounts. They last as long as the session.
-func (l *Lease) MountChanges() flatfs.List {
-	changes := &files{lease: l}
-	changes.stored = l.node.Files(context.Background(), l.Row, mountChanges)
-	return changes
-}
+func (l *Lease) MountChanges() flatfs.List { return l.files(mountChanges) }

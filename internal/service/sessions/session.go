@@ -1,8 +1,8 @@
 // Package sessions keeps sessions in SQL: a row for each, its journals and files,
 // its inbox of firings, and the lease under which one node at a time works on it.
 //
-// The rows are the queue. A session with work to do has a due time, and any node
-// may claim one that no live node holds.
+// A session with work to do has a due time, and a [Wake] job for that time. The node
+// that gets the job claims the session, unless another holds it and will see the work itself.
 package sessions
 
 import (
@@ -43,7 +43,9 @@ type Row struct {
 	// TimerAt is when the session's current wait ends by itself.
 	TimerAt  db.Time
 	Deferred bool
-	Fence    int64
+	// NodeID is the node that holds the lease, or empty.
+	NodeID string
+	Fence  int64
 	// Recoveries counts the claims since the session last made progress.
 	Recoveries int
 	// Firings counts the accepted firings, and Settled those that are done. They are settled in order.
@@ -58,12 +60,14 @@ type Row struct {
 	// Outage names the service that the next firing waits for, if any. PostponedAt is when that firing first had to wait.
 	Outage, OutageReason string
 	PostponedAt          db.Time
+	// InLine means that the session holds or waits for a slot of some [Limit].
+	InLine bool
 }
 
 const (
 	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
-		created_at, updated_at, timer_at, deferred, fence, recoveries, firings, settled, cancel_before, events, tenant,
-		due_at, outage, outage_reason, postponed_at`
+		created_at, updated_at, timer_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant,
+		due_at, outage, outage_reason, postponed_at, in_line`
 	selectRows = "SELECT " + rowColumns + " FROM sessions"
 )
 
@@ -73,12 +77,12 @@ func (r Row) Busy() bool { return r.Settled < r.Firings }
 // Open returns the session with the given thread, or with r's name if thread is empty, and locks it. If there is no such
 // session, it creates one from r.
 func Open(tx *db.Tx, r Row, thread string) (Row, error) {
-	err := tx.Exec(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
+	created, isNew, err := db.Maybe[Row](tx, `INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
 		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant)
-		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12) ON CONFLICT DO NOTHING`,
+		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12) ON CONFLICT DO NOTHING RETURNING `+rowColumns,
 		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now, r.Tenant)
-	if err != nil {
-		return Row{}, err
+	if err != nil || isNew {
+		return created, err
 	}
 	if thread == "" {
 		return Lock(tx, r.EnvironmentID, r.Name)
@@ -104,15 +108,16 @@ func (r Row) Current(tx *db.Tx) (Row, error) {
 }
 
 // Delete deletes the session with its children and files. A node that holds its lease can no longer write.
-func (r Row) Delete(tx *db.Tx) error { return tx.Exec("DELETE FROM sessions WHERE id = $1", r.ID) }
+func (r Row) Delete(tx *db.Tx) error {
+	if err := r.leaveLines(tx); err != nil {
+		return err
+	}
+	tx.Notify(Deleted, r.ID)
+	return tx.Exec("DELETE FROM sessions WHERE id = $1", r.ID)
+}
 
 // Records returns the records of a journal. journal is empty for the root. For a child, it is the part of the child's id
 // that follows the root's.
 func (r Row) Records(tx *db.Tx, journal string) ([][]byte, error) {
 	return db.All[[]byte](tx, "SELECT data FROM session_records WHERE session_id = $1 AND journal = $2 ORDER BY number", r.ID, journal)
-}
-
-// WakeDeferred wakes the sessions that a workflow's spending cap has stopped, so that they try again.
-func WakeDeferred(tx *db.Tx, environmentID, workflow string) error {
-	return tx.Exec("UPDATE sessions SET timer_at = $3, due_at = $3 WHERE environment_id = $1 AND workflow = $2 AND deferred = 1", environmentID, workflow, tx.Now)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
@@ -53,4 +54,13 @@ func NeverBegan(f Firing) bool {
 func SettledSummary(row Row) (summary session.Summary) {
 	_ = value.Unmarshal(row.Summary, &summary) // we wrote it
 	return summary
+}
+
+// CountRunning counts the sessions that have work to do and wait for no service. If tenant is not empty, it counts only theirs.
+func CountRunning(tx *db.Tx, environmentID, tenant string) (int, error) {
+	const running = "SELECT COUNT(*) FROM sessions WHERE environment_id = $1 AND status = 'running' AND outage = ''"
+	if tenant == "" {
+		return db.Get[int](tx, running, environmentID)
+	}
+	return db.Get[int](tx, running+" AND tenant = $2 AND tenant <> ''", environmentID, tenant)
 }

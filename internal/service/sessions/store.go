@@ -37,13 +37,17 @@ func (s Store) Hold(ctx context.Context, id string) (_ session.Journal, err erro
 			if err != nil {
 				return nil, err
 			}
-			return s.Node.claim(tx, "id = $2 AND node_id NOT IN "+tx.LiveNodes(), row.ID)
+			row, err = db.Find[Row](tx, session.ErrBusy, "UPDATE sessions SET node_id = $1, "+takeLease+" WHERE id = $2 AND node_id NOT IN "+tx.LiveNodes()+" RETURNING "+rowColumns, s.Node.ID, row.ID)
+			if err != nil {
+				return nil, err
+			}
+			return s.Node.leaseOn(tx, row)
 		})
 		if err != nil {
 			return nil, err
 		}
 	}
-	j.files.stored, j.files.lease = j.lease.node.Files(context.Background(), j.lease.Row, name), j.lease
+	j.files = j.lease.files(name)
 	if name == "" {
 		j.length = j.lease.rootLength()
 		return rootJournal{j, j.length}, nil
@@ -127,7 +131,7 @@ type journal struct {
 	name      string
 	records   [][]byte
 	length    int
-	files     files
+	files     *files
 }
 
 func (j *journal) Records() [][]byte { return j.records }
@@ -145,7 +149,7 @@ func (j *journal) Append(_ context.Context, record []byte) error {
 func (j *journal) Sync(context.Context) error { return j.lease.Err() }
 
 func (j *journal) Files() folder.Writable {
-	return sessionFolder{flatfs.FS{List: &j.files}, j.lease}
+	return sessionFolder{flatfs.FS{List: j.files}, j.lease}
 }
 
 func (j *journal) Release() error {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/session/storetest"
@@ -36,7 +37,7 @@ func fresh(t *testing.T, database string, now func() time.Time) func() sessions.
 	must(t, d.Write(t.Context(), func(tx *db.Tx) error { return testdb.AddEnvironment(tx, "main") }))
 	blobs := blob.Blobs{DB: d, Store: blob.Folder(t.TempDir())}
 	return func() sessions.Store {
-		node := sessions.NewNode(blobs)
+		node := sessions.NewNode(cluster.NewNode(d, cluster.NewClock(time.Now)), blobs)
 		must(t, node.Beat(t.Context()))
 		return sessions.Store{Node: node, Place: sessions.Place{OrganizationID: testdb.Organization, AgentID: testdb.Agent, EnvironmentID: "main"}}
 	}
@@ -130,7 +131,7 @@ func TestAHeartbeatEndsTheTransactionsOfAPausedNode(t *testing.T) {
 		must(t, err)
 		t.Cleanup(func() { d.Close() })
 		must(t, d.Migrate(t.Context()))
-		node := sessions.NewNode(blob.Blobs{DB: d})
+		node := sessions.NewNode(cluster.NewNode(d, cluster.NewClock(time.Now)), blob.Blobs{DB: d})
 		must(t, node.Beat(t.Context()))
 		return d, node
 	}

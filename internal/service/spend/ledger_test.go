@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/blob"
+	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/testenv"
@@ -187,7 +188,7 @@ func TestACallIsChargedOnceAndSummedByDay(t *testing.T) {
 
 func TestAReservationWhoseLeaseEndedIsChargedInFull(t *testing.T) {
 	onBoth(t, func(t *testing.T, b books) {
-		node := sessions.NewNode(blob.Blobs{DB: b.DB.DB})
+		node := sessions.NewNode(cluster.NewNode(b.DB.DB, cluster.NewClock(time.Now)), blob.Blobs{DB: b.DB.DB})
 		b.check(node.Beat(t.Context()))
 		var row sessions.Row
 		b.Do(func(tx *db.Tx) {

@@ -27,7 +27,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "temperature"}, readLLM},
+	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
 	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly"}, readMCP},
 	{S3, []string{"endpoint", "bucket", "region"}, readS3},
 	{Access, []string{"scheme", "header", "issuer", "audience", "subject"}, readAccess},
@@ -36,24 +36,25 @@ var kinds = []kind{
 // Keys are the values in a connection's file, and zero where the file has none. The
 // tags describe them in the server's API, and each doc tag names the kinds that have the key.
 type Keys struct {
-	Version         int             `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
-	Kind            string          `json:"kind" yaml:"kind" enum:"llm,mcp,s3,access"`
-	BaseURL         string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm"`
-	URL             string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
-	Collection      string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp"`
-	ReadOnly        []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp: the tools that change nothing, although the server does not say readOnlyHint."`
-	Endpoint        string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
-	Bucket          string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
-	Region          string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
-	Scheme          string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc" doc:"access"`
-	Issuer          string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
-	Audience        string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
-	Subject         string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
-	Header          string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, access"`
-	Credential      string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
-	MaxOutputTokens int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
-	Temperature     *float64        `json:"temperature,omitempty" yaml:"temperature,omitempty" doc:"llm"`
-	Rates           map[string]Rate `json:"rates,omitempty" yaml:"rates,omitempty" doc:"llm: by model id."`
+	Version               int             `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
+	Kind                  string          `json:"kind" yaml:"kind" enum:"llm,mcp,s3,access"`
+	BaseURL               string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm"`
+	URL                   string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
+	Collection            string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp"`
+	ReadOnly              []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp: the tools that change nothing, although the server does not say readOnlyHint."`
+	Endpoint              string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
+	Bucket                string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
+	Region                string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
+	Scheme                string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc" doc:"access"`
+	Issuer                string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
+	Audience              string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
+	Subject               string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
+	Header                string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, access"`
+	Credential            string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
+	MaxOutputTokens       int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
+	MaxConcurrentSessions int             `json:"maxConcurrentSessions,omitempty" yaml:"maxConcurrentSessions,omitempty" minimum:"1" doc:"llm: how many sessions may run on it at once. Others wait their turn."`
+	Temperature           *float64        `json:"temperature,omitempty" yaml:"temperature,omitempty" doc:"llm"`
+	Rates                 map[string]Rate `json:"rates,omitempty" yaml:"rates,omitempty" doc:"llm: by model id."`
 }
 
 // A Rate is in USD for a million tokens.
@@ -75,6 +76,7 @@ func (k Keys) SameDestination(other Keys) bool {
 func readLLM(c *Connection, root *yamldoc.Field) {
 	c.BaseURL, c.Temperature = readBaseURL(root), readNumber(root.Get("temperature"))
 	c.MaxOutputTokens = c.readCount(root.Get("maxOutputTokens"))
+	c.MaxConcurrentSessions = c.readCount(root.Get("maxConcurrentSessions"))
 	c.Rates = map[string]Rate{}
 	for _, entry := range root.Get("rates").Mapping().Entries() {
 		entry.Mapping("input", "output", "cacheRead", "cacheWrite")

@@ -69,7 +69,9 @@ func (p *parser) readRoot(root *yamldoc.Field) {
 		w.MaxModelCalls = defaultMaxModelCalls
 	}
 	if budget := root.Get("budget"); p.inContract(budget, 2, "A root budget") {
-		w.MaxModelCalls = intOr(budget.Mapping("maxModelCalls").Get("maxModelCalls"), 1, w.MaxModelCalls)
+		budget = budget.Mapping("maxModelCalls", "maxConcurrentSessions")
+		w.MaxModelCalls = intOr(budget.Get("maxModelCalls"), 1, w.MaxModelCalls)
+		w.MaxConcurrentSessions = intOr(budget.Get("maxConcurrentSessions"), 1, 0)
 	}
 	if extensions := root.Get("extensions"); p.inContract(extensions, 2, "The extensions block") {
 		w.HookKinds = extensions.Mapping("hooks").Get("hooks").Strings()

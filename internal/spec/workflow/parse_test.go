@@ -60,7 +60,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	if len(findings) > 0 {
 		t.Fatalf("%+v", findings)
 	}
-	same(t, "root", []any{w.Title, w.MaxModelCalls, w.HookKinds, w.Contract}, []any{"Berth requests", 30, []string{"tide"}, 0})
+	same(t, "root", []any{w.Title, w.MaxModelCalls, w.MaxConcurrentSessions, w.HookKinds, w.Contract}, []any{"Berth requests", 30, 4, []string{"tide"}, 0})
 	same(t, "settings", w.Settings, Settings{"quick", time.Second, 1000000, -1, 100, new(false), "1h"})
 	same(t, "tests", w.Tests, Tests{5 * time.Second, &Judge{"strict", new(0.0), 200}})
 	same(t, "triggers", w.Triggers, []*Trigger{

@@ -28,8 +28,10 @@ type Workflow struct {
 	Contract int
 	// MaxModelCalls bounds the agent's calls after each message, decision or delivery; 0 is no bound.
 	MaxModelCalls int
-	Settings      Settings
-	Tests         Tests
+	// MaxConcurrentSessions bounds how many of its sessions a server runs at once; 0 is no bound.
+	MaxConcurrentSessions int
+	Settings              Settings
+	Tests                 Tests
 	// Access holds the allow_always and forbid_always lists. Its AllowTools is
 	// the whole workflow-wide grant: the default tools are in it if they apply.
 	Access    Access

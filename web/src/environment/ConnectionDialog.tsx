@@ -7,7 +7,7 @@ import { Rates, ratesOf, rowsOf } from './Rates'
 import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
 
 const choices = (['llm', 'mcp', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
-const numbers = ['maxOutputTokens', 'temperature']
+const numbers = ['maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
 type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'version'>, string | number>>
 
@@ -15,7 +15,7 @@ type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 
 function keysOf(kind: Keys['kind'], typed: Typed) {
   const guard = typed.scheme === 'oidc' ? (['issuer', 'audience', 'subject'] as const) : (['credential'] as const)
   const taken = {
-    llm: ['baseUrl', 'credential', 'maxOutputTokens', 'temperature'],
+    llm: ['baseUrl', 'credential', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
     mcp: ['url', 'credential', 'header', 'collection'],
     s3: ['endpoint', 'bucket', 'region', 'credential'],
     access: ['scheme', 'header', ...guard],
@@ -141,6 +141,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
       {kind === 'mcp' && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
       <Columns key={kind}>
         {kind === 'llm' && field('maxOutputTokens', 'Most output tokens', { optional: true, type: 'number', min: 1 })}
+        {kind === 'llm' && field('maxConcurrentSessions', 'Most sessions at once', { optional: true, type: 'number', min: 1 })}
         {kind === 'llm' && field('temperature', 'Temperature', { optional: true, type: 'number', min: 0, step: 'any' })}
         {kind === 'mcp' &&
           field('collection', 'Collection', { optional: true, placeholder: slug, hint: 'Its tools are named collection__tool.' })}

@@ -69,3 +69,15 @@ DROP TABLE spend_days_shared;
 
 -- With room on its page, a session's row is updated at each step without touching its indexes.
 -- PostgreSQL: ALTER TABLE sessions SET (fillfactor = 70);
+
+-- The sessions that hold one of a limit's slots, or wait for one. in_line says that a session has rows here.
+CREATE TABLE session_slots (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  most BIGINT NOT NULL,
+  held BIGINT NOT NULL,
+  asked_at BIGINT NOT NULL,
+  PRIMARY KEY (session_id, name)
+);
+CREATE INDEX session_slots_in_order ON session_slots (name, held, asked_at, session_id);
+ALTER TABLE sessions ADD COLUMN in_line BIGINT NOT NULL DEFAULT 0;

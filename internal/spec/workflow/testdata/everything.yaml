@@ -2,7 +2,7 @@ title: Berth requests
 instructions: Give times in UTC.
 disabled: null
 runtime: { engine: archmax-harness }
-budget: { maxModelCalls: 30 }
+budget: { maxModelCalls: 30, maxConcurrentSessions: 4 }
 settings:
   model: quick
   timeoutMs: 1000

@@ -1,0 +1,164 @@
+package sessions
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/archmax/archmax/internal/infra/db"
+)
+
+// maxSharedBytes keeps a large record out of the commit that other sessions wait for.
+const maxSharedBytes = 256 << 10
+
+// A write is one step's change to a leased session. A node commits those of many sessions together.
+// A lease has at most one under way, so the session's id tells them apart.
+type write struct {
+	sessionID string
+	fence     int64
+	progress
+	// At most one of these is set.
+	record *record
+	file   *smallFile
+
+	// These are the result.
+	held, fileStored bool
+}
+
+// progress is what every write stores beside its own change.
+type progress struct {
+	// events are lines of JSON, the last of which has the number lastEvent.
+	events     []byte
+	lastEvent  int64
+	state      string
+	progressed bool
+}
+
+type record struct {
+	journal string
+	number  int64
+	data    []byte
+	// starts is the number of the firing whose first record this is, or zero.
+	starts int64
+}
+
+type smallFile struct {
+	organizationID, journal, path string
+	data                          []byte
+	replace                       bool
+	at                            db.Time
+}
+
+func (w *write) size() int {
+	if w.record != nil {
+		return len(w.events) + len(w.record.data)
+	}
+	return len(w.events)
+}
+
+// commit stores a write under the lease's fence. The caller holds l.writing.
+func (l *Lease) commit(w *write) (err error) {
+	w.sessionID, w.fence = l.ID, l.Fence
+	if w.progress, err = l.takeProgress(); err != nil {
+		return err
+	}
+	if w.size() > maxSharedBytes {
+		err = l.node.db.Write(context.Background(), func(tx *db.Tx) error { return storeWrites(tx, []*write{w}) })
+	} else {
+		err = l.node.writes.Write(w)
+	}
+	if err == nil && !w.held {
+		err = ErrLost
+	}
+	if l.finish(w.progress, err); err == nil && w.file != nil && !w.fileStored {
+		return fs.ErrExist
+	}
+	return err
+}
+
+// storeWrites checks each write's fence, which also locks its row, and stores those that pass.
+func storeWrites(tx *db.Tx, writes []*write) error {
+	rows, byID := db.NewValues("session_id", "fence", "at", "events", "state", "kept"), make(map[string]*write, len(writes))
+	for _, w := range writes {
+		rows.Add(w.sessionID, w.fence, tx.Now, w.lastEvent, w.state, w.recoveriesKept())
+		w.held, w.fileStored = false, false
+		if other := byID[w.sessionID]; other == nil || other.fence < w.fence { // a lease that was lost may still be writing
+			byID[w.sessionID] = w
+		}
+	}
+	held, err := db.AllOver[struct {
+		ID    string
+		Fence int64
+	}](tx, rows, `UPDATE sessions SET updated_at = v.at, events = v.events, state = v.state, recoveries = recoveries * v.kept
+		FROM {values} WHERE id = v.session_id AND sessions.fence = v.fence RETURNING id, sessions.fence`)
+	if err != nil {
+		return err
+	}
+	passed := make([]*write, 0, len(held))
+	for _, row := range held {
+		if w := byID[row.ID]; w.fence == row.Fence {
+			w.held, passed = true, append(passed, w)
+		}
+	}
+	if err := storeRecords(tx, passed); err != nil {
+		return err
+	}
+	return storeFiles(tx, passed, byID)
+}
+
+// recoveriesKept is the factor for the count of claims without progress.
+func (p progress) recoveriesKept() int64 {
+	if p.progressed {
+		return 0
+	}
+	return 1
+}
+
+func storeRecords(tx *db.Tx, writes []*write) error {
+	events := db.NewValues("session_id", "number", "data")
+	records, starts := db.NewValues("session_id", "journal", "number", "data"), db.NewValues("id", "firing", "record")
+	for _, w := range writes {
+		if len(w.events) > 0 {
+			events.Add(w.sessionID, w.lastEvent, w.events)
+		}
+		if r := w.record; r != nil {
+			if records.Add(w.sessionID, r.journal, r.number, r.data); r.starts > 0 {
+				starts.Add(w.sessionID, r.starts, r.number)
+			}
+		}
+	}
+	if err := tx.ExecOver(events, "INSERT INTO session_events (session_id, number, data) SELECT * FROM {values}"); err != nil {
+		return err
+	}
+	if err := tx.ExecOver(records, "INSERT INTO session_records (session_id, journal, number, data) SELECT * FROM {values}"); err != nil {
+		return err
+	}
+	return tx.ExecOver(starts, "UPDATE firings SET first_record = v.record FROM {values} WHERE session_id = v.id AND number = v.firing")
+}
+
+func storeFiles(tx *db.Tx, writes []*write, byID map[string]*write) error {
+	for _, replace := range []bool{false, true} {
+		files := db.NewValues("session_id", "journal", "path", "size", "updated_at", "organization_id", "data")
+		for _, w := range writes {
+			if f := w.file; f != nil && f.replace == replace {
+				f.at = tx.Now
+				files.Add(w.sessionID, f.journal, f.path, int64(len(f.data)), f.at, f.organizationID, f.data)
+			}
+		}
+		stored, err := db.AllOver[string](tx, files, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, data)
+			SELECT * FROM {values} WHERE true `+onFileConflict(replace)+" RETURNING session_id")
+		if err != nil {
+			return err
+		}
+		for _, id := range stored {
+			byID[id].fileStored = true
+		}
+	}
+	return nil
+}
+
+func onFileConflict(replace bool) string {
+	if replace {
+		return "ON CONFLICT (session_id, journal, path) DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data"
+	}
+	return "ON CONFLICT (session_id, journal, path) DO NOTHING"
+}
