@@ -2507,6 +2507,11 @@ export interface components {
             kind: "llm" | "mcp" | "s3" | "access";
             /**
              * Format: int64
+             * @description llm: how many sessions may run on it at once. Others wait their turn.
+             */
+            maxConcurrentSessions?: number;
+            /**
+             * Format: int64
              * @description llm
              */
             maxOutputTokens?: number;
@@ -2563,6 +2568,11 @@ export interface components {
             issuer?: string;
             /** @enum {string} */
             kind: "llm" | "mcp" | "s3" | "access";
+            /**
+             * Format: int64
+             * @description llm: how many sessions may run on it at once. Others wait their turn.
+             */
+            maxConcurrentSessions?: number;
             /**
              * Format: int64
              * @description llm
