@@ -18,8 +18,14 @@ import (
 //go:embed workspace
 var workspace embed.FS
 
-// A runtime does a job in a folder, with the model at a URL.
-type runtime func(j job, dir, modelURL string) (cost, error)
+// A place is where one run happens.
+type place struct {
+	dir, modelURL string
+	database      *database
+}
+
+// A runtime does a job.
+type runtime func(job, place) (cost, error)
 
 func shell(dir string, command ...string) error {
 	cmd := exec.Command(command[0], command[1:]...)
@@ -27,39 +33,49 @@ func shell(dir string, command ...string) error {
 	return cmd.Run()
 }
 
-func build(name string) (runtime, error) {
+// buildProgram compiles archmax or a peer that is written in Go, and gives its path.
+func buildProgram(name string) (string, error) {
 	program, err := filepath.Abs("../bin/" + name)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
+	if name == "archmax" {
+		return program, shell("..", "go", "build", "-o", program, "./cmd/archmax")
+	}
+	return program, shell(".", "go", "build", "-o", program, "./peers/"+name)
+}
+
+func build(name string) (runtime, error) {
 	switch name {
 	case "archmax":
-		return func(j job, dir, modelURL string) (cost, error) {
+		program, err := buildProgram(name)
+		return func(j job, at place) (cost, error) {
 			if j.sessions > 1 {
-				return throughServer(program, j, dir, modelURL)
+				return throughServer(program, j, at)
 			}
-			return process(dir, modelURL, program, "run", "notes", "Go")
-		}, shell("..", "go", "build", "-o", program, "./cmd/archmax")
+			return process(at, program, "run", "notes", "Go")
+		}, err
 	case "floor", "eino":
-		return peer(program), shell(".", "go", "build", "-o", program, "./peers/"+name)
+		program, err := buildProgram(name)
+		return peer(program), err
 	case "deepagents":
 		script, _ := filepath.Abs("peers/deepagents/run.mjs") // it has just worked
 		return peer("node", script), shell("peers/deepagents", "npm", "install", "--silent", "--no-package-lock")
 	}
-	return nil, errors.New("there is no such peer; choose among floor, eino and deepagents")
+	return nil, errors.New("there is no such peer; choose among floor, eino and deepagents, or run the job durable for DBOS")
 }
 
 // A peer takes the number of sessions as its last argument.
 func peer(command ...string) runtime {
-	return func(j job, dir, modelURL string) (cost, error) {
-		return process(dir, modelURL, append(command, strconv.Itoa(j.sessions))...)
+	return func(j job, at place) (cost, error) {
+		return process(at, append(command, strconv.Itoa(j.sessions))...)
 	}
 }
 
 // process times a program from its start to its exit.
-func process(dir, modelURL string, command ...string) (cost, error) {
+func process(at place, command ...string) (cost, error) {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "ARCHMAX_API_BASE_URL=" + modelURL, "ARCHMAX_API_KEY=none", "ARCHMAX_MODEL=scripted"}
+	cmd.Dir, cmd.Env = at.dir, []string{"PATH=" + os.Getenv("PATH"), "ARCHMAX_API_BASE_URL=" + at.modelURL, "ARCHMAX_API_KEY=none", "ARCHMAX_MODEL=scripted"}
 	started := time.Now()
 	output, err := cmd.CombinedOutput()
 	wall := time.Since(started)
@@ -73,25 +89,40 @@ func process(dir, modelURL string, command ...string) (cost, error) {
 }
 
 // measure fails unless the runtime made exactly the job's calls.
-func measure(run runtime, j job) (cost, error) {
+func measure(run runtime, j job, p *postgres) (cost, error) {
 	model := &scriptedModel{job: j}
 	endpoint := httptest.NewServer(model)
 	defer endpoint.Close()
-	dir, err := os.MkdirTemp("", "archmax-bench-")
-	if err != nil {
-		return cost{}, err
-	}
-	defer os.RemoveAll(dir)
-	files, _ := fs.Sub(workspace, "workspace") // it fails only for a malformed name
-	if err := os.CopyFS(dir, files); err != nil {
-		return cost{}, err
-	}
-	before := sizeOf(dir)
-	c, err := run(j, dir, endpoint.URL)
+	c, err := inNewPlace(p, func(at place) (cost, error) {
+		at.modelURL = endpoint.URL
+		return run(j, at)
+	})
 	if made, want := int(model.calls.Load()), j.sessions*j.calls; err == nil && made != want {
 		err = fmt.Errorf("it made %d model calls, and the job has %d", made, want)
 	}
-	c.stored = sizeOf(dir) - before
+	return c, err
+}
+
+// inNewPlace gives a run a folder with the workspace in it, and a database unless p is nil.
+func inNewPlace(p *postgres, run func(place) (cost, error)) (c cost, err error) {
+	var at place
+	if at.dir, err = os.MkdirTemp("", "archmax-bench-"); err != nil {
+		return c, err
+	}
+	defer os.RemoveAll(at.dir)
+	files, _ := fs.Sub(workspace, "workspace") // it fails only for a malformed name
+	if err := os.CopyFS(at.dir, files); err != nil {
+		return c, err
+	}
+	if p != nil {
+		if at.database, err = p.newDatabase(); err != nil {
+			return c, err
+		}
+		defer func() { err = errors.Join(err, at.database.drop()) }()
+	}
+	before := sizeOf(at.dir)
+	c, err = run(at)
+	c.stored = sizeOf(at.dir) - before
 	return c, err
 }
 
