@@ -41,10 +41,11 @@ func (f Filter) narrowest() (partial string, columns []string) {
 	return " AND status <> '' AND status <> 'running'", []string{"workflow", "status"}
 }
 
-// query leaves the database no choice of index, since its plan is made for all values and cannot know which are rare.
+// query steers the database to that index, since one plan serves all values and cannot know which are rare. PostgreSQL would
+// walk the primary key, in the hope of meeting enough matches soon. With the IN, only the environment's indexes have the order.
 func (f Filter) query(environmentID string, c db.Cursor) (query string, args []any) {
 	partial, indexed := f.narrowest()
-	query, args = selectRows+" WHERE environment_id = $1 AND mode <> '"+Evaluating+"'"+partial, []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
+	query, args = selectRows+" WHERE environment_id IN ($1, $1) AND mode <> '"+Evaluating+"'"+partial, []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
 	for _, match := range [][2]string{{"tenant", f.Tenant}, {"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
 		column, wanted := match[0], match[1]
 		if wanted == "" {
@@ -56,5 +57,5 @@ func (f Filter) query(environmentID string, c db.Cursor) (query string, args []a
 		args = append(args, wanted)
 		query += fmt.Sprintf(" AND %s = $%d", column, len(args))
 	}
-	return query + " AND id < $2 ORDER BY id DESC LIMIT $3", args
+	return query + " AND id < $2 ORDER BY environment_id DESC, id DESC LIMIT $3", args
 }

@@ -15,7 +15,7 @@ func TestEachFilterReadsItsIndexInOrder(t *testing.T) {
 			testdb.Check(tx.Exec(`WITH RECURSIVE k (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM k WHERE i < 2000)
 				INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
 					created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant)
-				SELECT 's' || i, '', '', 'main', 's' || i, 's' || i, 'w' || i % 2, 'production', '', CASE i % 2 WHEN 0 THEN 'completed' ELSE 'failed' END, '', '',
+				SELECT 's' || (10000 + i), '', '', 'main', 's' || i, 's' || i, 'w' || i % 2, 'production', '', CASE i % 2 WHEN 0 THEN 'completed' ELSE 'failed' END, '', '',
 					0, 0, 0, '', 0, 0, 1, 1, 0, 0, CASE i % 3 WHEN 0 THEN 't' || i ELSE '' END FROM k`))
 			testdb.Check(tx.Exec(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, input)
 				SELECT id, 1, 'send', 'webhook', 0, 0, 0, 0, '', '' FROM sessions`))
@@ -28,8 +28,10 @@ func TestEachFilterReadsItsIndexInOrder(t *testing.T) {
 			d.Do(func(tx *db.Tx) {
 				var lines []string
 				if postgres {
-					testdb.Check(tx.Exec("SET LOCAL enable_sort = off")) // it would rightly sort the few rows that match here
-					lines = testdb.Must(db.All[string](tx, "EXPLAIN "+query, args...))
+					// This is the plan that a connection keeps for all values. It would rightly sort the few rows that match here.
+					testdb.Check(tx.Exec("SET LOCAL plan_cache_mode = force_generic_plan; SET LOCAL enable_sort = off; PREPARE listing AS " + query))
+					lines = testdb.Must(db.All[string](tx, "EXPLAIN EXECUTE listing (NULL"+strings.Repeat(", NULL", len(args)-1)+")"))
+					testdb.Check(tx.Exec("DEALLOCATE listing"))
 				} else {
 					for _, step := range testdb.Must(db.All[struct {
 						ID, Parent, Notused int
