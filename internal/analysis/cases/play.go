@@ -27,6 +27,8 @@ func (r *runner) run(ctx context.Context, c *testCase) Result {
 	}
 	tell(r.options.OnCase, result)
 	switch {
+	case c.file == r.options.Acted:
+		result.conclude(errCutOff)
 	case c.malformed:
 		result.conclude(c.problem())
 	case c.skip != "":

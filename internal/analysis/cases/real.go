@@ -2,6 +2,7 @@ package cases
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -66,6 +67,8 @@ type RealCall struct {
 	// Decided has the questions that the case's own steps have answered so far.
 	Decided []session.Decision
 }
+
+var errCutOff = errors.New("the case was cut off after it had begun a real call, so it is not run again; check what the call did before you run it anew")
 
 // A toolGuard keeps one case from acting on the outside by accident.
 type toolGuard struct {

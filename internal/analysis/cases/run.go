@@ -19,6 +19,10 @@ type Options struct {
 	Workflow string
 	// Filter keeps the files whose workspace-relative path contains it.
 	Filter string
+	// Done has the files that an earlier run has finished, which are left out.
+	Done []string
+	// Acted is the file of a case that an earlier run did not finish, after it had begun a real call. It fails without running.
+	Acted string
 	// Record, if set, stores the recording of each case that does not break down,
 	// under a path in the workspace. Replay runs the cases from those instead,
 	// and asks nothing of the setup's Models and ToolsFor.
@@ -76,7 +80,7 @@ func Run(ctx context.Context, base assemble.Setup, options Options) (*Report, er
 	report.Discovered = len(files)
 	var chosen []*testCase
 	for _, file := range files {
-		if strings.Contains(file, options.Filter) {
+		if strings.Contains(file, options.Filter) && !slices.Contains(options.Done, file) {
 			chosen = append(chosen, r.load(file))
 		}
 	}

@@ -12,7 +12,10 @@ type JSON[T any] struct {
 
 // Scan implements sql.Scanner.
 func (j *JSON[T]) Scan(stored any) error {
-	data, _ := stored.([]byte) // anything else is no JSON either
+	data, _ := stored.([]byte)
+	if text, isDefault := stored.(string); isDefault { // SQLite keeps a column's default as text
+		data = []byte(text)
+	}
 	return json.Unmarshal(data, &j.V)
 }
 

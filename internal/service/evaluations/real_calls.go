@@ -13,17 +13,17 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/resources"
-	"github.com/archmax/archmax/internal/service/runner"
 )
 
 // admitRealCall decides whether a case may call a tool that acts, and writes the call to the audit log before it runs.
-// The member is the one who started the evaluation.
-func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resources.Resources, member string, call cases.RealCall) error {
+// It also notes the case, which the next node must not run again.
+func (s *Service) admitRealCall(ctx context.Context, p *progress, res resources.Resources, call cases.RealCall) error {
+	member := p.Actor
 	return s.DB.Write(ctx, func(tx *db.Tx) error {
-		if err := r.Lease.Check(tx); err != nil {
+		if err := p.run.Lease.Check(tx); err != nil {
 			return err
 		}
-		env, err := s.Content.LoadPlace(tx, r.Lease.Place)
+		env, err := s.Content.LoadPlace(tx, p.run.Lease.Place)
 		if err != nil {
 			return err
 		}
@@ -35,9 +35,12 @@ func (s *Service) admitRealCall(ctx context.Context, r *runner.Run, res resource
 			return fmt.Errorf("%s was not called, because a case's decide is nobody's approval, and %s. "+
 				"Mock the call, or have an approver run the case in an environment with test credentials of its own", call.Tool.Name, why)
 		}
+		if err := p.noteRealCall(tx, call.Case); err != nil {
+			return err
+		}
 		return audit.Record(tx, env.Agent.OrganizationID, audit.Entry{
 			Actor: member, Action: "evaluation.call", AgentID: env.Agent.ID, Target: env.Agent.Slug + "/" + env.Name,
-			Detail: fmt.Sprintf("%s, from %s in the evaluation %s", call.Tool.Name, call.Case, r.Lease.ID),
+			Detail: fmt.Sprintf("%s, from %s in the evaluation %s", call.Tool.Name, call.Case, p.run.Lease.ID),
 		})
 	})
 }

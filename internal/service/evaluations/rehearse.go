@@ -24,23 +24,21 @@ import (
 )
 
 // rehearse reruns production sessions on a candidate. It skips a session that has been deleted since it was chosen.
-func (s *Service) rehearse(ctx context.Context, r *runner.Run, setup assemble.Setup, ids []string, progress func(results any, same, different int)) error {
-	different := 0
-	var all []rehearsal.Rehearsed
+func (s *Service) rehearse(ctx context.Context, setup assemble.Setup, ids []string, p *progress) error {
 	for _, id := range ids {
+		if slices.Contains(p.Checkpoint.V.Done, id) {
+			continue
+		}
 		row, err := sessions.Row{ID: id}.Current(s.DB.Live(ctx))
 		var result rehearsal.Rehearsed
 		if err == nil {
-			result, err = s.rehearseOne(ctx, r, setup, row)
+			result, err = s.rehearseOne(ctx, p.run, setup, row)
 		}
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err == nil {
-			if all = append(all, result); !result.Same() {
-				different++
-			}
-			progress(all, len(all)-different, different)
+			p.add(ctx, id, result, result.Same(), !result.Same())
 		} else if !problem.Missing(err) {
 			return err
 		}

@@ -19,83 +19,92 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// Run carries out an evaluation's firing. If another node had already started it, the evaluation
-// fails and is not run again, because its real tools may have had effects.
+// Run carries out an evaluation's firing. If another node had begun it, it goes on from that node's results.
 func (s *Service) Run(ctx context.Context, r *runner.Run, f sessions.Firing) error {
 	e, err := sessions.FindEvaluation(s.DB.Live(ctx), r.Lease.EnvironmentID, r.Lease.ID)
 	if r.AbandonOnError(context.Background(), err); err != nil {
 		return err
 	}
-	save := func() {
-		// After a failure the lease is gone, and the sweep stops the cases.
-		_, _ = r.Lease.Change(func(tx *db.Tx, _ *sessions.Row) (bool, error) { return false, e.Save(tx, r.Lease.EnvironmentID) })
-	}
-	switch e.Status {
-	case "queued":
-		e.Status = "running"
-		save()
-		err = s.runEvaluation(ctx, r, f, e, func(results any, passed, failed int) {
-			e.Passed, e.Failed, e.Results = passed, failed, value.JSON(results)
-			save()
-		})
-	case "running":
-		err = errors.New("the node that ran it stopped; run it again")
-	default:
+	if e.Status == cases.Passed || e.Status == cases.Failed {
 		return r.Lease.End(session.End{Status: session.Completed})
 	}
-	if e.Status = cases.Passed; err != nil {
-		e.Status, e.Reason = cases.Failed, problem.Capitalized(err)+"."
-	} else if e.Failed > 0 {
-		e.Status = cases.Failed
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p := &progress{Evaluation: e, run: r, stop: stop}
+	err = s.runEvaluation(ctx, f, p)
+	if ctx.Err() != nil { // the rest is for the next node
+		r.Lease.Abandon(sessions.ErrLost)
+		return ctx.Err()
 	}
-	save()
+	if p.Status = cases.Passed; err != nil {
+		p.Status, p.Reason = cases.Failed, problem.Capitalized(err)+"."
+	} else if p.Failed > 0 {
+		p.Status = cases.Failed
+	}
+	if err := p.save(); err != nil {
+		return err
+	}
 	return r.Lease.End(session.End{Status: session.Completed})
 }
 
-func (s *Service) runEvaluation(ctx context.Context, r *runner.Run, f sessions.Firing, e sessions.Evaluation, progress func(results any, passed, failed int)) (err error) {
-	var in sessions.Input
-	if err := r.Lease.Err(); err != nil {
+func (s *Service) runEvaluation(ctx context.Context, f sessions.Firing, p *progress) error {
+	if err := p.start(); err != nil {
 		return err
 	}
+	var in sessions.Input
 	if err := value.Unmarshal(f.Input, &in); err != nil {
 		return err
 	}
-	var shared *runner.SharedSetup
-	if e.CandidateID == "" {
-		shared, err = s.Runner.OpenSetup(ctx, r.Lease.Place, r.Lease.Commit)
-	} else {
-		shared, err = s.Runner.OpenCandidateSetup(ctx, r.Lease.Place, e.CandidateID, e.Kind)
-	}
+	shared, err := s.openSetup(ctx, p)
 	if err != nil {
 		return err
 	}
 	defer shared.Release()
-	setup, err := r.CompleteSetup(shared)
+	setup, err := p.run.CompleteSetup(shared)
 	if err != nil {
 		return err
 	}
-	if e.Kind == gate.Rehearsal {
-		return s.rehearse(ctx, r, setup, in.Sessions, progress)
+	if p.Kind == gate.Rehearsal {
+		return s.rehearse(ctx, setup, in.Sessions, p)
 	}
 	admit := func(ctx context.Context, call cases.RealCall) error {
-		return s.admitRealCall(ctx, r, shared.Resources(), e.Actor, call)
+		return s.admitRealCall(ctx, p, shared.Resources(), call)
 	}
-	return runCases(ctx, setup, cases.Options{Workflow: r.Lease.Workflow, Filter: in.Message, AdmitRealCall: admit}, progress)
+	return runCases(ctx, setup, cases.Options{Workflow: p.Workflow, Filter: in.Message, AdmitRealCall: admit}, p)
+}
+
+// openSetup gives the setup of the evaluation's candidate, or else of the draft.
+func (s *Service) openSetup(ctx context.Context, p *progress) (*runner.SharedSetup, error) {
+	if p.CandidateID != "" {
+		return s.Runner.OpenCandidateSetup(ctx, p.run.Lease.Place, p.CandidateID, p.Kind)
+	}
+	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*runner.SharedSetup, error) {
+		env, err := s.Content.LoadPlace(tx, p.run.Lease.Place)
+		if err != nil {
+			return nil, err
+		}
+		files, err := env.FilesAt(p.run.Lease.Commit)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.useDraft(files.Tree); err != nil {
+			return nil, err
+		}
+		return s.Runner.SetupFor(env, p.run.Lease.Commit)
+	})
 }
 
 // runCases keeps the cases' sessions, and their changes to mounts, in memory.
-func runCases(ctx context.Context, setup assemble.Setup, options cases.Options, progress func(results any, passed, failed int)) error {
+func runCases(ctx context.Context, setup assemble.Setup, options cases.Options, p *progress) error {
 	setup.Store, setup.OnEvent = memstore.New(), nil
-	var results []cases.Result
+	options.Done, options.Acted = p.Checkpoint.V.Done, p.Checkpoint.V.Acted
 	options.Mounts = func() []workspace.Mount { return runner.Overlay(setup.Mounts(), &flatfs.Memory{}) }
 	options.OnStart = func(*engine.Executor, string, int) {}
 	options.OnResult = func(result cases.Result) {
-		results = append(results, result)
-		report := cases.Report{Results: results}
-		progress(results, report.Count(cases.Passed), report.Count(cases.Failed))
+		p.add(ctx, result.File, result, result.Verdict.Status == cases.Passed, result.Verdict.Status == cases.Failed)
 	}
 	_, err := cases.Run(ctx, setup, options)
-	if err == nil && len(results) == 0 {
+	if err == nil && len(p.results) == 0 {
 		err = errors.New("no case was run: the workflow has none that match, or is disabled")
 	}
 	return err

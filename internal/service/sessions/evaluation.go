@@ -7,6 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
@@ -24,20 +25,34 @@ type Evaluation struct {
 	Results []byte `json:"-"`
 	// CandidateID is set if the run is a check of a release gate. Evaluations leaves such runs out. Kind then says whether
 	// it runs cases or a rehearsal.
-	CandidateID string `json:"-"`
-	Kind        string `json:"-"`
+	CandidateID string              `json:"-"`
+	Kind        string              `json:"-"`
+	Checkpoint  db.JSON[Checkpoint] `json:"-"`
+}
+
+// A Checkpoint tells the next node how far an evaluation has come.
+type Checkpoint struct {
+	// Done has the files of the cases, or the ids of the rehearsed sessions, that have a result.
+	Done []string `json:"done,omitempty"`
+	// Acted is the file of the case that last began a real call.
+	Acted string `json:"acted,omitempty"`
+	// Draft is the tree that the cases ran on, unless that was a candidate's.
+	Draft git.Hash `json:"draft,omitzero"`
+	// Starts counts the nodes that have worked on the next result.
+	Starts int `json:"starts,omitempty"`
 }
 
 const (
 	evaluationColumns = "SELECT id, workflow, actor, created_at, status, reason, passed, failed"
-	wholeEvaluations  = evaluationColumns + ", results, candidate_id, kind FROM evaluations"
+	wholeEvaluations  = evaluationColumns + ", results, candidate_id, kind, checkpoint FROM evaluations"
 )
 
 // Save stores the evaluation, or updates its status and results.
 func (e Evaluation) Save(tx *db.Tx, environmentID string) error {
-	return tx.Exec(`INSERT INTO evaluations (id, environment_id, workflow, actor, created_at, status, reason, passed, failed, results, candidate_id, kind)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) ON CONFLICT (id) DO UPDATE SET status = $6, reason = $7, passed = $8, failed = $9, results = $10`,
-		e.ID, environmentID, e.Workflow, e.Actor, e.CreatedAt, e.Status, e.Reason, e.Passed, e.Failed, e.Results, e.CandidateID, e.Kind)
+	return tx.Exec(`INSERT INTO evaluations (id, environment_id, workflow, actor, created_at, status, reason, passed, failed, results, candidate_id, kind, checkpoint)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13)
+		ON CONFLICT (id) DO UPDATE SET status = $6, reason = $7, passed = $8, failed = $9, results = $10, checkpoint = $13`,
+		e.ID, environmentID, e.Workflow, e.Actor, e.CreatedAt, e.Status, e.Reason, e.Passed, e.Failed, e.Results, e.CandidateID, e.Kind, e.Checkpoint)
 }
 
 // FindEvaluation returns an evaluation with its results, or a not-found problem.

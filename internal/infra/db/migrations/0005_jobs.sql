@@ -23,7 +23,7 @@ ALTER TABLE snapshots ADD COLUMN passes BIGINT NOT NULL DEFAULT 0;
 UPDATE snapshots SET status = 'failed', reason = 'The server stopped during the bake. Bake again.' WHERE status = 'baking';
 
 -- JSON that tells the next node how far an evaluation has come.
-ALTER TABLE evaluations ADD COLUMN checkpoint TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE evaluations ADD COLUMN checkpoint BLOB NOT NULL DEFAULT '{}';
 -- An earlier release did not note which cases had acted, so these cannot go on.
 UPDATE evaluations SET status = 'failed', reason = 'The node that ran it stopped; run it again.' WHERE status = 'running';
 
