@@ -104,6 +104,7 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 	}
 	a := &App{config: c, db: database, blobs: blob.Blobs{Store: store, DB: database}, vault: &vault.Vault{}, outbound: egress.Transport(c.AllowPrivateNetwork, c.Proxy)}
 	a.node = sessions.NewNode(cluster.NewNode(database, clock), a.blobs)
+	a.node.Share(db.Changed)
 	a.jobs = jobs.NewWorker(database, a.node.ID, c.Log)
 	a.buildServices()
 	a.handleJobs()
@@ -117,8 +118,13 @@ func (a *App) Close() error {
 	return errors.Join(a.Machines.Close(), a.db.Close())
 }
 
-// Ready reports whether the database answers.
-func (a *App) Ready(ctx context.Context) error { return a.db.Ping(ctx) }
+// Ready reports whether the database answers, and the disks have room.
+func (a *App) Ready(ctx context.Context) error {
+	if err := a.db.Ping(ctx); err != nil {
+		return err
+	}
+	return a.blobs.CheckRoom(ctx)
+}
 
 // Outbound makes calls under the rule about private addresses.
 func (a *App) Outbound() http.RoundTripper { return a.outbound }

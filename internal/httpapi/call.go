@@ -51,6 +51,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request, work func(*call) 
 	case err == nil || refused:
 	case errors.Is(err, vault.ErrWrongKey):
 		refusal = problem.New(http.StatusServiceUnavailable, "server.master_key", "This server's master key does not open the secret. After a rotation, restart it with the new key.")
+	case db.IsFull(err):
+		refusal, fault = diskFull(http.StatusInsufficientStorage), err
 	case c.Err() != nil:
 		refusal = problem.New(http.StatusRequestTimeout, "request.cancelled", "The request was cancelled.")
 	default:

@@ -11,9 +11,15 @@ import (
 	"github.com/VictoriaMetrics/metrics"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 )
 
 const plainText = "text/plain; charset=utf-8"
+
+func diskFull(status int) *problem.Problem {
+	return problem.New(status, "server.disk_full", "The server's disk is full, so it cannot store anything. "+
+		"Free some space for its database and its blobs, or enlarge the disk, and try again. It needs no restart.")
+}
 
 func (s *Server) healthRoutes() {
 	s.handle("GET /healthz", func(c *call) error {
@@ -23,7 +29,10 @@ func (s *Server) healthRoutes() {
 	s.handle("GET /readyz", func(c *call) error {
 		ctx, cancel := context.WithTimeout(c, 2*time.Second)
 		defer cancel()
-		if err := s.app.Ready(ctx); err != nil {
+		if err := s.app.Ready(ctx); db.IsFull(err) {
+			s.Log.Warn("a disk is full", "error", err)
+			return diskFull(http.StatusServiceUnavailable)
+		} else if err != nil {
 			s.Log.Warn("the database does not answer", "error", err)
 			return problem.New(http.StatusServiceUnavailable, "server.not_ready", "The database does not answer.")
 		}

@@ -46,6 +46,7 @@ func (b Blobs) Upload(ctx context.Context, content io.Reader, size int64) (Blob,
 	}
 	digest := NewDigest(content)
 	if err := b.Store.Put(ctx, key, digest, size); err != nil {
+		b.DB.NoteIfFull(err)
 		_ = b.Store.Delete(context.WithoutCancel(ctx), key) // else the collector does
 		if digest.err != nil {
 			return Blob{}, digest.err
@@ -53,6 +54,18 @@ func (b Blobs) Upload(ctx context.Context, content io.Reader, size int64) (Blob,
 		return Blob{}, err
 	}
 	return digest.Blob(key), nil
+}
+
+// CheckRoom fails while the disk of the database or of the Store is full.
+func (b Blobs) CheckRoom(ctx context.Context) error {
+	return b.DB.CheckRoom(ctx, func(ctx context.Context, filler []byte) error {
+		folder, local := b.Store.(Folder)
+		if !local {
+			return nil
+		}
+		const key = "00/probe" // no upload gets this key, since theirs have no zero
+		return errors.Join(folder.Put(ctx, key, bytes.NewReader(filler), -1), folder.Delete(ctx, key))
+	})
 }
 
 // A Digest measures what is read through it.

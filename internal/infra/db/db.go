@@ -25,6 +25,7 @@ type DB struct {
 	// server is nil on SQLite.
 	server    *server
 	listeners listeners
+	disk      disk
 	waiters   waiters
 	now       func() time.Time
 }
@@ -98,7 +99,7 @@ func (d *DB) write(ctx context.Context, ofGroup bool, work func(*Tx) error) (err
 	default:
 		notices, err = d.transact(ctx, d.server.writes, readCommitted, d.server.withSettings(writeSettings, work))
 	}
-	if err == nil {
+	if d.NoteIfFull(err); err == nil {
 		for _, notice := range notices {
 			d.Notify(notice)
 		}

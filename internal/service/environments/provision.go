@@ -44,14 +44,14 @@ func RestoreProvisioning(tx *db.Tx) error {
 }
 
 // Provision does a ProvisionJob, and marks the environment as ready or else as failed.
-// The job is tried again only if not even the failure can be stored.
+// The job is tried again only if the disk is full, or if not even the failure can be stored.
 func (s *Service) Provision(ctx context.Context, job ProvisionJob) error {
 	creator, err := db.Reading(ctx, s.DB, job.creator)
 	if err != nil || creator == nil {
 		return err
 	}
 	err = s.settle(ctx, creator, job.EnvironmentID, agents.Ready, "", s.fill)
-	if err == nil || ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil || db.IsFull(err) {
 		return err
 	}
 	s.Log.Error("provisioning failed", "environment", job.EnvironmentID, "error", err)
