@@ -3,15 +3,19 @@ package db
 import (
 	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 )
 
-// Values are rows that a statement reads as the table v, where it says {values}. PostgreSQL gets
-// them all in one statement. SQLite, where a statement costs no round trip, gets one for each row.
+// Values are rows that a statement reads as the table v, where it says FROM {values}. PostgreSQL gets them all in one
+// statement. SQLite, where a statement costs no round trip, gets one for each row, with the cells as its arguments.
 type Values struct {
 	columns []string
 	rows    [][]any
 }
+
+var cellName = regexp.MustCompile(`\bv\.\w+`)
 
 // NewValues takes the columns' names.
 func NewValues(columns ...string) *Values { return &Values{columns: columns} }
@@ -29,6 +33,23 @@ func (v *Values) Add(cells ...any) {
 // ExecOver runs a statement over the values, unless there are none.
 func (t *Tx) ExecOver(v *Values, statement string) error {
 	return v.each(t, statement, t.Exec)
+}
+
+// ChangeOver runs a statement over the values, and returns the first cell of each row of them that it stored.
+// key is the column that the table keeps that cell in.
+func (t *Tx) ChangeOver(v *Values, key, statement string) (changed []string, err error) {
+	if t.postgres {
+		return AllOver[string](t, v, statement+" RETURNING "+key)
+	}
+	// RETURNING would have SQLite make a temporary table for each row.
+	err = v.each(t, statement, func(statement string, cells ...any) error {
+		touched, err := t.Affect(statement, cells...)
+		if touched {
+			changed = append(changed, cells[0].(string))
+		}
+		return err
+	})
+	return changed, err
 }
 
 // AllOver returns the rows of a query over the values.
@@ -57,10 +78,11 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 		table := "unnest(" + strings.Join(parts, ", ") + ") AS v (" + strings.Join(v.columns, ", ") + ")"
 		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
 	}
-	for i, name := range v.columns {
-		parts[i] = fmt.Sprintf("$%d AS %s", i+1, name)
+	for i := range v.columns {
+		parts[i] = fmt.Sprint("$", i+1)
 	}
-	statement = strings.Replace(statement, "{values}", "(SELECT "+strings.Join(parts, ", ")+") AS v", 1)
+	statement = strings.NewReplacer("* FROM {values}", strings.Join(parts, ", "), "FROM {values}", "").Replace(statement)
+	statement = cellName.ReplaceAllStringFunc(statement, func(name string) string { return parts[slices.Index(v.columns, name[len("v."):])] })
 	for i := 0; i < len(v.rows) && err == nil; i++ {
 		err = run(statement, v.rows[i]...)
 	}

@@ -92,6 +92,9 @@ func (env *EnvironmentTx) FilesAt(commit git.Hash) (versions.Snapshot, error) {
 	if commit.IsZero() {
 		return env.Draft.Snapshot()
 	}
+	if commit == env.Draft.Head {
+		return env.Published(), nil
+	}
 	return env.Repo.At(commit)
 }
 

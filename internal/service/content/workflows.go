@@ -19,6 +19,11 @@ func (env *EnvironmentTx) WorkflowIn(files versions.Snapshot, slug string) (*wor
 	if env.Agent.Kind == agents.KindAssistant && slug == ChatWorkflow {
 		return BareChat(), nil
 	}
+	// A workflow is cached by its own folder, which outlasts other edits. A published one is also cached by the root, to save reading that.
+	cache, treeKey := env.service.workflows, "tree "+files.Tree.String()+slug
+	if known, ok := cache.Get(treeKey); ok {
+		return known, nil
+	}
 	folder, err := files.Repo.Lookup(files.Tree, workflow.Folder+"/"+slug)
 	if err != nil {
 		return nil, err
@@ -26,8 +31,11 @@ func (env *EnvironmentTx) WorkflowIn(files versions.Snapshot, slug string) (*wor
 	if folder.Mode != git.Directory || strings.Contains(slug, "/") || slug == sessions.DesignWorkflow {
 		return nil, problem.NotFound("workflow", slug)
 	}
-	cache, key := env.service.workflows, folder.Hash.String()+slug
+	key := folder.Hash.String() + slug
 	if known, ok := cache.Get(key); ok {
+		if files.Tree == env.Draft.Published {
+			cache.Add(treeKey, known)
+		}
 		return known, nil
 	}
 	w, err := engine.LoadWorkflow(files.FS(), slug)
@@ -36,7 +44,9 @@ func (env *EnvironmentTx) WorkflowIn(files versions.Snapshot, slug string) (*wor
 		refusal.Errors = unloadable.Diagnostics
 		return nil, refusal
 	}
-	cache.Add(key, w)
+	if err == nil {
+		cache.Add(key, w)
+	}
 	return w, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/service/runner"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -62,8 +63,10 @@ func (s *Service) store(tx *db.Tx, p firingPlan) (sessions.Receipt, error) {
 	if row.Workflow != p.session.Workflow || row.Mode != p.session.Mode {
 		return sessions.Receipt{}, problem.Conflict("session.mismatch", "The session %s belongs to the workflow %s in %s mode. Use another id.", row.Name, row.Workflow, row.Mode)
 	}
-	if err := s.backlogs.admit(tx, row); err != nil {
-		return sessions.Receipt{}, err
+	if p.actor != triggers.Scheduled { // a schedule could not send its tick again
+		if err := s.backlogs.admit(tx, row); err != nil {
+			return sessions.Receipt{}, err
+		}
 	}
 	return enqueue(tx, &row, sessions.Firing{Kind: sessions.Send, Actor: p.actor}, p.input, key)
 }

@@ -23,7 +23,7 @@ type Occurrence struct {
 	Envelope
 }
 
-// storeOccurrence stores a firing of a deployment that the transaction has locked. If a member is
+// storeOccurrence stores a firing of a deployment that came from [triggers.ForFiring]. If a member is
 // listening to the trigger, it goes to a testing session, and that ends the listening.
 func (s *Service) storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor string, o Occurrence) (sessions.Receipt, error) {
 	mode, listening := sessions.Production, d.Listening(env.Tx.Now)
@@ -88,7 +88,7 @@ func orPath(declared value.Path, field string) value.Path {
 // Fire fires a deployed trigger for the caller. kind is the type that it must have: chat, or mcp.
 func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, id, kind string, o Occurrence) (sessions.Receipt, error) {
 	return s.AcceptInEnvironment(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
-		d, err := triggers.Lock(env.Tx, env.ID, slug, id)
+		d, err := triggers.ForFiring(env.Tx, env.ID, slug, id)
 		if problem.Missing(err) {
 			// If nothing was ever published, that is the better reason to give.
 			if _, published, _ := env.History.Current(); !published {
@@ -105,18 +105,18 @@ func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, i
 	})
 }
 
-// acceptForTrigger is accept for a trigger that fires without a caller. It locks the deployment, and reads it anew.
+// acceptForTrigger is accept for a trigger that fires without a caller. It reads the deployment anew.
 func (s *Service) acceptForTrigger(ctx context.Context, d triggers.Deployment, store func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
 	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
-		locked, err := triggers.Lock(tx, d.EnvironmentID, d.Workflow, d.TriggerID)
+		current, err := triggers.ForFiring(tx, d.EnvironmentID, d.Workflow, d.TriggerID)
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
-		env, err := s.environmentOf(tx, locked)
+		env, err := s.environmentOf(tx, current)
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
-		return store(env, &locked)
+		return store(env, &current)
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/time/rate"
 
+	"github.com/archmax/archmax/internal/base/together"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
@@ -44,6 +45,7 @@ type Service struct {
 	hookRates *lru.Cache[string, *rate.Limiter]
 	issuers   *lru.Cache[string, *oidc.Provider]
 	backlogs  *backlogs
+	targets   *together.Reads[targetKey, target]
 }
 
 // New takes the exported fields, and adds the caches.
@@ -51,7 +53,7 @@ func New(s Service) *Service {
 	// A cache fails only if it has no size.
 	s.hookRates, _ = lru.New[string, *rate.Limiter](cachedPerWebhook)
 	s.issuers, _ = lru.New[string, *oidc.Provider](cachedPerWebhook)
-	s.backlogs = &backlogs{}
+	s.backlogs, s.targets = &backlogs{}, &together.Reads[targetKey, target]{}
 	s.backlogs.counted, _ = simplelru.NewLRU[backlog, allowance](cachedBacklogs, nil)
 	return &s
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -30,12 +31,7 @@ func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Sta
 	if err := confineTenant(ref.Agent.Caller, &in, with); err != nil {
 		return sessions.Receipt{}, err
 	}
-	p, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (firingPlan, error) {
-		if in.Workflow == sessions.DesignWorkflow {
-			return planDesign(env, ref.Agent.Role, in, with)
-		}
-		return planStart(env, in, with)
-	})
+	p, err := s.planStart(ctx, ref, in, with)
 	if err != nil {
 		return sessions.Receipt{}, problem.InBody(err)
 	}
@@ -43,36 +39,61 @@ func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Sta
 }
 
 // planMessage gives a plan that has no session yet.
-func planMessage(env *content.EnvironmentTx, in Start, with Envelope) firingPlan {
+func planMessage(caller *identity.Caller, in Start, with Envelope) firingPlan {
 	input := sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}
-	return firingPlan{actor: env.Caller.Email, key: with.IdempotencyKey, input: input}
+	return firingPlan{actor: caller.Email, key: with.IdempotencyKey, input: input}
 }
 
 // planStart chooses the session for a message: the one with its id or its thread, or else a new one.
-func planStart(env *content.EnvironmentTx, in Start, with Envelope) (p firingPlan, err error) {
-	p = planMessage(env, in, with)
+func (s *Service) planStart(ctx context.Context, ref *content.EnvironmentRef, in Start, with Envelope) (firingPlan, error) {
+	if in.Workflow == sessions.DesignWorkflow {
+		return content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (firingPlan, error) {
+			return planDesign(env, ref.Agent.Role, in, with)
+		})
+	}
+	p := planMessage(ref.Agent.Caller, in, with)
 	if err := checkStart(p.input, in.SessionID); err != nil {
 		return p, err
 	}
-	// An existing session keeps its version, whatever is current now. Storing the plan checks that the rest matches.
-	if existing, err := sessions.Find(env.Tx, env.ID, in.SessionID); !problem.Missing(err) {
-		p.session, p.session.Workflow, p.session.Mode, p.session.Tenant = existing, in.Workflow, in.Mode, env.Caller.Tenancy.TenantID
+	// The messages that come together for new sessions share one reading of the environment.
+	key := targetKey{ref.Agent.Agent.ID, ref.Name, in.Workflow, in.Mode, in.SessionID}
+	found, err := s.targets.Do(key, func() (target, error) {
+		return content.Read(context.WithoutCancel(ctx), s.Content, ref, key.find)
+	})
+	if err != nil {
 		return p, err
 	}
-	var w *workflow.Workflow
-	if p.session, w, err = env.NewSessionRow(in.Workflow, in.Mode); err != nil {
-		return p, err
+	// Storing the plan checks that an existing session matches these.
+	p.session, p.session.Workflow, p.session.Mode, p.session.Tenant = found.session, in.Workflow, in.Mode, ref.Agent.Caller.Tenancy.TenantID
+	if found.workflow == nil {
+		return p, nil
 	}
-	trigger := w.Trigger(p.input.Trigger)
+	trigger := found.workflow.Trigger(p.input.Trigger)
 	if trigger == nil {
 		return p, problem.NotFound("trigger", in.Workflow+"/"+p.input.Trigger)
 	}
-	if in.SessionID != "" {
-		p.session.Name = in.SessionID
-	} else {
+	if p.session.Name = cmp.Or(in.SessionID, session.NewID()); in.SessionID == "" {
 		p.thread = textAt(trigger.Session, in.Variables)
 	}
 	return p, nil
+}
+
+type targetKey struct{ agentID, environment, workflow, mode, sessionID string }
+
+// A target is where a message goes. Without a workflow it is an existing session, which keeps its version whatever is current now.
+type target struct {
+	session  sessions.Row
+	workflow *workflow.Workflow
+}
+
+func (key targetKey) find(env *content.EnvironmentTx) (t target, err error) {
+	if key.sessionID != "" {
+		if t.session, err = sessions.Find(env.Tx, env.ID, key.sessionID); !problem.Missing(err) {
+			return t, err
+		}
+	}
+	t.session, t.workflow, err = env.NewSessionRow(key.workflow, key.mode)
+	return t, err
 }
 
 var errNotDesigner = problem.Forbidden("The design agent edits the draft, so it needs %s, from the role %s or above.", access.WriteAgent, access.WriteAgent.Least())
@@ -85,7 +106,7 @@ func planDesign(env *content.EnvironmentTx, role access.Role, in Start, with Env
 	if in.Mode != sessions.Testing {
 		return p, problem.Invalid("input.invalid", "The design agent works on the draft, so its mode is %s.", sessions.Testing)
 	}
-	p = planMessage(env, in, with)
+	p = planMessage(env.Caller, in, with)
 	p.session = sessions.Row{Place: env.Place(), Name: cmp.Or(in.SessionID, session.NewID()), Workflow: sessions.DesignWorkflow, Mode: sessions.Testing}
 	return p, checkStart(p.input, in.SessionID)
 }

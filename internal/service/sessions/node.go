@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/archmax/archmax/internal/base/together"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
@@ -13,12 +14,13 @@ import (
 // A Node is one server process that runs sessions. Its heartbeat renews all of its leases.
 type Node struct {
 	*cluster.Node
-	blobs  blob.Blobs
-	db     *db.DB
-	hub    *hub
-	folds  *foldCache
-	claims *db.Group[*claim]
-	writes *db.Group[*write]
+	blobs     blob.Blobs
+	db        *db.DB
+	hub       *hub
+	folds     *foldCache
+	claims    *db.Group[*claim]
+	writes    *db.Group[*write]
+	specSaves together.Reads[[2]string, struct{}]
 }
 
 // NewNode lets a node of the cluster run sessions.

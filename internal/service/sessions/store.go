@@ -115,9 +115,13 @@ func (s Store) Delete(ctx context.Context, id string) error {
 
 // SaveSpec implements session.Store.
 func (s Store) SaveSpec(ctx context.Context, hash string, spec []byte) error {
-	return s.Node.db.Write(ctx, func(tx *db.Tx) error {
-		return tx.Exec("INSERT INTO workflow_specs (environment_id, hash, data) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", s.EnvironmentID, hash, spec)
+	// The first sessions of a version all come with it at once.
+	_, err := s.Node.specSaves.Do([2]string{s.EnvironmentID, hash}, func() (struct{}, error) {
+		return struct{}{}, s.Node.db.Write(context.WithoutCancel(ctx), func(tx *db.Tx) error {
+			return tx.Exec("INSERT INTO workflow_specs (environment_id, hash, data) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", s.EnvironmentID, hash, spec)
+		})
 	})
+	return err
 }
 
 // Spec implements session.Store.

@@ -77,27 +77,25 @@ func (l *Lease) commit(w *write) (err error) {
 
 // storeWrites checks each write's fence, which also locks its row, and stores those that pass.
 func storeWrites(tx *db.Tx, writes []*write) error {
-	rows, byID := db.NewValues("session_id", "fence", "at", "events", "state", "kept"), make(map[string]*write, len(writes))
+	byID := make(map[string]*write, len(writes))
 	for _, w := range writes {
-		rows.Add(w.sessionID, w.fence, tx.Now, w.lastEvent, w.state, w.recoveriesKept())
 		w.held, w.fileStored = false, false
 		if other := byID[w.sessionID]; other == nil || other.fence < w.fence { // a lease that was lost may still be writing
 			byID[w.sessionID] = w
 		}
 	}
-	held, err := db.AllOver[struct {
-		ID    string
-		Fence int64
-	}](tx, rows, `UPDATE sessions SET updated_at = v.at, events = v.events, state = v.state, recoveries = recoveries * v.kept
-		FROM {values} WHERE id = v.session_id AND sessions.fence = v.fence RETURNING id, sessions.fence`)
+	rows := db.NewValues("session_id", "fence", "at", "events", "state", "kept")
+	for _, w := range byID {
+		rows.Add(w.sessionID, w.fence, tx.Now, w.lastEvent, w.state, w.recoveriesKept())
+	}
+	held, err := tx.ChangeOver(rows, "id", `UPDATE sessions SET updated_at = v.at, events = v.events, state = v.state, recoveries = recoveries * v.kept
+		FROM {values} WHERE id = v.session_id AND sessions.fence = v.fence`)
 	if err != nil {
 		return err
 	}
-	passed := make([]*write, 0, len(held))
-	for _, row := range held {
-		if w := byID[row.ID]; w.fence == row.Fence {
-			w.held, passed = true, append(passed, w)
-		}
+	passed := make([]*write, len(held))
+	for i, id := range held {
+		passed[i], byID[id].held = byID[id], true
 	}
 	if err := storeRecords(tx, passed); err != nil {
 		return err
@@ -144,8 +142,8 @@ func storeFiles(tx *db.Tx, writes []*write, byID map[string]*write) error {
 				files.Add(w.sessionID, f.journal, f.path, int64(len(f.data)), f.at, f.organizationID, f.data)
 			}
 		}
-		stored, err := db.AllOver[string](tx, files, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, data)
-			SELECT * FROM {values} WHERE true `+onFileConflict(replace)+" RETURNING session_id")
+		stored, err := tx.ChangeOver(files, "session_id", `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, data)
+			SELECT * FROM {values} WHERE true `+onFileConflict(replace))
 		if err != nil {
 			return err
 		}

@@ -123,14 +123,14 @@ func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
 			changed.Add(e.ID, e.State, int64(e.Cost), e.InputTokens, e.OutputTokens)
 		}
 	}
-	addedIDs, err := db.AllOver[string](tx, added, insertCalls+` WHERE v.state <> 'reserved'
-		OR NOT EXISTS (SELECT 1 FROM spend_caps c WHERE c.environment_id = v.environment_id AND c.workflow = v.workflow) RETURNING id`)
+	addedIDs, err := tx.ChangeOver(added, "id", insertCalls+` WHERE v.state <> 'reserved'
+		OR NOT EXISTS (SELECT 1 FROM spend_caps c WHERE c.environment_id = v.environment_id AND c.workflow = v.workflow)`)
 	if err != nil {
 		return err
 	}
 	// The condition is worded so that the row is found by its id, and not among all reserved ones.
-	changedIDs, err := db.AllOver[string](tx, changed, `UPDATE spend_calls SET state = v.state, cost = v.cost, input_tokens = v.input_tokens, output_tokens = v.output_tokens
-		FROM {values} WHERE id = v.call_id AND spend_calls.state || '' = 'reserved' RETURNING id`)
+	changedIDs, err := tx.ChangeOver(changed, "id", `UPDATE spend_calls SET state = v.state, cost = v.cost, input_tokens = v.input_tokens, output_tokens = v.output_tokens
+		FROM {values} WHERE id = v.call_id AND spend_calls.state || '' = 'reserved'`)
 	if err != nil {
 		return err
 	}

@@ -85,8 +85,21 @@ func Ensure(tx *db.Tx, environmentID, slug, triggerID string, paused bool) (Depl
 
 // Lock returns a trigger's row and locks it until the transaction ends.
 func Lock(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
+	return find(tx, environmentID, slug, triggerID, tx.ForUpdate())
+}
+
+// ForFiring returns a trigger's row, and locks it only if a firing changes it. So a trigger's senders do not wait for each other.
+func ForFiring(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
+	d, err := find(tx, environmentID, slug, triggerID, "")
+	if err != nil || d.Type != Scheduled && !d.Listening(tx.Now) {
+		return d, err
+	}
+	return Lock(tx, environmentID, slug, triggerID)
+}
+
+func find(tx *db.Tx, environmentID, slug, triggerID, lock string) (Deployment, error) {
 	return db.Find[Deployment](tx, problem.NotFound("trigger", slug+"/"+triggerID),
-		selectDeployments+"environment_id = $1 AND workflow = $2 AND trigger_id = $3"+tx.ForUpdate(), environmentID, slug, triggerID)
+		selectDeployments+"environment_id = $1 AND workflow = $2 AND trigger_id = $3"+lock, environmentID, slug, triggerID)
 }
 
 // Declare applies a declaration. A schedule that has not changed keeps its next tick.

@@ -1,6 +1,8 @@
 package versions
 
 import (
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
@@ -42,10 +44,19 @@ func (r *Repository) Draft(environmentID, branch string) (d *Draft, err error) {
 	if err != nil || d.Head.IsZero() {
 		return d, err
 	}
+	if tree, known := headTrees.Get(d.Head); known {
+		d.Published = tree
+		return d, nil
+	}
 	commit, err := r.Commit(d.Head)
-	d.Published = commit.Tree
+	if d.Published = commit.Tree; err == nil {
+		headTrees.Add(d.Head, commit.Tree)
+	}
 	return d, err
 }
+
+// headTrees has the trees of the commits that were lately at the head of a branch. A commit's hash fixes its tree.
+var headTrees, _ = lru.New[git.Hash, git.Hash](4096) // It fails only without a size.
 
 func (d *Draft) save() error {
 	d.Revision++
