@@ -69,9 +69,25 @@ var asciiEscapes = func() (escapes [utf8.RuneSelf]string) {
 	return escapes
 }()
 
+// notPlain is 1 for each byte that is escaped or is not ASCII. Numbers let four bytes be tested with one branch.
+var notPlain = func() (flags [256]byte) {
+	for c := range flags {
+		if c >= utf8.RuneSelf || asciiEscapes[c] != "" {
+			flags[c] = 1
+		}
+	}
+	return flags
+}()
+
 // cutAtEscape splits text at the first character that JSON escapes.
 func cutAtEscape(text string) (plain, escape, rest string) {
 	for i := 0; i < len(text); {
+		for i+4 <= len(text) && notPlain[text[i]]|notPlain[text[i+1]]|notPlain[text[i+2]]|notPlain[text[i+3]] == 0 {
+			i += 4
+		}
+		if i == len(text) {
+			break
+		}
 		if c := text[i]; c < utf8.RuneSelf {
 			if asciiEscapes[c] != "" {
 				return text[:i], asciiEscapes[c], text[i+1:]

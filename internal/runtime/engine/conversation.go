@@ -19,7 +19,8 @@ const noteTool = "archmax_note"
 type conversation struct {
 	messages []*model.Message
 	pictures []picture
-	chars    int
+	// bytes is the size of the messages, and chars the length of the first counted of them.
+	bytes, chars, counted int
 	// read is how many of the transcript's messages have been converted, and
 	// digested how many of those a summary replaces.
 	read, digested int
@@ -40,8 +41,22 @@ func (c *conversation) catchUp(s *session.Session) {
 
 func (c *conversation) push(messages ...*model.Message) {
 	c.messages = append(c.messages, messages...)
-	c.chars += charsOf(messages)
+	for _, message := range messages {
+		c.bytes += len(message.Text)
+		for _, call := range message.ToolCalls {
+			c.bytes += len(call.Name) + len(call.Args)
+		}
+	}
 }
+
+// length is in characters.
+func (c *conversation) length() int {
+	c.chars, c.counted = c.chars+charsOf(c.messages[c.counted:]), len(c.messages)
+	return c.chars
+}
+
+// reaches reports whether it has so many characters. Counting them reads all text, so it waits until there are enough bytes.
+func (c *conversation) reaches(chars int) bool { return c.bytes >= chars && c.length() >= chars }
 
 func digestText(digest session.Digest) string {
 	return fmt.Sprintf("The earlier part of this conversation was summarised; its full text is in %s.\n\n<summary>\n%s\n</summary>", digest.Path, digest.Text)

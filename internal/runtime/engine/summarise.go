@@ -33,7 +33,7 @@ func (r *run) completeFitting(ctx context.Context, by *caller, agent speaker, re
 	limit := cmp.Or(agent.InputWindow*85/100, assumedLimit) * charsPerToken
 	fixed := len(request.System) + len(request.SystemTail) + r.offeredTo(by).chars
 	r.conversation.catchUp(r.session)
-	if fixed+r.conversation.chars >= limit {
+	if r.conversation.reaches(limit - fixed) {
 		if _, err := r.summarise(ctx, state, agent, limit*3/4); err != nil {
 			return nil, err
 		}
@@ -43,7 +43,7 @@ func (r *run) completeFitting(ctx context.Context, by *caller, agent speaker, re
 		return response, err
 	}
 	// The real window is smaller than we thought, so the summary must not be as long.
-	shortened, summaryErr := r.summarise(ctx, state, agent, r.conversation.chars/2)
+	shortened, summaryErr := r.summarise(ctx, state, agent, r.conversation.length()/2)
 	if !shortened {
 		if summaryErr != nil {
 			return nil, summaryErr
