@@ -22,8 +22,10 @@ import (
 type dispatcher struct{ *command.Env }
 
 // Main runs the process's command line and returns its exit code.
-func Main() int {
-	d := &dispatcher{command.NewEnv()}
+func Main() int { return run(command.NewEnv()) }
+
+func run(env *command.Env) int {
+	d := &dispatcher{env}
 	ctx, stop := cancelOnSignal()
 	defer stop()
 	cmd, err := d.rootCommand(os.Args[1:]).ExecuteContextC(ctx)

@@ -7,14 +7,23 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/archmax/archmax/internal/cli/command"
 )
 
 func TestMain(m *testing.M) {
 	// The race detector would otherwise hold each process for a second as it exits.
 	_ = os.Setenv("GORACE", os.Getenv("GORACE")+" atexit_sleep_ms=0")
-	testscript.Main(m, map[string]func(){"archmax": func() { os.Exit(Main()) }})
+	testscript.Main(m, map[string]func(){"archmax": func() {
+		env := command.NewEnv()
+		if ahead, err := time.ParseDuration(os.Getenv("TEST_CLOCK_AHEAD")); err == nil {
+			env.MachineClock = func() time.Time { return time.Now().Add(ahead) }
+		}
+		os.Exit(run(env))
+	}})
 }
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "paste": paste, "serve": serve, "keep": keep}

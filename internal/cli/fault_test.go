@@ -31,7 +31,7 @@ func (d *deployment) runs(spec, model string) {
 	))
 }
 
-// A storm is firings that come in while nodes are killed and paused, and the database restarts.
+// A storm is firings that come in while nodes are killed and paused, and the database restarts. The nodes' clocks are a minute apart.
 type storm struct {
 	*deployment
 	nodes []atomic.Pointer[node]
@@ -83,9 +83,14 @@ func (s *storm) replace(i int) {
 	if old := s.nodes[i].Load(); old != nil {
 		old.kill()
 	}
-	n, err := startNode(s.dir, s.settings...)
+	s.startIn(i)
+}
+
+func (s *storm) startIn(i int) {
+	settings := append([]string{fmt.Sprintf("TEST_CLOCK_AHEAD=%dm", i-1)}, s.settings...)
+	n, err := startNode(s.dir, settings...)
 	for tries := 0; err != nil && tries < 200; tries++ { // the database may still be recovering
-		n, err = startNode(s.dir, s.settings...)
+		n, err = startNode(s.dir, settings...)
 	}
 	s.check(err)
 	go func() { _, _ = io.Copy(io.Discard, n.log) }()
@@ -110,7 +115,12 @@ func (s *storm) send(firing int, query string, answer any) {
 
 func (s *storm) fault(round int, onPostgres bool) {
 	victim := round % len(s.nodes)
-	switch kind := round % 4; {
+	switch kind := round % 5; {
+	case kind == 3 && onPostgres: // for good, with whatever locks it holds
+		paused := s.nodes[victim].Load()
+		s.check(paused.Process.Signal(syscall.SIGSTOP))
+		s.t.Cleanup(paused.kill)
+		s.startIn(victim)
 	case kind == 1: // for longer than a lease lasts
 		process := s.nodes[victim].Load().Process
 		s.check(process.Signal(syscall.SIGSTOP))
@@ -189,20 +199,18 @@ func (s *storm) audit(firings int) (ticks int) {
 func TestNothingIsLostOrDoneTwiceWhateverDies(t *testing.T) {
 	const firings = 60
 	t.Run("sqlite", func(t *testing.T) { weather(t, "", firings, 20, 50*time.Millisecond).audit(firings) })
-	t.Run("postgres", func(t *testing.T) { weather(t, testenv.Postgres(t), firings, 15, 50*time.Millisecond).audit(firings) })
+	t.Run("postgres", func(t *testing.T) { weather(t, testenv.Postgres(t), firings, 12, 50*time.Millisecond).audit(firings) })
+	t.Run("pgbouncer", func(t *testing.T) { weather(t, testenv.PgBouncer(t), firings, 12, 50*time.Millisecond).audit(firings) })
 }
 
 // BenchmarkFaults is that test at length. It reports the longest that a firing went without a step.
 func BenchmarkFaults(b *testing.B) {
 	const firings = 1000
-	for _, database := range []string{"sqlite", "postgres"} {
-		b.Run(database, func(b *testing.B) {
+	databases := map[string]func(testing.TB) string{"sqlite": func(testing.TB) string { return "" }, "postgres": testenv.Postgres, "pgbouncer": testenv.PgBouncer}
+	for _, name := range []string{"sqlite", "postgres", "pgbouncer"} {
+		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				var url string
-				if database == "postgres" {
-					url = testenv.Postgres(b)
-				}
-				s := weather(b, url, firings, 110, 125*time.Millisecond)
+				s := weather(b, databases[name](b), firings, 90, 125*time.Millisecond)
 				b.ReportMetric(float64(s.audit(firings)), "ticks")
 				b.ReportMetric(s.longestGap.Seconds(), "recovery-s")
 			}

@@ -81,7 +81,7 @@ func TestADecisionIsAnnouncedUntilTheReceiverHasIt(t *testing.T) {
 		// The node stops in the middle of the second attempt, and another makes the third.
 		first.pass(6 * time.Second)
 		second := r.answers(0, secret).header.Get("webhook-id")
-		owner = owner.onAnotherNode()
+		owner = owner.secondNode()
 		first.stop()
 		if third := r.answers(204, secret).header.Get("webhook-id"); second != id || third != id {
 			t.Errorf("the ids are %s, %s and %s", id, second, third)

@@ -52,11 +52,6 @@ func (u *user) colleague(name string, groups ...string) *user {
 	return member
 }
 
-func (u *user) onAnotherNode() *user {
-	w := u.world
-	return newWorld(w.t, w.config.Database, func(other *world) { other.config.Data, other.config.Now = w.config.Data, w.config.Now }).user(u.key)
-}
-
 func TestOnlyAnApproverDecides(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.want(201, "POST /groups", `{"name": "Finance"}`)
@@ -131,7 +126,7 @@ func TestNoOtherWayLeadsOutOfAHumanState(t *testing.T) {
 func TestRacingDecisionsOnTwoNodesActOnce(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		owner.runs(asking(""), say("Done."))
-		nodes := []*user{owner, owner.onAnotherNode()}
+		nodes := []*user{owner, owner.secondNode()}
 		for round := range 5 {
 			id := fmt.Sprint("s", round)
 			owner.want(200, start, message("production", id))

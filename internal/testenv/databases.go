@@ -14,3 +14,12 @@ func OnBothDatabases(t *testing.T, test func(t *testing.T, database string)) {
 		test(t, Postgres(t))
 	})
 }
+
+// OnEveryDatabase is OnBothDatabases, and also PostgreSQL behind a pooler.
+func OnEveryDatabase(t *testing.T, test func(t *testing.T, url string)) {
+	OnBothDatabases(t, test)
+	t.Run("pgbouncer", func(t *testing.T) {
+		t.Parallel()
+		test(t, PgBouncer(t))
+	})
+}

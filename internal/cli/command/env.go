@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"os"
 	"runtime/debug"
+	"time"
 
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/runtime/config"
@@ -22,6 +23,8 @@ type Env struct {
 	Out, Err *term.Screen
 	// Banner is true if a run should start with the logo.
 	Banner bool
+	// MachineClock is the clock of a server's machine, or nil for the real one.
+	MachineClock func() time.Time
 
 	// in is created for the first question.
 	in *bufio.Reader

@@ -119,6 +119,7 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 		c.Tracing = spans
 	}
 	paceCollector(ctx)
+	c.MachineClock = env.MachineClock
 	p, err := app.Open(ctx, c)
 	if err != nil {
 		return err

@@ -10,12 +10,12 @@ import (
 
 func TestWritesOnPostgresHaveTimeoutsUnlessTheURLSetsThem(t *testing.T) {
 	t.Parallel()
-	for parameters, want := range map[string]string{"": "30s 20s", "&lock_timeout=90000": "90s 20s"} {
-		got, err := db.Writing(t.Context(), open(t, testenv.Postgres(t)+parameters), func(tx *db.Tx) (string, error) {
+	for url, want := range map[string]string{testenv.Postgres(t): "30s 20s", testenv.Postgres(t) + "&lock_timeout=90000": "90s 20s", testenv.PgBouncer(t): "30s 20s"} {
+		got, err := db.Writing(t.Context(), open(t, url), func(tx *db.Tx) (string, error) {
 			return db.Get[string](tx, "SELECT current_setting('lock_timeout') || ' ' || current_setting('idle_in_transaction_session_timeout')")
 		})
 		if got != want {
-			t.Errorf("with %q they are %q, want %q: %v", parameters, got, want, err)
+			t.Errorf("with %q they are %q, want %q: %v", url, got, want, err)
 		}
 	}
 }

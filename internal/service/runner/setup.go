@@ -154,7 +154,7 @@ func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string
 		return nil, err
 	}
 	executor, err := setup.Bind(shared.engine).Load(ctx, slug)
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		r.service.forget(shared)
 	}
 	return executor, err
