@@ -43,7 +43,7 @@ func (s *Service) LoadDesignAgent(ctx context.Context, r *runner.Run, shared *ru
 	if _, err := d.open(ctx); err != nil {
 		return nil, err
 	}
-	environment, err := r.CompleteSetup(shared)
+	environment, err := r.CompleteSetup(ctx, shared)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func (s *Service) runEvaluation(ctx context.Context, f sessions.Firing, p *progr
 		return err
 	}
 	defer shared.Release()
-	setup, err := p.run.CompleteSetup(shared)
+	setup, err := p.run.CompleteSetup(ctx, shared)
 	if err != nil {
 		return err
 	}

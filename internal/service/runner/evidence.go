@@ -79,7 +79,7 @@ func (r *Run) filesOfAsker(ctx context.Context, shared *SharedSetup, s *session.
 			return nil, err
 		}
 	}
-	if broken := shared.build(); broken != nil { // by an edit of the draft since the park
+	if broken := shared.build(ctx); broken != nil { // by an edit of the draft since the park
 		return func(string) (fs.File, error) { return nil, broken }, nil
 	}
 	journal, err := store.Hold(ctx, s.ID) // under the run's lease, so there is nothing to release

@@ -66,7 +66,7 @@ func (s *Service) AwaitReplay(ctx context.Context, r sessions.Receipt) (sessions
 // loadForReplay gives one firing of a replay an engine of its own, which answers acting calls
 // from the original's record, and keeps changes to mounts in the replay's own files.
 func (r *Run) loadForReplay(ctx context.Context, shared *SharedSetup, replay sessions.Replay) (*engine.Executor, error) {
-	setup, err := r.CompleteSetup(shared)
+	setup, err := r.CompleteSetup(ctx, shared)
 	if err != nil {
 		r.service.forget(shared)
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/archmax/archmax/internal/assemble"
+	"github.com/archmax/archmax/internal/base/once"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
 	"github.com/archmax/archmax/internal/service/agents"
@@ -26,8 +27,8 @@ type SharedSetup struct {
 	builtInTools []engine.Tool
 	servers      toolSource
 
-	// build runs once, outside the transaction that read the inputs, and sets the fields below.
-	build  func() error
+	// build succeeds once, outside the transaction that read the inputs, and sets the fields below.
+	build  func(context.Context) error
 	setup  assemble.Setup
 	models assemble.ModelSource
 	engine *engine.Engine
@@ -88,11 +89,15 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 	}
 	place, isAssistant := env.Place(), env.Agent.Kind == agents.KindAssistant
 	agent := assemble.Agent{Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, RecursionLimit: env.RecursionLimit}
-	shared.build = sync.OnceValue(func() error { return s.buildShared(shared, agent, place, files, isAssistant) })
+	var built once.Map[bool, bool]
+	shared.build = func(ctx context.Context) error {
+		_, err := built.Get(ctx, true, func() (bool, error) { return true, s.buildShared(ctx, shared, agent, place, files, isAssistant) })
+		return err
+	}
 	return shared, nil
 }
 
-func (s *Service) buildShared(shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot, isAssistant bool) error {
+func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot, isAssistant bool) error {
 	in := shared.inputs
 	chosen, err := content.ModelIn(files)
 	if err != nil {
@@ -110,7 +115,7 @@ func (s *Service) buildShared(shared *SharedSetup, agent assemble.Agent, place s
 		return err
 	}
 	if isAssistant {
-		if files, err = shared.withChatWorkflow(files, hasKnowledge); err != nil {
+		if files, err = shared.withChatWorkflow(ctx, files, hasKnowledge); err != nil {
 			return err
 		}
 	}
@@ -128,8 +133,8 @@ func (s *Service) buildShared(shared *SharedSetup, agent assemble.Agent, place s
 }
 
 // CompleteSetup completes a shared setup for this run. These five fields are all the ways in which an engine calls the run.
-func (r *Run) CompleteSetup(shared *SharedSetup) (assemble.Setup, error) {
-	if err := shared.build(); err != nil {
+func (r *Run) CompleteSetup(ctx context.Context, shared *SharedSetup) (assemble.Setup, error) {
+	if err := shared.build(ctx); err != nil {
 		return assemble.Setup{}, err
 	}
 	setup := shared.setup
@@ -148,12 +153,11 @@ func (r *Run) store() sessions.Store {
 
 // loadWorkflow reuses what earlier runs on the same setup have loaded.
 func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string) (*engine.Executor, error) {
-	setup, err := r.CompleteSetup(shared)
-	if err != nil {
-		r.service.forget(shared)
-		return nil, err
+	var executor *engine.Executor
+	setup, err := r.CompleteSetup(ctx, shared)
+	if err == nil {
+		executor, err = setup.Bind(shared.engine).Load(ctx, slug)
 	}
-	executor, err := setup.Bind(shared.engine).Load(ctx, slug)
 	if err != nil && ctx.Err() == nil {
 		r.service.forget(shared)
 	}

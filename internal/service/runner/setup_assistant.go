@@ -15,8 +15,8 @@ import (
 )
 
 // withChatWorkflow grants an assistant all of its skills, the tools of all of its MCP connections, and what its kit brings.
-func (shared *SharedSetup) withChatWorkflow(snapshot versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+func (shared *SharedSetup) withChatWorkflow(ctx context.Context, snapshot versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	tools, err := shared.ServerToolNames(ctx)
 	if err != nil {
