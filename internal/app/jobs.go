@@ -43,6 +43,7 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 		purge.RestoreJobs,
 		sandboxes.RestoreJobs,
 		sessions.RestoreJobs,
+		sessions.RestoreErasures,
 	} {
 		if err := restore(tx); err != nil {
 			return err

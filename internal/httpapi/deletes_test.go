@@ -19,7 +19,10 @@ func TestADeleteFreesTheNameAtOnceAndOutlastsItsRequestAndItsNode(t *testing.T) 
 		owner.fork("staging", "main")
 		owner.publish(staging, "only.md", "Only staging has this.")
 		owner.want(200, "POST "+staging+"/sessions?wait=true", message("production", "s"))
-		owner.get("/inbox").is("items.*.sessionId", "s")
+		owner.want(200, start, message("production", "long"))
+		w.sql(`WITH RECURSIVE k (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM k WHERE i < 1500)
+			INSERT INTO session_records SELECT id, '~1', i, '' FROM k, sessions WHERE name = 'long'`)
+		owner.get("/inbox").is("items.*.sessionId", "long s")
 
 		// The node takes no more jobs, and each client hangs up once its delete has begun.
 		w.beginStop()
@@ -28,6 +31,8 @@ func TestADeleteFreesTheNameAtOnceAndOutlastsItsRequestAndItsNode(t *testing.T) 
 			owner.beginDelete(path, table+" WHERE deleted = 1")
 		}
 		owner.beginDelete(staging, "environments WHERE deleted = 1 AND is_default = 0")
+		owner.beginDelete(sessionsOf+"/long", "sessions WHERE mode = 'erasing'")
+		owner.get(sessionsOf).is("items", "")
 		owner.get("/inbox").is("items", "")
 		owner.want(201, "POST /kits", `{"name": "Tools"}`).is("slug", "tools")
 		owner.want(200, "PUT "+mainEnv+"/storage/ledger/new.csv", "2")
@@ -36,7 +41,8 @@ func TestADeleteFreesTheNameAtOnceAndOutlastsItsRequestAndItsNode(t *testing.T) 
 		for _, table := range []string{"agents", "environments", "kits", "storage_folders"} {
 			w.untilNone(table + " WHERE deleted = 1")
 		}
-		for table, want := range map[string]int{"sessions": 0, "spend_calls": 0, "knowledge_terms": 0, "storage_files": 1, "git_objects": objects} {
+		w.untilNone("sessions")
+		for table, want := range map[string]int{"session_records": 0, "knowledge_terms": 0, "storage_files": 1, "git_objects": objects} {
 			if got := w.count(table); got != want {
 				t.Errorf("%s has %d rows, want %d", table, got, want)
 			}

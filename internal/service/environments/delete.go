@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/purge"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // DeleteAgent deletes the agent, its environments and everything in them. It goes on if ctx ends meanwhile.
@@ -69,9 +70,13 @@ func (s *Service) DeleteEnvironment(ctx context.Context, ref *content.Environmen
 // shutDown ends all that an environment does, takes it out of what others can see, and frees its name.
 // It locks rows in the order that a firing does.
 func shutDown(tx *db.Tx, e agents.Environment) error {
+	if err := tx.Exec("DELETE FROM deployments WHERE environment_id = $1", e.ID); err != nil {
+		return err
+	}
+	if err := sessions.StopAll(tx, e.ID); err != nil {
+		return err
+	}
 	for _, statement := range []string{
-		"DELETE FROM deployments WHERE environment_id = $1",
-		"UPDATE sessions SET fence = fence + 1 WHERE environment_id = $1 AND status = 'running' AND node_id <> ''",
 		"UPDATE decision_webhooks SET gone = 1 WHERE environment_id = $1",
 		"DELETE FROM gates WHERE environment_id = $1",
 		"DELETE FROM kit_links WHERE id = $1",
@@ -107,6 +112,9 @@ func (s *Service) Delete(ctx context.Context, job DeleteJob) error {
 	if job.EnvironmentID == "" {
 		return s.purgeAgent(ctx, job.AgentID)
 	}
+	if err := sessions.FreeSlots(ctx, s.DB, job.EnvironmentID); err != nil {
+		return err
+	}
 	row := purge.Row{Table: purge.Environments, ID: job.EnvironmentID}
 	if err := row.Empty(ctx, s.DB); err != nil {
 		return err
@@ -123,6 +131,9 @@ func (s *Service) purgeAgent(ctx context.Context, id string) error {
 		return err
 	}
 	for _, environment := range environments {
+		if err := sessions.FreeSlots(ctx, s.DB, environment); err != nil {
+			return err
+		}
 		if err := (purge.Row{Table: purge.Environments, ID: environment}).Delete(ctx, s.DB); err != nil {
 			return err
 		}

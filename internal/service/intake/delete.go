@@ -12,27 +12,34 @@ import (
 // DeleteSession removes a session with its children and files, even while it runs.
 // Its replays and theirs go too, since they hold what it was sent.
 func (s *Service) DeleteSession(ctx context.Context, ref *content.EnvironmentRef, name string) error {
-	_, err := s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
-		return sessions.Receipt{}, deleteWithReplays(env, *row, row.Name)
+	var erased []sessions.Row
+	_, err := s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (_ sessions.Receipt, err error) {
+		erased, err = deleteWithReplays(env, *row, row.Name)
+		return sessions.Receipt{}, err
 	})
+	for i := 0; i < len(erased) && err == nil; i++ {
+		err = erased[i].AwaitErased(ctx, s.DB)
+	}
 	return err
 }
 
 // deleteWithReplays needs the session locked, so that no new replay can be made meanwhile.
-func deleteWithReplays(env *content.EnvironmentTx, row sessions.Row, detail string) error {
+func deleteWithReplays(env *content.EnvironmentTx, row sessions.Row, detail string) (erased []sessions.Row, err error) {
 	replays, err := row.Replays(env.Tx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, replay := range replays {
-		if err := deleteWithReplays(env, replay, replay.Name+", a replay of "+row.Name); err != nil {
-			return err
+		more, err := deleteWithReplays(env, replay, replay.Name+", a replay of "+row.Name)
+		if err != nil {
+			return nil, err
 		}
+		erased = append(erased, more...)
 	}
 	if err := eraseSession(env.Tx, row); err != nil {
-		return err
+		return nil, err
 	}
-	return env.Audit("session.delete", detail)
+	return append(erased, row), env.Audit("session.delete", detail)
 }
 
 // eraseSession deletes a session, and the rehearsals whose results repeat its calls and returns.
@@ -47,5 +54,5 @@ func eraseSession(tx *db.Tx, row sessions.Row) error {
 			return err
 		}
 	}
-	return row.Delete(tx)
+	return row.Erase(tx)
 }

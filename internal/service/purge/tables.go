@@ -9,6 +9,7 @@ const (
 	Environments Table = "environments"
 	Kits         Table = "kits"
 	Folders      Table = "storage_folders"
+	Sessions     Table = "sessions"
 )
 
 // A part is a table with rows that belong to another's by a column.
@@ -47,5 +48,6 @@ var parts = map[Table][]part{
 		{table: "sandboxes", column: "kit_id", parts: by("sandbox_id", "session_layers", "snapshots"), order: "id", atOnce: "1"},
 		{table: "knowledge_documents", column: "kit_id", parts: by("document_id", "knowledge_terms", "knowledge_passages"), order: "path", atOnce: "20"},
 	}, by("folder_id", "knowledge_files")...),
-	Folders: ofFolder,
+	Folders:  ofFolder,
+	Sessions: ofSession,
 }

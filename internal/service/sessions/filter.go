@@ -45,7 +45,7 @@ func (f Filter) narrowest() (partial string, columns []string) {
 // walk the primary key, in the hope of meeting enough matches soon. With the IN, only the environment's indexes have the order.
 func (f Filter) query(environmentID string, c db.Cursor) (query string, args []any) {
 	partial, indexed := f.narrowest()
-	query, args = selectRows+" WHERE environment_id IN ($1, $1) AND mode <> '"+Evaluating+"'"+partial, []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
+	query, args = selectRows+" WHERE environment_id IN ($1, $1) AND mode NOT IN ('"+Evaluating+"', '"+erasing+"')"+partial, []any{environmentID, cmp.Or(c.After, "~"), c.Fetch()}
 	for _, match := range [][2]string{{"tenant", f.Tenant}, {"workflow", f.Workflow}, {"mode", f.Mode}, {"status", f.Status}} {
 		column, wanted := match[0], match[1]
 		if wanted == "" {
