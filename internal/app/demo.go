@@ -47,7 +47,8 @@ func (a *App) addDemoAgent(ctx context.Context, owner *identity.Caller) error {
 	}
 	agent := &identity.OpenedAgent{Caller: owner, Agent: created.Agent, Role: access.Administrator}
 	if err := a.fillDemo(ctx, content.RefTo(agent, content.DefaultEnvironment)); err != nil {
-		_ = a.Environments.DeleteAgent(ctx, agent) // so that the next start tries again
+		// The next start then tries again. This node may not run jobs yet, so it must not wait for one.
+		_ = a.Environments.BeginDeletingAgent(ctx, agent)
 		return err
 	}
 	return nil

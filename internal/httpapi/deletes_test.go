@@ -69,3 +69,28 @@ func (u *user) beginDelete(path, hidden string) {
 		u.t.Errorf("the delete of %s was answered before all was gone", path)
 	}
 }
+
+func TestDeletingAnEnvironmentStopsItsSessionsAndHandsOnTheirSlots(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		g, left := newBarrier(), make(chan struct{})
+		owner.runs(simple, func(call modelCall) modelAnswer {
+			if call.Text("user") == "Hang" {
+				g.hold(call)
+				close(left)
+			}
+			return modelAnswer{Say: "Done."}
+		})
+		endpoint := owner.get(mainEnv + "/connections").text("items.0.baseUrl")
+		owner.want(200, "PUT "+mainEnv+"/connections/model"+confirmed, object("kind", "llm", "baseUrl", endpoint, "credential", "key", "maxConcurrentSessions", 1))
+		owner.publish(mainEnv)
+		owner.fork("staging", "main")
+		owner.want(202, "POST "+staging+"/sessions", message("production", "holder", "message", "Hang"))
+		<-g.reached
+		owner.want(202, "POST "+sessionsOf, message("production", "next"))
+		owner.world.untilNone("(SELECT COUNT(*) AS n FROM session_slots WHERE held = 0) waiting WHERE n = 0")
+
+		owner.want(204, "DELETE "+staging)
+		<-left
+		owner.until(sessionsOf+"/next", "status", "completed")
+	})
+}

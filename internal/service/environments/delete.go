@@ -17,7 +17,15 @@ import (
 
 // DeleteAgent deletes the agent, its environments and everything in them. It goes on if ctx ends meanwhile.
 func (s *Service) DeleteAgent(ctx context.Context, opened *identity.OpenedAgent) error {
-	err := s.Identity.AdministerAgent(ctx, opened, "agent.delete", func(tx *db.Tx, agent *agents.Agent, _ *audit.Entry) error {
+	if err := s.BeginDeletingAgent(ctx, opened); err != nil {
+		return err
+	}
+	return purge.Row{Table: purge.Agents, ID: opened.Agent.ID}.Await(ctx, s.DB)
+}
+
+// BeginDeletingAgent hides the agent, and leaves its data to a job.
+func (s *Service) BeginDeletingAgent(ctx context.Context, opened *identity.OpenedAgent) error {
+	return s.Identity.AdministerAgent(ctx, opened, "agent.delete", func(tx *db.Tx, agent *agents.Agent, _ *audit.Entry) error {
 		if err := access.DeleteGroupMadeFor(tx, agent.ID); err != nil {
 			return err
 		}
@@ -33,10 +41,6 @@ func (s *Service) DeleteAgent(ctx context.Context, opened *identity.OpenedAgent)
 		}
 		return jobs.Add(tx, DeleteJob{AgentID: agent.ID})
 	})
-	if err != nil {
-		return err
-	}
-	return purge.Row{Table: purge.Agents, ID: opened.Agent.ID}.Await(ctx, s.DB)
 }
 
 // DeleteEnvironment deletes the environment with its branch, its versions, its credentials, its Storage and its
