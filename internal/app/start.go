@@ -15,10 +15,11 @@ const pollEvery = 500 * time.Millisecond
 
 // Start makes this node run jobs until ctx ends. The function that it returns then waits for the running sessions to be handed on.
 func (a *App) Start(ctx context.Context) (wait func(), err error) {
-	if err := a.node.Beat(ctx); err != nil {
+	// This can take longer than a heartbeat lasts, so it comes before the first one.
+	if err := a.db.Write(ctx, a.restoreJobs); err != nil {
 		return nil, err
 	}
-	if err := a.db.Write(ctx, a.restoreJobs); err != nil {
+	if err := a.node.Beat(ctx); err != nil {
 		return nil, err
 	}
 	if err := a.Machines.Start(ctx); err != nil {

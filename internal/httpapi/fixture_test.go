@@ -3,8 +3,11 @@ package httpapi
 import (
 	"archive/zip"
 	"os"
+	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/archmax/archmax/internal/app"
 	"github.com/archmax/archmax/internal/testenv"
 )
 
@@ -130,4 +133,42 @@ func readFormat4(w *world) {
 	call := owner.get(sessionsOf+"?flagged=true").is("items.*.sessionId", "flagged").text("items.0.unknownEffects.0.callId")
 	owner.want(200, "POST "+sessionsOf+"/flagged/mark?wait=true", object("callId", call, "done", true))
 	owner.get(sessionsOf+"?flagged=true").is("items.*.sessionId", "")
+}
+
+// onFixturesDay starts the clock a little after the fixtures with work under way were made.
+func onFixturesDay(w *world) {
+	w.ahead.Store(int64(time.Until(time.Date(2026, time.December, 31, 18, 0, 0, 0, time.UTC))))
+}
+
+// goesOn is for a fixture whose server was killed in the middle of a turn, with another message waiting, a timer and a schedule.
+func goesOn(w *world) *user {
+	password, err := w.app.Identity.ResetPassword(w.t.Context(), "owner@example.com")
+	check(w.t, err)
+	owner := w.user("")
+	owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+	owner.ended("running").is("status", "completed").has("And then", "maxTurns: 60")
+	owner.get(sessionsOf+"/timer").is("status", "awaiting_input")
+	w.pass(47 * time.Hour)
+	owner.ended("timer").is("status", "completed", "auditTrail.*.reason", "manual timer")
+	w.untilCount("firings WHERE actor = 'schedule'", 1)
+	w.pass(24 * time.Hour)
+	w.untilCount("firings WHERE actor = 'schedule'", 2)
+	return owner
+}
+
+func TestWorkThatWasUnderWayBeforeThereWereJobsGoesOn(t *testing.T) {
+	t.Parallel()
+	t.Run("data", func(t *testing.T) {
+		t.Parallel()
+		goesOn(newWorld(t, "", withMasterKey, onFixturesDay, unpackedFrom("testdata/data-v3-running.zip")))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		old := &world{t: t, config: app.Config{Data: t.TempDir(), MasterKey: masterKey}}
+		unpackedFrom("testdata/data-v3-running.zip")(old)
+		backup := filepath.Join(t.TempDir(), "backup.zip")
+		_, err := app.Backup(t.Context(), old.config, backup)
+		check(t, err)
+		goesOn(newWorld(t, testenv.Postgres(t), withMasterKey, onFixturesDay, restoredFrom(backup)))
+	})
 }
