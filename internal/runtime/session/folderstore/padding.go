@@ -2,7 +2,7 @@ package folderstore
 
 import "bytes"
 
-// Syncing a file that has grown must also store its new size, which about doubles the time. So a journal that is
+// Syncing a file that has grown must also store its new size, which is one more write to wait for. So a journal that is
 // synced often is padded ahead of its end, and the next lines overwrite the padding. A release cuts off the rest.
 const (
 	// padByte is in no JSON text. It is not zero, because zeros are what a damaged disk returns.
