@@ -191,7 +191,7 @@ func TestPruningKeepsWhatABranchAVersionOrTheCallerNeeds(t *testing.T) {
 			publish(tx, "staging", plain, "a", "gone")
 			testdb.Check(repo.DropBranchesOf("staging"))
 			testdb.Check(tx.Exec("DELETE FROM environments WHERE id = 'staging'"))
-			testdb.Check(repo.Remove(testdb.Must(repo.Unused(append(testdb.Must(repo.Heads()), []git.Hash{kept}...)))))
+			testdb.Check(repo.Remove(testdb.Must(repo.Unused(append(testdb.Must(repo.Heads()), kept)))))
 			for content, want := range map[string]error{"old": nil, "new": nil, "kept": nil, "gone": git.ErrMissing} {
 				if _, err := versions.Open(tx, testdb.Agent).Blob(git.BlobHash([]byte(content))); !errors.Is(err, want) {
 					t.Errorf("%s: got %v, want %v", content, err, want)
