@@ -29,3 +29,11 @@ func (d *DB) DeleteInBatches(ctx context.Context, table, condition string, args 
 func (d *DB) DeleteExpired(ctx context.Context, table string) error {
 	return d.DeleteInBatches(ctx, table, "expires_at <= $1", d.Now())
 }
+
+// PreferIndexes keeps PostgreSQL from scanning a table in the hope of filling a batch soon. It lasts for the transaction.
+func (t *Tx) PreferIndexes() error {
+	if !t.postgres {
+		return nil
+	}
+	return t.Exec("SET LOCAL enable_seqscan = off; SET LOCAL jit = off")
+}

@@ -15,6 +15,10 @@ import (
 // turn is how long a transaction goes on deleting.
 const turn = 10 * time.Millisecond
 
+// theRow ends the condition that a column names the row. With an equals sign, PostgreSQL would see that
+// the primary key gives the order too, and could walk it past everyone else's rows for each batch.
+const theRow = " IN ($1, $1)"
+
 // A Row is one that is to be deleted. It is also the job that does so.
 type Row struct {
 	Table Table
@@ -43,7 +47,10 @@ func (r Row) Empty(ctx context.Context, d *db.DB) error {
 	for _, p := range parts[r.Table] {
 		for done := false; !done; {
 			err := d.Write(ctx, func(tx *db.Tx) (err error) {
-				done, err = p.delete(tx, " = $1", r.ID, time.Now().Add(turn))
+				if err := tx.PreferIndexes(); err != nil {
+					return err
+				}
+				done, err = p.delete(tx, theRow, r.ID, time.Now().Add(turn))
 				return err
 			})
 			if err != nil {
@@ -60,7 +67,7 @@ func (p part) delete(tx *db.Tx, owners, id string, until time.Time) (done bool, 
 	condition := p.only + p.column + owners
 	if len(p.parts) > 0 {
 		// A few rows at a time are emptied and deleted, so that no statement passes over those that are empty.
-		few := " IN (SELECT id FROM " + p.table + " WHERE " + condition + " ORDER BY " + p.order + " LIMIT " + p.atOnce + ")"
+		few := " IN (SELECT id FROM " + p.table + " WHERE " + condition + " ORDER BY " + p.column + ", " + p.order + " LIMIT " + p.atOnce + ")"
 		condition, owners = "id"+few, few
 	}
 	for {

@@ -26,7 +26,7 @@ func TestEachTransactionDeletesLittleAndOnlyTheRowsOwn(t *testing.T) {
 		for _, p := range parts[Environments] {
 			for done := false; !done; {
 				d.Do(func(tx *db.Tx) {
-					done = testdb.Must(p.delete(tx, " = $1", "staging", time.Time{}))
+					done = testdb.Must(p.delete(tx, theRow, "staging", time.Time{}))
 					now := testdb.Must(db.Get[int](tx, rows))
 					if left-now > 500 {
 						t.Errorf("one transaction deleted %d rows", left-now)
