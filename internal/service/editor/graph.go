@@ -89,7 +89,7 @@ func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
 		if target := w.State(t.To); target != nil && target.Instructions == t.Description {
 			t.Description = "" // it stands in for one that was not written
 		}
-		drawn.Transitions = append(drawn.Transitions, GraphEdge(t))
+		drawn.Transitions = append(drawn.Transitions, GraphEdge{To: t.To, Description: t.Description, Type: t.Type})
 	}
 	seen := map[string]bool{}
 	for _, grant := range s.Access.AllowTools {

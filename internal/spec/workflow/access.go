@@ -12,8 +12,8 @@ func (p *parser) readAccess(owner *yamldoc.Field, allow, forbid string) Access {
 	skills := owner.Get("skills").Mapping(allow, forbid)
 	mounts := owner.Get("mounts").Mapping(allow, forbid)
 	access := Access{
-		AllowTools:   readList(p, tools.Get(allow), readGrant),
-		ForbidTools:  readList(p, tools.Get(forbid), readToolEntry),
+		AllowTools:   readList(p, tools.Get(allow), p.readGrant),
+		ForbidTools:  readList(p, tools.Get(forbid), p.readDenial),
 		AllowSkills:  readList(p, skills.Get(allow), readSkill),
 		ForbidSkills: readList(p, skills.Get(forbid), readSkill),
 		AllowMounts:  readList(p, mounts.Get(allow), readMountGrant),
@@ -43,10 +43,18 @@ func (p *parser) grantDefaultTools(written *yamldoc.Field) {
 	}
 }
 
-func readGrant(item *yamldoc.Field) (ToolEntry, bool) {
-	entry, ok := readToolEntry(item)
+func (p *parser) readGrant(item *yamldoc.Field) (ToolEntry, bool) {
+	entry, ok := p.readToolEntry(item)
 	if entry.Tool == "*" {
 		item.Errorf("grant.wildcard", `A grant must name its tool; "*" is only for denials.`)
+	}
+	return entry, ok
+}
+
+func (p *parser) readDenial(item *yamldoc.Field) (ToolEntry, bool) {
+	entry, ok := p.readToolEntry(item)
+	if entry.Ask != nil {
+		item.Get("ask").AtKey().Errorf(yamldoc.CodeUnknownKey, "A denial cannot have ask; put it on the tool's grant.")
 	}
 	return entry, ok
 }

@@ -23,6 +23,8 @@ type Document struct {
 	AddsDefaultTools bool
 	// InvariantFields has the place of each of Partial's invariants.
 	InvariantFields []*yamldoc.Field
+	// Expressions has each expression that compiles, those of the invariants included.
+	Expressions []Placed
 
 	aboutFiles []diag.Diagnostic
 	reader     yamldoc.Reader

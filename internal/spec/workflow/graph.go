@@ -6,7 +6,7 @@ import (
 	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
-// Reachable returns the states that transitions and on_error routes lead to from
+// Reachable returns the states that transitions, timeouts and on_error routes lead to from
 // a trigger's state, those included.
 func (w *Workflow) Reachable() map[*State]bool {
 	var starts []*State
@@ -30,6 +30,9 @@ func (w *Workflow) reach(pending []*State) map[*State]bool {
 		if state.OnError != "" {
 			pending = append(pending, w.State(state.OnError))
 		}
+		if state.Timeout.To != "" {
+			pending = append(pending, w.State(state.Timeout.To))
+		}
 	}
 	return reached
 }
@@ -43,11 +46,19 @@ func (p *parser) checkGraph() {
 		if state.OnError != "" && p.w.State(state.OnError) == nil {
 			p.undefined(o.onError, state, "routes errors to", state.OnError)
 		}
+		switch to := state.Timeout.To; {
+		case to == "":
+		case p.w.State(to) == nil:
+			p.undefined(o.timeoutTo, state, "times out to", to)
+		case to == state.Slug:
+			o.timeoutTo.Errorf("decision.invalid", "Human state %s times out to itself. Name another state, or leave timeout out to wait without end.", yamldoc.Quote(to))
+		}
 		if o.start {
 			starts = append(starts, state)
 		}
 	}
 	p.checkLockedInputs()
+	p.checkNotBy()
 	switch {
 	case p.startsUnclear || len(p.w.States) == 0:
 		p.Gaps.Routes = true
@@ -131,13 +142,13 @@ func (p *parser) checkReach(starts []*State) {
 	}
 	for _, state := range p.w.States {
 		if !reached[state] {
-			p.outlines[state].field.AtKey().Warnf("state.unreachable", "No transition or on_error route leads to state %s from a start state.", yamldoc.Quote(state.Slug))
+			p.outlines[state].field.AtKey().Warnf("state.unreachable", "No transition, timeout or on_error route leads to state %s from a start state.", yamldoc.Quote(state.Slug))
 		}
 	}
 }
 
 // routesUnclear reports whether a route that is malformed might lead anywhere.
 func (o *outline) routesUnclear() bool {
-	return unclear(o.onError) || !o.transitions.Missing() && !o.transitions.Is(yamldoc.List) ||
+	return unclear(o.onError) || !o.field.Get("timeout").Missing() && unclear(o.timeoutTo) || !o.transitions.Missing() && !o.transitions.Is(yamldoc.List) ||
 		slices.ContainsFunc(o.edges, func(e edge) bool { return unclear(e.to) })
 }

@@ -15,9 +15,13 @@ type ToolEntry struct {
 	Args       []ArgGuard
 	Paths      []Pattern
 	Connection string
+	// When narrows the entry. If it cannot be worked out, a grant does not match and a denial does.
+	When Conditions
+	// Ask is nil for a denial, and for a grant that needs no person.
+	Ask *Ask
 }
 
-// Guarded reports whether the entry looks at a call's arguments.
+// Guarded reports whether the entry has globs for a call's arguments. It says nothing of When.
 func (e ToolEntry) Guarded() bool { return len(e.Args) > 0 || len(e.Paths) > 0 }
 
 // Patterns returns the globs of all its guards.
@@ -41,7 +45,7 @@ type Pattern struct {
 	Template value.Template
 }
 
-func readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
+func (p *parser) readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
 	if item.Is(yamldoc.String) {
 		return ToolEntry{Tool: item.Text()}, true
 	}
@@ -49,9 +53,10 @@ func readToolEntry(item *yamldoc.Field) (ToolEntry, bool) {
 		item.Expected("a tool's name or a mapping with the key tool")
 		return ToolEntry{}, false
 	}
-	item.Mapping("tool", "args", "paths", "connection", "source").Get("source").Str()
+	item.Mapping("tool", "args", "paths", "connection", "source", "when", "ask").Get("source").Str()
 	paths, ok := readPatterns(item, item.Get("paths"))
 	entry := ToolEntry{Tool: item.Get("tool").Required().Text(), Paths: paths, Connection: item.Get("connection").Str()}
+	entry.When, entry.Ask = p.readConditions(item.Get("when"), callRoots), p.readAsk(item.Get("ask"))
 	for _, arg := range item.Get("args").Mapping().Entries() {
 		globs, wellFormed := readPatterns(item, arg)
 		entry.Args, ok = append(entry.Args, ArgGuard{Name: arg.Key, Globs: globs}), ok && wellFormed

@@ -17,7 +17,7 @@ import (
 const maxInvariants = 200
 
 var (
-	invariantKeys = []string{"tool", "paths", "mount", "never", "onlyIn", "onlyAfter", "maxCalls"}
+	invariantKeys = []string{"tool", "paths", "mount", "when", "never", "onlyIn", "onlyAfter", "maxCalls", "require", "asked", "limit"}
 	// misnamed lists likely misspellings of the file's name. Such a file would
 	// be ignored although its author relies on it.
 	misnamed = []string{InvariantsFile, InvariantsFile + ".txt", "invariants.yml", "invariant.yaml", "invariant.yml"}
@@ -26,9 +26,9 @@ var (
 // LoadInvariants reads only a workflow's invariants, of which there are none
 // without the file. Use them only if there are no findings.
 func LoadInvariants(authored fs.FS, slug string) ([]Invariant, []diag.Diagnostic) {
-	reader := yamldoc.Reader{File: File(slug, InvariantsFile)}
-	invariants, _ := readInvariants(authored, &reader)
-	return invariants, reader.Diagnostics()
+	d := Document{invariants: yamldoc.Reader{File: File(slug, InvariantsFile)}}
+	invariants, _ := d.readInvariants(authored)
+	return invariants, d.invariants.Diagnostics()
 }
 
 // addInvariants keeps a workflow from loading if its invariants do not, since it
@@ -36,13 +36,13 @@ func LoadInvariants(authored fs.FS, slug string) ([]Invariant, []diag.Diagnostic
 func (d *Document) addInvariants(authored fs.FS) {
 	w := d.Partial
 	d.invariants.File = File(w.Slug, InvariantsFile)
-	w.Invariants, d.InvariantFields = readInvariants(authored, &d.invariants)
+	w.Invariants, d.InvariantFields = d.readInvariants(authored)
 	d.Loads = d.Loads && d.invariants.Err() == nil
 }
 
 // readInvariants returns the well-formed rules, and the field of each.
-func readInvariants(authored fs.FS, reader *yamldoc.Reader) (invariants []Invariant, fields []*yamldoc.Field) {
-	list := openInvariants(authored, reader)
+func (d *Document) readInvariants(authored fs.FS) (invariants []Invariant, fields []*yamldoc.Field) {
+	list := openInvariants(authored, &d.invariants)
 	if list.Is(yamldoc.Null) {
 		return nil, nil
 	}
@@ -55,7 +55,7 @@ func readInvariants(authored fs.FS, reader *yamldoc.Reader) (invariants []Invari
 			item.Errorf(yamldoc.CodeInvalid, "There are more rules than the limit of %d; one glob can name several tools.", maxInvariants)
 			break
 		}
-		if invariant := readInvariant(item); !item.Failed() {
+		if invariant := d.readInvariant(item); !item.Failed() {
 			invariants, fields = append(invariants, invariant), append(fields, item)
 		}
 	}
@@ -86,7 +86,7 @@ func openInvariants(authored fs.FS, reader *yamldoc.Reader) *yamldoc.Field {
 	return reader.Root(node)
 }
 
-func readInvariant(item *yamldoc.Field) Invariant {
+func (d *Document) readInvariant(item *yamldoc.Field) Invariant {
 	item.Mapping(invariantKeys...)
 	rule := Invariant{Line: item.Position().Line}
 	tool, paths, mount := item.Get("tool"), item.Get("paths"), item.Get("mount")
@@ -99,28 +99,44 @@ func readInvariant(item *yamldoc.Field) Invariant {
 	}
 
 	never, onlyIn, onlyAfter, maxCalls := item.Get("never"), item.Get("onlyIn"), item.Get("onlyAfter"), item.Get("maxCalls")
-	if rule.Never = never.Node.Value() == true; never.Present() && !rule.Never {
-		never.Expected("true, or be left out")
-	}
+	rule.Never, rule.Asked = readTrue(never), readTrue(item.Get("asked"))
 	for _, field := range someOf(onlyIn, "state") {
 		rule.OnlyIn = append(rule.OnlyIn, field.Text())
 	}
-	onlyAfter.Mapping("state", "edge")
-	rule.OnlyAfter = Approval{State: onlyAfter.Get("state").Required().Text(), Edge: onlyAfter.Get("edge").Required().OneOf("approve", "reject", "refine")}
+	for i, field := range someOf(onlyAfter, "approval") {
+		field.Mapping("state", "edge")
+		approval := Approval{State: field.Get("state").Required().Text(), Edge: field.Get("edge").Required().OneOf("approve", "reject", "refine")}
+		if i == 0 {
+			rule.OnlyAfter = approval
+		} else if !slices.Contains(rule.Approvals(), approval) {
+			rule.OrAfter = append(rule.OrAfter, approval)
+		}
+	}
 	rule.MaxCalls, _ = maxCalls.Int(1)
+	rule.When, rule.Require = d.readConditions(item.Get("when"), callRoots), d.readConditions(item.Get("require"), callRoots)
+	rule.Limit = d.readLimit(item.Get("limit"))
 
-	switch limited := onlyIn.Present() || onlyAfter.Present(); {
+	aboutCalls := rule.Require != nil || rule.Asked || rule.Limit != nil
+	switch limited := onlyIn.Present() || onlyAfter.Present() || aboutCalls; {
 	case item.Failed():
 	case tool.Present() == mount.Present():
 		item.Errorf("invariant.shape", "A rule is about either a tool or a mount; give it one of those two keys.")
 	case never.Present() == limited:
-		item.Errorf("invariant.shape", "A rule needs either 'never: true', or else onlyIn, onlyAfter or both.")
+		item.Errorf("invariant.shape", "A rule needs either 'never: true', or else at least one of onlyIn, onlyAfter, require, asked and limit.")
 	case maxCalls.Present() && !onlyAfter.Present():
 		maxCalls.AtKey().Errorf("invariant.shape", "maxCalls bounds the use of an approval, so it needs onlyAfter.")
-	case mount.Present() && (paths.Present() || maxCalls.Present()):
-		item.Errorf("invariant.shape", "Only a rule about a tool takes paths or maxCalls; write { tool: '*', paths: %s }.", yamldoc.Quote(rule.Mount+"/**"))
+	case mount.Present() && (paths.Present() || maxCalls.Present() || rule.When != nil || aboutCalls):
+		item.Errorf("invariant.shape", "Only a rule about a tool takes paths, when, maxCalls, require, asked or limit; write { tool: '*', paths: %s }.", yamldoc.Quote(rule.Mount+"/**"))
 	}
 	return rule
+}
+
+func readTrue(field *yamldoc.Field) bool {
+	isTrue := field.Node.Value() == true
+	if field.Present() && !isTrue {
+		field.Expected("true, or be left out")
+	}
+	return isTrue
 }
 
 // someOf returns a field's one or many items. It refuses an empty list, which would read as no limit at all.

@@ -14,7 +14,7 @@ var shapes = map[StateType][2]string{Agent: {"[", "]"}, Human: {"[/", "/]"}, Gra
 
 // Mermaid draws the workflow as a Mermaid flowchart. Triggers are flags, each
 // type of state has its shape, terminal states have a thick border, and
-// on_error routes are dotted.
+// timeouts and on_error routes are dotted.
 func Mermaid(w *Workflow) string {
 	var out strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&out, "  "+format+"\n", args...) }
@@ -34,14 +34,24 @@ func Mermaid(w *Workflow) string {
 	}
 	for i, state := range w.States {
 		for _, transition := range state.Transitions {
-			if transition.Description == "" {
+			var lines []string
+			if transition.Description != "" {
+				lines = append(lines, label(transition.Description))
+			}
+			if when := transition.When(); when != nil {
+				lines = append(lines, label("when "+when.String()))
+			}
+			if lines == nil {
 				line("s%d --> %s", i, ids[transition.To])
 			} else {
-				line(`s%d -->|"%s"| %s`, i, label(transition.Description), ids[transition.To])
+				line(`s%d -->|"%s"| %s`, i, strings.Join(lines, "<br>"), ids[transition.To])
 			}
 		}
 		if state.OnError != "" {
 			line(`s%d -.->|"on error"| %s`, i, ids[state.OnError])
+		}
+		if state.Timeout.To != "" {
+			line(`s%d -.->|"after %s"| %s`, i, label(FormatDuration(state.Timeout.After)), ids[state.Timeout.To])
 		}
 		if state.Terminal() {
 			line("style s%d stroke-width:4px", i)

@@ -11,15 +11,18 @@ func TestMermaid(t *testing.T) {
   s1[["fits<br>(code)"]]
   s2{{"review<br>(grader)"}}
   s3[/"master<br>(human)"/]
-  s4["done"]
+  s4["tow"]
+  s5["done"]
   t0>"radio"] ==> s0
   t1>"manual"] ==> s0
   s0 -->|"A berth is chosen."| s1
-  s0 -.->|"on error"| s4
+  s0 -.->|"on error"| s5
   s1 --> s2
   s2 -->|"May the ship come in?"| s3
-  s3 -->|"Allow"| s4
-  style s4 stroke-width:4px
+  s3 -->|"Allow"| s5
+  s3 -.->|"after 1h"| s4
+  s4 -->|"A tug is ordered.<br>when facts.berths#91;vars.berth#93; #62; vars.draught"| s5
+  style s5 stroke-width:4px
 `)
 }
 

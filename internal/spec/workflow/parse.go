@@ -23,13 +23,14 @@ type parser struct {
 	slugs     []string
 	triggers  map[string]*Trigger
 	owners    map[string]*State // of locked variables
+	notBy     []*yamldoc.Field  // the items of every notBy
 	// startsUnclear is set if a malformed part may hold a trigger.
 	startsUnclear bool
 }
 
 var rootKeys = []string{
 	"title", "instructions", "disabled", "runtime", "budget", "settings", "tests",
-	"tools", "skills", "mounts", "extensions", "metadata", "states",
+	"tools", "skills", "mounts", "extensions", "metadata", "facts", "states",
 }
 
 func parse(slug, yamlText, prose string, hostKeys []string) *Document {
@@ -79,6 +80,7 @@ func (p *parser) readRoot(root *yamldoc.Field) {
 	}
 	w.Settings = readSettings(root.Get("settings"))
 	w.Tests = readTests(root.Get("tests"))
+	p.readFacts(root.Get("facts"))
 	w.Access = p.readAccess(root, "allow_always", "forbid_always")
 	p.grantDefaultTools(root.Get("tools").Get("allow_always"))
 	root.Get("metadata").Mapping()

@@ -90,8 +90,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 	same(t, "grader", w.State("review").Budget, Budget{MaxTurns: 400})
 	master := w.State("master")
 	same(t, "human", []any{master.Evidence, master.Approvers, master.Transitions},
-		[]any{[]string{"scratchpad/plan.md"}, []string{"harbour master"}, []Transition{{"done", "Allow", "approve"}}})
-	same(t, "order", []string{w.States[0].Slug, w.States[4].Slug}, []string{"request", "done"})
+		[]any{[]string{"scratchpad/plan.md"}, []string{"harbour master"}, []Transition{{To: "done", Description: "Allow", Type: "approve"}}})
+	same(t, "order", []string{w.States[0].Slug, w.States[5].Slug}, []string{"request", "done"})
 }
 
 func TestWorkflowWideGrant(t *testing.T) {

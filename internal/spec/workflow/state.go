@@ -10,6 +10,7 @@ var (
 	stateKeys = []string{
 		"type", "title", "summary", "instructions", "triggers", "transitions", "requires", "locks", "on_error", "model",
 		"budget", "tools", "skills", "mounts", "before", "after", "script", "evidence", "approvers", "lasts", "metadata",
+		"fields", "quorum", "notBy", "timeout",
 	}
 	stateTypes = []string{string(Agent), string(Human), string(Grader), string(Code)}
 	edgeTypes  = []string{"approve", "reject", "refine", "none"}
@@ -17,7 +18,7 @@ var (
 
 // An outline holds the fields of a state that the checks of the graph come back to.
 type outline struct {
-	field, instructions, transitions, onError, locks *yamldoc.Field
+	field, instructions, transitions, onError, timeoutTo, locks *yamldoc.Field
 	// edges has one element for each written transition, well-formed or not.
 	edges []edge
 	start bool
@@ -68,7 +69,8 @@ func (p *parser) readState(field *yamldoc.Field) *State {
 	p.readTriggers(state, field.Get("triggers"))
 	p.readRequires(state, field.Get("requires"))
 	p.readLocks(state, o.locks)
-	readTransitions(state, o)
+	p.readTransitions(state, o)
+	p.readDecision(state, o)
 	p.readTypedKeys(state, o)
 	checkInstructions(state, o)
 	return state
@@ -86,11 +88,14 @@ func (p *parser) readType(field *yamldoc.Field) StateType {
 	return kind
 }
 
-func readTransitions(state *State, o *outline) {
+func (p *parser) readTransitions(state *State, o *outline) {
 	for _, item := range o.transitions.Items() {
-		item.Mapping("to", "description", "type")
+		item.Mapping("to", "description", "type", "when")
 		e := edge{to: item.Get("to").Required(), description: item.Get("description"), index: -1}
 		transition := Transition{To: e.to.Text(), Description: e.description.Str(), Type: item.Get("type").OneOf(edgeTypes...)}
+		if when := p.readConditions(item.Get("when"), moveRoots); when != nil {
+			transition.when = &when
+		}
 		if blank(transition.Description) {
 			transition.Description = ""
 		}
@@ -116,7 +121,7 @@ func (p *parser) readRequires(state *State, list *yamldoc.Field) {
 
 func (p *parser) readLocks(state *State, list *yamldoc.Field) {
 	if state.Type == Human && list.Present() {
-		list.Errorf("locks.invalid", "Human state %s cannot have locks: a decision writes no variable.", yamldoc.Quote(state.Slug))
+		list.Errorf("locks.invalid", "Human state %s cannot have locks. Its fields are the variables that a decision writes, and they are locked then.", yamldoc.Quote(state.Slug))
 		return
 	}
 	for _, item := range list.Items() {

@@ -37,6 +37,15 @@ func (p *parser) readTypedKeys(state *State, o *outline) {
 	if after := o.field.Get("after"); p.inContract(after, 2, "An after hook") {
 		state.After, written = p.readHooks(after), append(written, after)
 	}
+	for _, key := range []string{"fields", "quorum", "notBy", "timeout"} {
+		if field := o.field.Get(key); field.Present() && state.Type != Human && state.Type != "" {
+			field.AtKey().Errorf("decision.invalid", "State %s has the type %s, and only a human state can have %s.", yamldoc.Quote(state.Slug), state.Type, key)
+		}
+	}
+	// This error lets the workflow load, so that sessions on a version which has the key go on.
+	if timeout := budget.Get("timeoutMs"); state.Type == Human && timeout.Present() {
+		timeout.AtKey().Errorf("state.unused-key", "budget.timeoutMs never ends the wait of human state %s. Write timeout: { after: 24h, to: <state> } instead.", yamldoc.Quote(state.Slug))
+	}
 	for _, field := range written {
 		switch {
 		case !field.Present() || field.Failed():

@@ -36,7 +36,8 @@ type Workflow struct {
 	// the whole workflow-wide grant: the default tools are in it if they apply.
 	Access    Access
 	HookKinds []string
-	// States and Triggers keep their written order.
+	// Facts, States and Triggers keep their written order.
+	Facts    []*Fact
 	States   []*State
 	Triggers []*Trigger
 	// Invariants come from a file of their own, and like scripts are not in the spec.
@@ -119,6 +120,13 @@ type State struct {
 	Approvers []string
 	// Lasting means that a decision here holds for every later turn too.
 	Lasting bool
+	// Fields are the variables that the person may change with a decision.
+	Fields Signature
+	// Quorum is how many different people must choose the same edge. It is 0 if not written, which means one.
+	Quorum int
+	// NotBy holds Requester, and the human states whose deciders may not decide here.
+	NotBy   []string
+	Timeout Timeout
 }
 
 // Terminal reports whether no transition leaves the state.
@@ -140,6 +148,16 @@ type Transition struct {
 	// Description is the target's instructions where those stand in for it.
 	Description string `json:"description,omitempty"`
 	Type        string `json:"type,omitempty"`
+	// when is a pointer so that programs can compare transitions.
+	when *Conditions
+}
+
+// When returns what must hold for the edge to be taken. It does not see args, and is not in the JSON.
+func (t Transition) When() Conditions {
+	if t.when == nil {
+		return nil
+	}
+	return *t.when
 }
 
 // The built-in hook kinds.

@@ -19,6 +19,9 @@ skills: { allow_always: [tides], forbid_always: [customs] }
 mounts: { allow_always: [fees], forbid_always: [crew] }
 extensions: { hooks: [tide] }
 metadata: { zoom: 2 }
+facts:
+  berths: { from: [reserve, survey], key: args.berth, value: result.depth, outdatedBy: dredge, maxAge: 90m }
+  ship: { from: identify, once: true }
 states:
   request:
     title: Request
@@ -57,5 +60,17 @@ states:
     instructions: May the ship come in?
     evidence: [scratchpad/plan.md]
     approvers: [harbour master]
+    fields: [{ name: fee, type: number, maximum: 900 }]
+    quorum: 2
+    notBy: [requester]
+    timeout: { after: 1h, to: tow }
     transitions: [{ to: done, type: approve, description: Allow }]
+  tow:
+    instructions: Order a tug.
+    tools:
+      allow:
+        - tool: order_tug
+          when: [args.tugs > 0, { that: args.ship == facts.ship, else: That is another ship. }]
+          ask: { when: args.tugs > 2, approvers: [pilots], quorum: 2, notBy: master, timeout: { after: 2d } }
+    transitions: [{ to: done, description: A tug is ordered., when: "facts.berths[vars.berth] > vars.draught" }]
   done:

@@ -1,0 +1,64 @@
+package expr
+
+import (
+	"cel.dev/cel-go/common/ast"
+	"cel.dev/cel-go/common/operators"
+)
+
+// An Op says what a Node is.
+type Op int
+
+// Every part that is none of the others is an Other: a reference, a call, a sum or a macro.
+const (
+	Other Op = iota
+	Constant
+	List
+	And
+	Or
+	Not
+	Equal
+	NotEqual
+	Less
+	LessOrEqual
+	Greater
+	GreaterOrEqual
+	In
+)
+
+var ops = map[string]Op{
+	operators.LogicalAnd: And, operators.LogicalOr: Or, operators.LogicalNot: Not, operators.In: In,
+	operators.Equals: Equal, operators.NotEquals: NotEqual, operators.Less: Less, operators.LessEquals: LessOrEqual,
+	operators.Greater: Greater, operators.GreaterEquals: GreaterOrEqual,
+}
+
+// A Node is a part of an expression, as far as a proof can look into it.
+type Node struct {
+	Op Op
+	// Args holds the items of a List, the one operand of Not, or the two of another operator.
+	Args []*Node
+	// Value is that of a Constant: nil, a bool, a string or, for every number, a *big.Rat.
+	Value any
+	// Text is the part in a standard form, so parts that differ only in spaces, quotes or brackets have the same one.
+	Text string
+	// References lists what the part reads.
+	References []Reference
+}
+
+// Tree builds the expression's syntax tree.
+func (e *Expr) Tree() *Node { return e.node(e.tree.Expr()) }
+
+func (e *Expr) node(part ast.Expr) *Node {
+	node := &Node{Text: e.text(part)}
+	var operands []ast.Expr
+	if constant, ok := e.constant(part); ok {
+		node.Op, node.Value = Constant, constant
+	} else if part.Kind() == ast.ListKind && len(part.AsList().OptionalIndices()) == 0 {
+		node.Op, operands = List, part.AsList().Elements()
+	} else if op := ops[part.AsCall().FunctionName()]; op != Other {
+		node.Op, operands = op, part.AsCall().Args()
+	}
+	for _, operand := range operands {
+		node.Args = append(node.Args, e.node(operand))
+	}
+	return node
+}
