@@ -34,6 +34,7 @@ func (a *App) CleanUp(ctx context.Context) error {
 		sandboxes.Sweep(ctx, a.db),
 		gate.Sweep(ctx, a.db),
 		sessions.SweepChecks(ctx, a.db),
+		sessions.SweepTotals(ctx, a.db),
 		a.db.Write(ctx, sessions.WakeOverdue),
 		a.Machines.RemoveOldLayers(ctx),
 		a.blobs.Collect(ctx),

@@ -4,6 +4,7 @@
 //	<id>/checkpoints/lock      locked by whoever holds the session
 //	<id>/…                     the session's files
 //	_specs/<hash>.json         spec snapshots
+//	%totals/totals             the totals of limits per day and per month
 package folderstore
 
 import (

@@ -9,6 +9,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/ledger"
 )
 
 // Store implements session.Store.
@@ -16,6 +17,7 @@ type Store struct {
 	mu       sync.Mutex
 	sessions map[string]*kept
 	specs    map[string][]byte
+	ledger   ledger.Ledger
 }
 
 type kept struct {

@@ -27,6 +27,12 @@ func Run(t *testing.T, fresh func(t *testing.T) (connect func() session.Store)) 
 		"files belong to one session":        suite.filesBelongToOneSession,
 		"delete leaves nothing behind":       suite.deleteLeavesNothingBehind,
 		"a spec is written once":             suite.aSpecIsWrittenOnce,
+
+		"a reservation is exact and whole":      suite.aReservationIsExactAndWhole,
+		"a reservation counts and returns once": suite.aReservationCountsAndReturnsOnce,
+		"totals are kept apart":                 suite.totalsAreKeptApart,
+		"any text can be counted by":            suite.anyTextCanBeCountedBy,
+		"racing sessions never pass a total":    suite.racingSessionsNeverPassATotal,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

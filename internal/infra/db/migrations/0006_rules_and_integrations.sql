@@ -1,0 +1,27 @@
+-- What the calls under a limit per day or month add up to. scope is 'production', 'testing' or a dry replay's id.
+-- used is an exact decimal, and number counts the limit's values of by_value in the period from 1.
+CREATE TABLE totals (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  scope TEXT NOT NULL,
+  workflow TEXT NOT NULL,
+  limit_id TEXT NOT NULL,
+  period TEXT NOT NULL,
+  by_value TEXT NOT NULL,
+  used TEXT NOT NULL,
+  number BIGINT NOT NULL,
+  expires_at BIGINT NOT NULL,
+  PRIMARY KEY (environment_id, scope, workflow, limit_id, period, by_value)
+);
+CREATE INDEX totals_in_order ON totals (environment_id, scope, workflow, limit_id, period, number);
+CREATE INDEX totals_by_expiry ON totals (expires_at);
+
+-- What one call has added to totals, so that it can be taken back exactly once.
+CREATE TABLE reservations (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  scope TEXT NOT NULL,
+  id TEXT NOT NULL,
+  charges BLOB NOT NULL,
+  expires_at BIGINT NOT NULL,
+  PRIMARY KEY (environment_id, scope, id)
+);
+CREATE INDEX reservations_by_expiry ON reservations (expires_at);
