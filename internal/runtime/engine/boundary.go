@@ -38,7 +38,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		return err
 	}
 	c := r.begin(ctx, invokeTurn)
-	turn, position := session.Turn{Workflow: r.Workflow.Slug, SpecHash: r.Workflow.Hash}, r.session.Position
+	turn, position := session.Turn{Workflow: r.Workflow.Slug, SpecHash: r.Workflow.Hash, By: f.By}, r.session.Position
 	if r.startsAfresh() {
 		turn.Enter, position = trigger.State, trigger.State
 		c.emit(Event{Type: EventWorkflowReset, Entry: position})

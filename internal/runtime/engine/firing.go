@@ -28,6 +28,9 @@ type Firing struct {
 	// session path, or a fresh one is minted.
 	SessionID   string
 	SessionPath string
+	// By names the person who sends it, where the host knows them. If it starts
+	// a turn, they are the requester whom a decision's notBy can exclude.
+	By string
 }
 
 // A File is handed to a session, whose Variable then holds its path.
@@ -54,6 +57,9 @@ func CheckFiring(f Firing) error { return f.normalize() }
 func (f *Firing) normalize() error {
 	if strings.TrimSpace(f.Trigger) == "" || len(f.Trigger) > maxTriggerBytes {
 		return invalid("a trigger id must be 1 to %d bytes of text", maxTriggerBytes)
+	}
+	if len(f.By) > maxPersonBytes {
+		return invalid("the sender's name is longer than the limit of %d bytes", maxPersonBytes)
 	}
 	if err := checkMessageSize(f.Message); err != nil {
 		return err

@@ -24,6 +24,7 @@ const (
 	maxNesting       = 100
 	maxNameBytes     = 200
 	maxTriggerBytes  = 1000
+	maxPersonBytes   = 1000
 	maxTitleChars    = 200
 	maxRaiseCode     = 64
 	maxEvidencePaths = 20

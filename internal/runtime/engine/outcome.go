@@ -50,6 +50,9 @@ type Outcome struct {
 	Rejected string        `json:"rejected,omitempty"`
 	Exit     *session.Exit `json:"exit,omitempty"`
 
+	// TimedOut means that the decision's time had run out, so the session took the timeout's route.
+	TimedOut bool `json:"timedOut,omitempty"`
+
 	// UnknownEffects are the session's calls that may or may not have taken effect, and wait for a person's mark.
 	UnknownEffects []session.ActingCall `json:"unknownEffects,omitempty"`
 

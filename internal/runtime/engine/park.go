@@ -21,16 +21,6 @@ const (
 	channelInput    = "input"
 )
 
-// A Choice is a person's answer at a human state.
-type Choice struct {
-	// To is the target of one of the state's transitions.
-	To      string
-	Comment string
-	// Seq, unless 0, must be the pending decision's, so that an answer to an
-	// earlier question cannot decide a later one.
-	Seq int
-}
-
 // parkForDecision parks the session at a human state that was reached without an advance.
 func (r *run) parkForDecision(ctx context.Context, state *workflow.State) error {
 	var c change
@@ -153,34 +143,11 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	}
 	c := r.begin(ctx, invokeDecide)
 	c.store(session.Entry{Resume: true}, r.step(session.StepHuman, edge.To, choice.Comment))
-	c.store(session.Entry{Decided: &workflow.Approval{State: decision.State, Edge: edge.Type}})
+	c.store(session.Entry{Decided: &session.Decided{State: decision.State, Edge: edge.Type}})
 	c.note(session.NoteDecision, note)
 	c.emit(Event{Type: EventDecided, State: decision.State, To: edge.To})
 	c.emit(crossing(decision.State, edge.To)...)
 	return r.commit(ctx, c)
-}
-
-// CheckChoice reports whether Decide would accept a choice, and changes nothing.
-func CheckChoice(decision *session.Decision, choice Choice) error {
-	_, err := chosenEdge(decision, choice)
-	return err
-}
-
-func chosenEdge(decision *session.Decision, choice Choice) (workflow.Transition, error) {
-	if choice.Seq != 0 && choice.Seq != decision.Seq {
-		return workflow.Transition{}, refused("the answer is to decision %d, but the session now awaits decision %d", choice.Seq, decision.Seq)
-	}
-	var valid []string
-	for _, edge := range decision.Transitions {
-		if edge.To == decision.State {
-			continue
-		}
-		if edge.To == choice.To {
-			return edge, nil
-		}
-		valid = append(valid, edge.To)
-	}
-	return workflow.Transition{}, refused("'%s' is not a transition of the state '%s'; choose one of %s", choice.To, decision.State, quoted(valid))
 }
 
 func (r *run) deliver(ctx context.Context, f Firing) error {

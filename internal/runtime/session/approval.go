@@ -1,6 +1,7 @@
 package session
 
 import (
+	"maps"
 	"slices"
 )
 
@@ -8,9 +9,12 @@ import (
 // Its slices are replaced or appended to and never changed, so a copy can be read freely.
 type Approval struct {
 	State string
-	// To is the chosen transition's target, and Edge its type.
+	// To is the chosen transition's target, and Edge its type. After a timeout, Edge is TimedOut.
 	To, Edge string
-	// Values are the variables as they were when the person was asked.
+	// By and Fields are as in [Decided].
+	By     []string
+	Fields map[string]any
+	// Values are the variables as they were when the person was asked, with the fields that they changed.
 	Values map[string]any
 	// Entered lists the states that the session has been in since.
 	Entered []string
@@ -83,12 +87,18 @@ func (s *Session) approve(state, to string) *Approval {
 	return &s.Approvals[len(s.Approvals)-1]
 }
 
-func (s *Session) decided(state, edge string) {
-	a := s.Approval(state)
+func (s *Session) decided(d Decided) {
+	a := s.Approval(d.State)
 	if a == nil {
-		a = s.approve(state, s.Position)
+		a = s.approve(d.State, s.Position)
 	}
-	a.Edge = edge
+	a.Edge, a.By, a.Fields = d.Edge, d.By, d.Fields
+	if len(d.Fields) > 0 {
+		shown := a.Values
+		a.Values = map[string]any{}
+		maps.Copy(a.Values, shown)
+		maps.Copy(a.Values, d.Fields)
+	}
 }
 
 func (s *Session) use(use Use) {

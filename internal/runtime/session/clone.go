@@ -25,7 +25,10 @@ func (s *Session) clone() *Session {
 		}
 	}
 	c.Failures = cloneEach(s.Failures, func(f *Failure) { f.Attempt = clonePointer(f.Attempt) })
-	c.Approvals = cloneEach(s.Approvals, func(a *Approval) { a.Entered, a.Uses = slices.Clone(a.Entered), slices.Clone(a.Uses) })
+	c.Approvals = cloneEach(s.Approvals, func(a *Approval) {
+		a.Entered, a.Uses, a.By = slices.Clone(a.Entered), slices.Clone(a.Uses), slices.Clone(a.By)
+	})
+	c.Asks = slices.Clone(s.Asks)
 	c.Children, c.Interrupted, c.Held, c.Rerun = slices.Clone(s.Children), slices.Clone(s.Interrupted), slices.Clone(s.Held), slices.Clone(s.Rerun)
 	c.Effects = Effects{
 		Running: slices.Clone(s.Effects.Running), Unknown: slices.Clone(s.Effects.Unknown), Closed: slices.Clone(s.Effects.Closed),
@@ -43,8 +46,19 @@ func (p *Park) clone() *Park {
 	if d := c.Decision; d != nil {
 		d.Approvers, d.Transitions = slices.Clone(d.Approvers), slices.Clone(d.Transitions)
 		d.Evidence, d.Allows = slices.Clone(d.Evidence), slices.Clone(d.Allows)
+		d.NotBy, d.Barred = slices.Clone(d.NotBy), slices.Clone(d.Barred)
+		d.Conditions, d.Call = maps.Clone(d.Conditions), clonePointer(d.Call)
+		d.Fields = cloneEach(d.Fields, func(f *Field) { f.Rules = f.Rules.clone() })
 	}
 	return c
+}
+
+func (r FieldRules) clone() FieldRules {
+	r.Enum, r.Accept = slices.Clone(r.Enum), slices.Clone(r.Accept)
+	for _, bound := range []**int{&r.MinLength, &r.MaxLength, &r.MinItems, &r.MaxItems, &r.MaxSize} {
+		*bound = clonePointer(*bound)
+	}
+	return r
 }
 
 func clonePointer[T any](p *T) *T {

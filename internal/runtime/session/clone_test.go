@@ -7,11 +7,14 @@ import (
 	"testing"
 	"time"
 	"unsafe"
+
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // neverChanged are the types that a copy may share.
 var neverChanged = []reflect.Type{
 	reflect.TypeFor[any](), reflect.TypeFor[map[string]any](), reflect.TypeFor[json.RawMessage](), reflect.TypeFor[time.Time](),
+	reflect.TypeFor[*workflow.Conditions](),
 }
 
 // fill gives every pointer, list and map under v something to share.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
-	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A version is in every record, so one journal can span releases. A record has the lowest version that can
@@ -64,8 +63,8 @@ type Entry struct {
 	Retried *Attempt `json:"retried,omitempty"`
 
 	// Decided goes with a human step, and says what kind of choice it was.
-	Decided *workflow.Approval `json:"decided,omitempty"`
-	Used    *Use               `json:"used,omitempty"`
+	Decided *Decided `json:"decided,omitempty"`
+	Used    *Use     `json:"used,omitempty"`
 	// Unused takes back the uses of a call that had no effect, by its id.
 	Unused string `json:"unused,omitempty"`
 	// Lapse ends every decision as far as the invariants are concerned, as a new turn does.
@@ -75,6 +74,8 @@ type Entry struct {
 	Relayed bool `json:"relayed,omitempty"`
 	// ChildDecided is a decision that has gone on to a child.
 	ChildDecided bool `json:"childDecided,omitempty"`
+	// Ask stores a call that waits for a person, and later how far it has come.
+	Ask *Ask `json:"ask,omitempty"`
 	// Void names a human state whose decision was about values that have since been replaced.
 	Void string `json:"void,omitempty"`
 
@@ -119,6 +120,8 @@ type Turn struct {
 	SpecHash string `json:"specHash"`
 	// Enter is the trigger's state, unless the turn opens where the last ended.
 	Enter string `json:"enter,omitempty"`
+	// By is the person who started the turn, where the host knows them.
+	By string `json:"by,omitempty"`
 }
 
 // An End closes a turn, or records that one was refused.

@@ -35,8 +35,11 @@ func (f *Fold) Size() int {
 	for _, child := range s.Children {
 		size += sizeOf(child.Args)
 	}
+	for _, ask := range s.Asks {
+		size += sizeOf(ask.Args)
+	}
 	if s.Park != nil && s.Park.Decision != nil {
-		size += sizeOf(s.Park.Decision.Frozen) + len(s.Park.Decision.Instructions)
+		size += sizeOf(s.Park.Decision.Frozen) + sizeOf(s.Park.Decision.Editable()) + len(s.Park.Decision.Instructions)
 	}
 	return size
 }
@@ -50,7 +53,7 @@ func historyBytes(e Entry) (size int) {
 		if m == nil {
 			continue
 		}
-		size += messageBytes + len(m.Text) + len(m.Said) + len(m.Preview) + len(m.Reasoning)
+		size += messageBytes + len(m.Text) + len(m.Said) + len(m.Preview) + len(m.Reasoning) + len(m.Args)
 		for _, call := range m.ToolCalls {
 			size += callBytes + len(call.Args)
 		}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/runtime/model"
-	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // Status is where a session stands.
@@ -39,14 +38,17 @@ type Exit struct {
 	Reason  string `json:"reason,omitempty"`
 }
 
-// LockedByAgent marks a lock that a reset releases.
-const LockedByAgent = "agent"
+// The locks that a reset releases.
+const (
+	LockedByAgent    = "agent"
+	LockedByApprover = "approver"
+)
 
 // A Variable holds a JSON value, with numbers as json.Number.
 type Variable struct {
 	Value  any  `json:"value"`
 	Locked bool `json:"locked"`
-	// LockedBy is "agent", or empty when the lock is the host's.
+	// LockedBy is "agent" or "approver", or empty when the lock is the host's.
 	LockedBy string `json:"lockedBy,omitempty"`
 }
 
@@ -58,6 +60,8 @@ const (
 	StepGrader      = "grader"
 	StepReset       = "reset"
 	StepHuman       = "human"
+	StepTimeout     = "timeout"
+	StepCall        = "call"
 	StepOnError     = "on_error"
 	StepSubWorkflow = "sub-workflow"
 )
@@ -65,7 +69,7 @@ const (
 // A Step is one line of a session's audit trail.
 type Step struct {
 	To string `json:"to"`
-	// Kind is trigger, agent, code, grader, reset, human, on_error or sub-workflow.
+	// Kind is trigger, agent, code, grader, reset, human, timeout, call, on_error or sub-workflow.
 	Kind string `json:"kind"`
 	// TS is in Unix milliseconds.
 	TS     int64  `json:"ts"`
@@ -73,11 +77,14 @@ type Step struct {
 	// Workflow and Status ("ok" or "error") describe an ended sub-workflow.
 	Workflow string `json:"workflow,omitempty"`
 	Status   string `json:"status,omitempty"`
+	// Tool and Status ("approve", "reject" or "timeout") describe the decision about a call.
+	Tool string `json:"tool,omitempty"`
 }
 
 // The kinds of runtime note.
 const (
 	NoteDecision    = "decision"
+	NoteCall        = "call"
 	NoteEvent       = "event"
 	NoteError       = "error"
 	NoteAfter       = "after"
@@ -92,7 +99,7 @@ const (
 const (
 	CallCompleted = "completed"
 	CallFailed    = "failed"
-	CallRejected  = "rejected" // governance blocked it
+	CallRejected  = "rejected" // governance blocked it, or a person did
 	CallPending   = "pending"
 )
 
@@ -107,7 +114,12 @@ type Message struct {
 	// Note is a runtime note's kind.
 	Note string `json:"note,omitempty"`
 
-	// Tool and Status (completed, failed or rejected) describe a tool result.
+	// Answers is the id of the asked call whose result this note carries, and Args
+	// are that call's arguments if a person changed them.
+	Answers string          `json:"answers,omitempty"`
+	Args    json.RawMessage `json:"args,omitempty"`
+
+	// Tool and Status (completed, failed, rejected, or pending while a person is asked) describe a tool result.
 	Tool   string `json:"tool,omitempty"`
 	Status string `json:"status,omitempty"`
 	// Said is what an accepted control call told the person.
@@ -133,39 +145,6 @@ func (i Instant) String() string { return i.UTC().Format("2006-01-02T15:04:05.00
 
 // MarshalJSON implements json.Marshaler.
 func (i Instant) MarshalJSON() ([]byte, error) { return json.Marshal(i.String()) }
-
-// A Decision is a question that waits for a person.
-type Decision struct {
-	State        string   `json:"state"`
-	Title        string   `json:"title,omitempty"`
-	Instructions string   `json:"instructions"`
-	Approvers    []string `json:"approvers,omitempty"`
-	// Seq counts the session's decisions from 1.
-	Seq         int                   `json:"seq"`
-	Transitions []workflow.Transition `json:"transitions"`
-	// Evidence lists paths in the session's files.
-	Evidence []string `json:"evidence,omitempty"`
-	// Frozen has the values that guards behind the decision refer to, by reference, with nil for one that is not set.
-	// The agent cannot change them.
-	Frozen map[string]any `json:"frozen,omitempty"`
-	// Allows lists, for each choice, the tools that act and that the choice leads to.
-	Allows []Allowance `json:"allows,omitempty"`
-	// Lasts is "session" if the choice holds for later turns too.
-	Lasts     string  `json:"lasts,omitempty"`
-	CreatedAt Instant `json:"createdAt"`
-}
-
-// An Allowance is a tool that acts, which a choice lets the agent call.
-type Allowance struct {
-	// To is the target of the choice.
-	To   string `json:"to"`
-	Tool string `json:"tool"`
-	// Where describes the limits on the tool's arguments, with the frozen
-	// values filled in. It is empty if there are none.
-	Where string `json:"where,omitempty"`
-	// Later means that the call needs another decision too.
-	Later bool `json:"later,omitempty"`
-}
 
 // A Wait is a pause until an event is delivered.
 type Wait struct {

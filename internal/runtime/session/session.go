@@ -64,6 +64,10 @@ type Session struct {
 
 	// Approvals has the latest decision at each human state, oldest first.
 	Approvals []Approval
+	// Asks are the calls that wait for a person, or have just been approved. The first is dealt with first.
+	Asks []Ask
+	// Requester is the person who started the latest turn.
+	Requester string
 	// asked is Values as they were when the latest question was put to a person.
 	asked map[string]any
 	// cancelled says whether the latest turn that started was cancelled.
@@ -153,7 +157,9 @@ func (s *Session) Apply(e Entry) {
 	case e.Retried != nil:
 		s.cancelFailure(*e.Retried)
 	case e.Decided != nil:
-		s.decided(e.Decided.State, e.Decided.Edge)
+		s.decided(*e.Decided)
+	case e.Ask != nil:
+		s.ask(*e.Ask)
 	case e.Used != nil:
 		s.use(*e.Used)
 	case e.Unused != "":
@@ -178,7 +184,7 @@ func (s *Session) Apply(e Entry) {
 	case e.Mark != nil:
 		s.mark(*e.Mark)
 	case e.Held != nil:
-		s.Held = append(s.Held, *e.Held)
+		s.hold(*e.Held)
 	case e.Rerun != nil:
 		s.Rerun, s.RerunOutdated = *e.Rerun, false
 	case e.BudgetSpent:
@@ -201,13 +207,14 @@ func (s *Session) open(turn Turn) {
 	}
 	s.RerunOutdated = true
 	s.run()
-	s.Workflow, s.SpecHash = turn.Workflow, turn.SpecHash
+	s.Workflow, s.SpecHash, s.Requester = turn.Workflow, turn.SpecHash, turn.By
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
-	s.Corrections, s.Children = nil, nil
+	s.Corrections, s.Children, s.Asks = nil, nil, nil
 	s.ModelCalls, s.BudgetSpent = 0, false
 	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
 	if turn.Enter != "" {
 		s.Acting, s.Approvals = false, nil
+		s.releaseLocks(LockedByApprover)
 		s.enter(turn.Enter)
 	}
 	if s.EntryState == "" {
@@ -230,15 +237,18 @@ func (s *Session) step(step Step) {
 	switch step.Kind {
 	case StepTrigger:
 		s.Trigger = step.Reason
-	case StepSubWorkflow:
+	case StepSubWorkflow, StepCall:
 	case StepReset:
 		s.Corrections = nil
 		s.eachApproval(func(a *Approval) { a.Reset = true })
-		s.releaseAgentLocks()
+		s.releaseLocks(LockedByAgent, LockedByApprover)
 		s.enter(step.To)
 	case StepHuman:
 		s.approve(s.Position, step.To)
 		s.Effects.reopenMarked()
+		s.enter(step.To)
+	case StepTimeout:
+		s.approve(s.Position, step.To).Edge = TimedOut
 		s.enter(step.To)
 	default:
 		s.enter(step.To)
@@ -318,9 +328,9 @@ func (s *Session) set(variables map[string]Variable) {
 	}
 }
 
-func (s *Session) releaseAgentLocks() {
+func (s *Session) releaseLocks(by ...string) {
 	for name, variable := range s.Variables {
-		if variable.LockedBy == LockedByAgent {
+		if slices.Contains(by, variable.LockedBy) {
 			s.Variables[name] = Variable{Value: variable.Value}
 		}
 	}
@@ -337,6 +347,8 @@ func (s *Session) add(message Message) {
 		at = s.placeOfResult(message.ID)
 	case message.Role == model.User:
 		s.spendUses()
+	case message.Note == NoteCall:
+		s.endAsk(message.Answers)
 	case message.Note == NoteMark:
 		s.Effects.Untold = nil
 	}

@@ -104,6 +104,12 @@ func Calls(messages []Message) []Call {
 			// The result has the tool's full name, which the model may have shortened.
 			calls[at].Name, calls[at].Result, calls[at].Status = message.Tool, message.Text, message.Status
 		}
+		if at, ok := index[message.Answers]; ok && message.Note == NoteCall {
+			calls[at].Result, calls[at].Status = message.Text, message.Status
+			if message.Args != nil {
+				calls[at].Args = message.Args
+			}
+		}
 	}
 	return calls
 }

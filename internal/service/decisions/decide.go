@@ -72,7 +72,7 @@ func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, de
 		refusal.Code = "decision.not_approver"
 		return refusal
 	}
-	if err := engine.CheckChoice(decision, engine.Choice(choice)); err != nil {
+	if err := engine.CheckChoice(decision, engine.Choice{To: choice.To, Seq: choice.Seq}); err != nil {
 		return problem.Conflict("session.refused", "%s.", problem.Capitalized(err))
 	}
 	edge := decision.Transitions[slices.IndexFunc(decision.Transitions, func(t workflow.Transition) bool { return t.To == choice.To })]
