@@ -1,6 +1,7 @@
 package assemble
 
 import (
+	"context"
 	"io/fs"
 	"sync"
 
@@ -56,7 +57,7 @@ func OpenLocal(env config.Env, dir string, host Host, agent Agent, mounts []work
 		_, l.Scripted = scripted.File(settings.BaseURL)
 	}
 
-	credential := func(c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
+	credential := func(_ context.Context, c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
 	l.servers = mcptools.NewPool(mcptools.Host{Authored: agent.Files, Dir: dir, Credential: credential})
 	l.ToolsFor = l.servers.ToolsFor
 

@@ -113,8 +113,11 @@ type Tool struct {
 	// AlwaysOn grants the tool to every state of every workflow.
 	AlwaysOn bool
 	// ReadOnly promises that the tool changes nothing. Any other tool changes: behind a
-	// human state it needs a standing approval, and it is never repeated after a crash.
+	// human state it needs a standing approval.
 	ReadOnly bool
+	// Idempotent promises that calls with the same IdempotencyKey take effect once. After a timeout, a crash or
+	// ErrUnknownEffect, the engine repeats a call of a tool that is ReadOnly or Idempotent, and of no other.
+	Idempotent bool
 	// Outside marks a tool that reaches beyond the host's own data, as an MCP server's does.
 	Outside bool
 	// Run's error is shown to the model, and does not fail the state.
@@ -124,10 +127,15 @@ type Tool struct {
 // A ToolCall is what a host tool is called with, once governance has allowed it.
 type ToolCall struct {
 	SessionID string
-	// CallID is unique in the session, so the two make an idempotency key.
+	// CallID is unique in the session.
 	CallID string
-	State  string
-	Args   json.RawMessage
+	// IdempotencyKey is the same each time that this call is made, also after a crash, and no other call has it.
+	// It is empty for a tool that is ReadOnly.
+	IdempotencyKey string
+	// Repeated means that an earlier attempt at this call may have taken effect.
+	Repeated bool
+	State    string
+	Args     json.RawMessage
 	// Files holds the files that the call's declared path arguments name, and no others.
 	Files fs.FS
 }

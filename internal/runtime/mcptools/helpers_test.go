@@ -87,7 +87,7 @@ func newPool(t *testing.T, keys map[string]string) *Pool {
 	for slug, text := range keys {
 		files[connection.File(slug)] = &fstest.MapFile{Data: []byte("version: 1\nkind: mcp\n" + text)}
 	}
-	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(c *connection.Connection) (string, error) {
+	pool := NewPool(Host{Authored: files, Dir: t.TempDir(), Credential: func(_ context.Context, c *connection.Connection) (string, error) {
 		name := c.Credential
 		if name != "farm-token" {
 			return "", errors.New("no such credential")

@@ -8,22 +8,20 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
 const (
-	maxRedirects  = 5
 	maxErrorBytes = 64 << 10
 	// maxResumes bounds the attempts to pick up an answer whose stream broke off.
 	maxResumes = 2
@@ -31,36 +29,14 @@ const (
 
 var errTooLarge = errors.New("the server sent a message larger than the limit of 16 MiB")
 
-var sharedTransport = sync.OnceValue(func() http.RoundTripper {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		ForceAttemptHTTP2:   true,
-		TLSHandshakeTimeout: 10 * time.Second,
-		// Under the 5 seconds after which Node.js and uvicorn hang up. A call that
-		// crossed with that could not be sent again.
-		IdleConnTimeout:     4 * time.Second,
-		MaxIdleConnsPerHost: 256,
-	}
-})
-
 func connectHTTP(ctx context.Context, address string, headers http.Header, via http.RoundTripper, client *mcp.Client) (mcp.Connection, error) {
 	c := &roundTripper{headers: headers, via: via}
 	client.AddSendingMiddleware(c.noteVersion)
 	transport := &mcp.StreamableClientTransport{
-		Endpoint: address, HTTPClient: &http.Client{Transport: c, CheckRedirect: checkRedirect},
+		Endpoint: address, HTTPClient: &http.Client{Transport: c, CheckRedirect: toolhttp.CheckRedirect},
 		MaxRetries: maxResumes, MaxEventSize: maxMessageBytes, DisableStandaloneSSE: true,
 	}
 	return transport.Connect(ctx)
-}
-
-// checkRedirect keeps the credential and the arguments at the url's own origin.
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	first := earlier[0]
-	if next.URL.Scheme == first.URL.Scheme && next.URL.Host == first.URL.Host && next.Method == first.Method && len(earlier) <= maxRedirects {
-		return nil
-	}
-	return fmt.Errorf("the server redirects to %s, which is not followed", &url.URL{Scheme: next.URL.Scheme, Host: next.URL.Host, Path: next.URL.Path})
 }
 
 // A roundTripper carries one session's requests.

@@ -1,7 +1,6 @@
 package mcptools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
 const (
@@ -26,20 +26,20 @@ const (
 type link struct {
 	session *mcp.ClientSession
 	life    context.Context
-	secrets secrets
+	secrets *toolhttp.Secrets
 	tools   []listedTool
 }
 
 // open starts a session, in the newest version if none is given, and lists its tools.
 func (s *server) open(ctx context.Context, given auth, version string) (*link, error) {
-	l := &link{life: s.life, secrets: given.secrets}
+	l := &link{life: s.life, secrets: given.Secrets}
 	client := mcp.NewClient(&mcp.Implementation{Name: "archmax", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
 	var err error
 	wire := &tap{}
 	if s.Process != nil {
 		wire.Connection, err = connectStdio(ctx, s.Process, s.host.Dir, given.credential, l.secrets)
 	} else {
-		wire.Connection, err = connectHTTP(ctx, s.URL, given.headers, cmp.Or(s.host.Transport, sharedTransport()), client)
+		wire.Connection, err = connectHTTP(ctx, s.URL, given.headers, given.Authorizer, client)
 	}
 	if err != nil {
 		return nil, err

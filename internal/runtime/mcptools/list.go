@@ -54,10 +54,10 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 			break
 		}
 		for _, tool := range page.Tools {
-			if valid[tool.Name] != nil && !seen[tool.Name] && fitName(tool.Name) && l.secrets.hide(tool.Name) == tool.Name {
+			if valid[tool.Name] != nil && !seen[tool.Name] && fitName(tool.Name) && l.secrets.Hide(tool.Name) == tool.Name {
 				seen[tool.Name] = true
 				hints := valid[tool.Name].Annotations
-				tools = append(tools, listedTool{tool.Name, l.secrets.hide(tool.Description), parameters(l.secrets.hide(string(tool.InputSchema))), hints != nil && hints.ReadOnlyHint})
+				tools = append(tools, listedTool{tool.Name, l.secrets.Hide(tool.Description), parameters(l.secrets.Hide(string(tool.InputSchema))), hints != nil && hints.ReadOnlyHint})
 			}
 		}
 		if page.Next == "" {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
 // service names the server in an outage.
@@ -17,8 +18,8 @@ func (s *server) service() string { return "connection '" + s.Slug + "'" }
 
 // callFailure sorts a call that got no result into one of three kinds. After an outage the call is
 // sent again, so a call that acts is one only if it is certain that the server did not take it.
-func (s *server) callFailure(err error, hidden secrets, delivered, readOnly bool) error {
-	why := hidden.shown(cause(err))
+func (s *server) callFailure(err error, hidden *toolhttp.Secrets, delivered, readOnly bool) error {
+	why := hidden.Shown(cause(err))
 	failed := fmt.Errorf("the call to connection '%s' failed: %s", s.Slug, why)
 	outage := &model.Outage{Service: s.service(), Err: failed}
 	refused, isRefusal := errors.AsType[*refusal](err)

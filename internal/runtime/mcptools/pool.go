@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/archmax/archmax/internal/base/diag"
@@ -32,9 +33,8 @@ type Host struct {
 	// Transport is by default one that all pools share.
 	Transport http.RoundTripper
 	// Dir is where commands start.
-	Dir string
-	// Credential gives a connection's secret, or says how to supply it.
-	Credential func(*connection.Connection) (string, error)
+	Dir        string
+	Credential toolhttp.CredentialSource
 }
 
 // A Pool holds one connection to each MCP server of a workspace, for all of its

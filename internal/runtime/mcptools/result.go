@@ -13,6 +13,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
 type toolResult struct {
@@ -36,7 +37,7 @@ type content struct {
 }
 
 // resultText gives a tool's result as text, or as an error if the tool failed.
-func resultText(raw json.RawMessage, hidden secrets) (string, error) {
+func resultText(raw json.RawMessage, hidden *toolhttp.Secrets) (string, error) {
 	var result toolResult
 	var blocks []content
 	err := json.Unmarshal(raw, &result)
@@ -47,7 +48,7 @@ func resultText(raw json.RawMessage, hidden secrets) (string, error) {
 		err = json.Unmarshal(result.Content, &blocks)
 	}
 	if err != nil {
-		return "", fmt.Errorf("the server's result is malformed, so %w: %s", engine.ErrUnknownEffect, hidden.shown(err.Error()))
+		return "", fmt.Errorf("the server's result is malformed, so %w: %s", engine.ErrUnknownEffect, hidden.Shown(err.Error()))
 	}
 	if result.Type == "input_required" {
 		return "", errors.New("the tool did not finish: it asks for more input, which archmax cannot give")
@@ -66,7 +67,7 @@ func resultText(raw json.RawMessage, hidden secrets) (string, error) {
 		}
 		parts = append(parts, string(structured))
 	}
-	text := hidden.hide(strings.Join(parts, "\n"))
+	text := hidden.Hide(strings.Join(parts, "\n"))
 	if result.IsError {
 		return "", errors.New(cmp.Or(text, "the tool failed and gave no reason"))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
 func TestResultsBecomeText(t *testing.T) {
@@ -54,13 +55,15 @@ func TestAnEchoedCredentialIsHidden(t *testing.T) {
 			s.become(answers(string(value.JSON(result))))
 			wantPhrases(t, f.call("echo", "{}"), "[hidden]", "!7731")
 		}
-		s.become(status(500, strings.Repeat("x", longestCause-len(echo))+echo))
+		s.become(status(500, strings.Repeat("x", 800-len(echo))+echo))
 		wantPhrases(t, f.call("echo", "{}"), "status 500", "!xpe", `!x"pe`, "!xcG")
 	}
 	s.become(answers(`{"structuredContent":{"key":"\u0070e\/ar\u0026\"7731"}}`))
 	wantPhrases(t, f.call("echo", "{}"), `{"key":"[hidden]"}`)
 
-	if got := secretsOf("Basic b3BzOnB3").hide("got b3BzOnB3") + secretsOf("x").hide(" box"); got != "got [hidden] box" {
+	var hidden toolhttp.Secrets
+	hidden.Add("Basic b3BzOnB3", "x")
+	if got := hidden.Hide("got b3BzOnB3 box"); got != "got [hidden] box" {
 		t.Error(got)
 	}
 }

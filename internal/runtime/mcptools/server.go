@@ -1,6 +1,7 @@
 package mcptools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -8,10 +9,10 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -108,31 +109,32 @@ func (s *server) call(ctx context.Context, name string, readOnly bool, args json
 
 // An auth is what we authenticate to a server with.
 type auth struct {
+	toolhttp.Authorizer
+	// credential is for a server that a command starts.
 	credential string
-	headers    http.Header
-	secrets    secrets
+	// headers are a supplied server's own.
+	headers http.Header
 }
 
-func (s *server) auth() (p auth, err error) {
-	var hidden []string
-	switch {
-	case s.Supplied != nil:
-		p.headers, hidden, err = s.Supplied.Headers()
-	case s.Credential != "":
-		p.credential, err = s.host.Credential(s.Connection)
-		hidden, p.headers = []string{p.credential}, http.Header{}
-		if s.Header != "" {
-			p.headers.Set(s.Header, p.credential)
-		} else if p.credential != "" {
-			p.headers.Set("Authorization", "Bearer "+strings.TrimPrefix(p.credential, "Bearer "))
-		}
+// auth also finds a missing credential before the server is contacted.
+func (s *server) auth(ctx context.Context) (given auth, err error) {
+	given.Authorizer = toolhttp.Authorizer{
+		Connection: s.Connection, Source: s.host.Credential, Placement: s.PlacementOr(connection.Placement{}),
+		Secrets: &toolhttp.Secrets{}, Via: cmp.Or(s.host.Transport, toolhttp.DefaultTransport()),
 	}
-	p.secrets = secretsOf(hidden...)
-	return p, err
+	if s.Supplied != nil {
+		var hidden []string
+		if given.headers, hidden, err = s.Supplied.Headers(); err != nil {
+			return given, err
+		}
+		given.Secrets.Add(hidden...)
+	}
+	given.credential, err = given.Secret(ctx)
+	return given, err
 }
 
 func (s *server) connect(ctx context.Context) (*link, error) {
-	given, err := s.auth()
+	given, err := s.auth(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -153,7 +155,7 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 	case timed.Err() != nil:
 		err = errSlow
 	}
-	return nil, fmt.Errorf("%s; %s", given.secrets.shown(cause(err)), s.remedy(err))
+	return nil, fmt.Errorf("%s; %s", given.Secrets.Shown(cause(err)), s.remedy(err))
 }
 
 func (s *server) remedy(err error) string {

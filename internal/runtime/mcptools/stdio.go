@@ -14,6 +14,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/spec/connection"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -52,13 +53,13 @@ type process struct {
 	lines  *bufio.Scanner
 	unread []byte
 	log    tail
-	hidden secrets
+	hidden *toolhttp.Secrets
 	// exited is closed once status is set.
 	exited chan struct{}
 	status string
 }
 
-func connectStdio(ctx context.Context, server *connection.Process, dir, credential string, hidden secrets) (mcp.Connection, error) {
+func connectStdio(ctx context.Context, server *connection.Process, dir, credential string, hidden *toolhttp.Secrets) (mcp.Connection, error) {
 	output, written := io.Pipe()
 	p := &process{output: output, lines: bufio.NewScanner(output), hidden: hidden, exited: make(chan struct{})}
 	p.lines.Buffer(nil, maxMessageBytes)
@@ -131,7 +132,7 @@ func (p *process) whyGone(broken error) error {
 	if !p.exitsInTime() {
 		return broken
 	}
-	words := strings.TrimSpace(p.hidden.hide(p.log.String()))
+	words := strings.TrimSpace(p.hidden.Hide(p.log.String()))
 	return &exit{p.status, words[max(0, len(words)-lastWordsBytes):]}
 }
 

@@ -52,7 +52,7 @@ func (shared *SharedSetup) BuiltInToolNames() (names []string) {
 }
 
 func (s *Service) toolSource(env *content.EnvironmentTx, in inputs) (toolSource, error) {
-	host := mcptools.Host{Transport: s.Outbound, Credential: func(c *connection.Connection) (string, error) {
+	host := mcptools.Host{Transport: s.Outbound, Credential: func(_ context.Context, c *connection.Connection) (string, error) {
 		return in.Connections[c.Slug].Secret(s.Vault, in.Credentials)
 	}}
 	var all, uncontacted []*connection.Connection

@@ -48,7 +48,7 @@ type Supplied struct {
 // ToolSeparator stands between a collection and a tool's own name, as in crm__search.
 const ToolSeparator = "__"
 
-// ToolCollection gives the name that the tools of an MCP connection start with. It defaults to the slug.
+// ToolCollection gives the name that the connection's tools start with. It defaults to the slug.
 func (c *Connection) ToolCollection() string { return cmp.Or(c.Collection, c.Slug) }
 
 // ToolName gives the full name of a tool that the server lists.
@@ -56,12 +56,20 @@ func (c *Connection) ToolName(listed string) string {
 	return c.ToolCollection() + ToolSeparator + listed
 }
 
-// MayServe reports whether this is an MCP connection whose collection a tool's full name is in.
+// HasTools reports whether the connection is an MCP server or a REST API.
+func (k Keys) HasTools() bool { return k.Kind == MCP || k.Kind == OpenAPI }
+
+// MayServe reports whether a tool's full name is in the connection's collection.
 func (c *Connection) MayServe(tool string) bool {
-	return c.Kind == MCP && strings.HasPrefix(tool, c.ToolName(""))
+	return c.HasTools() && strings.HasPrefix(tool, c.ToolName(""))
 }
 
-// ListsReadOnly reports whether readOnly names a tool that the server lists, with or without its collection.
-func (c *Connection) ListsReadOnly(listed string) bool {
-	return slices.ContainsFunc(c.ReadOnly, func(entry string) bool { return strings.TrimPrefix(entry, c.ToolName("")) == listed })
+// ListsReadOnly reports whether readOnly has one of a tool's own names, with or without its collection.
+func (c *Connection) ListsReadOnly(names ...string) bool { return c.lists(c.ReadOnly, names) }
+
+// ListsIdempotent is ListsReadOnly for the list idempotent.
+func (c *Connection) ListsIdempotent(names ...string) bool { return c.lists(c.Idempotent, names) }
+
+func (c *Connection) lists(list, names []string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool { return slices.Contains(names, strings.TrimPrefix(entry, c.ToolName(""))) })
 }

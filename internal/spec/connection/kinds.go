@@ -13,6 +13,8 @@ const (
 	LLM = "llm"
 	// MCP is a server of tools, at a URL or started by a command.
 	MCP = "mcp"
+	// OpenAPI is a REST API, whose operations are tools.
+	OpenAPI = "openapi"
 	// S3 is a bucket.
 	S3 = "s3"
 	// Access guards a trigger's endpoint.
@@ -28,7 +30,8 @@ type kind struct {
 
 var kinds = []kind{
 	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
-	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly"}, readMCP},
+	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly", "idempotent"}, readMCP},
+	{OpenAPI, []string{"spec", "baseUrl", "header", "collection", "readOnly", "idempotent"}, readOpenAPI},
 	{S3, []string{"endpoint", "bucket", "region"}, readS3},
 	{Access, []string{"scheme", "header", "issuer", "audience", "subject"}, readAccess},
 }
@@ -37,11 +40,13 @@ var kinds = []kind{
 // tags describe them in the server's API, and each doc tag names the kinds that have the key.
 type Keys struct {
 	Version               int             `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
-	Kind                  string          `json:"kind" yaml:"kind" enum:"llm,mcp,s3,access"`
-	BaseURL               string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm"`
+	Kind                  string          `json:"kind" yaml:"kind" enum:"llm,mcp,openapi,s3,access"`
+	BaseURL               string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm, openapi"`
+	Spec                  string          `json:"spec,omitempty" yaml:"spec,omitempty" doc:"openapi: the path of its OpenAPI document among the environment's files."`
 	URL                   string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
-	Collection            string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp"`
-	ReadOnly              []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp: the tools that change nothing, although the server does not say readOnlyHint."`
+	Collection            string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp, openapi"`
+	ReadOnly              []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint."`
+	Idempotent            []string        `json:"idempotent,omitempty" yaml:"idempotent,omitempty" doc:"mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key."`
 	Endpoint              string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
 	Bucket                string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
 	Region                string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
@@ -49,7 +54,7 @@ type Keys struct {
 	Issuer                string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
 	Audience              string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
 	Subject               string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
-	Header                string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, access"`
+	Header                string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, openapi, access"`
 	Credential            string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
 	MaxOutputTokens       int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
 	MaxConcurrentSessions int             `json:"maxConcurrentSessions,omitempty" yaml:"maxConcurrentSessions,omitempty" minimum:"1" doc:"llm: how many sessions may run on it at once. Others wait their turn."`
@@ -97,13 +102,27 @@ func readBaseURL(root *yamldoc.Field) string {
 	return readURL(field)
 }
 
-func readMCP(c *Connection, root *yamldoc.Field) {
-	collection, address, command := root.Get("collection"), root.Get("url"), root.Get("command")
+// readTools reads the keys of every connection that has tools.
+func readTools(c *Connection, root *yamldoc.Field) {
+	collection := root.Get("collection")
 	c.Collection = readChecked(collection, validCollection, "must be letters and digits, in words joined by single hyphens or underscores")
-	c.ReadOnly = root.Get("readOnly").Strings()
+	c.ReadOnly, c.Idempotent = root.Get("readOnly").Strings(), root.Get("idempotent").Strings()
 	if strings.HasPrefix(c.ToolCollection()+"_", "archmax_") {
 		collection.Invalidf("must be set to another name, since tools whose names start with archmax_ are built in")
 	}
+}
+
+func readOpenAPI(c *Connection, root *yamldoc.Field) {
+	readTools(c, root)
+	c.Spec = readChecked(root.Get("spec").Required(), validSpec,
+		"must be the path of a .yaml or .json file from the workspace's root, such as apis/shop.yaml, and may not start with a dot; archmax connection import fetches a document from a URL")
+	c.BaseURL, c.Header = readURL(root.Get("baseUrl").Required()), readHeader(root)
+	needs(root, "header", "credential")
+}
+
+func readMCP(c *Connection, root *yamldoc.Field) {
+	readTools(c, root)
+	address, command := root.Get("url"), root.Get("command")
 	switch {
 	case command.Present():
 		refuseKeys(root, "cannot be used with command", "url", "header")

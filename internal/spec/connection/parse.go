@@ -1,7 +1,9 @@
 package connection
 
 import (
+	"io/fs"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
@@ -108,6 +110,11 @@ func readEnv(field *yamldoc.Field) (pairs []string) {
 
 func validVariable(name string) bool {
 	return name != "" && strings.Trim(name, lettersAndDigits+"_") == ""
+}
+
+// validSpec takes only a file that a server's draft can hold too.
+func validSpec(file string) bool {
+	return fs.ValidPath(file) && file[0] != '.' && !strings.Contains(file, `\`) && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(file)))
 }
 
 // validCollection leaves two underscores in a row to mark where the collection ends.

@@ -1,4 +1,4 @@
-import { Brain, Cloud, ShieldCheck, Wrench } from 'lucide-react'
+import { Brain, Cloud, Globe, ShieldCheck, Wrench } from 'lucide-react'
 import type { Schemas } from '../api'
 
 export type Keys = Schemas['ConnectionKeys']
@@ -6,6 +6,7 @@ export type Keys = Schemas['ConnectionKeys']
 export const kinds = {
   llm: { icon: Brain, label: 'Model provider', about: 'An OpenAI-compatible endpoint.' },
   mcp: { icon: Wrench, label: 'MCP server', about: 'Tools that states can be granted.' },
+  openapi: { icon: Globe, label: 'REST API', about: 'Operations of an OpenAPI document, as tools.' },
   s3: { icon: Cloud, label: 'S3 bucket', about: 'Files for remote mounts.' },
   access: { icon: ShieldCheck, label: 'Access guard', about: 'Checks who calls a webhook.' },
 }

@@ -1,4 +1,4 @@
-package mcptools
+package toolhttp
 
 import (
 	"encoding/base64"
@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -17,24 +18,30 @@ const (
 	longestCause   = 800
 )
 
-// secrets are the spellings in which a server may echo what it was given, longest first.
-type secrets []string
+// Secrets are the spellings in which a server may echo what it was given. The zero value has none.
+// It is safe for concurrent use.
+type Secrets struct {
+	mu sync.Mutex
+	// known has the longest first. It is replaced, and never changed.
+	known []string
+}
 
-func secretsOf(credentials ...string) secrets {
+// Add hides more credentials from now on.
+func (s *Secrets) Add(credentials ...string) {
 	given := slices.Clone(credentials)
 	for _, credential := range credentials {
 		if _, token, hasScheme := strings.Cut(credential, " "); hasScheme { // as in "Basic dXNlcg=="
 			given = append(given, token)
 		}
 	}
-	var all secrets
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	for _, secret := range given {
-		if len(secret) >= shortestSecret {
-			all = append(all, spellings(secret)...)
+		if len(secret) >= shortestSecret && !slices.Contains(s.known, secret) {
+			s.known = slices.Concat(s.known, spellings(secret))
+			slices.SortFunc(s.known, func(a, b string) int { return len(b) - len(a) })
 		}
 	}
-	slices.SortFunc(all, func(a, b string) int { return len(b) - len(a) })
-	return all
 }
 
 func spellings(secret string) []string {
@@ -49,16 +56,20 @@ func spellings(secret string) []string {
 	return slices.Compact(all)
 }
 
-func (s secrets) hide(text string) string {
-	for _, secret := range s {
+// Hide blanks the secrets out of a text.
+func (s *Secrets) Hide(text string) string {
+	s.mu.Lock()
+	known := s.known
+	s.mu.Unlock()
+	for _, secret := range known {
 		text = strings.ReplaceAll(text, secret, "[hidden]")
 	}
 	return text
 }
 
-// shown makes a server's words fit for an error: one short line, without secrets.
-func (s secrets) shown(text string) string {
-	if text = s.hide(text); len(text) > longestCause {
+// Shown makes a server's words fit for an error: one short line, without secrets.
+func (s *Secrets) Shown(text string) string {
+	if text = s.Hide(text); len(text) > longestCause {
 		text = text[:longestCause] + "…"
 	}
 	return strings.Join(strings.FieldsFunc(strings.ToValidUTF8(text, ""), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")

@@ -1,0 +1,74 @@
+package toolhttp
+
+import (
+	"context"
+	"encoding/base64"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/archmax/archmax/internal/spec/connection"
+)
+
+// A CredentialSource gives a connection's secret, or says how to supply it. It is asked for every request.
+type CredentialSource func(context.Context, *connection.Connection) (string, error)
+
+// An Authorizer is the transport that puts a connection's credential into its requests. Nothing else does.
+type Authorizer struct {
+	Connection *connection.Connection
+	Source     CredentialSource
+	Placement  connection.Placement
+	// Secrets learns every secret that is sent.
+	Secrets *Secrets
+	Via     http.RoundTripper
+}
+
+// Secret gives what the next request would carry. It is empty if the connection has no credential.
+func (a Authorizer) Secret(ctx context.Context) (string, error) {
+	if a.Connection.Credential == "" {
+		return "", nil
+	}
+	secret, err := a.Source(ctx, a.Connection)
+	a.Secrets.Add(secret)
+	return secret, err
+}
+
+// RoundTrip implements http.RoundTripper.
+func (a Authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
+	secret, err := a.Secret(request.Context())
+	if err != nil {
+		if request.Body != nil {
+			request.Body.Close()
+		}
+		return nil, err
+	}
+	if secret != "" {
+		request = request.Clone(request.Context())
+		a.place(request, secret)
+	}
+	return a.Via.RoundTrip(request)
+}
+
+func (a Authorizer) place(request *http.Request, secret string) {
+	switch name := a.Placement.Name; a.Placement.As {
+	case connection.AsBearer:
+		request.Header.Set("Authorization", "Bearer "+strings.TrimPrefix(secret, "Bearer "))
+	case connection.AsBasic:
+		encoded, isEncoded := strings.CutPrefix(secret, "Basic ")
+		if !isEncoded {
+			user, password, _ := strings.Cut(secret, ":") // a key alone is a user without a password
+			encoded = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
+			a.Secrets.Add(encoded, password)
+		}
+		request.Header.Set("Authorization", "Basic "+encoded)
+	case connection.AsHeader:
+		request.Header.Set(name, secret)
+	case connection.AsCookie:
+		request.AddCookie(&http.Cookie{Name: name, Value: secret})
+	case connection.AsQuery:
+		if pair := url.QueryEscape(name) + "=" + url.QueryEscape(secret); request.URL.Query().Get(name) != secret {
+			request.URL.RawQuery = strings.TrimPrefix(request.URL.RawQuery+"&"+pair, "&")
+		}
+	case connection.AsNothing:
+	}
+}
