@@ -38,11 +38,17 @@ func forPolicy(a session.Approval) policy.Approval {
 func (r *run) Decided(state, subject string) (edge string, calls int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	a, rules := r.session.Approval(state), r.Executor.policy
-	if a == nil || a.Reset || a.Lapsed || a.Void || a.TurnEnded && !rules.Lasts(state) || !rules.StillAsShown(forPolicy(*a), r.session.Values) {
+	a := r.session.Approval(state)
+	if a == nil || !r.stands(*a) {
 		return "", 0
 	}
 	return a.Edge, a.Calls(subject)
+}
+
+// stands reports whether invariants and conditions can still rely on a decision. The caller holds mu.
+func (r *run) stands(a session.Approval) bool {
+	rules := r.Executor.policy
+	return !a.Reset && !a.Lapsed && !a.Void && (!a.TurnEnded || rules.Lasts(a.State)) && rules.StillAsShown(forPolicy(a), r.session.Values)
 }
 
 // describeApproval adds to a decision the values that it freezes and the tools that each choice allows.

@@ -58,6 +58,9 @@ func (r *run) runAutomated(ctx context.Context, state *workflow.State) error {
 		return ctx.Err()
 	case failure == nil && asked.advance == nil && !state.Terminal():
 		failure = errors.New("it ended without calling " + workflow.ToolAdvance)
+	case failure == nil && asked.advance != nil:
+		// The move takes effect only now, and the state may have changed a variable or a fact since it asked for it.
+		failure = r.checkConditions(ctx, state, asked.advance.to.Slug)
 	}
 
 	lost := r.log.skipped

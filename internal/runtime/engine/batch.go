@@ -38,6 +38,7 @@ func (r *run) newBatch(stored *change, by *caller, response *model.Response) *ba
 		written, args, err := r.cleanCall(raw)
 		c := &call{by: by, id: written.ID, name: written.Name, tool: r.lookup(by, written.Name), args: args, siblings: len(response.ToolCalls) - 1}
 		r.numberChild(stored, c)
+		r.order(c)
 		if err != nil {
 			b.garbled = true
 			c.unusable = fmt.Sprintf("Error: the call did not run, because its arguments are cut off or are not a JSON object: %v. Send it again, shorter if it was long.", err)
@@ -45,6 +46,11 @@ func (r *run) newBatch(stored *change, by *caller, response *model.Response) *ba
 		b.written, b.calls = append(b.written, written), append(b.calls, c)
 	}
 	return b
+}
+
+// order has a call run alone if its verdict, or a later one, would otherwise depend on which call is quicker.
+func (r *run) order(c *call) {
+	c.alone = c.tool != nil && r.policy.Ordered(c.by.state.Slug, c.tool.Name)
 }
 
 // runBatch runs the agent's calls, and stores each result as it comes.
@@ -98,8 +104,8 @@ func (r *run) performUnlessHeld(ctx context.Context, b *batch, c *call) result {
 	return res
 }
 
-// schedule runs a batch's calls. A control tool waits for every earlier call and runs alone. Between two
-// control tools, file and script tools keep their order and all others run concurrently.
+// schedule runs a batch's calls. A control tool, or one that bears on facts or totals, waits for every earlier
+// call and runs alone. Between two of those, file and script tools keep their order and all others run concurrently.
 func (b *batch) schedule(performCall func(*call) error) error {
 	errs := make([]error, len(b.calls))
 	perform := func(i int) { errs[i] = performCall(b.calls[i]) }
@@ -107,7 +113,7 @@ func (b *batch) schedule(performCall func(*call) error) error {
 	for next := 0; next < len(b.calls); {
 		var running sync.WaitGroup
 		var inOrder []int
-		for ; next < len(b.calls) && b.calls[next].lane() != controlLane; next++ {
+		for ; next < len(b.calls) && !b.calls[next].runsAlone(); next++ {
 			if i := next; b.calls[i].lane() == orderedLane {
 				inOrder = append(inOrder, i)
 			} else {

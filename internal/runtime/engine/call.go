@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -27,7 +28,15 @@ type call struct {
 	acts bool
 	// recordedIn lists the sessions whose journals record that the call has started or has used an approval.
 	recordedIn []*run
+	// underWay is set once a call that acts, or that rules with conditions judge, is allowed.
+	underWay *callUnderWay
+	// approved means that a person has approved exactly this call.
+	approved bool
+	// alone means that the call bears on facts or totals, so that it waits for the earlier calls of its response.
+	alone bool
 }
+
+func (c *call) runsAlone() bool { return c.alone || c.lane() == controlLane }
 
 func (c *call) lane() lane {
 	if c.tool == nil || c.unusable != "" {
@@ -41,6 +50,8 @@ type result struct {
 	change
 	text   string
 	status string
+	// structured is the result's structured content, if the tool has one and sets a fact.
+	structured json.RawMessage
 	// blocked is the verdict on a rejected call.
 	blocked policy.Verdict
 	// expected marks a file tool's own failure, which a script reads as text.
@@ -112,13 +123,14 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		}
 		defer r.log.leave()
 	}
-	verdict, err := r.govern(ctx, c)
-	if !verdict.Allowed {
+	ruling, err := r.govern(ctx, c)
+	if err == nil && !ruling.Allowed {
 		if !c.by.isAgent() {
-			r.log.noteRefusal(verdict)
+			r.log.noteRefusal(ruling.Verdict)
 		}
-		return r.block(c, verdict)
+		return r.block(c, ruling.Verdict)
 	}
+	defer func() { r.settleFacts(ctx, c, res) }()
 	if err == nil {
 		err = r.syncBeforeCall(ctx, c)
 	}
@@ -157,10 +169,10 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 }
 
 func (r *run) governed(c *call) policy.Call {
-	return policy.Call{
+	return r.withKnown(policy.Call{
 		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
-		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes,
-	}
+		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes, Approved: c.approved,
+	})
 }
 
 func (r *run) block(c *call, verdict policy.Verdict) result {

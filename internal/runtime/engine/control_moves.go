@@ -37,13 +37,17 @@ func (m *move) event() Event {
 }
 
 func (r *run) advance(ctx context.Context, c *call) (result, error) {
-	evidence, err := r.checkAdvance(c)
+	evidence, err := r.checkAdvance(ctx, c)
 	if err != nil {
 		return result{}, err
 	}
 	m := &move{by: c.by, to: r.Workflow.State(c.text("to")), reason: c.text("reason"), evidence: evidence}
 	res := succeeded(fmt.Sprintf("Advanced to state '%s'.", m.to.Slug))
 	if err := r.checkMove(ctx, &res.change, c, m.to); err != nil {
+		return res, err
+	}
+	// The hooks may have outdated a fact, or have taken so long that one has expired.
+	if err := r.checkConditions(ctx, c.by.state, m.to.Slug); err != nil {
 		return res, err
 	}
 	c.by.moved = true
@@ -78,7 +82,7 @@ func (r *run) arrive(c *change, m *move, closing string) {
 }
 
 // checkAdvance returns the evidence of an advance that may go ahead.
-func (r *run) checkAdvance(c *call) ([]string, error) {
+func (r *run) checkAdvance(ctx context.Context, c *call) ([]string, error) {
 	if err := r.mayMove(c); err != nil {
 		return nil, err
 	}
@@ -110,6 +114,9 @@ func (r *run) checkAdvance(c *call) ([]string, error) {
 		return nil, fmt.Errorf("the state '%s' is terminal and has no transitions", from.Slug)
 	case !slices.Contains(valid, to):
 		return nil, fmt.Errorf("'%s' is not a transition of the state '%s'; choose one of %s", to, from.Slug, quoted(valid))
+	}
+	if err := r.checkConditions(ctx, from, to); err != nil {
+		return nil, err
 	}
 	return evidence, r.checkWorthAsking(r.Workflow.State(to))
 }

@@ -101,7 +101,7 @@ func (r *run) checkWrite(state *workflow.State, name string, v any, lock bool) e
 		// The caller gets a copy of a file that is returned.
 		if path, _ := v.(string); param.Type == workflow.TypeFile && r.parent != nil {
 			asked := policy.Call{State: state.Slug, Caller: policy.Agent, Tool: policy.Builtin(workflow.ToolSetVariables), Variables: r.values()}
-			if canonical, _ := policy.Canonical(path); !r.policy.Readable(asked)(canonical) {
+			if canonical, _ := policy.Canonical(path); !r.policy.Readable(r.withKnown(asked))(canonical) {
 				return fmt.Errorf("'%s' names a file that the state '%s' may not read", name, state.Slug)
 			}
 		}

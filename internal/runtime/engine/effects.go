@@ -97,7 +97,9 @@ func MarkIn(ctx context.Context, store session.Store, id string, mark Mark, now 
 	if err := journal.Append(ctx, session.Encode(now, []session.Entry{{Mark: &mark}})); err != nil {
 		return err
 	}
-	return journal.Sync(ctx)
+	s.Apply(session.Entry{Mark: &mark})
+	_, err = unreserveUnclaimed(ctx, journal, s) // the next invocation records that
+	return errors.Join(err, journal.Sync(ctx))
 }
 
 // CheckMark returns the call that a mark is about, or refuses the mark.

@@ -138,6 +138,9 @@ type ToolCall struct {
 	Args     json.RawMessage
 	// Files holds the files that the call's declared path arguments name, and no others.
 	Files fs.FS
+
+	// structured is nil unless the tool sets a fact.
+	structured *atomic.Pointer[json.RawMessage]
 }
 
 // An Engine runs the workflows of one workspace version. It is safe for

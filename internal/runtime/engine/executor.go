@@ -25,6 +25,7 @@ type Executor struct {
 	scripts map[string]func() (string, error)
 	// owners maps a variable to the one state that may write it.
 	owners map[string]string
+	facts  map[string]*declaredFact
 	// cacheTTL is empty when prompt caching is off.
 	cacheTTL      string
 	snapshotSaved *atomic.Bool
@@ -54,7 +55,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	x := &Executor{
 		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
 		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
-		snapshotSaved: new(atomic.Bool), rootOffers: new(sync.Map),
+		snapshotSaved: new(atomic.Bool), rootOffers: new(sync.Map), facts: declareFacts(w),
 	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {

@@ -9,31 +9,60 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-// govern asks the policy about a call. An allowed call is counted against the approvals that it uses,
-// and the root session records it if it acts. Both happen before the next such call is decided, so
-// neither a parallel call nor a crash can use an approval twice.
-func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
+// govern is the one step in which a call is judged and, if it is allowed, its effects on facts, approvals and totals
+// are stored. The step ends before the next call of the root session or a child is judged, so
+// neither a parallel call nor a crash can use an approval or a fact twice.
+func (r *run) govern(ctx context.Context, c *call) (policy.Ruling, error) {
 	asked := r.governed(c)
-	var counted []policy.Use
-	if r.policy.Counts() {
-		counted = r.policy.Uses(asked)
+	c.acts = r.policy.Acts(asked)
+	if !c.acts && !r.policy.Conditional() && (!r.policy.Counts() || len(r.policy.Uses(asked)) == 0) {
+		return r.judge(c, asked), nil
 	}
-	if c.acts = r.policy.Acts(asked); c.acts || len(counted) > 0 {
-		counting := &r.root().counting
-		counting.Lock()
-		defer counting.Unlock()
+	root := r.root()
+	root.counting.Lock()
+	defer root.counting.Unlock()
+	if err := r.catchUp(ctx); err != nil {
+		return policy.Ruling{}, err
 	}
-	verdict := r.policy.Decide(asked)
-	if verdict.Allowed && c.tool.delegate != nil {
-		verdict, verdict.Allowed = r.checkDelegation(c)
+	asked = r.governed(c) // the variables and the time may have changed during the wait
+	ruling := r.judge(c, asked)
+	if !ruling.Allowed {
+		return ruling, nil
 	}
-	if !verdict.Allowed {
-		return verdict, nil
+	entries := map[int][]session.Entry{} // by how many callers up the session is
+	if ruling.Charges != nil {
+		charged, refusal, err := root.countCharges(ctx, c.name, r.effectID(c), ruling.Charges, asked.Now)
+		if err != nil {
+			return policy.Ruling{}, err
+		}
+		if refusal != nil {
+			return policy.Ruling{Verdict: *refusal}, nil
+		}
+		entries[len(r.chain())-1] = []session.Entry{{Charged: charged}}
 	}
+	r.start(c, asked.Now, entries)
+	return ruling, r.recordAllowed(ctx, c, asked, entries)
+}
 
-	id, entries := r.effectID(c), map[int][]session.Entry{}
-	for _, use := range counted {
-		entries[use.Up] = append(entries[use.Up], session.Entry{Used: &session.Use{State: use.State, Subject: use.Subject, CallID: id}})
+// judge changes nothing.
+func (r *run) judge(c *call, asked policy.Call) policy.Ruling {
+	ruling := r.policy.Judge(asked)
+	if (ruling.Allowed || ruling.Ask != nil) && c.tool.delegate != nil {
+		if refusal, ok := r.checkDelegation(c); !ok {
+			return policy.Ruling{Verdict: refusal}
+		}
+	}
+	return ruling
+}
+
+// recordAllowed adds to entries the approvals that a call uses and, if it acts, that it has started. It then
+// stores them. Each session's entries are one record, which is synced before the call starts.
+func (r *run) recordAllowed(ctx context.Context, c *call, asked policy.Call, entries map[int][]session.Entry) error {
+	id := r.effectID(c)
+	if r.policy.Counts() {
+		for _, use := range r.policy.Uses(asked) {
+			entries[use.Up] = append(entries[use.Up], session.Entry{Used: &session.Use{State: use.State, Subject: use.Subject, CallID: id}})
+		}
 	}
 	if c.acts {
 		for _, up := range r.policy.Draws(asked) {
@@ -45,10 +74,10 @@ func (r *run) govern(ctx context.Context, c *call) (policy.Verdict, error) {
 	for _, up := range slices.Sorted(maps.Keys(entries)) {
 		c.recordedIn = append(c.recordedIn, r.ancestor(up))
 		if err := r.ancestor(up).commit(ctx, change{entries: entries[up]}); err != nil {
-			return verdict, err
+			return err
 		}
 	}
-	return verdict, nil
+	return nil
 }
 
 // undoRecords undoes what govern has recorded, for a call that is known to have had no effect.
@@ -56,6 +85,7 @@ func (r *run) undoRecords(ctx context.Context, c *call) {
 	for _, counter := range c.recordedIn {
 		_ = counter.commit(ctx, change{entries: []session.Entry{{Unused: r.effectID(c)}}}) // the next commit meets a failure
 	}
+	_ = r.root().releaseUnclaimed(ctx) // the next invocation tries again
 }
 
 func (r *run) ancestor(up int) *run {

@@ -80,5 +80,8 @@ func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 func (r *run) runHeld(ctx context.Context) error {
 	b := &batch{by: r.held[0].by, calls: r.held}
 	r.held = nil
+	for _, c := range b.calls {
+		r.order(c)
+	}
 	return r.runBatch(ctx, b)
 }

@@ -2,10 +2,12 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync/atomic"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -18,17 +20,21 @@ func hostTool(own Tool) *tool {
 		own.Parameters = []byte(`{"type":"object","properties":{}}`)
 	}
 	return &tool{
-		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, changes: !own.ReadOnly,
+		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, changes: !own.ReadOnly, host: true,
 		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
 			own := r.engine.bound(own)
 			memory, files := r.memoryOf(c), r.filesNamedBy(c)
 			files.tree = r.tree.Remembering(memory)
 			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: files}
+			if r.factsFrom(c.tool) != nil {
+				toolCall.structured = new(atomic.Pointer[json.RawMessage])
+			}
 			text, err := r.engine.config.Intercept(ctx, own, toolCall, func() (string, error) { return r.engine.runHostTool(ctx, own, toolCall) })
 			switch {
 			case err == nil:
 				res := succeeded(text)
+				res.structured = Structured(toolCall)
 				res.include(memory.change())
 				return res
 			case errors.Is(err, ErrUnknownEffect):

@@ -123,6 +123,9 @@ func (r *run) drive(ctx context.Context, open opening) (_ *Outcome, err error) {
 	if err != nil && !r.begun {
 		return nil, err
 	}
+	if err == nil && r.parent == nil {
+		err = r.releaseUnclaimed(ctx)
+	}
 	if err == nil {
 		err = r.loop(ctx)
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -42,6 +43,7 @@ func (r *run) stateBlock(state *workflow.State) string {
 		section("Variables that are set", strings.Join(slices.Sorted(maps.Keys(s.Values)), ", ")),
 		section("Set before advancing", strings.Join(state.Requires, ", ")),
 		section("Limits on tool arguments", bullets(r.policy.Guards(state.Slug, s.Values))...),
+		section("Facts that conditions read", bullets(r.policy.FactLines())...),
 		callsLeft,
 		section("Checks on this state", bullets(hookLines(state))...),
 		section("Inputs of the trigger '"+trigger.ID+"'", paramLines(trigger.Requires)...),
@@ -121,6 +123,9 @@ func (r *run) transitions(state *workflow.State) string {
 	lines := make([]string, len(state.Transitions))
 	for i, edge := range state.Transitions {
 		lines[i] = r.edgeLine(edge)
+		if when := edge.When(); len(when) > 0 {
+			lines[i] += " It is open only if " + policy.ShowConditions(when) + "."
+		}
 	}
 	return section("Transitions", lines...)
 }

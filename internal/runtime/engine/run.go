@@ -41,9 +41,13 @@ type run struct {
 
 	// emitting orders the events of a root session and its children.
 	emitting *sync.Mutex
-	// counting is used in the root session only. It orders the calls that act or
-	// use an approval, including those of children.
+	// counting is used in the root session only. It orders the calls that act, use an
+	// approval or bear on facts, including those of children. It is taken before any mu.
 	counting sync.Mutex
+	// underWay has those of them that are running. counting guards it.
+	underWay []*call
+	// caughtUp is how many of the root session's acting calls a child has applied to its facts. The root's counting guards it.
+	caughtUp int
 	// mu orders commits.
 	mu sync.Mutex
 	// storeErr is the first failure to store. Nothing runs after it.
@@ -208,10 +212,10 @@ func (r *run) step(kind, to, reason string) session.Entry {
 // file value must be one that a hook could read.
 func (r *run) checkEnv(state string, variables map[string]any) workflow.CheckEnv {
 	return workflow.CheckEnv{Now: r.now(), FileSize: func(path string) (int64, error) {
-		verdict := r.policy.Decide(policy.Call{
+		verdict := r.policy.Decide(r.withKnown(policy.Call{
 			State: state, Caller: policy.Hook, Tool: policy.Builtin(workflow.ToolReadFile),
 			Args: map[string]any{"file_path": path}, Variables: variables,
-		})
+		}))
 		if !verdict.Allowed {
 			return 0, errors.New(verdict.Reason)
 		}

@@ -28,6 +28,8 @@ type tool struct {
 	lane             lane
 	// changes means that the tool may change something besides the journal. A scratchpad file counts.
 	changes bool
+	// host means that it is not built in.
+	host bool
 	// bounded means that it limits its own output, which is then never offloaded.
 	bounded bool
 	// evaluates means that it runs the agent's JavaScript.

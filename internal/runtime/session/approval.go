@@ -110,6 +110,7 @@ func (s *Session) use(use Use) {
 }
 
 func (s *Session) unuse(callID string) {
+	s.Charges.giveBack(callID)
 	ofCall := func(use Use) bool { return use.CallID == callID }
 	s.eachApproval(func(a *Approval) {
 		earlier := slices.DeleteFunc(slices.Clone(a.Uses[:a.Earlier]), ofCall)

@@ -30,6 +30,7 @@ func (s *Session) clone() *Session {
 	})
 	c.Asks = slices.Clone(s.Asks)
 	c.Children, c.Interrupted, c.Held, c.Rerun = slices.Clone(s.Children), slices.Clone(s.Interrupted), slices.Clone(s.Held), slices.Clone(s.Rerun)
+	c.Facts, c.Charges = s.Facts.clone(), s.Charges.clone()
 	c.Effects = Effects{
 		Running: slices.Clone(s.Effects.Running), Unknown: slices.Clone(s.Effects.Unknown), Closed: slices.Clone(s.Effects.Closed),
 		Nested: cloneEach(s.Effects.Nested, func(n *NestedCall) { n.Within = slices.Clone(n.Within) }),

@@ -2,21 +2,10 @@ package session
 
 import (
 	"encoding/json"
-	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
-)
-
-// A version is in every record, so one journal can span releases. A record has the lowest version that can
-// express it, so that an older release reads as much as it can.
-const (
-	// effectsVersion records every call that acts before it starts.
-	effectsVersion = 2
-	// appendVersion adds [Entry.Append].
-	appendVersion = 3
-	newestVersion = appendVersion
 )
 
 // A record is the unit of storage: its entries happened together or not at all.
@@ -86,6 +75,16 @@ type Entry struct {
 	StepEnded string `json:"stepEnded,omitempty"`
 	Lost      string `json:"lost,omitempty"`
 	Mark      *Mark  `json:"mark,omitempty"`
+
+	// Fact keeps a value from a tool's result, and DropFact forgets one.
+	Fact     *KeptFact `json:"fact,omitempty"`
+	DropFact *FactRef  `json:"dropFact,omitempty"`
+
+	// Reserving is stored in a root session before the store is asked to reserve under that id. Charged follows
+	// if the call goes ahead, and otherwise Released, once the store no longer holds the reservation.
+	Reserving string       `json:"reserving,omitempty"`
+	Charged   *ChargedCall `json:"charged,omitempty"`
+	Released  string       `json:"released,omitempty"`
 
 	// Held is a call that an outage or a spend cap kept back. A resume makes it.
 	Held *Held `json:"held,omitempty"`
@@ -183,8 +182,8 @@ type Digest struct {
 // Encode makes one record of entries.
 func Encode(now time.Time, entries []Entry) []byte {
 	version := effectsVersion
-	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Append != nil }) {
-		version = appendVersion
+	for i := range entries {
+		version = max(version, entries[i].version())
 	}
 	return value.JSON(record{Version: version, TS: now.UnixMilli(), Entries: entries})
 }

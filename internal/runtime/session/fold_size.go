@@ -17,7 +17,7 @@ const (
 func (f *Fold) Size() int {
 	s := f.session
 	size := sessionBytes + f.historyBytes + f.Len()*progressBytes + len(s.Todos) + len(s.Digest.Text) + len(s.Seen)*callBytes
-	size += sizeOf(s.Values) + sizeOf(s.asked)
+	size += sizeOf(s.Values) + sizeOf(s.asked) + s.Facts.size() + s.Charges.size()
 	for _, approval := range s.Approvals {
 		size += sizeOf(approval.Values) + len(approval.Uses)*callBytes
 	}

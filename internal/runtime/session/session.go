@@ -73,6 +73,9 @@ type Session struct {
 	// cancelled says whether the latest turn that started was cancelled.
 	cancelled bool
 
+	Facts   Facts
+	Charges Charges
+
 	Effects Effects
 	// Interrupted lists the acting calls that were running when the session's process died. No record says so yet.
 	Interrupted []ActingCall
@@ -175,6 +178,9 @@ func (s *Session) Apply(e Entry) {
 		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
 	case e.Started != nil:
 		s.Effects.Running = append(s.Effects.Running, *e.Started)
+		if s.Dispatched > 0 {
+			s.Facts.noteStarted(*e.Started)
+		}
 	case e.Finished != nil:
 		s.Effects.finish(*e.Finished)
 	case e.StepEnded != "":
@@ -183,6 +189,16 @@ func (s *Session) Apply(e Entry) {
 		s.Effects.lose(e.Lost)
 	case e.Mark != nil:
 		s.mark(*e.Mark)
+	case e.Fact != nil:
+		s.Facts.keep(*e.Fact)
+	case e.DropFact != nil:
+		s.Facts.drop(*e.DropFact)
+	case e.Reserving != "":
+		s.Charges.Unclaimed = append(s.Charges.Unclaimed, e.Reserving)
+	case e.Charged != nil:
+		s.Charges.add(*e.Charged)
+	case e.Released != "":
+		s.Charges.settle(e.Released)
 	case e.Held != nil:
 		s.hold(*e.Held)
 	case e.Rerun != nil:

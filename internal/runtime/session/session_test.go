@@ -23,7 +23,7 @@ func TestARunningSessionThatNobodyHoldsIsInterrupted(t *testing.T) {
 
 func TestARecordThatCannotBeReadIsAnError(t *testing.T) {
 	for record, want := range map[string]string{
-		`{"v":4,"entries":"of another shape"}`: "newer archmax",
+		`{"v":5,"entries":"of another shape"}`: "newer archmax",
 		`{"v":2,"entries":[`:                   "record 2 is damaged",
 	} {
 		_, err := Replay("s", append(recordsOf(firstTurn), []byte(record)), false)

@@ -111,7 +111,8 @@ func (d *decision) demands() (needs []demand) {
 		return nil
 	}
 	chain := []*decision{d}
-	for _, a := range d.policy.ancestors {
+	for below, a := range d.policy.ancestors {
+		a.call.Known, a.call.Now = d.knownAt(below+1), d.Now
 		chain = append(chain, a.policy.begin(a.call))
 	}
 	for up, at := range chain {
@@ -131,7 +132,7 @@ func (d *decision) allowedBeforeDecisions() bool {
 	}
 	return slices.ContainsFunc(d.policy.statesBeforeDecisions(d.Tool), func(s *state) bool {
 		there := *d
-		there.State, there.state = s.slug, s
+		there.State, there.state, there.Known.Decisions = s.slug, s, nil
 		return there.mounts() == nil && there.denials() == nil && there.grants().Allowed
 	})
 }
@@ -258,13 +259,7 @@ func (p *Policy) ChangesGuard(before, after map[string]any) bool {
 		all = append(all, s.lists)
 	}
 	return slices.ContainsFunc(all, func(l *lists) bool {
-		return slices.ContainsFunc(referencesOf(slices.Concat(l.allow.inOrder, l.forbid.inOrder)), func(path value.Path) bool { return differs(path, before, after) })
+		read := append(referencesOf(slices.Concat(l.allow.inOrder, l.forbid.inOrder)), p.ruleReferences(l.allow.inOrder)...)
+		return slices.ContainsFunc(read, func(path value.Path) bool { return differs(path, before, after) })
 	})
-}
-
-// differs compares two values as text, like a guard does, so 40 and 40.0 differ.
-func differs(path value.Path, before, after map[string]any) bool {
-	was, unusable := path.ResolveText(before)
-	is, nowUnusable := path.ResolveText(after)
-	return was != is || (unusable == nil) != (nowUnusable == nil)
 }

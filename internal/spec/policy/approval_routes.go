@@ -106,8 +106,7 @@ type frozenReference struct {
 // frozenAt returns the references that are frozen if the person is shown these variables.
 func (c *choice) frozenAt(shown map[string]any) []frozenReference {
 	return slices.DeleteFunc(slices.Clone(c.frozen), func(f frozenReference) bool {
-		_, err := f.path.ResolveText(shown)
-		return err != nil && !f.evenIfUnset
+		return valueAt(f.path, shown) == nil && !f.evenIfUnset
 	})
 }
 
@@ -129,7 +128,8 @@ func (p *Policy) choice(human, to string) *choice {
 		p.findFrozen(c, c.holds)
 	}
 	for _, s := range p.statesInOrder(nil) {
-		c.ofInvariants = append(c.ofInvariants, referencesOf(p.grantsAfter(human, to, s))...)
+		grants := p.grantsAfter(human, to, s)
+		c.ofInvariants = slices.Concat(c.ofInvariants, referencesOf(grants), p.ruleReferences(grants))
 	}
 	r.choices.Store(key, c)
 	return c
@@ -187,7 +187,7 @@ func (p *Policy) findFrozen(c *choice, among func(string) bool) {
 	var paths []value.Path
 	guardedIn := map[string][]string{}
 	for _, s := range p.statesInOrder(among) {
-		for _, path := range referencesOf(p.entriesBehind(s)) {
+		for _, path := range append(referencesOf(p.entriesBehind(s)), p.ruleReferences(p.grantsBehind(s))...) {
 			if guardedIn[path.String()] == nil {
 				paths = append(paths, path)
 			}
@@ -239,8 +239,10 @@ func (p *Policy) entriesBehind(s *state) []*entry {
 func (p *Policy) grantsAfter(human, to string, s *state) (grants []*entry) {
 	state := p.workflow.State(human)
 	for _, b := range p.bindings {
-		chosen := func(edge workflow.Transition) bool { return edge.To == to && edge.Type == b.OnlyAfter.Edge }
-		if b.up > 0 || b.OnlyAfter.State != human || state == nil || !slices.ContainsFunc(state.Transitions, chosen) || !b.AllowedIn(s.slug) {
+		chosen := func(edge workflow.Transition) bool {
+			return edge.To == to && slices.Contains(b.Approvals(), workflow.Approval{State: human, Edge: edge.Type})
+		}
+		if b.up > 0 || state == nil || !slices.ContainsFunc(state.Transitions, chosen) || !b.AllowedIn(s.slug) {
 			continue
 		}
 		for _, tool := range p.Tools(s.slug, b.Names) {
@@ -250,11 +252,4 @@ func (p *Policy) grantsAfter(human, to string, s *state) (grants []*entry) {
 		}
 	}
 	return grants
-}
-
-func referencesOf(entries []*entry) (paths []value.Path) {
-	for _, e := range entries {
-		paths = append(paths, References(e.written)...)
-	}
-	return paths
 }

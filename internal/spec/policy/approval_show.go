@@ -43,17 +43,18 @@ func (p *Policy) Asks(human string, before, after map[string]any) value.Path {
 // maxExactDigits is what a browser reads of a JSON number without rounding it. A longer one is shown as text.
 const maxExactDigits = 15
 
-// Shown returns the references that a decision is about with their values, and nil for one that a guard cannot use.
+// Shown returns the references that a decision is about with their values, and nil for one that is not set.
+// A list or an object is shown as its JSON.
 func (p *Policy) Shown(human string, variables map[string]any) (shown map[string]any) {
 	for _, path := range p.askedAbout(human, variables) {
 		if shown == nil {
 			shown = map[string]any{}
 		}
-		v, _ := path.In(variables)
+		v := valueAt(path, variables)
 		if number, ok := v.(json.Number); ok && len(number) > maxExactDigits {
 			v = number.String()
-		} else if _, usable := value.Text(v); !usable {
-			v = nil
+		} else if _, usable := value.Text(v); !usable && v != nil {
+			v = string(value.JSON(v))
 		}
 		shown[path.String()] = v
 	}
@@ -83,7 +84,7 @@ func (p *Policy) Allowances(human string, variables map[string]any, readOnly fun
 			for _, e := range grants {
 				if mayAct(e.tool) && !readOnly(e.tool) {
 					matchers, _ := e.resolve(Builtin(e.tool), known)
-					add(Allowance{edge.To, e.tool, describe(matchers, Builtin(e.tool), "every path"), later})
+					add(Allowance{edge.To, e.tool, e.describe(matchers, Builtin(e.tool), "every path"), later})
 				}
 			}
 		}

@@ -1,5 +1,12 @@
 package policy
 
+import (
+	"time"
+
+	"github.com/archmax/archmax/internal/spec/expr"
+	"github.com/archmax/archmax/internal/spec/workflow"
+)
+
 // Caller says on whose authority a tool is called.
 type Caller string
 
@@ -28,6 +35,23 @@ type Call struct {
 	ReplyOnly bool
 	// ReadOnly is set if a host's tool says that it changes nothing.
 	ReadOnly bool
+	// Approved is set if a person has approved exactly this call.
+	Approved bool
+
+	// Known, Callers and Now are what conditions see beside Args and Variables. The engine
+	// sets them only if the workflow, or one that called it, has facts, conditions or limits.
+	Known Known
+	// Callers has what the calling sessions know, the parent first. A caller's rules are judged on its own.
+	Callers []Known
+	Now     time.Time
+}
+
+// Known is what one session knows. It holds JSON values, which must not be changed. A nil field is empty.
+type Known struct {
+	// Facts has each fact's value by name. A fact with a key is an object of its entries.
+	Facts expr.Object
+	// Decisions has the "edge", "by" and "fields" of each decision that stands, by human state.
+	Decisions expr.Object
 }
 
 // A Verdict is the decision on a Call.
@@ -37,6 +61,16 @@ type Verdict struct {
 	Rule string
 	// Reason tells the caller why a call is blocked and what to do instead.
 	Reason string
+}
+
+// A Ruling is a Verdict with what the engine must do about it.
+type Ruling struct {
+	Verdict
+	// Ask is set if the call needs a person's approval, and no rule blocks it. The verdict
+	// is then RuleAsk, unless the call is Approved.
+	Ask *workflow.Ask
+	// Charges must be reserved before the call runs.
+	Charges []Charge
 }
 
 // A Rule is a host's own judgement, asked about every call that no zone or
@@ -69,14 +103,20 @@ const (
 	RuleScratchpad         = "tool.scratchpad"
 	RuleOffloadRead        = "tool.offload-read"
 	RuleAllowed            = "tool.allowed"
+	RuleCondition          = "tool.condition"
 	RuleUnresolvedVariable = "tool.unresolved-variable"
 	RuleNotAllowed         = "tool.not-allowed"
 	RuleNever              = "invariant.never"
 	RuleOnlyIn             = "invariant.only-in"
 	RuleOnlyAfter          = "invariant.only-after"
 	RuleMaxCalls           = "invariant.max-calls"
+	RuleRequire            = "invariant.require"
+	RuleAsked              = "invariant.asked"
+	RuleLimit              = "invariant.limit"
 	RuleApprovalMissing    = "approval.missing"
 	RuleApprovalVoid       = "approval.void"
 	RuleApprovalUsed       = "approval.used"
 	RuleUnknownEffect      = "effect.unknown"
+	RuleAskScript          = "tool.ask-script"
+	RuleAsk                = "tool.ask"
 )

@@ -3,7 +3,6 @@ package policy
 import (
 	"cmp"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -16,6 +15,12 @@ type decision struct {
 	policy *Policy
 	state  *state
 	paths  []namedPath
+	// canonicalArgs is made on first use.
+	canonicalArgs map[string]any
+
+	// ask and charges are what the rules so far want done before the call runs.
+	ask     *workflow.Ask
+	charges []Charge
 }
 
 // A namedPath is one path that a call names.
@@ -51,21 +56,27 @@ var lastRules = [...]func(*decision) *Verdict{
 	(*decision).invariants,
 	(*decision).approvals,
 	(*decision).unknownEffect,
+	(*decision).askFirst,
 }
 
 // Decide allows or blocks a call.
-func (p *Policy) Decide(call Call) Verdict {
+func (p *Policy) Decide(call Call) Verdict { return p.Judge(call).Verdict }
+
+// Judge is Decide, with what must happen before the call can run.
+func (p *Policy) Judge(call Call) Ruling {
 	d := p.begin(call)
 	verdict := d.byRules()
 	if !verdict.Allowed {
-		return verdict
+		return Ruling{Verdict: verdict}
 	}
 	for _, rule := range lastRules {
-		if refusal := rule(d); refusal != nil {
-			return *refusal
+		if refusal := rule(d); refusal != nil && refusal.Rule == RuleAsk {
+			return Ruling{*refusal, d.ask, d.charges}
+		} else if refusal != nil {
+			return Ruling{Verdict: *refusal}
 		}
 	}
-	return verdict
+	return Ruling{verdict, d.ask, d.charges}
 }
 
 func (d *decision) byRules() Verdict {
@@ -187,31 +198,45 @@ func (d *decision) offloadFolder() *Verdict {
 }
 
 func (d *decision) denials() *Verdict {
-	if e, unresolved := d.deniedBy(d.policy.root, d.Variables); e != nil {
-		return d.denied(RuleForbidden, "this workflow", e, unresolved)
+	if match := d.deniedBy(d.policy.root, 0, d.Variables); match != nil {
+		return d.denied(RuleForbidden, "this workflow", match)
 	}
 	if d.Caller == Hook {
 		return nil
 	}
-	if e, unresolved := d.deniedBy(d.state.lists, d.Variables); e != nil {
-		return d.denied(RuleForbiddenHere, d.state.name(), e, unresolved)
+	if match := d.deniedBy(d.state.lists, 0, d.Variables); match != nil {
+		return d.denied(RuleForbiddenHere, d.state.name(), match)
 	}
 	return nil
 }
 
-func (d *decision) deniedBy(l *lists, variables map[string]any) (*entry, error) {
+// A denialMatch is a denial that matches a call.
+type denialMatch struct {
+	*entry
+	// unresolved and doubt are set if it matches because a glob or a condition cannot be checked.
+	unresolved error
+	doubt      *unmet
+}
+
+// deniedBy takes the lists and variables of the workflow that is so many callers up.
+func (d *decision) deniedBy(l *lists, up int, variables map[string]any) *denialMatch {
 	for e := range l.denials(d.Tool) {
-		if denied, unresolved := e.denies(&d.Call, variables); denied {
-			return e, unresolved
+		denied, unresolved := e.denies(&d.Call, variables)
+		var doubt *unmet
+		if denied && len(e.written.When) > 0 {
+			denied, doubt = d.scope(up, d.args()).mayHold(e.written.When)
+		}
+		if denied {
+			return &denialMatch{e, unresolved, doubt}
 		}
 	}
-	return nil, nil
+	return nil
 }
 
 func (d *decision) ancestors() *Verdict {
-	for _, a := range d.policy.ancestors {
-		if e, _ := d.deniedBy(a.lists, a.variables); e != nil {
-			return d.block(RuleForbidden, nil, "%s forbids this call. Go on without it.", a.name())
+	for below, a := range d.policy.ancestors {
+		if match := d.deniedBy(a.lists, below+1, a.variables); match != nil {
+			return d.block(RuleForbidden, nil, "%s forbids this call. %s", a.name(), cmp.Or(match.advice(), "Go on without it."))
 		}
 		for i, p := range d.paths {
 			if skill, ok := d.policy.bundles.at(p.canonical); ok && a.forbidSkills[skill.Slug] {
@@ -259,56 +284,4 @@ func (d *decision) canonicalCall() Call {
 		}
 	}
 	return call
-}
-
-// grants decides what nothing has blocked.
-func (d *decision) grants() Verdict {
-	if d.Caller == Hook || d.state.controls(d.Tool.Name) {
-		return Verdict{Allowed: true, Rule: RuleAllowed}
-	}
-	if rule := d.openZone(); rule != "" {
-		return Verdict{Allowed: true, Rule: rule}
-	}
-	var unresolved error
-	for _, e := range d.policy.effective(d.state, d.Tool.Name) {
-		if !e.reaches(d.Tool) {
-			continue
-		}
-		admitted, err := e.admits(&d.Call)
-		if admitted {
-			return Verdict{Allowed: true, Rule: RuleAllowed}
-		}
-		if unresolved == nil {
-			unresolved = err
-		}
-	}
-	if unresolved != nil {
-		return *d.block(RuleUnresolvedVariable, nil, "its grant cannot be checked, because %v. Set the variable with %s, then try again.",
-			unresolved, workflow.ToolSetVariables)
-	}
-	return *d.notAllowed()
-}
-
-func (p *Policy) hasOpenZone(tool string) bool {
-	return isFileTool(tool) || slices.Contains(p.host.AlwaysOn, tool)
-}
-
-// openZone returns the rule, if any, that allows a call whatever its grant's guards say. It does so
-// for a call that stays in the scratchpad, or only reads the offload folders.
-func (d *decision) openZone() string {
-	if len(d.paths) == 0 || !d.policy.hasOpenZone(d.Tool.Name) || !d.policy.hasEntry(d.state, d.Tool) {
-		return ""
-	}
-	rule := RuleOffloadRead
-	for _, p := range d.paths {
-		looks := p.Access == Read || p.Access == List
-		switch {
-		case (looks || Changes(p.Access)) && Within(p.canonical, Scratchpad):
-			rule = RuleScratchpad
-		case looks && (Within(p.canonical, LargeResults) || Within(p.canonical, History)):
-		default:
-			return ""
-		}
-	}
-	return rule
 }

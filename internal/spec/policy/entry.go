@@ -26,7 +26,11 @@ func (e *entry) reaches(tool Tool) bool {
 	return e.connection == "" || tool.Connection == "" || e.connection == tool.Connection
 }
 
-func (e *entry) unguarded() bool { return len(e.guards) == 0 }
+// unguarded reports whether the entry matches every call of its tool.
+func (e *entry) unguarded() bool { return len(e.guards) == 0 && len(e.written.When) == 0 }
+
+// conditional reports whether the entry has conditions, or asks a person.
+func (e *entry) conditional() bool { return len(e.written.When) > 0 || e.written.Ask != nil }
 
 // resolve returns a matcher for each guard, and an error for the first variable that is unusable.
 func (e *entry) resolve(tool Tool, variables map[string]any) (matchers []matcher, unresolved error) {
@@ -40,7 +44,7 @@ func (e *entry) resolve(tool Tool, variables map[string]any) (matchers []matcher
 	return matchers, unresolved
 }
 
-// admits reports whether a grant matches a call. With an unusable variable it matches none.
+// admits reports whether a grant's guards match a call. With an unusable variable it matches none.
 func (e *entry) admits(call *Call) (bool, error) {
 	matchers, unresolved := e.resolve(call.Tool, call.Variables)
 	if unresolved != nil {
@@ -49,7 +53,7 @@ func (e *entry) admits(call *Call) (bool, error) {
 	return all(matchers, func(m matcher) bool { return m.admits(call) }), nil
 }
 
-// denies reports whether a denial matches a call. With an unusable variable it
+// denies reports whether a denial's guards match a call. With an unusable variable it
 // matches every call of its tool. A denial of every tool then still lets through
 // the calls that lack its arguments, or the variable could never be set.
 func (e *entry) denies(call *Call, variables map[string]any) (denied bool, unresolved error) {

@@ -15,6 +15,8 @@ const everyTool = "*"
 type lists struct {
 	allow, forbid entries
 	skillOrder    []string
+	// conditional has the tools whose entries have conditions, or ask a person.
+	conditional set
 
 	allowSkills, forbidSkills             set
 	allowMounts, readMounts, forbidMounts set
@@ -28,6 +30,13 @@ func (p *Policy) index(access workflow.Access) *lists {
 	}
 	for _, written := range access.ForbidTools {
 		l.forbid.add(p.compile(written))
+	}
+	for _, entries := range [...][]*entry{l.allow.inOrder, l.forbid.inOrder} {
+		for _, e := range entries {
+			if e.conditional() {
+				l.conditional.add(e.tool)
+			}
+		}
 	}
 	l.allowSkills.add(access.AllowSkills...)
 	l.forbidSkills.add(access.ForbidSkills...)

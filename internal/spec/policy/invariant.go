@@ -26,6 +26,8 @@ type Invariant struct {
 	paths pathMatcher
 	// name is the one tool that the rule is about, if its glob has no wildcard.
 	name string
+	// totalID is set if the rule has a limit.
+	totalID string
 }
 
 // NewInvariant prepares a rule.
@@ -37,6 +39,9 @@ func NewInvariant(written workflow.Invariant) *Invariant {
 	}
 	if name, whole := glob.Literal(written.Tool); whole {
 		rule.name = name
+	}
+	if written.Limit != nil {
+		rule.totalID = written.TotalID()
 	}
 	return rule
 }
@@ -55,6 +60,14 @@ func (i *Invariant) names(tool string) bool {
 	flat := func(text string) string { return strings.ReplaceAll(text, "/", "\x00") } // so that * matches all of a name
 	return !slices.Contains(workflow.ControlTools, tool) && glob.Match(flat(i.Tool), flat(tool))
 }
+
+// conditional reports whether the rule needs more than the state and the decisions to be checked.
+func (i *Invariant) conditional() bool {
+	return len(i.When) > 0 || len(i.Require) > 0 || i.Asked || i.Limit != nil
+}
+
+// perCall reports whether each call under the rule is counted, or shown to a person.
+func (i *Invariant) perCall() bool { return i.MaxCalls > 0 || i.Asked || i.Limit != nil }
 
 // AllowedIn reports whether the rule's onlyIn, if it has one, lists the state.
 func (i *Invariant) AllowedIn(state string) bool { return i.onlyIn == nil || i.onlyIn[state] }
@@ -100,16 +113,40 @@ func (d *decision) covers(rule *Invariant) bool {
 	if rule.Mount != "" {
 		return slices.ContainsFunc(d.paths, func(p namedPath) bool { return d.policy.inMount(p.canonical, rule.Mount) })
 	}
-	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.denies(&d.Call)) || d.readsUnder(rule)
+	return rule.Names(d.Tool.Name) && (rule.Paths == nil || rule.paths.denies(&d.Call))
 }
 
-// readsUnder reports whether the call reads a file that a rule about read_file
-// is about. One call cannot be counted for all that a search finds, so a search
-// does not draw on maxCalls and leaves those files out.
-func (d *decision) readsUnder(rule *Invariant) bool {
-	return len(d.Tool.Paths) > 0 && rule.Names(workflow.ToolReadFile) && slices.ContainsFunc(d.pathsRead(), func(p namedPath) bool {
-		return (p.Access != Search || rule.MaxCalls == 0) && (rule.Paths == nil || rule.paths.globs.match(p.canonical))
-	})
+// subjectTo returns a scope for each way in which a rule applies to the call. A rule about
+// read_file applies to another tool as if read_file were called for each file that the tool reads.
+func (d *decision) subjectTo(b binding) (scopes []*scope) {
+	add := func(args map[string]any) {
+		s := d.scope(b.up, args)
+		if applies, _ := s.mayHold(b.When); applies {
+			scopes = append(scopes, s)
+		}
+	}
+	if d.covers(b.Invariant) {
+		add(d.args())
+		return scopes
+	}
+	for _, path := range d.readsUnder(b.Invariant) {
+		add(readCall(path).Args)
+	}
+	return scopes
+}
+
+// readsUnder lists the files that the call reads, and that a rule about read_file is about. One call cannot
+// be counted or approved for all that a search finds, so under such a rule a search leaves those files out.
+func (d *decision) readsUnder(rule *Invariant) (paths []string) {
+	if len(d.Tool.Paths) == 0 || !rule.Names(workflow.ToolReadFile) {
+		return nil
+	}
+	for _, p := range d.pathsRead() {
+		if (p.Access != Search || !rule.perCall() && !rule.conditional()) && (rule.Paths == nil || rule.paths.globs.match(p.canonical)) {
+			paths = append(paths, p.canonical)
+		}
+	}
+	return paths
 }
 
 func (p *Policy) inMount(canonical, name string) bool {
@@ -130,64 +167,65 @@ func (b binding) breach(state string) (rule, cause string) {
 	case !b.NeedsApproval():
 		return "", ""
 	}
-	edge, calls := "", 0
-	if b.trail != nil {
-		edge, calls = b.trail.Decided(b.OnlyAfter.State, b.subject)
-	}
-	switch {
-	case edge != b.OnlyAfter.Edge:
+	switch _, stands, hasRoom := b.approval(); {
+	case !stands:
 		return RuleOnlyAfter, "A person has not decided so in this turn, or the decision has lapsed. It takes a new one."
-	case b.MaxCalls > 0 && calls >= b.MaxCalls:
+	case !hasRoom:
 		return RuleMaxCalls, "That decision is used up, even if a call failed. It takes a new one."
 	}
 	return "", ""
 }
 
+// approval returns the human state of the first of the rule's approvals that stands and allows another call.
+func (b binding) approval() (state string, stands, hasRoom bool) {
+	if b.trail == nil {
+		return b.OnlyAfter.State, false, false
+	}
+	for _, wanted := range b.Approvals() {
+		if edge, calls := b.trail.Decided(wanted.State, b.subject); edge == wanted.Edge {
+			if stands = true; b.MaxCalls == 0 || calls < b.MaxCalls {
+				return wanted.State, true, true
+			}
+		}
+	}
+	return b.OnlyAfter.State, stands, false
+}
+
 // invariants refuses a call that the other rules allow, if it would break an invariant.
 func (d *decision) invariants() *Verdict {
 	for _, b := range d.policy.bindings {
-		if !d.covers(b.Invariant) {
-			continue
-		}
-		if rule, cause := b.breach(d.State); rule != "" {
-			return d.block(rule, nil, "the workflow '%s' has the invariant \"%s\". %s", b.slug, b.Invariant, cause)
+		for _, s := range d.subjectTo(b) {
+			if rule, cause := d.check(b, s); rule != "" {
+				return d.block(rule, nil, "the workflow '%s' has the invariant \"%s\". %s", b.slug, b.Invariant, cause)
+			}
 		}
 	}
 	return nil
 }
 
-// hiddenByInvariants returns what a listing may not show, since a call that named
-// it would be refused, or would be counted while this one is not.
-func (d *decision) hiddenByInvariants() (mounts set, paths globList) {
-	for _, b := range d.policy.bindings {
-		switch rule, _ := b.breach(d.State); {
-		case b.Mount != "" && rule != "":
-			mounts.add(b.Mount)
-		case b.Paths == nil || !b.Names(d.Tool.Name):
-		case b.MaxCalls > 0 && !b.paths.denies(&d.Call), rule != "" && rule != RuleMaxCalls:
-			paths = append(paths, b.paths.globs...)
+// check holds a call to a rule that applies to it. It notes in d whom the rule wants asked, and what it wants reserved.
+func (d *decision) check(b binding, s *scope) (rule, cause string) {
+	if rule, cause = b.breach(d.State); rule != "" {
+		if _, doubt := s.mayHold(b.When); doubt != nil {
+			why, _ := s.explainError("It applies as long as its condition", doubt.err)
+			cause += " " + why
+		}
+		return rule, cause
+	}
+	if failed := s.require(b.Require); failed != nil {
+		return RuleRequire, failed.explain()
+	}
+	if b.Asked && d.ask == nil {
+		if d.ask = d.findAsk(); d.ask == nil {
+			return RuleAsked, "No grant here asks a person about this call. Go on without it."
 		}
 	}
-	return mounts, paths
-}
-
-// unreadableByInvariants returns the files that rules about read_file keep from a
-// call that does not name them: those that are refused now, and those that are counted.
-func (d *decision) unreadableByInvariants() (paths globList) {
-	for _, b := range d.policy.bindings {
-		if !b.Names(workflow.ToolReadFile) {
-			continue
-		}
-		counted := b.MaxCalls > 0 && b.Names(d.Tool.Name) && d.covers(b.Invariant) // the rule is about this call itself
-		switch rule, _ := b.breach(d.State); {
-		case counted || rule == "" && b.MaxCalls == 0:
-		case b.Paths == nil:
-			paths = append(paths, "**")
-		default:
-			paths = append(paths, b.paths.globs...)
+	if b.Limit != nil {
+		if cause = d.charge(b, s); cause != "" {
+			return RuleLimit, cause
 		}
 	}
-	return paths
+	return "", ""
 }
 
 // A Use is one call counted against an approval that has maxCalls.
@@ -205,9 +243,13 @@ func (p *Policy) Counts() bool {
 // Uses returns what the Trails must count before an allowed call runs. No other call of
 // these sessions may be decided until they have counted it.
 func (p *Policy) Uses(call Call) (uses []Use) {
-	d := p.begin(call)
+	d := p.located(call)
 	for _, b := range p.bindings {
-		if use := (Use{b.up, b.OnlyAfter.State, b.subject}); b.MaxCalls > 0 && d.covers(b.Invariant) && !slices.Contains(uses, use) {
+		if b.MaxCalls == 0 || d.subjectTo(b) == nil {
+			continue
+		}
+		state, _, _ := b.approval()
+		if use := (Use{b.up, state, b.subject}); !slices.Contains(uses, use) {
 			uses = append(uses, use)
 		}
 	}

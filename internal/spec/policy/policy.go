@@ -55,6 +55,9 @@ type Policy struct {
 	// bindings are the invariants of the workflow, then of its ancestors.
 	bindings []binding
 
+	// conditional means that the workflow or an ancestor has facts, conditions or limits.
+	conditional bool
+
 	routes *routes
 	// past is nil outside a session.
 	past Past
@@ -105,6 +108,7 @@ func New(w *workflow.Workflow, host Host) *Policy {
 	for _, written := range w.Invariants {
 		p.bindings = append(p.bindings, binding{Invariant: NewInvariant(written), slug: w.Slug})
 	}
+	p.conditional = p.hasConditions()
 	for _, mount := range host.Mounts {
 		p.mounts.add(mount.Name, mount, mount.File)
 	}
@@ -126,8 +130,12 @@ func (p *Policy) Under(parent *Policy, state string, parentVariables map[string]
 	nearest.call = Call{State: state, Caller: Agent, Tool: Tool{Name: workflow.DelegationPrefix + p.workflow.Slug}, Variables: nearest.variables}
 	child.ancestors = append([]ancestor{nearest}, parent.ancestors...)
 	child.bindings = slices.Concat(p.bindings, parent.inherited(state))
+	child.conditional = p.conditional || parent.conditional
 	return &child
 }
+
+// Conditional reports whether a decision can depend on a Call's Known, Callers and Now.
+func (p *Policy) Conditional() bool { return p.conditional }
 
 // Grants reports whether some list of the workflow, or the host's always-on
 // tools, names the tool in a grant.

@@ -55,8 +55,8 @@ type readDenial struct {
 	// rule is the id of the refusal, and by names the list's owner.
 	rule, by  string
 	variables map[string]any
-	// inherited marks an ancestor's denial, whose variables the caller must not see.
-	inherited bool
+	// up is above 0 for an ancestor's denial, whose variables the caller must not see.
+	up int
 }
 
 func (d *decision) readDenials() (found []readDenial) {
@@ -69,14 +69,18 @@ func (d *decision) readDenials() (found []readDenial) {
 	if d.Caller != Hook {
 		add(d.state.lists, readDenial{rule: RuleForbiddenHere, by: d.state.name(), variables: d.Variables})
 	}
-	for _, a := range d.policy.ancestors {
-		add(a.lists, readDenial{rule: RuleForbidden, by: a.name(), variables: a.variables, inherited: true})
+	for below, a := range d.policy.ancestors {
+		add(a.lists, readDenial{rule: RuleForbidden, by: a.name(), variables: a.variables, up: below + 1})
 	}
 	return found
 }
 
-func (r readDenial) closes(path string) bool {
-	denied, _ := r.denies(readCall(path), r.variables)
+func (d *decision) closes(r readDenial, path string) bool {
+	read := readCall(path)
+	denied, _ := r.denies(read, r.variables)
+	if denied && len(r.written.When) > 0 {
+		denied, _ = d.scope(r.up, read.Args).mayHold(r.written.When)
+	}
 	return denied
 }
 
@@ -96,10 +100,10 @@ func (d *decision) closedFiles() *Verdict {
 			return d.block(denial.rule, nil, "%s forbids read_file, so no tool may read a file. Go on without it.", denial.by)
 		}
 		for i, p := range paths {
-			if !denial.closes(p.canonical) {
+			if !d.closes(denial, p.canonical) {
 				continue
 			}
-			if _, unresolved := denial.resolve(Builtin(workflow.ToolReadFile), denial.variables); unresolved != nil && !denial.inherited {
+			if _, unresolved := denial.resolve(Builtin(workflow.ToolReadFile), denial.variables); unresolved != nil && denial.up == 0 {
 				return d.block(denial.rule, &paths[i], "a denial of reading in %s cannot be checked, because %v. It applies until the variable has a usable value.", denial.by, unresolved)
 			}
 			return d.block(denial.rule, &paths[i], "%s forbids reading this path, with any tool. Go on without it.", denial.by)
@@ -124,10 +128,10 @@ func (e *entry) guardsOwnReads() bool {
 	return e.guardsPath(readArgs(Builtin(e.tool))[0].Name)
 }
 
-// narrowReadGrants returns read_file's grants in a state, if all of them limit its path.
+// narrowReadGrants returns read_file's grants in a state, if all of them limit its path, have conditions or ask.
 func (p *Policy) narrowReadGrants(s *state) []*entry {
 	grants := p.effective(s, workflow.ToolReadFile)
-	if !all(grants, func(e *entry) bool { return e.guardsPath(filePathArg) }) {
+	if !all(grants, func(e *entry) bool { return e.guardsPath(filePathArg) || e.conditional() }) {
 		return nil
 	}
 	return grants
@@ -152,7 +156,7 @@ func (d *decision) grantedToRead() func(path string) bool {
 	for _, e := range d.policy.effective(d.state, d.Tool.Name) {
 		if d.policy.follows(d.state, e) {
 			limited = true
-		} else if admitted, _ := e.admits(&d.Call); admitted {
+		} else if admitted, _, _ := d.admittedBy(e, ""); admitted {
 			return nil
 		}
 	}
@@ -164,15 +168,20 @@ func (d *decision) grantedToRead() func(path string) bool {
 
 // grantedToReadFile returns a function that says which paths read_file's narrow grants open.
 func (d *decision) grantedToReadFile() func(path string) bool {
-	var grants [][]matcher
+	var grants []func(path string) bool
 	for _, e := range d.policy.narrowReadGrants(d.state) {
-		if matchers, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables); unresolved == nil {
-			grants = append(grants, matchers)
-		}
+		matchers, unresolved := e.resolve(Builtin(workflow.ToolReadFile), d.Variables)
+		grants = append(grants, func(path string) bool {
+			if matches := Within(path, Scratchpad) || unresolved == nil && matchPath(matchers, path); !matches || !e.conditional() {
+				return matches
+			}
+			args := readCall(path).Args
+			return d.scope(0, args).require(e.written.When) == nil && !d.asks(e, args)
+		})
 	}
 	return func(path string) bool {
-		return Within(path, Scratchpad) || Within(path, LargeResults) || Within(path, History) ||
-			slices.ContainsFunc(grants, func(grant []matcher) bool { return matchPath(grant, path) })
+		return Within(path, LargeResults) || Within(path, History) ||
+			slices.ContainsFunc(grants, func(opens func(string) bool) bool { return opens(path) })
 	}
 }
 
@@ -185,8 +194,12 @@ func (d *decision) ungrantedFiles() *Verdict {
 	}
 	for _, p := range d.pathsRead() {
 		if p.Access != Search && !granted(p.canonical) {
+			grants := d.policy.narrowReadGrants(d.state)
+			if slices.ContainsFunc(grants, func(e *entry) bool { return e.written.Ask != nil }) {
+				return d.block(RuleNotAllowed, &p, "it reads only what read_file may read without a person's approval. Use read_file.")
+			}
 			return d.block(RuleNotAllowed, &p, "it reads only what read_file may, and %s allows that only where %s.",
-				d.state.name(), describeGrants(d.policy.narrowReadGrants(d.state), Builtin(workflow.ToolReadFile), d.Variables))
+				d.state.name(), describeGrants(grants, Builtin(workflow.ToolReadFile), d.Variables))
 		}
 	}
 	return nil
@@ -195,7 +208,8 @@ func (d *decision) ungrantedFiles() *Verdict {
 // Readable returns a function that says, by canonical path, which files an allowed call may read. It covers the
 // files that Decide did not see: those that a search comes across, and those that a call attaches.
 func (p *Policy) Readable(call Call) func(path string) bool {
-	d := p.begin(call)
+	d := p.located(call)
+	closedNow := d.closedByConditions(Builtin(workflow.ToolReadFile))
 	visible, denials, granted, closed := p.Visible(call), d.readDenials(), d.grantedToRead(), d.unreadableByInvariants()
 	var decided set
 	for _, named := range d.pathsRead() {
@@ -205,8 +219,8 @@ func (p *Policy) Readable(call Call) func(path string) bool {
 	}
 	return func(path string) bool {
 		return decided[path] || visible(path) && (granted == nil || granted(path)) &&
-			!closed.match(path) &&
-			all(denials, func(denial readDenial) bool { return !denial.closes(path) })
+			!closed.match(path) && !closedNow(path) &&
+			all(denials, func(denial readDenial) bool { return !d.closes(denial, path) })
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // block builds a refusal. It names the tool and the path at fault, or else all
@@ -36,7 +38,24 @@ func (d *decision) blockPath(atFault func(*namedPath) bool, rule, cause string) 
 	return nil
 }
 
-func (d *decision) denied(rule, by string, e *entry, unresolved error) *Verdict {
+// advice is what a denial's conditions have to tell the model. It may be empty.
+func (m *denialMatch) advice() string {
+	if m.doubt != nil {
+		text, _ := m.doubt.scope.explainError("Its condition `"+workflow.Conditions{m.doubt.Condition}.String()+"`", m.doubt.err)
+		return text
+	}
+	var texts []string
+	for _, condition := range m.written.When {
+		texts = append(texts, condition.Else)
+	}
+	return strings.Join(strings.Fields(strings.Join(texts, " ")), " ")
+}
+
+func (d *decision) denied(rule, by string, match *denialMatch) *Verdict {
+	e, unresolved := match.entry, match.unresolved
+	if advice := match.advice(); advice != "" {
+		return d.block(rule, nil, "%s forbids this call. %s", by, advice)
+	}
 	if e.unguarded() {
 		return d.block(rule, nil, "%s forbids this tool. %s", by, d.toolsHere())
 	}
@@ -45,7 +64,7 @@ func (d *decision) denied(rule, by string, e *entry, unresolved error) *Verdict 
 	}
 	matchers, _ := e.resolve(d.Tool, d.Variables)
 	hint := explain(matchers, func(m explainer) string { return m.whyDenied(&d.Call) })
-	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.%s", by, describe(matchers, d.Tool, "any path"), hint)
+	return d.block(rule, nil, "%s forbids it where %s. Stay clear of that, or go on without the call.%s", by, e.describe(matchers, d.Tool, "any path"), hint)
 }
 
 func (d *decision) notAllowed() *Verdict {
@@ -64,7 +83,7 @@ func (d *decision) notAllowed() *Verdict {
 func describeGrants(grants []*entry, tool Tool, variables map[string]any) string {
 	return join(grants, ", or where ", func(e *entry) string {
 		matchers, _ := e.resolve(tool, variables)
-		return describe(matchers, tool, "every path")
+		return e.describe(matchers, tool, "every path")
 	})
 }
 
@@ -120,6 +139,18 @@ func here[T any](label string, items []T, name func(T) string) string {
 // describe words an entry's matchers as one condition.
 func describe(matchers []matcher, tool Tool, several string) string {
 	return join(matchers, " and ", func(m matcher) string { return m.describe(tool, several) })
+}
+
+// describe adds the entry's conditions to its matchers.
+func (e *entry) describe(matchers []matcher, tool Tool, several string) string {
+	text := describe(matchers, tool, several)
+	if len(e.written.When) == 0 {
+		return text
+	}
+	if text != "" {
+		text += " and "
+	}
+	return text + "`" + e.written.When.String() + "`"
 }
 
 func join[T any](items []T, separator string, text func(T) string) string {

@@ -14,7 +14,7 @@ const (
 func (d *decision) grantedToFind() func(path string) bool {
 	var limits []func(path string) bool
 	for _, e := range d.policy.effective(d.state, SearchKnowledge) {
-		if admitted, _ := e.admits(&d.Call); !admitted {
+		if admitted, _, _ := d.admittedBy(e, ""); !admitted {
 			continue
 		}
 		switch matchers, _ := e.resolve(d.Tool, d.Variables); {

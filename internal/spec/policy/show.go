@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/spec/expr"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -29,14 +30,15 @@ func (p *Policy) deniesOutright(s *state, tool Tool) bool {
 // that is internal, in a skill or mount out of reach, under a "paths" denial of that tool or of every tool, or
 // closed by an invariant. A file's content is shown only if it is Readable too.
 func (p *Policy) Visible(call Call) func(path string) bool {
-	d := p.begin(call)
+	d := p.located(call)
 	closed, hidden := d.hiddenByInvariants()
-	hidden = append(hidden, d.hiddenBy(p.root, d.Variables)...)
+	closedNow := d.closedByConditions(d.Tool)
+	hidden = append(hidden, d.hiddenBy(p.root, 0, d.Variables)...)
 	if d.Caller != Hook {
-		hidden = append(hidden, d.hiddenBy(d.state.lists, d.Variables)...)
+		hidden = append(hidden, d.hiddenBy(d.state.lists, 0, d.Variables)...)
 	}
-	for _, a := range p.ancestors {
-		hidden = append(hidden, d.hiddenBy(a.lists, a.variables)...)
+	for below, a := range p.ancestors {
+		hidden = append(hidden, d.hiddenBy(a.lists, below+1, a.variables)...)
 	}
 	return func(path string) bool {
 		if skill, ok := p.bundles.at(path); ok && !p.reachesSkill(d.state, d.Caller, skill) {
@@ -45,14 +47,18 @@ func (p *Policy) Visible(call Call) func(path string) bool {
 		if mount, ok := p.mounts.at(path); ok && (closed[mount.Name] || !p.reachesMount(d.state, d.Caller, mount)) {
 			return false
 		}
-		return !Internal(path) && !hidden.match(path)
+		return !Internal(path) && !hidden.match(path) && !closedNow(path)
 	}
 }
 
 // hiddenBy returns the "paths" of the denials whose other guards the call meets.
-func (d *decision) hiddenBy(l *lists, variables map[string]any) (hidden globList) {
+func (d *decision) hiddenBy(l *lists, up int, variables map[string]any) (hidden globList) {
 	for e := range l.denials(d.Tool) {
 		if !e.hasPaths() {
+			continue
+		}
+		// A condition on the arguments might hold for a call that named the path, so it hides the path too.
+		if applies, _ := d.scope(up, nil).mayHold(slices.DeleteFunc(slices.Clone(e.written.When), readsArgs)); !applies {
 			continue
 		}
 		matchers, unresolved := e.resolve(d.Tool, variables)
@@ -73,9 +79,13 @@ func (p *Policy) Guards(state string, variables map[string]any) []string {
 	var lines []string
 	for _, l := range [...]*lists{s.lists, p.root} {
 		for _, e := range l.allow.inOrder {
-			if p.narrows(s, l, e) {
+			if !p.narrows(s, l, e) {
+				continue
+			}
+			if len(e.guards) > 0 {
 				lines = append(lines, grantLine(e, variables))
 			}
+			lines = append(lines, conditionLines(e)...)
 		}
 	}
 	followers := slices.DeleteFunc(slices.Clone(followsReadFile), func(tool string) bool {
@@ -91,14 +101,16 @@ func (p *Policy) Guards(state string, variables map[string]any) []string {
 			}
 		}
 	}
-	return lines
+	return append(lines, p.invariantLines(state)...)
 }
+
+func readsArgs(condition workflow.Condition) bool { return condition.That.Reads(expr.Args) }
 
 // narrows reports whether a grant in the lists l limits its tool in a state.
 func (p *Policy) narrows(s *state, l *lists, e *entry) bool {
 	replaced := l == p.root && s.allow.byTool[e.tool] != nil
-	return !e.unguarded() && !replaced && !s.controls(e.tool) &&
-		l.allow.open[e.tool] == nil && p.Offers(s.slug, Builtin(e.tool))
+	limits := e.written.Ask != nil || !e.unguarded() && l.allow.open[e.tool] == nil
+	return limits && !replaced && !s.controls(e.tool) && p.Offers(s.slug, Builtin(e.tool))
 }
 
 func grantLine(e *entry, variables map[string]any) string {
@@ -127,7 +139,7 @@ func denialLine(e *entry, variables map[string]any) string {
 		subject = "Every tool"
 	}
 	matchers, unresolved := e.resolve(tool, variables)
-	line := fmt.Sprintf("%s is denied where %s", subject, describe(matchers, tool, "any path"))
+	line := fmt.Sprintf("%s is denied where %s", subject, e.describe(matchers, tool, "any path"))
 	if unresolved != nil {
 		line += fmt.Sprintf(", and for every value while %v", unresolved)
 	}

@@ -26,7 +26,7 @@ func (p *Policy) DeniesPath(state string, tool Tool, arg PathArg, path string) (
 	call := &Call{Tool: tool, Args: map[string]any{arg.Name: path}}
 	return p.firstDenial(state, func(l *lists) bool {
 		for e := range l.denials(tool) {
-			if denied, unresolved := e.denies(call, nil); denied && unresolved == nil {
+			if denied, unresolved := e.denies(call, nil); denied && unresolved == nil && len(e.written.When) == 0 {
 				return true
 			}
 		}

@@ -1,0 +1,24 @@
+package session
+
+// A version is in every record, so one journal can span releases. A record has the lowest version that can
+// express it, so that an older release reads as much as it can, and refuses what it would misread.
+const (
+	// effectsVersion records every call that acts before it starts.
+	effectsVersion = 2
+	// appendVersion adds [Entry.Append].
+	appendVersion = 3
+	// rulesVersion adds facts, totals, and decisions with fields, a quorum, a timeout or a call.
+	rulesVersion  = 4
+	newestVersion = rulesVersion
+)
+
+// version returns the lowest version that can express the entry.
+func (e Entry) version() int {
+	switch {
+	case e.Fact != nil, e.DropFact != nil, e.Reserving != "", e.Charged != nil, e.Released != "":
+		return rulesVersion
+	case e.Append != nil:
+		return appendVersion
+	}
+	return effectsVersion
+}
