@@ -1,18 +1,20 @@
 package expr
 
 import (
+	"fmt"
 	"strings"
-	"sync"
+	"unicode/utf8"
 
 	"cel.dev/cel-go/cel"
+	"cel.dev/cel-go/common"
 	"cel.dev/cel-go/common/ast"
-	"cel.dev/cel-go/common/types"
-	"cel.dev/cel-go/ext"
-	"cel.dev/cel-go/parser"
+)
 
-	"encoding/json"
-	"fmt"
-	"math/big"
+// The limits of one expression. A step takes about as long as one comparison.
+const (
+	MaxLength = 10_000
+	MaxDepth  = 50
+	MaxSteps  = 1_000_000
 )
 
 // A Type is what an expression must give.
@@ -26,51 +28,82 @@ const (
 	KeyType
 )
 
+// check returns why a value of that kind will not do, or "".
+func (t Type) check(got kind) string {
+	switch {
+	case got == unknown:
+	case t == BoolType && got != aBool:
+		return fmt.Sprintf("it gives %s, and a condition must give true or false", got)
+	case t == NumberType && got != aNumber:
+		return fmt.Sprintf("it gives %s, not a number", got)
+	case t == KeyType && got != aString && got != aNumber:
+		return fmt.Sprintf("it gives %s, and a key must be a string or a whole number", got)
+	}
+	return ""
+}
+
 // A CompileError says what is wrong with an expression, and where.
 type CompileError struct {
 	Reason string
-	// Offset counts the characters before the place. Line and Column count from 1.
-	Offset, Line, Column int
+	// Offset counts the characters before the place.
+	Offset int
 }
 
-func (e *CompileError) Error() string { return fmt.Sprintf("%d:%d: %s", e.Line, e.Column, e.Reason) }
-
-var environment = sync.OnceValue(func() *cel.Env {
-	env, err := cel.NewEnv(cel.OptionalTypes(), ext.Bindings(), ext.Math(), ext.Lists(), cel.EnableMacroCallTracking())
-	if err != nil {
-		panic(err)
-	}
-	return env
-})
+func (e *CompileError) Error() string {
+	return fmt.Sprintf("%s (at character %d)", e.Reason, e.Offset+1)
+}
 
 // Compile checks an expression that may use the given roots, such as Args. Every error is a *CompileError.
 func Compile(source string, want Type, roots ...string) (*Expr, error) {
-	parsed, issues := environment().Parse(source)
-	if issues.Err() != nil {
-		return nil, &CompileError{Reason: issues.Errors()[0].Message, Line: 1, Column: 1}
+	if length := utf8.RuneCountInString(source); length > MaxLength {
+		return nil, &CompileError{Reason: fmt.Sprintf("it has %d characters, and the limit is %d; split it into several conditions", length, MaxLength)}
 	}
-	return &Expr{source: strings.TrimSpace(source), tree: parsed.NativeRep()}, nil
+	if strings.TrimSpace(source) == "" {
+		return nil, &CompileError{Reason: "it is empty"}
+	}
+	text := common.NewTextSource(source)
+	tree, problems := library().parser.Parse(text)
+	if found := problems.GetErrors(); len(found) > 0 {
+		offset, _ := text.LocationOffset(found[0].Location)
+		return nil, syntaxError(source, found[0].Message, int(offset))
+	}
+	e := &Expr{source: strings.TrimSpace(source), roots: roots, tree: tree}
+	p := newPlanner(source, tree, roots)
+	plan, got := p.plan(tree.Expr())
+	if p.problem != nil {
+		return nil, p.problem
+	}
+	if reason := want.check(got); reason != "" {
+		return nil, &CompileError{Reason: reason}
+	}
+	var err error
+	if e.program, err = library().env.PlanProgram(ast.NewAST(plan, ast.NewSourceInfo(nil)), cel.CustomDecoratorV2(p.decorate)); err != nil {
+		return nil, &CompileError{Reason: err.Error()}
+	}
+	e.references = e.referencesIn(tree.Expr(), nil)
+	return e, nil
 }
 
-// constant returns the value of a literal in the tree: nil, a bool, a string or, for every number, a *big.Rat.
-func (e *Expr) constant(node ast.Expr) (any, bool) {
-	if node.Kind() != ast.LiteralKind {
-		return nil, false
+// syntaxError words the parser's message, and adds the way out of the slips that habits from other languages cause.
+func syntaxError(source, message string, offset int) *CompileError {
+	characters := []rune(source)
+	offset = min(max(offset, 0), len(characters))
+	rest := string(characters[offset:])
+	word, _, _ := strings.Cut(strings.ToLower(rest), " ")
+	reason := shorten(strings.TrimPrefix(message, "Syntax error: "))
+	switch {
+	case strings.Contains(message, "recursion"):
+		reason = fmt.Sprintf("it is nested more than %d deep; name its parts with cel.bind, or split it into several conditions", MaxDepth)
+	case strings.Contains(message, "int literal"):
+		reason = tooManyDigits
+	case strings.HasPrefix(rest, "$"):
+		reason += "; write vars.name for a variable"
+	case strings.HasPrefix(rest, "="):
+		reason += "; compare with ==, !=, <= or >="
+	case word == "and" || word == "or" || word == "not" || strings.HasPrefix(source, "not "):
+		reason += "; write &&, || and ! for and, or and not, as in !(x in list)"
+	case strings.IndexAny(rest, "“”‘’") == 0:
+		reason += "; put a string between straight quotes"
 	}
-	switch literal := node.AsLiteral().(type) {
-	case types.Null:
-		return nil, true
-	case types.Bool, types.String:
-		return literal.Value(), true
-	case types.Int, types.Uint, types.Double:
-		text, _ := json.Marshal(literal.Value())
-		return new(big.Rat).SetString(string(text))
-	}
-	return nil, false
-}
-
-// text writes a part of the tree in a standard form, so that parts which are written alike have the same text.
-func (e *Expr) text(node ast.Expr) string {
-	text, _ := parser.Unparse(node, e.tree.SourceInfo(), parser.WrapOnColumn(1<<30))
-	return text
+	return &CompileError{Reason: reason, Offset: offset}
 }

@@ -4,15 +4,15 @@
 //
 //   - There is one kind of number, and it is exact: 1 == 1.0, 0.1 + 0.2 == 0.3 and 7 / 2 == 3.5.
 //   - Comparing values of different types is an error, for ==, != and in as well. Only null compares with anything.
-//   - A whole number finds the key of a map that is its digits.
+//   - A map's keys are strings, as in JSON, and a whole number stands for its digits.
 package expr
 
 import (
 	"maps"
-	"math/big"
 	"slices"
 	"time"
 
+	"cel.dev/cel-go/cel"
 	"cel.dev/cel-go/common/ast"
 )
 
@@ -29,8 +29,10 @@ const (
 // An Expr is a compiled expression. It never changes, so sessions share it. As JSON it is its source.
 type Expr struct {
 	source string
-	// tree has its macros expanded. Read a literal with constant, since the tree rounds decimals.
+	roots  []string
+	// tree is as written, with its macros expanded. The program runs a copy.
 	tree       *ast.AST
+	program    cel.Program
 	references []Reference
 }
 
@@ -47,32 +49,6 @@ func (e *Expr) UnmarshalText(text []byte) error {
 		*e = *compiled
 	}
 	return err
-}
-
-// A Reference is one place where an expression reads Args, Vars, Facts, Decisions, Now or Result.
-type Reference struct {
-	Root string
-	// Path holds the constant keys that follow: [orders] for facts.orders[args.id].total. It is empty if
-	// the root is used whole or with a computed key, so that anything in it may be read.
-	Path []string
-	// Offset counts the characters before the reference, in the text that Compile was given.
-	Offset int
-}
-
-// Name returns the argument, variable, fact or state that is read, or "" if it may be any.
-func (r Reference) Name() string {
-	if len(r.Path) == 0 {
-		return ""
-	}
-	return r.Path[0]
-}
-
-// References lists what the expression reads, in written order. Do not change the result.
-func (e *Expr) References() []Reference { return e.references }
-
-// Reads reports whether the expression refers to a root, such as Args.
-func (e *Expr) Reads(root string) bool {
-	return slices.ContainsFunc(e.references, func(r Reference) bool { return r.Root == root })
 }
 
 // An Object is a map that is read on demand, so that its owner need not build one for each call.
@@ -103,28 +79,3 @@ type Env struct {
 	// Other holds the values of any other names that Compile was given, such as a webhook's payload.
 	Other map[string]any
 }
-
-// An Error says why an expression cannot be worked out. Every error of an evaluation is an *Error.
-type Error struct {
-	// Reason is a phrase such as "the fact 'orders' has no entry '7'".
-	Reason string
-	// Missing is the path of what is not there, or nil for any other failure. [facts orders] is a whole fact,
-	// [facts orders 7] an entry or a field of it, [vars amount] a variable and [args id] an argument.
-	Missing []string
-}
-
-func (e *Error) Error() string { return e.Reason }
-
-// Bool evaluates a condition. It returns false with any error.
-func (e *Expr) Bool(env *Env) (bool, error) { return false, errPending }
-
-// Value evaluates to a value of package value, which may share memory with env.
-func (e *Expr) Value(env *Env) (any, error) { return nil, errPending }
-
-// Number evaluates to an exact number, which the caller owns.
-func (e *Expr) Number(env *Env) (*big.Rat, error) { return nil, errPending }
-
-// Key evaluates to the key of a map: a string as it is, or a whole number's digits.
-func (e *Expr) Key(env *Env) (string, error) { return "", errPending }
-
-var errPending = &Error{Reason: "expressions are not evaluated yet"}

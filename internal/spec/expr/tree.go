@@ -1,8 +1,14 @@
 package expr
 
 import (
+	"fmt"
+	"math"
+	"math/big"
+
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
+	"cel.dev/cel-go/common/types"
+	"cel.dev/cel-go/parser"
 )
 
 // An Op says what a Node is.
@@ -48,9 +54,9 @@ type Node struct {
 func (e *Expr) Tree() *Node { return e.node(e.tree.Expr()) }
 
 func (e *Expr) node(part ast.Expr) *Node {
-	node := &Node{Text: e.text(part)}
+	node := &Node{Text: e.text(part), References: e.referencesIn(part, nil)}
 	var operands []ast.Expr
-	if constant, ok := e.constant(part); ok {
+	if constant, ok := constantOf(part); ok {
 		node.Op, node.Value = Constant, constant
 	} else if part.Kind() == ast.ListKind && len(part.AsList().OptionalIndices()) == 0 {
 		node.Op, operands = List, part.AsList().Elements()
@@ -61,4 +67,25 @@ func (e *Expr) node(part ast.Expr) *Node {
 		node.Args = append(node.Args, e.node(operand))
 	}
 	return node
+}
+
+func constantOf(part ast.Expr) (any, bool) {
+	switch literal := exact(part.AsLiteral()).(type) {
+	case types.Null:
+		return nil, true
+	case types.Bool, types.String:
+		return literal.Value(), true
+	case types.Int, decimal:
+		return new(big.Rat).Set(ratOf(literal)), true
+	}
+	return nil, false
+}
+
+// text falls back on a text that only this very part has, so that a proof takes no other part for it.
+func (e *Expr) text(part ast.Expr) string {
+	text, err := parser.Unparse(part, e.tree.SourceInfo(), parser.WrapOnColumn(math.MaxInt32))
+	if err != nil {
+		return fmt.Sprintf("part %d of %s", part.ID(), e.source)
+	}
+	return text
 }
