@@ -69,7 +69,9 @@ func (a *Agent) Send(ctx context.Context, firing Firing) (*Outcome, error) {
 }
 
 // Decide takes a transition out of the human state that a session is parked
-// in, and runs on from there. No model interprets the choice.
+// in, or approves or rejects the call that it asks about, and runs on from
+// there. No model interprets the choice. From the decision's due time on, the
+// session takes its timeout instead, and the Outcome has TimedOut set.
 func (a *Agent) Decide(ctx context.Context, sessionID string, choice Choice) (*Outcome, error) {
 	return a.executor.Decide(ctx, sessionID, choice)
 }

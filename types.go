@@ -55,6 +55,14 @@ type (
 	Decision = session.Decision
 	// A Transition is one answer to a Decision.
 	Transition = workflow.Transition
+	// A DecisionField is a variable that a person may change with their Choice.
+	DecisionField = session.Field
+	// FieldRules narrow the values of a DecisionField.
+	FieldRules = session.FieldRules
+	// An AskedCall is the call that a Decision is about.
+	AskedCall = session.AskedCall
+	// A BarredPerson may not make a Decision.
+	BarredPerson = session.Barred
 	// An Allowance is a tool that acts, which an answer to a Decision allows.
 	Allowance = session.Allowance
 	// An ActingCall is a call of a tool that acts.

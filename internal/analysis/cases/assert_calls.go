@@ -24,12 +24,15 @@ type call struct {
 func resultsOf(messages []session.Message) func(model.ToolCall) call {
 	results := map[string]session.Message{}
 	for _, message := range messages {
-		if message.Role == model.ToolResult {
-			results[message.ID] = message
+		if id := message.ResultOf(); id != "" {
+			results[id] = message
 		}
 	}
 	return func(made model.ToolCall) call {
 		result := results[made.ID]
+		if result.Args != nil { // a person changed them
+			made.Args = result.Args
+		}
 		return call{made, cmp.Or(result.Tool, made.Name), cmp.Or(result.Status, session.CallPending), result.Text}
 	}
 }

@@ -34,21 +34,22 @@ func readSucceeded(f stepField) step {
 }
 
 func readParked(f stepField) step {
-	var channel, state string
+	var channel, state, tool string
 	switch {
 	case f.Is(yamldoc.Mapping):
-		f.Mapping("channel", "state")
+		f.Mapping("channel", "state", "tool")
+		tool = f.Get("tool").Text()
 		channel, state = f.Get("channel").OneOf(channelDecision, channelInput), f.state(f.Get("state"))
 	case f.Is(yamldoc.String):
 		channel = f.OneOf(channelDecision, channelInput)
 	case !f.Is(yamldoc.Bool) || f.Node.Text != "true":
-		f.Expected("true, decision, input or { channel, state }")
+		f.Expected("true, decision, input or { channel, state, tool }")
 	}
 	return structural(func(_ context.Context, o *engine.Outcome) Record {
 		on, in := parkOf(o)
 		// For a sub-workflow's park, both its state and the caller's are true.
-		passed := o.Kind == engine.Parked && fits(channel, on) && (fits(state, in) || state == o.State)
-		return compare(passed, describePark(channel, state), describeOutcome(o))
+		passed := o.Kind == engine.Parked && fits(channel, on) && (fits(state, in) || state == o.State) && fits(tool, askedTool(o))
+		return compare(passed, describePark(channel, state)+clause(" about a call of %s", tool), describeOutcome(o))
 	})
 }
 
@@ -96,6 +97,14 @@ func parkOf(o *engine.Outcome) (channel, state string) {
 	return "", ""
 }
 
+// askedTool names the tool of the call that waits for a person, if there is one.
+func askedTool(o *engine.Outcome) string {
+	if o.Decision == nil || o.Decision.Call == nil {
+		return ""
+	}
+	return o.Decision.Call.Tool
+}
+
 func describePark(channel, state string) string {
 	return "a park" + clause(" for %s", channel) + clause(" in '%s'", state)
 }
@@ -103,7 +112,7 @@ func describePark(channel, state string) string {
 func describeOutcome(o *engine.Outcome) string {
 	switch o.Kind {
 	case engine.Parked:
-		return describePark(parkOf(o))
+		return describePark(parkOf(o)) + clause(" about a call of %s", askedTool(o))
 	case engine.Rejected:
 		return fmt.Sprintf("a rejected turn: %q", cut(o.Rejected, maxShownChars))
 	case engine.Failed:

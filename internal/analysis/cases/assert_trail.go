@@ -13,7 +13,7 @@ func readReachedState(f stepField) step {
 	state := f.state(f.Field)
 	return structural(func(_ context.Context, o *engine.Outcome) Record {
 		moves := countSteps(o, func(s session.Step) bool {
-			return s.To == state && s.Kind != session.StepTrigger && s.Kind != session.StepSubWorkflow
+			return s.To == state && s.Kind != session.StepTrigger && s.Kind != session.StepSubWorkflow && s.Kind != session.StepCall
 		})
 		return compare(moves > 0, fmt.Sprintf("a move to '%s'", state), describeTrail(o)).about(state)
 	})
@@ -39,7 +39,7 @@ func readTrail(f stepField) step {
 	needsOneOf(f.Mapping("to", "kind", "reason", "count"), "to", "kind", "reason")
 	to, reason, anyReason := f.state(f.Get("to")), f.Get("reason").Str(), !f.Get("reason").Present()
 	kind := f.Get("kind").OneOf(session.StepTrigger, session.StepAgent, session.StepCode, session.StepGrader,
-		session.StepReset, session.StepHuman, session.StepOnError, session.StepSubWorkflow)
+		session.StepReset, session.StepHuman, session.StepTimeout, session.StepCall, session.StepOnError, session.StepSubWorkflow)
 	count, _ := f.Get("count").Required().Int(0)
 	expected := counted(count, clause("%s ", kind)+"step") + clause(" to '%s'", to)
 	if !anyReason {
@@ -85,8 +85,8 @@ func describeTrail(o *engine.Outcome) string {
 	}
 	return "the trail " + latest(o.AuditTrail, " → ", func(s session.Step) string {
 		name := s.To
-		if s.Kind == session.StepSubWorkflow {
-			name = s.Workflow + " " + s.Status
+		if about := cmp.Or(s.Workflow, s.Tool); about != "" {
+			name = about + " " + s.Status
 		}
 		return fmt.Sprintf("%s (%s%s)", name, s.Kind, clause(" %q", cut(s.Reason, maxItemChars)))
 	})

@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -128,8 +129,9 @@ func unreadable(file string, err error) diag.Diagnostic {
 	return diag.Diagnostic{Severity: diag.Error, Code: codeInvalid, File: file, Message: fmt.Sprintf("This cannot be read: %v.", err)}
 }
 
-// delegatesTo reports whether a sub-workflow, at any depth, has the state.
-func (s *suite) delegatesTo(state string) bool {
+// canAwait reports whether a sub-workflow, at any depth, has the state. If some grant
+// asks about its calls, the answers approve and reject count too.
+func (s *suite) canAwait(state string) bool {
 	if s.delegated != nil {
 		return s.delegated[state]
 	}
@@ -142,6 +144,9 @@ func (s *suite) delegatesTo(state string) bool {
 			grants = append(grants, state.Access.AllowTools...)
 		}
 		for _, grant := range grants {
+			if grant.Ask != nil {
+				s.delegated[session.Approve], s.delegated[session.Reject] = true, true
+			}
 			if slug, delegates := workflow.DelegationTarget(grant.Tool); delegates && !seen[slug] {
 				seen[slug] = true
 				if child, _ := workflow.Load(s.authored, slug); child != nil {

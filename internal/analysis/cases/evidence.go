@@ -44,6 +44,7 @@ func recordOf(o *engine.Outcome) []string {
 	for i, message := range o.Messages {
 		closing := i == len(o.Messages)-1 && o.Reply != ""
 		switch {
+		case message.Answers != "": // it is shown with its call
 		case message.Note != "":
 			entries = append(entries, entry("[runtime:"+message.Note+"] ", message.Text))
 		case message.Role == model.Assistant && !closing && strings.TrimSpace(message.Text) != "":

@@ -91,8 +91,8 @@ func (f stepField) state(field *yamldoc.Field) string {
 	if slug == "" || f.suite.workflow.State(slug) != nil {
 		return slug
 	}
-	// A session also parks on behalf of its sub-workflows.
-	if (f.Key == "parked" || f.Key == "decide") && f.suite.delegatesTo(slug) {
+	// A session also parks on behalf of its sub-workflows, and for asked calls.
+	if (f.Key == "parked" || f.Key == "decide") && f.suite.canAwait(slug) {
 		return slug
 	}
 	f.step.At(field.Position()).Warnf(codeState, "%s names the state %s, which the workflow lacks. %s",
@@ -111,8 +111,23 @@ func readSend(f stepField) step {
 }
 
 func readDecide(f stepField) step {
-	f.Mapping("to", "comment")
-	choice := engine.Choice{To: f.state(f.Get("to").Required()), Comment: f.Get("comment").Str()}
+	f.Mapping("to", "comment", "variables", "by", "timeout")
+	choice := engine.Choice{Comment: f.Get("comment").Str(), Variables: map[string]any{}}
+	// These may name a call's arguments, which need not be spelt like variables.
+	for _, entry := range f.Get("variables").Mapping().Entries() {
+		choice.Variables[entry.Key] = entry.Node.Value()
+	}
+	for _, person := range f.Get("by").OneOrMany() {
+		choice.By = append(choice.By, person.Text())
+	}
+	if timeout := f.Get("timeout"); timeout.Present() {
+		readTrue(timeout)
+		if choice.TimeOut = true; len(f.Entries()) > 1 {
+			f.Invalidf("lets the decision time out, so it takes no other key")
+		}
+	} else {
+		choice.To = f.state(f.Get("to").Required())
+	}
 	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
 		if c.outcome != nil && c.outcome.Decision != nil { // otherwise nothing is asked, and the engine refuses
 			c.guard.noteDecision(*c.outcome.Decision)

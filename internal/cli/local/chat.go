@@ -75,6 +75,9 @@ func (c *chat) converse(ctx context.Context) error {
 		if errors.Is(err, io.EOF) && !errors.As(err, new(*archmax.AbortError)) {
 			c.suggestReturn()
 			return last
+		} else if errors.Is(err, errChoiceRefused) {
+			c.listChoices()
+			continue
 		} else if err != nil {
 			return err
 		}
@@ -124,7 +127,7 @@ func (c *chat) ask(child *archmax.Delegation) {
 
 func (c *chat) listChoices() {
 	c.Err.BlankLine()
-	for i, edge := range view.Choices(c.decision) {
+	for i, edge := range c.decision.Choices() {
 		c.Err.Paragraph(term.Row{term.Cyan("  " + strconv.Itoa(i+1) + "  ")}, term.Plain(term.OneLine(edge.Description)), term.Note("→ "+edge.To))
 		view.Allowed(c.Err, c.decision, edge.To)
 	}
@@ -146,17 +149,12 @@ func (c *chat) exchange(ctx context.Context) (*archmax.Outcome, error) {
 		return c.agent.Send(ctx, c.firing)
 	}
 	// Only a number alone decides: "2 sacks were torn" is a message.
-	edges := view.Choices(c.decision)
+	edges := c.decision.Choices()
 	number, _ := strconv.Atoi(text)
 	if number < 1 || number > len(edges) {
 		return c.agent.Reply(ctx, c.firing.SessionID, text)
 	}
-	comment, err := c.input.read(ctx, "comment (optional) › ")
-	if err != nil {
-		return nil, err
-	}
-	c.Err.Line()
-	return c.agent.Decide(ctx, c.firing.SessionID, archmax.Choice{To: edges[number-1].To, Comment: comment, Seq: c.decision.Seq})
+	return c.decide(ctx, edges[number-1])
 }
 
 // keep prepares the next firing. A trigger needs its inputs in every turn, so a file that was uploaded is passed on as

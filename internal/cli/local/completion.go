@@ -6,7 +6,6 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/cli/view"
 )
 
 func (w *workspace) workflowNames(*cobra.Command) []string {
@@ -30,7 +29,7 @@ func (w *workspace) sessionIDs(fits func(archmax.SessionSummary) bool) command.C
 func (w *workspace) completeChoice(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	return command.CompleteAny(func(*cobra.Command) (states []string) {
 		if session, _ := w.archive().Session(cmd.Context(), command.FirstArg(args)); session.Decision != nil {
-			for _, edge := range view.Choices(session.Decision) {
+			for _, edge := range session.Decision.Choices() {
 				states = append(states, cobra.CompletionWithDesc(edge.To, term.OneLine(edge.Description)))
 			}
 		}

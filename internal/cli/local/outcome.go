@@ -87,5 +87,5 @@ func (w *workspace) showQuestion(s *term.Screen, id string, child *archmax.Deleg
 	for _, path := range decision.Evidence {
 		s.Line(term.Dim("  evidence   "), term.Plain(term.OneLine(w.onDisk(id, path))))
 	}
-	view.Frozen(s, decision)
+	view.Terms(s, decision)
 }

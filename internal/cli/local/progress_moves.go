@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/archmax/archmax"
@@ -35,16 +36,23 @@ func (p *progress) drawMove(own *sessionProgress, e archmax.Event) {
 			leave(term.Green("✔ "), term.Plain(own.open+" → "+term.OneLine(e.Next)), term.Note(own.why))
 		}
 	case "decided":
-		leave(term.Yellow("◆ "), term.Plain(term.OneLine(e.State+" → "+e.To)), term.Note("decided by a person"))
+		how := "decided by a person"
+		if e.Verdict == "timeout" {
+			how = "nobody decided in time"
+		}
+		leave(term.Yellow("◆ "), term.Plain(term.OneLine(cmp.Or(e.Tool, e.State)+" → "+e.To)), term.Note(how))
 	case "state-error-routed":
 		leave(term.Red("✖ "), term.Plain(term.OneLine(e.State+" → "+e.To)), term.Note(e.Reason))
 	case "raised":
 		p.step(e, term.Red("✖ "), term.Red("raised "+e.Code), term.Note(e.Reason))
 		leave(term.Red("✖ "), term.Plain(term.OneLine(e.State)+" → failed"))
 	case "parked":
-		if e.Awaiting == "decision" {
+		switch {
+		case e.Tool != "":
+			leave(term.Yellow("◆ "), term.Plain(term.OneLine(e.State)+" → parked"), term.Note("for a decision about "+e.Tool))
+		case e.Awaiting == "decision":
 			leave(term.Yellow("◆ "), term.Plain(term.OneLine(e.State)+" → parked"), term.Note("for a decision"))
-		} else {
+		default:
 			leave(term.Yellow("◇ "), term.Plain(term.OneLine(e.State)+" → parked"), term.Note("for input"))
 		}
 	case "sub-workflow-start":

@@ -13,7 +13,6 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
-	"github.com/archmax/archmax/internal/cli/view"
 )
 
 func (w *workspace) sessionsCommand() *cobra.Command {
@@ -140,7 +139,7 @@ func parkContext(session archmax.SessionSummary) string {
 		return term.Shorten(session.WaitReason, term.QuoteColumns)
 	}
 	var targets []string
-	for _, edge := range view.Choices(session.Decision) {
+	for _, edge := range session.Decision.Choices() {
 		targets = append(targets, edge.To)
 	}
 	return term.Shorten(session.Decision.Instructions, term.QuoteColumns) + " → " + term.OneLine(strings.Join(targets, " | "))

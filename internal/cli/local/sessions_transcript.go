@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -39,15 +40,15 @@ func (w *workspace) showMessage(message archmax.TranscriptMessage) {
 			w.Out.ParagraphIn(rail, term.Row{speaker}, term.Plain(text))
 		}
 	}
-	switch message.Role {
-	case "user":
+	switch {
+	case message.Role == "user":
 		say(term.Green("user     "), message.Text)
-	case "assistant":
+	case message.Role == "assistant":
 		say(term.Cyan("agent    "), message.Text)
 		for _, call := range message.ToolCalls {
 			w.Out.ParagraphIn(rail, term.Row{term.Dim("call     ")}, term.Plain(call.Name), term.Note(term.Shorten(string(call.Args), term.QuoteColumns)))
 		}
-	case "tool":
+	case message.Role == "tool" || message.Answers != "":
 		label := term.Dim("result   ")
 		if message.Status != "completed" {
 			label = term.Red(message.Status + strings.Repeat(" ", max(1, 9-len(message.Status))))
@@ -66,8 +67,8 @@ func (w *workspace) showTrail(steps []archmax.Step) {
 	}
 	for i, kind := range term.Pad(kinds) {
 		step, target := steps[i], "→ "+steps[i].To
-		if step.Workflow != "" {
-			target = step.Workflow + " " + step.Status
+		if about := cmp.Or(step.Workflow, step.Tool); about != "" {
+			target = about + " " + step.Status
 		}
 		when := time.UnixMilli(step.TS).UTC().Format(time.RFC3339)
 		w.Out.Paragraph(term.Row{term.Dim("  " + when + "  "), term.Plain(kind + "  ")}, term.Bold(target), term.Note(step.Reason))

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,8 +15,12 @@ import (
 
 func (w *workspace) suggestDecision(s *term.Screen, id string, decision *archmax.Decision) {
 	s.BlankLine()
-	for _, edge := range view.Choices(decision) {
+	for _, edge := range decision.Choices() {
 		view.Choice(s, decision, edge, w.commandLine("decide", []string{id}, "--to", edge.To))
+	}
+	if editable := decision.Editable(); len(editable) > 0 {
+		name := slices.Min(slices.Collect(maps.Keys(editable)))
+		s.Paragraph(term.Indent, term.Dim("To change a value, add --variables "+term.ShellQuote("{"+view.Exact(name)+": …}")))
 	}
 	s.Suggest("Ask a question first", w.commandLine("reply", []string{id, "your question"}))
 }

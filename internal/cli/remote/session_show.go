@@ -75,7 +75,7 @@ func (r *runner) suggestDecision(id string, decision *session.Decision, evidence
 	if len(decision.Approvers) > 0 {
 		r.Err.Paragraph(term.Indent, term.Dim("Approvers: "), term.Plain(term.OneLine(strings.Join(decision.Approvers, ", "))))
 	}
-	view.Frozen(r.Err, decision)
+	view.Terms(r.Err, decision)
 	for i, path := range decision.Evidence {
 		if i < len(evidence) && evidence[i].Reason != "" {
 			r.Warn(path + ": " + evidence[i].Reason)
@@ -88,7 +88,7 @@ func (r *runner) suggestDecision(id string, decision *session.Decision, evidence
 // suggestChoices prints a command for each choice. Each names the decision's seq, so that repeating it from the shell's
 // history cannot decide a later one.
 func (r *runner) suggestChoices(id string, decision *session.Decision) {
-	for _, edge := range view.Choices(decision) {
+	for _, edge := range decision.Choices() {
 		view.Choice(r.Err, decision, edge, fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", term.ShellQuote(edge.To)))
 	}
 }

@@ -31,6 +31,9 @@ func (r *run) Position() string {
 }
 
 func forPolicy(a session.Approval) policy.Approval {
+	if a.Edge == session.TimedOut {
+		a.To = policy.ByTimeout
+	}
 	return policy.Approval{State: a.State, To: a.To, Values: a.Values, Entered: a.Entered, Reset: a.Reset, Spent: a.Spent(), Void: a.Void, Withdrawn: a.Withdrawn}
 }
 

@@ -65,6 +65,9 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
 			Text: r.offloadIfLong(c, res.text),
 		}
+		if c.ask != nil {
+			message = c.ask.Answer(mintID(), message)
+		}
 		// The result is stored first, because it belongs to the state that a move would leave.
 		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
 		if !blank(res.said) {

@@ -30,13 +30,16 @@ type call struct {
 	recordedIn []*run
 	// underWay is set once a call that acts, or that rules with conditions judge, is allowed.
 	underWay *callUnderWay
-	// approved means that a person has approved exactly this call.
-	approved bool
+	// ask is set when a call that had to wait for a person is made. Its arguments then hold no references.
+	ask *session.Ask
 	// alone means that the call bears on facts or totals, so that it waits for the earlier calls of its response.
 	alone bool
 }
 
 func (c *call) runsAlone() bool { return c.alone || c.lane() == controlLane }
+
+// approved reports whether a person has approved exactly this call.
+func (c *call) approved() bool { return c.ask != nil && c.ask.ApprovedBy != "" }
 
 func (c *call) lane() lane {
 	if c.tool == nil || c.unusable != "" {
@@ -90,7 +93,7 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 		r.emit(warning("model", fmt.Sprintf("The model called %q, which is not a tool.", c.name)))
 		return failed("Error: '%s' is not a tool. Use one of %s.", c.name, quoted(r.offeredTo(c.by).names))
 	}
-	if c.name = c.tool.Name; r.engine.config.VerbatimArguments {
+	if c.name = c.tool.Name; r.engine.config.VerbatimArguments || c.ask != nil {
 		return r.perform(ctx, c)
 	}
 	filled, err := fillReferences(c.args, r.values(), c.tool.delegate != nil)
@@ -124,6 +127,9 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		defer r.log.leave()
 	}
 	ruling, err := r.govern(ctx, c)
+	if err == nil && needsPerson(ruling) {
+		return r.queueAsk(c)
+	}
 	if err == nil && !ruling.Allowed {
 		if !c.by.isAgent() {
 			r.log.noteRefusal(ruling.Verdict)
@@ -171,7 +177,7 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 func (r *run) governed(c *call) policy.Call {
 	return r.withKnown(policy.Call{
 		State: c.by.state.Slug, Caller: c.by.authority, ReplyOnly: c.by.replyOnly,
-		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes, Approved: c.approved,
+		Tool: c.tool.Tool, Args: c.args, Variables: r.values(), ReadOnly: !c.tool.changes, Approved: c.approved(),
 	})
 }
 

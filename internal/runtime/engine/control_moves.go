@@ -11,7 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// mayMove refuses a caller's second move, and one that would leave a parked child behind.
+// mayMove refuses a caller's second move, and one that would leave a parked child or an asked call behind.
 func (r *run) mayMove(c *call) error {
 	switch {
 	case c.by.moved && c.by.automated != nil:
@@ -20,6 +20,9 @@ func (r *run) mayMove(c *call) error {
 		return fmt.Errorf("this response has already moved or paused the session, which now stands in '%s'", r.session.Position)
 	case c.by.isAgent() && len(r.session.Children) > 0:
 		return fmt.Errorf("the sub-workflow '%s' is parked, and the session stays in '%s' until it ends", r.session.Children[0].Workflow, r.session.Position)
+	}
+	if ask := r.otherAsk(c); ask != nil {
+		return fmt.Errorf("the call of %s waits for a person's approval, and the session stays in '%s' until it has ended", ask.Tool, r.session.Position)
 	}
 	return nil
 }

@@ -32,10 +32,10 @@ func (c *conversation) catchUp(s *session.Session) {
 		c.push(&model.Message{Role: model.User, Text: digestText(digest)})
 	}
 	for ; c.read < len(s.Messages); c.read++ {
-		if path := s.Messages[c.read].Image; path != "" {
-			c.pictures = append(c.pictures, picture{len(c.messages), path})
-		}
 		c.push(asRead(s.Messages[c.read])...)
+		if path := s.Messages[c.read].Image; path != "" {
+			c.pictures = append(c.pictures, picture{len(c.messages) - 1, path})
+		}
 	}
 }
 
@@ -71,7 +71,11 @@ func asRead(m session.Message) []*model.Message {
 		}
 		return []*model.Message{{Role: model.User, Text: text}}
 	case m.Role == model.Runtime:
-		call := model.ToolCall{ID: m.ID, Name: noteTool, Args: value.JSON(map[string]string{"note": m.Note})}
+		about := map[string]string{"note": m.Note}
+		if m.Note == session.NoteCall {
+			about["resultOf"], about["tool"] = m.Answers, m.Tool
+		}
+		call := model.ToolCall{ID: m.ID, Name: noteTool, Args: value.JSON(about)}
 		return []*model.Message{{Role: model.Assistant, ToolCalls: []model.ToolCall{call}}, {Role: model.ToolResult, CallID: m.ID, Text: m.Text}}
 	case m.Role == model.ToolResult:
 		return []*model.Message{{Role: model.ToolResult, CallID: m.ID, Text: m.Text}}

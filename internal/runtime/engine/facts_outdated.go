@@ -125,7 +125,7 @@ func (r *run) catchUp(ctx context.Context) error {
 				}
 			}
 		}
-		if err := child.commit(ctx, dropped); err != nil {
+		if err := child.persist(ctx, dropped, false); err != nil {
 			return err
 		}
 		child.caughtUp = started

@@ -52,6 +52,10 @@ func (r *run) judge(c *call, asked policy.Call) policy.Ruling {
 			return policy.Ruling{Verdict: refusal}
 		}
 	}
+	// Changed arguments can fall under a grant that names other approvers.
+	if due := ruling.Ask; due != nil && c.approved() && whoApproves(due.Approvers, due.Quorum, due.NotBy) != c.ask.ApprovedBy {
+		ruling.Verdict = policy.Verdict{Rule: policy.RuleAsk}
+	}
 	return ruling
 }
 

@@ -11,6 +11,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
+const interruptedCall = "Error: the session was interrupted during this call, so its effect is unknown. Check before repeating it."
+
 // mustWait reports whether an error is an outage or a spend cap. The call that met it had no
 // effect, so the turn stops where it is, and a resume makes the call again.
 func mustWait(err error) bool {
@@ -57,7 +59,7 @@ func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 	s := r.session
 	r.held = nil
 	for _, open := range r.openBatch().calls {
-		text := "Error: the session was interrupted during this call, so its effect is unknown. Check before repeating it."
+		text := interruptedCall
 		at := slices.IndexFunc(s.Held, func(h session.Held) bool { return h.CallID == open.id })
 		switch {
 		case at >= 0 && resuming:

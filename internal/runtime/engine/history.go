@@ -21,10 +21,7 @@ type historyMessage struct {
 func historyOf(messages []session.Message) []historyMessage {
 	history := make([]historyMessage, len(messages))
 	for i, m := range messages {
-		history[i] = historyMessage{Role: m.Role, Text: m.Text, ToolCalls: m.ToolCalls, Tool: m.Tool, Note: m.Note}
-		if m.Role == model.ToolResult {
-			history[i].ID = m.ID
-		}
+		history[i] = historyMessage{Role: m.Role, Text: m.Text, ToolCalls: m.ToolCalls, Tool: m.Tool, ID: m.ResultOf(), Note: m.Note}
 	}
 	return history
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/archmax/archmax/internal/base/value"
-	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/script"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -107,7 +106,7 @@ func (r *run) runHookScript(ctx context.Context, p phase, asked HookCall) (HookV
 	}
 	messages := historyOf(asked.Messages)
 	for i := range messages {
-		if messages[i].Role == model.ToolResult {
+		if messages[i].ID != "" {
 			messages[i].Text = "" // a hook that wants results asks toolCalls for them
 		}
 	}

@@ -38,7 +38,7 @@ func (x *Executor) Send(ctx context.Context, firing Firing) (*Outcome, error) {
 	})
 }
 
-// Decide takes a transition out of the human state that a session is parked in.
+// Decide answers the decision that a session awaits, at a human state or about a call.
 func (x *Executor) Decide(ctx context.Context, id string, choice Choice) (*Outcome, error) {
 	if err := checkMessageSize(choice.Comment); err != nil {
 		return nil, err
@@ -170,7 +170,10 @@ func (r *run) begin(ctx context.Context, invocation string) (c change) {
 		c.emit(unknownEvent(interrupted))
 	}
 	r.closeOpenCalls(ctx, &c, invocation == invokeResume)
-	if invocation == invokeTurn { // which gives up the wait for children
+	if invocation == invokeTurn { // which gives up the wait for children and for asked calls
+		for _, ask := range r.session.Asks {
+			r.cutOffAsk(ctx, &c, ask)
+		}
 		for _, child := range r.session.Children {
 			if done := r.endStep(ctx, &c, r.childStep(child), cutOff); done != "" {
 				c.note(session.NoteError, fmt.Sprintf("[error] The sub-workflow '%s' was cut off.%s", child.Workflow, done))

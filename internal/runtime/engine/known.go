@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -25,7 +26,7 @@ func (r *run) withKnown(call policy.Call) policy.Call {
 }
 
 func (r *run) known(now time.Time) policy.Known {
-	return policy.Known{Facts: &knownFacts{r, now}, Decisions: knownDecisions{r}}
+	return policy.Known{Facts: &knownFacts{r, now}, Decisions: knownDecisions{run: r}}
 }
 
 // knownFacts is `facts` at one moment. Like the other objects here, it takes the run's mu.
@@ -80,9 +81,16 @@ func (e factEntries) Keys() (keys []string) {
 }
 
 // knownDecisions is `decisions`: those that an invariant's onlyAfter would accept now, by human state.
-type knownDecisions struct{ run *run }
+type knownDecisions struct {
+	run *run
+	// chosen, if set, is a person's choice that is being checked. It takes the place of their state's last decision.
+	chosen *session.Approval
+}
 
 func (k knownDecisions) Get(state string) (any, bool) {
+	if k.chosen != nil && k.chosen.State == state {
+		return decisionOf(*k.chosen), true
+	}
 	r := k.run
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -97,6 +105,9 @@ func (k knownDecisions) Keys() (states []string) {
 		if _, stands := k.Get(a.State); stands {
 			states = append(states, a.State)
 		}
+	}
+	if k.chosen != nil && !slices.Contains(states, k.chosen.State) {
+		states = append(states, k.chosen.State)
 	}
 	return states
 }
@@ -114,7 +125,8 @@ func decisionOf(a session.Approval) map[string]any {
 }
 
 // checkTransition refuses a transition whose conditions do not hold with these variables.
-func (r *run) checkTransition(ctx context.Context, edge workflow.Transition, variables map[string]any) error {
+// For a person's choice, chosen is the decision that it would become.
+func (r *run) checkTransition(ctx context.Context, edge workflow.Transition, variables map[string]any, chosen *session.Approval) error {
 	if len(edge.When()) == 0 {
 		return nil
 	}
@@ -124,7 +136,9 @@ func (r *run) checkTransition(ctx context.Context, edge workflow.Transition, var
 	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	return r.policy.CheckTransition(edge, r.withKnown(policy.Call{Variables: variables}))
+	call := r.withKnown(policy.Call{Variables: variables})
+	call.Known.Decisions = knownDecisions{r, chosen}
+	return r.policy.CheckTransition(edge, call)
 }
 
 // checkConditions refuses a move that no transition of the state allows now.
@@ -133,7 +147,7 @@ func (r *run) checkConditions(ctx context.Context, from *workflow.State, to stri
 		if edge.To != to {
 			continue
 		}
-		if err = r.checkTransition(ctx, edge, r.values()); err == nil {
+		if err = r.checkTransition(ctx, edge, r.values(), nil); err == nil {
 			break
 		}
 	}

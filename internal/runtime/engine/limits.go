@@ -15,6 +15,9 @@ const (
 	maxInlineMessage = 200_000
 )
 
+// maxQuestionValue is how many characters of one value the instructions of a human state show.
+const maxQuestionValue = 20_000
+
 // Input beyond these limits is refused.
 const (
 	maxMessageBytes  = 16 << 20

@@ -44,6 +44,8 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
 		c, done := r.concludeStep(ctx, cutOff)
 		return r.failStateWith(ctx, c, state, reason+done)
+	case len(s.Asks) > 0:
+		return r.followAsk(ctx)
 	case len(s.Children) > 0:
 		return r.followChild(ctx)
 	case state.Type == workflow.Human:

@@ -79,7 +79,11 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-func (r *run) outcome() *Outcome { return OutcomeOf(r.session, r.invocation, r.firstMessage) }
+func (r *run) outcome() *Outcome {
+	outcome := OutcomeOf(r.session, r.invocation, r.firstMessage)
+	outcome.TimedOut = r.timedOut
+	return outcome
+}
 
 // OutcomeOf describes an invocation that began when the session had so many messages.
 func OutcomeOf(s *session.Session, invocation string, firstMessage int) *Outcome {

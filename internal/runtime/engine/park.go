@@ -11,7 +11,6 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
-	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -38,28 +37,20 @@ func (r *run) parkDeferred(ctx context.Context, state *workflow.State, deferral 
 	return r.commit(ctx, c)
 }
 
-func (r *run) askPerson(state *workflow.State, attached []string) *session.Park {
-	var evidence []string
-	for _, path := range slices.Concat(state.Evidence, attached) {
-		if canonical, err := policy.Canonical(path); err == nil && !slices.Contains(evidence, canonical) {
-			evidence = append(evidence, canonical)
-		}
-	}
-	decision := &session.Decision{
-		State: state.Slug, Title: state.Title, Instructions: state.Instructions, Approvers: state.Approvers,
-		Seq: r.session.Decisions + 1, Transitions: orEmpty(state.Transitions), Evidence: evidence,
-		CreatedAt: session.Instant{Time: r.now()},
-	}
-	r.describeApproval(decision)
-	return &session.Park{Decision: decision}
-}
-
 func (c *change) park(park *session.Park) {
 	event := Event{Type: EventParked, State: park.State(), Awaiting: channelDecision}
 	if wait := park.Wait; wait != nil {
 		event.Awaiting, event.Reason = channelInput, wait.Reason
 		if !wait.ResumeAt.IsZero() {
 			event.ResumeAt = wait.ResumeAt.String()
+		}
+	}
+	if decision := park.Decision; decision != nil {
+		if !decision.DueAt.IsZero() {
+			event.ResumeAt = decision.DueAt.String()
+		}
+		if call := decision.Call; call != nil {
+			event.Tool, event.CallID, event.Args = call.Tool, call.CallID, call.Args
 		}
 	}
 	c.store(session.Entry{Park: park})
@@ -111,42 +102,6 @@ func (r *run) reply(ctx context.Context, text string) error {
 	c.add(message)
 	c.emit(Event{Type: EventParkMessage, State: r.session.Position, Direction: "inbound", Text: text})
 	r.closing = answerDirective
-	return r.commit(ctx, c)
-}
-
-func (r *run) decide(ctx context.Context, choice Choice) error {
-	if err := r.awaits(session.AwaitingDecision, "a decision"); err != nil {
-		return err
-	}
-	decision := r.session.Park.Decision
-	edge, err := chosenEdge(decision, choice)
-	if err != nil {
-		return err
-	}
-	if r.session.Park.Delegation != nil {
-		if err := r.checkPosition(); err != nil {
-			return err
-		}
-		choice.Seq = 0 // the child counts its own
-		return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) }, session.Entry{ChildDecided: true})
-	}
-	if r.Workflow.State(edge.To) == nil {
-		return refused("the workflow no longer has the state '%s'; restore it or choose another transition", edge.To)
-	}
-	note := fmt.Sprintf("[decision] At '%s' a person chose '%s'", decision.State, edge.To)
-	if edge.Type != "" {
-		note += " (" + edge.Type + ")"
-	}
-	note += "."
-	if !blank(choice.Comment) {
-		note += " Their comment: " + choice.Comment
-	}
-	c := r.begin(ctx, invokeDecide)
-	c.store(session.Entry{Resume: true}, r.step(session.StepHuman, edge.To, choice.Comment))
-	c.store(session.Entry{Decided: &session.Decided{State: decision.State, Edge: edge.Type}})
-	c.note(session.NoteDecision, note)
-	c.emit(Event{Type: EventDecided, State: decision.State, To: edge.To})
-	c.emit(crossing(decision.State, edge.To)...)
 	return r.commit(ctx, c)
 }
 

@@ -59,6 +59,8 @@ type run struct {
 	firstMessage int
 	conversation conversation
 	callIDs      map[string]bool
+	// timedOut means that this invocation takes the timeout of a decision.
+	timedOut bool
 	// closing, if set, tells the agent what to say now that the session has parked.
 	closing string
 
@@ -122,6 +124,11 @@ func (r *run) commit(ctx context.Context, c change) error {
 			return err
 		}
 	}
+	return r.persist(ctx, c, true)
+}
+
+// persist is commit, also for a change that does not begin the invocation, which can then still be refused.
+func (r *run) persist(ctx context.Context, c change, begins bool) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.storeErr != nil {
@@ -132,7 +139,7 @@ func (r *run) commit(ctx context.Context, c change) error {
 			r.storeErr = fmt.Errorf("store the session: %w", err)
 			return r.storeErr
 		}
-		r.begun = true
+		r.begun = r.begun || begins
 		for _, entry := range c.entries {
 			r.session.Apply(entry)
 		}

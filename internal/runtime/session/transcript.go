@@ -81,6 +81,14 @@ func (s *Session) OwesAnswer() bool {
 	return s.Status == AwaitingDecision && s.Messages[len(s.Messages)-1].Role == model.User && s.Messages[len(s.Messages)-1].Visit == s.Visit.Number
 }
 
+// ResultOf returns the id of the call whose result the message is, or "". An asked call has two, of which the later counts.
+func (m Message) ResultOf() string {
+	if m.Role == model.ToolResult {
+		return m.ID
+	}
+	return m.Answers
+}
+
 // A Call is one of the agent's tool calls, with how it ended.
 type Call struct {
 	model.ToolCall
@@ -100,12 +108,9 @@ func Calls(messages []Message) []Call {
 			index[call.ID] = len(calls)
 			calls = append(calls, Call{ToolCall: call, Status: CallPending, State: message.State, Visit: message.Visit})
 		}
-		if at, ok := index[message.ID]; ok && message.Role == model.ToolResult {
+		if at, ok := index[message.ResultOf()]; ok {
 			// The result has the tool's full name, which the model may have shortened.
 			calls[at].Name, calls[at].Result, calls[at].Status = message.Tool, message.Text, message.Status
-		}
-		if at, ok := index[message.Answers]; ok && message.Note == NoteCall {
-			calls[at].Result, calls[at].Status = message.Text, message.Status
 			if message.Args != nil {
 				calls[at].Args = message.Args
 			}

@@ -17,8 +17,15 @@ func (e Entry) version() int {
 	switch {
 	case e.Fact != nil, e.DropFact != nil, e.Reserving != "", e.Charged != nil, e.Released != "":
 		return rulesVersion
+	case e.Ask != nil, e.Decided != nil && e.Decided.Fields != nil, e.Park != nil && e.Park.Decision.hasRules():
+		return rulesVersion
 	case e.Append != nil:
 		return appendVersion
 	}
 	return effectsVersion
+}
+
+// hasRules reports whether a release before rulesVersion would take a choice that the decision does not allow.
+func (d *Decision) hasRules() bool {
+	return d != nil && (d.Call != nil || d.Fields != nil || d.Conditions != nil || d.Quorum > 1 || d.NotBy != nil || !d.DueAt.IsZero())
 }

@@ -25,7 +25,7 @@ func (r *Record) Side(s *session.Session, returns []string) Side {
 	defer r.mu.Unlock()
 	side := Side{Path: []string{}, Outcome: string(s.Status), Calls: append([]Effect{}, r.effects...), Returns: map[string]any{}}
 	for _, step := range s.Trail {
-		if step.Kind != session.StepSubWorkflow && step.To != "" {
+		if step.Kind != session.StepSubWorkflow && step.Kind != session.StepCall && step.To != "" {
 			side.Path = append(side.Path, step.To)
 		}
 	}

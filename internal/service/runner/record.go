@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
-	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -66,8 +66,8 @@ func (s *Service) WholeResults(ctx context.Context, row sessions.Row) func(sessi
 			replayed, _ := session.Replay(sessionID, records, true)
 			folded[journal] = cmp.Or(replayed, &session.Session{})
 		}
-		for _, m := range folded[journal].Messages {
-			if m.Role == model.ToolResult && m.ID == callID {
+		for _, m := range slices.Backward(folded[journal].Messages) {
+			if m.ResultOf() == callID {
 				return m.Text, true
 			}
 		}

@@ -22,6 +22,7 @@ type Past interface {
 
 // An Approval is a person's choice at a human state, with what has happened since.
 type Approval struct {
+	// To is the chosen transition's target, or ByTimeout.
 	State, To string
 	// Values are the variables as the person was shown them.
 	Values map[string]any
@@ -151,9 +152,11 @@ func (d *decision) approvals() *Verdict {
 	return nil
 }
 
-// opened reports whether a decision leads to the state without another.
+// opened reports whether a person's decision leads to the state without another.
 func (need demand) opened() bool {
-	return slices.ContainsFunc(need.standing, func(a Approval) bool { return need.policy.choice(a.State, a.To).opens[need.State] })
+	return slices.ContainsFunc(need.standing, func(a Approval) bool {
+		return a.To != ByTimeout && need.policy.choice(a.State, a.To).opens[need.State]
+	})
 }
 
 func (need demand) unmet(tool string) (rule, cause string) {
@@ -163,7 +166,8 @@ func (need demand) unmet(tool string) (rule, cause string) {
 			return RuleApprovalVoid, "a value that was approved at '" + a.State + "' has changed since."
 		}
 	}
-	if p.behindDecision(need.State) || len(need.standing) == 0 {
+	timedOut := slices.ContainsFunc(need.standing, func(a Approval) bool { return a.To == ByTimeout })
+	if p.behindDecision(need.State) || len(need.standing) == 0 || timedOut {
 		rule, cause = RuleApprovalMissing, "it needs a person's approval at a human state, and none stands."
 	}
 	for _, a := range need.standing {

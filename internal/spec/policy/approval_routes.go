@@ -30,6 +30,9 @@ func (p *Policy) graph() *routes {
 			for _, edge := range s.Transitions {
 				link(s.Slug, edge.To)
 			}
+			if s.Timeout.To != "" {
+				link(s.Slug, s.Timeout.To)
+			}
 			if s.OnError != "" && s.Type != workflow.Human { // nothing can fail while a person decides
 				link(s.Slug, s.OnError)
 			}
@@ -120,7 +123,12 @@ func (p *Policy) choice(human, to string) *choice {
 	if known, ok := r.choices.Load(key); ok {
 		return known.(*choice)
 	}
-	notBack := p.notBack(human, to)
+	if to == ByTimeout {
+		c := p.afterTimeout(human)
+		r.choices.Store(key, c)
+		return c
+	}
+	notBack := p.notBack(human, to, p.chosenBy(human, to, declining))
 	c := &choice{within: walk(r.next, []string{to}, notBack, anyState), opens: walk(r.next, []string{to}, notBack, p.notHuman)}
 	if p.Lasts(human) { // it opens a conversation, in which each later decision has values of its own
 		p.findFrozen(c, func(state string) bool { return c.opens[state] })
@@ -137,16 +145,12 @@ func (p *Policy) choice(human, to string) *choice {
 
 // notBack returns a function that says whether a session can be in a state after a
 // choice, without having gone back for a new decision.
-func (p *Policy) notBack(human, to string) func(string) bool {
+func (p *Policy) notBack(human, to string, declines bool) func(string) bool {
 	r, starts := p.routes, p.starts()
 	avoiding := func(avoided string) set {
 		return walk(r.next, starts, func(state string) bool { return state != avoided }, anyState)
 	}
 	earlier, leadsHere := avoiding(human), walk(r.previous, []string{human}, anyState, anyState)
-	asking := p.workflow.State(human)
-	declines := asking != nil && slices.ContainsFunc(asking.Transitions, func(edge workflow.Transition) bool {
-		return edge.To == to && (edge.Type == "refine" || edge.Type == "reject")
-	})
 	isBack := func(state string) bool {
 		switch {
 		case state == human:

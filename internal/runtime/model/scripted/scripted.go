@@ -4,6 +4,7 @@
 package scripted
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -110,9 +111,9 @@ func lastSpeaker(messages []*model.Message) string {
 }
 
 func speakerOf(call model.ToolCall) string {
-	var args struct{ Note string }
+	var args struct{ Note, Tool string }
 	if call.Name == noteTool && value.Unmarshal(call.Args, &args) == nil {
-		return args.Note
+		return cmp.Or(args.Tool, args.Note) // a note with a tool is the result of an asked call
 	}
 	return call.Name
 }
