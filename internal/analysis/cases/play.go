@@ -12,6 +12,7 @@ import (
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/runtime/session/ledger"
 )
 
 // maxSessionStem leaves room for a suffix within a session id's limit.
@@ -104,6 +105,7 @@ func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *test
 		return nil, caseRecording{}, err
 	}
 	setup := r.base
+	setup.Store = ledger.Apart(setup.Store) // a case must neither use up a real total nor depend on one
 	setup.Mocks, setup.PromptClock = c.engineMocks(ctx, stop), c.clock
 	guard.cover(&setup)
 	if r.options.Mounts != nil {

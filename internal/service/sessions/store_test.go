@@ -66,7 +66,12 @@ func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
 		must(t, err)
 
 		_, written := paused.Files().WriteFile("a", strings.NewReader("late"), true)
-		for _, err := range []error{written, paused.Append(t.Context(), []byte("2")), paused.Sync(t.Context()), paused.Release()} {
+		key := session.TotalKey{Workflow: "work", Limit: "calls", Period: "2001-09-09"}
+		reserved := session.Reserve(t.Context(), paused, session.Reservation{ID: "late", Charges: []session.Charge{{TotalKey: key, Amount: "1", Max: "1"}}})
+		if totals, err := first.Totals(t.Context(), key, 1); len(totals) > 0 || err != nil {
+			t.Errorf("the total stands at %v: %v", totals, err)
+		}
+		for _, err := range []error{written, reserved, paused.Append(t.Context(), []byte("2")), paused.Sync(t.Context()), paused.Release()} {
 			if !errors.Is(err, sessions.ErrLost) {
 				t.Errorf("got %v", err)
 			}

@@ -17,7 +17,7 @@ type Store struct {
 	mu       sync.Mutex
 	sessions map[string]*kept
 	specs    map[string][]byte
-	ledger   ledger.Ledger
+	totals   ledger.Memory
 }
 
 type kept struct {
@@ -41,7 +41,12 @@ func (s *Store) Hold(_ context.Context, id string) (session.Journal, error) {
 		return nil, session.ErrBusy
 	}
 	found.held = true
-	return &journal{store: s, id: id, kept: found, before: slices.Clip(found.records)}, nil
+	return s.totals.Attach(&journal{store: s, id: id, kept: found, before: slices.Clip(found.records)}), nil
+}
+
+// Totals implements session.TotalsStore.
+func (s *Store) Totals(ctx context.Context, key session.TotalKey, most int) ([]session.Total, error) {
+	return s.totals.Totals(ctx, key, most)
 }
 
 // Read implements session.Store.
