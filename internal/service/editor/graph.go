@@ -13,6 +13,10 @@ type Graph struct {
 	Disabled bool           `json:"disabled,omitempty"`
 	States   []GraphState   `json:"states" nullable:"false"`
 	Triggers []GraphTrigger `json:"triggers" nullable:"false"`
+
+	Facts      []GraphFact     `json:"facts,omitempty" nullable:"false"`
+	ToolRules  []GraphToolRule `json:"toolRules,omitempty" nullable:"false" doc:"Those that hold in every state."`
+	Invariants []string        `json:"invariants,omitempty" nullable:"false" doc:"Each rule of invariants.yaml, in words."`
 }
 
 // A GraphState without transitions is terminal.
@@ -29,13 +33,19 @@ type GraphState struct {
 	Delegates    []string    `json:"delegates,omitempty" nullable:"false" doc:"The workflows that it grants as tools."`
 	Hooks        int         `json:"hooks,omitempty"`
 	Position     *[2]float64 `json:"position,omitempty" doc:"Where it was dragged to, from metadata.positions."`
+
+	ToolRules []GraphToolRule `json:"toolRules,omitempty" nullable:"false"`
+	Facts     []string        `json:"facts,omitempty" nullable:"false" doc:"The facts that its own tools set."`
+	Quorum    int             `json:"quorum,omitempty"`
+	Timeout   *GraphTimeout   `json:"timeout,omitempty"`
 }
 
 // A GraphEdge is a transition.
 type GraphEdge struct {
-	To          string `json:"to"`
-	Description string `json:"description,omitempty"`
-	Type        string `json:"type,omitempty"`
+	To          string           `json:"to"`
+	Description string           `json:"description,omitempty"`
+	Type        string           `json:"type,omitempty"`
+	When        []GraphCondition `json:"when,omitempty" nullable:"false"`
 }
 
 // A GraphTrigger starts a session in its State.
@@ -63,6 +73,10 @@ func graphOf(doc *workflow.Document) *Graph {
 		return nil
 	}
 	g := &Graph{Title: w.Title, Disabled: w.Disabled, States: []GraphState{}, Triggers: []GraphTrigger{}}
+	g.Facts, g.ToolRules = graphFacts(w), graphToolRules(w.Access)
+	for _, rule := range w.Invariants {
+		g.Invariants = append(g.Invariants, rule.String())
+	}
 	positions := positionsIn(doc.Field(nil, "metadata", "positions"))
 	for _, state := range w.States {
 		drawn := graphState(w, state)
@@ -84,12 +98,13 @@ func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
 	drawn := GraphState{
 		Slug: s.Slug, Type: string(s.Type), Title: s.Title, Summary: s.Summary, Instructions: s.Instructions, Script: s.Script,
 		OnError: s.OnError, Hooks: len(s.Before) + len(s.After), Transitions: []GraphEdge{},
+		ToolRules: graphToolRules(s.Access), Facts: factsSetIn(w, s), Quorum: s.Quorum, Timeout: graphTimeout(s.Timeout),
 	}
 	for _, t := range s.Transitions {
 		if target := w.State(t.To); target != nil && target.Instructions == t.Description {
 			t.Description = "" // it stands in for one that was not written
 		}
-		drawn.Transitions = append(drawn.Transitions, GraphEdge{To: t.To, Description: t.Description, Type: t.Type})
+		drawn.Transitions = append(drawn.Transitions, GraphEdge{To: t.To, Description: t.Description, Type: t.Type, When: graphConditions(t.When())})
 	}
 	seen := map[string]bool{}
 	for _, grant := range s.Access.AllowTools {
