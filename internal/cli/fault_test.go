@@ -79,6 +79,16 @@ func (s *storm) stamp(_ http.Header, args string) string {
 	return "stamped"
 }
 
+// spread replaces the deployment's node with so many of the storm's.
+func (s *storm) spread(nodes int) {
+	s.node.kill()
+	s.nodes = make([]atomic.Pointer[node], nodes)
+	for i := range s.nodes {
+		s.replace(i)
+		s.t.Cleanup(func() { s.nodes[i].Load().kill() })
+	}
+}
+
 func (s *storm) replace(i int) {
 	if old := s.nodes[i].Load(); old != nil {
 		old.kill()
@@ -137,12 +147,7 @@ func weather(t testing.TB, database string, firings, betweenFaults int, pace tim
 	s := &storm{deployment: deploy(t, "ARCHMAX_DATABASE="+database), stamps: map[string]int{}, lastCall: map[string]time.Time{}}
 	s.check(s.api.Call(t.Context(), http.MethodPut, mainEnv+"/connections/office", map[string]any{"kind": "mcp", "url": testenv.Tools(t, s.stamp)}, nil))
 	s.runs(stormSpec, testenv.Model(t, s.answer))
-	s.node.kill()
-	s.nodes = make([]atomic.Pointer[node], map[bool]int{true: 1, false: 3}[database == ""])
-	for i := range s.nodes {
-		s.replace(i)
-		t.Cleanup(func() { s.nodes[i].Load().kill() })
-	}
+	s.spread(map[bool]int{true: 1, false: 3}[database == ""])
 	var senders sync.WaitGroup
 	for firing, beat := 0, time.Tick(pace); firing < firings; firing++ {
 		<-beat

@@ -25,6 +25,14 @@ func (s *Server) spendRoutes() {
 		func(c *call) (insights.SpendReport, error) {
 			return s.app.Insights.EnvironmentSpend(c, c.env, query(c))
 		})
+	get(s, route{on: "GET " + environmentPath + "/totals", id: "reportTotals", about: "Show how much of each limit is used", needs: access.ReadAgent, options: []option{
+		{"mode", "query", "string", "production (the default) or testing."},
+		{"workflow", "query", "string", "Only this workflow's limits."},
+		{"session", "query", "string", "In place of those two, the limits that this session runs under, with its own totals."},
+		{"by", "query", "string", "For limits that have by, only this value's total."},
+	}}, func(c *call) (insights.TotalsReport, error) {
+		return s.app.Insights.Totals(c, c.env, insights.TotalsQuery{Session: c.query("session"), Mode: c.query("mode"), Workflow: c.query("workflow"), By: c.query("by")})
+	})
 	list(s, route{on: "GET " + caps, id: "listCaps", about: "List the spend caps", needs: access.ReadAgent},
 		func(c *call) (db.Page[spend.Cap], error) { return s.app.Spend.Caps(c, c.env, c.cursor) })
 	add(s, route{on: "PUT " + caps + "/{workflow}", id: "setCap", about: "Cap a workflow's spend", needs: access.WriteAgent},

@@ -18,7 +18,7 @@ func Commands(env *command.Env) []*cobra.Command {
 	return []*cobra.Command{
 		w.initCommand(), w.validateCommand(), w.testCommand(), w.verifyCommand(), w.diffCommand(), w.graphCommand(), w.schemaCommand(),
 		w.runCommand(), w.chatCommand(),
-		w.sessionsCommand(), w.decideCommand(), w.replyCommand(), w.deliverCommand(), w.resumeCommand(), w.markCommand(),
+		w.sessionsCommand(), w.decideCommand(), w.replyCommand(), w.deliverCommand(), w.resumeCommand(), w.markCommand(), w.totalsCommand(),
 	}
 }
 

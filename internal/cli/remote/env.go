@@ -32,6 +32,7 @@ func envCommand(env *command.Env) *cobra.Command {
 			{"commit", "fromCommit", textOption, "An earlier `commit` of that one to start at"},
 		}, example: "archmax env create billing/staging --parent main", success: "Created {agent}/{name} on the branch {branch}. It is {status}.", run: createEnvironment},
 		verb{use: "show [agent/env]", about: "Describe an environment", route: "GET E"},
+		totalsVerb(),
 		verb{use: "edit [agent/env]", about: "Change its name, branch or parent", route: "PATCH E", options: []option{
 			{"name", "name", textOption, "Its new `name`"}, {"branch", "branch", textOption, "The `name` of the branch to start the draft again from"},
 			{"parent", "parent", textOption, "The `env` to inherit from and promote into"}, {"no-parent", "parent", clearOption, "Leave it without a parent"}, overrideOption, forceOption,

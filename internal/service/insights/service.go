@@ -1,4 +1,4 @@
-// Package insights answers what has happened: sessions with their transcripts, files and results, and spend. It only reads.
+// Package insights answers what has happened: sessions with their transcripts, files and results, spend, and the totals of limits. It only reads.
 package insights
 
 import (

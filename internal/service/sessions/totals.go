@@ -116,7 +116,7 @@ func (l *Lease) changeTotals(work func(*db.Tx, TotalsScope) error) error {
 		if err := l.Check(tx); err != nil {
 			return err
 		}
-		scope, err := l.totalsScope(tx)
+		scope, err := l.TotalsScope(tx)
 		if err != nil {
 			return err
 		}
@@ -131,7 +131,8 @@ func (l *Lease) changeTotals(work func(*db.Tx, TotalsScope) error) error {
 	return err
 }
 
-func (r Row) totalsScope(tx *db.Tx) (TotalsScope, error) {
+// TotalsScope says which totals the session counts towards.
+func (r Row) TotalsScope(tx *db.Tx) (TotalsScope, error) {
 	replay, err := r.Replay(tx)
 	if replay.Dry() || r.Mode == Evaluating {
 		return TotalsScope{r.EnvironmentID, r.ID}, err

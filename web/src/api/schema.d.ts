@@ -1233,6 +1233,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/totals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show how much of each limit is used */
+        get: operations["reportTotals"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/triggers": {
         parameters: {
             query?: never;
@@ -2310,6 +2327,13 @@ export interface components {
             edge: string;
             state: string;
         };
+        AskedCall: {
+            args: {
+                [key: string]: unknown;
+            };
+            callId: string;
+            tool: string;
+        };
         Attestation: {
             /** @description The tools that act which the choice led to. */
             allowed?: components["schemas"]["Allowed"][] | null;
@@ -2354,6 +2378,10 @@ export interface components {
             /** @description For a testing session, the draft at that moment. */
             tree?: string;
             workflow: string;
+        };
+        Barred: {
+            as: string;
+            member: string;
         };
         CLI: {
             description: string;
@@ -2482,14 +2510,18 @@ export interface components {
             /** @description The JSON Schema of workflow.yaml. */
             workflowSchema: unknown;
         };
+        Condition: {
+            else?: string;
+            that: string | null;
+        };
         Connection: {
             /** @description access */
             audience?: string;
-            /** @description llm */
+            /** @description llm, openapi */
             baseUrl?: string;
             /** @description s3 */
             bucket?: string;
-            /** @description mcp */
+            /** @description mcp, openapi */
             collection?: string;
             /** @description A credential's name, never the secret. */
             credential?: string;
@@ -2497,14 +2529,16 @@ export interface components {
             endpoint?: string;
             /** @description Of its file, for If-Match. */
             hash: string;
-            /** @description mcp, access */
+            /** @description mcp, openapi, access */
             header?: string;
+            /** @description mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key. */
+            idempotent?: string[] | null;
             /** @description The ancestor whose current version has it. */
             inheritedFrom?: string;
             /** @description access */
             issuer?: string;
             /** @enum {string} */
-            kind: "llm" | "mcp" | "s3" | "access";
+            kind: "llm" | "mcp" | "openapi" | "s3" | "access";
             /**
              * Format: int64
              * @description llm: how many sessions may run on it at once. Others wait their turn.
@@ -2519,7 +2553,7 @@ export interface components {
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
             };
-            /** @description mcp: the tools that change nothing, although the server does not say readOnlyHint. */
+            /** @description mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint. */
             readOnly?: string[] | null;
             /** @description s3 */
             region?: string;
@@ -2529,6 +2563,8 @@ export interface components {
              */
             scheme?: "bearer" | "hmac-sha256" | "oidc";
             slug: string;
+            /** @description openapi: the path of its OpenAPI document among the environment's files. */
+            spec?: string;
             /** @description access */
             subject?: string;
             /**
@@ -2552,22 +2588,24 @@ export interface components {
         ConnectionKeys: {
             /** @description access */
             audience?: string;
-            /** @description llm */
+            /** @description llm, openapi */
             baseUrl?: string;
             /** @description s3 */
             bucket?: string;
-            /** @description mcp */
+            /** @description mcp, openapi */
             collection?: string;
             /** @description A credential's name, never the secret. */
             credential?: string;
             /** @description s3 */
             endpoint?: string;
-            /** @description mcp, access */
+            /** @description mcp, openapi, access */
             header?: string;
+            /** @description mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key. */
+            idempotent?: string[] | null;
             /** @description access */
             issuer?: string;
             /** @enum {string} */
-            kind: "llm" | "mcp" | "s3" | "access";
+            kind: "llm" | "mcp" | "openapi" | "s3" | "access";
             /**
              * Format: int64
              * @description llm: how many sessions may run on it at once. Others wait their turn.
@@ -2582,7 +2620,7 @@ export interface components {
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
             };
-            /** @description mcp: the tools that change nothing, although the server does not say readOnlyHint. */
+            /** @description mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint. */
             readOnly?: string[] | null;
             /** @description s3 */
             region?: string;
@@ -2591,6 +2629,8 @@ export interface components {
              * @enum {string}
              */
             scheme?: "bearer" | "hmac-sha256" | "oidc";
+            /** @description openapi: the path of its OpenAPI document among the environment's files. */
+            spec?: string;
             /** @description access */
             subject?: string;
             /**
@@ -2667,16 +2707,28 @@ export interface components {
         Decision: {
             allows?: components["schemas"]["Allowance"][] | null;
             approvers?: string[] | null;
+            barred?: components["schemas"]["Barred"][] | null;
+            call?: components["schemas"]["AskedCall"];
+            conditions?: {
+                [key: string]: string;
+            };
             createdAt: string;
+            dueAt?: string;
             evidence?: string[] | null;
+            fields?: components["schemas"]["Field"][] | null;
             frozen?: {
                 [key: string]: unknown;
             };
             instructions: string;
             lasts?: string;
+            notBy?: string[] | null;
+            /** Format: int64 */
+            quorum?: number;
+            requester?: string;
             /** Format: int64 */
             seq: number;
             state: string;
+            timeoutTo?: string;
             title?: string;
             transitions: components["schemas"]["Transition"][] | null;
         };
@@ -2827,6 +2879,32 @@ export interface components {
             reason?: string;
             success: boolean;
         };
+        Field: {
+            description?: string;
+            name: string;
+            rules?: components["schemas"]["FieldRules"];
+            type?: string;
+            value?: unknown;
+        };
+        FieldRules: {
+            accept?: string[] | null;
+            content?: string;
+            enum?: string[] | null;
+            format?: string;
+            /** Format: int64 */
+            maxItems?: number;
+            /** Format: int64 */
+            maxLength?: number;
+            /** Format: int64 */
+            maxSize?: number;
+            maximum?: string;
+            /** Format: int64 */
+            minItems?: number;
+            /** Format: int64 */
+            minLength?: number;
+            minimum?: string;
+            pattern?: string;
+        };
         File: {
             /** @description Its git object id, which in quotes is its ETag. */
             hash: string;
@@ -2857,14 +2935,44 @@ export interface components {
         };
         Graph: {
             disabled?: boolean;
+            facts?: components["schemas"]["GraphFact"][];
+            /** @description Each rule of invariants.yaml, in words. */
+            invariants?: string[];
             states: components["schemas"]["GraphState"][];
             title?: string;
+            /** @description Those that hold in every state. */
+            toolRules?: components["schemas"]["GraphToolRule"][];
             triggers: components["schemas"]["GraphTrigger"][];
+        };
+        GraphAsk: {
+            approvers?: string[];
+            notBy?: string[];
+            /** Format: int64 */
+            quorum?: number;
+            /** @description A duration such as 24h, after which the call is rejected. */
+            timeout?: string;
+            /** @description Absent if every call is asked about. */
+            when?: components["schemas"]["GraphCondition"][];
+        };
+        GraphCondition: {
+            /** @description What the model is told if it does not hold. */
+            else?: string;
+            that: string;
         };
         GraphEdge: {
             description?: string;
             to: string;
             type?: string;
+            when?: components["schemas"]["GraphCondition"][];
+        };
+        GraphFact: {
+            from?: string[];
+            key?: string;
+            maxAge?: string;
+            name: string;
+            once?: boolean;
+            outdatedBy?: string[];
+            value?: string;
         };
         GraphInput: {
             accept?: string[];
@@ -2876,21 +2984,38 @@ export interface components {
         GraphState: {
             /** @description The workflows that it grants as tools. */
             delegates?: string[];
+            /** @description The facts that its own tools set. */
+            facts?: string[];
             /** Format: int64 */
             hooks?: number;
             instructions?: string;
             onError?: string;
             /** @description Where it was dragged to, from metadata.positions. */
             position?: number[];
+            /** Format: int64 */
+            quorum?: number;
             script?: string;
             slug: string;
             summary?: string;
+            timeout?: components["schemas"]["GraphTimeout"];
             title?: string;
+            toolRules?: components["schemas"]["GraphToolRule"][];
             /** @description Those that the state itself grants. */
             tools?: string[];
             transitions: components["schemas"]["GraphEdge"][];
             /** @enum {string} */
             type: "agent" | "human" | "grader" | "code";
+        };
+        GraphTimeout: {
+            /** @description A duration such as 24h. */
+            after: string;
+            to: string;
+        };
+        GraphToolRule: {
+            ask?: components["schemas"]["GraphAsk"];
+            denies?: boolean;
+            tool: string;
+            when?: components["schemas"]["GraphCondition"][];
         };
         GraphTrigger: {
             cron?: string;
@@ -2942,6 +3067,8 @@ export interface components {
             text: string;
         };
         Invariant: {
+            asked?: boolean;
+            limit?: components["schemas"]["Limit"];
             /** Format: int64 */
             line: number;
             /** Format: int64 */
@@ -2950,8 +3077,11 @@ export interface components {
             never?: boolean;
             onlyAfter?: components["schemas"]["Approval"];
             onlyIn?: string[] | null;
+            orAfter?: components["schemas"]["Approval"][] | null;
             paths?: string[] | null;
+            require?: components["schemas"]["Condition"][] | null;
             tool?: string;
+            when?: components["schemas"]["Condition"][] | null;
         };
         InvariantFinding: {
             counterexample?: components["schemas"]["Path"];
@@ -3044,6 +3174,40 @@ export interface components {
             /** Format: date-time */
             updatedAt: string;
         };
+        Limit: {
+            by?: string;
+            max: string;
+            per: string;
+            sum?: string;
+        };
+        LimitReport: {
+            /** @description Each value of this has a total of its own. */
+            by?: string;
+            /** @description An exact decimal. */
+            max: string;
+            /** @description There are more than the 20 totals that are listed. */
+            more?: boolean;
+            /** @enum {string} */
+            per: "session" | "day" | "month";
+            /** @description The current UTC day or month, such as 2026-01-31 or 2026-01. */
+            period?: string;
+            /** @description What is added up. Without it, calls are counted. */
+            sum?: string;
+            /** @description The rule's tool, with its paths if it has any. */
+            tool: string;
+            /** @description The largest first. A limit per session has them only if a session is named. */
+            totals: components["schemas"]["LimitTotal"][];
+            /** @description Only calls for which this holds are counted. */
+            when?: string;
+            workflow: string;
+        };
+        LimitTotal: {
+            by?: string;
+            /** @description An exact decimal. */
+            left: string;
+            /** @description An exact decimal. */
+            used: string;
+        };
         LinkedEnvironment: {
             /** @description Its slug. */
             agent: string;
@@ -3068,6 +3232,8 @@ export interface components {
             name: string;
         };
         Message: {
+            answers?: string;
+            args?: unknown;
             id?: string;
             image?: string;
             note?: string;
@@ -3244,6 +3410,7 @@ export interface components {
             sessionId: string;
             state: string;
             status: string;
+            timedOut?: boolean;
             unknownEffects?: components["schemas"]["ActingCall"][] | null;
             usage?: components["schemas"]["Usage"];
             variables: {
@@ -4060,6 +4227,7 @@ export interface components {
             reason?: string;
             status?: string;
             to: string;
+            tool?: string;
             /** Format: int64 */
             ts: number;
             workflow?: string;
@@ -4132,6 +4300,10 @@ export interface components {
             servers?: {
                 [key: string]: components["schemas"]["ToolServer"];
             };
+        };
+        TotalsReport: {
+            limits: components["schemas"]["LimitReport"][];
+            warnings: components["schemas"]["Notice"][];
         };
         Transition: {
             description?: string;
@@ -8349,6 +8521,47 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["SnapshotDetail"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reportTotals: {
+        parameters: {
+            query?: {
+                /** @description production (the default) or testing. */
+                mode?: string;
+                /** @description Only this workflow's limits. */
+                workflow?: string;
+                /** @description In place of those two, the limits that this session runs under, with its own totals. */
+                session?: string;
+                /** @description For limits that have by, only this value's total. */
+                by?: string;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TotalsReport"];
                 };
             };
             /** @description A refusal */
