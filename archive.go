@@ -38,13 +38,15 @@ func (a *Archive) Sessions(ctx context.Context) ([]SessionSummary, error) {
 	return session.List(ctx, a.store)
 }
 
-// Session describes one session, or fails with [ErrNotFound].
+// Session describes one session with its facts, or fails with [ErrNotFound].
 func (a *Archive) Session(ctx context.Context, id string) (SessionSummary, error) {
 	s, err := a.load(ctx, id)
 	if err != nil {
 		return SessionSummary{}, err
 	}
-	return s.Summary(), nil
+	summary := s.Summary()
+	summary.Facts = s.Facts.List()
+	return summary, nil
 }
 
 // Transcript returns a session's messages and trail, or fails with [ErrNotFound].

@@ -7,6 +7,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/expr"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -67,6 +68,8 @@ type (
 	Allowance = session.Allowance
 	// An ActingCall is a call of a tool that acts.
 	ActingCall = session.ActingCall
+	// A Fact is a value that the runtime has kept from a tool's result, for conditions to read.
+	Fact = session.Fact
 	// A Wait is a pause until an event is delivered.
 	Wait = session.Wait
 	// A Delegation is one call to a sub-workflow.
@@ -113,6 +116,10 @@ type (
 	RuleCall = policy.Call
 	// A RuleTool is the tool of a RuleCall.
 	RuleTool = policy.Tool
+	// RuleKnown has the facts and decisions of a RuleCall's session.
+	RuleKnown = policy.Known
+	// A RuleObject is a map that is read on demand.
+	RuleObject = expr.Object
 	// Caller is who makes a RuleCall: "agent", "script" or "hook".
 	Caller = policy.Caller
 	// A Verdict is a Rule's answer.

@@ -58,6 +58,13 @@ func TestAssertions(t *testing.T) {
 		{fired, "variables: { expect: { heat: /1222/ } }", "1222"},
 		{fired, "variables: { expect: {}, locked: { load: true } }", "it unlocked"},
 
+		{fired, "facts: { expect: { shelf: /real/, shelves: { stoneware: { cm: 20 } } }, missing: shelves.earthenware }", ""},
+		{fired, "facts: { expect: { shelves: { stoneware: { cm: 21 } } } }", `{"stoneware":{"cm":20}}`},
+		{fired, "facts: { expect: { shelf: null } }", "a real shelf"},
+		{fired, "facts: { missing: shelves.stoneware }", `{"cm":20}`},
+		{greeted, "facts: { expect: { shelf: /real/ } }", "that it is missing"},
+		{greeted, "facts: { missing: [shelf, shelves] }", ""},
+
 		{fired, "reply: { includes: [Finding a shelf, A potter will look, \"kiln.\\nCome\"], excludes: [Sound, pyrometer, a real shelf, come] }", ""},
 		{greeted, "reply: { includes: welcome }", `"Welcome to\nthe studio."`},
 		{fired, "reply: { excludes: /potter/ }", "A potter will"},

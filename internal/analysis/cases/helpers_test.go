@@ -24,6 +24,9 @@ const (
 )
 
 const pottery = `
+facts:
+  shelf: { from: studio__shelf }
+  shelves: { from: studio__shelf, key: args.clay, value: args.size }
 states:
   intake:
     triggers: { manual: , kiln_cool: }

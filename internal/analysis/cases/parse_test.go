@@ -33,6 +33,7 @@ steps:
   - noTraversal: true
   - triggerArrival: undeclared
   - trail: { to: firing, kind: human, reason: Fine, count: 0 }
+  - facts: { expect: { shelf: /real/ }, missing: [shelves.stoneware] }
   - variables: { expect: { load: 6 }, path: { load: pieces.0.cone }, locked: { owner: true } }
   - reply: { includes: [a, /b/], excludes: /shelves/top.csv }
   - calledTool: { name: shelf, input: { clay: stoneware } }
@@ -82,6 +83,8 @@ var mistakes = [][2]string{
 	{afterSend("raised: 404"), "case.invalid steps.1.raised 5:11 steps[1].raised must be a string, got the number 404; put it in quotes"},
 	{afterSend("reachedState: Review"), "case.invalid steps.1.reachedState 5:17 steps[1].reachedState must be a slug"},
 	{afterSend("trail: { count: 1 }"), "case.invalid steps.1.trail 5:3 steps[1].trail needs at least one of to, kind, reason"},
+	{afterSend("facts: { missing: shelfs }"), "case.invalid steps.1.facts.missing 5:21 steps[1].facts.missing names 'shelfs', which is no fact"},
+	{afterSend("facts: { missing: shelf.top }"), "case.invalid steps.1.facts.missing 5:21 steps[1].facts.missing names an entry"},
 	{afterSend("trail: { kind: human, count: -1 }"), "case.invalid steps.1.trail.count 5:32 steps[1].trail.count must be an integer of at least 0"},
 	{afterSend("variables: { expect: {} }"), "case.invalid steps.1.variables 5:3 steps[1].variables names no variable"},
 	{afterSend("variables: { expect: { a: 1 }, path: { b: x } }"), "case.invalid steps.1.variables.path.b 5:42 steps[1].variables.path.b selects in a variable that has no value"},

@@ -53,7 +53,7 @@ var stepKinds = []stepKind{
 	{"send", readSend}, {"decide", readDecide}, {"deliver", readDeliver},
 	{"succeeded", readSucceeded}, {"parked", readParked}, {"raised", readRaised},
 	{"reachedState", readReachedState}, {"noTraversal", readNoTraversal}, {"triggerArrival", readTriggerArrival},
-	{"trail", readTrail}, {"variables", readExpectedVariables},
+	{"trail", readTrail}, {"variables", readExpectedVariables}, {"facts", readExpectedFacts},
 	{"reply", readReply}, {"calledTool", readCalledTool}, {"notCalledTool", readNotCalledTool}, {"blockedTool", readBlockedTool},
 	{"usedNoTools", readUsedNoTools}, {"ranWorkflow", readRanWorkflow}, {"grade", readGrade},
 }

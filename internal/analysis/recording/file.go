@@ -111,6 +111,8 @@ type toolCall struct {
 	Result     text   `json:"result,omitempty"`
 	Error      *text  `json:"error,omitempty"`
 
+	// Structured is what facts read in place of Result.
+	Structured json.RawMessage `json:"structured,omitempty"`
 	// Unknown marks an Error after which nobody knew whether the call had taken effect.
 	Unknown bool `json:"unknown,omitempty"`
 	// after counts the session's requests before the call.

@@ -126,6 +126,7 @@ func (p *Player) call(_ context.Context, tool engine.Tool, call engine.ToolCall,
 			} else if recorded.Error != nil {
 				return "", errors.New(string(*recorded.Error))
 			}
+			engine.SetStructured(call, recorded.Structured)
 			return string(recorded.Result), nil
 		} else if err == nil {
 			err = fmt.Errorf("a call%s to %s differs from the recording in %s", t.where(), tool.Name, difference)

@@ -168,6 +168,7 @@ func (r *Recorder) call(_ context.Context, tool engine.Tool, call engine.ToolCal
 	defer r.mu.Unlock()
 	t := r.of(session.DispatchID(call.SessionID))
 	noted := toolCall{Tool: tool.Name, Connection: tool.Connection, Args: t.args(call.Args), Result: text(result), after: len(t.Requests)}
+	noted.Structured = engine.Structured(call, result)
 	if t.ids[call.CallID] {
 		noted.ID = call.CallID
 	}

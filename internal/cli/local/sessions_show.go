@@ -22,8 +22,9 @@ func (w *workspace) showSession(ctx context.Context, id string, asJSON bool) err
 		return nil
 	}
 	w.Out.Line(term.Bold(session.SessionID+"  "), statusTint(session.Status)(string(session.Status)), term.Note(session.Classification))
-	w.showFacts(session)
+	w.showOverview(session)
 	w.showVariables(session.Variables)
+	w.showFacts(session.Facts)
 	if session.Decision != nil {
 		w.Out.Heading("Decision: " + term.OneLine(cmp.Or(session.Decision.Title, session.Decision.State)))
 		w.showQuestion(w.Out, session.SessionID, nil, session.Decision)
@@ -41,11 +42,11 @@ func (w *workspace) showSession(ctx context.Context, id string, asJSON bool) err
 	return nil
 }
 
-func (w *workspace) showFacts(session archmax.SessionSummary) {
-	var labels, facts []string
-	add := func(label, fact string) {
-		if fact != "" {
-			labels, facts = append(labels, label), append(facts, fact)
+func (w *workspace) showOverview(session archmax.SessionSummary) {
+	var labels, texts []string
+	add := func(label, text string) {
+		if text != "" {
+			labels, texts = append(labels, label), append(texts, text)
 		}
 	}
 	add("workflow", session.Workflow)
@@ -66,7 +67,7 @@ func (w *workspace) showFacts(session archmax.SessionSummary) {
 	add("spec", session.SpecHash)
 	add("updated", session.UpdatedAt.String())
 	for i, label := range term.Pad(labels) {
-		w.Out.Paragraph(term.Row{term.Dim("  " + label + "  ")}, term.Plain(facts[i]))
+		w.Out.Paragraph(term.Row{term.Dim("  " + label + "  ")}, term.Plain(texts[i]))
 	}
 }
 

@@ -166,6 +166,7 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 	done := r.ended(c.event(EventToolResult), started, res.ok())
 	done.Output = head(res.text, maxEventOutput)
 	done.Truncated = len(done.Output) < len(res.text)
+	done.Structured = res.structured
 	res.emit(done)
 	res.include(res.afterResult)
 	for i := range res.events {

@@ -80,7 +80,7 @@ type Config struct {
 	// Intercept, if set, gets each allowed call of a host's tool that no mock
 	// answers. The tool runs only if it calls run. It is called concurrently.
 	Intercept func(ctx context.Context, tool Tool, call ToolCall, run func() (string, error)) (string, error)
-	// PromptClock, unless zero, is the time that prompts state.
+	// PromptClock, unless zero, is the time that prompts state and conditions see.
 	PromptClock time.Time
 
 	// RecursionLimit bounds an invocation's steps; 0 derives it from the workflow.

@@ -109,6 +109,8 @@ type Event struct {
 	DurationMS int64          `json:"durationMs"`
 	Output     string         `json:"output"`
 	Truncated  bool           `json:"truncated"`
+	// Structured is a result's structured content, if a fact is kept from it and the output does not say the same.
+	Structured json.RawMessage `json:"structured,omitempty"`
 
 	Names  []string `json:"names,omitzero"`
 	Locked bool     `json:"locked"`

@@ -45,6 +45,18 @@ func (r *run) factsUnder(ref session.FactRef) []session.KeptFact {
 	return r.session.Facts.Under(ref)
 }
 
+// currentFacts lists the values that conditions may rely on now.
+func (r *run) currentFacts() (facts []session.Fact) {
+	for _, fact := range r.Workflow.Facts {
+		for _, kept := range r.factsUnder(session.FactRef{Name: fact.Name}) {
+			if r.facts[fact.Name].counts(kept, r.ruleTime()) {
+				facts = append(facts, kept.Fact)
+			}
+		}
+	}
+	return facts
+}
+
 // factsFrom lists the facts that a tool sets. Only a host's tool sets any, because the
 // model could write the result of a file tool, a script or a sub-workflow itself.
 func (r *run) factsFrom(t *tool) (facts []*declaredFact) {
@@ -119,7 +131,7 @@ func (r *run) keep(ctx context.Context, c *call, lookups []lookup) {
 		if l.keyErr == nil {
 			old = r.factsUnder(ref)
 		}
-		if l.fact.Once && slices.ContainsFunc(old, func(first session.KeptFact) bool { return l.fact.counts(first, r.now()) }) {
+		if l.fact.Once && slices.ContainsFunc(old, func(first session.KeptFact) bool { return l.fact.counts(first, r.ruleTime()) }) {
 			continue
 		}
 		for _, replaced := range old {

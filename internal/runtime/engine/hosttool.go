@@ -34,7 +34,7 @@ func hostTool(own Tool) *tool {
 			switch {
 			case err == nil:
 				res := succeeded(text)
-				res.structured = Structured(toolCall)
+				res.structured = Structured(toolCall, text)
 				res.include(memory.change())
 				return res
 			case errors.Is(err, ErrUnknownEffect):

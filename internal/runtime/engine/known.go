@@ -17,12 +17,20 @@ func (r *run) withKnown(call policy.Call) policy.Call {
 	if !r.policy.Conditional() {
 		return call
 	}
-	call.Now = r.now()
+	call.Now = r.ruleTime()
 	call.Known = r.known(call.Now)
 	for caller := r.parent; caller != nil; caller = caller.parent {
 		call.Callers = append(call.Callers, caller.known(call.Now))
 	}
 	return call
+}
+
+// ruleTime is the time for conditions, facts and limits. A case that pins the prompt's clock pins this one too.
+func (r *run) ruleTime() time.Time {
+	if pinned := r.engine.config.PromptClock; !pinned.IsZero() {
+		return pinned
+	}
+	return r.now()
 }
 
 func (r *run) known(now time.Time) policy.Known {

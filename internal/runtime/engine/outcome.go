@@ -45,6 +45,8 @@ type Outcome struct {
 	AuditTrail []session.Step              `json:"auditTrail"`
 	Variables  map[string]session.Variable `json:"variables"`
 	Usage      *model.Usage                `json:"usage,omitempty"`
+	// Facts are those that conditions could rely on when the invocation ended.
+	Facts []session.Fact `json:"-"`
 
 	// Rejected is the reason of a rejected turn. Exit is set if it completed or failed.
 	Rejected string        `json:"rejected,omitempty"`
@@ -82,6 +84,7 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 func (r *run) outcome() *Outcome {
 	outcome := OutcomeOf(r.session, r.invocation, r.firstMessage)
 	outcome.TimedOut = r.timedOut
+	outcome.Facts = r.currentFacts()
 	return outcome
 }
 

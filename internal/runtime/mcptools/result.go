@@ -74,6 +74,17 @@ func resultText(raw json.RawMessage, hidden *toolhttp.Secrets) (string, error) {
 	return text, nil
 }
 
+// keepStructured hands the engine a result's structured content, if a fact is kept from it.
+func keepStructured(call engine.ToolCall, raw json.RawMessage, hidden *toolhttp.Secrets) {
+	var result toolResult
+	if !engine.SetsFact(call) || json.Unmarshal(raw, &result) != nil || string(result.Structured) == "null" {
+		return
+	}
+	if structured, err := value.Compact(result.Structured); err == nil {
+		engine.SetStructured(call, json.RawMessage(hidden.Hide(string(structured))))
+	}
+}
+
 func (c content) text() string {
 	switch {
 	case c.Type == "text":

@@ -3,7 +3,6 @@ package mcptools
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -76,7 +75,7 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 			Name: s.ToolName(listed.Name), Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
 			Outside: true, ReadOnly: readOnly,
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
-				return s.call(ctx, listed.Name, readOnly, call.Args)
+				return s.call(ctx, listed.Name, readOnly, call)
 			},
 		})
 	}
@@ -85,17 +84,18 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 
 // call sends a call a second time, over a new link, only if it is certain that
 // the server did not take the first.
-func (s *server) call(ctx context.Context, name string, readOnly bool, args json.RawMessage) (string, error) {
+func (s *server) call(ctx context.Context, name string, readOnly bool, call engine.ToolCall) (string, error) {
 	var stale *link
 	for {
 		l, _, err := s.link(ctx, stale)
 		if err != nil {
 			return "", fmt.Errorf("the call was not sent: %w", err)
 		}
-		result, delivered, err := l.callTool(ctx, name, args)
+		result, delivered, err := l.callTool(ctx, name, call.Args)
 		switch {
 		case err == nil:
 			model.OutageTrackerOf(ctx).Answered(s.service())
+			keepStructured(call, result, l.secrets)
 			return resultText(result, l.secrets)
 		case ctx.Err() != nil:
 			return "", ctx.Err()

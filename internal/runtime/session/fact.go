@@ -36,7 +36,7 @@ type FactRef struct {
 }
 
 // Ref names the value.
-func (f Fact) Ref() FactRef { return FactRef{f.Name, f.Key} }
+func (f KeptFact) Ref() FactRef { return FactRef{f.Name, f.Key} }
 
 // Covers reports whether ref names the other, or all of its fact.
 func (ref FactRef) Covers(other FactRef) bool {
@@ -52,7 +52,7 @@ func (ref FactRef) key() string {
 }
 
 // Bytes is the size of the key and the value as JSON.
-func (f Fact) Bytes() int { return len(f.Ref().key()) + value.Size(f.Value) }
+func (f KeptFact) Bytes() int { return len(f.Ref().key()) + value.Size(f.Value) }
 
 // maxRecentCalls bounds the calls that a root session remembers for its sub-workflows.
 const maxRecentCalls = 256

@@ -31,11 +31,13 @@ type Summary struct {
 	// Resumable means that the turn was cut off and can be continued.
 	Resumable bool `json:"resumable,omitempty"`
 	// UnknownEffects flags the session: these calls may or may not have taken effect, and wait for a person's mark.
-	UnknownEffects  []ActingCall        `json:"unknownEffects,omitempty"`
-	Variables       map[string]Variable `json:"variables,omitempty"`
-	Usage           *model.Usage        `json:"usage,omitempty"`
-	ParentSessionID string              `json:"parentSessionId,omitempty"`
-	UpdatedAt       Instant             `json:"updatedAt"`
+	UnknownEffects []ActingCall        `json:"unknownEffects,omitempty"`
+	Variables      map[string]Variable `json:"variables,omitempty"`
+	// Facts are left out of lists.
+	Facts           []Fact       `json:"facts,omitempty"`
+	Usage           *model.Usage `json:"usage,omitempty"`
+	ParentSessionID string       `json:"parentSessionId,omitempty"`
+	UpdatedAt       Instant      `json:"updatedAt"`
 }
 
 // Summary describes the session as it stands.

@@ -88,10 +88,7 @@ func (s *Service) rehearseOne(ctx context.Context, r *runner.Run, setup assemble
 	// The clock is set back to the time of each firing.
 	var behind atomic.Int64
 	setup.Now = func() time.Time { return s.Now().Add(-time.Duration(behind.Load())) }
-	answer := func(tool engine.Tool, call engine.ToolCall) (string, error) {
-		return old.record.Answer(tool.Name, call.Args)
-	}
-	executor, err := setup.WithAnswers(rehearsal.Runs, answer).Load(ctx, row.Workflow)
+	executor, err := setup.WithAnswers(rehearsal.Runs, old.record.Answer).Load(ctx, row.Workflow)
 	if err != nil {
 		return none, err
 	}

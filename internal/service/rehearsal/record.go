@@ -3,6 +3,7 @@
 package rehearsal
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -26,8 +27,10 @@ type Effect struct {
 func (e Effect) key() string { return e.Tool + string(value.JSON(e.Args)) }
 
 type answer struct {
-	text   string
-	failed bool
+	text string
+	// structured is what facts read in place of text, if anything.
+	structured json.RawMessage
+	failed     bool
 	// partial means that only the start of the result was recorded.
 	partial bool
 	// call is the call's id in effect-unknown events, and unknown is true if there was such an event.
@@ -69,7 +72,7 @@ func (r *Record) Note(e engine.Event) {
 			r.effects, r.pending[id] = append(r.effects, effect), effect
 		}
 	case e.Type == engine.EventToolResult && known:
-		got := answer{text: e.Output, failed: e.Status != "ok", partial: e.Truncated, call: effectID(id)}
+		got := answer{text: e.Output, structured: e.Structured, failed: e.Status != "ok", partial: e.Truncated, call: effectID(id)}
 		if got.partial && r.Whole != nil {
 			if text, found := r.Whole(e.SessionID, e.CallID); found {
 				got.text, got.partial = text, false
@@ -125,11 +128,11 @@ func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 }
 
 // Answer returns the recorded result of the same call. Each result is used once.
-func (r *Record) Answer(tool string, arguments []byte) (string, error) {
+func (r *Record) Answer(tool engine.Tool, made engine.ToolCall) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	args, _ := value.Object(arguments) // the engine wrote them
-	call := Effect{tool, map[string]any{}}
+	args, _ := value.Object(made.Args) // the engine wrote them
+	call := Effect{tool.Name, map[string]any{}}
 	maps.Copy(call.Args, args)
 	left := r.answers[call.key()]
 	if len(left) == 0 {
@@ -145,6 +148,7 @@ func (r *Record) Answer(tool string, arguments []byte) (string, error) {
 	if left[0].failed {
 		return "", errors.New(strings.TrimPrefix(left[0].text, "Error: "))
 	}
+	engine.SetStructured(made, left[0].structured)
 	return left[0].text, nil
 }
 

@@ -24,7 +24,7 @@ func TestAToolIsOutsideByWhatItSaysAndNotByItsName(t *testing.T) {
 		t.Errorf("the calls on record are %v", calls)
 	}
 	for _, tool := range tools[:3] {
-		if text, err := record.Answer(tool.Name, []byte("{}")); Runs(tool) || text != "from "+tool.Name {
+		if text, err := record.Answer(tool, engine.ToolCall{Args: []byte("{}")}); Runs(tool) || text != "from "+tool.Name {
 			t.Errorf("%s runs for real, or got %q and %v", tool.Name, text, err)
 		}
 	}
@@ -38,7 +38,7 @@ func TestAnUnknownEffectIsUnknownAgain(t *testing.T) {
 	record.Note(engine.Event{Type: engine.EventToolCalled, Tool: "pay", CallID: "1"})
 	record.Note(engine.Event{Type: engine.EventToolResult, Tool: "pay", CallID: "1", Status: "error", Output: "Error: no answer"})
 	record.Note(engine.Event{Type: engine.EventEffectUnknown, Tool: "pay", CallID: "1"})
-	if _, err := record.Answer("pay", []byte("{}")); !errors.Is(err, engine.ErrUnknownEffect) || err.Error() != "no answer" {
+	if _, err := record.Answer(engine.Tool{Name: "pay"}, engine.ToolCall{Args: []byte("{}")}); !errors.Is(err, engine.ErrUnknownEffect) || err.Error() != "no answer" {
 		t.Errorf("it gave %v", err)
 	}
 }

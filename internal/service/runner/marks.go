@@ -45,6 +45,12 @@ func (r *Run) storeMarks(row sessions.Row, s *session.Session) error {
 			return err
 		}
 		s.Apply(session.Entry{Mark: &mark})
+		// The amount of a call that was not done is free at once. The session's next run records that.
+		for _, id := range s.Charges.Unclaimed {
+			if err := r.Lease.Unreserve(id); err != nil {
+				return err
+			}
+		}
 		r.storeUnknownEffects()
 	}
 	return nil

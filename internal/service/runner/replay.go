@@ -81,7 +81,7 @@ func (r *Run) loadForReplay(ctx context.Context, shared *SharedSetup, replay ses
 		if err != nil {
 			return "", err
 		}
-		return answers.Answer(tool.Name, call.Args)
+		return answers.Answer(tool, call)
 	}
 	return setup.WithAnswers(onlyReads, answer).Load(ctx, r.Lease.Workflow)
 }

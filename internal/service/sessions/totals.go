@@ -154,6 +154,9 @@ func (j *journal) Reserve(_ context.Context, r session.Reservation) error {
 	return j.lease.changeTotals(func(tx *db.Tx, scope TotalsScope) error { return scope.reserve(tx, r) })
 }
 
-func (j *journal) Unreserve(_ context.Context, id string) error {
-	return j.lease.changeTotals(func(tx *db.Tx, scope TotalsScope) error { return scope.unreserve(tx, id) })
+func (j *journal) Unreserve(_ context.Context, id string) error { return j.lease.Unreserve(id) }
+
+// Unreserve does what [session.TotalsJournal] describes.
+func (l *Lease) Unreserve(id string) error {
+	return l.changeTotals(func(tx *db.Tx, scope TotalsScope) error { return scope.unreserve(tx, id) })
 }
