@@ -82,6 +82,49 @@ replies:
 	// completed - You have your money back.
 }
 
+// A large refund waits for a person, who lowers the amount.
+func ExampleAgent_Decide() {
+	pay := archmax.NewTool("refund", "Pays a customer back.", func(_ context.Context, args map[string]int) (string, error) {
+		fmt.Println("paid", args["euros"])
+		return "Paid.", nil
+	})
+	ctx := context.Background()
+	agent, err := archmax.New(ctx, archmax.Config{
+		FS: workspace(`
+states:
+  help:
+    triggers: { manual: }
+    tools: { allow: [{ tool: refund, ask: { when: args.euros > 100, notBy: requester } }] }`),
+		Tools: []archmax.Tool{pay},
+		Model: scripted(`
+replies:
+  - { after: user, call: { refund: { euros: 900 } } }
+  - { purpose: reply, say: A colleague will check. }
+  - { after: refund, say: You have your money back. }`),
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer agent.Close()
+
+	outcome, err := agent.Send(ctx, archmax.Firing{SessionID: "kettle", Message: "Refund this.", By: "ann"})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("asked about", outcome.Decision.Call.Tool, outcome.Decision.Call.Args)
+
+	for _, person := range []string{"ann", "bo"} {
+		choice := archmax.Choice{To: "approve", Variables: map[string]any{"euros": 400}, By: []string{person}}
+		if _, err := agent.Decide(ctx, "kettle", choice); err != nil {
+			fmt.Println(err)
+		}
+	}
+	// Output:
+	// asked about refund map[euros:900]
+	// ann started this turn, and so may not decide
+	// paid 400
+}
+
 // parrot repeats the last message.
 type parrot struct{}
 

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/archmax/archmax"
@@ -16,7 +17,11 @@ import (
 func (w *workspace) suggestDecision(s *term.Screen, id string, decision *archmax.Decision) {
 	s.BlankLine()
 	for _, edge := range decision.Choices() {
-		view.Choice(s, decision, edge, w.commandLine("decide", []string{id}, "--to", edge.To))
+		flags := []string{"--to", edge.To}
+		if decision.Call != nil { // otherwise a command from the shell's history would approve the next call too
+			flags = append(flags, "--seq", strconv.Itoa(decision.Seq))
+		}
+		view.Choice(s, decision, edge, w.commandLine("decide", []string{id}, flags...))
 	}
 	if editable := decision.Editable(); len(editable) > 0 {
 		name := slices.Min(slices.Collect(maps.Keys(editable)))

@@ -124,7 +124,7 @@ func (r *run) decideCall(ctx context.Context, decision *session.Decision, chosen
 	c := r.wake(ctx, notice)
 	r.recordAnswer(&c, ask, session.Approve, chosen.Comment)
 	c.store(session.Entry{Ask: &ask})
-	c.note(session.NoteDecision, fmt.Sprintf("[decision] A person approved your call of %s (%s). Its result follows.", ask.Tool, ask.CallID)+chosen.remarks())
+	c.note(session.NoteDecision, fmt.Sprintf("[decision] A person approved your call of %s (%s).", ask.Tool, ask.CallID)+chosen.remarks())
 	return r.commit(ctx, c)
 }
 

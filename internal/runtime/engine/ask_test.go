@@ -138,6 +138,13 @@ func TestAMessageIsAnsweredWhileACallWaits(t *testing.T) {
 	}
 }
 
+func TestAMessageDoesNotUseUpTheDecisionThatAWaitingCallIsBehind(t *testing.T) {
+	r := asked(t, refunds("", "tools: { allow: ["+asksOver100+"] }", ""))
+	r.decide("pay", do(refund40, refund200), say(""))
+	r.send(say("Not yet."))
+	r.results(r.decide("approve", do(refund300), say("")), "Set", "Advanced", "Call 1", "Call 2", alreadyUsed)
+}
+
 func TestACancelDropsTheCallsThatWait(t *testing.T) {
 	r := askedAbout(t, refund200, refund300)
 	r.cancelAsAServerDoes()

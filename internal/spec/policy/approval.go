@@ -145,6 +145,8 @@ func (d *decision) approvals() *Verdict {
 		// A decision in a sub-workflow is newer than its callers' decisions, which then only must not be void.
 		if rule, cause := need.unmet(d.Tool.Name); rule == "" {
 			covered = covered || need.opened()
+		} else if rule == RuleApprovalUsed && d.Approved {
+			continue // the call was made before the latest message, which only came while a person was asked about it
 		} else if !covered || rule == RuleApprovalVoid {
 			return d.block(rule, nil, "%s Another call takes a new decision. If one is wanted, go back for it by a transition or with %s.", cause, workflow.ToolReset)
 		}
