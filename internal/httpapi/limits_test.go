@@ -60,6 +60,44 @@ func TestAWorkflowsLimitHoldsOnAllNodesAndInOrder(t *testing.T) {
 	})
 }
 
+func TestWaitingSessionsFollowALimitThatIsChanged(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		proceed := make(chan struct{})
+		limited := func(most int) string { return fmt.Sprintf("budget: { maxConcurrentSessions: %d }\n%s", most, simple) }
+		owner.runs(limited(1), func(call modelCall) modelAnswer {
+			select {
+			case <-proceed:
+			case <-call.Context().Done():
+			}
+			return modelAnswer{Say: "Done."}
+		})
+		settles := func(completed, running, waiting int) {
+			t.Helper()
+			owner.world.untilCount("sessions WHERE status = 'completed'", completed)
+			owner.world.untilCount("sessions WHERE status = 'running' AND state <> ''", running)
+			owner.world.untilCount(waitingForASlot, waiting)
+		}
+		for i := range 6 {
+			owner.want(202, "POST "+sessionsOf, message("production", fmt.Sprint("s", i)))
+			settles(0, 1, i)
+		}
+		owner.publish(mainEnv, workFile, limited(3))
+		proceed <- struct{}{}
+		settles(1, 3, 2)
+
+		owner.publish(mainEnv, workFile, limited(1))
+		proceed <- struct{}{}
+		settles(2, 2, 2)
+
+		owner.publish(mainEnv, workFile, simple)
+		proceed <- struct{}{}
+		settles(3, 3, 0)
+		close(proceed)
+		settles(6, 0, 0)
+		owner.world.untilCount("session_slots", 0)
+	})
+}
+
 func TestAConnectionsLimitCoversAllWhoUseIt(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		var running, most atomic.Int64
@@ -107,6 +145,7 @@ func TestAFullBacklogRefusesOnlyNewWorkOfItsOwner(t *testing.T) {
 		queue("others", intake.MaxBacklog-intake.MaxTenantBacklog)
 		owner.refused(429, "server.backlog", start, message("production", "late")).has("The environment has 10000 sessions")
 		owner.refused(404, "session.not_found", "GET "+sessionsOf+"/late")
+		owner.want(200, start, message("production", "parked"))
 		owner.want(200, "POST "+sessionsOf+"/parked/decide?wait=true", `{"to": "pay"}`)
 
 		owner.world.sql("UPDATE sessions SET outage = 'the model' WHERE tenant = 'others'")

@@ -37,13 +37,19 @@ type statement interface {
 	driver.StmtQueryContext
 }
 
+// maxKeptArgs keeps out the statements that River writes anew for each length of a list.
+const maxKeptArgs = 32
+
 // A connection's statements are few, since no value is ever part of their text.
 type connection struct {
 	sqliteConn
 	compiled map[string]statement
 }
 
-func (c *connection) compile(text string) (statement, error) {
+func (c *connection) compile(text string, args int) (statement, error) {
+	if args > maxKeptArgs {
+		return nil, driver.ErrSkip
+	}
 	if known := c.compiled[text]; known != nil {
 		return known, nil
 	}
@@ -56,7 +62,7 @@ func (c *connection) compile(text string) (statement, error) {
 }
 
 func (c *connection) ExecContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Result, error) {
-	s, err := c.compile(text)
+	s, err := c.compile(text, len(args))
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +71,7 @@ func (c *connection) ExecContext(ctx context.Context, text string, args []driver
 
 // QueryContext does not pass a cancel on: our queries are short, and watching for one costs a goroutine.
 func (c *connection) QueryContext(ctx context.Context, text string, args []driver.NamedValue) (driver.Rows, error) {
-	s, err := c.compile(text)
+	s, err := c.compile(text, len(args))
 	if err != nil {
 		return nil, err
 	}

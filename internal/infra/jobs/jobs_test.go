@@ -35,7 +35,9 @@ func check(t *testing.T, err error) {
 
 // start runs a node whose heartbeat never expires.
 func start(t *testing.T, d *testdb.DB, id string, do func(context.Context, chore) error) node {
-	d.Do(func(tx *db.Tx) { testdb.Check(tx.Exec("INSERT INTO nodes (id, expires_at) VALUES ($1, $2)", id, int64(1)<<62)) })
+	d.Do(func(tx *db.Tx) {
+		testdb.Check(tx.Exec("INSERT INTO nodes (id, expires_at) VALUES ($1, $2)", id, int64(1)<<62))
+	})
 	w := jobs.NewWorker(d.DB, id, slog.New(slog.DiscardHandler))
 	jobs.Handle(w, do)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -131,6 +133,21 @@ func TestAnotherNodeTakesTheJobOfOneThatDiesOrStops(t *testing.T) {
 				<-began
 			}
 		}
+	})
+}
+
+func TestALaterJobRunsWhileThereIsNoLeader(t *testing.T) {
+	testdb.OnBoth(t, func(t *testing.T, d *testdb.DB) {
+		done := make(chan int, 10)
+		n := start(t, d, "one", reporting(done))
+		add(d, time.Hour, 1)
+		d.Pass(time.Hour)
+		d.Do(func(tx *db.Tx) { testdb.Check(tx.Exec("UPDATE nodes SET expires_at = 0")) })
+		check(t, n.Rescue(t.Context()))
+		if waiting, err := d.Live(t.Context()).Has("SELECT 1 FROM river_job WHERE state = 'scheduled'"); waiting || err != nil {
+			t.Fatalf("the job still waits for a leader: %v", err)
+		}
+		want(t, done, 1)
 	})
 }
 

@@ -22,7 +22,7 @@ func (w *Worker) dialect() dialect {
 }
 
 // Rescue puts back the jobs that count as running although nobody runs them. River would go by their age alone.
-// Every node calls it after each heartbeat.
+// It also stands in for a leader that has died. Every node calls it after each heartbeat.
 func (w *Worker) Rescue(ctx context.Context) error {
 	live, node := w.db.Live(ctx), w.dialect().node
 	// After a pause this node looks dead until its next heartbeat, so it judges its own jobs by what it runs.
@@ -30,21 +30,23 @@ func (w *Worker) Rescue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lost := w.lostAmong(found)
-	if len(lost) == 0 {
-		return nil
+	lost := db.NewValues("id", "node_id")
+	abandoned := w.lostAmong(found)
+	for _, job := range abandoned {
+		lost.Add(job.ID, job.NodeID)
 	}
-	jobs := db.NewValues("id", "node_id")
-	for _, job := range lost {
-		jobs.Add(job.ID, job.NodeID)
+	if len(abandoned) == 0 {
+		if led, err := live.Has("SELECT 1 FROM river_leader WHERE leader_id IN " + live.LiveNodes()); led || err != nil {
+			return err
+		}
 	}
-	err = w.db.Write(ctx, func(tx *db.Tx) error {
-		return tx.ExecOver(jobs, "UPDATE river_job SET state = 'available' FROM {values} WHERE river_job.id = v.id AND state = 'running' AND "+node+" = v.node_id")
+	return w.db.Write(ctx, func(tx *db.Tx) error {
+		err := tx.ExecOver(lost, "UPDATE river_job SET state = 'available' FROM {values} WHERE river_job.id = v.id AND state = 'running' AND "+node+" = v.node_id")
+		if err != nil {
+			return err
+		}
+		return w.catchUp(tx)
 	})
-	if err != nil {
-		return err
-	}
-	return w.CatchUp(ctx) // the dead node may have been the leader
 }
 
 type takenJob struct {
@@ -72,11 +74,11 @@ func (w *Worker) lostAmong(jobs []takenJob) (lost []takenJob) {
 
 // CatchUp moves the jobs that are due soon into their queues, and has this node fetch. That is
 // the work of River's leader, but after a leader's death it takes 15 to 20 seconds to elect the next.
-func (w *Worker) CatchUp(ctx context.Context) error {
-	return w.db.Write(ctx, func(tx *db.Tx) error {
-		for queue := range queueSizes {
-			tx.Notify(added, string(queue))
-		}
-		return tx.Exec("UPDATE river_job SET state = 'available' WHERE state IN ('scheduled', 'retryable') AND scheduled_at <= $1", w.dialect().time(tx.Now.Add(soon)))
-	})
+func (w *Worker) CatchUp(ctx context.Context) error { return w.db.Write(ctx, w.catchUp) }
+
+func (w *Worker) catchUp(tx *db.Tx) error {
+	for queue := range queueSizes {
+		tx.Notify(added, string(queue))
+	}
+	return tx.Exec("UPDATE river_job SET state = 'available' WHERE state IN ('scheduled', 'retryable') AND scheduled_at <= $1", w.dialect().time(tx.Now.Add(soon)))
 }

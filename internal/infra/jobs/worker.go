@@ -91,10 +91,13 @@ func (w *Worker) Start(ctx context.Context) (stopped <-chan struct{}, err error)
 		return nil, err
 	}
 	w.db.Listen(added, news.hear)
+	if err := w.CatchUp(ctx); err != nil {
+		return nil, err
+	}
 	if err := client.Start(ctx); err != nil {
 		return nil, err
 	}
-	return client.Stopped(), w.CatchUp(ctx)
+	return client.Stopped(), nil
 }
 
 // A clock gives River the time that transactions see, so that a job never runs before its row is due.

@@ -39,9 +39,9 @@ type allowance struct {
 	fullUntil time.Time
 }
 
-// admit refuses a message that would make one session too many busy.
+// admit refuses a message that would make one session too many busy. What a parked session waits for is never refused.
 func (b *backlogs) admit(tx *db.Tx, row sessions.Row) error {
-	if row.Busy() {
+	if row.Busy() || row.Status.Parked() {
 		return nil
 	}
 	if row.Tenant != "" {

@@ -1,7 +1,9 @@
 package runner
 
 import (
+	"context"
 	"fmt"
+	"slices"
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
@@ -9,27 +11,40 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// limitsOn lists the limits on how many sessions run at once. The workflow's comes first,
-// so that its waiting sessions do not take the slots of a connection that others use too.
-func (r *Run) limitsOn(w *workflow.Workflow, shared *SharedSetup) (limits []sessions.Limit) {
-	if w.MaxConcurrentSessions > 0 {
-		limits = append(limits, sessions.Limit{Name: "workflow " + w.Slug, Scope: r.Lease.EnvironmentID, Most: w.MaxConcurrentSessions})
+// limitsOn lists the limits on how many sessions run at once. They protect outside systems as those are today,
+// so a session on an earlier version goes by the numbers of the current one.
+func (r *Run) limitsOn(ctx context.Context, w *workflow.Workflow, shared *SharedSetup) (_ []sessions.Limit, err error) {
+	ofWorkflow := sessions.Limit{Name: "workflow " + w.Slug, Scope: r.Lease.EnvironmentID, Most: w.MaxConcurrentSessions}
+	ofModel := shared.modelLimit
+	if r.Lease.Mode == sessions.Production && !shared.published.Load() {
+		err = r.service.DB.Read(ctx, func(tx *db.Tx) error {
+			env, err := r.service.Content.LoadPlace(tx, r.Lease.Place)
+			if err != nil {
+				return err
+			}
+			if current, err := env.WorkflowIn(env.Published(), w.Slug); err == nil { // it may have been removed
+				ofWorkflow.Most = current.MaxConcurrentSessions
+			}
+			connections, err := env.ConnectionsFor(env.Published())
+			if current, found := connections[shared.modelConnection]; found {
+				ofModel.Most = current.MaxConcurrentSessions
+			}
+			return err
+		})
 	}
-	if shared.modelLimit.Most > 0 {
-		limits = append(limits, shared.modelLimit)
-	}
-	return limits
+	// The workflow's is taken first, so that its waiting sessions do not take the slots of a connection that others use too.
+	return slices.DeleteFunc([]sessions.Limit{ofWorkflow, ofModel}, func(l sessions.Limit) bool { return l.Most == 0 }), err
 }
 
 // takeSlots returns sessions.ErrLost if the session has to wait its turn. It is then free, and takes no place on any node.
-func (r *Run) takeSlots(row sessions.Row, limits []sessions.Limit) error {
-	if len(limits) == 0 {
+func (r *Run) takeSlots(row sessions.Row, f sessions.Firing, limits []sessions.Limit) error {
+	if len(limits) == 0 && !row.InLine {
 		return nil
 	}
 	var full *sessions.Limit
 	ask := func(thenWait bool) error {
 		_, err := r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (released bool, err error) {
-			if full, err = current.TakeSlots(tx, limits); err != nil || full == nil || !thenWait {
+			if full, err = current.TakeSlots(tx, limits, f.CreatedAt); err != nil || full == nil || !thenWait {
 				return false, err
 			}
 			if current.CancelBefore > r.number {

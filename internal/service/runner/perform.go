@@ -35,7 +35,12 @@ func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Fir
 	if err != nil {
 		return err
 	}
-	if err := r.takeSlots(row, r.limitsOn(m.Workflow, shared)); err != nil {
+	limits, err := r.limitsOn(ctx, m.Workflow, shared)
+	if err != nil {
+		r.AbandonOnError(ctx, err)
+		return err
+	}
+	if err := r.takeSlots(row, f, limits); err != nil {
 		return err
 	}
 	return work(m)

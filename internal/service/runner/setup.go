@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/once"
@@ -33,7 +34,11 @@ type SharedSetup struct {
 	models assemble.ModelSource
 	engine *engine.Engine
 	// modelLimit is that of the model's connection. Its Most is zero if there is none.
-	modelLimit sessions.Limit
+	modelLimit      sessions.Limit
+	modelConnection string
+
+	// published says whether its files were the published ones when it was last opened.
+	published atomic.Bool
 
 	mu sync.Mutex
 	// users counts the cache as one.
@@ -123,6 +128,7 @@ func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent as
 	shared.models = s.modelSource(in, chosen, agent.Files)
 	// Environments that inherit a connection share its limit.
 	llm := in.Connections[chosen.Connection]
+	shared.modelConnection = llm.Slug
 	shared.modelLimit = sessions.Limit{Name: "connection " + llm.Slug, Scope: cmp.Or(llm.OwnerID, place.EnvironmentID), Most: llm.MaxConcurrentSessions}
 	host := assemble.Host{Now: s.Now, Tracing: s.Tracing}
 	if shared.setup, err = assemble.New(host, agent, append(workspace.DefaultMounts(agent.Files), mounts...)); err != nil {

@@ -43,7 +43,9 @@ func (s *Service) readSetup(ctx context.Context, place sessions.Place, commit gi
 		if err != nil {
 			return err
 		}
-		shared, err = s.SetupFor(env, commit)
+		if shared, err = s.SetupFor(env, commit); err == nil && !commit.IsZero() {
+			shared.published.Store(commit == env.Draft.Head)
+		}
 		return err
 	})
 	return shared, err

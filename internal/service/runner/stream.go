@@ -34,7 +34,9 @@ func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.St
 			if changed {
 				var stored []sessions.Event
 				if current, err = watcher.Row(ctx); err == nil && after < current.Events {
-					stored, err = watcher.After(ctx, after)
+					if stored, err = watcher.After(ctx, after); err == nil && len(stored) == 0 {
+						return nil // the session is being deleted
+					}
 				}
 				events = append(events, stored...)
 			}

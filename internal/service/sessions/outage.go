@@ -119,7 +119,7 @@ func (o Outage) join(tx *db.Tx, since db.Time, retryAfter time.Duration, wasProb
 	if err != nil || !moved {
 		return err
 	}
-	return jobs.AddAt(tx, at, Probe(o))
+	return jobs.AddAt(tx, at, Probe{o, at})
 }
 
 const (
@@ -146,7 +146,10 @@ func (r *Row) EndOutage(tx *db.Tx) (first bool, err error) {
 }
 
 // A Probe is the job that has one of the waiting sessions try a service for all. One is added whenever the time of the next probe is set.
-type Probe Outage
+type Probe struct {
+	Outage
+	ProbeAt db.Time
+}
 
 // Kind implements jobs.Job.
 func (Probe) Kind() string { return "probe" }
@@ -156,22 +159,21 @@ func (Probe) Queue() jobs.Queue { return jobs.Brief }
 
 // StartProbe does a Probe job.
 func (n *Node) StartProbe(ctx context.Context, p Probe) error {
-	return n.db.Write(ctx, Outage(p).startProbe)
+	return n.db.Write(ctx, p.start)
 }
 
 func restoreProbes(tx *db.Tx) error {
-	outages, err := db.All[struct {
-		Probe
-		ProbeAt db.Time
-	}](tx, "SELECT environment_id, service, probe_at FROM outages")
-	for i := 0; i < len(outages) && err == nil; i++ {
-		err = jobs.AddAt(tx, outages[i].ProbeAt, outages[i].Probe)
+	probes, err := db.All[Probe](tx, "SELECT environment_id, service, probe_at FROM outages")
+	for i := 0; i < len(probes) && err == nil; i++ {
+		err = jobs.AddAt(tx, probes[i].ProbeAt, probes[i])
 	}
 	return err
 }
 
-func (o Outage) startProbe(tx *db.Tx) error {
-	began, due, err := db.Maybe[db.Time](tx, "SELECT began_at FROM outages"+theOutage+" AND probe_at <= $3"+tx.ForUpdate(), o.EnvironmentID, o.Service, tx.Now)
+func (p Probe) start(tx *db.Tx) error {
+	o := p.Outage
+	// This goes by the job's own time, since the clock may have been set back since it was fetched.
+	began, due, err := db.Maybe[db.Time](tx, "SELECT began_at FROM outages"+theOutage+" AND probe_at <= $3"+tx.ForUpdate(), o.EnvironmentID, o.Service, p.ProbeAt)
 	if err != nil || !due { // the outage is over, or a later job has the next probe
 		return err
 	}
@@ -192,5 +194,5 @@ func (o Outage) startProbe(tx *db.Tx) error {
 	if err := tx.Exec("UPDATE outages SET probe_at = $3"+theOutage, o.EnvironmentID, o.Service, next); err != nil {
 		return err
 	}
-	return jobs.AddAt(tx, next, Probe(o))
+	return jobs.AddAt(tx, next, Probe{o, next})
 }

@@ -1,6 +1,9 @@
 package sessions
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
@@ -10,33 +13,59 @@ type Limit struct {
 	Most        int
 }
 
-// TakeSlots puts the session in line for each limit in turn, and returns the first one that it has to wait for.
-// A session is woken when its turn comes, and keeps its slots through a crash. Limits must come in descending
-// order of name, so that no two sessions wait for each other. Call it inside [Lease.Change].
-func (r *Row) TakeSlots(tx *db.Tx, limits []Limit) (full *Limit, err error) {
-	if !r.InLine {
-		if err := r.setInLine(tx, true); err != nil {
+// TakeSlots puts the session in line for each limit in turn, and returns the first one that it has to wait for. Its
+// place in a line goes by asked. It is woken when its turn comes, and keeps its slots through a crash. It leaves the
+// lines of all other limits. Call it inside [Lease.Change].
+//
+// Limits are taken in descending order of name, and a session that waits holds none that comes later. So no two sessions wait for each other.
+func (r *Row) TakeSlots(tx *db.Tx, limits []Limit, asked db.Time) (full *Limit, err error) {
+	var joined []string
+	if r.InLine {
+		if joined, err = db.All[string](tx, "SELECT name FROM session_slots WHERE session_id = $1", r.ID); err != nil {
 			return nil, err
 		}
 	}
+	wanted := map[string]*Limit{}
+	for _, name := range joined {
+		wanted[name] = nil
+	}
 	for _, limit := range limits {
-		name := limit.Name + " in " + limit.Scope
-		if err := tx.LockName(name); err != nil {
-			return nil, err
+		wanted[limit.Name+" in "+limit.Scope] = &limit
+	}
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(wanted))) {
+		if limit := wanted[name]; limit != nil && full == nil {
+			var held bool
+			if held, err = r.joinLine(tx, name, limit.Most, asked); !held {
+				full = limit
+			}
+		} else if slices.Contains(joined, name) {
+			err = r.leaveLine(tx, name)
 		}
-		err := tx.Exec(`INSERT INTO session_slots (session_id, name, most, held, asked_at) VALUES ($1, $2, $3, 0, $4)
-			ON CONFLICT (session_id, name) DO UPDATE SET most = $3`, r.ID, name, limit.Most, tx.Now)
 		if err != nil {
 			return nil, err
 		}
-		if err := r.handOutSlots(tx, name); err != nil {
-			return nil, err
-		}
-		if held, err := tx.Has("SELECT 1 FROM session_slots WHERE session_id = $1 AND name = $2 AND held = 1", r.ID, name); err != nil || !held {
-			return &limit, err
-		}
 	}
-	return nil, nil
+	if inLine := len(limits) > 0; inLine != r.InLine {
+		r.InLine = inLine
+		err = tx.Exec("UPDATE sessions SET in_line = $2 WHERE id = $1", r.ID, inLine)
+	}
+	return full, err
+}
+
+// joinLine reports whether the session holds a slot. One that it was given under a higher limit does not count.
+func (r *Row) joinLine(tx *db.Tx, name string, most int, asked db.Time) (held bool, err error) {
+	if err := tx.LockName(name); err != nil {
+		return false, err
+	}
+	err = tx.Exec(`INSERT INTO session_slots AS s (session_id, name, most, held, asked_at) VALUES ($1, $2, $3, 0, $4)
+		ON CONFLICT (session_id, name) DO UPDATE SET most = $3, held = CASE WHEN s.most > $3 THEN 0 ELSE s.held END`, r.ID, name, most, asked)
+	if err != nil {
+		return false, err
+	}
+	if err := r.handOutSlots(tx, name, most); err != nil {
+		return false, err
+	}
+	return tx.Has("SELECT 1 FROM session_slots WHERE session_id = $1 AND name = $2 AND held = 1", r.ID, name)
 }
 
 // WaitForSlot frees a session that [Row.TakeSlots] has just told to wait, in the same transaction. It stays due, without a job.
@@ -44,52 +73,35 @@ func (r *Row) WaitForSlot(tx *db.Tx) error { return r.free(tx, tx.Now) }
 
 // leaveLines gives up the session's slots and its places in line, and wakes those who are next.
 func (r *Row) leaveLines(tx *db.Tx) error {
-	if !r.InLine {
-		return nil
+	_, err := r.TakeSlots(tx, nil, tx.Now)
+	return err
+}
+
+func (r *Row) leaveLine(tx *db.Tx, name string) error {
+	if err := tx.LockName(name); err != nil {
+		return err
 	}
-	names, err := db.All[string](tx, "SELECT name FROM session_slots WHERE session_id = $1 ORDER BY name DESC", r.ID)
+	most, err := db.Get[int](tx, "DELETE FROM session_slots WHERE session_id = $1 AND name = $2 RETURNING most", r.ID, name)
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
-		if err := tx.LockName(name); err != nil {
-			return err
-		}
-		if err := tx.Exec("DELETE FROM session_slots WHERE session_id = $1 AND name = $2", r.ID, name); err != nil {
-			return err
-		}
-		if err := r.handOutSlots(tx, name); err != nil {
-			return err
-		}
-	}
-	return r.setInLine(tx, false)
+	return r.handOutSlots(tx, name, most)
 }
 
-func (r *Row) setInLine(tx *db.Tx, inLine bool) error {
-	r.InLine = inLine
-	return tx.Exec("UPDATE sessions SET in_line = $2 WHERE id = $1", r.ID, inLine)
-}
-
-// handOutSlots gives free slots to the sessions that have waited longest. Each goes by the limit of its own version.
-// It changes no other session's row, whose holder may be waiting for the name's lock.
-func (r *Row) handOutSlots(tx *db.Tx, name string) error {
+// handOutSlots gives free slots to the sessions that have waited longest. most may be out of date, so each of them asks
+// again when it is woken. It changes no other session's row, whose holder may be waiting for the name's lock.
+func (r *Row) handOutSlots(tx *db.Tx, name string, most int) error {
 	held, err := db.Get[int](tx, "SELECT COUNT(*) FROM session_slots WHERE name = $1 AND held = 1", name)
-	for ; err == nil; held++ {
-		next, found, err := db.Maybe[struct {
-			Wake
-			Most int
-		}](tx, "SELECT "+wakeColumns+", most FROM session_slots JOIN sessions ON id = session_id WHERE session_slots.name = $1 AND held = 0 ORDER BY asked_at, session_id LIMIT 1", name)
-		if err != nil || !found || held >= next.Most {
-			return err
-		}
-		if err := tx.Exec("UPDATE session_slots SET held = 1 WHERE session_id = $1 AND name = $2", next.SessionID, name); err != nil {
-			return err
-		}
-		if next.SessionID != r.ID {
-			if err := addWakes(tx, tx.Now, next.Wake); err != nil {
-				return err
-			}
-		}
+	if err != nil || held >= most {
+		return err
 	}
-	return err
+	next, err := db.All[Wake](tx, "SELECT "+wakeColumns+` FROM session_slots JOIN sessions ON id = session_id
+		WHERE session_slots.name = $1 AND held = 0 ORDER BY asked_at, session_id LIMIT $2`, name, most-held)
+	for i := 0; i < len(next) && err == nil; i++ {
+		err = tx.Exec("UPDATE session_slots SET held = 1, most = $3 WHERE session_id = $1 AND name = $2", next[i].SessionID, name, most)
+	}
+	if err != nil {
+		return err
+	}
+	return addWakes(tx, tx.Now, slices.DeleteFunc(next, func(w Wake) bool { return w.SessionID == r.ID })...)
 }

@@ -79,7 +79,7 @@ func (l *Lease) commit(w *write) (err error) {
 func storeWrites(tx *db.Tx, writes []*write) error {
 	byID := make(map[string]*write, len(writes))
 	for _, w := range writes {
-		w.held, w.fileStored = false, false
+		w.held = false // fileStored stays, since a first try whose answer was lost may have stored the file
 		if other := byID[w.sessionID]; other == nil || other.fence < w.fence { // a lease that was lost may still be writing
 			byID[w.sessionID] = w
 		}
