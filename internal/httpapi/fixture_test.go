@@ -172,3 +172,17 @@ func TestWorkThatWasUnderWayBeforeThereWereJobsGoesOn(t *testing.T) {
 		goesOn(newWorld(t, testenv.Postgres(t), withMasterKey, onFixturesDay, restoredFrom(backup)))
 	})
 }
+
+// This fixture also has jobs, one of them taken by the node that was killed, and a session in line for a slot.
+func TestWorkThatWasUnderWayInFormat5GoesOn(t *testing.T) {
+	t.Parallel()
+	t.Run("data", func(t *testing.T) {
+		t.Parallel()
+		goesOn(newWorld(t, "", withMasterKey, onFixturesDay, unpackedFrom("testdata/data-v5.zip"))).ended("next").is("status", "completed")
+	})
+	t.Run("backup", func(t *testing.T) {
+		testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+			goesOn(newWorld(t, database, withMasterKey, onFixturesDay, restoredFrom("testdata/backup-v5.zip"))).ended("next").is("status", "completed")
+		})
+	})
+}
