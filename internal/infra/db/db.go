@@ -130,7 +130,7 @@ func (d *DB) transact(ctx context.Context, pool *sql.DB, options *sql.TxOptions,
 		return nil, err
 	}
 	defer begun.Rollback() //nolint:errcheck // it fails only after the commit
-	tx := &Tx{ctx: ctx, run: begun, postgres: d.postgres(), Now: At(d.now())}
+	tx := &Tx{ctx: ctx, run: begun, postgres: d.postgres(), ofGroup: d.postgres() && pool == d.server.groups, Now: At(d.now())}
 	if err := work(tx); err != nil {
 		return nil, err
 	}

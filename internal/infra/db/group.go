@@ -5,11 +5,10 @@ import (
 	"sync"
 )
 
-// A Group commits many callers' writes of one kind together. They share one transaction
-// and one sync, and with [Values] one statement for each table. It is safe for concurrent use.
+// A Group does many callers' writes or reads of one kind together. Writes share one transaction and one sync,
+// and with [Values] one statement for each table. It is safe for concurrent use.
 type Group[T any] struct {
-	db    *DB
-	write func(*Tx, []T) error
+	together, alone func([]T) error
 
 	mu sync.Mutex
 	// rounds are waiting their turn, and the last one takes newcomers. While there are any, a goroutine works through them.
@@ -26,17 +25,43 @@ type round[T any] struct {
 // NewGroup takes the function that stores items. It may get an item a second time, and then alone. If the
 // first commit's answer was lost, that one did happen, so a repeat must either fail or change nothing.
 func NewGroup[T any](d *DB, write func(*Tx, []T) error) *Group[T] {
-	return &Group[T]{db: d, write: write}
+	in := func(ofGroup bool) func([]T) error {
+		return func(items []T) error {
+			return d.write(context.Background(), ofGroup, func(tx *Tx) error { return write(tx, items) })
+		}
+	}
+	return &Group[T]{together: in(true), alone: in(false)}
 }
 
-// Write commits an item durably, with those that arrive while the previous ones are being committed.
+// NewReadGroup takes the function that fills items in, with one statement that finds each row by its key.
+// A read never begins before its caller has asked.
+func NewReadGroup[T any](d *DB, read func(*Tx, []T) error) *Group[T] {
+	return &Group[T]{
+		together: func(items []T) error { return d.readForGroup(func(tx *Tx) error { return read(tx, items) }) },
+		alone:    func(items []T) error { return read(d.Live(context.Background()), items) },
+	}
+}
+
+func (d *DB) readForGroup(work func(*Tx) error) error {
+	tx := d.Live(context.Background())
+	switch {
+	case !d.postgres():
+	case d.server.pooled: // the settings need a transaction
+		return d.write(tx.ctx, true, work)
+	default:
+		tx.run, tx.ofGroup = d.server.groups, true
+	}
+	return work(tx)
+}
+
+// Do stores an item durably, or reads it, with those that arrive while the previous ones are being done.
 // If that fails, each is tried alone, so that a bad item or a locked row holds up nobody else.
-func (g *Group[T]) Write(item T) error {
+func (g *Group[T]) Do(item T) error {
 	r := g.join(item)
 	if <-r.done; r.err == nil {
 		return nil
 	}
-	return g.db.Write(context.Background(), func(tx *Tx) error { return g.write(tx, []T{item}) })
+	return g.alone([]T{item})
 }
 
 func (g *Group[T]) join(item T) *round[T] {
@@ -49,14 +74,14 @@ func (g *Group[T]) join(item T) *round[T] {
 	r.items = append(r.items, item)
 	if !g.busy {
 		g.busy = true
-		go g.commitAll()
+		go g.doAll()
 	}
 	return r
 }
 
-func (g *Group[T]) commitAll() {
+func (g *Group[T]) doAll() {
 	for r := g.next(); r != nil; r = g.next() {
-		r.err = g.db.write(context.Background(), true, func(tx *Tx) error { return g.write(tx, r.items) })
+		r.err = g.together(r.items)
 		close(r.done)
 	}
 }

@@ -32,7 +32,7 @@ func TestAGroupsWritesShareCommitsAndFailAlone(t *testing.T) {
 		joining.Add(101)
 		for n := range int64(101) {
 			writers.Go(func() {
-				if joining.Done(); group.Write(n%100) != nil { // zero comes twice
+				if joining.Done(); group.Do(n%100) != nil { // zero comes twice
 					failed.Add(1)
 				}
 			})
@@ -58,9 +58,9 @@ func TestALockedRowHoldsUpOnlyTheWriteThatNeedsIt(t *testing.T) {
 				if err := insertNumbers(tx, []int64{1}); err != nil {
 					return err
 				}
-				go func() { blocked <- group.Write(1) }()
+				go func() { blocked <- group.Do(1) }()
 				<-began
-				return group.Write(2)
+				return group.Do(2)
 			})
 			if err != nil {
 				t.Error(err)

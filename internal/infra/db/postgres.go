@@ -15,8 +15,8 @@ import (
 // Each kind of work has its own connections, so that it goes on while writes wait for a lock.
 const (
 	postgresReaders = 8
-	postgresWriters = 10
-	postgresGroups  = 3
+	postgresWriters = 8
+	postgresGroups  = 5
 	postgresJobs    = 3
 )
 

@@ -17,6 +17,9 @@ var mapper, _ = dbscan.NewAPI(dbscan.WithScannableTypes((*sql.Scanner)(nil)), db
 // and a tag such as `db:"commit_id"` gives a field another name. A column without a field is an error,
 // and a field without a column stays zero. Any other T, or an sql.Scanner, takes a single column.
 func Each[T any](t *Tx, visit func(T) error, query string, args ...any) error {
+	if err := t.storeGathered(); err != nil {
+		return err
+	}
 	rows, err := t.run.QueryContext(t.ctx, query, portable(args)...)
 	if err != nil {
 		return explain(err)

@@ -22,10 +22,13 @@ type Tx struct {
 		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
 	}
 	postgres bool
-	notices  []Notice
+	// ofGroup means that it runs under groupSettings.
+	ofGroup   bool
+	notices   []Notice
+	gathering *gathering
 }
 
-// Unwrap gives a write's transaction to a library that runs its own statements in it.
+// Unwrap gives a write's transaction to a library that runs its own statements in it. Inside [Gather], only a [Batch] may.
 func (t *Tx) Unwrap() (_ context.Context, tx *sql.Tx, postgres bool) {
 	return t.ctx, t.run.(*sql.Tx), t.postgres
 }
@@ -41,6 +44,9 @@ func (t *Tx) Exec(statement string, args ...any) error {
 
 // Affect runs a statement, and reports whether it touched a row.
 func (t *Tx) Affect(statement string, args ...any) (bool, error) {
+	if err := t.storeGathered(); err != nil {
+		return false, err
+	}
 	result, err := t.run.ExecContext(t.ctx, statement, portable(args)...)
 	if err != nil {
 		return false, explain(err)

@@ -20,14 +20,19 @@ var cellName = regexp.MustCompile(`\bv\.\w+`)
 // NewValues takes the columns' names.
 func NewValues(columns ...string) *Values { return &Values{columns: columns} }
 
-// Add adds a row. A cell is a string, a []byte, an int64 or a [Time] that is not zero.
+// Add adds a row. A cell is a string, a []byte, an integer, a bool or a [Time]. The zero Time becomes 0.
 func (v *Values) Add(cells ...any) {
-	for i, cell := range cells {
-		if at, isTime := cell.(Time); isTime {
-			cells[i] = at.UnixMicro()
+	for i, cell := range portable(cells) {
+		switch cell := cell.(type) {
+		case int:
+			cells[i] = int64(cell)
+		case Time:
+			if cells[i] = cell.UnixMicro(); cell.IsZero() {
+				cells[i] = int64(0)
+			}
 		}
 	}
-	v.rows = append(v.rows, portable(cells))
+	v.rows = append(v.rows, cells)
 }
 
 // ExecOver runs a statement over the values, unless there are none.
@@ -68,7 +73,8 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 		return nil
 	}
 	parts := make([]string, len(v.columns))
-	if t.postgres {
+	// Outside a group, PostgreSQL might join an array by scanning the table.
+	if t.postgres && (t.ofGroup || len(v.rows) > 1) {
 		arrays := make([]any, len(v.columns))
 		for i := range v.columns {
 			var kind string
@@ -79,7 +85,10 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
 	}
 	for i := range v.columns {
-		parts[i] = fmt.Sprint("$", i+1)
+		if parts[i] = fmt.Sprint("$", i+1); t.postgres {
+			_, kind := v.array(i)
+			parts[i] += "::" + kind
+		}
 	}
 	statement = strings.NewReplacer("* FROM {values}", strings.Join(parts, ", "), "FROM {values}", "").Replace(statement)
 	statement = cellName.ReplaceAllStringFunc(statement, func(name string) string { return parts[slices.Index(v.columns, name[len("v."):])] })

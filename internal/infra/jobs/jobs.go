@@ -62,7 +62,6 @@ func AddAt(tx *db.Tx, at db.Time, jobs ...Job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
-	ctx, raw, postgres := tx.Unwrap()
 	// SQLite's driver stores milliseconds, so a time is rounded to one that is neither late nor early.
 	due := tx.Now.Truncate(time.Millisecond)
 	if at.After(tx.Now.Time) {
@@ -75,9 +74,14 @@ func AddAt(tx *db.Tx, at db.Time, jobs ...Job) error {
 			tx.Notify(added, string(job.Queue()))
 		}
 	}
+	return inserts.Add(tx, all...)
+}
+
+var inserts = &db.Batch[river.InsertManyParams]{Store: func(tx *db.Tx, all []river.InsertManyParams) error {
+	ctx, raw, postgres := tx.Unwrap()
 	_, err := inserters()[postgres].InsertManyFastTx(context.WithValue(ctx, horizonKey{}, tx.Now.Add(soon)), raw, all)
 	return err
-}
+}}
 
 type horizonKey struct{}
 

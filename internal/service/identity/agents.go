@@ -21,20 +21,47 @@ type OpenedAgent struct {
 // OpenAgent finds an agent, and checks that the caller has a permission on it. If the caller has no role on the agent,
 // the error is the same as for an agent that does not exist.
 func (s *Service) OpenAgent(ctx context.Context, caller *Caller, slug string, permission access.Permission) (*OpenedAgent, error) {
-	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*OpenedAgent, error) { return caller.OpenAgentIn(tx, slug, permission) })
+	found, err := s.agentRoles.Do(agentKey{caller.Organization.ID, caller.ID, caller.Standing.Rank, slug}, func() (agentRole, error) {
+		return db.Reading(context.WithoutCancel(ctx), s.DB, func(tx *db.Tx) (agentRole, error) { return caller.roleOn(tx, slug) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	return caller.open(found, slug, permission)
 }
 
 // OpenAgentIn is like [Service.OpenAgent], in a transaction that is already open.
 func (c *Caller) OpenAgentIn(tx *db.Tx, slug string, permission access.Permission) (*OpenedAgent, error) {
+	found, err := c.roleOn(tx, slug)
+	if err != nil {
+		return nil, err
+	}
+	return c.open(found, slug, permission)
+}
+
+// An agentKey has all that an agentRole depends on.
+type agentKey struct {
+	organizationID, userID string
+	rank                   access.Role
+	slug                   string
+}
+
+type agentRole struct {
+	agent agents.Agent
+	role  access.Role
+}
+
+func (c *Caller) roleOn(tx *db.Tx, slug string) (agentRole, error) {
 	agent, err := agents.Find(tx, c.Organization.ID, slug)
 	if err != nil {
-		return nil, err
+		return agentRole{}, err
 	}
 	roles, err := c.RolesIn(tx)
-	if err != nil {
-		return nil, err
-	}
-	role := roles.On(agent.ID)
+	return agentRole{agent, roles.On(agent.ID)}, err
+}
+
+func (c *Caller) open(found agentRole, slug string, permission access.Permission) (*OpenedAgent, error) {
+	agent, role := found.agent, found.role
 	switch {
 	case role == "":
 		return nil, problem.NotFound("agent", slug)

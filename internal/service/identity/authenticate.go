@@ -27,7 +27,13 @@ func (s *Service) Authenticate(ctx context.Context, token Token) (*Caller, error
 	if access.IsTenantToken(token.Key) {
 		return nil, ErrTenant
 	}
-	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*Caller, error) { return s.authenticate(tx, token) })
+	caller, err := s.callers.Do(token, func() (*Caller, error) {
+		return db.Reading(context.WithoutCancel(ctx), s.DB, func(tx *db.Tx) (*Caller, error) { return s.authenticate(tx, token) })
+	})
+	if caller == nil {
+		return nil, err
+	}
+	return new(*caller), err
 }
 
 func (s *Service) authenticate(tx *db.Tx, token Token) (_ *Caller, err error) {

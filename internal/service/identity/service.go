@@ -8,6 +8,7 @@ package identity
 import (
 	"context"
 
+	"github.com/archmax/archmax/internal/base/together"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/identity/audit"
@@ -18,6 +19,10 @@ type Service struct {
 	DB *db.DB
 	// AfterSetUp runs after SetUp has accepted a token and tried to create the first organization, even if that failed.
 	AfterSetUp func(context.Context)
+
+	// A sender's requests that come together share these reads.
+	callers    together.Reads[Token, *Caller]
+	agentRoles together.Reads[agentKey, agentRole]
 }
 
 // Administer runs a change in a write transaction that holds the organization's lock. The change fills in the audit

@@ -34,6 +34,8 @@ func (s *Service) AcceptInEnvironment(ctx context.Context, ref *content.Environm
 type firingPlan struct {
 	// session is the row to make, unless one exists with its thread or its name.
 	session sessions.Row
+	// generated means that the session's name has just been made up.
+	generated bool
 	// thread is the sender's own name for a conversation. It may be empty.
 	thread string
 	actor  string
@@ -42,9 +44,30 @@ type firingPlan struct {
 	key string
 }
 
-// acceptPlan is accept for a plan that was made in an earlier transaction.
+// opensNew reports whether the plan's session cannot exist yet.
+func (p firingPlan) opensNew() bool { return p.generated && p.thread == "" }
+
+// acceptPlan is accept for a plan that was made in an earlier transaction. Those that need no lock share one.
 func (s *Service) acceptPlan(ctx context.Context, p firingPlan) (sessions.Receipt, error) {
-	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) { return s.store(tx, p) })
+	if !p.opensNew() || p.key != "" || len(p.input.Files) > 0 {
+		return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) { return s.store(tx, p) })
+	}
+	o := &opening{plan: p}
+	err := s.openings.Do(o)
+	return o.receipt, err
+}
+
+// An opening is the first firing of a new session.
+type opening struct {
+	plan    firingPlan
+	receipt sessions.Receipt
+}
+
+func (s *Service) storeOpenings(tx *db.Tx, openings []*opening) error {
+	return db.Gather(tx, openings, func(o *opening) (err error) {
+		o.receipt, err = s.store(tx, o.plan)
+		return err
+	})
 }
 
 // store finds or makes the plan's session, and adds the firing to its inbox.
@@ -53,7 +76,7 @@ func (s *Service) store(tx *db.Tx, p firingPlan) (sessions.Receipt, error) {
 	if receipt, repeated, err := findRepeated(tx, key); err != nil || repeated {
 		return receipt, err
 	}
-	row, err := sessions.Open(tx, p.session, scopedKey(p.session, p.thread))
+	row, err := p.open(tx)
 	if err != nil {
 		return sessions.Receipt{}, err
 	}
@@ -69,6 +92,13 @@ func (s *Service) store(tx *db.Tx, p firingPlan) (sessions.Receipt, error) {
 		}
 	}
 	return enqueue(tx, &row, sessions.Firing{Kind: sessions.Send, Actor: p.actor}, p.input, key)
+}
+
+func (p firingPlan) open(tx *db.Tx) (sessions.Row, error) {
+	if p.opensNew() {
+		return sessions.New(tx, p.session), nil
+	}
+	return sessions.Open(tx, p.session, scopedKey(p.session, p.thread))
 }
 
 // enqueue adds a firing to a locked session's inbox, and keeps its files.

@@ -46,7 +46,7 @@ func (s *Service) storeOccurrence(env *content.EnvironmentTx, d *triggers.Deploy
 
 // planOccurrence reads a firing's variables, thread and message from its payload, as the trigger says.
 func planOccurrence(env *content.EnvironmentTx, slug, triggerID, mode, actor string, o Occurrence) (p firingPlan, err error) {
-	p = firingPlan{actor: actor, key: o.IdempotencyKey}
+	p = firingPlan{generated: true, actor: actor, key: o.IdempotencyKey}
 	var w *workflow.Workflow
 	if p.session, w, err = env.NewSessionRow(slug, mode); err != nil {
 		return p, err

@@ -45,6 +45,7 @@ type Service struct {
 	hookRates *lru.Cache[string, *rate.Limiter]
 	issuers   *lru.Cache[string, *oidc.Provider]
 	backlogs  *backlogs
+	openings  *db.Group[*opening]
 	targets   *together.Reads[targetKey, target]
 }
 
@@ -55,5 +56,6 @@ func New(s Service) *Service {
 	s.issuers, _ = lru.New[string, *oidc.Provider](cachedPerWebhook)
 	s.backlogs, s.targets = &backlogs{}, &together.Reads[targetKey, target]{}
 	s.backlogs.counted, _ = simplelru.NewLRU[backlog, allowance](cachedBacklogs, nil)
+	s.openings = db.NewGroup(s.DB, s.storeOpenings)
 	return &s
 }

@@ -73,7 +73,7 @@ func (s *Service) planStart(ctx context.Context, ref *content.EnvironmentRef, in
 		return p, problem.NotFound("trigger", in.Workflow+"/"+p.input.Trigger)
 	}
 	if p.session.Name = cmp.Or(in.SessionID, session.NewID()); in.SessionID == "" {
-		p.thread = textAt(trigger.Session, in.Variables)
+		p.generated, p.thread = true, textAt(trigger.Session, in.Variables)
 	}
 	return p, nil
 }

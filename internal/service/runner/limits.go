@@ -41,6 +41,7 @@ func (r *Run) takeSlots(row sessions.Row, f sessions.Firing, limits []sessions.L
 	if len(limits) == 0 && !row.InLine {
 		return nil
 	}
+	r.takesSlots = true
 	var full *sessions.Limit
 	ask := func(thenWait bool) error {
 		_, err := r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (released bool, err error) {

@@ -28,7 +28,7 @@ func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, erro
 	for changed := true; !s.runs.stopping(); {
 		// While this node is at work on it, the database has nothing to add.
 		if here, _ := s.runs.find(r.Row.ID); changed && (here == nil || here.number > r.Firing) {
-			row, err := watcher.Row(ctx)
+			row, err := watcher.Row()
 			if err == nil && row.Settled >= r.Firing {
 				return s.outcomeOf(ctx, row, r.Firing)
 			}
@@ -52,7 +52,7 @@ func (s *Service) WhyPostponed(ctx context.Context, r sessions.Receipt) string {
 
 // outcomeOf describes the session as it was when a settled firing ended.
 func (s *Service) outcomeOf(ctx context.Context, row sessions.Row, number int64) (*Outcome, error) {
-	f, err := row.Firing(s.DB.Live(ctx), number)
+	f, err := s.Node.Firing(row, number)
 	if err != nil {
 		return nil, err
 	}

@@ -38,6 +38,8 @@ type Run struct {
 	outageEnded atomic.Bool
 	// tried is set once the firing goes to the engine.
 	tried bool
+	// takesSlots is set if a limit on concurrent sessions applies.
+	takesSlots bool
 	// performed is set once the engine has returned.
 	performed atomic.Bool
 }
@@ -108,7 +110,7 @@ func (s *Service) continueOrRelease(tx *db.Tx, current, next *sessions.Row) (rel
 
 // runNextFiring runs the oldest firing that is not settled. It then settles it, or postpones it if a service is down.
 func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row *sessions.Row) (released bool, err error) {
-	firing, err := row.Firing(s.DB.Live(ctx), row.Settled+1)
+	firing, err := s.Node.Firing(*row, row.Settled+1)
 	if err != nil {
 		return false, err
 	}

@@ -37,7 +37,11 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	}
 	event["status"] = s.Status
 	r.emit(EventSettled, event)
-	return r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+	change := r.Lease.Change
+	if s.Park == nil && f.Kind == sessions.Send && !r.takesSlots { // the others need statements of their own, which would hold up a group
+		change = r.Lease.ChangeTogether
+	}
+	return change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
 		if err := r.Lease.Settle(tx, current, s, how); err != nil {
 			return false, err
 		}

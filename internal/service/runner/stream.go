@@ -33,7 +33,7 @@ func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.St
 			events, err := watcher.Fragments(after), error(nil)
 			if changed {
 				var stored []sessions.Event
-				if current, err = watcher.Row(ctx); err == nil && after < current.Events {
+				if current, err = watcher.Row(); err == nil && after < current.Events {
 					if stored, err = watcher.After(ctx, after); err == nil && len(stored) == 0 {
 						return nil // the session is being deleted
 					}

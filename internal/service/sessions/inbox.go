@@ -49,7 +49,10 @@ type Firing struct {
 // Started reports whether the firing has written to the journal. If so, it must not be started again.
 func (f Firing) Started() bool { return f.FirstRecord != unstarted }
 
-const selectFirings = "SELECT number, kind, actor, created_at, first_record, last_record, attempts, refusal, input FROM firings WHERE session_id = $1"
+const (
+	firingColumns = "number, kind, actor, created_at, first_record, last_record, attempts, refusal, input"
+	selectFirings = "SELECT " + firingColumns + " FROM firings WHERE session_id = $1"
+)
 
 // Enqueue adds a firing to the session's inbox. The caller must have locked the row. key is an idempotency key, or
 // empty.
@@ -71,8 +74,10 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	case f.Kind == Mark:
 		r.DueAt = tx.Now
 	}
-	err := tx.Exec(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
-		VALUES ($1, $2, $3, $4, $5, $6, 0, 0, $7, NULLIF($8, ''), $9)`, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
+	err := r.storeEnqueued(tx)
+	if err == nil {
+		err = insertFiring.Exec(tx, r.ID, r.Firings, f.Kind, f.Actor, tx.Now, unstarted, []byte{}, key, f.Input)
+	}
 	for i := 0; i < len(blobHashes) && err == nil; i++ {
 		err = tx.Exec("INSERT INTO firing_blobs (session_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", r.ID, r.OrganizationID, blobHashes[i])
 	}
@@ -80,8 +85,24 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	if err == nil && r.NodeID == "" && !r.Asleep(tx.Now) {
 		err = r.wakeAt(tx, tx.Now)
 	}
-	if err != nil {
-		return err
+	return err
+}
+
+var (
+	insertFiring = db.NewStatement(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
+		SELECT v.id, v.number, v.kind, v.actor, v.at, v.first, 0, 0, v.refusal, NULLIF(v.key, ''), v.input FROM {values}`,
+		"id", "number", "kind", "actor", "at", "first", "refusal", "key", "input")
+	insertEnqueued = db.NewStatement(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, tenant, summary, status, state,
+		created_at, updated_at, due_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events)
+		SELECT v.id, v.organization, v.agent, v.environment, v.name, v.workflow, v.mode, v.commit_id, v.tenant, v.summary, 'running', '',
+		v.at, v.at, v.at, 0, '', 0, 0, 1, 0, 0, 0 FROM {values}`,
+		"id", "organization", "agent", "environment", "name", "workflow", "mode", "commit_id", "tenant", "summary", "at")
+)
+
+func (r *Row) storeEnqueued(tx *db.Tx) error {
+	if r.unstored {
+		r.unstored = false
+		return insertEnqueued.Exec(tx, r.ID, r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, r.Workflow, r.Mode, r.Commit.String(), r.Tenant, r.Summary, tx.Now)
 	}
 	return tx.Exec("UPDATE sessions SET firings = $2, cancel_before = $3, status = $4, due_at = $5, updated_at = $6, deferred = 0 WHERE id = $1",
 		r.ID, r.Firings, r.CancelBefore, string(r.Status), r.DueAt, tx.Now)

@@ -1,7 +1,6 @@
 package sessions
 
 import (
-	"context"
 	"errors"
 	"slices"
 	"sync"
@@ -128,34 +127,6 @@ func (l *Lease) Begin(f Firing) {
 	}
 }
 
-// Change runs work in a transaction, with the session's current row locked. If work reports that it released the
-// session, the lease ends.
-func (l *Lease) Change(work func(tx *db.Tx, current *Row) (released bool, err error)) (released bool, err error) {
-	l.writing.Lock()
-	defer l.writing.Unlock()
-	p, err := l.takeProgress()
-	if err != nil {
-		return false, err
-	}
-	err = l.node.db.Write(context.Background(), func(tx *db.Tx) error {
-		current, err := db.Find[Row](tx, ErrLost, "UPDATE sessions SET updated_at = $3, events = $4, state = $5, recoveries = recoveries * $6 WHERE id = $1 AND fence = $2 RETURNING "+rowColumns,
-			l.ID, l.Fence, tx.Now, p.lastEvent, p.state, p.recoveriesKept())
-		if err != nil {
-			return err
-		}
-		if err := storeRecords(tx, []*write{{sessionID: l.ID, progress: p}}); err != nil {
-			return err
-		}
-		tx.Notify(rowChanged, l.ID)
-		released, err = work(tx, &current)
-		return err
-	})
-	if l.finish(p, err); released {
-		l.Abandon(ErrLost)
-	}
-	return released, err
-}
-
 // A Settlement is how a firing ended.
 type Settlement struct {
 	// Refusal is a problem as JSON, or empty.
@@ -172,9 +143,19 @@ func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) er
 	if r.TimerAt = db.At(s.Summary().ResumeAt.Time); len(how.Refusal) > 0 && how.WasTimer {
 		r.TimerAt = db.Time{}
 	}
-	err := tx.Exec("UPDATE firings SET last_record = $3, refusal = $4 WHERE session_id = $1 AND number = $2", r.ID, r.Settled, l.tail.length(), how.Refusal)
+	err := settleFiring.Exec(tx, r.ID, r.Settled, l.tail.length(), how.Refusal)
 	return errors.Join(err, r.describe(tx, s, how.Repeatable), r.leaveLines(tx))
 }
+
+var (
+	settleFiring = db.NewStatement("UPDATE firings SET last_record = v.record, refusal = v.problem FROM {values} WHERE session_id = v.id AND number = v.firing",
+		"id", "firing", "record", "problem")
+	describeSession = db.NewStatement(`UPDATE sessions SET settled = v.settled, status = v.status, state = v.state, summary = v.summary, deferred = v.deferred,
+		unknown_effects = v.unknown_effects, recoveries = 0, outage = '', outage_reason = '', postponed_at = NULL FROM {values} WHERE id = v.session_id`,
+		"session_id", "settled", "status", "state", "summary", "deferred", "unknown_effects")
+	freeSession = db.NewStatement(`UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = NULLIF(v.due, 0), timer_at = NULLIF(v.timer, 0)
+		FROM {values} WHERE id = v.session_id`, "session_id", "due", "timer")
+)
 
 func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 	summary := s.Summary()
@@ -187,8 +168,7 @@ func (r *Row) describe(tx *db.Tx, s *session.Session, repeatable bool) error {
 		r.Status, r.Deferred = s.Status, s.Park != nil && s.Park.Wait != nil && s.Park.Wait.Deferred
 	}
 	r.Summary, r.Outage, r.OutageReason, r.PostponedAt = value.JSON(summary), "", "", db.Time{}
-	return tx.Exec(`UPDATE sessions SET settled = $2, status = $3, state = $4, summary = $5, deferred = $6, unknown_effects = $7, recoveries = 0,
-		outage = '', outage_reason = '', postponed_at = NULL WHERE id = $1`, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred, len(summary.UnknownEffects))
+	return describeSession.Exec(tx, r.ID, r.Settled, string(r.Status), s.Position, r.Summary, r.Deferred, len(summary.UnknownEffects))
 }
 
 // Flag updates the summary's list of calls with an unknown effect, without settling a firing. Call it inside
@@ -226,7 +206,7 @@ func (r *Row) releaseUntil(tx *db.Tx, due db.Time) error {
 }
 
 func (r *Row) free(tx *db.Tx, due db.Time) error {
-	return tx.Exec("UPDATE sessions SET node_id = '', fence = fence + 1, recoveries = 0, due_at = $2, timer_at = $3 WHERE id = $1", r.ID, due, r.TimerAt)
+	return freeSession.Exec(tx, r.ID, due, r.TimerAt)
 }
 
 // HandOver frees a session in the middle of a turn, so that another node can continue it at once.

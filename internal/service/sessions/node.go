@@ -14,19 +14,23 @@ import (
 // A Node is one server process that runs sessions. Its heartbeat renews all of its leases.
 type Node struct {
 	*cluster.Node
-	blobs     blob.Blobs
-	db        *db.DB
-	hub       *hub
-	folds     *foldCache
-	claims    *db.Group[*claim]
-	writes    *db.Group[*write]
-	specSaves together.Reads[[2]string, struct{}]
+	blobs       blob.Blobs
+	db          *db.DB
+	hub         *hub
+	folds       *foldCache
+	claims      *db.Group[*claim]
+	writes      *db.Group[*write]
+	changes     *db.Group[*change]
+	rowReads    *db.Group[*Row]
+	firingReads *db.Group[*firingRead]
+	specSaves   together.Reads[[2]string, struct{}]
 }
 
 // NewNode lets a node of the cluster run sessions.
 func NewNode(node *cluster.Node, blobs blob.Blobs) *Node {
 	n := &Node{Node: node, blobs: blobs, db: blobs.DB, hub: newHub(node, blobs.DB), folds: newFoldCache(), writes: db.NewGroup(blobs.DB, storeWrites)}
-	n.claims = db.NewGroup(blobs.DB, n.storeClaims)
+	n.claims, n.changes = db.NewGroup(n.db, n.storeClaims), db.NewGroup(n.db, storeChanges)
+	n.rowReads, n.firingReads = db.NewReadGroup(n.db, readRows), db.NewReadGroup(n.db, readFirings)
 	node.Share(Cancelled, Deleted)
 	return n
 }
@@ -73,7 +77,7 @@ type claim struct {
 // session.ErrBusy.
 func (n *Node) Claim(ctx context.Context, id string) (*Lease, error) {
 	c := &claim{sessionID: id}
-	if err := n.claims.Write(c); err != nil {
+	if err := n.claims.Do(c); err != nil {
 		return nil, err
 	}
 	if c.row.ID == "" {

@@ -62,6 +62,9 @@ type Row struct {
 	PostponedAt          db.Time
 	// InLine means that the session holds or waits for a slot of some [Limit].
 	InLine bool
+
+	// unstored means that the row is stored with its first firing.
+	unstored bool
 }
 
 const (
@@ -73,6 +76,12 @@ const (
 
 // Busy reports whether a firing is queued or running.
 func (r Row) Busy() bool { return r.Settled < r.Firings }
+
+// New is [Open] for a session whose name has just been generated, so that it cannot exist. [Row.Enqueue] stores it.
+func New(tx *db.Tx, r Row) Row {
+	return Row{ID: db.NewID(), Place: r.Place, Name: r.Name, Workflow: r.Workflow, Mode: r.Mode, Commit: r.Commit, Tenant: r.Tenant,
+		Summary: []byte("{}"), CreatedAt: tx.Now, UpdatedAt: tx.Now, unstored: true}
+}
 
 // Open returns the session with the given thread, or with r's name if thread is empty, and locks it. If there is no such
 // session, it creates one from r.

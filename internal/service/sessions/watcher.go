@@ -65,8 +65,8 @@ func (w *Watcher) signal() {
 }
 
 // Row reads the session's row.
-func (w *Watcher) Row(ctx context.Context) (Row, error) {
-	row, err := w.row.Current(w.node.db.Live(ctx))
+func (w *Watcher) Row() (Row, error) {
+	row, err := w.node.current(w.row)
 	w.node.hub.mu.Lock()
 	defer w.node.hub.mu.Unlock()
 	w.seen = revision{row.Firings, row.Settled, row.Events, row.Fence}

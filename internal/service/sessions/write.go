@@ -64,7 +64,7 @@ func (l *Lease) commit(w *write) (err error) {
 	if w.size() > maxSharedBytes {
 		err = l.node.db.Write(context.Background(), func(tx *db.Tx) error { return storeWrites(tx, []*write{w}) })
 	} else {
-		err = l.node.writes.Write(w)
+		err = l.node.writes.Do(w)
 	}
 	if err == nil && !w.held {
 		err = ErrLost
@@ -75,21 +75,29 @@ func (l *Lease) commit(w *write) (err error) {
 	return err
 }
 
-// storeWrites checks each write's fence, which also locks its row, and stores those that pass.
-func storeWrites(tx *db.Tx, writes []*write) error {
-	byID := make(map[string]*write, len(writes))
+// storeProgress checks each write's fence, which also locks its row. It runs over [fencedRows].
+const storeProgress = `UPDATE sessions SET updated_at = v.at, events = v.last_event, state = v.new_state, recoveries = recoveries * v.kept
+	FROM {values} WHERE id = v.session_id AND fence = v.lease`
+
+func fencedRows(tx *db.Tx, writes []*write) (rows *db.Values, byID map[string]*write) {
+	byID = make(map[string]*write, len(writes))
 	for _, w := range writes {
-		w.held = false // fileStored stays, since a first try whose answer was lost may have stored the file
+		w.held = false                                                         // fileStored stays, since a first try whose answer was lost may have stored the file
 		if other := byID[w.sessionID]; other == nil || other.fence < w.fence { // a lease that was lost may still be writing
 			byID[w.sessionID] = w
 		}
 	}
-	rows := db.NewValues("session_id", "fence", "at", "events", "state", "kept")
+	rows = db.NewValues("session_id", "lease", "at", "last_event", "new_state", "kept")
 	for _, w := range byID {
 		rows.Add(w.sessionID, w.fence, tx.Now, w.lastEvent, w.state, w.recoveriesKept())
 	}
-	held, err := tx.ChangeOver(rows, "id", `UPDATE sessions SET updated_at = v.at, events = v.events, state = v.state, recoveries = recoveries * v.kept
-		FROM {values} WHERE id = v.session_id AND sessions.fence = v.fence`)
+	return rows, byID
+}
+
+// storeWrites stores the writes whose fence holds.
+func storeWrites(tx *db.Tx, writes []*write) error {
+	rows, byID := fencedRows(tx, writes)
+	held, err := tx.ChangeOver(rows, "id", storeProgress)
 	if err != nil {
 		return err
 	}

@@ -64,7 +64,7 @@ type entry struct {
 func (l *Ledger) Reserve(ctx context.Context, c *Call) (exceeded *Cap, err error) {
 	c.ID, c.Day, c.State = db.NewID(), l.db.Now().Format(time.DateOnly), reserved
 	e := &entry{Call: *c, isNew: true}
-	if err := l.entries.Write(e); err != nil || e.stored {
+	if err := l.entries.Do(e); err != nil || e.stored {
 		return nil, err
 	}
 	return l.reserveUnderCap(ctx, c)
@@ -76,7 +76,7 @@ func (l *Ledger) Settle(c Call) error {
 	if e.isNew {
 		e.ID, e.Day = db.NewID(), l.db.Now().Format(time.DateOnly)
 	}
-	return l.entries.Write(e)
+	return l.entries.Do(e)
 }
 
 // Drop deletes the reservation of a call that the model did not serve.
