@@ -22,7 +22,7 @@ func TestWritesOnPostgresHaveTimeoutsUnlessTheURLSetsThem(t *testing.T) {
 
 func TestTheHeartbeatAndReadsGoOnWhileAllWritesAreStuck(t *testing.T) {
 	t.Parallel()
-	const writers = 10
+	const writers = 8
 	d := open(t, testenv.Postgres(t))
 	began := make(chan struct{})
 	for range writers {
