@@ -2,6 +2,7 @@ package policy_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/archmax/archmax/internal/spec/policy"
@@ -79,7 +80,7 @@ func TestAGrantIsClosedToAnInvariantOnlyIfNoCallMeetsBoth(t *testing.T) {
 		for _, g := range []string{"a", "a/**", "a/b", "/a/b/**", "b/**", "ab*", "**/b"} {
 			w.Invariants = []workflow.Invariant{{Tool: "send", Paths: []string{g}, Never: true}}
 			p := policy.New(w, theatre)
-			if p.Opening("stage", policy.NewInvariant(w.Invariants[0]), tool) != "" {
+			if slices.Collect(p.Openings("stage", policy.NewInvariant(w.Invariants[0]), tool)) != nil {
 				continue
 			}
 			closed++

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strings"
 
@@ -28,37 +29,71 @@ func (p *Policy) Tools(state string, wanted func(string) bool) (names []string) 
 	return names
 }
 
-// Opening names a tool, or the mount, through which a state's grants reach what
-// an invariant is about. It is "" if they cannot. describe gives a tool by name.
-func (p *Policy) Opening(state string, rule *Invariant, describe func(string) Tool) string {
-	s := p.state(state)
-	if rule.Mount != "" {
-		if mount, served := p.mounts.byName[rule.Mount]; served && p.reachesMount(s, Agent, mount) {
-			return rule.subject
+// An Opening is a way in which a state reaches what an invariant is about.
+type Opening struct {
+	// Name is the tool, or the mount.
+	Name string
+	// Grant opens it, and belongs to Workflow. It is zero for a mount and for a control tool.
+	Grant    workflow.ToolEntry
+	Workflow string
+	// Reads means that the rule is about read_file, and binds this tool because it reads a file.
+	Reads bool
+}
+
+// Openings yields the ways in which a state's grants reach what an invariant is about, whatever their conditions
+// say. describe gives a tool by name.
+func (p *Policy) Openings(state string, rule *Invariant, describe func(string) Tool) iter.Seq[Opening] {
+	s, slug := p.state(state), p.workflow.Slug
+	return func(yield func(Opening) bool) {
+		if rule.Mount != "" {
+			if mount, served := p.mounts.byName[rule.Mount]; served && p.reachesMount(s, Agent, mount) {
+				yield(Opening{Name: rule.subject, Workflow: slug})
+			}
+			return
 		}
-		return ""
-	}
-	if s.controls(rule.name) && p.Offers(state, Builtin(rule.name)) {
-		return rule.name
-	}
-	for _, name := range p.Tools(state, rule.Names) {
-		if rule.Paths == nil || p.mayName(s, describe(name), rule.paths.globs) {
-			return name
+		if s.controls(rule.name) && p.Offers(state, Builtin(rule.name)) && !yield(Opening{Name: rule.name, Workflow: slug}) {
+			return
 		}
-	}
-	if rule.Names(workflow.ToolReadFile) && !p.readsDenied(s) {
+		for _, name := range p.Tools(state, rule.Names) {
+			for _, e := range p.effective(s, name) {
+				if (rule.Paths == nil || p.grantMayName(e, describe(name), rule.paths.globs)) && !yield(Opening{name, e.written, slug, false}) {
+					return
+				}
+			}
+		}
+		if !rule.Names(workflow.ToolReadFile) || p.readsDenied(s) {
+			return
+		}
 		for _, name := range p.Tools(state, func(name string) bool { return name != workflow.ToolReadFile }) {
-			if p.mayRead(s, describe(name), rule.paths.globs) {
-				return name
+			for _, e := range p.effective(s, name) {
+				if p.mayRead(s, e, describe(name), rule) && !yield(Opening{name, e.written, slug, true}) {
+					return
+				}
 			}
 		}
 	}
-	return ""
 }
 
-// mayRead reports whether a tool might read a file that matches one of globs, or
-// without globs any file. A grant that follows read_file's adds nothing to those.
-func (p *Policy) mayRead(s *state, tool Tool, globs []string) bool {
+// DenialsOf yields the conditions of each denial that has no globs, and so closes an opening wherever they apply.
+// With them comes the workflow that has the denial, which may be a caller.
+func (p *Policy) DenialsOf(state string, opening Opening) iter.Seq2[workflow.Conditions, string] {
+	tool := Tool{Name: opening.Name, Connection: cmp.Or(opening.Grant.Connection, "*")}
+	return func(yield func(workflow.Conditions, string) bool) {
+		owners := append([]ancestor{{lists: p.root, slug: p.workflow.Slug}, {lists: p.state(state).lists, slug: p.workflow.Slug}}, p.ancestors...)
+		for _, owner := range owners {
+			for e := range owner.denials(tool) {
+				if len(e.guards) == 0 && !yield(e.written.When, owner.slug) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// mayRead reports whether a grant might let its tool read a file that a rule about read_file is about. A grant
+// that follows read_file's reaches only what those do.
+func (p *Policy) mayRead(s *state, e *entry, tool Tool, rule *Invariant) bool {
+	globs := rule.paths.globs
 	mayMeet := func(other string) bool {
 		return globs == nil || slices.ContainsFunc(globs, func(own string) bool { return !disjoint(own, other) })
 	}
@@ -71,10 +106,9 @@ func (p *Policy) mayRead(s *state, tool Tool, globs []string) bool {
 		}
 		// A search also reads what lies below the folder that it names.
 		mayReach := func(named string) bool { return mayMeet(named) || arg.Access == Search && mayMeet(named+"/**") }
-		for _, e := range p.effective(s, tool.Name) {
-			if !p.follows(s, e) && !e.keepsOut(arg.Name, mayReach) {
-				return true
-			}
+		readFileMay := func(read *entry) bool { return !read.keepsOut(filePathArg, mayMeet) }
+		if (!p.follows(s, e) || slices.ContainsFunc(p.effective(s, workflow.ToolReadFile), readFileMay)) && !e.keepsOut(arg.Name, mayReach) {
+			return true
 		}
 	}
 	return false
@@ -82,6 +116,10 @@ func (p *Policy) mayRead(s *state, tool Tool, globs []string) bool {
 
 // mayName reports whether a call of the tool might have a path that matches one of globs.
 func (p *Policy) mayName(s *state, tool Tool, globs []string) bool {
+	return slices.ContainsFunc(p.effective(s, tool.Name), func(e *entry) bool { return p.grantMayName(e, tool, globs) })
+}
+
+func (p *Policy) grantMayName(e *entry, tool Tool, globs []string) bool {
 	if tool.Paths == nil && (strings.HasPrefix(tool.Name, "archmax_") || tool.Name == workflow.ToolWriteTodos) {
 		return false // unlike a host's tool, a built-in is known to have none
 	}
@@ -91,12 +129,5 @@ func (p *Policy) mayName(s *state, tool Tool, globs []string) bool {
 	if p.hasOpenZone(tool.Name) && (mayMeet(Scratchpad+"/**") || mayMeet(LargeResults+"/**") || mayMeet(History+"/**")) {
 		return true
 	}
-	for _, e := range p.effective(s, tool.Name) {
-		for _, arg := range GuardedPaths(tool) {
-			if !e.keepsOut(arg.Name, mayMeet) {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(GuardedPaths(tool), func(arg PathArg) bool { return !e.keepsOut(arg.Name, mayMeet) })
 }
