@@ -29,7 +29,7 @@ func gateOf(state *workflow.State, edge workflow.Transition) gate {
 }
 
 func (g gate) stops(state *workflow.State, edge workflow.Transition) bool {
-	return g.State == state.Slug && (g.Edge == "" || g == gateOf(state, edge))
+	return state.Type == workflow.Human && g.State == state.Slug && (g.Edge == "" || g == gateOf(state, edge))
 }
 
 func (g gate) String() string {
@@ -90,8 +90,10 @@ func (g gates) passed(w *workflow.Workflow) map[string]*big.Int {
 			}
 			arrive(edge.To, through)
 		}
-		if state.OnError != "" {
-			arrive(state.OnError, passed[state.Slug])
+		for _, undecided := range [...]string{state.OnError, state.Timeout.To} {
+			if undecided != "" {
+				arrive(undecided, passed[state.Slug])
+			}
 		}
 	}
 	return passed
@@ -181,7 +183,7 @@ func (c *comparison) pathAround(barred gate, tool string) *Path {
 	s := c.after.search(c.new, func(p *policy.Policy, state string) string {
 		return strings.Join(p.Tools(state, func(name string) bool { return name == tool }), "")
 	})
-	s.barred, s.exempt = barred, func(state string) bool { return state != c.state }
+	s.barred, s.exempt = barred.stops, func(state string) bool { return state != c.state }
 	path, err := s.fromTriggers()
 	c.fail(err)
 	return path

@@ -33,7 +33,7 @@ type PermissionChange struct {
 	// Workflow is empty for what all workflows share, and State for what all states do.
 	Workflow  string `json:"workflow,omitempty"`
 	State     string `json:"state,omitempty"`
-	Kind      string `json:"kind" enum:"workflow,state,route,bypass,trigger,tool,guard,delegation,denial,skill,mount,approvers,evidence,hook,grader,script,variable,limit,invariant,connection,model,prompt,file"`
+	Kind      string `json:"kind" enum:"workflow,state,route,bypass,trigger,tool,guard,delegation,denial,skill,mount,approvers,evidence,hook,grader,script,variable,limit,invariant,fact,approval,connection,model,prompt,file"`
 	Direction string `json:"direction" enum:"widened,narrowed,changed"`
 	// Message is one sentence.
 	Message string `json:"message"`
@@ -87,7 +87,7 @@ func Compare(before, after fs.FS, host Host) (PermissionDiff, error) {
 		if err != nil {
 			return PermissionDiff{}, err
 		}
-		slugs[i] = setOf(listed)
+		trees[i].slugs, slugs[i] = listed, setOf(listed)
 	}
 	diff := PermissionDiff{Changes: []PermissionChange{}}
 	for _, slug := range append(union(slugs[0], slugs[1]), "") {
@@ -97,7 +97,7 @@ func Compare(before, after fs.FS, host Host) (PermissionDiff, error) {
 		} else {
 			c.workflow(slugs[0][slug], slugs[1][slug])
 		}
-		if c.err != nil {
+		if c.fail(c.after.spend(0)); c.err != nil {
 			return PermissionDiff{}, c.err
 		}
 		diff.Changes = append(diff.Changes, c.sorted()...)

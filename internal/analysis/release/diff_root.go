@@ -19,6 +19,8 @@ func (c *comparison) root() {
 		c.add(Narrowed, "workflow", "The workflow is disabled.")
 	}
 	c.invariants(was.Invariants)
+	c.facts()
+	c.refusalTexts()
 	c.access(was.Access, is.Access)
 	c.limit("budget.maxModelCalls", int64(was.MaxModelCalls), int64(is.MaxModelCalls), 0)
 	c.limit("budget.maxConcurrentSessions", int64(was.MaxConcurrentSessions), int64(is.MaxConcurrentSessions), 0)
@@ -30,19 +32,6 @@ func (c *comparison) root() {
 		c.add(Changed, "prompt", "The instructions for every state are edited.")
 	}
 	c.triggers()
-}
-
-func (c *comparison) invariants(before []workflow.Invariant) {
-	for _, rule := range before {
-		if !implied(rule, c.new.Invariants) {
-			c.add(Widened, "invariant", `The invariant "%s" is dropped or weakened.`, rule)
-		}
-	}
-	for _, rule := range c.new.Invariants {
-		if !implied(rule, before) {
-			c.add(Narrowed, "invariant", `The invariant "%s" is new.`, rule)
-		}
-	}
 }
 
 // limit compares two limits. The value none means that there is no limit.

@@ -2,7 +2,6 @@ package release
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -56,9 +55,7 @@ func (c *comparison) sameState(was, is *workflow.State) {
 		c.add(Widened, "script", "The script %s is edited.", is.Script)
 	}
 	if was.Type == workflow.Human && is.Type == workflow.Human {
-		c.approvers(was.Approvers, is.Approvers)
-		c.fewerWidens("evidence", was.Evidence, is.Evidence, "The decision no longer shows %s.", "The decision also shows %s.")
-		c.approval(was, is)
+		c.decision(was, is)
 	}
 	c.routes(was, is)
 	c.access(was.Access, is.Access)
@@ -94,63 +91,6 @@ func (c *comparison) fewerWidens(kind string, was, is []string, dropped, added s
 func (c *comparison) variables(was, is *workflow.State) {
 	c.fewerWidens("variable", was.Requires, is.Requires, "The state can be left without %s.", "The state cannot be left without %s.")
 	c.fewerWidens("variable", was.Locks, is.Locks, "Other states may set %s.", "No other state may set %s.")
-}
-
-// approval compares how long a decision lasts, and what it freezes.
-func (c *comparison) approval(was, is *workflow.State) {
-	if is.Lasting && !was.Lasting {
-		c.add(Widened, "approval", "A decision now lasts for the whole session.")
-	} else if was.Lasting && !is.Lasting {
-		c.add(Narrowed, "approval", "A decision no longer lasts for the whole session.")
-	}
-	if thawed := missing(c.new.policy.SetBehind(is.Slug), c.old.policy.SetBehind(was.Slug)); thawed != nil {
-		c.add(Widened, "approval", "The decision does not freeze %s, which a state behind it now owns.", listed(thawed))
-	}
-}
-
-func (c *comparison) approvers(was, is []string) {
-	added, removed := missing(is, was), missing(was, is)
-	switch {
-	case len(was) > 0 && len(is) == 0:
-		c.add(Widened, "approvers", "Anyone may decide, and not only %s.", listed(was))
-		return
-	case len(was) == 0 && len(is) > 0:
-		c.add(Narrowed, "approvers", "Only %s may decide.", listed(is))
-	case added != nil:
-		c.add(Widened, "approvers", "%s may now decide.", listed(added))
-	}
-	if removed != nil {
-		c.add(Narrowed, "approvers", "%s may no longer decide.", listed(removed))
-	}
-}
-
-// routes counts every new route as a widening, since it may lead around a check.
-func (c *comparison) routes(was, is *workflow.State) {
-	before, after := routesOf(was), routesOf(is)
-	for _, route := range missing(after, before) {
-		c.add(Widened, "route", "There is a new %s.", route)
-	}
-	for _, route := range missing(before, after) {
-		c.add(Narrowed, "route", "The %s is removed.", route)
-	}
-}
-
-func routesOf(state *workflow.State) (routes []string) {
-	seen := map[string]bool{}
-	for _, edge := range state.Transitions {
-		kind := "transition"
-		if state.Type == workflow.Human && typed(edge) {
-			kind = "'" + edge.Type + "' transition"
-		}
-		// A decision names its target, and takes the first edge that leads there.
-		if !seen[edge.To] {
-			routes, seen[edge.To] = append(routes, fmt.Sprintf("%s to '%s'", kind, edge.To)), true
-		}
-	}
-	if state.OnError != "" {
-		routes = append(routes, fmt.Sprintf("on_error route to '%s'", state.OnError))
-	}
-	return routes
 }
 
 func (c *comparison) hooks(was, is *workflow.State) {

@@ -13,6 +13,7 @@ const (
 	ViaTrigger    = "trigger"
 	ViaTransition = "transition"
 	ViaOnError    = "on_error"
+	ViaTimeout    = "timeout"
 	ViaDelegation = "delegation"
 )
 
@@ -23,13 +24,17 @@ type Path struct {
 	Reaches string `json:"reaches"`
 	// Text is all of it on one line: manual → intake → (on_error) fallback: bank__transfer
 	Text string `json:"text"`
+	// Condition is the invariant's condition that the path may fail to keep, or else the one under which the rule applies.
+	Condition string `json:"condition,omitempty"`
+	// Example names values that nothing on the path rules out, such as args.amount = 101.
+	Example string `json:"example,omitempty"`
 }
 
 // A PathStep enters a state.
 type PathStep struct {
 	Workflow string `json:"workflow"`
 	State    string `json:"state"`
-	Via      string `json:"via" enum:"trigger,transition,on_error,delegation"`
+	Via      string `json:"via" enum:"trigger,transition,on_error,timeout,delegation"`
 	// Label is the trigger's id, or the type of the edge that a person chose.
 	Label string `json:"label,omitempty"`
 }
@@ -63,8 +68,8 @@ type node struct {
 type search struct {
 	tree *tree
 	root *frame
-	// barred is a decision that the path may not pass. Without an Edge, every choice at its state is barred.
-	barred gate
+	// barred reports the transitions of the root that the path may not take.
+	barred func(*workflow.State, workflow.Transition) bool
 	// exempt states of the root are passed through, but not looked into.
 	exempt func(state string) bool
 	// goal returns the tool or mount that is sought if the state has it, and "" otherwise.
@@ -79,7 +84,8 @@ type search struct {
 func (t *tree) search(m *loadedWorkflow, goal func(*policy.Policy, string) string) *search {
 	return &search{
 		tree: t, goal: goal, effort: 1, exempt: func(string) bool { return false }, frames: map[frameKey]*frame{},
-		root: &frame{loadedWorkflow: m, policy: m.policy, chain: []string{m.Slug}, seen: map[*workflow.State]bool{}},
+		barred: func(*workflow.State, workflow.Transition) bool { return false },
+		root:   &frame{loadedWorkflow: m, policy: m.policy, chain: []string{m.Slug}, seen: map[*workflow.State]bool{}},
 	}
 }
 
@@ -110,24 +116,27 @@ func (s *search) run() (*Path, error) {
 			if human && edge.Type != "none" {
 				next.label = edge.Type
 			}
-			if !human || f != s.root || !s.barred.stops(state, edge) {
+			if f != s.root || !s.barred(state, edge) {
 				s.enter(next, edge.To)
 			}
 		}
 		if state.OnError != "" {
 			s.enter(node{frame: f, via: ViaOnError, from: n}, state.OnError)
 		}
+		if state.Timeout.To != "" { // never barred, since it is nobody's decision
+			s.enter(node{frame: f, via: ViaTimeout, from: n}, state.Timeout.To)
+		}
 		if human || f == s.root && s.exempt(state.Slug) { // no tool runs while a person decides
 			continue
 		}
 		if reached := s.goal(f.policy, state.Slug); reached != "" {
-			return n.path(reached), nil
+			return n.path(reached), s.tree.spend(0)
 		}
 		for _, tool := range f.policy.Tools(state.Slug, delegates) {
 			s.delegate(n, f, tool)
 		}
 	}
-	return nil, nil
+	return nil, s.tree.spend(0)
 }
 
 func delegates(tool string) bool { return strings.HasPrefix(tool, workflow.DelegationPrefix) }
@@ -171,8 +180,8 @@ func (s PathStep) text() string {
 	switch {
 	case s.Via == ViaTrigger:
 		return s.Label + " → " + s.State
-	case s.Via == ViaOnError:
-		return "(on_error) " + s.State
+	case s.Via == ViaOnError || s.Via == ViaTimeout:
+		return "(" + s.Via + ") " + s.State
 	case s.Via == ViaDelegation:
 		return "(workflow " + s.Workflow + ") " + s.State
 	case s.Label != "":

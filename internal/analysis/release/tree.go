@@ -1,5 +1,5 @@
 // Package release implements verify and diff, which check a version from its files alone. Verify proves that the
-// invariants hold on every path (verify.go). Compare lists what the version may do that the last one could not
+// invariants hold on every path (verify*.go). Compare lists what the version may do that the last one could not
 // (diff*.go and bypass.go). Both load workflows with tree.go and find paths with search.go.
 package release
 
@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/logic"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -31,13 +32,17 @@ type Host struct {
 
 // A tree is one version of a workspace. It reads each workflow once.
 type tree struct {
-	files     fs.FS
-	host      Host
+	files fs.FS
+	host  Host
+	// slugs lists its workflows. Only Compare sets it.
+	slugs     []string
 	mounts    []policy.Mount
 	skills    []policy.Skill
 	workflows map[string]*loadedWorkflow
 	digests   map[string]string
 	steps     int
+	totals    map[*workflow.Limit]string
+	prover    logic.Prover
 }
 
 // A loadedWorkflow is a workflow with its policy. If it does not load, Workflow is nil and errors says why.
@@ -50,17 +55,23 @@ type loadedWorkflow struct {
 }
 
 // maxSteps bounds the work on one tree, which is its states times its
-// workflow-wide grants times its rules. A step looks at one grant or glob.
+// workflow-wide grants times its rules. A step looks at one grant, one glob or one part of a condition.
 const maxSteps = 50_000_000
 
 // ErrTooLarge means that a tree would take too long to verify or compare.
-var ErrTooLarge = fmt.Errorf("the workflows take more than the limit of %d steps to follow; use fewer invariants, or fewer grants that hold in every state", maxSteps)
+var ErrTooLarge = fmt.Errorf("the workflows take more than the limit of %d steps to follow; use fewer invariants, simpler conditions, or fewer grants that hold in every state", maxSteps)
 
 func (t *tree) spend(steps int) error {
-	if t.steps += steps; t.steps > maxSteps {
+	if t.steps += steps; t.steps+t.prover.Steps > maxSteps {
 		return ErrTooLarge
 	}
 	return nil
+}
+
+// possible reports whether some call might make all the claims true. Past maxSteps it always
+// says yes, and the next spend fails.
+func (t *tree) possible(claims ...logic.Claim) bool {
+	return t.spend(0) != nil || t.prover.Possible(claims...)
 }
 
 func weightOf(access workflow.Access) int {
@@ -81,7 +92,7 @@ func openTree(files fs.FS, host Host) (*tree, error) {
 		return nil, err
 	}
 	host.MaxDepth = cmp.Or(host.MaxDepth, engine.DefaultMaxDepth)
-	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), workflows: map[string]*loadedWorkflow{}, digests: map[string]string{}}
+	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), workflows: map[string]*loadedWorkflow{}, digests: map[string]string{}, totals: map[*workflow.Limit]string{}}
 	if t.mounts == nil {
 		t.mounts = own.Mounts()
 	}

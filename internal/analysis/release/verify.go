@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/archmax/archmax/internal/base/diag"
-	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -18,6 +17,16 @@ type Proof struct {
 	Diagnostics []diag.Diagnostic `json:"diagnostics,omitempty"`
 }
 
+// The statuses of an InvariantFinding.
+const (
+	// Proved means that no path runs into the rule.
+	Proved = "proved"
+	// Enforced means that the rule has a limit, which only the engine can keep. The rest of it is proved.
+	Enforced = "enforced"
+	// Broken means that some path may run into the rule.
+	Broken = "broken"
+)
+
 // An InvariantFinding says whether one invariant holds.
 type InvariantFinding struct {
 	Rule workflow.Invariant `json:"rule"`
@@ -25,9 +34,14 @@ type InvariantFinding struct {
 	Text string `json:"text"`
 	// Inherited marks a rule that only the other tree has.
 	Inherited bool `json:"inherited,omitempty"`
-	Holds     bool `json:"holds"`
+	// Holds is true unless Status is "broken".
+	Holds bool `json:"holds"`
+	// Status is "proved", "broken", or "enforced" for a rule with a limit, which the engine keeps and no proof can.
+	Status string `json:"status" enum:"proved,enforced,broken"`
 	// Counterexample is a shortest path that breaks the rule.
 	Counterexample *Path `json:"counterexample,omitempty"`
+	// Reason says in a sentence what the counterexample lacks, if conditions play a part.
+	Reason string `json:"reason,omitempty"`
 	// Note says what the author may have overlooked.
 	Note string `json:"note,omitempty"`
 }
@@ -81,76 +95,13 @@ func (t *tree) verify(slug string, current fs.FS) (Proof, error) {
 		proof.Diagnostics = m.errors
 		return proof, nil
 	}
-	inherited := slices.DeleteFunc(invariantsIn(current, slug), func(rule workflow.Invariant) bool { return implied(rule, m.Invariants) })
+	inherited := slices.DeleteFunc(invariantsIn(current, slug), func(rule workflow.Invariant) bool { return t.implied(rule, m.Invariants) })
 	for i, rule := range slices.Concat(m.Invariants, inherited) {
-		finding, err := t.prove(m, rule)
+		finding, err := t.prove(m, rule, i >= len(m.Invariants))
 		if err != nil {
 			return Proof{}, err
 		}
-		finding.Inherited = i >= len(m.Invariants)
 		proof.Holds, proof.Invariants = proof.Holds && finding.Holds, append(proof.Invariants, finding)
 	}
 	return proof, nil
-}
-
-func (t *tree) prove(m *loadedWorkflow, written workflow.Invariant) (InvariantFinding, error) {
-	finding, rule := InvariantFinding{Rule: written, Text: written.String()}, policy.NewInvariant(written)
-	newSearch := func() *search {
-		s := t.search(m, func(p *policy.Policy, state string) string { return p.Opening(state, rule, t.tool) })
-		s.effort += len(rule.Paths)
-		return s
-	}
-	anyCall, err := newSearch().fromTriggers()
-	if anyCall == nil || rule.Never {
-		if !rule.Never {
-			finding.Note = "No path reaches it at all, so check its name."
-		}
-		finding.Holds, finding.Counterexample = anyCall == nil, anyCall
-		return finding, err
-	}
-	var searches []*search
-	if rule.OnlyIn != nil {
-		elsewhere := newSearch()
-		elsewhere.exempt, searches = rule.AllowedIn, append(searches, elsewhere)
-	}
-	if rule.NeedsApproval() {
-		// A path that loses an approval goes on as if it had never had it, so only those without one need trying.
-		unapproved := newSearch()
-		unapproved.barred, searches = gate(rule.OnlyAfter), append(searches, unapproved)
-		if !m.Gives(rule.OnlyAfter) {
-			finding.Note = "The workflow has no such decision, so every call would be refused."
-		}
-	}
-	for _, s := range searches {
-		path, err := s.fromTriggers()
-		if err != nil {
-			return finding, err
-		}
-		if best := finding.Counterexample; path != nil && (best == nil || len(path.Steps) < len(best.Steps)) {
-			finding.Counterexample = path
-		}
-	}
-	finding.Holds = finding.Counterexample == nil
-	return finding, nil
-}
-
-// implied reports whether others refuse every call that the rule does.
-func implied(rule workflow.Invariant, others []workflow.Invariant) bool {
-	needsState, needsApproval := rule.OnlyIn != nil, rule.NeedsApproval()
-	own := policy.NewInvariant(rule)
-	for _, other := range others {
-		if !policy.NewInvariant(other).Covers(own) {
-			continue
-		}
-		if other.Never {
-			return true
-		}
-		if other.OnlyIn != nil && !slices.ContainsFunc(other.OnlyIn, func(state string) bool { return !own.AllowedIn(state) }) {
-			needsState = false
-		}
-		if other.OnlyAfter == rule.OnlyAfter && (rule.MaxCalls == 0 || other.MaxCalls > 0 && other.MaxCalls <= rule.MaxCalls) {
-			needsApproval = false
-		}
-	}
-	return !rule.Never && !needsState && !needsApproval
 }

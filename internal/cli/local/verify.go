@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/analysis/release"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -54,24 +55,39 @@ func (w *workspace) showProof(proof archmax.Proof) {
 	if len(proof.Invariants) == 0 {
 		w.Err.Paragraph(term.Row{term.Yellow("! ")}, term.Plain("There is nothing to prove, since "+file+" has no rules."))
 	}
-	broken := 0
+	count := map[string]int{}
 	for _, finding := range proof.Invariants {
-		if finding.Holds {
-			w.Out.Paragraph(term.Row{term.Green("✔ ")}, term.Plain(term.OneLine(finding.Text)))
-		} else {
-			broken++
-			w.Out.Paragraph(term.Row{term.Red("✖ ")}, term.Bold(term.OneLine(finding.Text)))
-			w.Out.Line(term.Plain("  "), term.Cyan(term.OneLine(fmt.Sprintf("%s:%d", file, finding.Rule.Line))))
-			w.Out.Paragraph(term.Indent, term.Red(term.OneLine(finding.Counterexample.Text)))
-		}
-		if finding.Note != "" {
-			w.Out.Paragraph(term.Indent, term.Yellow(finding.Note))
-		}
+		count[finding.Status]++
+		w.showFinding(finding, file)
 	}
-	verdict := term.Green("verified")
-	if broken > 0 {
-		verdict = term.Red("not verified")
+	verdict, tally := term.Green("verified"), fmt.Sprintf(" — %d held, %d broken", count[release.Proved], count[release.Broken])
+	if count[release.Enforced] > 0 {
+		tally += fmt.Sprintf(", %d left to the engine", count[release.Enforced])
 	}
 	w.Out.BlankLine()
-	w.Out.Line(verdict, term.Plain(fmt.Sprintf(" — %d held, %d broken", len(proof.Invariants)-broken, broken)))
+	if !proof.Holds {
+		verdict = term.Red("not verified")
+		w.Out.Paragraph(nil, term.Plain("The engine enforces a broken rule too, so it would refuse these calls."))
+	}
+	w.Out.Line(verdict, term.Plain(tally))
+}
+
+func (w *workspace) showFinding(finding archmax.InvariantFinding, file string) {
+	switch text := term.OneLine(finding.Text); finding.Status {
+	case release.Proved:
+		w.Out.Paragraph(term.Row{term.Green("✔ ")}, term.Plain(text))
+	case release.Enforced:
+		w.Out.Paragraph(term.Row{term.Cyan("● ")}, term.Plain(text))
+		w.Out.Paragraph(term.Indent, term.Dim("A total cannot be proved beforehand. The engine checks it before each call."))
+	default:
+		w.Out.Paragraph(term.Row{term.Red("✖ ")}, term.Bold(text))
+		w.Out.Line(term.Plain("  "), term.Cyan(term.OneLine(fmt.Sprintf("%s:%d", file, finding.Rule.Line))))
+		w.Out.Paragraph(term.Indent, term.Red(term.OneLine(finding.Counterexample.Text)))
+	}
+	if finding.Reason != "" {
+		w.Out.Paragraph(term.Indent, term.Plain(term.OneLine(finding.Reason)))
+	}
+	if finding.Note != "" {
+		w.Out.Paragraph(term.Indent, term.Yellow(finding.Note))
+	}
 }

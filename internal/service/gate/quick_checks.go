@@ -2,8 +2,10 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -48,23 +50,31 @@ func (p *Proposal) checkInvariants(r *Review) error {
 	if err != nil {
 		return err
 	}
-	rules := 0
+	count := map[string]int{}
 	for _, proof := range proofs {
-		rules += len(proof.Invariants)
-		if proof.Holds {
-			continue
+		for _, finding := range proof.Invariants {
+			if count[finding.Status]++; !finding.Holds {
+				detail := fmt.Sprintf("%s breaks the invariant “%s”, by %s. %s", proof.Workflow, finding.Text, finding.Counterexample.Text, finding.Reason)
+				r.note(Invariants, checkFailed, "%s", strings.TrimSpace(detail))
+				return nil
+			}
 		}
-		if i := slices.IndexFunc(proof.Invariants, func(f release.InvariantFinding) bool { return !f.Holds }); i >= 0 {
-			r.note(Invariants, checkFailed, "%s breaks the invariant “%s”, by %s.", proof.Workflow, proof.Invariants[i].Text, proof.Invariants[i].Counterexample.Text)
-		} else {
+		if !proof.Holds {
 			r.note(Invariants, checkFailed, "%s does not load, so its invariants cannot be proved.", proof.Workflow)
+			return nil
 		}
-		return nil
 	}
-	if rules == 0 {
+	var kept []string
+	if n := count[release.Proved]; n > 0 {
+		kept = append(kept, fmt.Sprintf("Every path keeps the %s.", english.Plural(n, "invariant", "")))
+	}
+	if n := count[release.Enforced]; n > 0 {
+		kept = append(kept, fmt.Sprintf("The engine enforces %s while sessions run.", english.Plural(n, "limit", "")))
+	}
+	if kept == nil {
 		r.note(Invariants, checkSkipped, "No workflow has invariants.")
 	} else {
-		r.note(Invariants, checkPassed, "Every path keeps the %s.", english.Plural(rules, "invariant", ""))
+		r.note(Invariants, checkPassed, "%s", strings.Join(kept, " "))
 	}
 	return nil
 }

@@ -31,7 +31,7 @@ type problem struct {
 	byKey    map[unknownKey]int
 	tests    []*test
 	steps    int
-	scratch big.Int
+	scratch  big.Int
 }
 
 type unknownKey struct{ first, second, scope string }

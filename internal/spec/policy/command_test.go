@@ -159,7 +159,7 @@ func TestACommandGuardIsWithinAnotherOnlyIfItsLinesAre(t *testing.T) {
 	patterns := []string{"*", "**", "jq *", "jq . *", "jq * | wc", "jq . a", "jq . a; rm b", "jq '*", "jq '*'", "jq ${{v}}", "jq $A*", "rm b", "!jq *", "!jq . a; rm b", "jq a/**", "jq a/* > b",
 		"jq -*", "jq -r *", "jq a/*", "jq a/b *", "j*"}
 	tried := []string{"jq . a", "jq . a | wc", "jq . a; rm b", "jq 'a'", "jq $A", "jq a/b > b", "jq a/b", "rm b", "true; rm b", "ls", "ls | wc", "$A", "jq -r a/b", "jq a/b /c/d", "jq . a/b", "jq a/b | wc"}
-	for list, within := range map[string]func(inner, outer workflow.ToolEntry) bool{"allow": policy.GrantWithin, "forbid": policy.DenialWithin} {
+	for list, within := range map[string]func(inner, outer workflow.ToolEntry) bool{"allow": policy.GrantWithin, "forbid": policy.DenialGlobsWithin} {
 		entry := func(pattern string) workflow.ToolEntry {
 			return parse(t, "show", machine("", "tools: { allow: ["+onCommand(pattern)+"] }")).State("stage").Access.AllowTools[0]
 		}

@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -25,19 +26,33 @@ func (p *Policy) GrantsOf(state, tool string) (written []workflow.ToolEntry) {
 func (p *Policy) HookMounts() []Mount { return p.mountsFor(noState, Hook) }
 
 // GrantWithin reports whether outer allows every call that inner does.
+// It knows conditions only if they are written alike; package logic knows more.
 func GrantWithin(inner, outer workflow.ToolEntry) bool {
+	return GrantGlobsWithin(inner, outer) && (outer.When == nil || inner.When.Alike(outer.When)) &&
+		(outer.Ask == nil || askSpelling(inner.Ask) == askSpelling(outer.Ask))
+}
+
+// GrantGlobsWithin reports whether outer would allow every call that inner does, if neither had when or ask.
+func GrantGlobsWithin(inner, outer workflow.ToolEntry) bool {
 	// A connection also chooses the server, so grants on different connections cannot be compared.
 	return inner.Tool == outer.Tool && inner.Connection == outer.Connection &&
 		guardsWithin(inner, outer, entryKind{tool: inner.Tool}) && unresolvedImplies(outer, inner)
 }
 
-// DenialWithin reports whether outer blocks every call that inner does.
-func DenialWithin(inner, outer workflow.ToolEntry) bool {
+// DenialGlobsWithin reports whether outer would block every call that inner does, if neither had when.
+func DenialGlobsWithin(inner, outer workflow.ToolEntry) bool {
 	sameTool := inner.Tool == outer.Tool
 	if !sameTool && (outer.Tool != everyTool || inner.Tool == workflow.ToolAdvance) || outer.Connection != "" && outer.Connection != inner.Connection {
 		return false
 	}
 	return !outer.Guarded() || guardsWithin(inner, outer, entryKind{tool: inner.Tool, denial: true}) && unresolvedImplies(inner, outer) && (sameTool || len(referring(inner)) == 0)
+}
+
+func askSpelling(ask *workflow.Ask) string {
+	if ask == nil {
+		return ""
+	}
+	return string(value.JSON([]any{ask.When.Sources(), ask.Approvers, ask.Quorum, ask.NotBy, ask.Timeout}))
 }
 
 // unresolvedImplies reports whether b has an unresolved reference whenever a
@@ -73,7 +88,7 @@ func guardsWithin(inner, outer workflow.ToolEntry, in entryKind) bool {
 	})
 }
 
-// Covers reports whether the rule is about every call that another is about.
+// Covers reports whether the rule is about every call that another is about, if neither had when.
 func (i *Invariant) Covers(other *Invariant) bool {
 	if i.Mount != "" || other.Mount != "" {
 		return i.Mount == other.Mount

@@ -42,7 +42,7 @@ func TestAnEntryIsWithinAnotherOnlyIfItsCallsAre(t *testing.T) {
 	for _, denials := range []bool{false, true} {
 		texts, list, within := comparedEntries("send"), "allow: [%s]", policy.GrantWithin
 		if denials {
-			texts, list, within = append(texts, comparedEntries("*")...), "allow: [send], forbid: [%s]", policy.DenialWithin
+			texts, list, within = append(texts, comparedEntries("*")...), "allow: [send], forbid: [%s]", policy.DenialGlobsWithin
 		}
 		entries, matched := make([]workflow.ToolEntry, len(texts)), make([][]bool, len(texts))
 		for i, text := range texts {

@@ -97,11 +97,11 @@ func Conditions(written workflow.ToolEntry) (conditions []string) {
 
 // Spelling is the same for two entries only if they are written alike.
 func Spelling(written workflow.ToolEntry) string {
-	parts := []string{written.Tool, written.Connection}
+	parts := []string{written.Tool, written.Connection, askSpelling(written.Ask)}
 	for _, g := range guardsOf(written) {
 		parts = append(parts, g.key(), g.source())
 	}
-	return string(value.JSON(parts))
+	return string(value.JSON([][]string{parts, written.When.Sources()}))
 }
 
 // explain returns the first answer that one of the matchers has to a question.

@@ -38,6 +38,8 @@ type Opening struct {
 	Workflow string
 	// Reads means that the rule is about read_file, and binds this tool because it reads a file.
 	Reads bool
+	// Offload means that the call may only read the offload folders, which are open whatever the grant's when says.
+	Offload bool
 }
 
 // Openings yields the ways in which a state's grants reach what an invariant is about, whatever their conditions
@@ -55,8 +57,10 @@ func (p *Policy) Openings(state string, rule *Invariant, describe func(string) T
 			return
 		}
 		for _, name := range p.Tools(state, rule.Names) {
+			offload := p.hasOpenZone(name) && mayOffload(describe(name), rule.paths.globs)
 			for _, e := range p.effective(s, name) {
-				if (rule.Paths == nil || p.grantMayName(e, describe(name), rule.paths.globs)) && !yield(Opening{name, e.written, slug, false}) {
+				opening := Opening{Name: name, Grant: e.written, Workflow: slug, Offload: offload}
+				if (rule.Paths == nil || p.grantMayName(e, describe(name), rule.paths.globs)) && !yield(opening) {
 					return
 				}
 			}
@@ -64,9 +68,15 @@ func (p *Policy) Openings(state string, rule *Invariant, describe func(string) T
 		if !rule.Names(workflow.ToolReadFile) || p.readsDenied(s) {
 			return
 		}
-		for _, name := range p.Tools(state, func(name string) bool { return name != workflow.ToolReadFile }) {
+		unnamed := func(name string) bool {
+			return name != workflow.ToolReadFile && (rule.Paths != nil || !rule.Names(name))
+		}
+		for _, name := range p.Tools(state, unnamed) {
+			offload := p.hasOpenZone(name) && mayOffload(describe(name), rule.paths.globs)
 			for _, e := range p.effective(s, name) {
-				if p.mayRead(s, e, describe(name), rule) && !yield(Opening{name, e.written, slug, true}) {
+				// A grant that follows read_file's adds nothing to those.
+				opening := Opening{Name: name, Grant: e.written, Workflow: slug, Reads: true, Offload: offload}
+				if !p.follows(s, e) && p.mayRead(s, e, describe(name), rule) && !yield(opening) {
 					return
 				}
 			}
@@ -90,24 +100,39 @@ func (p *Policy) DenialsOf(state string, opening Opening) iter.Seq2[workflow.Con
 	}
 }
 
-// mayRead reports whether a grant might let its tool read a file that a rule about read_file is about. A grant
-// that follows read_file's reaches only what those do.
-func (p *Policy) mayRead(s *state, e *entry, tool Tool, rule *Invariant) bool {
-	globs := rule.paths.globs
-	mayMeet := func(other string) bool {
+// meeting returns a function that says whether a glob might match a path that one of globs does. nil stands for all paths.
+func meeting(globs []string) func(other string) bool {
+	return func(other string) bool {
 		return globs == nil || slices.ContainsFunc(globs, func(own string) bool { return !disjoint(own, other) })
 	}
+}
+
+func meetsOffload(globs []string) bool {
+	return meeting(globs)(LargeResults+"/**") || meeting(globs)(History+"/**")
+}
+
+func meetsOpenZone(globs []string) bool {
+	return meeting(globs)(Scratchpad+"/**") || meetsOffload(globs)
+}
+
+// mayOffload reports whether a call of the tool might only look at an offload folder, on a path that matches one of globs.
+func mayOffload(tool Tool, globs []string) bool {
+	looks := func(arg PathArg) bool { return arg.Access == Read || arg.Access == List }
+	return slices.ContainsFunc(tool.Paths, looks) && meetsOffload(globs)
+}
+
+// mayRead reports whether a grant might let its tool read a file that a rule about read_file is about.
+func (p *Policy) mayRead(s *state, e *entry, tool Tool, rule *Invariant) bool {
+	mayMeet := meeting(rule.paths.globs)
 	for _, arg := range readArgs(tool) {
 		if arg.Access == Execute && !slices.ContainsFunc(p.Skills(s.slug), func(skill Skill) bool { return mayMeet(glob.Escape(skill.Dir) + "/**") }) {
 			continue
 		}
-		if p.hasOpenZone(tool.Name) && arg.Access != Search && (mayMeet(Scratchpad+"/**") || mayMeet(LargeResults+"/**") || mayMeet(History+"/**")) {
+		if p.hasOpenZone(tool.Name) && arg.Access != Search && meetsOpenZone(rule.paths.globs) {
 			return true
 		}
 		// A search also reads what lies below the folder that it names.
-		mayReach := func(named string) bool { return mayMeet(named) || arg.Access == Search && mayMeet(named+"/**") }
-		readFileMay := func(read *entry) bool { return !read.keepsOut(filePathArg, mayMeet) }
-		if (!p.follows(s, e) || slices.ContainsFunc(p.effective(s, workflow.ToolReadFile), readFileMay)) && !e.keepsOut(arg.Name, mayReach) {
+		if !e.keepsOut(arg.Name, func(named string) bool { return mayMeet(named) || arg.Access == Search && mayMeet(named+"/**") }) {
 			return true
 		}
 	}
@@ -123,11 +148,6 @@ func (p *Policy) grantMayName(e *entry, tool Tool, globs []string) bool {
 	if tool.Paths == nil && (strings.HasPrefix(tool.Name, "archmax_") || tool.Name == workflow.ToolWriteTodos) {
 		return false // unlike a host's tool, a built-in is known to have none
 	}
-	mayMeet := func(other string) bool {
-		return slices.ContainsFunc(globs, func(own string) bool { return !disjoint(own, other) })
-	}
-	if p.hasOpenZone(tool.Name) && (mayMeet(Scratchpad+"/**") || mayMeet(LargeResults+"/**") || mayMeet(History+"/**")) {
-		return true
-	}
-	return slices.ContainsFunc(GuardedPaths(tool), func(arg PathArg) bool { return !e.keepsOut(arg.Name, mayMeet) })
+	return p.hasOpenZone(tool.Name) && meetsOpenZone(globs) ||
+		slices.ContainsFunc(GuardedPaths(tool), func(arg PathArg) bool { return !e.keepsOut(arg.Name, meeting(globs)) })
 }

@@ -11,25 +11,31 @@ type Step = Schemas['PathStep']
 
 interface Example {
   steps: Step[]
-  faults: { kind: string; text: string }[]
+  faults: { kind: string; text: string; reason?: string }[]
 }
 
 /** Faults that lie on the same path share an example. */
 function examplesOf({ proofs, permissions }: Review) {
   const examples = new Map<string, Example>()
-  const add = (path: Schemas['Path'] | undefined, kind: string, text: string) => {
+  const add = (path: Schemas['Path'] | undefined, kind: string, text: string, reason?: string) => {
     if (!path) return
     const name = `${path.steps[0]?.workflow ?? ''}: ${path.steps.map(({ state }) => state).join(' → ')}`
-    examples.set(name, { steps: path.steps, faults: [...(examples.get(name)?.faults ?? []), { kind, text }] })
+    examples.set(name, { steps: path.steps, faults: [...(examples.get(name)?.faults ?? []), { kind, text, reason }] })
   }
-  for (const { counterexample, text, inherited } of proofs.flatMap(({ invariants }) => invariants))
-    add(counterexample, inherited ? 'Broken invariant of the current version' : 'Broken invariant', text)
+  for (const { counterexample, text, inherited, reason } of proofs.flatMap(({ invariants }) => invariants))
+    add(counterexample, inherited ? 'Broken invariant of the current version' : 'Broken invariant', text, reason)
   for (const { path, message } of permissions.changes) add(path, 'Bypass', message)
   return examples
 }
 
 const wayOf = ({ via, label = '', workflow }: Step) =>
-  ({ trigger: `by the trigger ${label}`, transition: label && `on ${label}`, on_error: 'on error', delegation: `in ${workflow}` })[via]
+  ({
+    trigger: `by the trigger ${label}`,
+    transition: label && `on ${label}`,
+    on_error: 'on error',
+    timeout: 'when nobody decides in time',
+    delegation: `in ${workflow}`,
+  })[via]
 
 /** A path that should not be possible, in words and lit on the graph. */
 export function Counterexamples({ review, commit }: { review: Review; commit?: string }) {
@@ -52,10 +58,11 @@ export function Counterexamples({ review, commit }: { review: Review; commit?: s
               ))}
             </SelectField>
           )}
-          {faults.map(({ kind, text }, i) => (
+          {faults.map(({ kind, text, reason }, i) => (
             <div key={i}>
               <Badge tone="danger">{kind}</Badge>
               <p>{text}</p>
+              {reason && <p className="muted">{reason}</p>}
             </div>
           ))}
           <ol aria-label="Path">
