@@ -174,7 +174,7 @@ func TestEachChangeOfARuleInBothDirections(t *testing.T) {
 		{rule("max: 5000", "max: 5000.01"), "+invariant", "-invariant"},
 		{rule("max: 5000, per: day", "max: 10, per: month"), "+invariant", "+invariant"},
 		{rule("per: day", "per: day, by: args.to"), "+invariant", "+invariant"},
-		{rule("{ tool: refund, limit", "{ tool: 'ref*', limit"), "+invariant", "+invariant"},
+		{rule("{ tool: refund, limit", "{ tool: 'ref*', limit"), "+invariant, -invariant", "+invariant, -invariant"},
 	} {
 		before, after := shop.fs(), shop.with(t, c.edits...).fs()
 		brief := func(diff PermissionDiff) string {

@@ -22,7 +22,7 @@ func (c *comparison) grants(tool string, was, is []workflow.ToolEntry) {
 	}
 	switch {
 	case len(was) == 0 && len(is) > 0:
-		c.add(Widened, kind, "%s may now %s%s.", who, call, conditions(is))
+		c.add(Widened, kind, "%s may now %s%s.", who, call, entriesText(is))
 	case len(is) == 0 && len(was) > 0 && c.state == "":
 		c.add(Narrowed, kind, "The right of every state to %s is removed.", call)
 	case len(is) == 0 && len(was) > 0:
@@ -101,16 +101,16 @@ func denied(entry workflow.ToolEntry) string {
 	if entry.Tool == "*" {
 		entry.Tool = "every tool"
 	}
-	return entry.Tool + conditions([]workflow.ToolEntry{entry})
+	return entry.Tool + entriesText([]workflow.ToolEntry{entry})
 }
 
 func limits(entries []workflow.ToolEntry) string {
-	return cmp.Or(conditions(entries), " with any arguments")
+	return cmp.Or(entriesText(entries), " with any arguments")
 }
 
-// conditions words entries that are alternatives, with a leading space. It is
+// entriesText words entries that are alternatives, with a leading space. It is
 // empty if one of them has no condition.
-func conditions(entries []workflow.ToolEntry) string {
+func entriesText(entries []workflow.ToolEntry) string {
 	var alternatives []string
 	for _, entry := range entries {
 		var guards []string

@@ -49,7 +49,7 @@ func TestWhatFollowsFromAConditionThatHolds(t *testing.T) {
 		{"args.n == facts.order.total", "args.n <= facts.order.total", ""}, // both may be null
 		{"args.to.endsWith('@a.example') && args.n > 0", `args.to.endsWith( "@a.example" )`, "follows"},
 		{"args.to.endsWith('a b')", "args.to.endsWith('a  b')", ""},
-		{"args.n * 0.1 < 1", "args.n * 0.10000000000000000001 < 1", ""},
+		{"args.n * 0.1 < 1", "args.n * 0.100000000000001 < 1", ""},
 		{"args.n * 2 <= 100", "args.n <= 100", ""},
 		{"args.n <= vars.most", "args.n <= 100", "args.n = 101"},
 		{"args.n <= vars.most && vars.most <= 100", "args.n <= 100", ""},

@@ -125,6 +125,9 @@ func mayOffload(tool Tool, globs []string) bool {
 func (p *Policy) mayRead(s *state, e *entry, tool Tool, rule *Invariant) bool {
 	mayMeet := meeting(rule.paths.globs)
 	for _, arg := range readArgs(tool) {
+		if arg.Access == Search && rule.conditional() { // the search leaves those files out, and is not refused
+			continue
+		}
 		if arg.Access == Execute && !slices.ContainsFunc(p.Skills(s.slug), func(skill Skill) bool { return mayMeet(glob.Escape(skill.Dir) + "/**") }) {
 			continue
 		}
