@@ -74,6 +74,25 @@ func TestAnEnforcedGateStopsABadChangeOnEveryWayIn(t *testing.T) {
 	}
 }
 
+func TestAnEnforcedGateProvesConditionsAndKeepsALimit(t *testing.T) {
+	t.Parallel()
+	const rules = "- { tool: office__stamp, require: args.pages <= 10 }\n- { tool: office__stamp, limit: { max: 50, per: day } }\n"
+	upTo := func(pages string) string {
+		return strings.Replace(guarded, `args: { form: "a*" }`, "when: args.pages <= "+pages, 1)
+	}
+	owner := newWorld(t, "").withAgent()
+	owner.publish(mainEnv, workFile, upTo("10"), invariantsFile, rules)
+	owner.want(200, gateOfMain, `{"mode": "enforce", "checks": ["invariants"]}`)
+
+	owner.save(mainEnv, workFile, upTo("20"))
+	owner.refused(409, "gate.blocked", publish).has("An example is args.pages = 20.")
+	owner.save(mainEnv, workFile, upTo("5"), invariantsFile, strings.Replace(rules, "50", "60", 1))
+	owner.refused(409, "gate.blocked", publish).has("drops this limit, raises it")
+	owner.save(mainEnv, invariantsFile, strings.Replace(rules, "50", "40", 1))
+	owner.get(mainEnv+"/publish").is("proofs.0.invariants.*.status", "proved, enforced", "permissions.widens", "false").has("The engine enforces 1 limit")
+	owner.want(201, publish)
+}
+
 func TestAWideningNeedsASecondMemberAndAnEditVoidsTheApproval(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		first := owner.publish(mainEnv, workFile, guarded)

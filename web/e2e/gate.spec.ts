@@ -24,6 +24,35 @@ async function expectBypassLit(page: Page) {
   await expect(example.getByLabel('memo to pay')).toBeAttached()
 }
 
+test('the publish dialog names the condition that a timeout leads around', async ({ page, owner }) => {
+  const { env, href } = await owner.createAgent('Refund Agent')
+  const refunds = (timeoutTo: string) => `states:
+  ask: { triggers: { manual: }, instructions: Ask., transitions: [{ to: manager, description: Asked }] }
+  manager:
+    type: human
+    instructions: Refund it?
+    timeout: { after: 24h, to: ${timeoutTo} }
+    transitions: [{ to: pay, type: approve, description: Refund }, { to: closed, type: reject, description: Decline }]
+  pay: { instructions: Pay., tools: { allow: [{ tool: shop__refund, when: args.amount <= 500 }] } }
+  closed: { instructions: Say so. }
+`
+  await owner.save(env, {
+    'workflows/refunds/workflow.yaml': refunds('closed'),
+    'workflows/refunds/invariants.yaml': '- { tool: shop__refund, when: args.amount > 100, onlyAfter: { state: manager, edge: approve } }\n',
+  })
+  await owner.publish(env)
+  await owner.save(env, { 'workflows/refunds/workflow.yaml': refunds('pay') })
+  await page.goto(`${href}/gate`)
+  await button(page, 'Publish').click()
+  await expect(part(page, 'Permissions')).toContainText(/Widened.*There is a new timeout route to 'pay'/)
+  const example = part(page, 'Counter-example')
+  await expect(example).toContainText('An example is args.amount = 500.')
+  await expect(example.getByRole('listitem').last()).toHaveText('pay when nobody decides in time')
+  await expect(example.getByLabel(/passed/)).toHaveCount(3)
+  await example.scrollIntoViewIfNeeded()
+  await inspect(page, 'gate-condition')
+})
+
 test('the publish dialog names a bypass, and an administrator overrides the gate', async ({ page, owner }) => {
   const { env, href } = await owner.createExample('Billing Agent', 'invoices')
   const dialog = page.getByRole('dialog')

@@ -21,12 +21,14 @@ type desk struct {
 	// lists has the grants and denials, by state and key.
 	lists map[[2]string][]object
 	rules []object
+	// onward is the condition of the transition to the first decision.
+	onward []string
 }
 
 var deskLists = [][2]string{{"open", "allow"}, {"open", "forbid"}, {"paid", "allow"}, {"late", "allow"}, {"child", "allow"}, {"", "forbid_always"}}
 
 func newDesk(seed uint64) *desk {
-	d := &desk{dice: newDice(seed, 0), lists: map[[2]string][]object{}}
+	d := &desk{dice: newDice(seed, 0), lists: map[[2]string][]object{}, onward: []string{"true"}}
 	draw := conditions.Dice{Rand: d.Rand}
 	base := draw.Condition()
 	d.pool = []string{base, base, "!(" + base + ")", "!(" + base + ")", draw.Comparison(), draw.Condition()}
@@ -75,12 +77,13 @@ func (d *desk) files() files {
 		}
 	}
 	idle, start := object{"tool": "ls"}, object{"manual": nil}
-	top := object{"tools": object{"forbid_always": append([]object{}, d.lists[deskLists[5]]...)}, "states": object{
-		"open":  object{"triggers": start, "tools": tools("open", object{"tool": "archmax_workflow_aide"}), "transitions": []object{{"to": "first", "description": "Ask"}}},
+	facts := object{"first": object{"from": "look", "once": true}, "last": object{"from": "look"}}
+	top := object{"facts": facts, "tools": object{"allow_always": []string{"look"}, "forbid_always": append([]object{}, d.lists[deskLists[5]]...)}, "states": object{
+		"open":  object{"triggers": start, "tools": tools("open", object{"tool": "archmax_workflow_aide"}), "transitions": []object{{"to": "first", "description": "Ask", "when": d.onward}}},
 		"first": human("second"), "second": human("late"),
 		"paid": object{"tools": tools("paid", idle)}, "late": object{"tools": tools("late", idle)},
 	}}
-	aide := object{"states": object{"child": object{"triggers": start, "tools": tools("child", idle)}}}
+	aide := object{"facts": facts, "tools": object{"allow_always": []string{"look"}}, "states": object{"child": object{"triggers": start, "tools": tools("child", idle)}}}
 	return files{
 		"workflows/top/workflow.yaml": string(value.JSON(top)), "workflows/aide/workflow.yaml": string(value.JSON(aide)),
 		"workflows/top/invariants.yaml": string(value.JSON(d.rules)),

@@ -14,10 +14,10 @@ import (
 func (c *comparison) invariants(before []workflow.Invariant) {
 	after := c.new.Invariants
 	removed, added := edited(before, after), edited(after, before)
-	// counterpart finds what an edit has made of a rule, if it is the only edit about that subject.
+	// counterpart finds what an edit has made of a rule, if it is the only edit of its sort.
 	counterpart := func(rule workflow.Invariant, others map[string][]workflow.Invariant) *workflow.Invariant {
-		if subject := workflow.SubjectOf(rule); len(removed[subject]) == 1 && len(added[subject]) == 1 {
-			return &others[subject][0]
+		if sort := sortOf(rule); len(removed[sort]) == 1 && len(added[sort]) == 1 {
+			return &others[sort][0]
 		}
 		return nil
 	}
@@ -46,18 +46,23 @@ func (c *comparison) invariants(before []workflow.Invariant) {
 	}
 }
 
-// edited returns, by subject, the rules that the others do not have word for word.
+// sortOf is the same for rules that have the same subject, and ask for the same kinds of things.
+func sortOf(rule workflow.Invariant) string {
+	return fmt.Sprint(workflow.SubjectOf(rule), rule.Never, rule.OnlyIn != nil, rule.NeedsApproval(), rule.Require != nil, rule.Asked, rule.Limit != nil)
+}
+
+// edited returns, by sortOf, the rules that the others do not have word for word.
 func edited(rules, others []workflow.Invariant) map[string][]workflow.Invariant {
-	written, bySubject := map[string]bool{}, map[string][]workflow.Invariant{}
+	written, bySort := map[string]bool{}, map[string][]workflow.Invariant{}
 	for _, other := range others {
 		written[other.String()] = true
 	}
 	for _, rule := range rules {
-		if subject := workflow.SubjectOf(rule); !written[rule.String()] {
-			bySubject[subject] = append(bySubject[subject], rule)
+		if sort := sortOf(rule); !written[rule.String()] {
+			bySort[sort] = append(bySort[sort], rule)
 		}
 	}
-	return bySubject
+	return bySort
 }
 
 // implied reports whether others refuse every call that the rule does.

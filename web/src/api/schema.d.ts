@@ -3088,7 +3088,10 @@ export interface components {
             holds: boolean;
             inherited?: boolean;
             note?: string;
+            reason?: string;
             rule: components["schemas"]["Invariant"];
+            /** @enum {string} */
+            status: "proved" | "enforced" | "broken";
             text: string;
         };
         Invitation: {
@@ -3591,6 +3594,8 @@ export interface components {
             password: string;
         };
         Path: {
+            condition?: string;
+            example?: string;
             reaches: string;
             steps: components["schemas"]["PathStep"][];
             text: string;
@@ -3599,7 +3604,7 @@ export interface components {
             label?: string;
             state: string;
             /** @enum {string} */
-            via: "trigger" | "transition" | "on_error" | "delegation";
+            via: "trigger" | "transition" | "on_error" | "timeout" | "delegation";
             workflow: string;
         };
         PendingChanges: {
@@ -3611,7 +3616,7 @@ export interface components {
             /** @enum {string} */
             direction: "widened" | "narrowed" | "changed";
             /** @enum {string} */
-            kind: "workflow" | "state" | "route" | "bypass" | "trigger" | "tool" | "guard" | "delegation" | "denial" | "skill" | "mount" | "approvers" | "evidence" | "hook" | "grader" | "script" | "variable" | "limit" | "invariant" | "connection" | "model" | "prompt" | "file";
+            kind: "workflow" | "state" | "route" | "bypass" | "trigger" | "tool" | "guard" | "delegation" | "denial" | "skill" | "mount" | "approvers" | "evidence" | "hook" | "grader" | "script" | "variable" | "limit" | "invariant" | "fact" | "approval" | "connection" | "model" | "prompt" | "file";
             message: string;
             path?: components["schemas"]["Path"];
             state?: string;
