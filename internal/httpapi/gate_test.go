@@ -89,7 +89,7 @@ func TestAnEnforcedGateProvesConditionsAndKeepsALimit(t *testing.T) {
 	owner.save(mainEnv, workFile, upTo("5"), invariantsFile, strings.Replace(rules, "50", "60", 1))
 	owner.refused(409, "gate.blocked", publish).has("drops this limit, raises it")
 	owner.save(mainEnv, invariantsFile, strings.Replace(rules, "50", "40", 1))
-	owner.get(mainEnv+"/publish").is("proofs.0.invariants.*.status", "proved, enforced", "permissions.widens", "false").has("The engine enforces 1 limit")
+	owner.get(mainEnv+"/publish").is("proofs.0.invariants.*.status", "proved enforced", "permissions.widens", "false").has("The engine enforces 1 limit")
 	owner.want(201, publish)
 }
 

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"reflect"
 	"regexp"
@@ -35,6 +36,7 @@ func newSpec(version string) *huma.OpenAPI {
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[*kits.SandboxChange]](), reflect.TypeFor[kits.SandboxChange]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[json.Number](), reflect.TypeFor[float64]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[spend.Money](), reflect.TypeFor[float64]())
 	return &huma.OpenAPI{
 		OpenAPI: "3.1.0",

@@ -21,7 +21,7 @@ type restlessModel uint64
 
 func (m restlessModel) Complete(_ context.Context, request *model.Request) (*model.Response, error) {
 	d, response := newDice(uint64(m), uint64(len(request.Messages)*100+len(request.State))), &model.Response{}
-	if request.Purpose == model.ForReply || request.State != "open" && d.oneIn(5) {
+	if request.Purpose == model.ForReply || len(request.Messages) > 40 || request.State != "open" && d.oneIn(3) {
 		return &model.Response{Text: "Done."}, nil
 	}
 	call := func(name string, args object) {
@@ -30,8 +30,10 @@ func (m restlessModel) Complete(_ context.Context, request *model.Request) (*mod
 	draw := conditions.Dice{Rand: d.Rand}
 	call("look", draw.Values())
 	call("archmax_set_variables", object{"variables": draw.Values()})
-	call("pay", draw.Values())
-	if request.State == "open" && d.oneIn(6) {
+	for range 3 {
+		call("pay", draw.Values())
+	}
+	if request.State == "open" && d.oneIn(3) {
 		call("archmax_workflow_aide", object{})
 	} else if request.State == "open" {
 		call("archmax_advance", object{"to": "first", "reason": "On"})
@@ -47,7 +49,7 @@ func (d *desk) refusals(t *testing.T, seed uint64, seen map[string]int) string {
 		return string(value.JSON(call.Args)), nil
 	}
 	config := engine.Config{
-		Authored: d.files().fs(), Store: memstore.New(), RecursionLimit: 10, Workspace: must(workspace.Open(nil, nil)),
+		Authored: d.files().fs(), Store: memstore.New(), Workspace: must(workspace.Open(nil, nil)),
 		Tools:  []engine.Tool{{Name: "look", Run: echo, ReadOnly: true}, {Name: "pay", Run: echo}},
 		Models: func(model.Purpose, string) (model.Model, error) { return restlessModel(seed), nil },
 		OnEvent: func(e engine.Event) {

@@ -3179,7 +3179,8 @@ export interface components {
         };
         Limit: {
             by?: string;
-            max: string;
+            /** Format: double */
+            max: number;
             per: string;
             sum?: string;
         };
