@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/archmax/archmax"
 )
@@ -107,4 +108,54 @@ func TestAListStoredItemByItemOpensAndGoesOn(t *testing.T) {
 	expect(`[{"n":2.50},null]`)
 	must(agent.Send(t.Context(), archmax.Firing{SessionID: "long", Message: "Next", Variables: map[string]any{"triggers": []any{nil, "new"}}}))
 	expect(`[null,"new"]`)
+}
+
+// refundDesk opens a folder like testdata/sessions-v5 on the day when that was written.
+func refundDesk(t *testing.T, root string) (agent *archmax.Agent, refunds *[]string) {
+	refunds = new([]string)
+	answers := func(name, text string) archmax.Tool {
+		return archmax.Tool{Name: name, ReadOnly: name != "refund", Run: func(_ context.Context, call archmax.ToolCall) (string, error) {
+			if name == "refund" {
+				*refunds = append(*refunds, string(call.Args))
+			}
+			return text, nil
+		}}
+	}
+	return newAgent(t, archmax.Config{
+		Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}, Now: func() time.Time { return time.Date(2031, time.May, 4, 9, 0, 0, 0, time.UTC) },
+		Tools: []archmax.Tool{answers("sign_in", "ada"), answers("get_order", `{"customer":"ada","id":9007199254740993}`), answers("refund", "Done")},
+	}), refunds
+}
+
+// This folder has the first records of version 4, and is never regenerated either.
+func TestFactsTotalsAndQuestionsOpenAndGoOn(t *testing.T) {
+	root := t.TempDir()
+	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v5")))
+	agent, refunds := refundDesk(t, root)
+
+	const order = `{"name":"orders","key":"B","value":{"customer":"ada","id":9007199254740993},"tool":"get_order","readAt":"2031-05-04T09:00:00.000Z","expiresAt":"2031-05-05T09:00:00.000Z"}`
+	if facts := must(agent.Session(t.Context(), "refunded")).Facts; len(facts) != 2 || string(must(json.Marshal(facts[1]))) != order {
+		t.Errorf("the facts are %+v", facts)
+	}
+	// Order A is outdated and B is not. The session has room for one more refund.
+	must(agent.Send(t.Context(), archmax.Firing{SessionID: "refunded", Message: "Again"}))
+	// The day has room for one of the two calls that wait.
+	must(agent.Decide(t.Context(), "asking", archmax.Choice{To: "approve"}))
+	must(agent.Decide(t.Context(), "asking-too", archmax.Choice{To: "approve"}))
+	if want := []string{`{"amount":2,"order":"B"}`, `{"amount":200,"order":"A"}`}; !slices.Equal(*refunds, want) {
+		t.Errorf("the refunds were %q, want %q", *refunds, want)
+	}
+
+	if _, err := agent.Decide(t.Context(), "deciding", archmax.Choice{To: "close", Variables: map[string]any{"voucher": 51}}); err == nil {
+		t.Error("the field has lost its maximum")
+	}
+	must(agent.Decide(t.Context(), "deciding", archmax.Choice{To: "close", Variables: map[string]any{"voucher": 15}}))
+	for _, id := range []string{"deciding", "decided"} {
+		if voucher := must(agent.Session(t.Context(), id)).Variables["voucher"]; voucher.Value != json.Number("15") || !voucher.Locked {
+			t.Errorf("in %s the voucher is %+v", id, voucher)
+		}
+	}
+	if trail := must(agent.Transcript(t.Context(), "too-much")).Trail; trail[len(trail)-1].Kind != "call" || trail[len(trail)-1].Status != "approve" {
+		t.Errorf("the trail is %+v", trail)
+	}
 }

@@ -1,0 +1,2 @@
+- { tool: refund, limit: { max: 2, per: session } }
+- { tool: refund, limit: { sum: args.amount, max: 300, per: day } }
