@@ -1,38 +1,20 @@
 package archmax_test
 
 import (
-	"context"
 	"encoding/json"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"github.com/archmax/archmax"
+	"github.com/archmax/archmax/internal/testenv"
 )
-
-// storeroom serves a tool whose text and structured content differ. The content repeats the caller's credential.
-func storeroom(t *testing.T) string {
-	tools := mcp.NewServer(&mcp.Implementation{Name: "store"}, nil)
-	tools.AddTool(&mcp.Tool{Name: "stock", InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		return &mcp.CallToolResult{
-			Content:           []mcp.Content{&mcp.TextContent{Text: "Seven are left."}},
-			StructuredContent: map[string]any{"left": 7, "for": call.Extra.Header.Get("Authorization")},
-		}, nil
-	})
-	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: true}))
-	t.Cleanup(server.Close)
-	return server.URL
-}
 
 func TestFactsComeFromStructuredContentAlsoInAReplay(t *testing.T) {
 	config := archmax.Config{Root: t.TempDir(), Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml", "ARCHMAX_CREDENTIAL_STORE=the-stores-token"}}
 	must(0, os.CopyFS(config.Root, files(
-		".archmax/connections/store.yml", "version: 1\nkind: mcp\ncredential: store\nurl: "+storeroom(t),
+		".archmax/connections/store.yml", "version: 1\nkind: mcp\ncredential: store\nurl: "+testenv.Storeroom(t),
 		"replies.yaml", "replies: [{ after: user, call: [{ store__stock: { part: bell } }, { write_todos: { todos: [] } }] }, { say: Done. }]",
 		"workflows/desk/workflow.yaml", `
 facts: { stock: { from: store__stock, key: args.part, maxAge: 1h } }

@@ -95,6 +95,22 @@ func Tools(t testing.TB, stamp func(header http.Header, args string) string) str
 	tools.AddTool(&mcp.Tool{Name: "stamp", InputSchema: json.RawMessage(`{"type": "object"}`)}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: stamp(call.Extra.Header, string(call.Params.Arguments))}}}, nil
 	})
+	return serveTools(t, tools)
+}
+
+// Storeroom serves the MCP tool stock, whose text and structured content differ. The content repeats the caller's credential.
+func Storeroom(t testing.TB) string {
+	tools := mcp.NewServer(&mcp.Implementation{Name: "store"}, nil)
+	tools.AddTool(&mcp.Tool{Name: "stock", InputSchema: json.RawMessage(`{"type": "object"}`)}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{
+			Content:           []mcp.Content{&mcp.TextContent{Text: "Seven are left."}},
+			StructuredContent: map[string]any{"left": 7, "for": call.Extra.Header.Get("Authorization")},
+		}, nil
+	})
+	return serveTools(t, tools)
+}
+
+func serveTools(t testing.TB, tools *mcp.Server) string {
 	server := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: true}))
 	t.Cleanup(server.Close)
 	return server.URL
