@@ -2654,6 +2654,7 @@ export interface components {
             createdAt: string;
             decision?: components["schemas"]["Decision"];
             exit?: components["schemas"]["Exit"];
+            facts?: components["schemas"]["Fact"][] | null;
             /** @description A decision is pending, and you have the role for it and are among its approvers. */
             mayDecide: boolean;
             /** @enum {string} */
@@ -2878,6 +2879,14 @@ export interface components {
             code?: string;
             reason?: string;
             success: boolean;
+        };
+        Fact: {
+            expiresAt?: string;
+            key?: string;
+            name: string;
+            readAt: string;
+            tool: string;
+            value: unknown;
         };
         Field: {
             description?: string;
@@ -3998,6 +4007,7 @@ export interface components {
             /** @description The pending decision's. A child has none, and a tenant sees none. */
             evidence?: components["schemas"]["Evidence"][] | null;
             exit?: components["schemas"]["Exit"];
+            facts?: components["schemas"]["Fact"][] | null;
             /** @description A decision is pending, and you have the role for it and are among its approvers. */
             mayDecide: boolean;
             messages: components["schemas"]["Message"][];
@@ -4046,6 +4056,7 @@ export interface components {
             createdAt: string;
             decision?: components["schemas"]["Decision"];
             exit?: components["schemas"]["Exit"];
+            facts?: components["schemas"]["Fact"][] | null;
             /** @description A decision is pending, and you have the role for it and are among its approvers. */
             mayDecide: boolean;
             /** @enum {string} */
