@@ -3,12 +3,15 @@
 package textfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"strings"
+	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -43,8 +46,37 @@ func Text(data []byte) string { return lineEnds.Replace(Decode(data)) }
 
 // Decode is Text with the line ends left as they are.
 func Decode(data []byte) string {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // it replaces what it cannot decode
+	data, _, _ = transform.Bytes(decoder(unicode.UTF8), data) // it replaces what it cannot decode
 	return string(data)
+}
+
+// decoder reads UTF-8 or UTF-16 if a byte-order mark says so, and otherwise the assumed encoding. It never guesses.
+func decoder(assumed encoding.Encoding) transform.Transformer {
+	return unicode.BOMOverride(assumed.NewDecoder())
+}
+
+// NewReader decodes a stream. With encoding.Nop it passes on the bytes that are not UTF-8, for [Check] to find.
+func NewReader(r io.Reader, assumed encoding.Encoding) io.Reader {
+	return transform.NewReader(r, decoder(assumed))
+}
+
+// An EncodingError is for text that is neither UTF-8 nor marked as UTF-16.
+type EncodingError struct{ Line int }
+
+func (e *EncodingError) Error() string {
+	return fmt.Sprintf("line %d is in another encoding than UTF-8, such as Windows-1252, so the file must be saved again as UTF-8", e.Line)
+}
+
+// Check returns an [*EncodingError] if [Decode] would lose letters.
+func Check(data []byte) error {
+	if utf8.Valid(data) {
+		return nil
+	}
+	text, _, _ := transform.Bytes(decoder(encoding.Nop), data)
+	if valid, _, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
+		return &EncodingError{Line: bytes.Count(valid, []byte("\n")) + 1}
+	}
+	return nil
 }
 
 // ReadOptional is Read, with a missing file read as empty.
