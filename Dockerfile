@@ -10,7 +10,7 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /archmax /archmax
 COPY --from=build --chown=65532:65532 /data /data
 USER 65532:65532
-ENV ARCHMAX_ADDR=:8080 ARCHMAX_DATA=/data
+ENV ARCHMAX_ADDR=:8080 ARCHMAX_DATA=/data XDG_CACHE_HOME=/data/cache
 VOLUME /data
 EXPOSE 8080
 ENTRYPOINT ["/archmax"]

@@ -53,7 +53,7 @@ type Config struct {
 	Rules []Rule
 	// HookKinds run the hooks of the kinds that a workflow lists in extensions.hooks.
 	HookKinds map[string]HookKind
-	// Images, unless nil, shows the agent the pictures that it reads.
+	// Images, unless nil, shows the agent pictures: those that it reads, scanned pages, and those that its tools return.
 	Images *Images
 	// Mounts is all that the agent can see beyond its session's own folder.
 	// If nil, it is [DefaultMounts].
@@ -144,3 +144,6 @@ func (c Config) slug() (string, error) {
 	}
 	return slugs[0], nil
 }
+
+// DefaultImages returns the value of Config.Images that the command line and the server use. It shows the newest 20 pictures.
+func DefaultImages() *Images { return engine.DefaultImages() }

@@ -8,6 +8,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/environments"
+	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/purge"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -23,6 +24,7 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.Environments.Provision)
 	jobs.Handle(a.jobs, a.Machines.RunBake)
 	jobs.Handle(a.jobs, a.Environments.Delete)
+	jobs.Handle(a.jobs, func(ctx context.Context, _ knowledge.ReindexJob) error { return knowledge.Reindex(ctx, a.db, a.blobs) })
 	jobs.Handle(a.jobs, func(ctx context.Context, row purge.Row) error { return row.Delete(ctx, a.db) })
 }
 
@@ -30,6 +32,10 @@ func (a *App) handleJobs() {
 // when it is new, restored from a backup, or upgraded from a release without a job queue.
 func (a *App) restoreJobs(tx *db.Tx) error {
 	if _, err := tx.LockSchema(); err != nil {
+		return err
+	}
+	// This one is due after any upgrade that changes how documents are indexed.
+	if err := knowledge.QueueReindex(tx); err != nil {
 		return err
 	}
 	if done, err := jobs.Exists(tx, cleanUpJob{}); err != nil || done {

@@ -60,6 +60,7 @@ func TestEvidenceIsFrozenAtThePark(t *testing.T) {
 		owner.want(200, ledger+"none.csv", "too late")
 		owner.want(200, "POST "+sessionsOf+"/s/reply?wait=true", `{"message": "Why?"}`)
 		owner.get("/inbox").is("items.0.evidence.0.path+size+sha256", "ledger/a.csv:6:"+sum("before"))
+		owner.get(sessionsOf+"/s/previews/1/ledger/a.csv").is("text", "before\n")
 		owner.refused(409, "evidence.not_frozen", "GET "+shown+"ledger/none.csv")
 		owner.refused(404, "evidence.not_found", "GET "+shown+"ledger/old/b.csv")
 		owner.refused(422, "input.invalid", "GET "+sessionsOf+"/s/evidence/first/ledger/a.csv")

@@ -16,12 +16,20 @@ func (s *Server) decisionRoutes() {
 		func(c *call) (db.Page[decisions.Waiting], error) { return s.app.Decisions.Inbox(c, c.caller, c.cursor) })
 	get(s, route{on: "GET " + environmentPath + "/sessions/{id}/evidence/{seq}/{path...}", id: "readEvidence", about: "Read a file as a decision showed it", needs: access.ReadAgent},
 		func(c *call) (out download, err error) {
-			seq, err := strconv.Atoi(c.path("seq"))
+			seq, err := c.decisionSeq()
 			if err != nil {
-				return out, problem.Invalid("input.invalid", "A decision's seq is a whole number, such as 1.")
+				return out, err
 			}
 			out.Download, err = s.app.Decisions.OpenEvidence(c, c.env, c.path("id"), seq, c.path("path"))
 			return out, err
+		})
+	get(s, route{on: "GET " + environmentPath + "/sessions/{id}/previews/{seq}/{path...}", id: "previewEvidence", about: "Read the text of a decision's file, such as a PDF", needs: access.ReadAgent},
+		func(c *call) (decisions.Preview, error) {
+			seq, err := c.decisionSeq()
+			if err != nil {
+				return decisions.Preview{}, err
+			}
+			return s.app.Decisions.PreviewEvidence(c, c.env, c.path("id"), seq, c.path("path"))
 		})
 	list(s, route{on: "GET " + environmentPath + "/receipts", id: "listReceipts", about: "List who decided what, newest first", needs: access.ReadAgent,
 		options: []option{{"sessionId", "query", "string", "Only that session's, even if it is deleted."}}},
@@ -42,4 +50,12 @@ func (s *Server) decisionRoutes() {
 		func(c *call) (db.Page[decisions.Announcement], error) {
 			return s.app.Decisions.Announcements(c, c.env, c.cursor)
 		})
+}
+
+func (c *call) decisionSeq() (int, error) {
+	seq, err := strconv.Atoi(c.path("seq"))
+	if err != nil {
+		return 0, problem.Invalid("input.invalid", "A decision's seq is a whole number, such as 1.")
+	}
+	return seq, nil
 }

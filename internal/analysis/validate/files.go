@@ -51,6 +51,8 @@ func (c *checker) checkScript(s *scope, field *yamldoc.Field, name string) {
 		report("script.missing", fmt.Sprintf("%s runs %s, which does not exist. The path starts at the workflow's directory.", s, quote(name)), 0, 0)
 	case errors.Is(err, textfile.ErrTooLarge):
 		report("script.syntax", fmt.Sprintf("%s runs %s, but %v.", s, quote(name), textfile.ErrTooLarge), 0, 0)
+	case errors.As(err, new(*textfile.EncodingError)):
+		report("script.syntax", fmt.Sprintf("%s runs %s, but %v.", s, quote(name), errors.Unwrap(err)), 0, 0)
 	case err != nil:
 		report("script.missing", fmt.Sprintf("%s runs %s, which is not a file that can be read.", s, quote(name)), 0, 0)
 	default:

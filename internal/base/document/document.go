@@ -26,9 +26,7 @@ const (
 
 // The errors are clauses that follow a colon, as in "a.pdf cannot be read: it is damaged".
 var (
-	// ErrTooLarge is for a file past MaxBytes.
-	ErrTooLarge = errors.New("it is larger than the limit of 64 MiB")
-
+	errTooLarge = errors.New("it is larger than the limit of 64 MiB")
 	errNotText  = errors.New("it is not text, HTML, PDF, .docx, .xlsx, .pptx or .eml")
 	errDamaged  = errors.New("it is damaged, or is not the kind of file that its name says")
 	errPassword = errors.New("it has a password, so a copy without one is needed")
@@ -125,7 +123,7 @@ func Read(ctx context.Context, name string, content []byte) (Document, error) {
 	format := FormatOf(name)
 	switch {
 	case len(content) > MaxBytes:
-		return Document{}, ErrTooLarge
+		return Document{}, errTooLarge
 	case format == Plain:
 		return readPlain(content)
 	}

@@ -23,13 +23,12 @@ func parseMail(content []byte) (*enmime.Envelope, []*enmime.Part, error) {
 	if err != nil || len(mail.GetHeaderKeys()) == 0 {
 		return nil, nil, errDamaged
 	}
-	parts := slices.Concat(mail.Attachments, mail.Inlines, mail.OtherParts)
-	return mail, slices.DeleteFunc(parts, isBody), nil
+	return mail, mail.Root.DepthMatchAll(func(part *enmime.Part) bool { return part.FirstChild == nil && !isBody(part) }), nil
 }
 
-// isBody is for the text of a message, which some programs mark as inline.
+// isBody is for the text of a message, which has no name.
 func isBody(part *enmime.Part) bool {
-	return part.FileName == "" && part.Disposition != "attachment" && (part.ContentType == "text/plain" || part.ContentType == "text/html")
+	return part.FileName == "" && part.Disposition != "attachment" && (part.ContentType == "text/plain" || part.ContentType == "text/html" || part.ContentType == "")
 }
 
 func (c *collector) mail(content []byte) error {
@@ -46,10 +45,9 @@ func (c *collector) mail(content []byte) error {
 			fmt.Fprintf(&text, "%s: %s\n", name, oneLine(value))
 		}
 	}
-	// A mail program shows the HTML. The plain text may say something else, and has no tables.
-	body := mail.Text
-	if shown, err := htmlText([]byte(mail.HTML)); err == nil && shown != "" {
-		body = shown
+	body, err := bodyText(mail.Root)
+	if err != nil {
+		return err
 	}
 	if err := c.add(Section{Text: text.String() + "\n" + body}); err != nil {
 		return err
@@ -60,6 +58,29 @@ func (c *collector) mail(content []byte) error {
 		}
 	}
 	return nil
+}
+
+// bodyText joins the pieces of a message's text, which may stand between its attachments. Of alternatives it takes
+// the last that has text, as a mail program does: that is the HTML, and the plain text may say something else.
+func bodyText(part *enmime.Part) (string, error) {
+	switch {
+	case isBody(part) && part.ContentType == "text/html":
+		return htmlText(part.Content)
+	case isBody(part):
+		return string(part.Content) + "\n", nil
+	}
+	var text strings.Builder
+	for child := part.FirstChild; child != nil; child = child.NextSibling {
+		piece, err := bodyText(child)
+		if err != nil {
+			return "", err
+		}
+		if part.ContentType == "multipart/alternative" && strings.TrimSpace(piece) != "" {
+			text.Reset()
+		}
+		text.WriteString(piece)
+	}
+	return text.String(), nil
 }
 
 // attachment adds its sections under its name. One that cannot be read gets a remark, and does not fail the e-mail.

@@ -3,6 +3,8 @@ package document
 import (
 	"bytes"
 	"fmt"
+	"image"
+	"image/draw"
 	"image/jpeg"
 	"strings"
 
@@ -115,7 +117,15 @@ func renderPage(content []byte, number int) ([]byte, error) {
 		return nil, errDamaged
 	}
 	defer rendered.Cleanup()
+	// A page can be transparent, which a JPEG would show as black.
+	drawn := rendered.Result.RenderedImage
+	if pixels, ok := drawn.(*image.RGBA); ok && rendered.Result.HasTransparency {
+		paper := image.NewRGBA(pixels.Rect)
+		draw.Draw(paper, paper.Rect, image.White, image.Point{}, draw.Src)
+		draw.Draw(paper, paper.Rect, (*image.NRGBA)(pixels), image.Point{}, draw.Over)
+		drawn = paper
+	}
 	var picture bytes.Buffer
-	err = jpeg.Encode(&picture, rendered.Result.Image, &jpeg.Options{Quality: 80})
+	err = jpeg.Encode(&picture, drawn, &jpeg.Options{Quality: 80})
 	return picture.Bytes(), err
 }

@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"sync"
+	"time"
 
+	"github.com/gofrs/flock"
 	"github.com/klippa-app/go-pdfium"
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/references"
@@ -24,14 +27,26 @@ var pdfiumPool = sync.OnceValues(func() (pdfium.Pool, error) {
 	tellHost(reply{Phase: compiling})
 	defer tellHost(reply{Phase: reading})
 	if dir := os.Getenv(cacheVariable); dir != "" {
-		if cache, err := wazero.NewCompilationCacheWithDir(dir); err == nil {
-			if pool, err := compilePDFium(cache); err == nil {
-				return pool, nil
-			}
+		if pool, err := compileCached(dir); err == nil {
+			return pool, nil
 		}
 	}
 	return compilePDFium(nil) // The folder may be missing, read-only or full.
 })
+
+func compileCached(dir string) (pdfium.Pool, error) {
+	cache, err := wazero.NewCompilationCacheWithDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	// Workers that start together wait for the first one's result. Without the lock they only do the same work.
+	ctx, cancel := context.WithTimeout(context.Background(), startTime/2)
+	defer cancel()
+	lock := flock.New(filepath.Join(dir, "pdfium.lock"))
+	_, _ = lock.TryLockContext(ctx, 20*time.Millisecond)
+	defer lock.Close()
+	return compilePDFium(cache)
+}
 
 func compilePDFium(cache wazero.CompilationCache) (pdfium.Pool, error) {
 	return webassembly.Init(webassembly.Config{

@@ -22,11 +22,14 @@ const (
 	// startTime includes compiling PDFium, which is no fault of the document.
 	startTime = 5 * time.Minute
 	// idleTime is how long a worker waits for another document.
-	idleTime = time.Minute
+	idleTime = 5 * time.Minute
 )
 
-// readTime is a variable so that a test need not wait for it.
-var readTime = time.Minute
+// The limits for one document are variables so that a test can reach them quickly.
+var (
+	readTime         = time.Minute
+	maxMemory uint64 = 1 << 30
+)
 
 var (
 	errTooSlow   = errors.New("reading it takes longer than the limit of a minute")
@@ -59,6 +62,7 @@ func ask(ctx context.Context, r request) (reply, error) {
 	case <-ctx.Done():
 		return reply{}, ctx.Err()
 	}
+	r.MaxMemory = maxMemory
 	for {
 		p, err := takeProcess()
 		if err != nil {
@@ -66,7 +70,7 @@ func ask(ctx context.Context, r request) (reply, error) {
 		}
 		answer, began, err := p.exchange(ctx, r)
 		if err == nil {
-			p.release(answer.Heavy)
+			p.release()
 			if answer.Failure != "" {
 				return reply{}, errors.New(answer.Failure)
 			}
@@ -151,12 +155,8 @@ func (p *process) exchange(ctx context.Context, r request) (answer reply, began 
 	return answer, began, err
 }
 
-// release offers the worker to the next caller. One that has grown large is ended, to give its memory back.
-func (p *process) release(heavy bool) {
-	if heavy {
-		p.stop()
-		return
-	}
+// release offers the worker to the next caller.
+func (p *process) release() {
 	idle.Lock()
 	defer idle.Unlock()
 	idle.processes = append(idle.processes, p)

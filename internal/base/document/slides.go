@@ -57,8 +57,9 @@ func readSlide(file officeFile, name string, number int) (Section, error) {
 	}
 	notes, err := file.related(name, "notesSlide")
 	for shape := range (&node{Children: notes}).all("sp") {
-		// The other shapes of a notes page hold its number, its header and a picture of the slide.
-		if text := officeText(shape, nil); shape.child("nvSpPr", "nvPr", "ph").attr("type") == "body" && strings.TrimSpace(text) != "" {
+		// The other placeholders of a notes page hold its number, its header and a picture of the slide.
+		placeholder := shape.child("nvSpPr", "nvPr", "ph").attr("type")
+		if text := officeText(shape, nil); (placeholder == "body" || placeholder == "") && strings.TrimSpace(text) != "" {
 			section.Text += "Notes: " + text
 		}
 	}

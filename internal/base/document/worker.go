@@ -16,17 +16,17 @@ const (
 	greeting      = "archmax document reader\n"
 	cacheVariable = "ARCHMAX_READER_CACHE"
 
-	maxMemory = 1 << 30
-	// heavyMemory is more than a worker holds after compiling PDFium.
-	heavyMemory   = 512 << 20
+	// Past heavyMemory a worker gives back at once what its last document took.
+	heavyMemory   = 256 << 20
 	exitTooHungry = 3
 )
 
 // A request asks for a file's text or, if Picture is set, for that picture.
 type request struct {
-	Format  Format
-	Content []byte
-	Picture *Picture
+	Format    Format
+	Content   []byte
+	Picture   *Picture
+	MaxMemory uint64
 }
 
 // A phase is what a worker is doing. It tells its host of each, so that the host can apply the right time limit.
@@ -43,7 +43,6 @@ type reply struct {
 	Document Document
 	Picture  []byte
 	Failure  string
-	Heavy    bool
 }
 
 // tellHost does nothing outside a worker.
@@ -62,7 +61,6 @@ func serve() {
 	// PDFium's machine code cannot be preempted, so the goroutines below need a processor of their own.
 	runtime.GOMAXPROCS(max(2, runtime.GOMAXPROCS(0)))
 	debug.SetMaxStack(128 << 20)
-	debug.SetMemoryLimit(maxMemory * 3 / 4)
 	out := os.Stdout
 	os.Stdout = os.Stderr // A library's remarks must not get among the replies.
 	_, err := out.WriteString(greeting)
@@ -75,11 +73,13 @@ func serve() {
 	for r := range requests {
 		tellHost(reply{Phase: reading})
 		finished := make(chan struct{})
-		go watchMemory(finished)
+		go watchMemory(r.MaxMemory, finished)
 		answer := r.answer()
 		close(finished)
-		answer.Heavy = memoryInUse() > heavyMemory
 		tellHost(answer)
+		if memoryInUse() > heavyMemory {
+			debug.FreeOSMemory()
+		}
 	}
 }
 
@@ -105,8 +105,9 @@ func (r request) answer() (answer reply) {
 	return answer
 }
 
-func watchMemory(finished <-chan struct{}) {
-	for tick := time.Tick(10 * time.Millisecond); memoryInUse() < maxMemory; {
+func watchMemory(limit uint64, finished <-chan struct{}) {
+	debug.SetMemoryLimit(int64(limit / 4 * 3)) // Garbage should not count.
+	for tick := time.Tick(10 * time.Millisecond); memoryInUse() < limit; {
 		select {
 		case <-finished:
 			return

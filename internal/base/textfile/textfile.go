@@ -25,6 +25,7 @@ var ErrTooLarge = errors.New("the file is larger than the limit of 2 MiB")
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Read returns a file's text without a byte-order mark and with \n line ends.
+// With an [*EncodingError] it also returns what it could read.
 func Read(fsys fs.FS, name string) (string, error) {
 	file, err := fsys.Open(name)
 	if err != nil {
@@ -37,6 +38,9 @@ func Read(fsys fs.FS, name string) (string, error) {
 	}
 	if len(data) > MaxBytes {
 		return "", fmt.Errorf("%s: %w", name, ErrTooLarge)
+	}
+	if err := Check(data); err != nil {
+		return Text(data), fmt.Errorf("%s: %w", name, err)
 	}
 	return Text(data), nil
 }

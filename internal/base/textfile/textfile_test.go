@@ -31,6 +31,13 @@ func TestEditorsMakeNoDifference(t *testing.T) {
 	}
 }
 
+func TestAnotherEncodingIsNamedWithItsLine(t *testing.T) {
+	_, err := Read(folderWith(t, "tea\ncaf\xe9"), "menu.md")
+	if err == nil || !strings.Contains(err.Error(), "menu.md: line 2 is in another encoding than UTF-8, such as Windows-1252") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSizeLimit(t *testing.T) {
 	full := strings.Repeat("a", MaxBytes)
 	if got, err := Read(folderWith(t, full), "menu.md"); got != full || err != nil {

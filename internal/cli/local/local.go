@@ -24,7 +24,7 @@ func Commands(env *command.Env) []*cobra.Command {
 
 // config returns the library's configuration for a workflow in this workspace.
 func (w *workspace) config(workflow string) archmax.Config {
-	return archmax.Config{Root: w.Root, Workflow: workflow}
+	return archmax.Config{Root: w.Root, Workflow: workflow, Images: archmax.DefaultImages()}
 }
 
 func (w *workspace) archive() *archmax.Archive { return archmax.OpenArchive(w.config("")) }

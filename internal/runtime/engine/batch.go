@@ -62,7 +62,7 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 			return r.storeResult(ctx, c, res)
 		}
 		message := session.Message{
-			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Image: res.image,
+			Role: model.ToolResult, ID: c.id, Tool: c.name, Status: res.status, Said: res.said, Images: res.images,
 			Text: r.offloadIfLong(c, res.text),
 		}
 		if c.ask != nil {

@@ -59,8 +59,8 @@ type result struct {
 	blocked policy.Verdict
 	// expected marks a file tool's own failure, which a script reads as text.
 	expected bool
-	// image is the path of a picture that the result shows.
-	image string
+	// images has the paths of the pictures that the result shows.
+	images []string
 	// said is a message for the person.
 	said string
 	// afterResult follows the tool-result event.
@@ -161,6 +161,9 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 		res = succeeded(mockText(mock.Result))
 	} else {
 		res = c.tool.run(ctx, r, c)
+	}
+	if !c.by.script && !c.tool.bounded {
+		r.liftPictures(&res)
 	}
 
 	done := r.ended(c.event(EventToolResult), started, res.ok())

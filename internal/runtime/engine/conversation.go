@@ -33,7 +33,7 @@ func (c *conversation) catchUp(s *session.Session) {
 	}
 	for ; c.read < len(s.Messages); c.read++ {
 		c.push(asRead(s.Messages[c.read])...)
-		if path := s.Messages[c.read].Image; path != "" {
+		for _, path := range s.Messages[c.read].Pictures() {
 			c.pictures = append(c.pictures, picture{len(c.messages) - 1, path})
 		}
 	}

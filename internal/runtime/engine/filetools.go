@@ -43,7 +43,7 @@ func fileResult(answer workspace.Result, err error) result {
 	case answer.Failed: // A conflict is thrown at a script, which might not look at the text and so lose its write.
 		return result{text: answer.Text, status: session.CallFailed, expected: !answer.Conflict}
 	}
-	return result{text: answer.Text, status: session.CallCompleted, image: answer.Image}
+	return result{text: answer.Text, status: session.CallCompleted, images: answer.Images}
 }
 
 var todosTool = &tool{

@@ -9,13 +9,16 @@ import (
 
 const defaultImageBytes = 10_000_000
 
-// Images lets the agent see the pictures that it reads.
+// Images lets the agent see the pictures and the scanned pages that it reads, and the pictures that its tools return.
 type Images struct {
 	// MaxBytes is the largest picture that is shown; 0 is 10 MB.
 	MaxBytes int64
 	// Keep is how many of the newest pictures a request shows; 0 is all.
 	Keep int
 }
+
+// DefaultImages is what the command line and the server use.
+func DefaultImages() *Images { return &Images{Keep: maxResultPictures} }
 
 // maxBytes is 0 when pictures are off.
 func (i *Images) maxBytes() int64 {
@@ -42,7 +45,7 @@ func (r *run) withPictures() []*model.Message {
 	var shown *model.Message
 	for i, message := range read {
 		messages = append(messages, message)
-		if len(pictures) > 0 && pictures[0].index == i {
+		for len(pictures) > 0 && pictures[0].index == i {
 			shown = cmp.Or(shown, &model.Message{Role: model.User})
 			r.show(shown, pictures[0].path, images != nil && (images.Keep == 0 || len(pictures) <= images.Keep))
 			pictures = pictures[1:]
@@ -64,6 +67,6 @@ func (r *run) show(message *model.Message, path string, recent bool) {
 		message.Text = paragraphs(message.Text, fmt.Sprintf("The image '%s' cannot be shown: %v.", path, err))
 		return
 	}
-	message.Text = paragraphs(message.Text, fmt.Sprintf("The image '%s', as read_file found it:", path))
+	message.Text = paragraphs(message.Text, fmt.Sprintf("The image '%s':", path))
 	message.Images = append(message.Images, image)
 }

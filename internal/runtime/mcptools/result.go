@@ -1,19 +1,24 @@
 package mcptools
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 type toolResult struct {
@@ -57,15 +62,15 @@ func resultText(raw json.RawMessage, hidden *toolhttp.Secrets) (string, error) {
 	for _, block := range blocks {
 		parts = append(parts, block.text())
 	}
-	// A server that gives both usually says the same twice.
-	hasText := slices.ContainsFunc(blocks, func(block content) bool { return block.Type == "text" && block.Text != "" })
-	if result.Structured != nil && string(result.Structured) != "null" && !hasText {
+	if result.Structured != nil && string(result.Structured) != "null" {
 		// It stays text, however many values it has. A secret is found only if it is escaped as we would.
 		structured, err := value.Compact(result.Structured)
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, string(structured))
+		if !repeats(structured, blocks) {
+			parts = append(parts, withoutBinary(string(structured), blocks))
+		}
 	}
 	text := hidden.Hide(strings.Join(parts, "\n"))
 	if result.IsError {
@@ -85,7 +90,61 @@ func keepStructured(call engine.ToolCall, raw json.RawMessage, hidden *toolhttp.
 	}
 }
 
+// repeats reports whether structured content says no more than the text does, as the protocol suggests.
+// Servers wrap a value that is no object as {"result": …}, and may send a list as one block for each item.
+func repeats(structured []byte, blocks []content) bool {
+	var texts []string
+	for _, block := range blocks {
+		if block.Type != "text" {
+			continue
+		}
+		if compact, err := value.Compact([]byte(block.Text)); err == nil && bytes.Equal(compact, structured) {
+			return true
+		}
+		texts = append(texts, block.Text)
+	}
+	if len(texts) == 0 {
+		return false
+	}
+	whole, err := value.Object(structured)
+	if err != nil {
+		return false
+	}
+	wrapped, isWrapped := whole["result"]
+	items, _ := wrapped.([]any)
+	return slices.ContainsFunc(texts, func(text string) bool { return spells(text, whole) }) ||
+		isWrapped && len(whole) == 1 && (spells(texts[0], wrapped) || slices.EqualFunc(texts, items, spells))
+}
+
+// spells reports whether a text is a value, or is that value as JSON.
+func spells(text string, given any) bool {
+	var parsed any
+	return given == text || value.Unmarshal([]byte(text), &parsed) == nil && reflect.DeepEqual(parsed, given)
+}
+
+// withoutBinary leaves out the base64 that structured content repeats from the blocks.
+func withoutBinary(structured string, blocks []content) string {
+	var replacements []string
+	for _, block := range blocks {
+		if data := block.binary(); data != "" {
+			replacements = append(replacements, `"`+data+`"`, `"[base64, left out]"`)
+		}
+	}
+	return strings.NewReplacer(replacements...).Replace(structured)
+}
+
+func (c content) binary() string {
+	if c.Resource != nil {
+		return c.Resource.Blob
+	}
+	return c.Data
+}
+
+// text gives a picture as a data URL. The engine takes that out of the text before a model reads it.
 func (c content) text() string {
+	if data, err := base64.StdEncoding.DecodeString(c.binary()); err == nil && workspace.IsPicture(data) {
+		return "data:" + http.DetectContentType(data) + ";base64," + base64.StdEncoding.EncodeToString(data)
+	}
 	switch {
 	case c.Type == "text":
 		return c.Text
@@ -104,9 +163,17 @@ func (c content) resourceText() string {
 		return label("resource "+c.URI, c.MediaType) + "\n" + c.Text
 	}
 	if data, err := base64.StdEncoding.DecodeString(c.Blob); err == nil && isText(c.MediaType) {
-		return label("resource "+c.URI, c.MediaType) + "\n" + strings.ToValidUTF8(string(data), "\uFFFD")
+		return label("resource "+c.URI, c.MediaType) + "\n" + decoded(data)
 	}
 	return label("resource "+c.URI, c.MediaType, decodedSize(c.Blob), "not shown")
+}
+
+func decoded(data []byte) string {
+	text := strings.ToValidUTF8(textfile.Decode(data), "\uFFFD")
+	if err := textfile.Check(data); err != nil {
+		text += "\n" + label("some letters are lost, because "+err.Error())
+	}
+	return text
 }
 
 func isText(mediaType string) bool {

@@ -20,8 +20,8 @@ func (s *Session) clone() *Session {
 	c.Messages, c.Trail = cloneWithRoom(s.Messages), cloneWithRoom(s.Trail)
 	c.OpenAnswers = slices.Clone(s.OpenAnswers)
 	for i := range c.Messages {
-		if m := &c.Messages[i]; m.ToolCalls != nil {
-			m.ToolCalls = slices.Clone(m.ToolCalls)
+		if m := &c.Messages[i]; m.ToolCalls != nil || m.Images != nil {
+			m.ToolCalls, m.Images = slices.Clone(m.ToolCalls), slices.Clone(m.Images)
 		}
 	}
 	c.Failures = cloneEach(s.Failures, func(f *Failure) { f.Attempt = clonePointer(f.Attempt) })

@@ -124,8 +124,9 @@ type Message struct {
 	Status string `json:"status,omitempty"`
 	// Said is what an accepted control call told the person.
 	Said string `json:"said,omitempty"`
-	// Image is the path of a picture that a tool result shows.
-	Image string `json:"image,omitempty"`
+	// Images has the paths of the pictures that a tool result shows. Older journals have a single one in Image.
+	Images []string `json:"images,omitempty"`
+	Image  string   `json:"image,omitempty"`
 
 	// Preview stands in for a very long user message in requests.
 	Preview string `json:"preview,omitempty"`
@@ -135,6 +136,14 @@ type Message struct {
 	// State is where the session stood, and Visit counts its entries from 1.
 	State string `json:"state,omitempty"`
 	Visit int    `json:"visit,omitempty"`
+}
+
+// Pictures returns the paths of the pictures that a tool result shows.
+func (m Message) Pictures() []string {
+	if m.Image != "" {
+		return []string{m.Image}
+	}
+	return m.Images
 }
 
 // An Instant is a time that is written as RFC 3339 in UTC, with milliseconds.

@@ -27,13 +27,14 @@ func (t *Tree) appendFile(r *request) (Result, error) {
 			}
 			return io.NopCloser(strings.NewReader(added)), nil
 		}
-		return struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(old, strings.NewReader(added)), old}, err
+		var kept io.Reader = old
+		if !isASCII(added) {
+			kept = newOnlyUTF8(old)
+		}
+		return readCloser{io.MultiReader(kept, strings.NewReader(added)), old}, err
 	})
 	if errors.Is(err, errNUL) {
-		err = p.fail(fault("is a binary file, so text cannot be appended to it"))
+		err = p.unchangeable(r, "text cannot be appended to it")
 	}
 	if err != nil {
 		return Result{}, err

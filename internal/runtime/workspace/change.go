@@ -8,6 +8,9 @@ import (
 	"io/fs"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
+	"github.com/archmax/archmax/internal/base/document"
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
@@ -49,6 +52,9 @@ func (t *Tree) editFile(r *request) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if document.FormatOf(p.canonical) == document.Mail && !r.Raw {
+		return Result{}, p.fail(fault("is an e-mail, which stores its text encoded, so an edit could damage it. Write a new file instead"))
+	}
 	var occurrences int
 	err = p.rewrite(r, func() (io.ReadCloser, error) {
 		if p.outdated() {
@@ -61,12 +67,23 @@ func (t *Tree) editFile(r *request) (Result, error) {
 		return io.NopCloser(strings.NewReader(content)), p.fail(err)
 	})
 	if errors.Is(err, errNUL) {
-		err = p.binary("cannot be edited")
+		err = p.unchangeable(r, "cannot be edited")
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	return say("Successfully replaced %d occurrence(s) in %s", occurrences, quote(p.written))
+}
+
+// unchangeable explains the refusal of a file with NUL bytes, which text in UTF-16 has too.
+func (p *place) unchangeable(r *request, consequence string) error {
+	if s, err := p.decodedStream(r.ctx, encoding.Nop); err == nil {
+		defer s.Close()
+		if _, err := io.Copy(io.Discard, s); err == nil {
+			return p.fail(errMixesEncodings)
+		}
+	}
+	return p.binary(consequence)
 }
 
 func (p *place) editable(r *request) (string, error) {
@@ -85,6 +102,9 @@ func (p *place) editable(r *request) (string, error) {
 func replace(content, old, replacement string, all bool) (edited string, occurrences int, err error) {
 	if old == "" && content != "" {
 		return "", 0, fault("is not empty, so old_string must not be either")
+	}
+	if !editKeepsEncoding(content, old, replacement) {
+		return "", 0, errMixesEncodings
 	}
 	if !strings.Contains(content, old) {
 		// A model does not see the line ends of a file that was saved with CRLF.

@@ -6,7 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/archmax/archmax/internal/base/document"
 )
 
 // The output modes of grep.
@@ -32,8 +38,13 @@ type grepper struct {
 	left int
 	cut  bool
 
-	reader *bufio.Reader
-	out    listing
+	request *request
+	reader  *bufio.Reader
+	out     listing
+	// notUTF8 and scanned are the files in which a match may have been missed.
+	notUTF8, scanned []string
+	// misread is set once a line of the current file proves not to be UTF-8 where that matters.
+	misread bool
 }
 
 func (t *Tree) grep(r *request) (Result, error) {
@@ -46,7 +57,7 @@ func (t *Tree) grep(r *request) (Result, error) {
 		return Result{}, err
 	}
 	most := r.args.number("max_count")
-	g := &grepper{pattern: []byte(wanted), mode: r.args.text("output_mode"), left: most, reader: bufio.NewReaderSize(nil, chunkBytes)}
+	g := &grepper{request: r, pattern: []byte(wanted), mode: r.args.text("output_mode"), left: most, reader: bufio.NewReaderSize(nil, chunkBytes)}
 	v, err := t.search(r, filter, func(v *view, file node) bool {
 		if r.Readable != nil && !r.Readable(file.canonical()) {
 			return true
@@ -59,6 +70,13 @@ func (t *Tree) grep(r *request) (Result, error) {
 	result := g.out.result(v, "No matches found for pattern "+quote(wanted))
 	if g.cut && !g.out.full {
 		result.Text += fmt.Sprintf("\nNote: the search stopped after %d matching line(s). Raise max_count, or narrow the search.", most)
+	}
+	if len(g.notUTF8) > 0 {
+		result.Text += fmt.Sprintf("\nNote: %d file(s), such as %s, are in another encoding than UTF-8, so their letters outside ASCII are neither found nor shown. %s.",
+			len(g.notUTF8), g.notUTF8[0], encodingAdvice)
+	}
+	if len(g.scanned) > 0 {
+		result.Text += fmt.Sprintf("\nNote: %d file(s), such as %s, have scans or pictures, which cannot be searched.", len(g.scanned), g.scanned[0])
 	}
 	return result, nil
 }
@@ -81,6 +99,9 @@ func (g *grepper) visit(v *view, file node) bool {
 	found, err := g.scan(v, file)
 	if err != nil && !errors.Is(err, errNUL) {
 		v.skipped++
+	}
+	if err == nil && g.misread {
+		g.notUTF8 = append(g.notUTF8, file.shown)
 	}
 	if err != nil || found.count == 0 {
 		return true
@@ -111,15 +132,34 @@ type matches struct {
 	shown listing
 }
 
+// open gives the lines that read_file would give, so that a match's number leads there.
+func (g *grepper) open(v *view, file node) (*stream, error) {
+	p := v.tree.placeOf(file.canonical())
+	if !p.isDocument(g.request) {
+		return p.decodedStream(v.ctx, encoding.Nop)
+	}
+	c, err := p.convert(v.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(c.Sections, func(s document.Section) bool { return s.Picture != nil }) {
+		g.scanned = append(g.scanned, file.shown)
+	}
+	return c.stream(v.ctx), nil
+}
+
 func (g *grepper) scan(v *view, file node) (found matches, err error) {
-	s, err := v.tree.placeOf(file.canonical()).textStream(v.ctx)
+	s, err := g.open(v, file)
 	if err != nil {
 		return found, err
 	}
 	defer s.Close()
 	g.reader.Reset(s)
+	g.misread = false
+	wantsASCII := isASCII(string(g.pattern))
 	for number := 1; found.count <= g.left; number++ {
 		line, matched, err := g.nextLine()
+		g.misread = g.misread || (matched || !wantsASCII) && !utf8.Valid(line)
 		if matched {
 			found.count++
 			if g.mode == modeContent && found.count <= g.left && !found.shown.full {

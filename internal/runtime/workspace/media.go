@@ -1,7 +1,10 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
 	"path"
@@ -9,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/spec/policy"
 )
 
 // binaryTypes is fixed, so that a file is read the same way on every computer.
@@ -24,6 +28,8 @@ var binaryTypes = map[string]string{
 	".wmv": "video/x-ms-wmv", ".3gpp": "video/3gpp",
 
 	".pdf": "application/pdf", ".ppt": "application/vnd.ms-powerpoint",
+	".docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+	".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 	".pptx": "application/vnd.openxmlformats-officedocument.presentationml.presentation",
 }
 
@@ -73,6 +79,22 @@ func (p *place) image(ctx context.Context, maxBytes int64) (model.Image, error) 
 	default:
 		return model.Image{MediaType: mediaType, Data: data}, nil
 	}
+}
+
+// IsPicture reports whether data begins as a picture that a model can be shown.
+func IsPicture(data []byte) bool { return slices.Contains(pictureTypes, http.DetectContentType(data)) }
+
+// SavePicture stores a picture among the large tool results, under a name that its content decides, and returns its path.
+func (t *Tree) SavePicture(data []byte) (string, error) {
+	if !IsPicture(data) {
+		return "", errors.New("it is not a PNG, JPEG, GIF or WebP picture")
+	}
+	p, err := t.fileOrNothing(fmt.Sprintf("%s/image-%.8x.%s", policy.LargeResults, sha256.Sum256(data), path.Base(http.DetectContentType(data))))
+	if err != nil {
+		return "", err
+	}
+	_, err = p.write(bytes.NewReader(data), true)
+	return p.canonical, err
 }
 
 // sizeText counts in thousands, as the maxSize of a signature does.

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ func (t *Tree) readFile(r *request) (Result, error) {
 	if err := p.readVersion(); err != nil {
 		return Result{}, err
 	}
-	result, err := p.read(r)
+	result, err := t.read(r, p)
 	// The refusal says all that the session can learn about a binary file.
 	if _, refused := errors.AsType[fault](err); err == nil || refused {
 		if r.args.number("offset") > 0 {
@@ -43,24 +44,36 @@ func (t *Tree) readFile(r *request) (Result, error) {
 	return result, err
 }
 
-func (p *place) read(r *request) (Result, error) {
+func (t *Tree) read(r *request, p *place) (Result, error) {
+	if p.isDocument(r) {
+		return t.readDocument(r, p)
+	}
 	if r.MaxImageBytes > 0 && !r.Raw && slices.Contains(pictureTypes, binaryType(p.canonical)) {
 		image, err := p.image(r.ctx, r.MaxImageBytes)
 		shown := fmt.Sprintf("Image %s (%s, %s) is shown below.", quote(p.written), image.MediaType, sizeText(p.info.Size()))
-		return Result{Text: shown, Image: p.canonical}, err
+		return Result{Text: shown, Images: []string{p.canonical}}, err
 	}
-	content, err := p.readText(r)
-	if errors.Is(err, errNUL) {
+	assumed, err := assumedEncoding(r)
+	if err != nil {
+		return Result{}, err
+	}
+	var content string
+	s, err := p.decodedStream(r.ctx, assumed)
+	if err == nil {
+		content, err = p.readText(r, s, newPage(r))
+	}
+	switch {
+	case !errors.Is(err, errNUL):
+	case binaryType(p.canonical) == "":
+		err = p.binary(`cannot be read as text. If it is UTF-16 without a byte-order mark, add the argument "encoding": "utf-16le"`)
+	default:
 		err = p.binary("cannot be read as text")
 	}
 	return Result{Text: content}, err
 }
 
-func (p *place) readText(r *request) (string, error) {
-	s, err := p.textStream(r.ctx)
-	if err != nil {
-		return "", err
-	}
+// readText gives the lines that pg wants, or a script all of them. It closes s.
+func (p *place) readText(r *request, s *stream, pg *page) (string, error) {
 	defer s.Close()
 	tooLarge := p.fail(faultf("is too large to read at once: the limit is %d MiB, so read fewer lines with offset and limit", MaxTextBytes>>20))
 	if r.Raw && r.Args["offset"] == nil && r.Args["limit"] == nil {
@@ -68,14 +81,12 @@ func (p *place) readText(r *request) (string, error) {
 		if err == nil && !fits {
 			return "", tooLarge
 		}
-		return validText(data), err
-	}
-
-	pg := &page{offset: max(0, r.args.number("offset")), limit: r.args.number("limit"), room: (MaxResultChars + 1) * utf8.UTFMax}
-	if r.Raw {
-		pg.room = MaxTextBytes + 1
+		return string(data), cmp.Or(err, p.checkEncoding(data, 0))
 	}
 	if _, err := io.CopyBuffer(pg, s, make([]byte, min(max(p.info.Size(), bytes.MinRead), chunkBytes))); err != nil {
+		return "", err
+	}
+	if err := p.checkEncoding(pg.wholeCharacters(), pg.offset); err != nil {
 		return "", err
 	}
 	switch total := pg.total(); {
@@ -90,7 +101,7 @@ func (p *place) readText(r *request) (string, error) {
 	case len(pg.kept) > MaxTextBytes:
 		return "", tooLarge
 	}
-	return strings.TrimSuffix(validText(pg.kept), "\n"), nil
+	return strings.TrimSuffix(string(pg.kept), "\n"), nil
 }
 
 // validText shows each byte that is not UTF-8 as U+FFFD.
@@ -108,6 +119,27 @@ type page struct {
 	kept     []byte
 	newlines int
 	midLine  bool
+	// shownUntil is the number of the last line that format has given.
+	shownUntil int
+}
+
+func newPage(r *request) *page {
+	pg := &page{offset: max(0, r.args.number("offset")), limit: r.args.number("limit"), room: (MaxResultChars + 1) * utf8.UTFMax}
+	if r.Raw {
+		pg.room = MaxTextBytes + 1
+	}
+	return pg
+}
+
+// wholeCharacters gives what is kept, less the last character if the room may have ended inside it.
+func (pg *page) wholeCharacters() []byte {
+	end := len(pg.kept)
+	if end == pg.room {
+		for end--; end > pg.room-utf8.UTFMax && !utf8.RuneStart(pg.kept[end]); {
+			end--
+		}
+	}
+	return pg.kept[:end]
 }
 
 func (pg *page) Write(chunk []byte) (int, error) {
@@ -149,7 +181,7 @@ func (pg *page) format() string {
 		}
 	}
 	last, next := pg.offset+strings.Count(body, "\n")+1, ""
-	if last < pg.total() {
+	if pg.shownUntil = last; last < pg.total() {
 		next = fmt.Sprintf(" | next offset %d", last)
 	}
 	return fmt.Sprintf("@@ lines %d-%d of %d%s @@\n%s%s", pg.offset+1, last, pg.total(), next, body, notice)

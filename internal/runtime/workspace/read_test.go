@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"reflect"
 	"runtime"
 	"strings"
 	"testing"
@@ -23,7 +24,7 @@ const png = "\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"
 func TestReadingPages(t *testing.T) {
 	f := newFixture(t, files{
 		"tides.txt": "low\nrising\nhigh\nfalling\n", "open.txt": "a\nb", "blank.txt": "\n\n", "empty.txt": "",
-		"dos.txt": "a\r\nb\r\n", "latin.txt": "caf\xe9\n", "charts/north.txt": "x", "long.txt": strings.Repeat("x\n", 250),
+		"dos.txt": "a\r\nb\r\n", "charts/north.txt": "x", "long.txt": strings.Repeat("x\n", 250),
 	})
 	f.want(`read_file {"file_path":"tides.txt"}`, "@@ lines 1-4 of 4 @@", "low", "rising", "high", "falling")
 	f.want(`read_file {"path":"/x/../tides.txt","offset":1,"limit":"2"}`, "@@ lines 2-3 of 4 | next offset 3 @@", "rising", "high")
@@ -33,7 +34,6 @@ func TestReadingPages(t *testing.T) {
 	f.want(`read_file {"file_path":"blank.txt"}`, "@@ lines 1-2 of 2 @@", "", "")
 	f.want(`read_file {"file_path":"empty.txt"}`, "(empty file)")
 	f.want(`read_file {"file_path":"dos.txt"}`, "@@ lines 1-2 of 2 @@", "a\r", "b\r")
-	f.want(`read_file {"file_path":"latin.txt"}`, "@@ lines 1-1 of 1 @@", "caf\ufffd")
 	f.want(`read_file {"file_path":"long.txt"}`, "@@ lines 1-100 of 250 | next offset 100 @@", strings.Repeat("x\n", 99)+"x")
 	f.wantError(`read_file {"file_path":"tides.txt","offset":4}`, "has 4 line(s)")
 	f.wantError(`read_file {"file_path":"moon.txt"}`, "'moon.txt' does not exist")
@@ -78,7 +78,7 @@ func TestScriptsReadRawText(t *testing.T) {
 	large := strings.Repeat(strings.Repeat("x", 1023)+"\n", 10<<10)
 	f := newFixture(t, files{"tides.txt": "\ufefflow\r\nrising\nhigh\n", "empty.txt": "", "fits.txt": large, "over.txt": large + "y", "buoy.png": png})
 	f.base = workspace.Call{Raw: true, MaxImageBytes: 1000}
-	f.want(`read_file {"file_path":"tides.txt"}`, "\ufefflow\r\nrising\nhigh\n")
+	f.want(`read_file {"file_path":"tides.txt"}`, "low\r\nrising\nhigh\n")
 	f.want(`read_file {"file_path":"tides.txt","offset":1}`, "rising", "high")
 	f.want(`read_file {"file_path":"empty.txt"}`, "")
 	f.want(`read_file {"file_path":"empty.txt","limit":2}`, "")
@@ -91,7 +91,7 @@ func TestScriptsReadRawText(t *testing.T) {
 
 func TestBinaryFilesAndPictures(t *testing.T) {
 	f := newFixture(t, files{
-		"buoy.PNG": png, "wrong.jpg": png, "fake.gif": "no picture", "form.pdf": strings.Repeat("%", 3400),
+		"buoy.PNG": png, "wrong.jpg": png, "fake.gif": "no picture", "call.mp3": strings.Repeat("%", 3400),
 		"late.log": strings.Repeat("text\n", 20_000) + "\x00", "logo.svg": "<svg/>",
 	})
 	f.wantError(`read_file {"file_path":"buoy.PNG"}`, "'buoy.PNG' is a binary file (image/png, 16 B) ")
@@ -100,10 +100,10 @@ func TestBinaryFilesAndPictures(t *testing.T) {
 
 	f.base.MaxImageBytes = 16
 	result, err := f.call(`read_file {"file_path":"/buoy.PNG"}`)
-	if want := (workspace.Result{Text: "Image '/buoy.PNG' (image/png, 16 B) is shown below.", Image: "buoy.PNG"}); err != nil || result != want {
+	if want := (workspace.Result{Text: "Image '/buoy.PNG' (image/png, 16 B) is shown below.", Images: []string{"buoy.PNG"}}); err != nil || !reflect.DeepEqual(result, want) {
 		t.Errorf("got %+v, %v", result, err)
 	}
-	f.wantError(`read_file {"file_path":"form.pdf"}`, "is a binary file (application/pdf, 3.4 KB) ")
+	f.wantError(`read_file {"file_path":"call.mp3"}`, "is a binary file (audio/mpeg, 3.4 KB) ")
 	f.wantError(`read_file {"file_path":"fake.gif"}`, "does not hold a PNG")
 	if image, err := f.Image("wrong.jpg", 16); err != nil || image.MediaType != "image/png" || string(image.Data) != png {
 		t.Errorf("got %+v, %v", image, err)

@@ -135,7 +135,7 @@ func (l *skillLoader) header(file string) (skillHeader, *yamldoc.Error) {
 		text, err = textfile.Read(p.source.fsys, p.name)
 	}
 	switch {
-	case err == nil:
+	case err == nil, errors.As(err, new(*textfile.EncodingError)): // read_file names the encoding when the body is read.
 		return parseSkill(text)
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, errSpelling):
 		return skillHeader{}, &yamldoc.Error{Reason: "its file must be named " + SkillFile + ", in that letter case"}

@@ -7,7 +7,10 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/archmax/archmax/internal/spec/policy"
 )
@@ -16,7 +19,7 @@ import (
 // gives its path. Nothing is overwritten: a taken name gets the lowest free -N
 // before its last extension.
 func (t *Tree) Attach(name string, content io.Reader) (string, error) {
-	base := name[strings.LastIndexByte(name, '/')+1:]
+	base := typeable(name[strings.LastIndexByte(name, '/')+1:])
 	if base == "" || base == "." || base == ".." || !policy.Plain(base) {
 		return "", fmt.Errorf("%q cannot name an attachment: give a file name without a backslash, an invisible character or a space at either end", name)
 	}
@@ -43,6 +46,27 @@ func (t *Tree) Attach(name string, content io.Reader) (string, error) {
 		}
 		candidate = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(base, extension), n, extension)
 	}
+}
+
+// typeable spells a name as a model would type it. macOS, for example, puts a narrow no-break space into the name
+// of a screenshot, and stores "ü" as two characters.
+func typeable(name string) string {
+	if !utf8.ValidString(name) {
+		return name
+	}
+	return norm.NFC.String(strings.Map(func(r rune) rune {
+		switch {
+		case unicode.Is(unicode.Zs, r):
+			return ' '
+		case unicode.Is(unicode.Cf, r):
+			return -1
+		case r == '‘', r == '’':
+			return '\''
+		case r == '‐', r == '‑':
+			return '-'
+		}
+		return r
+	}, name))
 }
 
 // taken reports whether anything has the place's name. Its error is about the

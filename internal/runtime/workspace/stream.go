@@ -5,7 +5,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
+
+	"golang.org/x/text/encoding"
+
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // chunkBytes is how much of a file is in memory at a time.
@@ -17,7 +20,7 @@ const errNUL fault = "holds a NUL byte"
 type stream struct {
 	ctx   context.Context
 	place *place
-	file  fs.File
+	file  io.ReadCloser
 	// text makes a NUL byte end the stream with errNUL.
 	text bool
 }
@@ -43,6 +46,20 @@ func (p *place) textStream(ctx context.Context) (*stream, error) {
 	return s, err
 }
 
+// decodedStream is textStream for a reader, who gets UTF-16 as UTF-8, and no byte-order mark.
+func (p *place) decodedStream(ctx context.Context, assumed encoding.Encoding) (*stream, error) {
+	s, err := p.textStream(ctx)
+	if err == nil {
+		s.file = readCloser{textfile.NewReader(s.file, assumed), s.file}
+	}
+	return s, err
+}
+
+type readCloser struct {
+	io.Reader
+	io.Closer
+}
+
 func (s *stream) Read(into []byte) (int, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, s.place.fail(err)
@@ -62,7 +79,9 @@ func (s *stream) Close() error { return s.file.Close() }
 // readAll returns the rest of the stream, or false if that is more than most bytes.
 func (s *stream) readAll(most int64) (data []byte, fits bool, err error) {
 	var all bytes.Buffer
-	all.Grow(int(min(s.place.info.Size(), most)) + bytes.MinRead)
+	if s.place.info != nil {
+		all.Grow(int(min(s.place.info.Size(), most)) + bytes.MinRead)
+	}
 	size, err := all.ReadFrom(io.LimitReader(s, most+1))
 	return all.Bytes(), size <= most, err
 }

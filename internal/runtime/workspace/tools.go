@@ -36,8 +36,8 @@ type Result struct {
 	Failed bool
 	// Conflict marks a change that was refused because another writer came first.
 	Conflict bool
-	// Image is the canonical path of a picture to show after the text.
-	Image string
+	// Images has the canonical paths of the pictures to show after the text.
+	Images []string
 }
 
 // A request is a call whose arguments fit its tool's parameters.

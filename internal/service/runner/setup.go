@@ -93,7 +93,7 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 		return nil, err
 	}
 	place, isAssistant := env.Place(), env.Agent.Kind == agents.KindAssistant
-	agent := assemble.Agent{Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, RecursionLimit: env.RecursionLimit}
+	agent := assemble.Agent{Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, RecursionLimit: env.RecursionLimit, Images: engine.DefaultImages()}
 	var built once.Map[bool, bool]
 	shared.build = func(ctx context.Context) error {
 		_, err := built.Get(ctx, true, func() (bool, error) { return true, s.buildShared(ctx, shared, agent, place, files, isAssistant) })

@@ -63,7 +63,7 @@ export function Knowledge({ kit }: { kit: Kit }) {
           writable
           empty={
             <Empty icon={BookOpen} title="No documents">
-              Text, Markdown, HTML and PDF can be searched. Other files are kept too.
+              Text, HTML, PDF, Word, Excel, PowerPoint and e-mail can be searched. Other files are kept too.
             </Empty>
           }
         />

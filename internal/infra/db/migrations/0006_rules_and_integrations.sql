@@ -25,3 +25,7 @@ CREATE TABLE reservations (
   PRIMARY KEY (environment_id, scope, id)
 );
 CREATE INDEX reservations_by_expiry ON reservations (expires_at);
+
+-- version says which release's readers made a document's index. A job renews the older ones.
+ALTER TABLE knowledge_documents ADD COLUMN version BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX knowledge_documents_by_version ON knowledge_documents (version, id);

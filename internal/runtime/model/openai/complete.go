@@ -16,7 +16,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 	var result *answer
 	err := m.client.transport.Do(ctx, transport.Call{
 		Model: m.id, Options: m.options, Progress: request.Progress,
-		Size: func() int64 { return body.size },
+		Size: func() int64 { return body.size - pictureExcess(request) },
 		Send: func(ctx context.Context, watch *transport.Watcher) (_ *model.Usage, err error) {
 			if result, err = m.client.send(ctx, body, watch); err != nil {
 				return nil, err
@@ -24,6 +24,12 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 			return result.Usage, nil
 		},
 		Adapt: func(failed *transport.Failure) bool {
+			if refusesPictures(failed, request) {
+				request.Progress.Warn(fmt.Sprintf("model %s at %s refused a request with pictures, so it is sent again without them", m.id, m.client.host))
+				request = withoutPictures(request)
+				body = m.encode(request, adapted)
+				return true
+			}
 			change, changed := m.adapt(request, adapted, body, failed)
 			if change != 0 {
 				adapted, body = adapted|change, changed

@@ -12,11 +12,15 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/archmax/archmax/internal/base/document"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
 const (
+	// MaxFileBytes is the size limit of a document.
+	MaxFileBytes = document.MaxBytes
+	maxTextBytes = 8 << 20
 	// A passage ends with a paragraph once it has shortPassage bytes, and never passes longPassage.
 	shortPassage, longPassage = 600, 1500
 	maxDocuments              = 10_000
@@ -41,14 +45,14 @@ type Index struct {
 // Read indexes a document. It never fails, because a document that cannot be searched can still be stored.
 func Read(ctx context.Context, path string, content []byte) Index {
 	x := Index{postings: map[string][]byte{}}
-	sections, err := extract(ctx, path, content)
+	read, err := document.Read(ctx, path, content)
 	if err != nil {
 		x.Note = fmt.Sprintf("It cannot be searched: %v.", err)
 		return x
 	}
 	size := 0
-	for _, s := range sections {
-		for p := range s.passages {
+	for _, s := range read.Sections {
+		for p := range (section{s, document.FormatOf(path) == document.Plain}).passages {
 			size += len(p.text)
 			if size > maxTextBytes || len(x.postings) > maxTerms {
 				x.Note = "Only its start can be searched: the limits are 8 MiB of text and 200,000 different words."
@@ -57,16 +61,31 @@ func Read(ctx context.Context, path string, content []byte) Index {
 			x.add(p, path)
 		}
 	}
-	if len(x.passages) == 0 {
+	switch gap := slices.IndexFunc(read.Sections, func(s document.Section) bool { return s.Remark != "" }); {
+	case len(x.passages) == 0:
 		x.Note = "It cannot be searched: it has no text. A scan needs text recognition first."
+	case read.Note != "":
+		x.Note = fmt.Sprintf("Not all of it can be searched: %s.", read.Note)
+	case gap >= 0:
+		x.Note = fmt.Sprintf("Not all of it can be searched. %s: %s.", read.Sections[gap].Title, read.Sections[gap].Remark)
 	}
 	return x
 }
 
+type section struct {
+	document.Section
+	// lined means that the text has the file's own lines.
+	lined bool
+}
+
 func (s section) passages(yield func(passage) bool) {
-	for rest, line := s.text, 1; rest != ""; {
+	whole := s.Text
+	if s.Page == 0 && s.Title != "" && whole != "" {
+		whole = s.Title + "\n" + whole // A hit has no other place for the name of a sheet or an attachment.
+	}
+	for rest, line := whole, 1; rest != ""; {
 		text := rest[:passageEnd(rest)]
-		p := passage{page: s.page, text: strings.TrimSpace(text)}
+		p := passage{page: s.Page, text: strings.TrimSpace(text)}
 		if s.lined {
 			p.line = line + strings.Count(text[:strings.Index(text, p.text)], "\n")
 		}
@@ -124,7 +143,8 @@ func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	if err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path); err != nil {
 		return err
 	}
-	err := tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note) VALUES ($1, $2, $3, $4, $5, $6)", id, kitID, path, len(x.passages), x.words, x.Note)
+	err := tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note, version) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+		id, kitID, path, len(x.passages), x.words, x.Note, indexVersion)
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,15 @@
 package knowledge
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
-	"github.com/archmax/archmax/internal/testenv"
+	"github.com/archmax/archmax/internal/base/document"
 )
 
-// Stored indexes hold these terms, so a change here needs a migration.
+// Stored indexes hold these terms, so a change here needs a higher indexVersion.
 func TestTermsKeepTheirForm(t *testing.T) {
 	got := slices.Collect(terms("Refunding the CAFÉ's ﬁles, PO-311 Straße 返品は " + strings.Repeat("x", 65)))
 	if want := strings.Fields("refund the cafe s file po 311 strass 返 品 返品 は 品は"); !slices.Equal(got, want) {
@@ -19,16 +17,10 @@ func TestTermsKeepTheirForm(t *testing.T) {
 	}
 }
 
-func TestAPDFThatNeverEndsOnlyGetsANote(t *testing.T) {
-	sound := testenv.PDF("Words.")
-	if x := Read(t.Context(), "a.pdf", []byte(sound)); x.Note != "" || x.passages[0].text != "Words." {
-		t.Fatalf("read %+v", x)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
-	defer cancel()
-	ownChild := strings.Replace(sound, "/Kids[4 0 R", "/Kids[2 0 R", 1)
-	if x := Read(ctx, "a.pdf", []byte(ownChild)); !strings.Contains(x.Note, "cannot be searched") {
-		t.Errorf("read %+v", x)
+func TestTextInAnotherEncodingGetsANoteThatNamesIt(t *testing.T) {
+	x := Read(t.Context(), "a.csv", []byte("Kunde;Ort\r\nM\xfcller;Bonn\r\n"))
+	if !strings.Contains(x.Note, "line 2 is in another encoding than UTF-8, such as Windows-1252") || x.postings["bonn"] == nil {
+		t.Errorf("the note is %q", x.Note)
 	}
 }
 
@@ -44,10 +36,10 @@ func FuzzRead(f *testing.F) {
 	f.Add("<p>One<script>two</script><td>\xff&amp;\x00", true)
 	f.Fuzz(func(t *testing.T, content string, isHTML bool) {
 		name := map[bool]string{true: "a.html", false: "a.md"}[isHTML]
-		sections, _ := extract(t.Context(), name, []byte(content))
+		read, _ := document.Read(t.Context(), name, []byte(content))
 		var whole, kept string
-		for _, s := range sections {
-			whole += s.text
+		for _, s := range read.Sections {
+			whole += s.Text
 		}
 		for _, p := range Read(t.Context(), name, []byte(content)).passages {
 			if kept += p.text; !utf8.ValidString(p.text) || strings.ContainsRune(p.text, 0) || len(p.text) > longPassage {

@@ -27,7 +27,7 @@ const (
 // A Hit is a passage that matches.
 type Hit struct {
 	Path  string  `json:"path"`
-	Page  int     `json:"page,omitempty" doc:"Of a PDF."`
+	Page  int     `json:"page,omitempty" doc:"Of a PDF, or the number of a slide."`
 	Line  int     `json:"line,omitempty" doc:"Where it starts in a text or Markdown file."`
 	Text  string  `json:"text" db:"content"`
 	Score float64 `json:"score"`

@@ -15,7 +15,7 @@ import (
 const maxTermBytes = 64
 
 // terms yields the words of a text without case, accents or English endings. In scripts without spaces, such as Chinese,
-// it yields each character and each pair of characters. Changing this breaks stored indexes.
+// it yields each character and each pair of characters. A change here needs a higher indexVersion.
 func terms(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		stemmer := snowballstem.NewEnv("")
