@@ -24,10 +24,10 @@ func (s *Server) decisionRoutes() {
 			return out, err
 		})
 	get(s, route{on: "GET " + environmentPath + "/sessions/{id}/previews/{seq}/{path...}", id: "previewEvidence", about: "Read the text of a decision's file, such as a PDF", needs: access.ReadAgent},
-		func(c *call) (decisions.Preview, error) {
+		func(c *call) (decisions.EvidencePreview, error) {
 			seq, err := c.decisionSeq()
 			if err != nil {
-				return decisions.Preview{}, err
+				return decisions.EvidencePreview{}, err
 			}
 			return s.app.Decisions.PreviewEvidence(c, c.env, c.path("id"), seq, c.path("path"))
 		})

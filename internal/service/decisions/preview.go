@@ -12,28 +12,32 @@ import (
 
 const maxPreviewBytes = 128 << 10
 
-// A Preview is the text of a piece of evidence.
-type Preview struct {
-	Text   string `json:"text"`
-	CutOff bool   `json:"cutOff,omitempty" doc:"The text is only the first 128 KiB."`
-	Reason string `json:"reason,omitempty" doc:"Why the file gives no text."`
+// An EvidencePreview is the text of a piece of evidence.
+type EvidencePreview struct {
+	Text      string `json:"text"`
+	CutOff    bool   `json:"cutOff,omitempty" doc:"The text is only the first 128 KiB."`
+	Converted bool   `json:"converted,omitempty" doc:"The file is a document, whose layout and pictures the text does not have."`
+	Reason    string `json:"reason,omitempty" doc:"Why the file gives no text."`
 }
 
 // PreviewEvidence returns the text of a file that [Service.OpenEvidence] opens.
-func (s *Service) PreviewEvidence(ctx context.Context, ref *content.EnvironmentRef, name string, seq int, path string) (Preview, error) {
+func (s *Service) PreviewEvidence(ctx context.Context, ref *content.EnvironmentRef, name string, seq int, path string) (EvidencePreview, error) {
 	file, err := s.OpenEvidence(ctx, ref, name, seq, path)
 	if err != nil {
-		return Preview{}, err
+		return EvidencePreview{}, err
 	}
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, document.MaxBytes+1))
 	if err != nil {
-		return Preview{}, err
+		return EvidencePreview{}, err
 	}
 	read, err := document.Read(ctx, path, data)
 	if err != nil {
-		return Preview{Reason: fmt.Sprintf("It cannot be shown: %v.", err)}, ctx.Err()
+		return EvidencePreview{Reason: fmt.Sprintf("It cannot be shown: %v.", err)}, ctx.Err()
 	}
 	text := read.String()
-	return Preview{Text: strings.ToValidUTF8(text[:min(len(text), maxPreviewBytes)], ""), CutOff: len(text) > maxPreviewBytes}, nil
+	return EvidencePreview{
+		Text: strings.ToValidUTF8(text[:min(len(text), maxPreviewBytes)], ""), CutOff: len(text) > maxPreviewBytes,
+		Converted: document.FormatOf(path) != document.Plain,
+	}, nil
 }

@@ -1,6 +1,6 @@
 import { Check, RotateCcw, X, type LucideIcon } from 'lucide-react'
 import { useId, useState } from 'react'
-import { encodePath, hasStatus, useAction, type Schemas } from '../api'
+import { hasStatus, useAction, type Schemas } from '../api'
 import { Button, ErrorNotice, Notice, TextareaField, Time, toast } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
@@ -42,7 +42,7 @@ export function DecisionCard(props: Props) {
       )}
       {decision.lasts && <Notice title="Your decision holds for the rest of this session" />}
       {evidence?.map((file) => (
-        <Evidence key={file.path} url={`${url}/evidence/${decision.seq}/${encodePath(file.path)}`} file={file} />
+        <Evidence key={file.path} sessionUrl={url} seq={decision.seq} file={file} />
       ))}
       {mayDecide ? (
         <Answer {...props} />

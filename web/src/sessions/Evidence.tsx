@@ -1,34 +1,23 @@
 import { useQuery } from '@tanstack/react-query'
 import { Download, FileText } from 'lucide-react'
-import { request, type Schemas } from '../api'
-import { decodeText } from '../api/files'
-import { Badge, Button, formatBytes, LinkButton, Loading } from '../ui'
+import { encodePath, request, type Schemas } from '../api'
+import { Badge, Button, LinkButton, Loading } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
 
-const previewBytes = 128 << 10
 // An SVG can hold script, so it is shown as its text.
 const picture = /\.(png|jpe?g|gif|webp)$/i
 
-async function preview(url: string) {
-  const reader = (await request(url)).body?.getReader()
-  const [pieces, state] = [[] as Uint8Array<ArrayBuffer>[], { size: 0 }]
-  for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
-    pieces.push(piece.value)
-    if ((state.size += piece.value.length) > previewBytes) await reader?.cancel()
-  }
-  const cutOff = state.size > previewBytes
-  return { url, cutOff, text: decodeText(await new Blob(pieces).slice(0, previewBytes).arrayBuffer(), cutOff) }
-}
-
 /** A file as it was frozen when the session parked, or why it was not. */
-export function Evidence({ url, file: { path, sha256, reason, late } }: { url: string; file: Schemas['Evidence'] }) {
+export function Evidence({ sessionUrl, seq, file }: { sessionUrl: string; seq: number; file: Schemas['Evidence'] }) {
+  const { path, sha256, reason, late } = file
+  const [url, previewUrl] = [`${sessionUrl}/evidence/${seq}/${encodePath(path)}`, `${sessionUrl}/previews/${seq}/${encodePath(path)}`]
   const { data, error, refetch } = useQuery({
-    queryKey: [url, sha256],
+    queryKey: [previewUrl, sha256],
     gcTime: 0,
     staleTime: 'static',
-    enabled: sha256 !== undefined,
-    queryFn: () => preview(url),
+    enabled: sha256 !== undefined && !picture.test(path),
+    queryFn: async () => (await (await request(previewUrl)).json()) as Schemas['EvidencePreview'],
   })
   const content = () => {
     if (!sha256) return <p className="muted">{reason}</p>
@@ -42,10 +31,10 @@ export function Evidence({ url, file: { path, sha256, reason, late } }: { url: s
         </p>
       )
     }
+    if (picture.test(path)) return <img src={url} alt={path} />
     if (!data) return <Loading />
-    if (data.text !== undefined)
-      return /\.md$/i.test(path) ? <Markdown>{data.text.replace(/^\uFEFF/, '')}</Markdown> : <pre>{data.text}</pre>
-    return picture.test(path) ? <img src={data.url} alt={path} /> : <p className="muted">This file is not text. Download it to open it.</p>
+    if (data.reason) return <p className="muted">{data.reason} Download it to open it.</p>
+    return /\.md$/i.test(path) ? <Markdown>{data.text}</Markdown> : <pre>{data.text}</pre>
   }
   return (
     <figure className={styles.evidence}>
@@ -57,13 +46,13 @@ export function Evidence({ url, file: { path, sha256, reason, late } }: { url: s
         ) : (
           <Badge tone="danger">No copy</Badge>
         )}
-        {data && (
+        {sha256 && (
           <LinkButton
             variant="ghost"
             size="small"
             icon={Download}
             aria-label={`Download ${path}`}
-            to={data.url}
+            to={url}
             reloadDocument
             download={path.split('/').pop()}
           />
@@ -73,7 +62,8 @@ export function Evidence({ url, file: { path, sha256, reason, late } }: { url: s
         {content()}
       </div>
       {late && <p>It had changed between the question and this copy.</p>}
-      {data?.cutOff && data.text !== undefined && <p>This is its first {formatBytes(previewBytes)}. Download it to read the rest.</p>}
+      {data?.converted && <p>This is the text of the document. Download it to see the original.</p>}
+      {data?.cutOff && <p>This is only its start. Download it to read the rest.</p>}
     </figure>
   )
 }
