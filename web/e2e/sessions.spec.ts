@@ -108,7 +108,7 @@ const delegating = {
   sign:
     type: human
     instructions: Sign it?
-    evidence: [letter.txt, ledger/terms.txt, missing.txt]
+    evidence: [letter.txt, ledger/terms.txt, ledger/offer.eml, missing.txt]
     transitions: [{ to: done, description: Sign }]
   done:
     instructions: Say so.
@@ -120,6 +120,7 @@ test('a sub-workflow’s question shows its own files, and those in Storage', as
   await owner.connectModel(env, model.url)
   await owner.save(env, delegating)
   await owner.call(`PUT ${env}/storage/ledger/terms.txt`, 'Thirty days net')
+  await owner.call(`PUT ${env}/storage/ledger/offer.eml`, 'Subject: Offer\r\nContent-Transfer-Encoding: base64\r\n\r\nVGVuIGJveGVz')
   const calls = [
     { tool: 'archmax_workflow_inner' },
     { tool: 'write_file', args: { file_path: 'letter.txt', content: 'Dear supplier' } },
@@ -130,7 +131,9 @@ test('a sub-workflow’s question shows its own files, and those in Storage', as
   await page.goto(`${href}/sessions/letter`)
   await expect(page.getByRole('group', { name: 'letter.txt' })).toHaveText('Dear supplier')
   await expect(page.getByRole('group', { name: 'terms.txt' })).toHaveText('Thirty days net')
+  await expect(page.getByRole('group', { name: 'offer.eml' })).toHaveText('Subject: Offer Ten boxes')
   await expect(page.getByRole('group', { name: 'missing.txt' })).toContainText('no such file')
+  await inspect(page, 'document-evidence')
   await page.getByRole('radio').press('Space')
   await page.keyboard.press('Enter')
   await expect(page.getByText('Completed')).toBeVisible()

@@ -31,6 +31,9 @@ func (s *Service) PreviewEvidence(ctx context.Context, ref *content.EnvironmentR
 	if err != nil {
 		return EvidencePreview{}, err
 	}
+	if document.FormatOf(path) == document.HTML {
+		path += ".txt" // Whoever approves a page must also see its links and what it hides.
+	}
 	read, err := document.Read(ctx, path, data)
 	if err != nil {
 		return EvidencePreview{Reason: fmt.Sprintf("It cannot be shown: %v.", err)}, ctx.Err()

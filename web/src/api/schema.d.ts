@@ -899,6 +899,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/sessions/{id}/previews/{seq}/{path}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the text of a decision's file, such as a PDF */
+        get: operations["previewEvidence"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/sessions/{id}/replay": {
         parameters: {
             query?: never;
@@ -2875,6 +2892,15 @@ export interface components {
             /** @enum {string} */
             status: "frozen" | "missing" | "too_large" | "unreadable";
         };
+        EvidencePreview: {
+            /** @description The file is a document, whose layout and pictures the text does not have. */
+            converted?: boolean;
+            /** @description The text is only the first 128 KiB. */
+            cutOff?: boolean;
+            /** @description Why the file gives no text. */
+            reason?: string;
+            text: string;
+        };
         Exit: {
             code?: string;
             reason?: string;
@@ -3067,7 +3093,7 @@ export interface components {
             line?: number;
             /**
              * Format: int64
-             * @description Of a PDF.
+             * @description Of a PDF, or the number of a slide.
              */
             page?: number;
             path: string;
@@ -3249,6 +3275,7 @@ export interface components {
             args?: unknown;
             id?: string;
             image?: string;
+            images?: string[] | null;
             note?: string;
             preview?: string;
             reasoning?: unknown;
@@ -7425,6 +7452,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewEvidence: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+                seq: string;
+                /** @description It may hold slashes. */
+                path: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EvidencePreview"];
                 };
             };
             /** @description A refusal */
