@@ -5,6 +5,7 @@ import { useEnvironment } from '../api'
 import { Badge, Button, Failure, Loaded, Tabs, useTitle, useUnsavedGuard } from '../ui'
 import styles from './editor.module.css'
 import { specFile } from './files'
+import { hasRules, RulesPanel } from './form/Rules'
 import { StatePanel } from './form/StatePanel'
 import { GraphPane } from './GraphPane'
 import { CasesPanel } from './panels/CasesPanel'
@@ -46,7 +47,7 @@ function useSaveKey(save: () => void) {
 function Editor({ workflow }: { workflow: Workflow }) {
   const { href, can } = useEnvironment()
   const { slug, graph, editable, unsaved, save } = workflow
-  const [tab, setTab] = useState<'files' | 'state' | 'run' | 'cases'>('files')
+  const [tab, setTab] = useState<'files' | 'state' | 'rules' | 'run' | 'cases'>('files')
   const [place, setPlace] = useState<Place>({ name: specFile })
   const [selected, setSelected] = useState<string>()
   const [designing, setDesigning] = useState<boolean>()
@@ -73,6 +74,7 @@ function Editor({ workflow }: { workflow: Workflow }) {
   const tabs = [
     { value: 'files', label: 'Files' },
     { value: 'state', label: 'State' },
+    ...(hasRules(graph) || tab === 'rules' ? ([{ value: 'rules', label: 'Rules' }] as const) : []),
     ...(can('session:run') ? ([{ value: 'run', label: 'Run' }] as const) : []),
     { value: 'cases', label: 'Cases' },
   ] as const
@@ -127,6 +129,11 @@ function Editor({ workflow }: { workflow: Workflow }) {
           {tab === 'state' && (
             <div ref={form} className={styles.panel} role="region" aria-label="State" tabIndex={editable ? undefined : 0}>
               <StatePanel workflow={workflow} selected={selected} onSelect={select} onGo={go} />
+            </div>
+          )}
+          {tab === 'rules' && graph && (
+            <div className={styles.panel} role="region" aria-label="Rules" tabIndex={0}>
+              <RulesPanel graph={graph} onGo={go} />
             </div>
           )}
           {can('session:run') && (

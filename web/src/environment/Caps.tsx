@@ -18,7 +18,7 @@ import {
   toast,
 } from '../ui'
 import { firstOfMonth, today } from './days'
-import styles from './Environment.module.css'
+import { Use } from './Use'
 
 type Cap = Schemas['Cap']
 
@@ -32,12 +32,9 @@ function CapUse({ cap: { workflow, period, usd } }: { cap: Cap }) {
   const used = useSpendByWorkflow(period === 'day' ? today() : firstOfMonth()).get(workflow)?.usd ?? 0
   if (period === 'session') return `${formatUsd(usd)} a session`
   return (
-    <div className={styles.use}>
+    <Use used={used} most={usd}>
       {formatUsd(used)} of {formatUsd(usd)} {period === 'day' ? 'today' : 'this month'}
-      <div data-near={used >= 0.8 * usd}>
-        <div style={{ width: `${used >= usd ? 100 : (100 * used) / usd}%` }} />
-      </div>
-    </div>
+    </Use>
   )
 }
 

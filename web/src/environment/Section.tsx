@@ -9,8 +9,9 @@ export function Section({ actions, children }: { actions?: ReactNode; children: 
     { to: `${href}/environment/connections`, label: 'Connections' },
     { to: `${href}/environment/versioning`, label: 'Versioning' },
     { to: `${href}/environment/spending`, label: 'Model Spending' },
+    { to: `${href}/environment/limits`, label: 'Limits' },
   ]
-  const description = `The connections, versions and spend of ${name}${parent ? `, whose parent is ${parent}` : ''}.`
+  const description = `The connections, versions, spend and limits of ${name}${parent ? `, whose parent is ${parent}` : ''}.`
   return (
     <Page title="Environment" description={description} actions={actions} tabs={<LinkTabs label="Sections" tabs={tabs} />}>
       {children}

@@ -2,6 +2,7 @@ import { Navigate, Route, Routes } from 'react-router'
 import { useEnvironment } from '../api'
 import { NotFound } from '../shell/Crash'
 import { Connections } from './Connections'
+import { Limits } from './Limits'
 import { Spending } from './Spending'
 import { Versioning } from './Versioning'
 
@@ -13,6 +14,7 @@ export default function Environment() {
       <Route path="connections" Component={Connections} />
       <Route path="versioning" Component={Versioning} />
       <Route path="spending" Component={Spending} />
+      <Route path="limits" Component={Limits} />
       <Route path="*" Component={NotFound} />
     </Routes>
   )

@@ -1,13 +1,14 @@
 import { Braces, FolderOpen, Lock } from 'lucide-react'
 import { lazy, Suspense } from 'react'
 import { Link } from 'react-router'
-import { envRoute, useEnvironment, useList, type Schemas } from '../api'
+import { envRoute, useEnvironment, useGet, useList, type Schemas } from '../api'
+import { LimitList } from '../environment/LimitList'
 import { FileTable } from '../files/FileTable'
 import { CopyButton, Empty, formatNumber, formatUsd, Loading, shortCommit, Time } from '../ui'
 import { sessionAt } from './fire'
 import styles from './Session.module.css'
 import type { LiveSession } from './useSession'
-import { textOf, Value } from './Value'
+import { ShortValue } from './Value'
 
 type Session = Schemas['SessionDetail']
 
@@ -78,6 +79,7 @@ export function Details({ session, subWorkflows }: { session: Session; subWorkfl
       ) : (
         <p className="muted small">No model has reported any.</p>
       )}
+      <Limits session={session} />
       {subWorkflows.length > 0 && (
         <>
           <h2>Sub-workflows</h2>
@@ -94,23 +96,34 @@ export function Details({ session, subWorkflows }: { session: Session; subWorkfl
   )
 }
 
+function Limits({ session: { sessionId, status } }: { session: Session }) {
+  const { path } = useEnvironment()
+  const report = useGet(`${envRoute}/totals`, { path, query: { session: sessionId } }, { poll: status === 'running' ? 1000 : 5000 })
+  if (!report.data?.limits.length) return null
+  return (
+    <>
+      <h2>Limits</h2>
+      <LimitList limits={report.data.limits} />
+    </>
+  )
+}
+
 export function Variables({ session: { variables = {} } }: { session: Session }) {
   const all = Object.entries(variables)
   if (all.length === 0) return <Empty icon={Braces} title="No variables are set" />
   return (
     <dl className={styles.variables}>
-      {all.map(([name, { value, locked }]) => {
-        const text = textOf(value)
-        return (
-          <div key={name}>
-            <dt>
-              <code className="truncate">{name}</code>
-              {locked && <Lock role="img" aria-label="Locked" aria-hidden={false} />}
-            </dt>
-            <dd>{text.length > 200 || text.includes('\n') ? <Value label={name} value={value} /> : text}</dd>
-          </div>
-        )
-      })}
+      {all.map(([name, { value, locked }]) => (
+        <div key={name}>
+          <dt>
+            <code className="truncate">{name}</code>
+            {locked && <Lock role="img" aria-label="Locked" aria-hidden={false} />}
+          </dt>
+          <dd>
+            <ShortValue label={name} value={value} />
+          </dd>
+        </div>
+      ))}
     </dl>
   )
 }

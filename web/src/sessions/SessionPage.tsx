@@ -7,6 +7,7 @@ import { Actions } from './Actions'
 import { Composer } from './Composer'
 import { DecisionCard } from './DecisionCard'
 import { Deliver } from './Deliver'
+import { Facts } from './Facts'
 import { sessionAt, useFire } from './fire'
 import { Details, Files, Path, Variables } from './Panels'
 import { ReplayNotice } from './Replay'
@@ -52,6 +53,7 @@ function Opened({ session, live }: Props) {
     oneColumn && 'Transcript',
     'Path',
     'Variables',
+    session.facts && 'Facts',
     'Files',
     session.receipts && 'Receipts',
     'Details',
@@ -113,6 +115,7 @@ function Opened({ session, live }: Props) {
         )}
         {view === 'Path' && <Path session={session} />}
         {view === 'Variables' && <Variables session={session} />}
+        {view === 'Facts' && <Facts facts={session.facts ?? []} />}
         {view === 'Files' && <Files session={session} />}
         {view === 'Receipts' && (
           <div className={styles.padded}>

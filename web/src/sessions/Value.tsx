@@ -21,3 +21,9 @@ export function Value({ label, value }: { label: string; value: unknown }) {
     </div>
   )
 }
+
+/** A short value as it is, and any other in a box. */
+export function ShortValue({ label, value }: { label: string; value: unknown }) {
+  const text = textOf(value)
+  return text.length > 200 || text.includes('\n') ? <Value label={label} value={value} /> : text
+}

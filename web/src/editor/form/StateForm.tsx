@@ -6,9 +6,11 @@ import { stateTypes } from '../graph/nodes'
 import type { Place } from '../source/Source'
 import type { Workflow } from '../useWorkflow'
 import { at, deleteState, renameState, setInState, setType, textAt } from '../yaml/states'
+import { Decision, hasDecision } from './Decision'
 import { useTyped } from './fields'
 import styles from './form.module.css'
 import { List, Triggers } from './Lists'
+import { Facts, ToolRules } from './Rules'
 import { options, Transitions } from './Transitions'
 
 /** The selected state, as the text has it now. */
@@ -44,7 +46,8 @@ const instructionHints: Partial<Record<string, string>> = {
 
 export function StateForm({ edited, onRenamed, onGo }: Props) {
   const { workflow, slug, state, slugs } = edited
-  const { change, editable, completions } = workflow
+  const { change, editable, completions, graph } = workflow
+  const drawn = graph?.states.find((each) => each.slug === slug)
   const type = textAt(state, 'type') || 'agent'
   const set = (key: string) => (value: string) => change(setInState(slug, [key], value || undefined))
   const title = useTyped(textAt(state, 'title'), set('title'))
@@ -80,6 +83,7 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
           <TextareaField label="Instructions" hint={instructionHints[type] ?? 'A code state takes none.'} {...instructions} />
         )}
         <Transitions edited={edited} />
+        {hasDecision(state) && <Decision edited={edited} />}
         {type === 'human' ? (
           <List edited={edited} path={['evidence']} label="Evidence" noun="a path" hint="Files that are shown with the decision." />
         ) : (
@@ -92,6 +96,8 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
               hint={completions?.warnings[0]?.message ?? 'Beside those that every state has.'}
               suggestions={completions?.tools}
             />
+            <ToolRules title="Conditions on calls" rules={drawn?.toolRules} />
+            <Facts title="Facts that it sets" facts={graph?.facts?.filter(({ name }) => drawn?.facts?.includes(name))} />
             <Columns gap={3}>
               <List edited={edited} path={['skills', 'allow']} label="Skills" noun="a skill" suggestions={completions?.skills} />
               <List edited={edited} path={['mounts', 'allow']} label="Mounts" noun="a mount" suggestions={completions?.mounts} />

@@ -1,8 +1,9 @@
 import { ArrowRight, Plus, X } from 'lucide-react'
 import { Button, IconButton, Select, Textarea } from '../../ui'
-import { appendInState, listAt, setInState, textAt } from '../yaml/states'
+import { appendInState, at, listAt, setInState, textAt } from '../yaml/states'
 import { useTyped } from './fields'
 import styles from './form.module.css'
+import { Conditions } from './Rules'
 import type { Edited } from './StateForm'
 
 /** A target that the workflow lacks is still shown. */
@@ -41,6 +42,10 @@ function Transition({
   const set = (key: string, value: string) => workflow.change(setInState(slug, ['transitions', index, key], value || undefined))
   const [to, human] = [textAt(transition, 'to'), textAt(state, 'type') === 'human']
   const description = useTyped(textAt(transition, 'description'), (text) => set('description', text))
+  // The form edits one plain expression. It only shows any other shape, so that no item and no else is lost.
+  const when = at(transition, 'when') ?? ''
+  const condition = useTyped(textAt(when), (text) => set('when', text))
+  const drawn = workflow.graph?.states.find((each) => each.slug === slug)?.transitions[index]
   return (
     <div className={styles.transition} role="group" aria-label={`Transition ${index + 1}`}>
       <div>
@@ -75,6 +80,13 @@ function Transition({
         placeholder={human ? 'The label of this choice' : 'When to go there'}
         {...description}
       />
+      {typeof when === 'string' ? (
+        (workflow.editable || when) && (
+          <Textarea mono rows={1} aria-label="Condition" placeholder="Only if, such as vars.amount <= 100" {...condition} />
+        )
+      ) : (
+        <Conditions conditions={drawn?.to === to ? drawn.when : undefined} />
+      )}
     </div>
   )
 }

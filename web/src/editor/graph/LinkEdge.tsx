@@ -23,15 +23,16 @@ export const LinkEdge = memo(function LinkEdge({ id, source, target, data }: Edg
     <g className={styles.link} {...look}>
       <path d={d} />
       <polygon points="0,0 -8,-4 -8,4" transform={`translate(${tip.x} ${tip.y}) rotate(${angle})`} />
-      {link.label && (
+      {(link.label ?? link.condition) && (
         <EdgeLabelRenderer>
           <div
             className={styles.label}
-            title={link.label}
+            title={[link.label, link.condition && `Only if ${link.condition}`].filter(Boolean).join('\n')}
             style={{ maxWidth: labelWidth, transform: `translate(-50%, -50%) translate(${label.x}px, ${label.y}px)` }}
             {...look}
           >
             <span>{link.label}</span>
+            {link.condition && <span className={styles.condition}>if {link.condition}</span>}
           </div>
         </EdgeLabelRenderer>
       )}

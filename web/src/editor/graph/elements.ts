@@ -39,6 +39,8 @@ export function nodesOf(graph: Graph, layout: Layout, { active, path = [], selec
     const facts = [
       stateTypes[state.type].label,
       targets ? `leads to ${targets}` : 'end',
+      (state.quorum ?? 1) > 1 && `needs ${String(state.quorum)} people`,
+      state.timeout && `after ${state.timeout.after} goes to ${state.timeout.to}`,
       data.active ? 'active' : data.lit && 'passed',
       data.faulty && 'has errors',
     ]
@@ -58,7 +60,7 @@ export function edgesOf(graph: Graph, layout: Layout, { path = [], trigger }: Ma
       source: link.from,
       target: link.to,
       type: 'link',
-      ariaLabel: `${link.from} to ${link.to}`,
+      ariaLabel: `${link.from} to ${link.to}${link.condition ? ` if ${link.condition}` : ''}`,
       selectable: false,
       data: { link, layout, lit },
     }

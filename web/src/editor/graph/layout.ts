@@ -15,13 +15,15 @@ export interface Box extends Point {
   height: number
 }
 
-/** A transition, a route on error, or the way in from a trigger. */
+/** A transition, a timeout, a route on error, or the way in from a trigger. */
 export interface Link {
   id: string
   from: string
   to: string
   kind: string
   label?: string
+  /** What must hold for it to be taken. */
+  condition?: string
 }
 
 export interface Layout {
@@ -42,16 +44,20 @@ export const triggerId = (trigger: Trigger) => `trigger ${trigger.id}`
 
 export const hasChips = (state: GraphState) => Boolean(state.tools ?? state.delegates ?? state.hooks)
 
+export const hasRuleChips = ({ toolRules, facts, quorum = 1 }: GraphState) => Boolean(toolRules ?? facts) || quorum > 1
+
 export function linksOf(graph: Graph): Link[] {
   const known = new Set(graph.states.map((state) => state.slug))
-  const links = graph.states.flatMap(({ slug, transitions, onError }) => [
-    ...transitions.map(({ to, type, description }, i) => ({
+  const links = graph.states.flatMap(({ slug, transitions, timeout, onError }) => [
+    ...transitions.map(({ to, type, description, when }, i) => ({
       id: `${slug} ${i}`,
       from: slug,
       to,
       kind: type ?? 'none',
       label: description,
+      condition: when?.map(({ that }) => that).join(' and '),
     })),
+    ...(timeout ? [{ id: `${slug} timeout`, from: slug, to: timeout.to, kind: 'timeout', label: `after ${timeout.after}` }] : []),
     ...(onError ? [{ id: `${slug} error`, from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
   ])
   const starts = graph.triggers.map((trigger) => ({ id: triggerId(trigger), from: triggerId(trigger), to: trigger.state, kind: 'trigger' }))
@@ -59,11 +65,15 @@ export function linksOf(graph: Graph): Link[] {
 }
 
 export const labelWidth = 148
-const labelSize = (label = '') => (label.length > 22 ? [labelWidth, 36] : label ? [label.length * 6 + 20, 22] : [0, 0])
+
+function labelSize({ label = '', condition }: Link) {
+  const [width, height] = label.length > 22 ? [labelWidth, 36] : label ? [label.length * 6 + 20, 22] : [0, 0]
+  return condition ? [labelWidth, height + 36] : [width, height]
+}
 
 /** It grows in steps, so that typing a title seldom moves the graph. */
-function widthOf({ slug, title = slug, delegates }: GraphState) {
-  return title.length > 22 ? 264 : title.length > 17 || delegates ? 224 : 192
+function widthOf({ slug, title = slug, delegates, toolRules }: GraphState) {
+  return title.length > 22 ? 264 : title.length > 17 || (delegates ?? toolRules) ? 224 : 192
 }
 
 /** All that a layout depends on, as text, so that most edits need no new one. */
@@ -71,9 +81,9 @@ export function shapeOf(graph: Graph) {
   return JSON.stringify([
     [
       ...graph.triggers.map((trigger) => [triggerId(trigger), Math.min(224, 52 + 7 * (trigger.id + (trigger.cron ?? '')).length), 28]),
-      ...graph.states.map((state) => [state.slug, widthOf(state), hasChips(state) ? 86 : 58]),
+      ...graph.states.map((state) => [state.slug, widthOf(state), 58 + 28 * [hasChips(state), hasRuleChips(state)].filter(Boolean).length]),
     ],
-    linksOf(graph).map(({ id, from, to, label }) => [id, from, to, ...labelSize(label)]),
+    linksOf(graph).map((link) => [link.id, link.from, link.to, ...labelSize(link)]),
   ])
 }
 

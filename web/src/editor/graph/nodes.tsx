@@ -20,7 +20,8 @@ import {
 import { memo } from 'react'
 import { count } from '../../ui'
 import styles from './graph.module.css'
-import { hasChips, type GraphState, type Trigger } from './layout'
+import { hasChips, hasRuleChips, type GraphState, type Trigger } from './layout'
+import { RuleChips } from './RuleChips'
 
 export const stateTypes = {
   agent: { label: 'Agent', icon: Sparkles, about: 'The model works, and chooses the way out.' },
@@ -83,6 +84,7 @@ export const StateNode = memo(function StateNode({ data, isConnectable }: NodePr
           )}
         </div>
       )}
+      {hasRuleChips(state) && <RuleChips state={state} />}
       {terminal && (
         <span className={styles.end}>
           <Flag />

@@ -43,6 +43,8 @@ function schemasAt(root: Schema, path: Path) {
 function namesAt(path: string, names: Names) {
   const places: [RegExp, string[]][] = [
     [/(^|\.)(to|on_error|reachedState|state|onlyIn\.\d+)$/, names.states],
+    [/\.notBy(\.\d+)?$/, ['requester', ...names.states]],
+    [/^facts\.[^.]+\.(from|outdatedBy)(\.\d+)?$/, names.tools],
     [/(^|\.)(tools\.\w+\.\d+|tool|\w+Tool\.name)$/, names.tools],
     [/(^|\.)skills\.\w+\.\d+$/, names.skills],
     [/(^|\.)(mounts\.\w+\.\d+|mount)$/, names.mounts],
