@@ -26,7 +26,7 @@ export function Limits() {
               </Notice>
             ))}
             {limits.some((limit) => limit.by && limit.period) && (
-              <SearchInput label="Show the total of one exact value" value={by} onChange={setBy} />
+              <SearchInput label="Find a total by its exact value, such as a customer’s id" value={by} onChange={setBy} />
             )}
             {[...new Set(limits.map(({ workflow }) => workflow))].map((workflow) => (
               <Card key={workflow} title={workflow}>

@@ -55,7 +55,7 @@ export function linksOf(graph: Graph): Link[] {
       to,
       kind: type ?? 'none',
       label: description,
-      condition: when?.map(({ that }) => that).join(' and '),
+      condition: when?.map(({ that }) => (when.length > 1 ? `(${that})` : that)).join(' && '),
     })),
     ...(timeout ? [{ id: `${slug} timeout`, from: slug, to: timeout.to, kind: 'timeout', label: `after ${timeout.after}` }] : []),
     ...(onError ? [{ id: `${slug} error`, from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
