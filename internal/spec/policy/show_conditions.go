@@ -39,7 +39,7 @@ func conditionLines(e *entry) (lines []string) {
 func (p *Policy) invariantLines(state string) (lines []string) {
 	for _, b := range p.bindings {
 		if b.up == 0 && (len(b.Require) > 0 || b.Limit != nil) && p.Tools(state, b.Names) != nil {
-			lines = append(lines, "In every state: "+b.Invariant.String()+".")
+			lines = append(lines, "In every state: "+b.String()+".")
 		}
 	}
 	return lines
