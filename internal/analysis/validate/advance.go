@@ -27,7 +27,9 @@ func (c *checker) checkAdvanceDenial(s *scope) {
 	if s.state != nil {
 		covered = []*workflow.State{s.state}
 	}
-	denial := slices.IndexFunc(s.ForbidTools, func(e workflow.ToolEntry) bool { return e.Tool == workflow.ToolAdvance && !e.Guarded() })
+	denial := slices.IndexFunc(s.ForbidTools, func(e workflow.ToolEntry) bool {
+		return e.Tool == workflow.ToolAdvance && !e.Guarded() && e.When == nil
+	})
 	if stuck := slices.IndexFunc(covered, advances); denial >= 0 && stuck >= 0 {
 		s.denials("tools").item(denial).Errorf("tool.advance-denied", "%s forbids %s, so state %s can take none of its transitions. Remove the denial, or guard it with args: { to: … }.",
 			s, workflow.ToolAdvance, quote(covered[stuck].Slug))

@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/expr"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -41,7 +42,10 @@ type checker struct {
 	w        *workflow.Workflow
 	policy   *policy.Policy
 	// scopes has the root first, then each state.
-	scopes    []*scope
+	scopes []*scope
+	places map[*expr.Expr]workflow.Placed
+	// free has the states that a session can reach without a person's choice.
+	free      set
 	elsewhere []diag.Diagnostic
 }
 
@@ -76,7 +80,11 @@ func (c *checker) run(tree *workspace.Workspace) {
 	c.policy = policy.New(c.w, policy.Host{
 		Mounts: tree.Mounts(), Skills: tree.Skills(), SkillSources: c.host.SkillSources, AlwaysOn: engine.AlwaysOn(c.host.Tools),
 	})
-	c.scopes = scopesOf(c.doc)
+	c.scopes, c.free = scopesOf(c.doc), c.freeStates()
+	c.places = map[*expr.Expr]workflow.Placed{}
+	for _, placed := range c.doc.Expressions {
+		c.places[placed.Expr] = placed
+	}
 	skills, mounts := c.skills(tree.Skills()), c.mounts(tree.Mounts())
 	skills.check()
 	mounts.check()
@@ -84,6 +92,11 @@ func (c *checker) run(tree *workspace.Workspace) {
 	c.checkDefaultTools()
 	c.checkAdvance()
 	c.checkReferences()
+	c.checkFacts()
+	c.checkTrust()
+	c.checkArguments()
+	c.checkIdleConditions()
+	c.checkDecisions()
 	c.checkScripts()
 	c.checkDelegations()
 	c.checkInvariants(tree.Mounts())

@@ -36,7 +36,7 @@ func hostOf(authored fs.FS) Host {
 			workspace.Mount{Name: "shed", FS: folder.NewMemory(), Writable: true}),
 		Tools: []engine.Tool{
 			{Name: "export", Paths: []policy.PathArg{{Name: "into", Access: policy.Write}}},
-			{Name: "weather", Connection: "north"},
+			{Name: "weather", Connection: "north", Parameters: []byte(`{"properties": {"day": {}}}`)},
 		},
 	}
 }

@@ -47,15 +47,17 @@ func (c *checker) checkInvariantStates(rule workflow.Invariant, field *yamldoc.F
 			unknown(at, rule.OnlyIn[i])
 		}
 	}
-	approval, at := rule.OnlyAfter, field.Get("onlyAfter")
-	switch state := c.w.State(approval.State); {
-	case !rule.NeedsApproval() || c.w.Gives(approval):
-	case state == nil:
-		unknown(at.Get("state"), approval.State)
-	case state.Type != workflow.Human:
-		at.Get("state").Errorf("invariant.state", "State %s is not a human state, so nobody decides there and the rule refuses every call.", quote(state.Slug))
-	default:
-		at.Get("edge").Errorf("invariant.state", "State %s has no transition with 'type: %s', so the rule refuses every call.", quote(state.Slug), approval.Edge)
+	for _, at := range field.Get("onlyAfter").OneOrMany() {
+		approval := workflow.Approval{State: at.Get("state").Node.Text, Edge: at.Get("edge").Node.Text}
+		switch state := c.w.State(approval.State); {
+		case c.w.Gives(approval):
+		case state == nil:
+			unknown(at.Get("state"), approval.State)
+		case state.Type != workflow.Human:
+			at.Get("state").Errorf("invariant.state", "State %s is not a human state, so nobody can give the approval that the rule asks for.", quote(state.Slug))
+		default:
+			at.Get("edge").Errorf("invariant.state", "State %s has no transition with 'type: %s', so nobody can give the approval that the rule asks for.", quote(state.Slug), approval.Edge)
+		}
 	}
 }
 

@@ -22,6 +22,10 @@ func TestInvariantsThatNameWhatIsNotThere(t *testing.T) {
 		rule("tool: ls, onlyAfter: { state: c, edge: approve }", "E invariant.state 0.onlyAfter.state"),
 		rule("tool: ls, onlyAfter: { state: a, edge: approve }", "E invariant.state 0.onlyAfter.state"),
 		rule("tool: ls, onlyAfter: { state: b, edge: approve }", "E invariant.state 0.onlyAfter.edge"),
+		rule("tool: ls, onlyAfter: [{ state: b, edge: refine }, { state: c, edge: approve }]", "E invariant.state 0.onlyAfter.1.state"),
+		rule("tool: ls, require: facts.trees > 0", "E fact.unknown 0.require"),
+		rule("tool: squeeze, when: \"decisions.b.edge == 'refine'\", limit: { max: 3, per: day }", ""),
+		rule("tool: 'archmax_workflow_*', limit: { max: 3, per: day, by: vars.tree }", "W condition.untrusted 0.limit.by"),
 		rule("tool: ls", "E invariant.shape 0"),
 	})
 }

@@ -91,7 +91,9 @@ func (c *checker) checkUsable(g grant) (dead bool) {
 func checkOverlap(s *scope, reported func(tool string) bool) {
 	written, forbidden := s.grants("tools"), set{}
 	for _, entry := range s.ForbidTools {
-		forbidden.add(entry.Tool)
+		if entry.When == nil { // a condition says plainly which calls are meant
+			forbidden.add(entry.Tool)
+		}
 	}
 	for i, entry := range s.AllowTools {
 		if forbidden[entry.Tool] && !reported(entry.Tool) {
@@ -117,6 +119,15 @@ func (c *checker) checkReferences() {
 	if c.doc.Gaps.Requires {
 		return
 	}
+	backed := c.backedVariables()
+	for _, s := range c.scopes {
+		checkBacked(s, s.grants("tools"), s.AllowTools, backed)
+		checkBacked(s, s.denials("tools"), s.ForbidTools, backed)
+	}
+}
+
+// backedVariables returns those that a trigger or a state requires, or that a decision sets.
+func (c *checker) backedVariables() set {
 	backed := set{workflow.TriggerVariable: true}
 	for _, trigger := range c.w.Triggers {
 		for _, input := range trigger.Requires {
@@ -127,11 +138,11 @@ func (c *checker) checkReferences() {
 		for _, name := range state.Requires {
 			backed.add(name)
 		}
+		for _, field := range state.Fields {
+			backed.add(field.Name)
+		}
 	}
-	for _, s := range c.scopes {
-		checkBacked(s, s.grants("tools"), s.AllowTools, backed)
-		checkBacked(s, s.denials("tools"), s.ForbidTools, backed)
-	}
+	return backed
 }
 
 func checkBacked(s *scope, written list, entries []workflow.ToolEntry, backed set) {

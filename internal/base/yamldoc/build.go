@@ -31,7 +31,7 @@ func (b *builder) build(source *yaml.Node, depth int) (*Node, extent, error) {
 	if depth > MaxDepth {
 		return nil, extent{}, tooDeep(source)
 	}
-	node := &Node{Position: Position{source.Line, source.Column}}
+	node := &Node{Position: Position{source.Line, source.Column}, AfterBang: source.Tag == "!"}
 	size := extent{nodes: 1, bytes: len(source.Value)}
 	var err error
 	switch source.Kind {

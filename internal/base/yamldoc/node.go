@@ -34,6 +34,8 @@ type Node struct {
 	Text    string
 	Items   []*Node
 	Entries []Entry // in written order
+	// AfterBang means that the value follows a lone !, which YAML takes for a tag and leaves out of Text.
+	AfterBang bool
 }
 
 // An Entry is a key of a mapping, where the key stands, and its value.

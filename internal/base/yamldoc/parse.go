@@ -143,6 +143,8 @@ func hint(text string, number int, cause *yaml.LoadError) string {
 		return "; put text that starts with * in quotes"
 	case strings.Contains(cause.ContextMsg, "flow") && strings.Contains(line, "${{"):
 		return "; inside [ ] or { }, put text that holds ${{ in quotes"
+	case strings.Contains(line, "args.") || strings.Contains(line, "facts.") || strings.Contains(line, "vars."):
+		return "; put quotes around the whole expression"
 	}
 	return ""
 }

@@ -31,11 +31,14 @@ type Reader struct {
 
 	findings []diag.Diagnostic
 	counts   map[string]int
+	text     string
+	lines    [][]rune // of text, made on first use
 }
 
 // Parse returns the root of a document that must be a mapping. If it is not, or
 // does not parse, that is reported and the root is not Present.
 func (r *Reader) Parse(text string) *Field {
+	r.Keep(text)
 	node, err := Parse(text)
 	broken := &Field{reader: r}
 	var syntax *Error

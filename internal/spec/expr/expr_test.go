@@ -149,6 +149,7 @@ func TestWhatDoesNotCompile(t *testing.T) {
 		"${{amount}} > 1":                    "0 write vars.name",
 		"'é' == 'é' &&\n  arg.a > 1":         "16 'arg' is not known here (did you mean 'args'?",
 		"args.status == open":                "15 a string needs quotes",
+		"args.order-id == 1":                 "11 goes in brackets",
 		"result.total > 1":                   "0 'result' is not known here",
 		"len(args.a) > 1":                    "3 (did you mean 'size'?)",
 		"args.a.startswith('x')":             "17 (did you mean 'startsWith'?)",

@@ -3,6 +3,7 @@ package expr
 import (
 	"fmt"
 	"slices"
+	"unicode"
 
 	"cel.dev/cel-go/common/ast"
 	"cel.dev/cel-go/common/operators"
@@ -136,6 +137,9 @@ func (p *planner) planName(part ast.Expr) (ast.Expr, kind) {
 		return p.call("root", root, p.literal(types.String(name))), got
 	case typeNames[name] != nil:
 		return p.literal(typeNames[name]), kindOf(typeNames[name])
+	}
+	if place, _ := p.info.GetOffsetRange(part.ID()); place.Start > 1 && p.source[place.Start-1] == '-' && unicode.IsLetter(p.source[place.Start-2]) {
+		return p.refuse(part, "a name with a hyphen goes in brackets, as in decisions['first-check']")
 	}
 	hint := ""
 	if closest := yamldoc.Closest(name, slices.Concat(p.roots, p.locals, []string{"true", "false", "null"})); closest != "" {

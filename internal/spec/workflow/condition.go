@@ -43,19 +43,26 @@ type Placed struct {
 	Field *yamldoc.Field
 }
 
+// At returns the field, with findings pointing at one reference.
+func (p Placed) At(reference expr.Reference) *yamldoc.Field { return p.Field.Within(reference.Offset) }
+
 // readExpr returns nil for an expression that is absent or malformed.
 func (d *Document) readExpr(field *yamldoc.Field, want expr.Type, roots []string) *expr.Expr {
 	if !field.Present() {
 		return nil
 	}
+	if field.Node.AfterBang {
+		field.Errorf("expr.invalid", "YAML drops the ! at the start of this expression. Put the whole expression in quotes.")
+		return nil
+	}
 	// YAML reads an expression such as true or 1 as a value of its own.
 	if !field.Is(yamldoc.String) && !field.Is(yamldoc.Bool) && !field.Is(yamldoc.Number) {
-		field.Expected("an expression")
+		field.Expected("an expression, in quotes if it starts with a bracket or holds a colon")
 		return nil
 	}
 	compiled, err := expr.Compile(field.Node.Text, want, roots...)
 	if problem, failed := errors.AsType[*expr.CompileError](err); failed {
-		field.Errorf("expr.invalid", "The expression is not valid: %s.", problem.Reason)
+		field.Within(problem.Offset).Errorf("expr.invalid", "The expression is not valid: %s.", problem.Reason)
 		return nil
 	}
 	d.Expressions = append(d.Expressions, Placed{compiled, field})
@@ -66,6 +73,11 @@ func (d *Document) readConditions(field *yamldoc.Field, roots []string) Conditio
 	var conditions Conditions
 	for _, item := range someOf(field, "condition") {
 		var condition Condition
+		// YAML reads a ? b : c as a mapping.
+		if entries := item.Entries(); len(entries) == 1 && strings.Contains(entries[0].Key, "?") {
+			item.Errorf("expr.invalid", "The expression holds a colon, so it must stand in quotes.")
+			continue
+		}
 		if item.Is(yamldoc.Mapping) {
 			condition.Else = item.Mapping("that", "else").Get("else").Text()
 			item = item.Get("that").Required()

@@ -36,7 +36,9 @@ func LoadInvariants(authored fs.FS, slug string) ([]Invariant, []diag.Diagnostic
 func (d *Document) addInvariants(authored fs.FS) {
 	w := d.Partial
 	d.invariants.File = File(w.Slug, InvariantsFile)
+	before := len(d.Expressions)
 	w.Invariants, d.InvariantFields = d.readInvariants(authored)
+	d.checkReferences(d.Expressions[before:])
 	d.Loads = d.Loads && d.invariants.Err() == nil
 }
 
@@ -78,6 +80,7 @@ func openInvariants(authored fs.FS, reader *yamldoc.Reader) *yamldoc.Field {
 		none.Errorf(yamldoc.CodeSyntax, "The file cannot be read: %v.", err)
 		return none
 	}
+	reader.Keep(text)
 	node, err := yamldoc.Parse(text)
 	if syntax, broken := errors.AsType[*yamldoc.Error](err); broken {
 		none.At(syntax.Position).Errorf(yamldoc.CodeSyntax, "The YAML does not parse: %s.", syntax.Reason)

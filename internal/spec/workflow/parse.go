@@ -47,6 +47,7 @@ func parse(slug, yamlText, prose string, hostKeys []string) *Document {
 	p.readRoot(d.root.Mapping(rootKeys...))
 	p.readStates(d.root.Get("states"))
 	p.checkGraph()
+	d.checkReferences(d.Expressions)
 	if d.Loads = !slices.ContainsFunc(d.Diagnostics(), stopsLoading); d.Loads {
 		p.w.Hash, p.w.Snapshot = hash(d.root.Node), d.root.Node.AppendJSON(nil)
 	}
