@@ -6,7 +6,10 @@ import "embed"
 // FS has one directory for each workspace. The patterns name what is authored,
 // so that the sessions of someone who ran an example are never built in. Nor
 // are the recordings, which a new workspace's first edit would outdate.
+// retail is left out, since its shop is a Go program that runs only in this repository.
 //
-//go:embed */.env */replies.yaml */workflows/*/*.yaml */workflows/*/tests/*.yaml
+//go:embed starter/.env starter/replies.yaml starter/workflows/*/*.yaml starter/workflows/*/tests/*.yaml
+//go:embed invoices/.env invoices/replies.yaml invoices/workflows/*/*.yaml invoices/workflows/*/tests/*.yaml
+//go:embed alerts/.env alerts/replies.yaml alerts/workflows/*/*.yaml alerts/workflows/*/tests/*.yaml
 //go:embed */workflows/*/hooks */workflows/*/scripts */workflows/*/tests/fixtures invoices/inbox invoices/skills
 var FS embed.FS
