@@ -64,9 +64,9 @@ var conversations = map[string]string{
 		` + cancelW4 + "\n" + signIn + `get_user_details {"user_id": "${{customer}}"}
 		get_user_details {"user_id": "C1", "User_ID": "C2"}`,
 
-	"calls through a script": signIn + readW1 + script(`await tools.shopGetOrderDetails({order_id: "W4"})`) + "\n" +
-		script(`await tools.shopCancelPendingOrder({order_id: "W1", reason: "found it cheaper"})`) + "\n" +
-		"+" + script(`await Promise.allSettled([1, 2, 3].map(() => tools.shopCancelPendingOrder({order_id: "W1", reason: "no longer needed"})))`),
+	"calls through a script": signIn + readW1 + script(`await tools.shop__get_order_details({order_id: "W4"})`) + "\n" +
+		script(`await tools.shop__cancel_pending_order({order_id: "W1", reason: "found it cheaper"})`) + "\n" +
+		"+" + script(`await Promise.allSettled([1, 2, 3].map(() => tools.shop__cancel_pending_order({order_id: "W1", reason: "no longer needed"})))`),
 
 	"acts on an outdated order": signIn + readW2 + "+" + returnMug + "\n" + exchange(`"mug-blue"`, `"mug-red"`, "card-1") + "\n\n" +
 		returnMug + "\n" + readW2 + returnMug,

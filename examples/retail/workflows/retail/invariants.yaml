@@ -1,4 +1,4 @@
-# These hold however workflow.yaml is edited, and `archmax verify retail` shows that its grants keep them.
+# These hold however workflow.yaml is edited, and `archmax verify retail` proves that its grants keep the first four.
 - { tool: "shop__{get_user_details,modify_user_address}", require: args.user_id == facts.customer }
 - { tool: "shop__*_{pending,delivered}_order*", require: "facts.orders[args.order_id].owner == facts.customer" }
 - { tool: "shop__*_pending_order*", require: "facts.orders[args.order_id].status == 'pending'" }
