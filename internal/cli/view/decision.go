@@ -14,6 +14,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/term"
+	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -31,7 +32,7 @@ func Terms(s *term.Screen, decision *archmax.Decision) {
 		names, fields[field.Name] = append(names, field.Name), field
 	}
 	values(s, "fields", names, func(name string) []term.Span {
-		about := strings.TrimLeft(strings.TrimPrefix(fields[name].Param().String(), name), ": ")
+		about := strings.TrimLeft(strings.TrimPrefix(session.ParamOf(fields[name]).String(), name), ": ")
 		return []term.Span{term.Plain(FieldValue(fields[name])), term.Note(about)}
 	})
 	frozen := slices.DeleteFunc(slices.Sorted(maps.Keys(decision.Frozen)), func(name string) bool { return slices.Contains(names, name) })

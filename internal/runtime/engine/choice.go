@@ -103,7 +103,7 @@ func (chosen ruling) checkFields(fields []session.Field, env workflow.CheckEnv) 
 		if v == nil {
 			return refused("the field '%s' has no value; give it one among the decision's variables", field.Name)
 		}
-		if err := field.Param().Check(v, env); err != nil {
+		if err := session.ParamOf(field).Check(v, env); err != nil {
 			return refused("the field '%s' %w", field.Name, err)
 		}
 	}

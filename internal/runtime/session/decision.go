@@ -94,8 +94,8 @@ type FieldRules struct {
 	Content   string   `json:"content,omitempty"`
 }
 
-// Param returns the field as the workflow declares it.
-func (f Field) Param() workflow.Param {
+// ParamOf returns a field as the workflow declares it.
+func ParamOf(f Field) workflow.Param {
 	return workflow.Param{Name: f.Name, Type: f.Type, Description: f.Description, Rules: workflow.Rules(f.Rules)}
 }
 
