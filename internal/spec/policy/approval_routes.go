@@ -17,6 +17,10 @@ type routes struct {
 	// free has the states that a session can reach without any decision.
 	free    set
 	choices sync.Map // [2]string{human, to} → *choice
+
+	// locksGuarded means that some state locks a variable which a guard or a condition reads.
+	locksOnce    sync.Once
+	locksGuarded bool
 }
 
 func (p *Policy) graph() *routes {

@@ -63,10 +63,29 @@ func (p *Policy) Shown(human string, variables map[string]any) (shown map[string
 
 // SetBehind names the guarded variables that a decision leaves open, because a state behind it owns them.
 func (p *Policy) SetBehind(human string) (names []string) {
+	// Working out a choice is slow in a large graph, and only a lock on a guarded variable can give an answer.
+	if !p.locksGuardedVariable() {
+		return nil
+	}
 	for _, edge := range p.workflow.State(human).Transitions {
 		names = append(names, p.choice(human, edge.To).setBehind...)
 	}
 	return names
+}
+
+func (p *Policy) locksGuardedVariable() bool {
+	r := p.routes
+	r.locksOnce.Do(func() {
+		var locked set
+		entries := slices.Concat(p.root.allow.inOrder, p.root.forbid.inOrder)
+		for _, written := range p.workflow.States {
+			locked.add(written.Locks...)
+			entries = append(append(entries, p.states[written.Slug].allow.inOrder...), p.states[written.Slug].forbid.inOrder...)
+		}
+		r.locksGuarded = locked != nil &&
+			slices.ContainsFunc(append(referencesOf(entries), p.ruleReferences(entries)...), func(path value.Path) bool { return locked[path[0]] })
+	})
+	return r.locksGuarded
 }
 
 // Allowances lists what each choice at a human state lets the agent do that it could not do
