@@ -21,6 +21,7 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.runCleanUp)
 	jobs.Handle(a.jobs, a.Intake.FireTick)
 	jobs.Handle(a.jobs, a.Decisions.Send)
+	jobs.Handle(a.jobs, a.Decisions.RunTimeout)
 	jobs.Handle(a.jobs, a.Environments.Provision)
 	jobs.Handle(a.jobs, a.Machines.RunBake)
 	jobs.Handle(a.jobs, a.Environments.Delete)
@@ -44,6 +45,7 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 	for _, restore := range []func(*db.Tx) error{
 		triggers.RestoreTicks,
 		decisions.RestoreJobs,
+		decisions.RestoreTimeouts,
 		environments.RestoreProvisioning,
 		environments.RestoreDeletes,
 		purge.RestoreJobs,

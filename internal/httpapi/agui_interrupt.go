@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -18,7 +19,7 @@ type aguiAnswer struct {
 	_           struct{} `additionalProperties:"true"`
 	InterruptID string   `json:"interruptId"`
 	Status      string   `json:"status" enum:"resolved,cancelled"`
-	Payload     any      `json:"payload,omitempty" doc:"{to, comment}, as the interrupt's responseSchema says."`
+	Payload     any      `json:"payload,omitempty" doc:"{to, comment, variables}, as the interrupt's responseSchema says."`
 }
 
 // interruptOf puts the question's number into the id, so that a late answer cannot decide a later question.
@@ -31,19 +32,32 @@ func interruptOf(sessionID string, q *session.Decision) aguiObject {
 		}
 		targets = append(targets, target)
 	}
-	// The message has the frozen values, since it is all that some clients show.
+	// The message has the call and all the values, since it is all that some clients show.
 	message := cmp.Or(q.Instructions, q.Title, q.State)
+	if q.Call != nil {
+		message += "\n" + q.Call.Tool + " " + string(value.JSON(q.Call.Args))
+	}
+	for _, field := range q.Fields {
+		if _, frozen := q.Frozen[field.Name]; !frozen {
+			message += "\n" + field.Name + ": " + string(value.JSON(field.Value))
+		}
+	}
 	for _, reference := range slices.Sorted(maps.Keys(q.Frozen)) {
 		message += "\n" + reference + ": " + q.FrozenText(reference)
 	}
 	if q.Lasts != "" {
 		message += "\nYour decision holds for the rest of this session."
 	}
+	if q.Quorum > 1 {
+		message += fmt.Sprintf("\n%d different people must make the same choice.", q.Quorum)
+	}
+	answer := aguiObject{"to": aguiObject{"type": "string", "anyOf": targets}, "comment": aguiObject{"type": "string"}}
+	if len(q.Editable()) > 0 {
+		answer["variables"] = aguiObject{"type": "object", "propertyNames": aguiObject{"enum": slices.Sorted(maps.Keys(q.Editable()))}}
+	}
 	return aguiObject{
 		"id": fmt.Sprintf("%d:%s", q.Seq, sessionID), "reason": "decision", "message": message,
-		"responseSchema": aguiObject{"type": "object", "required": []string{"to"}, "properties": aguiObject{
-			"to": aguiObject{"type": "string", "anyOf": targets}, "comment": aguiObject{"type": "string"},
-		}},
+		"responseSchema": aguiObject{"type": "object", "required": []string{"to"}, "properties": answer},
 	}
 }
 

@@ -24,7 +24,7 @@ func (s *Server) sessionRoutes() {
 		func(c *call, in withFiles[intake.Start]) (sessions.Receipt, error) {
 			return s.app.Intake.Start(c, c.env, in.fields, in.Envelope)
 		})
-	add(s, firing(one+"/decide", "decide", "Take a transition out of a human state", access.DecideSessions, maxJSONBytes),
+	add(s, firing(one+"/decide", "decide", "Answer a pending decision, or vote on it", access.DecideSessions, maxJSONBytes),
 		func(c *call, in decisions.Choice) (sessions.Receipt, error) {
 			return s.app.Intake.Decide(c, c.env, c.path("id"), in, c.envelope())
 		})

@@ -45,7 +45,7 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await owner.call(`PUT ${env}/storage/ledger/open.csv`, 'invoice,amount\nNF-2207,99999.00\n')
 
   await page.goto(`${href}/sessions/nf-2207`)
-  await expect(page.getByText('You are not an approver')).toBeVisible()
+  await expect(page.getByText('Only payer@example.com can decide this.')).toBeVisible()
   await expect(page.getByRole('group', { name: 'ledger/open.csv' })).toContainText('1840.00')
   await expect(button(page, 'Decide')).toHaveCount(0)
   await inspect(page, 'not-an-approver')

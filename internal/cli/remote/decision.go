@@ -21,7 +21,7 @@ func decisionCommand(env *command.Env) *cobra.Command {
 		verb{use: "evidence <agent/env> <session> <seq> <path>", about: "Print a file as a decision showed it", route: "GET E/sessions/{session}/evidence/{seq}/{path}",
 			options: []option{outputOption}, run: download},
 		verb{use: "receipts [agent/env]", about: "List who decided what, newest first; --json has the hashes", route: "GET E/receipts", limit: 50,
-			columns: "at member sessionId seq state to status commit", options: []option{{"session", "sessionId", textOption, "Only those of the session with this `id`"}}},
+			columns: "at decidedBy sessionId seq state to status commit", options: []option{{"session", "sessionId", textOption, "Only those of the session with this `id`"}}},
 		verb{use: "webhook [agent/env]", about: "Show the webhook that announces decisions", route: "GET " + webhook, run: showWebhook},
 		verb{use: "hook <agent/env> <url>", about: "Set it, and print its secret if that is new", route: "PUT " + webhook, run: showWebhook, options: []option{
 			{"testing", "testing", switchOption, "Announce those of testing sessions too"}, {"new-secret", "newSecret", switchOption, "End the old secret"}}},
@@ -39,12 +39,19 @@ func showInbox(r *runner) error {
 	}
 	var rows []map[string]any
 	for _, w := range items {
-		rows = append(rows, map[string]any{
+		row := map[string]any{
 			"agent/env": w.Agent + "/" + w.Environment, "sessionId": w.SessionID, "seq": strconv.Itoa(w.Decision.Seq), "mode": w.Mode,
 			"askedAt": w.Decision.CreatedAt.String(), "question": cmp.Or(w.Decision.Title, w.Decision.State), "title": term.Shorten(w.Title, term.QuoteColumns),
-		})
+		}
+		if w.Decision.Quorum > 1 {
+			row["votes"] = votesSoFar(&w.Decision, w.Voting)
+		}
+		if !w.Decision.DueAt.IsZero() {
+			row["dueAt"] = w.Decision.DueAt.String()
+		}
+		rows = append(rows, row)
 	}
-	r.table(rows, strings.Fields("agent/env sessionId seq mode askedAt question title"))
+	r.table(rows, strings.Fields("agent/env sessionId seq mode askedAt question title votes dueAt"))
 	if len(items) > 0 {
 		r.Err.Suggest("See the newest", term.Program()+" session show "+term.ShellQuote(items[0].Agent+"/"+items[0].Environment)+" "+term.ShellQuote(items[0].SessionID))
 	}

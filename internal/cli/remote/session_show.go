@@ -25,6 +25,7 @@ type firingOutcome struct {
 	UnknownEffects             []session.ActingCall
 	Kind                       archmax.OutcomeKind
 	Exit                       session.Exit
+	Voting                     decisions.Voting
 	Pending                    struct {
 		session.Decision
 		Reason string
@@ -51,7 +52,7 @@ func (r *runner) showOutcome(o firingOutcome) {
 		r.Err.Paragraph(term.Row{term.Yellow("◇ ")}, term.Plain(o.SessionID+" waits: "+o.Pending.Reason))
 	default:
 		r.suggestDecision(o.SessionID, &o.Pending.Decision, nil)
-		r.suggestChoices(o.SessionID, &o.Pending.Decision)
+		r.suggestChoices(o.SessionID, &o.Pending.Decision, o.Voting)
 	}
 	r.suggestMarks(o.SessionID, o.UnknownEffects)
 }
@@ -85,11 +86,19 @@ func (r *runner) suggestDecision(id string, decision *session.Decision, evidence
 	}
 }
 
-// suggestChoices prints a command for each choice. Each names the decision's seq, so that repeating it from the shell's
-// history cannot decide a later one.
-func (r *runner) suggestChoices(id string, decision *session.Decision) {
+// suggestChoices prints where a decision stands, and a command for each choice. Each names the decision's seq and the
+// values that voters have changed, so that repeating it from the shell's history cannot decide on anything else.
+func (r *runner) suggestChoices(id string, decision *session.Decision, voting decisions.Voting) {
+	if r.showVoting(decision, voting); voting.WhyNot != "" {
+		r.Err.Paragraph(nil, term.Dim("This is not for you to decide. "+voting.WhyNot))
+		return
+	}
 	for _, edge := range decision.Choices() {
-		view.Choice(r.Err, decision, edge, fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", term.ShellQuote(edge.To)))
+		command := fmt.Sprint(r.commandOn("session decide", id), " --seq ", decision.Seq, " ", term.ShellQuote(edge.To))
+		if len(voting.Variables) > 0 && edge.Type != session.Reject {
+			command += " --variables " + term.ShellQuote(string(value.JSON(voting.Variables)))
+		}
+		view.Choice(r.Err, decision, edge, command)
 	}
 }
 
@@ -100,6 +109,7 @@ func showSession(r *runner) error {
 		Decision       *session.Decision
 		Evidence       []decisions.Evidence
 		Receipts       []decisions.Attestation
+		Voting         decisions.Voting
 		MayDecide      bool
 		Resumable      bool
 		Postponed      string
@@ -122,7 +132,7 @@ func showSession(r *runner) error {
 		}
 	}
 	r.Out.BlankLine()
-	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "postponed", "unknownEffects", "replay"} {
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "voting", "postponed", "unknownEffects", "replay"} {
 		delete(answer, key)
 	}
 	r.show(answer)
@@ -130,7 +140,14 @@ func showSession(r *runner) error {
 		r.Out.Paragraph(nil, term.Plain(replayLine(*s.Replay)))
 	}
 	for _, p := range s.Receipts {
-		r.Out.Line(term.Dim(fmt.Sprintf("decision %d  ", p.Seq)), term.Plain(term.OneLine(p.Member+" chose "+p.To+" at "+p.State)), term.Note(p.Status))
+		what := p.DecidedBy + " chose " + p.To
+		if p.TimedOut {
+			what = "timed out to " + p.To
+		}
+		if p.Tool != "" {
+			what += " for " + p.Tool
+		}
+		r.Out.Line(term.Dim(fmt.Sprintf("decision %d  ", p.Seq)), term.Plain(term.OneLine(what+" at "+p.State)), term.Note(p.Status))
 	}
 	r.explainPostponement(r.args["session"], s.Postponed)
 	r.suggestMarks(r.args["session"], s.UnknownEffects)
@@ -140,11 +157,11 @@ func showSession(r *runner) error {
 	if s.Decision == nil {
 		return nil
 	}
-	if r.suggestDecision(r.args["session"], s.Decision, s.Evidence); s.MayDecide {
-		r.suggestChoices(r.args["session"], s.Decision)
-	} else {
-		r.Err.Line(term.Dim("This is not for you to decide."))
+	if !s.MayDecide && s.Voting.WhyNot == "" { // Only a root session has a voting.
+		s.Voting.WhyNot = "A sub-workflow's decision is made on the session that called it."
 	}
+	r.suggestDecision(r.args["session"], s.Decision, s.Evidence)
+	r.suggestChoices(r.args["session"], s.Decision, s.Voting)
 	return nil
 }
 

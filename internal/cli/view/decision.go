@@ -22,7 +22,7 @@ import (
 // cannot change afterwards, who must decide, and until when.
 func Terms(s *term.Screen, decision *archmax.Decision) {
 	if call := decision.Call; call != nil {
-		detail(s, "tool", call.Tool)
+		Detail(s, "tool", call.Tool)
 		names := slices.Sorted(maps.Keys(call.Args))
 		values(s, "arguments", names, func(name string) []term.Span { return []term.Span{term.Plain(Exact(call.Args[name]))} })
 	}
@@ -38,10 +38,10 @@ func Terms(s *term.Screen, decision *archmax.Decision) {
 	frozen := slices.DeleteFunc(slices.Sorted(maps.Keys(decision.Frozen)), func(name string) bool { return slices.Contains(names, name) })
 	values(s, "frozen", frozen, func(name string) []term.Span { return []term.Span{term.Plain(decision.FrozenText(name))} })
 	if decision.Lasts != "" {
-		detail(s, "lasts", "for the whole session")
+		Detail(s, "lasts", "for the whole session")
 	}
 	if decision.Quorum > 1 {
-		detail(s, "quorum", fmt.Sprintf("%d different people", decision.Quorum))
+		Detail(s, "quorum", fmt.Sprintf("%d different people", decision.Quorum))
 	}
 	if len(decision.NotBy) > 0 {
 		people := make([]string, len(decision.NotBy))
@@ -50,20 +50,21 @@ func Terms(s *term.Screen, decision *archmax.Decision) {
 				people[i] = "the requester"
 			}
 		}
-		detail(s, "not by", strings.Join(people, ", "))
+		Detail(s, "not by", strings.Join(people, ", "))
 	}
 	switch {
 	case decision.DueAt.IsZero():
 	case decision.Call != nil:
-		detail(s, "due", decision.DueAt.String()+", then the call is rejected")
+		Detail(s, "due", decision.DueAt.String()+", then the call is rejected")
 	default:
-		detail(s, "due", decision.DueAt.String()+", then the session goes to "+decision.TimeoutTo)
+		Detail(s, "due", decision.DueAt.String()+", then the session goes to "+decision.TimeoutTo)
 	}
 }
 
 func labelled(label string) term.Span { return term.Dim(fmt.Sprintf("  %-11s", label)) }
 
-func detail(s *term.Screen, label, text string) {
+// Detail prints one labelled line of a decision.
+func Detail(s *term.Screen, label, text string) {
 	s.Paragraph(term.Row{labelled(label)}, term.Plain(text))
 }
 

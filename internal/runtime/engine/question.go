@@ -15,6 +15,7 @@ func (r *run) askPerson(state *workflow.State, attached []string) *session.Park 
 	values := r.values()
 	decision := r.newDecision(state, state.Approvers, state.Quorum, state.NotBy, state.Timeout)
 	decision.Title, decision.Instructions, decision.Transitions = state.Title, fillQuestion(state.Instructions, values), []workflow.Transition{}
+	decision.FilledIn = decision.Instructions != state.Instructions
 	for _, edge := range state.Transitions {
 		decision.Transitions = append(decision.Transitions, workflow.Transition{To: edge.To, Description: edge.Description, Type: edge.Type})
 		if when := edge.When(); when != nil {

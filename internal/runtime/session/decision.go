@@ -36,6 +36,8 @@ type Decision struct {
 	Lasts     string  `json:"lasts,omitempty"`
 	CreatedAt Instant `json:"createdAt"`
 
+	// FilledIn means that Instructions holds variables' values, which a model may have written. It must then be shown as plain text.
+	FilledIn bool `json:"filledIn,omitempty"`
 	// Fields are the variables that the person may change.
 	Fields []Field `json:"fields,omitempty"`
 	// Conditions has, by target, what must hold for a choice to be taken.

@@ -51,6 +51,15 @@ func (s *Service) announce(tx *db.Tx, row sessions.Row, decision *session.Decisi
 		"seq": decision.Seq, "state": decision.State, "title": cmp.Or(decision.Title, decision.State), "approvers": append([]string{}, decision.Approvers...),
 		"url": hook.AppOrigin + "/agents/" + env.Agent.Slug + "/" + url.PathEscape(env.Name) + "/sessions/" + url.PathEscape(row.Name),
 	}
+	if decision.Call != nil {
+		data["tool"] = decision.Call.Tool
+	}
+	if decision.Quorum > 1 {
+		data["quorum"] = decision.Quorum
+	}
+	if !decision.DueAt.IsZero() {
+		data["dueAt"] = decision.DueAt
+	}
 	body := value.JSON(map[string]any{"type": "decision.requested", "timestamp": decision.CreatedAt, "data": data})
 	return hook.enqueue(tx, Ref{SessionID: row.ID, Seq: decision.Seq}, row.Name, body)
 }

@@ -1,13 +1,14 @@
 package decisions
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/runtime/session"
-	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A Member is someone who may decide an agent's sessions.
@@ -19,35 +20,40 @@ type Member struct {
 	Administers bool
 }
 
-// Decider looks up a member by e-mail address. It returns nil for someone who may not decide the agent's sessions.
-func Decider(env *content.EnvironmentTx, email string) (*Member, error) {
-	organization := env.Agent.OrganizationID
-	user, found, err := access.UserByEmail(env.Tx, email)
-	if err != nil || !found { // A tenant, for example, is no user.
-		return nil, err
-	}
-	standing, err := access.StandingOf(env.Tx, organization, user.ID)
-	if err != nil {
-		return nil, err
-	}
-	roles, err := access.RolesOf(env.Tx, organization, user.ID, standing.Rank)
-	if err != nil {
-		return nil, err
-	}
-	role := roles.On(env.Agent.ID)
-	if !role.Grants(access.DecideSessions) {
-		return nil, nil
-	}
-	membership, err := access.MembershipOf(env.Tx, organization, email)
-	if err != nil {
-		return nil, err
-	}
-	return &Member{Email: email, Groups: membership.On(env.Agent.ID), Administers: role.Includes(access.Administrator)}, nil
+// MayDecide reports whether the member is an approver of the decision whom its notBy does not bar. It is false if either is nil.
+func MayDecide(m *Member, decision *session.Decision) bool {
+	return decision != nil && whyNot(m, decision) == ""
 }
 
-// MayDecide reports whether the member is an approver of the decision. It is false if either is nil.
-func MayDecide(m *Member, decision *session.Decision) bool {
-	return m != nil && decision != nil && m.Among(decision.Approvers)
+// whyNot tells a member why they may not make a decision. It is empty if they may. m is nil for someone without the role.
+func whyNot(m *Member, decision *session.Decision) string {
+	switch {
+	case m == nil:
+		return "You need the role operator on this agent to decide this."
+	case !m.Among(decision.Approvers):
+		return "Only " + approversInWords(decision.Approvers) + " can decide this."
+	}
+	switch as := decision.BarredAs(m.Email); as {
+	case "":
+		return ""
+	case workflow.Requester:
+		return "You made this request, so someone else must decide it."
+	default:
+		return "You decided the earlier step " + as + ", so someone else must decide this one."
+	}
+}
+
+func approversInWords(approvers []string) string {
+	var words []string
+	for _, key := range keysOf(approvers) {
+		if slug, isGroup := strings.CutPrefix(key, groupKey); isGroup {
+			key = "members of the group " + slug
+		} else if key == administratorKey {
+			key = "the agent's administrators"
+		}
+		words = append(words, key)
+	}
+	return cmp.Or(lists.Enumerate(words), strings.Join(approvers, " and "))
 }
 
 // Among reports whether a human state's approvers admit the member.
@@ -62,6 +68,8 @@ const (
 	anyoneKey        = "*"
 	administratorKey = "*administrator"
 	groupKey         = "group:"
+	// nobodyKey matches no member. It lists a decision whose approvers are all malformed, which can still time out.
+	nobodyKey = "*nobody"
 )
 
 // keys lists the approver keys that match the member.

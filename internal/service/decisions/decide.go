@@ -2,6 +2,7 @@ package decisions
 
 import (
 	"cmp"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -28,8 +29,8 @@ func NeedsPeople(row sessions.Row) bool {
 }
 
 // Present updates the inboxes after a session's turn has ended. If the session waits for a new decision, Present stores
-// its evidence and queues its announcement in the same transaction, so that nobody can decide before they exist.
-// The caller must have locked the session.
+// its evidence and queues its timeout and its announcement in the same transaction, so that nobody can decide before they
+// exist. The caller must have locked the session.
 func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, files []Evidence) error {
 	if state.Decisions == 0 || !NeedsPeople(row) {
 		return nil
@@ -45,57 +46,106 @@ func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, f
 	if replay, err := row.Replay(tx); err != nil || replay.Dry() { // A replay that is not live asks nobody.
 		return err
 	}
-	if isNew, err := ref.addToInboxes(tx, row.OrganizationID, row.AgentID, decision.Approvers); err != nil || !isNew {
+	if isNew, err := ref.addToInboxes(tx, row.OrganizationID, row.AgentID, decision); err != nil || !isNew {
+		return err
+	}
+	if err := scheduleTimeout(tx, row.ID, decision); err != nil {
 		return err
 	}
 	return s.announce(tx, row, decision)
 }
 
-// A Choice is a person's answer at a human state.
+// A Choice is a person's answer at a human state, or about a call.
 type Choice struct {
-	To      string `json:"to"`
-	Comment string `json:"comment,omitempty" maxLength:"100000"`
-	Seq     int    `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
+	To        string         `json:"to" doc:"A transition's target. For a call, approve or reject."`
+	Comment   string         `json:"comment,omitempty" maxLength:"100000"`
+	Seq       int            `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
+	Variables map[string]any `json:"variables,omitempty" doc:"New values for the decision's fields, or for the call's arguments."`
 }
 
-// AcceptChoice checks that a member may make a choice, and writes its receipt. No decision is carried out without one.
-// firing is the number of the firing that carries the choice. The caller says in ruling who decides, and AcceptChoice
-// fills in the rest.
-func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, decision *session.Decision, choice Choice, ruling Ruling) error {
-	member, err := Decider(env, ruling.Member)
+// AcceptChoice checks that a member may make a choice, and counts their vote. If that settles the decision, it writes the
+// receipt, without which no decision is carried out. The caller must have locked the session, and says in vote who decides.
+//
+// It returns the kind and the input of the firing that the caller must queue under the number firing. The kind is
+// [sessions.Vote] until the quorum is reached, and then [sessions.Decide].
+func AcceptChoice(env *content.EnvironmentTx, row sessions.Row, firing int64, decision *session.Decision, choice Choice, vote Vote) (kind string, in sessions.Input, err error) {
+	ref, members := Ref{SessionID: row.ID, Seq: decision.Seq}, rosterOf(env.Tx, env.Agent)
+	// An answer to an earlier question is refused as such, whoever may decide the present one.
+	if choice.Seq != 0 && choice.Seq != decision.Seq {
+		return "", in, problem.Conflict("session.refused", "The answer is to decision %d, but the session now awaits decision %d.", choice.Seq, decision.Seq)
+	}
+	if err := checkVoter(members, vote.Member, row, decision); err != nil {
+		return "", in, err
+	}
+	values, err := checkChoice(decision, choice, env.Tx.Now)
+	if err != nil {
+		return "", in, err
+	}
+	b, err := ref.ballotOn(env.Tx, decision, members)
+	if err != nil {
+		return "", in, err
+	}
+	edge := decision.Transitions[slices.IndexFunc(decision.Transitions, func(t workflow.Transition) bool { return t.To == choice.To })]
+	vote.At, vote.To, vote.Edge, vote.Comment = env.Tx.Now, edge.To, edge.Type, choice.Comment
+	if err := b.cast(vote, decision.Editable(), choice.Variables); err != nil {
+		return "", in, err
+	}
+	in = sessions.Input{To: choice.To, Comment: choice.Comment, Seq: decision.Seq, Variables: choice.Variables, By: b.votersFor(choice.To)}
+	if len(in.By) < decision.Quorum && edge.Type != session.Reject {
+		return sessions.Vote, in, ref.keepOpen(decision, b, members)
+	}
+	// The last vote is only in the receipt. If the session cannot follow the decision, its voter can then vote again.
+	ruling := Ruling{Member: vote.Member, APIKeyID: vote.APIKeyID, To: edge.To, Edge: edge.Type, Comment: choice.Comment, Variables: values}
+	if decision.Quorum > 1 {
+		ruling.Votes, in.Comment = b.Votes, b.commentsFor(choice.To)
+	}
+	return sessions.Decide, in, writeReceipt(env, row, firing, decision, ruling)
+}
+
+func checkVoter(members *roster, email string, row sessions.Row, decision *session.Decision) error {
+	member, err := members.find(email)
+	switch {
+	case err != nil || MayDecide(member, decision):
+		return err
+	case member != nil && member.Among(decision.Approvers):
+		return problem.New(http.StatusForbidden, "decision.barred", "%s", whyNot(member, decision))
+	}
+	return problem.New(http.StatusForbidden, "decision.not_approver", "%s is not an approver of %s in the session %s. It is for %s to decide.",
+		email, decision.State, row.Name, cmp.Or(strings.Join(decision.Approvers, " or "), "an operator"))
+}
+
+// checkChoice returns all the fields or arguments as the choice leaves them.
+func checkChoice(decision *session.Decision, choice Choice, now db.Time) (map[string]any, error) {
+	// The transition is checked by itself first, since a wrong one is a conflict and a wrong value is bad input.
+	withoutFields := *decision
+	withoutFields.Fields = nil
+	if err := engine.CheckChoice(&withoutFields, engine.Choice{To: choice.To}); err != nil {
+		return nil, problem.Conflict("session.refused", "%s", problem.Sentence(err))
+	}
+	if decision.Due(now.Time) {
+		return nil, problem.Conflict(CodeTimedOut, "This decision timed out at %s, so it can no longer be made.", decision.DueAt)
+	}
+	values, err := engine.ChosenValues(decision, engine.Choice{To: choice.To, Variables: choice.Variables, At: now.Time})
+	if err != nil {
+		return nil, problem.Invalid("input.invalid", "%s", problem.Sentence(err))
+	}
+	return values, nil
+}
+
+// keepOpen stores the votes on a decision that needs more of them. Those who have voted no longer see it in their
+// inboxes, unless it cannot be reached without them.
+func (r Ref) keepOpen(decision *session.Decision, b ballot, members *roster) error {
+	if err := r.saveBallot(members.tx, b); err != nil {
+		return err
+	}
+	stuck, err := whyStuck(decision, b, members)
 	if err != nil {
 		return err
 	}
-	if !MayDecide(member, decision) {
-		refusal := problem.Forbidden("%s is not an approver of %s in the session %s. It is for %s to decide.",
-			ruling.Member, decision.State, row.Name, cmp.Or(strings.Join(decision.Approvers, " or "), "an operator"))
-		refusal.Code = "decision.not_approver"
-		return refusal
+	if stuck != "" {
+		return r.hideFrom(members.tx, decision, nil)
 	}
-	if err := engine.CheckChoice(decision, engine.Choice{To: choice.To, Seq: choice.Seq}); err != nil {
-		return problem.Conflict("session.refused", "%s.", problem.Capitalized(err))
-	}
-	edge := decision.Transitions[slices.IndexFunc(decision.Transitions, func(t workflow.Transition) bool { return t.To == choice.To })]
-	ruling.Workflow, ruling.Mode, ruling.Commit = row.Workflow, row.Mode, row.Commit
-	ruling.Seq, ruling.State, ruling.Title, ruling.Approvers = decision.Seq, decision.State, decision.Title, decision.Approvers
-	ruling.To, ruling.Edge, ruling.Comment = edge.To, edge.Type, choice.Comment
-	ruling.Frozen, ruling.Lasts = decision.Frozen, decision.Lasts
-	for _, allowance := range decision.Allows {
-		if allowance.To == edge.To {
-			ruling.Allowed = append(ruling.Allowed, Allowed{Tool: allowance.Tool, Where: allowance.Where, Later: allowance.Later})
-		}
-	}
-	if row.Commit.IsZero() {
-		draft, err := env.Draft.Snapshot()
-		if err != nil {
-			return err
-		}
-		ruling.Tree = draft.Tree
-	}
-	if ruling.Evidence, err = (Ref{SessionID: row.ID, Seq: decision.Seq}).Evidence(env.Tx, decision.Evidence); err != nil {
-		return err
-	}
-	return Firing{SessionID: row.ID, Number: firing}.saveReceipt(env.Tx, env.ID, row.Name, ruling)
+	return r.hideFrom(members.tx, decision, b.counted())
 }
 
 // Conclude records in a decision's receipt whether the session followed it. refusal is why the firing failed, or nil.

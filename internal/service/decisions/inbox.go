@@ -26,9 +26,10 @@ type Waiting struct {
 	TenantID    string           `json:"tenantId,omitempty"`
 	Decision    session.Decision `json:"decision"`
 	Evidence    []Evidence       `json:"evidence" nullable:"false"`
+	Voting      Voting           `json:"voting"`
 }
 
-// Inbox lists the decisions that the caller may make, in all agents, newest first.
+// Inbox lists the decisions that the caller may make and has not voted on, in all agents, newest first.
 func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Cursor) (db.Page[Waiting], error) {
 	return db.Reading(ctx, s.DB, func(tx *db.Tx) (page db.Page[Waiting], err error) {
 		in, err := inboxOf(tx, caller)
@@ -62,6 +63,8 @@ type inbox struct {
 	// agents has the agents of decides, by id. families caches their environments.
 	agents   map[string]agents.Agent
 	families map[string]agents.Family
+	// rosters has the members who decide on each of those agents.
+	rosters map[string]*roster
 }
 
 // An inboxEntry is one decision in an inbox. Its ID orders the entries by age.
@@ -89,12 +92,13 @@ func inboxOf(tx *db.Tx, caller *identity.Caller) (*inbox, error) {
 		groupsOnAgents: membership.OnAgents,
 		agents:         map[string]agents.Agent{},
 		families:       map[string]agents.Family{},
+		rosters:        map[string]*roster{},
 	}
 	for _, agent := range all {
 		role := roles.On(agent.ID)
 		if role.Grants(access.DecideSessions) {
 			in.decides = append(in.decides, agent.ID)
-			in.agents[agent.ID] = agent
+			in.agents[agent.ID], in.rosters[agent.ID] = agent, rosterOf(tx, agent)
 		}
 		if role.Includes(access.Administrator) {
 			in.administers = append(in.administers, agent.ID)
@@ -124,8 +128,9 @@ func (in *inbox) list(tx *db.Tx, c db.Cursor) (db.Page[inboxEntry], error) {
 		if len(agentIDs) == 0 {
 			continue
 		}
-		found, err := db.All[inboxEntry](tx, `SELECT id, session_id, seq FROM open_decisions WHERE organization_id = $1 AND approver = $2 AND id < $3
-			AND $4 LIKE '%' || agent_id || '%' ORDER BY id DESC LIMIT $5`, in.organization, key, cmp.Or(c.After, "~"), strings.Join(agentIDs, " "), c.Fetch())
+		found, err := db.All[inboxEntry](tx, `SELECT id, session_id, seq FROM open_decisions o WHERE organization_id = $1 AND approver = $2 AND id < $3
+			AND $4 LIKE '%' || agent_id || '%' AND NOT EXISTS (SELECT 1 FROM inbox_exceptions e WHERE e.session_id = o.session_id AND e.member = $6)
+			ORDER BY id DESC LIMIT $5`, in.organization, key, cmp.Or(c.After, "~"), strings.Join(agentIDs, " "), c.Fetch(), in.member.Email)
 		if err != nil {
 			return db.Page[inboxEntry]{}, err
 		}
@@ -154,13 +159,16 @@ func (in *inbox) describe(tx *db.Tx, ref Ref) (Waiting, error) {
 		SessionID: row.Name, Workflow: row.Workflow, Mode: row.Mode, TenantID: row.Tenant, Decision: *summary.Decision,
 	}
 	w.Title, _ = summary.Variables["title"].Value.(string)
+	if w.Voting, err = ref.voting(summary.Decision, in.rosters[agent.ID], in.member.Email); err != nil {
+		return Waiting{}, err
+	}
 	w.Evidence, err = ref.Evidence(tx, w.Decision.Evidence)
 	return w, err
 }
 
 // addToInboxes puts the decision in its approvers' inboxes, in place of the session's earlier one. The caller must have
 // locked the session. It reports whether the decision is new.
-func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, approvers []string) (isNew bool, err error) {
+func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *session.Decision) (isNew bool, err error) {
 	listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
 	if err != nil || listed {
 		return false, err
@@ -169,14 +177,34 @@ func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, approvers []s
 		return false, err
 	}
 	id := db.NewID()
-	for _, key := range keysOf(approvers) {
+	keys := keysOf(decision.Approvers)
+	if len(keys) == 0 {
+		keys = []string{nobodyKey}
+	}
+	for _, key := range keys {
 		err := tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
 			r.SessionID, key, id, r.Seq, organization, agentID)
 		if err != nil {
 			return false, err
 		}
 	}
-	return true, nil
+	return true, r.hideFrom(tx, decision, nil)
+}
+
+// hideFrom keeps the decision out of the inboxes of those whom it bars, and of those who cast the given votes.
+func (r Ref) hideFrom(tx *db.Tx, decision *session.Decision, votes []Vote) error {
+	var members []string
+	for _, barred := range decision.Barred {
+		members = append(members, barred.Member)
+	}
+	for _, vote := range votes {
+		members = append(members, vote.Member)
+	}
+	err := tx.Exec("DELETE FROM inbox_exceptions WHERE session_id = $1", r.SessionID)
+	for i := 0; i < len(members) && err == nil; i++ {
+		err = tx.Exec("INSERT INTO inbox_exceptions (session_id, member) VALUES ($1, $2) ON CONFLICT DO NOTHING", r.SessionID, members[i])
+	}
+	return err
 }
 
 // removeFromInboxes takes a session's decision out of every inbox.

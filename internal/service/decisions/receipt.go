@@ -2,27 +2,34 @@ package decisions
 
 import (
 	"context"
+	"maps"
+	"strings"
 
+	"github.com/archmax/archmax/internal/base/lists"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // An Attestation is the receipt of a decision: who chose what, on which evidence, and whether the session followed it.
 type Attestation struct {
-	ID        string `json:"id"`
-	SessionID string `json:"sessionId"`
-	Status    string `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
-	Refusal   string `json:"refusal,omitempty" doc:"Why it is void."`
-	Deleted   bool   `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
+	ID        string       `json:"id"`
+	SessionID string       `json:"sessionId"`
+	Status    string       `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
+	Refusal   string       `json:"refusal,omitempty" doc:"Why it is void."`
+	Deleted   bool         `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
+	DecidedBy string       `json:"decidedBy" doc:"In words: everyone whose vote counted, or that nobody decided in time."`
+	Values    []ExactValue `json:"values,omitempty" doc:"The variables as text."`
 	Ruling
 }
 
 // A Ruling is the part of a receipt that never changes. It keeps the names that things had at the time.
 type Ruling struct {
 	At        db.Time        `json:"at"`
-	Member    string         `json:"member" doc:"An e-mail address."`
+	Member    string         `json:"member" doc:"The e-mail address of who decided, or cast the last vote. It is empty after a timeout."`
 	APIKeyID  string         `json:"apiKeyId,omitempty"`
 	Workflow  string         `json:"workflow"`
 	Mode      string         `json:"mode" enum:"testing,production"`
@@ -40,6 +47,22 @@ type Ruling struct {
 	Allowed   []Allowed      `json:"allowed,omitempty" doc:"The tools that act which the choice led to."`
 	Lasts     string         `json:"lasts,omitempty" enum:"session"`
 	ReplayOf  string         `json:"replayOf,omitempty" doc:"The session whose decision a replay repeated, with nobody looking at the evidence."`
+	Tool      string         `json:"tool,omitempty" doc:"Set if the decision was about one call."`
+	Variables map[string]any `json:"variables,omitempty" doc:"The fields or the call's arguments, as they were decided."`
+	Asked     map[string]any `json:"asked,omitempty" doc:"The same as the session asked about them, if a person changed any."`
+	Quorum    int            `json:"quorum,omitempty"`
+	Votes     []Vote         `json:"votes,omitempty" doc:"With a quorum: each member's last vote, including those that were void or for another choice."`
+	TimedOut  bool           `json:"timedOut,omitempty" doc:"Nobody decided in time, and the session took the timeout's route."`
+}
+
+func (r Ruling) decidedBy() string {
+	switch {
+	case r.TimedOut:
+		return "nobody: it timed out"
+	case len(r.Votes) > 0:
+		return lists.Enumerate((&ballot{Votes: r.Votes}).votersFor(r.To))
+	}
+	return r.Member
 }
 
 // Allowed is a tool that a decision let the agent call.
@@ -70,15 +93,80 @@ const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SE
 type receiptRow struct {
 	ID, SessionName, Status, Refusal string
 	Deleted                          bool
-	Data                             db.JSON[Ruling]
+	Data                             storedRuling
+}
+
+// A storedRuling is read so that long numbers keep their digits.
+type storedRuling struct {
+	V Ruling `db:"-"`
+}
+
+// Scan implements sql.Scanner.
+func (r *storedRuling) Scan(stored any) error {
+	data, _ := stored.([]byte)
+	return value.Unmarshal(data, &r.V)
 }
 
 func attestations(rows []receiptRow) []Attestation {
 	all := make([]Attestation, len(rows))
 	for i, r := range rows {
-		all[i] = Attestation{r.ID, r.SessionName, r.Status, r.Refusal, r.Deleted, r.Data.V}
+		ruling, asked := r.Data.V, r.Data.V.Asked
+		if asked == nil {
+			asked = ruling.Variables
+		}
+		all[i] = Attestation{r.ID, r.SessionName, r.Status, r.Refusal, r.Deleted, ruling.decidedBy(), exactValues(ruling.Variables, asked), ruling}
 	}
 	return all
+}
+
+// lastReceipt returns the newest receipt of a pending decision, which is void or still queued. It is zero if there is none.
+func (r Ref) lastReceipt(tx *db.Tx) (Attestation, error) {
+	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing DESC LIMIT 1", r.SessionID)
+	if len(rows) == 0 || rows[0].Data.V.Seq != r.Seq {
+		return Attestation{}, err
+	}
+	return attestations(rows)[0], nil
+}
+
+// writeReceipt completes a ruling with what the decision showed, and stores it for the firing with that number.
+func writeReceipt(env *content.EnvironmentTx, row sessions.Row, firing int64, decision *session.Decision, ruling Ruling) (err error) {
+	ruling.Workflow, ruling.Mode, ruling.Commit = row.Workflow, row.Mode, row.Commit
+	ruling.Seq, ruling.State, ruling.Title, ruling.Approvers = decision.Seq, decision.State, decision.Title, decision.Approvers
+	ruling.Frozen, ruling.Quorum = maps.Clone(decision.Frozen), decision.Quorum
+	if decision.Call != nil {
+		ruling.Tool = decision.Call.Tool
+	}
+	if !ruling.TimedOut {
+		ruling.recordTerms(decision)
+	}
+	if row.Commit.IsZero() {
+		draft, err := env.Draft.Snapshot()
+		if err != nil {
+			return err
+		}
+		ruling.Tree = draft.Tree
+	}
+	if ruling.Evidence, err = (Ref{SessionID: row.ID, Seq: decision.Seq}).Evidence(env.Tx, decision.Evidence); err != nil {
+		return err
+	}
+	return Firing{SessionID: row.ID, Number: firing}.saveReceipt(env.Tx, env.ID, row.Name, ruling)
+}
+
+// recordTerms notes what a person's choice allows, and the values that they changed. Those are no longer the frozen ones.
+func (r *Ruling) recordTerms(decision *session.Decision) {
+	r.Lasts = decision.Lasts
+	for _, allowance := range decision.Allows {
+		if allowance.To == r.To {
+			r.Allowed = append(r.Allowed, Allowed{Tool: allowance.Tool, Where: allowance.Where, Later: allowance.Later})
+		}
+	}
+	asked := decision.Editable()
+	for name, decided := range r.Variables {
+		if !value.Equal(decided, asked[name]) {
+			r.Asked = asked
+			maps.DeleteFunc(r.Frozen, func(reference string, _ any) bool { return reference == name || strings.HasPrefix(reference, name+".") })
+		}
+	}
 }
 
 // A Firing identifies the firing that carries a person's choice to its session. Each such firing has one receipt.

@@ -1,9 +1,10 @@
 // Package decisions handles sessions that wait for a person to decide.
 //
-// When a session parks at a human state, [Service.Present] stores copies of the files that the decision shows, puts the
-// decision in its approvers' inboxes, and queues an announcement for the environment's webhook. When someone answers,
-// [AcceptChoice] checks that they may, and writes a receipt. The runner then carries out the choice, and [Conclude]
-// records the outcome in the receipt. Start reading at decide.go, which has those three steps.
+// When a session parks at a human state or before a call, [Service.Present] stores copies of the files that the decision
+// shows, puts the decision in its approvers' inboxes, and queues its timeout and an announcement for the environment's
+// webhook. When someone answers, [AcceptChoice] checks that they may and counts their vote. With the quorum reached, it
+// writes a receipt. The runner then carries out the choice, and [Conclude] records the outcome in the receipt. Start
+// reading at decide.go, which has those three steps.
 package decisions
 
 import (

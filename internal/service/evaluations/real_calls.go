@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/resources"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // admitRealCall decides whether a case may call a tool that acts, and writes the call to the audit log before it runs.
@@ -55,10 +56,16 @@ func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, emai
 	if err != nil {
 		return "", err
 	}
+	// The member who runs a case has, in effect, made its request and each of its decisions.
+	roles := []string{workflow.Requester}
 	for _, q := range call.Decided {
 		if !decisions.MayDecide(member, &q) {
 			return email + " is not an approver of " + q.State, nil
 		}
+		if q.Quorum > 1 || slices.ContainsFunc(q.NotBy, func(barred string) bool { return slices.Contains(roles, barred) }) {
+			return "the decision at " + q.State + " needs more than one person", nil
+		}
+		roles = append(roles, q.State)
 	}
 	holds, err := gate.HoldsOfEveryGate(env, "the gate of %s is enforced")
 	if err != nil {

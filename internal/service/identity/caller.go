@@ -18,6 +18,8 @@ type Caller struct {
 	KeyID string
 	// Tenancy is set only if the request used a tenant token.
 	Tenancy access.Tenancy
+	// Sponsor is the e-mail address of the member whose API key created the tenant token.
+	Sponsor string
 	// Confirmed lets the request change what production relies on.
 	Confirmed bool
 

@@ -26,7 +26,7 @@ type SessionSummary struct {
 	CreatedAt   db.Time  `json:"createdAt"`
 	Queued      int64    `json:"queued" doc:"The firings that are not yet settled, the running one included."`
 	TenantID    string   `json:"tenantId,omitempty"`
-	MayDecide   bool     `json:"mayDecide" doc:"A decision is pending, and you have the role for it and are among its approvers."`
+	MayDecide   bool     `json:"mayDecide" doc:"A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you."`
 	Postponed   string   `json:"postponed,omitempty" doc:"Why the session waits for a model or a tool server. It is tried again for 24 hours."`
 	PostponedAt db.Time  `json:"postponedAt,omitzero" doc:"When it began to wait."`
 }
@@ -75,6 +75,7 @@ type SessionDetail struct {
 	Messages   []session.Message       `json:"messages" nullable:"false"`
 	AuditTrail []session.Step          `json:"auditTrail" nullable:"false"`
 	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
+	Voting     *decisions.Voting       `json:"voting,omitempty" doc:"Where the pending decision stands. A child has none, and a tenant sees none."`
 	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
 	Replay     *sessions.Replay        `json:"replay,omitempty" doc:"Set if it repeats another session."`
 }
@@ -131,10 +132,12 @@ func addDecisions(env *content.EnvironmentTx, detail *SessionDetail, row session
 	if detail.Receipts, err = decisions.ReceiptsOf(env.Tx, row.ID); err != nil || q == nil {
 		return err
 	}
-	reader, err := decisions.Decider(env, env.Caller.Email)
-	if detail.MayDecide = decisions.MayDecide(reader, q); err == nil {
-		detail.Evidence, err = decisions.Ref{SessionID: row.ID, Seq: q.Seq}.Evidence(env.Tx, q.Evidence)
+	voting, err := decisions.VotingOn(env, row.ID, q, env.Caller.Email)
+	if err != nil {
+		return err
 	}
+	detail.Voting, detail.MayDecide = &voting, voting.WhyNot == ""
+	detail.Evidence, err = decisions.Ref{SessionID: row.ID, Seq: q.Seq}.Evidence(env.Tx, q.Evidence)
 	return err
 }
 

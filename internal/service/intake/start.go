@@ -40,7 +40,7 @@ func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Sta
 
 // planMessage gives a plan that has no session yet.
 func planMessage(caller *identity.Caller, in Start, with Envelope) firingPlan {
-	input := sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files}
+	input := sessions.Input{Trigger: cmp.Or(in.Trigger, workflow.ManualTrigger), Message: in.Message, Variables: in.Variables, Files: with.Files, Sponsor: caller.Sponsor}
 	return firingPlan{actor: caller.Email, key: with.IdempotencyKey, input: input}
 }
 

@@ -5,8 +5,10 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -16,8 +18,9 @@ type OutcomeFields engine.Outcome
 // An Outcome is where a firing left its session.
 type Outcome struct {
 	OutcomeFields
-	ParkedChannel string `json:"parkedChannel,omitempty" enum:"decision,input"`
-	Pending       any    `json:"pending,omitempty" doc:"The decision or the wait."`
+	ParkedChannel string            `json:"parkedChannel,omitempty" enum:"decision,input"`
+	Pending       any               `json:"pending,omitempty" doc:"The decision or the wait."`
+	Voting        *decisions.Voting `json:"voting,omitempty" doc:"Where a pending decision with a quorum or a notBy stands now. A tenant sees none."`
 }
 
 // Await waits for a firing on whichever node it runs, and gives its outcome, or its refusal as the error.
@@ -77,7 +80,24 @@ func (s *Service) outcomeOf(ctx context.Context, row sessions.Row, number int64)
 	} else if o.Wait != nil {
 		o.ParkedChannel, o.Pending = "input", o.Wait
 	}
-	return o, nil
+	o.Voting, err = s.votingAfter(ctx, row, f, o.Decision)
+	return o, err
+}
+
+// votingAfter says where the decision that a firing left pending stands, to the firing's sender. It is nil if any one
+// approver can decide, and if the sender may be a tenant.
+func (s *Service) votingAfter(ctx context.Context, row sessions.Row, f sessions.Firing, q *session.Decision) (*decisions.Voting, error) {
+	if q == nil || q.Quorum < 2 && len(q.Barred) == 0 || row.Tenant != "" && f.Kind != sessions.Vote {
+		return nil, nil
+	}
+	return db.Reading(ctx, s.DB, func(tx *db.Tx) (*decisions.Voting, error) {
+		env, err := s.Content.LoadPlace(tx, row.Place)
+		if err != nil {
+			return nil, err
+		}
+		voting, err := decisions.VotingOn(env, row.ID, q, f.Actor)
+		return &voting, err
+	})
 }
 
 // AwaitSettled is Await for a caller that does not need the outcome.
@@ -89,6 +109,8 @@ func (s *Service) AwaitSettled(ctx context.Context, r sessions.Receipt) error {
 // invocationOf says what the engine took a firing as. For a message, that depends on what the session was waiting for.
 func invocationOf(f sessions.Firing, before session.Status) string {
 	switch {
+	case f.Kind == sessions.Vote:
+		return sessions.Decide
 	case f.Kind != sessions.Send:
 		return f.Kind
 	case before == session.AwaitingInput:

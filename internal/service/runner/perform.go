@@ -28,6 +28,7 @@ func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Fir
 	case row.Workflow == sessions.DesignWorkflow:
 		m, err = r.service.Designer.LoadDesignAgent(ctx, r, shared, row, f)
 	case replay.Dry():
+		r.dryReplay = true
 		m, err = r.loadForReplay(ctx, shared, *replay)
 	default:
 		m, err = r.loadWorkflow(ctx, shared, row.Workflow)
@@ -60,7 +61,7 @@ func (r *Run) perform(ctx context.Context, row sessions.Row, f sessions.Firing) 
 	}
 	cancelled := session.End{Status: session.Failed, Code: session.CodeCancelled, Reason: "The session was cancelled."}
 	switch midTurn := s.Status == session.Running; {
-	case f.Kind == sessions.Mark:
+	case f.Kind == sessions.Mark || f.Kind == sessions.Vote:
 		return nil // it is stored by now
 	case f.Started() && !midTurn && !cutOffByOutage(row, f, s):
 		return nil // only its settling was cut off
@@ -93,7 +94,7 @@ func (r *Run) Invoke(ctx context.Context, m *engine.Executor, f sessions.Firing,
 	if err := value.Unmarshal(f.Input, &in); err != nil {
 		return err
 	}
-	firing := engine.Firing{SessionID: s.ID, Trigger: in.Trigger, Message: in.Message, Variables: in.VariablesFor(s)}
+	firing := engine.Firing{SessionID: s.ID, Trigger: in.Trigger, Message: in.Message, Variables: in.VariablesFor(s), By: requesterOf(f, in)}
 	for _, file := range in.Files {
 		content, err := r.service.Blobs.Open(ctx, r.Lease.OrganizationID, file.Hash)
 		if err != nil {
@@ -106,7 +107,7 @@ func (r *Run) Invoke(ctx context.Context, m *engine.Executor, f sessions.Firing,
 	case sessions.Send:
 		_, err = m.Send(ctx, firing)
 	case sessions.Decide:
-		_, err = m.Decide(ctx, s.ID, engine.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq})
+		_, err = m.Decide(ctx, s.ID, r.choiceOf(f, in, s))
 	case sessions.Reply:
 		_, err = m.Reply(ctx, s.ID, in.Message)
 	case sessions.Deliver:

@@ -49,7 +49,11 @@ func (r *Run) checkQueuedDecision(ctx context.Context, row sessions.Row, f sessi
 		if err != nil {
 			return err
 		}
-		return decisions.AcceptChoice(env, row, f.Number, q, decisions.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq}, decisions.Ruling{Member: f.Actor})
+		kind, _, err := decisions.AcceptChoice(env, row, f.Number, q, decisions.Choice{To: in.To, Comment: in.Comment, Seq: in.Seq}, decisions.Vote{Member: f.Actor})
+		if err == nil && kind != sessions.Decide {
+			return problem.Conflict("session.refused", "This decision needs several people. Decide anew.")
+		}
+		return err
 	})
 	if refusal, refused := errors.AsType[*problem.Problem](err); refused {
 		return refusal, nil

@@ -36,6 +36,8 @@ type Run struct {
 	// waitedFor is the service that the firing was postponed for, if it was.
 	waitedFor   string
 	outageEnded atomic.Bool
+	// dryReplay is set if the session is a replay that changes nothing outside.
+	dryReplay bool
 	// tried is set once the firing goes to the engine.
 	tried bool
 	// takesSlots is set if a limit on concurrent sessions applies.

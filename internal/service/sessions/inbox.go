@@ -20,6 +20,8 @@ const (
 	Reply   = "reply"
 	Deliver = "deliver"
 	Cancel  = "cancel"
+	// Vote is a choice that did not reach its decision's quorum. It is counted when it is stored, and changes nothing in the session.
+	Vote = "vote"
 	// Resume continues a session that a spending cap stopped, or whose turn was interrupted.
 	Resume = "resume"
 	// Mark says whether a call with an unknown effect was done.
@@ -27,6 +29,9 @@ const (
 	// Evaluate runs the workflow's cases.
 	Evaluate = "evaluate"
 )
+
+// TenantActor, followed by a tenant's id, is the actor of that tenant's firings.
+const TenantActor = "tenant "
 
 // unstarted is the FirstRecord of a firing that has stored nothing.
 const unstarted = -1
@@ -69,6 +74,8 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	tx.Notify(rowChanged, r.ID)
 	// A postponed session stays postponed, unless the new firing may end the wait or does not need the missing service.
 	switch {
+	case !r.Postponed() && f.Kind == Vote: // the session goes on awaiting the other votes
+		r.DueAt = tx.Now
 	case !r.Postponed() || f.Kind == Cancel || f.Kind == Decide:
 		r.Status, r.DueAt = session.Running, tx.Now
 	case f.Kind == Mark:

@@ -27,6 +27,11 @@ type Input struct {
 	To      string `json:"to,omitempty"`
 	Comment string `json:"comment,omitempty"`
 	Seq     int    `json:"seq,omitempty"`
+	// Sponsor is set for a tenant's message. It is the member whose API key created the tenant's token.
+	Sponsor string `json:"sponsor,omitempty"`
+	// By lists the members whose votes made a decision. TimeOut is set instead if nobody decided in time.
+	By      []string `json:"by,omitempty"`
+	TimeOut bool     `json:"timeOut,omitempty"`
 	// Sessions are the rows that a rehearsal takes.
 	Sessions []string `json:"sessions,omitempty"`
 }

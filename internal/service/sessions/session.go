@@ -34,7 +34,7 @@ type Row struct {
 	// Commit is the version that the session runs. It is zero for a testing session.
 	Commit git.Hash `db:"commit_id"`
 	// Status is Running from when a firing is accepted until the inbox is empty. The exception is a session that awaits a
-	// decision while messages to it are postponed.
+	// decision while votes on it are queued, or messages to it are postponed.
 	Status session.Status
 	State  string
 	// Summary is JSON, as of the last settled firing and without variables.
@@ -109,6 +109,11 @@ func Find(tx *db.Tx, environmentID, name string) (Row, error) {
 // Lock is like Find, and locks the row until the transaction ends.
 func Lock(tx *db.Tx, environmentID, name string) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("session", name), byName+tx.ForUpdate(), environmentID, name)
+}
+
+// LockByID is like Lock, for the id of the session's row.
+func LockByID(tx *db.Tx, id string) (Row, error) {
+	return db.Find[Row](tx, problem.NotFound("session", id), selectRows+" WHERE id = $1"+tx.ForUpdate(), id)
 }
 
 // Current reads the row again.

@@ -80,7 +80,7 @@ func (s *Service) OpenForTenant(ctx context.Context, token, slug, environment st
 		if err != nil {
 			return nil, err
 		}
-		caller.Email = "tenant " + bearer.TenantID
+		caller.Email, caller.Sponsor = sessions.TenantActor+bearer.TenantID, bearer.Email
 		agent, err := caller.OpenAgentIn(tx, slug, access.RunSessions)
 		if err != nil {
 			return nil, hideRefusal(err)

@@ -99,6 +99,9 @@ func (p *Policy) Allowances(human string, variables map[string]any, readOnly fun
 	for _, edge := range p.workflow.State(human).Transitions {
 		c := p.choice(human, edge.To)
 		known := c.variablesShown(variables)
+		for _, field := range p.workflow.State(human).Fields {
+			delete(known, field.Name) // The person may change it, so its reference is shown in place of a value.
+		}
 		addGrants := func(grants []*entry, later bool) {
 			for _, e := range grants {
 				if mayAct(e.tool) && !readOnly(e.tool) {

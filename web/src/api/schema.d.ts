@@ -789,7 +789,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Take a transition out of a human state */
+        /** Answer a pending decision, or vote on it */
         post: operations["decide"];
         delete?: never;
         options?: never;
@@ -2297,7 +2297,7 @@ export interface components {
         };
         AguiAnswer: {
             interruptId: string;
-            /** @description {to, comment}, as the interrupt's responseSchema says. */
+            /** @description {to, comment, variables}, as the interrupt's responseSchema says. */
             payload?: unknown;
             /** @enum {string} */
             status: "resolved" | "cancelled";
@@ -2356,11 +2356,17 @@ export interface components {
             allowed?: components["schemas"]["Allowed"][] | null;
             apiKeyId?: string;
             approvers?: string[] | null;
+            /** @description The same as the session asked about them, if a person changed any. */
+            asked?: {
+                [key: string]: unknown;
+            };
             /** Format: date-time */
             at: string;
             comment?: string;
             /** @description A production session's version. */
             commit?: string;
+            /** @description In words: everyone whose vote counted, or that nobody decided in time. */
+            decidedBy: string;
             /** @description The transition's type. */
             edge?: string;
             evidence: components["schemas"]["Evidence"][];
@@ -2371,10 +2377,12 @@ export interface components {
             id: string;
             /** @enum {string} */
             lasts?: "session";
-            /** @description An e-mail address. */
+            /** @description The e-mail address of who decided, or cast the last vote. It is empty after a timeout. */
             member: string;
             /** @enum {string} */
             mode: "testing" | "production";
+            /** Format: int64 */
+            quorum?: number;
             /** @description Why it is void. */
             refusal?: string;
             /** @description The session whose decision a replay repeated, with nobody looking at the evidence. */
@@ -2390,10 +2398,22 @@ export interface components {
              * @enum {string}
              */
             status: "accepted" | "taken" | "void";
+            /** @description Nobody decided in time, and the session took the timeout's route. */
+            timedOut?: boolean;
             title?: string;
             to: string;
+            /** @description Set if the decision was about one call. */
+            tool?: string;
             /** @description For a testing session, the draft at that moment. */
             tree?: string;
+            /** @description The variables as text. */
+            values?: components["schemas"]["ExactValue"][] | null;
+            /** @description The fields or the call's arguments, as they were decided. */
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description With a quorum: each member's last vote, including those that were void or for another choice. */
+            votes?: components["schemas"]["Vote"][] | null;
             workflow: string;
         };
         Barred: {
@@ -2489,7 +2509,12 @@ export interface components {
              * @description The pending decision's. With it, an old page cannot decide a later question.
              */
             seq?: number;
+            /** @description A transition's target. For a call, approve or reject. */
             to: string;
+            /** @description New values for the decision's fields, or for the call's arguments. */
+            variables?: {
+                [key: string]: unknown;
+            };
         };
         Command: {
             command: string;
@@ -2672,7 +2697,7 @@ export interface components {
             decision?: components["schemas"]["Decision"];
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
-            /** @description A decision is pending, and you have the role for it and are among its approvers. */
+            /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
             mayDecide: boolean;
             /** @enum {string} */
             mode: "testing" | "production";
@@ -2734,6 +2759,7 @@ export interface components {
             dueAt?: string;
             evidence?: string[] | null;
             fields?: components["schemas"]["Field"][] | null;
+            filledIn?: boolean;
             frozen?: {
                 [key: string]: unknown;
             };
@@ -2900,6 +2926,12 @@ export interface components {
             /** @description Why the file gives no text. */
             reason?: string;
             text: string;
+        };
+        ExactValue: {
+            /** @description If a person changed the value: the one that the session asked about, or null. */
+            asked?: string;
+            json: string;
+            name: string;
         };
         Exit: {
             code?: string;
@@ -3456,6 +3488,8 @@ export interface components {
             variables: {
                 [key: string]: components["schemas"]["Variable"];
             };
+            /** @description Where a pending decision with a quorum or a notBy stands now. A tenant sees none. */
+            voting?: components["schemas"]["Voting"];
         };
         Override: {
             /** @description It is stored with the version. */
@@ -4035,7 +4069,7 @@ export interface components {
             evidence?: components["schemas"]["Evidence"][] | null;
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
-            /** @description A decision is pending, and you have the role for it and are among its approvers. */
+            /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
             mayDecide: boolean;
             messages: components["schemas"]["Message"][];
             /** @enum {string} */
@@ -4071,6 +4105,8 @@ export interface components {
             variables?: {
                 [key: string]: components["schemas"]["Variable"];
             };
+            /** @description Where the pending decision stands. A child has none, and a tenant sees none. */
+            voting?: components["schemas"]["Voting"];
             waitReason?: string;
             workflow?: string;
             workflowState?: string;
@@ -4084,7 +4120,7 @@ export interface components {
             decision?: components["schemas"]["Decision"];
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
-            /** @description A decision is pending, and you have the role for it and are among its approvers. */
+            /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
             mayDecide: boolean;
             /** @enum {string} */
             mode: "testing" | "production";
@@ -4456,6 +4492,40 @@ export interface components {
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
         };
+        Vote: {
+            apiKeyId?: string;
+            /** Format: date-time */
+            at: string;
+            comment?: string;
+            /** @description The transition's type. */
+            edge?: string;
+            /** @description An e-mail address. */
+            member: string;
+            to: string;
+            /** @description Why the vote no longer counts. */
+            void?: string;
+        };
+        Voting: {
+            /**
+             * Format: int64
+             * @description How many more people must agree with the choice that has the most votes.
+             */
+            needed: number;
+            /** @description Why the session could not follow the last answer to this decision. */
+            refusal?: string;
+            /** @description Why the present members cannot reach a decision. */
+            stuck?: string;
+            /** @description The fields or the call's arguments, with the voters' changes. */
+            values?: components["schemas"]["ExactValue"][] | null;
+            /** @description What voters have changed. A vote must give each of these in its own variables, unless it rejects. */
+            variables?: {
+                [key: string]: unknown;
+            };
+            /** @description Oldest first, and one for each member. */
+            votes?: components["schemas"]["Vote"][] | null;
+            /** @description Why you may not decide this. */
+            whyNot?: string;
+        };
         Waiting: {
             /** @description Its slug. */
             agent: string;
@@ -4469,6 +4539,7 @@ export interface components {
             tenantId?: string;
             /** @description The session's. */
             title?: string;
+            voting: components["schemas"]["Voting"];
             workflow: string;
         };
         Webhook: {

@@ -18,7 +18,10 @@ export default function Decisions() {
           rows={useList(`${envRoute}/receipts`, { path })}
           rowKey={({ id }) => id}
           columns={[
-            { header: 'Decision', cell: ({ title, state, to, member }) => <Titled title={`${title ?? state} → ${to}`}>{member}</Titled> },
+            {
+              header: 'Decision',
+              cell: ({ title, state, to, decidedBy }) => <Titled title={`${title ?? state} → ${to}`}>{decidedBy}</Titled>,
+            },
             { header: 'Workflow', minor: true, cell: ({ workflow, mode }) => <Titled title={workflow}>{mode}</Titled> },
             { header: 'When', minor: true, fit: true, cell: ({ at }) => <Time at={at} /> },
             { header: 'Status', fit: true, cell: (receipt) => <ReceiptStatus receipt={receipt} /> },

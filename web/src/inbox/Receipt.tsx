@@ -1,7 +1,9 @@
 import { Fragment } from 'react'
 import { encodePath, useEnvironment, type Schemas } from '../api'
 import { Allows, Frozen } from '../sessions/DecisionTerms'
+import { ExactValues } from '../sessions/DecisionValues'
 import { sessionAt } from '../sessions/fire'
+import { Votes } from '../sessions/Votes'
 import { Badge, shortCommit } from '../ui'
 import styles from './Inbox.module.css'
 
@@ -18,14 +20,31 @@ const exact = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyl
 
 export function Receipt({ receipt }: { receipt: Attestation }) {
   const { url } = useEnvironment()
-  const { sessionId, sessionDeleted, seq, member, apiKeyId, at, to, edge, commit, tree = '', replayOf } = receipt
+  const {
+    sessionId,
+    sessionDeleted,
+    seq,
+    decidedBy,
+    apiKeyId,
+    at,
+    to,
+    edge,
+    commit,
+    tree = '',
+    replayOf,
+    tool,
+    timedOut,
+    votes,
+    values,
+  } = receipt
   const name = receipt.title ?? receipt.state
   const facts = {
-    'Decided by': apiKeyId ? `${member}, with the API key ${apiKeyId}` : member,
+    'Decided by': apiKeyId && !votes ? `${decidedBy}, with the API key ${apiKeyId}` : decidedBy,
     When: exact.format(new Date(at)),
-    Chose: edge ? `${to} (${edge})` : to,
+    [timedOut ? 'Outcome' : 'Chose']: edge && edge !== to ? `${to} (${edge})` : to,
+    Quorum: receipt.quorum && `${receipt.quorum} people`,
     Lasts: receipt.lasts && 'For the whole session',
-    Comment: receipt.comment,
+    Comment: !votes && receipt.comment,
     'Void because': receipt.refusal,
     'Replay of': replayOf,
     Executed: commit ? `Version ${shortCommit(commit)}` : `The draft, as the tree ${shortCommit(tree)}`,
@@ -45,6 +64,22 @@ export function Receipt({ receipt }: { receipt: Attestation }) {
               <dd>{fact}</dd>
             </Fragment>
           ))}
+        {votes && (
+          <>
+            <dt>Votes</dt>
+            <dd>
+              <Votes votes={votes} />
+            </dd>
+          </>
+        )}
+        {values && (
+          <>
+            <dt>{tool ? 'Arguments' : 'Fields'}</dt>
+            <dd>
+              <ExactValues label={tool ? 'Arguments' : 'Fields'} values={values} />
+            </dd>
+          </>
+        )}
         {receipt.frozen && (
           <>
             <dt>Frozen</dt>

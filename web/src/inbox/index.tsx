@@ -41,7 +41,7 @@ export default function Inbox() {
 }
 
 function Item({ item, alone }: { item: Waiting; alone: boolean }) {
-  const { agent, agentName, environment, sessionId, title, workflow, mode, decision, evidence } = item
+  const { agent, agentName, environment, sessionId, title, workflow, mode, decision, evidence, voting } = item
   const question = decision.title ?? decision.state
   const [open, setOpen] = useState(alone)
   return (
@@ -55,14 +55,27 @@ function Item({ item, alone }: { item: Waiting; alone: boolean }) {
           </small>
         </span>
         <span className={styles.when}>
-          <Time at={decision.createdAt} />
+          <span>
+            {decision.dueAt && 'Due '}
+            <Time at={decision.dueAt ?? decision.createdAt} />
+          </span>
+          {decision.quorum && (
+            <Badge>
+              {decision.quorum - voting.needed} of {decision.quorum} votes
+            </Badge>
+          )}
           {mode === 'testing' && <Badge tone="warning">Testing</Badge>}
         </span>
         <ChevronRight />
       </button>
       {open && (
         <div className={styles.question}>
-          <DecisionCard url={sessionAt(environmentUrl(agent, environment), sessionId)} decision={decision} evidence={evidence} mayDecide />
+          <DecisionCard
+            url={sessionAt(environmentUrl(agent, environment), sessionId)}
+            decision={decision}
+            evidence={evidence}
+            voting={voting}
+          />
           <Link to={sessionAt(environmentHref(agent, environment), sessionId)}>Read the conversation, or ask the agent</Link>
         </div>
       )}

@@ -1,29 +1,31 @@
-import { Check, RotateCcw, X, type LucideIcon } from 'lucide-react'
-import { useId, useState } from 'react'
-import { hasStatus, useAction, type Schemas } from '../api'
-import { Button, ErrorNotice, Notice, TextareaField, Time, toast } from '../ui'
+import { useId } from 'react'
+import { useAccount, type Schemas } from '../api'
+import { Notice, Time } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import styles from './Decision.module.css'
-import { Allows, Frozen } from './DecisionTerms'
+import { DecisionAnswer } from './DecisionAnswer'
+import { Frozen } from './DecisionTerms'
+import { ExactValues } from './DecisionValues'
 import { Evidence } from './Evidence'
-import { useFire } from './fire'
+import { Votes } from './Votes'
 
 interface Props {
   /** Where a root session's routes are. */
   url: string
   decision: Schemas['Decision']
   evidence?: Schemas['Evidence'][] | null
-  mayDecide: boolean
+  voting?: Schemas['Voting']
   /** The session is running, and takes no decision until it has parked again. */
   busy?: boolean
 }
 
-const icons: Partial<Record<string, LucideIcon>> = { approve: Check, reject: X, refine: RotateCcw }
-
 /** A question with its evidence. A later question starts afresh, so that no choice carries over to it. */
-export function DecisionCard(props: Props) {
-  const { url, decision, evidence, mayDecide } = props
+export function DecisionCard({ url, decision, evidence, voting, busy }: Props) {
+  const { call, fields, dueAt, timeoutTo, instructions } = decision
   const id = useId()
+  const values = voting?.values ?? []
+  const changes = values.filter(({ asked }) => asked)
+  const frozen = Object.entries(decision.frozen ?? {}).filter(([name]) => !fields?.some((field) => field.name === name))
   return (
     <section key={`${url} ${decision.seq}`} className={styles.card} aria-labelledby={id}>
       <header>
@@ -32,84 +34,73 @@ export function DecisionCard(props: Props) {
           Asked {decision.approvers?.length ? `of ${decision.approvers.join(', ')} ` : ''}
           <Time at={decision.createdAt} />
         </p>
+        {dueAt && (
+          <p>
+            Due <Time at={dueAt} />. If nobody has decided by then,{' '}
+            {timeoutTo ? `the session goes to ${timeoutTo}` : 'the call is rejected'}.
+          </p>
+        )}
       </header>
-      <Markdown>{decision.instructions}</Markdown>
-      {decision.frozen && (
+      {decision.filledIn || call ? <p className={styles.text}>{instructions}</p> : <Markdown>{instructions}</Markdown>}
+      {fields && changes.length > 0 && (
+        <Notice tone="warning" title="A voter has changed values since this was asked">
+          <ExactValues label="Changes" values={changes} />
+        </Notice>
+      )}
+      {call && (
+        <div className={styles.terms}>
+          {values.length > 0 ? <ExactValues label="Arguments" values={values} /> : <p>The call has no arguments.</p>}
+        </div>
+      )}
+      {fields && voting?.whyNot && <ExactValues label="Fields" values={values} />}
+      {frozen.length > 0 && (
         <div className={styles.terms}>
           <p>The agent cannot change these values after you decide.</p>
-          <Frozen values={decision.frozen} />
+          <Frozen values={Object.fromEntries(frozen)} />
         </div>
       )}
       {decision.lasts && <Notice title="Your decision holds for the rest of this session" />}
       {evidence?.map((file) => (
         <Evidence key={file.path} sessionUrl={url} seq={decision.seq} file={file} />
       ))}
-      {mayDecide ? (
-        <Answer {...props} />
-      ) : (
-        <Notice title="You are not an approver">
-          It takes {decision.approvers?.length ? `${decision.approvers.join(' or ')}, as ` : ''}an operator of this agent.
-        </Notice>
-      )}
+      {voting && <Standing decision={decision} voting={voting} />}
+      {voting && !voting.whyNot && <DecisionAnswer url={url} decision={decision} voting={voting} busy={busy} />}
     </section>
   )
 }
 
-function Answer({ url, decision: { seq, state, transitions, allows }, busy }: Props) {
-  const [chosen, setChosen] = useState<number>()
-  const [comment, setComment] = useState('')
-  const [name, fire] = [useId(), useFire()]
-  const choices = transitions?.filter(({ to }) => to !== state) ?? []
-  const decide = useAction(
-    (to: string) =>
-      fire(`${url}/decide`, { to, seq, comment }).catch((error: unknown) => {
-        // The card is about to go, so it cannot say this itself.
-        if (hasStatus(error, 409)) toast(`Your decision was not taken. ${(error as Error).message}`, { tone: 'danger' })
-        throw error
-      }),
-    { inline: true, done: 'Your decision was taken' },
-  )
+/** The votes so far, and whatever keeps the reader or everyone from deciding. */
+function Standing({ decision: { quorum, transitions }, voting }: { decision: Schemas['Decision']; voting: Schemas['Voting'] }) {
+  const { votes, needed, refusal, stuck, whyNot } = voting
+  const { account } = useAccount()
   return (
-    <form
-      className={styles.answer}
-      onSubmit={(event) => {
-        event.preventDefault()
-        const choice = choices[chosen ?? -1]
-        if (choice) decide.mutate(choice.to)
-      }}
-    >
-      <fieldset>
-        <legend>Your decision</legend>
-        {choices.map(({ to, type = '', description }, i) => {
-          const Icon = icons[type]
-          return (
-            <label key={i} data-type={type}>
-              <input type="radio" name={name} required checked={chosen === i} onChange={() => setChosen(i)} />
-              <span>
-                {description ?? to}
-                <small>
-                  Goes to <code>{to}</code>
-                </small>
-                <Allows tools={allows?.filter((allowed) => allowed.to === to)} />
-              </span>
-              {Icon && <Icon />}
-            </label>
-          )
-        })}
-      </fieldset>
-      <TextareaField
-        label="Comment"
-        optional
-        rows={2}
-        maxLength={100_000}
-        placeholder="The agent reads it"
-        value={comment}
-        onChange={setComment}
-      />
-      <ErrorNotice error={decide.error} />
-      <Button type="submit" variant="primary" size="large" busy={decide.isPending || busy} disabled={chosen === undefined}>
-        Decide
-      </Button>
-    </form>
+    <>
+      {quorum && (
+        <div className={styles.terms}>
+          <p>
+            <strong>
+              {quorum - needed} of {quorum} votes.
+            </strong>{' '}
+            {quorum} different people must make the same choice.
+            {transitions?.some(({ type }) => type === 'reject') && ' One rejection ends it.'}
+          </p>
+          {votes && <Votes votes={votes} />}
+        </div>
+      )}
+      {refusal && (
+        <Notice tone="warning" title="The last answer could not be followed">
+          {refusal}
+        </Notice>
+      )}
+      {stuck && (
+        <Notice tone="warning" title="This decision is stuck">
+          {stuck}
+        </Notice>
+      )}
+      {whyNot && <Notice title="You cannot decide this">{whyNot}</Notice>}
+      {votes?.some((vote) => vote.member === account.email && !vote.void) && (
+        <Notice title="You have voted">You can change your vote until the decision is made.</Notice>
+      )}
+    </>
   )
 }

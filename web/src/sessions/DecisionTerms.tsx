@@ -3,7 +3,7 @@ import type { Schemas } from '../api'
 import styles from './Decision.module.css'
 
 /** Spells out the characters that could hide or reorder a part of the text. */
-const visible = (text: string) =>
+export const visible = (text: string) =>
   text.replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (c) => (c === '\n' ? '\\n\n' : `\\u{${(c.codePointAt(0) ?? 0).toString(16)}}`))
 
 /** The values that the agent cannot change after a decision. */

@@ -15,7 +15,7 @@ type Session = Schemas['SessionDetail']
 const WorkflowGraph = lazy(async () => ({ default: (await import('../editor/graph/WorkflowGraph')).WorkflowGraph }))
 
 export function Path({ session: { workflow = '', commit, workflowState, auditTrail } }: { session: Session }) {
-  const path = auditTrail.filter(({ kind }) => kind !== 'sub-workflow').map(({ to }) => to)
+  const path = auditTrail.filter(({ kind }) => kind !== 'sub-workflow' && kind !== 'call').map(({ to }) => to)
   return (
     <Suspense fallback={<Loading />}>
       <WorkflowGraph workflow={workflow} commit={commit} active={workflowState} path={path} />

@@ -103,7 +103,7 @@ function Opened({ session, live }: Props) {
               url={sessionAt(url, sessionId)}
               decision={asking}
               evidence={shown.evidence}
-              mayDecide={shown.mayDecide}
+              voting={shown.voting}
               busy={live.running}
             />
           </div>

@@ -52,7 +52,7 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       a.texts.clear()
       break
     case 'decided':
-      a.anchor = `decision ${++a.decisions}`
+      if (!callId) a.anchor = `decision ${++a.decisions}`
       break
     case 'agent-text-delta':
       a.texts.set(messageId, (a.texts.get(messageId) ?? '') + text)

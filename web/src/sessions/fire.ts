@@ -7,8 +7,14 @@ export type Attached = [variable: string, file: File]
 // crypto.randomUUID is missing from pages that come over plain HTTP.
 export const randomId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, '0')).join('')
 
-function bodyOf(fields: Record<string, unknown>, files: Attached[]): RequestInit {
-  if (files.length === 0) return { body: new Blob([JSON.stringify(fields)], { type: 'application/json' }) }
+/** A request's fields, or their JSON text. Text cannot come with files. */
+type Fields = Record<string, unknown> | string
+
+const asJson = (text: string): RequestInit => ({ body: new Blob([text], { type: 'application/json' }) })
+
+function bodyOf(fields: Fields, files: Attached[]): RequestInit {
+  if (typeof fields === 'string') return asJson(fields)
+  if (files.length === 0) return asJson(JSON.stringify(fields))
   const body = new FormData()
   for (const [name, value] of Object.entries(fields)) {
     if (value !== undefined) body.append(name, typeof value === 'string' ? value : JSON.stringify(value))
@@ -20,7 +26,7 @@ function bodyOf(fields: Record<string, unknown>, files: Attached[]): RequestInit
 /** Posts a firing. Sent again after a failure it keeps its key, so it happens once even if only the answer was lost. */
 export function useFire() {
   const unanswered = useRef({ content: '', key: '' })
-  return async (url: string, fields: Record<string, unknown> = {}, files: Attached[] = []) => {
+  return async (url: string, fields: Fields = {}, files: Attached[] = []) => {
     const content = JSON.stringify([
       url,
       fields,

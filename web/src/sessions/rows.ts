@@ -25,7 +25,10 @@ export type Row = { key: string } & (
 
 /** The transcript, with what only events tell put in its place, and the text that is still coming at the end. */
 export function rowsOf({ messages, workflowState }: Schemas['SessionDetail'], activity: Activity): Row[] {
-  const results = new Map(messages.filter(({ role }) => role === 'tool').map((result) => [result.id, result]))
+  // A call that waited for a person has a pending result, and then a note that answers it.
+  const results = new Map(
+    messages.filter(({ role, answers }) => answers ?? role === 'tool').map((result) => [result.answers ?? result.id, result]),
+  )
   const rows: Row[] = []
   const [stored, counts] = [new Set<string | undefined>(), { user: 0, decision: 0 }]
   let state: string | undefined
@@ -42,7 +45,7 @@ export function rowsOf({ messages, workflowState }: Schemas['SessionDetail'], ac
       rows.push(kind === 'user' ? { kind, key: id, text } : { kind: 'note', key: id, note, text })
       enter(at, id)
       addAfter(`${kind} ${++counts[kind]}`)
-    } else if (role === 'runtime') {
+    } else if (role === 'runtime' && note !== 'call') {
       rows.push({ kind: 'note', key: id, note, text })
     } else if (role === 'assistant') {
       enter(at, id)

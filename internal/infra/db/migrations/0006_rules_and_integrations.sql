@@ -29,3 +29,17 @@ CREATE INDEX reservations_by_expiry ON reservations (expires_at);
 -- version says which release's readers made a document's index. A job renews the older ones.
 ALTER TABLE knowledge_documents ADD COLUMN version BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX knowledge_documents_by_version ON knowledge_documents (version, id);
+
+-- The votes so far on a session's latest decision that needs several people, as JSON.
+CREATE TABLE ballots (
+  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  seq BIGINT NOT NULL,
+  data BLOB NOT NULL
+);
+
+-- The approvers whose inboxes leave a session's open decision out, because they may not decide it or have voted.
+CREATE TABLE inbox_exceptions (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  member TEXT NOT NULL,
+  PRIMARY KEY (session_id, member)
+);

@@ -64,7 +64,7 @@ function Talk({ workflow: { slug, save, unsaved }, run: { live, started }, sessi
       <Transcript rows={[...live.rows, ...outbox.coming]} running={outbox.working}>
         {decision ? (
           <div className={styles.decision}>
-            <DecisionCard url={sessionAt(url, sessionId)} decision={decision} evidence={session.evidence} mayDecide={session.mayDecide} />
+            <DecisionCard url={sessionAt(url, sessionId)} decision={decision} evidence={session.evidence} voting={session.voting} />
           </div>
         ) : (
           !outbox.working && <Standing session={session} action={deliver} />
