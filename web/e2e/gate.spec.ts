@@ -38,7 +38,8 @@ test('the publish dialog names the condition that a timeout leads around', async
 `
   await owner.save(env, {
     'workflows/refunds/workflow.yaml': refunds('closed'),
-    'workflows/refunds/invariants.yaml': '- { tool: shop__refund, when: args.amount > 100, onlyAfter: { state: manager, edge: approve } }\n',
+    'workflows/refunds/invariants.yaml':
+      '- { tool: shop__refund, when: args.amount > 100, onlyAfter: { state: manager, edge: approve } }\n',
   })
   await owner.publish(env)
   await owner.save(env, { 'workflows/refunds/workflow.yaml': refunds('pay') })
