@@ -15,6 +15,7 @@ import (
 func (r *run) equal(operator string, a, b ref.Val) ref.Val {
 	r.spend(1)
 	if types.IsError(a) || types.IsError(b) || !kindOf(a).compares(kindOf(b)) {
+		r.spend(10) // an error takes longer to make, and in may make one for each item
 		return misfit(operator, a, b)
 	}
 	if kindOf(a) != kindOf(b) {
