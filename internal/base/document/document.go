@@ -27,6 +27,7 @@ const (
 // The errors are clauses that follow a colon, as in "a.pdf cannot be read: it is damaged".
 var (
 	errTooLarge = errors.New("it is larger than the limit of 64 MiB")
+	errEmpty    = errors.New("it is empty")
 	errNotText  = errors.New("it is not text, HTML, PDF, .docx, .xlsx, .pptx or .eml")
 	errDamaged  = errors.New("it is damaged, or is not the kind of file that its name says")
 	errPassword = errors.New("it has a password, so a copy without one is needed")
@@ -126,6 +127,8 @@ func Read(ctx context.Context, name string, content []byte) (Document, error) {
 		return Document{}, errTooLarge
 	case format == Plain:
 		return readPlain(content)
+	case len(content) == 0:
+		return Document{}, errEmpty
 	}
 	key := cacheKey{format, sha256.Sum256(content)}
 	if known, found := recent().Get(key); found {

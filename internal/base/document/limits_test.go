@@ -48,7 +48,7 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	for _, name := range []string{"invoice.pdf", "invoice.docx", "orders.xlsx", "review.pptx"} {
 		whole := sample(t, name)
 		wantFailure(t, name, whole[:len(whole)/2], errDamaged)
-		wantFailure(t, name, "", errDamaged)
+		wantFailure(t, name, "", errEmpty)
 	}
 	wantFailure(t, "flipped.docx", strings.Replace(wordFile(t, "<t>1840</t>", zip.Store), "1840", "1940", 1), errDamaged)
 	wantFailure(t, "deep.docx", wordFile(t, strings.Repeat("<p>", 20_000)+strings.Repeat("</p>", 20_000), zip.Store), errDamaged)
