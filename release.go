@@ -5,6 +5,7 @@ import (
 
 	"github.com/archmax/archmax/internal/analysis/release"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/spec/expr"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -16,6 +17,14 @@ type (
 	InvariantFinding = release.InvariantFinding
 	// An Invariant is a rule of invariants.yaml.
 	Invariant = workflow.Invariant
+	// Conditions are the items of a when or a require, which must all hold.
+	Conditions = workflow.Conditions
+	// A Condition is an Expression, with what the model is told if it does not hold.
+	Condition = workflow.Condition
+	// An Expression is written in CEL.
+	Expression = expr.Expr
+	// A Limit is an Invariant's bound on the number of calls, or on their total.
+	Limit = workflow.Limit
 	// An Approval is the decision that an Invariant asks for.
 	Approval = workflow.Approval
 	// A PermissionDiff lists what a version widens, narrows or otherwise changes.

@@ -41,7 +41,7 @@ func editedKeys(was, is *workflow.Fact) (keys []string) {
 		if e == nil {
 			return otherwise
 		}
-		return e.Tree().Text
+		return expr.Tree(e).Text
 	}
 	note("from", slices.Equal(lists.SortedSet(was.From), lists.SortedSet(is.From)))
 	note("value", text(was.Value, expr.Result) == text(is.Value, expr.Result))
@@ -55,7 +55,7 @@ func editedKeys(was, is *workflow.Fact) (keys []string) {
 // readsFact reports whether a workflow may read a fact, by its name or along with all others.
 func readsFact(w *workflow.Workflow, name string) bool {
 	return slices.ContainsFunc(conditionsIn(w), func(condition workflow.Condition) bool {
-		return slices.ContainsFunc(condition.That.References(), func(r expr.Reference) bool {
+		return slices.ContainsFunc(expr.References(condition.That), func(r expr.Reference) bool {
 			return r.Root == expr.Facts && (r.Name() == "" || r.Name() == name)
 		})
 	})

@@ -50,7 +50,7 @@ func (c *checker) checkArguments() {
 		for _, entry := range slices.Concat(s.AllowTools, s.ForbidTools) {
 			names := known[entry.Tool]
 			for _, e := range expressionsOf(entry) {
-				for _, reference := range e.References() {
+				for _, reference := range expr.References(e) {
 					if name := reference.Name(); reference.Root == expr.Args && name != "" && names != nil && !slices.Contains(names, name) {
 						c.places[e].At(reference).Warnf("condition.argument", "%s has no argument %s. %s", quote(entry.Tool), quote(name), yamldoc.Choices{Got: name, Label: "Arguments", Valid: names})
 					}

@@ -135,7 +135,7 @@ func (c *checker) decided(s *scope) bool { return s.state != nil && !c.free[s.st
 func (t *trustChecker) check(expressions []*expr.Expr, decided bool, leaving *workflow.State) {
 	for _, e := range expressions {
 		seen := set{}
-		for _, reference := range e.References() {
+		for _, reference := range expr.References(e) {
 			name := reference.Name()
 			if reference.Root != expr.Vars || name == "" || t.settled[name] || !seen.add(name) {
 				continue
@@ -190,7 +190,7 @@ func expressionsOfRule(rule workflow.Invariant) []*expr.Expr {
 func variablesOf(expressions []*expr.Expr) set {
 	names := set{}
 	for _, e := range expressions {
-		for _, reference := range e.References() {
+		for _, reference := range expr.References(e) {
 			if reference.Root == expr.Vars {
 				names.add(reference.Name())
 			}

@@ -35,13 +35,13 @@ func shorten(message string) string {
 }
 
 // Bool evaluates a condition. It returns false with any error.
-func (e *Expr) Bool(env *Env) (bool, error) {
+func (env *Env) Bool(e *Expr) (bool, error) {
 	result, err := e.eval(&run{env: env}, BoolType)
 	return result == types.True, err
 }
 
 // Value evaluates to a value of package value, which may share memory with env.
-func (e *Expr) Value(env *Env) (any, error) {
+func (env *Env) Value(e *Expr) (any, error) {
 	r := &run{env: env}
 	result, err := e.eval(r, AnyType)
 	if err != nil {
@@ -51,7 +51,7 @@ func (e *Expr) Value(env *Env) (any, error) {
 }
 
 // Number evaluates to an exact number, which the caller owns.
-func (e *Expr) Number(env *Env) (*big.Rat, error) {
+func (env *Env) Number(e *Expr) (*big.Rat, error) {
 	result, err := e.eval(&run{env: env}, NumberType)
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func (e *Expr) Number(env *Env) (*big.Rat, error) {
 }
 
 // Key evaluates to the key of a map: a string as it is, or a whole number's digits.
-func (e *Expr) Key(env *Env) (string, error) {
+func (env *Env) Key(e *Expr) (string, error) {
 	result, err := e.eval(&run{env: env}, KeyType)
 	if err != nil {
 		return "", err

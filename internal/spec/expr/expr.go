@@ -27,6 +27,7 @@ const (
 )
 
 // An Expr is a compiled expression. It never changes, so sessions share it. As JSON it is its source.
+// The library shows this type to programs, so what only we do with it is not a method.
 type Expr struct {
 	source string
 	roots  []string

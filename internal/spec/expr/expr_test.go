@@ -80,10 +80,10 @@ var truths = []string{
 func TestWhatHolds(t *testing.T) {
 	env := sample(t)
 	for _, source := range truths {
-		if holds, err := compiled(t, source).Bool(env); !holds {
+		if holds, err := env.Bool(compiled(t, source)); !holds {
 			t.Errorf("%s: %v", source, err)
 		}
-		if holds, err := compiled(t, "!("+source+")").Bool(env); holds || err != nil {
+		if holds, err := env.Bool(compiled(t, "!("+source+")")); holds || err != nil {
 			t.Errorf("the opposite of %s: %v %v", source, holds, err)
 		}
 	}
@@ -133,7 +133,7 @@ func TestWhatCannotBeWorkedOut(t *testing.T) {
 		"args.long.matches('a{1000}b')":              tooCostly,
 		"lists.range(args.count * 1000000000) == []": tooCostly,
 	} {
-		holds, err := compiled(t, source).Bool(env)
+		holds, err := env.Bool(compiled(t, source))
 		if failure, ok := errors.AsType[*Error](err); holds || !ok || !strings.HasPrefix(fmt.Sprint(failure.Reason, " ", failure.Missing), want) {
 			t.Errorf("%.80s: got %v, %#v, want %s", source, holds, err, want)
 		}
@@ -182,26 +182,26 @@ func TestWhatDoesNotCompile(t *testing.T) {
 
 func TestValuesNumbersAndKeys(t *testing.T) {
 	env := sample(t)
-	got, err := compiled(t, "{'id': args.id, 'third': 1 / 3, 'at': now, 7: [facts.orders[args.id], args.?amount, null, duration('90s')]}").Value(env)
+	got, err := env.Value(compiled(t, "{'id': args.id, 'third': 1 / 3, 'at': now, 7: [facts.orders[args.id], args.?amount, null, duration('90s')]}"))
 	want := `{"7":[{"total":7},0.3,null,"90s"],"at":"2030-01-02T12:00:00Z","id":12345678901234567890123,"third":0.333333333333333333333333333333}`
 	if err != nil || string(value.JSON(got)) != want {
 		t.Errorf("got %s, %v", value.JSON(got), err)
 	}
-	if amount, err := compiled(t, "args.amount * 3").Number(env); err != nil || amount.Cmp(big.NewRat(9, 10)) != 0 {
+	if amount, err := env.Number(compiled(t, "args.amount * 3")); err != nil || amount.Cmp(big.NewRat(9, 10)) != 0 {
 		t.Errorf("got %v, %v", amount, err)
 	}
-	if _, err := compiled(t, "args.text").Number(env); err == nil {
+	if _, err := env.Number(compiled(t, "args.text")); err == nil {
 		t.Error("a string passed for a number")
 	}
 	for source, want := range map[string]string{"args.id": "12345678901234567890123", "args.count": "2", "args.order": "A1", "args.amount": "", "args.items": ""} {
-		if key, err := compiled(t, source).Key(env); key != want || (err != nil) != (want == "") {
+		if key, err := env.Key(compiled(t, source)); key != want || (err != nil) != (want == "") {
 			t.Errorf("the key %s: got %q, %v", source, key, err)
 		}
 	}
 }
 
 func TestReferences(t *testing.T) {
-	got := compiled(t, "facts.orders[args.id].total > vars['a'].?b.orValue(0) && args.items.all(vars, vars.x) && 'c' in facts && size(vars) > 0").References()
+	got := References(compiled(t, "facts.orders[args.id].total > vars['a'].?b.orValue(0) && args.items.all(vars, vars.x) && 'c' in facts && size(vars) > 0"))
 	want := []Reference{{Facts, []string{"orders"}, 0}, {Args, []string{"id"}, 13}, {Vars, []string{"a", "b"}, 30}, {Args, []string{"items"}, 57}, {Facts, []string{"c"}, 96}, {Vars, nil, 110}}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v", got)
@@ -209,7 +209,7 @@ func TestReferences(t *testing.T) {
 }
 
 func TestTree(t *testing.T) {
-	tree := compiled(t, `(args.amount<=0.1) && !(vars.kind in ["a", null]) && args.items.all(i,i > 1)`).Tree()
+	tree := Tree(compiled(t, `(args.amount<=0.1) && !(vars.kind in ["a", null]) && args.items.all(i,i > 1)`))
 	var show func(n *Node) string
 	show = func(n *Node) string {
 		switch n.Op {
@@ -240,12 +240,12 @@ func FuzzExpression(f *testing.F) {
 		if err != nil {
 			return
 		}
-		e.Tree()
-		first, err := e.Value(env)
+		Tree(e)
+		first, err := env.Value(e)
 		if err != nil && strings.Contains(err.Error(), "internal error") {
 			t.Fatal(err)
 		}
-		if second, _ := e.Value(env); !value.Equal(first, second) {
+		if second, _ := env.Value(e); !value.Equal(first, second) {
 			t.Errorf("first %v, then %v", first, second)
 		}
 	})
@@ -273,7 +273,7 @@ func BenchmarkFiveConditions(b *testing.B) {
 			}
 			for b.Loop() {
 				for _, condition := range conditions {
-					if holds, err := condition.Bool(env); !holds {
+					if holds, err := env.Bool(condition); !holds {
 						b.Fatal(err)
 					}
 				}

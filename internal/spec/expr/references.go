@@ -27,7 +27,7 @@ func (r Reference) Name() string {
 }
 
 // References lists what the expression reads. Do not change the result.
-func (e *Expr) References() []Reference { return e.references }
+func References(e *Expr) []Reference { return e.references }
 
 // Reads reports whether the expression refers to a root, such as Args.
 func (e *Expr) Reads(root string) bool {

@@ -51,7 +51,7 @@ type Node struct {
 }
 
 // Tree builds the expression's syntax tree.
-func (e *Expr) Tree() *Node { return e.node(e.tree.Expr()) }
+func Tree(e *Expr) *Node { return e.node(e.tree.Expr()) }
 
 func (e *Expr) node(part ast.Expr) *Node {
 	node := &Node{Text: e.text(part), References: e.referencesIn(part, nil)}

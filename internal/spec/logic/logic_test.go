@@ -109,7 +109,7 @@ func TestWhatHappensIsNeverCalledImpossible(t *testing.T) {
 			env := &expr.Env{Args: d.Values(), Vars: expr.Map(d.Values())}
 			var outcomes [3]int
 			for i, condition := range all {
-				if holds, err := condition.That.Bool(env); err != nil {
+				if holds, err := env.Bool(condition.That); err != nil {
 					outcomes[i] = 2
 				} else if !holds {
 					outcomes[i] = 1

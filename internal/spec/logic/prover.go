@@ -26,7 +26,7 @@ func (p *Prover) tree(e *expr.Expr) *expr.Node {
 		p.trees = map[*expr.Expr]*expr.Node{}
 	}
 	if p.Steps++; p.trees[e] == nil {
-		p.trees[e] = e.Tree()
+		p.trees[e] = expr.Tree(e)
 	}
 	return p.trees[e]
 }

@@ -62,7 +62,7 @@ func (s *scope) holds(condition workflow.Condition) (bool, error) {
 	if err := checkSpelling(condition.That, s.Args); err != nil {
 		return false, err
 	}
-	return condition.That.Bool(&s.Env)
+	return s.Env.Bool(condition.That)
 }
 
 // require returns the first condition that is not sure to hold, or nil. It is for rules that allow a call.
@@ -104,7 +104,7 @@ func (u *unmet) explain() string {
 		return strings.TrimSpace(u.Else)
 	}
 	text := "The condition " + source + " does not hold."
-	for _, reference := range u.That.References() {
+	for _, reference := range expr.References(u.That) {
 		if fact := u.scope.workflow.Fact(reference.Name()); reference.Root == expr.Facts && fact != nil && !strings.Contains(text, origin(fact)) {
 			text += " " + origin(fact)
 		}

@@ -12,7 +12,7 @@ import (
 // checkSpelling refuses to read an argument that the call also has in another letter case. A tool that
 // uses encoding/json takes "Amount" for "amount", so it could act on a value that no rule has seen.
 func checkSpelling(e *expr.Expr, args map[string]any) error {
-	for _, reference := range e.References() {
+	for _, reference := range expr.References(e) {
 		if reference.Root != expr.Args {
 			continue
 		}

@@ -15,7 +15,7 @@ func FactKey(fact *workflow.Fact, args map[string]any, result any) (*string, err
 	if err := checkSpelling(fact.Key, args); err != nil {
 		return nil, err
 	}
-	key, err := fact.Key.Key(&expr.Env{Args: args, Result: result})
+	key, err := (&expr.Env{Args: args, Result: result}).Key(fact.Key)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func FactValue(fact *workflow.Fact, args map[string]any, result any) (any, error
 	if err := checkSpelling(fact.Value, args); err != nil {
 		return nil, err
 	}
-	return fact.Value.Value(&expr.Env{Args: args, Result: result})
+	return (&expr.Env{Args: args, Result: result}).Value(fact.Value)
 }
 
 // Outdates reports whether a call of the tool outdates some of a fact.

@@ -48,7 +48,7 @@ func variablesIn(conditions workflow.Conditions) (paths []value.Path) {
 		if condition.That == nil {
 			continue
 		}
-		for _, reference := range condition.That.References() {
+		for _, reference := range expr.References(condition.That) {
 			if reference.Root == expr.Vars && len(reference.Path) == 0 {
 				paths = append(paths, value.Path{everyVariable})
 			} else if reference.Root == expr.Vars {

@@ -26,7 +26,7 @@ func (d *Document) checkReferences(expressions []Placed) {
 	}
 	block := d.root.Get("facts")
 	for _, placed := range expressions {
-		for _, reference := range placed.Expr.References() {
+		for _, reference := range expr.References(placed.Expr) {
 			switch name := reference.Name(); {
 			case name == "":
 			case reference.Root == expr.Facts && !facts[name] && (block.Missing() || block.Is(yamldoc.Mapping)):
@@ -37,7 +37,7 @@ func (d *Document) checkReferences(expressions []Placed) {
 			}
 		}
 		if placed.Expr.Reads(expr.Decisions) {
-			checkEdgeNames(placed, placed.Expr.Tree())
+			checkEdgeNames(placed, expr.Tree(placed.Expr))
 		}
 	}
 }

@@ -15,7 +15,7 @@ import (
 func (i Invariant) TotalID() string {
 	var when []string
 	for _, condition := range i.When {
-		when = appendClauses(when, condition.That.Tree())
+		when = appendClauses(when, expr.Tree(condition.That))
 	}
 	asSet := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
 	hash := sha256.Sum256(value.JSON([]any{i.Tool, asSet(i.Paths), asSet(when), standardText(i.Limit.Sum), standardText(i.Limit.By), i.Limit.Per}))
@@ -37,7 +37,7 @@ func standardText(e *expr.Expr) string {
 	if e == nil {
 		return ""
 	}
-	return e.Tree().Text
+	return expr.Tree(e).Text
 }
 
 // Period names the UTC day or month that a moment lies in, such as 2026-01-31 or 2026-01. It is empty for a limit per session.
