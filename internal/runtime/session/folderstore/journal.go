@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/archmax/archmax/internal/base/folder"
 	"github.com/archmax/archmax/internal/base/value"
@@ -112,27 +113,31 @@ func (j *journal) sync() error {
 		return err
 	}
 	j.pad()
-	if err := syncData(j.file); err != nil {
-		return err
+	var err error
+	if j.dirsSynced {
+		err = syncData(j.file)
+	} else {
+		err = j.syncWithDirs()
 	}
-	if !j.dirsSynced {
-		if err := j.syncDirs(); err != nil {
-			return err
-		}
+	if err == nil {
+		j.unsynced, j.dirsSynced = false, true
 	}
-	j.unsynced, j.dirsSynced = false, true
-	return nil
+	return err
 }
 
-// syncDirs makes the path to the journal durable.
-func (j *journal) syncDirs() error {
+// syncWithDirs also makes the path to the journal durable. The disk gets all four requests at once.
+func (j *journal) syncWithDirs() error {
 	root, err := os.OpenRoot(j.store.dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
+	var syncs errgroup.Group
 	name := folderName(j.id)
-	return errors.Join(folder.SyncDir(root, name+"/"+checkpointsDir), folder.SyncDir(root, name), folder.SyncDir(root, "."))
+	for _, dir := range []string{name + "/" + checkpointsDir, name, "."} {
+		syncs.Go(func() error { return folder.SyncDir(root, dir) })
+	}
+	return errors.Join(syncData(j.file), syncs.Wait())
 }
 
 // erase removes the journal last, so that an erase cut short can be repeated.
