@@ -110,7 +110,7 @@ type Tool struct {
 	Paths []policy.PathArg
 	// Connection tells apart tools of one name, for a grant to choose among.
 	Connection string
-	// AlwaysOn grants the tool to every state of every workflow.
+	// AlwaysOn grants the tool to every state of every workflow. A workflow can still grant it with when or ask, and those then hold.
 	AlwaysOn bool
 	// ReadOnly promises that the tool changes nothing. Any other tool changes: behind a
 	// human state it needs a standing approval.

@@ -15,7 +15,7 @@ type Host struct {
 	Skills []Skill
 	// SkillSources are the tree paths that hold the bundles; nil is SkillsDir.
 	SkillSources []string
-	// AlwaysOn names tools that join the workflow-wide grant, unguarded.
+	// AlwaysOn names tools that join the workflow-wide grant, unguarded, unless the workflow grants them there with when or ask.
 	AlwaysOn []string
 	Rules    []Rule
 }
@@ -95,7 +95,10 @@ func New(w *workflow.Workflow, host Host) *Policy {
 	wide := w.Access
 	wide.AllowTools = slices.Clone(wide.AllowTools)
 	for _, name := range host.AlwaysOn {
-		wide.AllowTools = append(wide.AllowTools, workflow.ToolEntry{Tool: name})
+		limits := func(e workflow.ToolEntry) bool { return e.Tool == name && (e.When != nil || e.Ask != nil) }
+		if !slices.ContainsFunc(w.Access.AllowTools, limits) {
+			wide.AllowTools = append(wide.AllowTools, workflow.ToolEntry{Tool: name})
+		}
 	}
 	p.root = p.index(wide)
 	for _, s := range w.States {
