@@ -80,7 +80,7 @@ func Compile(source string, want Type, roots ...string) (*Expr, error) {
 	if e.program, err = library().env.PlanProgram(ast.NewAST(plan, ast.NewSourceInfo(nil)), cel.CustomDecoratorV2(p.decorate)); err != nil {
 		return nil, &CompileError{Reason: err.Error()}
 	}
-	e.references = e.referencesIn(tree.Expr(), nil)
+	e.references, e.innerKeys = e.referencesIn(tree.Expr(), nil), e.findInnerKeys()
 	return e, nil
 }
 

@@ -35,6 +35,7 @@ type Expr struct {
 	tree       *ast.AST
 	program    cel.Program
 	references []Reference
+	innerKeys  []string
 }
 
 // String returns the expression as it was written, without space at either end.

@@ -34,6 +34,27 @@ func (e *Expr) Reads(root string) bool {
 	return slices.ContainsFunc(e.references, func(r Reference) bool { return r.Root == root })
 }
 
+// InnerKeys lists the constant keys that may be read inside the arguments, below the end of a Reference's Path.
+// In args.items.all(item, item.price < 5), that is price. Do not change the result.
+func (e *Expr) InnerKeys() []string { return e.innerKeys }
+
+func (e *Expr) findInnerKeys() (keys []string) {
+	ast.PreOrderVisit(e.tree.Expr(), ast.NewExprVisitor(func(part ast.Expr) {
+		base, key, ok := constantLookup(part)
+		if !ok || slices.Contains(keys, key) {
+			return
+		}
+		for operand, _, ok := constantLookup(base); ok; operand, _, ok = constantLookup(base) {
+			base = operand
+		}
+		// A name that a macro binds has no references, and may stand for an argument.
+		if read := e.referencesIn(base, nil); len(read) == 0 || read[0].Root == Args && base.Kind() != ast.IdentKind {
+			keys = append(keys, key)
+		}
+	}))
+	return keys
+}
+
 // referencesIn lists what a part reads. locals holds the names that macros around it bind.
 func (e *Expr) referencesIn(part ast.Expr, locals []string) (found []Reference) {
 	var path []string

@@ -164,3 +164,19 @@ func TestACallersDenialReadsTheCallersFactsAndHidesThem(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOptionalKeyInsideTheArgumentsCannotBeSpelledOtherwise(t *testing.T) {
+	for _, when := range []string{"args.items.exists(item, has(item.free))", "args.items[0].?free.orValue(false)", "cel.bind(item, args.items[0], 'free' in item)"} {
+		p := build(t, "", `tools: { allow: [pay], forbid: [{ tool: pay, when: "`+when+`" }] }`)
+		expect(t, p, agent, verdicts{
+			`pay {"items":[{"Items":1}]}`: "tool.allowed", `pay {"items":[{"free":true}]}`: "tool.forbidden-here", `pay {"items":[{"Free":true}]}`: "tool.forbidden-here",
+		})
+	}
+}
+
+func TestAWorkflowsConditionsBindAToolThatIsAlwaysOn(t *testing.T) {
+	w := parse(t, "show", machine("tools: { allow_always: [{ tool: pay, when: args.sum < 20, ask: { when: args.sum > 10 } }] }\n", ""))
+	expect(t, policy.New(w, policy.Host{AlwaysOn: []string{"pay", "clap"}}), agent, verdicts{
+		`pay {"sum":10}`: "tool.allowed", `pay {"sum":11}`: "tool.ask", `pay {"sum":20}`: "tool.condition", "clap {}": "tool.allowed",
+	})
+}
