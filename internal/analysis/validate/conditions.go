@@ -7,6 +7,8 @@ import (
 
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/spec/expr"
+	"github.com/archmax/archmax/internal/spec/logic"
+	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -14,6 +16,7 @@ func conditional(entry workflow.ToolEntry) bool { return entry.When != nil || en
 
 // checkIdleConditions finds the when and ask that another grant of the same tool gets round.
 func (c *checker) checkIdleConditions() {
+	var prover logic.Prover
 	wide := set{}
 	for _, s := range c.scopes {
 		written, open, limited := s.grants("tools"), set{}, set{}
@@ -31,8 +34,41 @@ func (c *checker) checkIdleConditions() {
 				written.item(i).Warnf("condition.idle", "%s is a %s state, which cannot wait for a person, so each call that ask covers is refused.", s, s.state.Type)
 			}
 		}
-		if s.state == nil {
+		if checkAskTiers(&prover, s); s.state == nil {
 			wide = limited
+		}
+	}
+}
+
+// maxTierSteps bounds the reasoning about all of a workflow's asks.
+const maxTierSteps = 1_000_000
+
+// checkAskTiers finds two grants such as "ask finance over 100" and "ask a director over 1000". The second lets 500 run unasked.
+func checkAskTiers(prover *logic.Prover, s *scope) {
+	asking := map[string][]int{}
+	for i, entry := range s.AllowTools {
+		if entry.Ask != nil {
+			asking[entry.Tool] = append(asking[entry.Tool], i)
+		}
+	}
+	for i, entry := range s.AllowTools {
+		for _, j := range asking[entry.Tool] {
+			other := s.AllowTools[j]
+			if prover.Steps++; entry.Ask == nil || prover.Steps > maxTierSteps {
+				break
+			}
+			asks := logic.All(prover.Hold(entry.When, ""), prover.Apply(entry.Ask.When, ""))
+			runs := logic.All(prover.Hold(other.When, ""), logic.Not(prover.Apply(other.Ask.When, "")))
+			if i == j || !policy.GrantGlobsWithin(entry, other) || !prover.Possible(asks, runs) {
+				continue
+			}
+			report := s.grants("tools").item(i).Errorf
+			if other.When != nil && !other.When.Alike(entry.When) { // they may exclude each other in a way that the prover cannot see
+				report = s.grants("tools").item(i).Warnf
+			}
+			report("ask.bypassed", "%s has another grant of %s, which asks only when %s. Any one grant is enough, so it lets calls run that this one would ask about. "+
+				"Move that condition from its ask to its when, and put the grant for the largest calls first.", s, quote(entry.Tool), other.Ask.When)
+			break
 		}
 	}
 }

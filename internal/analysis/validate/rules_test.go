@@ -58,6 +58,9 @@ func TestConditionsAndDecisionsThatCannotWork(t *testing.T) {
 	}
 	runExamples(t, []example{
 		{a: allow(sell + ", sell"), want: "W condition.idle ~.tools.allow"},
+		{a: allow("{ tool: sell, ask: { when: args.price > 50 } }, { tool: sell, ask: { when: args.price > 5 } }"), want: "E ask.bypassed ~.tools.allow"},
+		{a: allow("{ tool: sell, when: args.price > 50, ask: true }, { tool: sell, ask: { when: args.price > 5 } }")},
+		{a: allow("{ tool: sell, when: args.pears, ask: true }, { tool: sell, when: args.plums, ask: { when: args.price > 5 } }"), want: "W ask.bypassed ~.tools.allow"},
 		{root: allowAlways(sell), a: allow("sell"), want: "W condition.idle ~.tools.allow"},
 		{a: allow("{ tool: weather, when: args.day > 0 && args.days > 0 }"), want: "W condition.argument ~.tools.allow.0.when"},
 		{a: both("sell", sell+", { tool: archmax_advance, when: now.getHours() > 17 }")},

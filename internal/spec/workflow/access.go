@@ -48,6 +48,9 @@ func (p *parser) readGrant(item *yamldoc.Field) (ToolEntry, bool) {
 	if entry.Tool == "*" {
 		item.Errorf("grant.wildcard", `A grant must name its tool; "*" is only for denials.`)
 	}
+	if slices.Contains(ControlTools, entry.Tool) && (entry.When != nil || entry.Ask != nil) {
+		item.Errorf("grant.control", "%s needs no grant, so a grant's when or ask cannot limit it. Put the condition on a denial or on a transition, or use a human state.", entry.Tool)
+	}
 	return entry, ok
 }
 

@@ -88,6 +88,9 @@ func (p *parser) checkEdges(state *State, o *outline) {
 			p.undefined(e.to, state, "has an edge to", transition.To)
 		case target == state && state.Type == Human:
 			e.to.At(e.to.Position()).Errorf("human.edge", "Human state %s has an edge to itself, which a decision cannot take.", yamldoc.Quote(state.Slug))
+		case targets[transition.To] && state.Type == Human && transition.When() != nil:
+			e.to.At(e.to.Position()).Errorf("human.edge", "Human state %s has two edges to %s. A decision takes the first, so this one's when is never checked; merge them.",
+				yamldoc.Quote(state.Slug), yamldoc.Quote(transition.To))
 		case targets[transition.To]:
 			e.to.Warnf("edge.duplicate", "State %s has two edges to %s, and a choice names only its target; merge them.", yamldoc.Quote(state.Slug), yamldoc.Quote(transition.To))
 		}
