@@ -116,7 +116,9 @@ func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id s
 			row.Name, row.Workflow, row.Settled = id, folded.Workflow, row.Firings
 		}
 		detail = SessionDetail{SessionSummary: summarize(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
-		detail.Facts = folded.Facts.List()
+		if env.Caller.Tenancy.TenantID == "" {
+			detail.Facts = folded.Facts.List()
+		}
 		if detail.Replay, err = row.Replay(env.Tx); err != nil {
 			return detail, err
 		}
