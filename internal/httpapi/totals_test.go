@@ -70,3 +70,53 @@ func TestTotalsSpanVersionsAndOutlastSessionsAndBackups(t *testing.T) {
 		}
 	})
 }
+
+const stampLimit = "- { tool: office__stamp, limit: { sum: args.amount, max: 50, per: day } }\n"
+
+func (u *user) hasUsed(amount string) {
+	u.t.Helper()
+	u.get(mainEnv+"/totals").is("limits.0.totals.0.used", amount)
+}
+
+func TestAnAmountIsFreeOnceItsCallIsMarkedAsNotDone(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	office, _ := owner.hasOffice()
+	owner.save(mainEnv, "workflows/work/invariants.yaml", stampLimit)
+	owner.runs(stampAfterReview, stampsWhenTold)
+	owner.want(200, start, message("production", "lost"))
+	owner.want(200, start, message("production", "next"))
+	office.hangsUpOnCalls()
+	id := owner.want(200, decide("lost"), pay).text("unknownEffects.0.callId")
+	office.mend()
+	owner.hasUsed("40")
+	owner.want(200, "POST "+sessionsOf+"/lost/mark?wait=true", object("callId", id, "done", false))
+	owner.hasUsed("0")
+
+	// The marked session gives its amount back only once, although its next run still finds it unclaimed.
+	owner.want(200, decide("next"), pay).has("stamped")
+	owner.want(200, start, message("production", "lost")).has("The total stands at 40")
+	owner.hasUsed("40")
+}
+
+func TestAFullTotalAsksNobodyAndARehearsalHasItsOwn(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		const asking = "instructions: Work.\nstates: { desk: { triggers: { manual: }, instructions: Stamp it., tools: { allow: [{ tool: office__stamp, ask: true }] } } }"
+		_, stamps := owner.hasOffice()
+		owner.save(mainEnv, "workflows/work/invariants.yaml", stampLimit)
+		owner.runs(asking, inOrder(modelAnswer{Tool: "office__stamp", Args: `{"amount": 40}`}))
+		owner.want(200, start, message("production", "s")).is("status", "awaiting_decision")
+		owner.hasUsed("0")
+		owner.refused(409, "session.refused", decide("s"), `{"to": "approve", "variables": {"amount": 51}}`).has("would add 51")
+		owner.want(200, decide("s"), `{"to": "approve"}`).is("kind", "completed")
+		owner.want(200, start, message("production", "late")).is("kind", "completed").has("The total stands at 40")
+		owner.want(204, "DELETE "+sessionsOf+"/late")
+
+		owner.want(200, gateOfMain, `{"mode": "enforce", "checks": ["rehearsal"]}`)
+		owner.save(mainEnv, workFile, strings.Replace(asking, "Work.", "Work well.", 1))
+		owner.want(200, "POST "+owner.held(publish)+"/run?wait=true").is("rehearsal.0.new.calls.*.tool", "office__stamp", "rehearsal.0.differs", "")
+		if owner.hasUsed("40"); stamps.Load() != 1 {
+			t.Errorf("%d stamps", stamps.Load())
+		}
+	})
+}

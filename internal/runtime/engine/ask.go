@@ -81,8 +81,11 @@ func (r *run) preview(ctx context.Context, c *call) (policy.Ruling, error) {
 	counting := &r.root().counting
 	counting.Lock()
 	defer counting.Unlock()
-	err := r.catchUp(ctx)
-	return r.judge(c, r.governed(c)), err
+	if err := r.catchUp(ctx); err != nil {
+		return policy.Ruling{}, err
+	}
+	asked := r.governed(c)
+	return r.root().checkRoom(ctx, c.name, r.judge(c, asked), asked.Now)
 }
 
 func (r *run) parkForCall(ctx context.Context, ask session.Ask, due *workflow.Ask) error {

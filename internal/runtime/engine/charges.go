@@ -18,6 +18,48 @@ import (
 //
 // The root session keeps all charges. A sub-workflow's limit per session therefore covers every run of it under that root.
 
+// chargeID names a call among the root session's charges. A sub-workflow or a script may have acted before an outage
+// stopped it, so it has an id that undoRecords does not give back. counted means that it now goes on, and is not charged again.
+func (r *run) chargeID(c *call) (id string, counted bool) {
+	switch {
+	case c.tool.delegate != nil:
+		id = fmt.Sprintf("%s/child/%d", session.DispatchID(r.session.ID), c.dispatch)
+	case c.tool.evaluates && c.by.isAgent():
+		id = r.effectID(c) + "/script"
+	default:
+		return r.effectID(c), false
+	}
+	root := r.root()
+	root.mu.Lock()
+	defer root.mu.Unlock()
+	return id, root.session.Charges.Has(id)
+}
+
+// checkRoom turns a ruling into a refusal if a total has no room for the call now, so that nobody is
+// asked in vain. It counts nothing. r is the root session, and the caller holds its counting.
+func (r *run) checkRoom(ctx context.Context, tool string, ruling policy.Ruling, now time.Time) (policy.Ruling, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, wanted := range ruling.Charges {
+		var err error
+		if charge := chargeOf(wanted, now); wanted.Rule.Limit.Per != workflow.PerSession {
+			err = session.CheckRoom(context.WithoutCancel(ctx), r.journal, charge, now)
+		} else if used := r.session.Charges.Used(charge.TotalKey); !charge.Fits(used) {
+			err = charge.NoRoom(used)
+		}
+		switch full, refused := errors.AsType[*session.NoRoomError](err); {
+		case refused:
+			return policy.Ruling{Verdict: *noRoom(tool, wanted, full)}, nil
+		case errors.Is(err, session.ErrNoTotals):
+			return policy.Ruling{Verdict: *noTotals(tool, wanted)}, nil
+		case err != nil:
+			r.storeErr = fmt.Errorf("read a total: %w", err)
+			return policy.Ruling{}, r.storeErr
+		}
+	}
+	return ruling, nil
+}
+
 // countCharges reserves what an allowed call adds to totals. It returns the entry that the root session must
 // store, or else a refusal. r is the root session, and the caller holds its counting.
 func (r *run) countCharges(ctx context.Context, tool, callID string, charges []policy.Charge, now time.Time) (*session.ChargedCall, *policy.Verdict, error) {
@@ -27,7 +69,7 @@ func (r *run) countCharges(ctx context.Context, tool, callID string, charges []p
 		charge := chargeOf(wanted, now)
 		if wanted.Rule.Limit.Per != workflow.PerSession {
 			if !session.KeepsTotals(r.journal) {
-				return nil, new(wanted.Refusal(tool, fmt.Sprintf("It cannot be checked: %v.", session.ErrNoTotals))), nil
+				return nil, noTotals(tool, wanted), nil
 			}
 			shared = append(shared, charge)
 			continue
@@ -70,6 +112,10 @@ func noRoom(tool string, wanted policy.Charge, full *session.NoRoomError) *polic
 		cause = fmt.Sprintf("It already has totals for %d different values in this period, and can keep no more. Go on without it.", full.MaxValues)
 	}
 	return new(wanted.Refusal(tool, cause))
+}
+
+func noTotals(tool string, wanted policy.Charge) *policy.Verdict {
+	return new(wanted.Refusal(tool, fmt.Sprintf("It cannot be checked: %v.", session.ErrNoTotals)))
 }
 
 // reserve names the reservation in the journal first, so that it is given back if the process dies before the call is recorded.

@@ -125,3 +125,36 @@ func TestAStoreWithoutTotalsRefusesADailyLimit(t *testing.T) {
 		s.results(s.send(do(refundOf(1)), say("")), want)
 	}
 }
+
+func TestNobodyIsAskedAboutACallThatATotalHasNoRoomFor(t *testing.T) {
+	for _, rules := range []string{dailyLimit, sessionLimit} {
+		r := newTill(t, counter("{ tool: refund, ask: true }", ""), "workflows/nursery/invariants.yaml", rules)
+		r.send(do(refund200, `refund {"amount":70}`, refund40, `refund {"amount":10}`), say(""))
+		r.refuses(approveWith("approve", "amount", 101), "stands at 0, and this call would add 101")
+		r.has(r.decide("approve", say("")).Decision.Call.Args, "amount:10")
+		r.refuses(approveWith("approve", "amount", 31), "stands at 70, and this call would add 31")
+		r.results(r.choose(approveWith("approve", "amount", 30), say("")), noRoomLeft, "Call 1", "stands at 70, and this call would add 40", "Call 2")
+		r.ran(`refund {"amount":70}`, `refund {"amount":30}`)
+	}
+}
+
+func TestASubWorkflowOrAScriptThatAnOutageStopsCountsOnce(t *testing.T) {
+	const inScript = `archmax_eval {"code":"await tools.archmaxWorkflowClerk({amount: 40})"}`
+	for _, c := range []struct{ call, tool string }{{callClerk, "archmax_workflow_clerk"}, {inScript, "archmax_workflow_clerk"}, {inScript, "archmax_eval"}} {
+		for _, per := range []string{"day", "session"} {
+			stopped := func() *till {
+				r := newTill(t, desk(""), append([]string{"workflows/nursery/invariants.yaml", "- { tool: " + c.tool + ", limit: { max: 1, per: " + per + " } }"}, clerk...)...)
+				r.cutOff(r.start(do(c.call), do(refund40), fails(outage)))
+				r.ran(refund40)
+				return r
+			}
+			r := stopped()
+			r.results(r.resume(say("The clerk has paid."), do(c.call), say("")), "The clerk has paid.", noRoomLeft)
+
+			// The refund has been made, although the call that it was part of never ends.
+			r = stopped()
+			r.send(say(""))
+			r.results(r.send(do(c.call), say("")), "cut off", noRoomLeft)
+		}
+	}
+}

@@ -26,12 +26,15 @@ func (r *run) govern(ctx context.Context, c *call) (policy.Ruling, error) {
 	}
 	asked = r.governed(c) // the variables and the time may have changed during the wait
 	ruling := r.judge(c, asked)
+	if needsPerson(ruling) {
+		return root.checkRoom(ctx, c.name, ruling, asked.Now)
+	}
 	if !ruling.Allowed {
 		return ruling, nil
 	}
 	entries := map[int][]session.Entry{} // by how many callers up the session is
-	if ruling.Charges != nil {
-		charged, refusal, err := root.countCharges(ctx, c.name, r.effectID(c), ruling.Charges, asked.Now)
+	if id, counted := r.chargeID(c); ruling.Charges != nil && !counted {
+		charged, refusal, err := root.countCharges(ctx, c.name, id, ruling.Charges, asked.Now)
 		if err != nil {
 			return policy.Ruling{}, err
 		}

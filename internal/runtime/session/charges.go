@@ -29,6 +29,12 @@ type Charges struct {
 // Used returns where the total of a limit per session stands.
 func (c *Charges) Used(key TotalKey) json.Number { return c.used[key] }
 
+// Has reports whether a call is counted.
+func (c *Charges) Has(callID string) bool {
+	_, counted := c.byCall[callID]
+	return counted
+}
+
 func (c *Charges) add(call ChargedCall) {
 	if c.used == nil {
 		c.used, c.byCall = map[TotalKey]json.Number{}, map[string]ChargedCall{}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -147,6 +148,19 @@ func Unreserve(ctx context.Context, journal Journal, id string) error {
 		return store.Unreserve(ctx, Storable(id))
 	}
 	return nil
+}
+
+// CheckRoom fails as [Reserve] would for the charge, but never takes room from another call. It reserves
+// nothing under a Max that is lower by the amount, which is the same test.
+func CheckRoom(ctx context.Context, journal Journal, charge Charge, now time.Time) error {
+	if charge.Fits("0") { // a charge that can never fit is tried as it is, to learn where the total stands
+		charge.Amount, charge.Max = "0", amount.Sub(charge.Max, charge.Amount)
+	}
+	trial := Reservation{ID: rand.Text(), At: now, Charges: []Charge{charge}}
+	if err := Reserve(ctx, journal, trial); err != nil {
+		return err
+	}
+	return Unreserve(ctx, journal, trial.ID)
 }
 
 // maxKeyBytes is the longest id or value of `by` that a store gets unchanged.
