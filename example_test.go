@@ -121,7 +121,7 @@ replies:
 	}
 	// Output:
 	// asked about refund map[euros:900]
-	// ann started this turn, and so may not decide
+	// ann started this turn or sent input to it, and so may not decide
 	// paid 400
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // refunding is a workflow that starts at a manager's decision with more keys. The director decides after the manager.
@@ -238,4 +239,55 @@ func TestARehearsalGoesOnWhenTheCandidateAsksForMorePeople(t *testing.T) {
 	owner.want(200, decide("s"), `{"to": "pay", "variables": {"amount": 30}}`)
 	owner.save(mainEnv, workFile, refunding("fields: [{ name: amount, type: number }], quorum: 2, notBy: [requester],"))
 	owner.want(200, "POST "+owner.held(publish)+"/run?wait=true").is("rehearsal.0.new.path+outcome", "manager pay:completed")
+}
+
+func TestWhoeverWakesASessionMayNotDecideAsItsRequester(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	ann, bob, eve := owner.operators()
+	owner.runs(`
+states:
+  desk: { triggers: { manual: }, instructions: Ask., transitions: [{ to: manager, description: Due }] }
+  manager: { type: human, instructions: Pay?, notBy: [requester], transitions: [{ to: pay, type: approve, description: Yes }] }
+  pay: { instructions: Pay. }
+`, func(call modelCall) modelAnswer {
+		switch {
+		case strings.Contains(call.Text("tool"), "Advanced"):
+			return modelAnswer{Say: "Done."}
+		case strings.Contains(fmt.Sprint(call.Messages), "amount=900"):
+			return modelAnswer{Tool: "archmax_advance", Args: `{"to": "manager", "reason": "Due"}`}
+		}
+		return modelAnswer{Tool: "archmax_wait", Args: `{"reason": "The amount", "message": "How much?"}`}
+	})
+	owner.want(200, start, message("production", "s"))
+	ann.want(200, start, message("production", "s"))
+	bob.want(200, "POST "+sessionsOf+"/s/deliver?wait=true", `{"trigger": "amount", "variables": {"amount": 900}}`).is("pending.state", "manager")
+	for _, requester := range []*user{owner, ann, bob} {
+		requester.refused(403, "decision.barred", decide("s"), pay)
+	}
+	eve.want(200, decide("s"), pay).is("kind", "completed")
+}
+
+func TestPeopleVoteDuringAnOutageAndTheTimeoutDoesNotOvertakeThem(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "", stoppedClock).withAgent()
+	ann, bob, eve := owner.operators()
+	office, stamps := owner.hasOffice()
+	owner.runs(strings.Replace(stampAfterReview, "type: human,", "type: human, quorum: 2, timeout: { after: 1h, to: pay },", 1), stampsOnce)
+	owner.want(200, start, message("production", "s"))
+	office.die()
+	owner.world.restart() // after which the workflow cannot even be loaded
+	owner.want(202, "POST "+sessionsOf+"/s/reply?wait=true", `{"message": "Why?"}`).has("postponed")
+	const vote = "POST " + sessionsOf + "/s/decide"
+	ann.want(202, vote, pay)
+	ann.refused(409, "decision.already_voted", vote, pay)
+	owner.get(sessionsOf+"/s").is("status", "awaiting_decision", "voting.needed", "1")
+	bob.want(202, vote, pay)
+	eve.refused(409, "session.refused", vote, pay)
+	owner.sweepAfter(2 * time.Hour)
+	office.listen()
+	owner.world.pass(2 * time.Minute)
+	if owner.ended("s").is("status", "completed", "receipts.*.decidedBy+status", "ann@example.com and bob@example.com:taken"); stamps.Load() != 1 {
+		t.Errorf("%d stamps", stamps.Load())
+	}
 }

@@ -164,7 +164,7 @@ func (chosen ruling) checkDeciders(decision *session.Decision) (notice []Event, 
 		case blank(person) || len(person) > maxPersonBytes:
 			return nil, invalid("a decider's name must be 1 to %d bytes of text", maxPersonBytes)
 		case as == workflow.Requester:
-			return nil, refused("%s started this turn, and so may not decide", person)
+			return nil, refused("%s started this turn or sent input to it, and so may not decide", person)
 		case as != "":
 			return nil, refused("%s decided at '%s', and so may not decide here", person, as)
 		}

@@ -185,3 +185,20 @@ func TestASubWorkflowsDecisionTimesOutThroughItsRoot(t *testing.T) {
 	r.same(r.decide("second", say("Too late."), say("")).TimedOut, true)
 	r.same(r.stored("s~1").Position, "decline")
 }
+
+func TestWhoeverWakesAWaitingSessionIsARequesterToo(t *testing.T) {
+	const wait = `archmax_wait {"reason":"The amount"}`
+	checked := twoChecks("notBy: requester", "", "refund")
+	alone := newTill(t, checked)
+	alone.fire(Firing{By: "rita"}, sayAndDo("How much?", wait))
+	alone.fire(Firing{By: "sam", Message: "900"}, do(advance("first")), say(""))
+
+	inChild := newTill(t, counter("archmax_workflow_clerk", ""), "workflows/clerk/workflow.yaml", checked)
+	inChild.fire(Firing{By: "rita"}, do(callClerk), sayAndDo("How much?", wait), say(""))
+	inChild.fire(Firing{By: "sam", Message: "900"}, do(advance("first")), say(""), say(""))
+
+	for _, r := range []*till{alone, inChild} {
+		r.refuses(Choice{To: "second", By: []string{"rita"}}, "rita started this turn")
+		r.refuses(Choice{To: "second", By: []string{"sam"}}, "sam started this turn or sent input to it")
+	}
+}

@@ -28,8 +28,8 @@ type Firing struct {
 	// session path, or a fresh one is minted.
 	SessionID   string
 	SessionPath string
-	// By names the person who sends it, where the host knows them. If it starts
-	// a turn, they are the requester whom a decision's notBy can exclude.
+	// By names the person who sends it, where the host knows them. If it starts a turn, or
+	// wakes a session that waits for input, they are a requester whom a decision's notBy can exclude.
 	By string
 }
 
@@ -48,6 +48,8 @@ type Delivery struct {
 	Message   string
 	Variables map[string]any
 	Files     []File
+	// By is as in a Firing.
+	By string
 }
 
 // CheckFiring checks the form of a firing without sending it.

@@ -56,7 +56,7 @@ func (x *Executor) Reply(ctx context.Context, id, message string) (*Outcome, err
 
 // Deliver wakes a session that waits for input.
 func (x *Executor) Deliver(ctx context.Context, id string, delivery Delivery) (*Outcome, error) {
-	firing := Firing{Trigger: delivery.Trigger, Message: delivery.Message, Variables: delivery.Variables, Files: delivery.Files}
+	firing := Firing{Trigger: delivery.Trigger, Message: delivery.Message, Variables: delivery.Variables, Files: delivery.Files, By: delivery.By}
 	if err := firing.normalize(); err != nil {
 		return nil, err
 	}

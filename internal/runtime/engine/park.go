@@ -113,7 +113,7 @@ func (r *run) deliver(ctx context.Context, f Firing) error {
 		return err
 	}
 	if r.session.Park.Delegation != nil {
-		var relayed []session.Entry
+		relayed := r.noteSender(f)
 		if !blank(f.Message) {
 			relayed = append(relayed, session.Entry{Relayed: true})
 		}
@@ -129,6 +129,7 @@ func (r *run) commitDelivery(ctx context.Context, f Firing) error {
 		c.emit(warning("variables", "The delivered title was skipped: "+err.Error()+"."))
 	}
 	c.store(session.Entry{Resume: true}, r.step(session.StepTrigger, state, f.Trigger))
+	c.store(r.noteSender(f)...)
 	c.emit(Event{Type: EventDelivered, State: state, To: state, Trigger: f.Trigger})
 	r.seed(&c, r.triggerNamed(f.Trigger), f.Variables)
 	c.note(session.NoteEvent, eventNote(f, state))

@@ -54,8 +54,8 @@ func (r *run) newDecision(state *workflow.State, approvers []string, quorum int,
 	}
 	for _, name := range notBy {
 		var people []string
-		if name == workflow.Requester && decision.Requester != "" {
-			people = []string{decision.Requester}
+		if name == workflow.Requester {
+			people = r.root().requesters()
 		} else if earlier := r.session.Approval(name); earlier != nil {
 			people = earlier.By
 		}
@@ -64,6 +64,22 @@ func (r *run) newDecision(state *workflow.State, approvers []string, quorum int,
 		}
 	}
 	return decision
+}
+
+// requesters lists who has had a part in the request: whoever started the turn, or woke the session since. r is the root session.
+func (r *run) requesters() []string {
+	if r.session.Requester == "" {
+		return r.session.Senders
+	}
+	return append([]string{r.session.Requester}, r.session.Senders...)
+}
+
+// noteSender returns the entry that makes a delivery's sender a requester, if they are not one yet. Only a root session keeps them.
+func (r *run) noteSender(f Firing) []session.Entry {
+	if r.parent != nil || f.By == "" || slices.Contains(r.requesters(), f.By) {
+		return nil
+	}
+	return []session.Entry{{Sender: f.By}}
 }
 
 // fillQuestion replaces the references in a human state's instructions. It never fails, since

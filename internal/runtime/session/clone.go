@@ -28,7 +28,7 @@ func (s *Session) clone() *Session {
 	c.Approvals = cloneEach(s.Approvals, func(a *Approval) {
 		a.Entered, a.Uses, a.By = slices.Clone(a.Entered), slices.Clone(a.Uses), slices.Clone(a.By)
 	})
-	c.Asks = slices.Clone(s.Asks)
+	c.Asks, c.Senders = slices.Clone(s.Asks), slices.Clone(s.Senders)
 	c.Children, c.Interrupted, c.Held, c.Rerun = slices.Clone(s.Children), slices.Clone(s.Interrupted), slices.Clone(s.Held), slices.Clone(s.Rerun)
 	c.Facts, c.Charges = s.Facts.clone(), s.Charges.clone()
 	c.Effects = Effects{

@@ -61,6 +61,8 @@ type Entry struct {
 	// Relayed records a delivered message, to this session or to a child.
 	// Approvals and marked calls treat it as a new request.
 	Relayed bool `json:"relayed,omitempty"`
+	// Sender is a person who has delivered input, to this session or to a child.
+	Sender string `json:"sender,omitempty"`
 	// ChildDecided is a decision that has gone on to a child.
 	ChildDecided bool `json:"childDecided,omitempty"`
 	// Ask stores a call that waits for a person, and later how far it has come.

@@ -66,8 +66,9 @@ type Session struct {
 	Approvals []Approval
 	// Asks are the calls that wait for a person, or have just been approved. The first is dealt with first.
 	Asks []Ask
-	// Requester is the person who started the latest turn.
+	// Requester is the person who started the latest turn, and Senders are the others who have delivered input in it.
 	Requester string
+	Senders   []string
 	// asked is Values as they were when the latest question was put to a person.
 	asked map[string]any
 	// cancelled says whether the latest turn that started was cancelled.
@@ -172,6 +173,8 @@ func (s *Session) Apply(e Entry) {
 	case e.Relayed:
 		s.spendUses()
 		s.Effects.reopenMarked()
+	case e.Sender != "":
+		s.Senders = append(s.Senders, e.Sender)
 	case e.ChildDecided:
 		s.Effects.reopenMarked()
 	case e.Void != "":
@@ -225,7 +228,7 @@ func (s *Session) open(turn Turn) {
 	s.run()
 	s.Workflow, s.SpecHash, s.Requester = turn.Workflow, turn.SpecHash, turn.By
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
-	s.Corrections, s.Children, s.Asks = nil, nil, nil
+	s.Corrections, s.Children, s.Asks, s.Senders = nil, nil, nil, nil
 	s.ModelCalls, s.BudgetSpent = 0, false
 	s.Visit = Visit{Number: s.Visit.Number, FirstMessage: s.Visit.FirstMessage, CarriedOver: true}
 	if turn.Enter != "" {

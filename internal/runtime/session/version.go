@@ -17,7 +17,7 @@ func (e Entry) version() int {
 	switch {
 	case e.Fact != nil, e.DropFact != nil, e.Reserving != "", e.Charged != nil, e.Released != "":
 		return rulesVersion
-	case e.Ask != nil, e.Decided != nil && e.Decided.Fields != nil, e.Park != nil && e.Park.Decision.hasRules():
+	case e.Ask != nil, e.Sender != "", e.Decided != nil && e.Decided.Fields != nil, e.Park != nil && e.Park.Decision.hasRules():
 		return rulesVersion
 	case e.Append != nil:
 		return appendVersion

@@ -111,7 +111,7 @@ func (r *Run) Invoke(ctx context.Context, m *engine.Executor, f sessions.Firing,
 	case sessions.Reply:
 		_, err = m.Reply(ctx, s.ID, in.Message)
 	case sessions.Deliver:
-		_, err = m.Deliver(ctx, s.ID, engine.Delivery{Trigger: in.Trigger, Message: in.Message, Variables: firing.Variables, Files: firing.Files})
+		_, err = m.Deliver(ctx, s.ID, engine.Delivery{Trigger: in.Trigger, Message: in.Message, Variables: firing.Variables, Files: firing.Files, By: firing.By})
 	default:
 		err = errors.New("a newer release stored this firing")
 	}
