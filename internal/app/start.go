@@ -40,11 +40,17 @@ func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	})
 	loops.Go(func() { a.node.CarryMail(member, a.config.Log) })
 	loops.Go(func() { periodic.Every(ctx, a.config.Log, pollEvery, "the machines' sweep", a.Machines.SweepMachines) })
+	loops.Go(func() {
+		periodic.Every(ctx, a.config.Log, time.Second, "storing webhook deliveries", a.Intake.StoreDeliveries)
+	})
 	return func() {
 		<-jobsEnded
 		endSessions()
 		leave()
 		loops.Wait()
+		if err := a.Intake.StoreDeliveries(ctx); err != nil {
+			a.config.Log.Warn("the newest webhook deliveries were not stored", "error", err)
+		}
 		if err := a.node.Leave(context.WithoutCancel(ctx)); err != nil {
 			a.config.Log.Warn("the node could not sign off, so its leases will run out", "error", err)
 		}

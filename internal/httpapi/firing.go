@@ -10,15 +10,16 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/service/intake"
+	"github.com/archmax/archmax/internal/service/intake/payload"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -47,7 +48,8 @@ type receipt struct {
 	Postponed string `json:"postponed,omitempty" doc:"With wait: why the session waits for a model or a tool server. It goes on by itself."`
 }
 
-func (c *call) acknowledge(stored *sessions.Receipt) error {
+// acknowledge answers with the outcome if the sender waits for it, and otherwise with the receipt and the status.
+func (c *call) acknowledge(stored *sessions.Receipt, status int) error {
 	answer := &receipt{Receipt: *stored}
 	if c.flag("wait") {
 		c.releaseMemory()
@@ -61,7 +63,7 @@ func (c *call) acknowledge(stored *sessions.Receipt) error {
 		}
 		answer.Postponed = c.server.app.Runner.WhyPostponed(c, *stored)
 	}
-	c.send(http.StatusAccepted, jsonType, append(value.JSON(answer), '\n'))
+	c.send(status, jsonType, append(value.JSON(answer), '\n'))
 	return nil
 }
 
@@ -70,10 +72,10 @@ func (c *call) mediaType() (string, map[string]string) {
 	return kind, parameters
 }
 
-// readParts streams the files into the blob store. Each is named after its variable.
-func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any, files []sessions.Attachment, err error) {
+// readParts streams the files into the blob store. Each has the name of its field as its variable.
+func (c *call) readParts(body io.Reader, boundary string) (fields url.Values, files []sessions.Attachment, err error) {
 	parts, room := multipart.NewReader(body, boundary), maxFieldsBytes
-	fields = map[string]any{}
+	fields = url.Values{}
 	for range maxParts + 1 {
 		part, err := parts.NextPart()
 		switch {
@@ -84,9 +86,14 @@ func (c *call) readParts(body io.Reader, boundary string) (fields map[string]any
 			file, err = c.server.app.Intake.Attach(c, part.FormName(), part.FileName(), part)
 			files = append(files, file)
 		case err == nil:
-			var text []byte
-			text, err = c.readFields(part, room)
-			fields[part.FormName()], room = textfile.Decode(text), room-len(text)
+			var data []byte
+			if data, err = c.readFields(part, room); err == nil {
+				_, parameters, _ := mime.ParseMediaType(part.Header.Get("Content-Type"))
+				var text string
+				text, err = payload.Text(data, cmp.Or(parameters["charset"], fields.Get("_charset_")))
+				fields.Add(part.FormName(), text)
+				room -= len(data)
+			}
 		}
 		if _, told := errors.AsType[*problem.Problem](err); err != nil && !told && (part == nil || errors.Is(err, io.ErrUnexpectedEOF)) {
 			err = problem.Invalid("input.malformed", "The body is not well-formed multipart/form-data.")
@@ -120,8 +127,12 @@ func (withFiles[Fields]) describe(spec *huma.OpenAPI, limit int64) (*huma.Reques
 		if kind, parameters := c.mediaType(); kind != multipartType {
 			data, err = c.readFields(body, maxFieldsBytes)
 		} else {
-			var fields map[string]any
-			fields, in.Files, err = c.readParts(body, parameters["boundary"])
+			var form url.Values
+			form, in.Files, err = c.readParts(body, parameters["boundary"])
+			fields := map[string]any{}
+			for name, values := range form {
+				fields[name] = values[len(values)-1]
+			}
 			if text, _ := fields["variables"].(string); json.Valid([]byte(text)) { // else the schema says what it must be
 				fields["variables"] = json.RawMessage(text)
 			}

@@ -153,7 +153,7 @@ func (c *call) answer(status int, out any) error {
 	case none:
 		c.w.WriteHeader(status)
 	case sessions.Receipt:
-		return c.acknowledge(&out)
+		return c.acknowledge(&out, http.StatusAccepted)
 	case sessions.Stream:
 		return c.sendEvents(out)
 	case mcpExchange:

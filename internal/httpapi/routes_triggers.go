@@ -15,6 +15,10 @@ func (s *Server) triggerRoutes() {
 		func(c *call) (db.Page[intake.Trigger], error) {
 			return s.app.Intake.Triggers(c, c.env, c.origin(), c.cursor)
 		})
+	list(s, route{on: "GET " + trigger + "/deliveries", id: "listDeliveries", about: "List what became of a webhook's last requests, newest first", needs: access.ReadAgent},
+		func(c *call) (db.Page[intake.HookDelivery], error) {
+			return s.app.Intake.Deliveries(c, c.env, c.path("workflow"), c.path("id"), c.cursor)
+		})
 	get(s, route{on: "POST " + trigger + "/listen", id: "listen", about: "Send its next firing within 10 minutes to the draft", needs: access.RunSessions},
 		func(c *call) (intake.Trigger, error) {
 			return s.app.Intake.Listen(c, c.env, c.path("workflow"), c.path("id"), c.origin())

@@ -96,6 +96,7 @@ func (c *comparison) trigger(was, is *workflow.Trigger) {
 	if !slices.Equal(was.Session, is.Session) {
 		edited(Widened, "session")
 	}
+	compareWebhooks(was.Webhook, is.Webhook, edited)
 	for _, key := range union(was.Host, is.Host) {
 		if value.Equal(was.Host[key], is.Host[key]) {
 			continue
@@ -118,6 +119,29 @@ func (c *comparison) trigger(was, is *workflow.Trigger) {
 	// A return is checked on the way out, but the agent may also overwrite it.
 	if returns := missing(slices.Concat(unmatched(was.Returns, is.Returns), unmatched(is.Returns, was.Returns)), nil); returns != nil {
 		c.add(Widened, "trigger", "The trigger '%s' changes what it returns: %s.", is.ID, listed(returns))
+	}
+}
+
+// compareWebhooks compares which requests start a session. Only a when that keeps all of its conditions is known to admit no more.
+func compareWebhooks(was, is workflow.Webhook, edited func(direction, key string)) {
+	keptIn := func(conditions, others workflow.Conditions) bool {
+		return !slices.ContainsFunc(conditions, func(one workflow.Condition) bool {
+			return !slices.ContainsFunc(others, func(other workflow.Condition) bool { return other.That.String() == one.That.String() })
+		})
+	}
+	switch {
+	case !keptIn(was.When, is.When):
+		edited(Widened, "when")
+	case !keptIn(is.When, was.When):
+		edited(Narrowed, "when")
+	case !slices.EqualFunc(was.When, is.When, func(a, b workflow.Condition) bool { return a.Else == b.Else }):
+		edited(Changed, "when")
+	}
+	if was.DedupeHeader != is.DedupeHeader || !slices.Equal(was.DedupePath, is.DedupePath) {
+		edited(Widened, "dedupe")
+	}
+	if was.Status != is.Status {
+		edited(Changed, "status")
 	}
 }
 

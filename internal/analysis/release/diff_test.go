@@ -88,6 +88,8 @@ func TestEachKindOfChangeInBothDirections(t *testing.T) {
 		{closed("triggers: { late: }"), "+closed trigger", "-closed trigger"},
 		{[]string{spec, "manual: }", "manual: { requires: [amount] } }"}, "-intake trigger", "+intake trigger"},
 		{[]string{spec, "manual: }", "manual: { connection: hmac, cron: '* * * * *' } }"}, "+intake trigger, +intake trigger", "+intake trigger, +intake trigger"},
+		{[]string{spec, "manual: }", "manual: { type: webhook, when: payload.paid, dedupe: id, status: 200 } }"},
+			"+intake trigger, +intake trigger, -intake trigger, ~intake trigger", "+intake trigger, +intake trigger, +intake trigger, ~intake trigger"},
 		{[]string{spec, "payer@example.com", "payer@example.com, group:finance"}, "+treasurer approvers", "-treasurer approvers"},
 		{[]string{spec, "[payer@example.com]", "[]"}, "+treasurer approvers", "-treasurer approvers"},
 		{[]string{spec, "Pay it?", "Pay it?\n    lasts: session"}, "+treasurer approval", "-treasurer approval"},

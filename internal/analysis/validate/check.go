@@ -97,6 +97,7 @@ func (c *checker) run(tree *workspace.Workspace) {
 	c.checkArguments()
 	c.checkIdleConditions()
 	c.checkDecisions()
+	c.checkSchedules()
 	c.checkScripts()
 	c.checkDelegations()
 	c.checkInvariants(tree.Mounts())

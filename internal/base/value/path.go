@@ -21,12 +21,18 @@ type Path []string
 
 // ParsePath reads a dotted path that starts with a variable name.
 func ParsePath(dotted string) (Path, error) {
+	if first, _, _ := strings.Cut(strings.TrimSpace(dotted), "."); !ValidName(first) && !strings.Contains(dotted, "${{") {
+		return nil, fmt.Errorf("the path %q must start with a variable name (%s)", dotted, NameRule)
+	}
+	return ParseFieldPath(dotted)
+}
+
+// ParseFieldPath reads a dotted path that starts with any name.
+func ParseFieldPath(dotted string) (Path, error) {
 	path := Path(strings.Split(strings.TrimSpace(dotted), "."))
 	switch {
 	case strings.Contains(dotted, "${{"):
 		return nil, fmt.Errorf("the path %q must be written without ${{ }}", dotted)
-	case !ValidName(path[0]):
-		return nil, fmt.Errorf("the path %q must start with a variable name (%s)", dotted, NameRule)
 	case slices.Contains(path, ""):
 		return nil, fmt.Errorf("the path %q has an empty segment", dotted)
 	}

@@ -33,7 +33,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 			{"read-only", "readOnly", listOption, "mcp: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
 			{"header", "header", textOption, "mcp, access: the `name` of the header with the credential"},
 			{"endpoint", "endpoint", textOption, "s3: the service's `url`"}, {"bucket", "bucket", textOption, "s3: the bucket's `name`"}, {"region", "region", textOption, "s3: the region's `name`"},
-			{"scheme", "scheme", textOption, "access: the `scheme`, which is bearer, hmac-sha256 or oidc"},
+			{"scheme", "scheme", textOption, "access: the `scheme`, which is github, stripe, slack, standard-webhooks, bearer, hmac-sha256 or oidc"},
 			{"issuer", "issuer", textOption, "access by oidc: the issuer's `url`"}, {"audience", "audience", textOption, "access by oidc: the `audience`"},
 			{"subject", "subject", textOption, "access by oidc: the only `subject` to admit"},
 		}, example: "archmax connection set billing/main openai --kind llm --base-url https://api.openai.com/v1 --credential openai-key --rate gpt-5-mini=0.25/2",

@@ -20,6 +20,8 @@ func triggerCommand(env *command.Env) *cobra.Command {
 	const one = "E/triggers/{workflow}/{trigger}"
 	return command.Parent("trigger", "List the deployed triggers, pause a schedule, and listen to one", command.GroupContent, buildVerbs(env,
 		verb{use: "list [agent/env]", about: "List the triggers of the current version", route: "GET E/triggers", columns: "workflow id type status detail|reason|url|nextAt heardIn"},
+		verb{use: "deliveries <agent/env> <workflow> <trigger>", about: "List what became of a webhook's last requests", route: "GET " + one + "/deliveries",
+			columns: "at outcome status event detail|reason|sessionId"},
 		verb{use: "listen <agent/env> <workflow> <trigger>", about: "Send its next firing within 10 minutes to the draft", route: "POST " + one + "/listen"},
 		verb{use: "unlisten <agent/env> <workflow> <trigger>", about: "Close the listen window", route: "DELETE " + one + "/listen", success: "Closed the window of {workflow}/{id}."},
 		verb{use: "pause <agent/env> <workflow> <trigger>", about: "Turn a schedule off", route: "POST " + one + "/pause", success: "The schedule {workflow}/{id} is paused."},

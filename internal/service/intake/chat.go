@@ -64,7 +64,7 @@ type ChatMessage struct {
 }
 
 func (m ChatMessage) occurrence(with Envelope) Occurrence {
-	return Occurrence{map[string]any{"threadId": m.ThreadID, "text": m.Text}, with}
+	return Occurrence{Payload: map[string]any{"threadId": m.ThreadID, "text": m.Text}, Envelope: with}
 }
 
 // Chat sends a message to the current version.

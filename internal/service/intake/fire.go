@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -21,6 +20,34 @@ import (
 type Occurrence struct {
 	Payload any
 	Envelope
+	// request is nil unless it comes from a webhook.
+	request *hookRequest
+}
+
+// A hookRequest is what a webhook's request brings beside its payload.
+type hookRequest struct {
+	headers map[string]any
+	isForm  bool
+}
+
+// variables gives the variables that an occurrence sets, apart from those of its files.
+func (o Occurrence) variables(requires workflow.Signature) map[string]any {
+	variables := map[string]any{}
+	if o.request != nil {
+		variables = requiredFields(requires, o.Payload, o.request.isForm)
+		variables[HeadersVariable] = o.request.headers
+	} else {
+		fields, _ := o.Payload.(map[string]any)
+		for _, param := range requires {
+			if given, set := fields[param.Name]; set {
+				variables[param.Name] = given
+			}
+		}
+	}
+	for _, file := range o.Files {
+		delete(variables, file.Variable)
+	}
+	return variables
 }
 
 // storeOccurrence stores a firing of a deployment that came from [triggers.ForFiring]. If a member is
@@ -56,16 +83,11 @@ func planOccurrence(env *content.EnvironmentTx, slug, triggerID, mode, actor str
 		return p, problem.NotFound("trigger", slug+"/"+triggerID)
 	}
 	fields, _ := o.Payload.(map[string]any)
-	p.input = sessions.Input{Trigger: t.ID, Payload: o.Payload, Files: o.Files, Variables: map[string]any{}}
-	for _, param := range t.Requires {
-		if given, set := fields[param.Name]; set && !slices.ContainsFunc(o.Files, func(f sessions.Attachment) bool { return f.Variable == param.Name }) {
-			p.input.Variables[param.Name] = given
-		}
-	}
+	p.input = sessions.Input{Trigger: t.ID, Payload: o.Payload, Files: o.Files, Variables: o.variables(t.Requires)}
 	// A trigger's paths may lead into the payload directly, or through the variable that keeps it.
 	reachable := map[string]any{}
 	maps.Copy(reachable, fields)
-	reachable[sessions.PayloadsVariable] = []any{o.Payload}
+	reachable[sessions.PayloadsVariable], reachable[HeadersVariable] = []any{o.Payload}, p.input.Variables[HeadersVariable]
 	threadAt, messageAt := t.Session, t.Message
 	if t.ID == triggers.Chat {
 		threadAt, messageAt = orPath(threadAt, "threadId"), orPath(messageAt, "text")
@@ -125,11 +147,11 @@ func (s *Service) environmentOf(tx *db.Tx, d triggers.Deployment) (*content.Envi
 }
 
 // textAt gives the text that a path leads to, or "" if there is none.
-func textAt(path value.Path, variables map[string]any) string {
+func textAt(path value.Path, root any) string {
 	if path == nil {
 		return ""
 	}
-	found, _ := path.In(variables)
+	found, _ := path.In(root)
 	text, _ := value.Text(found)
 	return strings.TrimSpace(text)
 }

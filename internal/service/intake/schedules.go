@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/schedule"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/content"
@@ -37,15 +38,15 @@ func (s *Service) FireTick(ctx context.Context, job triggers.Tick) error {
 
 // tick fires a locked schedule that is due, and moves it to its next time.
 func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
-	schedule, err := triggers.ParseSchedule(d.Cron, d.Timezone)
+	ticks, err := schedule.Parse(d.Cron, d.Timezone)
 	if err != nil {
 		return sessions.Receipt{}, err
 	}
 	if d.IsPaused() && !d.Listening(env.Tx.Now) { // the tick was for a listen window that has closed
 		return sessions.Receipt{}, d.Save(env.Tx)
 	}
-	tick := schedule.Latest(d.NextAt.Time, env.Tx.Now.Time)
-	d.NextAt = db.At(schedule.Next(tick))
+	tick := ticks.Latest(d.NextAt.Time, env.Tx.Now.Time)
+	d.NextAt = db.At(ticks.Next(tick))
 	receipt, err := s.storeOccurrence(env, d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		s.Log.Warn("a tick was skipped", "agent", env.Agent.Slug, "environment", env.Name, "workflow", d.Workflow, "reason", refusal.Detail)

@@ -42,11 +42,12 @@ type Service struct {
 	Runner   *runner.Service
 
 	// hookRates has a limiter for each webhook, and issuers the OIDC providers that guard some.
-	hookRates *lru.Cache[string, *rate.Limiter]
-	issuers   *lru.Cache[string, *oidc.Provider]
-	backlogs  *backlogs
-	openings  *db.Group[*opening]
-	targets   *together.Reads[targetKey, target]
+	hookRates  *lru.Cache[string, *rate.Limiter]
+	issuers    *lru.Cache[string, *oidc.Provider]
+	backlogs   *backlogs
+	deliveries *deliveryLog
+	openings   *db.Group[*opening]
+	targets    *together.Reads[targetKey, target]
 }
 
 // New takes the exported fields, and adds the caches.
@@ -56,6 +57,7 @@ func New(s Service) *Service {
 	s.issuers, _ = lru.New[string, *oidc.Provider](cachedPerWebhook)
 	s.backlogs, s.targets = &backlogs{}, &together.Reads[targetKey, target]{}
 	s.backlogs.counted, _ = simplelru.NewLRU[backlog, allowance](cachedBacklogs, nil)
+	s.deliveries = &deliveryLog{}
 	s.openings = db.NewGroup(s.DB, s.storeOpenings)
 	return &s
 }

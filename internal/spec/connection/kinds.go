@@ -50,7 +50,7 @@ type Keys struct {
 	Endpoint              string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
 	Bucket                string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
 	Region                string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
-	Scheme                string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc" doc:"access"`
+	Scheme                string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc,github,stripe,slack,standard-webhooks" doc:"access"`
 	Issuer                string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
 	Audience              string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
 	Subject               string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
@@ -145,13 +145,24 @@ func readS3(c *Connection, root *yamldoc.Field) {
 	c.Bucket, c.Region = root.Get("bucket").Required().Text(), root.Get("region").Text()
 }
 
+// The schemes of an access connection that stand for one sender's way of signing.
+const (
+	GitHub           = "github"
+	Stripe           = "stripe"
+	Slack            = "slack"
+	StandardWebhooks = "standard-webhooks"
+)
+
 func readAccess(c *Connection, root *yamldoc.Field) {
-	c.Scheme = root.Get("scheme").Required().OneOf("bearer", "hmac-sha256", "oidc")
+	c.Scheme = root.Get("scheme").Required().OneOf("bearer", "hmac-sha256", "oidc", GitHub, Stripe, Slack, StandardWebhooks)
 	switch c.Scheme {
 	case "oidc":
 		refuseKeys(root, "cannot be used with the scheme oidc", "credential", "header")
 		c.Issuer, c.Audience = readURL(root.Get("issuer").Required()), root.Get("audience").Required().Text()
 		c.Subject = root.Get("subject").Text()
+	case GitHub, Stripe, Slack, StandardWebhooks:
+		refuseKeys(root, "cannot be used with the scheme "+c.Scheme, "header", "issuer", "audience", "subject")
+		root.Get("credential").Required()
 	case "bearer", "hmac-sha256":
 		refuseKeys(root, "is only for the scheme oidc", "issuer", "audience", "subject")
 		root.Get("credential").Required()

@@ -93,6 +93,7 @@ var malformed = map[string]string{
 
 	"version: 1\nkind: llm\nbaseUrl: https://m.invalid\nrates: {pip: {input: 1}}":                 "4:9: rates.pip.output is required",
 	"version: 1\nkind: s3\nendpoint: https://s3.invalid\nbucket: crates":                          "credential is required",
+	"version: 1\nkind: access\nscheme: stripe\ncredential: key\nheader: X-":                       "5:1: header cannot be used with the scheme stripe",
 	"version: 1\nkind: access\nscheme: bearer\ncredential: key\naudience: farm":                   "5:1: audience is only for the scheme oidc",
 	"version: 1\nkind: access\nscheme: oidc\nissuer: https://id.invalid\naudience: a\nheader: X-": "6:1: header cannot be used with the scheme oidc",
 }

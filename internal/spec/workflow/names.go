@@ -70,12 +70,12 @@ func readScript(field *yamldoc.Field, folder string) string {
 	return path.Clean(script) // an fs.FS opens no name with an empty or "." segment
 }
 
-func readPath(field *yamldoc.Field) value.Path {
+func readPath(field *yamldoc.Field, parse func(string) (value.Path, error)) value.Path {
 	dotted := field.Text()
 	if dotted == "" {
 		return nil
 	}
-	path, err := value.ParsePath(dotted)
+	path, err := parse(dotted)
 	if err != nil {
 		field.Invalidf("is not a dotted path: %v", err)
 	}

@@ -1,10 +1,30 @@
 package workflow
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 )
+
+// The types of trigger whose keys are checked.
+const (
+	WebhookTrigger  = "webhook"
+	ScheduleTrigger = "schedule"
+)
+
+// Type gives the trigger's type in lower case, or "" if it has none.
+func (t *Trigger) Type() string { return strings.ToLower(t.HostText("type")) }
+
+// HostText gives the value of a host's key as short text, or "" if it is absent.
+func (t *Trigger) HostText(key string) string {
+	if t.Host[key] == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.200s", strings.TrimSpace(strings.ReplaceAll(fmt.Sprint(t.Host[key]), "\x00", "")))
+}
 
 var (
 	triggerKeys   = []string{"session", "message", "connection", "description", "requires", "returns"}
@@ -39,23 +59,32 @@ func (p *parser) readTrigger(field *yamldoc.Field) *Trigger {
 	requires := field.Get("requires")
 	trigger := &Trigger{
 		ID:          field.Key,
-		Session:     readPath(field.Get("session")),
 		Connection:  field.Get("connection").Text(),
 		Description: field.Get("description").Text(),
 		Requires:    p.readSignature(requires),
 		Returns:     p.readSignature(field.Get("returns"), TriggerVariable, TitleVariable, "note"),
 	}
 	p.Gaps.Requires = p.Gaps.Requires || unclear(requires)
+	if kind := field.Get("type"); kind.Present() { // the meaning of other keys depends on it
+		trigger.Host = map[string]any{"type": kind.Node.Value()}
+	}
+	parsePath := value.ParsePath
+	if trigger.Type() == WebhookTrigger { // its sender chooses the names
+		parsePath = value.ParseFieldPath
+	}
+	trigger.Session = readPath(field.Get("session"), parsePath)
 	switch message := field.Get("message"); {
 	case message.Is(yamldoc.String):
-		trigger.Message = readPath(message)
+		trigger.Message = readPath(message, parsePath)
 	case message.Node.Value() == false:
 		trigger.NoMessage = true
 	case message.Present():
 		message.Expected("a dotted path or false")
 	}
 	for _, entry := range field.Entries() {
-		if !slices.Contains(triggerKeys, entry.Key) {
+		if p.ownsKey(trigger, entry.Key) {
+			p.readWebhookKey(&trigger.Webhook, entry)
+		} else if !slices.Contains(triggerKeys, entry.Key) {
 			p.readHostKey(trigger, field, entry.AtKey())
 		}
 	}
@@ -68,10 +97,14 @@ func (p *parser) readHostKey(trigger *Trigger, declaration, entry *yamldoc.Field
 		entry.Errorf("trigger.key", "Trigger %s cannot have an entry: it starts in the state that declares it.", yamldoc.Quote(trigger.ID))
 	case entry.Key == "name":
 		entry.Errorf("trigger.key", "Trigger %s cannot have a name: its key is its id.", yamldoc.Quote(trigger.ID))
-	case !slices.Contains(knownHostKeys, entry.Key) && !slices.Contains(p.hostKeys, entry.Key):
+	case slices.Contains(knownHostKeys, entry.Key) || slices.Contains(p.hostKeys, entry.Key):
+	case slices.Contains(webhookKeys, entry.Key):
+		declaration.At(entry.Position()).Warnf("trigger.host-key", "Trigger %s has the key %s, which is ignored because the trigger's type is not webhook.",
+			yamldoc.Quote(trigger.ID), yamldoc.Quote(entry.Key))
+	default:
 		declaration.At(entry.Position()).Warnf("trigger.host-key", "Trigger %s has the key %s, which is kept for a host and otherwise ignored. %s",
 			yamldoc.Quote(trigger.ID), yamldoc.Quote(entry.Key),
-			yamldoc.Choices{Got: entry.Key, Label: "Known keys", Valid: slices.Concat(triggerKeys, knownHostKeys, p.hostKeys)})
+			yamldoc.Choices{Got: entry.Key, Label: "Known keys", Valid: slices.Concat(triggerKeys, knownHostKeys, webhookKeys, p.hostKeys)})
 	}
 	if trigger.Host == nil {
 		trigger.Host = map[string]any{}

@@ -188,6 +188,7 @@ type Trigger struct {
 	Description string
 	Requires    Signature
 	Returns     Signature
+	Webhook     Webhook
 	// Host holds the keys that only a host reads.
 	Host map[string]any
 }

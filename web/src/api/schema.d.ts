@@ -1284,6 +1284,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/triggers/{workflow}/{id}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what became of a webhook's last requests, newest first */
+        get: operations["listDeliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/triggers/{workflow}/{id}/listen": {
         parameters: {
             query?: never;
@@ -2603,7 +2620,7 @@ export interface components {
              * @description access
              * @enum {string}
              */
-            scheme?: "bearer" | "hmac-sha256" | "oidc";
+            scheme?: "bearer" | "hmac-sha256" | "oidc" | "github" | "stripe" | "slack" | "standard-webhooks";
             slug: string;
             /** @description openapi: the path of its OpenAPI document among the environment's files. */
             spec?: string;
@@ -2670,7 +2687,7 @@ export interface components {
              * @description access
              * @enum {string}
              */
-            scheme?: "bearer" | "hmac-sha256" | "oidc";
+            scheme?: "bearer" | "hmac-sha256" | "oidc" | "github" | "stripe" | "slack" | "standard-webhooks";
             /** @description openapi: the path of its OpenAPI document among the environment's files. */
             spec?: string;
             /** @description access */
@@ -3133,6 +3150,26 @@ export interface components {
             score: number;
             text: string;
         };
+        HookDelivery: {
+            /** Format: date-time */
+            at: string;
+            /** @description The sender's name for the kind of event. */
+            event?: string;
+            id: string;
+            /**
+             * @description repeated is a redelivery, dropped was not wanted by the trigger's when, and handshake only tested the address.
+             * @enum {string}
+             */
+            outcome: "accepted" | "repeated" | "dropped" | "handshake" | "refused";
+            /** @description Why it was refused or dropped. */
+            reason?: string;
+            sessionId?: string;
+            /**
+             * Format: int64
+             * @description The HTTP status of the answer, unless the sender waited for the outcome.
+             */
+            status: number;
+        };
         Invariant: {
             asked?: boolean;
             limit?: components["schemas"]["Limit"];
@@ -3577,6 +3614,11 @@ export interface components {
         };
         PageHit: {
             items: components["schemas"]["Hit"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
+        PageHookDelivery: {
+            items: components["schemas"]["HookDelivery"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
@@ -8750,6 +8792,45 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageTrigger"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDeliveries: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                workflow: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageHookDelivery"];
                 };
             };
             /** @description A refusal */

@@ -43,3 +43,11 @@ CREATE TABLE inbox_exceptions (
   member TEXT NOT NULL,
   PRIMARY KEY (session_id, member)
 );
+
+-- What became of a webhook's last requests. deliveries is a JSON list of the newest few that had this outcome.
+CREATE TABLE webhook_deliveries (
+  deployment_id TEXT NOT NULL REFERENCES deployments ON DELETE CASCADE,
+  outcome TEXT NOT NULL,
+  deliveries BLOB NOT NULL,
+  PRIMARY KEY (deployment_id, outcome)
+);

@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/base/schedule"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // The types that are served. Chat is also the id of its trigger.
 const (
-	Webhook   = "webhook"
-	Scheduled = "schedule"
+	Webhook   = workflow.WebhookTrigger
+	Scheduled = workflow.ScheduleTrigger
 	Chat      = "chat"
 	MCP       = "mcp"
 )
@@ -30,19 +31,13 @@ type Declaration struct {
 
 // Read finds a trigger's declaration.
 func Read(t *workflow.Trigger) Declaration {
-	text := func(key string) string {
-		if t.Host[key] == nil {
-			return ""
-		}
-		return fmt.Sprintf("%.200s", strings.TrimSpace(strings.ReplaceAll(fmt.Sprint(t.Host[key]), "\x00", "")))
-	}
-	d := Declaration{Type: strings.ToLower(text("type"))}
+	d := Declaration{Type: t.Type()}
 	switch {
 	case t.ID == Chat && (d.Type == "" || d.Type == Chat):
 		d.Type = Chat
 	case d.Type == Scheduled:
-		d.Cron, d.Timezone = text("cron"), text("timezone")
-		if _, err := ParseSchedule(d.Cron, d.Timezone); err != nil {
+		d.Cron, d.Timezone = t.HostText("cron"), t.HostText("timezone")
+		if _, err := schedule.Parse(d.Cron, d.Timezone); err != nil {
 			d.Reason = "Its " + strings.TrimPrefix(err.Error(), "the ") + "."
 		}
 	case d.Type != "" && d.Type != Webhook && d.Type != MCP:
@@ -88,9 +83,14 @@ func Lock(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) 
 	return find(tx, environmentID, slug, triggerID, tx.ForUpdate())
 }
 
+// Find returns a trigger's row.
+func Find(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
+	return find(tx, environmentID, slug, triggerID, "")
+}
+
 // ForFiring returns a trigger's row, and locks it only if a firing changes it. So a trigger's senders do not wait for each other.
 func ForFiring(tx *db.Tx, environmentID, slug, triggerID string) (Deployment, error) {
-	d, err := find(tx, environmentID, slug, triggerID, "")
+	d, err := Find(tx, environmentID, slug, triggerID)
 	if err != nil || d.Type != Scheduled && !d.Listening(tx.Now) {
 		return d, err
 	}
@@ -108,8 +108,8 @@ func (d *Deployment) Declare(declared Declaration, now db.Time) {
 		return
 	}
 	d.Declaration, d.NextAt = declared, db.Time{}
-	if schedule, err := ParseSchedule(d.Cron, d.Timezone); err == nil {
-		d.NextAt = db.At(schedule.Next(now.Time))
+	if ticks, err := schedule.Parse(d.Cron, d.Timezone); err == nil {
+		d.NextAt = db.At(ticks.Next(now.Time))
 	}
 }
 

@@ -101,7 +101,8 @@ func (st State) triggerNeeds(w *workflow.Workflow) (needs []need) {
 		declared := triggers.Read(t)
 		served := need{name: "trigger " + t.ID, place: specPlace{state: t.State, keys: []string{"triggers", t.ID}}}
 		if declared.Reason != "" {
-			served = served.failing("trigger.not_served", "The trigger %.64q would no longer fire. %s", t.ID, declared.Reason)
+			served = served.failing("trigger.not_served", "The trigger %.64q would not fire. %s", t.ID, declared.Reason)
+			served.essential = declared.Type == triggers.Scheduled // nobody calls a schedule, so nobody would notice
 		} else if declared.Type == "" {
 			served = served.failing("trigger.not_served", "The trigger %.64q would no longer fire, because it has no type.", t.ID)
 		}
