@@ -11,6 +11,9 @@ const numbers = ['maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
 type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'version'>, string | number>>
 
+/** The schemes whose header the user may name. A sender's own scheme has its own headers. */
+const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
+
 /** The keys that each kind takes, so that what was typed for another kind is not sent. */
 function keysOf(kind: Keys['kind'], typed: Typed) {
   const guard = typed.scheme === 'oidc' ? (['issuer', 'audience', 'subject'] as const) : (['credential'] as const)
@@ -18,7 +21,7 @@ function keysOf(kind: Keys['kind'], typed: Typed) {
     llm: ['baseUrl', 'credential', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
     mcp: ['url', 'credential', 'header', 'collection'],
     s3: ['endpoint', 'bucket', 'region', 'credential'],
-    access: ['scheme', 'header', ...guard],
+    access: ['scheme', ...(takesHeader(typed) ? (['header'] as const) : []), ...guard],
   } as const
   const given = taken[kind].map((key) => [key, String(typed[key] ?? '').trim()] as const).filter(([, text]) => text)
   return { kind, ...Object.fromEntries(given.map(([key, text]) => [key, numbers.includes(key) ? Number(text) : text])) } as Keys
@@ -109,6 +112,10 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
       {kind === 'access' && (
         <SelectField label="Scheme" value={typed.scheme} onChange={(scheme) => setTyped({ ...typed, scheme })}>
           <option value="bearer">A bearer token</option>
+          <option value="github">GitHub’s signature</option>
+          <option value="stripe">Stripe’s signature</option>
+          <option value="slack">Slack’s signature</option>
+          <option value="standard-webhooks">A Standard Webhooks or Svix signature</option>
           <option value="hmac-sha256">An HMAC-SHA256 signature</option>
           <option value="oidc">An OpenID Connect token</option>
         </SelectField>
@@ -145,7 +152,8 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         {kind === 'llm' && field('temperature', 'Temperature', { optional: true, type: 'number', min: 0, step: 'any' })}
         {kind === 'mcp' &&
           field('collection', 'Collection', { optional: true, placeholder: slug, hint: 'Its tools are named collection__tool.' })}
-        {(kind === 'mcp' || kind === 'access') && field('header', 'Header', { optional: true, hint: 'The one that carries the secret.' })}
+        {(kind === 'mcp' || (kind === 'access' && takesHeader(typed))) &&
+          field('header', 'Header', { optional: true, hint: 'The one that carries the secret.' })}
         {kind === 's3' && field('bucket', 'Bucket')}
         {kind === 's3' && field('region', 'Region', { optional: true })}
       </Columns>

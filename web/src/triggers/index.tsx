@@ -1,7 +1,9 @@
-import { CalendarClock, MessageCircle, Pause, Play, Plug, RefreshCw, Webhook, Zap, type LucideIcon } from 'lucide-react'
+import { CalendarClock, History, MessageCircle, Pause, Play, Plug, RefreshCw, Webhook, Zap, type LucideIcon } from 'lucide-react'
+import { useState } from 'react'
 import { Link } from 'react-router'
 import { api, environmentUrl, envRoute, publicRoot, useAction, useEnvironment, useList, type Schemas } from '../api'
 import { Badge, Button, Card, confirm, Copyable, Empty, IconButton, Page, Row, Table, Time, Titled } from '../ui'
+import { Deliveries } from './Deliveries'
 
 type Trigger = Schemas['Trigger']
 
@@ -83,6 +85,7 @@ function ScheduleSwitch({ trigger: { workflow, id, status } }: { trigger: Trigge
 
 export default function Triggers() {
   const { environment, path, can } = useEnvironment()
+  const [inspected, setInspected] = useState<Trigger>()
   const rotate = ({ workflow, id }: Trigger) =>
     confirm({
       title: `Give ${id} a new URL?`,
@@ -103,21 +106,26 @@ export default function Triggers() {
             { header: 'Trigger', fit: true, cell: (trigger) => <Name trigger={trigger} /> },
             { header: 'Status', fit: true, minor: true, cell: (trigger) => <Status trigger={trigger} /> },
             { header: 'Fired by', cell: (trigger) => <Address trigger={trigger} /> },
-            can('agent:write') && {
+            {
               header: '',
-              cell: (trigger) =>
-                trigger.type === 'schedule' && ['active', 'paused'].includes(trigger.status) ? (
-                  <ScheduleSwitch trigger={trigger} />
-                ) : (
-                  trigger.url && (
+              cell: (trigger) => (
+                <>
+                  {trigger.type === 'webhook' && (
+                    <IconButton size="small" icon={History} label={`Deliveries to ${trigger.id}`} onClick={() => setInspected(trigger)} />
+                  )}
+                  {can('agent:write') && trigger.url && (
                     <IconButton
                       size="small"
                       icon={RefreshCw}
                       label={`Rotate the URL of ${trigger.id}`}
                       onClick={() => void rotate(trigger)}
                     />
-                  )
-                ),
+                  )}
+                  {can('agent:write') && trigger.type === 'schedule' && ['active', 'paused'].includes(trigger.status) && (
+                    <ScheduleSwitch trigger={trigger} />
+                  )}
+                </>
+              ),
             },
           ]}
           empty={
@@ -129,6 +137,7 @@ export default function Triggers() {
           }
         />
       </Card>
+      {inspected && <Deliveries trigger={inspected} onClose={() => setInspected(undefined)} />}
     </Page>
   )
 }

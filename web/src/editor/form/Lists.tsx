@@ -32,19 +32,3 @@ export function List({ edited: { slug, state, workflow }, path, ...rest }: Props
     />
   )
 }
-
-export function Triggers({ edited: { slug, state, workflow } }: { edited: Edited }) {
-  const ids = keysAt(state, 'triggers')
-  return (
-    <Chips
-      label="Triggers"
-      noun="a trigger"
-      hint="A session that one of these fires starts here."
-      suggestions={['manual', 'chat']}
-      chips={ids.map((name) => ({ name, detail: textAt(state, 'triggers', name, 'type') }))}
-      editable={workflow.editable}
-      onAdd={(id) => workflow.change(setInState(slug, ['triggers', id], null))}
-      onRemove={(index) => workflow.change(setInState(slug, ['triggers', ids[index] ?? '']))}
-    />
-  )
-}

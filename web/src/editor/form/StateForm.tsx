@@ -9,9 +9,10 @@ import { at, deleteState, renameState, setInState, setType, textAt } from '../ya
 import { Decision, hasDecision } from './Decision'
 import { useTyped } from './fields'
 import styles from './form.module.css'
-import { List, Triggers } from './Lists'
+import { List } from './Lists'
 import { Facts, ToolRules } from './Rules'
 import { options, Transitions } from './Transitions'
+import { Triggers } from './Triggers'
 
 /** The selected state, as the text has it now. */
 export interface Edited {
