@@ -20,6 +20,7 @@ func decisionCommand(env *command.Env) *cobra.Command {
 		verb{use: "inbox", about: "List what waits for you in all agents, newest first", route: "GET /inbox", limit: 50, run: showInbox},
 		verb{use: "evidence <agent/env> <session> <seq> <path>", about: "Print a file as a decision showed it", route: "GET E/sessions/{session}/evidence/{seq}/{path}",
 			options: []option{outputOption}, run: download},
+		verb{use: "preview <agent/env> <session> <seq> <path>", about: "Print the text of a decision's file, such as a PDF", route: "GET E/sessions/{session}/previews/{seq}/{path}"},
 		verb{use: "receipts [agent/env]", about: "List who decided what, newest first; --json has the hashes", route: "GET E/receipts", limit: 50,
 			columns: "at decidedBy sessionId seq state to status commit", options: []option{{"session", "sessionId", textOption, "Only those of the session with this `id`"}}},
 		verb{use: "webhook [agent/env]", about: "Show the webhook that announces decisions", route: "GET " + webhook, run: showWebhook},
