@@ -36,7 +36,8 @@ func TestAScriptsProblemHasItsPlaceInTheScript(t *testing.T) {
 
 func TestSkillBundles(t *testing.T) {
 	runExamples(t, []example{
-		{files: files{"skills/Mowing/SKILL.md": skillText}, want: "E skill.name skills"},
+		{files: files{"skills/Mowing/SKILL.md": skillText}, want: "W skill.name skills"},
+		{files: files{"skills/mowing/SKILL.md": "---\ndescription: " + strings.Repeat("x", 9000) + "\n---\n"}, want: "W skill.long skills"},
 		{files: files{"skills/mowing/SKILL.md": "---\nname: mowing\ndescription: How.\n---\n"}},
 		{files: files{"skills/mowing/SKILL.md": "---\nname: [\n---\n"}, want: "W skill.skipped skills"},
 		{

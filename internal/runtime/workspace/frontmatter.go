@@ -3,29 +3,28 @@ package workspace
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// The limits of a skill's frontmatter, in characters.
-const (
-	MaxSkillName        = 64
-	MaxSkillDescription = 1024
-)
+// MaxSkillDescription is how many characters of a skill's description go into the prompt.
+const MaxSkillDescription = 8192
 
 // A skillHeader is what is read of a SKILL.md.
 type skillHeader struct {
-	name, description string
-	nameAt            yamldoc.Position
+	name, description     string
+	nameAt, descriptionAt yamldoc.Position
+	// cut means that the file's description is longer than this one.
+	cut bool
 }
 
 // SoundSkill reports whether a SKILL.md loads under that slug with nothing to report.
 func SoundSkill(slug, text string) bool {
 	header, problem := parseSkill(text)
-	return problem == nil && workflow.ValidSlug(slug) && (header.name == "" || header.name == slug)
+	return problem == nil && workflow.ValidSlug(slug) && (header.name == "" || header.name == slug) && !header.cut
 }
 
 func parseSkill(text string) (header skillHeader, problem *yamldoc.Error) {
@@ -35,19 +34,23 @@ func parseSkill(text string) (header skillHeader, problem *yamldoc.Error) {
 	}
 	root, err := yamldoc.Parse(block)
 	if syntax, failed := errors.AsType[*yamldoc.Error](err); failed {
-		reason := fmt.Sprintf("its frontmatter does not parse at line %d: %s", syntax.Line, strings.TrimSuffix(syntax.Reason, "."))
-		return header, &yamldoc.Error{Position: syntax.Position, Reason: reason}
+		if root, err = yamldoc.Parse(asPlainText(block)); err != nil || !slices.ContainsFunc(root.Entries, isDescription) {
+			reason := fmt.Sprintf("its frontmatter does not parse at line %d: %s", syntax.Line, strings.TrimSuffix(syntax.Reason, "."))
+			return header, &yamldoc.Error{Position: syntax.Position, Reason: reason}
+		}
 	}
 	for _, entry := range root.Entries {
-		switch entry.Key {
-		case "name":
-			header.nameAt = entry.Position
-			header.name, problem = shortText(entry, MaxSkillName)
-		case "description":
-			header.description, problem = shortText(entry, MaxSkillDescription)
-		}
-		if problem != nil {
-			return header, problem
+		switch kind, text := entry.Value.Kind, strings.TrimSpace(entry.Value.Text); {
+		case kind == yamldoc.Null:
+		case entry.Key == "name":
+			header.name, header.nameAt = text, entry.Position
+		case !isDescription(entry):
+		case kind == yamldoc.List || kind == yamldoc.Mapping:
+			reason := fmt.Sprintf("its description must be text, and is %s; put it in quotes", entry.Value.Describe())
+			return header, &yamldoc.Error{Position: entry.Position, Reason: reason}
+		default:
+			header.description, header.descriptionAt = fmt.Sprintf("%.*s", MaxSkillDescription, text), entry.Position
+			header.cut = len(header.description) < len(text)
 		}
 	}
 	if header.description == "" {
@@ -77,18 +80,30 @@ func frontmatter(text string) (string, *yamldoc.Error) {
 	return "", &yamldoc.Error{Reason: "it has no frontmatter between two --- lines"}
 }
 
-func shortText(entry yamldoc.Entry, most int) (string, *yamldoc.Error) {
-	text := strings.TrimSpace(entry.Value.Text)
-	var reason string
-	switch kind, length := entry.Value.Kind, utf8.RuneCountInString(text); {
-	case kind == yamldoc.Null:
-		return "", nil
-	case kind == yamldoc.List || kind == yamldoc.Mapping:
-		reason = fmt.Sprintf("its %s must be text, and is %s; put it in quotes", entry.Key, entry.Value.Describe())
-	case length > most:
-		reason = fmt.Sprintf("its %s has %d characters, and the limit is %d", entry.Key, length, most)
-	default:
-		return text, nil
+func isDescription(entry yamldoc.Entry) bool { return entry.Key == "description" }
+
+// asPlainText rewrites frontmatter that is not valid YAML. Published skills have lines such as "description: Use when:
+// tying" and "argument-hint: [file] [format]". It keeps only the name and the description, on their own lines, and
+// quotes one that does not parse by itself.
+func asPlainText(block string) string {
+	var entries [][]string
+	for line := range strings.Lines(block) {
+		if len(entries) == 0 || !strings.ContainsAny(line[:1], " \t\n") {
+			entries = append(entries, nil)
+		}
+		entries[len(entries)-1] = append(entries[len(entries)-1], line)
 	}
-	return "", &yamldoc.Error{Position: entry.Position, Reason: reason}
+	var plain strings.Builder
+	for _, lines := range entries {
+		entry := strings.Join(lines, "")
+		key, text, _ := strings.Cut(entry, ":")
+		if key != "name" && key != "description" {
+			entry = strings.Repeat("\n", len(lines))
+		} else if _, err := yamldoc.Parse(entry); err != nil {
+			quoted := strings.ReplaceAll(strings.Join(strings.Fields(text), " "), "'", "''")
+			entry = key + ": '" + quoted + "'" + strings.Repeat("\n", len(lines))
+		}
+		plain.WriteString(entry)
+	}
+	return plain.String()
 }

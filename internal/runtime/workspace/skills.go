@@ -105,7 +105,7 @@ func (l *skillLoader) bundle(dir string) {
 	l.seen[dir] = true
 	slug, file := path.Base(dir), dir+"/"+SkillFile
 	if !workflow.ValidSlug(slug) {
-		l.report(diag.Error, "skill.name", file, yamldoc.Position{},
+		l.report(diag.Warning, "skill.name", file, yamldoc.Position{},
 			"The directory %s is not named with a slug, so no list can enable it. Use %s.", yamldoc.Quote(dir), workflow.SlugRule)
 	}
 	header, problem := l.header(file)
@@ -115,8 +115,12 @@ func (l *skillLoader) bundle(dir string) {
 		return
 	}
 	if header.name != "" && header.name != slug {
-		l.report(diag.Error, "skill.name", file, header.nameAt, "The skill in %s has the name %s. A skill goes by its directory, so make the two agree.",
-			yamldoc.Quote(dir), yamldoc.Quote(header.name))
+		l.report(diag.Warning, "skill.name", file, header.nameAt, "The skill in %s has the name %s. A skill goes by its directory, so workflows must call it %s.",
+			yamldoc.Quote(dir), yamldoc.Quote(header.name), yamldoc.Quote(slug))
+	}
+	if header.cut {
+		l.report(diag.Warning, "skill.long", file, header.descriptionAt,
+			"Only the first %d characters of the description of %s go into the prompt. Move the rest below the frontmatter.", MaxSkillDescription, yamldoc.Quote(slug))
 	}
 	if earlier, repeated := l.loaded[slug]; repeated {
 		shadowed := &l.skills[earlier]

@@ -32,16 +32,16 @@ func TestSkillFiles(t *testing.T) {
 		{name: "BOM and CRLF", text: "\ufeff" + strings.ReplaceAll(knots, "\n", "\r\n")},
 		{name: "loose fences", text: "\n--- \ndescription: >\n  Which knot\n  holds.\n---"},
 		{name: "other keys", text: "---\nname: knots\nallowed-tools: [ls]\ndescription: 'Which knot holds.'\n---\n---\n"},
-		{"another name", "---\ndescription: Which knot holds.\nname: ropes\n---\n", "error skill.name skills/knots/SKILL.md:3", "'ropes'"},
+		{"another name", "---\ndescription: Which knot holds.\nname: ropes\n---\n", "warning skill.name skills/knots/SKILL.md:3", "'ropes'"},
 		{"no frontmatter", "# Knots\n" + knots, skipped + "0", "must open with"},
 		{"unclosed", "---\ndescription: x\n", skipped + "0", "two --- lines"},
 		{"empty", "", skipped + "0", "two --- lines"},
-		{"bad YAML", "---\nname: knots\ndescription: Use when: tying\n---\n", skipped + "3", "does not parse at line 3"},
+		{name: "bad YAML in another key", text: "---\nargument-hint: [rope] [load]\ndescription: \"Which knot holds.\"\n---\n"},
+		{"bad YAML", "---\nname: knots\n description: Use when: tying\n---\n", skipped + "3", "does not parse at line 3"},
 		{"no description", "---\nname: knots\ndescription:\n---\n", skipped + "0", "needs a description"},
 		{"not a mapping", "---\n- a\n---\n", skipped + "0", "needs a description"},
 		{"a list", "---\ndescription: [a]\n---\n", skipped + "2", "must be text"},
-		{"long description", "---\ndescription: " + strings.Repeat("é", 1025) + "\n---\n", skipped + "2", "limit is 1024"},
-		{"long name", "---\nname: " + strings.Repeat("n", 65) + "\ndescription: x\n---\n", skipped + "2", "limit is 64"},
+		{"long name", "---\nname: " + strings.Repeat("n", 65) + "\ndescription: Which knot holds.\n---\n", "warning skill.name skills/knots/SKILL.md:2", "call it 'knots'"},
 		{"too large", knots + strings.Repeat("x", textfile.MaxBytes), skipped + "0", "2 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -60,6 +60,22 @@ func TestSkillFiles(t *testing.T) {
 	}
 }
 
+func TestDescriptionsAsPeoplePublishThem(t *testing.T) {
+	long := strings.Repeat("é", workspace.MaxSkillDescription)
+	for _, c := range []struct{ written, want, finding string }{
+		{written: "Use when: tying, or\n  when it's wet: always", want: "Use when: tying, or when it's wet: always"},
+		{written: `"Knots" and hitches`, want: `"Knots" and hitches`},
+		{written: "[Beta] Knots", want: "[Beta] Knots"},
+		{written: long, want: long},
+		{long + "!", long, "warning skill.long skills/knots/SKILL.md:3"},
+	} {
+		w := open(t, workspace.DefaultMounts(texts.FS(files{"skills/knots/SKILL.md": "---\nname: knots\ndescription: " + c.written + "\nlicense: MIT\n---\n"}))...)
+		if got := findings(w); w.Skills()[0].Description != c.want || !strings.HasPrefix(got, c.finding) || (got == "") != (c.finding == "") {
+			t.Errorf("%.50q gave %.50q and the findings %q", c.written, w.Skills()[0].Description, got)
+		}
+	}
+}
+
 func TestNoBundleIsSkippedSilently(t *testing.T) {
 	root := texts.FS(files{
 		"skills/Big_Knots/SKILL.md": knots, "skills/lower/skill.md": knots, "skills/SKILL.md": knots,
@@ -70,7 +86,7 @@ func TestNoBundleIsSkippedSilently(t *testing.T) {
 	w := open(t, workspace.DefaultMounts(root)...)
 	lines := strings.Split(findings(w), "\n")
 	for i, want := range [][2]string{
-		{"error skill.name skills/Big_Knots/SKILL.md", "slug"},
+		{"warning skill.name skills/Big_Knots/SKILL.md", "slug"},
 		{"warning skill.skipped skills/SKILL.md", "into a directory"},
 		{"warning skill.skipped skills/linked", "symbolic link"},
 		{"warning skill.skipped skills/lower/SKILL.md", "letter case"},

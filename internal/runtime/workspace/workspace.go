@@ -49,7 +49,7 @@ func (w *Workspace) Mounts() []policy.Mount {
 // Skills returns every bundle, the Broken ones too. The caller must not change it.
 func (w *Workspace) Skills() []policy.Skill { return w.skills }
 
-// Diagnostics returns what is wrong with the bundles: skill.name and skill.skipped.
+// Diagnostics returns what is wrong with the bundles: skill.name, skill.long and skill.skipped.
 func (w *Workspace) Diagnostics() []diag.Diagnostic { return w.diagnostics }
 
 // A Tree is the files of one session. It is safe for concurrent use. Its

@@ -11,8 +11,10 @@ import { Skill } from './Skill'
 function Description({ slug }: { slug: string }) {
   const { data, error } = useDraftFile(`skills/${slug}/SKILL.md`)
   const frontmatter = /^\uFEFF?---\r?\n(.*?)\r?\n---/s.exec(data?.text ?? '')?.[1]
-  const description = parseDocument(frontmatter ?? '').get('description')
-  return error?.message ?? (typeof description === 'string' ? description : data && 'It has no description.')
+  const parsed: unknown = parseDocument(frontmatter ?? '').get('description')
+  // The server also takes a description that is not valid YAML, such as "Use when: quoting".
+  const description = typeof parsed === 'string' ? parsed : /^description: *(\S.*)/m.exec(frontmatter ?? '')?.[1]
+  return error?.message ?? description ?? (data && 'It has no description.')
 }
 
 function NewSkill({ taken, onClose }: { taken: Map<string, unknown>; onClose: () => void }) {
