@@ -2,8 +2,11 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/cli/remote/checkout"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/service/content"
@@ -15,7 +18,12 @@ func pull(r *runner) error {
 }
 
 func push(r *runner) error {
-	return r.sync((*checkout.Checkout).Push, "Pushed %d change(s) to the draft of %s from %s.")
+	return r.sync(func(k *checkout.Checkout, ctx context.Context, force bool) ([]versions.Change, error) {
+		if r.flagIsOn("prune") {
+			return k.Prune(ctx)
+		}
+		return k.Push(ctx, force)
+	}, "Pushed %d change(s) to the draft of %s from %s.")
 }
 
 func (r *runner) sync(move func(*checkout.Checkout, context.Context, bool) ([]versions.Change, error), done string) error {
@@ -33,11 +41,27 @@ func (r *runner) sync(move func(*checkout.Checkout, context.Context, bool) ([]ve
 	for _, why := range k.Skipped {
 		r.Warn("Skipped: " + why + ".")
 	}
-	if !r.asJSON(map[string]any{"items": changes}) {
+	if len(k.Left) > 0 {
+		r.Warn(describeLeft(k.Left))
+	}
+	answer := struct {
+		Items []versions.Change `json:"items"`
+		Left  []string          `json:"left,omitempty"`
+	}{changes, k.Left}
+	if !r.asJSON(answer) {
 		r.showChanges(changes)
 		r.Out.Line(term.Plain(fmt.Sprintf(done, len(changes), r.target, map[bool]string{true: "this folder", false: r.Dir()}[r.Dir() == "."])))
 	}
 	return nil
+}
+
+func describeLeft(paths []string) string {
+	const mostNamed = 20
+	named := strings.Join(paths[:min(len(paths), mostNamed)], ", ")
+	if len(paths) > mostNamed {
+		named += fmt.Sprintf(" and %d more, which --json lists", len(paths)-mostNamed)
+	}
+	return fmt.Sprintf("The draft keeps %d file(s) that this folder lacks: %s. archmax env pull fetches them, and archmax env push --prune deletes them.", len(paths), named)
 }
 
 // unpushed lists the folder's changes that are not in the draft. It is empty if the folder was pulled from another
@@ -82,5 +106,12 @@ func publish(r *runner) error {
 	if unpushed, _ := r.unpushed(); len(unpushed) > 0 {
 		r.Warn(fmt.Sprintf("This folder has %d change(s) that are not in the draft. archmax env push sends them.", len(unpushed)))
 	}
-	return r.call()
+	err := r.call()
+	if refusal, ok := errors.AsType[*problem.Problem](err); ok && refusal.Code == "draft.unchanged" && r.flagIsOn("if-changed") {
+		if !r.asJSON(struct{}{}) {
+			r.Out.Line(term.Plain(refusal.Detail))
+		}
+		return nil
+	}
+	return err
 }

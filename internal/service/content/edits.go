@@ -129,6 +129,9 @@ func CheckWritable(path string) error {
 	if path[0] != '.' {
 		return nil
 	}
+	if IsRepositoryFile(path) {
+		return problem.Invalid("path.reserved", "%s belongs to the git repository, so only a git push changes it.", path)
+	}
 	return problem.Invalid("path.reserved", "%s starts with a dot, so it is the platform's own. Connections, mounts and the model have routes of their own, and a secret belongs in a credential.", path)
 }
 

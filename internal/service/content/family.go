@@ -52,7 +52,7 @@ func (env *EnvironmentTx) IsAncestorOf(other *EnvironmentTx) bool { return env.S
 func (env *EnvironmentTx) IsFork() bool { return env.SourceID != "" || env.ParentID != "" }
 
 // PromotedInto returns the files that the parent would have after a promotion: all of this environment's current
-// version, and the connections that only the parent has.
+// version, and the connections and repository files that only the parent has.
 func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot, error) {
 	ours, err := env.service.ConnectionsIn(env.Published())
 	if err != nil {
@@ -68,6 +68,10 @@ func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot
 			kept[connection.File(slug)] = c.Hash
 		}
 	}
-	tree, err := parent.Adopt(env.Draft.Published, kept)
+	tree, err := parent.Repo.Fill(env.Draft.Published, parent.Draft.Published, IsRepositoryFile)
+	if err != nil {
+		return versions.Snapshot{}, err
+	}
+	tree, err = parent.Adopt(tree, kept)
 	return versions.Snapshot{Repo: env.Repo.Repo, Tree: tree}, err
 }

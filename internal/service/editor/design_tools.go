@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -16,6 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/evaluations"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/wire"
@@ -100,6 +102,7 @@ func (d *designer) forModel(ctx context.Context, err error) error {
 
 func (d *designer) list(c designCall) (string, error) {
 	page, err := d.service.Content.Files(c, c.EnvironmentRef, "", c.args["folder"], db.Cursor{Limit: db.MaxPage})
+	page.Items = slices.DeleteFunc(page.Items, func(file versions.File) bool { return content.IsRepositoryFile(file.Path) })
 	lines := []string{fmt.Sprintf("%d file(s)", len(page.Items))}
 	for _, file := range page.Items {
 		lines = append(lines, file.Path)
@@ -110,12 +113,15 @@ func (d *designer) list(c designCall) (string, error) {
 	return strings.Join(lines, "\n"), err
 }
 
-func (d *designer) textFile(c designCall) (content []byte, hash string, err error) {
-	content, err = d.service.Content.ReadFile(c, c.EnvironmentRef, c.args["path"], "")
-	if len(content) > textfile.MaxBytes || !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
+func (d *designer) textFile(c designCall) (data []byte, hash string, err error) {
+	if content.IsRepositoryFile(c.args["path"]) {
+		return nil, "", problem.NotFound("file", c.args["path"])
+	}
+	data, err = d.service.Content.ReadFile(c, c.EnvironmentRef, c.args["path"], "")
+	if len(data) > textfile.MaxBytes || !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
 		err = problem.Invalid("file.not_text", "%s is not UTF-8 text of up to 2 MiB.", c.args["path"])
 	}
-	return content, git.BlobHash(content).String(), err
+	return data, git.BlobHash(data).String(), err
 }
 
 func (d *designer) read(c designCall) (string, error) {

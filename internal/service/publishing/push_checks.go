@@ -51,7 +51,7 @@ func checkNewCommits(env *content.EnvironmentTx, head git.Hash) error {
 	return nil
 }
 
-// checkPushedFile refuses a file that could not have been saved through the API either.
+// checkPushedFile refuses a file that could not have been saved through the API either, apart from the repository's own.
 func checkPushedFile(env *content.EnvironmentTx, c git.Change, size int64) error {
 	if size > versions.MaxFileBytes {
 		return problem.TooLarge("%.200s is larger than the limit of 16 MiB. Keep large files in Storage.", c.Path)
@@ -62,7 +62,7 @@ func checkPushedFile(env *content.EnvironmentTx, c git.Change, size int64) error
 	if err := env.CheckFile(c.Path, size); err != nil {
 		return err
 	}
-	if c.Path == ".gitignore" || c.Path == ".gitattributes" {
+	if content.IsRepositoryFile(c.Path) {
 		return nil
 	}
 	slug := strings.TrimSuffix(path.Base(c.Path), ".yml")

@@ -83,6 +83,10 @@ type Checkout struct {
 	Elsewhere Target
 	// Skipped says what the folder holds that cannot be sent.
 	Skipped []string
+	// Left has the draft's files that the folder lacks and that Push has kept.
+	Left []string
+	// special has the folder's links and special files, which count as unchanged.
+	special []string
 }
 
 // Open reads both sides.
@@ -141,7 +145,7 @@ func (k *Checkout) plan(from, to hashes, wanted func(path string) bool, force bo
 		}
 	}
 	if len(conflicts) > 0 {
-		return nil, fmt.Errorf("nothing was changed, because these differ both here and in %s:\n%s\npull --force takes the draft's, and push --force takes yours",
+		return nil, fmt.Errorf("nothing was changed, because these differ both here and in %s:\n%s\npull --force takes the draft's, push --force takes yours, and push --prune makes the draft equal to this folder",
 			k.Target, strings.Join(conflicts, "\n"))
 	}
 	return append(append([]versions.Change{}, deletions...), writes...), nil

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"slices"
 
@@ -31,6 +32,15 @@ func (k *Checkout) Unpushed() []versions.Change {
 // Push saves the folder's changes in the draft, and leaves the draft's own. The
 // server refuses a file that someone changes meanwhile.
 func (k *Checkout) Push(ctx context.Context, force bool) ([]versions.Change, error) {
+	return k.push(ctx, force, false)
+}
+
+// Prune is like Push, but makes the draft equal to the folder, whichever side has changed.
+func (k *Checkout) Prune(ctx context.Context) ([]versions.Change, error) {
+	return k.push(ctx, true, true)
+}
+
+func (k *Checkout) push(ctx context.Context, force, prune bool) ([]versions.Change, error) {
 	exists := func(name string) bool { _, err := fs.Stat(k.disk, name); return err == nil }
 	if !slices.ContainsFunc([]string{stateFile, authored.PromptFile, policy.Workflows, policy.SkillsDir}, exists) {
 		return nil, fmt.Errorf("%s is not a workspace: it has no %s, workflows or skills", k.dir, authored.PromptFile)
@@ -39,6 +49,9 @@ func (k *Checkout) Push(ctx context.Context, force bool) ([]versions.Change, err
 	if k.Elsewhere.ID != "" { // the folder stays with that environment, and shares no past with this one
 		k.Files, save = hashes{}, func() error { return nil }
 	}
+	if prune {
+		k.takeDraftAsBase()
+	}
 	changes, err := k.plan(k.local, k.remote, pushable, force)
 	if err != nil {
 		return nil, err
@@ -46,7 +59,26 @@ func (k *Checkout) Push(ctx context.Context, force bool) ([]versions.Change, err
 	if base := k.Files[authored.SettingsFile]; !base.IsZero() && k.local[authored.SettingsFile] != base {
 		k.Skipped = append(k.Skipped, authored.SettingsFile+" is the platform's; choose the model with archmax profile set")
 	}
+	for _, path := range slices.Sorted(maps.Keys(k.remote)) {
+		if pushable(path) && k.local[path].IsZero() && k.Files[path].IsZero() && !slices.Contains(k.special, path) {
+			k.Left = append(k.Left, path)
+		}
+	}
 	return changes, errors.Join(k.send(ctx, changes), save())
+}
+
+// takeDraftAsBase makes every difference between the two sides count as a change of the folder.
+func (k *Checkout) takeDraftAsBase() {
+	for _, side := range []hashes{k.Files, k.remote} {
+		for path := range side {
+			if pushable(path) {
+				k.Files[path] = k.remote[path]
+			}
+		}
+	}
+	for _, path := range k.special {
+		k.local[path] = k.Files[path]
+	}
 }
 
 type edit struct {

@@ -100,6 +100,7 @@ func (k *Checkout) hash(files fs.FS, name string) error {
 		return err
 	case !info.Mode().IsRegular():
 		k.local[name], k.Skipped = k.Files[name], append(k.Skipped, name+" is a link or a special file")
+		k.special = append(k.special, name)
 		return nil
 	case info.Size() > versions.MaxFileBytes:
 		return fmt.Errorf("%s is larger than the limit of 16 MiB; move it out of the folder, and keep it in Storage", name)
