@@ -11,9 +11,30 @@ import (
 
 // Stored indexes hold these terms, so a change here needs a higher indexVersion.
 func TestTermsKeepTheirForm(t *testing.T) {
-	got := slices.Collect(terms("Refunding the CAFÉ's ﬁles, PO-311 Straße 返品は " + strings.Repeat("x", 65)))
-	if want := strings.Fields("refund the cafe s file po 311 strass 返 品 返品 は 品は"); !slices.Equal(got, want) {
+	got := slices.Collect(terms("Refunding the CAFÉ's ﬁles, PO-311 Straße 返品は 환불은 책을 الفاتورة החשבון ΟΔΟΣ " + strings.Repeat("x", 65)))
+	if want := strings.Fields("refund the cafe s file po 311 strass 返 品 返品 は 品は 환불 불은 책 책을 الفاتوره فاتوره החשבון חשבון οδοσ"); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestAWordIsFoundInTheFormsThatItsLanguageWritesIt(t *testing.T) {
+	share := func(a, b string) bool {
+		return slices.ContainsFunc(slices.Collect(terms(a)), func(term string) bool { return slices.Contains(slices.Collect(terms(b)), term) })
+	}
+	for _, same := range [][2]string{
+		{"환불", "환불은"}, {"환불을", "환불에서는"}, {"책", "책을"}, {"나이", "나이가"}, {"정책", "환불정책의"}, {"pdf", "PDF를"}, {"30", "30일"},
+		{"فاتورة", "الفاتورة"}, {"الفاتورة", "وبالفاتورة"}, {"عميل", "للعميل"}, {"التزام", "الالتزام"}, {"إرجاع", "الارجـــاع"}, {"فاتوره", "فَاتُورَة"},
+		{"חשבונית", "החשבונית"}, {"הזמנה", "ההזמנה"}, {"החשבונית", "בחשבונית"}, {"ים", "והים"}, {"חשבון", "הַחֶשְׁבּוֹן"},
+		{"λογαριασμός", "ΛΟΓΑΡΙΑΣΜΟΣ"}, {"προϊόντος", "ΠΡΟΪΟΝΤΟΣ"}, {"ırmak", "IRMAK"}, {"istanbul", "İSTANBUL"},
+	} {
+		if !share(same[0], same[1]) {
+			t.Errorf("%s does not find %s", same[0], same[1])
+		}
+	}
+	for _, other := range [][2]string{{"환불", "환경"}, {"책", "책임"}, {"الفاتورة", "العميل"}, {"ית", "בית"}, {"החשבונית", "ההזמנה"}} {
+		if share(other[0], other[1]) {
+			t.Errorf("%s finds %s", other[0], other[1])
+		}
 	}
 }
 

@@ -12,7 +12,7 @@ import (
 
 // indexVersion is stored with each index. Raise it when a document would get other passages or terms than before,
 // and the next start indexes the stored documents again.
-const indexVersion = 1
+const indexVersion = 2
 
 // A ReindexJob renews the indexes that an earlier release made. Each serves searches until it is replaced.
 type ReindexJob struct{}
