@@ -26,6 +26,7 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.Machines.RunBake)
 	jobs.Handle(a.jobs, a.Environments.Delete)
 	jobs.Handle(a.jobs, func(ctx context.Context, _ knowledge.ReindexJob) error { return knowledge.Reindex(ctx, a.db, a.blobs) })
+	jobs.Handle(a.jobs, a.Kits.Embedder.Embed)
 	jobs.Handle(a.jobs, func(ctx context.Context, row purge.Row) error { return row.Delete(ctx, a.db) })
 }
 
@@ -48,6 +49,7 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 		decisions.RestoreTimeouts,
 		environments.RestoreProvisioning,
 		environments.RestoreDeletes,
+		knowledge.RestoreJobs,
 		purge.RestoreJobs,
 		sandboxes.RestoreJobs,
 		sessions.RestoreJobs,

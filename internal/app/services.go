@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/machines"
 	"github.com/archmax/archmax/internal/service/publishing"
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
@@ -28,6 +29,7 @@ func (a *App) buildServices() {
 	a.node.Share(spend.RoomChanged)
 	a.Spend = &spend.Service{Content: a.Content}
 	a.Kits = &kits.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Identity: a.Identity, Content: a.Content}
+	a.Kits.Embedder = &knowledge.Embedder{DB: a.db, Vault: a.vault, Outbound: a.outbound, Log: c.Log}
 	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Content: a.Content}
 	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits})
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}

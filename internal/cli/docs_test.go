@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -68,7 +69,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 				Files: []string{script}, RequireExplicitExec: true,
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"block": p.block, "start": p.start, "swap": p.swap, "omit": p.omit, "save": p.save,
-					"server": signedInServer, "keep": keep, "paste": paste,
+					"server": signedInServer, "keep": keep, "paste": paste, "embeddings": serveEmbeddings,
 				},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
@@ -160,6 +161,13 @@ func (p *manualPage) start(ts *testscript.TestScript, _ bool, args []string) {
 	lastWord(n.out)
 	ts.Setenv("SERVER", n.url)
 	ts.Setenv("LINK", lastWord(n.out))
+}
+
+// serveEmbeddings starts a scripted embedding model, and sets EMBEDDINGS to its base URL.
+func serveEmbeddings(ts *testscript.TestScript, _ bool, _ []string) {
+	server := httptest.NewServer(testenv.Embeddings([]string{"refund money"}, nil))
+	ts.Defer(server.Close)
+	ts.Setenv("EMBEDDINGS", server.URL)
 }
 
 // signedInServer is where most pages begin: at a server, signed in, with the invoices example published as the agent billing.

@@ -33,6 +33,7 @@ func newSpec(version string) *huma.OpenAPI {
 	schemas := huma.NewMapRegistry("#/components/schemas/", huma.DefaultSchemaNamer)
 	schemas.RegisterTypeAlias(reflect.TypeFor[db.Time](), reflect.TypeFor[time.Time]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[string]](), reflect.TypeFor[string]())
+	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[*float64]](), reflect.TypeFor[float64]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[[]byte]](), reflect.TypeFor[[]byte]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[authored.Model]](), reflect.TypeFor[authored.Model]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[wire.Clearable[*kits.SandboxChange]](), reflect.TypeFor[kits.SandboxChange]())

@@ -57,7 +57,21 @@ func (s *Server) kitRoutes() {
 		func(c *call) error { return s.app.Kits.DeleteKnowledge(c, c.kit(), c.path("path")) })
 	get(s, route{on: "GET " + kitPath + "/search", id: "searchKnowledge", about: "Find the best passages, as an agent would", needs: manage,
 		options: []option{{"query", "query", "string", "Words, with no syntax."}}},
-		func(c *call) (db.Page[knowledge.Hit], error) { return s.app.Kits.Search(c, c.kit(), c.query("query")) })
+		func(c *call) (kits.PageHit, error) { return s.app.Kits.Search(c, c.kit(), c.query("query")) })
+
+	const embedding = kitPath + "/embedding"
+	get(s, route{on: "GET " + embedding, id: "getEmbedding", about: "Describe the embedding model, with its progress and cost", needs: manage},
+		func(c *call) (kits.Embedding, error) { return s.app.Kits.Embedding(c, c.kit()) })
+	add(s, route{on: "PUT " + embedding, id: "setEmbedding", about: "Name the embedding model, and start to embed the documents", needs: manage},
+		func(c *call, in kits.EmbeddingChange) (kits.Embedding, error) {
+			return s.app.Kits.SetEmbedding(c, c.kit(), in)
+		})
+	do(s, route{on: "DELETE " + embedding, id: "removeEmbedding", about: "Search by words alone again", needs: manage},
+		func(c *call) error { return s.app.Kits.RemoveEmbedding(c, c.kit()) })
+	add(s, route{on: "POST " + embedding + "/test", id: "testEmbedding", about: "Try an embedding model without saving it", needs: manage},
+		func(c *call, in kits.EmbeddingChange) (knowledge.Trial, error) {
+			return s.app.Kits.TestEmbedding(c, c.kit(), in)
+		})
 
 	get(s, route{on: "GET " + link, id: "getLink", about: "Tell which kit is linked", needs: access.ReadAgent},
 		func(c *call) (kits.KitLink, error) { return s.app.Kits.LinkedKit(c, c.env) })

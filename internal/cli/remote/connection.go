@@ -97,20 +97,22 @@ func setCredential(r *runner) (err error) {
 			return err
 		}
 	}
-	if command.Interactive() {
-		r.body["value"], err = r.AskSecret(r.ctx, "Value")
-	} else { // all of it, so that a second line is refused and not dropped
-		var content []byte
-		content, err = readLocal("-")
-		r.body["value"] = textfile.Text(content)
-	}
-	if err != nil {
+	if r.body["value"], err = r.readSecret("Value"); err != nil {
 		return err
 	}
 	if r.success = "Saved the credential {name}. It is sent only to {origin}."; r.body["origin"] == "" {
 		r.success = "Saved the credential {name}. It has no origin, so it is sent nowhere and can only guard an endpoint."
 	}
 	return r.call()
+}
+
+// readSecret asks for a secret. Without a terminal it reads all of standard input, so that a second line is refused and not dropped.
+func (r *runner) readSecret(label string) (string, error) {
+	if command.Interactive() {
+		return r.AskSecret(r.ctx, label)
+	}
+	content, err := readLocal("-")
+	return textfile.Text(content), err
 }
 
 func (r *runner) originOfConnections() (found string, err error) {

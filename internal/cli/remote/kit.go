@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"maps"
 	"net/http"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,7 +29,7 @@ func kitCommand(env *command.Env) *cobra.Command {
 		{"share-var", "", listOption, "Give machines the variable with this `name`, although an MCP header uses it; repeatable"},
 		{"withhold-var", "", listOption, "Keep the variable with this `name` from machines; repeatable"},
 	}, sandboxOptions("sandbox-var"))
-	return command.Parent("kit", "Package tools, knowledge, variables and a sandbox for many agents", command.GroupContent, buildVerbs(env,
+	return command.Parent("kit", "Package tools, knowledge, variables and a sandbox for many agents", command.GroupContent, append(buildVerbs(env,
 		verb{use: "list", about: "List the kits", route: "GET /kits", columns: "slug name project updatedAt", options: []option{{"project", "project", textOption, "Only this project's `slug`"}}},
 		verb{use: "create <name>", about: "Create a kit", route: "POST /kits", options: parts, run: saveKit,
 			example: "archmax kit create Tools --var CRM_TOKEN --runtime python3.13 --cli jq --init-script init.sh"},
@@ -58,7 +57,7 @@ func kitCommand(env *command.Env) *cobra.Command {
 		verb{use: "get <kit> <path>", about: "Print a document", route: "GET " + one + "/knowledge/{path}", options: []option{outputOption}, run: download},
 		verb{use: "remove <kit> <path>", about: "Remove a document", route: "DELETE " + one + "/knowledge/{path}", success: "Removed {path}."},
 		verb{use: "search <kit> <query>", about: "Search its knowledge, as an agent would", route: "GET " + one + "/search", run: searchKnowledge},
-	)...)
+	), embeddingCommand(env))...)
 }
 
 func saveKit(r *runner) error {
@@ -78,6 +77,9 @@ func saveKit(r *runner) error {
 	withheld := slices.DeleteFunc(slices.Sorted(maps.Keys(kit.InMachines)), func(name string) bool { return kit.InMachines[name] })
 	if len(withheld) > 0 {
 		r.fact("withheld", strings.Join(withheld, ", ")+" (not in machines)")
+	}
+	if kit.HasEmbedding {
+		r.fact("search", "by words and meaning; see archmax kit embedding show")
 	}
 	r.fact("linked to", kits.Describe(kit.Links))
 	if kit.Sandbox != nil {
@@ -159,10 +161,14 @@ func (r *runner) addDocument(folder, source, name string) error {
 }
 
 func searchKnowledge(r *runner) error {
-	hits, err := client.List[knowledge.Hit](r.ctx, r.client, r.path, url.Values{"query": {r.args["query"]}}, 0)
-	if err != nil || r.asJSON(map[string]any{"items": hits}) {
+	var found kits.PageHit
+	if err := r.send(&found); err != nil || r.asJSON(found) {
 		return err
 	}
+	if found.Note != "" {
+		r.Warn(found.Note)
+	}
+	hits := found.Items
 	for _, hit := range hits[:min(len(hits), knowledge.DefaultHits)] {
 		r.Out.Heading(hit.Place())
 		r.Out.Paragraph(term.Indent, term.Plain(hit.Text))

@@ -41,6 +41,8 @@ type kitAccess struct {
 	Archive string
 	// Variables has the names of the variables that sandbox commands receive.
 	Variables []string
+	// EmbeddingURL is left out when it is empty, which keeps the digests of kits without a model.
+	EmbeddingURL string `json:",omitempty"`
 }
 
 // digest returns the SHA-256 hash of a value's JSON.
@@ -103,7 +105,7 @@ func outsidersWith(env *content.EnvironmentTx, kitID string) ([]string, error) {
 }
 
 func (s *Service) kitAccessOf(equipment kits.Equipment) (kitAccess, error) {
-	reach := kitAccess{KitID: equipment.Kit.ID, Tools: equipment.Kit.Tools.V}
+	reach := kitAccess{KitID: equipment.Kit.ID, Tools: equipment.Kit.Tools.V, EmbeddingURL: equipment.Kit.EmbeddingURL}
 	if equipment.Sandbox.ID == "" {
 		return reach, nil
 	}

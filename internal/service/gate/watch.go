@@ -122,7 +122,8 @@ func (s *Service) judgeSurroundings(env *content.EnvironmentTx, base Content, be
 		if err != nil {
 			return nil, err
 		}
-		sameKit := digest(after.Kit.Tools) == digest(before.Kit.Tools) && slices.Equal(before.Outsiders, after.Outsiders)
+		sameKit := digest(after.Kit.Tools) == digest(before.Kit.Tools) && after.Kit.EmbeddingURL == before.Kit.EmbeddingURL &&
+			slices.Equal(before.Outsiders, after.Outsiders)
 		if sameKit && equipment.Sandbox.KitID == "" {
 			c.Way, c.Source = ByTerminal, ""
 		} else {

@@ -102,6 +102,9 @@ func (k kitAccess) wideningsSince(before kitAccess) (found []release.PermissionC
 			}
 		}
 	}
+	if k.EmbeddingURL != "" && k.EmbeddingURL != before.EmbeddingURL {
+		found = append(found, widening("What sessions search for, and the kit's documents, are sent to an embedding model at %s.", originOf(k.EmbeddingURL)))
+	}
 	return append(found, k.sandboxWideningsSince(before)...)
 }
 

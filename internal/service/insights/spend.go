@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/identity/access"
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
@@ -48,12 +49,26 @@ func newTally(q SpendQuery) (*tally, error) {
 func (t *tally) add(tx *db.Tx, agent agents.Agent, environmentID string) error {
 	lines, err := spend.Lines(tx, environmentID, t.From, t.To)
 	for _, line := range lines {
-		key := map[string]string{"day": line.Day, "workflow": line.Workflow, "model": line.Model, "agent": agent.Slug, "project": agent.Project}[t.By]
-		total := t.totals[key]
-		total.Add(line.Total)
-		t.totals[key] = total
+		t.addLine(line, agent.Slug, agent.Project)
 	}
 	return err
+}
+
+// addKits adds what kits have spent outside sessions. A kit stands in for the agent and the workflow, as "kit <slug>".
+func (t *tally) addKits(tx *db.Tx, organizationID string) error {
+	lines, err := spend.KitLines(tx, organizationID, t.From, t.To)
+	for _, line := range lines {
+		name := "kit " + line.Kit
+		t.addLine(spend.Line{Day: line.Day, Workflow: name, Model: line.Model, Total: line.Total}, name, line.Project)
+	}
+	return err
+}
+
+func (t *tally) addLine(line spend.Line, agent, project string) {
+	key := map[string]string{"day": line.Day, "workflow": line.Workflow, "model": line.Model, "agent": agent, "project": project}[t.By]
+	total := t.totals[key]
+	total.Add(line.Total)
+	t.totals[key] = total
 }
 
 func (t *tally) report() SpendReport {
@@ -76,7 +91,7 @@ func (s *Service) EnvironmentSpend(ctx context.Context, ref *content.Environment
 	})
 }
 
-// OrganizationSpend reports what the model calls have cost in every agent that the caller can open.
+// OrganizationSpend reports what the model calls have cost in every agent and kit that the caller can open.
 func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller, q SpendQuery) (SpendReport, error) {
 	t, err := newTally(q)
 	if err != nil {
@@ -98,7 +113,10 @@ func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller
 				}
 			}
 		}
-		return nil
+		if !caller.Standing.Rank.Grants(access.ManageKits) {
+			return nil
+		}
+		return t.addKits(tx, caller.Organization.ID)
 	})
 	return t.report(), err
 }

@@ -104,10 +104,27 @@ func (s *Service) DeleteKnowledge(ctx context.Context, ref *Ref, path string) er
 	return err
 }
 
+// A PageHit is the best passages for a query. Clients that are generated from the API know it by this name.
+type PageHit struct {
+	db.Page[knowledge.Hit]
+	Note string `json:"note,omitempty" doc:"Why the kit's embedding model took no part."`
+}
+
 // Search returns what an agent's search_knowledge tool would find if it could read every document.
-func (s *Service) Search(ctx context.Context, ref *Ref, query string) (db.Page[knowledge.Hit], error) {
-	hits, err := readingKit(ctx, s, ref, func(tx *db.Tx, kit Row) ([]knowledge.Hit, error) {
-		return knowledge.Search(tx, kit.ID, query, knowledge.MaxHits, nil)
+func (s *Service) Search(ctx context.Context, ref *Ref, query string) (found PageHit, err error) {
+	kit, err := Find(s.DB.Live(ctx), ref.Caller.Organization.ID, ref.Slug)
+	if err != nil {
+		return found, err
+	}
+	meaning, err := s.Embedder.MeaningOf(ctx, kit.ID, query, nil)
+	if err != nil {
+		return found, err
+	}
+	if meaning.Failure != "" {
+		found.Note = "This search went by words alone. " + meaning.Failure
+	}
+	found.Items, err = db.Reading(ctx, s.DB, func(tx *db.Tx) ([]knowledge.Hit, error) {
+		return knowledge.Search(tx, kit.ID, query, meaning, knowledge.MaxHits, nil)
 	})
-	return db.Page[knowledge.Hit]{Items: hits}, err
+	return found, err
 }

@@ -19,13 +19,15 @@ type Row struct {
 	Variables []byte
 	// Chosen holds the stored choices of which variables machines receive. inMachines adds the defaults.
 	Chosen MachineChoices `db:"in_machines"`
+	// EmbeddingURL is where queries and documents are sent to be embedded. It is empty if the kit names no model.
+	EmbeddingURL string
 	// Revision counts the saves.
 	Revision             int64
 	CreatedAt, UpdatedAt db.Time
 }
 
-const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug AS project, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at
-	FROM kits k JOIN projects p ON p.id = k.project_id AND k.deleted = 0`
+const selectKits = `SELECT k.id, k.organization_id, k.project_id, p.slug AS project, k.slug, k.name, k.tools, k.variables, k.in_machines, k.revision, k.created_at, k.updated_at,
+	COALESCE(e.base_url, '') AS embedding_url FROM kits k JOIN projects p ON p.id = k.project_id AND k.deleted = 0 LEFT JOIN kit_embeddings e ON e.id = k.id`
 
 // Find returns the kit with a slug, in any letter case, or a not-found problem.
 func Find(tx *db.Tx, organization, slug string) (Row, error) {

@@ -15,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/kits/knowledge"
 )
 
 // A Service manages kits and their links. It is safe for concurrent use.
@@ -25,6 +26,7 @@ type Service struct {
 	Outbound http.RoundTripper
 	Identity *identity.Service
 	Content  *content.Service
+	Embedder *knowledge.Embedder
 	Gate     Gate
 }
 

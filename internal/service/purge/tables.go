@@ -46,7 +46,7 @@ var parts = map[Table][]part{
 	}, by("environment_id", "spend_calls", "spend_days", "totals", "reservations", "receipts", "tenant_tokens", "workflow_specs", "versions", "candidates", "draft_files")...),
 	Kits: append([]part{
 		{table: "sandboxes", column: "kit_id", parts: by("sandbox_id", "session_layers", "snapshots"), order: "id", atOnce: "1"},
-		{table: "knowledge_documents", column: "kit_id", parts: by("document_id", "knowledge_terms", "knowledge_passages"), order: "path", atOnce: "20"},
+		{table: "knowledge_documents", column: "kit_id", parts: by("document_id", "knowledge_terms", "knowledge_passages", "knowledge_vectors"), order: "path", atOnce: "20"},
 	}, by("folder_id", "knowledge_files")...),
 	Folders:  ofFolder,
 	Sessions: ofSession,

@@ -47,8 +47,13 @@ func (r *Run) settleCost(call spend.Call, attempt assemble.PricedAttempt, consum
 	default:
 		call.State = spend.Estimated
 	}
+	r.recordCall(call, consumed.Billable)
+}
+
+// recordCall settles a call in the ledger, or drops it if it is not billable.
+func (r *Run) recordCall(call spend.Call, billable bool) {
 	write := r.service.Ledger.Settle
-	if !consumed.Billable {
+	if !billable {
 		write = r.service.Ledger.Drop
 	}
 	// Without its lease, a reservation that could not be settled is charged in full.

@@ -73,7 +73,7 @@ func (s *Service) toolSource(env *content.EnvironmentTx, in inputs) (toolSource,
 // builtInTools are those that a kit and a sandbox bring, apart from MCP servers. The run is nil if they will not be called.
 func (s *Service) builtInTools(equipment kits.Equipment, r *Run) (tools []engine.Tool) {
 	if equipment.Kit.ID != "" {
-		tools = append(tools, s.searchTool(equipment.Kit.ID))
+		tools = append(tools, s.searchTool(equipment.Kit, r))
 	}
 	if equipment.Sandbox.ID != "" {
 		tools = append(tools, s.machineTools(equipment, r)...)

@@ -19,3 +19,11 @@ func (m Money) Dollars() float64 { return float64(m) / 1e9 }
 
 // MarshalJSON implements json.Marshaler.
 func (m Money) MarshalJSON() ([]byte, error) { return json.Marshal(m.Dollars()) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (m *Money) UnmarshalJSON(data []byte) error {
+	var dollars float64
+	err := json.Unmarshal(data, &dollars)
+	*m = USD(dollars)
+	return err
+}

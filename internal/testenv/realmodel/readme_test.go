@@ -1,6 +1,6 @@
 //go:build models
 
-// Package realmodel runs archmax on a real language model. Start it with make test-models.
+// Package realmodel runs archmax on real models. Start it with make test-models.
 package realmodel
 
 import (
@@ -36,15 +36,27 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// serve starts llama.cpp on loopback, and gives its base URL.
-func serve(t *testing.T) string {
-	port := testenv.FreePort(t)
-	args := []string{"--host", "127.0.0.1", "--port", port, "--ctx-size", "8192", "--parallel", "1", "--poll", "0", "--jinja"}
-	if own := os.Getenv("ARCHMAX_TEST_GGUF"); own != "" {
-		args = append(args, "--model", own)
-	} else {
-		args = append(args, "--model", filepath.Join(os.Getenv("ARCHMAX_TEST_CACHE"), "smollm2.gguf"), "--chat-template-file", "tools.jinja")
+// build compiles archmax into a folder.
+func build(t *testing.T, dir string) {
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, repository+"/cmd/archmax").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
 	}
+}
+
+func cached(file string) string { return filepath.Join(os.Getenv("ARCHMAX_TEST_CACHE"), file) }
+
+func serveChat(t *testing.T) string {
+	args := []string{"--ctx-size", "8192", "--jinja", "--model"}
+	if own := os.Getenv("ARCHMAX_TEST_GGUF"); own != "" {
+		return serve(t, append(args, own)...)
+	}
+	return serve(t, append(args, cached("smollm2.gguf"), "--chat-template-file", "tools.jinja")...)
+}
+
+// serve starts llama.cpp on loopback, and gives its base URL.
+func serve(t *testing.T, args ...string) string {
+	port := testenv.FreePort(t)
+	args = append(args, "--host", "127.0.0.1", "--port", port, "--parallel", "1", "--poll", "0")
 	var log bytes.Buffer
 	server := exec.CommandContext(t.Context(), "llama-server", args...)
 	server.Stdout, server.Stderr = &log, &log
@@ -90,11 +102,9 @@ var modelsFault = regexp.MustCompile(`unreadable tool arguments|output limit|Fai
 func TestTheReadmesFirstCommand(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(filepath.Join(dir, "examples"), os.DirFS(filepath.Join(repository, "examples"))))
-	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", dir, repository+"/cmd/archmax").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	build(t, dir)
 	env := []string{
-		"ARCHMAX_API_BASE_URL=" + serve(t), "ARCHMAX_API_KEY=none", "ARCHMAX_MODEL=local", "ARCHMAX_TEMPERATURE=0", "ARCHMAX_MAX_TOKENS=400",
+		"ARCHMAX_API_BASE_URL=" + serveChat(t), "ARCHMAX_API_KEY=none", "ARCHMAX_MODEL=local", "ARCHMAX_TEMPERATURE=0", "ARCHMAX_MAX_TOKENS=400",
 	}
 	archmax := func(ctx context.Context, args string) *exec.Cmd {
 		command := exec.CommandContext(ctx, "sh", "-c", "exec ./archmax "+args)

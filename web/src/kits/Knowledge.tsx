@@ -3,8 +3,9 @@ import { useState } from 'react'
 import { apiRoot, useGet, useList, type Schemas } from '../api'
 import { FileTable } from '../files/FileTable'
 import { UploadButton } from '../files/Upload'
-import { Button, Card, Empty, Loaded, SearchInput } from '../ui'
+import { Button, Card, Empty, Loaded, Notice, SearchInput } from '../ui'
 import { Affected } from './Affected'
+import { EmbeddingModel } from './EmbeddingModel'
 import type { Kit } from './kit'
 import styles from './Knowledge.module.css'
 
@@ -38,7 +39,16 @@ function Search({ kit }: { kit: Kit }) {
         <SearchInput label="Words to look for" value={typed} onChange={setTyped} />
         <Button type="submit">Search</Button>
       </form>
-      {query && <Loaded query={hits}>{({ items }) => <Hits hits={items} />}</Loaded>}
+      {query && (
+        <Loaded query={hits}>
+          {({ items, note }) => (
+            <>
+              {note && <Notice tone="warning">{note}</Notice>}
+              <Hits hits={items} />
+            </>
+          )}
+        </Loaded>
+      )}
     </Card>
   )
 }
@@ -68,6 +78,7 @@ export function Knowledge({ kit }: { kit: Kit }) {
           }
         />
       </Card>
+      <EmbeddingModel kit={kit} />
     </>
   )
 }

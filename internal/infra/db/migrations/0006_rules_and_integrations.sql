@@ -51,3 +51,40 @@ CREATE TABLE webhook_deliveries (
   deliveries BLOB NOT NULL,
   PRIMARY KEY (deployment_id, outcome)
 );
+
+-- A kit's embedding model. The id is the kit's, rate is JSON, and variables holds the sealed key.
+-- run names the job that is embedding the kit's passages, or is empty.
+CREATE TABLE kit_embeddings (
+  id TEXT PRIMARY KEY REFERENCES kits ON DELETE CASCADE,
+  base_url TEXT NOT NULL,
+  model TEXT NOT NULL,
+  rate BLOB NOT NULL,
+  variables BLOB NOT NULL,
+  failure TEXT NOT NULL,
+  run TEXT NOT NULL
+);
+
+-- A document's first passages, as many as embedded says, have been through the model whose fingerprint is embedded_by.
+ALTER TABLE knowledge_documents ADD COLUMN embedded BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE knowledge_documents ADD COLUMN embedded_by TEXT NOT NULL DEFAULT '';
+
+-- A vector has one signed byte for each number.
+CREATE TABLE knowledge_vectors (
+  document_id TEXT NOT NULL REFERENCES knowledge_documents ON DELETE CASCADE,
+  number BIGINT NOT NULL,
+  vector BLOB NOT NULL,
+  PRIMARY KEY (document_id, number)
+);
+
+-- What a kit's own calls to its embedding model cost, outside any session.
+CREATE TABLE kit_spend (
+  kit_id TEXT NOT NULL REFERENCES kits ON DELETE CASCADE,
+  day TEXT NOT NULL,
+  model TEXT NOT NULL,
+  calls BIGINT NOT NULL,
+  unrated BIGINT NOT NULL,
+  estimated BIGINT NOT NULL,
+  input_tokens BIGINT NOT NULL,
+  cost BIGINT NOT NULL,
+  PRIMARY KEY (kit_id, day, model)
+);

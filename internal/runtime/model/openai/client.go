@@ -14,14 +14,15 @@ import (
 
 // A Client serves the models of one endpoint. It is safe for concurrent use.
 type Client struct {
-	transport    *transport.Client
-	header       http.Header
-	stream       bool
-	host         string
-	address      string // the base URL without credentials or query
-	chatURL      string
-	responsesURL string
-	prompts      *lru.Cache[string, []byte]
+	transport     *transport.Client
+	header        http.Header
+	stream        bool
+	host          string
+	address       string // the base URL without credentials or query
+	chatURL       string
+	responsesURL  string
+	embeddingsURL string
+	prompts       *lru.Cache[string, []byte]
 }
 
 // New checks the endpoint without contacting it. The base URL is the part of the
@@ -34,12 +35,13 @@ func New(endpoint transport.Endpoint) (*Client, error) {
 	base := shared.BaseURL
 	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
 	client := &Client{
-		transport:    shared,
-		stream:       !endpoint.NoStreaming,
-		host:         base.Host,
-		address:      base.Scheme + "://" + base.Host + base.Path,
-		chatURL:      base.JoinPath("chat/completions").String(),
-		responsesURL: base.JoinPath("responses").String(),
+		transport:     shared,
+		stream:        !endpoint.NoStreaming,
+		host:          base.Host,
+		address:       base.Scheme + "://" + base.Host + base.Path,
+		chatURL:       base.JoinPath("chat/completions").String(),
+		responsesURL:  base.JoinPath("responses").String(),
+		embeddingsURL: base.JoinPath("embeddings").String(),
 	}
 	client.prompts, _ = lru.New[string, []byte](cachedPrompts) // It fails only for a size below one.
 	if shared.Key != "" {

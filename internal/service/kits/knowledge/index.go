@@ -1,6 +1,7 @@
 // Package knowledge makes a kit's documents searchable. [Read] builds a document's index, and [Search] queries the
 // indexes. They are stored as plain rows and ranked here with BM25, so that SQLite and PostgreSQL give the same answers
-// and a backup can move between them.
+// and a backup can move between them. If the kit names an embedding [Model], an [Embedder] gives passages and queries
+// vectors, and the search adds how close they are.
 package knowledge
 
 import (
@@ -140,10 +141,17 @@ func (x *Index) add(p passage, path string) {
 // Save replaces a file's index. Call it in the transaction that stores the file. Deleting the file deletes its index.
 func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	id := db.NewID()
+	if err := queueEmbedding(tx, kitID); err != nil {
+		return err
+	}
+	vectors, fingerprint, err := x.reusableVectors(tx, kitID, path)
+	if err != nil {
+		return err
+	}
 	if err := tx.Exec("DELETE FROM knowledge_documents WHERE kit_id = $1 AND path = $2", kitID, path); err != nil {
 		return err
 	}
-	err := tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note, version) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+	err = tx.Exec("INSERT INTO knowledge_documents (id, kit_id, path, passages, words, note, version) VALUES ($1, $2, $3, $4, $5, $6, $7)",
 		id, kitID, path, len(x.passages), x.words, x.Note, indexVersion)
 	if err != nil {
 		return err
@@ -157,6 +165,11 @@ func (x Index) Save(tx *db.Tx, kitID, path string) error {
 	}
 	if err := insert(tx, "knowledge_passages (document_id, number, page, line, content)", passages); err != nil {
 		return err
+	}
+	if len(vectors) > 0 {
+		if err := (stretch{document: id, vectors: vectors}).save(tx, fingerprint); err != nil {
+			return err
+		}
 	}
 	return insert(tx, "knowledge_terms (kit_id, term, document_id, postings)", postings)
 }

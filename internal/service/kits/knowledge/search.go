@@ -49,6 +49,10 @@ type passageKey struct {
 	number   uint64
 }
 
+func (k passageKey) compare(other passageKey) int {
+	return cmp.Or(cmp.Compare(k.document, other.document), cmp.Compare(k.number, other.number))
+}
+
 // ErrAllClosed means that the kit has documents, but the caller may read none of them.
 var ErrAllClosed = errors.New("none of the documents may be read")
 
@@ -81,9 +85,9 @@ func openCorpus(tx *db.Tx, kitID string, mayRead func(path string) bool) (corpus
 	return c, nil
 }
 
-// Search returns the best passages that contain any word of the query. The query has no operators. Documents that
-// mayRead refuses are left out and do not affect the ranking. A nil mayRead allows all.
-func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) bool) ([]Hit, error) {
+// Search returns the best passages that contain any word of the query, or are close to its meaning. The query has no
+// operators. Documents that mayRead refuses are left out and do not affect the ranking. A nil mayRead allows all.
+func Search(tx *db.Tx, kitID, query string, meaning Meaning, most int, mayRead func(path string) bool) ([]Hit, error) {
 	if len(query) > maxQueryBytes {
 		return nil, problem.TooLarge("A query is at most %d bytes.", maxQueryBytes)
 	}
@@ -91,12 +95,21 @@ func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) 
 	if err != nil {
 		return nil, err
 	}
-	scores, err := open.score(tx, kitID, slices.Compact(slices.Sorted(terms(query))))
+	scores, fullScore, err := open.score(tx, kitID, slices.Compact(slices.Sorted(terms(query))))
 	if err != nil {
 		return nil, err
 	}
+	if meaning.Used() {
+		// As a share of what all the words would score, a match of "the" or "how" alone counts for little.
+		for key := range scores {
+			scores[key] /= fullScore
+		}
+		if err := open.addMeaning(tx, kitID, meaning, scores); err != nil {
+			return nil, err
+		}
+	}
 	best := slices.SortedFunc(maps.Keys(scores), func(a, b passageKey) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a.document, b.document), cmp.Compare(a.number, b.number))
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), a.compare(b))
 	})
 	hits := make([]Hit, min(len(best), most, MaxHits))
 	for i := range hits {
@@ -110,12 +123,13 @@ func Search(tx *db.Tx, kitID, query string, most int, mayRead func(path string) 
 	return hits, nil
 }
 
-func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (map[passageKey]float64, error) {
+// score ranks by BM25. fullScore is that of a passage of the usual length that has each wanted term once.
+func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (scores map[passageKey]float64, fullScore float64, err error) {
 	type row struct {
 		DocumentID string
 		Postings   []byte
 	}
-	scores := map[passageKey]float64{}
+	scores = map[passageKey]float64{}
 	for _, term := range wanted {
 		weights := map[passageKey]float64{}
 		err := db.Each(tx, func(r row) error {
@@ -132,13 +146,14 @@ func (c corpus) score(tx *db.Tx, kitID string, wanted []string) (map[passageKey]
 			return nil
 		}, "SELECT document_id, postings FROM knowledge_terms WHERE kit_id = $1 AND term = $2", kitID, term)
 		if err != nil {
-			return nil, err
+			return nil, 0, err
 		}
 		having := float64(len(weights))
 		rarity := math.Log(1 + (c.passages-having+0.5)/(having+0.5))
+		fullScore += rarity
 		for key, weight := range weights {
 			scores[key] += rarity * weight
 		}
 	}
-	return scores, nil
+	return scores, fullScore, nil
 }

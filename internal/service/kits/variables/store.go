@@ -16,6 +16,8 @@ const (
 	Kits      Table = "kits"
 	Links     Table = "kit_links"
 	Sandboxes Table = "sandboxes"
+	// Embeddings has one variable, the key of a kit's embedding model.
+	Embeddings Table = "kit_embeddings"
 )
 
 func (t Table) label(id string) string { return "variables " + string(t) + " " + id }
@@ -43,7 +45,7 @@ func (t Table) Open(v *vault.Vault, id string, sealed []byte) (s Set, err error)
 
 // Reseal re-encrypts all variables under a new master key.
 func Reseal(tx *db.Tx, from, to *vault.Vault) error {
-	for _, table := range []Table{Kits, Links, Sandboxes} {
+	for _, table := range []Table{Kits, Links, Sandboxes, Embeddings} {
 		if err := table.reseal(tx, from, to); err != nil {
 			return err
 		}
