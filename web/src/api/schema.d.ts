@@ -1787,6 +1787,42 @@ export interface paths {
         patch: operations["changeKit"];
         trace?: never;
     };
+    "/kits/{kit}/embedding": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe the embedding model, with its progress and cost */
+        get: operations["getEmbedding"];
+        /** Name the embedding model, and start to embed the documents */
+        put: operations["setEmbedding"];
+        post?: never;
+        /** Search by words alone again */
+        delete: operations["removeEmbedding"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/kits/{kit}/embedding/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Try an embedding model without saving it */
+        post: operations["testEmbedding"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/kits/{kit}/image": {
         parameters: {
             query?: never;
@@ -2846,6 +2882,40 @@ export interface components {
             };
             tool: string;
         };
+        Embedding: {
+            /** @description The address of an OpenAI-compatible API, before /embeddings. */
+            baseUrl: string;
+            /**
+             * Format: int64
+             * @description The others are found by their words alone, for now.
+             */
+            embedded: number;
+            /** @description Why the last attempt to embed passages failed. The server keeps trying. */
+            error?: string;
+            hasKey: boolean;
+            model: string;
+            /** Format: int64 */
+            passages: number;
+            /**
+             * Format: double
+             * @description USD for a million tokens. Without it, calls are counted but not priced.
+             */
+            rate?: number;
+            /** @description The kit's own calls so far. An agent's searches count towards its workflow. */
+            spend: components["schemas"]["Total"];
+        };
+        EmbeddingChange: {
+            /** @description The address of an OpenAI-compatible API, before /embeddings. */
+            baseUrl?: string;
+            /** @description It is sent as a bearer token, and never shown. Empty means none. */
+            key?: string;
+            model?: string;
+            /**
+             * Format: double
+             * @description USD for a million tokens. null removes it, and so does a change of model that gives none.
+             */
+            rate?: number;
+        };
         Entry: {
             action: string;
             /** @description An e-mail address, or admin for a command on the server's machine. */
@@ -3217,6 +3287,8 @@ export interface components {
         Kit: {
             /** Format: date-time */
             createdAt: string;
+            /** @description Whether it names an embedding model. */
+            hasEmbedding: boolean;
             id: string;
             /** @description Whether machines get a variable, for each that serves or has served an MCP header. They get every other. */
             inMachines: {
@@ -3616,6 +3688,8 @@ export interface components {
             items: components["schemas"]["Hit"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
+            /** @description Why the kit's embedding model took no part. */
+            note?: string;
         };
         PageHookDelivery: {
             items: components["schemas"]["HookDelivery"][];
@@ -4423,6 +4497,26 @@ export interface components {
                 [key: string]: components["schemas"]["ToolServer"];
             };
         };
+        Total: {
+            /** Format: int64 */
+            calls: number;
+            /**
+             * Format: int64
+             * @description Their usage is unknown, so they are charged their worst case.
+             */
+            estimatedCalls: number;
+            /** Format: int64 */
+            inputTokens: number;
+            /** Format: int64 */
+            outputTokens: number;
+            /**
+             * Format: int64
+             * @description Their model has no rate, so they are neither in usd nor capped.
+             */
+            unratedCalls: number;
+            /** Format: double */
+            usd: number;
+        };
         TotalsReport: {
             limits: components["schemas"]["LimitReport"][];
             warnings: components["schemas"]["Notice"][];
@@ -4431,6 +4525,14 @@ export interface components {
             description?: string;
             to: string;
             type?: string;
+        };
+        Trial: {
+            /**
+             * Format: int64
+             * @description How many numbers its vectors have, if it works.
+             */
+            dimensions?: number;
+            error?: string;
         };
         Trigger: {
             cron?: string;
@@ -10109,6 +10211,136 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Kit"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getEmbedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kit: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embedding"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setEmbedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kit: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["EmbeddingChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embedding"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    removeEmbedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kit: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testEmbedding: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                kit: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["EmbeddingChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trial"];
                 };
             };
             /** @description A refusal */
