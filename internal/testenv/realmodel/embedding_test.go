@@ -40,6 +40,7 @@ func signedIn(t *testing.T, dir string) func(args ...string) []byte {
 	}
 	token := strings.TrimSpace(string(run("admin", "init", "--org", "Example", "--email", "owner@example.com")))
 	server := command("serve")
+	server.Stderr = nil // It logs every request.
 	output, err := server.StdoutPipe()
 	must(t, err)
 	must(t, server.Start())
