@@ -30,6 +30,7 @@ import (
 	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/machines"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/publishing"
 	"github.com/archmax/archmax/internal/service/runner"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -39,21 +40,22 @@ import (
 
 // An App is safe for concurrent use. Each service imports only those that are listed before it.
 type App struct {
-	Identity     *identity.Service
-	Content      *content.Service
-	Spend        *spend.Service
-	Kits         *kits.Service
-	Decisions    *decisions.Service
-	Gate         *gate.Service
-	Publishing   *publishing.Service
-	Environments *environments.Service
-	Machines     *machines.Service
-	Runner       *runner.Service
-	Intake       *intake.Service
-	Evaluations  *evaluations.Service
-	Insights     *insights.Service
-	Tenants      *tenants.Service
-	Editor       *editor.Service
+	Identity      *identity.Service
+	Content       *content.Service
+	Spend         *spend.Service
+	Kits          *kits.Service
+	Notifications *notifications.Service
+	Decisions     *decisions.Service
+	Gate          *gate.Service
+	Publishing    *publishing.Service
+	Environments  *environments.Service
+	Machines      *machines.Service
+	Runner        *runner.Service
+	Intake        *intake.Service
+	Evaluations   *evaluations.Service
+	Insights      *insights.Service
+	Tenants       *tenants.Service
+	Editor        *editor.Service
 
 	config   Config
 	db       *db.DB

@@ -15,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/mail"
 )
 
 const (
@@ -34,6 +35,8 @@ type Config struct {
 	AllowPrivateNetwork bool
 	// Proxy carries outbound calls. Its zero value is none.
 	Proxy egress.Proxy
+	// Mail sends notifications and invitations, unless it is nil.
+	Mail *mail.Server
 	// SandboxRuntime is runc's binary, by default from PATH.
 	SandboxRuntime string
 	// NodeURL is where the other nodes reach this one.
@@ -48,6 +51,16 @@ type Config struct {
 	MachineClock func() time.Time
 	// Tracing gets the sessions' spans, unless it is nil.
 	Tracing trace.TracerProvider
+}
+
+// mailServer returns the mail server, reached under the address rule. An HTTP proxy does not carry mail.
+func (c Config) mailServer() *mail.Server {
+	if c.Mail == nil {
+		return nil
+	}
+	server := *c.Mail
+	server.Dial = egress.Transport(c.AllowPrivateNetwork, egress.Proxy{}).DialContext
+	return &server
 }
 
 func (c Config) openBlobs(ctx context.Context) (blob.Store, error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/service/environments"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/purge"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -20,7 +21,7 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.node.StartProbe)
 	jobs.Handle(a.jobs, a.runCleanUp)
 	jobs.Handle(a.jobs, a.Intake.FireTick)
-	jobs.Handle(a.jobs, a.Decisions.Send)
+	jobs.Handle(a.jobs, a.Notifications.Send)
 	jobs.Handle(a.jobs, a.Decisions.RunTimeout)
 	jobs.Handle(a.jobs, a.Environments.Provision)
 	jobs.Handle(a.jobs, a.Machines.RunBake)
@@ -45,7 +46,7 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 	}
 	for _, restore := range []func(*db.Tx) error{
 		triggers.RestoreTicks,
-		decisions.RestoreJobs,
+		notifications.RestoreJobs,
 		decisions.RestoreTimeouts,
 		environments.RestoreProvisioning,
 		environments.RestoreDeletes,

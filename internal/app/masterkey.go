@@ -14,8 +14,8 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/service/content/credentials"
-	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/kits/variables"
+	"github.com/archmax/archmax/internal/service/notifications"
 )
 
 const (
@@ -112,7 +112,7 @@ func (a *App) RotateKey(ctx context.Context, newKey string) (file string, err er
 				return err
 			}
 		}
-		return errors.Join(credentials.Reseal(tx, a.vault, next), variables.Reseal(tx, a.vault, next), decisions.Reseal(tx, a.vault, next), next.Replace(tx))
+		return errors.Join(credentials.Reseal(tx, a.vault, next), variables.Reseal(tx, a.vault, next), notifications.Reseal(tx, a.vault, next), next.Replace(tx))
 	})
 	if err != nil {
 		return "", err

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/machines"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/publishing"
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
 	"github.com/archmax/archmax/internal/service/runner"
@@ -30,8 +31,9 @@ func (a *App) buildServices() {
 	a.Spend = &spend.Service{Content: a.Content}
 	a.Kits = &kits.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Identity: a.Identity, Content: a.Content}
 	a.Kits.Embedder = &knowledge.Embedder{DB: a.db, Vault: a.vault, Outbound: a.outbound, Log: c.Log}
-	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Content: a.Content}
-	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits})
+	a.Notifications = &notifications.Service{DB: a.db, Vault: a.vault, Outbound: a.outbound, Mail: c.mailServer(), Content: a.Content}
+	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Content: a.Content, Notifications: a.Notifications}
+	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits, Notifications: a.Notifications})
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}
 	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Breakage: breaks}
 	a.Environments = &environments.Service{
@@ -46,7 +48,7 @@ func (a *App) buildServices() {
 	})
 	a.Runner = runner.New(runner.Service{
 		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now, Tracing: c.Tracing, Node: a.node,
-		Content: a.Content, Kits: a.Kits, Gate: a.Gate, Decisions: a.Decisions, Machines: a.Machines, Ledger: a.ledger,
+		Content: a.Content, Kits: a.Kits, Gate: a.Gate, Decisions: a.Decisions, Notifications: a.Notifications, Machines: a.Machines, Ledger: a.ledger,
 	})
 	a.Intake = intake.New(intake.Service{
 		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now,

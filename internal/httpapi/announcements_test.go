@@ -107,7 +107,7 @@ func TestAnAnnouncementIsGivenUpAfterItsLastAttempt(t *testing.T) {
 	owner.want(200, start, message("production", "s"))
 	r.answers(500, secret)
 	owner.until(announcements, "items.*.status+result", "pending:500 Internal Server Error")
-	owner.world.sql("UPDATE announcements SET attempts = 9")
+	owner.world.sql("UPDATE notifications SET attempts = 9")
 	owner.want(200, "PUT "+decisionWebhook, object("url", r.url)) // which tries again at once
 	r.answers(503, secret)
 	owner.until(announcements, "items.*.status+attempts+nextAt", "failed:10:")

@@ -35,7 +35,7 @@ func leastRank(t *testing.T, call string) int {
 		{administratorRank, `\w+ /(organization|audit|members/.*|invitations.*|groups.*|projects.*)`},
 		{maintainerRank, `POST /agents|\w+ /kits.*|` + linking},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/terminal/.*|(PUT|DELETE) /agents/{slug}/environments/{name}/terminal`},
-		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/decision-webhook.*`},
+		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(decision-webhook|channels).*`},
 		{viewerRank, `GET /agents/.*`},
 		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate|POST .*/override`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(checks.*|workflows/{workflow}/check)`},
@@ -133,7 +133,7 @@ func TestEveryRouteKeepsToTheRoleTable(t *testing.T) {
 			"{commit}", owner.publish(staging, "a.md", "private"), "{key}", owner.want(201, "POST /api-keys", `{"name": "target"}`).text("id"),
 			"{invitation}", owner.want(201, "POST /invitations", `{"email": "invited@example.com"}`).text("id"),
 			"{group}", "target", "{project}", "target", "{connection}", "target", "{credential}", "target", "{folder}", "target",
-			"{seq}", "1", "{workflow}", "announce", "{id}", "target", "{kit}", "target", "{candidate}", "target", "{machine}", "target", "{snapshot}", "target")
+			"{seq}", "1", "{channel}", "target", "{workflow}", "announce", "{id}", "target", "{kit}", "target", "{candidate}", "target", "{machine}", "target", "{snapshot}", "target")
 		calls := documentedCalls(owner)
 
 		// First all that must be refused, after which nothing has changed.

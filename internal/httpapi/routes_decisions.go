@@ -10,8 +10,6 @@ import (
 )
 
 func (s *Server) decisionRoutes() {
-	const webhook = environmentPath + "/decision-webhook"
-
 	list(s, route{on: "GET /inbox", id: "listInbox", about: "List the decisions that wait for you, newest first", needs: access.ReadOrganization},
 		func(c *call) (db.Page[decisions.Waiting], error) { return s.app.Decisions.Inbox(c, c.caller, c.cursor) })
 	get(s, route{on: "GET " + environmentPath + "/sessions/{id}/evidence/{seq}/{path...}", id: "readEvidence", about: "Read a file as a decision showed it", needs: access.ReadAgent},
@@ -35,20 +33,6 @@ func (s *Server) decisionRoutes() {
 		options: []option{{"sessionId", "query", "string", "Only that session's, even if it is deleted."}}},
 		func(c *call) (db.Page[decisions.Attestation], error) {
 			return s.app.Decisions.Receipts(c, c.env, c.query("sessionId"), c.cursor)
-		})
-
-	// Even to read it takes a maintainer, since a receiver's URL is often a secret.
-	get(s, route{on: "GET " + webhook, id: "getDecisionWebhook", about: "Describe the webhook that announces decisions", needs: access.WriteAgent},
-		func(c *call) (decisions.Webhook, error) { return s.app.Decisions.DecisionWebhook(c, c.env) })
-	add(s, route{on: "PUT " + webhook, id: "setDecisionWebhook", about: "Set it", needs: access.WriteAgent},
-		func(c *call, in decisions.WebhookChange) (decisions.SavedWebhook, error) {
-			return s.app.Decisions.SetDecisionWebhook(c, c.env, in, c.origin())
-		})
-	do(s, route{on: "DELETE " + webhook, id: "deleteDecisionWebhook", about: "Remove it", needs: access.WriteAgent},
-		func(c *call) error { return s.app.Decisions.DeleteDecisionWebhook(c, c.env) })
-	list(s, route{on: "GET " + webhook + "/announcements", id: "listAnnouncements", about: "List what it was sent, newest first", needs: access.WriteAgent},
-		func(c *call) (db.Page[decisions.Announcement], error) {
-			return s.app.Decisions.Announcements(c, c.env, c.cursor)
 		})
 }
 

@@ -38,7 +38,10 @@ func (s *Server) organizationRoutes() {
 	add(s, route{on: "POST /invitations", id: "invite", about: "Make a link that lets an address join within 7 days", needs: manage, status: http.StatusCreated},
 		func(c *call, in identity.NewInvitation) (access.Invitation, error) {
 			invitation, err := s.app.Identity.Invite(c, c.caller, in)
-			invitation.URL = c.origin() + InvitePath + invitation.Token
+			if err == nil {
+				invitation.URL = c.origin() + InvitePath + invitation.Token
+				s.app.Notifications.MailInvitation(c, &invitation, c.caller.Email)
+			}
 			return invitation, err
 		})
 	do(s, route{on: "DELETE /invitations/{invitation}", id: "withdrawInvitation", about: "Withdraw an invitation, by id or address", needs: manage},

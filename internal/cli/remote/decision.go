@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/service/decisions"
+	"github.com/archmax/archmax/internal/service/notifications"
 )
 
 func decisionCommand(env *command.Env) *cobra.Command {
@@ -65,7 +66,7 @@ func showInbox(r *runner) error {
 // showWebhook keeps standard output for the secret, if there is one.
 func showWebhook(r *runner) error {
 	var answer map[string]any
-	var w decisions.SavedWebhook
+	var w notifications.SavedWebhook
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/term"
 )
 
 func accountCommand(env *command.Env) *cobra.Command {
@@ -47,7 +48,7 @@ func orgCommand(env *command.Env) *cobra.Command {
 func memberCommand(env *command.Env) *cobra.Command {
 	return command.Parent("member", "List, invite and remove members", command.GroupPeople, buildVerbs(env,
 		verb{use: "list", about: "List the members", route: "GET /members", columns: "email name groups"},
-		verb{use: "invite <email>", about: "Print a link that lets an address join within 7 days", route: "POST /invitations", success: "{url}",
+		verb{use: "invite <email>", about: "Print a link that lets an address join within 7 days, and mail it if the server can", route: "POST /invitations", success: "{url}", run: invite,
 			options: []option{{"group", "groups", listOption, "The `slug` of a group to join; repeatable"}}, example: "archmax member invite colleague@example.com --group maintainer"},
 		verb{use: "invitations", about: "List the open invitations", route: "GET /invitations", columns: "email groups expiresAt"},
 		verb{use: "uninvite <email>", about: "Withdraw an invitation", route: "DELETE /invitations/{email}", success: "Withdrew the invitation of {email}."},
@@ -100,4 +101,19 @@ func auditCommand(env *command.Env) *cobra.Command {
 	}})[0]
 	cmd.GroupID = command.GroupPeople
 	return cmd
+}
+
+// invite keeps standard output for the link.
+func invite(r *runner) error {
+	var answer map[string]any
+	if err := r.send(&answer); err != nil {
+		return err
+	}
+	r.show(answer)
+	if why := cell(answer, "mailError"); why != "" {
+		r.Warn(why + " Send the link yourself.")
+	} else if answer["mailed"] == true {
+		r.Err.Line(term.Dim("The link was mailed to " + cell(answer, "email") + "."))
+	}
+	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/httpapi"
 	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/infra/mail"
 	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/telemetry"
 )
@@ -26,12 +27,13 @@ func serveCommand(env *command.Env) *cobra.Command {
 	var c app.Config
 	var o httpapi.Options
 	var address, level, proxyResolves string
+	var smtp mail.Settings
 	var demo bool
 	cmd := &cobra.Command{
 		Use:   "serve [options]",
 		Short: "Run the server",
 		Long: "Run the server. With no options it keeps everything in a data folder, and needs nothing else. Each option has a variable, " +
-			"such as ARCHMAX_PUBLIC_URL. Secrets come only from variables: ARCHMAX_MASTER_KEY, ARCHMAX_OIDC_CLIENT_SECRET, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
+			"such as ARCHMAX_PUBLIC_URL. Secrets come only from variables: ARCHMAX_MASTER_KEY, ARCHMAX_OIDC_CLIENT_SECRET, ARCHMAX_SMTP_PASSWORD, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.",
 		Example: "archmax serve\narchmax serve --addr :8080 --public-url https://agents.example.com --database postgres://db/archmax --blobs s3://archmax",
 		GroupID: command.GroupServe,
 		Args:    command.Args(),
@@ -43,12 +45,16 @@ func serveCommand(env *command.Env) *cobra.Command {
 	command.TextFlag(cmd, &proxyResolves, "proxy-resolves", "The `hosts` that HTTPS_PROXY and HTTP_PROXY get by name and are trusted to look up, written as in NO_PROXY")
 	command.TextFlag(cmd, &o.OIDC.Issuer, "oidc-issuer", "The `url` of the identity provider for single sign-on")
 	command.TextFlag(cmd, &o.OIDC.ClientID, "oidc-client-id", "This server's client `id` there")
+	command.TextFlag(cmd, &smtp.URL, "smtp-url", "The `url` of the mail server for notifications and invitations, such as smtp://smtp.example.com:587")
+	command.TextFlag(cmd, &smtp.User, "smtp-user", "The `name` to sign in with there")
+	command.TextFlag(cmd, &smtp.From, "smtp-from", "The `address` that mail comes from")
 	command.TextFlag(cmd, &c.SandboxRuntime, "sandbox-runtime", "The `path` of runc (default: from PATH)")
 	command.TextFlag(cmd, &c.NodeURL, "node-url", "The `url` at which other nodes reach this one (default: from --addr and the host's name)")
 	cmd.Flags().BoolVar(&demo, "demo", false, "Add the example agent, on the ARCHMAX_API_* endpoint or else on the scripted model")
 	command.TextFlag(cmd, &level, "log-level", "The least `level` to log: debug, info (the default), warn or error")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "proxy-resolves", "oidc-issuer", "oidc-client-id", "log-level", "demo", "sandbox-runtime", "node-url"); err != nil {
+		if err := readVariables(cmd.Flags(), &c, "addr", "public-url", "allow-private-network", "proxy-resolves", "oidc-issuer", "oidc-client-id", "log-level", "demo", "sandbox-runtime", "node-url",
+			"smtp-url", "smtp-user", "smtp-from"); err != nil {
 			return err
 		}
 		if err := completeOptions(&o, level); err != nil {
@@ -56,6 +62,10 @@ func serveCommand(env *command.Env) *cobra.Command {
 		}
 		var err error
 		if c.Proxy, err = egress.ProxyFromEnvironment(proxyResolves); err != nil {
+			return command.Usagef("%v", err)
+		}
+		smtp.Password = strings.TrimSpace(os.Getenv("ARCHMAX_SMTP_PASSWORD"))
+		if c.Mail, err = mail.New(smtp); err != nil {
 			return command.Usagef("%v", err)
 		}
 		if demo {

@@ -81,9 +81,11 @@ func (t *Tx) Version() (int, error) {
 
 // tablesAt lists the tables that hold a format's data, each after those it refers to.
 func tablesAt(version int) (tables []string) {
-	for _, match := range regexp.MustCompile(`(?m)^CREATE TABLE (\w+)`).FindAllStringSubmatch(strings.Join(migrations()[:version], "\n"), -1) {
+	for _, match := range regexp.MustCompile(`(?m)^(CREATE|DROP) TABLE (\w+)`).FindAllStringSubmatch(strings.Join(migrations()[:version], "\n"), -1) {
 		// A migration may build a table anew. Notices are only on their way between nodes.
-		if table := match[1]; table != "notices" && !slices.Contains(tables, table) {
+		if table := match[2]; match[1] == "DROP" {
+			tables = slices.DeleteFunc(tables, func(listed string) bool { return listed == table })
+		} else if table != "notices" && !slices.Contains(tables, table) {
 			tables = append(tables, table)
 		}
 	}

@@ -81,7 +81,7 @@ func shutDown(tx *db.Tx, e agents.Environment) error {
 		return err
 	}
 	for _, statement := range []string{
-		"UPDATE decision_webhooks SET gone = 1 WHERE environment_id = $1",
+		"UPDATE channels SET gone = 1 WHERE environment_id = $1",
 		"DELETE FROM gates WHERE environment_id = $1",
 		"DELETE FROM kit_links WHERE id = $1",
 	} {

@@ -32,7 +32,11 @@ func (s *Service) Propose(ctx context.Context, ref *content.EnvironmentRef, in N
 	if err != nil {
 		return Review{}, err
 	}
-	return s.Review(ctx, ref, id, false)
+	review, err := s.Review(ctx, ref, id, false)
+	if err != nil {
+		return Review{}, err
+	}
+	return review, s.askForApproval(ctx, ref, review)
 }
 
 // proposeFrom builds the proposal that a request asks for.

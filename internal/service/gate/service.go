@@ -25,15 +25,17 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
 // A Service reviews candidates and enforces gates. Create one with [New]. It is safe for concurrent use.
 type Service struct {
-	DB      *db.DB
-	Content *content.Service
-	Kits    *kits.Service
-	Runner  Runner
+	DB            *db.DB
+	Content       *content.Service
+	Kits          *kits.Service
+	Notifications *notifications.Service
+	Runner        Runner
 
 	// permissions caches the permission diffs by candidate id. Any edit gives a new id, so entries never go stale.
 	permissions *lru.Cache[string, release.PermissionDiff]

@@ -196,10 +196,17 @@ func (s *Service) storeHeld(ctx context.Context, caller *identity.Caller, held *
 			files := versions.Snapshot{Repo: env.Repo.Repo, Tree: w.candidate.Content.Tree}
 			p := &Proposal{Candidate: w.candidate, Files: files, env: env, service: s}
 			p.Candidate.Authors.V = held.authors
-			if err := p.store(); err != nil || reason == "" {
+			if err := p.store(); err != nil {
 				return err
 			}
-			return p.sign(reason)
+			if reason != "" {
+				return p.sign(reason)
+			}
+			review, err := p.Review(false)
+			if err != nil || !review.awaitsApproval() {
+				return err
+			}
+			return s.notifyOf(env, review)
 		})
 		if err != nil {
 			return err

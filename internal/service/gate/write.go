@@ -186,9 +186,12 @@ func (s *Service) writeThroughGate(ctx context.Context, opened *identity.OpenedA
 	return s.Content.WriteAgent(ctx, opened, func(agent *content.AgentTx) error { return write(agent, pass) })
 }
 
-// refuseBlocked returns the problem that says why a candidate is blocked. First it starts the checks that have not run,
-// so that a later attempt can pass.
+// refuseBlocked returns the problem that says why a candidate is blocked. First it asks for the approval and starts
+// the checks that have not run, so that a later attempt can pass.
 func (s *Service) refuseBlocked(ctx context.Context, ref *content.EnvironmentRef, r Review) error {
+	if err := s.askForApproval(ctx, ref, r); err != nil {
+		return err
+	}
 	if checks := r.checksToStart(); checks != nil {
 		var err error
 		if r, err = s.RunChecks(ctx, ref, r.ID, CheckRun{Checks: checks}, false); err != nil {

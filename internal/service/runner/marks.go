@@ -61,7 +61,7 @@ func (r *Run) storeUnknownEffects() {
 	s, err := r.Lease.Session()
 	if err == nil {
 		_, err = r.Lease.Change(func(tx *db.Tx, row *sessions.Row) (bool, error) {
-			return false, row.Flag(tx, s.Summary().UnknownEffects)
+			return false, r.flagEffects(tx, row, s)
 		})
 	}
 	r.service.noteFailure(r.Lease.ID, err)

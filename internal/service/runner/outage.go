@@ -100,7 +100,7 @@ func (r *Run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 				return false, err
 			}
 		}
-		if err := current.Flag(tx, s.Summary().UnknownEffects); err != nil {
+		if err := r.flagEffects(tx, current, s); err != nil {
 			return false, err
 		}
 		obstacle.Decidable = stillAsks(row, s) && !decided

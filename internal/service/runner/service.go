@@ -30,6 +30,7 @@ import (
 	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/machines"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/spend"
 )
@@ -48,22 +49,23 @@ type Designer interface {
 
 // A Service is safe for concurrent use.
 type Service struct {
-	DB        *db.DB
-	Blobs     blob.Blobs
-	Vault     *vault.Vault
-	Outbound  http.RoundTripper
-	Log       *slog.Logger
-	Now       func() time.Time
-	Tracing   trace.TracerProvider
-	Node      *sessions.Node
-	Content   *content.Service
-	Kits      *kits.Service
-	Gate      *gate.Service
-	Decisions *decisions.Service
-	Machines  *machines.Service
-	Ledger    *spend.Ledger
-	Evaluator Evaluator
-	Designer  Designer
+	DB            *db.DB
+	Blobs         blob.Blobs
+	Vault         *vault.Vault
+	Outbound      http.RoundTripper
+	Log           *slog.Logger
+	Now           func() time.Time
+	Tracing       trace.TracerProvider
+	Node          *sessions.Node
+	Content       *content.Service
+	Kits          *kits.Service
+	Gate          *gate.Service
+	Decisions     *decisions.Service
+	Notifications *notifications.Service
+	Machines      *machines.Service
+	Ledger        *spend.Ledger
+	Evaluator     Evaluator
+	Designer      Designer
 
 	runs       *activeRuns
 	shares     *shares

@@ -37,11 +37,14 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	}
 	event["status"] = s.Status
 	r.emit(EventSettled, event)
+	failed := hasJustFailed(*row, s, f, refusal != nil)
+	endedWell := s.Park == nil && !failed && len(s.Effects.Unknown) == 0
 	change := r.Lease.Change
-	if s.Park == nil && f.Kind == sessions.Send && !r.takesSlots { // the others need statements of their own, which would hold up a group
+	if endedWell && f.Kind == sessions.Send && !r.takesSlots { // the others need statements of their own, which would hold up a group
 		change = r.Lease.ChangeTogether
 	}
 	return change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
+		before := *current
 		if err := r.Lease.Settle(tx, current, s, how); err != nil {
 			return false, err
 		}
@@ -52,7 +55,15 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 			return false, err
 		}
 		if current.Deferred && (refusal == nil || !how.WasTimer) {
-			if err := r.retryIfCapChanged(tx, current); err != nil {
+			if err := r.holdForCap(tx, current); err != nil {
+				return false, err
+			}
+		}
+		if err := r.notifyOfEffects(tx, before, s); err != nil {
+			return false, err
+		}
+		if failed {
+			if err := r.notifyOfFailure(tx, *current, s); err != nil {
 				return false, err
 			}
 		}
@@ -93,17 +104,18 @@ func (r *Run) listForApprovers(tx *db.Tx, row sessions.Row, s *session.Session, 
 	return r.service.Decisions.Present(tx, row, s, evidence)
 }
 
-// retryIfCapChanged is for a session that a spend cap holds. If the cap was raised
-// after it refused the call but before now, that found no waiting session to wake.
-func (r *Run) retryIfCapChanged(tx *db.Tx, row *sessions.Row) error {
+// holdForCap tells people that a spend cap holds the session. If the cap was raised after it refused the call but
+// before now, that found no waiting session to wake, so the session tries again instead.
+func (r *Run) holdForCap(tx *db.Tx, row *sessions.Row) error {
 	limit, err := spend.LockCap(tx, row.EnvironmentID, row.Workflow)
 	if err != nil {
 		return err
 	}
 	if refusedBy := r.refusedBy.Load(); refusedBy == nil || *refusedBy != limit {
 		row.TimerAt = tx.Now
+		return nil
 	}
-	return nil
+	return r.notifyOfCap(tx, *row, limit)
 }
 
 const codeCancelled = "session.cancelled"

@@ -33,7 +33,7 @@ func (r Row) Erase(tx *db.Tx) error {
 		`UPDATE sessions SET mode = '` + erasing + `', name = '/' || id, thread = NULL, node_id = '/', fence = fence + 1,
 			due_at = NULL, timer_at = NULL, deferred = 0, outage = '' WHERE id = $1`,
 		"DELETE FROM open_decisions WHERE session_id = $1",
-		"DELETE FROM announcements WHERE session_id = $1",
+		"DELETE FROM notifications WHERE session_id = $1",
 		"DELETE FROM replays WHERE session_id = $1",
 	} {
 		if err := tx.Exec(statement, r.ID); err != nil {

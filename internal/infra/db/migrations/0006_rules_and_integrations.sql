@@ -88,3 +88,60 @@ CREATE TABLE kit_spend (
   cost BIGINT NOT NULL,
   PRIMARY KEY (kit_id, day, model)
 );
+
+-- Where an environment sends its notifications. sealed is a webhook's signing key or Slack's URL, and events and recipients are JSON lists.
+-- One job at a time sends for a channel. sender is that job's id, and its turn ends at sender_until at the latest.
+CREATE TABLE channels (
+  id TEXT PRIMARY KEY,
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  url TEXT NOT NULL,
+  recipients BLOB NOT NULL DEFAULT '[]',
+  approvers BIGINT NOT NULL DEFAULT 0,
+  events BLOB NOT NULL DEFAULT '["decision.requested"]',
+  hide_values BIGINT NOT NULL,
+  testing BIGINT NOT NULL,
+  gone BIGINT NOT NULL,
+  app_origin TEXT NOT NULL,
+  sealed BLOB NOT NULL,
+  sender TEXT NOT NULL DEFAULT '',
+  sender_until BIGINT,
+  UNIQUE (environment_id, name)
+);
+
+-- topic names what happened, so that it is told only once. A held one waits to count in more the like events that follow it,
+-- and happened_at is the time of the last of those.
+CREATE TABLE notifications (
+  id TEXT PRIMARY KEY,
+  channel_id TEXT NOT NULL REFERENCES channels ON DELETE CASCADE,
+  recipient TEXT NOT NULL,
+  event TEXT NOT NULL,
+  topic TEXT NOT NULL,
+  session_id TEXT REFERENCES sessions ON DELETE CASCADE,
+  session_name TEXT NOT NULL,
+  seq BIGINT NOT NULL,
+  happened_at BIGINT NOT NULL,
+  held BIGINT NOT NULL,
+  more BIGINT NOT NULL,
+  status TEXT NOT NULL,
+  attempts BIGINT NOT NULL,
+  result TEXT NOT NULL,
+  tried_at BIGINT,
+  next_at BIGINT,
+  body BLOB NOT NULL,
+  UNIQUE (channel_id, recipient, topic)
+);
+CREATE INDEX notifications_by_age ON notifications (channel_id, id);
+CREATE INDEX notifications_by_session ON notifications (session_id);
+CREATE INDEX notifications_recent ON notifications (channel_id, recipient, event, happened_at);
+CREATE INDEX notifications_pending ON notifications (channel_id, next_at, id) WHERE next_at IS NOT NULL;
+
+-- An environment's webhook becomes a channel with the environment's id, which its sealed key and its queued jobs name.
+INSERT INTO channels (id, environment_id, name, kind, url, hide_values, testing, gone, app_origin, sealed)
+  SELECT environment_id, environment_id, 'decision-webhook', 'webhook', url, 1, testing, gone, app_origin, sealed FROM decision_webhooks;
+INSERT INTO notifications (id, channel_id, recipient, event, topic, session_id, session_name, seq, happened_at, held, more, status, attempts, result, tried_at, next_at, body)
+  SELECT id, environment_id, '', 'decision.requested', 'decision.requested ' || session_id || ' ' || seq, session_id, session_name, seq, COALESCE(tried_at, next_at, 0), 0, 0,
+    status, attempts, result, tried_at, next_at, body FROM announcements;
+DROP TABLE announcements;
+DROP TABLE decision_webhooks;

@@ -20,10 +20,12 @@ type Invitation struct {
 	OrganizationID string  `json:"-"`
 	Organization   string  `json:"organization" doc:"Its name."`
 	// GroupIDs holds the ids of the groups to join, separated by spaces.
-	GroupIDs string   `json:"-" db:"group_ids"`
-	Groups   []string `json:"groups" nullable:"false"`
-	Token    string   `json:"token,omitempty" doc:"Shown only once, when it is created."`
-	URL      string   `json:"url,omitempty" doc:"The link to send, shown only once."`
+	GroupIDs  string   `json:"-" db:"group_ids"`
+	Groups    []string `json:"groups" nullable:"false"`
+	Token     string   `json:"token,omitempty" doc:"Shown only once, when it is created."`
+	URL       string   `json:"url,omitempty" doc:"The link to send, shown only once."`
+	Mailed    bool     `json:"mailed,omitempty" doc:"The link has been sent to the address. Set only when it is created."`
+	MailError string   `json:"mailError,omitempty" doc:"Why the server's mail with the link failed."`
 }
 
 // Invite creates an invitation, and replaces any earlier one for the same address.
