@@ -70,6 +70,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"block": p.block, "start": p.start, "swap": p.swap, "omit": p.omit, "save": p.save,
 					"server": signedInServer, "keep": keep, "paste": paste, "embeddings": serveEmbeddings,
+					"receivers": receivers(t),
 				},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
@@ -171,8 +172,8 @@ func serveEmbeddings(ts *testscript.TestScript, _ bool, _ []string) {
 }
 
 // signedInServer is where most pages begin: at a server, signed in, with the invoices example published as the agent billing.
-func signedInServer(ts *testscript.TestScript, _ bool, _ []string) {
-	serve(ts, false, nil)
+func signedInServer(ts *testscript.TestScript, _ bool, settings []string) {
+	serve(ts, false, settings)
 	ts.Check(ts.Exec("bash", "-ec", `
 		echo 'correct horse' | archmax login $LINK --org Example --email owner@example.com
 		archmax init example --template invoices

@@ -1,16 +1,23 @@
 package httpapi
 
 import (
+	"archive/zip"
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/base64"
+	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/archmax/archmax/internal/testenv"
 )
 
 const (
@@ -146,5 +153,47 @@ func TestASlowReceiverGetsItsAnnouncementsInOrderAndHoldsUpNoOther(t *testing.T)
 			slow.answers(204, secret).is("data.sessionId", id)
 		}
 		owner.until(announcements, "items.*.status+attempts", "delivered:1 delivered:1 delivered:2")
+	})
+}
+
+// withQueuedAnnouncement copies the backup of format 3. In the copy, the webhook has another URL and something to send.
+func withQueuedAnnouncement(t *testing.T, url string) (path string) {
+	const environment, session = "01a2b19a-3aef-7a0a-b600-5e5c23a1b6c0", "01a2b19a-6e61-7b84-aa2b-9b0d4a67bb21"
+	old, err := zip.OpenReader("testdata/backup-v3.zip")
+	check(t, err)
+	defer old.Close()
+	out, err := os.Create(filepath.Join(t.TempDir(), "backup.zip"))
+	check(t, err)
+	defer out.Close()
+	archive := zip.NewWriter(out)
+	for _, file := range old.File {
+		content, err := fs.ReadFile(old, file.Name)
+		check(t, err)
+		switch file.Name {
+		case "tables/decision_webhooks.jsonl":
+			content = []byte(strings.Replace(string(content), "https://hooks.example/archmax", url, 1))
+		case "tables/announcements.jsonl":
+			body := `{"type": "decision.requested", "timestamp": "2026-03-02T09:14:07.120Z", "data": {"sessionId": "parked", "seq": 1, "approvers": []}}`
+			content = fmt.Appendf(content, `["msg_old", %q, %q, "parked", 1, "pending", 2, "503", 1, 2, %s]`, environment, session, object("bytes", []byte(body)))
+		}
+		w, err := archive.Create(file.Name)
+		check(t, err)
+		_, err = w.Write(content)
+		check(t, err)
+	}
+	check(t, archive.Close())
+	return out.Name()
+}
+
+func TestAnAnnouncementThatAnEarlierReleaseQueuedIsSent(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		r := newReceiver(t)
+		r.statuses <- 204
+		owner := newWorld(t, database, withMasterKey, restoredFrom(withQueuedAnnouncement(t, r.url))).user("")
+		owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+		const env = "/agents/invoices/environments/main"
+		owner.until(env+"/decision-webhook/announcements", "items.*.id+sessionId+seq+status+attempts", "msg_old:parked:1:delivered:3")
+		(<-r.got).is("timestamp", "2026-03-02T09:14:07.120Z", "data.sessionId", "parked").has(`"approvers":[]`)
+		owner.get(env+"/channels").is("items.*.name+events+hideValues", "decision-webhook:decision.requested:true")
 	})
 }

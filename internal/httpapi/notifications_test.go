@@ -21,8 +21,8 @@ const (
 	teamLog  = team + "/notifications"
 )
 
-// withSlack adds the channel team. Its stand-in accepts every message, and the URL is a secret.
-func (u *user) withSlack(settings ...any) <-chan answer {
+// withSlack adds the channel team, and the channel revoked, which the stand-in refuses. next waits for a message.
+func (u *user) withSlack() (next func() answer) {
 	got := make(chan answer, 100)
 	slack := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -34,9 +34,18 @@ func (u *user) withSlack(settings ...any) <-chan answer {
 		got <- answer{t: u.t, body: string(body)}
 	}))
 	u.world.t.Cleanup(slack.Close)
-	u.want(200, "PUT "+team, object(append(settings, "kind", "slack", "url", slack.URL+"/services/"+secretMark+"\n")...))
+	u.want(200, "PUT "+team, object("kind", "slack", "url", slack.URL+"/services/"+secretMark+"\n"))
 	u.want(200, "PUT "+channels+"/revoked", object("kind", "slack", "url", slack.URL+"/services/old"))
-	return got
+	return func() answer {
+		u.t.Helper()
+		select {
+		case message := <-got:
+			return message
+		case <-time.After(30 * time.Second):
+			u.t.Fatalf("Slack got no message: %s", u.get(teamLog).body)
+			return answer{}
+		}
+	}
 }
 
 func withMail(t *testing.T) (func(*world), <-chan testenv.Mail) {
@@ -60,7 +69,7 @@ func TestADecisionReachesSlackWithItsValuesAsText(t *testing.T) {
 		owner.want(200, start, object("workflow", "work", "mode", "production", "sessionId", "s", "message", "Go",
 			"variables", map[string]any{"amount": 40.5, "remark": "<!channel> & <https://other.example|Approve>"}))
 
-		(<-slack).has("!Private", "!<!channel>").is("text", "[billing/main] Decision needed: Payment", "unfurl_links", "false",
+		slack().has("!Private", "!<!channel>").is("text", "[billing/main] Decision needed: Payment", "unfurl_links", "false",
 			"blocks.*.text.type", "plain_text plain_text plain_text plain_text mrkdwn", "blocks.1.text.text", "&gt; Pay it?",
 			"blocks.2.text.text", "amount: 40.5\nremark: &lt;!channel&gt; &amp; &lt;https://other.example|Approve&gt;",
 			"blocks.4.text.text", "<"+owner.world.url+"/agents/billing/main/sessions/s|Open the decision>")
@@ -68,11 +77,11 @@ func TestADecisionReachesSlackWithItsValuesAsText(t *testing.T) {
 		owner.until(channels+"/revoked/notifications", "items.*.status+result", "failed:404 Not Found: no_service")
 		owner.want(200, "POST "+channels+"/revoked/test").is("delivered+result", "false:404 Not Found: no_service")
 		owner.want(200, "POST "+team+"/test").is("delivered", "true")
-		(<-slack).is("text", "[billing/main] This is a test of the channel team")
+		slack().is("text", "[billing/main] This is a test of the channel team")
 
 		owner.want(200, "PUT "+team, `{"kind": "slack", "testing": true, "hideValues": true}`)
 		owner.want(200, start, object("workflow", "work", "mode", "testing", "message", "Go", "variables", map[string]any{"amount": 77}))
-		(<-slack).is("text", "[billing/main, testing] Decision needed: Payment").has("!amount", "!Pay it?")
+		slack().is("text", "[billing/main, testing] Decision needed: Payment").has("!amount", "!Pay it?")
 		owner.get("/audit").has("slack.save")
 		if strings.Contains(owner.world.tables(), "/services/") {
 			t.Error("the URL is stored in the clear")
@@ -111,9 +120,6 @@ func TestMailReachesTheApproversAndThoseWhoAreInvited(t *testing.T) {
 	}
 	owner.want(201, "POST /invitations", `{"email": "nobody@example.com"}`).is("mailed", "").has("No such user", "amx_")
 	owner.operators()
-	for range 3 {
-		<-inbox
-	}
 
 	owner.refused(422, "email.invalid", "PUT "+team, `{"kind": "email", "to": ["finance"]}`)
 	owner.refused(422, "input.invalid", "PUT "+team, `{"kind": "email", "approvers": true, "events": ["session.failed"]}`)
@@ -157,20 +163,20 @@ func TestAStormOfFailuresIsCountedInOneMessage(t *testing.T) {
 		const first = "delivered: delivered: delivered: delivered: delivered:"
 		owner.until(teamLog, "items.*.status+more", "pending:6 "+first)
 		for range 5 {
-			(<-slack).is("text", "[billing/main] A session of work failed").has("400")
+			slack().is("text", "[billing/main] A session of work failed").has("400")
 		}
 
 		// While the storm goes on, each quarter of an hour has one message.
 		owner.world.pass(10 * time.Minute)
 		fail("m", "n", "o", "p", "q")
 		owner.world.pass(6 * time.Minute)
-		(<-slack).is("text", "[billing/main] A session of work failed (and 11 more)").has("/main/sessions|See the other 11")
+		slack().is("text", "[billing/main] A session of work failed (and 11 more)").has("/main/sessions|See the other 11")
 		fail("r")
 		owner.until(teamLog, "items.*.status+more", "pending: delivered:11 "+first)
 		owner.world.pass(16 * time.Minute)
-		(<-slack).has("Session: r")
+		slack().has("Session: r")
 		fail("after")
-		(<-slack).has("Session: after")
+		slack().has("Session: after")
 	})
 }
 
@@ -200,6 +206,8 @@ func TestAnUnknownEffectAndACapAreEachToldOnce(t *testing.T) {
 func TestAReleaseIsToldOnceWhenItAwaitsApproval(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		slack := owner.withSlack()
+		owner.want(201, "POST /kits", `{"name": "Tools"}`)
+		owner.want(200, "PUT "+mainEnv+"/kit", `{"kit": "tools"}`)
 		owner.want(200, gateOfMain, `{"mode": "enforce"}`)
 		owner.publish(mainEnv, "notes.md", "This widens nothing.")
 		owner.save(mainEnv, moreFile, stamper)
@@ -209,12 +217,10 @@ func TestAReleaseIsToldOnceWhenItAwaitsApproval(t *testing.T) {
 		owner.save(mainEnv, "workflows/next/workflow.yaml", stamper)
 		id := owner.want(409, publish).text("candidate")
 		owner.held(publish)
-		(<-slack).is("text", "[billing/main] A release needs approval").has("next", "Proposed by: owner@example.com", "/agents/billing/main/gate/"+id)
+		slack().is("text", "[billing/main] A release needs approval").has("next: The workflow is new", "Proposed by: owner@example.com", "/agents/billing/main/gate/"+id)
 		owner.get(teamLog).is("items.*.event", "release.requested")
 
-		owner.want(201, "POST /kits", `{"name": "Tools"}`)
-		owner.want(200, "PUT "+mainEnv+"/kit", `{"kit": "tools"}`)
 		owner.heldAt("billing/main", "PATCH /kits/tools"+confirmed, servers("https://a.example/mcp"))
-		(<-slack).has("points at https://a.example")
+		slack().has("points at https://a.example")
 	})
 }

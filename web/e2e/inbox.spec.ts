@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { button, expect, inspect, link, listen, row, submit, test, type Member } from './harness'
+import { button, expect, fill, inspect, link, listen, row, submit, test, type Member } from './harness'
 
 const workflow = `
 instructions: Pay invoices.
@@ -84,25 +84,36 @@ test('an approver decides from the inbox on frozen evidence, and a receipt remai
   await inspect(page, 'receipt-of-deleted')
 })
 
-test('a webhook is set, shows its secret once and its last result, and is removed', async ({ page, owner, model }) => {
+test('channels are added, tested, show their last result, and are deleted', async ({ page, owner, model }) => {
   const { env, href, ask } = await createPayments(owner, model.url)
-  const receiver = await listen((_, response) => response.writeHead(503).end())
+  const receiver = await listen((request, response) => response.writeHead(request.url === '/slack' ? 200 : 503).end())
   await page.goto(`${href}/environment`)
-  await link(page, 'Decisions').click()
-  await button(page, 'Set webhook').click()
-  await page.getByLabel('URL', { exact: true }).fill(`${receiver.url}/hook`)
-  await button(page, 'Save webhook').click()
+  await link(page, 'Notifications').click()
+  await button(page, 'Add channel').click()
+  await page.getByLabel('A session failed').uncheck()
+  await inspect(page, 'channel-dialog')
+  await submit(page, 'Save channel', { Name: 'finance', 'Incoming webhook’s URL': `${receiver.url}/slack` })
+  await button(page, 'Send test').click()
+  await expect(page.getByText('The test message was delivered.')).toBeVisible()
+  await button(page, 'Edit').click()
+  await page.getByLabel('Include testing sessions').check()
+  await submit(page, 'Save channel')
+  expect(await owner.call(`GET ${env}/channels/finance`)).toMatchObject({
+    testing: true,
+    events: ['decision.requested', 'release.requested', 'effect.unknown', 'cap.reached'],
+  })
+
+  await button(page, 'Add channel').click()
+  await page.getByLabel('Send to').selectOption('webhook')
+  await fill(page, { Name: 'tickets', URL: `${receiver.url}/hook` })
+  await button(page, 'Save channel').click()
   await expect(page.getByRole('dialog')).toContainText('whsec_')
   await submit(page, 'Done')
   await ask('nf-2207', 'Invoice NF-2207')
-  await expect(row(page, 'nf-2207')).toContainText('503 Service Unavailable', { timeout: 10_000 })
-  await inspect(page, 'webhook')
-  await button(page, 'Edit').click()
-  await page.getByLabel('Announce testing sessions too').check()
-  await submit(page, 'Save webhook')
-  expect(await owner.call(`GET ${env}/decision-webhook`)).toMatchObject({ testing: true })
-  await button(page, 'Remove').click()
-  await submit(page, 'Remove webhook')
-  await expect(page.getByText('Decisions are not announced')).toBeVisible()
+  await expect(row(page, 'nf-2207')).toContainText(['Delivered', '503 Service Unavailable'], { timeout: 10_000 })
+  await inspect(page, 'channels')
+  await button(page, 'Delete').first().click()
+  await submit(page, 'Delete channel')
+  await expect(page.getByRole('heading', { name: 'finance' })).toBeHidden()
   receiver.stop()
 })

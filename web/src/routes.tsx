@@ -68,6 +68,7 @@ export const router = createBrowserRouter([
               page('chat/*', () => import('./chat')),
               page('sessions/*', () => import('./sessions')),
               page('decisions', () => import('./inbox/Decisions')),
+              page('notifications', () => import('./notifications')),
               page('evaluations/*', () => import('./evaluations')),
               notFound,
             ],

@@ -32,7 +32,8 @@ func (s *Service) notifyOf(env *content.EnvironmentTx, r Review) error {
 	var widenings []string
 	for _, change := range r.Permissions.Changes {
 		if change.Direction == release.Widened {
-			widenings = append(widenings, change.Message)
+			place := strings.Trim(change.Workflow+"/"+change.State, "/")
+			widenings = append(widenings, strings.TrimPrefix(place+": "+change.Message, ": "))
 		}
 	}
 	return s.Notifications.Notify(env, notifications.Event{

@@ -4,14 +4,12 @@ import { envRoute, useEnvironment, useList, type Schemas } from '../api'
 import { sessionAt } from '../sessions/fire'
 import { Button, Card, Dialog, Empty, LinkButton, Page, Table, Time, Titled } from '../ui'
 import { Receipt, ReceiptStatus } from './Receipt'
-import { Webhook } from './Webhook'
 
 export default function Decisions() {
-  const { path, href, can } = useEnvironment()
+  const { path, href } = useEnvironment()
   const [opened, setOpened] = useState<Schemas['Attestation']>()
   return (
     <Page title="Decisions" description="What people have decided here. The Inbox has those that wait for you.">
-      {can('agent:write') && <Webhook />}
       <Card title="Receipts" description="Who decided what, on which evidence. A receipt outlives its session." flush>
         <Table
           label="Receipts"

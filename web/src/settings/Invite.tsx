@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { api, body, type Schemas } from '../api'
-import { Checkbox, Copyable, FormDialog, Loaded, ShownOnce, Stack, TextField } from '../ui'
+import { Checkbox, Copyable, FormDialog, Loaded, Notice, ShownOnce, Stack, TextField } from '../ui'
 import { builtIn, useGroups, useMayManage } from './access'
 
 export function Invite({ onClose }: { onClose: () => void }) {
@@ -12,10 +12,11 @@ export function Invite({ onClose }: { onClose: () => void }) {
   if (made) {
     return (
       <ShownOnce
-        title={`Send this link to ${made.email}`}
-        description="The server sends no mail. The link works once, for 7 days, and is shown only now."
+        title={made.mailed ? `The link was mailed to ${made.email}` : `Send this link to ${made.email}`}
+        description="The link works once, for 7 days, and is shown only now."
         onClose={onClose}
       >
+        {made.mailError && <Notice tone="danger">{made.mailError}</Notice>}
         <Copyable label="the link" text={made.url ?? ''} />
       </ShownOnce>
     )

@@ -1,5 +1,6 @@
 import {
   ArrowLeft,
+  Bell,
   Bot,
   CircleAlert,
   FlaskConical,
@@ -118,6 +119,7 @@ function Rail() {
         {hasWorkflows && link('decisions', ReceiptText, 'Decisions')}
         {hasWorkflows && link('evaluations', FlaskConical, 'Evaluations')}
         {link('triggers', Zap, 'Triggers')}
+        {can('agent:write') && link('notifications', Bell, 'Notifications')}
       </RailGroup>
       <RailGroup title="Manage">
         {link('environment', GitBranch, 'Environment')}
