@@ -112,6 +112,76 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/channels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List where notifications are sent */
+        get: operations["listChannels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/channels/{channel}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Describe a channel */
+        get: operations["getChannel"];
+        /** Create or replace a channel */
+        put: operations["saveChannel"];
+        post?: never;
+        /** Delete a channel, with what it has not sent yet */
+        delete: operations["deleteChannel"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/channels/{channel}/notifications": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List what a channel was sent, newest first */
+        get: operations["listNotifications"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/channels/{channel}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send a test message now */
+        post: operations["testChannel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/chat": {
         parameters: {
             query?: never;
@@ -2379,14 +2449,27 @@ export interface components {
         Announcement: {
             /** Format: int64 */
             attempts: number;
-            /** @description The header webhook-id of every attempt. */
+            /** @enum {string} */
+            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached";
+            /** @description For a webhook, the header webhook-id of every attempt. */
             id: string;
+            /**
+             * Format: int64
+             * @description How many later events of its type it counts, which get no message of their own.
+             */
+            more?: number;
             /** Format: date-time */
             nextAt?: string;
+            /** @description Of an e-mail. */
+            recipient?: string;
             /** @description Of the last attempt. */
             result?: string;
-            /** Format: int64 */
+            /**
+             * Format: int64
+             * @description A decision's, and otherwise 0.
+             */
             seq: number;
+            /** @description Empty for a release. */
             sessionId: string;
             /** @enum {string} */
             status: "pending" | "delivered" | "failed";
@@ -2521,6 +2604,42 @@ export interface components {
              */
             noDiff?: "binary" | "large";
             path: string;
+        };
+        Channel: {
+            approvers?: boolean;
+            events: string[];
+            /** @description The receiver answered 410, so nothing is sent until the channel is saved again. */
+            gone?: boolean;
+            hideValues: boolean;
+            /** @enum {string} */
+            kind: "slack" | "email" | "webhook";
+            name: string;
+            testing: boolean;
+            to?: string[] | null;
+            /** @description A webhook's. Slack's URL is a secret, and is never shown. */
+            url?: string;
+        };
+        ChannelChange: {
+            /** @description Also mail each decision to the members who may make it. */
+            approvers?: boolean;
+            /** @description Any of decision.requested, release.requested, session.failed, effect.unknown and cap.reached. The default is all. */
+            events?: string[] | null;
+            /** @description Leave out the values, the instructions and the reason for a failure. */
+            hideValues?: boolean;
+            /** @enum {string} */
+            kind: "slack" | "email" | "webhook";
+            /** @description Replace a webhook's signing secret. The old one ends at once. */
+            newSecret?: boolean;
+            /** @description Tell of testing sessions too. */
+            testing?: boolean;
+            /** @description The addresses that get e-mail. */
+            to?: string[] | null;
+            /** @description Of the webhook, or of Slack's incoming webhook. Without it, the channel keeps its URL. */
+            url?: string;
+        };
+        ChannelTest: {
+            delivered: boolean;
+            result: string;
         };
         ChatMessage: {
             text: string;
@@ -3274,6 +3393,10 @@ export interface components {
             expiresAt: string;
             groups: string[];
             id: string;
+            /** @description Why the server's mail with the link failed. */
+            mailError?: string;
+            /** @description The link has been sent to the address. Set only when it is created. */
+            mailed?: boolean;
             /** @description Its name. */
             organization: string;
             /** @description Shown only once, when it is created. */
@@ -3570,6 +3693,36 @@ export interface components {
             code: string;
             message: string;
         };
+        Notification: {
+            /** Format: int64 */
+            attempts: number;
+            /** @enum {string} */
+            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached";
+            /** @description For a webhook, the header webhook-id of every attempt. */
+            id: string;
+            /**
+             * Format: int64
+             * @description How many later events of its type it counts, which get no message of their own.
+             */
+            more?: number;
+            /** Format: date-time */
+            nextAt?: string;
+            /** @description Of an e-mail. */
+            recipient?: string;
+            /** @description Of the last attempt. */
+            result?: string;
+            /**
+             * Format: int64
+             * @description A decision's, and otherwise 0.
+             */
+            seq: number;
+            /** @description Empty for a release. */
+            sessionId: string;
+            /** @enum {string} */
+            status: "pending" | "delivered" | "failed";
+            /** Format: date-time */
+            triedAt?: string;
+        };
         Organization: {
             id: string;
             name: string;
@@ -3631,6 +3784,11 @@ export interface components {
         };
         PageCap: {
             items: components["schemas"]["Cap"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
+        PageChannel: {
+            items: components["schemas"]["Channel"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
@@ -3718,6 +3876,11 @@ export interface components {
         };
         PageMember: {
             items: components["schemas"]["Member"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
+        PageNotification: {
+            items: components["schemas"]["Notification"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
@@ -4148,6 +4311,22 @@ export interface components {
             usd: number;
             warnings: components["schemas"]["Notice"][];
             workflow: string;
+        };
+        SavedChannel: {
+            approvers?: boolean;
+            events: string[];
+            /** @description The receiver answered 410, so nothing is sent until the channel is saved again. */
+            gone?: boolean;
+            hideValues: boolean;
+            /** @enum {string} */
+            kind: "slack" | "email" | "webhook";
+            name: string;
+            /** @description A webhook's new signing secret. It is shown only once. */
+            secret?: string;
+            testing: boolean;
+            to?: string[] | null;
+            /** @description A webhook's. Slack's URL is a secret, and is never shown. */
+            url?: string;
         };
         SavedWebhook: {
             /** @description The receiver answered 410, so nothing is sent until the webhook is saved again. */
@@ -5141,6 +5320,215 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PendingChanges"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listChannels: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageChannel"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Channel"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    saveChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChannelChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SavedChannel"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listNotifications: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageNotification"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    testChannel: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                channel: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChannelTest"];
                 };
             };
             /** @description A refusal */
