@@ -14,7 +14,13 @@ interface Props {
 
 export function ChannelDialog({ channel, taken, onClose }: Props) {
   const { path } = useEnvironment()
-  const [form, setForm] = useState({ url: '', approvers: false, ...(channel ?? blank), to: channel?.to?.join(', ') ?? '', newSecret: false })
+  const [form, setForm] = useState({
+    url: '',
+    approvers: false,
+    ...(channel ?? blank),
+    to: channel?.to?.join(', ') ?? '',
+    newSecret: false,
+  })
   const [secret, setSecret] = useState<string>()
   const set = (change: Partial<typeof form>) => setForm({ ...form, ...change })
   const { name, kind, url, approvers, hideValues, testing, newSecret } = form
@@ -58,7 +64,9 @@ export function ChannelDialog({ channel, taken, onClose }: Props) {
       {kind === 'slack' && (
         <TextField
           label="Incoming webhook’s URL"
-          hint={channel ? 'Leave it empty to keep the stored one.' : 'Your Slack app gives it. It is stored encrypted, and never shown again.'}
+          hint={
+            channel ? 'Leave it empty to keep the stored one.' : 'Your Slack app gives it. It is stored encrypted, and never shown again.'
+          }
           type="password"
           autoComplete="off"
           required={!channel}
@@ -73,7 +81,14 @@ export function ChannelDialog({ channel, taken, onClose }: Props) {
         </>
       )}
       {kind === 'webhook' && (
-        <TextField label="URL" type="url" required placeholder="https://hooks.example.com/archmax" value={url} onChange={(url) => set({ url })} />
+        <TextField
+          label="URL"
+          type="url"
+          required
+          placeholder="https://hooks.example.com/archmax"
+          value={url}
+          onChange={(url) => set({ url })}
+        />
       )}
       <Stack gap={2} role="group" aria-label="Events">
         <p className="muted small">Send a message when</p>
@@ -96,7 +111,12 @@ export function ChannelDialog({ channel, taken, onClose }: Props) {
         />
         <Checkbox label="Include testing sessions" checked={testing} onChange={(testing) => set({ testing })} />
         {channel?.kind === 'webhook' && (
-          <Checkbox label="Make a new secret" hint="The old one ends at once." checked={newSecret} onChange={(newSecret) => set({ newSecret })} />
+          <Checkbox
+            label="Make a new secret"
+            hint="The old one ends at once."
+            checked={newSecret}
+            onChange={(newSecret) => set({ newSecret })}
+          />
         )}
       </Stack>
     </FormDialog>
