@@ -4,8 +4,8 @@ import { eventLabels, type Channel } from './events'
 
 const route = `${envRoute}/channels/{channel}` as const
 
-function destination({ kind, url, to = [], approvers }: Channel) {
-  if (kind === 'email') return `E-mail to ${[...(approvers ? ['each decision’s approvers'] : []), ...to].join(', ')}`
+function destination({ kind, url, to, approvers }: Channel) {
+  if (kind === 'email') return `E-mail to ${[...(approvers ? ['each decision’s approvers'] : []), ...(to ?? [])].join(', ')}`
   return kind === 'slack' ? 'Slack' : `Signed webhook to ${url ?? ''}`
 }
 
