@@ -123,6 +123,26 @@ func TestAQuestionFindsAPassageByItsMeaning(t *testing.T) {
 	})
 }
 
+func TestTheKeyAndTheVectorsOutlastANewMasterKeyAndAMoveToPostgres(t *testing.T) {
+	t.Parallel()
+	owner, model := newWorld(t, "", withMasterKey).withAgent(), newEmbedder(t)
+	owner.addHandbook()
+	owner.want(200, "PUT "+embedding, model.settings("small"))
+	owner.embedded()
+	model.taken()
+	next := strings.Repeat("another key ", 4)
+	_, err := owner.world.app.RotateKey(t.Context(), next)
+	check(t, err)
+	owner.world.config.MasterKey = next
+
+	moved := newWorld(t, testenv.Postgres(t), func(w *world) { w.config.MasterKey = next }, restoredFrom(owner.world.backUp())).user(owner.key)
+	moved.search(moneyQuestion).is("items.0.path", "refunds.md", "note", "")
+	moved.get(embedding).is("spend.calls", "2")
+	if texts := model.taken(); !slices.Equal(texts, []string{moneyQuestion}) {
+		t.Errorf("the model was sent %q", texts)
+	}
+}
+
 func TestAModelsLimitsDoNotHoldUpTheDocuments(t *testing.T) {
 	t.Parallel()
 	owner, model := newWorld(t, "").withAgent(), newEmbedder(t)
