@@ -13,6 +13,8 @@ import (
 // Each method that runs a session returns when the turn ends or parks, and by
 // then all of it is durable. A rejected or raised turn is an [Outcome], not an
 // error. Cancelling the context stops the turn with an [*AbortError].
+//
+// If the turn starts other sessions, the method then runs those too, until each ends or parks.
 type Agent struct {
 	*Archive
 	executor *engine.Executor
@@ -39,6 +41,7 @@ func New(ctx context.Context, c Config) (*Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	local.StartHere = true
 	executor, err := local.Load(ctx, slug)
 	if err != nil {
 		local.Close()

@@ -46,7 +46,25 @@ func (a *Archive) Session(ctx context.Context, id string) (SessionSummary, error
 	}
 	summary := s.Summary()
 	summary.Facts = s.Facts.List()
-	return summary, nil
+	started, err := session.Started(ctx, a.store, s)
+	for _, child := range started {
+		summary.Children.Add(1, child.Status, child.TotalUsage())
+	}
+	return summary, err
+}
+
+// Started lists the sessions that a session has started, in that order, or fails with [ErrNotFound].
+func (a *Archive) Started(ctx context.Context, id string) ([]SessionSummary, error) {
+	s, err := a.load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	started, err := session.Started(ctx, a.store, s)
+	summaries := make([]SessionSummary, len(started))
+	for i, child := range started {
+		summaries[i] = child.Summary()
+	}
+	return summaries, err
 }
 
 // Transcript returns a session's messages and trail, or fails with [ErrNotFound].

@@ -64,8 +64,12 @@ func RunCases(ctx context.Context, c Config, options CaseOptions) (*SuiteReport,
 	if options.Record {
 		record = func(file string, data []byte) error { return saveRecording(c.root(), file, data, local.ModelKey) }
 	}
+	var storage []string
+	for _, mount := range c.storageMounts() {
+		storage = append(storage, mount.Name)
+	}
 	return cases.Run(ctx, local.Setup, cases.Options{
-		Record: record, Replay: options.Replay,
+		Record: record, Replay: options.Replay, Copied: storage,
 		Workflow: slug, Filter: options.Filter, OnCase: options.OnCase, OnAction: options.OnAction, OnResult: options.OnResult,
 		OnStart: func(executor *engine.Executor, modelID string, cases int) {
 			info := AgentInfo{Workflow: slug}

@@ -56,7 +56,7 @@ type Config struct {
 	// Images, unless nil, shows the agent pictures: those that it reads, scanned pages, and those that its tools return.
 	Images *Images
 	// Mounts is all that the agent can see beyond its session's own folder.
-	// If nil, it is [DefaultMounts].
+	// If nil, it is [DefaultMounts], and each folder of storage/ as a governed, writable mount.
 	Mounts []Mount
 	// SkillSources are paths inside Mounts, each a skill or a folder of skills.
 	// If nil, it is "skills".
@@ -75,7 +75,7 @@ type Config struct {
 	// twice the workflow's budget.maxModelCalls if that is more.
 	RecursionLimit int
 	// MaxDepth bounds how deep sub-workflows nest, and MaxChildren how many of
-	// one session's run at once. They default to 3 and 4.
+	// one session's run at once. Both hold for started sessions too. They default to 3 and 4.
 	MaxDepth, MaxChildren int
 
 	// OnEvent hears what happens, in order within a session. The session waits
@@ -108,7 +108,7 @@ func (c Config) mounts() []Mount {
 	if c.Mounts != nil {
 		return c.Mounts
 	}
-	return DefaultMounts(c.authored())
+	return append(DefaultMounts(c.authored()), c.storageMounts()...)
 }
 
 func (c Config) store() Store {

@@ -74,6 +74,10 @@ type (
 	Wait = session.Wait
 	// A Delegation is one call to a sub-workflow.
 	Delegation = session.Delegation
+	// A StartedBy says which session has started another, and for which key.
+	StartedBy = session.StartedBy
+	// Children sums up a session's sub-workflows and the sessions that it has started.
+	Children = session.Children
 	// An Exit says how a turn ended.
 	Exit = session.Exit
 	// A Step is one line of the audit trail.

@@ -31,6 +31,9 @@ type Host struct {
 	Now func() time.Time
 	// Tracing is nil for no spans.
 	Tracing trace.TracerProvider
+	// Without Launch or StartHere, the sessions that workflows start are not real.
+	Launch    engine.Launcher
+	StartHere bool
 }
 
 // An Agent is a set of workflows with their tools and limits. Only Files is
@@ -109,7 +112,7 @@ func (s Setup) WithAnswers(runs func(engine.Tool) bool, answer func(engine.Tool,
 // Engine makes a new engine. Keep it to run many workflows or sessions, since it loads each workflow once.
 func (s Setup) Engine() (*engine.Engine, error) {
 	return engine.New(engine.Config{
-		Store: s.Store, OnEvent: s.OnEvent, Now: s.Now, Tracing: s.Tracing,
+		Store: s.Store, OnEvent: s.OnEvent, Now: s.Now, Tracing: s.Tracing, Launch: s.Launch, StartHere: s.StartHere,
 		Models: s.Models.For, Prices: s.Models.Prices, CacheDefault: s.Models.Cache,
 		Authored: s.Files, Workspace: s.workspace, SkillSources: s.SkillSources,
 		Tools: s.Tools, ToolsFor: s.ToolsFor, Intercept: s.Intercept, Mocks: s.Mocks, Rules: s.Rules, HookKinds: s.HookKinds,
@@ -120,10 +123,10 @@ func (s Setup) Engine() (*engine.Engine, error) {
 }
 
 // Bind gives an engine that shares the workflows which shared has loaded. Shared must come from a setup that differs
-// from this one only in Store, Models, OnEvent, Intercept and the functions of Tools.
+// from this one only in Store, Models, OnEvent, Launch, Intercept and the functions of Tools.
 func (s Setup) Bind(shared *engine.Engine) *engine.Engine {
 	return shared.With(engine.Binding{
-		Store: s.Store, Models: s.Models.For, Prices: s.Models.Prices, OnEvent: s.OnEvent, Intercept: s.Intercept, Tools: s.Tools,
+		Store: s.Store, Models: s.Models.For, Prices: s.Models.Prices, OnEvent: s.OnEvent, Intercept: s.Intercept, Tools: s.Tools, Launch: s.Launch,
 	})
 }
 

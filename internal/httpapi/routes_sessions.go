@@ -57,9 +57,11 @@ func (s *Server) sessionRoutes() {
 	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
 		{"workflow", "query", "string", "A slug."}, {"mode", "query", "string", "testing or production."}, {"status", "query", "string", "Such as awaiting_decision."},
 		{"tenantId", "query", "string", "Only that tenant's."}, {"flagged", "query", "boolean", "With true, only those that have a call with an unknown effect."},
+		{"startedBy", "query", "string", "Only those that the session with this id has started."},
 	}}, func(c *call) (db.Page[insights.SessionSummary], error) {
 		return s.app.Insights.Sessions(c, c.env, sessions.Filter{
 			Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status"), Tenant: c.query("tenantId"), Flagged: c.flag("flagged"),
+			StartedBy: c.query("startedBy"),
 		}, c.cursor)
 	})
 	get(s, route{on: "GET " + one, id: "getSession", about: "Describe a session or a child, with its transcript", needs: read, tenants: true},

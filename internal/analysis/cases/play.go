@@ -108,10 +108,12 @@ func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *test
 	setup.Store = ledger.Apart(setup.Store) // a case must neither use up a real total nor depend on one
 	setup.Mocks, setup.PromptClock = c.engineMocks(ctx, stop), c.clock
 	guard.cover(&setup)
-	if r.options.Mounts != nil {
-		if setup, err = setup.WithMounts(r.options.Mounts()); err != nil {
-			return nil, caseRecording{}, err
-		}
+	mounts, own, err := r.ownMounts()
+	if mounts != nil {
+		setup, err = setup.WithMounts(mounts)
+	}
+	if err != nil {
+		return nil, caseRecording{}, err
 	}
 	talk := &conversation{testCase: c, sessionID: sessionID, guard: guard}
 	recorded, err := r.attachRecording(&setup, c, stop)
@@ -125,7 +127,7 @@ func (r *runner) open(ctx context.Context, stop context.CancelCauseFunc, c *test
 		talk.judge = new(*r.judge)
 		talk.judge.model = recorded.wrap(r.judge.model, r.workflow.Tests.Judge.Model)
 	}
-	return talk, recorded, r.plant(ctx, setup, sessionID, c)
+	return talk, recorded, r.plant(ctx, setup, own, sessionID, c)
 }
 
 // causeOr gives the reason why the case was stopped, if it was, and otherwise err.

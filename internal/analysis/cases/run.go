@@ -30,6 +30,8 @@ type Options struct {
 	Replay bool
 	// Mounts, if set, gives each case its own, in place of the setup's.
 	Mounts func() []workspace.Mount
+	// Copied names the mounts that each case gets a copy of, if Mounts is nil.
+	Copied []string
 	// AdmitRealCall, if set, is asked before each call of an acting tool that a case lists. An error ends the case.
 	AdmitRealCall func(context.Context, RealCall) error
 	// OnStart is called before the first case. The executor is nil if no case

@@ -114,14 +114,24 @@ func (s *suite) checkFixture(from string) (problem string) {
 	return ""
 }
 
-// plant writes a case's files into its session, unless the host's tree has no
-// place for one of them.
-func (s *suite) plant(ctx context.Context, setup assemble.Setup, sessionID string, c *testCase) (err error) {
+// plant writes a case's files into its session, and into the mounts that are its own. It fails
+// if the host's tree has no place for one of them.
+func (s *suite) plant(ctx context.Context, setup assemble.Setup, own []string, sessionID string, c *testCase) (err error) {
 	if len(c.seeds) == 0 {
 		return nil
 	}
+	var inSession []seed
 	for _, seed := range c.seeds {
-		if err := checkPlace(setup.Workspace(), seed.target); err != nil {
+		at := slices.IndexFunc(setup.Mounts(), func(m workspace.Mount) bool {
+			return slices.Contains(own, m.Name) && strings.HasPrefix(seed.target, m.Name+"/")
+		})
+		if at >= 0 {
+			mount := setup.Mounts()[at]
+			err = s.write(mount.FS.(folder.Writable), strings.TrimPrefix(seed.target, mount.Name+"/"), seed)
+		} else {
+			inSession, err = append(inSession, seed), checkPlace(setup.Workspace(), seed.target)
+		}
+		if err != nil {
 			return fmt.Errorf("%s:%d: workspace cannot seed %s: %w", c.file, seed.field.AtKey().Position().Line, yamldoc.Quote(seed.field.Key), err)
 		}
 	}
@@ -130,8 +140,8 @@ func (s *suite) plant(ctx context.Context, setup assemble.Setup, sessionID strin
 		return err
 	}
 	defer func() { err = errors.Join(err, journal.Release()) }()
-	for _, seed := range c.seeds {
-		if err := s.write(journal.Files(), seed); err != nil {
+	for _, seed := range inSession {
+		if err := s.write(journal.Files(), seed.target, seed); err != nil {
 			return fmt.Errorf("seed %s: %w", yamldoc.Quote(seed.target), err)
 		}
 	}
@@ -149,13 +159,13 @@ func checkPlace(shared *workspace.Workspace, target string) error {
 	return nil
 }
 
-func (s *suite) write(files folder.Writable, seed seed) error {
+func (s *suite) write(files folder.Writable, name string, seed seed) error {
 	content, err := s.open(seed)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	_, err = files.WriteFile(seed.target, content, false)
+	_, err = files.WriteFile(name, content, true)
 	return err
 }
 

@@ -15,6 +15,9 @@ func (c *comparison) grants(tool string, was, is []workflow.ToolEntry) {
 	kind, call := "tool", "call "+tool
 	if slug, delegates := workflow.DelegationTarget(tool); delegates {
 		kind, call = "delegation", "run the workflow '"+slug+"'"
+		if workflow.Starts(tool) {
+			call = "start sessions of the workflow '" + slug + "'"
+		}
 	}
 	who := "The state"
 	if c.state == "" {

@@ -139,7 +139,10 @@ func (s *search) run() (*Path, error) {
 	return nil, s.tree.spend(0)
 }
 
-func delegates(tool string) bool { return strings.HasPrefix(tool, workflow.DelegationPrefix) }
+func delegates(tool string) bool {
+	_, is := workflow.DelegationTarget(tool)
+	return is
+}
 
 // delegate enters a sub-workflow. Chains of callers that bring the same denials
 // share a frame. Leaving out a cycle loses nothing for the other chains, since

@@ -100,6 +100,7 @@ func (c *checker) run(tree *workspace.Workspace) {
 	c.checkSchedules()
 	c.checkScripts()
 	c.checkDelegations()
+	c.checkStarts()
 	c.checkInvariants(tree.Mounts())
 	c.checkCases()
 	c.elsewhere = append(c.elsewhere, tree.Diagnostics()...)

@@ -62,7 +62,10 @@ func (c *checker) checkInvariantStates(rule workflow.Invariant, field *yamldoc.F
 }
 
 // grantedWithDelegates names the control tools, then those that a session or its children may be granted.
-func (c *checker) grantedWithDelegates() []string {
+func (c *checker) grantedWithDelegates() []string { return c.grantedThrough(c.w.GrantedTools()) }
+
+// grantedThrough names the control tools, the given ones, and those of the workflows that they lead to.
+func (c *checker) grantedThrough(tools []string) []string {
 	names := slices.Clone(workflow.ControlTools)
 	seen := setOf(names)
 	add := func(more []string) {
@@ -72,7 +75,7 @@ func (c *checker) grantedWithDelegates() []string {
 			}
 		}
 	}
-	add(c.w.GrantedTools())
+	add(tools)
 	for _, tool := range c.host.Tools {
 		if tool.AlwaysOn {
 			add([]string{tool.Name})

@@ -82,6 +82,7 @@ func (c *chat) converse(ctx context.Context) error {
 			return err
 		}
 		c.keep(outcome)
+		showStarted(c.Err, outcome.Started)
 		if outcome.Kind == archmax.Parked {
 			c.showUnknownEffects(c.Err, outcome.SessionID, outcome.UnknownEffects)
 		}

@@ -23,7 +23,7 @@ func (w *workspace) decideCommand() *cobra.Command {
 	command.TextFlag(cmd, &choice.To, "to", "The `state` to move to, or approve or reject for a call")
 	command.TextFlag(cmd, &variables, "variables", "The fields or the call's arguments that you change, as a `JSON` object")
 	cmd.Flags().StringVar(&choice.Comment, "comment", "", "Your reason, as `text` for the agent and the audit trail")
-	cmd.Flags().IntVar(&choice.Seq, "seq", 0, "Refuse unless the pending decision has this `number`")
+	cmd.Flags().IntVar(&choice.Seq, "seq", 0, "Answer the pending decision with this `number`, and no other")
 	_ = cmd.RegisterFlagCompletionFunc("to", w.completeChoice)
 	flags := w.addSessionFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

@@ -32,6 +32,7 @@ var templates = []template{
 		workflow: "invoices", prompt: "Please pay this", fileVariable: "invoice", file: "inbox/2207.txt",
 	},
 	{name: "alerts", about: "code and grader states", workflow: "alerts", prompt: "A tree is down on line 4 at Mill Road until 18:00. Bus 12 takes tram tickets."},
+	{name: "payables", about: "a nightly batch of PDF invoices, checked against an Excel list", workflow: "nightly", prompt: "Run the batch"},
 }
 
 const gitignore = ".env\nsessions/\n"

@@ -56,7 +56,7 @@ func (w *workspace) invoke(ctx context.Context, slug string, verbose bool, call 
 		return err
 	}
 	w.showReply(outcome)
-	return w.showOutcome(outcome)
+	return cmp.Or(w.showOutcome(outcome), w.reportStarted(outcome.Started))
 }
 
 // sessionFlags belong to every command that takes a session further.

@@ -63,7 +63,18 @@ func (w *workspace) showOutcome(outcome *archmax.Outcome) error {
 		w.showWait(outcome.Wait)
 		w.suggestDelivery(w.Err, id)
 	}
+	w.showOtherDecisions(w.Err, id, outcome.OtherDecisions)
 	return nil
+}
+
+// showOtherDecisions prints the questions of further sub-workflows that wait at the same time.
+func (w *workspace) showOtherDecisions(s *term.Screen, id string, others []*archmax.Decision) {
+	for _, decision := range others {
+		s.BlankLine()
+		s.Paragraph(term.Row{term.Yellow("◆ ")}, term.Bold(cmp.Or(decision.Title, decision.State)), term.Plain(" also awaits a decision"))
+		w.showQuestion(s, id, nil, decision)
+		w.suggestChoices(s, id, decision)
+	}
 }
 
 func (w *workspace) showWait(wait *archmax.Wait) {
@@ -77,9 +88,9 @@ func (w *workspace) showWait(wait *archmax.Wait) {
 // showQuestion prints what a person needs in order to decide.
 func (w *workspace) showQuestion(s *term.Screen, id string, child *archmax.Delegation, decision *archmax.Decision) {
 	s.Paragraph(term.Indent, term.Plain(strings.TrimSpace(decision.Instructions)))
-	if child != nil {
-		id = child.SessionID
-		s.Paragraph(term.Row{term.Dim("  asked by   ")}, term.Plain("the sub-workflow "+child.Workflow))
+	if child = cmp.Or(child, &archmax.Delegation{}); decision.AskedBy+child.Workflow != "" {
+		id = cmp.Or(decision.AskedIn, child.SessionID)
+		s.Paragraph(term.Row{term.Dim("  asked by   ")}, term.Plain("the sub-workflow "+term.OneLine(cmp.Or(decision.AskedBy, child.Workflow))))
 	}
 	if len(decision.Approvers) > 0 {
 		s.Paragraph(term.Row{term.Dim("  approvers  ")}, term.Plain(strings.Join(decision.Approvers, ", ")))

@@ -75,6 +75,9 @@ func (p *progress) handle(e archmax.Event) {
 		p.interrupt()
 		p.screen.Line(term.Dim(string(value.JSON(e))))
 	}
+	if e.StartedBy != "" { // these are listed at the end
+		return
+	}
 	own := p.session(e.SubWorkflowDispatchID)
 	p.drawMove(own, e)
 	p.drawWork(own, e)

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/term"
+	"github.com/archmax/archmax/internal/cli/view"
 )
 
 func (w *workspace) sessionsCommand() *cobra.Command {
@@ -94,6 +95,9 @@ func startedBy(slug string, sessions []archmax.SessionSummary) []archmax.Session
 		for session.Workflow != slug && session.ParentSessionID != "" {
 			session = byID[session.ParentSessionID]
 		}
+		if by := session.StartedBy; by != nil && byID[by.SessionID].Workflow == slug {
+			return false
+		}
 		return session.Workflow != slug && session.Workflow != ""
 	})
 }
@@ -120,6 +124,11 @@ func (w *workspace) showListing(sessions []archmax.SessionSummary) {
 		}
 		if count := len(session.UnknownEffects); count > 0 {
 			line = append(line, term.Red("  unknown-effects="+strconv.Itoa(count)))
+		}
+		if children := view.Children(session.Children); session.Children.Failed > 0 {
+			line = append(line, term.Red("  children="+children))
+		} else if children != "" {
+			line = append(line, term.Plain("  children="+children))
 		}
 		if session.Exit != nil {
 			line = append(line, term.Red("  exit="+session.Exit.Code))

@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/term"
+	"github.com/archmax/archmax/internal/cli/view"
 )
 
 func (w *workspace) showSession(ctx context.Context, id string, asJSON bool) error {
@@ -25,19 +26,28 @@ func (w *workspace) showSession(ctx context.Context, id string, asJSON bool) err
 	w.showOverview(session)
 	w.showVariables(session.Variables)
 	w.showFacts(session.Facts)
+	started, err := w.archive().Started(ctx, id)
+	if err != nil {
+		return err
+	}
+	showStarted(w.Out, started)
 	if session.Decision != nil {
 		w.Out.Heading("Decision: " + term.OneLine(cmp.Or(session.Decision.Title, session.Decision.State)))
 		w.showQuestion(w.Out, session.SessionID, nil, session.Decision)
 	}
 	w.showUnknownEffects(w.Out, session.SessionID, session.UnknownEffects)
 	// A sub-workflow's session is driven through its root.
-	switch root, _, isChild := strings.Cut(session.SessionID, "~"); {
+	root, _, isChild := strings.Cut(session.SessionID, "~")
+	switch {
 	case session.Decision != nil:
 		w.suggestDecision(w.Out, root, session.Decision)
 	case awaitsInput(session):
 		w.suggestDelivery(w.Out, root)
 	case session.Resumable && !isChild:
 		w.suggestResume(w.Out, root)
+	}
+	if !isChild {
+		w.showOtherDecisions(w.Out, root, session.OtherDecisions)
 	}
 	return nil
 }
@@ -51,6 +61,9 @@ func (w *workspace) showOverview(session archmax.SessionSummary) {
 	}
 	add("workflow", session.Workflow)
 	add("called by", session.ParentSessionID)
+	if by := session.StartedBy; by != nil {
+		add("started by", by.SessionID)
+	}
 	add("state", session.WorkflowState)
 	add("awaiting", session.State)
 	add("waits for", session.WaitReason)
@@ -64,6 +77,7 @@ func (w *workspace) showOverview(session archmax.SessionSummary) {
 	if session.Usage != nil {
 		add("usage", usageLine(*session.Usage))
 	}
+	add("children", view.Children(session.Children))
 	add("spec", session.SpecHash)
 	add("updated", session.UpdatedAt.String())
 	for i, label := range term.Pad(labels) {

@@ -15,10 +15,15 @@ import (
 )
 
 func (w *workspace) suggestDecision(s *term.Screen, id string, decision *archmax.Decision) {
+	w.suggestChoices(s, id, decision)
+	s.Suggest("Ask a question first", w.commandLine("reply", []string{id, "your question"}))
+}
+
+func (w *workspace) suggestChoices(s *term.Screen, id string, decision *archmax.Decision) {
 	s.BlankLine()
 	for _, edge := range decision.Choices() {
 		flags := []string{"--to", edge.To}
-		if decision.Call != nil { // otherwise a command from the shell's history would approve the next call too
+		if decision.Call != nil || decision.AskedBy != "" { // otherwise a command from the shell's history would answer the next one too
 			flags = append(flags, "--seq", strconv.Itoa(decision.Seq))
 		}
 		view.Choice(s, decision, edge, w.commandLine("decide", []string{id}, flags...))
@@ -27,7 +32,6 @@ func (w *workspace) suggestDecision(s *term.Screen, id string, decision *archmax
 		name := slices.Min(slices.Collect(maps.Keys(editable)))
 		s.Paragraph(term.Indent, term.Dim("To change a value, add --variables "+term.ShellQuote("{"+view.Exact(name)+": …}")))
 	}
-	s.Suggest("Ask a question first", w.commandLine("reply", []string{id, "your question"}))
 }
 
 func (w *workspace) suggestDelivery(s *term.Screen, id string) {

@@ -1,8 +1,10 @@
 package remote
 
 import (
+	"fmt"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/remote/client"
 	"github.com/archmax/archmax/internal/cli/term"
@@ -62,6 +64,18 @@ func addNotes(sessions []map[string]any) (added bool) {
 		}
 		if why, waits := item["postponed"].(string); waits {
 			notes = append(notes, "postponed: "+term.Shorten(why, widestCell))
+		}
+		var about struct {
+			Children  session.Children
+			StartedBy *session.StartedBy
+			Usage     struct{ CostUSD *float64 }
+		}
+		_ = value.Unmarshal(value.JSON(item), &about) // a note is no reason to fail
+		if children := view.Children(about.Children); children != "" {
+			notes = append(notes, "children: "+children)
+		}
+		if about.StartedBy != nil && about.Usage.CostUSD != nil {
+			notes = append(notes, fmt.Sprintf("$%.4f", *about.Usage.CostUSD))
 		}
 		if notes != nil {
 			item["note"], added = strings.Join(notes, "; "), true

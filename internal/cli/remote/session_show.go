@@ -22,6 +22,7 @@ import (
 type firingOutcome struct {
 	SessionID, Reply, Rejected string
 	Postponed                  string
+	OtherDecisions             []*session.Decision
 	UnknownEffects             []session.ActingCall
 	Kind                       archmax.OutcomeKind
 	Exit                       session.Exit
@@ -54,7 +55,16 @@ func (r *runner) showOutcome(o firingOutcome) {
 		r.suggestDecision(o.SessionID, &o.Pending.Decision, nil)
 		r.suggestChoices(o.SessionID, &o.Pending.Decision, o.Voting)
 	}
+	r.suggestOthers(o.SessionID, o.OtherDecisions)
 	r.suggestMarks(o.SessionID, o.UnknownEffects)
+}
+
+// suggestOthers prints the questions of further sub-workflows that wait at the same time.
+func (r *runner) suggestOthers(id string, others []*session.Decision) {
+	for _, decision := range others {
+		r.suggestDecision(id, decision, nil)
+		r.suggestChoices(id, decision, decisions.Voting{Needed: max(decision.Quorum, 1)})
+	}
 }
 
 // explainPostponement prints why a session is postponed. It prints nothing if why is empty.
@@ -73,6 +83,9 @@ func (r *runner) commandOn(verb, id string) string {
 func (r *runner) suggestDecision(id string, decision *session.Decision, evidence []decisions.Evidence) {
 	r.Err.Paragraph(term.Row{term.Yellow("◆ ")}, term.Bold(cmp.Or(decision.Title, decision.State)), term.Plain(" awaits a decision"))
 	r.Err.Paragraph(term.Indent, term.Plain(strings.TrimSpace(decision.Instructions)))
+	if decision.AskedBy != "" {
+		r.Err.Paragraph(term.Indent, term.Dim("Asked by: "), term.Plain(term.OneLine(decision.AskedBy)))
+	}
 	if len(decision.Approvers) > 0 {
 		r.Err.Paragraph(term.Indent, term.Dim("Approvers: "), term.Plain(term.OneLine(strings.Join(decision.Approvers, ", "))))
 	}
@@ -105,16 +118,20 @@ func (r *runner) suggestChoices(id string, decision *session.Decision, voting de
 func showSession(r *runner) error {
 	var answer map[string]any
 	var s struct {
-		Messages       []session.Message
-		Decision       *session.Decision
-		Evidence       []decisions.Evidence
-		Receipts       []decisions.Attestation
-		Voting         decisions.Voting
-		MayDecide      bool
-		Resumable      bool
-		Postponed      string
-		Replay         *sessions.Replay
-		UnknownEffects []session.ActingCall
+		Messages        []session.Message
+		Decision        *session.Decision
+		OtherDecisions  []*session.Decision
+		Children        session.Children
+		ParentSessionID string
+		HasStarted      bool
+		Evidence        []decisions.Evidence
+		Receipts        []decisions.Attestation
+		Voting          decisions.Voting
+		MayDecide       bool
+		Resumable       bool
+		Postponed       string
+		Replay          *sessions.Replay
+		UnknownEffects  []session.ActingCall
 	}
 	if err := r.send(&answer); err != nil || r.asJSON(answer) {
 		return err
@@ -132,10 +149,20 @@ func showSession(r *runner) error {
 		}
 	}
 	r.Out.BlankLine()
-	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "voting", "postponed", "unknownEffects", "replay"} {
+	for _, key := range []string{"messages", "auditTrail", "decision", "variables", "specHash", "evidence", "receipts", "mayDecide", "voting", "postponed", "unknownEffects", "replay",
+		"otherDecisions", "children", "hasStarted"} {
 		delete(answer, key)
 	}
 	r.show(answer)
+	if children := view.Children(s.Children); children != "" {
+		r.Out.Line(term.Dim("children  "), term.Plain(children))
+	}
+	if s.HasStarted {
+		r.Err.Suggest("List the sessions that it has started", term.Program()+" session list "+term.ShellQuote(r.target.String())+" --started-by "+term.ShellQuote(r.args["session"]))
+	}
+	if s.ParentSessionID == "" {
+		defer r.suggestOthers(r.args["session"], s.OtherDecisions)
+	}
 	if s.Replay != nil {
 		r.Out.Paragraph(nil, term.Plain(replayLine(*s.Replay)))
 	}

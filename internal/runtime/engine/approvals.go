@@ -114,9 +114,10 @@ func (r *run) checkFrozen(state *workflow.State, changes map[string]any) error {
 	return fmt.Errorf("'%s' is frozen %s, as the person at '%s' was shown it; another value takes a new decision there", reference, held, human)
 }
 
-// checkInputs keeps a sub-workflow from changing an input that was approved in its caller.
+// checkInputs keeps a sub-workflow or a started session from changing an input that was approved in its caller.
 func (r *run) checkInputs(before, changes map[string]any) error {
-	if r.parent != nil && r.changesGuardedInput(before, changes) && r.policy.CalledUnderApproval() {
+	origin := r.root().origin()
+	if approved := origin != nil && origin.AfterDecision || r.policy.CalledUnderApproval(); approved && r.changesGuardedInput(before, changes) {
 		return errors.New("this workflow was called with values that a person approved, so it cannot change those that its guards refer to")
 	}
 	return nil
@@ -172,11 +173,11 @@ func (r *run) lapseOnDelivery(ctx context.Context, c *change, delivered map[stri
 		held, set := r.session.Variables[name]
 		return set && name != workflow.TriggerVariable && (held.Locked || r.owners[name] != "")
 	})
-	if replaces && len(r.session.Approvals) > 0 {
+	if replaces && (len(r.session.Approvals) > 0 || r.starters != nil) {
 		c.store(session.Entry{Lapse: true})
 	}
 	for caller := r.parent; replaces && caller != nil; caller = caller.parent {
-		if len(caller.session.Approvals) > 0 {
+		if len(caller.session.Approvals) > 0 || caller.starters != nil {
 			if err := caller.commitAndSync(ctx, session.Entry{Lapse: true}); err != nil {
 				return err
 			}

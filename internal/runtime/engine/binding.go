@@ -15,6 +15,7 @@ type Binding struct {
 	Models  func(purpose model.Purpose, id string) (model.Model, error)
 	Prices  map[string]model.Price
 	OnEvent func(Event)
+	Launch  Launcher
 	// Intercept is nil to keep the engine's.
 	Intercept func(ctx context.Context, tool Tool, call ToolCall, run func() (string, error)) (string, error)
 	// Tools replace the Run of those in Config.Tools that have the same Name and Connection.
@@ -26,6 +27,7 @@ type Binding struct {
 func (e *Engine) With(b Binding) *Engine {
 	config := e.config
 	config.Store, config.Models, config.Prices, config.OnEvent = b.Store, b.Models, b.Prices, b.OnEvent
+	config.Launch = b.Launch
 	if b.Intercept != nil {
 		config.Intercept = b.Intercept
 	}

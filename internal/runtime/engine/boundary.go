@@ -44,6 +44,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		c.emit(Event{Type: EventWorkflowReset, Entry: position})
 	}
 	c.store(session.Entry{Turn: &turn}, r.step(session.StepTrigger, position, trigger.ID))
+	r.storeOrigin(&c)
 	c.emit(Event{Type: EventAdvance, From: "__start__", To: position}, Event{Type: EventStateEnter, State: position})
 	// The agent's own results outlive the turn that set them.
 	maps.DeleteFunc(f.Variables, func(name string, _ any) bool {
@@ -55,7 +56,7 @@ func (r *run) commitTurn(ctx context.Context, trigger *workflow.Trigger, f Firin
 		return err
 	}
 	if r.parent != nil {
-		c.note(session.NoteOpening, openingText(f.Variables))
+		c.note(session.NoteOpening, openingText("Another workflow has called this one. Begin the work; your final answer goes back to the caller.", f.Variables))
 	} else {
 		c.add(message)
 	}
@@ -74,10 +75,11 @@ func (r *run) refuseTurn(ctx context.Context, reason string) error {
 	if end := r.session.End; end != nil && end.Resumable { // a rejection would take the place of the turn that was cut off
 		return refused("%s Session %q still has a turn to resume", reason, r.session.ID)
 	}
-	return r.commit(ctx, change{
-		entries: []session.Entry{{End: &session.End{Status: session.Rejected, Reason: reason}}},
-		events:  []Event{warning("turn", reason)},
-	})
+	var c change
+	r.storeOrigin(&c)
+	c.store(session.Entry{End: &session.End{Status: session.Rejected, Reason: reason}})
+	c.emit(warning("turn", reason))
+	return r.commit(ctx, c)
 }
 
 func (x *Executor) triggerIDs() []string {

@@ -157,7 +157,7 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 	called.Args, called.Detail = c.args, detailOf(c.args)
 	r.emit(called)
 	started := r.now()
-	if mock := r.mockFor(c); mock != nil && c.tool.delegate == nil {
+	if mock := r.mockFor(c); mock != nil && !c.tool.runsChild() {
 		res = succeeded(mockText(mock.Result))
 	} else {
 		res = c.tool.run(ctx, r, c)

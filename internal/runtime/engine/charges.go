@@ -22,7 +22,7 @@ import (
 // stopped it, so it has an id that undoRecords does not give back. counted means that it now goes on, and is not charged again.
 func (r *run) chargeID(c *call) (id string, counted bool) {
 	switch {
-	case c.tool.delegate != nil:
+	case c.tool.runsChild():
 		id = fmt.Sprintf("%s/child/%d", session.DispatchID(r.session.ID), c.dispatch)
 	case c.tool.evaluates && c.by.isAgent():
 		id = r.effectID(c) + "/script"

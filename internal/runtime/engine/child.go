@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -24,6 +25,9 @@ type report struct {
 	returns []string
 	park    *session.Park
 	err     error
+	// standing is nil for a mock. subject names the child to the people whom it asks.
+	standing *session.ChildReport
+	subject  string
 }
 
 // waitsFor returns the outage or spend cap that has stopped a child, unless its caller can park for it.
@@ -62,7 +66,7 @@ func runChild(ctx context.Context, r *run, c *call) result {
 
 	if wait := got.waitsFor(c.by); wait != nil {
 		res := waiting(wait)
-		r.record(&res.change, child, report{park: &session.Park{}}, started, false)
+		r.record(&res.change, child, report{park: &session.Park{}, standing: got.standing}, started, false)
 		return res
 	}
 	res := succeeded(got.text)
@@ -101,6 +105,9 @@ func (r *run) announceChild(child session.Child) time.Time {
 func (r *run) record(c *change, child session.Child, got report, started time.Time, counts bool) {
 	event := r.ended(r.childEvent(EventSubWorkflowResult, child), started, got.err == nil)
 	event.Returns = got.returns
+	if got.standing != nil {
+		c.store(session.Entry{ChildReport: got.standing})
+	}
 	switch {
 	case got.park != nil:
 		event.Status = statusParked
@@ -133,7 +140,29 @@ func (r *run) withChild(ctx context.Context, child session.Child, work func(*run
 	defer held.release()
 	held.parent, held.emitting, held.policy = r, r.emitting, held.policy.Under(r.policy, child.State, r.values())
 	held.within = append(slices.Clip(r.within), r.childStep(child))
-	return work(held)
+	held.calledFrom = child.State
+	got := work(held)
+	got.standing = &session.ChildReport{SessionID: child.SessionID, Status: held.session.Status, Usage: held.session.TotalUsage()}
+	if got.err != nil {
+		got.standing.Status = session.Failed
+	}
+	got.subject = subjectOf(child, held.session)
+	return got
+}
+
+// subjectOf names a sub-workflow by its title, or else by its inputs, so that people can tell it from its siblings.
+func subjectOf(child session.Child, s *session.Session) string {
+	about, _ := s.Values[workflow.TitleVariable].(string)
+	if about == "" {
+		var inputs []string
+		for _, name := range slices.Sorted(maps.Keys(child.Args)) {
+			if text, scalar := value.Text(child.Args[name]); scalar {
+				inputs = append(inputs, name+" "+strings.Join(strings.Fields(head(text, maxTitleChars)), " "))
+			}
+		}
+		about = clip(strings.Join(inputs, ", "), maxTitleChars)
+	}
+	return child.Workflow + ": " + cmp.Or(about, "call "+session.DispatchID(child.SessionID))
 }
 
 // reportOn invokes a child and reports how that ended. With a nil open, it only reports the child's status.

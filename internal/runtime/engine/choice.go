@@ -18,8 +18,8 @@ type Choice struct {
 	// To is the target of one of the state's transitions. For a call it is "approve" or "reject".
 	To      string
 	Comment string
-	// Seq, unless 0, must be the pending decision's, so that an answer to an
-	// earlier question cannot decide a later one.
+	// Seq, unless 0, must be a pending decision's, so that an answer to an earlier question
+	// cannot decide a later one. If several sub-workflows ask, it picks one, and 0 picks the first.
 	Seq int
 	// Variables has the fields, or the call's arguments, that the person has
 	// changed. It holds anything that encodes as JSON.

@@ -14,21 +14,19 @@ import (
 
 // decide answers the pending decision, or takes its timeout if the answer comes too late.
 func (r *run) decide(ctx context.Context, choice Choice) error {
-	if err := r.awaits(session.AwaitingDecision, "a decision"); err != nil {
+	q, err := r.questionOf(choice)
+	if err != nil {
 		return err
 	}
-	decision := r.session.Park.Decision
-	if err := checkSeq(decision, choice); err != nil {
-		return err
-	}
+	decision := q.Decision
 	if choice.TimeOut && decision.DueAt.IsZero() {
 		return refused("the decision in '%s' has no timeout", decision.State)
 	}
 	choice.At = cmp.Or(choice.At, r.now())
 	r.timedOut = choice.TimeOut || decision.Due(choice.At)
 	switch {
-	case r.session.Park.Delegation != nil:
-		return r.decideInChild(ctx, choice)
+	case q.Delegation != nil:
+		return r.decideInChild(ctx, q, choice)
 	case r.timedOut:
 		return r.timeOut(ctx, decision, choice)
 	}
@@ -48,16 +46,27 @@ func (r *run) decide(ctx context.Context, choice Choice) error {
 	return r.takeEdge(ctx, decision, chosen, notice)
 }
 
-func (r *run) decideInChild(ctx context.Context, choice Choice) error {
+// questionOf finds the pending decision that a choice answers.
+func (r *run) questionOf(choice Choice) (session.Question, error) {
+	if q, pending := r.session.Park.Question(choice.Seq); pending {
+		return q, nil
+	}
+	if first, pending := r.session.Park.Question(0); pending {
+		return session.Question{}, checkSeq(first.Decision, choice)
+	}
+	return session.Question{}, r.awaits(session.AwaitingDecision, "a decision")
+}
+
+func (r *run) decideInChild(ctx context.Context, q session.Question, choice Choice) error {
 	if err := r.checkPosition(); err != nil {
 		return err
 	}
 	var along []session.Entry
-	if !r.timedOut && r.session.Park.Decision.Call == nil {
+	if !r.timedOut && q.Decision.Call == nil {
 		along = append(along, session.Entry{ChildDecided: true})
 	}
-	choice.Seq = 0 // the child counts its own
-	return r.forward(ctx, invokeDecide, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) }, along...)
+	choice.Seq = q.Delegation.Seq // the child counts its own
+	return r.forward(ctx, invokeDecide, q.Delegation, func(ctx context.Context, child *run) error { return child.decide(ctx, choice) }, along...)
 }
 
 // wake starts the change with which a decision or its timeout ends the park.

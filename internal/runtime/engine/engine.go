@@ -6,6 +6,7 @@
 // call.go govern and run its tool calls, and run.go stores every change. Off that
 // path lie the checks on the agent (hooks.go, rubric.go), the states that run
 // without it (automated.go) and its sub-workflows (delegate.go, child.go).
+// start.go starts the sessions that run by themselves.
 package engine
 
 import (
@@ -80,6 +81,10 @@ type Config struct {
 	// Intercept, if set, gets each allowed call of a host's tool that no mock
 	// answers. The tool runs only if it calls run. It is called concurrently.
 	Intercept func(ctx context.Context, tool Tool, call ToolCall, run func() (string, error)) (string, error)
+	// Launch stores the sessions that workflows start. A host that has no background work sets StartHere instead:
+	// the starter's invocation then runs them before it returns. With neither, a start succeeds and starts nothing.
+	Launch    Launcher
+	StartHere bool
 	// PromptClock, unless zero, is the time that prompts state and conditions see.
 	PromptClock time.Time
 

@@ -84,6 +84,8 @@ type Event struct {
 	SessionID string `json:"sessionId,omitempty"`
 	// SubWorkflowDispatchID is set inside a child session.
 	SubWorkflowDispatchID string `json:"subWorkflowDispatchId,omitempty"`
+	// StartedBy is set in a started session while the invocation of its starter runs it. It is the starter's id.
+	StartedBy string `json:"startedBy,omitempty"`
 	// CallID names the tool call that caused the event.
 	CallID string `json:"callId,omitempty"`
 

@@ -95,8 +95,14 @@ func (x *Executor) invoke(ctx context.Context, id string, open opening) (outcome
 	if err != nil {
 		return nil, err
 	}
-	defer r.release()
-	return r.drive(ctx, open)
+	outcome, err = func() (*Outcome, error) {
+		defer r.release()
+		return r.drive(ctx, open)
+	}()
+	if started := r.runStarted(ctx); outcome != nil {
+		outcome.Started = started
+	}
+	return outcome, err
 }
 
 // release ignores errors, since everything that was acknowledged has been synced.
@@ -197,7 +203,7 @@ func (r *run) resume(ctx context.Context) error {
 		return err
 	}
 	if deferred && park.Delegation != nil {
-		return r.forward(ctx, invokeResume, func(ctx context.Context, child *run) error { return child.resume(ctx) })
+		return r.forward(ctx, invokeResume, park.Delegation, func(ctx context.Context, child *run) error { return child.resume(ctx) })
 	}
 	c := r.begin(ctx, invokeResume)
 	c.store(session.Entry{Resume: true})

@@ -22,6 +22,9 @@ func (r *run) withKnown(call policy.Call) policy.Call {
 	for caller := r.parent; caller != nil; caller = caller.parent {
 		call.Callers = append(call.Callers, caller.known(call.Now))
 	}
+	for _, starter := range r.root().starters {
+		call.Callers = append(call.Callers, starter.known())
+	}
 	return call
 }
 

@@ -47,7 +47,7 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 	case len(s.Asks) > 0:
 		return r.followAsk(ctx)
 	case len(s.Children) > 0:
-		return r.followChild(ctx)
+		return r.followChildren(ctx)
 	case state.Type == workflow.Human:
 		return r.parkForDecision(ctx, state)
 	case state.Automated():

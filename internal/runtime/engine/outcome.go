@@ -63,6 +63,10 @@ type Outcome struct {
 	Wait     *session.Wait     `json:"-"`
 	// Delegation is set when the decision or wait is a child session's.
 	Delegation *session.Delegation `json:"delegation,omitempty"`
+	// OtherDecisions are those that further sub-workflows wait for at the same time. A Choice picks one by its Seq.
+	OtherDecisions []*session.Decision `json:"otherDecisions,omitempty"`
+	// Started describes the sessions that this invocation has started and run, and those that they have started.
+	Started []session.Summary `json:"-"`
 }
 
 // MarshalJSON adds "parkedChannel" and "pending" for a parked session.
@@ -95,6 +99,7 @@ func OutcomeOf(s *session.Session, invocation string, firstMessage int) *Outcome
 		SessionID: s.ID, Kind: Kind(s.Status), Invocation: invocation, Status: s.Status, State: s.Position,
 		Reply: strings.Join(said, "\n\n"), Usage: s.Usage, Rejected: summary.Rejected, Exit: summary.Exit,
 		Messages: orEmpty(s.Messages), AuditTrail: orEmpty(s.Trail), Variables: s.Variables, UnknownEffects: summary.UnknownEffects,
+		OtherDecisions: summary.OtherDecisions,
 	}
 	if len(said) > 0 {
 		outcome.LastSaid = said[len(said)-1]

@@ -117,7 +117,7 @@ func (r *run) deliver(ctx context.Context, f Firing) error {
 		if !blank(f.Message) {
 			relayed = append(relayed, session.Entry{Relayed: true})
 		}
-		return r.forward(ctx, invokeDeliver, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) }, relayed...)
+		return r.forward(ctx, invokeDeliver, r.session.Park.Delegation, func(ctx context.Context, child *run) error { return child.deliver(ctx, f) }, relayed...)
 	}
 	return r.withFiles(f, func() (bool, error) { return true, r.commitDelivery(ctx, f) })
 }

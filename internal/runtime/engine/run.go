@@ -33,6 +33,15 @@ type run struct {
 
 	// parent is nil unless this is a sub-workflow's session. onBegin, if set, runs before the first commit.
 	parent *run
+	// calledFrom is the parent's state.
+	calledFrom string
+	// starters is empty unless another session has started this one. newOrigin is set while that happens.
+	starters  []starterView
+	newOrigin *session.Origin
+	// toRun has the ids of the started sessions that this invocation runs at its end. mu guards it.
+	toRun []string
+	// startedBy is the id of the session whose invocation runs this one.
+	startedBy string
 	// within names the callers' steps that this session is part of.
 	within     []string
 	onBegin    func() error
@@ -92,6 +101,11 @@ func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 	}
 	r.policy = x.policy.Following(r).InSession(r)
 	r.dispatched.Store(int64(s.Dispatched))
+	if s.Origin != nil {
+		if err := r.inherit(s.Origin); err != nil {
+			return nil, errors.Join(err, journal.Release())
+		}
+	}
 	return r, nil
 }
 
@@ -171,6 +185,7 @@ func (r *run) emit(events ...Event) {
 	defer r.emitting.Unlock()
 	for _, event := range events {
 		event.SessionID, event.SubWorkflowDispatchID = r.session.ID, session.DispatchID(r.session.ID)
+		event.StartedBy = r.root().startedBy
 		r.engine.emit(event)
 	}
 }

@@ -88,7 +88,7 @@ func (r *run) performStep(ctx context.Context, c *call) result {
 		}
 		res.include(r.rerunEnded())
 		lost = r.log.skipped
-	} else if res.wait != nil || res.goesOn || c.tool == nil || c.tool.delegate == nil {
+	} else if res.wait != nil || res.goesOn || c.tool == nil || !c.tool.runsChild() {
 		return res
 	}
 	if !res.ok() && ctx.Err() != nil {

@@ -123,7 +123,7 @@ type offerKey struct {
 
 func (r *run) offeredTo(by *caller) *offer {
 	key, offers := offerKey{by.role, by.state.Slug}, r.rootOffers
-	if r.parent != nil {
+	if r.parent != nil || r.starters != nil {
 		offers = &r.childOffers
 	}
 	if known, ok := offers.Load(key); ok {

@@ -13,8 +13,11 @@ const roomForTurn = 4
 func (s *Session) clone() *Session {
 	c := *s
 	c.Park, c.End = s.Park.clone(), clonePointer(s.End)
-	if c.Usage = clonePointer(s.Usage); c.Usage != nil {
-		c.Usage.CostUSD = clonePointer(c.Usage.CostUSD)
+	c.Usage, c.Origin, c.Starts, c.reports = cloneUsage(s.Usage), s.Origin.clone(), slices.Clone(s.Starts), maps.Clone(s.reports)
+	c.numbers = maps.Clone(s.numbers)
+	for id, report := range c.reports {
+		report.Usage = cloneUsage(report.Usage)
+		c.reports[id] = report
 	}
 	c.Variables, c.Seen, c.Waits, c.Corrections = maps.Clone(s.Variables), maps.Clone(s.Seen), maps.Clone(s.Waits), maps.Clone(s.Corrections)
 	c.Messages, c.Trail = cloneWithRoom(s.Messages), cloneWithRoom(s.Trail)
@@ -43,15 +46,19 @@ func (p *Park) clone() *Park {
 	if p == nil {
 		return nil
 	}
-	c := &Park{Decision: clonePointer(p.Decision), Wait: clonePointer(p.Wait), Delegation: clonePointer(p.Delegation)}
-	if d := c.Decision; d != nil {
+	others := cloneEach(p.Others, func(q *Question) { q.Decision, q.Delegation = q.Decision.clone(), clonePointer(q.Delegation) })
+	return &Park{Decision: p.Decision.clone(), Wait: clonePointer(p.Wait), Delegation: clonePointer(p.Delegation), Others: others}
+}
+
+func (d *Decision) clone() *Decision {
+	if d = clonePointer(d); d != nil {
 		d.Approvers, d.Transitions = slices.Clone(d.Approvers), slices.Clone(d.Transitions)
 		d.Evidence, d.Allows = slices.Clone(d.Evidence), slices.Clone(d.Allows)
 		d.NotBy, d.Barred = slices.Clone(d.NotBy), slices.Clone(d.Barred)
 		d.Conditions, d.Call = maps.Clone(d.Conditions), clonePointer(d.Call)
 		d.Fields = cloneEach(d.Fields, func(f *Field) { f.Rules = f.Rules.clone() })
 	}
-	return c
+	return d
 }
 
 func (r FieldRules) clone() FieldRules {

@@ -36,6 +36,11 @@ type Decision struct {
 	Lasts     string  `json:"lasts,omitempty"`
 	CreatedAt Instant `json:"createdAt"`
 
+	// AskedBy names the sub-workflow that asks, with its title or its inputs. A model may have written those.
+	AskedBy string `json:"askedBy,omitempty"`
+	// AskedIn is the id of that sub-workflow's session.
+	AskedIn string `json:"askedIn,omitempty"`
+
 	// FilledIn means that Instructions holds variables' values, which a model may have written. It must then be shown as plain text.
 	FilledIn bool `json:"filledIn,omitempty"`
 	// Fields are the variables that the person may change.

@@ -48,6 +48,11 @@ type Entry struct {
 	// ChildParked starts the wait for a child, and ChildEnded ends it, by id.
 	ChildParked *Child `json:"childParked,omitempty"`
 	ChildEnded  string `json:"childEnded,omitempty"`
+	// ChildReport is stored each time that a sub-workflow returns.
+	ChildReport *ChildReport `json:"childReport,omitempty"`
+	// Start is the id of a session that this one has started. Origin is in the first record of that session.
+	Start  string  `json:"start,omitempty"`
+	Origin *Origin `json:"origin,omitempty"`
 	// Retried is a successful call that cancels one earlier Failure.
 	Retried *Attempt `json:"retried,omitempty"`
 

@@ -173,6 +173,8 @@ type Park struct {
 	Wait     *Wait     `json:"wait,omitempty"`
 	// Delegation is set when the decision or wait is a child session's.
 	Delegation *Delegation `json:"delegation,omitempty"`
+	// Others are the further decisions that sub-workflows wait for at the same time.
+	Others []Question `json:"others,omitempty"`
 }
 
 // State names the state in which the decision or wait arose.
@@ -191,4 +193,6 @@ type Delegation struct {
 	ToolCallID string `json:"toolCallId,omitempty"`
 	// State is the caller's.
 	State string `json:"state"`
+	// Seq is the number that a pending decision has in the sub-workflow's session.
+	Seq int `json:"seq,omitempty"`
 }

@@ -61,6 +61,15 @@ type Session struct {
 	Dispatched int
 	// Children are those that the agent waits for, in the order of their calls.
 	Children []Child
+	// reports has the latest report of each sub-workflow, by its session's id.
+	reports map[string]ChildReport
+	// numbers has this session's numbers for its sub-workflows' questions.
+	numbers map[childQuestion]int
+	// Starts has the ids of the sessions that this one has started. The last StartsInTurn are of the latest turn.
+	Starts       []string
+	StartsInTurn int
+	// Origin is nil unless another session has started this one.
+	Origin *Origin
 
 	// Approvals has the latest decision at each human state, oldest first.
 	Approvals []Approval
@@ -158,6 +167,12 @@ func (s *Session) Apply(e Entry) {
 		slices.SortFunc(s.Children, func(a, b Child) int { return a.Number - b.Number })
 	case e.ChildEnded != "":
 		s.Children = slices.DeleteFunc(s.Children, func(c Child) bool { return c.SessionID == e.ChildEnded })
+	case e.ChildReport != nil:
+		s.noteReport(*e.ChildReport)
+	case e.Start != "":
+		s.Starts, s.StartsInTurn = append(s.Starts, e.Start), s.StartsInTurn+1
+	case e.Origin != nil:
+		s.Origin, s.Senders = e.Origin, slices.Clone(e.Origin.Senders)
 	case e.Retried != nil:
 		s.cancelFailure(*e.Retried)
 	case e.Decided != nil:
@@ -170,6 +185,7 @@ func (s *Session) Apply(e Entry) {
 		s.unuse(e.Unused)
 	case e.Lapse:
 		s.eachApproval(func(a *Approval) { a.Lapsed = true })
+		s.lapseOrigin()
 	case e.Relayed:
 		s.spendUses()
 		s.Effects.reopenMarked()
@@ -224,7 +240,9 @@ func (s *Session) open(turn Turn) {
 	} else if s.End != nil && !s.End.Resumable {
 		s.Effects.reopenMarked()
 	}
-	s.RerunOutdated = true
+	s.lapseOrigin()
+	s.abandonChildren()
+	s.RerunOutdated, s.StartsInTurn = true, 0
 	s.run()
 	s.Workflow, s.SpecHash, s.Requester = turn.Workflow, turn.SpecHash, turn.By
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
@@ -276,11 +294,12 @@ func (s *Session) step(step Step) {
 
 func (s *Session) park(park *Park) {
 	s.Park = park
+	s.noteQuestions(park)
 	if park.Wait == nil || !park.Wait.Deferred {
 		s.ModelCalls, s.BudgetSpent = 0, false
 	}
 	if park.Decision != nil {
-		s.Status, s.Decisions, s.asked = AwaitingDecision, park.Decision.Seq, s.Values
+		s.Status, s.asked = AwaitingDecision, s.Values
 		return
 	}
 	s.Status = AwaitingInput
@@ -320,6 +339,9 @@ func (s *Session) end(end End) {
 		s.OpenAnswers = slices.DeleteFunc(s.OpenAnswers, func(id string) bool { return id == s.lastAnswer })
 	}
 	s.cancelled = s.cancelled || end.Code == CodeCancelled
+	if !end.Resumable {
+		s.abandonChildren()
+	}
 	s.Effects.interrupt()
 }
 

@@ -25,6 +25,8 @@ type Summary struct {
 	WaitReason string    `json:"waitReason,omitempty"`
 	ResumeAt   Instant   `json:"resumeAt,omitzero"`
 	Decision   *Decision `json:"decision,omitempty"`
+	// OtherDecisions are those that further sub-workflows wait for at the same time.
+	OtherDecisions []*Decision `json:"otherDecisions,omitempty"`
 	// Rejected is the reason of a rejected session, and Exit that of a failed one.
 	Rejected string `json:"rejected,omitempty"`
 	Exit     *Exit  `json:"exit,omitempty"`
@@ -38,17 +40,27 @@ type Summary struct {
 	Usage           *model.Usage `json:"usage,omitempty"`
 	ParentSessionID string       `json:"parentSessionId,omitempty"`
 	UpdatedAt       Instant      `json:"updatedAt"`
+	// StartedBy is set if another session has started this one.
+	StartedBy *StartedBy `json:"startedBy,omitempty"`
+	// Children are not part of Usage.
+	Children Children `json:"children,omitzero"`
 }
 
-// Summary describes the session as it stands.
+// Summary describes the session as it stands. Its Children are only the sub-workflows, since started sessions have journals of their own.
 func (s *Session) Summary() Summary {
 	summary := Summary{
 		SessionID: s.ID, Workflow: s.Workflow, Status: s.Status, Classification: "open",
 		WorkflowState: s.Position, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
-		ParentSessionID: ParentID(s.ID), UpdatedAt: Instant{s.Updated}, UnknownEffects: s.Effects.Unknown,
+		ParentSessionID: ParentID(s.ID), UpdatedAt: Instant{s.Updated}, UnknownEffects: s.Effects.Unknown, Children: s.subWorkflows(),
+	}
+	if s.Origin != nil {
+		summary.StartedBy = new(s.Origin.StartedBy)
 	}
 	if s.Park != nil {
 		summary.State, summary.Decision = s.Park.State(), s.Park.Decision
+		for _, other := range s.Park.Others {
+			summary.OtherDecisions = append(summary.OtherDecisions, other.Decision)
+		}
 		if wait := s.Park.Wait; wait != nil {
 			summary.WaitReason, summary.ResumeAt = wait.Reason, wait.ResumeAt
 		}
@@ -78,6 +90,7 @@ func Load(ctx context.Context, store Store, id string) (*Session, error) {
 func List(ctx context.Context, store Store) ([]Summary, error) {
 	ids, err := store.List(ctx)
 	summaries, problems := []Summary{}, []error{err}
+	var started []*Session
 	for _, id := range ids {
 		if err := ctx.Err(); err != nil {
 			return summaries, err
@@ -85,8 +98,16 @@ func List(ctx context.Context, store Store) ([]Summary, error) {
 		s, err := Load(ctx, store, id)
 		if err == nil {
 			summaries = append(summaries, s.Summary())
+			if s.Origin != nil {
+				started = append(started, &Session{Origin: s.Origin, Status: s.Status, Usage: s.TotalUsage()})
+			}
 		} else if !errors.Is(err, ErrNotFound) { // deleted since the listing
 			problems = append(problems, err)
+		}
+	}
+	for _, s := range started { // the ids are sorted
+		if at, found := slices.BinarySearchFunc(summaries, s.Origin.SessionID, func(a Summary, id string) int { return strings.Compare(a.SessionID, id) }); found {
+			summaries[at].Children.Add(1, s.Status, s.Usage)
 		}
 	}
 	slices.SortStableFunc(summaries, func(a, b Summary) int { return a.UpdatedAt.Compare(b.UpdatedAt.Time) })

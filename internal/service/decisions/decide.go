@@ -31,22 +31,41 @@ func NeedsPeople(row sessions.Row) bool {
 // Present updates the inboxes after a session's turn has ended. If the session waits for a new decision, Present stores
 // its evidence and queues its timeout and its announcement in the same transaction, so that nobody can decide before they
 // exist. The caller must have locked the session.
-func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, files []Evidence) error {
+func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, evidence map[int][]Evidence) error {
 	if state.Decisions == 0 || !NeedsPeople(row) {
 		return nil
 	}
-	if state.Park == nil || state.Park.Decision == nil {
-		return removeFromInboxes(tx, row.ID)
-	}
-	decision := state.Park.Decision
-	ref := Ref{SessionID: row.ID, Seq: decision.Seq}
-	if err := ref.Keep(tx, row.OrganizationID, files); err != nil {
+	listed, err := removeAnswered(tx, row.ID, state.Park)
+	if err != nil {
 		return err
 	}
+	for _, q := range state.Park.Questions() {
+		ref := Ref{SessionID: row.ID, Seq: q.Decision.Seq}
+		if err := ref.Keep(tx, row.OrganizationID, evidence[ref.Seq]); err != nil {
+			return err
+		}
+		if slices.Contains(listed, ref.Seq) {
+			continue
+		}
+		if err := s.ask(tx, row, q.Decision); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ask puts a pending decision that is in no inbox before its approvers.
+func (s *Service) ask(tx *db.Tx, row sessions.Row, decision *session.Decision) error {
+	ref := Ref{SessionID: row.ID, Seq: decision.Seq}
 	if replay, err := row.Replay(tx); err != nil || replay.Dry() { // A replay that is not live asks nobody.
 		return err
 	}
-	if isNew, err := ref.addToInboxes(tx, row.OrganizationID, row.AgentID, decision); err != nil || !isNew {
+	if row.Busy() { // Its answer may be queued behind that of another sub-workflow's decision.
+		if last, err := ref.lastReceipt(tx); err != nil || last.Status == "accepted" {
+			return err
+		}
+	}
+	if err := ref.addToInboxes(tx, row.OrganizationID, row.AgentID, decision); err != nil {
 		return err
 	}
 	if err := scheduleTimeout(tx, row.ID, decision); err != nil {
@@ -55,11 +74,29 @@ func (s *Service) Present(tx *db.Tx, row sessions.Row, state *session.Session, f
 	return s.announce(tx, row, decision)
 }
 
+// Awaited returns the decision that an answer with this number is for, or nil if the session takes no answer now. If the
+// session awaits other decisions than that, it returns the first of them. The caller must have locked the session.
+func Awaited(tx *db.Tx, row sessions.Row, seq int) (*session.Decision, error) {
+	summary := sessions.SettledSummary(row)
+	decision := session.PendingAt(summary, seq)
+	switch {
+	case row.Status == session.AwaitingDecision || !row.Busy():
+		return cmp.Or(decision, session.PendingAt(summary, 0)), nil
+	case decision == nil || seq == 0 || summary.OtherDecisions == nil || row.CancelBefore > row.Settled:
+		return nil, nil
+	}
+	// While the session follows one sub-workflow's decision, those of the others stay open.
+	if open, err := (Ref{SessionID: row.ID, Seq: seq}).inInboxes(tx); !open {
+		return nil, err
+	}
+	return decision, nil
+}
+
 // A Choice is a person's answer at a human state, or about a call.
 type Choice struct {
 	To        string         `json:"to" doc:"A transition's target. For a call, approve or reject."`
 	Comment   string         `json:"comment,omitempty" maxLength:"100000"`
-	Seq       int            `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question."`
+	Seq       int            `json:"seq,omitempty" doc:"The pending decision's. With it, an old page cannot decide a later question. If several sub-workflows ask, it picks one."`
 	Variables map[string]any `json:"variables,omitempty" doc:"New values for the decision's fields, or for the call's arguments."`
 }
 

@@ -46,7 +46,7 @@ func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Curs
 				return page, err
 			}
 		}
-		// The decisions of an environment that is being deleted are about to go.
+		// The decisions of an environment that is being deleted are about to go, as are those that a busy session has left behind.
 		page.Items = slices.DeleteFunc(page.Items, func(w Waiting) bool { return w.Environment == "" })
 		return page, nil
 	})
@@ -129,7 +129,7 @@ func (in *inbox) list(tx *db.Tx, c db.Cursor) (db.Page[inboxEntry], error) {
 			continue
 		}
 		found, err := db.All[inboxEntry](tx, `SELECT id, session_id, seq FROM open_decisions o WHERE organization_id = $1 AND approver = $2 AND id < $3
-			AND $4 LIKE '%' || agent_id || '%' AND NOT EXISTS (SELECT 1 FROM inbox_exceptions e WHERE e.session_id = o.session_id AND e.member = $6)
+			AND $4 LIKE '%' || agent_id || '%' AND NOT EXISTS (SELECT 1 FROM inbox_exceptions e WHERE e.session_id = o.session_id AND e.seq = o.seq AND e.member = $6)
 			ORDER BY id DESC LIMIT $5`, in.organization, key, cmp.Or(c.After, "~"), strings.Join(agentIDs, " "), c.Fetch(), in.member.Email)
 		if err != nil {
 			return db.Page[inboxEntry]{}, err
@@ -154,28 +154,28 @@ func (in *inbox) describe(tx *db.Tx, ref Ref) (Waiting, error) {
 	}
 	environment, _ := in.families[agent.ID].ByID(row.EnvironmentID)
 	summary := sessions.SettledSummary(row)
+	decision := session.PendingAt(summary, ref.Seq)
+	if decision == nil {
+		return Waiting{}, nil
+	}
 	w := Waiting{
 		Agent: agent.Slug, AgentName: agent.Name, Environment: environment.Name,
-		SessionID: row.Name, Workflow: row.Workflow, Mode: row.Mode, TenantID: row.Tenant, Decision: *summary.Decision,
+		SessionID: row.Name, Workflow: row.Workflow, Mode: row.Mode, TenantID: row.Tenant, Decision: *decision,
 	}
 	w.Title, _ = summary.Variables["title"].Value.(string)
-	if w.Voting, err = ref.voting(summary.Decision, in.rosters[agent.ID], in.member.Email); err != nil {
+	if w.Voting, err = ref.voting(decision, in.rosters[agent.ID], in.member.Email); err != nil {
 		return Waiting{}, err
 	}
 	w.Evidence, err = ref.Evidence(tx, w.Decision.Evidence)
 	return w, err
 }
 
-// addToInboxes puts the decision in its approvers' inboxes, in place of the session's earlier one. The caller must have
-// locked the session. It reports whether the decision is new.
-func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *session.Decision) (isNew bool, err error) {
-	listed, err := tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
-	if err != nil || listed {
-		return false, err
-	}
-	if err := removeFromInboxes(tx, r.SessionID); err != nil {
-		return false, err
-	}
+func (r Ref) inInboxes(tx *db.Tx) (bool, error) {
+	return tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
+}
+
+// addToInboxes puts the decision in its approvers' inboxes. The caller must have locked the session.
+func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *session.Decision) error {
 	id := db.NewID()
 	keys := keysOf(decision.Approvers)
 	if len(keys) == 0 {
@@ -185,10 +185,10 @@ func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *ses
 		err := tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
 			r.SessionID, key, id, r.Seq, organization, agentID)
 		if err != nil {
-			return false, err
+			return err
 		}
 	}
-	return true, r.hideFrom(tx, decision, nil)
+	return r.hideFrom(tx, decision, nil)
 }
 
 // hideFrom keeps the decision out of the inboxes of those whom it bars, and of those who cast the given votes.
@@ -200,14 +200,25 @@ func (r Ref) hideFrom(tx *db.Tx, decision *session.Decision, votes []Vote) error
 	for _, vote := range votes {
 		members = append(members, vote.Member)
 	}
-	err := tx.Exec("DELETE FROM inbox_exceptions WHERE session_id = $1", r.SessionID)
+	err := tx.Exec("DELETE FROM inbox_exceptions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
 	for i := 0; i < len(members) && err == nil; i++ {
-		err = tx.Exec("INSERT INTO inbox_exceptions (session_id, member) VALUES ($1, $2) ON CONFLICT DO NOTHING", r.SessionID, members[i])
+		err = tx.Exec("INSERT INTO inbox_exceptions (session_id, seq, member) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", r.SessionID, r.Seq, members[i])
 	}
 	return err
 }
 
-// removeFromInboxes takes a session's decision out of every inbox.
-func removeFromInboxes(tx *db.Tx, sessionID string) error {
-	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1", sessionID)
+// removeFromInboxes takes the decision out of every inbox.
+func (r Ref) removeFromInboxes(tx *db.Tx) error {
+	return tx.Exec("DELETE FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
+}
+
+// removeAnswered takes the decisions that a session no longer awaits out of the inboxes. It returns the numbers of all that were in them.
+func removeAnswered(tx *db.Tx, sessionID string, park *session.Park) ([]int, error) {
+	listed, err := db.All[int](tx, "SELECT DISTINCT seq FROM open_decisions WHERE session_id = $1", sessionID)
+	for i := 0; i < len(listed) && err == nil; i++ {
+		if _, pending := park.Question(listed[i]); !pending {
+			err = Ref{SessionID: sessionID, Seq: listed[i]}.removeFromInboxes(tx)
+		}
+	}
+	return listed, err
 }

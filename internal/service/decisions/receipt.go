@@ -3,6 +3,7 @@ package decisions
 import (
 	"context"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/lists"
@@ -38,6 +39,7 @@ type Ruling struct {
 	Seq       int            `json:"seq"`
 	State     string         `json:"state"`
 	Title     string         `json:"title,omitempty"`
+	AskedBy   string         `json:"askedBy,omitempty" doc:"The sub-workflow that asked, if one did."`
 	Approvers []string       `json:"approvers,omitempty"`
 	To        string         `json:"to"`
 	Edge      string         `json:"edge,omitempty" doc:"The transition's type."`
@@ -121,18 +123,19 @@ func attestations(rows []receiptRow) []Attestation {
 
 // lastReceipt returns the newest receipt of a pending decision, which is void or still queued. It is zero if there is none.
 func (r Ref) lastReceipt(tx *db.Tx) (Attestation, error) {
-	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 ORDER BY firing DESC LIMIT 1", r.SessionID)
-	if len(rows) == 0 || rows[0].Data.V.Seq != r.Seq {
+	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 AND status <> 'taken' ORDER BY firing DESC", r.SessionID)
+	at := slices.IndexFunc(rows, func(row receiptRow) bool { return row.Data.V.Seq == r.Seq })
+	if at < 0 {
 		return Attestation{}, err
 	}
-	return attestations(rows)[0], nil
+	return attestations(rows[at : at+1])[0], nil
 }
 
 // writeReceipt completes a ruling with what the decision showed, and stores it for the firing with that number.
 func writeReceipt(env *content.EnvironmentTx, row sessions.Row, firing int64, decision *session.Decision, ruling Ruling) (err error) {
 	ruling.Workflow, ruling.Mode, ruling.Commit = row.Workflow, row.Mode, row.Commit
 	ruling.Seq, ruling.State, ruling.Title, ruling.Approvers = decision.Seq, decision.State, decision.Title, decision.Approvers
-	ruling.Frozen, ruling.Quorum = maps.Clone(decision.Frozen), decision.Quorum
+	ruling.Frozen, ruling.Quorum, ruling.AskedBy = maps.Clone(decision.Frozen), decision.Quorum, decision.AskedBy
 	if decision.Call != nil {
 		ruling.Tool = decision.Call.Tool
 	}
@@ -189,7 +192,7 @@ func (f Firing) saveReceipt(tx *db.Tx, environmentID, sessionName string, ruling
 	if err != nil {
 		return err
 	}
-	return removeFromInboxes(tx, f.SessionID)
+	return Ref{SessionID: f.SessionID, Seq: ruling.Seq}.removeFromInboxes(tx)
 }
 
 // concludeReceipt records that the session followed the decision or, if refusal is not empty, why it could not.

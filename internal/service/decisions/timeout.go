@@ -30,7 +30,7 @@ func (TimeoutJob) Queue() jobs.Queue { return jobs.Brief }
 
 // scheduleTimeout does nothing for a decision that has no timeout.
 func scheduleTimeout(tx *db.Tx, sessionID string, decision *session.Decision) error {
-	if decision == nil || decision.DueAt.IsZero() {
+	if decision.DueAt.IsZero() {
 		return nil
 	}
 	return jobs.AddAt(tx, db.At(decision.DueAt.Time), TimeoutJob{SessionID: sessionID, Seq: decision.Seq})
@@ -47,8 +47,10 @@ func RestoreTimeouts(tx *db.Tx) error {
 		if err != nil {
 			return err
 		}
-		if err := scheduleTimeout(tx, id, sessions.SettledSummary(row).Decision); err != nil {
-			return err
+		for _, decision := range session.Pending(sessions.SettledSummary(row)) {
+			if err := scheduleTimeout(tx, id, decision); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -69,7 +71,7 @@ func (s *Service) RunTimeout(ctx context.Context, job TimeoutJob) error {
 		if err != nil {
 			return err
 		}
-		return TimeOutIfDue(env, &row)
+		return TimeOutIfDue(env, &row, job.Seq)
 	})
 	if problem.Missing(err) { // The session or its environment has been deleted.
 		return nil
@@ -77,17 +79,18 @@ func (s *Service) RunTimeout(ctx context.Context, job TimeoutJob) error {
 	return err
 }
 
-// TimeOutIfDue queues the firing that takes the timeout's route, with its receipt, if the session's decision is overdue.
+// TimeOutIfDue queues the firing that takes the timeout's route, with its receipt, if the decision with that number is overdue.
 // The caller must have locked the session. A choice is accepted under the same lock, so only one of the two is ever queued.
-func TimeOutIfDue(env *content.EnvironmentTx, row *sessions.Row) error {
-	decision := sessions.SettledSummary(*row).Decision
+func TimeOutIfDue(env *content.EnvironmentTx, row *sessions.Row, seq int) error {
+	decision := session.PendingAt(sessions.SettledSummary(*row), seq)
 	if decision == nil || !decision.Due(env.Tx.Now.Time) || !NeedsPeople(*row) || row.CancelBefore > row.Settled {
 		return nil
 	}
-	if decided, err := row.DecisionQueued(env.Tx); err != nil || decided {
+	ref := Ref{SessionID: row.ID, Seq: decision.Seq}
+	if open, err := ref.inInboxes(env.Tx); !open { // an answer is queued
 		return err
 	}
-	b, err := Ref{SessionID: row.ID, Seq: decision.Seq}.ballotOn(env.Tx, decision, rosterOf(env.Tx, env.Agent))
+	b, err := ref.ballotOn(env.Tx, decision, rosterOf(env.Tx, env.Agent))
 	if err != nil {
 		return err
 	}

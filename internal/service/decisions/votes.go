@@ -55,9 +55,9 @@ func (r Ref) ballotOn(tx *db.Tx, decision *session.Decision, members *roster) (b
 	return b, nil
 }
 
-// saveBallot stores the votes, in place of those on the session's earlier decision. The caller must have locked the session.
+// saveBallot stores the votes. The caller must have locked the session.
 func (r Ref) saveBallot(tx *db.Tx, b ballot) error {
-	return tx.Exec("INSERT INTO ballots (session_id, seq, data) VALUES ($1, $2, $3) ON CONFLICT (session_id) DO UPDATE SET seq = $2, data = $3",
+	return tx.Exec("INSERT INTO ballots (session_id, seq, data) VALUES ($1, $2, $3) ON CONFLICT (session_id, seq) DO UPDATE SET data = $3",
 		r.SessionID, r.Seq, value.JSON(b))
 }
 

@@ -74,7 +74,7 @@ func (s *Service) vocabulary(env *content.EnvironmentTx) (v Vocabulary, err erro
 	}
 	slugs, err := workflow.List(files.FS())
 	for _, slug := range slugs {
-		v.Tools = append(v.Tools, workflow.DelegationPrefix+slug)
+		v.Tools = append(v.Tools, workflow.DelegationPrefix+slug, workflow.StartPrefix+slug)
 	}
 	return v, err
 }

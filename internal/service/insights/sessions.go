@@ -35,7 +35,7 @@ type SessionSummary struct {
 func summarize(row sessions.Row, s session.Summary, reader *decisions.Member) SessionSummary {
 	if row.Busy() && row.Status != session.AwaitingDecision {
 		s = session.Summary{Status: session.Running, Classification: "open", WorkflowState: row.State, SpecHash: s.SpecHash, Variables: s.Variables, Usage: s.Usage,
-			UnknownEffects: s.UnknownEffects}
+			UnknownEffects: s.UnknownEffects, StartedBy: s.StartedBy, Children: s.Children}
 	}
 	s.SessionID, s.Workflow, s.UpdatedAt = row.Name, row.Workflow, session.Instant(row.UpdatedAt)
 	s.Resumable = s.ParentSessionID == "" && !row.Busy() && sessions.Resumable(row)
@@ -61,11 +61,16 @@ func (s *Service) Sessions(ctx context.Context, ref *content.EnvironmentRef, f s
 			return page, err
 		}
 		rows, err := sessions.List(env.Tx, env.ID, f, at)
+		if err != nil {
+			return page, err
+		}
 		page = db.Page[SessionSummary]{Items: make([]SessionSummary, len(rows.Items)), Next: rows.Next}
+		children := map[string]*session.Children{}
 		for i, row := range rows.Items {
 			page.Items[i] = summarize(row, sessions.SettledSummary(row), reader)
+			children[row.ID] = &page.Items[i].Children
 		}
-		return page, err
+		return page, sessions.AddStarted(env.Tx, children)
 	})
 }
 
@@ -77,6 +82,7 @@ type SessionDetail struct {
 	Evidence   []decisions.Evidence    `json:"evidence,omitempty" doc:"The pending decision's. A child has none, and a tenant sees none."`
 	Voting     *decisions.Voting       `json:"voting,omitempty" doc:"Where the pending decision stands. A child has none, and a tenant sees none."`
 	Receipts   []decisions.Attestation `json:"receipts,omitempty" doc:"In order. A child has none, and a tenant sees none."`
+	HasStarted bool                    `json:"hasStarted,omitempty" doc:"It has started sessions. List them with startedBy."`
 	Replay     *sessions.Replay        `json:"replay,omitempty" doc:"Set if it repeats another session."`
 }
 
@@ -118,6 +124,11 @@ func (s *Service) Session(ctx context.Context, ref *content.EnvironmentRef, id s
 		detail = SessionDetail{SessionSummary: summarize(row, folded.Summary(), nil), Messages: append([]session.Message{}, folded.Messages...), AuditTrail: append([]session.Step{}, folded.Trail...)}
 		if env.Caller.Tenancy.TenantID == "" {
 			detail.Facts = folded.Facts.List()
+		}
+		if detail.HasStarted = len(folded.Starts) > 0; detail.HasStarted {
+			if err := sessions.AddStarted(env.Tx, map[string]*session.Children{row.ID: &detail.Children}); err != nil {
+				return detail, err
+			}
 		}
 		if detail.Replay, err = row.Replay(env.Tx); err != nil {
 			return detail, err

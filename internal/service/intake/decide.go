@@ -6,7 +6,6 @@ import (
 	"errors"
 
 	"github.com/archmax/archmax/internal/base/problem"
-	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -20,11 +19,15 @@ func (s *Service) Decide(ctx context.Context, ref *content.EnvironmentRef, name 
 		if receipt, repeated, err := findRepeated(env.Tx, key); err != nil || repeated {
 			return receipt, err
 		}
-		if row.Status != session.AwaitingDecision {
+		decision, err := decisions.Awaited(env.Tx, *row, choice.Seq)
+		if err != nil {
+			return sessions.Receipt{}, err
+		}
+		if decision == nil {
 			return sessions.Receipt{}, notWaiting(*row, "a decision")
 		}
 		voter := decisions.Vote{Member: env.Caller.Email, APIKeyID: env.Caller.KeyID}
-		kind, in, err := decisions.AcceptChoice(env, *row, row.Firings+1, sessions.SettledSummary(*row).Decision, choice, voter)
+		kind, in, err := decisions.AcceptChoice(env, *row, row.Firings+1, decision, choice, voter)
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
@@ -36,7 +39,7 @@ func (s *Service) Decide(ctx context.Context, ref *content.EnvironmentRef, name 
 	if refusal, refused := errors.AsType[*problem.Problem](err); refused && refusal.Code == decisions.CodeTimedOut {
 		// The refusal stored nothing, and the timeout's own job may be behind or may have failed.
 		_, err := s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (sessions.Receipt, error) {
-			return sessions.Receipt{}, decisions.TimeOutIfDue(env, row)
+			return sessions.Receipt{}, decisions.TimeOutIfDue(env, row, choice.Seq)
 		})
 		return receipt, cmp.Or[error](err, refusal)
 	}

@@ -107,7 +107,7 @@ func effectID(id [2]string) string {
 func Runs(tool engine.Tool) bool { return tool.ReadOnly && !tool.Outside }
 
 func (r *Record) answersFor(tool string) bool {
-	builtIn := strings.HasPrefix(tool, "archmax_") || slices.Contains(workflow.DefaultTools, tool)
+	builtIn := strings.HasPrefix(tool, "archmax_") && !workflow.Starts(tool) || slices.Contains(workflow.DefaultTools, tool)
 	return !builtIn && !slices.ContainsFunc(r.Tools, func(t engine.Tool) bool { return t.Name == tool && Runs(t) })
 }
 

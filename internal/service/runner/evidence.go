@@ -18,26 +18,40 @@ import (
 // can change it while the agent says its last words. The rest, and whatever fails here, waits for the settling.
 func (r *Run) freezeSharedEvidence() {
 	s, err := r.Lease.Session()
-	var files []decisions.Evidence
+	var evidence map[int][]decisions.Evidence
 	if err == nil {
-		files, err = r.freezeEvidence(s, true)
+		evidence, err = r.freezeEvidence(s, true)
 	}
-	files = lists.Filter(files, func(e decisions.Evidence) bool { return e.Status == decisions.Frozen })
-	if err == nil && len(files) > 0 {
-		_, err = r.Lease.Change(func(tx *db.Tx, row *sessions.Row) (bool, error) {
-			return false, decisions.Ref{SessionID: row.ID, Seq: s.Decisions}.Keep(tx, row.OrganizationID, files)
-		})
+	for seq, files := range evidence {
+		if files = lists.Filter(files, func(e decisions.Evidence) bool { return e.Status == decisions.Frozen }); err == nil && len(files) > 0 {
+			_, err = r.Lease.Change(func(tx *db.Tx, row *sessions.Row) (bool, error) {
+				return false, decisions.Ref{SessionID: row.ID, Seq: seq}.Keep(tx, row.OrganizationID, files)
+			})
+		}
 	}
 	r.service.noteFailure(r.Lease.ID, err)
 }
 
-// freezeEvidence copies the files that a pending decision shows, unless they are stored already.
-// With onlyShared it takes only those in Storage and remote mounts.
-func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decisions.Evidence, err error) {
-	if s.Park == nil || s.Park.Decision == nil || len(s.Park.Decision.Evidence) == 0 || !decisions.NeedsPeople(r.Lease.Row) {
-		return nil, nil
+// freezeEvidence copies the files that the pending decisions show, unless they are stored already. It returns
+// them by the decisions' numbers. With onlyShared it takes only those in Storage and remote mounts.
+func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (evidence map[int][]decisions.Evidence, err error) {
+	for _, asked := range s.Park.Questions() {
+		q := asked.Decision
+		if len(q.Evidence) == 0 || !decisions.NeedsPeople(r.Lease.Row) {
+			continue
+		}
+		if evidence == nil {
+			evidence = map[int][]decisions.Evidence{}
+		}
+		if evidence[q.Seq], err = r.freezeFilesOf(s, q, onlyShared); err != nil {
+			return nil, err
+		}
 	}
-	ctx, q := r.service.runs.life, s.Park.Decision
+	return evidence, nil
+}
+
+func (r *Run) freezeFilesOf(s *session.Session, q *session.Decision, onlyShared bool) (files []decisions.Evidence, err error) {
+	ctx := r.service.runs.life
 	stored, err := decisions.Ref{SessionID: r.Lease.ID, Seq: q.Seq}.Stored(r.service.DB.Live(ctx))
 	if err != nil || len(stored) == len(q.Evidence) {
 		return nil, err
@@ -48,7 +62,7 @@ func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decis
 	}
 	defer shared.Release()
 	freezer := decisions.Freezer{Blobs: r.service.Blobs, ParkedAt: q.CreatedAt.Time, Room: decisions.MaxEvidenceBytes}
-	if freezer.Open, err = r.filesOfAsker(ctx, shared, s); err != nil {
+	if freezer.Open, err = r.filesOfAsker(ctx, shared, s, q.Seq); err != nil {
 		return nil, err
 	}
 	for _, e := range stored {
@@ -72,10 +86,10 @@ func (r *Run) freezeEvidence(s *session.Session, onlyShared bool) (files []decis
 }
 
 // filesOfAsker opens paths as the session that stands in the human state does, which may be a sub-workflow's.
-func (r *Run) filesOfAsker(ctx context.Context, shared *SharedSetup, s *session.Session) (open func(string) (fs.File, error), err error) {
+func (r *Run) filesOfAsker(ctx context.Context, shared *SharedSetup, s *session.Session, seq int) (open func(string) (fs.File, error), err error) {
 	store := r.store()
-	for s.Park != nil && s.Park.Delegation != nil {
-		if s, err = session.Load(ctx, store, s.Park.Delegation.SessionID); err != nil {
+	for q, _ := s.Park.Question(seq); q.Delegation != nil; q, _ = s.Park.Question(q.Delegation.Seq) {
+		if s, err = session.Load(ctx, store, q.Delegation.SessionID); err != nil {
 			return nil, err
 		}
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -14,6 +15,10 @@ import (
 // the spend cap has no room for that, the error is a [*model.Deferral], which parks the session.
 func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (transport.Settle, error) {
 	call := spend.Call{EnvironmentID: r.Lease.EnvironmentID, Workflow: r.Lease.Workflow, SessionID: r.Lease.ID, Fence: r.Lease.Fence, Model: attempt.Model}
+	if err := r.chargeToBatch(ctx, &call); err != nil {
+		r.AbandonOnError(ctx, err)
+		return nil, err
+	}
 	if attempt.Rated() {
 		call.Cost = spend.USD(attempt.MaxCost())
 		exceeded, err := r.service.Ledger.Reserve(ctx, &call)
@@ -29,6 +34,21 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 		}
 	}
 	return func(consumed transport.Consumed) { r.settleCost(call, attempt, consumed) }, nil
+}
+
+// chargeToBatch puts the call of a started session under its starter's cap, unless only its own workflow has one.
+func (r *Run) chargeToBatch(ctx context.Context, call *spend.Call) error {
+	if !r.Lease.WasStarted() {
+		return nil
+	}
+	caps, err := spend.Caps(r.service.DB.Live(ctx), call.EnvironmentID)
+	capped := func(workflow string) bool {
+		return slices.ContainsFunc(caps, func(c spend.Cap) bool { return c.Workflow == workflow })
+	}
+	if capped(r.Lease.BatchWorkflow) || !capped(call.Workflow) {
+		call.Workflow, call.BatchID = r.Lease.BatchWorkflow, r.Lease.BatchID
+	}
+	return err
 }
 
 // settleCost replaces a reservation with what the attempt has cost.

@@ -30,8 +30,10 @@ func (r *Run) withWorkflow(ctx context.Context, row sessions.Row, f sessions.Fir
 	case replay.Dry():
 		r.dryReplay = true
 		m, err = r.loadForReplay(ctx, shared, *replay)
+	case replay != nil: // even a live replay starts no session
+		m, err = r.loadWorkflow(ctx, shared, row.Workflow, nil)
 	default:
-		m, err = r.loadWorkflow(ctx, shared, row.Workflow)
+		m, err = r.loadWorkflow(ctx, shared, row.Workflow, r.launch)
 	}
 	if err != nil {
 		return err
@@ -105,6 +107,9 @@ func (r *Run) Invoke(ctx context.Context, m *engine.Executor, f sessions.Firing,
 	}
 	switch f.Kind {
 	case sessions.Send:
+		if in.Origin != nil {
+			return r.sendStarted(ctx, m, firing, in)
+		}
 		_, err = m.Send(ctx, firing)
 	case sessions.Decide:
 		_, err = m.Decide(ctx, s.ID, r.choiceOf(f, in, s))

@@ -94,7 +94,7 @@ func (r *Run) endIfUnfinished(s *session.Session, refusal *problem.Problem) erro
 }
 
 // listForApprovers lists the session's pending decision for its approvers, or takes it off their lists.
-func (r *Run) listForApprovers(tx *db.Tx, row sessions.Row, s *session.Session, evidence []decisions.Evidence, askedBefore bool) error {
+func (r *Run) listForApprovers(tx *db.Tx, row sessions.Row, s *session.Session, evidence map[int][]decisions.Evidence, askedBefore bool) error {
 	if askedBefore && row.Busy() {
 		// A question that people answered while this firing was postponed must not come back to their inboxes.
 		if answered, err := row.DecisionQueued(tx); err != nil || answered {
@@ -107,11 +107,15 @@ func (r *Run) listForApprovers(tx *db.Tx, row sessions.Row, s *session.Session, 
 // holdForCap tells people that a spend cap holds the session. If the cap was raised after it refused the call but
 // before now, that found no waiting session to wake, so the session tries again instead.
 func (r *Run) holdForCap(tx *db.Tx, row *sessions.Row) error {
-	limit, err := spend.LockCap(tx, row.EnvironmentID, row.Workflow)
+	refusedBy, workflow := r.refusedBy.Load(), row.Workflow
+	if refusedBy != nil {
+		workflow = refusedBy.Workflow // it may be a starter's
+	}
+	limit, err := spend.LockCap(tx, row.EnvironmentID, workflow)
 	if err != nil {
 		return err
 	}
-	if refusedBy := r.refusedBy.Load(); refusedBy == nil || *refusedBy != limit {
+	if refusedBy == nil || *refusedBy != limit {
 		row.TimerAt = tx.Now
 		return nil
 	}

@@ -158,10 +158,11 @@ func (r *Run) store() sessions.Store {
 }
 
 // loadWorkflow reuses what earlier runs on the same setup have loaded.
-func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string) (*engine.Executor, error) {
+func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string, launch engine.Launcher) (*engine.Executor, error) {
 	var executor *engine.Executor
 	setup, err := r.CompleteSetup(ctx, shared)
 	if err == nil {
+		setup.Launch = launch
 		executor, err = setup.Bind(shared.engine).Load(ctx, slug)
 	}
 	if err != nil && ctx.Err() == nil {

@@ -14,6 +14,8 @@ type Filter struct {
 	Workflow, Mode, Status, Tenant string
 	// Flagged keeps only the sessions that have a call with an unknown effect.
 	Flagged bool
+	// StartedBy is the name of the session that has started them.
+	StartedBy string
 }
 
 // List returns the matching sessions, newest first.
@@ -56,6 +58,10 @@ func (f Filter) query(environmentID string, c db.Cursor) (query string, args []a
 		}
 		args = append(args, wanted)
 		query += fmt.Sprintf(" AND %s = $%d", column, len(args))
+	}
+	if f.StartedBy != "" {
+		args = append(args, f.StartedBy)
+		query += fmt.Sprintf(" AND id IN (SELECT session_id FROM started_sessions WHERE starter_id = (SELECT id FROM sessions WHERE environment_id = $1 AND name = $%d))", len(args))
 	}
 	return query + " AND id < $2 ORDER BY environment_id DESC, id DESC LIMIT $3", args
 }

@@ -28,7 +28,10 @@ type Input struct {
 	Comment string `json:"comment,omitempty"`
 	Seq     int    `json:"seq,omitempty"`
 	// Sponsor is set for a tenant's message. It is the member whose API key created the tenant's token.
+	// For the first message of a started session, it is the starter's requester.
 	Sponsor string `json:"sponsor,omitempty"`
+	// Origin is set for the first message of a started session.
+	Origin *session.Origin `json:"origin,omitempty"`
 	// By lists the members whose votes made a decision. TimeOut is set instead if nobody decided in time.
 	By      []string `json:"by,omitempty"`
 	TimeOut bool     `json:"timeOut,omitempty"`

@@ -63,6 +63,8 @@ type Row struct {
 	// InLine means that the session holds or waits for a slot of some [Limit].
 	InLine bool
 
+	// BatchID and BatchWorkflow are set in a started session. They are those of the first session in its chain of starters.
+	BatchID, BatchWorkflow string
 	// unstored means that the row is stored with its first firing.
 	unstored bool
 }
@@ -70,7 +72,7 @@ type Row struct {
 const (
 	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
 		created_at, updated_at, timer_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant,
-		due_at, outage, outage_reason, postponed_at, in_line`
+		due_at, outage, outage_reason, postponed_at, in_line, batch_id, batch_workflow`
 	selectRows = "SELECT " + rowColumns + " FROM sessions"
 )
 

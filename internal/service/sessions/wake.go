@@ -58,7 +58,7 @@ func wakeAll(tx *db.Tx, statement string, args ...any) error {
 
 // WakeDeferred wakes the sessions that a workflow's spending cap has stopped, so that they try again.
 func WakeDeferred(tx *db.Tx, environmentID, workflow string) error {
-	return wakeAll(tx, "UPDATE sessions SET timer_at = $3, due_at = $3 WHERE environment_id = $1 AND workflow = $2 AND deferred = 1 RETURNING "+wakeColumns,
+	return wakeAll(tx, "UPDATE sessions SET timer_at = $3, due_at = $3 WHERE environment_id = $1 AND $2 IN (workflow, batch_workflow) AND deferred = 1 RETURNING "+wakeColumns,
 		environmentID, workflow, tx.Now)
 }
 

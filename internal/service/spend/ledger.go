@@ -10,9 +10,11 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
-// A Call is one request to a model. Workflow is the workflow of the root session.
+// A Call is one request to a model. Workflow is the one that it is charged to.
 type Call struct {
 	ID, EnvironmentID, Workflow, SessionID string
+	// BatchID is set if the session shares a cap per session with the one that has this id, and all others that it has started.
+	BatchID string `db:"-"`
 	// Fence identifies the session lease that the call was made under.
 	Fence                     int64
 	Model, Day, State         string

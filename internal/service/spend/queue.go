@@ -1,6 +1,7 @@
 package spend
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -122,7 +123,7 @@ func admit(tx *db.Tx, waiting []*waiter) error {
 	for _, w := range waiting {
 		var scope string
 		if limit.Period == Session {
-			scope = w.call.SessionID
+			scope = w.call.batch()
 		}
 		used, known := usages[scope]
 		if !known {
@@ -145,6 +146,8 @@ func admit(tx *db.Tx, waiting []*waiter) error {
 	return tx.ExecOver(fitting, insertCalls)
 }
 
+func (c Call) batch() string { return cmp.Or(c.BatchID, c.SessionID) }
+
 // used reads both sums in one statement, because settling a call moves an amount from one to the other.
 func (c Cap) used(tx *db.Tx, call *Call) (usage, error) {
 	const sum = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM "
@@ -152,8 +155,9 @@ func (c Cap) used(tx *db.Tx, call *Call) (usage, error) {
 	case "":
 		return usage{}, nil
 	case Session:
-		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id = $3 AND state "
-		return db.Get[usage](tx, "SELECT ("+ofSession+"<> 'reserved') AS spent, ("+ofSession+"= 'reserved') AS reserved", call.EnvironmentID, call.Workflow, call.SessionID)
+		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id IN " +
+			"(SELECT CAST($3 AS TEXT) UNION ALL SELECT session_id FROM started_sessions WHERE batch_id = $3) AND state "
+		return db.Get[usage](tx, "SELECT ("+ofSession+"<> 'reserved') AS spent, ("+ofSession+"= 'reserved') AS reserved", call.EnvironmentID, call.Workflow, call.batch())
 	}
 	const sinceDay = " WHERE environment_id = $1 AND workflow = $2 AND day >= $3"
 	start, _ := c.Span(tx.Now.Time)

@@ -94,7 +94,7 @@ func (d *decision) acts() bool {
 }
 
 func isRuntimeTool(name string) bool {
-	return strings.HasPrefix(name, "archmax_") || name == workflow.ToolWriteTodos
+	return strings.HasPrefix(name, "archmax_") && !workflow.Starts(name) || name == workflow.ToolWriteTodos
 }
 
 // A demand says that a call needs an approval in one session.
@@ -113,6 +113,9 @@ func (d *decision) demands() (needs []demand) {
 	}
 	chain := []*decision{d}
 	for below, a := range d.policy.ancestors {
+		if a.policy.starter { // the start itself needed the approval
+			break
+		}
 		a.call.Known, a.call.Now = d.knownAt(below+1), d.Now
 		chain = append(chain, a.policy.begin(a.call))
 	}

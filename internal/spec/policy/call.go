@@ -99,6 +99,7 @@ const (
 	RuleMountReadOnly      = "mount.read-only"
 	RuleForbidden          = "tool.forbidden"
 	RuleForbiddenHere      = "tool.forbidden-here"
+	RuleStarter            = "tool.starter"
 	RuleHost               = "host.rule" // a host's verdict that gave no id
 	RuleScratchpad         = "tool.scratchpad"
 	RuleOffloadRead        = "tool.offload-read"

@@ -45,6 +45,7 @@ var rules = [...]func(*decision) *Verdict{
 	(*decision).mounts,
 	(*decision).denials,
 	(*decision).ancestors,
+	(*decision).starters,
 	(*decision).closedFiles,
 	(*decision).hostRulesOfOthers,
 	(*decision).hostRules,

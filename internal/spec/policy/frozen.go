@@ -43,15 +43,18 @@ func (p *Policy) ruleReferences(grants []*entry) (paths []value.Path) {
 	return paths
 }
 
-func variablesIn(conditions workflow.Conditions) (paths []value.Path) {
+func variablesIn(conditions workflow.Conditions) []value.Path { return readFrom(expr.Vars, conditions) }
+
+// readFrom lists what conditions read of vars or of facts.
+func readFrom(root string, conditions workflow.Conditions) (paths []value.Path) {
 	for _, condition := range conditions {
 		if condition.That == nil {
 			continue
 		}
 		for _, reference := range expr.References(condition.That) {
-			if reference.Root == expr.Vars && len(reference.Path) == 0 {
+			if reference.Root == root && len(reference.Path) == 0 {
 				paths = append(paths, value.Path{everyVariable})
-			} else if reference.Root == expr.Vars {
+			} else if reference.Root == root {
 				paths = append(paths, reference.Path)
 			}
 		}

@@ -212,6 +212,9 @@ func (d *decision) check(b binding, s *scope) (rule, cause string) {
 		}
 		return rule, cause
 	}
+	if cause = d.uncountable(b); cause != "" {
+		return RuleStarter, cause
+	}
 	if failed := s.require(b.Require); failed != nil {
 		return RuleRequire, failed.explain()
 	}

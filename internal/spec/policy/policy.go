@@ -61,6 +61,8 @@ type Policy struct {
 	routes *routes
 	// past is nil outside a session.
 	past Past
+	// starter marks the policy of a workflow whose session runs apart from those below it.
+	starter bool
 }
 
 type state struct {

@@ -34,6 +34,9 @@ const (
 // DelegationPrefix followed by a slug is the tool that runs that workflow.
 const DelegationPrefix = "archmax_workflow_"
 
+// StartPrefix followed by a slug is the tool that starts a session of that workflow, which runs by itself.
+const StartPrefix = "archmax_start_"
+
 // DefaultTools is the workflow-wide grant unless tools.allow_always replaces it.
 var DefaultTools = []string{
 	ToolLs, ToolReadFile, ToolWriteFile, ToolEditFile, ToolGlob, ToolGrep,
@@ -63,7 +66,13 @@ var withheld = map[StateType][]string{
 // Withholds reports whether states of this type are never given the tool.
 func (t StateType) Withholds(tool string) bool { return slices.Contains(withheld[t], tool) }
 
-// DelegationTarget returns the workflow that a delegation tool runs.
+// DelegationTarget returns the workflow that a tool runs, as a sub-workflow or in a session that it starts.
 func DelegationTarget(tool string) (slug string, ok bool) {
+	if Starts(tool) {
+		return strings.CutPrefix(tool, StartPrefix)
+	}
 	return strings.CutPrefix(tool, DelegationPrefix)
 }
+
+// Starts reports whether a tool starts a session that runs by itself.
+func Starts(tool string) bool { return strings.HasPrefix(tool, StartPrefix) }

@@ -2496,6 +2496,8 @@ export interface components {
             asked?: {
                 [key: string]: unknown;
             };
+            /** @description The sub-workflow that asked, if one did. */
+            askedBy?: string;
             /** Format: date-time */
             at: string;
             comment?: string;
@@ -2674,11 +2676,20 @@ export interface components {
             /** @description By default those of the two that the gate has. */
             checks?: ("cases" | "rehearsal")[] | null;
         };
+        Children: {
+            /** Format: int64 */
+            failed: number;
+            /** Format: int64 */
+            open: number;
+            /** Format: int64 */
+            total: number;
+            usage?: components["schemas"]["Usage"];
+        };
         Choice: {
             comment?: string;
             /**
              * Format: int64
-             * @description The pending decision's. With it, an old page cannot decide a later question.
+             * @description The pending decision's. With it, an old page cannot decide a later question. If several sub-workflows ask, it picks one.
              */
             seq?: number;
             /** @description A transition's target. For a call, approve or reject. */
@@ -2861,6 +2872,7 @@ export interface components {
             version?: number;
         };
         Conversation: {
+            children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
@@ -2875,6 +2887,7 @@ export interface components {
             mode: "testing" | "production";
             /** @description The first line of its first message, up to 120 characters. */
             opening: string;
+            otherDecisions?: components["schemas"]["Decision"][] | null;
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -2893,6 +2906,7 @@ export interface components {
             resumeAt?: string;
             sessionId: string;
             specHash?: string;
+            startedBy?: components["schemas"]["StartedBy"];
             state?: string;
             status: string;
             tenantId?: string;
@@ -2922,6 +2936,8 @@ export interface components {
         Decision: {
             allows?: components["schemas"]["Allowance"][] | null;
             approvers?: string[] | null;
+            askedBy?: string;
+            askedIn?: string;
             barred?: components["schemas"]["Barred"][] | null;
             call?: components["schemas"]["AskedCall"];
             conditions?: {
@@ -2950,6 +2966,8 @@ export interface components {
         };
         Delegation: {
             dispatchId: string;
+            /** Format: int64 */
+            seq?: number;
             sessionId: string;
             state: string;
             toolCallId?: string;
@@ -3735,6 +3753,7 @@ export interface components {
             invocation: string;
             kind: string;
             messages: components["schemas"]["Message"][] | null;
+            otherDecisions?: components["schemas"]["Decision"][] | null;
             /** @enum {string} */
             parkedChannel?: "decision" | "input";
             /** @description The decision or the wait. */
@@ -4354,6 +4373,7 @@ export interface components {
         };
         SessionDetail: {
             auditTrail: components["schemas"]["Step"][];
+            children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
@@ -4364,11 +4384,14 @@ export interface components {
             evidence?: components["schemas"]["Evidence"][] | null;
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
+            /** @description It has started sessions. List them with startedBy. */
+            hasStarted?: boolean;
             /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
             mayDecide: boolean;
             messages: components["schemas"]["Message"][];
             /** @enum {string} */
             mode: "testing" | "production";
+            otherDecisions?: components["schemas"]["Decision"][] | null;
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -4391,6 +4414,7 @@ export interface components {
             resumeAt?: string;
             sessionId: string;
             specHash?: string;
+            startedBy?: components["schemas"]["StartedBy"];
             state?: string;
             status: string;
             tenantId?: string;
@@ -4407,6 +4431,7 @@ export interface components {
             workflowState?: string;
         };
         SessionSummary: {
+            children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
@@ -4419,6 +4444,7 @@ export interface components {
             mayDecide: boolean;
             /** @enum {string} */
             mode: "testing" | "production";
+            otherDecisions?: components["schemas"]["Decision"][] | null;
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -4437,6 +4463,7 @@ export interface components {
             resumeAt?: string;
             sessionId: string;
             specHash?: string;
+            startedBy?: components["schemas"]["StartedBy"];
             state?: string;
             status: string;
             tenantId?: string;
@@ -4596,6 +4623,10 @@ export interface components {
             };
             /** @description An assistant's is chat. archmax-design is the design agent, which needs agent:write. */
             workflow: string;
+        };
+        StartedBy: {
+            key: string;
+            sessionId: string;
         };
         Step: {
             kind: string;
@@ -7563,6 +7594,8 @@ export interface operations {
                 tenantId?: string;
                 /** @description With true, only those that have a call with an unknown effect. */
                 flagged?: boolean;
+                /** @description Only those that the session with this id has started. */
+                startedBy?: string;
                 /** @description The next of the page before. */
                 cursor?: string;
                 /** @description The most items in the page: 100 by default, and at most 1000. */

@@ -41,7 +41,8 @@ export default function Inbox() {
 }
 
 function Item({ item, alone }: { item: Waiting; alone: boolean }) {
-  const { agent, agentName, environment, sessionId, title, workflow, mode, decision, evidence, voting } = item
+  const { agent, agentName, environment, sessionId, workflow, mode, decision, evidence, voting } = item
+  const title = [item.title, decision.askedBy].filter(Boolean).join(' · ') || undefined
   const question = decision.title ?? decision.state
   const [open, setOpen] = useState(alone)
   return (

@@ -30,6 +30,7 @@ export function DecisionCard({ url, decision, evidence, voting, busy }: Props) {
     <section key={`${url} ${decision.seq}`} className={styles.card} aria-labelledby={id}>
       <header>
         <h2 id={id}>{decision.title ?? decision.state}</h2>
+        {decision.askedBy && <p>For {decision.askedBy}</p>}
         <p>
           Asked {decision.approvers?.length ? `of ${decision.approvers.join(', ')} ` : ''}
           <Time at={decision.createdAt} />

@@ -25,7 +25,8 @@ export function Path({ session: { workflow = '', commit, workflowState, auditTra
 
 export function Details({ session, subWorkflows }: { session: Session; subWorkflows: LiveSession['children'] }) {
   const { href } = useEnvironment()
-  const { sessionId, commit, usage, parentSessionId } = session
+  const { sessionId, commit, usage, parentSessionId, startedBy } = session
+  const above = parentSessionId ?? startedBy?.sessionId
   return (
     <div className={styles.padded}>
       <h2>Session</h2>
@@ -53,12 +54,12 @@ export function Details({ session, subWorkflows }: { session: Session; subWorkfl
         </dd>
         <dt>Messages</dt>
         <dd>{formatNumber(session.messages.length)}</dd>
-        {parentSessionId && (
+        {above && (
           <>
-            <dt>Called by</dt>
+            <dt>{parentSessionId ? 'Called by' : 'Started by'}</dt>
             <dd>
-              <Link className="truncate" to={sessionAt(href, parentSessionId)}>
-                {parentSessionId}
+              <Link className="truncate" to={sessionAt(href, above)}>
+                {above}
               </Link>
             </dd>
           </>

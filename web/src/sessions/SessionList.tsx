@@ -3,10 +3,11 @@ import { ListTree, Play, SearchX } from 'lucide-react'
 import { useState } from 'react'
 import { useSearchParams } from 'react-router'
 import { envRoute, useAll, useEnvironment, useList } from '../api'
-import { Button, Card, Empty, formatUsd, Page, Row, Select, startedColumn, Table, Titled } from '../ui'
+import { Button, Card, Empty, Page, Row, Select, startedColumn, Table, Titled } from '../ui'
 import { sessionAt } from './fire'
 import { NewSession } from './NewSession'
 import styles from './Session.module.css'
+import { ChildCounts, costOf } from './Started'
 import { Flag, Mode, Status, statuses, titleOf } from './Status'
 
 export function SessionList() {
@@ -96,6 +97,7 @@ export function SessionList() {
                 <Row>
                   <Status session={session} />
                   <Flag session={session} />
+                  <ChildCounts session={session} />
                 </Row>
               ),
             },
@@ -106,7 +108,7 @@ export function SessionList() {
               fit: true,
               minor: true,
               align: 'end',
-              cell: ({ usage }) => (usage?.costUsd === undefined ? <span className="muted">–</span> : formatUsd(usage.costUsd)),
+              cell: (session) => costOf(session) ?? <span className="muted">–</span>,
             },
             startedColumn,
           ]}

@@ -2,7 +2,7 @@ import { ChevronLeft } from 'lucide-react'
 import { useState, useSyncExternalStore } from 'react'
 import { hasStatus, useEnvironment, type Schemas } from '../api'
 import { Receipt } from '../inbox/Receipt'
-import { Button, Failure, formatUsd, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
+import { Button, Failure, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
 import { Actions } from './Actions'
 import { Composer } from './Composer'
 import { DecisionCard } from './DecisionCard'
@@ -12,6 +12,7 @@ import { sessionAt, useFire } from './fire'
 import { Details, Files, Path, Variables } from './Panels'
 import { ReplayNotice } from './Replay'
 import styles from './Session.module.css'
+import { ChildCounts, costOf, Started } from './Started'
 import { Flag, Mode, Standing, Status, titleOf } from './Status'
 import { Transcript } from './Transcript'
 import { UnknownEffects } from './UnknownEffects'
@@ -39,7 +40,8 @@ export function SessionPage({ id }: { id: string }) {
 
 function Opened({ session, live }: Props) {
   const { href, url, can } = useEnvironment()
-  const { sessionId, parentSessionId: parent, usage } = session
+  const { sessionId, parentSessionId: parent, otherDecisions } = session
+  const cost = costOf(session)
   const oneColumn = useSyncExternalStore(watchWidth, () => narrow.matches)
   // While the session answers a reply it has no decision, and the card must not lose what was chosen.
   const [shown, setShown] = useState(session)
@@ -50,7 +52,9 @@ function Opened({ session, live }: Props) {
   const views = [
     !parent && Boolean(session.unknownEffects?.length) && 'Unknown effect',
     asking && 'Decision',
+    !parent && otherDecisions && 'Other decisions',
     oneColumn && 'Transcript',
+    session.hasStarted && 'Started',
     'Path',
     'Variables',
     session.facts && 'Facts',
@@ -73,8 +77,9 @@ function Opened({ session, live }: Props) {
         <Row className={styles.badges} wrap>
           <Status session={session} />
           <Flag session={session} />
+          <ChildCounts session={session} />
           <Mode session={session} />
-          {usage?.costUsd !== undefined && <span className="muted small">{formatUsd(usage.costUsd)}</span>}
+          {cost && <span className="muted small">{cost}</span>}
         </Row>
         <Row>{can('session:run') && !parent && <Actions session={session} />}</Row>
       </header>
@@ -113,6 +118,16 @@ function Opened({ session, live }: Props) {
             <UnknownEffects session={session} />
           </div>
         )}
+        {view === 'Other decisions' && (
+          <div className={styles.padded}>
+            {otherDecisions?.map(({ seq, title, state, askedBy }) => (
+              <Notice key={seq} title={title ?? state} action={<LinkButton to="/inbox">Open the Inbox</LinkButton>}>
+                {askedBy}
+              </Notice>
+            ))}
+          </div>
+        )}
+        {view === 'Started' && <Started sessionId={sessionId} />}
         {view === 'Path' && <Path session={session} />}
         {view === 'Variables' && <Variables session={session} />}
         {view === 'Facts' && <Facts facts={session.facts ?? []} />}

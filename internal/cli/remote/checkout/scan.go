@@ -42,7 +42,7 @@ func private(files fs.FS, name string, entry fs.DirEntry) bool {
 	_, noKey := fs.Stat(files, name+"/master.key")
 	_, noDatabase := fs.Stat(files, name+"/archmax.db")
 	hidden := name[0] == '.' && !strings.HasPrefix(name+"/", ".archmax/")
-	return hidden || noKey == nil || noDatabase == nil || name == "sessions" || slices.Contains([]string{".git", "node_modules"}, entry.Name())
+	return hidden || noKey == nil || noDatabase == nil || name == "sessions" || name == "storage" || slices.Contains([]string{".git", "node_modules"}, entry.Name())
 }
 
 // scan hashes what can be pushed, and any other file that the draft has or had.

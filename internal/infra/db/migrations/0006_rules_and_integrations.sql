@@ -30,18 +30,20 @@ CREATE INDEX reservations_by_expiry ON reservations (expires_at);
 ALTER TABLE knowledge_documents ADD COLUMN version BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX knowledge_documents_by_version ON knowledge_documents (version, id);
 
--- The votes so far on a session's latest decision that needs several people, as JSON.
+-- The votes so far on a decision that needs several people, as JSON.
 CREATE TABLE ballots (
-  session_id TEXT PRIMARY KEY REFERENCES sessions ON DELETE CASCADE,
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
   seq BIGINT NOT NULL,
-  data BLOB NOT NULL
+  data BLOB NOT NULL,
+  PRIMARY KEY (session_id, seq)
 );
 
 -- The approvers whose inboxes leave a session's open decision out, because they may not decide it or have voted.
 CREATE TABLE inbox_exceptions (
   session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  seq BIGINT NOT NULL,
   member TEXT NOT NULL,
-  PRIMARY KEY (session_id, member)
+  PRIMARY KEY (session_id, seq, member)
 );
 
 -- What became of a webhook's last requests. deliveries is a JSON list of the newest few that had this outcome.
@@ -145,3 +147,40 @@ INSERT INTO notifications (id, channel_id, recipient, event, topic, session_id, 
     status, attempts, result, tried_at, next_at, body FROM announcements;
 DROP TABLE announcements;
 DROP TABLE decision_webhooks;
+
+-- A session has several open decisions if its sub-workflows ask at the same time.
+ALTER TABLE open_decisions RENAME TO old_open_decisions;
+CREATE TABLE open_decisions (
+  session_id TEXT NOT NULL REFERENCES sessions ON DELETE CASCADE,
+  approver TEXT NOT NULL,
+  id TEXT NOT NULL,
+  seq BIGINT NOT NULL,
+  organization_id TEXT NOT NULL,
+  agent_id TEXT NOT NULL,
+  PRIMARY KEY (session_id, seq, approver)
+);
+INSERT INTO open_decisions SELECT session_id, approver, id, seq, organization_id, agent_id FROM old_open_decisions;
+DROP TABLE old_open_decisions;
+CREATE INDEX open_decisions_by_approver ON open_decisions (organization_id, approver, id, agent_id);
+
+-- A started session belongs to a batch, which is the first session in its chain of starters.
+ALTER TABLE sessions ADD COLUMN batch_id TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN batch_workflow TEXT NOT NULL DEFAULT '';
+
+-- The keys that sessions were started for. name is the session's, and has the key's hash. A row outlives its session.
+-- The usage is as of the last settled firing, and cost is in billionths of a dollar.
+CREATE TABLE started_sessions (
+  environment_id TEXT NOT NULL REFERENCES environments ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  session_id TEXT NOT NULL UNIQUE,
+  starter_id TEXT NOT NULL,
+  batch_id TEXT NOT NULL,
+  input_tokens BIGINT NOT NULL DEFAULT 0,
+  output_tokens BIGINT NOT NULL DEFAULT 0,
+  cache_read_tokens BIGINT NOT NULL DEFAULT 0,
+  cache_creation_tokens BIGINT NOT NULL DEFAULT 0,
+  cost BIGINT,
+  PRIMARY KEY (environment_id, name)
+);
+CREATE INDEX started_sessions_by_starter ON started_sessions (starter_id, session_id);
+CREATE INDEX started_sessions_by_batch ON started_sessions (batch_id);

@@ -1,0 +1,1 @@
+- { tool: append_file, onlyAfter: { state: approve, edge: approve }, maxCalls: 1 }
