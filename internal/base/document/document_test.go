@@ -1,6 +1,7 @@
 package document
 
 import (
+	"archive/zip"
 	"bytes"
 	"encoding/base64"
 	"fmt"
@@ -118,6 +119,8 @@ func TestAPDFReadsAsItLooksHoweverItIsDrawn(t *testing.T) {
 		"column by column": {testenv.DrawnPDF(byColumn), "Invoice 2207|Total 1840.00"},
 		"turned left":      {testenv.DrawnPDF("0 1 -1 0 600 0 cm " + byColumn), "Invoice 2207|Total 1840.00"},
 		"turned right":     {testenv.DrawnPDF("0 -1 1 0 0 700 cm " + byColumn), "Invoice 2207|Total 1840.00"},
+		"a raised digit":   {testenv.DrawnPDF("BT /F 12 Tf 50 400 Td (Invoice 2207) Tj /F 8 Tf 4 Ts (1) Tj ET"), "Invoice 2207^1"},
+		"smaller digits":   {testenv.DrawnPDF("BT /F 12 Tf 50 400 Td (Invoice 22) Tj /F 8 Tf (07) Tj ET"), "Invoice 2207"},
 		"a form's field":   {field, "Invoice 2207"},
 		"hyphens":          {testenv.DrawnPDF(at(50, 400, "For order PO-") + at(50, 386, "311 we en-") + at(50, 372, "close it")), "For order PO-311|we enclose|it"},
 	} {
@@ -163,6 +166,21 @@ func TestHTML(t *testing.T) {
 		<table><tr><td><table><tr><th rowspan=2>Item<th colspan=2>Sum<th>Tax<tr><td><p>net</p><p>only</p><td><td>7%</table><td>Margin</table><pre>a  b`+"\nc</pre>"),
 		"A bicycle", "for Zürich", "Item\tSum\t\tTax", "\tnet only\t\t7%", "Margin", "a  b", "c")
 	wantLines(t, read(t, "a.html", "<!--"+strings.Repeat(" ", 2000)+"-->Zürich"), "Zürich")
+}
+
+func TestRaisedAndStruckDigitsJoinNoNumber(t *testing.T) {
+	want := []string{"Pay 1200^12 by the 1st", "~~100~~80 EUR", "~~Free delivery~~"}
+	wantLines(t, read(t, "a.html", `<p>Pay 1200<sup>1</sup><sup>2</sup> by the 1<sup>st</sup><p><del>100</del>80 EUR
+		<div style="text-decoration: line-through"> <p>Free <b>delivery</b></p> </div>`), want...)
+	for raised, struck := range map[string]string{
+		`<rPr><vertAlign val="superscript"/></rPr>`: `<rPr><strike/></rPr>`,      // Word
+		`<rPr baseline="30000"/>`:                   `<rPr strike="sngStrike"/>`, // PowerPoint
+	} {
+		run := func(settings, text string) string { return "<r>" + settings + "<t>" + text + "</t></r>" }
+		body := "<p>" + run("", "Pay 1200") + run(raised, "1") + run(raised, "2") + run("", " by the 1") + run(raised, "st") + "</p><p>" +
+			run(struck, "100") + run(`<rPr strike="noStrike" baseline="0"><strike val="0"/></rPr>`, "80 EUR") + "</p><p>" + run(struck, "Free ") + run(struck, "delivery") + "</p>"
+		wantLines(t, read(t, "a.docx", wordFile(t, body, zip.Store)), want...)
+	}
 }
 
 func mailOf(subject string, parts ...string) string {

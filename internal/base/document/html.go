@@ -31,21 +31,25 @@ func htmlText(page []byte) (string, error) {
 	if err != nil {
 		return "", errDamaged
 	}
-	return textUnder(root), nil
+	return textUnder(root, look{}), nil
 }
 
-func textUnder(n *html.Node) string {
-	var w htmlWriter
+func textUnder(n *html.Node, l look) string {
+	w := htmlWriter{look: l}
 	w.children(n)
 	w.endLine()
 	return w.text.String()
 }
 
 type htmlWriter struct {
-	text, line strings.Builder
+	text strings.Builder
+	line markedText
+	// look is what the open elements give to their text.
+	look look
 }
 
 func (w *htmlWriter) endLine() {
+	w.line.add(" ", look{})
 	if line := oneLine(w.line.String()); line != "" {
 		w.text.WriteString(line + "\n")
 	}
@@ -55,9 +59,12 @@ func (w *htmlWriter) endLine() {
 func (w *htmlWriter) children(n *html.Node) {
 	for child := range n.ChildNodes() {
 		if child.Type == html.TextNode {
-			w.line.WriteString(child.Data)
+			w.line.add(child.Data, w.look)
 		} else if child.Type == html.ElementNode && !isHidden(child) {
+			outer := w.look
+			w.look = lookInside(child, outer)
 			w.element(child)
+			w.look = outer
 		}
 	}
 }
@@ -66,7 +73,7 @@ func (w *htmlWriter) element(n *html.Node) {
 	switch n.DataAtom {
 	case atom.Script, atom.Style, atom.Template, atom.Noscript:
 	case atom.A, atom.Abbr, atom.B, atom.Bdi, atom.Big, atom.Cite, atom.Code, atom.Del, atom.Em, atom.Font, atom.I, atom.Img, atom.Ins, atom.Kbd,
-		atom.Mark, atom.Nobr, atom.Q, atom.S, atom.Small, atom.Span, atom.Strong, atom.Sub, atom.Sup, atom.Time, atom.Tt, atom.U, atom.Wbr:
+		atom.Mark, atom.Nobr, atom.Q, atom.S, atom.Small, atom.Span, atom.Strike, atom.Strong, atom.Sub, atom.Sup, atom.Time, atom.Tt, atom.U, atom.Wbr:
 		w.children(n)
 	case atom.Pre:
 		w.endLine()
@@ -103,7 +110,7 @@ func (w *htmlWriter) rows(group *html.Node) {
 				texts = append(texts, "")
 			}
 			first := len(texts)
-			texts = withCell(texts, textUnder(cell), numberAttr(cell, "colspan"))
+			texts = withCell(texts, textUnder(cell, lookInside(cell, lookInside(row, w.look))), numberAttr(cell, "colspan"))
 			for column, down := first, numberAttr(cell, "rowspan"); down > 1 && column < len(texts); column++ {
 				taken[column] = number + down
 			}
@@ -130,8 +137,19 @@ func holdsTable(cell *html.Node) bool {
 }
 
 func isHidden(n *html.Node) bool {
+	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool { return a.Key == "hidden" }) || hasStyle(n, "display:none")
+}
+
+func lookInside(n *html.Node, outer look) look {
+	return look{
+		raised: outer.raised || n.DataAtom == atom.Sup || hasStyle(n, "vertical-align:super"),
+		struck: outer.struck || n.DataAtom == atom.Del || n.DataAtom == atom.S || n.DataAtom == atom.Strike || hasStyle(n, "line-through"),
+	}
+}
+
+func hasStyle(n *html.Node, part string) bool {
 	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
-		return a.Key == "hidden" || a.Key == "style" && strings.Contains(strings.ToLower(strings.ReplaceAll(a.Val, " ", "")), "display:none")
+		return a.Key == "style" && strings.Contains(strings.ToLower(strings.ReplaceAll(a.Val, " ", "")), part)
 	})
 }
 

@@ -1,6 +1,9 @@
 package document
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // officeText gives the text under an element of Word or PowerPoint, which name paragraphs, runs and tables alike.
 // lists is nil for PowerPoint.
@@ -11,8 +14,10 @@ func officeText(n *node, lists *numbering) string {
 }
 
 type officeWriter struct {
-	strings.Builder
+	markedText
 	lists *numbering
+	// look is that of the run that is being written.
+	look look
 }
 
 func (w *officeWriter) children(n *node) {
@@ -29,13 +34,13 @@ func (w *officeWriter) write(n *node) {
 			w.write(n.Children[0])
 		}
 	case "t":
-		w.WriteString(n.Text)
+		w.add(n.Text, w.look)
 	case "tab", "ptab":
-		w.WriteByte('\t')
+		w.add("\t", w.look)
 	case "br", "cr":
-		w.WriteByte('\n')
+		w.add("\n", look{})
 	case "noBreakHyphen":
-		w.WriteByte('-')
+		w.add("-", w.look)
 	case "footnoteReference", "endnoteReference":
 		w.WriteString(noteMark(strings.TrimSuffix(n.XMLName.Local, "Reference"), n))
 	case "checkBox":
@@ -46,19 +51,30 @@ func (w *officeWriter) write(n *node) {
 		}
 	case "r":
 		if !n.child("rPr", "vanish").on() {
+			w.look = lookOfRun(n.child("rPr"))
 			w.children(n)
+			w.look = look{}
 		}
 	case "txbxContent":
-		w.WriteByte('\n')
+		w.add("\n", look{})
 		w.children(n)
 	case "p":
 		w.WriteString(w.lists.label(n.child("pPr")))
 		w.children(n)
-		w.WriteByte('\n')
+		w.add("\n", look{})
 	case "tr":
 		w.row(n)
 	default:
 		w.children(n)
+	}
+}
+
+// lookOfRun reads a run's settings, which are elements in Word and attributes in PowerPoint.
+func lookOfRun(settings *node) look {
+	baseline, _ := strconv.Atoi(strings.TrimSuffix(settings.attr("baseline"), "%"))
+	return look{
+		raised: settings.child("vertAlign").attr("val") == "superscript" || baseline > 0,
+		struck: settings.child("strike").on() || settings.child("dstrike").on() || settings.attr("strike") == "sngStrike" || settings.attr("strike") == "dblStrike",
 	}
 }
 

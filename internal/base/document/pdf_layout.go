@@ -40,6 +40,11 @@ func (b box) levelWith(other box) bool {
 	return math.Abs(b.middle()-other.middle()) <= min(b.height(), other.height())*0.6
 }
 
+// isRaisedBeside reports whether a letter is smaller than its neighbour and stands higher, as a footnote's number does.
+func (b box) isRaisedBeside(other box) bool {
+	return b.height() < 0.9*other.height() && b.bottom-other.bottom > 0.2*other.height()
+}
+
 func (b box) near(other box) bool {
 	return max(other.left-b.right, b.left-other.right) <= max(b.height(), other.height())*cellGap
 }

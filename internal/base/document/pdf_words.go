@@ -71,11 +71,11 @@ func (t *pageText) word(start, end int) span {
 	if hyphen := slices.Index(t.chars[start:end], lineEndHyphen); hyphen >= 0 {
 		last = start + hyphen
 	}
-	word := span{text: t.spell(start, end), box: t.box(start).union(t.box(last))}
+	word := span{box: t.box(start).union(t.box(last))}
 	if angle, err := t.FPDFText_GetCharAngle(&requests.FPDFText_GetCharAngle{TextPage: t.handle, Index: start}); err == nil {
 		word.turns = int(math.Round(float64(angle.CharAngle)/(math.Pi/2))) % 4
 	}
-	word.box = word.upright(word.turns)
+	word.box, word.text = word.upright(word.turns), t.spell(start, end, word.turns)
 	return word
 }
 
@@ -94,8 +94,9 @@ var combining = map[rune]rune{
 	'¨': '\u0308', '˚': '\u030A', '˝': '\u030B', 'ˇ': '\u030C', '¸': '\u0327', '˛': '\u0328',
 }
 
-func (t *pageText) spell(start, end int) string {
+func (t *pageText) spell(start, end, turns int) string {
 	var letters []rune
+	var lastDigit box
 	for i := start; i < end; i++ {
 		char, inside := t.chars[i], i > start && i+1 < end
 		mark, isAccent := combining[char]
@@ -115,6 +116,14 @@ func (t *pageText) spell(start, end int) string {
 			letters = append(letters, utf16.DecodeRune(char, t.chars[i]))
 		case char >= 'ﬀ' && char <= 'ﬆ':
 			letters = append(letters, []rune(norm.NFKC.String(string(char)))...)
+		case unicode.IsDigit(char):
+			digit := t.box(i).upright(turns)
+			if afterDigit := i > start && unicode.IsDigit(t.chars[i-1]); afterDigit && digit.isRaisedBeside(lastDigit) {
+				letters = append(letters, '^')
+			} else if afterDigit && lastDigit.isRaisedBeside(digit) {
+				letters = append(letters, ' ')
+			}
+			letters, lastDigit = append(letters, char), digit
 		default:
 			letters = append(letters, char)
 		}
