@@ -137,6 +137,29 @@ func TestAKeyStartsOneSessionEvenIfTheFirstRunWasCutOff(t *testing.T) {
 	}
 }
 
+func TestAScriptThatWasCutOffBetweenStartsCanRunAgain(t *testing.T) {
+	var p payer
+	c := p.config(`replies:
+  - { state: go, matching: all started, say: Done. }
+  - { state: go, call: [{ archmax_eval: { code: "for (const key of ['a', 'b', 'c']) await tools.archmaxStartItem({ key }); 'all started'" } }] }
+  - { state: pay, after: user, call: [{ pay: { amount: 10 } }] }
+  - say: Done.`)
+	ctx, cancel := context.WithCancel(t.Context())
+	c.OnEvent = func(e archmax.Event) {
+		if e.Type == "tool-result" && e.Tool == "archmax_start_item" {
+			cancel()
+		}
+	}
+	agent := newAgent(t, c)
+	if _, err := agent.Send(ctx, archmax.Firing{SessionID: "s", Message: "Go"}); err == nil {
+		t.Fatal("the turn was not cut off")
+	}
+	outcome := must(agent.Resume(t.Context(), "s"))
+	if outcome.Kind != archmax.Completed || len(outcome.UnknownEffects) > 0 || len(outcome.Started) != 3 || len(p.paid) != 3 {
+		t.Errorf("%v have paid, after %+v", p.paid, outcome)
+	}
+}
+
 func TestEachStartCountsTowardsALimit(t *testing.T) {
 	var p payer
 	agent := newAgent(t, p.config(startsTwo, batchRules, "- { tool: archmax_start_item, limit: { max: 1, per: session } }"))

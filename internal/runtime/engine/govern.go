@@ -7,6 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // govern is the one step in which a call is judged and, if it is allowed, its effects on facts, approvals and totals
@@ -77,6 +78,9 @@ func (r *run) recordAllowed(ctx context.Context, c *call, asked policy.Call, ent
 		}
 		top := len(r.chain()) - 1
 		entries[top] = append(entries[top], session.Entry{Started: &session.ActingCall{CallID: id, SessionID: r.session.ID, State: asked.State, Tool: c.name, Args: c.args}})
+		if workflow.Starts(c.name) { // its key makes a repeat safe, so no crash leaves it in doubt
+			entries[top] = append(entries[top], session.Entry{Finished: &session.Finish{CallID: id}})
+		}
 	}
 	for _, up := range slices.Sorted(maps.Keys(entries)) {
 		c.recordedIn = append(c.recordedIn, r.ancestor(up))

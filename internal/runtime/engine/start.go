@@ -92,11 +92,8 @@ func (r *run) checkStart(c *call) (kind, problem string) {
 		return "invalid-param", fmt.Sprintf("'%s' must be one line of 1 to %d characters", keyArg, maxKeyChars)
 	case root.session.StartsInTurn >= maxStarts:
 		return "too-many", fmt.Sprintf("one turn starts at most %d sessions", maxStarts)
-	}
-	for _, doubt := range root.session.Effects.Closed {
-		if !workflow.Starts(doubt.Tool) { // the started session could make that call again
-			return "unknown-effect", fmt.Sprintf("an earlier call of %s may have taken effect", doubt.Tool)
-		}
+	case len(root.session.Effects.Closed) > 0: // the started session could make that call again
+		return "unknown-effect", fmt.Sprintf("an earlier call of %s may have taken effect", root.session.Effects.Closed[0].Tool)
 	}
 	return "", ""
 }

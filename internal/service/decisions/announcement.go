@@ -22,6 +22,9 @@ func (s *Service) announce(tx *db.Tx, row sessions.Row, decision *session.Decisi
 	}
 	maps.Copy(data.Values, decision.Frozen)
 	maps.Copy(data.Values, decision.Editable())
+	if decision.AskedBy != "" {
+		data.Text = "For " + decision.AskedBy + "\n\n" + data.Text
+	}
 	if decision.Call != nil {
 		data.Tool = decision.Call.Tool
 	}
