@@ -50,8 +50,11 @@ var (
 
 // Parse reads one document. Text that holds none gives a Null node. A repeated
 // key is an error and << is an ordinary key. Every error is an *Error.
-func Parse(text string) (*Node, error) {
-	if err := checkSize(text); err != nil {
+func Parse(text string) (*Node, error) { return ParseUpTo(text, MaxMarks) }
+
+// ParseUpTo is Parse with another limit than MaxMarks.
+func ParseUpTo(text string, maxMarks int) (*Node, error) {
+	if err := checkSize(text, maxMarks); err != nil {
 		return nil, err
 	}
 	text = strings.TrimPrefix(text, "\uFEFF")
@@ -81,14 +84,14 @@ func Parse(text string) (*Node, error) {
 	return root, err
 }
 
-func checkSize(text string) error {
+func checkSize(text string, maxMarks int) error {
 	count := 0
 	for _, mark := range marks {
 		count += strings.Count(text, string(mark))
 	}
 	switch {
-	case count > MaxMarks:
-		return &Error{Reason: fmt.Sprintf("the document has %d of the characters %s and the limit is %d; move bulky data to a file of its own", count, marks, MaxMarks)}
+	case count > maxMarks:
+		return &Error{Reason: fmt.Sprintf("the document has %d of the characters %s and the limit is %d; move bulky data to a file of its own", count, marks, maxMarks)}
 	case strings.Count(text, "%TAG") > maxTagDirectives:
 		return &Error{Reason: fmt.Sprintf("the document has more than %d %%TAG directives", maxTagDirectives)}
 	}
