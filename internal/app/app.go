@@ -19,6 +19,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/infra/vault"
+	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/editor"
@@ -55,6 +56,7 @@ type App struct {
 	Evaluations   *evaluations.Service
 	Insights      *insights.Service
 	Tenants       *tenants.Service
+	Connections   *connections.Service
 	Editor        *editor.Service
 
 	config   Config

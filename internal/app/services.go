@@ -1,6 +1,7 @@
 package app
 
 import (
+	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/editor"
@@ -34,6 +35,7 @@ func (a *App) buildServices() {
 	a.Notifications = &notifications.Service{DB: a.db, Vault: a.vault, Outbound: a.outbound, Mail: c.mailServer(), Content: a.Content}
 	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Content: a.Content, Notifications: a.Notifications}
 	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits, Notifications: a.Notifications})
+	a.Connections = &connections.Service{Vault: a.vault, Outbound: a.outbound, Content: a.Content, Gate: a.Gate}
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}
 	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Breakage: breaks}
 	a.Environments = &environments.Service{

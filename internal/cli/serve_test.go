@@ -277,6 +277,7 @@ func TestEveryRouteHasACommand(t *testing.T) {
 	reached := []string{
 		"GET /server", "POST /auth/setup", "POST /auth/login", "POST /auth/invitation", "POST /auth/accept", "POST /auth/logout",
 		shape("PUT E/icon"), shape("DELETE E/icon"), shape("POST E/mcp"), shape("POST E/ag-ui/{workflow}"),
+		shape("POST E/openapi/operations"), shape("POST E/openapi/import"), // archmax connection import does this in a folder
 	}
 	var visit func(commands []*cobra.Command)
 	visit = func(commands []*cobra.Command) {

@@ -22,12 +22,13 @@ const (
 	platformFolder = ".platform"
 )
 
-// Parts are all that Compare reads of a workspace.
+// Parts are all that Compare reads of a workspace, beside its Documents.
 var Parts = []string{workflow.Folder, policy.SkillsDir, settingsFolder, promptFile, platformFolder}
 
 // workspace compares what the workflows share.
 func (c *comparison) workspace() {
 	c.settings("connection", connection.Folder)
+	c.apis()
 	c.settings("mount", mountsFolder)
 	was, errBefore := readSetting(c.before.files, settingsFile)
 	is, errAfter := readSetting(c.after.files, settingsFile)

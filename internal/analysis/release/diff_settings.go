@@ -44,7 +44,7 @@ var (
 	// tuning lists the keys that cannot change where a connection leads.
 	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
-	plainKeys = []string{"kind", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
+	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
 	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer"}
 )
 
@@ -80,6 +80,12 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 				c.add(Widened, kind, "%s lists %s as only reading, which needs no approval.", name, listed(added))
 			} else {
 				c.add(Narrowed, kind, "%s lists no more tools as only reading than before.", name)
+			}
+		case key == "idempotent":
+			if added := missing(textsOf(is[key]), textsOf(was[key])); added != nil {
+				c.add(Widened, kind, "%s lists %s as idempotent, so a call that gets no answer is sent again.", name, listed(added))
+			} else {
+				c.add(Narrowed, kind, "%s lists no more tools as idempotent than before.", name)
 			}
 		case key == "readOnly" && is[key] == true:
 			c.add(Narrowed, kind, "%s is now read-only.", name)

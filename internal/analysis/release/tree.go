@@ -92,6 +92,7 @@ func openTree(files fs.FS, host Host) (*tree, error) {
 		return nil, err
 	}
 	host.MaxDepth = cmp.Or(host.MaxDepth, engine.DefaultMaxDepth)
+	host.Tools = slices.Concat(host.Tools, uploadingTools(files))
 	t := &tree{files: files, host: host, mounts: host.Mounts, skills: own.Skills(), workflows: map[string]*loadedWorkflow{}, digests: map[string]string{}, totals: map[*workflow.Limit]string{}}
 	if t.mounts == nil {
 		t.mounts = own.Mounts()

@@ -88,6 +88,7 @@ func (c *checker) run(tree *workspace.Workspace) {
 	skills, mounts := c.skills(tree.Skills()), c.mounts(tree.Mounts())
 	skills.check()
 	mounts.check()
+	c.checkAPIs()
 	c.checkTools(&pathChecker{checker: c, skills: skills, mounts: mounts})
 	c.checkDefaultTools()
 	c.checkAdvance()

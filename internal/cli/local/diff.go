@@ -76,7 +76,14 @@ func (w *workspace) versionNamed(ctx context.Context, name string) (fs.FS, error
 	case err != nil:
 		return nil, command.Usagef("%q is not a folder, and cannot be read as a git revision (%v)", shown, err)
 	}
-	return revision.Read(ctx, w.Dir(), commit, release.Parts)
+	files, err := revision.Read(ctx, w.Dir(), commit, release.Parts)
+	if err != nil {
+		return nil, err
+	}
+	if documents := release.Documents(files); documents != nil {
+		return revision.Read(ctx, w.Dir(), commit, slices.Concat(release.Parts, documents))
+	}
+	return files, nil
 }
 
 // workspaceIn opens a folder. It refuses one that is not a workspace, which would look like a version with everything

@@ -9,37 +9,44 @@ import (
 
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/cli/command"
+	"github.com/archmax/archmax/internal/cli/local"
 	"github.com/archmax/archmax/internal/cli/remote/client"
+	"github.com/archmax/archmax/internal/cli/term"
 	"github.com/archmax/archmax/internal/infra/egress"
+	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 func connectionCommand(env *command.Env) *cobra.Command {
-	return command.Parent("connection", "Connect models, tools, buckets and guards", command.GroupContent, buildVerbs(env,
+	verbs := buildVerbs(env,
 		verb{use: "list [agent/env]", about: "List the draft's connections, and those it inherits", route: "GET E/connections",
 			columns: "slug kind address|baseUrl|url|endpoint|issuer credential inheritedFrom"},
 		verb{use: "set <agent/env> <connection>", about: "Save a whole connection in the draft", route: "PUT E/connections/{connection}", options: []option{
 			{"file", "", textOption, "A YAML `file` with all of its keys, in place of the options below"},
-			{"kind", "kind", textOption, "The `kind`: llm, mcp, s3 or access"},
+			{"kind", "kind", textOption, "The `kind`: llm, mcp, openapi, s3 or access"},
 			{"credential", "credential", textOption, "The `name` of its credential, never the secret"},
-			{"base-url", "baseUrl", textOption, "llm: the `url` of an OpenAI-compatible API"},
+			{"base-url", "baseUrl", textOption, "llm, openapi: the API's `url`"},
+			{"spec", "spec", textOption, "openapi: the `path` of its document in the draft"},
 			{"rate", "", listOption, "llm: USD for a million tokens, as `<model>=<input>/<output>`; repeatable"},
 			{"max-output-tokens", "maxOutputTokens", numberOption, "llm: the `number` that an answer may have"},
 			{"max-concurrent-sessions", "maxConcurrentSessions", numberOption, "llm: the `number` that may run on it at once"},
 			{"temperature", "temperature", numberOption, "llm: a `number` from 0 up"},
 			{"url", "url", textOption, "mcp: the server's `url`"},
-			{"collection", "collection", textOption, "mcp: the `name` before its tools' names"},
-			{"read-only", "readOnly", listOption, "mcp: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
-			{"header", "header", textOption, "mcp, access: the `name` of the header with the credential"},
+			{"collection", "collection", textOption, "mcp, openapi: the `name` before its tools' names"},
+			{"read-only", "readOnly", listOption, "mcp, openapi: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
+			{"idempotent", "idempotent", listOption, "mcp, openapi: the `name` of a tool that honours an idempotency key; repeatable, and kept like --read-only"},
+			{"header", "header", textOption, "mcp, openapi, access: the `name` of the header with the credential"},
 			{"endpoint", "endpoint", textOption, "s3: the service's `url`"}, {"bucket", "bucket", textOption, "s3: the bucket's `name`"}, {"region", "region", textOption, "s3: the region's `name`"},
 			{"scheme", "scheme", textOption, "access: the `scheme`, which is github, stripe, slack, standard-webhooks, bearer, hmac-sha256 or oidc"},
 			{"issuer", "issuer", textOption, "access by oidc: the issuer's `url`"}, {"audience", "audience", textOption, "access by oidc: the `audience`"},
 			{"subject", "subject", textOption, "access by oidc: the only `subject` to admit"},
 		}, example: "archmax connection set billing/main openai --kind llm --base-url https://api.openai.com/v1 --credential openai-key --rate gpt-5-mini=0.25/2",
 			success: "Saved the connection {slug} in the draft of {agent/env}.", run: setConnection},
+		verb{use: "test <agent/env> <connection>", about: "Check that a connection of the draft answers", route: "POST E/connections/{connection}/test", run: testConnection},
 		verb{use: "delete <agent/env> <connection>", about: "Delete a connection of the draft", route: "DELETE E/connections/{connection}", success: "Deleted the connection {connection}."},
-	)...)
+	)
+	return command.Parent("connection", "Connect models, tools, buckets and guards", command.GroupContent, append(verbs, local.ImportCommand(env))...)
 }
 
 func setConnection(r *runner) error {
@@ -61,19 +68,40 @@ func setConnection(r *runner) error {
 	case file != "":
 		return r.uploadAs(file, "application/yaml")
 	}
-	if r.body["kind"] == "mcp" && !r.cmd.Flags().Changed("read-only") {
-		if err := r.keepReadOnly(); err != nil {
+	if r.body["kind"] == connection.MCP || r.body["kind"] == connection.OpenAPI {
+		if err := r.keepLists(); err != nil {
 			return err
 		}
 	}
 	return r.call()
 }
 
-// keepReadOnly carries the list over from the connection that is replaced, so that a new URL or credential does not drop it.
-func (r *runner) keepReadOnly() error {
+func testConnection(r *runner) error {
+	var result connections.ConnectionTest
+	if err := r.send(&result); err != nil {
+		return err
+	}
+	if !r.asJSON(result) {
+		r.Out.Line(term.Plain(strings.Join(append([]string{result.Message}, result.Tools...), "\n")))
+	}
+	if !result.OK {
+		return command.ErrReported
+	}
+	return nil
+}
+
+// keepLists carries readOnly and idempotent over from the connection that is replaced, so that a new URL or credential does not drop them.
+func (r *runner) keepLists() error {
 	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
-		if c.Slug == r.args["connection"] && len(c.ReadOnly) > 0 {
+		if c.Slug != r.args["connection"] {
+			continue
+		}
+		if len(c.Idempotent) > 0 && !r.cmd.Flags().Changed("idempotent") {
+			r.body["idempotent"] = c.Idempotent
+			r.success += " It still lists these tools as idempotent: {idempotent}."
+		}
+		if len(c.ReadOnly) > 0 && !r.cmd.Flags().Changed("read-only") {
 			r.body["readOnly"] = c.ReadOnly
 			r.success += " It still lists these tools as only reading: {readOnly}."
 		}

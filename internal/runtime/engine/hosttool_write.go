@@ -3,6 +3,7 @@ package engine
 import (
 	"io"
 	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/archmax/archmax/internal/spec/policy"
@@ -15,4 +16,11 @@ func WriteNamed(call ToolCall, name string, content io.Reader) (int64, error) {
 		return files.tree.Write(canonical, content)
 	}
 	return 0, &fs.PathError{Op: "write", Path: name, Err: fs.ErrPermission}
+}
+
+// SaveDownload stores a file that a tool has received in the session's scratchpad, and returns its path.
+func SaveDownload(call ToolCall, name string, content io.Reader) (string, error) {
+	target := policy.Scratchpad + "/downloads/" + path.Base(name)
+	_, err := call.Files.(namedFiles).tree.Write(target, content)
+	return target, err
 }

@@ -1,4 +1,5 @@
-// Package mcptools gives the engine the tools of MCP servers.
+// Package mcptools gives the engine the tools of a workspace's connections: those of MCP servers, and through
+// package resttools those of REST APIs.
 //
 // A call travels from pool.go, which picks the servers that a workflow needs,
 // through server.go and attempt.go, which reconnect, to link.go, one session over
@@ -16,8 +17,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/archmax/archmax/internal/runtime/resttools"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/spec/connection"
+	"github.com/archmax/archmax/internal/spec/openapi"
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/yamldoc"
@@ -30,6 +33,8 @@ type Host struct {
 	// Authored holds the connection files. If it is nil, Connections stand for them.
 	Authored    fs.FS
 	Connections []*connection.Connection
+	// Document gives the document of an openapi connection. By default it is read from Authored.
+	Document func(*connection.Connection) (*openapi.Document, error)
 	// Transport is by default one that all pools share.
 	Transport http.RoundTripper
 	// Dir is where commands start.
@@ -46,13 +51,39 @@ type Pool struct {
 	life    context.Context
 	end     context.CancelFunc
 	read    sync.Once
-	servers []*server
+	servers []source
 	// malformed is what is wrong with the files that gave no connection.
 	malformed []error
 }
 
+// A source is a connection that has tools.
+type source struct {
+	*connection.Connection
+	tools func(context.Context) ([]engine.Tool, error)
+	// awaitEnd returns once nothing of it runs any more.
+	awaitEnd func()
+}
+
+func (p *Pool) sourceOf(c *connection.Connection) source {
+	if c.Kind == connection.MCP {
+		s := newServer(p.life, p.host, c)
+		return source{c, s.tools, s.awaitEnd}
+	}
+	api := &resttools.API{Connection: c, Source: p.host.Credential, Transport: p.host.Transport}
+	return source{c, func(ctx context.Context) ([]engine.Tool, error) {
+		document, err := p.host.Document(c)
+		if err != nil {
+			return nil, fmt.Errorf("connection '%s' cannot be used: %w", c.Slug, err)
+		}
+		return api.Tools(ctx, document)
+	}, func() {}}
+}
+
 // NewPool makes a pool, which must be closed.
 func NewPool(host Host) *Pool {
+	if host.Document == nil {
+		host.Document = func(c *connection.Connection) (*openapi.Document, error) { return openapi.Load(host.Authored, c) }
+	}
 	p := &Pool{host: host}
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
@@ -78,14 +109,14 @@ func (p *Pool) readFiles() {
 	for _, finding := range findings {
 		p.malformed = append(p.malformed, fmt.Errorf("%s: %s", finding.Place(), finding.Message))
 	}
-	var named, others []*server
+	var named, others []source
 	for _, c := range connections {
 		switch {
-		case c.Kind != connection.MCP:
+		case !c.HasTools():
 		case c.ToolCollection() == c.Slug && c.Supplied == nil:
-			named = append(named, newServer(p.life, p.host, c))
+			named = append(named, p.sourceOf(c))
 		default:
-			others = append(others, newServer(p.life, p.host, c))
+			others = append(others, p.sourceOf(c))
 		}
 	}
 	p.servers = append(named, others...)
@@ -95,11 +126,11 @@ func (p *Pool) readFiles() {
 // cannot be had, it gives the others together with the error.
 func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
 	wanted := demandOf(w)
-	if len(wanted.grants) == 0 && !wanted.hooks {
+	if wanted.isEmpty() {
 		return nil, nil
 	}
 	p.read.Do(p.readFiles)
-	needed := slices.DeleteFunc(slices.Clone(p.servers), func(s *server) bool { return !wanted.needs(s.Connection) })
+	needed := slices.DeleteFunc(slices.Clone(p.servers), func(s source) bool { return !wanted.needs(s.Connection) })
 	lists, failures := toolsOfEach(ctx, needed)
 
 	var tools []engine.Tool
@@ -136,7 +167,7 @@ func (p *Pool) ToolNames(ctx context.Context) (names []string, err error) {
 }
 
 // toolsOfEach asks all the servers at once, so that their waits do not add up.
-func toolsOfEach(ctx context.Context, servers []*server) (lists [][]engine.Tool, failures []error) {
+func toolsOfEach(ctx context.Context, servers []source) (lists [][]engine.Tool, failures []error) {
 	lists, failures = make([][]engine.Tool, len(servers)), make([]error, len(servers))
 	var listing sync.WaitGroup
 	for i, s := range servers {
@@ -164,7 +195,7 @@ func (p *Pool) unknownConnections(wanted demand) (errs []error) {
 	return errs
 }
 
-// A demand is what a workflow may ask of MCP servers.
+// A demand is what a workflow may ask of connections.
 type demand struct {
 	grants []grant
 	// hooks can call any tool without a grant.
@@ -187,6 +218,8 @@ func demandOf(w *workflow.Workflow) (d demand) {
 	}
 	return d
 }
+
+func (d demand) isEmpty() bool { return len(d.grants) == 0 && !d.hooks }
 
 func (d demand) needs(c *connection.Connection) bool {
 	return d.hooks || slices.ContainsFunc(d.grants, func(g grant) bool {

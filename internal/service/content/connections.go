@@ -33,6 +33,8 @@ type Connection struct {
 	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
 	// OwnerID is the id of that ancestor.
 	OwnerID string `json:"-"`
+	// Document is the file that Spec names, among the same files as the connection. It is zero if there is none.
+	Document git.Hash `json:"-"`
 }
 
 // ParseConnection reads a connection's file, and refuses what the server does not allow, such as a command.
@@ -100,6 +102,9 @@ func (s *Service) ConnectionsIn(files versions.Snapshot) (map[string]Connection,
 	}
 	bySlug := make(map[string]Connection, len(all))
 	for _, c := range all {
+		if err := c.findDocument(files); err != nil {
+			return nil, err
+		}
 		bySlug[c.Slug] = c
 	}
 	return bySlug, nil

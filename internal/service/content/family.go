@@ -52,7 +52,8 @@ func (env *EnvironmentTx) IsAncestorOf(other *EnvironmentTx) bool { return env.S
 func (env *EnvironmentTx) IsFork() bool { return env.SourceID != "" || env.ParentID != "" }
 
 // PromotedInto returns the files that the parent would have after a promotion: all of this environment's current
-// version, and the connections and repository files that only the parent has.
+// version, and the connections and repository files that only the parent has. The document of such a connection stays too,
+// unless this environment has a file at that path.
 func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot, error) {
 	ours, err := env.service.ConnectionsIn(env.Published())
 	if err != nil {
@@ -64,8 +65,17 @@ func (env *EnvironmentTx) PromotedInto(parent *EnvironmentTx) (versions.Snapshot
 	}
 	kept := map[string]git.Hash{}
 	for slug, c := range theirs {
-		if _, replaced := ours[slug]; !replaced {
-			kept[connection.File(slug)] = c.Hash
+		if _, replaced := ours[slug]; replaced {
+			continue
+		}
+		kept[connection.File(slug)] = c.Hash
+		promoted := c
+		promoted.Document = git.Hash{}
+		if err := promoted.findDocument(env.Published()); err != nil {
+			return versions.Snapshot{}, err
+		}
+		if promoted.Document.IsZero() && !c.Document.IsZero() {
+			kept[c.Spec] = c.Document
 		}
 	}
 	tree, err := parent.Repo.Fill(env.Draft.Published, parent.Draft.Published, IsRepositoryFile)

@@ -44,7 +44,7 @@ func (s *Service) Vocabulary(ctx context.Context, ref *content.EnvironmentRef) (
 	v.Tools = append(v.Tools, setup.BuiltInToolNames()...)
 	served, failed := setup.ServerToolNames(ctx)
 	if v.Tools = append(v.Tools, served...); failed != nil {
-		v.Warnings = append(v.Warnings, wire.Notice{Code: "tools.unlisted", Message: "The tools of the MCP connections are left out: " + failed.Error() + "."})
+		v.Warnings = append(v.Warnings, wire.Notice{Code: "tools.unlisted", Message: "The tools of the connections are left out: " + failed.Error() + "."})
 	}
 	return v, err
 }

@@ -58,6 +58,9 @@ func asPromotedTo(ancestor, descendant *content.EnvironmentTx, files versions.Sn
 		for slug, c := range connections {
 			if c.InheritedFrom == e.Name {
 				edits[connection.File(slug)] = c.Hash
+				if !c.Document.IsZero() {
+					edits[c.Spec] = c.Document
+				}
 			}
 		}
 	}

@@ -30,6 +30,8 @@ type surroundings struct {
 	// Outsiders has the ids of the agent's other environments that share the kit and are not descendants. They can use the
 	// kit's secrets, and the gate cannot hold them.
 	Outsiders []string
+	// Documents has the hash of each inherited openapi connection's document, by slug.
+	Documents map[string]git.Hash `json:",omitempty"`
 }
 
 // kitAccess is what a kit, or an environment's own terminal, gives to sessions.
@@ -50,7 +52,7 @@ func digest(of any) string { return fmt.Sprintf("%x", sha256.Sum256(value.JSON(o
 
 // surroundingsOf takes a snapshot of the environment's surroundings.
 func (s *Service) surroundingsOf(env *content.EnvironmentTx) (now surroundings, err error) {
-	now = surroundings{Inherited: map[string]git.Hash{}, Unjudged: map[string]git.Hash{}, Holders: map[string]string{}}
+	now = surroundings{Inherited: map[string]git.Hash{}, Unjudged: map[string]git.Hash{}, Holders: map[string]string{}, Documents: map[string]git.Hash{}}
 	judged := false
 	for _, e := range env.Family.Ancestors(env.Environment) {
 		if !judged {
@@ -74,6 +76,9 @@ func (s *Service) surroundingsOf(env *content.EnvironmentTx) (now surroundings, 
 				continue
 			}
 			now.Inherited[slug] = c.Hash
+			if c.Spec != "" {
+				now.Documents[slug] = c.Document
+			}
 			if !judged {
 				now.Unjudged[slug] = c.Hash
 			}

@@ -26,12 +26,18 @@ func (s *Service) inheritedWidenings(env *content.EnvironmentTx, before, after s
 			}
 		}
 	}
-	if maps.Equal(old, now) {
+	if maps.Equal(old, now) && maps.Equal(before.Documents, after.Documents) {
 		return found, nil
 	}
 	own, err := s.Content.ConnectionsIn(env.Published())
 	if err != nil {
 		return nil, err
+	}
+	for _, slug := range slices.Sorted(maps.Keys(now)) {
+		was, existed := before.Documents[slug]
+		if _, hidden := own[slug]; existed && !hidden && was != after.Documents[slug] {
+			found = append(found, widening("The inherited connection %s would have another OpenAPI document.", slug))
+		}
 	}
 	// The environment's own connections hide the inherited ones that have the same slug.
 	visibleTree := func(inherited map[string]git.Hash) (git.Hash, error) {

@@ -57,10 +57,13 @@ func Remembered(tx *db.Tx, environmentID string, connections []*connection.Conne
 func standIn(c *connection.Connection, t listedTool) engine.Tool {
 	return engine.Tool{
 		Name: t.Name, Connection: c.Slug, Description: t.Description, Parameters: t.Parameters, ReadOnly: t.ReadOnly, Outside: true,
-		Run: func(context.Context, engine.ToolCall) (string, error) {
-			return "", errors.New("its server is not contacted here")
-		},
+		Run: NotContacted,
 	}
+}
+
+// NotContacted is the function of a tool whose server must not be called.
+func NotContacted(context.Context, engine.ToolCall) (string, error) {
+	return "", errors.New("its server is not contacted here")
 }
 
 // For returns the stand-in tools for a workflow. If the workflow is granted a connection's tool that was never listed

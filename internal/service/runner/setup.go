@@ -89,7 +89,7 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 		}
 	}
 	shared := &SharedSetup{users: 1, inputs: in, builtInTools: s.builtInTools(in.Equipment, nil)}
-	if shared.servers, err = s.toolSource(env, in); err != nil {
+	if shared.servers, err = s.toolSource(env, in, files.Repo); err != nil {
 		return nil, err
 	}
 	place, isAssistant := env.Place(), env.Agent.Kind == agents.KindAssistant

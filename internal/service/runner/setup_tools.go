@@ -10,34 +10,45 @@ import (
 	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/mcptools"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/rehearsal"
 	"github.com/archmax/archmax/internal/spec/connection"
+	"github.com/archmax/archmax/internal/spec/openapi"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A toolSource has the MCP servers of a setup, and stand-ins for those that must not be contacted.
+// A toolSource has the MCP servers and REST APIs of a setup, and stand-ins for the servers that must not be contacted.
 type toolSource struct {
 	pool          *mcptools.Pool
 	standIns      rehearsal.StandIns
 	service       *Service
 	environmentID string
+	inputs        inputs
 }
 
 // ToolsFor stores what the servers list, for later stand-ins. Stand-ins come first, so that no other server takes their calls.
 func (t toolSource) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Tool, error) {
 	tools, err := t.pool.ToolsFor(ctx, w)
-	if len(tools) > 0 {
+	var listed []engine.Tool
+	for i, tool := range tools {
+		if t.inputs.Connections[tool.Connection].Kind != connection.OpenAPI {
+			listed = append(listed, tool)
+		} else if !t.inputs.mayContact(tool.Connection) {
+			tools[i].Run = rehearsal.NotContacted
+		}
+	}
+	if len(listed) > 0 {
 		// After a failure a rehearsal has an older list, or bare names.
-		_ = t.service.DB.Write(ctx, func(tx *db.Tx) error { return rehearsal.Remember(tx, t.environmentID, tools) })
+		_ = t.service.DB.Write(ctx, func(tx *db.Tx) error { return rehearsal.Remember(tx, t.environmentID, listed) })
 	}
 	return append(t.standIns.For(w, tools), tools...), err
 }
 
-// ServerToolNames lists the tools of the MCP servers, sorted.
+// ServerToolNames lists the tools of the MCP servers and REST APIs, sorted.
 func (shared *SharedSetup) ServerToolNames(ctx context.Context) ([]string, error) {
 	names, err := shared.servers.pool.ToolNames(ctx)
 	return lists.SortedSet(append(names, shared.servers.standIns.Names()...)), err
@@ -51,23 +62,34 @@ func (shared *SharedSetup) BuiltInToolNames() (names []string) {
 	return names
 }
 
-func (s *Service) toolSource(env *content.EnvironmentTx, in inputs) (toolSource, error) {
+func (in inputs) mayContact(slug string) bool {
+	return !in.rehearsing && in.restraint.Redirected[slug] == ""
+}
+
+// toolSource reads documents from repo, which must outlast the transaction.
+func (s *Service) toolSource(env *content.EnvironmentTx, in inputs, repo *git.Repo) (toolSource, error) {
 	host := mcptools.Host{Transport: s.Outbound, Credential: func(_ context.Context, c *connection.Connection) (string, error) {
+		if !in.mayContact(c.Slug) {
+			return "", nil // a REST API's tools are listed from its document, and none of them will run
+		}
 		return in.Connections[c.Slug].Secret(s.Vault, in.Credentials)
 	}}
+	host.Document = func(c *connection.Connection) (*openapi.Document, error) {
+		return in.Connections[c.Slug].LoadDocument(repo)
+	}
 	var all, uncontacted []*connection.Connection
 	for _, slug := range slices.Sorted(maps.Keys(in.Connections)) {
 		all = append(all, new(in.Connections[slug].Connection))
 	}
 	for _, c := range append(all, s.Kits.Servers(in.Equipment, in.Connections)...) {
-		if c.Kind == connection.MCP && (in.rehearsing || in.restraint.Redirected[c.Slug] != "") {
+		if c.Kind == connection.MCP && !in.mayContact(c.Slug) {
 			uncontacted = append(uncontacted, c)
 		} else {
 			host.Connections = append(host.Connections, c)
 		}
 	}
 	standIns, err := rehearsal.Remembered(env.Tx, env.ID, uncontacted)
-	return toolSource{mcptools.NewPool(host), standIns, s, env.ID}, err
+	return toolSource{mcptools.NewPool(host), standIns, s, env.ID, in}, err
 }
 
 // builtInTools are those that a kit and a sandbox bring, apart from MCP servers. The run is nil if they will not be called.

@@ -71,5 +71,8 @@ func (c *Connection) ListsReadOnly(names ...string) bool { return c.lists(c.Read
 func (c *Connection) ListsIdempotent(names ...string) bool { return c.lists(c.Idempotent, names) }
 
 func (c *Connection) lists(list, names []string) bool {
-	return slices.ContainsFunc(list, func(entry string) bool { return slices.Contains(names, strings.TrimPrefix(entry, c.ToolName(""))) })
+	return slices.ContainsFunc(list, func(entry string) bool { return slices.Contains(names, c.OwnName(entry)) })
 }
+
+// OwnName gives a tool's name without the collection.
+func (c *Connection) OwnName(tool string) string { return strings.TrimPrefix(tool, c.ToolName("")) }

@@ -152,8 +152,6 @@ func (b *Body) shape() {
 	case Binary:
 		b.Schema, b.Files = nil, []File{{Argument: BodyArgument, Required: b.Required, Description: description}}
 	}
-	// A body that the document forgets to require is still needed for its required fields.
-	b.Required = b.Required || len(listAt(b.Schema, "required")) > 0
 }
 
 func (b *Body) takeOutFiles() {
@@ -169,7 +167,8 @@ func (b *Body) takeOutFiles() {
 	if b.Files == nil {
 		return
 	}
-	if b.Required, b.Schema["required"] = false, required; len(required) == 0 {
+	if b.Schema["required"] = required; len(required) == 0 {
+		b.Required = false
 		delete(b.Schema, "required")
 	}
 	if len(properties) == 0 {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -105,6 +106,13 @@ func (o *Operation) Arguments() json.RawMessage {
 		schema["required"] = required
 	}
 	return value.JSON(schema)
+}
+
+// ArgumentNames lists the tool's arguments.
+func (o *Operation) ArgumentNames() []string {
+	var schema struct{ Properties map[string]json.RawMessage }
+	_ = json.Unmarshal(o.Arguments(), &schema) // it has just been encoded
+	return slices.Sorted(maps.Keys(schema.Properties))
 }
 
 func (o *Operation) describe(document *v3.Document, written *v3.Operation, schemas *converter) error {
@@ -249,7 +257,9 @@ func schemeNames(requirements []*base.SecurityRequirement, all []string) (names 
 	return names
 }
 
-func keysOf(r *base.SecurityRequirement) []string { return slices.Collect(r.Requirements.KeysFromOldest()) }
+func keysOf(r *base.SecurityRequirement) []string {
+	return slices.Collect(r.Requirements.KeysFromOldest())
+}
 
 func placementOf(scheme *v3.SecurityScheme) connection.Placement {
 	places := map[string]connection.PlacementKind{InHeader: connection.AsHeader, InQuery: connection.AsQuery, "cookie": connection.AsCookie}

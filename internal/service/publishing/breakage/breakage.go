@@ -109,7 +109,7 @@ func (r *Report) add(before, after State, slugs []string, prefix string) error {
 }
 
 // editedWorkflows lists the workflows whose folders differ. It sets reachesOthers instead if the change could also break
-// other workflows: by the settings, a connection, a mount, a scripted model's replies, or a sub-workflow that is lost.
+// other workflows: by the settings, a connection or its document, a mount, a scripted model's replies, or a sub-workflow that is lost.
 func editedWorkflows(before, after State) (slugs []string, reachesOthers bool, err error) {
 	changes, err := after.files.Since(before.files.Tree)
 	if err != nil {
@@ -120,9 +120,13 @@ func editedWorkflows(before, after State) (slugs []string, reachesOthers bool, e
 		return nil, false, err
 	}
 	replies, _ := scripted.File(before.connections[model.Connection].Address())
+	shared := map[string]bool{replies: true}
+	for _, c := range before.connections {
+		shared[c.Spec] = true
+	}
 	edited := map[string]bool{}
 	for _, c := range changes {
-		if c.Path == replies || c.Path == authored.SettingsFile || policy.Within(c.Path, connection.Folder) || policy.Within(c.Path, authored.MountsFolder) {
+		if shared[c.Path] || c.Path == authored.SettingsFile || policy.Within(c.Path, connection.Folder) || policy.Within(c.Path, authored.MountsFolder) {
 			return nil, true, nil
 		}
 		if segments := strings.Split(c.Path, "/"); len(segments) > 2 && segments[0] == workflow.Folder {

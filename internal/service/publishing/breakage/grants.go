@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/spec/connection"
+	"github.com/archmax/archmax/internal/spec/openapi"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -33,7 +34,7 @@ func (st State) grantNeeds(w *workflow.Workflow, servers []*connection.Connectio
 // accessNeeds lists the grants that the spec has under a key of one state, or of the whole workflow if state is empty.
 func (st State) accessNeeds(access workflow.Access, servers []*connection.Connection, state, key string) (needs []need, err error) {
 	for i, entry := range access.AllowTools {
-		n := toolNeed(entry, servers)
+		n := st.toolNeed(entry, servers)
 		if slug, delegates := workflow.DelegationTarget(entry.Tool); delegates {
 			if n, err = st.subWorkflowNeed(slug); err != nil {
 				return nil, err
@@ -54,7 +55,7 @@ func (st State) accessNeeds(access workflow.Access, servers []*connection.Connec
 }
 
 // toolNeed checks that the tool is built in, or that one of the servers offers it.
-func toolNeed(entry workflow.ToolEntry, servers []*connection.Connection) need {
+func (st State) toolNeed(entry workflow.ToolEntry, servers []*connection.Connection) need {
 	n := need{name: "tool " + entry.Tool + " " + entry.Connection}
 	if isBuiltInTool(entry.Tool) {
 		return n
@@ -66,8 +67,28 @@ func toolNeed(entry workflow.ToolEntry, servers []*connection.Connection) need {
 	case entry.Connection != "" && !slices.Contains(serving, entry.Connection):
 		n.essential = true
 		return n.failing("connection.missing", "The tool %.128q is granted through the connection %.64q, which does not serve it.", entry.Tool, entry.Connection)
+	case !slices.ContainsFunc(servers, func(c *connection.Connection) bool { return st.mayOffer(c, entry) }):
+		n.essential = true
+		return n.failing("tool.unknown", "The tool %.128q would be no operation of its connection's document.", entry.Tool)
 	}
 	return n
+}
+
+// mayOffer takes an MCP server at its word, since its tools are not known without a call.
+func (st State) mayOffer(c *connection.Connection, entry workflow.ToolEntry) bool {
+	if !c.MayServe(entry.Tool) || entry.Connection != "" && entry.Connection != c.Slug {
+		return false
+	}
+	document, _ := st.documentOf(c) // serverNeeds reports a failure
+	return document == nil || slices.Contains(document.Names(), c.OwnName(entry.Tool))
+}
+
+// documentOf gives nil for a connection that is no REST API.
+func (st State) documentOf(c *connection.Connection) (*openapi.Document, error) {
+	if c.Kind != connection.OpenAPI {
+		return nil, nil
+	}
+	return st.connections[c.Slug].LoadDocument(st.files.Repo)
 }
 
 // isBuiltInTool reports whether a tool needs no connection. A kit's own tools count, since a kit can be linked at any time.

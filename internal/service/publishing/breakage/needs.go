@@ -152,7 +152,7 @@ func (st State) modelNeed() (need, error) {
 	return st.withCredentialOf(n, c), nil
 }
 
-// serverNeeds lists the MCP servers that the workflow's sessions connect to.
+// serverNeeds lists the MCP servers and REST APIs that the workflow's sessions connect to.
 func (st State) serverNeeds(w *workflow.Workflow, servers []*connection.Connection) (needs []need) {
 	if st.env.Agent.Kind != agents.KindAssistant { // An assistant has every tool.
 		servers = mcptools.NeededBy(w, servers)
@@ -161,12 +161,15 @@ func (st State) serverNeeds(w *workflow.Workflow, servers []*connection.Connecti
 	for _, server := range servers {
 		n := need{name: "server " + server.Slug, essential: true}
 		switch {
-		case server.Kind != connection.MCP:
+		case !server.HasTools():
 			continue
 		case server.Supplied == nil:
 			ownCollections[server.ToolCollection()] = true
 			n.fault.File = connection.File(server.Slug)
 			n = st.withCredentialOf(n, st.connections[server.Slug])
+			if _, err := st.documentOf(server); err != nil {
+				n = n.failing("connection.spec", "The document of the connection %s cannot be used: %v.", server.Slug, err)
+			}
 		case !ownCollections[server.ToolCollection()]:
 			if _, _, err := server.Supplied.Headers(); err != nil {
 				n = n.failing("kit.variable_missing", "Sessions need the server %s of %s, but %v.", server.ToolCollection(), server.Supplied.By, err)

@@ -1,0 +1,126 @@
+package resttools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
+)
+
+// A call waits out a rate limit itself if that is short. A longer one is an outage, for which the session is set aside.
+const (
+	longestWait = 30 * time.Second
+	maxWaits    = 3
+	defaultWait = time.Second
+)
+
+func (e *endpoint) call(ctx context.Context, call engine.ToolCall) (string, error) {
+	r, err := e.request(call)
+	if err != nil {
+		return "", fmt.Errorf("the call was not sent: %w", err)
+	}
+	for waits := 0; ; waits++ {
+		got, delivered, err := e.send(ctx, r)
+		switch {
+		case ctx.Err() != nil:
+			return "", ctx.Err()
+		case err != nil:
+			return "", e.noAnswer(err, delivered, call.Repeated)
+		case got.status != http.StatusTooManyRequests:
+			model.OutageTrackerOf(ctx).Answered(e.api.service())
+			return e.judge(got, call)
+		}
+		wait, stated := toolhttp.RetryAfter(got.header)
+		if !stated {
+			wait = defaultWait << waits
+		}
+		// A call that timed out while it waited would count as one whose effect is unknown.
+		deadline, isTimed := ctx.Deadline()
+		if waits == maxWaits || wait > longestWait || isTimed && time.Until(deadline) < 2*wait {
+			return "", &model.Outage{Service: e.api.service(), Err: e.statusError(got), RetryAfter: wait}
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// send reports whether the service may have received the request.
+func (e *endpoint) send(ctx context.Context, r request) (_ answer, delivered bool, _ error) {
+	var connected atomic.Bool
+	via := e.api.authorizer(e.Credential)
+	via.Via = traced{via.Via, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}}
+	client := &http.Client{Transport: via, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
+		if toolhttp.CheckRedirect(next, earlier) != nil {
+			return http.ErrUseLastResponse
+		}
+		return nil
+	}}
+	sent, err := r.with(ctx)
+	if err != nil {
+		return answer{}, false, err
+	}
+	response, err := client.Do(sent)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return answer{}, connected.Load(), failed.Err // without the URL, which may hold the credential
+	}
+	defer response.Body.Close()
+	return readAnswer(response), true, nil
+}
+
+// traced is below the authorizer, so that it does not see a request for a token.
+type traced struct {
+	via   http.RoundTripper
+	trace *httptrace.ClientTrace
+}
+
+func (t traced) RoundTrip(r *http.Request) (*http.Response, error) {
+	return t.via.RoundTrip(r.WithContext(httptrace.WithClientTrace(r.Context(), t.trace)))
+}
+
+// noAnswer sorts a request that got no status. After an outage the call is sent again.
+func (e *endpoint) noAnswer(err error, delivered, repeated bool) error {
+	if _, isOutage := errors.AsType[*model.Outage](err); isOutage && !delivered {
+		return err // the credential's source has to wait
+	}
+	why := e.api.secrets.Shown(err.Error())
+	failed := fmt.Errorf("the call to %s failed: %s", e.api.service(), why)
+	switch {
+	case delivered:
+		return toolhttp.Unanswered(e.api.service(), why, e.readOnly)
+	case errors.Is(err, fs.ErrPermission) && !repeated: // the address is forbidden, so waiting would not help
+		return failed
+	}
+	return &model.Outage{Service: e.api.service(), Err: failed}
+}
+
+// silentOnRepeat has the statuses that do not tell what became of an earlier attempt. 409 means that it is still under way.
+var silentOnRepeat = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusConflict}
+
+func (e *endpoint) judge(got answer, call engine.ToolCall) (string, error) {
+	switch {
+	case got.status/100 == 2:
+		return e.result(got, call)
+	case e.readOnly:
+	case got.status/100 == 5 && got.status != http.StatusNotImplemented, call.Repeated && slices.Contains(silentOnRepeat, got.status):
+		// A server can fail after it has acted, and a gateway can give up on one that goes on.
+		unknown := fmt.Errorf("%w. The call may have been carried out, so %w", e.statusError(got), engine.ErrUnknownEffect)
+		if got.status > http.StatusInternalServerError || got.status == http.StatusConflict {
+			wait, _ := toolhttp.RetryAfter(got.header)
+			return "", &model.Outage{Service: e.api.service(), Err: unknown, RetryAfter: wait}
+		}
+		return "", unknown
+	}
+	return "", e.statusError(got)
+}

@@ -1,0 +1,30 @@
+package toolhttp
+
+import (
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
+)
+
+// Unanswered is the error of a call that the service may have received. It is also an outage, so that a call
+// which the engine may repeat waits for the service if the repeats fail too.
+func Unanswered(service, why string, readOnly bool) error {
+	err := fmt.Errorf("%s failed during the call, so %w: %s", service, engine.ErrUnknownEffect, why)
+	if readOnly {
+		err = engine.UnknownEffect(fmt.Sprintf("the call to %s failed: %s", service, why))
+	}
+	return &model.Outage{Service: service, Err: err}
+}
+
+// RetryAfter reads the header of that name, which has seconds or a date.
+func RetryAfter(header http.Header) (wait time.Duration, stated bool) {
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(0, time.Until(date)), true
+	}
+	seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31)
+	return time.Duration(seconds) * time.Second, err == nil
+}

@@ -1,0 +1,167 @@
+package connections
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/runtime/mcptools"
+	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/runtime/resttools"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
+	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/resources"
+	"github.com/archmax/archmax/internal/spec/connection"
+	"github.com/archmax/archmax/internal/spec/openapi"
+)
+
+const (
+	probeTimeout      = 15 * time.Second
+	maxModelListBytes = 8 << 20
+)
+
+var errSlow = errors.New("the service did not answer within 15 seconds")
+
+// A ConnectionTest is what came of calling a connection.
+type ConnectionTest struct {
+	OK      bool     `json:"ok"`
+	Message string   `json:"message"`
+	Tools   []string `json:"tools,omitempty" doc:"The full names of its tools, if they are known."`
+}
+
+// A probe is a request that changes nothing. It says in a sentence what it has found.
+type probe func(context.Context, *ConnectionTest) (string, error)
+
+// Test calls one of the draft's connections with its credential, in a way that changes nothing and costs no tokens.
+func (s *Service) Test(ctx context.Context, ref *content.EnvironmentRef, slug string) (result ConnectionTest, err error) {
+	call, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (probe, error) { return s.probeOf(env, slug) })
+	if err != nil {
+		return result, err
+	}
+	timed, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	result.Message, err = call(timed, &result)
+	if err != nil && timed.Err() != nil {
+		err = errSlow
+	}
+	if result.OK = err == nil; !result.OK {
+		result.Message = problem.Sentence(err)
+	}
+	return result, nil
+}
+
+func failing(err error) probe {
+	return func(context.Context, *ConnectionTest) (string, error) { return "", err }
+}
+
+// probeOf reads all that the probe needs, so that no transaction stays open during the call.
+func (s *Service) probeOf(env *content.EnvironmentTx, slug string) (probe, error) {
+	draft, err := env.Draft.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	res, err := resources.For(env, draft)
+	if err != nil {
+		return nil, err
+	}
+	c, found := res.Connections[slug]
+	if !found {
+		return nil, problem.NotFound("connection", slug)
+	}
+	restraint, err := s.Gate.RestraintOn(env, res, draft, git.Hash{}, nil)
+	if err != nil {
+		return nil, err
+	}
+	why := restraint.Redirected[slug]
+	if c.Kind == connection.OpenAPI { // its document chooses what is called
+		why = cmp.Or(why, restraint.Everything, restraint.Connections[slug])
+	}
+	if why != "" {
+		return failing(errors.New("the connection was not called, because " + why)), nil
+	}
+	source := func(context.Context, *connection.Connection) (string, error) {
+		return c.Secret(s.Vault, res.Credentials)
+	}
+	switch c.Kind {
+	case connection.OpenAPI:
+		document, err := c.LoadDocument(draft.Repo)
+		if err != nil {
+			return failing(err), nil
+		}
+		return s.apiProbe(&c.Connection, document, source), nil
+	case connection.MCP:
+		return s.mcpProbe(&c.Connection, source), nil
+	case connection.LLM:
+		file, isScript := scripted.File(c.Address())
+		if !isScript {
+			return s.modelProbe(&c.Connection, source), nil
+		}
+		_, err := scripted.Load(draft.FS(), file)
+		return func(context.Context, *ConnectionTest) (string, error) {
+			return "The scripted model's replies can be read.", err
+		}, nil
+	}
+	return nil, problem.Invalid("connection.untestable", "Only connections of the kinds llm, mcp and openapi can be tested.")
+}
+
+func (s *Service) apiProbe(c *connection.Connection, document *openapi.Document, source toolhttp.CredentialSource) probe {
+	return func(ctx context.Context, result *ConnectionTest) (string, error) {
+		for _, name := range document.Names() {
+			result.Tools = append(result.Tools, c.ToolName(name))
+		}
+		api := resttools.API{Connection: c, Source: source, Transport: s.Outbound}
+		return api.Probe(ctx, document)
+	}
+}
+
+func (s *Service) mcpProbe(c *connection.Connection, source toolhttp.CredentialSource) probe {
+	return func(ctx context.Context, result *ConnectionTest) (_ string, err error) {
+		pool := mcptools.NewPool(mcptools.Host{Connections: []*connection.Connection{c}, Transport: s.Outbound, Credential: source})
+		defer pool.Close()
+		result.Tools, err = pool.ToolNames(ctx)
+		return "The server answered, and listed its tools.", err
+	}
+}
+
+func (s *Service) modelProbe(c *connection.Connection, source toolhttp.CredentialSource) probe {
+	return func(ctx context.Context, _ *ConnectionTest) (string, error) {
+		address, err := url.JoinPath(c.Address(), "models")
+		if err != nil {
+			return "", err
+		}
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+		if err != nil {
+			return "", err
+		}
+		via := toolhttp.Authorizer{Connection: c, Source: source, Secrets: &toolhttp.Secrets{}, Via: s.Outbound}
+		if _, err := via.Secret(ctx); err != nil {
+			return "", err
+		}
+		response, err := (&http.Client{Transport: via, CheckRedirect: toolhttp.CheckRedirect}).Do(request)
+		if failed, ok := errors.AsType[*url.Error](err); ok {
+			return "", errors.New("the endpoint could not be reached: " + via.Secrets.Shown(failed.Err.Error()))
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxModelListBytes)) // half a list does not parse below
+		var listed struct{ Data []struct{} }
+		switch {
+		case response.StatusCode == http.StatusNotFound:
+			return "", errors.New("the endpoint has no list of models at /models. Check the base URL, which often ends in /v1. If it is right, test it with a session")
+		case response.StatusCode != http.StatusOK:
+			return "", fmt.Errorf("the endpoint answered with status %d: %s", response.StatusCode, via.Secrets.Shown(string(body)))
+		case !json.Valid(body):
+			return "", errors.New("the answer is no list of models. Check the base URL, which often ends in /v1")
+		case json.Unmarshal(body, &listed) != nil:
+			return "The endpoint answered.", nil
+		}
+		return fmt.Sprintf("The endpoint answered. Models that it lists: %d.", len(listed.Data)), nil
+	}
+}
