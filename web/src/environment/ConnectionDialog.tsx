@@ -2,14 +2,15 @@ import { useState, type ComponentProps } from 'react'
 import { api, body, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
 import { Choices, Columns, FormDialog, SelectField, slugify, TextField, toast } from '../ui'
 import { kinds, originOf, type Keys } from './connectionKinds'
+import { OpenApiDocument, type Choice } from './OpenApiDocument'
 import { planSecret } from './planSecret'
 import { Rates, ratesOf, rowsOf } from './Rates'
 import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
 
-const choices = (['llm', 'mcp', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
+const choices = (['llm', 'mcp', 'openapi', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
 const numbers = ['maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'version'>, string | number>>
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'idempotent' | 'version'>, string | number>>
 
 /** The schemes whose header the user may name. A sender's own scheme has its own headers. */
 const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
@@ -20,6 +21,7 @@ function keysOf(kind: Keys['kind'], typed: Typed) {
   const taken = {
     llm: ['baseUrl', 'credential', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
     mcp: ['url', 'credential', 'header', 'collection'],
+    openapi: ['spec', 'baseUrl', 'credential', 'header', 'collection'],
     s3: ['endpoint', 'bucket', 'region', 'credential'],
     access: ['scheme', ...(takesHeader(typed) ? (['header'] as const) : []), ...guard],
   } as const
@@ -34,21 +36,41 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [typed, setTyped] = useState<Typed>({ scheme: 'bearer', ...edited })
   const [rates, setRates] = useState(() => rowsOf(edited?.rates))
   const [readOnly, setReadOnly] = useState(edited?.readOnly?.join(', ') ?? '')
+  const [idempotent, setIdempotent] = useState(edited?.idempotent?.join(', ') ?? '')
+  const [choice, setChoice] = useState<Choice>()
+  // The document that an import may replace: the connection's own, or the one that this dialog has saved.
+  const [ownSpec, setOwnSpec] = useState(edited?.spec)
   const [secret, setSecret] = useState('')
   const [hash, setHash] = useState(edited?.inheritedFrom ? undefined : edited?.hash)
   const slug = edited?.slug ?? slugify(name)
   const hasSecret = kind !== 'access' || typed.scheme !== 'oidc'
+  const hasTools = kind === 'mcp' || kind === 'openapi'
   const held = useAll(`${envRoute}/credentials`, { path }).data
   const keys = keysOf(kind, typed)
   const plan = planSecret(held ?? [], keys.credential, `${slug || 'provider'}-key`, originOf(keys))
+  const spec = keys.spec ?? `apis/${slug || 'name'}.yaml`
 
+  const choose = (chosen: Choice) => {
+    setChoice(chosen)
+    if (!typed.baseUrl) setTyped({ ...typed, baseUrl: chosen.listing.baseUrl })
+  }
+  const saveDocument = async () => {
+    if (!choice && !keys.spec) throw new Error('Import an OpenAPI document, or name one that the draft has.')
+    if (!choice) return
+    if (choice.operations.length === 0) throw new Error('Choose at least one operation.')
+    const chosen = { ...choice.source, operations: choice.operations, file: spec, replace: spec === ownSpec }
+    await api.POST(`${envRoute}/openapi/import`, { params: { path }, body: chosen })
+    setOwnSpec(spec)
+  }
   const saveConnection = async (credential: string | undefined) => {
     const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
     const file = {
       ...keys,
       credential,
       rates: kind === 'llm' ? ratesOf(rates) : undefined,
-      readOnly: kind === 'mcp' ? toolNamesOf(readOnly) : undefined,
+      spec: kind === 'openapi' ? spec : undefined,
+      readOnly: hasTools ? toolNamesOf(readOnly) : undefined,
+      idempotent: hasTools ? toolNamesOf(idempotent) : undefined,
     }
     const saved = await body(api.PUT(`${envRoute}/connections/{connection}`, { params, body: file }))
     setHash(saved.hash) // so that it can be saved again if its credential is refused
@@ -60,6 +82,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
     })
   const save = async () => {
     if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
+    if (kind === 'openapi') await saveDocument()
     if (!secret || !hasSecret) {
       await saveConnection(keys.credential)
       toast('Saved to the draft')
@@ -108,6 +131,17 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
       )}
       {kind === 'llm' && field('baseUrl', 'Base URL', { placeholder: 'https://api.openai.com/v1' })}
       {kind === 'mcp' && field('url', 'URL', { placeholder: 'https://tools.example.com/mcp' })}
+      {kind === 'openapi' && (
+        <>
+          <OpenApiDocument choice={choice} onChange={choose} />
+          {field('baseUrl', 'Base URL', { placeholder: 'https://shop.example.com/v2' })}
+          {field('spec', 'Document', {
+            optional: true,
+            placeholder: spec,
+            hint: choice ? 'The chosen operations become this file of the draft.' : 'An OpenAPI document among the files of the draft.',
+          })}
+        </>
+      )}
       {kind === 's3' && field('endpoint', 'Endpoint', { placeholder: 'https://s3.eu-central-1.amazonaws.com' })}
       {kind === 'access' && (
         <SelectField label="Scheme" value={typed.scheme} onChange={(scheme) => setTyped({ ...typed, scheme })}>
@@ -145,14 +179,25 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         </Columns>
       )}
       {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
-      {kind === 'mcp' && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
+      {hasTools && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
+      {hasTools && (
+        <TextField
+          label="Tools that are safe to repeat"
+          hint="List a tool only if its service honours an idempotency key. A call that gets no answer is then sent again."
+          optional
+          mono
+          placeholder="create_refund"
+          value={idempotent}
+          onChange={setIdempotent}
+        />
+      )}
       <Columns key={kind}>
         {kind === 'llm' && field('maxOutputTokens', 'Most output tokens', { optional: true, type: 'number', min: 1 })}
         {kind === 'llm' && field('maxConcurrentSessions', 'Most sessions at once', { optional: true, type: 'number', min: 1 })}
         {kind === 'llm' && field('temperature', 'Temperature', { optional: true, type: 'number', min: 0, step: 'any' })}
-        {kind === 'mcp' &&
+        {hasTools &&
           field('collection', 'Collection', { optional: true, placeholder: slug, hint: 'Its tools are named collection__tool.' })}
-        {(kind === 'mcp' || (kind === 'access' && takesHeader(typed))) &&
+        {(hasTools || (kind === 'access' && takesHeader(typed))) &&
           field('header', 'Header', { optional: true, hint: 'The one that carries the secret.' })}
         {kind === 's3' && field('bucket', 'Bucket')}
         {kind === 's3' && field('region', 'Region', { optional: true })}

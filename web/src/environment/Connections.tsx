@@ -7,6 +7,7 @@ import { ConnectionDialog } from './ConnectionDialog'
 import { addressOf, kinds, originOf } from './connectionKinds'
 import { CredentialDialog, Credentials } from './Credentials'
 import { Section } from './Section'
+import { TestConnection } from './TestConnection'
 
 type Connection = Schemas['Connection']
 
@@ -63,10 +64,10 @@ export function Connections() {
     connection.inheritedFrom ? (
       <IconButton size="small" icon={CopyPlus} label={`Override ${connection.slug} here`} onClick={() => setEdited(connection)} />
     ) : (
-      <Row gap={1}>
+      <>
         <IconButton size="small" icon={Pencil} label={`Edit ${connection.slug}`} onClick={() => setEdited(connection)} />
         <IconButton size="small" icon={Trash2} label={`Delete ${connection.slug}`} onClick={() => void remove(connection)} />
-      </Row>
+      </>
     )
   const add = can('agent:write') && (
     <Button variant="primary" icon={Plus} onClick={() => setEdited('new')}>
@@ -88,7 +89,15 @@ export function Connections() {
               cell: (connection) => <span className="muted">{addressOf(connection) ?? connection.issuer ?? connection.scheme}</span>,
             },
             { header: 'Credential', cell: (connection) => <CredentialState connection={connection} /> },
-            can('agent:write') && { header: '', cell: actions },
+            can('agent:write') && {
+              header: '',
+              cell: (connection) => (
+                <Row gap={1}>
+                  {['llm', 'mcp', 'openapi'].includes(connection.kind) && <TestConnection slug={connection.slug} />}
+                  {actions(connection)}
+                </Row>
+              ),
+            },
           ]}
           empty={
             <Empty icon={Cable} title="No connections yet">
