@@ -51,6 +51,9 @@ func whoApproves(approvers []string, quorum int, notBy []string) string {
 func (r *run) followAsk(ctx context.Context) error {
 	ask := r.session.Asks[0]
 	c := r.callOf(ask)
+	if ask.Begun && r.reopen(c) {
+		return r.runBatch(ctx, &batch{by: c.by, calls: []*call{c}})
+	}
 	if ask.Begun {
 		ended := r.rerunEnded()
 		r.cutOffAsk(ctx, &ended, ask)

@@ -24,6 +24,11 @@ type call struct {
 	dispatch int
 	// unusable is the result of a call whose arguments could not be read.
 	unusable string
+	// loggedID is a random id for a call that is not the agent's own. It stays when the step starts over.
+	loggedID string
+	// interrupted means that a crash has cut the call off and that it starts afresh. repeated means
+	// that it is sent again with its idempotency key.
+	interrupted, repeated bool
 	// acts means that the call may change something outside the scratchpad.
 	acts bool
 	// recordedIn lists the sessions whose journals record that the call has started or has used an approval.
@@ -75,6 +80,9 @@ type result struct {
 
 func (res result) ok() bool { return res.status == session.CallCompleted }
 
+// neverMade reports whether the call waits and has had no effect. An idempotent one can also wait for its repeat.
+func (res result) neverMade() bool { return res.wait != nil && res.unknown == "" }
+
 func notRun() result { return failed("Error: the turn was aborted, so this call did not run.") }
 
 func succeeded(text string) result { return result{text: text, status: session.CallCompleted} }
@@ -111,6 +119,12 @@ func (r *run) performWritten(ctx context.Context, c *call) result {
 // perform asks the policy about a call, and runs it if it is allowed. Every tool call goes
 // through here. The caller stores the result with storeResult.
 func (r *run) perform(ctx context.Context, c *call) (res result) {
+	if !c.by.isAgent() {
+		c.loggedID = c.id
+		if !c.by.script { // a model's ids can recur in a later turn
+			c.loggedID += "-" + mintID()
+		}
+	}
 	if ctx.Err() != nil {
 		if !c.by.isAgent() {
 			r.log.postpone(c)
@@ -126,7 +140,7 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		}
 		defer r.log.leave()
 	}
-	ruling, err := r.govern(ctx, c)
+	ruling, err := r.admit(ctx, c)
 	if err == nil && needsPerson(ruling) {
 		return r.queueAsk(c)
 	}
@@ -137,17 +151,20 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 		return r.block(c, ruling.Verdict)
 	}
 	defer func() { r.settleFacts(ctx, c, res) }()
+	if err == nil && !c.by.isAgent() {
+		err = r.saveCheckpoint(ctx, c)
+	}
 	if err == nil {
 		err = r.syncBeforeCall(ctx, c)
 	}
 	if err != nil {
 		return failed("Error: this call did not run: %v", err)
 	}
-	if res = r.execute(ctx, c); res.wait != nil {
+	if res = r.execute(ctx, c); res.neverMade() {
 		r.undoRecords(ctx, c)
 	}
 	if !c.by.isAgent() && c.tool.lane != controlLane {
-		r.log.add(c, res)
+		r.log.add(c, &res)
 	}
 	return res
 }

@@ -53,9 +53,9 @@ type caller struct {
 func (by *caller) isAgent() bool { return by.role == agentRole }
 
 // syncBeforeCall makes the journal durable before a call that changes anything, so
-// that recovery knows of the call and never runs it again.
+// that recovery knows of the call and does not make it twice.
 func (r *run) syncBeforeCall(ctx context.Context, c *call) error {
-	if c.by.unrecorded && c.tool.lane != controlLane {
+	if onlyReads := c.tool.host && !c.tool.changes; c.by.unrecorded && c.tool.lane != controlLane && !onlyReads {
 		c.by.marked.Do(func() { _ = r.commit(ctx, change{entries: []session.Entry{{Acting: new(true)}}}) })
 	}
 	for _, recorder := range c.recordedIn {

@@ -16,10 +16,14 @@ type Mark = session.Mark
 
 // effectID names a call among those of the root session and all its children.
 func (r *run) effectID(c *call) string {
-	if r.parent == nil {
-		return c.id
+	id := c.id
+	if c.loggedID != "" && c.tool.host {
+		id = c.loggedID
 	}
-	return session.DispatchID(r.session.ID) + ":" + c.id
+	if r.parent == nil {
+		return id
+	}
+	return session.DispatchID(r.session.ID) + ":" + id
 }
 
 // InDoubt implements policy.Past.

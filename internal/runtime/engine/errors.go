@@ -15,7 +15,7 @@ var (
 	// workflow as they stand. Nothing was stored.
 	ErrRefused = errors.New("refused")
 	// ErrUnknownEffect is for a tool to wrap when its call may or may not have taken
-	// effect, as when a connection is lost before the answer.
+	// effect, as when a connection is lost before the answer. The engine repeats the call if the tool is ReadOnly or Idempotent.
 	ErrUnknownEffect = errors.New("its effect is unknown")
 
 	errAborted        = errors.New("the turn was aborted")

@@ -71,7 +71,7 @@ func (r *run) settleFacts(ctx context.Context, c *call, res result) {
 	if lookups != nil {
 		r.keep(ctx, c, lookups)
 	}
-	if res.wait != nil && !c.tool.runsChild() {
+	if res.neverMade() && !c.tool.runsChild() {
 		c.underWay.restore(ctx)
 	}
 	*c.underWay = callUnderWay{}

@@ -81,7 +81,15 @@ func (r *run) recordAllowed(ctx context.Context, c *call, asked policy.Call, ent
 		if workflow.Starts(c.name) { // its key makes a repeat safe, so no crash leaves it in doubt
 			entries[top] = append(entries[top], session.Entry{Finished: &session.Finish{CallID: id}})
 		}
+		if c.tool.idempotent {
+			entries[top] = append(entries[top], session.Entry{Repeatable: &session.RepeatableCall{CallID: id, TS: r.now().UnixMilli(), Within: r.stepsAround(c.by)}})
+		}
 	}
+	return r.recordIn(ctx, c, entries)
+}
+
+// recordIn stores a call's entries, which go by how many callers up the session is.
+func (r *run) recordIn(ctx context.Context, c *call, entries map[int][]session.Entry) error {
 	for _, up := range slices.Sorted(maps.Keys(entries)) {
 		c.recordedIn = append(c.recordedIn, r.ancestor(up))
 		if err := r.ancestor(up).commit(ctx, change{entries: entries[up]}); err != nil {

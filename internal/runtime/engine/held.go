@@ -54,16 +54,20 @@ func (r *run) openBatch() *batch {
 }
 
 // closeOpenCalls answers the calls that an earlier invocation left open, so that none runs twice. On a resume,
-// calls that were only held back by an outage or a spend cap stay open and run next.
+// calls that were only held back by an outage or a spend cap stay open and run next, and so do those that can be repeated.
 func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 	s := r.session
 	r.held = nil
+	closed := false
 	for _, open := range r.openBatch().calls {
 		text := interruptedCall
 		at := slices.IndexFunc(s.Held, func(h session.Held) bool { return h.CallID == open.id })
 		switch {
 		case at >= 0 && resuming:
 			open.dispatch, r.held = s.Held[at].Dispatch, append(r.held, open)
+			continue
+		case resuming && r.reopen(open):
+			r.held = append(r.held, open)
 			continue
 		case at >= 0:
 			text = "Error: the turn was cut off before this call could finish."
@@ -72,9 +76,10 @@ func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 		}
 		text += r.endStep(ctx, c, r.effectID(open), cutOff)
 		c.add(session.Message{Role: model.ToolResult, ID: open.id, Tool: open.name, Status: session.CallFailed, Text: text})
-		if r.held == nil {
-			c.include(r.rerunEnded())
-		}
+		closed = true
+	}
+	if closed && !slices.ContainsFunc(r.held, (*call).runsScripts) {
+		c.include(r.rerunEnded())
 	}
 }
 

@@ -21,25 +21,33 @@ func hostTool(own Tool) *tool {
 	}
 	return &tool{
 		Tool: policy.Tool{Name: own.Name, Paths: own.Paths, Connection: own.Connection}, changes: !own.ReadOnly, host: true,
-		spec: &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
+		idempotent: own.Idempotent && !own.ReadOnly,
+		spec:       &model.Tool{Name: own.Name, Description: own.Description, Parameters: own.Parameters},
 		run: func(ctx context.Context, r *run, c *call) result {
 			own := r.engine.bound(own)
 			memory, files := r.memoryOf(c), r.filesNamedBy(c)
 			files.tree = r.tree.Remembering(memory)
 			toolCall := ToolCall{SessionID: r.session.ID, CallID: c.id, State: c.by.state.Slug, Args: value.JSON(c.args), Files: files}
+			toolCall.IdempotencyKey, toolCall.Repeated = r.idempotencyKey(c), c.repeated
 			if r.factsFrom(c.tool) != nil {
 				toolCall.structured = new(atomic.Pointer[json.RawMessage])
 			}
 			text, err := r.engine.config.Intercept(ctx, own, toolCall, func() (string, error) { return r.engine.runHostTool(ctx, own, toolCall) })
+			if c.repeated { // Intercept may have refused it
+				err = stillUnknown(err)
+			}
 			switch {
 			case err == nil:
 				res := succeeded(text)
 				res.structured = Structured(toolCall, text)
 				res.include(memory.change())
 				return res
-			case errors.Is(err, ErrUnknownEffect):
+			case errors.Is(err, ErrUnknownEffect) && (!own.ReadOnly || !mustWait(err)):
 				res := failed("Error: %v", err)
 				res.unknown = clip(err.Error(), maxEventOutput)
+				if own.Idempotent && mustWait(err) {
+					res.wait = err
+				}
 				return res
 			case mustWait(err):
 				return waiting(err)
@@ -49,7 +57,7 @@ func hostTool(own Tool) *tool {
 	}
 }
 
-func (e *Engine) runHostTool(ctx context.Context, own Tool, call ToolCall) (string, error) {
+func (e *Engine) attempt(ctx context.Context, own Tool, call ToolCall) (string, error) {
 	timed, cancel := context.WithTimeout(ctx, e.config.ToolTimeout)
 	defer cancel()
 	text, err := await(timed, func() (string, error) { return own.Run(timed, call) })

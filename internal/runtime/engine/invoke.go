@@ -134,6 +134,7 @@ func (r *run) drive(ctx context.Context, open opening) (_ *Outcome, err error) {
 	}
 	if err == nil {
 		err = r.loop(ctx)
+		r.announceUnrepeated()
 	}
 	if err == nil {
 		err = r.sync(ctx)
@@ -172,9 +173,7 @@ func (r *run) abort(ctx context.Context, cause error) error {
 // begin starts an invocation's first change.
 func (r *run) begin(ctx context.Context, invocation string) (c change) {
 	r.invocation = invocation
-	for _, interrupted := range r.session.Interrupted {
-		c.emit(unknownEvent(interrupted))
-	}
+	r.announceInterrupted(&c, invocation == invokeResume)
 	r.closeOpenCalls(ctx, &c, invocation == invokeResume)
 	if invocation == invokeTurn { // which gives up the wait for children and for asked calls
 		for _, ask := range r.session.Asks {

@@ -40,7 +40,7 @@ func (r *run) act(ctx context.Context, state *workflow.State) error {
 	switch s := r.session; {
 	case r.held != nil:
 		return r.runHeld(ctx)
-	case s.Acting:
+	case s.Acting && s.Checkpoint.Step != r.stateStep():
 		reason := fmt.Sprintf("The state '%s' was cut off after a script, a rubric or a grader had started a tool call, so that work is not run again.", state.Slug)
 		c, done := r.concludeStep(ctx, cutOff)
 		return r.failStateWith(ctx, c, state, reason+done)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ type callLog struct {
 	wait error
 	// unapproved means that a call was refused because it had no approval.
 	unapproved bool
+	checkpoint
 }
 
 // startLog starts the log of a step that may run scripts, hooks or a grader. Two such steps never overlap.
@@ -49,6 +51,12 @@ func (r *run) startLog(step string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.log = &callLog{step: step, earlier: slices.Clone(r.session.Rerun), newTurn: r.session.RerunOutdated, changed: len(r.session.Rerun) > 0}
+	if saved := r.session.Checkpoint; saved.Step == step {
+		r.log.earlier, r.log.changed, r.log.live = slices.Clone(saved.Calls), true, true
+	}
+	for i, logged := range r.log.earlier {
+		r.log.earlier[i].CallID = cmp.Or(logged.CallID, mintID()) // an earlier release stored none
+	}
 	r.log.progress.L = &r.log.mu
 }
 
@@ -76,7 +84,7 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	defer l.progress.Broadcast()
 	logged := l.earlier[at]
 	if l.earlier = slices.Delete(l.earlier, at, at+1); logged.Status == session.CallPending {
-		c.dispatch = logged.Dispatch
+		c.dispatch, c.loggedID = logged.Dispatch, logged.CallID
 		return res, false
 	}
 	l.made = append(l.made, logged)
@@ -114,7 +122,7 @@ func (l *callLog) postpone(c *call) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.wait != nil && c.tool.lane != controlLane && l.findEarlier(c) < 0 {
-		l.made = append(l.made, session.LoggedCall{Tool: c.name, Args: c.args, Status: session.CallPending})
+		l.made = append(l.made, session.LoggedCall{CallID: c.loggedID, Tool: c.name, Args: c.args, Status: session.CallPending})
 	}
 	return l.wait != nil
 }
@@ -158,17 +166,18 @@ func (l *callLog) skipped(made session.ActingCall) bool {
 }
 
 // add logs a call that was allowed, with its result.
-func (l *callLog) add(c *call, res result) {
+func (l *callLog) add(c *call, res *result) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	logged := session.LoggedCall{Tool: c.name, Args: c.args, Status: res.status, Result: res.text, Expected: res.expected}
+	logged := session.LoggedCall{CallID: c.loggedID, Tool: c.name, Args: c.args, Status: res.status, Result: res.text, Expected: res.expected}
 	if res.wait != nil {
-		logged = session.LoggedCall{Tool: c.name, Args: c.args, Status: session.CallPending, Dispatch: c.dispatch}
+		logged = pendingCall(c)
 	}
-	l.changed = l.changed || logged.Dispatch > 0 || c.tool.changes && res.wait == nil
+	l.changed = l.changed || logged.Dispatch > 0 || c.tool.changes && !res.neverMade()
 	if l.bytes += len(logged.Result) + len(value.JSON(c.args)); l.bytes <= maxLoggedBytes || l.wait != nil {
 		l.made = append(l.made, logged)
 	}
+	l.noteEnd(c, logged, res)
 	l.stopLocked(res.wait)
 }
 
@@ -213,7 +222,7 @@ func (r *run) waitIfStopped(ctx context.Context) error {
 func (r *run) rerunEnded() (c change) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if len(r.session.Rerun) > 0 {
+	if len(r.session.Rerun) > 0 || r.session.Checkpoint.Step != "" {
 		c.store(session.Entry{Rerun: &[]session.LoggedCall{}})
 	}
 	return c

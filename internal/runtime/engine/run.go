@@ -75,6 +75,8 @@ type run struct {
 
 	// held are the agent's calls that this resume makes first.
 	held []*call
+	// unannounced are the interrupted calls that this resume may yet repeat.
+	unannounced []session.ActingCall
 	// log belongs to the latest step that could run a script, a hook or a grader.
 	log *callLog
 

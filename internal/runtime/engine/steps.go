@@ -73,9 +73,14 @@ func (r *run) endStep(ctx context.Context, c *change, step string, lost func(ses
 	return " These calls had already taken effect, so do not repeat them: " + strings.Join(calls, "; ") + "."
 }
 
+// runsScripts reports whether a call of the agent runs its JavaScript or hooks.
+func (c *call) runsScripts() bool {
+	return c.tool != nil && (c.tool.evaluates || c.tool.Name == workflow.ToolAdvance)
+}
+
 // performStep performs a call of the agent as a step, since the call may run a script, hooks or a sub-workflow.
 func (r *run) performStep(ctx context.Context, c *call) result {
-	scripted := c.tool != nil && (c.tool.evaluates || c.tool.Name == workflow.ToolAdvance)
+	scripted := c.runsScripts()
 	if scripted {
 		r.startLog(r.effectID(c))
 	}

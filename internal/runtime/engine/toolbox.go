@@ -30,6 +30,8 @@ type tool struct {
 	changes bool
 	// host means that it is not built in.
 	host bool
+	// idempotent means that it changes something, and does so once for each idempotency key.
+	idempotent bool
 	// bounded means that it limits its own output, which is then never offloaded.
 	bounded bool
 	// evaluates means that it runs the agent's JavaScript.

@@ -10,7 +10,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptrace"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -120,10 +119,10 @@ func readRefusal(response *http.Response) *refusal {
 			Message string
 		}
 	}
-	_ = json.Unmarshal(body, &parsed)                                           // any other body is quoted whole
-	seconds, _ := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 31) // without it, the host chooses the wait
+	_ = json.Unmarshal(body, &parsed)               // any other body is quoted whole
+	wait, _ := toolhttp.RetryAfter(response.Header) // without it, the host chooses the wait
 	return &refusal{
-		status: response.StatusCode, code: parsed.Error.Code, retryAfter: time.Duration(seconds) * time.Second,
+		status: response.StatusCode, code: parsed.Error.Code, retryAfter: wait,
 		message: cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode)),
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
@@ -63,9 +64,13 @@ func (s *server) open(ctx context.Context, given auth, version string) (*link, e
 // close lets the calls under way finish.
 func (l *link) close() { l.session.Close() }
 
-func (l *link) callTool(ctx context.Context, name string, args json.RawMessage) (result json.RawMessage, delivered bool, err error) {
+func (l *link) callTool(ctx context.Context, name string, call engine.ToolCall) (result json.RawMessage, delivered bool, err error) {
+	params := &mcp.CallToolParams{Name: name, Arguments: call.Args}
+	if call.IdempotencyKey != "" {
+		params.Meta = mcp.Meta{"archmax/idempotencyKey": call.IdempotencyKey}
+	}
 	return l.request(ctx, func(ctx context.Context) error {
-		_, err := l.session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
+		_, err := l.session.CallTool(ctx, params)
 		return err
 	})
 }

@@ -2,6 +2,7 @@ package mcptools
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -20,10 +21,10 @@ const (
 var errLongList = errors.New("the server's list of tools is past the limit of 2,000 tools, 2,000 pages or 16 MiB")
 
 type listedTool struct {
-	Name        string          `json:"name"`
-	Description string          `json:"description"`
-	InputSchema json.RawMessage `json:"inputSchema"`
-	readOnly    bool
+	Name                 string          `json:"name"`
+	Description          string          `json:"description"`
+	InputSchema          json.RawMessage `json:"inputSchema"`
+	readOnly, idempotent bool
 }
 
 // listTools leaves out a tool whose name is taken or unfit to be shown, and as MCP
@@ -56,8 +57,8 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 		for _, tool := range page.Tools {
 			if valid[tool.Name] != nil && !seen[tool.Name] && fitName(tool.Name) && l.secrets.Hide(tool.Name) == tool.Name {
 				seen[tool.Name] = true
-				hints := valid[tool.Name].Annotations
-				tools = append(tools, listedTool{tool.Name, l.secrets.Hide(tool.Description), parameters(l.secrets.Hide(string(tool.InputSchema))), hints != nil && hints.ReadOnlyHint})
+				hints := cmp.Or(valid[tool.Name].Annotations, &mcp.ToolAnnotations{})
+				tools = append(tools, listedTool{tool.Name, l.secrets.Hide(tool.Description), parameters(l.secrets.Hide(string(tool.InputSchema))), hints.ReadOnlyHint, hints.IdempotentHint})
 			}
 		}
 		if page.Next == "" {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
@@ -33,12 +32,14 @@ func (s *server) callFailure(err error, hidden *toolhttp.Secrets, delivered, rea
 		return outage
 	case answered(err), isRefusal && refused.ofRequest && refused.status < http.StatusInternalServerError:
 		return failed
-	case !readOnly:
-		return fmt.Errorf("connection '%s' failed during the call, so %w: %s", s.Slug, engine.ErrUnknownEffect, why)
-	case errors.Is(err, errClosed), tooLarge(err), isRefusal && refused.status == http.StatusInternalServerError && refused.code != 0:
+	case !errors.Is(err, errClosed) && !tooLarge(err) && (!isRefusal || refused.status != http.StatusInternalServerError || refused.code == 0):
+		unanswered := toolhttp.Unanswered(s.service(), why, readOnly)
+		unanswered.RetryAfter = outage.RetryAfter
+		return unanswered
+	case readOnly:
 		return failed // waiting would not help
 	}
-	return outage
+	return toolhttp.Unanswered(s.service(), why, false).Err
 }
 
 // turnsEveryCallAway reports a refused key, a rate limit, or a proxy that has no server behind it.

@@ -1,10 +1,13 @@
 package mcptools
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -13,8 +16,10 @@ import (
 func kindOf(err error) string {
 	_, outage := errors.AsType[*model.Outage](err)
 	switch unknown := errors.Is(err, engine.ErrUnknownEffect); {
-	case err == nil, outage && unknown:
-		return fmt.Sprint("wrong: ", err)
+	case err == nil:
+		return "succeeded"
+	case outage && unknown: // the engine repeats the call and then waits, if it may
+		return "unanswered"
 	case outage:
 		return "outage"
 	case unknown:
@@ -42,10 +47,10 @@ func TestACallIsAnOutageOnlyIfItIsSafeToSendAgain(t *testing.T) {
 		"a refused key":            {status(401, ""), "outage", "outage"},
 		"a rate limit":             {status(429, ""), "outage", "outage"},
 		"a proxy without a server": {status(404, ""), "outage", "outage"},
-		"a gateway's error":        {status(503, ""), "unknown", "outage"},
-		"a hang-up":                {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "unknown", "outage"},
-		"a key refused afterwards": {thenRefuses(401), "unknown", "outage"},
-		"a rate limit afterwards":  {thenRefuses(429), "unknown", "outage"},
+		"a gateway's error":        {status(503, ""), "unanswered", "unanswered"},
+		"a hang-up":                {func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "unanswered", "unanswered"},
+		"a key refused afterwards": {thenRefuses(401), "unanswered", "unanswered"},
+		"a rate limit afterwards":  {thenRefuses(429), "unanswered", "unanswered"},
 		"the tool's own fault":     {status(500, `{"error":{"code":-32603,"message":"No such row"}}`), "unknown", "failed"},
 		"bad arguments":            {status(400, `{"error":{"message":"No such row"}}`), "failed", "failed"},
 	} {
@@ -74,4 +79,21 @@ func TestADeadServerIsOneOutageForCallsAndForLoading(t *testing.T) {
 			t.Errorf("got %T: %v", err, err)
 		}
 	}
+}
+
+func TestACallThatActsCarriesItsKey(t *testing.T) {
+	server := mcp.NewServer(&mcp.Implementation{Name: "orchard"}, nil)
+	tellKey := func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return says(fmt.Sprint(call.Params.Meta["archmax/idempotencyKey"])), nil
+	}
+	server.AddTool(&mcp.Tool{Name: "hinted", InputSchema: anyArguments, Annotations: &mcp.ToolAnnotations{IdempotentHint: true}}, tellKey)
+	addTool(server, "listed", tellKey)
+	addTool(server, "plain", tellKey)
+	f := connectFarm(t, listen(t, overHTTP(server, nil)).keys()+"idempotent: [listed]\n")
+	var got []any
+	for _, tool := range f.tools {
+		key, err := tool.Run(t.Context(), engine.ToolCall{Args: []byte("{}"), IdempotencyKey: "k-1"})
+		got = append(got, tool.Name, tool.Idempotent, key, err)
+	}
+	wantPhrases(t, got, "farm__hinted true k-1 <nil>", "farm__listed true k-1 <nil>", "farm__plain false k-1 <nil>")
 }

@@ -73,7 +73,7 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 		readOnly := listed.readOnly || s.ListsReadOnly(listed.Name)
 		tools = append(tools, engine.Tool{
 			Name: s.ToolName(listed.Name), Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
-			Outside: true, ReadOnly: readOnly,
+			Outside: true, ReadOnly: readOnly, Idempotent: listed.idempotent || s.ListsIdempotent(listed.Name),
 			Run: func(ctx context.Context, call engine.ToolCall) (string, error) {
 				return s.call(ctx, listed.Name, readOnly, call)
 			},
@@ -91,7 +91,7 @@ func (s *server) call(ctx context.Context, name string, readOnly bool, call engi
 		if err != nil {
 			return "", fmt.Errorf("the call was not sent: %w", err)
 		}
-		result, delivered, err := l.callTool(ctx, name, call.Args)
+		result, delivered, err := l.callTool(ctx, name, call)
 		switch {
 		case err == nil:
 			model.OutageTrackerOf(ctx).Answered(s.service())

@@ -46,7 +46,8 @@ func (d *Deferral) Error() string { return d.Reason }
 
 // An Outage is the error of a Model, or of a tool whose call was not sent, while its
 // service is down, is limiting the rate or refuses the key. It cuts the turn off in such
-// a way that a resume makes the same call again.
+// a way that a resume makes the same call again. If a tool's Err says that the call's
+// effect is unknown, that holds only for a call that the engine may repeat.
 type Outage struct {
 	// Service is the same for all calls that the outage affects. It holds no secret.
 	Service string

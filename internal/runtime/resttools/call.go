@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -35,7 +34,7 @@ func (e *endpoint) call(ctx context.Context, call engine.ToolCall) (string, erro
 		case ctx.Err() != nil:
 			return "", ctx.Err()
 		case err != nil:
-			return "", e.noAnswer(err, delivered, call.Repeated)
+			return "", e.noAnswer(err, delivered)
 		case got.status != http.StatusTooManyRequests:
 			model.OutageTrackerOf(ctx).Answered(e.api.service())
 			return e.judge(got, call)
@@ -90,7 +89,7 @@ func (t traced) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // noAnswer sorts a request that got no status. After an outage the call is sent again.
-func (e *endpoint) noAnswer(err error, delivered, repeated bool) error {
+func (e *endpoint) noAnswer(err error, delivered bool) error {
 	if _, isOutage := errors.AsType[*model.Outage](err); isOutage && !delivered {
 		return err // the credential's source has to wait
 	}
@@ -99,22 +98,19 @@ func (e *endpoint) noAnswer(err error, delivered, repeated bool) error {
 	switch {
 	case delivered:
 		return toolhttp.Unanswered(e.api.service(), why, e.readOnly)
-	case errors.Is(err, fs.ErrPermission) && !repeated: // the address is forbidden, so waiting would not help
+	case errors.Is(err, fs.ErrPermission): // the address is forbidden, so waiting would not help
 		return failed
 	}
 	return &model.Outage{Service: e.api.service(), Err: failed}
 }
-
-// silentOnRepeat has the statuses that do not tell what became of an earlier attempt. 409 means that it is still under way.
-var silentOnRepeat = []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusConflict}
 
 func (e *endpoint) judge(got answer, call engine.ToolCall) (string, error) {
 	switch {
 	case got.status/100 == 2:
 		return e.result(got, call)
 	case e.readOnly:
-	case got.status/100 == 5 && got.status != http.StatusNotImplemented, call.Repeated && slices.Contains(silentOnRepeat, got.status):
-		// A server can fail after it has acted, and a gateway can give up on one that goes on.
+	case got.status/100 == 5 && got.status != http.StatusNotImplemented, call.Repeated && got.status == http.StatusConflict:
+		// A server can fail after it has acted, and a gateway can give up on one that goes on. A 409 says that the first attempt still runs.
 		unknown := fmt.Errorf("%w. The call may have been carried out, so %w", e.statusError(got), engine.ErrUnknownEffect)
 		if got.status > http.StatusInternalServerError || got.status == http.StatusConflict {
 			wait, _ := toolhttp.RetryAfter(got.header)

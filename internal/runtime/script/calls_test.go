@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -20,6 +21,18 @@ func TestTools(t *testing.T) {
 		`await tools.echo({ n: 1n }).catch((error) => error.name)`: `→ Error`,
 	} {
 		wantText(t, Run(t.Context(), request(Agent, source)), want)
+	}
+}
+
+func TestAMissingToolIsNamed(t *testing.T) {
+	for source, phrase := range map[string]string{
+		`await tools.refund({ id: await tools.echo() })`:                       "'refund' is not a tool here",
+		`try { await tools["shop__pay"]() } catch (e) { console.log(e) }`:      "'shop__pay' is not a tool here",
+		`[typeof tools.refund, "refund" in tools, String(await tools)].join()`: "undefined,false,[object Object]",
+	} {
+		if got := Run(t.Context(), request(Agent, source)).Text(); !strings.Contains(got, phrase) {
+			t.Errorf("%s gave %s", source, got)
+		}
 	}
 }
 

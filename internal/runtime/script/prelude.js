@@ -3,7 +3,7 @@
 (send, handleName) => {
   "use strict";
   // A script may shadow any global, so these are taken now.
-  const { Array, Error, Map, Object, Promise, Set, String, TypeError } = globalThis;
+  const { Array, Error, Map, Object, Promise, Proxy, Set, String, TypeError } = globalThis;
   const { parse, stringify } = JSON;
   const { defineProperty, deleteProperty, isExtensible, ownKeys } = Reflect;
   const global = globalThis;
@@ -31,6 +31,7 @@
 
   function describe(value) {
     try {
+      nameMissingTool(value);
       return show(value);
     } catch (error) {
       return `[${error?.message}]`;
@@ -71,10 +72,27 @@
     waiter.reject(waiter.error);
   }
 
-  let tools = {};
+  // A tool that does not exist reads as undefined, so that a script can test for one. Calling that is an
+  // error without a name, so the last such name is kept for its message.
+  let missingTool;
+  const notesMissing = new Proxy({}, {
+    get(inherited, key) {
+      if (typeof key === "string" && !(key in inherited) && key !== "then" && key !== "toJSON") missingTool = key;
+      return inherited[key];
+    },
+  });
+
+  function nameMissingTool(error) {
+    if (missingTool === undefined || !(error instanceof TypeError) || error.message !== "not a function") return;
+    define(error, "message", `not a function: '${missingTool}' is not a tool here. Object.keys(tools) lists those that are`);
+  }
+
+  const noTools = () => ({ __proto__: notesMissing });
+  let tools = noTools();
 
   function refreshTools(properties) {
-    if (!isExtensible(tools) || !ownKeys(tools).every((key) => deleteProperty(tools, key))) tools = {};
+    if (!isExtensible(tools) || !ownKeys(tools).every((key) => deleteProperty(tools, key))) tools = noTools();
+    missingTool = undefined;
     for (const [key, name, listed] of properties) define(tools, key, (argument) => call("c", name, argument), listed);
   }
 
@@ -161,6 +179,7 @@
     } catch (thrown) {
       let parts = ["Error", "the script threw a value that cannot be shown", ""];
       try {
+        nameMissingTool(thrown);
         parts = thrown instanceof Error
           ? [String(thrown.name), String(thrown.message), String(thrown.stack ?? "")]
           : ["Error", describe(thrown), ""];

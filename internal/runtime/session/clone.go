@@ -33,11 +33,13 @@ func (s *Session) clone() *Session {
 	})
 	c.Asks, c.Senders = slices.Clone(s.Asks), slices.Clone(s.Senders)
 	c.Children, c.Interrupted, c.Held, c.Rerun = slices.Clone(s.Children), slices.Clone(s.Interrupted), slices.Clone(s.Held), slices.Clone(s.Rerun)
+	c.Checkpoint.Calls = slices.Clone(s.Checkpoint.Calls)
 	c.Facts, c.Charges = s.Facts.clone(), s.Charges.clone()
 	c.Effects = Effects{
 		Running: slices.Clone(s.Effects.Running), Unknown: slices.Clone(s.Effects.Unknown), Closed: slices.Clone(s.Effects.Closed),
 		Nested: cloneEach(s.Effects.Nested, func(n *NestedCall) { n.Within = slices.Clone(n.Within) }),
 		Untold: slices.Clone(s.Effects.Untold),
+		keyed:  cloneEach(s.Effects.keyed, func(k *RepeatableCall) { k.Within = slices.Clone(k.Within) }),
 	}
 	return &c
 }

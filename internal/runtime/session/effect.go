@@ -73,6 +73,8 @@ type Effects struct {
 	Nested []NestedCall
 	// Untold lists the marked calls that the agent has not yet been told about.
 	Untold []MarkedCall
+	// keyed lists the idempotent calls that are running or whose effect is unknown.
+	keyed []RepeatableCall
 }
 
 // removeCall removes a call from a list, and returns it.
@@ -87,6 +89,9 @@ func removeCall(list *[]ActingCall, callID string) (effect ActingCall, found boo
 }
 
 func (e *Effects) finish(f Finish) {
+	if f.Unknown == "" {
+		e.settle(f.CallID)
+	}
 	switch call, found := removeCall(&e.Running, f.CallID); {
 	case found && f.Unknown != "":
 		e.flagUnknown(call, f.Unknown)
@@ -149,6 +154,7 @@ func (s *Session) mark(m Mark) {
 	if !found {
 		return
 	}
+	s.Effects.settle(m.CallID)
 	s.Effects.Untold = append(s.Effects.Untold, MarkedCall{effect, m})
 	if !m.Done {
 		removeCall(&s.Effects.Closed, m.CallID)

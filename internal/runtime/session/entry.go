@@ -83,6 +83,11 @@ type Entry struct {
 	Lost      string `json:"lost,omitempty"`
 	Mark      *Mark  `json:"mark,omitempty"`
 
+	// Repeatable goes with Started for an idempotent call. Repeat is stored ahead of sending such a call again, by its id.
+	Repeatable *RepeatableCall `json:"repeatable,omitempty"`
+	Repeat     string          `json:"repeat,omitempty"`
+	Checkpoint *Checkpoint     `json:"checkpoint,omitempty"`
+
 	// Fact keeps a value from a tool's result, and DropFact forgets one.
 	Fact     *KeptFact `json:"fact,omitempty"`
 	DropFact *FactRef  `json:"dropFact,omitempty"`
@@ -110,8 +115,10 @@ type Held struct {
 
 // A LoggedCall is a call that the transcript does not show, with its answer.
 type LoggedCall struct {
-	Tool string         `json:"tool"`
-	Args map[string]any `json:"args"`
+	// CallID lets a call that is made later keep its idempotency key.
+	CallID string         `json:"callId,omitempty"`
+	Tool   string         `json:"tool"`
+	Args   map[string]any `json:"args"`
 	// Status is CallPending for a call that is still to be made.
 	Status string `json:"status"`
 	Result string `json:"result,omitempty"`

@@ -21,8 +21,10 @@ func (f *Fold) Size() int {
 	for _, approval := range s.Approvals {
 		size += sizeOf(approval.Values) + len(approval.Uses)*callBytes
 	}
-	for _, call := range s.Rerun {
-		size += sizeOf(call.Args) + len(call.Result)
+	for _, calls := range [][]LoggedCall{s.Rerun, s.Checkpoint.Calls} {
+		for _, call := range calls {
+			size += sizeOf(call.Args) + len(call.Result)
+		}
 	}
 	for _, calls := range [][]ActingCall{s.Effects.Running, s.Effects.Unknown, s.Effects.Closed} {
 		for _, call := range calls {

@@ -87,6 +87,8 @@ type Session struct {
 	Charges Charges
 
 	Effects Effects
+	// Checkpoint lets a step that a crash has cut off start over.
+	Checkpoint Checkpoint
 	// Interrupted lists the acting calls that were running when the session's process died. No record says so yet.
 	Interrupted []ActingCall
 	// EffectsUnrecorded means that the latest record is of version 1, which did not say that a call had started.
@@ -202,6 +204,12 @@ func (s *Session) Apply(e Entry) {
 		}
 	case e.Finished != nil:
 		s.Effects.finish(*e.Finished)
+	case e.Repeatable != nil:
+		s.Effects.keyed = append(s.Effects.keyed, *e.Repeatable)
+	case e.Repeat != "":
+		s.Effects.repeat(e.Repeat)
+	case e.Checkpoint != nil:
+		s.Checkpoint.apply(*e.Checkpoint)
 	case e.StepEnded != "":
 		s.Effects.endStep(e.StepEnded)
 	case e.Lost != "":
@@ -221,7 +229,7 @@ func (s *Session) Apply(e Entry) {
 	case e.Held != nil:
 		s.hold(*e.Held)
 	case e.Rerun != nil:
-		s.Rerun, s.RerunOutdated = *e.Rerun, false
+		s.Rerun, s.RerunOutdated, s.Checkpoint = *e.Rerun, false, Checkpoint{}
 	case e.BudgetSpent:
 		s.BudgetSpent = true
 	}
@@ -242,7 +250,7 @@ func (s *Session) open(turn Turn) {
 	}
 	s.lapseOrigin()
 	s.abandonChildren()
-	s.RerunOutdated, s.StartsInTurn = true, 0
+	s.RerunOutdated, s.StartsInTurn, s.Checkpoint = true, 0, Checkpoint{}
 	s.run()
 	s.Workflow, s.SpecHash, s.Requester = turn.Workflow, turn.SpecHash, turn.By
 	s.TurnCompleted, s.Failures, s.Waits = false, nil, nil
@@ -260,7 +268,7 @@ func (s *Session) open(turn Turn) {
 }
 
 func (s *Session) enter(state string) {
-	s.Position, s.Failures = state, nil
+	s.Position, s.Failures, s.Checkpoint = state, nil, Checkpoint{}
 	s.Visit = Visit{Number: s.Visit.Number + 1, FirstMessage: len(s.Messages)}
 	s.eachApproval(func(a *Approval) {
 		if !slices.Contains(a.Entered, state) {

@@ -7,7 +7,7 @@ const (
 	effectsVersion = 2
 	// appendVersion adds [Entry.Append].
 	appendVersion = 3
-	// rulesVersion adds facts, totals, started sessions, and decisions with fields, a quorum, a timeout or a call.
+	// rulesVersion adds facts, totals, started sessions, repeated calls, and decisions with fields, a quorum, a timeout or a call.
 	rulesVersion  = 4
 	newestVersion = rulesVersion
 )
@@ -20,6 +20,8 @@ func (e Entry) version() int {
 	case e.Ask != nil, e.Sender != "", e.Decided != nil && e.Decided.Fields != nil, e.Park != nil && e.Park.Decision.hasRules():
 		return rulesVersion
 	case e.Origin != nil, e.Park != nil && e.Park.Others != nil:
+		return rulesVersion
+	case e.Repeatable != nil, e.Repeat != "", e.Checkpoint != nil:
 		return rulesVersion
 	case e.Append != nil:
 		return appendVersion

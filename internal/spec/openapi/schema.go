@@ -8,8 +8,8 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/pb33f/libopenapi/datamodel/high/base"
 	yaml "github.com/pb33f/go-yaml"
+	"github.com/pb33f/libopenapi/datamodel/high/base"
 
 	"github.com/archmax/archmax/internal/base/value"
 )
