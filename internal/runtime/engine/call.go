@@ -122,7 +122,7 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if !c.by.isAgent() {
 		c.loggedID = c.id
 		if !c.by.script { // a model's ids can recur in a later turn
-			c.loggedID += "-" + mintID()
+			c.loggedID = mintID() + "-" + c.id
 		}
 	}
 	if ctx.Err() != nil {

@@ -181,10 +181,10 @@ func TestANewMessageAfterACrashCannotRepeatTheCall(t *testing.T) {
 	r.has(r.lastResult("s"), notAgain)
 }
 
-func TestAnInterruptedCallThatOnlyReadsMayBeRepeated(t *testing.T) {
+func TestAnInterruptedCallThatOnlyReadsIsRepeated(t *testing.T) {
 	r := newTill(t, desk(""))
 	r.crashIn("look", do("look {}"))
-	r.same(len(r.resume(do("look {}"), say("")).UnknownEffects), 0)
+	r.same(len(r.resume(say("")).UnknownEffects), 0)
 	r.ran("look {}", "look {}")
 }
 

@@ -79,7 +79,8 @@ var payers = map[string]payer{
 
 // start runs the session until the payment has been attempted.
 func (p payer) start(t *testing.T, prepare func(*bank)) (*bank, error) {
-	b := newBank(t, payRules+"states: { sow: { triggers: { manual: }, "+p.state+" } }", "workflows/nursery/scripts/pay.js", payCode, "workflows/nursery/hooks/pay.js", payCode,
+	b := newBank(t, "states: { sow: { triggers: { manual: }, "+p.state+" } }", "workflows/nursery/scripts/pay.js", payCode, "workflows/nursery/hooks/pay.js", payCode,
+		"workflows/nursery/invariants.yaml", payRules,
 		"workflows/teller/workflow.yaml", "states: { count: { triggers: { manual: }, instructions: Pay., tools: { allow: [pay] } } }")
 	prepare(b)
 	_, err := b.executor(p.first...).Send(t.Context(), Firing{SessionID: "s"})
@@ -225,7 +226,7 @@ func TestWhereverAScriptIsCutOffNothingIsDoneTwice(t *testing.T) {
 }
 
 func TestACallThatOnlyReadsIsMadeAgainAfterACrash(t *testing.T) {
-	r := newRig(t, "invariants: [{ tool: look, limit: { max: 1, per: session } }]\n"+beds("tools: { allow: [look] }", ""))
+	r := newRig(t, beds("tools: { allow: [look] }", ""), "workflows/nursery/invariants.yaml", "invariants: [{ tool: look, limit: { max: 1, per: session } }]")
 	room, looks := r.limitStore(), 0
 	r.config.Tools = []Tool{{Name: "look", ReadOnly: true, Run: func(context.Context, ToolCall) (string, error) {
 		if looks++; looks == 1 {

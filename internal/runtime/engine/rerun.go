@@ -85,6 +85,9 @@ func (l *callLog) recall(c *call) (res result, answered bool) {
 	logged := l.earlier[at]
 	if l.earlier = slices.Delete(l.earlier, at, at+1); logged.Status == session.CallPending {
 		c.dispatch, c.loggedID = logged.Dispatch, logged.CallID
+		if c.by.script && c.tool.host {
+			c.id = logged.CallID
+		}
 		return res, false
 	}
 	l.made = append(l.made, logged)

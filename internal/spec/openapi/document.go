@@ -120,7 +120,7 @@ func (s *Source) model() (*Document, error) {
 func build(trimmed object) (*v3.Document, error) {
 	parsed, err := libopenapi.NewDocumentWithConfiguration(value.JSON(trimmed), &datamodel.DocumentConfiguration{
 		Logger: slog.New(slog.DiscardHandler), SkipCircularReferenceCheck: true, SkipExternalRefResolution: true,
-		ExtractRefsSequentially: true, TransformSiblingRefs: true,
+		ExtractRefsSequentially: true,
 	})
 	if err != nil {
 		return nil, err

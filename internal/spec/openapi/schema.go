@@ -58,7 +58,7 @@ func (c *converter) schema(proxy *base.SchemaProxy, depth int) (object, error) {
 	if written == nil {
 		return nil, fmt.Errorf("is malformed: %s", clip(fmt.Sprint(err), 300))
 	}
-	if ref := proxy.GetReference(); ref != "" && !proxy.IsTransformedRefWithSiblings() {
+	if ref := proxy.GetReference(); ref != "" {
 		if slices.Contains(c.open, ref) {
 			depth = 0
 		}

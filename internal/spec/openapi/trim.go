@@ -132,6 +132,10 @@ func (p *part) copy(v any, kind string) any {
 				kept[key] = p.copy(item, "schemas")
 			}
 		}
+		if ref, refers := kept["$ref"]; refers && len(kept) > 1 && kind == "schemas" { // the other keywords apply too
+			delete(kept, "$ref")
+			kept["allOf"] = append(listAt(kept, "allOf"), object{"$ref": ref})
+		}
 		return kept
 	}
 	return v
