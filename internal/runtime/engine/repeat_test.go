@@ -27,7 +27,7 @@ type bank struct {
 
 const (
 	payOnce  = `{"amount":40}`
-	payRules = "invariants: [{ tool: pay, limit: { sum: args.amount, max: 40, per: session } }]\n"
+	payRules = "[{ tool: pay, limit: { sum: args.amount, max: 40, per: session } }]\n"
 	payCode  = `const amount = Number(await tools.balance()); await tools.pay({ amount }); undefined`
 )
 
@@ -226,7 +226,7 @@ func TestWhereverAScriptIsCutOffNothingIsDoneTwice(t *testing.T) {
 }
 
 func TestACallThatOnlyReadsIsMadeAgainAfterACrash(t *testing.T) {
-	r := newRig(t, beds("tools: { allow: [look] }", ""), "workflows/nursery/invariants.yaml", "invariants: [{ tool: look, limit: { max: 1, per: session } }]")
+	r := newRig(t, beds("tools: { allow: [look] }", ""), "workflows/nursery/invariants.yaml", "[{ tool: look, limit: { max: 1, per: session } }]")
 	room, looks := r.limitStore(), 0
 	r.config.Tools = []Tool{{Name: "look", ReadOnly: true, Run: func(context.Context, ToolCall) (string, error) {
 		if looks++; looks == 1 {

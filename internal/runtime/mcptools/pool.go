@@ -60,14 +60,14 @@ type Pool struct {
 type source struct {
 	*connection.Connection
 	tools func(context.Context) ([]engine.Tool, error)
-	// awaitEnd returns once nothing of it runs any more.
-	awaitEnd func()
+	// mcp is nil for a REST API, which keeps nothing open.
+	mcp *server
 }
 
 func (p *Pool) sourceOf(c *connection.Connection) source {
 	if c.Kind == connection.MCP {
 		s := newServer(p.life, p.host, c)
-		return source{c, s.tools, s.awaitEnd}
+		return source{c, s.tools, s}
 	}
 	api := &resttools.API{Connection: c, Source: p.host.Credential, Transport: p.host.Transport}
 	return source{c, func(ctx context.Context) ([]engine.Tool, error) {
@@ -76,7 +76,7 @@ func (p *Pool) sourceOf(c *connection.Connection) source {
 			return nil, fmt.Errorf("connection '%s' cannot be used: %w", c.Slug, err)
 		}
 		return api.Tools(ctx, document)
-	}, func() {}}
+	}, nil}
 }
 
 // NewPool makes a pool, which must be closed.
@@ -95,7 +95,9 @@ func (p *Pool) Close() {
 	p.end()
 	p.read.Do(func() {})
 	for _, s := range p.servers {
-		s.awaitEnd()
+		if s.mcp != nil {
+			s.mcp.awaitEnd()
+		}
 	}
 }
 

@@ -154,7 +154,7 @@ func TestAServerThatDiedBetweenCallsIsRestarted(t *testing.T) {
 	if err := syscall.Kill(pid, syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	_ = f.servers[0].latest.link.session.Wait()
+	_ = f.servers[0].mcp.latest.link.session.Wait()
 	f.wantEcho()
 }
 
