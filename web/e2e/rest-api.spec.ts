@@ -3,7 +3,13 @@ import type { AddressInfo } from 'node:net'
 import { button, expect, fill, inspect, row, submit, test } from './harness'
 
 const operations = Array.from({ length: 30 }, (_, n) => `  /crates/${n}: { post: { operationId: pack${n}, summary: Pack crate ${n} } }`)
-const document = ['openapi: 3.1.0', 'servers: [{ url: /v2 }]', 'paths:', '  /orders: { get: { operationId: listOrders } }', ...operations].join('\n')
+const document = [
+  'openapi: 3.1.0',
+  'servers: [{ url: /v2 }]',
+  'paths:',
+  '  /orders: { get: { operationId: listOrders } }',
+  ...operations,
+].join('\n')
 
 test('import chosen operations of a REST API, and test connections', async ({ page, owner }) => {
   const shop = createServer((request, response) => {

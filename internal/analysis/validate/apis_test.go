@@ -17,12 +17,12 @@ paths:
 	const refund = "tools: { allow: [shop__refund] }"
 	runExamples(t, []example{
 		{a: "tools: { allow: [{ tool: shop__refund, args: { body.amount: '5' } }] }", files: shop()},
-		{a: "tools: { allow: [{ tool: shop__refund, args: { amount: '5' } }] }", files: shop(), want: "error guard.argument ~.tools.allow.0"},
-		{a: "tools: { allow: [shop__refunds] }", files: shop(), want: "error tool.unknown ~.tools.allow.0"},
-		{a: "tools: { allow: [shop__broken] }", files: shop(), want: "error tool.unknown ~.tools.allow.0"},
+		{a: "tools: { allow: [{ tool: shop__refund, args: { amount: '5' } }] }", files: shop(), want: "E guard.argument ~.tools.allow"},
+		{a: "tools: { allow: [shop__refunds] }", files: shop(), want: "E tool.unknown ~.tools.allow"},
+		{a: "tools: { allow: [shop__broken] }", files: shop(), want: "E tool.unknown ~.tools.allow"},
 		{a: "tools: { allow: [shop__other] }", files: shop(".archmax/connections/more.yml", "version: 1\nkind: mcp\nurl: https://shop.example\ncollection: shop")},
-		{a: refund, files: shop(file, keys+"idempotent: [refnd]"), want: "warning connection.operation idempotent"},
-		{a: refund, files: shop("shop.yaml", "swagger: '2.0'"), want: "error connection.spec spec"},
+		{a: refund, files: shop(file, keys+"idempotent: [refnd]"), want: "W connection.operation idempotent"},
+		{a: refund, files: shop("shop.yaml", "swagger: '2.0'"), want: "E connection.spec spec"},
 		{files: shop("shop.yaml", "swagger: '2.0'")},
 	})
 }
