@@ -41,7 +41,7 @@ func leastRank(t *testing.T, call string) int {
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(checks.*|workflows/{workflow}/check)`},
 		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
-		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
+		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|openapi|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
 	} {
 		if regexp.MustCompile("^(" + rule.routes + ")$").MatchString(call) {
 			return rule.rank
@@ -123,8 +123,8 @@ func TestEveryRouteKeepsToTheRoleTable(t *testing.T) {
 		owner.fork("staging", "main")
 		owner.want(201, "POST /projects", `{"name": "target"}`)
 		owner.want(201, "POST /groups", `{"name": "target"}`)
-		owner.want(200, "PUT "+staging+"/connections/target", llm("https://example.com", "target"))
-		owner.want(200, "PUT "+staging+"/credentials/target", secret("https://example.com"))
+		owner.want(200, "PUT "+staging+"/connections/target", llm(owner.world.url, "target"))
+		owner.want(200, "PUT "+staging+"/credentials/target", secret(owner.world.url))
 		owner.want(200, "PUT "+staging+"/mounts/remote", `{"connection": "none"}`)
 		owner.want(200, "PUT "+staging+"/storage/target/a.md", "private")
 		owner.want(201, "POST /kits", `{"name": "target"}`)
