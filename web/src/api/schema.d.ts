@@ -372,6 +372,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/connections/{connection}/test": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Call a connection of the draft, without changing anything there */
+        post: operations["testConnection"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/credentials": {
         parameters: {
             query?: never;
@@ -686,6 +703,40 @@ export interface paths {
         get: operations["readRemote"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/openapi/import": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Save chosen operations of an OpenAPI document in the draft */
+        post: operations["importOperations"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/openapi/operations": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List the operations of an OpenAPI document */
+        post: operations["listOperations"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2871,6 +2922,12 @@ export interface components {
              */
             version?: number;
         };
+        ConnectionTest: {
+            message: string;
+            ok: boolean;
+            /** @description The full names of its tools, if they are known. */
+            tools?: string[] | null;
+        };
         Conversation: {
             children?: components["schemas"]["Children"];
             classification: string;
@@ -3377,6 +3434,11 @@ export interface components {
              */
             status: number;
         };
+        ImportedDocument: {
+            file: string;
+            hash: string;
+            operations: string[];
+        };
         Invariant: {
             asked?: boolean;
             limit?: components["schemas"]["Limit"];
@@ -3533,6 +3595,12 @@ export interface components {
             /** @description Its slug. */
             agent: string;
             environment: string;
+        };
+        Listing: {
+            /** @description The address of the document's first server. */
+            baseUrl?: string;
+            operations: components["schemas"]["OperationSummary"][];
+            title: string;
         };
         Machine: {
             actor: string;
@@ -3740,6 +3808,35 @@ export interface components {
             status: "pending" | "delivered" | "failed";
             /** Format: date-time */
             triedAt?: string;
+        };
+        OpenAPIImport: {
+            /** @description Its JSON or YAML, in place of url. */
+            content?: string;
+            /** @description The path in the draft that a connection's spec then names. */
+            file: string;
+            /** @description Names or operationIds, in which * stands for any text. */
+            operations: string[];
+            /** @description Without it, a file that exists is refused. */
+            replace?: boolean;
+            /** @description Where the server fetches it, without a credential. */
+            url?: string;
+        };
+        OpenAPISource: {
+            /** @description Its JSON or YAML, in place of url. */
+            content?: string;
+            /** @description Where the server fetches it, without a credential. */
+            url?: string;
+        };
+        OperationSummary: {
+            /** @description The operationId, which may have characters that a tool's name may not. */
+            id: string;
+            method: string;
+            /** @description The tool's name, without its collection. */
+            name: string;
+            path: string;
+            /** @description Why the operation cannot be used. */
+            problem?: string;
+            summary?: string;
         };
         Organization: {
             id: string;
@@ -6094,6 +6191,39 @@ export interface operations {
             };
         };
     };
+    testConnection: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                connection: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ConnectionTest"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listCredentials: {
         parameters: {
             query?: {
@@ -7244,6 +7374,78 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    importOperations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["OpenAPIImport"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ImportedDocument"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listOperations: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["OpenAPISource"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Listing"];
                 };
             };
             /** @description A refusal */
