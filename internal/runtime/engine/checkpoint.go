@@ -21,16 +21,13 @@ type checkpoint struct {
 	underWay []*call
 }
 
-// mayChange reports whether making a call a second time could do something twice.
-func (c *call) mayChange() bool { return c.tool.changes || c.tool.delegate != nil }
-
 func pendingCall(c *call) session.LoggedCall {
 	return session.LoggedCall{CallID: c.loggedID, Tool: c.name, Args: c.args, Status: session.CallPending, Dispatch: c.dispatch}
 }
 
 // saveCheckpoint runs before a call that is not the agent's own starts.
 func (r *run) saveCheckpoint(ctx context.Context, c *call) error {
-	if !c.mayChange() || c.tool.lane == controlLane {
+	if !c.tool.changes || c.tool.lane == controlLane {
 		return nil
 	}
 	l := r.log

@@ -93,7 +93,7 @@ func (r *run) reopen(c *call) bool {
 	case c.tool.host && c.tool.changes:
 		_, found := r.earlierAttempt(c)
 		return found
-	case c.tool.delegate != nil: // the sub-workflow goes on where it stopped, if it has a call to repeat
+	case c.tool.runsChild(): // the sub-workflow goes on where it stopped, if it has a call to repeat
 		for _, inner := range r.repeatableCalls() {
 			number, _, _ := strings.Cut(strings.TrimPrefix(inner.SessionID, r.session.ID+"~"), "~")
 			if dispatch, err := strconv.Atoi(number); err == nil && slices.Contains(inner.Within, id) {
