@@ -6,7 +6,7 @@ import "embed"
 // FS has one directory for each workspace. The patterns name what is authored,
 // so that the sessions of someone who ran an example are never built in. Nor
 // are the recordings, which a new workspace's first edit would outdate.
-// retail is left out, since its shop is a Go program that runs only in this repository.
+// retail and refunds are left out, since their stand-ins are Go programs that run only in this repository.
 //
 //go:embed starter/.env starter/replies.yaml starter/workflows/*/*.yaml starter/workflows/*/tests/*.yaml
 //go:embed invoices/.env invoices/replies.yaml invoices/workflows/*/*.yaml invoices/workflows/*/tests/*.yaml

@@ -70,7 +70,7 @@ func TestTheManualsCommandsWork(t *testing.T) {
 				Cmds: map[string]func(*testscript.TestScript, bool, []string){
 					"block": p.block, "start": p.start, "swap": p.swap, "omit": p.omit, "save": p.save,
 					"server": signedInServer, "keep": keep, "paste": paste, "embeddings": serveEmbeddings,
-					"receivers": receivers(t),
+					"receivers": receivers(t), "refunds-example": refundsExample, "heard": heard,
 				},
 				Setup: func(env *testscript.Env) error {
 					env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
