@@ -224,3 +224,18 @@ func TestAReleaseIsToldOnceWhenItAwaitsApproval(t *testing.T) {
 		slack().has("points at https://a.example")
 	})
 }
+
+func TestARejectedTurnIsAFailureAndACancelIsNot(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	slack := owner.withSlack()
+	owner.runs(reviewed, say("Look."))
+	owner.want(200, start, message("production", "cancelled"))
+	owner.want(200, "POST "+sessionsOf+"/cancelled/cancel?wait=true").is("status", "failed")
+	slack().has("Decision needed")
+
+	owner.publish(mainEnv, workFile, "states: { work: { triggers: { manual: { returns: [total] } }, instructions: Work. } }")
+	owner.want(200, start, message("production", "s")).is("status", "rejected")
+	slack().is("text", "[billing/main] A session of work failed").has("total")
+	owner.get(teamLog).is("items.*.event+sessionId", "session.failed:s decision.requested:cancelled")
+}
