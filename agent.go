@@ -68,7 +68,7 @@ func (a *Agent) Info() AgentInfo { return a.info }
 // starts a turn; one that waits for input takes it as a delivery; one that
 // awaits a decision answers it as [Agent.Reply] does.
 func (a *Agent) Send(ctx context.Context, firing Firing) (*Outcome, error) {
-	return a.executor.Send(ctx, firing)
+	return a.executor.Current(ctx).Send(ctx, firing)
 }
 
 // Decide takes a transition out of the human state that a session is parked
@@ -76,24 +76,24 @@ func (a *Agent) Send(ctx context.Context, firing Firing) (*Outcome, error) {
 // there. No model interprets the choice. From the decision's due time on, the
 // session takes its timeout instead, and the Outcome has TimedOut set.
 func (a *Agent) Decide(ctx context.Context, sessionID string, choice Choice) (*Outcome, error) {
-	return a.executor.Decide(ctx, sessionID, choice)
+	return a.executor.Current(ctx).Decide(ctx, sessionID, choice)
 }
 
 // Reply has a session that awaits a decision answer a message. No tool runs,
 // and the same decision stays pending.
 func (a *Agent) Reply(ctx context.Context, sessionID, message string) (*Outcome, error) {
-	return a.executor.Reply(ctx, sessionID, message)
+	return a.executor.Current(ctx).Reply(ctx, sessionID, message)
 }
 
 // Deliver wakes a session that waits for input, in the state it waited in.
 func (a *Agent) Deliver(ctx context.Context, sessionID string, delivery Delivery) (*Outcome, error) {
-	return a.executor.Deliver(ctx, sessionID, delivery)
+	return a.executor.Current(ctx).Deliver(ctx, sessionID, delivery)
 }
 
 // Resume continues a turn that a crash, a cancel or an error cut off. A tool
 // call that had started is never run again.
 func (a *Agent) Resume(ctx context.Context, sessionID string) (*Outcome, error) {
-	return a.executor.Resume(ctx, sessionID)
+	return a.executor.Current(ctx).Resume(ctx, sessionID)
 }
 
 // Close ends its MCP connections and sends its last spans. Its sessions stay in the store.

@@ -14,6 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/service/content/credentials"
+	"github.com/archmax/archmax/internal/service/content/grants"
 	"github.com/archmax/archmax/internal/service/kits/variables"
 	"github.com/archmax/archmax/internal/service/notifications"
 )
@@ -112,7 +113,7 @@ func (a *App) RotateKey(ctx context.Context, newKey string) (file string, err er
 				return err
 			}
 		}
-		return errors.Join(credentials.Reseal(tx, a.vault, next), variables.Reseal(tx, a.vault, next), notifications.Reseal(tx, a.vault, next), next.Replace(tx))
+		return errors.Join(credentials.Reseal(tx, a.vault, next), grants.Reseal(tx, a.vault, next), variables.Reseal(tx, a.vault, next), notifications.Reseal(tx, a.vault, next), next.Replace(tx))
 	})
 	if err != nil {
 		return "", err

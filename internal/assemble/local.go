@@ -12,7 +12,9 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model/provider"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
+	"github.com/archmax/archmax/internal/runtime/oauth"
 	"github.com/archmax/archmax/internal/runtime/telemetry"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/runtime/workspace"
 	"github.com/archmax/archmax/internal/spec/connection"
 )
@@ -58,8 +60,9 @@ func OpenLocal(env config.Env, dir string, host Host, agent Agent, mounts []work
 	}
 
 	credential := func(_ context.Context, c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
-	l.servers = mcptools.NewPool(mcptools.Host{Authored: agent.Files, Dir: dir, Credential: credential})
-	l.ToolsFor = l.servers.ToolsFor
+	tokens := func(c *connection.Connection) toolhttp.TokenSource { return LocalOAuth(env, dir, c) }
+	l.servers = mcptools.NewPool(mcptools.Host{Authored: agent.Files, Dir: dir, Credential: credential, Tokens: tokens})
+	l.ToolsFor, l.ToolsRevision = l.servers.ToolsFor, l.servers.Revision
 
 	if l.Tracing == nil {
 		if l.spans = telemetry.Open(env); l.spans != nil {
@@ -67,6 +70,19 @@ func OpenLocal(env config.Env, dir string, host Host, agent Agent, mounts []work
 		}
 	}
 	return l, nil
+}
+
+// LocalOAuth gives the OAuth client of a connection in the workspace at dir. Only a sign-in is kept on disk, since
+// other tokens can be had again at any time.
+func LocalOAuth(env config.Env, dir string, c *connection.Connection) *oauth.Client {
+	client := &oauth.Client{Connection: c, Store: &oauth.Memory{}, HowToSignIn: "run archmax connection login " + c.Slug}
+	if c.Credential != "" {
+		client.Secret = func(string) (string, error) { return env.Credential(c.Credential) }
+	}
+	if c.OAuth.SignsIn() {
+		client.Store = oauth.File{Folder: env.Get("ARCHMAX_OAUTH_DIR"), Workspace: dir, Key: c.TokenKey()}
+	}
+	return client
 }
 
 // Close ends the MCP connections and sends the last spans.

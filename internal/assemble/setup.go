@@ -44,12 +44,13 @@ type Agent struct {
 	// SkillSources are paths inside the mounts. If nil, it is "skills".
 	SkillSources []string
 
-	Tools     []engine.Tool
-	ToolsFor  func(context.Context, *workflow.Workflow) ([]engine.Tool, error)
-	Intercept func(ctx context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error)
-	Mocks     []engine.Mock
-	Rules     []policy.Rule
-	HookKinds map[string]engine.HookKind
+	Tools         []engine.Tool
+	ToolsFor      func(context.Context, *workflow.Workflow) ([]engine.Tool, error)
+	ToolsRevision func(context.Context, *workflow.Workflow) int64
+	Intercept     func(ctx context.Context, tool engine.Tool, call engine.ToolCall, run func() (string, error)) (string, error)
+	Mocks         []engine.Mock
+	Rules         []policy.Rule
+	HookKinds     map[string]engine.HookKind
 
 	SystemPrompt      string
 	PromptClock       time.Time
@@ -115,7 +116,7 @@ func (s Setup) Engine() (*engine.Engine, error) {
 		Store: s.Store, OnEvent: s.OnEvent, Now: s.Now, Tracing: s.Tracing, Launch: s.Launch, StartHere: s.StartHere,
 		Models: s.Models.For, Prices: s.Models.Prices, CacheDefault: s.Models.Cache,
 		Authored: s.Files, Workspace: s.workspace, SkillSources: s.SkillSources,
-		Tools: s.Tools, ToolsFor: s.ToolsFor, Intercept: s.Intercept, Mocks: s.Mocks, Rules: s.Rules, HookKinds: s.HookKinds,
+		Tools: s.Tools, ToolsFor: s.ToolsFor, ToolsRevision: s.ToolsRevision, Intercept: s.Intercept, Mocks: s.Mocks, Rules: s.Rules, HookKinds: s.HookKinds,
 		SystemPrompt: s.SystemPrompt, PromptClock: s.PromptClock, Cache: s.Cache, Images: s.Images,
 		SessionPath: s.SessionPath, VerbatimArguments: s.VerbatimArguments,
 		RecursionLimit: s.RecursionLimit, MaxDepth: s.MaxDepth, MaxChildren: s.MaxChildren, ToolTimeout: s.ToolTimeout,

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -134,13 +135,18 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none identity.Claims, 
 	var said struct {
 		Email, Name string
 		// Some providers send it as a string.
-		Verified any    `json:"email_verified"`
-		Party    string `json:"azp"`
+		Verified any `json:"email_verified"`
+		// Microsoft Entra ID sends this in its place: the owner of the address's domain is verified.
+		DomainVerified any    `json:"xms_edov"`
+		Party          string `json:"azp"`
 	}
 	// Other audiences are trusted only where azp names us: some providers always list a project's other clients.
 	shared := slices.ContainsFunc(token.Audience, func(audience string) bool { return audience != o.ClientID })
 	if err = token.Claims(&said); (shared || said.Party != "") && said.Party != o.ClientID {
 		return none, errors.New("the ID token is for another client too, and its azp does not name this one")
+	}
+	if said.Verified == nil && said.Email != "" {
+		said.Verified = said.DomainVerified
 	}
 	// In the code flow, a provider may keep these claims for its UserInfo endpoint.
 	if err == nil && (said.Email == "" || said.Verified == nil) && o.provider.UserInfoEndpoint() != "" {
@@ -151,6 +157,6 @@ func (o oidcClient) redeem(code, nonce, verifier string) (none identity.Claims, 
 	}
 	return identity.Claims{
 		Identity: access.Identity{Issuer: token.Issuer, Subject: token.Subject},
-		Email:    said.Email, Name: said.Name, EmailVerified: said.Verified == true || said.Verified == "true",
+		Email:    said.Email, Name: said.Name, EmailVerified: slices.Contains([]string{"true", "1"}, fmt.Sprint(said.Verified)),
 	}, err
 }

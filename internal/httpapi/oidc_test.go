@@ -87,6 +87,10 @@ func TestSingleSignOn(t *testing.T) {
 		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "Owner@example.com")
 		p.signsIn(w.user(""), "owner@example.com", "sub", "1", "email", "renamed@example.com", "aud", []string{"archmax", "other"}, "azp", "archmax")
 		p.signIn(w.user(""), 403, "sub", "2", "email", "owner@example.com", "email_verified", false).has("not confirmed")
+		// Microsoft Entra ID has a claim of its own.
+		p.signsIn(w.user(""), "owner@example.com", "sub", "entra", "email", "owner@example.com", "email_verified", nil, "xms_edov", true)
+		p.signIn(w.user(""), 403, "sub", "2", "email", "owner@example.com", "email_verified", nil, "xms_edov", false).has("xms_edov")
+		p.signIn(w.user(""), 403, "sub", "2", "email", "owner@example.com", "email_verified", false, "xms_edov", true)
 		for _, wrong := range [][]any{
 			{"aud", "other"}, {"aud", []string{"archmax", "other"}}, {"aud", []string{"archmax", "other"}, "azp", "other"},
 			{"nonce", "other"}, {"iss", "https://example.com"}, {"exp", 1},

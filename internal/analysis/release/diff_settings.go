@@ -25,6 +25,13 @@ func readSetting(files fs.FS, name string) (s setting, err error) {
 	s.text, err = textfile.ReadOptional(files, name)
 	node, _ := yamldoc.Parse(s.text)
 	s.keys, _ = node.Value().(map[string]any)
+	// The keys under oauth are compared one by one, too.
+	if nested, isMapping := s.keys["oauth"].(map[string]any); isMapping {
+		s.keys["oauth"] = true
+		for key, given := range nested {
+			s.keys["oauth."+key] = given
+		}
+	}
 	return s, err
 }
 
@@ -44,8 +51,8 @@ var (
 	// tuning lists the keys that cannot change where a connection leads.
 	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
-	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject"}
-	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer"}
+	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject", "oauth.clientId", "oauth.audience", "oauth.grant"}
+	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer", "oauth.tokenUrl", "oauth.authorizeUrl"}
 )
 
 func (c *comparison) settings(kind, folder string) {
@@ -87,6 +94,12 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 			} else {
 				c.add(Narrowed, kind, "%s lists no more tools as idempotent than before.", name)
 			}
+		case key == "oauth" && was[key] == nil:
+			c.add(Widened, kind, "%s now gets its tokens by OAuth.", name)
+		case key == "oauth.scopes":
+			c.scopes(kind, name, scopesOf(was[key]), scopesOf(is[key]))
+		case was[key] == nil && after != "" && strings.HasPrefix(key, "oauth."):
+			c.add(Widened, kind, "%s gets the %s %s.", name, key, after)
 		case key == "readOnly" && is[key] == true:
 			c.add(Narrowed, kind, "%s is now read-only.", name)
 		case key == "readOnly" && was[key] == true:
@@ -99,6 +112,25 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 			c.add(Widened, kind, "%s has another '%s'.", name, key)
 		}
 	}
+}
+
+// scopes counts an empty list as more than any other, since the provider or the server then chooses.
+func (c *comparison) scopes(kind, name string, was, is []string) {
+	switch added := missing(is, was); {
+	case added != nil:
+		c.add(Widened, kind, "%s asks for more OAuth scopes: %s.", name, listed(added))
+	case len(is) == 0:
+		c.add(Widened, kind, "%s no longer chooses its OAuth scopes.", name)
+	default:
+		c.add(Narrowed, kind, "%s asks for no more OAuth scopes than before.", name)
+	}
+}
+
+func scopesOf(given any) []string {
+	if text, isText := given.(string); isText {
+		return strings.Fields(text)
+	}
+	return textsOf(given)
 }
 
 // textsOf returns the items of a list as text.
@@ -125,6 +157,9 @@ func shown(key string, v any) string {
 func destination(s setting) string {
 	for _, key := range append(slices.Clip(urlKeys), "connection") {
 		if place := shown(key, s.keys[key]); place != "" {
+			if provider := shown("oauth.tokenUrl", s.keys["oauth.tokenUrl"]); provider != "" {
+				place += ", with tokens from " + provider
+			}
 			return ", and points at " + place
 		}
 	}

@@ -47,6 +47,19 @@ func (m *Map[K, V]) Get(ctx context.Context, key K, create func() (V, error)) (n
 	}
 }
 
+// Forget has the next Get make the key's value again. It leaves alone one that is being made.
+func (m *Map[K, V]) Forget(key K) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if a := m.attempts[key]; a != nil {
+		select {
+		case <-a.done:
+			delete(m.attempts, key)
+		default:
+		}
+	}
+}
+
 func (m *Map[K, V]) join(key K) (a *attempt[V], isNew bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ import (
 func connectionCommand(env *command.Env) *cobra.Command {
 	verbs := buildVerbs(env,
 		verb{use: "list [agent/env]", about: "List the draft's connections, and those it inherits", route: "GET E/connections",
-			columns: "slug kind address|baseUrl|url|endpoint|issuer credential inheritedFrom"},
+			columns: "slug kind address|baseUrl|url|endpoint|issuer credential inheritedFrom signIn.status"},
 		verb{use: "set <agent/env> <connection>", about: "Save a whole connection in the draft", route: "PUT E/connections/{connection}", options: []option{
 			{"file", "", textOption, "A YAML `file` with all of its keys, in place of the options below"},
 			{"kind", "kind", textOption, "The `kind`: llm, mcp, openapi, s3 or access"},
@@ -46,7 +47,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 		verb{use: "test <agent/env> <connection>", about: "Check that a connection of the draft answers", route: "POST E/connections/{connection}/test", run: testConnection},
 		verb{use: "delete <agent/env> <connection>", about: "Delete a connection of the draft", route: "DELETE E/connections/{connection}", success: "Deleted the connection {connection}."},
 	)
-	return command.Parent("connection", "Connect models, tools, buckets and guards", command.GroupContent, append(verbs, local.ImportCommand(env))...)
+	return command.Parent("connection", "Connect models, tools, buckets and guards", command.GroupContent, slices.Concat(verbs, connectionSignInCommands(env), []*cobra.Command{local.ImportCommand(env)})...)
 }
 
 func setConnection(r *runner) error {
@@ -90,12 +91,16 @@ func testConnection(r *runner) error {
 	return nil
 }
 
-// keepLists carries readOnly and idempotent over from the connection that is replaced, so that a new URL or credential does not drop them.
+// keepLists carries oauth, readOnly and idempotent over from the connection that is replaced, so that a new URL or credential does not drop them.
 func (r *runner) keepLists() error {
 	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
 		if c.Slug != r.args["connection"] {
 			continue
+		}
+		if c.OAuth != nil {
+			r.body["oauth"] = c.OAuth
+			r.success += " It keeps its oauth, which only --file changes."
 		}
 		if len(c.Idempotent) > 0 && !r.cmd.Flags().Changed("idempotent") {
 			r.body["idempotent"] = c.Idempotent
@@ -111,9 +116,10 @@ func (r *runner) keepLists() error {
 
 func credentialCommand(env *command.Env) *cobra.Command {
 	return command.Parent("credential", "Keep the secrets of connections", command.GroupContent, buildVerbs(env,
-		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin updatedAt inheritedFrom usedIn"},
+		verb{use: "list [agent/env]", about: "List the credentials, without their values", route: "GET E/credentials", columns: "name origin tokenOrigin updatedAt inheritedFrom usedIn"},
 		verb{use: "set <agent/env> <credential>", about: "Save a secret, which it asks for or takes from standard input", route: "PUT E/credentials/{credential}",
-			options: []option{{"origin", "origin", textOption, "The only `url` that it may be sent to (default: that of the connections that name it)"}, yesOption},
+			options: []option{{"origin", "origin", textOption, "The only `url` that it may be sent to (default: that of the connections that name it)"},
+				{"token-origin", "tokenOrigin", textOption, "For an OAuth client's secret, the `url` of the token endpoint (default: the tokenUrl of those connections)"}, yesOption},
 			example: `printenv OPENAI_API_KEY | archmax credential set billing/main openai-key`, run: setCredential},
 		verb{use: "delete <agent/env> <credential>", about: "Delete a credential", route: "DELETE E/credentials/{credential}", options: []option{yesOption}, success: "Deleted the credential {credential}."},
 	)...)
@@ -121,7 +127,12 @@ func credentialCommand(env *command.Env) *cobra.Command {
 
 func setCredential(r *runner) (err error) {
 	if r.body["origin"] == nil {
-		if r.body["origin"], err = r.originOfConnections(); err != nil {
+		if r.body["origin"], err = r.originOfConnections("origin", connection.Keys.Address); err != nil {
+			return err
+		}
+	}
+	if r.body["tokenOrigin"] == nil && !r.cmd.Flags().Changed("origin") {
+		if r.body["tokenOrigin"], err = r.originOfConnections("token-origin", tokenURL); err != nil {
 			return err
 		}
 	}
@@ -130,6 +141,8 @@ func setCredential(r *runner) (err error) {
 	}
 	if r.success = "Saved the credential {name}. It is sent only to {origin}."; r.body["origin"] == "" {
 		r.success = "Saved the credential {name}. It has no origin, so it is sent nowhere and can only guard an endpoint."
+	} else if origin, _ := r.body["tokenOrigin"].(string); origin != "" {
+		r.success = "Saved the credential {name}. It is sent only to {tokenOrigin}, and its tokens only to {origin}."
 	}
 	return r.call()
 }
@@ -143,15 +156,23 @@ func (r *runner) readSecret(label string) (string, error) {
 	return textfile.Text(content), err
 }
 
-func (r *runner) originOfConnections() (found string, err error) {
+func tokenURL(k connection.Keys) string {
+	if k.OAuth == nil {
+		return ""
+	}
+	return k.OAuth.TokenURL
+}
+
+// originOfConnections gives the origin of an address that the connections which name the credential agree on.
+func (r *runner) originOfConnections(flag string, address func(connection.Keys) string) (found string, err error) {
 	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
-		origin, _ := egress.Origin(c.Address()) // a guard has none
+		origin, _ := egress.Origin(address(c.Keys)) // a guard has none
 		if c.Credential != r.args["credential"] || origin == "" {
 			continue
 		}
 		if found != "" && found != origin {
-			return "", command.Usagef("connections to %s and to %s name this credential; choose one with --origin", found, origin)
+			return "", command.Usagef("connections to %s and to %s name this credential; choose one with --%s", found, origin, flag)
 		}
 		found = origin
 	}

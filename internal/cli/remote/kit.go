@@ -40,6 +40,10 @@ func kitCommand(env *command.Env) *cobra.Command {
 		verb{use: "delete <kit>", about: "Delete a kit that has no links", route: "DELETE " + one,
 			confirm: "Delete the kit {kit}, with its documents and snapshots, for good?", success: "Deleted the kit {kit}."},
 		verb{use: "tools <kit>", about: "Ask its MCP servers for their tools", route: "GET " + one + "/tools", columns: "server tools error"},
+		verb{use: "login <kit> <server>", about: "Sign one of its MCP servers in with its OAuth provider", route: "POST " + one + "/servers/{server}/sign-in",
+			options: []option{yesOption}, run: signInWith(kitServerSignIn)},
+		verb{use: "logout <kit> <server>", about: "Delete the OAuth tokens of one of its MCP servers", route: "DELETE " + one + "/servers/{server}/sign-in",
+			options: []option{yesOption}, success: "The server {server} is signed out."},
 
 		verb{use: "link <kit> <agent/env>", about: "Link an environment, or change the link's variables", route: "PUT E/kit", options: []option{setVariable, unsetVariable, overrideOption, yesOption},
 			success: "{agent/env} is linked to the kit {kit}.", run: func(r *runner) error {

@@ -60,13 +60,18 @@ func (r *runner) fill(template string, answer map[string]any) string {
 }
 
 // cell formats one value of an item for people. keys may list several keys joined by |, and the first that is set is
-// used.
+// used. A key such as signIn.status looks into an object.
 func cell(item map[string]any, keys string) string {
 	for key := range strings.SplitSeq(keys, "|") {
-		if item[key] == nil {
+		found := item[key]
+		if outer, inner, isNested := strings.Cut(key, "."); isNested && found == nil {
+			nested, _ := item[outer].(map[string]any)
+			found = nested[inner]
+		}
+		if found == nil {
 			continue
 		}
-		text := flat(item[key])
+		text := flat(found)
 		if at, err := time.Parse(time.RFC3339, text); err == nil && (key == "at" || strings.HasSuffix(key, "At")) {
 			return at.Local().Format("2006-01-02 15:04")
 		}

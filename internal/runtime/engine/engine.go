@@ -57,10 +57,12 @@ type Config struct {
 	SkillSources []string
 	Tools        []Tool
 	// ToolsFor, if set, gives a workflow more tools when it is loaded. It is called concurrently.
-	ToolsFor     func(context.Context, *workflow.Workflow) ([]Tool, error)
-	Rules        []policy.Rule
-	HookKinds    map[string]HookKind
-	SystemPrompt string
+	ToolsFor func(context.Context, *workflow.Workflow) ([]Tool, error)
+	// ToolsRevision, if set, is asked at each Load. When its number has changed, ToolsFor is asked again.
+	ToolsRevision func(context.Context, *workflow.Workflow) int64
+	Rules         []policy.Rule
+	HookKinds     map[string]HookKind
+	SystemPrompt  string
 	// Images is nil where the agent is shown no pictures.
 	Images *Images
 	Prices map[string]model.Price
@@ -238,7 +240,12 @@ func builtIn(name string) bool {
 
 // Load returns a workflow that is ready to run, or a *LoadError.
 func (e *Engine) Load(ctx context.Context, slug string) (*Executor, error) {
-	shared, err := e.origin.executors.Get(ctx, slug, func() (*Executor, error) { return e.origin.newExecutor(ctx, slug) })
+	create := func() (*Executor, error) { return e.origin.newExecutor(ctx, slug) }
+	shared, err := e.origin.executors.Get(ctx, slug, create)
+	if err == nil && shared.toolsRevision != e.origin.toolsRevision(ctx, shared.Workflow) {
+		e.origin.executors.Forget(slug)
+		shared, err = e.origin.executors.Get(ctx, slug, create)
+	}
 	if err != nil {
 		return nil, err
 	}

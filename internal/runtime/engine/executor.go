@@ -20,7 +20,9 @@ type Executor struct {
 	engine *Engine
 	policy *policy.Policy
 	tools  *toolbox
-	prompt staticPrompt
+	// toolsRevision is what Config.ToolsRevision said before the tools were listed.
+	toolsRevision int64
+	prompt        staticPrompt
 	// scripts is keyed by the path in the workflow's folder.
 	scripts map[string]func() (string, error)
 	// owners maps a variable to the one state that may write it.
@@ -48,6 +50,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	if err != nil {
 		return nil, err
 	}
+	revision := e.toolsRevision(ctx, w)
 	host, err := e.hostTools(ctx, w)
 	if err != nil {
 		return nil, err
@@ -55,7 +58,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	x := &Executor{
 		Workflow: w, engine: e, policy: policy.New(w, e.policyHost()), cacheTTL: e.cacheTTL(w.Settings),
 		tools: newToolbox(e.delegateTools(w), host), scripts: readScripts(e.config.Authored, w), owners: map[string]string{},
-		snapshotSaved: new(atomic.Bool), rootOffers: new(sync.Map), facts: declareFacts(w),
+		snapshotSaved: new(atomic.Bool), rootOffers: new(sync.Map), facts: declareFacts(w), toolsRevision: revision,
 	}
 	for _, state := range w.States {
 		for _, name := range state.Locks {
@@ -64,6 +67,21 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 	}
 	x.prompt, err = x.buildStaticPrompt()
 	return x, err
+}
+
+func (e *Engine) toolsRevision(ctx context.Context, w *workflow.Workflow) int64 {
+	if e.config.ToolsFor == nil || e.config.ToolsRevision == nil {
+		return 0
+	}
+	return e.config.ToolsRevision(ctx, w)
+}
+
+// Current gives the executor with the tools that the host has now. If those cannot be had, it gives x.
+func (x *Executor) Current(ctx context.Context) *Executor {
+	if current, err := x.engine.Load(ctx, x.Workflow.Slug); err == nil {
+		return current
+	}
+	return x
 }
 
 func (e *Engine) hostTools(ctx context.Context, w *workflow.Workflow) ([]Tool, error) {

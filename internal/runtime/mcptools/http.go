@@ -72,6 +72,9 @@ func (c *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) 
 	maps.Copy(request.Header, c.headers)
 	response, err := c.via.RoundTrip(request)
 	if err != nil {
+		if delivering && toolhttp.LacksToken(err) {
+			x.delivered.Store(false)
+		}
 		return nil, err
 	}
 	if response.StatusCode >= http.StatusBadRequest {

@@ -28,15 +28,18 @@ type link struct {
 	session *mcp.ClientSession
 	life    context.Context
 	secrets *toolhttp.Secrets
-	tools   []listedTool
+	// listChanged is set when the server says so, and cleared before the list is read again.
+	listChanged atomic.Bool
 }
 
 // open starts a session, in the newest version if none is given, and lists its tools.
 func (s *server) open(ctx context.Context, given auth, version string) (*link, error) {
 	l := &link{life: s.life, secrets: given.Secrets}
 	client := mcp.NewClient(&mcp.Implementation{Name: "archmax", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	client.AddSendingMiddleware(withoutCaching)
+	client.AddReceivingMiddleware(declineQuestions)
 	var err error
-	wire := &tap{}
+	wire := &tap{listChanged: &l.listChanged}
 	if s.Process != nil {
 		wire.Connection, err = connectStdio(ctx, s.Process, s.host.Dir, given.credential, l.secrets)
 	} else {
@@ -54,11 +57,21 @@ func (s *server) open(ctx context.Context, given auth, version string) (*link, e
 		_ = l.session.Wait() // the calls that it cut off tell why it ended
 		wire.Close()
 	})
-	if l.tools, err = l.listTools(ctx); err != nil {
+	if err := s.readList(ctx, l); err != nil {
 		wire.Close()
 		return nil, err
 	}
 	return l, nil
+}
+
+// declineQuestions answers an elicitation at once, since no person attends a tool call.
+func declineQuestions(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if method == "elicitation/create" {
+			return &mcp.ElicitResult{Action: "decline"}, nil
+		}
+		return next(ctx, method, request)
+	}
 }
 
 // close lets the calls under way finish.
@@ -115,7 +128,8 @@ func exchangeOf(ctx context.Context) *exchange {
 // round large numbers, reorder a schema and refuse a new kind of content.
 type tap struct {
 	mcp.Connection
-	waiting sync.Map // of *exchange by jsonrpc.ID
+	waiting     sync.Map // of *exchange by jsonrpc.ID
+	listChanged *atomic.Bool
 }
 
 func (t *tap) Connect(context.Context) (mcp.Connection, error) { return t, nil }
@@ -138,6 +152,10 @@ func (t *tap) Write(ctx context.Context, message jsonrpc.Message) error {
 
 func (t *tap) Read(ctx context.Context) (jsonrpc.Message, error) {
 	message, err := t.Connection.Read(ctx)
+	// The SDK would tell of it later than of the result that follows.
+	if notice, ok := message.(*jsonrpc.Request); ok && notice.Method == "notifications/tools/list_changed" {
+		t.listChanged.Store(true)
+	}
 	if response, ok := message.(*jsonrpc.Response); ok {
 		if waiting, found := t.waiting.LoadAndDelete(response.ID); found {
 			x := waiting.(*exchange)

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
@@ -29,8 +30,9 @@ type listedTool struct {
 
 // listTools leaves out a tool whose name is taken or unfit to be shown, and as MCP
 // demands, one with an invalid x-mcp-header, which the SDK finds.
-func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
+func (l *link) listTools(ctx context.Context) (*toolList, error) {
 	var tools []listedTool
+	lifetime := time.Duration(0)
 	valid, seen, cursor, size := map[string]*mcp.Tool{}, map[string]bool{}, "", 0
 	for range maxTools {
 		var checked *mcp.ListToolsResult
@@ -47,6 +49,7 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 		var page struct {
 			Tools []listedTool `json:"tools"`
 			Next  string       `json:"nextCursor"`
+			TTL   int64        `json:"ttlMs"`
 		}
 		if err := json.Unmarshal(result, &page); err != nil {
 			return nil, fmt.Errorf("the server's list of tools is malformed: %w", err)
@@ -61,8 +64,11 @@ func (l *link) listTools(ctx context.Context) ([]listedTool, error) {
 				tools = append(tools, listedTool{tool.Name, l.secrets.Hide(tool.Description), parameters(l.secrets.Hide(string(tool.InputSchema))), hints.ReadOnlyHint, hints.IdempotentHint})
 			}
 		}
+		if ofPage := listLifetime(page.TTL); cursor == "" || ofPage < lifetime {
+			lifetime = ofPage
+		}
 		if page.Next == "" {
-			return tools, nil
+			return &toolList{tools, time.Now().Add(lifetime)}, nil
 		}
 		if page.Next == cursor {
 			return nil, errors.New("the server's list of tools repeats a page")

@@ -3,7 +3,7 @@
 //
 // A call travels from pool.go, which picks the servers that a workflow needs,
 // through server.go and attempt.go, which reconnect, to link.go, one session over
-// http.go or stdio.go. result.go turns the answer into text.
+// http.go or stdio.go. result.go turns the answer into text, and relist.go keeps the list of tools current.
 package mcptools
 
 import (
@@ -40,6 +40,15 @@ type Host struct {
 	// Dir is where commands start.
 	Dir        string
 	Credential toolhttp.CredentialSource
+	// Tokens is asked once for each connection that has oauth.
+	Tokens func(*connection.Connection) toolhttp.TokenSource
+}
+
+func (h Host) tokensOf(c *connection.Connection) toolhttp.TokenSource {
+	if c.OAuth == nil {
+		return nil
+	}
+	return h.Tokens(c)
 }
 
 // A Pool holds one connection to each MCP server of a workspace, for all of its
@@ -69,7 +78,7 @@ func (p *Pool) sourceOf(c *connection.Connection) source {
 		s := newServer(p.life, p.host, c)
 		return source{c, s.tools, s}
 	}
-	api := &resttools.API{Connection: c, Source: p.host.Credential, Transport: p.host.Transport}
+	api := &resttools.API{Connection: c, Source: p.host.Credential, Tokens: p.host.tokensOf(c), Transport: p.host.Transport}
 	return source{c, func(ctx context.Context) ([]engine.Tool, error) {
 		document, err := p.host.Document(c)
 		if err != nil {
@@ -152,6 +161,22 @@ func (p *Pool) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engine.Too
 		}
 	}
 	return tools, errors.Join(slices.Concat(p.malformed, failures, p.unknownConnections(wanted))...)
+}
+
+// Revision is a number that grows when ToolsFor would give the workflow other tools. It reads again the lists that
+// are out of date, and connects to no server.
+func (p *Pool) Revision(ctx context.Context, w *workflow.Workflow) (sum int64) {
+	wanted := demandOf(w)
+	if wanted.isEmpty() {
+		return 0
+	}
+	p.read.Do(p.readFiles)
+	for _, s := range p.servers {
+		if s.mcp != nil && wanted.needs(s.Connection) {
+			sum += s.mcp.revision(ctx)
+		}
+	}
+	return sum
 }
 
 // ToolNames lists the tools of every server, sorted.

@@ -35,17 +35,21 @@ var (
 // A server is an MCP connection, over one link after another.
 type server struct {
 	*connection.Connection
-	host Host
-	life context.Context
+	host   Host
+	tokens toolhttp.TokenSource
+	life   context.Context
 	// links counts those that are opening or have not ended, replaced ones included.
 	links sync.WaitGroup
 
 	mu     sync.Mutex
 	latest *attempt
+	// listed is the latest list of tools from any link, and changes counts those that differed from the one before.
+	listed  *toolList
+	changes int64
 }
 
 func newServer(life context.Context, host Host, c *connection.Connection) *server {
-	return &server{Connection: c, host: host, life: life}
+	return &server{Connection: c, host: host, tokens: host.tokensOf(c), life: life}
 }
 
 func (s *server) awaitEnd() {
@@ -58,7 +62,7 @@ func (s *server) awaitEnd() {
 }
 
 func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
-	l, fresh, err := s.link(ctx, nil)
+	_, fresh, err := s.link(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +70,7 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 		model.OutageTrackerOf(ctx).Answered(s.service())
 	}
 	var tools []engine.Tool
-	for _, listed := range l.tools {
+	for _, listed := range s.currentList().tools {
 		if s.Supplied != nil && s.Supplied.Only != nil && !slices.Contains(s.Supplied.Only, listed.Name) {
 			continue
 		}
@@ -119,7 +123,7 @@ type auth struct {
 // auth also finds a missing credential before the server is contacted.
 func (s *server) auth(ctx context.Context) (given auth, err error) {
 	given.Authorizer = toolhttp.Authorizer{
-		Connection: s.Connection, Source: s.host.Credential, Placement: s.PlacementOr(connection.Placement{}),
+		Connection: s.Connection, Source: s.host.Credential, Tokens: s.tokens, Placement: s.PlacementOr(connection.Placement{}),
 		Secrets: &toolhttp.Secrets{}, Via: cmp.Or(s.host.Transport, toolhttp.DefaultTransport()),
 	}
 	if s.Supplied != nil {
@@ -154,6 +158,8 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 		return nil, errClosed
 	case timed.Err() != nil:
 		err = errSlow
+	case toolhttp.LacksToken(err):
+		return nil, errors.New(cause(err))
 	}
 	return nil, fmt.Errorf("%s; %s", given.Secrets.Shown(cause(err)), s.remedy(err))
 }
@@ -162,10 +168,12 @@ func (s *server) remedy(err error) string {
 	refused, ok := errors.AsType[*refusal](err)
 	unauthorised := ok && (refused.status == http.StatusUnauthorized || refused.status == http.StatusForbidden)
 	switch {
+	case unauthorised && s.OAuth != nil:
+		return "the server does not take the provider's access token, so check the scopes under oauth, and what the account may do"
 	case s.Supplied != nil:
 		return "check its url and headers in " + s.Supplied.By
 	case unauthorised && s.Credential == "":
-		return "name a credential in " + connection.File(s.Slug)
+		return "name a credential, or add oauth: {} if it takes a sign-in, in " + connection.File(s.Slug)
 	case unauthorised:
 		return "check the value of the credential '" + s.Credential + "'"
 	case s.Process != nil:

@@ -20,6 +20,8 @@ import (
 type API struct {
 	*connection.Connection
 	Source toolhttp.CredentialSource
+	// Tokens is set if the connection has oauth.
+	Tokens toolhttp.TokenSource
 	// Transport is by default one that all connections share.
 	Transport http.RoundTripper
 
@@ -44,7 +46,7 @@ func (a *API) service() string { return "connection '" + a.Slug + "'" }
 
 func (a *API) authorizer(placement connection.Placement) toolhttp.Authorizer {
 	return toolhttp.Authorizer{
-		Connection: a.Connection, Source: a.Source, Placement: placement, Secrets: &a.secrets,
+		Connection: a.Connection, Source: a.Source, Tokens: a.Tokens, Placement: placement, Secrets: &a.secrets,
 		Via: cmp.Or(a.Transport, toolhttp.DefaultTransport()),
 	}
 }

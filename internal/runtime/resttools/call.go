@@ -72,7 +72,7 @@ func (e *endpoint) send(ctx context.Context, r request) (_ answer, delivered boo
 	}
 	response, err := client.Do(sent)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return answer{}, connected.Load(), failed.Err // without the URL, which may hold the credential
+		return answer{}, connected.Load() && !toolhttp.LacksToken(err), failed.Err // without the URL, which may hold the credential
 	}
 	defer response.Body.Close()
 	return readAnswer(response), true, nil

@@ -17,7 +17,9 @@ type CredentialSource func(context.Context, *connection.Connection) (string, err
 type Authorizer struct {
 	Connection *connection.Connection
 	Source     CredentialSource
-	Placement  connection.Placement
+	// Tokens takes the place of Source for a connection that has oauth.
+	Tokens    TokenSource
+	Placement connection.Placement
 	// Secrets learns every secret that is sent.
 	Secrets *Secrets
 	Via     http.RoundTripper
@@ -25,6 +27,9 @@ type Authorizer struct {
 
 // Secret gives what the next request would carry. It is empty if the connection has no credential.
 func (a Authorizer) Secret(ctx context.Context) (string, error) {
+	if a.Tokens != nil {
+		return a.token(ctx)
+	}
 	if a.Connection.Credential == "" {
 		return "", nil
 	}
@@ -42,6 +47,14 @@ func (a Authorizer) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		return nil, err
 	}
+	response, err := a.send(request, secret)
+	if err == nil && a.Tokens != nil && a.Placement.As != connection.AsNothing {
+		return a.retryWithNewToken(request, secret, response)
+	}
+	return response, err
+}
+
+func (a Authorizer) send(request *http.Request, secret string) (*http.Response, error) {
 	if secret != "" {
 		request = request.Clone(request.Context())
 		a.place(request, secret)

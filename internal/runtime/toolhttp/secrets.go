@@ -16,6 +16,8 @@ const (
 	// shortestSecret keeps a placeholder such as "x" from blotting out a result.
 	shortestSecret = 4
 	longestCause   = 800
+	// keptTokens bounds the work of hiding, since a connection gets new access tokens for as long as it lives.
+	keptTokens = 8
 )
 
 // Secrets are the spellings in which a server may echo what it was given. The zero value has none.
@@ -24,6 +26,23 @@ type Secrets struct {
 	mu sync.Mutex
 	// known has the longest first. It is replaced, and never changed.
 	known []string
+	// tokens are the access tokens among them, oldest first.
+	tokens []string
+}
+
+// addToken is Add for a secret that expires. It forgets the oldest of them.
+func (s *Secrets) addToken(token string) {
+	s.Add(token)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if slices.Contains(s.tokens, token) {
+		return
+	}
+	if s.tokens = append(s.tokens, token); len(s.tokens) > keptTokens {
+		expired := spellings(s.tokens[0])
+		s.tokens = s.tokens[1:]
+		s.known = slices.DeleteFunc(slices.Clone(s.known), func(text string) bool { return slices.Contains(expired, text) })
+	}
 }
 
 // Add hides more credentials from now on.

@@ -1,4 +1,4 @@
-// Package connections helps to set a connection up. It imports OpenAPI documents, and tests whether a connection works.
+// Package connections helps to set a connection up. It imports OpenAPI documents, signs connections in, and tests whether a connection works.
 // The connections themselves are files, which package content keeps.
 package connections
 

@@ -18,6 +18,8 @@ import (
 	"github.com/archmax/archmax/internal/runtime/resttools"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/content/versions"
+	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/resources"
 	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/openapi"
@@ -62,24 +64,36 @@ func failing(err error) probe {
 	return func(context.Context, *ConnectionTest) (string, error) { return "", err }
 }
 
+// A drafted connection is one of the draft, with what it may use.
+type drafted struct {
+	content.Connection
+	draft     versions.Snapshot
+	resources resources.Resources
+	restraint gate.Restraint
+}
+
+func (s *Service) inDraft(env *content.EnvironmentTx, slug string) (d drafted, err error) {
+	if d.draft, err = env.Draft.Snapshot(); err != nil {
+		return d, err
+	}
+	if d.resources, err = resources.For(env, d.draft); err != nil {
+		return d, err
+	}
+	var found bool
+	if d.Connection, found = d.resources.Connections[slug]; !found {
+		return d, problem.NotFound("connection", slug)
+	}
+	d.restraint, err = s.Gate.RestraintOn(env, d.resources, d.draft, git.Hash{}, nil)
+	return d, err
+}
+
 // probeOf reads all that the probe needs, so that no transaction stays open during the call.
 func (s *Service) probeOf(env *content.EnvironmentTx, slug string) (probe, error) {
-	draft, err := env.Draft.Snapshot()
+	d, err := s.inDraft(env, slug)
 	if err != nil {
 		return nil, err
 	}
-	res, err := resources.For(env, draft)
-	if err != nil {
-		return nil, err
-	}
-	c, found := res.Connections[slug]
-	if !found {
-		return nil, problem.NotFound("connection", slug)
-	}
-	restraint, err := s.Gate.RestraintOn(env, res, draft, git.Hash{}, nil)
-	if err != nil {
-		return nil, err
-	}
+	c, draft, res, restraint := d.Connection, d.draft, d.resources, d.restraint
 	why := restraint.Redirected[slug]
 	if c.Kind == connection.OpenAPI { // its document chooses what is called
 		why = cmp.Or(why, restraint.Everything, restraint.Connections[slug])
@@ -90,15 +104,19 @@ func (s *Service) probeOf(env *content.EnvironmentTx, slug string) (probe, error
 	source := func(context.Context, *connection.Connection) (string, error) {
 		return c.Secret(s.Vault, res.Credentials)
 	}
+	var tokens toolhttp.TokenSource
+	if c.OAuth != nil {
+		tokens = s.Content.OAuthClient(c, res.TokenHolder(slug, env.ID), res.Credentials)
+	}
 	switch c.Kind {
 	case connection.OpenAPI:
 		document, err := c.LoadDocument(draft.Repo)
 		if err != nil {
 			return failing(err), nil
 		}
-		return s.apiProbe(&c.Connection, document, source), nil
+		return s.apiProbe(&c.Connection, document, source, tokens), nil
 	case connection.MCP:
-		return s.mcpProbe(&c.Connection, source), nil
+		return s.mcpProbe(&c.Connection, source, tokens), nil
 	case connection.LLM:
 		file, isScript := scripted.File(c.Address())
 		if !isScript {
@@ -112,19 +130,22 @@ func (s *Service) probeOf(env *content.EnvironmentTx, slug string) (probe, error
 	return nil, problem.Invalid("connection.untestable", "Only connections of the kinds llm, mcp and openapi can be tested.")
 }
 
-func (s *Service) apiProbe(c *connection.Connection, document *openapi.Document, source toolhttp.CredentialSource) probe {
+func (s *Service) apiProbe(c *connection.Connection, document *openapi.Document, source toolhttp.CredentialSource, tokens toolhttp.TokenSource) probe {
 	return func(ctx context.Context, result *ConnectionTest) (string, error) {
 		for _, name := range document.Names() {
 			result.Tools = append(result.Tools, c.ToolName(name))
 		}
-		api := resttools.API{Connection: c, Source: source, Transport: s.Outbound}
+		api := resttools.API{Connection: c, Source: source, Tokens: tokens, Transport: s.Outbound}
 		return api.Probe(ctx, document)
 	}
 }
 
-func (s *Service) mcpProbe(c *connection.Connection, source toolhttp.CredentialSource) probe {
+func (s *Service) mcpProbe(c *connection.Connection, source toolhttp.CredentialSource, tokens toolhttp.TokenSource) probe {
 	return func(ctx context.Context, result *ConnectionTest) (_ string, err error) {
-		pool := mcptools.NewPool(mcptools.Host{Connections: []*connection.Connection{c}, Transport: s.Outbound, Credential: source})
+		pool := mcptools.NewPool(mcptools.Host{
+			Connections: []*connection.Connection{c}, Transport: s.Outbound, Credential: source,
+			Tokens: func(*connection.Connection) toolhttp.TokenSource { return tokens },
+		})
 		defer pool.Close()
 		result.Tools, err = pool.ToolNames(ctx)
 		return "The server answered, and listed its tools.", err

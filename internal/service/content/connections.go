@@ -11,6 +11,7 @@ import (
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
+	"github.com/archmax/archmax/internal/service/content/grants"
 	"github.com/archmax/archmax/internal/service/content/versions"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
@@ -29,8 +30,9 @@ type ConnectionKeys connection.Keys
 // A Connection is a parsed connection file of an environment, or of one of its ancestors.
 type Connection struct {
 	connection.Connection
-	Hash          git.Hash `json:"hash" doc:"Of its file, for If-Match."`
-	InheritedFrom string   `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
+	Hash          git.Hash            `json:"hash" doc:"Of its file, for If-Match."`
+	InheritedFrom string              `json:"inheritedFrom,omitempty" doc:"The ancestor whose current version has it."`
+	SignIn        *grants.SignInState `json:"signIn,omitempty" doc:"Only in the list, for a connection that a person signs in."`
 	// OwnerID is the id of that ancestor.
 	OwnerID string `json:"-"`
 	// Document is the file that Spec names, among the same files as the connection. It is zero if there is none.
@@ -147,7 +149,13 @@ func (env *EnvironmentTx) DraftConnections() (map[string]Connection, error) {
 
 // Connections lists the draft's connections and the inherited ones.
 func (s *Service) Connections(ctx context.Context, ref *EnvironmentRef, at db.Cursor) (db.Page[Connection], error) {
-	resolved, err := Read(ctx, s, ref, (*EnvironmentTx).DraftConnections)
+	resolved, err := Read(ctx, s, ref, func(env *EnvironmentTx) (map[string]Connection, error) {
+		connections, err := env.DraftConnections()
+		if err != nil {
+			return nil, err
+		}
+		return env.withSignIns(connections)
+	})
 	return db.PageIn(at, slices.Collect(maps.Values(resolved)), func(c Connection) string { return c.Slug }), err
 }
 

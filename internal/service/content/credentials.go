@@ -74,9 +74,10 @@ func (env *EnvironmentTx) credentialsWithUses() (map[string]Credential, error) {
 
 // A Secret is a request to save a credential.
 type Secret struct {
-	Value   string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
-	Origin  string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
-	OnlyNew bool   `json:"onlyNew,omitempty" doc:"Refuse it if the environment has, or inherits, a credential of this name."`
+	Value       string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
+	Origin      string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
+	TokenOrigin string `json:"tokenOrigin,omitempty" doc:"For an OAuth client's secret: the origin of the token endpoint, which alone gets the secret. The tokens go only to origin."`
+	OnlyNew     bool   `json:"onlyNew,omitempty" doc:"Refuse it if the environment has, or inherits, a credential of this name."`
 }
 
 const maxSecretBytes = 16 << 10
@@ -93,8 +94,12 @@ func (s *Service) PutCredential(ctx context.Context, ref *EnvironmentRef, name s
 		return saved, problem.TooLarge("A credential's value is at most 16 KiB.")
 	case secret.Value == "" || strings.ContainsFunc(secret.Value, unicode.IsControl):
 		return saved, problem.Invalid("credential.invalid", "A credential's value is one line of text, and not empty.")
-	case secret.Origin != "":
-		if secret.Origin, err = egress.Origin(secret.Origin); err != nil {
+	}
+	for _, origin := range []*string{&secret.Origin, &secret.TokenOrigin} {
+		if *origin == "" {
+			continue
+		}
+		if *origin, err = egress.Origin(*origin); err != nil {
 			return saved, problem.Invalid("credential.invalid", "The origin is refused: %v.", err)
 		}
 	}
@@ -111,7 +116,7 @@ func (s *Service) PutCredential(ctx context.Context, ref *EnvironmentRef, name s
 				saved.Warnings = append(saved.Warnings, c.CredentialProblems(map[string]Credential{name: saved})...)
 			}
 		}
-		return saved, env.Audit("credential.save", strings.TrimSpace(name+" "+secret.Origin))
+		return saved, env.Audit("credential.save", strings.TrimSpace(name+" "+secret.Origin+" "+secret.TokenOrigin))
 	})
 }
 
@@ -125,7 +130,7 @@ func (env *EnvironmentTx) storeCredential(name string, secret Secret) (stored cr
 		return stored, problem.Conflict("credential.exists", "There is a credential named %s already. Choose another name, or replace that one.", name)
 	}
 	put := func() (err error) {
-		stored, err = credentials.Put(env.Tx, env.service.Vault, credentials.Credential{EnvironmentID: env.ID, Name: name, Origin: secret.Origin}, secret.Value)
+		stored, err = credentials.Put(env.Tx, env.service.Vault, credentials.Credential{EnvironmentID: env.ID, Name: name, Origin: secret.Origin, TokenOrigin: secret.TokenOrigin}, secret.Value)
 		return err
 	}
 	if exists {

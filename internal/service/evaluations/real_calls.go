@@ -90,6 +90,9 @@ func whyNotAfterDecide(env *content.EnvironmentTx, res resources.Resources, emai
 	if credential, held := res.Credentials[c.Credential]; held {
 		own = credential.EnvironmentID == env.ID
 	}
+	if holder := res.SignIns[c.Slug]; holder != "" {
+		own = holder == env.ID
+	}
 	if !own {
 		return "the connection " + c.Slug + " or its credential belongs to another environment", nil
 	}

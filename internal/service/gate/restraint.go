@@ -108,12 +108,19 @@ func (r *Restraint) add(hold Hold, ownGate bool, res resources.Resources, mounts
 		r.kit = hold.reason
 	}
 	guards := func(c content.Connection) bool {
+		// A draft may try out a sign-in that its environment's current version does not use yet.
+		if holder := res.SignIns[c.Slug]; holder != "" && inheritsFrom(hold.gated, holder) &&
+			(!ownGate || live.UsesConnection(func(other content.Connection) bool { return other.TokenKey() == c.TokenKey() })) {
+			return true
+		} else if holder != "" && c.Credential == "" {
+			return false
+		}
 		if c.Credential == "" {
 			// Even so, the address may hold a token, or the server may trust the network.
 			return leadsTo(live, c.Address())
 		}
 		credential, found := res.Credentials[c.Credential]
-		if !found || !hasCredential(hold.gated, credential) {
+		if !found || !inheritsFrom(hold.gated, credential.EnvironmentID) {
 			return false
 		}
 		// A draft may try out a credential that its environment's current version does not use yet.
@@ -141,9 +148,9 @@ func (r *Restraint) add(hold Hold, ownGate bool, res resources.Resources, mounts
 	return nil
 }
 
-// hasCredential reports whether the credential belongs to the environment or to one of its ancestors.
-func hasCredential(env *content.EnvironmentTx, c content.Credential) bool {
-	return c.EnvironmentID == env.ID || slices.ContainsFunc(env.Family.Ancestors(env.Environment), func(e agents.Environment) bool { return e.ID == c.EnvironmentID })
+// inheritsFrom reports whether the holder of a secret is the environment or one of its ancestors.
+func inheritsFrom(env *content.EnvironmentTx, holderID string) bool {
+	return holderID == env.ID || slices.ContainsFunc(env.Family.Ancestors(env.Environment), func(e agents.Environment) bool { return e.ID == holderID })
 }
 
 // leadsTo reports whether one of the connections or kit servers in res has the same origin as the address.

@@ -25,6 +25,7 @@ type surroundings struct {
 	// from ancestors below that first gate. Nobody has had to approve those.
 	Inherited, Unjudged map[string]git.Hash
 	// Holders maps the name of each credential that a connection uses to the id of the environment that has it.
+	// Sign-ins are among them.
 	Holders map[string]string
 	Kit     kitAccess
 	// Outsiders has the ids of the agent's other environments that share the kit and are not descendants. They can use the
@@ -92,6 +93,9 @@ func (s *Service) surroundingsOf(env *content.EnvironmentTx) (now surroundings, 
 		if credential, held := res.Credentials[c.Credential]; held {
 			now.Holders[credential.Name] = credential.EnvironmentID
 		}
+	}
+	for slug, holder := range res.SignIns {
+		now.Holders["(the sign-in of "+slug+")"] = holder
 	}
 	if now.Outsiders, err = outsidersWith(env, res.Kit.ID); err != nil {
 		return now, err

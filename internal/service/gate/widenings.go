@@ -96,6 +96,9 @@ func (k kitAccess) wideningsSince(before kitAccess) (found []release.PermissionC
 		if !maps.Equal(server.Headers, old.Headers) {
 			found = append(found, widening("The kit's server %s gets other headers.", name))
 		}
+		if !server.SameOAuth(old) {
+			found = append(found, widening("The kit's server %s gets other OAuth settings%s.", name, server.TokenPlace()))
+		}
 		for _, tool := range added(before.Tools.ReadOnly(name), k.Tools.ReadOnly(name)) {
 			found = append(found, widening("The kit's tool %s__%s counts as only reading, which needs no approval.", name, tool))
 		}

@@ -48,7 +48,8 @@ func (s *Service) SignInWith(ctx context.Context, claims Claims, signedIn *Calle
 func (claims Claims) linkAccount(tx *db.Tx, signedIn *Caller) (access.Record, error) {
 	email, err := names.Email(claims.Email)
 	if err != nil || !claims.EmailVerified {
-		return access.Record{}, problem.Forbidden("The identity provider has not confirmed an e-mail address for you. It must send the claims email and email_verified.")
+		return access.Record{}, problem.Forbidden("The identity provider has not confirmed an e-mail address for you. It must send the claims email and email_verified. " +
+			"In Microsoft Entra ID, add the optional claims email and xms_edov to the ID token.")
 	}
 	user, known, err := access.UserByEmail(tx, email)
 	if err != nil {

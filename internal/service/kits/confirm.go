@@ -29,7 +29,7 @@ func (s *Service) ConfirmChange(env *content.EnvironmentTx, change func() error)
 func (s *Service) confirmChangeFor(tx *db.Tx, caller *identity.Caller, entry audit.Entry, reached []LinkedEnvironment, change func() error) error {
 	before := map[string]equipmentWithVariables{}
 	for _, environment := range reached {
-		_, published, err := versions.History{Tx: tx, EnvironmentID: environment.ID}.Current()
+		published, err := environment.isPublished(tx)
 		if err != nil {
 			return err
 		}
@@ -61,6 +61,11 @@ func (s *Service) confirmChangeFor(tx *db.Tx, caller *identity.Caller, entry aud
 		}
 	}
 	return content.RequireConfirmation(tx, caller, entry, effects)
+}
+
+func (e LinkedEnvironment) isPublished(tx *db.Tx) (bool, error) {
+	_, published, err := versions.History{Tx: tx, EnvironmentID: e.ID}.Current()
+	return published, err
 }
 
 // An equipmentWithVariables is an environment's equipment with its variables decrypted.
@@ -164,6 +169,8 @@ func addToolChanges(effects content.Effects, environment string, old, current Ro
 			effects.Add(environment, "the server %s would be called at another URL", name)
 		case !maps.Equal(now.Headers, was.Headers):
 			effects.Add(environment, "the server %s would be called with other headers", name)
+		case !now.SameOAuth(was):
+			effects.Add(environment, "the server %s would have other OAuth settings%s", name, now.TokenPlace())
 		case chosenNow != nil && (chosenBefore == nil || slices.ContainsFunc(chosenBefore, dropped)):
 			effects.Add(environment, "sessions would get fewer tools of the server %s", name)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/jobs"
 	"github.com/archmax/archmax/internal/service/agents"
+	"github.com/archmax/archmax/internal/service/content/grants"
 	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
@@ -22,19 +23,20 @@ import (
 
 // A Kit is a kit as the API shows it, with its sandbox and its links. [Row] is the stored form.
 type Kit struct {
-	ID           string              `json:"id"`
-	Slug         string              `json:"slug"`
-	Name         string              `json:"name"`
-	Project      string              `json:"project" doc:"Its slug."`
-	Tools        Tools               `json:"tools"`
-	Variables    map[string]string   `json:"variables" doc:"Every value is masked."`
-	InMachines   MachineChoices      `json:"inMachines" doc:"Whether machines get a variable, for each that serves or has served an MCP header. They get every other."`
-	Sandbox      *Sandbox            `json:"sandbox,omitempty"`
-	HasEmbedding bool                `json:"hasEmbedding" doc:"Whether it names an embedding model."`
-	Links        []LinkedEnvironment `json:"links" nullable:"false" doc:"A change reaches their sessions at the next turn."`
-	Revision     int64               `json:"revision" doc:"In quotes it is the ETag."`
-	CreatedAt    db.Time             `json:"createdAt"`
-	UpdatedAt    db.Time             `json:"updatedAt"`
+	ID           string                        `json:"id"`
+	Slug         string                        `json:"slug"`
+	Name         string                        `json:"name"`
+	Project      string                        `json:"project" doc:"Its slug."`
+	Tools        Tools                         `json:"tools"`
+	Variables    map[string]string             `json:"variables" doc:"Every value is masked."`
+	InMachines   MachineChoices                `json:"inMachines" doc:"Whether machines get a variable, for each that serves or has served an MCP header. They get every other."`
+	SignIns      map[string]grants.SignInState `json:"signIns,omitempty" doc:"By name, for the servers that a person signs in."`
+	Sandbox      *Sandbox                      `json:"sandbox,omitempty"`
+	HasEmbedding bool                          `json:"hasEmbedding" doc:"Whether it names an embedding model."`
+	Links        []LinkedEnvironment           `json:"links" nullable:"false" doc:"A change reaches their sessions at the next turn."`
+	Revision     int64                         `json:"revision" doc:"In quotes it is the ETag."`
+	CreatedAt    db.Time                       `json:"createdAt"`
+	UpdatedAt    db.Time                       `json:"updatedAt"`
 }
 
 // Kits lists the organization's kits. project is a project's slug, or empty for all projects.
@@ -72,9 +74,13 @@ func (s *Service) viewKit(tx *db.Tx, kit Row) (Kit, error) {
 	if err != nil {
 		return Kit{}, err
 	}
+	signIns, err := s.signIns(tx, kit)
+	if err != nil {
+		return Kit{}, err
+	}
 	return Kit{
 		ID: kit.ID, Slug: kit.Slug, Name: kit.Name, Project: kit.Project,
-		Tools: kit.Tools.V, Variables: set.Masked(), InMachines: kit.inMachines(), Sandbox: box, HasEmbedding: kit.EmbeddingURL != "", Links: links,
+		Tools: kit.Tools.V, Variables: set.Masked(), InMachines: kit.inMachines(), SignIns: signIns, Sandbox: box, HasEmbedding: kit.EmbeddingURL != "", Links: links,
 		Revision: kit.Revision, CreatedAt: kit.CreatedAt, UpdatedAt: kit.UpdatedAt,
 	}, nil
 }

@@ -19,7 +19,7 @@ const maxMachineChoices = 1000
 
 var variableName = regexp.MustCompile(`^` + variables.NamePattern + `$`)
 
-// inMachines returns the kit's choices with their defaults: a variable that an MCP header uses is withheld from
+// inMachines returns the kit's choices with their defaults: a variable that an MCP server uses is withheld from
 // sandboxes, unless someone chose to share it.
 func (k Row) inMachines() MachineChoices {
 	choices := MachineChoices{}
@@ -28,6 +28,9 @@ func (k Row) inMachines() MachineChoices {
 			for _, match := range reference.FindAllStringSubmatch(text, -1) {
 				choices[match[1]] = false
 			}
+		}
+		if name := server.secretVariable(); name != "" {
+			choices[name] = false
 		}
 	}
 	maps.Copy(choices, k.Chosen)

@@ -9,6 +9,7 @@ import (
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/mcptools"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/spec/connection"
@@ -32,13 +33,21 @@ func (s *Service) Servers(equipment Equipment, taken map[string]content.Connecti
 			filled, used, err := server.fill(set)
 			return filled, slices.Collect(maps.Values(used)), err
 		}
-		all = append(all, &connection.Connection{
-			Slug:     slug,
-			Keys:     connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, ReadOnly: server.ReadOnly},
-			Supplied: &connection.Supplied{By: "the kit " + equipment.Kit.Slug, Only: tools.Chosen(name), Headers: headers},
-		})
+		c := equipment.Kit.connection(name)
+		c.Slug, c.Supplied.Headers = slug, headers
+		all = append(all, c)
 	}
 	return all
+}
+
+// connection describes one of the kit's servers, without its headers.
+func (k Row) connection(name string) *connection.Connection {
+	server := k.Tools.V.Servers[name]
+	return &connection.Connection{
+		Slug:     name,
+		Keys:     connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, OAuth: server.OAuth, ReadOnly: server.ReadOnly},
+		Supplied: &connection.Supplied{By: "the kit " + k.Slug, Only: k.Tools.V.Chosen(name)},
+	}
 }
 
 // ServerTools lists the tools that one of a kit's MCP servers offers now, or says why it could not be asked.
@@ -61,15 +70,16 @@ func (s *Service) ListTools(ctx context.Context, ref *Ref) (db.Page[ServerTools]
 	found := make([]ServerTools, len(servers))
 	var asking sync.WaitGroup
 	for i, server := range servers {
-		asking.Go(func() { found[i] = s.askForTools(ctx, server) })
+		asking.Go(func() { found[i] = s.askForTools(ctx, equipment.Kit, server) })
 	}
 	asking.Wait()
 	return db.Page[ServerTools]{Items: found}, nil
 }
 
-func (s *Service) askForTools(ctx context.Context, server *connection.Connection) ServerTools {
+func (s *Service) askForTools(ctx context.Context, kit Row, server *connection.Connection) ServerTools {
 	server.Supplied.Only = nil // include the tools that no group lists
-	pool := mcptools.NewPool(mcptools.Host{Transport: s.Outbound, Connections: []*connection.Connection{server}})
+	tokens := func(*connection.Connection) toolhttp.TokenSource { return s.OAuthClient(kit, server.SignInName()) }
+	pool := mcptools.NewPool(mcptools.Host{Transport: s.Outbound, Tokens: tokens, Connections: []*connection.Connection{server}})
 	defer pool.Close()
 	names, err := pool.ToolNames(ctx)
 	found := ServerTools{Server: server.Slug, Tools: append([]string{}, names...)}

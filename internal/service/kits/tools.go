@@ -14,6 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/service/kits/variables"
 	"github.com/archmax/archmax/internal/service/names"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // Tools are a kit's MCP servers, and the groups that select their tools.
@@ -24,9 +25,11 @@ type Tools struct {
 
 // A ToolServer is an MCP server that is called over Streamable HTTP.
 type ToolServer struct {
-	URL      string            `json:"url"`
-	Headers  map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
-	ReadOnly []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
+	URL          string            `json:"url"`
+	Headers      map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+	OAuth        *connection.OAuth `json:"oauth,omitempty" doc:"How it gets access tokens. An empty object asks the server for its provider."`
+	ClientSecret string            `json:"clientSecret,omitempty" doc:"With oauth: the kit's variable that has the client's secret, written as ${NAME}."`
+	ReadOnly     []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
 }
 
 const (
@@ -96,7 +99,47 @@ func (s ToolServer) check(name string) error {
 			return invalid("The header %s of the server %s would be stored unencrypted. Put its secret in a variable, and write it as ${NAME}.", header, name)
 		}
 	}
+	return s.checkOAuth(name)
+}
+
+func (s ToolServer) checkOAuth(name string) error {
+	switch {
+	case s.ClientSecret != "" && (s.OAuth == nil || s.secretVariable() == ""):
+		return invalid("The clientSecret of the server %s needs oauth beside it, and must be a variable, written as ${NAME}.", name)
+	case s.OAuth == nil:
+		return nil
+	}
+	for _, address := range []string{s.OAuth.TokenURL, s.OAuth.AuthorizeURL} {
+		if _, err := egress.Origin(address); address != "" && (err != nil || address != strings.TrimSpace(address)) {
+			return invalid("The tokenUrl and authorizeUrl of the server %s must start with https:// or http://, and have no password.", name)
+		}
+	}
+	if err := s.OAuth.Check(s.ClientSecret != ""); err != nil {
+		return invalid("The oauth of the server %s %v.", name, err)
+	}
 	return nil
+}
+
+// secretVariable names the variable that has the client's secret. It is empty if there is none.
+func (s ToolServer) secretVariable() string {
+	if match := reference.FindStringSubmatch(s.ClientSecret); match != nil && match[0] == s.ClientSecret {
+		return match[1]
+	}
+	return ""
+}
+
+// SameOAuth reports whether two servers get their tokens in the same way.
+func (s ToolServer) SameOAuth(other ToolServer) bool {
+	return s.OAuth.Same(other.OAuth) && s.ClientSecret == other.ClientSecret
+}
+
+// TokenPlace is a clause that says where the server's tokens come from. It is empty if no tokenUrl says so.
+func (s ToolServer) TokenPlace() string {
+	if s.OAuth == nil || s.OAuth.TokenURL == "" {
+		return ""
+	}
+	origin, _ := egress.Origin(s.OAuth.TokenURL) // check has seen it
+	return ", with the token endpoint at " + origin
 }
 
 // Chosen returns the tools of a server that the groups list. Nil means that sessions get all of its tools.

@@ -3,6 +3,8 @@
 package resources
 
 import (
+	"cmp"
+
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/content/versions"
@@ -13,7 +15,9 @@ import (
 type Resources struct {
 	Connections map[string]content.Connection
 	Credentials map[string]content.Credential
-	Folders     []storage.Folder
+	// SignIns has, for each connection that is signed in, the id of the environment that has its sign-in.
+	SignIns map[string]string
+	Folders []storage.Folder
 	kits.Equipment
 }
 
@@ -28,6 +32,10 @@ func For(env *content.EnvironmentTx, files versions.Snapshot) (Resources, error)
 	if err != nil {
 		return Resources{}, err
 	}
+	signIns, err := env.SignInHolders(connections, credentials)
+	if err != nil {
+		return Resources{}, err
+	}
 	folders, err := storage.Folders(env.Tx, env.ID)
 	if err != nil {
 		return Resources{}, err
@@ -36,8 +44,11 @@ func For(env *content.EnvironmentTx, files versions.Snapshot) (Resources, error)
 	if err != nil {
 		return Resources{}, err
 	}
-	return Resources{Connections: connections, Credentials: credentials, Folders: folders, Equipment: equipment}, nil
+	return Resources{Connections: connections, Credentials: credentials, SignIns: signIns, Folders: folders, Equipment: equipment}, nil
 }
+
+// TokenHolder gives the id of the environment that keeps a connection's OAuth tokens, when the one with the id own uses it.
+func (res Resources) TokenHolder(slug, own string) string { return cmp.Or(res.SignIns[slug], own) }
 
 // UsesConnection reports whether any of the connections matches.
 func (res Resources) UsesConnection(matches func(content.Connection) bool) bool {

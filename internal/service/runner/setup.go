@@ -27,6 +27,8 @@ type SharedSetup struct {
 	// builtInTools only describe the tools. Each run has its own functions for them.
 	builtInTools []engine.Tool
 	servers      toolSource
+	// isAssistant means that its workflow grants the tools that the servers listed when it was built.
+	isAssistant bool
 
 	// build succeeds once, outside the transaction that read the inputs, and sets the fields below.
 	build  func(context.Context) error
@@ -92,17 +94,21 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 	if shared.servers, err = s.toolSource(env, in, files.Repo); err != nil {
 		return nil, err
 	}
-	place, isAssistant := env.Place(), env.Agent.Kind == agents.KindAssistant
-	agent := assemble.Agent{Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, RecursionLimit: env.RecursionLimit, Images: engine.DefaultImages()}
+	place := env.Place()
+	shared.isAssistant = env.Agent.Kind == agents.KindAssistant
+	agent := assemble.Agent{
+		Tools: shared.builtInTools, ToolsFor: shared.servers.ToolsFor, ToolsRevision: shared.servers.pool.Revision,
+		RecursionLimit: env.RecursionLimit, Images: engine.DefaultImages(),
+	}
 	var built once.Map[bool, bool]
 	shared.build = func(ctx context.Context) error {
-		_, err := built.Get(ctx, true, func() (bool, error) { return true, s.buildShared(ctx, shared, agent, place, files, isAssistant) })
+		_, err := built.Get(ctx, true, func() (bool, error) { return true, s.buildShared(ctx, shared, agent, place, files) })
 		return err
 	}
 	return shared, nil
 }
 
-func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot, isAssistant bool) error {
+func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot) error {
 	in := shared.inputs
 	chosen, err := content.ModelIn(files)
 	if err != nil {
@@ -119,7 +125,7 @@ func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent as
 	if mounts, err = withholdMounts(in, mounts, files); err != nil {
 		return err
 	}
-	if isAssistant {
+	if shared.isAssistant {
 		if files, err = shared.withChatWorkflow(ctx, files, hasKnowledge); err != nil {
 			return err
 		}
@@ -165,7 +171,7 @@ func (r *Run) loadWorkflow(ctx context.Context, shared *SharedSetup, slug string
 		setup.Launch = launch
 		executor, err = setup.Bind(shared.engine).Load(ctx, slug)
 	}
-	if err != nil && ctx.Err() == nil {
+	if err != nil && ctx.Err() == nil || err == nil && shared.isAssistant && shared.servers.pool.Revision(ctx, executor.Workflow) > 0 {
 		r.service.forget(shared)
 	}
 	return executor, err

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/mcptools"
+	"github.com/archmax/archmax/internal/runtime/toolhttp"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/rehearsal"
@@ -74,6 +75,16 @@ func (s *Service) toolSource(env *content.EnvironmentTx, in inputs, repo *git.Re
 		}
 		return in.Connections[c.Slug].Secret(s.Vault, in.Credentials)
 	}}
+	environmentID := env.ID
+	host.Tokens = func(c *connection.Connection) toolhttp.TokenSource {
+		switch {
+		case !in.mayContact(c.Slug):
+			return nil
+		case c.Supplied != nil:
+			return s.Kits.OAuthClient(in.Kit, c.SignInName())
+		}
+		return s.Content.OAuthClient(in.Connections[c.Slug], in.TokenHolder(c.Slug, environmentID), in.Credentials)
+	}
 	host.Document = func(c *connection.Connection) (*openapi.Document, error) {
 		return in.Connections[c.Slug].LoadDocument(repo)
 	}

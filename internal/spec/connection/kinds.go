@@ -30,8 +30,8 @@ type kind struct {
 
 var kinds = []kind{
 	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
-	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "collection", "readOnly", "idempotent"}, readMCP},
-	{OpenAPI, []string{"spec", "baseUrl", "header", "collection", "readOnly", "idempotent"}, readOpenAPI},
+	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "oauth", "collection", "readOnly", "idempotent"}, readMCP},
+	{OpenAPI, []string{"spec", "baseUrl", "header", "oauth", "collection", "readOnly", "idempotent"}, readOpenAPI},
 	{S3, []string{"endpoint", "bucket", "region"}, readS3},
 	{Access, []string{"scheme", "header", "issuer", "audience", "subject"}, readAccess},
 }
@@ -55,6 +55,7 @@ type Keys struct {
 	Audience              string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
 	Subject               string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
 	Header                string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, openapi, access"`
+	OAuth                 *OAuth          `json:"oauth,omitempty" yaml:"oauth,omitempty" doc:"mcp, openapi: how it gets access tokens. Its credential is then the client's secret."`
 	Credential            string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
 	MaxOutputTokens       int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
 	MaxConcurrentSessions int             `json:"maxConcurrentSessions,omitempty" yaml:"maxConcurrentSessions,omitempty" minimum:"1" doc:"llm: how many sessions may run on it at once. Others wait their turn."`
@@ -75,7 +76,8 @@ func (k Keys) Address() string { return strings.TrimSpace(cmp.Or(k.BaseURL, k.UR
 
 // SameDestination reports whether two connections send the same credential to the same place in the same way.
 func (k Keys) SameDestination(other Keys) bool {
-	return k.Kind == other.Kind && k.Address() == other.Address() && k.Bucket == other.Bucket && k.Header == other.Header && k.Credential == other.Credential
+	return k.Kind == other.Kind && k.Address() == other.Address() && k.Bucket == other.Bucket && k.Header == other.Header && k.Credential == other.Credential &&
+		k.OAuth.Same(other.OAuth)
 }
 
 func readLLM(c *Connection, root *yamldoc.Field) {
@@ -117,7 +119,7 @@ func readOpenAPI(c *Connection, root *yamldoc.Field) {
 	c.Spec = readChecked(root.Get("spec").Required(), validSpec,
 		"must be the path of a .yaml or .json file from the workspace's root, such as apis/shop.yaml, and may not start with a dot; archmax connection import fetches a document from a URL")
 	c.BaseURL, c.Header = readURL(root.Get("baseUrl").Required()), readHeader(root)
-	needs(root, "header", "credential")
+	readOAuth(c, root)
 }
 
 func readMCP(c *Connection, root *yamldoc.Field) {
@@ -125,7 +127,7 @@ func readMCP(c *Connection, root *yamldoc.Field) {
 	address, command := root.Get("url"), root.Get("command")
 	switch {
 	case command.Present():
-		refuseKeys(root, "cannot be used with command", "url", "header")
+		refuseKeys(root, "cannot be used with command", "url", "header", "oauth")
 		c.Process = &Process{Command: command.Text(), Args: root.Get("args").Strings(), Env: readEnv(root.Get("env"))}
 		c.Process.CredentialEnv = readChecked(root.Get("credentialEnv"), validVariable, "must be the name of an environment variable, such as CRM_TOKEN")
 		needs(root, "credential", "credentialEnv")
@@ -133,7 +135,7 @@ func readMCP(c *Connection, root *yamldoc.Field) {
 	case address.Present():
 		refuseKeys(root, "is for a server that a command starts, and cannot be used with url", "args", "env", "credentialEnv")
 		c.URL, c.Header = readURL(address), readHeader(root)
-		needs(root, "header", "credential")
+		readOAuth(c, root)
 	case address.Missing() && command.Missing():
 		address.Invalidf("is required, or else command for a server that archmax starts")
 	}

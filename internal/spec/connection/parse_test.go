@@ -26,6 +26,10 @@ var wellFormed = map[string]Connection{
 		Keys:    Keys{Kind: MCP, Credential: "key"},
 		Process: &Process{Command: "npx", Args: []string{"-y", "80"}, Env: []string{"MODE=dry"}, CredentialEnv: "KEY"},
 	},
+	"kind: mcp\nurl: https://farm.invalid\noauth: {}": {Keys: Keys{Kind: MCP, URL: "https://farm.invalid", OAuth: &OAuth{}}},
+	"kind: mcp\nurl: https://farm.invalid\ncredential: key\noauth: {tokenUrl: https://id.invalid, clientId: 12345678901234567890, scopes: read write}": {
+		Keys: Keys{Kind: MCP, URL: "https://farm.invalid", Credential: "key", OAuth: &OAuth{TokenURL: "https://id.invalid", ClientID: "12345678901234567890", Scopes: []string{"read", "write"}}},
+	},
 	"kind: s3\nendpoint: https://s3.invalid\nbucket: crates\nregion: north\ncredential: key": {
 		Keys: Keys{Kind: S3, Credential: "key", Endpoint: "https://s3.invalid", Bucket: "crates", Region: "north"},
 	},
@@ -90,6 +94,14 @@ var malformed = map[string]string{
 	remoteFile + "credential: sk_Hunter2":                  "4:13: credential must be the credential's name",
 	remoteFile + "collection: a__b":                        "4:13: collection must be letters and digits",
 	remoteFile + "collection: archmax":                     "4:13: collection must be set to another name",
+
+	remoteFile + "oauth: true":                                                          "4:8: oauth must be a mapping",
+	remoteFile + "oauth:":                                                               "oauth",
+	remoteFile + "oauth: {clientSecret: hunter2}":                                       "unknown key 'clientSecret'",
+	remoteFile + "oauth: {tokenUrl: https://id.invalid}":                                "oauth needs clientId",
+	remoteFile + "oauth: {tokenUrl: https://id.invalid, clientId: a}":                   "oauth needs the client's secret",
+	remoteFile + "oauth: {authorizeUrl: https://id.invalid}":                            "oauth needs tokenUrl",
+	"version: 1\nkind: openapi\nspec: a.yaml\nbaseUrl: https://farm.invalid\noauth: {}": "oauth.tokenUrl is required",
 
 	"version: 1\nkind: llm\nbaseUrl: https://m.invalid\nrates: {pip: {input: 1}}":                 "4:9: rates.pip.output is required",
 	"version: 1\nkind: s3\nendpoint: https://s3.invalid\nbucket: crates":                          "credential is required",

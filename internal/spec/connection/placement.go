@@ -23,9 +23,14 @@ const (
 )
 
 // PlacementOr gives the header that the connection names for its credential, or else the fallback.
+// An access token is a bearer token, whatever other schemes the API has.
 func (k Keys) PlacementOr(fallback Placement) Placement {
-	if k.Header != "" && fallback.As != AsNothing {
+	switch {
+	case fallback.As == AsNothing:
+	case k.Header != "":
 		return Placement{As: AsHeader, Name: k.Header}
+	case k.OAuth != nil:
+		return Placement{As: AsBearer}
 	}
 	return fallback
 }

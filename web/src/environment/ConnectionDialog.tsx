@@ -1,7 +1,8 @@
 import { useState, type ComponentProps } from 'react'
 import { api, body, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
 import { Choices, Columns, FormDialog, SelectField, slugify, TextField, toast } from '../ui'
-import { kinds, originOf, type Keys } from './connectionKinds'
+import { kinds, originOf, tokenOriginOf, type Keys } from './connectionKinds'
+import { OAuthFields, oauthOf, typedOAuth } from './OAuthFields'
 import { OpenApiDocument, type Choice } from './OpenApiDocument'
 import { planSecret } from './planSecret'
 import { Rates, ratesOf, rowsOf } from './Rates'
@@ -10,7 +11,7 @@ import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
 const choices = (['llm', 'mcp', 'openapi', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
 const numbers = ['maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'idempotent' | 'version'>, string | number>>
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'idempotent' | 'oauth' | 'version'>, string | number>>
 
 /** The schemes whose header the user may name. A sender's own scheme has its own headers. */
 const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
@@ -37,6 +38,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [rates, setRates] = useState(() => rowsOf(edited?.rates))
   const [readOnly, setReadOnly] = useState(edited?.readOnly?.join(', ') ?? '')
   const [idempotent, setIdempotent] = useState(edited?.idempotent?.join(', ') ?? '')
+  const [oauth, setOAuth] = useState(() => typedOAuth(edited?.oauth))
   const [choice, setChoice] = useState<Choice>()
   // The document that an import may replace: the connection's own, or the one that this dialog has saved.
   const [ownSpec, setOwnSpec] = useState(edited?.spec)
@@ -46,8 +48,8 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const hasSecret = kind !== 'access' || typed.scheme !== 'oidc'
   const hasTools = kind === 'mcp' || kind === 'openapi'
   const held = useAll(`${envRoute}/credentials`, { path }).data
-  const keys = keysOf(kind, typed)
-  const plan = planSecret(held ?? [], keys.credential, `${slug || 'provider'}-key`, originOf(keys))
+  const keys = { ...keysOf(kind, typed), oauth: hasTools ? oauthOf(oauth) : undefined }
+  const plan = planSecret(held ?? [], keys.credential, `${slug || 'provider'}-key`, originOf(keys), tokenOriginOf(keys))
   const spec = keys.spec ?? `apis/${slug || 'name'}.yaml`
 
   const choose = (chosen: Choice) => {
@@ -78,7 +80,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const saveSecret = () =>
     api.PUT(`${envRoute}/credentials/{credential}`, {
       params: { path: { ...path, credential: plan.name } },
-      body: { value: secret, origin: originOf(keys), onlyNew: !plan.replaces },
+      body: { value: secret, origin: originOf(keys), tokenOrigin: tokenOriginOf(keys), onlyNew: !plan.replaces },
     })
   const save = async () => {
     if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
@@ -154,10 +156,11 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
           <option value="oidc">An OpenID Connect token</option>
         </SelectField>
       )}
+      {hasTools && <OAuthFields value={oauth} onChange={setOAuth} isMcp={kind === 'mcp'} />}
       {hasSecret ? (
         <Columns>
           <TextField
-            label={kind === 's3' ? 'Access key id:secret key' : 'Secret'}
+            label={kind === 's3' ? 'Access key id:secret key' : keys.oauth ? 'Client secret' : 'Secret'}
             hint={secret ? plan.explanation : 'It is never shown again.'}
             optional
             type="password"

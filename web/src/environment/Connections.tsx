@@ -1,12 +1,13 @@
 import { Cable, CopyPlus, Pencil, Plus, Trash2 } from 'lucide-react'
 import { useState } from 'react'
-import { api, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
+import { api, body, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
 import { PendingBadge } from '../shell/PendingBadge'
-import { Badge, Button, Card, confirm, Empty, IconButton, Row, Table, Titled } from '../ui'
+import { Badge, Button, Card, confirm, Empty, IconButton, Row, Stack, Table, Titled } from '../ui'
 import { ConnectionDialog } from './ConnectionDialog'
-import { addressOf, kinds, originOf } from './connectionKinds'
+import { addressOf, isBoundTo, kinds, originOf, tokenOriginOf } from './connectionKinds'
 import { CredentialDialog, Credentials } from './Credentials'
 import { Section } from './Section'
+import { SignInState } from './SignInState'
 import { TestConnection } from './TestConnection'
 
 type Connection = Schemas['Connection']
@@ -30,21 +31,35 @@ function CredentialState({ connection }: { connection: Connection }) {
   const { path, can } = useEnvironment()
   const [adding, setAdding] = useState(false)
   const credentials = useAll(`${envRoute}/credentials`, { path }).data
-  const [name, origin] = [connection.credential, originOf(connection)]
+  const [name, origin, tokenOrigin] = [connection.credential, originOf(connection), tokenOriginOf(connection)]
   const held = credentials?.find((credential) => credential.name === name)
-  if (!name) return <span className="muted">None</span>
+  if (!name) return connection.signIn ? null : <span className="muted">None</span>
   return (
     <Row wrap>
       <code>{name}</code>
       {credentials && !held && <Badge tone="danger">Missing</Badge>}
-      {held && origin && URL.parse(held.origin ?? '')?.origin !== origin && <Badge tone="danger">Not for this origin</Badge>}
+      {held && origin && !isBoundTo(held, origin, tokenOrigin) && <Badge tone="danger">Not for this origin</Badge>}
       {credentials && !held && can('agent:write') && (
         <Button size="small" aria-label={`Add ${name}`} onClick={() => setAdding(true)}>
           Add
         </Button>
       )}
-      {adding && <CredentialDialog start={{ name, origin }} onClose={() => setAdding(false)} />}
+      {adding && <CredentialDialog start={{ name, origin, tokenOrigin }} onClose={() => setAdding(false)} />}
     </Row>
+  )
+}
+
+function Access({ connection }: { connection: Connection }) {
+  const { path, can } = useEnvironment()
+  const [route, params] = [`${envRoute}/connections/{connection}/sign-in`, { path: { ...path, connection: connection.slug } }] as const
+  const actions = { begin: () => body(api.POST(route, { params })), end: () => api.DELETE(route, { params }) }
+  return (
+    <Stack gap={2}>
+      <CredentialState connection={connection} />
+      {connection.signIn && (
+        <SignInState name={connection.slug} signIn={connection.signIn} actions={can('agent:write') ? actions : undefined} />
+      )}
+    </Stack>
   )
 }
 
@@ -88,7 +103,7 @@ export function Connections() {
               minor: true,
               cell: (connection) => <span className="muted">{addressOf(connection) ?? connection.issuer ?? connection.scheme}</span>,
             },
-            { header: 'Credential', cell: (connection) => <CredentialState connection={connection} /> },
+            { header: 'Credential', cell: (connection) => <Access connection={connection} /> },
             can('agent:write') && {
               header: '',
               cell: (connection) => (

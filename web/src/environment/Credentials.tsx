@@ -12,12 +12,13 @@ export function CredentialDialog({ start, onClose }: { start: Start; onClose: ()
   const [name, setName] = useState(start.name ?? '')
   const [value, setValue] = useState('')
   const [origin, setOrigin] = useState(start.origin ?? '')
+  const [tokenOrigin, setTokenOrigin] = useState(start.tokenOrigin ?? '')
   const save = async () => {
     const params = { path: { ...path, credential: name.trim() } }
     const { warnings } = await body(
       api.PUT(`${envRoute}/credentials/{credential}`, {
         params,
-        body: { value, origin: origin.trim() || undefined, onlyNew: !start.updatedAt },
+        body: { value, origin: origin.trim() || undefined, tokenOrigin: tokenOrigin.trim() || undefined, onlyNew: !start.updatedAt },
       }),
     )
     toast(`Saved ${name}`)
@@ -54,6 +55,14 @@ export function CredentialDialog({ start, onClose }: { start: Start; onClose: ()
         value={origin}
         onChange={setOrigin}
       />
+      <TextField
+        label="Token endpoint"
+        hint="Only for an OAuth client's secret. It is then sent to this host, and its tokens to the one above."
+        optional
+        mono
+        value={tokenOrigin}
+        onChange={setTokenOrigin}
+      />
     </FormDialog>
   )
 }
@@ -89,7 +98,12 @@ export function Credentials() {
               </Row>
             ),
           },
-          { header: 'Sent only to', cell: ({ origin }) => <span className="muted">{origin ?? 'Nowhere'}</span> },
+          {
+            header: 'Sent only to',
+            cell: ({ origin, tokenOrigin }) => (
+              <span className="muted">{tokenOrigin ? `${tokenOrigin}, for tokens to ${origin}` : (origin ?? 'Nowhere')}</span>
+            ),
+          },
           {
             header: 'In production',
             minor: true,

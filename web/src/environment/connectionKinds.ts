@@ -18,3 +18,12 @@ export function originOf(keys: Keys) {
   const address = URL.parse(addressOf(keys)?.trim() ?? '')
   return address?.protocol.startsWith('http') ? address.origin : undefined
 }
+
+/** Where a connection with OAuth sends its credential. Only the tokens go to its own origin. */
+export const tokenOriginOf = ({ oauth }: Keys) => URL.parse(oauth?.tokenUrl ?? '')?.origin
+
+/** Whether a credential is bound to these origins. Without a token origin of its own, it goes to its origin. */
+export function isBoundTo(credential: Schemas['Credential'], origin: string | undefined, tokenOrigin: string | undefined) {
+  const own = URL.parse(credential.origin ?? '')?.origin
+  return own === origin && (!tokenOrigin || tokenOrigin === (URL.parse(credential.tokenOrigin ?? '')?.origin ?? own))
+}

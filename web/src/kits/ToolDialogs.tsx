@@ -1,4 +1,5 @@
 import { useState } from 'react'
+import { OAuthFields, oauthOf, typedOAuth } from '../environment/OAuthFields'
 import { ReadOnlyTools, toolNamesOf } from '../environment/ReadOnlyTools'
 import { Checkbox, FormDialog, Notice, slugify, Stack, TextareaField, TextField } from '../ui'
 import { Affected } from './Affected'
@@ -38,8 +39,11 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
       .join('\n'),
   )
   const [readOnly, setReadOnly] = useState(servers?.[edited]?.readOnly?.join(', ') ?? '')
+  const [oauth, setOAuth] = useState(() => typedOAuth(servers?.[edited]?.oauth))
+  const [clientSecret, setClientSecret] = useState(servers?.[edited]?.clientSecret ?? '')
   const save = async () => {
-    const server = { url: url.trim(), headers: headersOf(headers), readOnly: toolNamesOf(readOnly) }
+    const access = oauth.way === 'none' ? {} : { oauth: oauthOf(oauth), clientSecret: clientSecret.trim() || undefined }
+    const server = { url: url.trim(), headers: headersOf(headers), ...access, readOnly: toolNamesOf(readOnly) }
     await changeKit(kit, { tools: { ...kit.tools, servers: { ...servers, [edited || newName(name, servers)]: server } } }, kit.revision)
   }
   return (
@@ -64,6 +68,18 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
         value={headers}
         onChange={setHeaders}
       />
+      <OAuthFields value={oauth} onChange={setOAuth} isMcp />
+      {oauth.way !== 'none' && (
+        <TextField
+          label="Client secret"
+          hint="Keep it in a variable of the kit, and write it as ${NAME}."
+          optional={oauth.way !== 'client'}
+          mono
+          placeholder="${CRM_SECRET}"
+          value={clientSecret}
+          onChange={setClientSecret}
+        />
+      )}
       <ReadOnlyTools value={readOnly} onChange={setReadOnly} />
       <Affected kit={kit} />
     </FormDialog>

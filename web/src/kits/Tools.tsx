@@ -1,6 +1,7 @@
 import { Boxes, Pencil, Plus, Trash2, Wrench } from 'lucide-react'
 import { useState } from 'react'
-import { useGet } from '../api'
+import { api, body, useGet } from '../api'
+import { SignInState } from '../environment/SignInState'
 import { Badge, Button, Card, confirm, count, Empty, IconButton, Row, Spinner, Table, Titled } from '../ui'
 import { Affected } from './Affected'
 import { changeKit, type Kit } from './kit'
@@ -51,6 +52,12 @@ export function Tools({ kit }: { kit: Kit }) {
       ? `${chosen.length} of ${count(offer.tools.length, 'tool')}`
       : count(offer.tools.length, 'tool')
   }
+  const signInOf = (server: string) => {
+    const [route, params] = ['/kits/{kit}/servers/{server}/sign-in', { path: { kit: kit.slug, server } }] as const
+    const signIn = kit.signIns?.[server]
+    const actions = { begin: () => body(api.POST(route, { params })), end: () => api.DELETE(route, { params }) }
+    return signIn && <SignInState name={server} signIn={signIn} actions={actions} />
+  }
   const close = () => setEdited(undefined)
   return (
     <>
@@ -67,6 +74,7 @@ export function Tools({ kit }: { kit: Kit }) {
           columns={[
             { header: 'Server', cell: (name) => <Titled title={name}>{servers[name]?.url}</Titled> },
             { header: 'Gives', cell: offerOf },
+            kit.signIns !== undefined && { header: 'Sign-in', cell: signInOf },
             { header: '', cell: (name) => actions('server', name) },
           ]}
           empty={<Empty icon={Wrench} title="No MCP servers" />}

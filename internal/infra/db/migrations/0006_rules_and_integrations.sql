@@ -184,3 +184,31 @@ CREATE TABLE started_sessions (
 );
 CREATE INDEX started_sessions_by_starter ON started_sessions (starter_id, session_id);
 CREATE INDEX started_sessions_by_batch ON started_sessions (batch_id);
+
+-- A client's secret is sent only to token_origin, and the tokens that it gets only to origin.
+ALTER TABLE credentials ADD COLUMN token_origin TEXT NOT NULL DEFAULT '';
+
+-- The OAuth tokens of an environment's connection or of a kit's server. owner_id repeats whichever of the two is set.
+-- One node at a time renews them: the holder, until held_until.
+CREATE TABLE oauth_grants (
+  owner_id TEXT NOT NULL,
+  token_key TEXT NOT NULL,
+  environment_id TEXT REFERENCES environments ON DELETE CASCADE,
+  kit_id TEXT REFERENCES kits ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  sealed BLOB NOT NULL,
+  signed_in_by TEXT NOT NULL,
+  signed_in_at BIGINT NOT NULL,
+  holder TEXT NOT NULL,
+  held_until BIGINT NOT NULL,
+  PRIMARY KEY (owner_id, token_key)
+);
+CREATE INDEX oauth_grants_by_environment ON oauth_grants (environment_id);
+CREATE INDEX oauth_grants_by_kit ON oauth_grants (kit_id);
+
+-- Sign-ins that wait for a provider's answer, by the hash of their state.
+CREATE TABLE oauth_attempts (
+  id TEXT PRIMARY KEY,
+  sealed BLOB NOT NULL,
+  expires_at BIGINT NOT NULL
+);

@@ -91,6 +91,9 @@ func (st State) withCredentialOf(n need, c content.Connection) need {
 	if problems := c.CredentialProblems(st.credentials); problems != nil {
 		return n.failing(problems[0].Code, "%s", problems[0].Message)
 	}
+	if c.OAuth.SignsIn() && st.signIns[c.Slug] == "" {
+		return n.failing("sign_in.missing", "The connection %s needs a sign-in for these settings, which is not saved here or in a parent. Its sessions would wait for one.", c.Slug)
+	}
 	n.credential = st.credentials[c.Credential]
 	return n
 }

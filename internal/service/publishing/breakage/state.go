@@ -20,7 +20,9 @@ type State struct {
 	// connections and credentials include the inherited ones.
 	connections map[string]content.Connection
 	credentials map[string]content.Credential
-	equipment   kits.Equipment
+	// signIns has the holder of each connection's sign-in.
+	signIns   map[string]string
+	equipment kits.Equipment
 }
 
 // StatesWith returns the state that the environment has with these files, followed by the states of its descendants,
@@ -54,6 +56,9 @@ func (s *Service) stateWith(env *content.EnvironmentTx, files versions.Snapshot)
 	if st.credentials, err = env.Credentials(); err != nil {
 		return st, err
 	}
+	if st.signIns, err = env.SignInHolders(st.connections, st.credentials); err != nil {
+		return st, err
+	}
 	st.equipment, err = kits.EquipmentOf(env.Tx, env.ID)
 	return st, err
 }
@@ -72,6 +77,9 @@ func (s *Service) stateBelow(child *content.EnvironmentTx, parent State) (st Sta
 	}
 	for _, c := range own {
 		st.credentials[c.Name] = content.Credential{Credential: c}
+	}
+	if st.signIns, err = child.SignInHolders(st.connections, st.credentials); err != nil {
+		return st, err
 	}
 	st.equipment, err = kits.EquipmentOf(child.Tx, child.ID)
 	return st, err
