@@ -372,6 +372,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/connections/{connection}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to sign a connection in with its OAuth provider */
+        post: operations["signInConnection"];
+        /** Delete a connection's OAuth tokens */
+        delete: operations["signOutConnection"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/connections/{connection}/test": {
         parameters: {
             query?: never;
@@ -2084,6 +2102,24 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/kits/{kit}/servers/{server}/sign-in": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Begin to sign a kit's server in with its OAuth provider */
+        post: operations["signInKitServer"];
+        /** Delete the OAuth tokens of a kit's server */
+        delete: operations["signOutKitServer"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/kits/{kit}/snapshots": {
         parameters: {
             query?: never;
@@ -2825,6 +2861,8 @@ export interface components {
              * @description llm
              */
             maxOutputTokens?: number;
+            /** @description mcp, openapi: how it gets access tokens. Its credential is then the client's secret. */
+            oauth?: components["schemas"]["OAuth"];
             /** @description llm: by model id. */
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
@@ -2838,6 +2876,8 @@ export interface components {
              * @enum {string}
              */
             scheme?: "bearer" | "hmac-sha256" | "oidc" | "github" | "stripe" | "slack" | "standard-webhooks";
+            /** @description Only in the list, for a connection that a person signs in. */
+            signIn?: components["schemas"]["SignInState"];
             slug: string;
             /** @description openapi: the path of its OpenAPI document among the environment's files. */
             spec?: string;
@@ -2892,6 +2932,8 @@ export interface components {
              * @description llm
              */
             maxOutputTokens?: number;
+            /** @description mcp, openapi: how it gets access tokens. Its credential is then the client's secret. */
+            oauth?: components["schemas"]["OAuth"];
             /** @description llm: by model id. */
             rates?: {
                 [key: string]: components["schemas"]["Rate"];
@@ -2983,6 +3025,8 @@ export interface components {
             name: string;
             /** @description The only scheme, host and port that it is sent to. Without one it is sent nowhere. */
             origin?: string;
+            /** @description For an OAuth client's secret: the only origin that it is sent to. Its tokens are sent only to origin. */
+            tokenOrigin?: string;
             /** Format: date-time */
             updatedAt: string;
             /** @description Only in the list: the environments, of this one and its descendants, whose production uses it. */
@@ -3508,6 +3552,10 @@ export interface components {
              */
             revision: number;
             sandbox?: components["schemas"]["Sandbox"];
+            /** @description By name, for the servers that a person signs in. */
+            signIns?: {
+                [key: string]: components["schemas"]["SignInState"];
+            };
             slug: string;
             tools: components["schemas"]["Tools"];
             /** Format: date-time */
@@ -3808,6 +3856,23 @@ export interface components {
             status: "pending" | "delivered" | "failed";
             /** Format: date-time */
             triedAt?: string;
+        };
+        OAuth: {
+            /** @description The API's identifier, for a provider that asks for one. */
+            audience?: string;
+            /** @description Where a person signs in. Without it, tokenUrl is asked with the client's secret alone. */
+            authorizeUrl?: string;
+            /** @description Without it, archmax registers itself with an MCP server's provider. */
+            clientId?: string;
+            /**
+             * @description By default client-credentials for a tokenUrl without an authorizeUrl, and otherwise authorization-code.
+             * @enum {string}
+             */
+            grant?: "authorization-code" | "client-credentials";
+            /** @description For an MCP server without tokenUrl, by default those that the server asks for. */
+            scopes?: string[] | null;
+            /** @description Without it, an MCP server is asked for its provider. */
+            tokenUrl?: string;
         };
         OpenAPIImport: {
             /** @description Its JSON or YAML, in place of url. */
@@ -4459,6 +4524,8 @@ export interface components {
             onlyNew?: boolean;
             /** @description The only scheme, host and port that it may be sent to. A guard's secret needs none. */
             origin?: string;
+            /** @description For an OAuth client's secret: the origin of the token endpoint, which alone gets the secret. The tokens go only to origin. */
+            tokenOrigin?: string;
             /** @description For an s3 connection, the access key id, a colon and the secret key. */
             value: string;
         };
@@ -4597,6 +4664,27 @@ export interface components {
         SignIn: {
             email: string;
             password: string;
+        };
+        SignInPage: {
+            /** @description Where the provider sends the browser back to. An application that you register there must list it. */
+            redirectUrl: string;
+            /** @description The provider's page. Open it within 10 minutes, in a browser where the same member is signed in to this server. */
+            url: string;
+        };
+        SignInState: {
+            /** Format: date-time */
+            at?: string;
+            /** @description The member who signed in. */
+            by?: string;
+            /** @description The ancestor that has it. */
+            inheritedFrom?: string;
+            /** @description Why an earlier sign-in no longer serves. */
+            reason?: string;
+            /**
+             * @description While one is needed, the sessions that use the connection wait.
+             * @enum {string}
+             */
+            status: "signed-in" | "needed";
         };
         Signature: {
             /** Format: date-time */
@@ -4786,10 +4874,14 @@ export interface components {
             name: string;
         };
         ToolServer: {
+            /** @description With oauth: the kit's variable that has the client's secret, written as ${NAME}. */
+            clientSecret?: string;
             /** @description In a value, ${NAME} is a variable. A secret belongs in one. */
             headers?: {
                 [key: string]: string;
             };
+            /** @description How it gets access tokens. An empty object asks the server for its provider. */
+            oauth?: components["schemas"]["OAuth"];
             /** @description The tools that change nothing, although the server does not say readOnlyHint. */
             readOnly?: string[] | null;
             url: string;
@@ -6164,6 +6256,76 @@ export interface operations {
                 /** @description With *, the answer is 412 if it exists. */
                 "If-None-Match"?: string;
             };
+            path: {
+                slug: string;
+                name: string;
+                connection: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signInConnection: {
+        parameters: {
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                connection: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInPage"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signOutConnection: {
+        parameters: {
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
+            header?: never;
             path: {
                 slug: string;
                 name: string;
@@ -11383,6 +11545,74 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["PageHit"];
                 };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signInKitServer: {
+        parameters: {
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
+            header?: never;
+            path: {
+                kit: string;
+                server: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SignInPage"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signOutKitServer: {
+        parameters: {
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
+            header?: never;
+            path: {
+                kit: string;
+                server: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A refusal */
             default: {
