@@ -2,7 +2,8 @@ import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { button, expect, fill, inspect, row, submit, test } from './harness'
 
-test('connect an MCP server by OAuth, and disconnect it', async ({ page, owner }) => {
+test('connect an MCP server by OAuth, and disconnect it', async ({ page, owner, faults }) => {
+  faults.allow(/502.*error=access_denied/)
   let consents = false
   const provider = createServer((request, response) => {
     const { pathname, searchParams: asked } = new URL(request.url ?? '', 'http://localhost')

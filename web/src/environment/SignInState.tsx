@@ -12,6 +12,7 @@ interface Props {
 export function SignInState({ name, signIn: { status, reason, by, inheritedFrom }, actions }: Props) {
   const connect = useAction(async () => actions && location.assign((await actions.begin()).url))
   const works = status === 'signed-in'
+  const verb = works ? 'Reconnect' : 'Connect'
   const disconnect = (run: () => Promise<unknown>) =>
     confirm({
       title: `Disconnect ${name}?`,
@@ -25,8 +26,8 @@ export function SignInState({ name, signIn: { status, reason, by, inheritedFrom 
       <Row wrap>
         <Badge tone={works ? 'success' : 'danger'}>{works ? 'Signed in' : 'Sign-in needed'}</Badge>
         {actions && (
-          <Button size="small" aria-label={`Connect ${name}`} busy={connect.isPending} onClick={() => connect.mutate()}>
-            {works ? 'Connect again' : 'Connect'}
+          <Button size="small" aria-label={`${verb} ${name}`} busy={connect.isPending} onClick={() => connect.mutate()}>
+            {verb}
           </Button>
         )}
         {actions && by && !inheritedFrom && (
