@@ -31,6 +31,8 @@ func encodeBody(b *openapi.Body, args map[string]any, files fs.FS) (body []byte,
 	switch {
 	case b == nil, !given && b.Format != openapi.Multipart:
 		return nil, "", nil
+	case fields[methodField] != nil && !declares(b, methodField):
+		return nil, "", fmt.Errorf("body may not have the field %s, which would change the request's method", methodField)
 	case b.Format == openapi.JSON:
 		return value.JSON(v), b.MediaType, nil
 	case b.Format == openapi.Text:
@@ -64,7 +66,7 @@ func encodeForm(b *openapi.Body, fields map[string]any) (string, error) {
 		}
 		more, err := pairsOf(name, fields[name], style, func(key string) bool {
 			_, sent := fields[key]
-			return key != name && (sent || declares(b, key))
+			return key != name && (sent || key == methodField || declares(b, key))
 		})
 		if err != nil {
 			return "", err

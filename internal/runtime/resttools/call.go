@@ -109,8 +109,10 @@ func (e *endpoint) judge(got answer, call engine.ToolCall) (string, error) {
 	case got.status/100 == 2:
 		return e.result(got, call)
 	case e.readOnly:
-	case got.status/100 == 5 && got.status != http.StatusNotImplemented, call.Repeated && got.status == http.StatusConflict:
+	case got.status/100 == 5 && got.status != http.StatusNotImplemented, call.Repeated && got.status == http.StatusConflict,
+		got.status == http.StatusFound, got.status == http.StatusSeeOther:
 		// A server can fail after it has acted, and a gateway can give up on one that goes on. A 409 says that the first attempt still runs.
+		// A 302 or a 303 often leads to what the call has made, but can also lead to a page for signing in.
 		unknown := fmt.Errorf("%w. The call may have been carried out, so %w", e.statusError(got), engine.ErrUnknownEffect)
 		if got.status > http.StatusInternalServerError || got.status == http.StatusConflict {
 			wait, _ := toolhttp.RetryAfter(got.header)

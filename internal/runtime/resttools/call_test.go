@@ -37,6 +37,8 @@ func TestAnswers(t *testing.T) {
 		"half a body":   {answers(200, "application/json", "{", "Content-Length", "9"), unanswered, plain + `{"status":200,"warning":"The call succeeded`},
 		"a long limit":  {answers(429, "", "", "Retry-After", "120"), "unknown=false outage=true connection 'shop' answered with status 429", ""},
 		"another host":  {answers(307, "", "", "Location", elsewhere.server.URL+"/x?signed=1"), plain + "connection 'shop' answered with status 307: it redirects to " + elsewhere.server.URL + "/x, which", ""},
+		"a new page":    {answers(303, "", "", "Location", elsewhere.server.URL+"/orders/7"), plain + "connection 'shop' answered with status 303", unknown + "connection 'shop' answered with status 303"},
+		"a found page":  {answers(302, "", "", "Location", elsewhere.server.URL+"/orders/7"), plain + "connection 'shop' answered with status 302", unknown + "connection 'shop' answered with status 302"},
 		"a huge answer": {answers(200, "text/plain", strings.Repeat("x", maxAnswerBytes+1)), "limit of 32 MiB", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -63,8 +65,8 @@ func TestAShortRateLimitAndARedirectAreSeenThrough(t *testing.T) {
 
 // Given the chance, net/http would send a request with an Idempotency-Key again when a used connection breaks.
 func TestABrokenConnectionDoesNotSendACallTwice(t *testing.T) {
-	s := newShop(t, readAndPay, "")
-	s.has(outcomeOf(s.run("read", "{}")), "<nil>")
+	s := newShop(t, `{ /orders: { post: { operationId: pay, parameters: [{ name: X-Idempotency-Key, in: header, required: true }] } } }`, "")
+	s.has(s.sent("pay", "{}"), "\nIdempotency-Key: k-1\n", "\nX-Idempotency-Key: k-1\n")
 	s.become(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
 	s.has(outcomeOf(s.run("pay", "{}")), "unknown=true")
 	s.has(len(s.requests()), "1")

@@ -20,6 +20,9 @@ import (
 // when a connection breaks, although the service may ignore the key.
 const idempotencyHeader = "idempotency-key"
 
+// methodField turns a POST into another method in Rails, Laravel and Express, which would pass by the grants.
+const methodField = "_method"
+
 // A request can be sent more than once.
 type request struct {
 	method, url string
@@ -58,6 +61,9 @@ func (e *endpoint) request(call engine.ToolCall) (r request, err error) {
 	}
 	if call.IdempotencyKey != "" {
 		r.header[idempotencyHeader] = []string{call.IdempotencyKey}
+		if e.KeyHeader != "" {
+			r.header[e.KeyHeader] = []string{call.IdempotencyKey}
+		}
 	}
 	var mediaType string
 	if r.body, mediaType, err = encodeBody(e.Body, args, call.Files); mediaType != "" {
@@ -109,7 +115,7 @@ func leavesItsSegment(v any) bool {
 }
 
 func (e *endpoint) query(args map[string]any, fixed string) (string, error) {
-	names := []string{e.Credential.Name}
+	names := []string{e.Credential.Name, methodField}
 	set, _ := url.ParseQuery(fixed) // what does not parse is sent as it is
 	for name := range set {
 		names = append(names, name)

@@ -1,9 +1,12 @@
 package resttools
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 func TestParameterStyles(t *testing.T) {
@@ -40,16 +43,18 @@ func TestArgumentsStayInTheirPlace(t *testing.T) {
 		`{"id":9007199254740993,"id_query":2,"page_size":5,"X-Note":null}`: {"/orders/9007199254740993/lines?id=2&page%5Bsize%5D=5\n", "!X-Note"},
 		`{"id":"1","X-Note":"Hi","body":{"amount":19.90}}`:                 {"X-Note: Hi\n", "Content-Type: application/json\n", `{"amount":19.90}`},
 
-		`{"id":".."}`:                                 {"not sent", "part of the path"},
-		`{"id":"a/../../b"}`:                          {"not sent", "part of the path"},
-		`{"id":""}`:                                   {"not sent", "part of the path"},
-		`{}`:                                          {"not sent", `missing properties: ["id"]`},
-		`{"id":"1","X-Note":"a\r\nX-Admin: 1"}`:       {"not sent", "one line"},
-		`{"id":"1","Host":"other"}`:                   {"not sent", "Host"},
-		`{"id":"1","X-Key":"mine"}`:                   {"not sent", "X-Key"},
-		`{"id":"1","filter":{"ID":7}}`:                {"not sent", "another parameter"},
-		`{"id":"1","body":{"amount":101}}`:            {"not sent", "in body.amount, maximum"},
-		`{"id":"1","body":{"amount":1,"AMOUNT":500}}`: {"not sent", "must be spelled 'amount'"},
+		`{"id":".."}`:                              {"not sent", "part of the path"},
+		`{"id":"a/../../b"}`:                       {"not sent", "part of the path"},
+		`{"id":""}`:                                {"not sent", "part of the path"},
+		`{}`:                                       {"not sent", `missing properties: ["id"]`},
+		`{"id":"1","X-Note":"a\r\nX-Admin: 1"}`:    {"not sent", "one line"},
+		`{"id":"1","Host":"other"}`:                {"not sent", "Host"},
+		`{"id":"1","X-Key":"mine"}`:                {"not sent", "X-Key"},
+		`{"id":"1","filter":{"ID":7}}`:             {"not sent", "another parameter"},
+		`{"id":"1","filter":{"_method":"delete"}}`: {"not sent", "another parameter"},
+		`{"id":"1","body":{"amount":1,"_method":"delete"}}`: {"not sent", "request's method"},
+		`{"id":"1","body":{"amount":101}}`:                  {"not sent", "in body.amount, maximum"},
+		`{"id":"1","body":{"amount":1,"AMOUNT":500}}`:       {"not sent", "must be spelled 'amount'"},
 	} {
 		s.has(s.sent("add", args), phrases...)
 	}
@@ -73,6 +78,13 @@ func TestBodies(t *testing.T) {
 	s.has(s.sent("parts", `{"scan":"scratchpad/b.pdf"}`), "not sent", "does not exist")
 	s.has(s.tools["parts"].Paths, "[{more read} {scan read}]")
 	s.has(s.tools["raw"].Paths, "[{body read}]")
+}
+
+func TestAKeyThatIsSentAsTheUserIsHidden(t *testing.T) {
+	s := newShop(t, "openapi: 3.0.3\npaths: { /: { get: { operationId: get } } }\ncomponents: { securitySchemes: { basic: { type: http, scheme: basic } } }", "")
+	s.Source = func(context.Context, *connection.Connection) (string, error) { return testSecret + ":X", nil }
+	s.become(answers(401, "text/plain", "No such key: "+testSecret))
+	s.has(fmt.Sprint(s.run("get", "{}")), "No such key: [hidden]")
 }
 
 func TestSecuritySchemes(t *testing.T) {

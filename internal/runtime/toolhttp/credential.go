@@ -72,6 +72,9 @@ func (a Authorizer) place(request *http.Request, secret string) {
 			user, password, _ := strings.Cut(secret, ":") // a key alone is a user without a password
 			encoded = base64.StdEncoding.EncodeToString([]byte(user + ":" + password))
 			a.Secrets.Add(encoded, password)
+			if len(password) < shortestSecret { // as in "key:" or "key:X", where the user is the secret
+				a.Secrets.Add(user)
+			}
 		}
 		request.Header.Set("Authorization", "Basic "+encoded)
 	case connection.AsHeader:

@@ -34,6 +34,8 @@ type Operation struct {
 	Parameters  []Parameter
 	// Body is nil if the request has none.
 	Body *Body
+	// KeyHeader is in lower case. It is set if the operation takes the idempotency key under another name than the usual one.
+	KeyHeader string
 	// Accept is the header of that name, or empty.
 	Accept     string
 	Credential connection.Placement
@@ -65,7 +67,7 @@ func (o *Operation) OnlyReads() bool {
 // ownHeaders are set by archmax or by HTTP itself, so they are never arguments.
 var ownHeaders = []string{
 	"accept", "accept-encoding", "authorization", "connection", "content-length", "content-type", "cookie", "expect", "host",
-	"idempotency-key", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade", "x-idempotency-key",
+	"idempotency-key", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade",
 }
 
 // For gives the operation as one connection calls it. The parameter that carries its credential is then no argument.
@@ -149,6 +151,9 @@ func (o *Operation) addParameter(written *v3.Parameter, schemas *converter) (err
 	p := Parameter{Name: written.Name, In: written.In, Required: written.In == InPath || isSet(written.Required)}
 	known := styles[p.In]
 	switch {
+	case p.In == InHeader && strings.EqualFold(p.Name, "X-Idempotency-Key"):
+		o.KeyHeader = strings.ToLower(p.Name)
+		return nil
 	case p.In == "cookie" && !p.Required, p.In == InHeader && slices.Contains(ownHeaders, strings.ToLower(p.Name)):
 		return nil
 	case p.In == InPath && !strings.Contains(o.Path, "{"+p.Name+"}"):
