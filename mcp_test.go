@@ -40,7 +40,7 @@ replies:
 			})
 			results := must(agent.Send(t.Context(), archmax.Firing{Message: "Go"})).Messages[2:]
 			for i, want := range [][2]string{
-				{"completed", "is 42"}, {"completed", "Echo: grüß"}, {"failed", "expected number"}, {"completed", "[image, image/png"}, {"rejected", "BLOCKED"},
+				{"completed", "is 42"}, {"completed", "Echo: grüß"}, {"failed", "expected number"}, {"completed", "[image, saved as"}, {"rejected", "BLOCKED"},
 			} {
 				if got := results[i]; got.Status != want[0] || !strings.Contains(got.Text, want[1]) {
 					t.Errorf("%s is %s with %q, want %q", got.Tool, got.Status, got.Text, want)
