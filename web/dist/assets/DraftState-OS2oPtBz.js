@@ -1,1 +1,0 @@
-import{Rn as e,ft as t,it as n}from"./index-yw68ZNvl.js";var r=e();function i({environment:{pendingChanges:e,commit:i}}){return i?r.jsx(n,{dot:!0,tone:e>0?`warning`:`success`,children:e>0?t(e,`pending change`):`Published`}):r.jsx(n,{dot:!0,children:`Never published`})}export{i as t};

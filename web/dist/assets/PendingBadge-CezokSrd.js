@@ -1,1 +1,0 @@
-import{Lt as e,Mt as t,Rn as n,it as r}from"./index-yw68ZNvl.js";var i=n();function a({at:n}){let{path:a}=t();return(e(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${n}/`))?i.jsx(r,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

@@ -1,1 +1,0 @@
-import{$ as e,Rn as t}from"./index-yw68ZNvl.js";var n=t(),r=e=>e.split(/[\s,]+/).filter(Boolean);function i({value:t,onChange:r}){return n.jsx(e,{label:`Tools that only read`,hint:`These need no approval. Any other tool is taken to act, unless its server marks it read-only.`,optional:!0,mono:!0,placeholder:`find_order, list_orders`,value:t,onChange:r})}export{r as n,i as t};

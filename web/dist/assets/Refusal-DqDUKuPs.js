@@ -1,1 +1,0 @@
-import{Ct as e,Rn as t,h as n}from"./index-yw68ZNvl.js";var r=t();function i(){return r.jsx(n,{title:`You are not signed in`,description:document.querySelector(`meta[name=refusal]`)?.content,children:r.jsx(e,{to:`/`,variant:`primary`,size:`large`,children:`Back to sign-in`})})}export{i as default};
