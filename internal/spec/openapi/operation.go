@@ -73,7 +73,7 @@ var ownHeaders = []string{
 // For gives the operation as one connection calls it. The parameter that carries its credential is then no argument.
 func (o *Operation) For(c *connection.Connection) *Operation {
 	bound := *o
-	if c.Credential == "" {
+	if c.Credential == "" && c.OAuth == nil {
 		return &bound
 	}
 	bound.Credential = c.PlacementOr(o.Credential)
