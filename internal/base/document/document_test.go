@@ -100,6 +100,8 @@ func TestAWorkbookThatAProgramWrote(t *testing.T) {
 	must(t, book.SetCellStyle("Sheet1", "A1", "A1", shortDate))
 	must(t, book.SetCellFormula("Sheet1", "A2", "B1*2"))
 	must(t, book.SetCellFormula("Sheet1", "B2", "OURMACRO(B1)"))
+	must(t, book.SetCellValue("Sheet1", "C2", 7)) // a stored result stands
+	must(t, book.SetCellFormula("Sheet1", "C2", "B1*3"))
 	must(t, book.SetCellValue("Sheet1", "A3", "paid"))
 	must(t, book.SetRowVisible("Sheet1", 3, false))
 	_, err = book.NewSheet("Rates")
@@ -107,7 +109,7 @@ func TestAWorkbookThatAProgramWrote(t *testing.T) {
 	must(t, book.SetSheetVisible("Rates", false))
 	file, err := book.WriteToBuffer()
 	must(t, err)
-	wantLines(t, read(t, "a.xlsx", file.String()), "--- Sheet Sheet1 ---", "2026-02-01\t20\ttwo lines", "40\t=OURMACRO(B1)", "paid\t[hidden row]", "--- Sheet Rates (hidden) ---")
+	wantLines(t, read(t, "a.xlsx", file.String()), "--- Sheet Sheet1 ---", "2026-02-01\t20\ttwo lines", "40\t=OURMACRO(B1)\t7", "paid\t[hidden row]", "--- Sheet Rates (hidden) ---")
 }
 
 func TestAPDFReadsAsItLooksHoweverItIsDrawn(t *testing.T) {

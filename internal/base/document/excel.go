@@ -16,7 +16,7 @@ func (c *collector) excel(content []byte) error {
 	if err != nil {
 		return err
 	}
-	calculate := lacksResults(file, workbook)
+	calculate := calculationFor(file, workbook)
 	book, err := excelize.OpenReader(bytes.NewReader(content), excelize.Options{
 		// With equal limits nothing is unpacked to a temporary file, which a killed worker would leave behind.
 		UnzipSizeLimit: maxUnpackedBytes, UnzipXMLSizeLimit: maxUnpackedBytes,
@@ -42,22 +42,30 @@ func (c *collector) excel(content []byte) error {
 	return nil
 }
 
-// lacksResults reports whether a program has written formulas, and left it to Excel to work out their values.
-func lacksResults(file officeFile, workbook *node) bool {
-	sign := "</f></c>"
+// A calculation says which formulas have to be worked out, because the program that wrote them left that to Excel.
+type calculation int
+
+const (
+	noFormulas calculation = iota
+	formulasWithoutValue
+	allFormulas
+)
+
+func calculationFor(file officeFile, workbook *node) calculation {
+	sign, needed := "</f></c>", formulasWithoutValue
 	if onLoad := workbook.child("calcPr").attr("fullCalcOnLoad"); onLoad == "1" || onLoad == "true" {
-		sign = "</f>"
+		sign, needed = "</f>", allFormulas
 	}
 	for _, part := range file {
 		if bytes.Contains(part, []byte(sign)) {
-			return true
+			return needed
 		}
 	}
-	return false
+	return noFormulas
 }
 
 // sheetText gives a line for each row, with the values as their number formats show them.
-func sheetText(book *excelize.File, sheet string, calculate bool) (string, error) {
+func sheetText(book *excelize.File, sheet string, calculate calculation) (string, error) {
 	rows, err := book.Rows(sheet)
 	if err != nil {
 		return "", err
@@ -69,8 +77,8 @@ func sheetText(book *excelize.File, sheet string, calculate bool) (string, error
 		if err != nil {
 			return "", err
 		}
-		if calculate {
-			calculateRow(book, sheet, row, cells)
+		if calculate != noFormulas {
+			calculateRow(book, sheet, row, cells, calculate)
 		}
 		if hidden && len(cells) > 0 {
 			cells = append(cells, "[hidden row]")
@@ -81,8 +89,11 @@ func sheetText(book *excelize.File, sheet string, calculate bool) (string, error
 }
 
 // calculateRow shows the formula itself where it cannot work out a value that the file does not have either.
-func calculateRow(book *excelize.File, sheet string, row int, cells []string) {
+func calculateRow(book *excelize.File, sheet string, row int, cells []string, calculate calculation) {
 	for i, stored := range cells {
+		if stored != "" && calculate != allFormulas {
+			continue
+		}
 		name, _ := excelize.CoordinatesToCellName(i+1, row) // The cell was read from there.
 		formula, err := book.GetCellFormula(sheet, name)
 		if err != nil || formula == "" {

@@ -144,10 +144,10 @@ const (
 // limitOf is how many events of a type get their own message in a stormWindow. Zero means all.
 func (c Channel) limitOf(eventType string) int {
 	switch {
+	case c.Kind == KindWebhook: // A program may act on each.
+		return 0
 	case eventType != DecisionRequested && eventType != ReleaseRequested:
 		return maxAlarms
-	case c.Kind == KindWebhook: // A program may open a ticket for each.
-		return 0
 	}
 	return maxRequests
 }
