@@ -140,12 +140,17 @@ func onFixturesDay(w *world) {
 	w.ahead.Store(int64(time.Until(time.Date(2026, time.December, 31, 18, 0, 0, 0, time.UTC))))
 }
 
-// goesOn is for a fixture whose server was killed in the middle of a turn, with another message waiting, a timer and a schedule.
-func goesOn(w *world) *user {
+func fixturesOwner(w *world) *user {
 	password, err := w.app.Identity.ResetPassword(w.t.Context(), "owner@example.com")
 	check(w.t, err)
 	owner := w.user("")
 	owner.want(200, "POST /auth/login", signIn("owner@example.com", password))
+	return owner
+}
+
+// goesOn is for a fixture whose server was killed in the middle of a turn, with another message waiting, a timer and a schedule.
+func goesOn(w *world) *user {
+	owner := fixturesOwner(w)
 	owner.ended("running").is("status", "completed").has("And then", "maxTurns: 60")
 	owner.get(sessionsOf+"/timer").is("status", "awaiting_input")
 	w.pass(47 * time.Hour)
@@ -173,16 +178,31 @@ func TestWorkThatWasUnderWayBeforeThereWereJobsGoesOn(t *testing.T) {
 	})
 }
 
-// This fixture also has jobs, one of them taken by the node that was killed, and a session in line for a slot.
-func TestWorkThatWasUnderWayInFormat5GoesOn(t *testing.T) {
+// These fixtures also have jobs, one of them taken by the node that was killed, and a session in line for a slot.
+func TestWorkThatWasUnderWayInLaterFormatsGoesOn(t *testing.T) {
 	t.Parallel()
-	t.Run("data", func(t *testing.T) {
-		t.Parallel()
-		goesOn(newWorld(t, "", withMasterKey, onFixturesDay, unpackedFrom("testdata/data-v5.zip"))).ended("next").is("status", "completed")
-	})
-	t.Run("backup", func(t *testing.T) {
-		testenv.OnBothDatabases(t, func(t *testing.T, database string) {
-			goesOn(newWorld(t, database, withMasterKey, onFixturesDay, restoredFrom("testdata/backup-v5.zip"))).ended("next").is("status", "completed")
+	for version, read := range map[string]func(*world){"v5": readFormat5, "v6": readFormat6} {
+		t.Run("data-"+version, func(t *testing.T) {
+			t.Parallel()
+			read(newWorld(t, "", withMasterKey, onFixturesDay, unpackedFrom("testdata/data-"+version+".zip")))
 		})
-	})
+		t.Run("backup-"+version, func(t *testing.T) {
+			testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+				read(newWorld(t, database, withMasterKey, onFixturesDay, restoredFrom("testdata/backup-"+version+".zip")))
+			})
+		})
+	}
+}
+
+func readFormat5(w *world) { goesOn(w).ended("next").is("status", "completed") }
+
+// A batch has started a session, which has added to a total and has one of two votes. The channel has nothing to send.
+func readFormat6(w *world) {
+	owner := fixturesOwner(w)
+	started := sessionsOf + "/" + owner.get(sessionsOf+"?startedBy=batch").text("items.0.sessionId")
+	owner.get(started).is("voting.votes.*.member+to", "owner@example.com:paid")
+	owner.get(mainEnv+"/channels").is("items.*.name", "releases")
+	owner.want(200, start, object("workflow", "batch", "mode", "production", "message", "Again")).has(`\"started\":false`)
+	owner.get(mainEnv+"/totals").is("limits.0.totals.*.used+left", "1:4")
+	goesOn(w).until(started, "status", "completed").has("timeout")
 }
