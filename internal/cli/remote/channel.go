@@ -24,6 +24,7 @@ func channelCommand(env *command.Env) *cobra.Command {
 	with := func(own ...option) []option { return slices.Concat(own, common) }
 	return command.Parent("channel", "Send notifications to Slack, by e-mail or to a webhook", command.GroupContent, buildVerbs(env,
 		verb{use: "list [agent/env]", about: "List the channels", route: "GET E/channels", columns: "name kind url|to approvers events hideValues testing gone"},
+		verb{use: "show <agent/env> <channel>", about: "Show a channel", route: "GET " + channel},
 		verb{use: "slack <agent/env> <channel>", about: "Set a Slack channel. Its incoming webhook's URL is asked for, or read from standard input", route: "PUT " + channel,
 			options: with(option{"keep-url", "", switchOption, "Keep the URL that the channel has"}), run: setSlackChannel,
 			example: "archmax channel slack billing/main finance --event decision.requested < slack-url.txt"},

@@ -84,7 +84,7 @@ func TestRedirectsStayAtTheOrigin(t *testing.T) {
 
 func TestAFailureToConnectNamesTheWayOut(t *testing.T) {
 	denies := listen(t, status(http.StatusUnauthorized, "Bad key\n\x1b[2J"+testSecret)).keys()
-	wantPhrases(t, connectFarm(t, denies).err, "status 401", "name a credential in "+connection.File("farm"))
+	wantPhrases(t, connectFarm(t, denies).err, "status 401", "name a credential", "oauth: {}", "in "+connection.File("farm"))
 	wantPhrases(t, connectFarm(t, denies+"credential: farm-token").err, "Bad key [2J[hidden]", "the credential 'farm-token'")
 	page := listen(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<!doctype html>") })
 	wantPhrases(t, connectFarm(t, page.keys()).err, "text/html", "Streamable HTTP endpoint")
