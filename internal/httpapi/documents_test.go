@@ -9,7 +9,7 @@ import (
 )
 
 func TestKnowledgeOfAnEarlierReleaseIsIndexedAgain(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		w := owner.world
 		owner.want(201, "POST /kits", `{"name": "Tools"}`)
 		owner.want(200, "PUT "+tools+"/knowledge/invoice.pdf", testenv.PDF("Invoice 2207"))

@@ -30,7 +30,7 @@ const (
 	Evaluate = "evaluate"
 )
 
-// TenantActor, followed by a tenant's id, is the actor of that tenant's firings.
+// TenantActor comes before a tenant's id in the actor of that tenant's firings.
 const TenantActor = "tenant "
 
 // unstarted is the FirstRecord of a firing that has stored nothing.

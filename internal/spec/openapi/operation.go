@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ type Style struct {
 
 // OnlyReads reports whether HTTP promises that the request changes nothing.
 func (o *Operation) OnlyReads() bool {
-	return o.Method == http.MethodGet || o.Method == http.MethodHead
+	return o.Method == "GET" || o.Method == "HEAD"
 }
 
 // ownHeaders are set by archmax or by HTTP itself, so they are never arguments.

@@ -62,7 +62,7 @@ func (s *scope) holds(condition workflow.Condition) (bool, error) {
 	if err := checkSpelling(condition.That, s.Args); err != nil {
 		return false, err
 	}
-	return s.Env.Bool(condition.That)
+	return s.Bool(condition.That)
 }
 
 // require returns the first condition that is not sure to hold, or nil. It is for rules that allow a call.

@@ -35,7 +35,7 @@ func (d *decision) charge(b binding, s *scope) (cause string) {
 	var err error
 	if by := b.Limit.By; by != nil {
 		if err = checkSpelling(by, s.Args); err == nil {
-			charge.By, err = s.Env.Key(by)
+			charge.By, err = s.Key(by)
 		}
 	}
 	if err == nil && b.Limit.Sum != nil {
@@ -58,7 +58,7 @@ func (s *scope) amountOf(limit *workflow.Limit) (json.Number, error) {
 	if err := checkSpelling(limit.Sum, s.Args); err != nil {
 		return "", err
 	}
-	exact, err := s.Env.Number(limit.Sum)
+	exact, err := s.Number(limit.Sum)
 	if err != nil {
 		return "", err
 	}
