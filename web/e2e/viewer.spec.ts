@@ -15,7 +15,7 @@ const pages: [string, string, RegExp?][] = [
   ['skills/payables', 'Paying suppliers', /^(Source|Preview)$/],
   ['files', 'ledger'],
   ['files/storage/ledger', 'orders.csv', /^View /],
-  ['triggers', 'shown to those who may run sessions', /^Copy the MCP endpoint$/],
+  ['triggers', 'shown to those who may run sessions', /^(Copy the MCP endpoint|Deliveries to ticket)$/],
   ['environment/connections', 'Model provider'],
   ['environment/versioning', 'Current', /^Show what version/],
   ['environment/spending', 'tickets', /^\d+ days$/],
