@@ -10,10 +10,6 @@ import (
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-// noteTool carries runtime notes. A user can type a note's text but cannot
-// write a tool call, so a note cannot be forged.
-const noteTool = "archmax_note"
-
 // A conversation is the transcript as a model reads it. It grows with the
 // transcript, so that each message is converted and encoded once.
 type conversation struct {
@@ -75,7 +71,7 @@ func asRead(m session.Message) []*model.Message {
 		if m.Note == session.NoteCall {
 			about["resultOf"], about["tool"] = m.Answers, m.Tool
 		}
-		call := model.ToolCall{ID: m.ID, Name: noteTool, Args: value.JSON(about)}
+		call := model.ToolCall{ID: m.ID, Name: model.NoteTool, Args: value.JSON(about)}
 		return []*model.Message{{Role: model.Assistant, ToolCalls: []model.ToolCall{call}}, {Role: model.ToolResult, CallID: m.ID, Text: m.Text}}
 	case m.Role == model.ToolResult:
 		return []*model.Message{{Role: model.ToolResult, CallID: m.ID, Text: m.Text}}

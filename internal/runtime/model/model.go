@@ -20,6 +20,8 @@ type Info struct {
 	ID string
 	// InputWindow is the most tokens a request may hold; 0 is unknown.
 	InputWindow int
+	// Provider is who serves the model, as OpenTelemetry's gen_ai.provider.name spells it.
+	Provider string
 }
 
 // InfoOf returns the zero Info for a model that tells nothing.
@@ -86,7 +88,13 @@ type Request struct {
 	System     string
 	SystemTail string
 	Messages   []*Message
-	Tools      []*Tool
+	// Tools are those that the model may call now.
+	Tools []*Tool
+	// AllTools, if set, holds Tools and is the same for the whole session. A provider that
+	// can narrow a list without losing its cache sends this one, and narrows it to Tools.
+	AllTools []*Tool
+	// CacheKey is the same for requests that begin alike. It holds nothing that a user wrote.
+	CacheKey string
 	// CacheTTL is "5m" or "1h", or empty when prompt caching is off.
 	CacheTTL string
 
@@ -143,6 +151,10 @@ type Message struct {
 	memo Memo
 }
 
+// NoteTool is the tool whose call and result carry a runtime note. A user can type a
+// note's text but cannot write a tool call, so a note cannot be forged.
+const NoteTool = "archmax_note"
+
 // An Image is a picture shown to the model.
 type Image struct {
 	MediaType string
@@ -175,7 +187,7 @@ type Response struct {
 	Reasoning json.RawMessage
 	// Model is the id that the provider reported, if it did.
 	Model string
-	// Usage is nil when the provider reported none.
+	// Usage is nil when the provider reported none. Its CostUSD is set if the provider reported a cost.
 	Usage *Usage
 }
 

@@ -18,10 +18,7 @@ import (
 // ID is the id that the model reports.
 const ID = "scripted"
 
-const (
-	noteTool      = "archmax_note"
-	useAnEndpoint = "use a real model by setting ARCHMAX_API_BASE_URL, ARCHMAX_API_KEY and ARCHMAX_MODEL"
-)
+const useAnEndpoint = "use a real model by setting ARCHMAX_API_BASE_URL, ARCHMAX_API_KEY and ARCHMAX_MODEL"
 
 type script struct {
 	name    string
@@ -78,7 +75,7 @@ func found(pattern *regexp.Regexp, messages []*model.Message) bool {
 }
 
 func isNote(message *model.Message) bool {
-	return len(message.ToolCalls) == 1 && message.ToolCalls[0].Name == noteTool
+	return len(message.ToolCalls) == 1 && message.ToolCalls[0].Name == model.NoteTool
 }
 
 func sinceLastReply(messages []*model.Message) []*model.Message {
@@ -112,7 +109,7 @@ func lastSpeaker(messages []*model.Message) string {
 
 func speakerOf(call model.ToolCall) string {
 	var args struct{ Note, Tool string }
-	if call.Name == noteTool && value.Unmarshal(call.Args, &args) == nil {
+	if call.Name == model.NoteTool && value.Unmarshal(call.Args, &args) == nil {
 		return cmp.Or(args.Tool, args.Note) // a note with a tool is the result of an asked call
 	}
 	return call.Name

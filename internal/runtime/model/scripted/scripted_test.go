@@ -68,8 +68,8 @@ func TestTheFirstReplyThatFitsIsGiven(t *testing.T) {
 		"dock":             {State: "dock", Messages: append(exchange(user("A bicycle"), "ls", "{}", ""), user("And me")...)},
 		"dog":              {Messages: exchange(user("A dog"), "read_file", "{}", "Fares")},
 		"file":             {Messages: exchange(user("A cat"), "read_file", "{}", "Fares")},
-		"approved":         {Messages: exchange(user("Hello"), noteTool, `{"note":"decision"}`, "[decision] approved")},
-		"woken":            {Messages: exchange(waiting, noteTool, `{"note":"event"}`, "[event] tide")},
+		"approved":         {Messages: exchange(user("Hello"), model.NoteTool, `{"note":"decision"}`, "[decision] approved")},
+		"woken":            {Messages: exchange(waiting, model.NoteTool, `{"note":"event"}`, "[event] tide")},
 		"parked":           {Workflow: "freight", State: "dock", Purpose: model.ForReply},
 		`{"verdict":"ok"}`: {State: "dock", Purpose: model.ForRubric},
 	} {

@@ -19,17 +19,36 @@ type Endpoint struct {
 	BaseURL string
 	// Key is empty if the endpoint needs none.
 	Key string
+	// KeyHeader names the header that carries the key. If it is empty, the API's usual one does.
+	KeyHeader string
+	// API is empty if it is left to the address, and to what the server says.
+	API API
 	// NoStreaming asks for each answer in one piece.
 	NoStreaming bool
 	// Transport defaults to one that all endpoints share.
 	Transport http.RoundTripper
 }
 
+// An API is a form of request.
+type API string
+
+// The APIs.
+const (
+	Chat      API = "chat"      // OpenAI's Chat Completions
+	Responses API = "responses" // OpenAI's Responses
+	Messages  API = "messages"  // Anthropic's Messages
+)
+
 // Options apply to every call of one model. Zero values are not set, and are not sent.
 type Options struct {
 	Temperature *float64
 	MaxTokens   int
-	Meter       Meter
+	// MaxTokensSetting is where a user sets MaxTokens, for messages that advise raising it.
+	MaxTokensSetting string
+	// ContextWindow is the most tokens that the model takes, its answer included.
+	ContextWindow   int
+	ReasoningEffort string
+	Meter           Meter
 }
 
 // A Client makes the calls to one endpoint. It is safe for concurrent use.
