@@ -237,7 +237,7 @@ func FuzzReadAnswer(f *testing.F) {
 			}
 			request := &model.Request{Progress: model.Quiet{}}
 			request.Messages = []*model.Message{(&outcome{Response: m.response(got, request)}).message(), user("Go on.")}
-			if sent, _ := io.ReadAll(m.encode(request, adapted).reader()); !json.Valid(sent) {
+			if sent, _ := io.ReadAll(m.encode(request, adapted).Reader()); !json.Valid(sent) {
 				t.Fatalf("the next request is not JSON: %s", sent)
 			}
 		}

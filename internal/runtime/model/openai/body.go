@@ -1,14 +1,12 @@
 package openai
 
 import (
-	"bytes"
-	"io"
-	"slices"
 	"strconv"
 	"unique"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 )
 
 // A form is one of the two APIs: chat completions or Responses.
@@ -19,15 +17,11 @@ const (
 	responsesForm
 )
 
-// A body is a request's JSON, in pieces. Most were encoded for an earlier
-// request, and none is ever changed, so they are sent from where they lie.
+// A body is a request's JSON, and where it goes.
 type body struct {
-	form   form
-	url    string
-	pieces [][]byte
-	size   int64
-	// first is set while the list being written has no element.
-	first bool
+	outgoing.Body
+	form form
+	url  string
 }
 
 // An encoder writes one request for one model.
@@ -41,16 +35,16 @@ type encoder struct {
 
 func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	e := &encoder{remote: m, quirks: adapted}
-	e.body = &body{pieces: make([][]byte, 0, len(request.Messages)+len(request.Tools)+24)}
+	e.body = &body{Body: outgoing.NewBody(request)}
 	// Interned, so that comparing it with each message's key compares a pointer.
 	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^shortensPrompts))).Value()
 	e.ownKey = e.plainKey + " " + m.origin
-	e.add(append([]byte(`{"model":`), value.JSON(m.id)...))
+	e.Add(append([]byte(`{"model":`), value.JSON(m.id)...))
 	if m.options.Temperature != nil && !adapted.has(noTemperature) {
-		e.write(`,"temperature":` + strconv.FormatFloat(*m.options.Temperature, 'g', -1, 64))
+		e.Text(`,"temperature":` + strconv.FormatFloat(*m.options.Temperature, 'g', -1, 64))
 	}
 	if m.client.stream {
-		e.write(`,"stream":true`)
+		e.Text(`,"stream":true`)
 	}
 	if adapted.has(responsesOnly) {
 		e.responsesRequest(request)
@@ -58,19 +52,19 @@ func (m *remote) encode(request *model.Request, adapted quirks) *body {
 		e.chatRequest(request)
 	}
 	if len(request.Tools) > 0 {
-		e.openList("tools")
+		e.OpenList("tools")
 		for _, tool := range request.Tools {
-			e.addElements(encodedTool(tool, e.form))
+			e.AddElements(encodedTool(tool, e.form))
 		}
-		e.write("]")
+		e.Text("]")
 	}
-	e.write("}")
+	e.Text("}")
 	return e.body
 }
 
 func (e *encoder) outputLimit(field string) {
 	if e.options.MaxTokens > 0 {
-		e.write(`,"` + field + `":` + strconv.Itoa(e.options.MaxTokens))
+		e.Text(`,"` + field + `":` + strconv.Itoa(e.options.MaxTokens))
 	}
 }
 
@@ -84,35 +78,14 @@ func (e *encoder) addMessage(message *model.Message, encode func(*model.Message)
 	if memo.Key != key {
 		*memo = model.Memo{Key: key, Bytes: encode(message)}
 	}
-	e.addElements(memo.Bytes)
+	e.AddElements(memo.Bytes)
 }
 
 func (e *encoder) callID(id string) string {
 	if e.quirks.has(needsShortIDs) {
-		return shortHash(id)
+		return outgoing.ShortHash(id)
 	}
 	return id
-}
-
-func (b *body) add(piece []byte) {
-	b.pieces = append(b.pieces, piece)
-	b.size += int64(len(piece))
-}
-
-func (b *body) write(text string) { b.add([]byte(text)) }
-
-func (b *body) openList(field string) {
-	b.write(`,"` + field + `":[`)
-	b.first = true
-}
-
-// elements encodes items for a list, each with a comma before it.
-func elements(items ...any) []byte {
-	var encoded []byte
-	for _, item := range items {
-		encoded = append(append(encoded, ','), value.JSON(item)...)
-	}
-	return encoded
 }
 
 // textMessage is the element for a message that has only text, in either form. A chat's whole history is
@@ -122,36 +95,4 @@ func textMessage(role model.Role, text string) []byte {
 	encoded := append(make([]byte, 0, room+len(text)+len(text)/16), `,{"role":"`...)
 	encoded = append(append(encoded, role...), `","content":`...)
 	return append(value.AppendString(encoded, text), '}')
-}
-
-func (b *body) addElements(encoded []byte) {
-	if b.first && len(encoded) > 0 {
-		encoded, b.first = encoded[1:], false
-	}
-	b.add(encoded)
-}
-
-func (b *body) equal(other *body) bool { return slices.EqualFunc(b.pieces, other.pieces, bytes.Equal) }
-
-func (b *body) reader() io.ReadCloser { return io.NopCloser(&pieceReader{rest: b.pieces}) }
-
-// A pieceReader, unlike net.Buffers, leaves the pieces there for the next attempt.
-type pieceReader struct {
-	current []byte
-	rest    [][]byte
-}
-
-func (r *pieceReader) Read(into []byte) (int, error) {
-	filled := 0
-	for filled < len(into) {
-		if len(r.current) == 0 {
-			if len(r.rest) == 0 {
-				return filled, io.EOF
-			}
-			r.current, r.rest = r.rest[0], r.rest[1:]
-		}
-		n := copy(into[filled:], r.current)
-		r.current, filled = r.current[n:], filled+n
-	}
-	return filled, nil
 }

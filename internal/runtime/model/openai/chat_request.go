@@ -7,6 +7,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 )
 
 type chatMessage struct {
@@ -52,7 +53,7 @@ type extraContent struct {
 func (e *encoder) chatRequest(request *model.Request) {
 	e.form, e.url = chatForm, e.client.chatURL
 	if e.client.stream && !e.quirks.has(noStreamOptions) {
-		e.write(`,"stream_options":{"include_usage":true}`)
+		e.Text(`,"stream_options":{"include_usage":true}`)
 	}
 	if e.quirks.has(renamesMaxTokens) {
 		e.outputLimit("max_completion_tokens")
@@ -68,17 +69,17 @@ func (e *encoder) chatRequest(request *model.Request) {
 	if marker != nil {
 		marked = lastWithText(messages)
 	}
-	e.openList("messages")
+	e.OpenList("messages")
 	e.addSystemMessage(request, marker)
 	unmarked := func(message *model.Message) []byte { return e.chatMessage(message, nil) }
 	for i, message := range messages {
 		if i == marked {
-			e.addElements(e.chatMessage(message, marker)) // the marker moves on, so this is not kept
+			e.AddElements(e.chatMessage(message, marker)) // the marker moves on, so this is not kept
 		} else {
 			e.addMessage(message, unmarked)
 		}
 	}
-	e.write("]")
+	e.Text("]")
 }
 
 func (e *encoder) cacheMarker(ttl string) *cacheMarker {
@@ -105,21 +106,21 @@ func (e *encoder) addSystemMessage(request *model.Request, marker *cacheMarker) 
 	if request.System == "" && request.SystemTail == "" {
 		return
 	}
-	e.addElements([]byte(`,{"role":"system","content":`))
+	e.AddElements([]byte(`,{"role":"system","content":`))
 	if marker == nil || request.System == "" {
 		e.addSystemText(request)
-		e.write("}")
+		e.Text("}")
 		return
 	}
-	e.write(`[{"type":"text","text":`)
-	e.add(e.client.encodedPrompt(request.System))
-	e.write(`,"cache_control":`)
-	e.add(value.JSON(marker))
-	e.write("}")
+	e.Text(`[{"type":"text","text":`)
+	e.Add(e.client.prompts.Get(request.System))
+	e.Text(`,"cache_control":`)
+	e.Add(value.JSON(marker))
+	e.Text("}")
 	if request.SystemTail != "" {
-		e.add(elements(chatPart{Type: "text", Text: request.SystemTail}))
+		e.Add(outgoing.Elements(chatPart{Type: "text", Text: request.SystemTail}))
 	}
-	e.write("]}")
+	e.Text("]}")
 }
 
 func paragraphs(first, second string) string {
@@ -149,13 +150,13 @@ func (e *encoder) chatMessage(message *model.Message, marker *cacheMarker) []byt
 	}
 	for _, call := range message.ToolCalls {
 		sent := chatCall{ID: e.callID(call.ID), Type: "function"}
-		sent.Function.Name, sent.Function.Arguments = wireName(call.Name), string(call.Args)
+		sent.Function.Name, sent.Function.Arguments = outgoing.ToolName(call.Name), string(call.Args)
 		wire.ToolCalls = append(wire.ToolCalls, sent)
 	}
 	if message.Role == model.Assistant {
 		e.returnReasoning(&wire, e.ownReasoning(message))
 	}
-	return elements(wire)
+	return outgoing.Elements(wire)
 }
 
 func (e *encoder) chatContent(message *model.Message, marker *cacheMarker) any {

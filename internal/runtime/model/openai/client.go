@@ -6,9 +6,8 @@ import (
 	"net/http"
 	"strings"
 
-	lru "github.com/hashicorp/golang-lru/v2"
-
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
@@ -22,7 +21,7 @@ type Client struct {
 	chatURL       string
 	responsesURL  string
 	embeddingsURL string
-	prompts       *lru.Cache[string, []byte]
+	prompts       *outgoing.PromptMemo
 }
 
 // New checks the endpoint without contacting it. The base URL is the part of the
@@ -42,8 +41,8 @@ func New(endpoint transport.Endpoint) (*Client, error) {
 		chatURL:       base.JoinPath("chat/completions").String(),
 		responsesURL:  base.JoinPath("responses").String(),
 		embeddingsURL: base.JoinPath("embeddings").String(),
+		prompts:       outgoing.NewPromptMemo(),
 	}
-	client.prompts, _ = lru.New[string, []byte](cachedPrompts) // It fails only for a size below one.
 	if shared.Key != "" {
 		client.header = http.Header{"Authorization": {"Bearer " + shared.Key}}
 	}
@@ -52,7 +51,7 @@ func New(endpoint transport.Endpoint) (*Client, error) {
 
 // Model returns the endpoint's model of that id, which is cheap.
 func (c *Client) Model(id string, options transport.Options) model.Model {
-	return &remote{client: c, id: id, options: options, origin: shortHash(c.address + " " + id)}
+	return &remote{client: c, id: id, options: options, origin: outgoing.ShortHash(c.address + " " + id)}
 }
 
 type remote struct {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
@@ -16,7 +17,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 	var result *answer
 	err := m.client.transport.Do(ctx, transport.Call{
 		Model: m.id, Options: m.options, Progress: request.Progress,
-		Size: func() int64 { return body.size - pictureExcess(request) },
+		Size: func() int64 { return body.Size() - outgoing.PictureExcess(request) },
 		Send: func(ctx context.Context, watch *transport.Watcher) (_ *model.Usage, err error) {
 			if result, err = m.client.send(ctx, body, watch); err != nil {
 				return nil, err
@@ -24,9 +25,9 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 			return result.Usage, nil
 		},
 		Adapt: func(failed *transport.Failure) bool {
-			if refusesPictures(failed, request) {
+			if outgoing.RefusesPictures(failed, request) {
 				request.Progress.Warn(fmt.Sprintf("model %s at %s refused a request with pictures, so it is sent again without them", m.id, m.client.host))
-				request = withoutPictures(request)
+				request = outgoing.WithoutPictures(request)
 				body = m.encode(request, adapted)
 				return true
 			}
@@ -45,7 +46,7 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 }
 
 func (c *Client) send(ctx context.Context, body *body, watch *transport.Watcher) (result *answer, err error) {
-	request := transport.Request{URL: body.url, Header: c.header, Body: body.reader, Size: body.size}
+	request := transport.Request{URL: body.url, Header: c.header, Body: body.Reader, Size: body.Size()}
 	err = c.transport.Post(ctx, request, watch, func(response *bufio.Reader) (err error) {
 		result, err = readAnswer(response, body.form.newReader(watch))
 		return err
@@ -80,7 +81,7 @@ func (m *remote) response(a *answer, request *model.Request) *model.Response {
 	}
 	m.checkPromptLength(request, a.Usage)
 	for i, call := range a.ToolCalls {
-		a.ToolCalls[i].Name = realName(call.Name, request)
+		a.ToolCalls[i].Name = outgoing.RealName(call.Name, request)
 	}
 	if a.Model == "" {
 		a.Model = m.id

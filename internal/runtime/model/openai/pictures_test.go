@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
@@ -29,7 +30,7 @@ func TestAPictureIsNotMeteredByItsBytes(t *testing.T) {
 		return func(transport.Consumed) {}, nil
 	}
 	complete(t.Context(), serve(t, ripe).model("pip", transport.Options{Meter: meter}), model.Request{Messages: []*model.Message{withPicture(1 << 20)}}).ok(t)
-	if metered < maxPictureTokens || metered > maxPictureTokens+1000 {
+	if metered < outgoing.MaxPictureTokens || metered > outgoing.MaxPictureTokens+1000 {
 		t.Errorf("%d bytes were metered", metered)
 	}
 }

@@ -73,7 +73,7 @@ func (m *remote) adapt(request *model.Request, adapted quirks, refused *body, fa
 		if adapted.has(a.quirk) || !a.answers(failed) {
 			continue
 		}
-		if changed := m.encode(request, adapted|a.quirk); !changed.equal(refused) {
+		if changed := m.encode(request, adapted|a.quirk); !changed.Equal(&refused.Body) {
 			return a.quirk, changed
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
@@ -80,7 +81,7 @@ func TestRefusalsAreAdaptedToOnceAndRemembered(t *testing.T) {
 		"reasoning is missing": {refuses("The `reasoning_content` must be passed back."), []string{`"reasoning_content":"Row 2 first."`, `"reasoning_content":""`}},
 		"a signature is missing": {refuses("Function call is missing a thought_signature"),
 			[]string{`"d2F4"`, `"{\"note\":\"event\"}"},"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`}},
-		"ids of 9":     {refuses("must be a-z, A-Z, 0-9, with a length of 9."), []string{`!"m1"`, `"id":"` + shortHash("m1"), `"tool_call_id":"` + shortHash("m1")}},
+		"ids of 9":     {refuses("must be a-z, A-Z, 0-9, with a length of 9."), []string{`!"m1"`, `"id":"` + outgoing.ShortHash("m1"), `"tool_call_id":"` + outgoing.ShortHash("m1")}},
 		"ids up to 40": {refuses("Expected a string with maximum length 40"), []string{`!"n1"`}},
 		"null content": {status(500, `{"error":"invalid message content type: <nil>"}`), []string{`"content":""`, `!"content":null`}},
 	} {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
@@ -88,7 +89,7 @@ func TestOddToolNamesTravelAsAliases(t *testing.T) {
 		if i < len(names) {
 			request.Tools = append(request.Tools, &model.Tool{Name: name})
 		}
-		calls = append(calls, piece(fmt.Sprintf(`{"index":%d,"function":{"name":%q}}`, i, wireName(name))))
+		calls = append(calls, piece(fmt.Sprintf(`{"index":%d,"function":{"name":%q}}`, i, outgoing.ToolName(name))))
 	}
 	s := serve(t, streams(calls...))
 	got := complete(t.Context(), s.model("pip", transport.Options{}), request).ok(t)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 )
 
 type inputMessage struct {
@@ -35,27 +36,27 @@ type functionOutput struct {
 
 func (e *encoder) responsesRequest(request *model.Request) {
 	e.form, e.url = responsesForm, e.client.responsesURL
-	e.write(`,"store":false,"include":["reasoning.encrypted_content"]`)
+	e.Text(`,"store":false,"include":["reasoning.encrypted_content"]`)
 	e.outputLimit("max_output_tokens")
 	if request.System != "" || request.SystemTail != "" {
-		e.write(`,"instructions":`)
+		e.Text(`,"instructions":`)
 		e.addSystemText(request)
 	}
-	e.openList("input")
+	e.OpenList("input")
 	for _, message := range request.Messages {
 		e.addMessage(message, e.inputItems)
 	}
-	e.write("]")
+	e.Text("]")
 }
 
 func (e *encoder) inputItems(message *model.Message) []byte {
 	switch {
 	case message.Role == model.ToolResult:
-		return elements(functionOutput{"function_call_output", e.callID(message.CallID), message.Text})
+		return outgoing.Elements(functionOutput{"function_call_output", e.callID(message.CallID), message.Text})
 	case message.Role == model.Assistant && message.Text != "" && len(message.ToolCalls)+len(message.Reasoning) == 0:
 		return textMessage(model.Assistant, message.Text)
 	case message.Role == model.Assistant:
-		return elements(e.assistantItems(message)...)
+		return outgoing.Elements(e.assistantItems(message)...)
 	case len(message.Images) == 0:
 		return textMessage(model.User, message.Text)
 	}
@@ -66,7 +67,7 @@ func (e *encoder) inputItems(message *model.Message) []byte {
 	for _, image := range message.Images {
 		parts = append(parts, inputPart{Type: "input_image", ImageURL: dataURL(image), Detail: "auto"})
 	}
-	return elements(inputMessage{"user", parts})
+	return outgoing.Elements(inputMessage{"user", parts})
 }
 
 // assistantItems replays the model's own output in its order and under its item
@@ -76,7 +77,7 @@ func (e *encoder) assistantItems(message *model.Message) []any {
 	calls := message.ToolCalls
 	addCall := func(itemID string) {
 		call := calls[0]
-		items = append(items, functionCall{"function_call", itemID, e.callID(call.ID), wireName(call.Name), string(call.Args)})
+		items = append(items, functionCall{"function_call", itemID, e.callID(call.ID), outgoing.ToolName(call.Name), string(call.Args)})
 		calls = calls[1:]
 	}
 	own := e.ownReasoning(message).Items

@@ -1,34 +1,17 @@
 package openai
 
 import (
-	"crypto/sha256"
 	"encoding/json"
-	"runtime"
-	"strings"
-	"sync"
-	"weak"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/outgoing"
 )
 
-type toolKey struct {
-	tool weak.Pointer[model.Tool]
-	form form
-}
-
-// toolEncodings keeps a tool's bytes for as long as the tool itself lives.
-var toolEncodings sync.Map
+// encodedTools has the tools' bytes in each form.
+var encodedTools [responsesForm + 1]outgoing.ToolMemo
 
 func encodedTool(tool *model.Tool, form form) []byte {
-	key := toolKey{weak.Make(tool), form}
-	if encoded, found := toolEncodings.Load(key); found {
-		return encoded.([]byte)
-	}
-	encoded := elements(wireTool(tool, form))
-	if _, raced := toolEncodings.LoadOrStore(key, encoded); !raced {
-		runtime.AddCleanup(tool, func(key toolKey) { toolEncodings.Delete(key) }, key)
-	}
-	return encoded
+	return encodedTools[form].Get(tool, func() []byte { return outgoing.Elements(wireTool(tool, form)) })
 }
 
 func wireTool(tool *model.Tool, form form) any {
@@ -37,7 +20,7 @@ func wireTool(tool *model.Tool, form form) any {
 		Description string          `json:"description,omitempty"`
 		Parameters  json.RawMessage `json:"parameters"`
 	}
-	described := function{wireName(tool.Name), tool.Description, tool.Parameters}
+	described := function{outgoing.ToolName(tool.Name), tool.Description, tool.Parameters}
 	if len(described.Parameters) == 0 {
 		described.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 	}
@@ -52,57 +35,4 @@ func wireTool(tool *model.Tool, form form) any {
 		Type     string   `json:"type"`
 		Function function `json:"function"`
 	}{"function", described}
-}
-
-const (
-	lettersAndDigits = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
-	hashLength       = 9
-	longestName      = 64
-)
-
-// shortHash gives 9 letters and digits, which every server takes as an id.
-func shortHash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	for i, b := range sum[:hashLength] {
-		sum[i] = lettersAndDigits[int(b)%len(lettersAndDigits)]
-	}
-	return string(sum[:hashLength])
-}
-
-// wireName gives a name that servers would refuse an alias, which depends on
-// the name alone and so is the same in every request and process.
-func wireName(name string) string {
-	plain := strings.Map(func(r rune) rune {
-		if r == '-' || strings.ContainsRune(lettersAndDigits, r) {
-			return r
-		}
-		return '_'
-	}, name)
-	if plain == name && name != "" && len(name) <= longestName {
-		return name
-	}
-	return plain[:min(len(plain), longestName-hashLength-1)] + "_" + shortHash(name)
-}
-
-// realName undoes wireName. It looks in the history too, since a model may call
-// a tool that only an earlier state offered.
-func realName(called string, request *model.Request) string {
-	for _, tool := range request.Tools {
-		if tool.Name == called {
-			return called
-		}
-	}
-	for _, tool := range request.Tools {
-		if wireName(tool.Name) == called {
-			return tool.Name
-		}
-	}
-	for _, message := range request.Messages {
-		for _, call := range message.ToolCalls {
-			if wireName(call.Name) == called {
-				return call.Name
-			}
-		}
-	}
-	return called
 }

@@ -1,4 +1,4 @@
-package openai
+package outgoing
 
 import (
 	"encoding/base64"
@@ -8,14 +8,14 @@ import (
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 )
 
-// maxPictureTokens is above what providers are known to count for one picture, whatever the size of its file.
-const maxPictureTokens = 50_000
+// MaxPictureTokens is above what providers are known to count for one picture, whatever the size of its file.
+const MaxPictureTokens = 50_000
 
-// pictureExcess is how many of a request's bytes cannot become tokens, because they are the base64 of large pictures.
-func pictureExcess(request *model.Request) (bytes int64) {
+// PictureExcess is how many of a request's bytes cannot become tokens, because they are the base64 of large pictures.
+func PictureExcess(request *model.Request) (bytes int64) {
 	for _, message := range request.Messages {
 		for _, image := range message.Images {
-			bytes += int64(max(0, base64.StdEncoding.EncodedLen(len(image.Data))-maxPictureTokens))
+			bytes += int64(max(0, base64.StdEncoding.EncodedLen(len(image.Data))-MaxPictureTokens))
 		}
 	}
 	return bytes
@@ -23,15 +23,15 @@ func pictureExcess(request *model.Request) (bytes int64) {
 
 func hasPictures(message *model.Message) bool { return len(message.Images) > 0 }
 
-// refusesPictures reports whether the request may succeed without its pictures. Unlike a quirk, that is not
+// RefusesPictures reports whether the request may succeed without its pictures. Unlike a quirk, that is not
 // remembered: the fault may lie with one picture, and other sessions must still get theirs.
-func refusesPictures(failed *transport.Failure, request *model.Request) bool {
+func RefusesPictures(failed *transport.Failure, request *model.Request) bool {
 	return slices.ContainsFunc(request.Messages, hasPictures) &&
 		failed.Mentions("image", "vision", "multimodal", "multi-modal", "must be a string", "entity too large", "request_too_large")
 }
 
-// withoutPictures tells the model what it is missing, so that it does not make up their content.
-func withoutPictures(request *model.Request) *model.Request {
+// WithoutPictures tells the model what it is missing, so that it does not make up their content.
+func WithoutPictures(request *model.Request) *model.Request {
 	plain := *request
 	plain.Messages = slices.Clone(request.Messages)
 	for i, message := range plain.Messages {
