@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/archmax/archmax/internal/base/retryafter"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
 )
 
@@ -122,8 +123,8 @@ func readRefusal(response *http.Response) *refusal {
 			Message string
 		}
 	}
-	_ = json.Unmarshal(body, &parsed)               // any other body is quoted whole
-	wait, _ := toolhttp.RetryAfter(response.Header) // without it, the host chooses the wait
+	_ = json.Unmarshal(body, &parsed)                     // any other body is quoted whole
+	wait, _ := retryafter.Of(response.Header, time.Now()) // without it, the host chooses the wait
 	return &refusal{
 		status: response.StatusCode, code: parsed.Error.Code, retryAfter: wait,
 		message: cmp.Or(parsed.Error.Message, strings.TrimSpace(string(body)), http.StatusText(response.StatusCode)),

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/archmax/archmax/internal/base/retryafter"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
@@ -39,7 +40,7 @@ func (e *endpoint) call(ctx context.Context, call engine.ToolCall) (string, erro
 			model.OutageTrackerOf(ctx).Answered(e.api.service())
 			return e.judge(got, call)
 		}
-		wait, stated := toolhttp.RetryAfter(got.header)
+		wait, stated := retryafter.Of(got.header, time.Now())
 		if !stated {
 			wait = defaultWait << waits
 		}
@@ -115,7 +116,7 @@ func (e *endpoint) judge(got answer, call engine.ToolCall) (string, error) {
 		// A 302 or a 303 often leads to what the call has made, but can also lead to a page for signing in.
 		unknown := fmt.Errorf("%w. The call may have been carried out, so %w", e.statusError(got), engine.ErrUnknownEffect)
 		if got.status > http.StatusInternalServerError || got.status == http.StatusConflict {
-			wait, _ := toolhttp.RetryAfter(got.header)
+			wait, _ := retryafter.Of(got.header, time.Now())
 			return "", &model.Outage{Service: e.api.service(), Err: unknown, RetryAfter: wait}
 		}
 		return "", unknown

@@ -2,9 +2,6 @@ package toolhttp
 
 import (
 	"fmt"
-	"net/http"
-	"strconv"
-	"time"
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -18,13 +15,4 @@ func Unanswered(service, why string, readOnly bool) *model.Outage {
 		err = engine.UnknownEffect(fmt.Sprintf("the call to %s failed: %s", service, why))
 	}
 	return &model.Outage{Service: service, Err: err}
-}
-
-// RetryAfter reads the header of that name, which has seconds or a date.
-func RetryAfter(header http.Header) (wait time.Duration, stated bool) {
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return max(0, time.Until(date)), true
-	}
-	seconds, err := strconv.ParseUint(header.Get("Retry-After"), 10, 31)
-	return time.Duration(seconds) * time.Second, err == nil
 }

@@ -13,8 +13,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/archmax/archmax/internal/base/retryafter"
 	"github.com/archmax/archmax/internal/infra/vault"
 )
 
@@ -63,7 +63,8 @@ func (s *Service) post(ctx context.Context, url string, header http.Header, body
 	start, _ := io.ReadAll(io.LimitReader(response.Body, maxBodyBytes)) // The status counts even if the body breaks off.
 	got.status, got.body = response.StatusCode, string(start)
 	got.text = strings.TrimSpace(fmt.Sprint(got.status, " ", http.StatusText(got.status)))
-	got.retryAfter = retryAfter(response.Header.Get("Retry-After"), s.DB.Now().Time)
+	wait, _ := retryafter.Of(response.Header, s.DB.Now().Time)
+	got.retryAfter = min(wait, longestWait)
 	if got.status/100 == 2 {
 		got.outcome = delivered
 	} else if got.status == http.StatusGone {
@@ -81,13 +82,4 @@ func signature(key []byte, id, timestamp string, body []byte) string {
 	mac.Write([]byte(id + "." + timestamp + "."))
 	mac.Write(body)
 	return "v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))
-}
-
-// retryAfter reads a Retry-After header, which is a date or a number of seconds. It returns at most longestWait.
-func retryAfter(header string, now time.Time) time.Duration {
-	if at, err := http.ParseTime(header); err == nil {
-		return min(at.Sub(now), longestWait)
-	}
-	seconds, _ := strconv.ParseUint(header, 10, 32) // This gives zero for nonsense, and the maximum for too large a number.
-	return min(time.Duration(seconds)*time.Second, longestWait)
 }

@@ -8,6 +8,7 @@
 package transport
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/url"
@@ -58,7 +59,8 @@ type Client struct {
 	// HTTP follows no redirects.
 	HTTP *http.Client
 
-	secrets []string
+	keyHeader string
+	secrets   []string
 }
 
 // New checks the endpoint without contacting it. Its errors repeat neither the
@@ -72,6 +74,10 @@ func New(endpoint Endpoint) (*Client, error) {
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return nil, errors.New("the model endpoint's key holds a line break, a curly quote or another character that cannot go in a header: copy the key again")
 	}
+	keyHeader := strings.TrimSpace(endpoint.KeyHeader)
+	if strings.Trim(strings.ToLower(keyHeader), "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+		return nil, errors.New("the header for the model endpoint's key must be a name alone, such as api-key")
+	}
 	roundTripper := endpoint.Transport
 	if roundTripper == nil {
 		roundTripper = sharedTransport()
@@ -79,8 +85,22 @@ func New(endpoint Endpoint) (*Client, error) {
 	password, _ := base.User.Password()
 	return &Client{
 		BaseURL: *base, Key: key, HTTP: &http.Client{Transport: roundTripper, CheckRedirect: refuseRedirect},
-		secrets: []string{key, password, base.RawQuery},
+		keyHeader: keyHeader, secrets: []string{key, password, base.RawQuery},
 	}, nil
+}
+
+// KeyHeader carries the key under the name that the endpoint states, or else under the API's usual one.
+// In Authorization the key is a bearer token. Without a key, the header is empty.
+func (c *Client) KeyHeader(usual string) http.Header {
+	header := http.Header{}
+	switch name := cmp.Or(c.keyHeader, usual); {
+	case c.Key == "":
+	case strings.EqualFold(name, "Authorization"):
+		header.Set(name, "Bearer "+c.Key)
+	default:
+		header.Set(name, c.Key)
+	}
+	return header
 }
 
 // redact makes a server's words fit for an error message: one short line,

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/archmax/archmax/internal/base/retryafter"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 )
@@ -40,11 +41,6 @@ func (f *Failure) Error() string { return f.Message }
 // Mentions reports whether the server's error holds one of these lower-case phrases.
 func (f *Failure) Mentions(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(f.searchText, phrase) })
-}
-
-func (f *Failure) overflow() bool {
-	return f.Mentions("context_length_exceeded", "maximum context length", "exceeds the context window", "prompt is too long",
-		"input token count", "reduce the length of the messages", "exceeds the available context size")
 }
 
 // outage reports a failure that lies with the endpoint or the account, and not with this request.
@@ -143,25 +139,8 @@ func retryDelay(fields map[string]any) *time.Duration {
 
 // withStatedWait lets the wait that the headers ask for outrank the one in the body.
 func (f *Failure) withStatedWait(header http.Header) *Failure {
-	if wait := statedWait(header); wait != nil {
-		f.wait = wait
+	if wait, stated := retryafter.Of(header, time.Now()); stated {
+		f.wait = &wait
 	}
 	return f
-}
-
-func statedWait(header http.Header) *time.Duration {
-	if wait := waitOf(header.Get("Retry-After-Ms"), time.Millisecond); wait != nil {
-		return wait
-	}
-	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
-		return new(max(0, time.Until(date)))
-	}
-	return waitOf(header.Get("Retry-After"), time.Second)
-}
-
-func waitOf(number string, unit time.Duration) *time.Duration {
-	if count, err := strconv.ParseFloat(number, 64); err == nil && count >= 0 {
-		return new(time.Duration(min(count*float64(unit), 1<<62)))
-	}
-	return nil
 }

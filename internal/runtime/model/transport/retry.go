@@ -47,10 +47,10 @@ func (c *Client) Do(ctx context.Context, call Call) error {
 			return nil
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case failed.overflow():
-			return fmt.Errorf("%w: %s", model.ErrContextOverflow, r.describe(failed))
-		case call.Adapt != nil && call.Adapt(failed):
+		case !failed.overflow() && call.Adapt != nil && call.Adapt(failed):
 			continue
+		case failed.overflow(), failed.TooLarge():
+			return fmt.Errorf("%w: %s", model.ErrContextOverflow, r.describe(failed))
 		}
 		wait, err := r.retryWait(ctx, failed, attempts)
 		if err != nil {
