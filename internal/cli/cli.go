@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	_ "github.com/archmax/archmax/internal/cli/collector" // It paces the garbage collector.
 	"github.com/archmax/archmax/internal/cli/command"
 	"github.com/archmax/archmax/internal/cli/local"
 	"github.com/archmax/archmax/internal/cli/remote"

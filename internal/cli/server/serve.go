@@ -128,7 +128,6 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 		defer spans.Close()
 		c.Tracing = spans
 	}
-	paceCollector(ctx)
 	c.MachineClock = env.MachineClock
 	p, err := app.Open(ctx, c)
 	if err != nil {
