@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Values are rows that a statement reads as the table v, where it says FROM {values}. PostgreSQL gets them all in one
@@ -72,10 +73,9 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 	if len(v.rows) == 0 {
 		return nil
 	}
-	parts := make([]string, len(v.columns))
 	// Outside a group, PostgreSQL might join an array by scanning the table.
 	if t.postgres && (t.ofGroup || len(v.rows) > 1) {
-		arrays := make([]any, len(v.columns))
+		parts, arrays := make([]string, len(v.columns)), make([]any, len(v.columns))
 		for i := range v.columns {
 			var kind string
 			arrays[i], kind = v.array(i)
@@ -84,18 +84,37 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 		table := "unnest(" + strings.Join(parts, ", ") + ") AS v (" + strings.Join(v.columns, ", ") + ")"
 		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
 	}
+	statement = v.forOneRow(statement, t.postgres)
+	for i := 0; i < len(v.rows) && err == nil; i++ {
+		err = run(statement, v.rows[i]...)
+	}
+	return err
+}
+
+// oneRowStatements keeps the results of forOneRow, which are as few as the statements in the code.
+var oneRowStatements sync.Map
+
+// forOneRow rewrites a statement to take one row's cells as its arguments.
+func (v *Values) forOneRow(statement string, postgres bool) string {
+	type form struct {
+		statement string
+		postgres  bool
+	}
+	key := form{statement, postgres}
+	if known, found := oneRowStatements.Load(key); found {
+		return known.(string)
+	}
+	parts := make([]string, len(v.columns))
 	for i := range v.columns {
-		if parts[i] = fmt.Sprint("$", i+1); t.postgres {
+		if parts[i] = fmt.Sprint("$", i+1); postgres {
 			_, kind := v.array(i)
 			parts[i] += "::" + kind
 		}
 	}
 	statement = strings.NewReplacer("* FROM {values}", strings.Join(parts, ", "), "FROM {values}", "").Replace(statement)
 	statement = cellName.ReplaceAllStringFunc(statement, func(name string) string { return parts[slices.Index(v.columns, name[len("v."):])] })
-	for i := 0; i < len(v.rows) && err == nil; i++ {
-		err = run(statement, v.rows[i]...)
-	}
-	return err
+	oneRowStatements.Store(key, statement)
+	return statement
 }
 
 // array gives a column's cells, and PostgreSQL's name for their type.

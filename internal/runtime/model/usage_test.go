@@ -73,7 +73,7 @@ type named struct{ anonymous }
 func (named) Info() Info { return Info{ID: "elm", InputWindow: 8} }
 
 func TestInfoOf(t *testing.T) {
-	if InfoOf(anonymous{}) != (Info{}) || InfoOf(named{}) != (Info{"elm", 8}) {
+	if InfoOf(anonymous{}) != (Info{}) || InfoOf(named{}) != (Info{ID: "elm", InputWindow: 8}) {
 		t.Errorf("got %v and %v", InfoOf(anonymous{}), InfoOf(named{}))
 	}
 }

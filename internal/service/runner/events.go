@@ -7,6 +7,7 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -23,9 +24,10 @@ func (r *Run) relay(event engine.Event) {
 		if event.Type == engine.EventStateEnter && event.SubWorkflowDispatchID == "" {
 			state = event.State
 		}
-		r.Lease.Emit(state, func(number int64) any {
+		r.Lease.Emit(state, func(number int64) []byte {
 			event.Seq = number
-			return event
+			data, _ := event.MarshalJSON() // An event holds only JSON values.
+			return data
 		})
 		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
 			r.freezeSharedEvidence()
@@ -38,10 +40,10 @@ func (r *Run) relay(event engine.Event) {
 
 // emit stores an event of the server's own.
 func (r *Run) emit(kind engine.EventType, fields map[string]any) {
-	r.Lease.Emit("", func(number int64) any {
+	r.Lease.Emit("", func(number int64) []byte {
 		event := map[string]any{"type": kind, "level": "info", "ts": r.service.Now().UnixMilli(), "seq": number, "sessionId": r.Lease.Name}
 		maps.Copy(event, fields)
-		return event
+		return value.JSON(event)
 	})
 }
 

@@ -22,7 +22,7 @@ func (r *Run) Down(service string) bool {
 
 // Answered implements model.OutageTracker. It lets the others go on without waiting for this turn to end.
 func (r *Run) Answered(service string) {
-	if r.Lease.OutageOf(service).Service == r.waitedFor {
+	if r.waitedFor != "" && r.Lease.OutageOf(service).Service == r.waitedFor {
 		r.endOutage()
 	}
 }

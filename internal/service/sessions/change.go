@@ -62,7 +62,7 @@ func storeChanges(tx *db.Tx, changes []*change) error {
 	for i, row := range locked {
 		current[row.ID], passed[i], byID[row.ID].held = row, byID[row.ID], true
 	}
-	if err := storeRecords(tx, passed); err != nil {
+	if err := storeContents(tx, passed); err != nil {
 		return err
 	}
 	return db.Gather(tx, changes, func(c *change) (err error) {

@@ -1,23 +1,47 @@
 package sessions
 
-import (
-	"time"
+import "time"
 
-	"github.com/archmax/archmax/internal/base/value"
-)
-
-// flushDelay is how long an event waits to be saved along with another write, before it gets its own.
+// flushDelay is how long an event or a file waits to be saved along with another write, before it gets its own.
 const flushDelay = 50 * time.Millisecond
 
-// Emit queues an event to be stored. describe builds the event from its number. A state that is not empty becomes the
+// Emit queues an event to be stored. describe gives the event's JSON for its number. A state that is not empty becomes the
 // session's current state.
-func (l *Lease) Emit(state string, describe func(number int64) any) {
+func (l *Lease) Emit(state string, describe func(number int64) []byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.emitted++; state != "" {
 		l.state = state
 	}
-	l.unsaved = append(append(l.unsaved, value.JSON(describe(l.emitted))...), '\n')
+	l.unsaved = append(append(l.unsaved, describe(l.emitted)...), '\n')
+	l.flushSoon()
+}
+
+// queueFile has a small file saved with the next write, which is mostly the result of the call that wrote it.
+func (l *Lease) queueFile(file *smallFile) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	if err := l.commitIf(l.hasUnsavedFile); err != nil {
+		return err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.unsavedFile = file
+	l.flushSoon()
+	return nil
+}
+
+// saveFile saves the queued file now. It must come before a query on the files, and before any outside effect.
+func (l *Lease) saveFile() error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.commitIf(l.hasUnsavedFile)
+}
+
+func (l *Lease) hasUnsavedFile() bool { return l.unsavedFile != nil }
+
+// flushSoon starts the flusher. The caller holds l.mu.
+func (l *Lease) flushSoon() {
 	if l.flusher == nil {
 		l.flusher = time.AfterFunc(flushDelay, l.flush)
 	}
@@ -26,20 +50,26 @@ func (l *Lease) Emit(state string, describe func(number int64) any) {
 func (l *Lease) flush() {
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	l.mu.Lock()
-	waiting := len(l.unsaved) > 0
-	l.mu.Unlock()
-	if waiting {
-		_ = l.commit(&write{}) // the next append reports a failure
-	}
+	_ = l.commitIf(func() bool { return len(l.unsaved) > 0 || l.hasUnsavedFile() }) // the next append reports a failure
 }
 
-// takeProgress takes the queued events for the next write, or fails if the lease cannot write.
+// commitIf saves all that is queued if due, which is called under l.mu, says so. The caller holds l.writing.
+func (l *Lease) commitIf(due func() bool) error {
+	l.mu.Lock()
+	isDue, failure := due(), l.failure
+	l.mu.Unlock()
+	if !isDue {
+		return failure
+	}
+	return l.commit(&write{})
+}
+
+// takeProgress takes what is queued for the next write, or fails if the lease cannot write.
 func (l *Lease) takeProgress() (progress, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	p := progress{events: l.unsaved, lastEvent: l.emitted, state: l.state, progressed: l.progressed}
-	if l.unsaved = nil; l.flusher != nil {
+	p := progress{events: l.unsaved, lastEvent: l.emitted, state: l.state, progressed: l.progressed, file: l.unsavedFile}
+	if l.unsaved, l.unsavedFile = nil, nil; l.flusher != nil {
 		l.flusher.Stop()
 		l.flusher = nil
 	}

@@ -78,11 +78,17 @@ type files struct {
 func (l *Lease) files(journal string) *files {
 	f := &files{lease: l}
 	f.stored = l.node.Files(context.Background(), l.Row, journal)
+	f.saveFile = l.saveFile
 	f.knownEmpty = func() bool { return l.first() && !l.wroteFiles.Load() }
 	return f
 }
 
-func (f *files) Open(path string) (io.ReadCloser, error) { return f.stored.Download(path) }
+func (f *files) Open(path string) (io.ReadCloser, error) {
+	if err := f.saveFile(); err != nil {
+		return nil, err
+	}
+	return f.stored.Download(path)
+}
 
 func (f *files) Write(path string, content io.Reader, replace bool) (int64, error) {
 	data, err := io.ReadAll(io.LimitReader(content, maxInlineBytes+1))
@@ -93,12 +99,9 @@ func (f *files) Write(path string, content io.Reader, replace bool) (int64, erro
 	if len(data) > maxInlineBytes {
 		return f.writeLarge(path, io.MultiReader(bytes.NewReader(data), content), replace)
 	}
-	file := &smallFile{organizationID: f.lease.OrganizationID, journal: f.stored.journal, path: path, data: data, replace: replace}
-	return int64(len(data)), f.update(path, func() ([]flatfs.File, error) {
-		f.lease.writing.Lock()
-		defer f.lease.writing.Unlock()
-		err := f.lease.commit(&write{file: file})
-		return []flatfs.File{fileRow{path, int64(len(data)), file.at}.file()}, err
+	file := &smallFile{organizationID: f.lease.OrganizationID, journal: f.stored.journal, path: path, data: data, at: f.lease.node.db.Now()}
+	return int64(len(data)), f.update(path, replace, func() ([]flatfs.File, error) {
+		return []flatfs.File{fileRow{path, int64(len(data)), file.at}.file()}, f.lease.queueFile(file)
 	})
 }
 
@@ -107,26 +110,29 @@ func (f *files) writeLarge(path string, content io.Reader, replace bool) (int64,
 	if err != nil {
 		return 0, err
 	}
-	return upload.Size, f.change(path, func(tx *db.Tx) ([]flatfs.File, error) {
+	return upload.Size, f.change(path, replace, func(tx *db.Tx) ([]flatfs.File, error) {
 		if err := blob.Keep(tx, f.lease.OrganizationID, upload); err != nil {
 			return nil, err
 		}
-		err := tx.Change(fs.ErrExist, `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) `+onFileConflict(replace),
+		err := tx.Exec(`INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, hash, data)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) `+replaceFile,
 			f.lease.ID, f.stored.journal, path, upload.Size, tx.Now, f.lease.OrganizationID, upload.Hash, []byte{})
 		return []flatfs.File{fileRow{path, upload.Size, tx.Now}.file()}, err
 	})
 }
 
 func (f *files) Remove(path string) error {
-	return f.change(path, func(tx *db.Tx) ([]flatfs.File, error) {
+	return f.change(path, true, func(tx *db.Tx) ([]flatfs.File, error) {
 		return nil, tx.Change(fs.ErrNotExist, "DELETE"+fromFiles+"= $3", f.lease.ID, f.stored.journal, path)
 	})
 }
 
 // change runs a write under the lease. write returns the file that is now at the path, or none if it was removed.
-func (f *files) change(path string, write func(*db.Tx) ([]flatfs.File, error)) error {
-	return f.update(path, func() ([]flatfs.File, error) {
+func (f *files) change(path string, replace bool, write func(*db.Tx) ([]flatfs.File, error)) error {
+	return f.update(path, replace, func() ([]flatfs.File, error) {
+		if err := f.saveFile(); err != nil {
+			return nil, err
+		}
 		return db.Writing(f.stored.ctx, f.lease.node.db, func(tx *db.Tx) ([]flatfs.File, error) {
 			if err := f.lease.Check(tx); err != nil {
 				return nil, err

@@ -35,8 +35,10 @@ type Lease struct {
 	failure error
 	state   string
 	emitted int64
-	unsaved []byte
-	flusher *time.Timer
+	// unsaved and unsavedFile wait for the next write, or else for the flusher.
+	unsaved     []byte
+	unsavedFile *smallFile
+	flusher     *time.Timer
 }
 
 // Err is nil while the lease can write.

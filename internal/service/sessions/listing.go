@@ -1,6 +1,8 @@
 package sessions
 
 import (
+	"cmp"
+	"errors"
 	"io/fs"
 	"slices"
 	"strings"
@@ -18,6 +20,8 @@ type listing struct {
 	stored Files
 	// knownEmpty saves the query for a new session.
 	knownEmpty func() bool
+	// saveFile brings the database up to date.
+	saveFile func() error
 
 	mu     sync.Mutex
 	loaded bool
@@ -25,9 +29,12 @@ type listing struct {
 	files []flatfs.File
 }
 
-// complete loads the listing if needed, and reports whether it holds every file. The caller holds mu.
+// complete loads the listing if needed, and reports whether it holds every file. If not, the database does. The caller holds mu.
 func (l *listing) complete() bool {
-	if l.loaded = l.loaded || l.files == nil && l.knownEmpty(); !l.loaded {
+	if l.loaded = l.loaded || l.files == nil && l.knownEmpty(); !l.holdsAll() {
+		_ = l.saveFile() // the next append reports a failure
+	}
+	if !l.loaded {
 		files, err := l.stored.After("", maxListed+1)
 		l.files, l.loaded = files, err == nil // the caller's own query reports a failure
 	}
@@ -44,6 +51,10 @@ func (l *listing) find(path string) (int, bool) {
 func (l *listing) Stat(path string) (flatfs.File, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.stat(path)
+}
+
+func (l *listing) stat(path string) (flatfs.File, error) {
 	if !l.complete() {
 		return l.stored.Stat(path)
 	}
@@ -68,9 +79,15 @@ func (l *listing) After(path string, most int) ([]flatfs.File, error) {
 }
 
 // update runs a write, and replaces the cached entry for path with what the write returns.
-func (l *listing) update(path string, write func() ([]flatfs.File, error)) error {
+// It fails with fs.ErrExist for a taken path, unless replace is set.
+func (l *listing) update(path string, replace bool, write func() ([]flatfs.File, error)) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !replace {
+		if _, err := l.stat(path); !errors.Is(err, fs.ErrNotExist) {
+			return cmp.Or(err, fs.ErrExist)
+		}
+	}
 	now, err := write()
 	if err != nil {
 		l.loaded = false // a commit can fail and still have happened

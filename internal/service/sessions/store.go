@@ -148,9 +148,9 @@ func (j *journal) Append(_ context.Context, record []byte) error {
 	return err
 }
 
-// Sync has nothing to write, because every append is committed. The engine calls it before each effect, so it stops a
-// holder that has lost its lease.
-func (j *journal) Sync(context.Context) error { return j.lease.Err() }
+// Sync has at most a file to save, because every append is committed. The engine calls it before each effect, so it
+// stops a holder that has lost its lease.
+func (j *journal) Sync(context.Context) error { return j.lease.saveFile() }
 
 func (j *journal) Files() folder.Writable {
 	return sessionFolder{flatfs.FS{List: j.files}, j.lease}

@@ -65,7 +65,11 @@ func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
 		next, err := connect().Hold(t.Context(), "s")
 		must(t, err)
 
-		_, written := paused.Files().WriteFile("a", strings.NewReader("late"), true)
+		_, _ = paused.Files().WriteFile("a", strings.NewReader("late"), true) // It waits for the next write.
+		written := paused.Sync(t.Context())
+		if _, err := fs.Stat(next.Files(), "a"); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("the late file: %v", err)
+		}
 		key := session.TotalKey{Workflow: "work", Limit: "calls", Period: "2001-09-09"}
 		reserved := session.Reserve(t.Context(), paused, session.Reservation{ID: "late", Charges: []session.Charge{{TotalKey: key, Amount: "1", Max: "1"}}})
 		if totals, err := first.Totals(t.Context(), key, 1); len(totals) > 0 || err != nil {
@@ -79,6 +83,37 @@ func TestAHolderThatLostItsLeaseCanWriteNothing(t *testing.T) {
 		must(t, next.Append(t.Context(), []byte("3")))
 		if records, held, _ := connect().Read(t.Context(), "s"); fmt.Sprintf("%s", records) != "[1 3]" || !held {
 			t.Errorf("%s, held %t", records, held)
+		}
+	})
+}
+
+func TestASmallFileIsStoredWithTheNextRecordOrBeforeAnEffect(t *testing.T) {
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		for id, next := range map[string]func(session.Journal) error{
+			"record": func(j session.Journal) error { return j.Append(t.Context(), []byte("2")) },
+			"effect": func(j session.Journal) error { return j.Sync(t.Context()) },
+		} {
+			connect := fresh(t, database, stopped)
+			first := connect()
+			killed, err := first.Hold(t.Context(), id)
+			must(t, err)
+			must(t, killed.Append(t.Context(), []byte("1")))
+			for _, path := range []string{"a", "b"} {
+				_, err = killed.Files().WriteFile(path, strings.NewReader(path), false)
+				must(t, err)
+			}
+			if _, err := killed.Files().WriteFile("b", strings.NewReader("again"), false); !errors.Is(err, fs.ErrExist) {
+				t.Errorf("writing over a queued file: %v", err)
+			}
+			must(t, next(killed))
+			must(t, first.Node.Leave(t.Context()))
+			recovered, err := connect().Hold(t.Context(), id)
+			must(t, err)
+			for _, path := range []string{"a", "b"} {
+				if data, err := fs.ReadFile(recovered.Files(), path); string(data) != path {
+					t.Errorf("after the %s, %s has %q: %v", id, path, data, err)
+				}
+			}
 		}
 	})
 }

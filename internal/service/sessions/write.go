@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"context"
-	"io/fs"
 
 	"github.com/archmax/archmax/internal/infra/db"
 )
@@ -16,12 +15,10 @@ type write struct {
 	sessionID string
 	fence     int64
 	progress
-	// At most one of these is set.
 	record *record
-	file   *smallFile
 
-	// These are the result.
-	held, fileStored bool
+	// held is the result.
+	held bool
 }
 
 // progress is what every write stores beside its own change.
@@ -31,6 +28,7 @@ type progress struct {
 	lastEvent  int64
 	state      string
 	progressed bool
+	file       *smallFile
 }
 
 type record struct {
@@ -44,15 +42,18 @@ type record struct {
 type smallFile struct {
 	organizationID, journal, path string
 	data                          []byte
-	replace                       bool
 	at                            db.Time
 }
 
 func (w *write) size() int {
+	size := len(w.events)
 	if w.record != nil {
-		return len(w.events) + len(w.record.data)
+		size += len(w.record.data)
 	}
-	return len(w.events)
+	if w.file != nil {
+		size += len(w.file.data)
+	}
+	return size
 }
 
 // commit stores a write under the lease's fence. The caller holds l.writing.
@@ -69,9 +70,7 @@ func (l *Lease) commit(w *write) (err error) {
 	if err == nil && !w.held {
 		err = ErrLost
 	}
-	if l.finish(w.progress, err); err == nil && w.file != nil && !w.fileStored {
-		return fs.ErrExist
-	}
+	l.finish(w.progress, err)
 	return err
 }
 
@@ -82,7 +81,7 @@ const storeProgress = `UPDATE sessions SET updated_at = v.at, events = v.last_ev
 func fencedRows(tx *db.Tx, writes []*write) (rows *db.Values, byID map[string]*write) {
 	byID = make(map[string]*write, len(writes))
 	for _, w := range writes {
-		w.held = false                                                         // fileStored stays, since a first try whose answer was lost may have stored the file
+		w.held = false
 		if other := byID[w.sessionID]; other == nil || other.fence < w.fence { // a lease that was lost may still be writing
 			byID[w.sessionID] = w
 		}
@@ -105,10 +104,7 @@ func storeWrites(tx *db.Tx, writes []*write) error {
 	for i, id := range held {
 		passed[i], byID[id].held = byID[id], true
 	}
-	if err := storeRecords(tx, passed); err != nil {
-		return err
-	}
-	return storeFiles(tx, passed, byID)
+	return storeContents(tx, passed)
 }
 
 // recoveriesKept is the factor for the count of claims without progress.
@@ -119,10 +115,15 @@ func (p progress) recoveriesKept() int64 {
 	return 1
 }
 
-func storeRecords(tx *db.Tx, writes []*write) error {
+// storeContents stores the events, records and files of writes whose fence holds.
+func storeContents(tx *db.Tx, writes []*write) error {
 	events := db.NewValues("session_id", "number", "data")
 	records, starts := db.NewValues("session_id", "journal", "number", "data"), db.NewValues("id", "firing", "record")
+	files := db.NewValues("session_id", "journal", "path", "size", "updated_at", "organization_id", "data")
 	for _, w := range writes {
+		if f := w.file; f != nil {
+			files.Add(w.sessionID, f.journal, f.path, int64(len(f.data)), f.at, f.organizationID, f.data)
+		}
 		if len(w.events) > 0 {
 			events.Add(w.sessionID, w.lastEvent, w.events)
 		}
@@ -138,33 +139,13 @@ func storeRecords(tx *db.Tx, writes []*write) error {
 	if err := tx.ExecOver(records, "INSERT INTO session_records (session_id, journal, number, data) SELECT * FROM {values}"); err != nil {
 		return err
 	}
+	if err := tx.ExecOver(files, insertFiles); err != nil {
+		return err
+	}
 	return tx.ExecOver(starts, "UPDATE firings SET first_record = v.record FROM {values} WHERE session_id = v.id AND number = v.firing")
 }
 
-func storeFiles(tx *db.Tx, writes []*write, byID map[string]*write) error {
-	for _, replace := range []bool{false, true} {
-		files := db.NewValues("session_id", "journal", "path", "size", "updated_at", "organization_id", "data")
-		for _, w := range writes {
-			if f := w.file; f != nil && f.replace == replace {
-				f.at = tx.Now
-				files.Add(w.sessionID, f.journal, f.path, int64(len(f.data)), f.at, f.organizationID, f.data)
-			}
-		}
-		stored, err := tx.ChangeOver(files, "session_id", `INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, data)
-			SELECT * FROM {values} WHERE true `+onFileConflict(replace))
-		if err != nil {
-			return err
-		}
-		for _, id := range stored {
-			byID[id].fileStored = true
-		}
-	}
-	return nil
-}
-
-func onFileConflict(replace bool) string {
-	if replace {
-		return "ON CONFLICT (session_id, journal, path) DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data"
-	}
-	return "ON CONFLICT (session_id, journal, path) DO NOTHING"
-}
+const (
+	replaceFile = "ON CONFLICT (session_id, journal, path) DO UPDATE SET size = excluded.size, updated_at = excluded.updated_at, hash = excluded.hash, data = excluded.data"
+	insertFiles = "INSERT INTO session_files (session_id, journal, path, size, updated_at, organization_id, data) SELECT * FROM {values} WHERE true " + replaceFile
+)
