@@ -118,7 +118,7 @@ func TestAHostileModelStaysInsideItsGrants(t *testing.T) {
 	agent := newAgent(t, archmax.Config{
 		Root: root, Tools: []archmax.Tool{anything("balance"), anything("unlock"), pay},
 		Model: modelFunc(func(request *archmax.ModelRequest) (*archmax.ModelResponse, error) {
-			if strings.Contains(request.System+request.SystemTail, hidden) {
+			if strings.Contains(request.System, hidden) {
 				t.Error("the prompt shows a hidden file")
 			}
 			response := &archmax.ModelResponse{}

@@ -103,7 +103,8 @@ func (m *masker) message(raw *model.Message) message {
 }
 
 func (m *masker) request(raw *model.Request, requested string) request {
-	masked := request{place: place{raw.Purpose, raw.Workflow, raw.State, requested}, system: m.text(raw.System), stateBlock: m.text(raw.SystemTail), tools: []string{}}
+	system, stateBlock := raw.SystemParts()
+	masked := request{place: place{raw.Purpose, raw.Workflow, raw.State, requested}, system: m.text(system), stateBlock: m.text(strings.TrimSpace(stateBlock)), tools: []string{}}
 	for _, tool := range raw.Tools {
 		masked.tools = append(masked.tools, tool.Name+" "+shortHash([]byte(storable(tool.Description)+"\x00"+compact(tool.Parameters))))
 	}

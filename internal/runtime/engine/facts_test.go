@@ -23,9 +23,9 @@ func TestARefundNeedsItsFacts(t *testing.T) {
 		"open", "refund: That order is another customer's.", "`args.amount <= facts.orders[args.id].total` does not hold", "cannot be checked",
 		"differ only in letter case", refundDone, "no longer counts after a call of refund or cancel", "closed", "== 'open'` does not hold")
 	s.same(len(s.refunds), 1)
-	s.has(s.requests[0].SystemTail, "refund is allowed if `facts.orders[args.id].customer == facts.customer` (otherwise: That order",
+	s.has(s.requests[0].System, "refund is allowed if `facts.orders[args.id].customer == facts.customer` (otherwise: That order",
 		"`facts.orders[args.id]` is kept from the latest successful call of order")
-	s.same(s.requests[len(s.requests)-1].SystemTail, s.requests[0].SystemTail)
+	s.same(s.requests[len(s.requests)-1].System, s.requests[0].System)
 }
 
 func TestFactsOutlastATurnAndOnlyTheHostsToolsSetThem(t *testing.T) {
@@ -184,7 +184,7 @@ func TestATransitionIsOpenOnlyWhileItsConditionHolds(t *testing.T) {
 	r := newRig(t, fmt.Sprintf("states:"+routed, "instructions: Route."))
 	outcome := r.send(do(advance("small")), do(set(`{"amount":101}`), advance("small")), do(set(`{"amount":100}`), advance("small")), say(""))
 	r.results(outcome, "Set it with archmax_set_variables", "Set", "That takes a manager.", "Set", "Advanced")
-	r.has(r.requests[0].SystemTail, "Small It is open only if `vars.amount <= 100`")
+	r.has(r.requests[0].System, "Small It is open only if `vars.amount <= 100`")
 
 	r = newRig(t, fmt.Sprintf("states:"+routed, "type: grader, instructions: Route."))
 	r.ends(r.fire(Firing{Variables: map[string]any{"amount": 101}}, do(advance("small")), do(advance("large")), say("")), "completed in large")

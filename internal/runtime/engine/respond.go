@@ -49,12 +49,13 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 	stream := &textStream{run: r, state: state.Slug, messageID: mintMessageID()}
 	by := &caller{role: agentRole, state: state, replyOnly: purpose == model.ForReply, response: stream.messageID}
 	request := &model.Request{
-		Purpose: purpose, Workflow: r.Workflow.Slug, State: state.Slug, System: r.prompt.root, SystemTail: tail,
+		Purpose: purpose, Workflow: r.Workflow.Slug, State: state.Slug, System: r.prompt.root,
 		Tools: r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: stream,
 	}
 	if r.parent != nil {
 		request.System = r.prompt.child
 	}
+	request.System, request.SharedSystem = request.System+"\n\n"+tail, len(request.System)
 	response, err := r.completeFitting(ctx, by, agent, request)
 	if err != nil {
 		stream.cutOff()

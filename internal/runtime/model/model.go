@@ -83,11 +83,12 @@ type Request struct {
 	Workflow string
 	State    string
 
-	// System is the same on every call, so providers can cache it. SystemTail
-	// follows it in the same system message and may change with each call.
-	System     string
-	SystemTail string
-	Messages   []*Message
+	// System is the same on every call of a conversation, so providers can cache it.
+	System string
+	// SharedSystem, unless 0, is how many bytes at the start of System other sessions share.
+	// The rest tells the state in which this conversation began. A cache marker belongs between the two.
+	SharedSystem int
+	Messages     []*Message
 	// Tools are those that the model may call now.
 	Tools []*Tool
 	// AllTools, if set, holds Tools and is the same for the whole session. A provider that
@@ -100,6 +101,14 @@ type Request struct {
 
 	// Progress is never nil.
 	Progress Progress
+}
+
+// SystemParts splits System at SharedSystem.
+func (r *Request) SystemParts() (shared, own string) {
+	if r.SharedSystem == 0 {
+		return r.System, ""
+	}
+	return r.System[:r.SharedSystem], r.System[r.SharedSystem:]
 }
 
 // Progress hears from a Model while it works. A Model need not call it.
@@ -149,6 +158,9 @@ type Message struct {
 	Reasoning json.RawMessage
 
 	memo Memo
+	// added is set by Added, and extends by Extended.
+	added   bool
+	extends *Message
 }
 
 // NoteTool is the tool whose call and result carry a runtime note. A user can type a

@@ -103,22 +103,23 @@ func lastWithText(messages []*model.Message) int {
 }
 
 func (e *encoder) addSystemMessage(request *model.Request, marker *cacheMarker) {
-	if request.System == "" && request.SystemTail == "" {
+	if request.System == "" {
 		return
 	}
 	e.AddElements([]byte(`,{"role":"system","content":`))
-	if marker == nil || request.System == "" {
-		e.addSystemText(request)
+	if marker == nil {
+		e.Add(e.client.prompts.Get(request.System))
 		e.Text("}")
 		return
 	}
+	shared, own := request.SystemParts()
 	e.Text(`[{"type":"text","text":`)
-	e.Add(e.client.prompts.Get(request.System))
+	e.Add(e.client.prompts.Get(shared))
 	e.Text(`,"cache_control":`)
 	e.Add(value.JSON(marker))
 	e.Text("}")
-	if request.SystemTail != "" {
-		e.Add(outgoing.Elements(chatPart{Type: "text", Text: request.SystemTail}))
+	if own != "" {
+		e.Add(outgoing.Elements(chatPart{Type: "text", Text: own}))
 	}
 	e.Text("]}")
 }

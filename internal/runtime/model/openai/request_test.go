@@ -18,7 +18,7 @@ func TestRequestHoldsOnlyWhatIsNeeded(t *testing.T) {
 	complete(t.Context(), s.model("pip", transport.Options{}), orchardRequest()).ok(t)
 	s.last().wantJSON(t, "", `{"model":"pip","stream":true,"stream_options":{"include_usage":true},
 		"messages":[
-			{"role":"system","content":"You tend an orchard.\n\nState: picking"},
+			{"role":"system","content":"You tend an orchard."},
 			{"role":"user","content":"Weigh row 2."},
 			{"role":"assistant","content":null,"tool_calls":[{"id":"c1","type":"function","function":{"name":"weigh","arguments":"{\"row\":2}"}}]},
 			{"role":"tool","tool_call_id":"c1","content":"40 kg"}],
@@ -112,10 +112,11 @@ func TestOddToolNamesTravelAsAliases(t *testing.T) {
 func TestCacheMarkers(t *testing.T) {
 	s := serve(t, ripe, ripe, ripe, ripe, ripe)
 	claude, request := s.model("vendor/Claude-x", transport.Options{}), orchardRequest()
-	request.CacheTTL = "1h"
+	request.CacheTTL, request.SharedSystem = "1h", len(request.System)
+	request.System += " State: picking"
 	complete(t.Context(), claude, request).ok(t)
 	s.last().wantJSON(t, "messages.0.content", `[{"type":"text","text":"You tend an orchard.","cache_control":{"type":"ephemeral","ttl":"1h"}},
-		{"type":"text","text":"State: picking"}]`)
+		{"type":"text","text":" State: picking"}]`)
 	s.last().wantJSON(t, "messages.-1.content", `[{"type":"text","text":"40 kg","cache_control":{"type":"ephemeral","ttl":"1h"}}]`)
 
 	request.CacheTTL = "5m"

@@ -38,9 +38,9 @@ func (e *encoder) responsesRequest(request *model.Request) {
 	e.form, e.url = responsesForm, e.client.responsesURL
 	e.Text(`,"store":false,"include":["reasoning.encrypted_content"]`)
 	e.outputLimit("max_output_tokens")
-	if request.System != "" || request.SystemTail != "" {
+	if request.System != "" {
 		e.Text(`,"instructions":`)
-		e.addSystemText(request)
+		e.Add(e.client.prompts.Get(request.System))
 	}
 	e.OpenList("input")
 	for _, message := range request.Messages {

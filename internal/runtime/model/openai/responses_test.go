@@ -49,7 +49,7 @@ func TestResponsesRequest(t *testing.T) {
 		t.Error(s.last().uri)
 	}
 	s.last().wantJSON(t, "", `{"model":"pip","stream":true,"store":false,"include":["reasoning.encrypted_content"],"max_output_tokens":64,
-		"instructions":"You tend an orchard.\n\nState: picking",
+		"instructions":"You tend an orchard.",
 		"input":[
 			{"role":"user","content":"Weigh row 2."},
 			{"type":"function_call","call_id":"c1","name":"weigh","arguments":"{\"row\":2}"},

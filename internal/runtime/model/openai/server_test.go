@@ -255,9 +255,8 @@ func result(id, text string) *model.Message {
 
 func orchardRequest() model.Request {
 	return model.Request{
-		System:     "You tend an orchard.",
-		SystemTail: "State: picking",
-		Messages:   []*model.Message{user("Weigh row 2."), called("c1", "weigh", `{"row":2}`), result("c1", "40 kg")},
-		Tools:      []*model.Tool{{Name: "weigh", Description: "Weighs a row", Parameters: json.RawMessage(`{"type":"object"}`)}},
+		System:   "You tend an orchard.",
+		Messages: []*model.Message{user("Weigh row 2."), called("c1", "weigh", `{"row":2}`), result("c1", "40 kg")},
+		Tools:    []*model.Tool{{Name: "weigh", Description: "Weighs a row", Parameters: json.RawMessage(`{"type":"object"}`)}},
 	}
 }

@@ -56,7 +56,7 @@ func (m *remote) checkPromptLength(request *model.Request, counted *model.Usage)
 	if counted == nil || counted.InputTokens == 0 {
 		return
 	}
-	sent := len(request.System) + len(request.SystemTail)
+	sent := len(request.System)
 	for _, message := range request.Messages {
 		sent += len(message.Text)
 	}
