@@ -181,6 +181,7 @@ func merge(schema *object, parts ...any) {
 	}
 	rules, required := &object{}, slices.Clone(schema.list("required"))
 	descriptions := []any{schema.text("description")}
+	repeated := map[*object][]any{}
 	for _, part := range parts {
 		for key, v := range asObject(part).all() {
 			switch {
@@ -191,11 +192,14 @@ func merge(schema *object, parts ...any) {
 			case !schema.has(key):
 				schema.set(key, v)
 			case key == "properties", key == "patternProperties":
-				mergeProperties(schema.child(key), asObject(v))
+				addProperties(schema.child(key), asObject(v), repeated)
 			case key != "title" && len(distinct([]any{schema.get(key), v})) > 1:
 				rules.set(key, v)
 			}
 		}
+	}
+	for property, more := range repeated {
+		merge(property, more...)
 	}
 	if len(required) > 0 {
 		schema.set("required", distinct(required))
@@ -208,10 +212,11 @@ func merge(schema *object, parts ...any) {
 	schema.quote(rules)
 }
 
-func mergeProperties(properties, more *object) {
+// addProperties adds the new ones, and notes the others under the property that they must be merged into.
+func addProperties(properties, more *object, repeated map[*object][]any) {
 	for name, property := range more.all() {
 		if properties.has(name) {
-			merge(properties.child(name), property)
+			repeated[properties.child(name)] = append(repeated[properties.child(name)], property)
 		} else {
 			properties.set(name, property)
 		}
