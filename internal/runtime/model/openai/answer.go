@@ -28,15 +28,5 @@ func readAnswer(body *bufio.Reader, reader formReader) (*answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	result, err := reader.answer(done)
-	if err != nil {
-		return nil, err
-	}
-	if failed := result.unusable(); failed != nil {
-		if result.Usage != nil || !failed.Temporary {
-			failed.Finished, failed.Usage = true, result.Usage
-		}
-		return nil, failed
-	}
-	return result, nil
+	return reader.answer(done)
 }

@@ -8,7 +8,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -30,7 +29,6 @@ var textCases = map[string]string{
 	"null and parts": events(delta(`"content":null`),
 		delta(`"content":[{"type":"thinking","text":"Hm."},{"type":"text","text":"Ri"},{"type":"text","text":"pe."}]`), "[DONE]"),
 	"reasoning":              events(delta(`"reasoning":"Hm.","reasoning_content":"Hm."`), delta(`"content":"Ripe."`), "[DONE]"),
-	"a refusal":              events(delta(`"refusal":"Ripe."`), "[DONE]"),
 	"text after the end":     events(delta(`"content":"Ripe."`), "[DONE]", delta(`"content":"Rotten."`)),
 	"JSON after blank lines": "\n \r\n" + `{"choices":[{"message":{"content":"Ripe.","tool_calls":null}}]}`,
 }
@@ -140,21 +138,8 @@ func TestEndlessResponsesAreRefused(t *testing.T) {
 	}
 }
 
-func TestFinishReasons(t *testing.T) {
-	text := delta(`"content":"Ri"`)
-	got := serve(t, streams(text, finish("length"))).ask().ok(t)
-	wantPhrases(t, strings.Join(got.warnings, "\n"), "cut at its output limit")
-
-	got = serve(t, streams(text, finish("content_filter"))).ask()
-	got.wantError(t, "content filter")
-	if !slices.Equal(got.shown, []string{"Ri", "<discard>"}) {
-		t.Errorf("shown %q", got.shown)
-	}
-	serve(t, streams(finish("length"))).ask().wantError(t, "ARCHMAX_MAX_TOKENS")
-}
-
 func TestModelIDIsTheLastReportedOrTheRequested(t *testing.T) {
-	s := serve(t, streams(`{"model":"pip-1"}`, `{"model":"pip-2"}`, `{"model":""}`), ripe)
+	s := serve(t, streams(`{"model":"pip-1"}`, `{"model":"pip-2"}`, `{"model":""}`, finish("stop")), ripe)
 	if first, second := s.ask().ok(t).Model, s.ask().ok(t).Model; first != "pip-2" || second != "pip" {
 		t.Errorf("got %q and %q", first, second)
 	}
@@ -173,6 +158,8 @@ func TestUsage(t *testing.T) {
 		"DeepSeek": {[]string{`{"usage":{` + base + `,"prompt_cache_hit_tokens":500,"prompt_cache_miss_tokens":400}}`}, counts(30, 500, 0)},
 		"LiteLLM": {[]string{`{"usage":{` + base + `,"prompt_tokens_details":null,"cache_read_input_tokens":500,"cache_creation_input_tokens":70.0}}`},
 			counts(30, 500, 70)},
+		"llama.cpp":     {[]string{`{"usage":{` + base + `},"timings":{"cache_n":500,"prompt_n":400}}`}, counts(30, 500, 0)},
+		"Kimi":          {[]string{`{"choices":[{"usage":{` + base + `,"cached_tokens":500}}]}`}, counts(30, 500, 0)},
 		"Groq":          {[]string{`{"x_groq":{"usage":{` + base + `}}}`}, counts(30, 0, 0)},
 		"running total": {[]string{`{"usage":{` + base + `}}`, `{"usage":{` + base + `,"total_tokens":1000}}`, `{"usage":null}`}, counts(100, 0, 0)},
 		"negative":      {[]string{`{"usage":{"prompt_tokens":900,"completion_tokens":-5}}`}, counts(0, 0, 0)},
@@ -187,7 +174,7 @@ func TestUsage(t *testing.T) {
 }
 
 func TestAShortenedPromptIsWarnedOfOnce(t *testing.T) {
-	counted := streams(`{"usage":{"prompt_tokens":100,"completion_tokens":1}}`)
+	counted := streams(finish("stop"), `{"usage":{"prompt_tokens":100,"completion_tokens":1}}`)
 	s := serve(t, counted, counted, counted)
 	for i, c := range []struct{ bytes, warnings int }{{1000, 0}, {1001, 1}, {5000, 0}} {
 		if got := s.ask(user(strings.Repeat("p", c.bytes))).ok(t); len(got.warnings) != c.warnings {

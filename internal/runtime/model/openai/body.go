@@ -37,7 +37,7 @@ func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	e := &encoder{remote: m, quirks: adapted}
 	e.body = &body{Body: outgoing.NewBody(request)}
 	// Interned, so that comparing it with each message's key compares a pointer.
-	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^shortensPrompts))).Value()
+	e.plainKey = unique.Make("openai " + strconv.Itoa(int(adapted&^(shortensPrompts|dropsReasoning)))).Value()
 	e.ownKey = e.plainKey + " " + m.origin
 	e.Add(append([]byte(`{"model":`), value.JSON(m.id)...))
 	if m.options.Temperature != nil && !adapted.has(noTemperature) {
@@ -51,13 +51,8 @@ func (m *remote) encode(request *model.Request, adapted quirks) *body {
 	} else {
 		e.chatRequest(request)
 	}
-	if len(request.Tools) > 0 {
-		e.OpenList("tools")
-		for _, tool := range request.Tools {
-			e.AddElements(encodedTool(tool, e.form))
-		}
-		e.Text("]")
-	}
+	e.addTools(request)
+	e.addCacheKey(request)
 	e.Text("}")
 	return e.body
 }
@@ -68,15 +63,22 @@ func (e *encoder) outputLimit(field string) {
 	}
 }
 
-// addMessage encodes a message only if its memo is not in this encoding.
-func (e *encoder) addMessage(message *model.Message, encode func(*model.Message) []byte) {
+func (e *encoder) reasoningEffort() (encoded string, send bool) {
+	if e.options.ReasoningEffort == "" || e.quirks.has(noReasoningEffort) {
+		return "", false
+	}
+	return string(value.JSON(e.options.ReasoningEffort)), true
+}
+
+// addMessage encodes a message only if its memo is not in this encoding. Replayed says whether its reasoning goes with it.
+func (e *encoder) addMessage(message *model.Message, replayed bool, encode func(*model.Message, reasoning) []byte) {
 	key := e.plainKey
-	if len(message.Reasoning) > 0 {
+	if replayed && len(message.Reasoning) > 0 {
 		key = e.ownKey
 	}
 	memo := model.MemoOf(message)
 	if memo.Key != key {
-		*memo = model.Memo{Key: key, Bytes: encode(message)}
+		*memo = model.Memo{Key: key, Bytes: encode(message, e.reasoningIf(replayed, message))}
 	}
 	e.AddElements(memo.Bytes)
 }

@@ -12,15 +12,23 @@ import (
 type chatChunk struct {
 	Model   string `json:"model"`
 	Choices []struct {
-		Delta   chatDelta       `json:"delta"`
-		Message *chatDelta      `json:"message"`
-		Finish  string          `json:"finish_reason"`
-		Error   json.RawMessage `json:"error"`
+		Delta   chatDelta  `json:"delta"`
+		Message *chatDelta `json:"message"`
+		Finish  string     `json:"finish_reason"`
+		// NativeFinish is the provider's own reason, which OpenRouter may have turned into "stop".
+		NativeFinish string          `json:"native_finish_reason"`
+		Error        json.RawMessage `json:"error"`
+		// Usage is here at Kimi.
+		Usage *usage `json:"usage"`
 	} `json:"choices"`
 	Usage usage `json:"usage"`
 	Groq  struct {
 		Usage usage `json:"usage"`
 	} `json:"x_groq"`
+	// Timings is llama.cpp's. Its older builds count cached tokens only here.
+	Timings struct {
+		Cached float64 `json:"cache_n"`
+	} `json:"timings"`
 	Error json.RawMessage `json:"error"`
 	// Object is "error" on the flat errors of Mistral and vLLM.
 	Object string `json:"object"`
@@ -32,8 +40,8 @@ type chatDelta struct {
 	ToolCalls        []callPiece       `json:"tool_calls"`
 	ReasoningContent string            `json:"reasoning_content"`
 	ReasoningDetails []json.RawMessage `json:"reasoning_details"`
-	// Reasoning is only a sign of life: it is neither shown nor sent back.
-	Reasoning json.RawMessage `json:"reasoning"`
+	ThinkingBlocks   []thinkingBlock   `json:"thinking_blocks"`
+	Reasoning        json.RawMessage   `json:"reasoning"`
 }
 
 // size counts the bytes that the model wrote. Reasoning may come in three forms at once.
@@ -45,12 +53,12 @@ func (d *chatDelta) size() int {
 	for _, piece := range d.ToolCalls {
 		arguments += len(piece.Function.Name) + len(piece.Function.Arguments)
 	}
-	return len(d.Content.text) + len(d.Refusal) + arguments + max(len(d.ReasoningContent), len(d.Reasoning), details)
+	return len(d.Content.text) + len(d.Content.refusal) + len(d.Refusal) + arguments + max(len(d.ReasoningContent), len(d.Reasoning), details)
 }
 
 // content is null, a string or a list of parts.
 type content struct {
-	text string
+	text, refusal string
 	// other is set if there were parts, even if none was text.
 	other bool
 }
@@ -65,16 +73,16 @@ func (c *content) UnmarshalJSON(data []byte) error {
 		Refusal json.RawMessage `json:"refusal"`
 	}
 	err := json.Unmarshal(data, &parts)
-	var text strings.Builder
+	var text, refusal strings.Builder
 	for _, part := range parts {
 		switch part.Type {
 		case "text", "output_text":
 			text.WriteString(textOf(part.Text))
 		case "refusal":
-			text.WriteString(textOf(part.Refusal))
+			refusal.WriteString(textOf(part.Refusal))
 		}
 	}
-	*c = content{text.String(), len(parts) > 0}
+	*c = content{text.String(), refusal.String(), len(parts) > 0}
 	return err
 }
 
@@ -97,12 +105,14 @@ func present(raw json.RawMessage) bool {
 }
 
 type chatReader struct {
-	watch   *transport.Watcher
-	result  answer
-	text    strings.Builder
-	thought strings.Builder
-	details details
-	calls   calls
+	watch         *transport.Watcher
+	result        answer
+	text, refusal strings.Builder
+	// thought is from reasoning_content, and plainThought from reasoning.
+	thought, plainThought strings.Builder
+	details               details
+	blocks                thinkingBlocks
+	calls                 calls
 }
 
 func (r *chatReader) event(data []byte) (bool, error) {
@@ -116,7 +126,7 @@ func (r *chatReader) event(data []byte) (bool, error) {
 		r.watch.Alive()
 		r.watch.Output(delta.size())
 	}
-	r.watch.Text(delta.Content.text + delta.Refusal)
+	r.watch.Text(delta.Content.text)
 	return false, r.add(delta, false)
 }
 
@@ -151,12 +161,28 @@ func (r *chatReader) readChunk(data []byte) (*chatChunk, error) {
 			return nil, transport.ParseFailure(0, choice.Error)
 		}
 		r.result.finish = cmp.Or(choice.Finish, r.result.finish)
+		if kind := endingOf(choice.NativeFinish); kind == malformed || kind == filtered {
+			r.result.finish = choice.NativeFinish
+		}
+		if choice.Usage != nil {
+			r.result.Usage = cmp.Or(chunk.Usage.counts(), choice.Usage.counts(), r.result.Usage)
+		}
+	}
+	if counted := r.result.Usage; counted != nil && counted.CacheReadTokens == 0 {
+		counted.CacheReadTokens = min(tokens(chunk.Timings.Cached), counted.InputTokens)
 	}
 	return &chunk, nil
 }
 
 func (r *chatReader) add(delta *chatDelta, whole bool) error {
-	r.text.WriteString(delta.Content.text + delta.Refusal)
+	r.text.WriteString(delta.Content.text)
+	r.refusal.WriteString(delta.Content.refusal + delta.Refusal)
+	if len(delta.Reasoning) > 0 && delta.Reasoning[0] == '"' {
+		r.plainThought.WriteString(textOf(delta.Reasoning))
+	}
+	for _, piece := range delta.ThinkingBlocks {
+		r.blocks.add(piece)
+	}
 	r.thought.WriteString(delta.ReasoningContent)
 	for _, piece := range delta.ReasoningDetails {
 		r.details.add(piece, whole)
@@ -173,8 +199,11 @@ func (r *chatReader) answer(done bool) (*answer, error) {
 	if !done && r.result.finish == "" {
 		return nil, transport.CutShort()
 	}
-	r.result.Text = r.text.String()
-	r.result.reasoning = reasoning{Content: r.thought.String(), Details: r.details.merged()}
+	r.result.Text, r.result.refusal = r.text.String(), r.refusal.String()
+	r.result.reasoning = reasoning{Content: r.thought.String(), Details: r.details.merged(), Blocks: r.blocks.finished}
+	if r.result.reasoning.empty() { // Beside another form, it is only a copy for display.
+		r.result.reasoning.Text = r.plainThought.String()
+	}
 	r.result.ToolCalls, r.result.reasoning.Signatures = r.calls.finished()
 	return &r.result, nil
 }

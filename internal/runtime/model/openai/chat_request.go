@@ -3,7 +3,6 @@ package openai
 import (
 	"encoding/base64"
 	"encoding/json"
-	"slices"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -15,7 +14,9 @@ type chatMessage struct {
 	CallID string `json:"tool_call_id,omitempty"`
 	// Content is nil, a string or a []chatPart.
 	Content          any               `json:"content"`
-	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	ReasoningContent string            `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ThinkingBlocks   []thinkingBlock   `json:"thinking_blocks,omitempty"`
 	ReasoningDetails []json.RawMessage `json:"reasoning_details,omitempty"`
 	ToolCalls        []chatCall        `json:"tool_calls,omitempty"`
 }
@@ -27,11 +28,6 @@ type chatPart struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
 	Marker *cacheMarker `json:"cache_control,omitempty"`
-}
-
-type cacheMarker struct {
-	Type string `json:"type"`
-	TTL  string `json:"ttl,omitempty"`
 }
 
 type chatCall struct {
@@ -60,6 +56,9 @@ func (e *encoder) chatRequest(request *model.Request) {
 	} else {
 		e.outputLimit("max_tokens")
 	}
+	if effort, send := e.reasoningEffort(); send {
+		e.Text(`,"reasoning_effort":` + effort)
+	}
 	messages := request.Messages
 	if e.quirks.has(needsAlternation) {
 		messages = alternating(messages)
@@ -71,35 +70,16 @@ func (e *encoder) chatRequest(request *model.Request) {
 	}
 	e.OpenList("messages")
 	e.addSystemMessage(request, marker)
-	unmarked := func(message *model.Message) []byte { return e.chatMessage(message, nil) }
+	unmarked := func(message *model.Message, own reasoning) []byte { return e.chatMessage(message, own, nil) }
+	first := e.firstReplayed(messages)
 	for i, message := range messages {
 		if i == marked {
-			e.AddElements(e.chatMessage(message, marker)) // the marker moves on, so this is not kept
+			e.AddElements(e.chatMessage(message, e.reasoningIf(i >= first, message), marker)) // the marker moves on, so this is not kept
 		} else {
-			e.addMessage(message, unmarked)
+			e.addMessage(message, i >= first, unmarked)
 		}
 	}
 	e.Text("]")
-}
-
-func (e *encoder) cacheMarker(ttl string) *cacheMarker {
-	if ttl == "" || !model.NeedsCacheMarkers(e.id) || e.quirks.has(noCacheMarkers) {
-		return nil
-	}
-	if ttl == "5m" {
-		ttl = ""
-	}
-	return &cacheMarker{Type: "ephemeral", TTL: ttl}
-}
-
-// lastWithText skips empty text, on which Claude refuses a marker.
-func lastWithText(messages []*model.Message) int {
-	for i, message := range slices.Backward(messages) {
-		if message.Text != "" {
-			return i
-		}
-	}
-	return -1
 }
 
 func (e *encoder) addSystemMessage(request *model.Request, marker *cacheMarker) {
@@ -107,28 +87,15 @@ func (e *encoder) addSystemMessage(request *model.Request, marker *cacheMarker) 
 		return
 	}
 	e.AddElements([]byte(`,{"role":"system","content":`))
-	if marker == nil {
+	switch {
+	case marker != nil:
+		e.addSystemParts(request, "text", `"cache_control":`+string(value.JSON(marker)))
+	case e.setsBreakpoint(request):
+		e.addSystemParts(request, "text", breakpoint)
+	default:
 		e.Add(e.client.prompts.Get(request.System))
-		e.Text("}")
-		return
 	}
-	shared, own := request.SystemParts()
-	e.Text(`[{"type":"text","text":`)
-	e.Add(e.client.prompts.Get(shared))
-	e.Text(`,"cache_control":`)
-	e.Add(value.JSON(marker))
 	e.Text("}")
-	if own != "" {
-		e.Add(outgoing.Elements(chatPart{Type: "text", Text: own}))
-	}
-	e.Text("]}")
-}
-
-func paragraphs(first, second string) string {
-	if first == "" || second == "" {
-		return first + second
-	}
-	return first + "\n\n" + second
 }
 
 // silent reports an assistant message with nothing in it. OpenAI refuses that
@@ -137,11 +104,11 @@ func silent(message *model.Message) bool {
 	return message.Role == model.Assistant && message.Text == "" && len(message.ToolCalls) == 0
 }
 
-func (e *encoder) chatMessage(message *model.Message, marker *cacheMarker) []byte {
+func (e *encoder) chatMessage(message *model.Message, own reasoning, marker *cacheMarker) []byte {
 	if silent(message) {
 		return nil
 	}
-	onlyText := message.Role != model.ToolResult && len(message.ToolCalls)+len(message.Images)+len(message.Reasoning) == 0
+	onlyText := message.Role != model.ToolResult && len(message.ToolCalls)+len(message.Images) == 0 && own.empty()
 	if onlyText && marker == nil && !e.quirks.has(needsReasoningContent) {
 		return textMessage(message.Role, message.Text)
 	}
@@ -155,7 +122,7 @@ func (e *encoder) chatMessage(message *model.Message, marker *cacheMarker) []byt
 		wire.ToolCalls = append(wire.ToolCalls, sent)
 	}
 	if message.Role == model.Assistant {
-		e.returnReasoning(&wire, e.ownReasoning(message))
+		e.returnReasoning(&wire, own)
 	}
 	return outgoing.Elements(wire)
 }
@@ -181,32 +148,4 @@ func (e *encoder) chatContent(message *model.Message, marker *cacheMarker) any {
 
 func dataURL(image model.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
-}
-
-// alternating reshapes a history for chat templates that want the user and the
-// assistant to take turns. The given messages stay as they are.
-func alternating(messages []*model.Message) []*model.Message {
-	shaped := make([]*model.Message, 0, len(messages)+1)
-	for _, message := range messages {
-		last := &model.Message{}
-		if len(shaped) > 0 {
-			last = shaped[len(shaped)-1]
-		}
-		switch {
-		case silent(message):
-		case last.Role == model.ToolResult && message.Role == model.User:
-			shaped = append(shaped, &model.Message{Role: model.Assistant, Text: "Noted."}, message)
-		case last.Role == message.Role && message.Role != model.ToolResult:
-			shaped[len(shaped)-1] = &model.Message{
-				Role:      message.Role,
-				Text:      paragraphs(last.Text, message.Text),
-				Images:    slices.Concat(last.Images, message.Images),
-				ToolCalls: message.ToolCalls, // results would lie between, had the first made calls
-				Reasoning: message.Reasoning,
-			}
-		default:
-			shaped = append(shaped, message)
-		}
-	}
-	return shaped
 }

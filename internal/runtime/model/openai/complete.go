@@ -12,14 +12,28 @@ import (
 
 // Complete leaves retries to the transport. If the server refuses the shape of the request, it sends another shape.
 func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
-	adapted := m.learned()
+	adapted := m.expected()
 	body := m.encode(request, adapted)
 	var result *answer
+	// A model may choose to say nothing, but as its first answer to a person that is more often a glitch.
+	maySayNothing := !awaitsFirstAnswer(request)
 	err := m.client.transport.Do(ctx, transport.Call{
 		Model: m.id, Options: m.options, Progress: request.Progress,
 		Size: func() int64 { return body.Size() - outgoing.PictureExcess(request) },
-		Send: func(ctx context.Context, watch *transport.Watcher) (_ *model.Usage, err error) {
-			if result, err = m.client.send(ctx, body, watch); err != nil {
+		Send: func(ctx context.Context, watch *transport.Watcher) (*model.Usage, error) {
+			post := transport.Request{URL: body.url, Header: m.client.header, Body: body.Reader, Size: body.Size()}
+			err := m.client.transport.Post(ctx, post, watch, func(response *bufio.Reader) (err error) {
+				if result, err = readAnswer(response, body.form.newReader(watch)); err != nil {
+					return err
+				}
+				addLiteLLMCost(result.Usage, watch.Header())
+				if failed := m.unusable(result, maySayNothing); failed != nil {
+					maySayNothing = maySayNothing || result.empty()
+					return failed
+				}
+				return nil
+			})
+			if err != nil {
 				return nil, err
 			}
 			return result.Usage, nil
@@ -42,42 +56,23 @@ func (m *remote) Complete(ctx context.Context, request *model.Request) (*model.R
 		return nil, err
 	}
 	m.learn(adapted, request.Progress)
+	result.reasoning.Fresh = adapted.has(dropsReasoning)
 	return m.response(result, request), nil
-}
-
-func (c *Client) send(ctx context.Context, body *body, watch *transport.Watcher) (result *answer, err error) {
-	request := transport.Request{URL: body.url, Header: c.header, Body: body.Reader, Size: body.Size()}
-	err = c.transport.Post(ctx, request, watch, func(response *bufio.Reader) (err error) {
-		result, err = readAnswer(response, body.form.newReader(watch))
-		return err
-	})
-	return result, err
 }
 
 // An answer is what an attempt read, in either form.
 type answer struct {
 	model.Response
 	reasoning reasoning
-	// finish is in the chat form's words.
-	finish string
-}
-
-// unusable tells why a complete answer cannot be passed on.
-func (a *answer) unusable() *transport.Failure {
-	switch {
-	case a.finish == "error", a.finish == "insufficient_system_resource":
-		return &transport.Failure{Message: "the answer ended with the reason " + a.finish, Temporary: true}
-	case a.finish == "content_filter":
-		return &transport.Failure{Message: "the provider's content filter stopped the answer"}
-	case a.finish == "length" && a.Text == "" && len(a.ToolCalls) == 0:
-		return &transport.Failure{Message: "the output limit was reached before any text or tool call: raise ARCHMAX_MAX_TOKENS"}
-	}
-	return nil
+	// finish is the server's word for why the answer ended, and refusal the text with which the model declined.
+	finish, refusal string
 }
 
 func (m *remote) response(a *answer, request *model.Request) *model.Response {
-	if a.finish == "length" {
-		request.Progress.Warn(fmt.Sprintf("the answer of model %s was cut at its output limit: raise ARCHMAX_MAX_TOKENS", m.id))
+	if endingOf(a.finish) == cutShort {
+		request.Progress.Warn(fmt.Sprintf("the answer of model %s was cut at its output limit: %s", m.id, m.options.RaiseOutputLimit()))
+	} else if a.empty() && awaitsFirstAnswer(request) {
+		request.Progress.Warn(fmt.Sprintf("model %s answered twice with neither text nor a tool call", m.id))
 	}
 	m.checkPromptLength(request, a.Usage)
 	for i, call := range a.ToolCalls {

@@ -78,7 +78,7 @@ func TestRefusalsAreAdaptedToOnceAndRemembered(t *testing.T) {
 		"reasoning content":    {refuses("property 'reasoning_content' is unsupported"), []string{"!reasoning_content", "reasoning_details"}},
 		"reasoning details":    {refuses("property 'reasoning_details' is unsupported"), []string{"reasoning_content", "!reasoning_details"}},
 		"signatures":           {refuses("property 'extra_content' is unsupported"), []string{"!extra_content"}},
-		"reasoning is missing": {refuses("The `reasoning_content` must be passed back."), []string{`"reasoning_content":"Row 2 first."`, `"reasoning_content":""`}},
+		"reasoning is missing": {refuses("The `reasoning_content` must be passed back."), []string{`"reasoning_content":"Row 2 first."`, `"reasoning_content":" "`}},
 		"a signature is missing": {refuses("Function call is missing a thought_signature"),
 			[]string{`"d2F4"`, `"{\"note\":\"event\"}"},"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`}},
 		"ids of 9":     {refuses("must be a-z, A-Z, 0-9, with a length of 9."), []string{`!"m1"`, `"id":"` + outgoing.ShortHash("m1"), `"tool_call_id":"` + outgoing.ShortHash("m1")}},

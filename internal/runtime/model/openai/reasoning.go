@@ -1,9 +1,10 @@
 package openai
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -18,7 +19,12 @@ const skipSignature = "skip_thought_signature_validator"
 type reasoning struct {
 	Version int    `json:"v"`
 	Origin  string `json:"origin"`
+	// Fresh means that the server had refused the conversation's earlier reasoning, and wrote this message without it.
+	Fresh bool `json:"fresh,omitempty"`
 
+	// Content, Text, Details and Blocks came as reasoning_content, reasoning, reasoning_details and thinking_blocks.
+	Text    string            `json:"text,omitempty"`
+	Blocks  []thinkingBlock   `json:"blocks,omitempty"`
 	Content string            `json:"content,omitempty"`
 	Details []json.RawMessage `json:"details,omitempty"`
 	// Signatures go by a call's position, because the engine may replace its id.
@@ -27,8 +33,12 @@ type reasoning struct {
 	Items []json.RawMessage `json:"items,omitempty"`
 }
 
+func (r reasoning) empty() bool {
+	return len(r.Content)+len(r.Text)+len(r.Details)+len(r.Blocks)+len(r.Signatures)+len(r.Items) == 0
+}
+
 func (r reasoning) stored(origin string) json.RawMessage {
-	if r.Content == "" && len(r.Details)+len(r.Signatures)+len(r.Items) == 0 {
+	if r.empty() && !r.Fresh {
 		return nil
 	}
 	r.Version, r.Origin = reasoningVersion, origin
@@ -44,9 +54,38 @@ func (m *remote) ownReasoning(message *model.Message) reasoning {
 	return r
 }
 
+// firstReplayed gives the index from which messages are sent with their reasoning. Claude accepts its thinking only
+// under the prompt, tools and history that it had then. Thinking that it has refused once must stay out for good,
+// because what it wrote next is bound to a history without it.
+func (e *encoder) firstReplayed(messages []*model.Message) int {
+	if e.quirks.has(dropsReasoning) {
+		return len(messages)
+	}
+	for i, message := range slices.Backward(messages) {
+		if len(message.Reasoning) > 0 && bytes.Contains(message.Reasoning, []byte(`"fresh"`)) && e.ownReasoning(message).Fresh {
+			return i
+		}
+	}
+	return 0
+}
+
+// reasoningIf is a message's own reasoning if that is replayed.
+func (e *encoder) reasoningIf(replayed bool, message *model.Message) reasoning {
+	if !replayed {
+		return reasoning{}
+	}
+	return e.ownReasoning(message)
+}
+
 func (e *encoder) returnReasoning(wire *chatMessage, own reasoning) {
 	if (own.Content != "" || e.quirks.has(needsReasoningContent)) && !e.quirks.has(noReasoningContent) {
-		wire.ReasoningContent = &own.Content
+		wire.ReasoningContent = cmp.Or(own.Content, " ") // Kimi and some DeepSeek models take "" for missing.
+	}
+	if !e.quirks.has(noReasoningText) {
+		wire.Reasoning = own.Text
+	}
+	if !e.quirks.has(noThinkingBlocks) {
+		wire.ThinkingBlocks = own.Blocks
 	}
 	if !e.quirks.has(noReasoningDetails) {
 		wire.ReasoningDetails = own.Details
@@ -60,58 +99,4 @@ func (e *encoder) returnReasoning(wire *chatMessage, own reasoning) {
 	for i := range wire.ToolCalls {
 		wire.ToolCalls[i].Extra.Google.Signature = own.Signatures[i]
 	}
-}
-
-// details merges the pieces of reasoning_details, since a signature holds only
-// for the whole text.
-type details struct {
-	entries []*detail
-	byKey   map[string]*detail
-}
-
-type detail struct {
-	fields map[string]any
-	// texts are the fields that arrive in pieces.
-	texts map[string]*strings.Builder
-}
-
-// add starts a new entry for a piece that is whole.
-func (d *details) add(raw json.RawMessage, whole bool) {
-	piece, err := value.Object(raw)
-	if err != nil {
-		return
-	}
-	key := fmt.Sprint(piece["type"], " ", piece["index"])
-	entry := d.byKey[key]
-	// Encrypted blocks come whole, and several may share an index.
-	if entry == nil || whole || isSet(entry.fields["data"]) && isSet(piece["data"]) {
-		entry = &detail{fields: map[string]any{}, texts: map[string]*strings.Builder{}}
-		if d.byKey == nil {
-			d.byKey = map[string]*detail{}
-		}
-		d.entries, d.byKey[key] = append(d.entries, entry), entry
-	}
-	for name, field := range piece {
-		if text, ok := field.(string); ok && (name == "text" || name == "summary") {
-			if entry.texts[name] == nil {
-				entry.texts[name] = &strings.Builder{}
-			}
-			entry.texts[name].WriteString(text)
-		} else if isSet(field) || entry.fields[name] == nil {
-			entry.fields[name] = field
-		}
-	}
-}
-
-func isSet(field any) bool { return field != nil && field != "" }
-
-func (d *details) merged() []json.RawMessage {
-	var merged []json.RawMessage
-	for _, entry := range d.entries {
-		for name, text := range entry.texts {
-			entry.fields[name] = text.String()
-		}
-		merged = append(merged, value.JSON(entry.fields))
-	}
-	return merged
 }

@@ -22,7 +22,7 @@ func TestRequestHoldsOnlyWhatIsNeeded(t *testing.T) {
 			{"role":"user","content":"Weigh row 2."},
 			{"role":"assistant","content":null,"tool_calls":[{"id":"c1","type":"function","function":{"name":"weigh","arguments":"{\"row\":2}"}}]},
 			{"role":"tool","tool_call_id":"c1","content":"40 kg"}],
-		"tools":[{"type":"function","function":{"name":"weigh","description":"Weighs a row","parameters":{"type":"object"}}}]}`)
+		"tools":[{"type":"function","function":{"name":"weigh","description":"Weighs a row","parameters":{"type":"object","properties":{}}}}]}`)
 	if _, sent := s.last().header["Idempotency-Key"]; sent {
 		t.Error("an idempotency key was sent")
 	}

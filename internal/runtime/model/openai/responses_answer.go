@@ -57,7 +57,7 @@ func (r *responsesReader) event(data []byte) (bool, error) {
 		r.watch.Output(len(event.Delta))
 	}
 	switch event.Type {
-	case "response.output_text.delta", "response.refusal.delta":
+	case "response.output_text.delta":
 		if r.watch.HasText() && event.OutputIndex != r.shownIndex {
 			r.watch.Text("\n\n")
 		}
@@ -74,7 +74,7 @@ func (r *responsesReader) whole(data []byte) error {
 	if err := transport.Decode(data, &result); err != nil {
 		return err
 	}
-	read := &answer{Response: model.Response{Model: result.Model, Usage: result.Usage.counts()}}
+	read := &answer{Response: model.Response{Model: result.Model, Usage: result.Usage.counts()}, finish: "stop"}
 	switch {
 	case present(result.Error):
 		return transport.ParseFailure(0, result.Error)
@@ -84,10 +84,10 @@ func (r *responsesReader) whole(data []byte) error {
 		return transport.CutShort()
 	case result.Output == nil:
 		return transport.NotAnAnswer(data)
-	case result.Incomplete.Reason == "content_filter":
-		read.finish = "content_filter"
-	case result.Status == "incomplete":
-		read.finish = "length"
+	case result.Status == "incomplete", result.Incomplete.Reason != "":
+		if read.finish = result.Incomplete.Reason; endingOf(read.finish) == unexplained {
+			read.finish = "length"
+		}
 	}
 	r.result = read
 	return read.addOutput(result.Output)
@@ -112,6 +112,7 @@ func (a *answer) addOutput(output []json.RawMessage) error {
 			if item.Content.text != "" {
 				texts = append(texts, item.Content.text)
 			}
+			a.refusal += item.Content.refusal
 			items = append(items, raw)
 		case "function_call":
 			a.ToolCalls = append(a.ToolCalls, model.ToolCall{ID: item.CallID, Name: item.Name, Args: json.RawMessage(item.Arguments)})

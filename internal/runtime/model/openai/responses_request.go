@@ -36,27 +36,41 @@ type functionOutput struct {
 
 func (e *encoder) responsesRequest(request *model.Request) {
 	e.form, e.url = responsesForm, e.client.responsesURL
-	e.Text(`,"store":false,"include":["reasoning.encrypted_content"]`)
+	e.Text(`,"store":false`)
+	if !e.quirks.has(noEncryptedReasoning) {
+		e.Text(`,"include":["reasoning.encrypted_content"]`)
+	}
+	if effort, send := e.reasoningEffort(); send {
+		e.Text(`,"reasoning":{"effort":` + effort + `}`)
+	}
 	e.outputLimit("max_output_tokens")
-	if request.System != "" {
+	// Instructions cannot carry a breakpoint, so the system text is then the first message.
+	asMessage := e.setsBreakpoint(request)
+	if request.System != "" && !asMessage {
 		e.Text(`,"instructions":`)
 		e.Add(e.client.prompts.Get(request.System))
 	}
 	e.OpenList("input")
-	for _, message := range request.Messages {
-		e.addMessage(message, e.inputItems)
+	if request.System != "" && asMessage {
+		e.AddElements([]byte(`,{"role":"developer","content":`))
+		e.addSystemParts(request, "input_text", breakpoint)
+		e.Text("}")
+	}
+	first := e.firstReplayed(request.Messages)
+	for i, message := range request.Messages {
+		e.addMessage(message, i >= first, e.inputItems)
 	}
 	e.Text("]")
 }
 
-func (e *encoder) inputItems(message *model.Message) []byte {
+func (e *encoder) inputItems(message *model.Message, own reasoning) []byte {
 	switch {
 	case message.Role == model.ToolResult:
 		return outgoing.Elements(functionOutput{"function_call_output", e.callID(message.CallID), message.Text})
-	case message.Role == model.Assistant && message.Text != "" && len(message.ToolCalls)+len(message.Reasoning) == 0:
+	case message.Role == model.Assistant && message.Text != "" && len(message.ToolCalls)+len(own.Items) == 0:
 		return textMessage(model.Assistant, message.Text)
 	case message.Role == model.Assistant:
-		return outgoing.Elements(e.assistantItems(message)...)
+		return outgoing.Elements(e.assistantItems(message, own.Items)...)
 	case len(message.Images) == 0:
 		return textMessage(model.User, message.Text)
 	}
@@ -72,7 +86,7 @@ func (e *encoder) inputItems(message *model.Message) []byte {
 
 // assistantItems replays the model's own output in its order and under its item
 // ids, since a reasoning item is refused without the item that followed it.
-func (e *encoder) assistantItems(message *model.Message) []any {
+func (e *encoder) assistantItems(message *model.Message, own []json.RawMessage) []any {
 	var items []any
 	calls := message.ToolCalls
 	addCall := func(itemID string) {
@@ -80,7 +94,6 @@ func (e *encoder) assistantItems(message *model.Message) []any {
 		items = append(items, functionCall{"function_call", itemID, e.callID(call.ID), outgoing.ToolName(call.Name), string(call.Args)})
 		calls = calls[1:]
 	}
-	own := e.ownReasoning(message).Items
 	if len(own) == 0 && message.Text != "" {
 		items = append(items, inputMessage{"assistant", message.Text})
 	}

@@ -14,7 +14,7 @@ const (
 	reasoningItem = `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"gAAA"}`
 	messageItem   = `{"type":"message","id":"msg_1","role":"assistant","status":"completed","phase":"commentary",` +
 		`"content":[{"type":"output_text","text":"Weighing.","annotations":[]}]}`
-	secondMessageItem = `{"type":"message","id":"msg_2","role":"assistant","content":[{"type":"refusal","refusal":"No more."}]}`
+	secondMessageItem = `{"type":"message","id":"msg_2","role":"assistant","status":"completed","content":[{"type":"output_text","text":"No more.","annotations":[]}]}`
 	callItem          = `{"type":"function_call","id":"fc_1","call_id":"call_1","name":"weigh","arguments":"{\"row\":3}","status":"completed"}`
 	responsesBody     = `{"model":"pip-2","status":"completed","error":null,"incomplete_details":null,` +
 		`"output":[` + reasoningItem + `,` + messageItem + `,` + secondMessageItem + `,` + callItem + `],` +
@@ -25,7 +25,7 @@ var responsesEvents = []string{
 	`{"type":"response.created","response":{"status":"in_progress","output":[]}}`,
 	`{"type":"response.output_text.delta","output_index":1,"delta":"Weigh"}`,
 	`{"type":"response.output_text.delta","output_index":1,"delta":"ing."}`,
-	`{"type":"response.refusal.delta","output_index":2,"delta":"No more."}`,
+	`{"type":"response.output_text.delta","output_index":2,"delta":"No more."}`,
 	`{"type":"response.function_call_arguments.delta","output_index":3,"delta":"{\"row\":3}"}`,
 	`{"type":"response.completed","response":` + responsesBody + `}`,
 }
@@ -56,7 +56,7 @@ func TestResponsesRequest(t *testing.T) {
 			{"type":"function_call_output","call_id":"c1","output":"40 kg"},
 			{"role":"assistant","content":"Heavy."},
 			{"role":"user","content":[{"type":"input_text","text":"This one?"},{"type":"input_image","image_url":"data:image/png;base64,cGVhcg==","detail":"auto"}]}],
-		"tools":[{"type":"function","name":"weigh","description":"Weighs a row","parameters":{"type":"object"},"strict":false}]}`)
+		"tools":[{"type":"function","name":"weigh","description":"Weighs a row","parameters":{"type":"object","properties":{}},"strict":false}]}`)
 }
 
 func TestResponsesAnswerIsReadAndGoesBack(t *testing.T) {
@@ -108,7 +108,7 @@ func TestResponsesThatEndBadly(t *testing.T) {
 	got := serveResponses(t, ended("incomplete", cut+`,`+messageItem+`]`)).ask().ok(t)
 	wantPhrases(t, strings.Join(got.warnings, "\n"), "cut at its output limit")
 
-	serveResponses(t, ended("incomplete", cut+`]`)).ask().wantError(t, "ARCHMAX_MAX_TOKENS")
+	serveResponses(t, ended("incomplete", cut+`]`)).ask().wantError(t, "raise the output limit")
 	serveResponses(t, ended("incomplete", `"incomplete_details":{"reason":"content_filter"},"output":[]`)).ask().wantError(t, "content filter")
 	serveResponses(t, ended("failed", `"error":{"code":"invalid_prompt","message":"Not that"}`)).ask().wantError(t, "Not that")
 	serveResponses(t, ended("failed", `"error":{"code":"data_residency_mismatch","message":"Not here"}`)).ask().wantError(t, "Not here")
@@ -122,6 +122,7 @@ func TestResponsesThatEndBadly(t *testing.T) {
 func TestAModelWithoutChatCompletionsIsAskedAtResponses(t *testing.T) {
 	for _, said := range []string{
 		"This model is only supported in v1/responses and not in v1/chat/completions.",
+		"The chatCompletion operation does not work with the specified model, pip.",
 		"This is not a chat model and thus not supported in the v1/chat/completions endpoint. Did you mean to use v1/completions?",
 	} {
 		s := serve(t, status(404, `{"error":{"type":"invalid_request_error","param":"model","message":"`+said+`"}}`), responds)

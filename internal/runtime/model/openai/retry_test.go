@@ -176,7 +176,7 @@ func ticking(start, tick string) http.HandlerFunc {
 				flush(w, tick)
 			}
 		}
-		flush(w, events("[DONE]"))
+		flush(w, events(finish("stop")))
 	}
 }
 

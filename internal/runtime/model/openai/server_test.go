@@ -257,6 +257,6 @@ func orchardRequest() model.Request {
 	return model.Request{
 		System:   "You tend an orchard.",
 		Messages: []*model.Message{user("Weigh row 2."), called("c1", "weigh", `{"row":2}`), result("c1", "40 kg")},
-		Tools:    []*model.Tool{{Name: "weigh", Description: "Weighs a row", Parameters: json.RawMessage(`{"type":"object"}`)}},
+		Tools:    []*model.Tool{{Name: "weigh", Description: "Weighs a row", Parameters: json.RawMessage(`{"type":"object","properties":{}}`)}},
 	}
 }

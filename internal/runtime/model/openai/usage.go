@@ -15,12 +15,15 @@ type usage struct {
 	Total         float64      `json:"total_tokens"`
 	PromptDetails cacheDetails `json:"prompt_tokens_details"`
 	CacheHit      float64      `json:"prompt_cache_hit_tokens"`
+	Cached        float64      `json:"cached_tokens"`
 	CacheRead     float64      `json:"cache_read_input_tokens"`
 	CacheCreation float64      `json:"cache_creation_input_tokens"`
 
 	Input        float64      `json:"input_tokens"`
 	Output       float64      `json:"output_tokens"`
 	InputDetails cacheDetails `json:"input_tokens_details"`
+
+	costs
 }
 
 type cacheDetails struct {
@@ -40,8 +43,9 @@ func (u *usage) counts() *model.Usage {
 	return &model.Usage{
 		InputTokens:         input,
 		OutputTokens:        output,
-		CacheReadTokens:     tokens(u.PromptDetails.Read, u.InputDetails.Read, u.CacheHit, u.CacheRead),
+		CacheReadTokens:     tokens(u.PromptDetails.Read, u.InputDetails.Read, u.CacheHit, u.CacheRead, u.Cached),
 		CacheCreationTokens: tokens(u.PromptDetails.Write, u.InputDetails.Write, u.CacheCreation),
+		CostUSD:             u.dollars(),
 	}
 }
 

@@ -27,7 +27,7 @@ func hasPictures(message *model.Message) bool { return len(message.Images) > 0 }
 // remembered: the fault may lie with one picture, and other sessions must still get theirs.
 func RefusesPictures(failed *transport.Failure, request *model.Request) bool {
 	return slices.ContainsFunc(request.Messages, hasPictures) &&
-		failed.Mentions("image", "vision", "multimodal", "multi-modal", "must be a string", "entity too large", "request_too_large")
+		(failed.TooLarge() || failed.Mentions("image", "vision", "multimodal", "multi-modal", "must be a string"))
 }
 
 // WithoutPictures tells the model what it is missing, so that it does not make up their content.

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"errors"
+	"net/http"
 	"time"
 
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -21,7 +22,11 @@ type Watcher struct {
 	// produced is set once the model has written or thought anything, and outputBytes counts that.
 	produced    bool
 	outputBytes int64
+	header      http.Header
 }
+
+// Header gives the headers of the response that [Client.Post] has received.
+func (w *Watcher) Header() http.Header { return w.header }
 
 // Alive notes data from the model. A keep-alive message does not count.
 func (w *Watcher) Alive() { w.stall.Reset(stallLimit) }

@@ -52,6 +52,11 @@ type Options struct {
 	Meter           Meter
 }
 
+// RaiseOutputLimit is the advice for an answer that reached MaxTokens.
+func (o Options) RaiseOutputLimit() string {
+	return "raise " + cmp.Or(o.MaxTokensSetting, "the output limit")
+}
+
 // A Client makes the calls to one endpoint. It is safe for concurrent use.
 type Client struct {
 	BaseURL url.URL

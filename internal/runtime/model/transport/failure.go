@@ -19,6 +19,8 @@ type Failure struct {
 	Message string
 	// Temporary means that the same request may succeed later.
 	Temporary bool
+	// Botched means that the service works, and its model wrote an answer that cannot be used. That is no outage.
+	Botched bool
 	// Finished means that the answer came to its end and must be paid for, although
 	// it cannot be used. Usage is then what the endpoint reported, if anything.
 	Finished bool
@@ -46,8 +48,8 @@ func (f *Failure) Mentions(phrases ...string) bool {
 // outage reports a failure that lies with the endpoint or the account, and not with this request.
 func (f *Failure) outage() bool {
 	switch {
-	case f.Mentions("tool_use_failed"):
-		return false // the model is at work, and writes a call that its provider cannot parse
+	case f.Botched, f.Mentions("tool_use_failed"):
+		return false // the latter is Groq's code for a call that it cannot parse
 	case f.status == http.StatusForbidden:
 		return !f.Mentions("moderation", "flagged", "guardrail", "content_filter", "content_policy")
 	}

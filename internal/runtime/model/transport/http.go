@@ -62,6 +62,7 @@ func (c *Client) Post(ctx context.Context, request Request, watch *Watcher, read
 	if response.StatusCode/100 != 2 {
 		return Refusal(response)
 	}
+	watch.header = response.Header
 	if err := read(bufio.NewReader(http.MaxBytesReader(nil, response.Body, maxResponseBytes))); err != nil {
 		return asFailure(ctx, err).withStatedWait(response.Header)
 	}
