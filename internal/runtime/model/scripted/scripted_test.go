@@ -153,7 +153,7 @@ func TestLoadNamesTheFile(t *testing.T) {
 }
 
 func TestTheManualsExampleRuns(t *testing.T) {
-	page, err := os.ReadFile("../../../../docs/models.md")
+	page, err := os.ReadFile("../../../../docs/scripted-model.md")
 	if err != nil {
 		t.Fatal(err)
 	}
