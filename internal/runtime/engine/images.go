@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/workspace"
 )
 
 const defaultImageBytes = 10_000_000
@@ -37,7 +38,7 @@ type picture struct {
 // withPictures returns the conversation with a message of pictures after each
 // batch that read any. They are loaded for each request and never stored.
 func (r *run) withPictures() []*model.Message {
-	read, pictures, images := r.conversation.messages, r.conversation.pictures, r.engine.config.Images
+	read, pictures, images := r.conversation.messages, r.attachPDFs(), r.engine.config.Images
 	if len(pictures) == 0 {
 		return read
 	}
@@ -55,6 +56,18 @@ func (r *run) withPictures() []*model.Message {
 		}
 	}
 	return messages
+}
+
+// attachPDFs lets each result that shows a PDF load it, and returns the pictures that are no PDFs.
+func (r *run) attachPDFs() (others []picture) {
+	for _, shown := range r.conversation.pictures {
+		if !workspace.IsPDF(shown.path) {
+			others = append(others, shown)
+		} else if r.engine.config.Images != nil {
+			model.WithPDF(r.conversation.messages[shown.index], func() []byte { return r.tree.ShortPDF(shown.path) })
+		}
+	}
+	return others
 }
 
 func (r *run) show(message *model.Message, path string, recent bool) {

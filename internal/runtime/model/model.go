@@ -154,6 +154,8 @@ type Message struct {
 	CallID string
 	// Images follow the text of a user message.
 	Images []Image
+	// pdf is set by WithPDF.
+	pdf func() []byte
 	// Reasoning is what the Response behind an assistant message carried.
 	Reasoning json.RawMessage
 

@@ -124,7 +124,7 @@ type Message struct {
 	Status string `json:"status,omitempty"`
 	// Said is what an accepted control call told the person.
 	Said string `json:"said,omitempty"`
-	// Images has the paths of the pictures that a tool result shows. Older journals have a single one in Image.
+	// Images has the paths of the pictures, or the PDF, that a tool result shows. Older journals have a single one in Image.
 	Images []string `json:"images,omitempty"`
 	Image  string   `json:"image,omitempty"`
 

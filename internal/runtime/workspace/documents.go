@@ -10,8 +10,13 @@ import (
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
-// maxScansAtOnce is how many scanned pages one call of read_file shows.
-const maxScansAtOnce = 5
+const (
+	// maxScansAtOnce is how many scanned pages one call of read_file shows.
+	maxScansAtOnce = 5
+	// A PDF within these limits is shown as a file too, to a model that reads PDFs. Each page costs it up to some thousand tokens.
+	maxShownPages    = 10
+	maxShownPDFBytes = 3_000_000
+)
 
 // isDocument reports whether a call gets a file's converted text, and not its bytes.
 // A script parses HTML and e-mail itself, and an agent needs the markup of a page that it works on.
@@ -69,6 +74,9 @@ func (t *Tree) readDocument(r *request, p *place) (Result, error) {
 	}
 	text, err := p.readText(r, c.stream(r.ctx), pg)
 	result := Result{Text: text}
+	if r.MaxImageBytes > 0 && !r.Raw && pg.offset == 0 && len(scans) == 0 && c.isShortPDF() {
+		result.Images = []string{p.canonical}
+	}
 	for _, s := range scans {
 		if s.line >= pg.shownUntil {
 			break
@@ -86,6 +94,31 @@ func (t *Tree) readDocument(r *request, p *place) (Result, error) {
 		result.Images = append(result.Images, path)
 	}
 	return result, err
+}
+
+func (c *converted) isShortPDF() bool {
+	return IsPDF(c.place.canonical) && len(c.content) <= maxShownPDFBytes && len(c.Sections) <= maxShownPages
+}
+
+// IsPDF goes by a file's name.
+func IsPDF(path string) bool { return document.FormatOf(path) == document.PDF }
+
+// ShortPDF loads a PDF that a result shows. It returns nil if the file has since gone or grown too large.
+func (t *Tree) ShortPDF(path string) []byte {
+	p, err := t.file(path)
+	if err != nil {
+		return nil
+	}
+	s, err := p.stream(context.Background())
+	if err != nil {
+		return nil
+	}
+	defer s.Close()
+	content, fits, err := s.readAll(maxShownPDFBytes)
+	if err != nil || !fits {
+		return nil
+	}
+	return content
 }
 
 // A scan is a section that must be seen to be read, with the number of lines before it.

@@ -36,7 +36,7 @@ type Result struct {
 	Failed bool
 	// Conflict marks a change that was refused because another writer came first.
 	Conflict bool
-	// Images has the canonical paths of the pictures to show after the text.
+	// Images has the canonical paths of the pictures to show after the text, or that of the PDF which the text is from.
 	Images []string
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/runtime/model/anthropic"
 	"github.com/archmax/archmax/internal/runtime/model/openai"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
@@ -22,6 +23,13 @@ func Open(endpoint transport.Endpoint, files fs.FS) (Provider, error) {
 			return nil, err
 		}
 		return func(string, transport.Options) model.Model { return script }, nil
+	}
+	if endpoint.API == transport.Messages || endpoint.API == "" && anthropic.Serves(endpoint.BaseURL) {
+		client, err := anthropic.New(endpoint)
+		if err != nil {
+			return nil, err
+		}
+		return client.Model, nil
 	}
 	client, err := openai.New(endpoint)
 	if err != nil {
