@@ -111,6 +111,7 @@ type property struct {
 	MaxLength        *int        `json:"maxLength,omitempty"`
 	Minimum          json.Number `json:"minimum,omitempty"`
 	Maximum          json.Number `json:"maximum,omitempty"`
+	Items            *struct{}   `json:"items,omitempty"`
 	MinItems         *int        `json:"minItems,omitempty"`
 	MaxItems         *int        `json:"maxItems,omitempty"`
 	ContentMediaType string      `json:"contentMediaType,omitempty"`
@@ -139,6 +140,8 @@ func (p Param) property() property {
 		schema.Type, schema.Format = TypeString, p.Type
 	case p.Type == TypeInteger || p.Type == TypeNumber:
 		schema.Minimum, schema.Maximum = json.Number(r.Minimum), json.Number(r.Maximum)
+	case p.Type == TypeArray:
+		schema.Items = &struct{}{} // any item will do, but providers refuse an array that does not say so
 	case r.Format == "url":
 		schema.Format, schema.Pattern = "uri", "^https?://"
 	case r.Format == "phone":

@@ -92,7 +92,7 @@ func TestSchemaAndPromptLine(t *testing.T) {
 		`type: integer, description: "Two\nlines", minimum: 0, maximum: 1e2`: {`{"type":"integer","description":"Two\nlines","minimum":0,"maximum":1e2}`, "v (integer, at least 0, at most 1e2): Two lines"},
 		"type: date, minimum: today":                                         {`{"type":"string","format":"date"}`, "v (date, at least today)"},
 		"type: file, accept: [.pdf], maxSize: 2MB":                           {`{"type":"string","format":"file"}`, `v (file, ending in [".pdf"], at most 2000000 bytes)`},
-		"type: array, minItems: 0":                                           {`{"type":"array","minItems":0}`, "v (array, at least 0 items)"},
+		"type: array, minItems: 0":                                           {`{"type":"array","items":{},"minItems":0}`, "v (array, at least 0 items)"},
 		"type: string, format: email":                                        {`{"type":"string","format":"email"}`, "v (string, an e-mail address)"},
 		"type: string, format: url":                                          {`{"type":"string","format":"uri","pattern":"^https?://"}`, "v (string, an http or https URL without credentials)"},
 		"type: string, format: phone":                                        {`{"type":"string","pattern":"^\\+[1-9][0-9]{1,14}$"}`, "v (string, a phone number in E.164 form such as +14155550100)"},
