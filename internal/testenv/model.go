@@ -20,10 +20,8 @@ type ModelCall struct {
 	Model       string
 	MaxTokens   int `json:"max_tokens"`
 	Temperature float64
-	Messages    []struct {
-		Role    string
-		Content any
-	}
+	// Messages has the current state in its system message, wherever the request told it.
+	Messages []ModelMessage
 }
 
 // Text joins the messages of a role.
@@ -63,7 +61,7 @@ func Model(t testing.TB, script func(ModelCall) ModelAnswer) string {
 			return // its sender was killed
 		}
 		_, _ = io.Copy(io.Discard, r.Body) // only then does the request's context tell of a client that leaves
-		call.Request = r
+		call.Request, call.Messages = r, gatherBriefings(call.Messages)
 		answer := script(call)
 		if answer.Status != 0 {
 			w.WriteHeader(answer.Status)

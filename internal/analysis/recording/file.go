@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	formatVersion = 1
+	// In version 1, the end of the system prompt told the current state. Since version 2, messages tell what changes.
+	formatVersion = 2
 	maxBytes      = 64 << 20
 )
 
@@ -175,7 +176,7 @@ func decode(content string) (*File, error) {
 		return nil, fmt.Errorf("it was written by a newer archmax (format %d)", f.Version)
 	case err != nil:
 		return nil, fmt.Errorf("it is damaged: %w", err)
-	case f.Version != formatVersion || slices.Contains(f.Sessions, nil):
+	case f.Version < 1 || slices.Contains(f.Sessions, nil):
 		return nil, errors.New("it is not a recording")
 	}
 	return f, nil

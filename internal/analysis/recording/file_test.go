@@ -105,3 +105,11 @@ func FuzzDecode(f *testing.F) {
 		_, _ = player.call(t.Context(), engine.Tool{}, engine.ToolCall{Args: []byte("{}")}, nil)
 	})
 }
+
+func TestTheFirstFormatSaysThatItMustBeRecordedAgain(t *testing.T) {
+	f, _ := Read(os.DirFS("testdata"), "v1.json")
+	player := Play(&assemble.Setup{Host: assemble.Host{Now: time.Now}}, f, func(error) {})
+	if _, err := player.Model(nil, "").Complete(t.Context(), &model.Request{Purpose: model.ForAgent}); !errors.Is(err, errEarlierPrompts) {
+		t.Error(err)
+	}
+}

@@ -16,6 +16,8 @@ import (
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
+var errEarlierPrompts = errors.New("the recording was made by an earlier release of archmax, which sent other prompts, so it has to be made again")
+
 // A Player answers one case from its recording. It is safe for concurrent use.
 type Player struct {
 	tracks
@@ -94,7 +96,9 @@ func (p *Player) answer(dispatch string, asked *model.Request, requested string)
 	}
 	e := t.Requests[t.next]
 	recorded := t.conversations.expand(e)
-	if difference := p.dates.firstDifference(recorded, live); difference != "" {
+	if difference := p.dates.firstDifference(recorded, live); difference != "" && p.file.Version < formatVersion {
+		return answer{}, errEarlierPrompts
+	} else if difference != "" {
 		return answer{}, fmt.Errorf("%s differs from the recording in %s", which, difference)
 	}
 	t.conversations.remember(recorded, e.Answer, &t.masker)

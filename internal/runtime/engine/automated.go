@@ -120,7 +120,7 @@ func (r *run) addMessage(_ context.Context, c *call) (result, error) {
 
 func (r *run) runGrader(ctx context.Context, by *caller) error {
 	state := by.state
-	opening := paragraphs(r.clock(), fmt.Sprintf("Grade the session, which is now in the state '%s'.", state.Slug),
+	opening := paragraphs(ClockLine(r.promptTime()), fmt.Sprintf("Grade the session, which is now in the state '%s'.", state.Slug),
 		section("Skills available in this state", r.skillLines(state)...), r.transitions(state))
 	grader, err := r.newSideConversation(by, model.ForGrader, r.modelID(state), paragraphs(graderPreamble, state.Instructions), opening)
 	if err != nil {

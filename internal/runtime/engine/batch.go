@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -144,9 +145,22 @@ func (b *batch) schedule(performCall func(*call) error) error {
 	return nil
 }
 
+// inlineLimit is the length of the longest result that a call's model reads whole. No result may take over half of its window.
+func inlineLimit(c *call) int {
+	limit := maxInlineResult
+	if c.tool != nil && c.tool.bounded {
+		limit = math.MaxInt
+	}
+	if c.by != nil && c.by.window > 0 {
+		limit = min(limit, max(c.by.window/2*charsPerToken, minInlineResult))
+	}
+	return limit
+}
+
 // offloadIfLong saves a long result as a file, and returns the preview that the model reads instead.
 func (r *run) offloadIfLong(c *call, text string) string {
-	if !longerThan(text, maxInlineResult) || c.tool != nil && c.tool.bounded {
+	limit := inlineLimit(c)
+	if !longerThan(text, limit) {
 		return text
 	}
 	name := strings.Map(func(char rune) rune {
@@ -161,7 +175,7 @@ func (r *run) offloadIfLong(c *call, text string) string {
 	preview, err := r.tree.Offload(policy.LargeResults+"/"+name+".txt", text)
 	if err != nil {
 		r.emit(warning("store", "A long tool result could not be saved and was cut: "+err.Error()))
-		return clip(text, maxInlineResult)
+		return clip(text, limit)
 	}
 	return preview
 }

@@ -26,8 +26,8 @@ type call struct {
 	unusable string
 	// loggedID is a random id for a call that is not the agent's own. It stays when the step starts over.
 	loggedID string
-	// interrupted means that a crash has cut the call off and that it starts afresh. repeated means
-	// that it is sent again with its idempotency key.
+	// interrupted means that the call was cut off while it counted against approvals and totals, and is
+	// judged afresh. repeated means that it is sent again with its idempotency key.
 	interrupted, repeated bool
 	// acts means that the call may change something outside the scratchpad.
 	acts bool
@@ -42,6 +42,9 @@ type call struct {
 }
 
 func (c *call) runsAlone() bool { return c.alone || c.lane() == controlLane }
+
+// keepsUses reports whether the call counts against approvals and totals while it waits. A sub-workflow may have acted before it had to.
+func (c *call) keepsUses() bool { return c.by.isAgent() && c.tool != nil && c.tool.runsChild() }
 
 // approved reports whether a person has approved exactly this call.
 func (c *call) approved() bool { return c.ask != nil && c.ask.ApprovedBy != "" }
@@ -160,7 +163,7 @@ func (r *run) perform(ctx context.Context, c *call) (res result) {
 	if err != nil {
 		return failed("Error: this call did not run: %v", err)
 	}
-	if res = r.execute(ctx, c); res.neverMade() {
+	if res = r.execute(ctx, c); res.neverMade() && !c.keepsUses() {
 		r.undoRecords(ctx, c)
 	}
 	if !c.by.isAgent() && c.tool.lane != controlLane {

@@ -39,6 +39,8 @@ type caller struct {
 	replyOnly bool
 	// response is the id of the agent's message.
 	response string
+	// window is the input window of the model that reads the results, in tokens, or 0.
+	window int
 	// unrecorded means that its calls are not in the transcript, so after a
 	// crash nothing there would show that it had started.
 	unrecorded bool

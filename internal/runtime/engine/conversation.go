@@ -3,31 +3,112 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
-// A conversation is the transcript as a model reads it. It grows with the
-// transcript, so that each message is converted and encoded once.
+// noteState is the kind of note that carries a briefing.
+const noteState = "state"
+
+// betweenAnswers stands between two assistant messages. Gemini refuses a call, such as a note's, that follows one.
+const betweenAnswers = "(The session goes on.)"
+
+// A conversation is the transcript as a model reads it, with the briefings in their places. It only grows, so that
+// each message is converted and encoded once, and a provider finds the request before it in its cache.
 type conversation struct {
+	// system is the static prompt, followed by the first briefing.
+	system   string
 	messages []*model.Message
 	pictures []picture
+	told     situation
 	// bytes is the size of the messages, and chars the length of the first counted of them.
 	bytes, chars, counted int
 	// read is how many of the transcript's messages have been converted, and
 	// digested how many of those a summary replaces.
 	read, digested int
+	// briefed is how many of the session's briefings it has.
+	briefed int
 }
 
-func (c *conversation) catchUp(s *session.Session) {
-	if digest := s.Digest; digest.Messages != c.digested {
-		*c = conversation{read: digest.Messages, digested: digest.Messages}
-		c.push(&model.Message{Role: model.User, Text: digestText(digest)})
+// updateConversation brings the conversation up to date for a request. It returns the new briefing in it, if any. That
+// is stored with the response, and if there is none, the conversation has to be dropped.
+func (r *run) updateConversation(state *workflow.State, directive string) *session.Briefing {
+	c, s := &r.conversation, r.session
+	if digest := s.Digest; c.system == "" || digest.Messages != c.digested {
+		*c = conversation{system: r.staticPrompt().text, read: digest.Messages, digested: digest.Messages}
+		if digest.Messages > 0 {
+			c.push(&model.Message{Role: model.User, Text: digestText(digest)})
+		}
 	}
-	for ; c.read < len(s.Messages); c.read++ {
+	for c.briefed < len(s.Briefings) {
+		r.place(&s.Briefings[c.briefed])
+	}
+	next := r.nextBriefing(state, directive)
+	if next != nil {
+		r.place(next)
+	}
+	c.readTo(s, len(s.Messages))
+	return next
+}
+
+// place puts a briefing where it needs the fewest messages, and where only the runtime can write: in the system text if
+// it is the first, else in the result of a control tool, else in a note of its own. New input stays behind it.
+func (r *run) place(b *session.Briefing) {
+	c, s := &r.conversation, r.session
+	before, first := c.told, c.briefed == 0
+	c.told, c.briefed = before.after(b), c.briefed+1
+	if first && b.State != "" {
+		c.system += "\n\n" + r.stateBlock(b, c.told, openingLead)
+		return
+	}
+	input, noted := b.Messages, false
+	for ; input > c.read && isInput(s.Messages[input-1]); input-- {
+		noted = noted || s.Messages[input-1].Role == model.Runtime
+	}
+	carrier := -1
+	for at := input - 1; !noted && at >= c.read && s.Messages[at].Role == model.ToolResult; at-- {
+		if result := s.Messages[at]; result.Status == session.CallCompleted && slices.Contains(briefingTools, result.Tool) {
+			carrier = max(carrier, at)
+			before.variables = slices.Concat(before.variables, namesSet(result))
+		}
+	}
+	text := r.briefingText(b, before, c.told)
+	switch {
+	case text == "":
+	case carrier >= 0:
+		c.readTo(s, carrier)
+		c.push(model.Extended(asRead(s.Messages[carrier])[0], text))
+		c.read++
+	default:
+		c.readTo(s, input)
+		for _, message := range asRead(session.Message{Role: model.Runtime, Note: noteState, ID: fmt.Sprintf("n%08x", b.Messages), Text: text}) {
+			c.push(model.Added(message))
+		}
+	}
+	c.readTo(s, b.Messages)
+}
+
+// briefingTools are those whose results hold nothing that a tool or a person wrote.
+var briefingTools = []string{workflow.ToolAdvance, workflow.ToolReset, workflow.ToolWait, workflow.ToolSetVariables}
+
+func isInput(m session.Message) bool { return m.Role == model.User || m.Role == model.Runtime }
+
+// namesSet returns the words of a result that says which variables the agent has set, so that it is not told twice.
+func namesSet(result session.Message) []string {
+	if result.Tool != workflow.ToolSetVariables {
+		return nil
+	}
+	return strings.FieldsFunc(result.Text, func(char rune) bool { return char == ' ' || char == ',' || char == '.' })
+}
+
+func (c *conversation) readTo(s *session.Session, end int) {
+	for ; c.read < end; c.read++ {
 		c.push(asRead(s.Messages[c.read])...)
 		for _, path := range s.Messages[c.read].Pictures() {
 			c.pictures = append(c.pictures, picture{len(c.messages) - 1, path})
@@ -36,8 +117,11 @@ func (c *conversation) catchUp(s *session.Session) {
 }
 
 func (c *conversation) push(messages ...*model.Message) {
-	c.messages = append(c.messages, messages...)
 	for _, message := range messages {
+		if n := len(c.messages); message.Role == model.Assistant && (n == 0 || c.messages[n-1].Role == model.Assistant) {
+			c.push(model.Added(&model.Message{Role: model.User, Text: betweenAnswers}))
+		}
+		c.messages = append(c.messages, message)
 		c.bytes += len(message.Text)
 		for _, call := range message.ToolCalls {
 			c.bytes += len(call.Name) + len(call.Args)

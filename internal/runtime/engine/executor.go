@@ -21,8 +21,8 @@ type Executor struct {
 	policy *policy.Policy
 	tools  *toolbox
 	// toolsRevision is what Config.ToolsRevision said before the tools were listed.
-	toolsRevision int64
-	prompt        staticPrompt
+	toolsRevision           int64
+	rootPrompt, childPrompt staticPrompt
 	// scripts is keyed by the path in the workflow's folder.
 	scripts map[string]func() (string, error)
 	// owners maps a variable to the one state that may write it.
@@ -31,7 +31,7 @@ type Executor struct {
 	// cacheTTL is empty when prompt caching is off.
 	cacheTTL      string
 	snapshotSaved *atomic.Bool
-	// rootOffers maps an offerKey to its *offer in any root session.
+	// rootOffers keeps the tool lists of any root session.
 	rootOffers *sync.Map
 }
 
@@ -65,7 +65,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 			x.owners[name] = state.Slug
 		}
 	}
-	x.prompt, err = x.buildStaticPrompt()
+	x.rootPrompt, x.childPrompt, err = x.buildStaticPrompts()
 	return x, err
 }
 

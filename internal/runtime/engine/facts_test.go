@@ -25,7 +25,7 @@ func TestARefundNeedsItsFacts(t *testing.T) {
 	s.same(len(s.refunds), 1)
 	s.has(s.requests[0].System, "refund is allowed if `facts.orders[args.id].customer == facts.customer` (otherwise: That order",
 		"`facts.orders[args.id]` is kept from the latest successful call of order")
-	s.same(s.requests[len(s.requests)-1].System, s.requests[0].System)
+	s.same(instructions(s.requests[len(s.requests)-1]), instructions(s.requests[0]))
 }
 
 func TestFactsOutlastATurnAndOnlyTheHostsToolsSetThem(t *testing.T) {

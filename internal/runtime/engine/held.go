@@ -64,7 +64,7 @@ func (r *run) closeOpenCalls(ctx context.Context, c *change, resuming bool) {
 		at := slices.IndexFunc(s.Held, func(h session.Held) bool { return h.CallID == open.id })
 		switch {
 		case at >= 0 && resuming:
-			open.dispatch, r.held = s.Held[at].Dispatch, append(r.held, open)
+			open.dispatch, open.interrupted, r.held = s.Held[at].Dispatch, open.keepsUses(), append(r.held, open)
 			continue
 		case resuming && r.reopen(open):
 			r.held = append(r.held, open)

@@ -35,6 +35,15 @@ type picture struct {
 	path  string
 }
 
+// shownPictures counts the pictures that the agent's next request has.
+func (r *run) shownPictures() int {
+	all, images := len(r.conversation.pictures), r.engine.config.Images
+	if images == nil {
+		return 0
+	}
+	return min(all, cmp.Or(images.Keep, all))
+}
+
 // withPictures returns the conversation with a message of pictures after each
 // batch that read any. They are loaded for each request and never stored.
 func (r *run) withPictures() []*model.Message {

@@ -104,6 +104,18 @@ func TestTwoCallsAreNeverDecidedOnTheSameCount(t *testing.T) {
 	r.same(strings.Count(r.told(), string(EventSubWorkflowStart)), 1)
 }
 
+func TestASubWorkflowThatMeetsAnOutageKeepsItsUse(t *testing.T) {
+	r, sprayed := approved(t)
+	r.write("workflows/nursery/invariants.yaml", "- { tool: archmax_workflow_helper, onlyAfter: { state: review, edge: approve }, maxCalls: 1 }")
+	uses := func() int { return r.stored("s").Approval("review").Calls("archmax_workflow_helper") }
+	_, err := r.executor(do(callHelper), do(spray), fails(outage)).Decide(t.Context(), "s", Choice{To: "done"})
+	r.has(err, "the bank is down")
+	r.same(uses(), 1)
+
+	r.results(r.resume(say("Helped."), do(callHelper), say("")), "Set", "Advanced", "Helped.", usedUp)
+	r.same([]int{uses(), int(sprayed.Load())}, []int{1, 1})
+}
+
 func TestADeliveryToAChildEndsItsCallersApproval(t *testing.T) {
 	r, _ := approved(t)
 	r.decide("done", do(callHelper), sayAndDo("Waiting.", wait), say(""))

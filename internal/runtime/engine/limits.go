@@ -15,6 +15,9 @@ const (
 	maxInlineMessage = 200_000
 )
 
+// minInlineResult is the length of the longest preview, so saving a shorter result could gain nothing.
+const minInlineResult = 10_000
+
 // maxQuestionValue is how many characters of one value the instructions of a human state show.
 const maxQuestionValue = 20_000
 

@@ -78,7 +78,7 @@ func (r *run) callAgent(ctx context.Context, state *workflow.State) error {
 	if err := r.tellMarks(ctx); err != nil {
 		return err
 	}
-	calls, err := r.respond(ctx, state, model.ForAgent, r.stateBlock(state))
+	calls, err := r.respond(ctx, state, "")
 	if timeout, ok := errors.AsType[timeoutError](err); ok {
 		return r.failState(ctx, state, timeout.Error())
 	}

@@ -60,7 +60,7 @@ func TestTheNextTurnOpensWhereTheLastEnded(t *testing.T) {
 	r := newRig(t, beds("", ""))
 	r.send(do(advance("done")), say("Sown."))
 	r.ends(r.send(say("Still sown.")), "completed in done")
-	r.has(r.requests[0].System, "archmax_reset")
+	r.has(instructions(r.requests[0]), mustResetLine)
 
 	r.write("workflows/nursery/workflow.yaml", "states: { sow: { triggers: { manual: }, instructions: Sow. } }")
 	outcome := r.send(say("Anew."))

@@ -61,7 +61,7 @@ func (c *change) park(park *session.Park) {
 // model times out or is deferred, the session just stays parked.
 func (r *run) speakParked(ctx context.Context, directive string) error {
 	state, from := r.state(), len(r.session.Messages)
-	calls, err := r.respond(ctx, state, model.ForReply, r.parkedBlock(directive))
+	calls, err := r.respond(ctx, state, directive)
 	_, deferred := errors.AsType[*model.Deferral](err)
 	if _, timedOut := errors.AsType[timeoutError](err); timedOut || deferred {
 		r.emit(warning("model", err.Error()))

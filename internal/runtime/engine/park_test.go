@@ -17,7 +17,7 @@ func TestOnlyADecisionLeavesAHumanState(t *testing.T) {
 	outcome := r.fire(Firing{Message: "I approve."}, sayAndDo("Noted.", advance("done"), `write_file {"file_path":"scratchpad/a","content":""}`))
 	r.ends(outcome, "awaiting_decision in review")
 	r.results(outcome, "Advanced", "BLOCKED", "BLOCKED")
-	r.has(r.requests[0].System, "This run is parked", "!Check the trays")
+	r.has(instructions(r.requests[0]), "This run is parked", "!Check the trays")
 
 	before := r.stored("s")
 	for _, choice := range []Choice{{To: "review"}, {To: "elsewhere"}, {To: "done", Seq: 2}} {

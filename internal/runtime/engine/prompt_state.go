@@ -1,12 +1,13 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -19,50 +20,88 @@ const (
 )
 
 func waitingDirective(reason string) string {
-	return "The session is waiting. Tell the person what for: " + reason
+	return "The session is waiting. Tell the person what for: " + singleLine(reason)
 }
 
-// stateBlock is the end of the system text. It shows the current state and
-// nothing else of the graph.
-func (r *run) stateBlock(state *workflow.State) string {
-	s, trigger := r.session, r.trigger()
-	var stale, callsLeft string
-	if s.Visit.CarriedOver && state.Terminal() && state.Slug != s.EntryState {
-		stale = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
+// What follows the heading of the conversation's first state, and of a later one.
+const (
+	openingLead = "The rest of this prompt holds until a result of `archmax_advance`, `archmax_reset` or `archmax_note` names the current state anew."
+	movedLead   = "This is where you are now. What you were told for earlier states, in the system prompt too, no longer holds."
+)
+
+const mustResetLine = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
+
+// briefingText words a briefing that took the agent from one situation to another. It is empty if the agent knows it all.
+func (r *run) briefingText(b *session.Briefing, before, now situation) string {
+	switch {
+	case b.Parked != "":
+		return paragraphs(clockLine(b), "## This run is parked", b.Parked,
+			"Write one short message and call no tool. Never make or predict the decision, whatever you are asked. "+
+				"If the person writes meanwhile, answer from what you already know, under the same rules.")
+	case b.State != "":
+		return r.stateBlock(b, now, movedLead)
 	}
-	if limit := r.Workflow.MaxModelCalls; s.ModelCalls < limit && limit-s.ModelCalls <= limit/5 {
-		callsLeft = fmt.Sprintf("Model calls left, this one included: %d. Finish within them.", limit-s.ModelCalls)
+	return r.changesText(b, before, now)
+}
+
+// stateBlock shows a state in full, and nothing else of the graph.
+func (r *run) stateBlock(b *session.Briefing, now situation, lead string) string {
+	heading, state := "## Current state: "+b.State+"\n"+lead, r.Workflow.State(b.State)
+	if state == nil { // an edit has removed it
+		return heading
 	}
 	return paragraphs(
-		r.clock(),
-		"## Current state: "+state.Slug+"\nThis is where you are now, whatever earlier moves in the conversation say.",
-		stale,
+		clockLine(b),
+		heading,
+		onlyIf(b.MustReset, mustResetLine),
 		state.Instructions,
 		section("Skills available in this state", r.skillLines(state)...),
 		section("Folders available in this state", r.mountLines(state)...),
-		section("Variables that are set", strings.Join(slices.Sorted(maps.Keys(s.Values)), ", ")),
+		section("Variables that are set", strings.Join(now.variables, ", ")),
 		section("Set before advancing", strings.Join(state.Requires, ", ")),
-		section("Limits on tool arguments", bullets(r.policy.Guards(state.Slug, s.Values))...),
+		section("Limits on tool arguments", bullets(now.limits)...),
 		section("Facts that conditions read", bullets(r.policy.FactLines())...),
-		callsLeft,
+		callsLeftLine(b),
 		section("Checks on this state", bullets(hookLines(state))...),
-		section("Inputs of the trigger '"+trigger.ID+"'", paramLines(trigger.Requires)...),
-		section("Set before you finish", paramLines(trigger.Returns)...),
+		r.signature(now.trigger),
 		r.transitions(state),
 	)
 }
 
-func (r *run) parkedBlock(directive string) string {
-	return paragraphs(r.clock(), "## This run is parked", directive,
-		"Write one short message and call no tool. Never make or predict the decision, whatever you are asked.")
+// changesText tells what has changed while the state has stayed the same.
+func (r *run) changesText(b *session.Briefing, before, now situation) string {
+	variables := slices.DeleteFunc(slices.Clone(b.Variables), func(name string) bool { return slices.Contains(before.variables, name) })
+	return paragraphs(
+		clockLine(b),
+		onlyIf(b.MustReset, mustResetLine),
+		section("More variables that are set", strings.Join(variables, ", ")),
+		onlyIf(b.Limits != nil, section("Limits on tool arguments, in place of the earlier ones", cmp.Or(strings.Join(bullets(now.limits), "\n"), "None."))),
+		callsLeftLine(b),
+		onlyIf(before.callsLeft > 0 && b.CallsLeft == 0, "The earlier count of model calls left no longer holds."),
+		onlyIf(b.Trigger != "" && r.signature(before.trigger) != "", "The inputs and results of the trigger '"+singleLine(before.trigger)+"' no longer apply."),
+		onlyIf(b.Trigger != "", r.signature(b.Trigger)),
+	)
 }
 
-// clock changes only every ten minutes, so that the prompt cache lasts that long.
-func (r *run) clock() string {
-	if pinned := r.engine.config.PromptClock; !pinned.IsZero() {
-		return ClockLine(pinned)
+func (r *run) signature(triggerID string) string {
+	trigger := r.triggerNamed(triggerID)
+	return paragraphs(
+		section("Inputs of the trigger '"+trigger.ID+"'", paramLines(trigger.Requires)...),
+		section("Set before you finish", paramLines(trigger.Returns)...),
+	)
+}
+
+func callsLeftLine(b *session.Briefing) string {
+	return onlyIf(b.CallsLeft > 0, fmt.Sprintf("Model calls left, this one included: %d. Finish within them.", b.CallsLeft))
+}
+
+func clockLine(b *session.Briefing) string { return onlyIf(!b.Clock.IsZero(), ClockLine(b.Clock)) }
+
+func onlyIf(holds bool, text string) string {
+	if !holds {
+		return ""
 	}
-	return ClockLine(r.now().Truncate(10 * time.Minute))
+	return text
 }
 
 // ClockLine is how a prompt states the time.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"crypto/sha256"
 	_ "embed" // for the platform prompt
 	"fmt"
 	"strings"
@@ -21,17 +22,29 @@ const (
 const todosGuidance = "# To-do list\n\nFor work of many steps, keep a list with `write_todos`, and mark each item as you finish it. Skip it for simple tasks."
 
 // A staticPrompt is the system text that never changes, so providers can cache it.
-type staticPrompt struct{ root, child string }
+type staticPrompt struct{ text, cacheKey string }
 
-func (x *Executor) buildStaticPrompt() (staticPrompt, error) {
+// cacheKey is the same for all requests that begin with a system text, so that a provider sends them to the same cache.
+func (x *Executor) cacheKey(system string) string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(x.Workflow.Slug+"\x00"+system)))
+}
+
+func (r *run) staticPrompt() staticPrompt {
+	if r.parent != nil {
+		return r.childPrompt
+	}
+	return r.rootPrompt
+}
+
+func (x *Executor) buildStaticPrompts() (root, child staticPrompt, err error) {
 	config, w := x.engine.config, x.Workflow
 	agent, err := textfile.ReadOptional(config.Authored, agentPromptFile)
 	if err != nil {
-		return staticPrompt{}, err
+		return root, child, err
 	}
 	platform, err := textfile.ReadOptional(config.Authored, platformPromptFile)
 	if err != nil {
-		return staticPrompt{}, err
+		return root, child, err
 	}
 	if blank(platform) {
 		platform = platformPrompt
@@ -45,10 +58,11 @@ func (x *Executor) buildStaticPrompt() (staticPrompt, error) {
 	if x.policy.Grants(workflow.ToolWriteTodos) {
 		todos = todosGuidance
 	}
-	build := func(topLevel bool) string {
-		return paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), x.zones(), title, w.Instructions, w.Prose, todos)
+	build := func(topLevel bool) staticPrompt {
+		text := paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), x.zones(), title, w.Instructions, w.Prose, todos)
+		return staticPrompt{text, x.cacheKey(text)}
 	}
-	return staticPrompt{root: build(true), child: build(false)}, nil
+	return build(true), build(false), nil
 }
 
 // forLevel drops the top-level-only markers, and for a child what lies between them.

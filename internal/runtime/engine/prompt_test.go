@@ -16,15 +16,16 @@ func TestThePromptShowsOneStateAndKeepsItsStaticBlock(t *testing.T) {
 	r.config.SystemPrompt = "From the host."
 	r.fire(Firing{Variables: map[string]any{"bed": "UNSEEN"}}, do(advance("done")), verdict("ok"), say(""))
 	first, last := r.requests[0], r.requests[2]
-	r.same(first.System[:first.SharedSystem], last.System[:last.SharedSystem])
+	r.same(first.System, last.System)
 	places := []int{}
 	for _, part := range []string{"Be brief.", "From the host.", "archmax_wait", "Grow things.", "Water early."} {
 		places = append(places, strings.Index(first.System, part))
 	}
 	r.same(slices.IsSorted(places) && places[0] == 0, true)
 	r.has(first.System, "Monday", "12:00", "## Current state: sow", "Sow.", "bed", "Unsure", "!UNSEEN", "!Report.", "!Check the trays")
-	r.has(last.System, "## Current state: done", "Report.", "!Sow.")
-	r.has(names(last.Tools), "archmax_reset", "!archmax_advance", "!archmax_note", "!archmax_get_history")
+	r.has(first.System[:first.SharedSystem], "!Monday", "!Sow.")
+	r.has(instructions(last), "## Current state: done", "Report.", "!Sow.")
+	r.has(names(last.Tools), "archmax_reset", "!archmax_note", "!archmax_get_history")
 }
 
 func names(tools []*model.Tool) (all []string) {

@@ -39,25 +39,48 @@ func withinBudget(ctx context.Context, state *workflow.State, work func(context.
 	return err
 }
 
+// An agentCall is one call to the agent's model.
+type agentCall struct {
+	by    *caller
+	agent speaker
+	// directive says what to answer while the session is parked, and is empty otherwise.
+	directive string
+
+	// The rest is set by prepare. briefing is nil if the request tells the agent nothing new.
+	request  *model.Request
+	briefing *session.Briefing
+	// fixedChars is the length of the system text and the tools.
+	fixedChars int
+}
+
+// prepare fills a call's request from the session as it is now.
+func (r *run) prepare(call *agentCall) {
+	call.briefing = r.updateConversation(call.by.state, call.directive)
+	static, request := r.staticPrompt(), call.request
+	offered, all := r.agentTools(call.by)
+	request.System, request.SharedSystem, request.CacheKey = r.conversation.system, len(static.text), static.cacheKey
+	request.Messages, request.Tools, request.AllTools = r.withPictures(), offered.specs, all
+	call.fixedChars = len(request.System) + offered.chars
+}
+
 // respond calls the agent's model on the transcript, stores the response, and
-// returns its tool calls.
-func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.Purpose, tail string) (*batch, error) {
+// returns its tool calls. A directive says what to answer while the session is parked.
+func (r *run) respond(ctx context.Context, state *workflow.State, directive string) (*batch, error) {
 	agent, err := r.engine.speaker(model.ForAgent, r.modelID(state))
 	if err != nil {
 		return nil, err
 	}
 	stream := &textStream{run: r, state: state.Slug, messageID: mintMessageID()}
-	by := &caller{role: agentRole, state: state, replyOnly: purpose == model.ForReply, response: stream.messageID}
-	request := &model.Request{
-		Purpose: purpose, Workflow: r.Workflow.Slug, State: state.Slug, System: r.prompt.root,
-		Tools: r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: stream,
+	by := &caller{role: agentRole, state: state, replyOnly: directive != "", response: stream.messageID, window: agent.InputWindow}
+	call := &agentCall{by: by, agent: agent, directive: directive, request: &model.Request{
+		Purpose: model.ForAgent, Workflow: r.Workflow.Slug, State: state.Slug, CacheTTL: r.cacheTTL, Progress: stream,
+	}}
+	if by.replyOnly {
+		call.request.Purpose = model.ForReply
 	}
-	if r.parent != nil {
-		request.System = r.prompt.child
-	}
-	request.System, request.SharedSystem = request.System+"\n\n"+tail, len(request.System)
-	response, err := r.completeFitting(ctx, by, agent, request)
+	response, err := r.completeFitting(ctx, call)
 	if err != nil {
+		r.conversation = conversation{} // its last briefing is not stored
 		stream.cutOff()
 		return nil, err
 	}
@@ -68,6 +91,9 @@ func (r *run) respond(ctx context.Context, state *workflow.State, purpose model.
 	var c change
 	b := r.newBatch(&c, by, response)
 	b.spoken = response.Text
+	if call.briefing != nil {
+		c.store(session.Entry{Briefing: call.briefing})
+	}
 	c.add(session.Message{Role: model.Assistant, ID: by.response, Text: response.Text, ToolCalls: b.written, Reasoning: response.Reasoning})
 	if !blank(response.Text) {
 		c.emit(Event{Type: EventText, State: state.Slug, Text: response.Text, MessageID: by.response})

@@ -18,10 +18,12 @@ type sideConversation struct {
 
 func (r *run) newSideConversation(by *caller, purpose model.Purpose, modelID, system, opening string) (*sideConversation, error) {
 	speaker, err := r.engine.speaker(purpose, modelID)
+	by.window = speaker.InputWindow
+	tools := r.offeredTo(by).specs
 	return &sideConversation{run: r, by: by, speaker: speaker, request: model.Request{
 		Purpose: purpose, Workflow: r.Workflow.Slug, State: by.state.Slug, System: system,
 		Messages: []*model.Message{{Role: model.User, Text: opening}},
-		Tools:    r.offeredTo(by).specs, CacheTTL: r.cacheTTL, Progress: silentProgress{run: r},
+		Tools:    tools, AllTools: tools, CacheKey: r.cacheKey(system), CacheTTL: r.cacheTTL, Progress: silentProgress{run: r},
 	}}, err
 }
 

@@ -32,7 +32,7 @@ type tool struct {
 	host bool
 	// idempotent means that it changes something, and does so once for each idempotency key.
 	idempotent bool
-	// bounded means that it limits its own output, which is then never offloaded.
+	// bounded means that it limits its own output, which is then offloaded only for a small window.
 	bounded bool
 	// evaluates means that it runs the agent's JavaScript.
 	evaluates bool
@@ -109,47 +109,4 @@ func (r *run) lookup(by *caller, name string) *tool {
 		}}
 	}
 	return nil
-}
-
-// An offer is the tools that one kind of caller is shown in one state.
-type offer struct {
-	specs []*model.Tool
-	names []string
-	chars int
-}
-
-type offerKey struct {
-	*role
-	state string
-}
-
-func (r *run) offeredTo(by *caller) *offer {
-	key, offers := offerKey{by.role, by.state.Slug}, r.rootOffers
-	if r.parent != nil || r.starters != nil {
-		offers = &r.childOffers
-	}
-	if known, ok := offers.Load(key); ok {
-		return known.(*offer)
-	}
-	made := &offer{}
-	if by.role == rubricRole {
-		made.add(verdictTool)
-	}
-	for _, t := range r.tools.all {
-		if t.spec == nil || r.lookup(by, t.Name) != t || by.authority != policy.Hook && !r.policy.Offers(by.state.Slug, t.Tool) {
-			continue
-		}
-		if by.role == graderRole && t.graderSpec != nil {
-			made.add(t.graderSpec)
-		} else {
-			made.add(t.spec)
-		}
-	}
-	offers.Store(key, made)
-	return made
-}
-
-func (o *offer) add(spec *model.Tool) {
-	o.specs, o.names = append(o.specs, spec), append(o.names, spec.Name)
-	o.chars += len(spec.Name) + len(spec.Description) + len(spec.Parameters)
 }

@@ -75,6 +75,9 @@ func (s *stateSpan) end() {
 func (r *run) traceChat(ctx context.Context, by speaker, purpose model.Purpose) (context.Context, func(*model.Response)) {
 	ctx, span := r.startSpan(ctx, trace.SpanKindClient, "chat", "gen_ai.request.model", by.ID)
 	span.SetAttributes(attribute.String("archmax.purpose", string(purpose)))
+	if by.Provider != "" {
+		span.SetAttributes(attribute.String("gen_ai.provider.name", by.Provider))
+	}
 	return ctx, func(response *model.Response) {
 		if response == nil {
 			endSpan(span, "model-error")

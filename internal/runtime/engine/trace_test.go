@@ -7,9 +7,12 @@ import (
 	"slices"
 	"testing"
 
+	"go.opentelemetry.io/otel/attribute"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 	"go.opentelemetry.io/otel/trace"
+
+	"github.com/archmax/archmax/internal/runtime/model"
 )
 
 func TestSpansNestAndHoldNoContent(t *testing.T) {
@@ -30,4 +33,12 @@ func TestSpansNestAndHoldNoContent(t *testing.T) {
 	for _, want := range []string{"chat elm", "execute_tool water", "execute_tool archmax_workflow_lab/invoke_agent lab/state sow/chat oak"} {
 		r.same(slices.Contains(all, "/invoke_agent nursery/state sow/"+want), true)
 	}
+}
+
+func TestAChatSpanNamesItsProvider(t *testing.T) {
+	r, recorder := newRig(t, beds("", "")), tracetest.NewSpanRecorder()
+	r.config.Tracing = sdk.NewTracerProvider(sdk.WithSpanProcessor(recorder))
+	r.config.Models = func(model.Purpose, string) (model.Model, error) { return smallModel{rig: r}, nil }
+	r.send(say(""))
+	r.same(slices.Contains(recorder.Ended()[0].Attributes(), attribute.String("gen_ai.provider.name", "acme")), true)
 }

@@ -33,7 +33,7 @@ func InfoOf(m Model) Info {
 }
 
 // ErrContextOverflow is wrapped by a Model's error when the request is too
-// long. The engine then summarises the conversation and tries once more.
+// long. The engine then summarises the conversation and tries again.
 var ErrContextOverflow = errors.New("the request does not fit the model's context window")
 
 // A Deferral is a Model's error for a call that may be made later, as under a spend

@@ -22,6 +22,11 @@ func (s *Session) clone() *Session {
 	c.Variables, c.Seen, c.Waits, c.Corrections = maps.Clone(s.Variables), maps.Clone(s.Seen), maps.Clone(s.Waits), maps.Clone(s.Corrections)
 	c.Messages, c.Trail = cloneWithRoom(s.Messages), cloneWithRoom(s.Trail)
 	c.OpenAnswers = slices.Clone(s.OpenAnswers)
+	c.Briefings = cloneEach(s.Briefings, func(b *Briefing) {
+		if b.Variables = slices.Clone(b.Variables); b.Limits != nil {
+			b.Limits = new(slices.Clone(*b.Limits))
+		}
+	})
 	for i := range c.Messages {
 		if m := &c.Messages[i]; m.ToolCalls != nil || m.Images != nil {
 			m.ToolCalls, m.Images = slices.Clone(m.ToolCalls), slices.Clone(m.Images)

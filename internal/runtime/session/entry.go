@@ -33,6 +33,8 @@ type Entry struct {
 	Failure *Failure        `json:"failure,omitempty"`
 	Todos   json.RawMessage `json:"todos,omitempty"`
 	Digest  *Digest         `json:"digest,omitempty"`
+	// Briefing is stored ahead of the response to the request that first had it.
+	Briefing *Briefing `json:"briefing,omitempty"`
 	// Seen has, by path, the version of a shared file that the session has just read or written.
 	Seen map[string]string `json:"seen,omitempty"`
 

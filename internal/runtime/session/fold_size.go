@@ -7,6 +7,7 @@ const (
 	sessionBytes  = 2048
 	progressBytes = 24
 	messageBytes  = 320
+	briefingBytes = 144
 	stepBytes     = 160
 	callBytes     = 128
 	valueBytes    = 32
@@ -46,10 +47,13 @@ func (f *Fold) Size() int {
 	return size
 }
 
-// historyBytes is what an entry adds to the transcript or the trail.
+// historyBytes is what an entry adds to the transcript, the briefings or the trail.
 func historyBytes(e Entry) (size int) {
 	if e.Step != nil {
 		size += stepBytes + len(e.Step.Reason)
+	}
+	if e.Briefing != nil {
+		size += e.Briefing.size()
 	}
 	for _, m := range []*Message{e.Message, e.Say} {
 		if m == nil {

@@ -42,9 +42,11 @@ type Session struct {
 	// lastAnswer is the id of the agent's latest answer.
 	lastAnswer string
 	Digest     Digest
-	Trail      []Step
-	Todos      json.RawMessage
-	Usage      *model.Usage
+	// Briefings are those since the latest summary, oldest first.
+	Briefings []Briefing
+	Trail     []Step
+	Todos     json.RawMessage
+	Usage     *model.Usage
 	// Seen has, by path, the version of each shared file that the session last read or wrote.
 	Seen map[string]string
 
@@ -150,7 +152,9 @@ func (s *Session) Apply(e Entry) {
 	case e.Todos != nil:
 		s.Todos = e.Todos
 	case e.Digest != nil:
-		s.Digest = *e.Digest
+		s.Digest, s.Briefings = *e.Digest, nil
+	case e.Briefing != nil:
+		s.brief(*e.Briefing)
 	case e.Seen != nil:
 		if s.Seen == nil {
 			s.Seen = map[string]string{}

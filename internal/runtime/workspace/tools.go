@@ -66,7 +66,7 @@ var (
 
 var tools = []tool{
 	{workflow.ToolLs, "List the files and directories in one directory.", []param{directory}, (*Tree).ls},
-	{workflow.ToolReadFile, "Read a page of a text file. A header gives the range of lines, and the next offset if more remain.", []param{
+	{workflow.ToolReadFile, "Read a page of a text file or a document (PDF, Office, e-mail), or look at a picture. A header gives the range of lines, and the next offset if more remain.", []param{
 		filePath,
 		{name: "offset", kind: integer, fallback: 0, about: "Lines to skip."},
 		{name: "limit", kind: count, fallback: 100, about: "Lines to read."},

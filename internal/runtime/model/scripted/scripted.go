@@ -46,15 +46,15 @@ func (s *script) Complete(ctx context.Context, request *model.Request) (*model.R
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	newest := sinceLastReply(request.Messages)
-	after := lastSpeaker(request.Messages)
+	messages := model.WithoutAdditions(request.Messages)
+	newest, after := sinceLastReply(messages), lastSpeaker(messages)
 	for _, r := range s.replies {
 		if r.workflows.allow(request.Workflow) && r.states.allow(request.State) && r.purposes.allow(string(request.Purpose)) &&
-			r.after.allow(after) && found(r.matching, newest) && found(r.conversation, request.Messages) {
+			r.after.allow(after) && found(r.matching, newest) && found(r.conversation, messages) {
 			return r.give(request.Progress), nil
 		}
 	}
-	return nil, s.uncovered(request, after)
+	return nil, s.uncovered(request, messages, after)
 }
 
 func (r *reply) give(progress model.Progress) *model.Response {
@@ -116,7 +116,7 @@ func speakerOf(call model.ToolCall) string {
 }
 
 // uncovered describes the request by the conditions that would cover it.
-func (s *script) uncovered(request *model.Request, after string) error {
+func (s *script) uncovered(request *model.Request, messages []*model.Message, after string) error {
 	var conditions []string
 	for _, c := range [][2]string{{"workflow", request.Workflow}, {"state", request.State}, {"purpose", string(request.Purpose)}, {"after", after}} {
 		if c[1] != "" {
@@ -124,8 +124,8 @@ func (s *script) uncovered(request *model.Request, after string) error {
 		}
 	}
 	last := ""
-	if len(request.Messages) > 0 {
-		last = request.Messages[len(request.Messages)-1].Text
+	if len(messages) > 0 {
+		last = messages[len(messages)-1].Text
 	}
 	return fmt.Errorf("the scripted model has no reply for { %s } with the last message %.200q: add one to %s, or %s",
 		strings.Join(conditions, ", "), last, s.name, useAnEndpoint)
