@@ -119,7 +119,7 @@ func (s *studio) workflow() *workflow.Workflow { return must(engine.LoadWorkflow
 
 // toolResults gives those that the model last read.
 func (s *studio) toolResults() (texts []string) {
-	for _, message := range s.requests[len(s.requests)-1].Messages {
+	for _, message := range model.WithoutAdditions(s.requests[len(s.requests)-1].Messages) {
 		if message.Role == model.ToolResult {
 			texts = append(texts, message.Text)
 		}

@@ -142,7 +142,7 @@ func TestAReplayShowsTheFirstDifference(t *testing.T) {
 		{testsDir + "one.test.yaml", "steps:", "clock: 2031-05-01\nsteps:", "recorded: <time>"},
 		{testsDir + "one.test.yaml", "is fired", "is cold", "(judge, in 'fire' of 'pottery') differs"},
 		{testsDir + "one.test.yaml", "atLeast: 1 }", "atLeast: 1 }\n  - send: More?", "request 8 (agent, in 'fire' of 'pottery') is not in the recording"},
-		{recorded, `"recording": 1`, `"recording": 2`, "newer archmax"},
+		{recorded, `"recording": 2`, `"recording": 3`, "newer archmax"},
 		{recorded, `"sessions": [`, "<<<<<<< HEAD\n", "is not JSON"},
 	} {
 		before := string(original.files[c[0]].Data)
