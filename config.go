@@ -37,10 +37,15 @@ type Config struct {
 	// ModelFactory makes the models, in place of the endpoint. It is called once
 	// for each distinct choice. At most one of Model and ModelFactory is set.
 	ModelFactory func(ModelChoice) (Model, error)
+	// Endpoint outranks the variables that say how the endpoint is spoken to.
+	Endpoint Endpoint
+	// FallbackModels are asked in order while a model is down, and outrank ARCHMAX_FALLBACK_MODELS.
+	// They are named as in a workflow. Like Endpoint, they cannot be used with Model or ModelFactory.
+	FallbackModels []string
 	// PromptCache outranks the workflow's settings and the environment.
 	PromptCache PromptCache
-	// Pricing is keyed by a model id, a part of one, or "default". If nil, it
-	// comes from the ARCHMAX_PRICE_* variables.
+	// Pricing is keyed by a model id, a pattern such as "claude-haiku-*", or "default". An id also prices
+	// that model's dated snapshots, under any provider's prefix. If nil, it comes from the ARCHMAX_PRICE_* variables.
 	Pricing map[string]Price
 	// SystemPrompt follows AGENTS.md in the system prompt.
 	SystemPrompt string

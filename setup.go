@@ -20,6 +20,9 @@ func (c Config) open() (slug string, local *assemble.Local, err error) {
 	if err := c.check(); err != nil {
 		return "", nil, err
 	}
+	if env, err = c.withModelOptions(env); err != nil {
+		return "", nil, err
+	}
 	host := assemble.Host{Store: c.store(), Models: c.models(), OnEvent: c.OnEvent, Now: c.Now, Tracing: c.Tracing}
 	agent := assemble.Agent{
 		Files: c.authored(), SkillSources: c.SkillSources, Tools: c.Tools, Rules: c.Rules, HookKinds: c.HookKinds,

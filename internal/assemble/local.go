@@ -2,16 +2,10 @@ package assemble
 
 import (
 	"context"
-	"io/fs"
-	"sync"
 
 	"github.com/archmax/archmax/internal/runtime/config"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/mcptools"
-	"github.com/archmax/archmax/internal/runtime/model"
-	"github.com/archmax/archmax/internal/runtime/model/provider"
-	"github.com/archmax/archmax/internal/runtime/model/scripted"
-	"github.com/archmax/archmax/internal/runtime/model/transport"
 	"github.com/archmax/archmax/internal/runtime/oauth"
 	"github.com/archmax/archmax/internal/runtime/telemetry"
 	"github.com/archmax/archmax/internal/runtime/toolhttp"
@@ -49,14 +43,15 @@ func OpenLocal(env config.Env, dir string, host Host, agent Agent, mounts []work
 	}
 	l := &Local{Setup: setup, ModelKey: settings.APIKey}
 
-	l.Models.Default, l.Models.Temperature, l.Models.MaxTokens = settings.Model, settings.Temperature, settings.MaxTokens
+	l.Models.Default = settings.Model
 	l.Models.Cache = engine.Cache{Enabled: &settings.PromptCache, TTL: settings.PromptCacheTTL}
 	if l.Models.Prices == nil {
 		l.Models.Prices = settings.Prices
 	}
 	if l.Models.Make == nil {
-		l.Models.Make = endpointModels(settings, agent.Files)
-		_, l.Scripted = scripted.File(settings.BaseURL)
+		l.useEndpoints(env, settings)
+	} else {
+		l.Models.Make = withSampling(l.Models.Make, settings)
 	}
 
 	credential := func(_ context.Context, c *connection.Connection) (string, error) { return env.Credential(c.Credential) }
@@ -90,22 +85,5 @@ func (l *Local) Close() {
 	l.servers.Close()
 	if l.spans != nil {
 		l.spans.Close()
-	}
-}
-
-// endpointModels checks the settings on first use, so that a malformed workflow is reported ahead of missing settings.
-func endpointModels(settings config.Settings, files fs.FS) func(Choice) (model.Model, error) {
-	open := sync.OnceValues(func() (provider.Provider, error) {
-		if err := settings.CheckEndpoint(); err != nil {
-			return nil, err
-		}
-		return provider.Open(transport.Endpoint{BaseURL: settings.BaseURL, Key: settings.APIKey, NoStreaming: !settings.Streaming}, files)
-	})
-	return func(choice Choice) (model.Model, error) {
-		modelOf, err := open()
-		if err != nil {
-			return nil, err
-		}
-		return modelOf(choice.id(), choice.options()), nil
 	}
 }

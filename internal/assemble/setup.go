@@ -2,7 +2,7 @@
 //
 // A [Setup] joins a [Host], which says where sessions run, with an [Agent], which
 // says what runs. The library and the command line get theirs from [OpenLocal], and
-// the server from [New] and [ConnectionModels]. Test cases, rehearsals and replays
+// the server from [New] and a [Router]. Test cases, rehearsals and replays
 // change a copy of one. The design agent keeps the Host and brings another Agent.
 package assemble
 
@@ -114,7 +114,7 @@ func (s Setup) WithAnswers(runs func(engine.Tool) bool, answer func(engine.Tool,
 func (s Setup) Engine() (*engine.Engine, error) {
 	return engine.New(engine.Config{
 		Store: s.Store, OnEvent: s.OnEvent, Now: s.Now, Tracing: s.Tracing, Launch: s.Launch, StartHere: s.StartHere,
-		Models: s.Models.For, Prices: s.Models.Prices, CacheDefault: s.Models.Cache,
+		Models: s.Models.For, CacheDefault: s.Models.Cache,
 		Authored: s.Files, Workspace: s.workspace, SkillSources: s.SkillSources,
 		Tools: s.Tools, ToolsFor: s.ToolsFor, ToolsRevision: s.ToolsRevision, Intercept: s.Intercept, Mocks: s.Mocks, Rules: s.Rules, HookKinds: s.HookKinds,
 		SystemPrompt: s.SystemPrompt, PromptClock: s.PromptClock, Cache: s.Cache, Images: s.Images,
@@ -127,7 +127,7 @@ func (s Setup) Engine() (*engine.Engine, error) {
 // from this one only in Store, Models, OnEvent, Launch, Intercept and the functions of Tools.
 func (s Setup) Bind(shared *engine.Engine) *engine.Engine {
 	return shared.With(engine.Binding{
-		Store: s.Store, Models: s.Models.For, Prices: s.Models.Prices, OnEvent: s.OnEvent, Intercept: s.Intercept, Tools: s.Tools, Launch: s.Launch,
+		Store: s.Store, Models: s.Models.For, OnEvent: s.OnEvent, Intercept: s.Intercept, Tools: s.Tools, Launch: s.Launch,
 	})
 }
 

@@ -54,7 +54,6 @@ func readGrade(f stepField) step {
 type judge struct {
 	model    model.Model
 	workflow string
-	prices   map[string]model.Price
 	emit     func(engine.Event)
 }
 
@@ -88,7 +87,6 @@ func (j *judge) ask(ctx context.Context, o *engine.Outcome, messages []*model.Me
 	}
 	if response.Usage != nil {
 		usage, id := *response.Usage, model.InfoOf(j.model).ID
-		usage.CostUSD = cmp.Or(model.Cost(j.prices, usage, response.Model, id), usage.CostUSD)
 		j.emit(engine.Event{Type: engine.EventModelUsage, Level: "info", Model: cmp.Or(response.Model, id), Usage: &usage})
 	}
 	return response.Text, nil

@@ -117,6 +117,7 @@ func newRunner(base assemble.Setup, w *workflow.Workflow, options Options) *runn
 	r.started = r.base.Now()
 	r.base.OnEvent = r.emit
 	r.base.Models.Make = sharedModels(base.Models.Make)
+	r.base.Models.Fallbacks = nil // a case must not pass on another model than the one that it is there to try
 	if base.ToolsFor != nil {
 		r.base.ToolsFor = sharedTools(base.ToolsFor, r.emit)
 	}
@@ -145,7 +146,7 @@ func (r *runner) start(ctx context.Context, chosen []*testCase) error {
 		}
 	}
 	if declared := r.workflow.Tests.Judge; declared != nil {
-		r.judge = &judge{workflow: r.workflow.Slug, prices: r.base.Models.Prices, emit: r.emit}
+		r.judge = &judge{workflow: r.workflow.Slug, emit: r.emit}
 		if live {
 			if r.judge.model, err = r.base.Models.Judge(*declared); err != nil {
 				return err

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/textfile"
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -33,9 +32,7 @@ func (c *comparison) workspace() {
 	was, errBefore := readSetting(c.before.files, settingsFile)
 	is, errAfter := readSetting(c.after.files, settingsFile)
 	c.fail(errBefore, errAfter)
-	if !value.Equal(was.keys["model"], is.keys["model"]) {
-		c.add(Widened, "model", "The model goes from %s to %s.", modelOf(was), modelOf(is))
-	}
+	c.models(was, is)
 	before := c.filesIn(c.before, promptFile, platformFolder, policy.SkillsDir)
 	after := c.filesIn(c.after, promptFile, platformFolder, policy.SkillsDir)
 	var added, removed, edited []string

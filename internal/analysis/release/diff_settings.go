@@ -49,7 +49,7 @@ func readSettings(files fs.FS, folder string) (map[string]setting, error) {
 
 var (
 	// tuning lists the keys that cannot change where a connection leads.
-	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}
+	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature", "api", "contextWindow", "reasoningEffort", "models"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
 	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject", "oauth.clientId", "oauth.audience", "oauth.grant"}
 	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer", "oauth.tokenUrl", "oauth.authorizeUrl"}
@@ -166,9 +166,39 @@ func destination(s setting) string {
 	return ""
 }
 
-func modelOf(s setting) string {
-	id, _ := value.Path{"model", "agent", "model"}.ResolveText(s.keys)
-	connection, _ := value.Path{"model", "agent", "connection"}.ResolveText(s.keys)
+// models compares the choices of two settings files.
+func (c *comparison) models(was, is setting) {
+	before, _ := was.keys["model"].(map[string]any)
+	after, _ := is.keys["model"].(map[string]any)
+	if !value.Equal(before["agent"], after["agent"]) {
+		c.add(Widened, "model", "The model goes from %s to %s.", modelOf(before["agent"]), modelOf(after["agent"]))
+	}
+	if value.Equal(before["fallbacks"], after["fallbacks"]) {
+		return
+	}
+	had, has := modelsOf(before["fallbacks"]), modelsOf(after["fallbacks"])
+	switch added, removed := missing(has, had), missing(had, has); {
+	case added != nil:
+		c.add(Widened, "model", "While a model is down, %s may now answer in its place.", strings.Join(added, " or "))
+	case removed != nil:
+		c.add(Narrowed, "model", "While a model is down, %s no longer answers in its place.", strings.Join(removed, " or "))
+	default:
+		c.add(Changed, "model", "The fallback models are tried in another order.")
+	}
+}
+
+func modelsOf(list any) (models []string) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		models = append(models, modelOf(item))
+	}
+	return models
+}
+
+func modelOf(choice any) string {
+	keys, _ := choice.(map[string]any)
+	id, _ := value.Text(keys["model"])
+	connection, _ := value.Text(keys["connection"])
 	if id == "" {
 		return "none"
 	}

@@ -1,9 +1,7 @@
 package remote
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -29,7 +27,11 @@ func connectionCommand(env *command.Env) *cobra.Command {
 			{"credential", "credential", textOption, "The `name` of its credential, never the secret"},
 			{"base-url", "baseUrl", textOption, "llm, openapi: the API's `url`"},
 			{"spec", "spec", textOption, "openapi: the `path` of its document in the draft"},
-			{"rate", "", listOption, "llm: USD for a million tokens, as `<model>=<input>/<output>`; repeatable"},
+			{"rate", "", listOption, "llm: USD for a million tokens, as `<model>=<input>/<output>`, to which /<cache read>/<cache write> may be added; repeatable"},
+			{"api", "", repeatOption, "llm: the `form` of its requests, which is chat, responses or messages. As <model>=<form> it is for one model; repeatable"},
+			{"key-header", "keyHeader", textOption, "llm: the `name` of the header with the key, if that is not the API's usual one"},
+			{"context-window", "", repeatOption, "llm: the most `tokens` that a model takes, such as 128k; repeatable like --api"},
+			{"reasoning-effort", "", repeatOption, "llm: the `effort`, which is none, minimal, low, medium, high, xhigh or max; repeatable like --api"},
 			{"max-output-tokens", "maxOutputTokens", numberOption, "llm: the `number` that an answer may have"},
 			{"max-concurrent-sessions", "maxConcurrentSessions", numberOption, "llm: the `number` that may run on it at once"},
 			{"temperature", "temperature", numberOption, "llm: a `number` from 0 up"},
@@ -51,17 +53,8 @@ func connectionCommand(env *command.Env) *cobra.Command {
 }
 
 func setConnection(r *runner) error {
-	pairs, _ := r.cmd.Flags().GetStringSlice("rate")
-	rates := map[string]connection.Rate{}
-	for _, pair := range pairs {
-		model, prices, _ := strings.Cut(pair, "=")
-		in, out, _ := strings.Cut(prices, "/")
-		input, badInput := strconv.ParseFloat(in, 64)
-		output, badOutput := strconv.ParseFloat(out, 64)
-		if sum := input + output; badInput != nil || badOutput != nil || math.IsNaN(sum) || math.IsInf(sum, 0) {
-			return command.Usagef("give --rate as <model>=<input>/<output>, such as gpt-5-mini=0.25/2")
-		}
-		rates[model], r.body["rates"] = connection.Rate{Input: input, Output: output}, rates
+	if err := r.addModelKeys(); err != nil {
+		return err
 	}
 	switch file := r.flagText("file"); {
 	case (file == "") == (len(r.body) == 0):

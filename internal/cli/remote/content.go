@@ -27,6 +27,7 @@ func profileCommand(env *command.Env) *cobra.Command {
 			{"description", "description", textOption, "A `text` of at most 500 characters"},
 			{"icon", "", textOption, "A PNG, JPEG, WebP or GIF `file`"}, {"no-icon", "icon", clearOption, "Remove the icon"},
 			{"model", "", textOption, "An llm connection and a model's id, as `<connection>/<id>`"}, {"no-model", "model", clearOption, "Leave it without a model"},
+			{"fallback", "", listOption, "A model that answers while another is down, as `<connection>/<id>`; repeatable, in order. It replaces the list, and '' empties it"},
 			{"recursion-limit", "recursionLimit", numberOption, "The most steps in a turn, a `number` from 1 to 1000"},
 		}, example: "archmax profile set billing/staging --model router/openai/gpt-5-mini --icon logo.png", run: setProfile},
 		verb{use: "icon [agent/env]", about: "Print the icon, a PNG", route: "GET E/icon", options: []option{commitOption, outputOption}, run: download},
@@ -35,11 +36,19 @@ func profileCommand(env *command.Env) *cobra.Command {
 
 func setProfile(r *runner) (err error) {
 	if choice := r.flagText("model"); choice != "" {
-		connection, model, found := strings.Cut(choice, "/")
-		if !found {
-			return command.Usagef("give --model as <connection>/<id>, such as openai/gpt-5-mini")
+		if r.body["model"], err = modelOption("model", choice); err != nil {
+			return err
 		}
-		r.body["model"] = map[string]string{"connection": connection, "model": model}
+	}
+	if r.cmd.Flags().Changed("fallback") {
+		choices, _ := r.cmd.Flags().GetStringSlice("fallback")
+		fallbacks := make([]authored.Model, len(choices))
+		for i, choice := range choices {
+			if fallbacks[i], err = modelOption("fallback", choice); err != nil {
+				return err
+			}
+		}
+		r.body["fallbackModels"] = fallbacks
 	}
 	if file := r.flagText("prompt-file"); file != "" {
 		content, err := readLocal(file)
@@ -53,6 +62,14 @@ func setProfile(r *runner) (err error) {
 		}
 	}
 	return r.call()
+}
+
+func modelOption(flag, choice string) (authored.Model, error) {
+	connection, id, found := strings.Cut(strings.TrimSpace(choice), "/")
+	if !found {
+		return authored.Model{}, command.Usagef("give --%s as <connection>/<id>, such as openai/gpt-5-mini", flag)
+	}
+	return authored.Model{Connection: connection, Model: id}, nil
 }
 
 func storageCommand(env *command.Env) *cobra.Command {

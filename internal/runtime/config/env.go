@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/archmax/archmax/internal/base/textfile"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 const (
@@ -57,6 +58,14 @@ func Load(processEnv []string, cwd, root fs.FS) (Env, error) {
 // Get returns a variable's value, which is empty if it is not set.
 func (e Env) Get(name string) string { return e.variables[name].value }
 
+// With gives a copy in which a variable has another value.
+func (e Env) With(name, value string) Env {
+	changed := variables{}
+	maps.Copy(changed, e.variables)
+	changed[name] = variable{value: value}
+	return Env{changed}
+}
+
 func isOurs(name string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) }
 
 // set takes our own names in any letter case, though the proper one wins.
@@ -90,7 +99,7 @@ func readFile(folder fs.FS, label string) (variables, error) {
 func (e Env) Credential(name string) (string, error) {
 	variable := prefix + "CREDENTIAL_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 	r := &reader{env: e}
-	secret := r.text(variable)
+	secret := connection.CleanSecret(r.text(variable))
 	switch {
 	case secret == "":
 		return "", fmt.Errorf("the credential '%s' has no value: set %s in the workspace's .env or in the environment", name, variable)

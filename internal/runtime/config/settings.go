@@ -9,6 +9,7 @@ import (
 
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/scripted"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 const (
@@ -20,6 +21,11 @@ const (
 // Settings say which model to call, and how.
 type Settings struct {
 	BaseURL, APIKey, Model string
+	KeyHeader              string
+	// AllModels holds for every model, except where ByModel has another value.
+	AllModels      connection.ModelKeys
+	ByModel        map[string]connection.ModelKeys
+	FallbackModels []string
 	// Temperature is nil and MaxTokens 0 when the endpoint's default applies.
 	Temperature *float64
 	MaxTokens   int
@@ -39,6 +45,8 @@ func (e Env) Settings() (Settings, error) {
 		BaseURL:        r.text(baseURLVariable),
 		APIKey:         r.text(keyVariable),
 		Model:          r.text(modelVariable),
+		KeyHeader:      r.keyHeader("ARCHMAX_API_KEY_HEADER"),
+		FallbackModels: r.fallbacks("ARCHMAX_FALLBACK_MODELS"),
 		Temperature:    r.number("ARCHMAX_TEMPERATURE", "a number from 0 up, such as 0.7"),
 		MaxTokens:      r.count("ARCHMAX_MAX_TOKENS"),
 		Streaming:      r.on("ARCHMAX_STREAMING"),
@@ -46,6 +54,7 @@ func (e Env) Settings() (Settings, error) {
 		PromptCacheTTL: r.lifetime("ARCHMAX_PROMPT_CACHE_TTL"),
 		Prices:         r.prices(),
 	}
+	settings.AllModels, settings.ByModel = r.modelKeys()
 	return settings, errors.Join(r.errs...)
 }
 

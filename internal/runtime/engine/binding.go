@@ -13,7 +13,6 @@ import (
 type Binding struct {
 	Store   session.Store
 	Models  func(purpose model.Purpose, id string) (model.Model, error)
-	Prices  map[string]model.Price
 	OnEvent func(Event)
 	Launch  Launcher
 	// Intercept is nil to keep the engine's.
@@ -26,7 +25,7 @@ type Binding struct {
 // With gives an engine that uses the binding, and shares the workflows that e loads. It is cheap.
 func (e *Engine) With(b Binding) *Engine {
 	config := e.config
-	config.Store, config.Models, config.Prices, config.OnEvent = b.Store, b.Models, b.Prices, b.OnEvent
+	config.Store, config.Models, config.OnEvent = b.Store, b.Models, b.OnEvent
 	config.Launch = b.Launch
 	if b.Intercept != nil {
 		config.Intercept = b.Intercept

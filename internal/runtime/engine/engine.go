@@ -65,7 +65,6 @@ type Config struct {
 	SystemPrompt  string
 	// Images is nil where the agent is shown no pictures.
 	Images *Images
-	Prices map[string]model.Price
 	// Cache outranks a workflow's prompt_cache settings, which outrank CacheDefault.
 	Cache, CacheDefault Cache
 	// SessionPath finds the session id of a firing that names no other way.

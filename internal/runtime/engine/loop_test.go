@@ -150,9 +150,8 @@ func TestTheSessionIDComesFromTheFirstSourcePresent(t *testing.T) {
 
 func TestUsageAddsUpOverASession(t *testing.T) {
 	r := newRig(t, beds("", ""))
-	r.config.Prices = map[string]model.Price{"elm": {Input: 2, Output: 10, CacheRead: new(0.2), CacheWrite: new(2.5)}}
 	spends := func(context.Context, *model.Request) (*model.Response, error) {
-		return &model.Response{Model: "acme/elm-2", Usage: &model.Usage{InputTokens: 12000, OutputTokens: 500, CacheReadTokens: 9000, CacheCreationTokens: 1000}}, nil
+		return &model.Response{Model: "acme/elm-2", Usage: &model.Usage{InputTokens: 12000, OutputTokens: 500, CacheReadTokens: 9000, CacheCreationTokens: 1000, CostUSD: new(0.0133)}}, nil
 	}
 	r.send(spends)
 	usage := r.send(spends).Usage

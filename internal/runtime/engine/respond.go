@@ -130,9 +130,7 @@ func (r *run) spendOf(by speaker, response *model.Response) *session.Spend {
 	if response.Usage == nil {
 		return nil
 	}
-	spend := &session.Spend{Model: cmp.Or(response.Model, by.ID), Usage: *response.Usage}
-	spend.CostUSD = cmp.Or(model.Cost(r.engine.config.Prices, spend.Usage, response.Model, by.ID), spend.CostUSD)
-	return spend
+	return &session.Spend{Model: cmp.Or(response.Model, by.ID), Usage: *response.Usage}
 }
 
 // cleanCall gives a model's call an id that is unique in the session, and arguments that

@@ -83,6 +83,11 @@ func (r *run) traceChat(ctx context.Context, by speaker, purpose model.Purpose) 
 			endSpan(span, "model-error")
 			return
 		}
+		if other := response.Fallback; other != nil {
+			span.SetName("chat " + other.ID)
+			span.SetAttributes(attribute.String("gen_ai.request.model", other.ID), attribute.String("gen_ai.provider.name", other.Provider),
+				attribute.String("archmax.fallback_for", by.ID))
+		}
 		if spend := r.spendOf(by, response); spend != nil && span.IsRecording() {
 			span.SetAttributes(
 				attribute.String("gen_ai.response.model", spend.Model),

@@ -203,6 +203,8 @@ type Response struct {
 	Model string
 	// Usage is nil when the provider reported none. Its CostUSD is set if the provider reported a cost.
 	Usage *Usage
+	// Fallback describes the model that answered, if the one that was asked was down.
+	Fallback *Info
 }
 
 // A Memo keeps a message's wire form, so that a step does not encode the whole

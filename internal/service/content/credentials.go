@@ -14,6 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/service/content/credentials"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
+	"github.com/archmax/archmax/internal/spec/connection"
 )
 
 // A Credential is a secret that an environment owns or inherits. Its JSON never includes the value.
@@ -74,7 +75,7 @@ func (env *EnvironmentTx) credentialsWithUses() (map[string]Credential, error) {
 
 // A Secret is a request to save a credential.
 type Secret struct {
-	Value       string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key."`
+	Value       string `json:"value" writeOnly:"true" doc:"For an s3 connection, the access key id, a colon and the secret key. A JSON object, such as a service account's key file, may span lines."`
 	Origin      string `json:"origin,omitempty" doc:"The only scheme, host and port that it may be sent to. A guard's secret needs none."`
 	TokenOrigin string `json:"tokenOrigin,omitempty" doc:"For an OAuth client's secret: the origin of the token endpoint, which alone gets the secret. The tokens go only to origin."`
 	OnlyNew     bool   `json:"onlyNew,omitempty" doc:"Refuse it if the environment has, or inherits, a credential of this name."`
@@ -88,12 +89,12 @@ func (s *Service) PutCredential(ctx context.Context, ref *EnvironmentRef, name s
 	if err := names.CheckSlug("credential", name); err != nil {
 		return saved, err
 	}
-	secret.Value = strings.TrimSpace(secret.Value)
+	secret.Value = connection.CleanSecret(secret.Value)
 	switch {
 	case len(secret.Value) > maxSecretBytes:
 		return saved, problem.TooLarge("A credential's value is at most 16 KiB.")
 	case secret.Value == "" || strings.ContainsFunc(secret.Value, unicode.IsControl):
-		return saved, problem.Invalid("credential.invalid", "A credential's value is one line of text, and not empty.")
+		return saved, problem.Invalid("credential.invalid", "A credential's value is one line of text or a JSON file, and not empty.")
 	}
 	for _, origin := range []*string{&secret.Origin, &secret.TokenOrigin} {
 		if *origin == "" {

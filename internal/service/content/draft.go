@@ -91,7 +91,7 @@ func (env *EnvironmentTx) UserChanges() ([]versions.Change, error) {
 	if err != nil || !slices.Equal(pending, []versions.Change{{Path: authored.SettingsFile, Change: versions.Added}}) {
 		return pending, err
 	}
-	if model, err := ModelIn(env.Draft); err != nil || model != (authored.Model{}) {
+	if models, err := ModelsIn(env.Draft); err != nil || len(models.All()) > 0 {
 		return pending, err
 	}
 	return nil, nil

@@ -4,31 +4,29 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"strings"
 	"unicode/utf8"
 
-	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/names"
 	"github.com/archmax/archmax/internal/service/wire"
-	"github.com/archmax/archmax/internal/spec/connection"
 )
 
-// A Profile is an agent's prompt, description, model, recursion limit and icon, as one environment's draft has them.
+// A Profile is an agent's prompt, description, models, recursion limit and icon, as one environment's draft has them.
 type Profile struct {
-	Prompt         string         `json:"prompt" doc:"AGENTS.md below its frontmatter."`
-	Description    string         `json:"description"`
-	Model          authored.Model `json:"model,omitzero"`
-	RecursionLimit int            `json:"recursionLimit"`
-	Icon           git.Hash       `json:"icon,omitzero" doc:"The hash of icon.png, if there is one."`
-	Warnings       []wire.Notice  `json:"warnings" nullable:"false"`
+	Prompt         string           `json:"prompt" doc:"AGENTS.md below its frontmatter."`
+	Description    string           `json:"description"`
+	Model          authored.Model   `json:"model,omitzero"`
+	FallbackModels []authored.Model `json:"fallbackModels" nullable:"false" doc:"They are asked in order while a model is down."`
+	RecursionLimit int              `json:"recursionLimit"`
+	Icon           git.Hash         `json:"icon,omitzero" doc:"The hash of icon.png, if there is one."`
+	Warnings       []wire.Notice    `json:"warnings" nullable:"false"`
 }
 
 // Tag returns the profile's ETag.
 func (p Profile) Tag() string {
-	return git.BlobHash(fmt.Appendf(nil, "%q %q %q %d %s", p.Prompt, p.Description, p.Model, p.RecursionLimit, p.Icon)).String()
+	return git.BlobHash(fmt.Appendf(nil, "%q %q %q %q %d %s", p.Prompt, p.Description, p.Model, p.FallbackModels, p.RecursionLimit, p.Icon)).String()
 }
 
 // Profile returns the draft's profile.
@@ -50,33 +48,17 @@ func (env *EnvironmentTx) Profile() (p Profile, err error) {
 	if p.Icon, err = env.Draft.Hash(authored.IconFile); err != nil {
 		return p, err
 	}
-	if p.Model, err = ModelIn(env.Draft); err != nil {
+	models, err := ModelsIn(env.Draft)
+	p.Model, p.FallbackModels = models.Agent, append([]authored.Model{}, models.Fallbacks...)
+	if err != nil || len(models.All()) == 0 {
 		return p, err
-	}
-	if p.Model == (authored.Model{}) {
-		return p, nil
 	}
 	connections, err := env.DraftConnections()
 	if err != nil {
 		return p, err
 	}
-	p.Warnings = append(p.Warnings, ModelProblems(p.Model, connections)...)
+	p.Warnings = append(p.Warnings, ModelProblems(models, connections)...)
 	return p, nil
-}
-
-// CodeNoModelConnection is the code of the notice that a model's connection is missing, or is not of the kind llm.
-const CodeNoModelConnection = "model.connection"
-
-// ModelProblems returns a notice if the model has no connection or no price. Otherwise it returns nil.
-func ModelProblems(model authored.Model, connections map[string]Connection) []wire.Notice {
-	c := connections[model.Connection]
-	if c.Kind != connection.LLM {
-		return []wire.Notice{{Code: CodeNoModelConnection, Message: fmt.Sprintf("The model needs an llm connection named %.64q, here or in a parent's current version.", model.Connection)}}
-	}
-	if !assemble.HasRate(c.Keys, model.Model) {
-		return []wire.Notice{{Code: "model.unrated", Message: fmt.Sprintf("The connection %s has no rate for %s, so its spend cannot be measured and no spend cap is enforced for it.", model.Connection, model.Model)}}
-	}
-	return nil
 }
 
 // A ProfileChange is a request to change a profile. Fields that are left out keep their values.
@@ -84,6 +66,7 @@ type ProfileChange struct {
 	Prompt         *string                        `json:"prompt,omitempty"`
 	Description    *string                        `json:"description,omitempty" doc:"At most 500 characters."`
 	Model          wire.Clearable[authored.Model] `json:"model,omitempty" doc:"Or null for none."`
+	FallbackModels *[]authored.Model              `json:"fallbackModels,omitempty" maxItems:"8" doc:"The whole list, in order. An empty one removes them."`
 	RecursionLimit *int                           `json:"recursionLimit,omitempty" minimum:"1" maximum:"1000" doc:"It is kept on the environment, and is no pending change."`
 	Icon           wire.Clearable[[]byte]         `json:"icon,omitempty" nullable:"true" doc:"A PNG, JPEG, WebP or GIF picture, or null for none."`
 }
@@ -105,7 +88,7 @@ func (s *Service) ChangeProfile(ctx context.Context, ref *EnvironmentRef, change
 		if err := condition.Check("the profile", before.Tag()); err != nil {
 			return Profile{}, err
 		}
-		for _, apply := range []func(Profile, ProfileChange) error{env.changePrompt, env.changeIcon, env.changeModel, env.changeRecursionLimit} {
+		for _, apply := range []func(Profile, ProfileChange) error{env.changePrompt, env.changeIcon, env.changeModels, env.changeRecursionLimit} {
 			if err := apply(before, change); err != nil {
 				return Profile{}, err
 			}
@@ -148,29 +131,6 @@ func (env *EnvironmentTx) changeIcon(before Profile, change ProfileChange) error
 		return nil
 	}
 	return env.apply(Edit{Path: authored.IconFile, Base64: change.Icon.Value, Delete: change.Icon.Value == nil})
-}
-
-func (env *EnvironmentTx) changeModel(before Profile, change ProfileChange) (err error) {
-	model := change.Model.Value
-	if !change.Model.Given || model == before.Model {
-		return nil
-	}
-	if model != (authored.Model{}) {
-		if model.Model, err = names.Name("model", model.Model); err != nil {
-			return err
-		}
-		connections, err := env.DraftConnections()
-		if err != nil {
-			return err
-		}
-		if notices := ModelProblems(model, connections); notices != nil && notices[0].Code == CodeNoModelConnection {
-			return problem.Invalid(notices[0].Code, "%s", notices[0].Message)
-		}
-	}
-	if err := env.setModel(model); err != nil {
-		return err
-	}
-	return env.Audit("environment.model", strings.TrimSpace(model.Connection+" "+model.Model))
 }
 
 func (env *EnvironmentTx) changeRecursionLimit(before Profile, change ProfileChange) error {

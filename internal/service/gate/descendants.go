@@ -45,7 +45,7 @@ func (s *Service) proposeDescendant(ancestor, descendant *content.EnvironmentTx,
 // asPromotedTo returns a descendant's files as they would be once promoted all the way up to the ancestor. They get the
 // ancestor's names, and the connections that the descendant inherits from it and from the environments in between.
 func asPromotedTo(ancestor, descendant *content.EnvironmentTx, files versions.Snapshot) (versions.Snapshot, error) {
-	model, err := content.ModelIn(files)
+	models, err := content.ModelsIn(files)
 	if err != nil {
 		return files, err
 	}
@@ -53,7 +53,7 @@ func asPromotedTo(ancestor, descendant *content.EnvironmentTx, files versions.Sn
 	if err != nil {
 		return files, err
 	}
-	edits := map[string]git.Hash{authored.SettingsFile: files.Repo.Stage(git.Object{Kind: git.BlobKind, Data: ancestor.SettingsFile(model)})}
+	edits := map[string]git.Hash{authored.SettingsFile: files.Repo.Stage(git.Object{Kind: git.BlobKind, Data: ancestor.SettingsFile(models)})}
 	for _, e := range ancestor.Family.Ancestors(descendant.Environment)[:ancestor.StepsTo(descendant)+1] {
 		for slug, c := range connections {
 			if c.InheritedFrom == e.Name {

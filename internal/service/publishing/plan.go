@@ -107,19 +107,21 @@ func (p *promotePlan) checkConnections() error {
 	if err != nil {
 		return err
 	}
-	model, err := content.ModelIn(p.result)
+	models, err := content.ModelsIn(p.result)
 	if err != nil {
 		return err
 	}
-	modelProblems := content.ModelProblems(model, connections)
-	if model != (authored.Model{}) && modelProblems != nil && modelProblems[0].Code == content.CodeNoModelConnection {
-		p.Warnings = append(p.Warnings, modelProblems...)
+	named := map[string]bool{}
+	for _, model := range models.All() {
+		if !named[model.Connection] && connections[model.Connection].Kind != connection.LLM {
+			p.Warnings = append(p.Warnings, content.NoModelConnection(model))
+		}
+		named[model.Connection] = true
 	}
 	mounts, err := content.MountsIn(p.result)
 	if err != nil {
 		return err
 	}
-	named := map[string]bool{model.Connection: true}
 	for _, mount := range mounts {
 		if err := p.parent.CheckNoFolder(mount.Slug); err != nil {
 			p.block("folder.exists", "In %s, %v", p.Parent, err)
@@ -186,15 +188,15 @@ func (p *promotePlan) findChanges() (err error) {
 	if p.Changes, err = p.result.Since(p.parent.Draft.Published); err != nil {
 		return err
 	}
-	before, err := content.ModelIn(p.parent.Published())
+	before, err := content.ModelsIn(p.parent.Published())
 	if err != nil {
 		return err
 	}
-	after, err := content.ModelIn(p.result)
+	after, err := content.ModelsIn(p.result)
 	if err != nil {
 		return err
 	}
-	p.Changes = slices.DeleteFunc(p.Changes, func(c versions.Change) bool { return c.Path == authored.SettingsFile && before == after })
+	p.Changes = slices.DeleteFunc(p.Changes, func(c versions.Change) bool { return c.Path == authored.SettingsFile && before.Equal(after) })
 	return nil
 }
 

@@ -3,19 +3,40 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
+	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
+
+// heldSlots is a run's part in the limits on concurrent sessions.
+type heldSlots struct {
+	// mu is for the model calls of sub-workflows, which run at once.
+	mu sync.Mutex
+	// settled names the limits that the run need not ask about again.
+	settled []string
+	// taken is set if any limit applies.
+	taken bool
+}
 
 // limitsOn lists the limits on how many sessions run at once. They protect outside systems as those are today,
 // so a session on an earlier version goes by the numbers of the current one.
 func (r *Run) limitsOn(ctx context.Context, w *workflow.Workflow, shared *SharedSetup) (_ []sessions.Limit, err error) {
 	ofWorkflow := sessions.Limit{Name: "workflow " + w.Slug, Scope: r.Lease.EnvironmentID, Most: w.MaxConcurrentSessions}
-	ofModel := shared.modelLimit
+	ofModels := map[string]sessions.Limit{}
+	names := w.ModelNames()
+	if len(names) == 0 { // its sub-workflows and its replies at a decision may still call one
+		names = []string{w.Settings.Model}
+	}
+	for _, name := range names {
+		endpoint, _ := shared.models.router.Route(name)
+		ofModels[endpoint.Slug] = shared.models.limits[endpoint.Slug]
+	}
 	if r.Lease.Mode == sessions.Production && !shared.published.Load() {
 		err = r.service.DB.Read(ctx, func(tx *db.Tx) error {
 			env, err := r.service.Content.LoadPlace(tx, r.Lease.Place)
@@ -26,14 +47,21 @@ func (r *Run) limitsOn(ctx context.Context, w *workflow.Workflow, shared *Shared
 				ofWorkflow.Most = current.MaxConcurrentSessions
 			}
 			connections, err := env.ConnectionsFor(env.Published())
-			if current, found := connections[shared.modelConnection]; found {
-				ofModel.Most = current.MaxConcurrentSessions
+			for slug, limit := range ofModels {
+				if current, found := connections[slug]; found {
+					limit.Most = current.MaxConcurrentSessions
+					ofModels[slug] = limit
+				}
 			}
 			return err
 		})
 	}
 	// The workflow's is taken first, so that its waiting sessions do not take the slots of a connection that others use too.
-	return slices.DeleteFunc([]sessions.Limit{ofWorkflow, ofModel}, func(l sessions.Limit) bool { return l.Most == 0 }), err
+	limits := slices.AppendSeq([]sessions.Limit{ofWorkflow}, maps.Values(ofModels))
+	for _, limit := range limits {
+		r.slots.settled = append(r.slots.settled, limit.Name)
+	}
+	return slices.DeleteFunc(limits, func(l sessions.Limit) bool { return l.Most == 0 }), err
 }
 
 // takeSlots returns sessions.ErrLost if the session has to wait its turn. It is then free, and takes no place on any node.
@@ -41,7 +69,7 @@ func (r *Run) takeSlots(row sessions.Row, f sessions.Firing, limits []sessions.L
 	if len(limits) == 0 && !row.InLine {
 		return nil
 	}
-	r.takesSlots = true
+	r.slots.taken = true
 	var full *sessions.Limit
 	ask := func(thenWait bool) error {
 		_, err := r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (released bool, err error) {
@@ -63,4 +91,30 @@ func (r *Run) takeSlots(row sessions.Row, f sessions.Firing, limits []sessions.L
 		"message": fmt.Sprintf("The session waits its turn, because the %s has maxConcurrentSessions: %d.", full.Name, full.Most)})
 	_ = ask(true) // a failure ends the lease
 	return r.Lease.Err()
+}
+
+// takeSlotNow is for a connection that the run did not know it would call, such as a fallback's or a sub-workflow's.
+// Waiting in line here could block two sessions on each other's slots, so a full connection counts as down.
+func (r *Run) takeSlotNow(limit sessions.Limit) error {
+	if limit.Most == 0 || r.Lease.Mode == sessions.Evaluating {
+		return nil
+	}
+	r.slots.mu.Lock()
+	defer r.slots.mu.Unlock()
+	if slices.Contains(r.slots.settled, limit.Name) {
+		return nil
+	}
+	var held bool
+	_, err := r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (released bool, err error) {
+		held, err = current.TakeFreeSlot(tx, limit)
+		return false, err
+	})
+	if err != nil {
+		return err
+	}
+	if !held {
+		return &model.Outage{Service: "a slot of the " + limit.Name, Err: fmt.Errorf("the %s is full, with maxConcurrentSessions: %d", limit.Name, limit.Most)}
+	}
+	r.slots.settled, r.slots.taken = append(r.slots.settled, limit.Name), true
+	return nil
 }

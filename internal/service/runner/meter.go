@@ -19,21 +19,45 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 		r.AbandonOnError(ctx, err)
 		return nil, err
 	}
-	if attempt.Rated() {
-		call.Cost = spend.USD(attempt.MaxCost())
-		exceeded, err := r.service.Ledger.Reserve(ctx, &call)
-		if err != nil {
-			r.AbandonOnError(ctx, err)
-			return nil, err
-		}
-		if exceeded != nil {
-			r.refusedBy.Store(exceeded)
-			_, end := exceeded.Span(r.service.Now())
-			return nil, &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, $%g a %s, has no room for a call that could cost $%.4f.",
-				exceeded.Workflow, exceeded.Amount.Dollars(), exceeded.Period, call.Cost.Dollars())}
-		}
+	refusal, err := r.reserve(ctx, &call, attempt)
+	if err != nil {
+		r.AbandonOnError(ctx, err)
+		return nil, err
+	}
+	if refusal != nil {
+		return nil, refusal
 	}
 	return func(consumed transport.Consumed) { r.settleCost(call, attempt, consumed) }, nil
+}
+
+// reserve goes by the worst case if the model has a rate. Without one there is no worst case,
+// so it goes by what the endpoint has reported for earlier calls, if it has.
+func (r *Run) reserve(ctx context.Context, call *spend.Call, attempt assemble.PricedAttempt) (*model.Deferral, error) {
+	call.Cost = spend.USD(attempt.MaxCost())
+	if !attempt.Rated {
+		outlook, err := spend.OutlookOf(r.service.DB.Live(ctx), *call)
+		if err != nil || outlook.Period == "" {
+			return nil, err
+		}
+		if attempt.NeedsRate != "" {
+			return r.refuse(outlook.Cap, fmt.Sprintf("cannot be enforced for %s, which has no rate in the connection %s: %s. Add a rate for it.",
+				attempt.Model, attempt.Connection, attempt.NeedsRate)), nil
+		}
+		if call.Cost = outlook.Usual; call.Cost == 0 {
+			return nil, nil
+		}
+	}
+	exceeded, err := r.service.Ledger.Reserve(ctx, call)
+	if err != nil || exceeded == nil {
+		return nil, err
+	}
+	return r.refuse(*exceeded, fmt.Sprintf("has no room for a call that could cost $%.4f.", call.Cost.Dollars())), nil
+}
+
+func (r *Run) refuse(limit spend.Cap, why string) *model.Deferral {
+	r.refusedBy.Store(&limit)
+	_, end := limit.Span(r.service.Now())
+	return &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, $%g a %s, %s", limit.Workflow, limit.Amount.Dollars(), limit.Period, why)}
 }
 
 // chargeToBatch puts the call of a started session under its starter's cap, unless only its own workflow has one.
@@ -58,11 +82,11 @@ func (r *Run) settleCost(call spend.Call, attempt assemble.PricedAttempt, consum
 		call.InputTokens, call.OutputTokens = usage.InputTokens, usage.OutputTokens
 	}
 	switch {
-	case !attempt.Rated():
-		call.State = spend.Unrated
-	case usage != nil:
+	case usage != nil && (attempt.Rated || usage.CostUSD != nil):
 		call.State, call.Cost = spend.Measured, spend.USD(attempt.Cost(*usage))
-	case consumed.BrokeOff && r.Lease.Err() == nil:
+	case !attempt.Rated && (usage != nil || call.Cost == 0):
+		call.State, call.Cost = spend.Unrated, 0
+	case attempt.Rated && consumed.BrokeOff && r.Lease.Err() == nil:
 		call.State, call.Cost = spend.Estimated, spend.USD(attempt.MaxCostOf(consumed.OutputBytes))
 	default:
 		call.State = spend.Estimated

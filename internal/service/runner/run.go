@@ -40,8 +40,7 @@ type Run struct {
 	dryReplay bool
 	// tried is set once the firing goes to the engine.
 	tried bool
-	// takesSlots is set if a limit on concurrent sessions applies.
-	takesSlots bool
+	slots heldSlots
 	// performed is set once the engine has returned.
 	performed atomic.Bool
 }

@@ -40,7 +40,7 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	failed := hasJustFailed(*row, s, f, refusal != nil)
 	endedWell := s.Park == nil && !failed && len(s.Effects.Unknown) == 0
 	change := r.Lease.Change
-	if endedWell && f.Kind == sessions.Send && !r.takesSlots { // the others need statements of their own, which would hold up a group
+	if endedWell && f.Kind == sessions.Send && !r.slots.taken { // the others need statements of their own, which would hold up a group
 		change = r.Lease.ChangeTogether
 	}
 	return change(func(tx *db.Tx, current *sessions.Row) (bool, error) {

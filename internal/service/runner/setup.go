@@ -1,9 +1,7 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 
@@ -33,11 +31,8 @@ type SharedSetup struct {
 	// build succeeds once, outside the transaction that read the inputs, and sets the fields below.
 	build  func(context.Context) error
 	setup  assemble.Setup
-	models assemble.ModelSource
+	models modelSetup
 	engine *engine.Engine
-	// modelLimit is that of the model's connection. Its Most is zero if there is none.
-	modelLimit      sessions.Limit
-	modelConnection string
 
 	// published says whether its files were the published ones when it was last opened.
 	published atomic.Bool
@@ -110,7 +105,7 @@ func (s *Service) newSetup(env *content.EnvironmentTx, files versions.Snapshot, 
 
 func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent assemble.Agent, place sessions.Place, files versions.Snapshot) error {
 	in := shared.inputs
-	chosen, err := content.ModelIn(files)
+	chosen, err := content.ModelsIn(files)
 	if err != nil {
 		return err
 	}
@@ -118,8 +113,8 @@ func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent as
 	if err != nil {
 		return err
 	}
-	if why := in.restraint.Redirected[chosen.Connection]; why != "" {
-		return fmt.Errorf("%w: the model's connection %s is not used, because %s", engine.ErrRefused, chosen.Connection, why)
+	if err := in.redirected(chosen.Agent.Connection); err != nil {
+		return err
 	}
 	mounts, hasKnowledge := s.withKnowledge(mounts, in.Equipment, place)
 	if mounts, err = withholdMounts(in, mounts, files); err != nil {
@@ -131,11 +126,7 @@ func (s *Service) buildShared(ctx context.Context, shared *SharedSetup, agent as
 		}
 	}
 	agent.Files = files.FS()
-	shared.models = s.modelSource(in, chosen, agent.Files)
-	// Environments that inherit a connection share its limit.
-	llm := in.Connections[chosen.Connection]
-	shared.modelConnection = llm.Slug
-	shared.modelLimit = sessions.Limit{Name: "connection " + llm.Slug, Scope: cmp.Or(llm.OwnerID, place.EnvironmentID), Most: llm.MaxConcurrentSessions}
+	shared.models = s.modelSetupOf(in, chosen, agent.Files, place)
 	host := assemble.Host{Now: s.Now, Tracing: s.Tracing}
 	if shared.setup, err = assemble.New(host, agent, append(workspace.DefaultMounts(agent.Files), mounts...)); err != nil {
 		return err
@@ -151,7 +142,7 @@ func (r *Run) CompleteSetup(ctx context.Context, shared *SharedSetup) (assemble.
 	}
 	setup := shared.setup
 	setup.Store = r.store()
-	setup.Models = shared.models(assemble.CallHooks{BeforeCall: r.handOverIfStopping, Meter: r.reserveCost})
+	setup.Models = r.modelsOf(shared.models)
 	setup.OnEvent = r.relay
 	setup.Intercept = r.withholding(shared.inputs)
 	setup.Tools = r.service.builtInTools(shared.inputs.Equipment, r)

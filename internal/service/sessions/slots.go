@@ -13,6 +13,8 @@ type Limit struct {
 	Most        int
 }
 
+func (l Limit) line() string { return l.Name + " in " + l.Scope }
+
 // TakeSlots puts the session in line for each limit in turn, and returns the first one that it has to wait for. Its
 // place in a line goes by asked. It is woken when its turn comes, and keeps its slots through a crash. It leaves the
 // lines of all other limits. Call it inside [Lease.Change].
@@ -30,7 +32,7 @@ func (r *Row) TakeSlots(tx *db.Tx, limits []Limit, asked db.Time) (full *Limit, 
 		wanted[name] = nil
 	}
 	for _, limit := range limits {
-		wanted[limit.Name+" in "+limit.Scope] = &limit
+		wanted[limit.line()] = &limit
 	}
 	for _, name := range slices.Backward(slices.Sorted(maps.Keys(wanted))) {
 		if limit := wanted[name]; limit != nil && full == nil {
@@ -50,6 +52,18 @@ func (r *Row) TakeSlots(tx *db.Tx, limits []Limit, asked db.Time) (full *Limit, 
 		err = tx.Exec("UPDATE sessions SET in_line = $2 WHERE id = $1", r.ID, inLine)
 	}
 	return full, err
+}
+
+// TakeFreeSlot adds a slot to those that the session holds, if one is free and no other session waits for it. Call it inside [Lease.Change].
+func (r *Row) TakeFreeSlot(tx *db.Tx, limit Limit) (held bool, err error) {
+	if held, err = r.joinLine(tx, limit.line(), limit.Most, tx.Now); err != nil {
+		return false, err
+	}
+	if !held {
+		return false, r.leaveLine(tx, limit.line())
+	}
+	r.InLine = true
+	return true, tx.Exec("UPDATE sessions SET in_line = $2 WHERE id = $1", r.ID, true)
 }
 
 // joinLine reports whether the session holds a slot. One that it was given under a higher limit does not count.

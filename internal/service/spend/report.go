@@ -7,7 +7,7 @@ import (
 // A Total is the sum of some calls.
 type Total struct {
 	Calls        int64 `json:"calls"`
-	Unrated      int64 `json:"unratedCalls" doc:"Their model has no rate, so they are neither in usd nor capped."`
+	Unrated      int64 `json:"unratedCalls" doc:"Their model has no rate and the endpoint reported no cost, so they are neither in usd nor capped."`
 	Estimated    int64 `json:"estimatedCalls" doc:"Their usage is unknown, so they are charged their worst case."`
 	InputTokens  int64 `json:"inputTokens"`
 	OutputTokens int64 `json:"outputTokens"`

@@ -53,8 +53,13 @@ func (s *Service) SetCap(ctx context.Context, ref *content.EnvironmentRef, workf
 			return saved, err
 		}
 		saved.Warnings = profile.Warnings
-		if _, err := env.WorkflowAt(git.Hash{}, workflow); problem.Missing(err) {
+		if w, err := env.WorkflowAt(git.Hash{}, workflow); problem.Missing(err) {
 			saved.Warnings = append(saved.Warnings, wire.Notice{Code: "workflow.not_found", Message: "The draft has no workflow " + workflow + "."})
+		} else if err == nil {
+			ofItsModels, err := env.NamedModelProblems(w, profile.Model)
+			if saved.Warnings = append(saved.Warnings, ofItsModels...); err != nil {
+				return saved, err
+			}
 		}
 		if err := saved.Set(env.Tx, env.ID); err != nil {
 			return saved, err

@@ -29,7 +29,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{LLM, []string{"baseUrl", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
+	{LLM, []string{"baseUrl", "api", "keyHeader", "contextWindow", "reasoningEffort", "models", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
 	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "oauth", "collection", "readOnly", "idempotent"}, readMCP},
 	{OpenAPI, []string{"spec", "baseUrl", "header", "oauth", "collection", "readOnly", "idempotent"}, readOpenAPI},
 	{S3, []string{"endpoint", "bucket", "region"}, readS3},
@@ -39,36 +39,33 @@ var kinds = []kind{
 // Keys are the values in a connection's file, and zero where the file has none. The
 // tags describe them in the server's API, and each doc tag names the kinds that have the key.
 type Keys struct {
-	Version               int             `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
-	Kind                  string          `json:"kind" yaml:"kind" enum:"llm,mcp,openapi,s3,access"`
-	BaseURL               string          `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm, openapi"`
-	Spec                  string          `json:"spec,omitempty" yaml:"spec,omitempty" doc:"openapi: the path of its OpenAPI document among the environment's files."`
-	URL                   string          `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
-	Collection            string          `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp, openapi"`
-	ReadOnly              []string        `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint."`
-	Idempotent            []string        `json:"idempotent,omitempty" yaml:"idempotent,omitempty" doc:"mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key."`
-	Endpoint              string          `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
-	Bucket                string          `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
-	Region                string          `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
-	Scheme                string          `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc,github,stripe,slack,standard-webhooks" doc:"access"`
-	Issuer                string          `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
-	Audience              string          `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
-	Subject               string          `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
-	Header                string          `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, openapi, access"`
-	OAuth                 *OAuth          `json:"oauth,omitempty" yaml:"oauth,omitempty" doc:"mcp, openapi: how it gets access tokens. Its credential is then the client's secret."`
-	Credential            string          `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
-	MaxOutputTokens       int             `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
-	MaxConcurrentSessions int             `json:"maxConcurrentSessions,omitempty" yaml:"maxConcurrentSessions,omitempty" minimum:"1" doc:"llm: how many sessions may run on it at once. Others wait their turn."`
-	Temperature           *float64        `json:"temperature,omitempty" yaml:"temperature,omitempty" doc:"llm"`
-	Rates                 map[string]Rate `json:"rates,omitempty" yaml:"rates,omitempty" doc:"llm: by model id."`
-}
-
-// A Rate is in USD for a million tokens.
-type Rate struct {
-	Input      float64  `json:"input" yaml:"input"`
-	Output     float64  `json:"output" yaml:"output"`
-	CacheRead  *float64 `json:"cacheRead,omitempty" yaml:"cacheRead,omitempty"`
-	CacheWrite *float64 `json:"cacheWrite,omitempty" yaml:"cacheWrite,omitempty"`
+	Version               int                  `json:"version,omitempty" yaml:"version,omitempty" doc:"1, which is the default."`
+	Kind                  string               `json:"kind" yaml:"kind" enum:"llm,mcp,openapi,s3,access"`
+	BaseURL               string               `json:"baseUrl,omitempty" yaml:"baseUrl,omitempty" doc:"llm, openapi"`
+	Spec                  string               `json:"spec,omitempty" yaml:"spec,omitempty" doc:"openapi: the path of its OpenAPI document among the environment's files."`
+	URL                   string               `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
+	Collection            string               `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp, openapi"`
+	ReadOnly              []string             `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint."`
+	Idempotent            []string             `json:"idempotent,omitempty" yaml:"idempotent,omitempty" doc:"mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key."`
+	Endpoint              string               `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
+	Bucket                string               `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
+	Region                string               `json:"region,omitempty" yaml:"region,omitempty" doc:"s3"`
+	Scheme                string               `json:"scheme,omitempty" yaml:"scheme,omitempty" enum:"bearer,hmac-sha256,oidc,github,stripe,slack,standard-webhooks" doc:"access"`
+	Issuer                string               `json:"issuer,omitempty" yaml:"issuer,omitempty" doc:"access"`
+	Audience              string               `json:"audience,omitempty" yaml:"audience,omitempty" doc:"access"`
+	Subject               string               `json:"subject,omitempty" yaml:"subject,omitempty" doc:"access"`
+	Header                string               `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, openapi, access"`
+	OAuth                 *OAuth               `json:"oauth,omitempty" yaml:"oauth,omitempty" doc:"mcp, openapi: how it gets access tokens. Its credential is then the client's secret."`
+	Credential            string               `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
+	KeyHeader             string               `json:"keyHeader,omitempty" yaml:"keyHeader,omitempty" doc:"llm: the name of the header that carries the key, if that is not the API's usual one."`
+	API                   string               `json:"api,omitempty" yaml:"api,omitempty" enum:"chat,responses,messages" doc:"llm: the form of its requests. By default the address decides."`
+	ContextWindow         int                  `json:"contextWindow,omitempty" yaml:"contextWindow,omitempty" minimum:"1000" maximum:"100000000" doc:"llm: the most tokens that a model takes, its answer included."`
+	ReasoningEffort       string               `json:"reasoningEffort,omitempty" yaml:"reasoningEffort,omitempty" enum:"none,minimal,low,medium,high,xhigh,max" doc:"llm"`
+	MaxOutputTokens       int                  `json:"maxOutputTokens,omitempty" yaml:"maxOutputTokens,omitempty" minimum:"1" doc:"llm"`
+	MaxConcurrentSessions int                  `json:"maxConcurrentSessions,omitempty" yaml:"maxConcurrentSessions,omitempty" minimum:"1" doc:"llm: how many sessions may run on it at once. Others wait their turn."`
+	Temperature           *float64             `json:"temperature,omitempty" yaml:"temperature,omitempty" doc:"llm"`
+	Models                map[string]ModelKeys `json:"models,omitempty" yaml:"models,omitempty" doc:"llm: by model id, the settings in which a model differs from the connection."`
+	Rates                 map[string]Rate      `json:"rates,omitempty" yaml:"rates,omitempty" doc:"llm: by model id."`
 }
 
 // Address is where the connection sends its requests and its credential. It is empty if it sends none over the network.
@@ -77,31 +74,7 @@ func (k Keys) Address() string { return strings.TrimSpace(cmp.Or(k.BaseURL, k.UR
 // SameDestination reports whether two connections send the same credential to the same place in the same way.
 func (k Keys) SameDestination(other Keys) bool {
 	return k.Kind == other.Kind && k.Address() == other.Address() && k.Bucket == other.Bucket && k.Header == other.Header && k.Credential == other.Credential &&
-		k.OAuth.Same(other.OAuth)
-}
-
-func readLLM(c *Connection, root *yamldoc.Field) {
-	c.BaseURL, c.Temperature = readBaseURL(root), readNumber(root.Get("temperature"))
-	c.MaxOutputTokens = c.readCount(root.Get("maxOutputTokens"))
-	c.MaxConcurrentSessions = c.readCount(root.Get("maxConcurrentSessions"))
-	c.Rates = map[string]Rate{}
-	for _, entry := range root.Get("rates").Mapping().Entries() {
-		entry.Mapping("input", "output", "cacheRead", "cacheWrite")
-		rate := Rate{CacheRead: readNumber(entry.Get("cacheRead")), CacheWrite: readNumber(entry.Get("cacheWrite"))}
-		rate.Input, _ = entry.Get("input").Required().Float(0)
-		rate.Output, _ = entry.Get("output").Required().Float(0)
-		c.Rates[entry.Key] = rate
-	}
-}
-
-// readBaseURL also takes script:<file>, for the scripted model.
-func readBaseURL(root *yamldoc.Field) string {
-	field := root.Get("baseUrl").Required()
-	if field.Is(yamldoc.String) && strings.HasPrefix(field.Node.Text, "script:") {
-		refuseKeys(root, "is not for the scripted model", "credential", "rates")
-		return field.Text()
-	}
-	return readURL(field)
+		strings.EqualFold(k.KeyHeader, other.KeyHeader) && k.OAuth.Same(other.OAuth)
 }
 
 // readTools reads the keys of every connection that has tools.

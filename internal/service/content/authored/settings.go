@@ -4,11 +4,13 @@ package authored
 
 import (
 	"bytes"
+	"slices"
 
 	"go.yaml.in/yaml/v4"
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/yamldoc"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -18,14 +20,36 @@ const SettingsFile = ".archmax/settings.yml"
 // Settings hold an environment's model, and a copy of its names from the database.
 type Settings struct {
 	Agent, Environment, Branch string
-	Model                      Model
+	Models                     Models
 }
 
-// A Model names the model that an environment's sessions call, and its connection. The zero Model means none.
+// Models are the model that an environment's sessions call, and those that answer in order while a model is down.
+type Models struct {
+	Agent     Model   `yaml:"agent,omitempty"`
+	Fallbacks []Model `yaml:"fallbacks,omitempty"`
+}
+
+// Equal reports whether both choose the same models in the same order.
+func (m Models) Equal(other Models) bool {
+	return m.Agent == other.Agent && slices.Equal(m.Fallbacks, other.Fallbacks)
+}
+
+// All lists the agent's model, if there is one, and then the fallbacks.
+func (m Models) All() []Model {
+	if m.Agent == (Model{}) {
+		return m.Fallbacks
+	}
+	return append([]Model{m.Agent}, m.Fallbacks...)
+}
+
+// A Model names a model and its connection. The zero Model means none.
 type Model struct {
 	Connection string `json:"connection" yaml:"connection" minLength:"1" maxLength:"64"`
 	Model      string `json:"model" yaml:"model" minLength:"1" maxLength:"100"`
 }
+
+// String spells the model as a workflow does.
+func (m Model) String() string { return m.Connection + "/" + m.Model }
 
 // ParseSettings reads the settings file. It returns what it could read even if there are findings.
 func ParseSettings(text string) (s Settings, findings []diag.Diagnostic) {
@@ -35,9 +59,21 @@ func ParseSettings(text string) (s Settings, findings []diag.Diagnostic) {
 	root.Get("workflowsDir").OneOf(workflow.Folder)
 	environment := root.Get("environment").Mapping("name", "branch")
 	s.Agent, s.Environment, s.Branch = root.Get("agent").Mapping("name").Get("name").Str(), environment.Get("name").Str(), environment.Get("branch").Str()
-	model := root.Get("model").Mapping("agent").Get("agent").Mapping("connection", "model")
-	s.Model = Model{model.Get("connection").Required().Text(), model.Get("model").Required().Text()}
+	models := root.Get("model").Mapping("agent", "fallbacks")
+	s.Models.Agent = readModel(models.Get("agent"))
+	fallbacks := models.Get("fallbacks")
+	for _, item := range fallbacks.Items() {
+		s.Models.Fallbacks = append(s.Models.Fallbacks, readModel(item))
+	}
+	if len(s.Models.Fallbacks) > connection.MaxFallbacks {
+		fallbacks.Invalidf("can have at most %d models", connection.MaxFallbacks)
+	}
 	return s, reader.Diagnostics()
+}
+
+func readModel(field *yamldoc.Field) Model {
+	field.Mapping("connection", "model")
+	return Model{field.Get("connection").Required().Text(), field.Get("model").Required().Text()}
 }
 
 func readVersion(root *yamldoc.Field) {
@@ -54,15 +90,12 @@ func (s Settings) Text() []byte {
 		Branch string `yaml:"branch,omitempty"`
 	}
 	file := struct {
-		Version      int              `yaml:"version"`
-		Agent        named            `yaml:"agent"`
-		Environment  named            `yaml:"environment"`
-		WorkflowsDir string           `yaml:"workflowsDir"`
-		Model        map[string]Model `yaml:"model,omitempty"`
-	}{1, named{Name: s.Agent}, named{s.Environment, s.Branch}, workflow.Folder, nil}
-	if s.Model != (Model{}) {
-		file.Model = map[string]Model{"agent": s.Model}
-	}
+		Version      int    `yaml:"version"`
+		Agent        named  `yaml:"agent"`
+		Environment  named  `yaml:"environment"`
+		WorkflowsDir string `yaml:"workflowsDir"`
+		Model        Models `yaml:"model,omitempty"`
+	}{1, named{Name: s.Agent}, named{s.Environment, s.Branch}, workflow.Folder, s.Models}
 	return YAML(file)
 }
 

@@ -115,14 +115,10 @@ func editedWorkflows(before, after State) (slugs []string, reachesOthers bool, e
 	if err != nil {
 		return nil, false, err
 	}
-	model, err := content.ModelIn(before.files)
-	if err != nil {
-		return nil, false, err
-	}
-	replies, _ := scripted.File(before.connections[model.Connection].Address())
-	shared := map[string]bool{replies: true}
+	shared := map[string]bool{}
 	for _, c := range before.connections {
-		shared[c.Spec] = true
+		replies, _ := scripted.File(c.Address())
+		shared[c.Spec], shared[replies] = true, true
 	}
 	edited := map[string]bool{}
 	for _, c := range changes {

@@ -7,14 +7,11 @@ import (
 
 	"github.com/archmax/archmax/internal/base/diag"
 	"github.com/archmax/archmax/internal/base/lists"
-	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/runtime/mcptools"
-	"github.com/archmax/archmax/internal/runtime/model/scripted"
 	"github.com/archmax/archmax/internal/runtime/script"
 	"github.com/archmax/archmax/internal/service/agents"
 	"github.com/archmax/archmax/internal/service/content"
-	"github.com/archmax/archmax/internal/service/content/authored"
 	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -74,13 +71,11 @@ func (st State) needsOf(w *workflow.Workflow, withScripts bool) ([]need, error) 
 	if withScripts {
 		needs = append(needs, scriptNeeds(st.files.FS(), w)...)
 	}
-	if callsModel(w) {
-		model, err := st.modelNeed()
-		if err != nil {
-			return nil, err
-		}
-		needs = append(needs, model)
+	models, err := st.modelNeeds(w)
+	if err != nil {
+		return nil, err
 	}
+	needs = append(needs, models...)
 	granted, err := st.grantNeeds(w, servers)
 	return append(needs, granted...), err
 }
@@ -122,37 +117,6 @@ func (st State) triggerNeeds(w *workflow.Workflow) (needs []need) {
 		needs = append(needs, guard)
 	}
 	return needs
-}
-
-// callsModel reports whether any state or hook of the workflow needs the model.
-func callsModel(w *workflow.Workflow) bool {
-	isRubric := func(h workflow.Hook) bool { return h.Kind == workflow.RubricHook }
-	return slices.ContainsFunc(w.States, func(s *workflow.State) bool {
-		return s.Type != workflow.Code && s.Type != workflow.Human || slices.ContainsFunc(slices.Concat(s.Before, s.After), isRubric)
-	})
-}
-
-// modelNeed checks that a model is chosen, and that its connection can be used.
-func (st State) modelNeed() (need, error) {
-	n := need{name: "model", essential: true, fault: diag.Diagnostic{File: authored.SettingsFile, Field: "model"}}
-	chosen, err := content.ModelIn(st.files)
-	if err != nil {
-		return n, err
-	}
-	c := st.connections[chosen.Connection]
-	if chosen == (authored.Model{}) {
-		return n.failing(content.CodeNoModelConnection, "No model is chosen."), nil
-	}
-	if c.Kind != connection.LLM {
-		return n.failing(content.CodeNoModelConnection, "%s", content.ModelProblems(chosen, st.connections)[0].Message), nil
-	}
-	if file, isScript := scripted.File(c.Address()); isScript {
-		if _, err := scripted.Load(st.files.FS(), file); err != nil {
-			return n.failing("model.script", "%s.", problem.Capitalized(err)), nil
-		}
-		return n, nil
-	}
-	return st.withCredentialOf(n, c), nil
 }
 
 // serverNeeds lists the MCP servers and REST APIs that the workflow's sessions connect to.
