@@ -115,3 +115,32 @@ func TestAReportedCostCountsTowardsACap(t *testing.T) {
 		owner.get(mainEnv+"/spend?by=model").is("items.*.calls+unratedCalls+usd", "2:0:0.8")
 	})
 }
+
+func TestAModelConnectionIsTestedAsItsAPIWantsIt(t *testing.T) {
+	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch header, isListing := r.URL.Query().Get("in"), r.Method+" "+r.URL.Path == "GET /v1/models"; {
+		case !strings.HasSuffix(r.Header.Get(header), secretMark):
+			http.Error(w, "Not this key: "+r.Header.Get("Authorization"), http.StatusUnauthorized)
+		case isListing:
+			fmt.Fprint(w, `{"data": [{}, {}]}`)
+		default:
+			http.NotFound(w, r)
+		}
+	}))
+	t.Cleanup(endpoint.Close)
+	owner := newWorld(t, "").withAgent()
+	owner.want(200, "PUT "+mainEnv+"/credentials/key", object("value", "key-"+secretMark, "origin", endpoint.URL))
+	for _, c := range []struct{ path, keys, want string }{
+		{"/v1?in=Authorization", "api: chat", "Models that it lists: 2"},
+		{"/v1?in=Api-Key", "api: Responses\nkeyHeader: api-key", "Models that it lists: 2"},
+		{"?in=X-Api-Key", "api: messages", "Models that it lists: 2"},
+		{"/v1/projects/p/locations/global/publishers/anthropic?in=Authorization", "", "did not refuse the key"},
+		{"/v1?in=Api-Key", "", "status 401: Not this key: Bearer [hidden]"},
+		{"/v2?in=Authorization", "", "no list of models"},
+	} {
+		file := "version: 1\nkind: llm\ncredential: key\nbaseUrl: " + endpoint.URL + c.path + "\n" + c.keys
+		owner.want(200, "PUT "+mainEnv+"/connections/model", file, "Content-Type", yamlType)
+		owner.want(200, "POST "+mainEnv+"/connections/model/test").has(c.want)
+	}
+	owner.want(200, "PUT "+mainEnv+"/credentials/account", object("value", "{\r\n  \"type\": \"service_account\"\r\n}\r\n", "origin", endpoint.URL))
+}

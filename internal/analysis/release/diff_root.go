@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/spec/workflow"
@@ -54,7 +55,12 @@ func widenedIf(wider bool) string {
 	return Narrowed
 }
 
+// model counts another first part of a name as a widening. It may be the slug of a connection, perhaps an
+// inherited one, and the conversation then goes to another provider.
 func (c *comparison) model(direction, was, is string) {
+	if was[:strings.Index(was, "/")+1] != is[:strings.Index(is, "/")+1] {
+		direction = Widened
+	}
 	if was != is {
 		c.add(direction, "model", "The model goes from %s to %s.", cmp.Or(was, "the default"), cmp.Or(is, "the default"))
 	}

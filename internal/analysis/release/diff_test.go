@@ -67,6 +67,7 @@ func TestEachKindOfChangeInBothDirections(t *testing.T) {
 		{root("title: Payouts"), "~workflow", "~workflow"},
 		{[]string{spec, "Say so.", "Say it."}, "~closed prompt", "~closed prompt"},
 		{root("disabled: true"), "-workflow", "+workflow"},
+		{root("settings: { model: backup/small }"), "+model, +audit model", "+model, +audit model"},
 		{root("settings: { model: small }"), "~model, +audit model", "~model, +audit model"},
 		{root("settings: { maxPtcCalls: null }"), "+limit", "-limit"},
 		{closed("budget: { maxTurns: 3 }"), "-closed limit", "+closed limit"},
@@ -108,6 +109,7 @@ func TestEachKindOfChangeInBothDirections(t *testing.T) {
 		{[]string{bank, "bank.example", "bank.example.net"}, "+connection", "+connection"},
 		{[]string{bank, "", ""}, "+connection", "+connection"},
 		{[]string{".archmax/settings.yml", "", "version: 1\nenvironment: { name: staging }"}, "", ""},
+		{[]string{".archmax/settings.yml", "", "model: { fallbacks: [{ connection: a, model: b }] }"}, "+model", "-model"},
 		{[]string{".archmax/settings.yml", "", "model: { agent: { connection: a, model: b } }"}, "+model", "+model"},
 	} {
 		before, after := treasury.fs(), treasury.with(t, c.edits...).fs()

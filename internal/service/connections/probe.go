@@ -3,12 +3,7 @@ package connections
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -25,10 +20,7 @@ import (
 	"github.com/archmax/archmax/internal/spec/openapi"
 )
 
-const (
-	probeTimeout      = 15 * time.Second
-	maxModelListBytes = 8 << 20
-)
+const probeTimeout = 15 * time.Second
 
 var errSlow = errors.New("the service did not answer within 15 seconds")
 
@@ -120,7 +112,7 @@ func (s *Service) probeOf(env *content.EnvironmentTx, slug string) (probe, error
 	case connection.LLM:
 		file, isScript := scripted.File(c.Address())
 		if !isScript {
-			return s.modelProbe(&c.Connection, source), nil
+			return s.modelProbe(&c.Connection, func() (string, error) { return c.Secret(s.Vault, res.Credentials) }), nil
 		}
 		_, err := scripted.Load(draft.FS(), file)
 		return func(context.Context, *ConnectionTest) (string, error) {
@@ -149,40 +141,5 @@ func (s *Service) mcpProbe(c *connection.Connection, source toolhttp.CredentialS
 		defer pool.Close()
 		result.Tools, err = pool.ToolNames(ctx)
 		return "The server answered, and listed its tools.", err
-	}
-}
-
-func (s *Service) modelProbe(c *connection.Connection, source toolhttp.CredentialSource) probe {
-	return func(ctx context.Context, _ *ConnectionTest) (string, error) {
-		address, err := url.JoinPath(c.Address(), "models")
-		if err != nil {
-			return "", err
-		}
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-		if err != nil {
-			return "", err
-		}
-		via := toolhttp.Authorizer{Connection: c, Source: source, Secrets: &toolhttp.Secrets{}, Via: s.Outbound}
-		if _, err := via.Secret(ctx); err != nil {
-			return "", err
-		}
-		response, err := (&http.Client{Transport: via, CheckRedirect: toolhttp.CheckRedirect}).Do(request)
-		if failed, ok := errors.AsType[*url.Error](err); ok {
-			return "", errors.New("the endpoint could not be reached: " + via.Secrets.Shown(failed.Err.Error()))
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(io.LimitReader(response.Body, maxModelListBytes)) // half a list does not parse below
-		var listed struct{ Data []struct{} }
-		switch {
-		case response.StatusCode == http.StatusNotFound:
-			return "", errors.New("the endpoint has no list of models at /models. Check the base URL, which often ends in /v1. If it is right, test it with a session")
-		case response.StatusCode != http.StatusOK:
-			return "", fmt.Errorf("the endpoint answered with status %d: %s", response.StatusCode, via.Secrets.Shown(string(body)))
-		case !json.Valid(body):
-			return "", errors.New("the answer is no list of models. Check the base URL, which often ends in /v1")
-		case json.Unmarshal(body, &listed) != nil:
-			return "The endpoint answered.", nil
-		}
-		return fmt.Sprintf("The endpoint answered. Models that it lists: %d.", len(listed.Data)), nil
 	}
 }
