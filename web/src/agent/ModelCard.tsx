@@ -2,18 +2,23 @@ import { useId } from 'react'
 import { Link } from 'react-router'
 import { envRoute, useAll, useEnvironment, type Schemas } from '../api'
 import { Card, ErrorNotice, Notice, SelectField, TextField } from '../ui'
+import { Fallbacks } from './Fallbacks'
 
 interface Choice {
   model: Schemas['Model']
+  fallbackModels: Schemas['Model'][]
   recursionLimit: string
 }
 
 export function ModelCard({
-  value: { model, recursionLimit },
+  value: { model, fallbackModels, recursionLimit },
+  warnings,
   onChange,
   readOnly,
 }: {
   value: Choice
+  /** What the server says of the saved models. It is left out while other ones are typed. */
+  warnings?: string[]
   onChange: (change: Partial<Choice>) => void
   readOnly: boolean
 }) {
@@ -23,6 +28,8 @@ export function ModelCard({
   const connections = query.data?.filter(({ kind }) => kind === 'llm')
   const chosen = connections?.find(({ slug }) => slug === model.connection)
   const rated = Object.keys(chosen?.rates ?? {})
+  // Only the server knows which spellings mean one model, so this is for an id that no key resembles.
+  const surelyUnrated = !rated.some((key) => key === 'default' || key.includes('*') || model.model.toLowerCase().includes(key.toLowerCase()))
   const choose = (connection: string) => {
     const first = Object.keys(connections?.find(({ slug }) => slug === connection)?.rates ?? {})[0]
     onChange({ model: { connection, model: connection && (model.model || first || '') } })
@@ -61,11 +68,22 @@ export function ModelCard({
         ))}
       </datalist>
       {!model.connection && <Notice tone="warning">No model is configured, so every turn fails.</Notice>}
-      {chosen && model.model && !rated.includes(model.model.trim()) && (
+      {!warnings && chosen && model.model && surelyUnrated && (
         <Notice tone="warning">
-          {chosen.slug} declares no rate for this model. Its spend cannot be measured, and no spend cap is enforced for it.
+          {chosen.slug} declares no rate for this model. Its spend cannot be measured, and no spend cap is enforced for it, unless the endpoint reports what each call costs.
         </Notice>
       )}
+      <Fallbacks
+        value={fallbackModels}
+        connections={connections?.map(({ slug }) => slug) ?? []}
+        readOnly={readOnly}
+        onChange={(fallbacks) => onChange({ fallbackModels: fallbacks })}
+      />
+      {warnings?.map((message) => (
+        <Notice key={message} tone="warning">
+          {message}
+        </Notice>
+      ))}
       <TextField
         label="Recursion limit"
         hint="Bounds each turn, from 1 to 1000. It applies once saved, without a publish."

@@ -19,6 +19,7 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
     // An address of the saved icon, or the data: URL of one that was just picked.
     icon: profile.icon ? `${url}/icon?hash=${profile.icon}` : null,
     model: profile.model ?? { connection: '', model: '' },
+    fallbackModels: profile.fallbackModels,
     recursionLimit: String(profile.recursionLimit),
   }
   const edits = useEdits(saved, hash, ({ icon, model, recursionLimit, ...texts }, over) => {
@@ -31,6 +32,8 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
     return api.PATCH(`${envRoute}/profile`, { params: { path, header: unchanged(over) }, body })
   })
   const { value, set } = edits
+  const modelsAreSaved = value.model === saved.model && value.fallbackModels === saved.fallbackModels
+  const modelWarnings = new Set(profile.warnings.filter(({ code }) => code.startsWith('model.')).map(({ message }) => message))
   const length = Array.from(value.description).length
   return (
     <Page
@@ -84,7 +87,7 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
             </p>
           </div>
         </Card>
-        <ModelCard value={value} onChange={set} readOnly={readOnly} />
+        <ModelCard value={value} warnings={modelsAreSaved ? [...modelWarnings] : undefined} onChange={set} readOnly={readOnly} />
       </form>
     </Page>
   )

@@ -2,6 +2,7 @@ import { useState, type ComponentProps } from 'react'
 import { api, body, envRoute, unchanged, useAll, useEnvironment, type Schemas } from '../api'
 import { Choices, Columns, FormDialog, SelectField, slugify, TextField, toast } from '../ui'
 import { kinds, originOf, tokenOriginOf, type Keys } from './connectionKinds'
+import { apis, efforts, ModelSettings, settingRowsOf, settingsOf } from './ModelSettings'
 import { OAuthFields, oauthOf, typedOAuth } from './OAuthFields'
 import { OpenApiDocument, type Choice } from './OpenApiDocument'
 import { planSecret } from './planSecret'
@@ -9,9 +10,9 @@ import { Rates, ratesOf, rowsOf } from './Rates'
 import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
 
 const choices = (['llm', 'mcp', 'openapi', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
-const numbers = ['maxOutputTokens', 'maxConcurrentSessions', 'temperature']
+const numbers = ['contextWindow', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'readOnly' | 'idempotent' | 'oauth' | 'version'>, string | number>>
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'models' | 'readOnly' | 'idempotent' | 'oauth' | 'version'>, string | number>>
 
 /** The schemes whose header the user may name. A sender's own scheme has its own headers. */
 const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
@@ -20,7 +21,7 @@ const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hm
 function keysOf(kind: Keys['kind'], typed: Typed) {
   const guard = typed.scheme === 'oidc' ? (['issuer', 'audience', 'subject'] as const) : (['credential'] as const)
   const taken = {
-    llm: ['baseUrl', 'credential', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
+    llm: ['baseUrl', 'credential', 'api', 'keyHeader', 'contextWindow', 'reasoningEffort', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
     mcp: ['url', 'credential', 'header', 'collection'],
     openapi: ['spec', 'baseUrl', 'credential', 'header', 'collection'],
     s3: ['endpoint', 'bucket', 'region', 'credential'],
@@ -36,6 +37,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [kind, setKind] = useState(edited?.kind ?? 'llm')
   const [typed, setTyped] = useState<Typed>({ scheme: 'bearer', ...edited })
   const [rates, setRates] = useState(() => rowsOf(edited?.rates))
+  const [models, setModels] = useState(() => settingRowsOf(edited?.models))
   const [readOnly, setReadOnly] = useState(edited?.readOnly?.join(', ') ?? '')
   const [idempotent, setIdempotent] = useState(edited?.idempotent?.join(', ') ?? '')
   const [oauth, setOAuth] = useState(() => typedOAuth(edited?.oauth))
@@ -64,12 +66,13 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
     await api.POST(`${envRoute}/openapi/import`, { params: { path }, body: chosen })
     setOwnSpec(spec)
   }
+  const tablesOf = () => (kind === 'llm' ? { rates: ratesOf(rates), models: settingsOf(models) } : {})
   const saveConnection = async (credential: string | undefined) => {
     const params = { path: { ...path, connection: slug }, header: unchanged(hash) }
     const file = {
       ...keys,
       credential,
-      rates: kind === 'llm' ? ratesOf(rates) : undefined,
+      ...tablesOf(),
       spec: kind === 'openapi' ? spec : undefined,
       readOnly: hasTools ? toolNamesOf(readOnly) : undefined,
       idempotent: hasTools ? toolNamesOf(idempotent) : undefined,
@@ -84,6 +87,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
     })
   const save = async () => {
     if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
+    tablesOf() // so that a repeated model is refused before a secret is replaced
     if (kind === 'openapi') await saveDocument()
     if (!secret || !hasSecret) {
       await saveConnection(keys.credential)
@@ -181,6 +185,19 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
           {field('subject', 'Subject', { hint: 'Without one, every token for the audience is admitted.' })}
         </Columns>
       )}
+      {kind === 'llm' && (
+        <Columns>
+          <SelectField label="API" value={typed.api ?? ''} onChange={(chosen) => setTyped({ ...typed, api: chosen })}>
+            <option value="">Chosen by the base URL</option>
+            {Object.entries(apis).map(([value, label]) => (
+              <option key={value} value={value}>
+                {label}
+              </option>
+            ))}
+          </SelectField>
+          {field('keyHeader', 'Key header', { optional: true, hint: 'If it is not the API’s usual one.' })}
+        </Columns>
+      )}
       {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
       {hasTools && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
       {hasTools && (
@@ -205,6 +222,24 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         {kind === 's3' && field('bucket', 'Bucket')}
         {kind === 's3' && field('region', 'Region', { optional: true })}
       </Columns>
+      {kind === 'llm' && (
+        <>
+          <Columns>
+            {field('contextWindow', 'Context window', { optional: true, type: 'number', min: 1000, hint: 'In tokens, such as 128000.' })}
+            <SelectField
+              label="Reasoning effort"
+              value={typed.reasoningEffort ?? ''}
+              onChange={(reasoningEffort) => setTyped({ ...typed, reasoningEffort })}
+            >
+              <option value="">The model’s default</option>
+              {efforts.map((effort) => (
+                <option key={effort}>{effort}</option>
+              ))}
+            </SelectField>
+          </Columns>
+          <ModelSettings rows={models} onChange={setModels} />
+        </>
+      )}
     </FormDialog>
   )
 }

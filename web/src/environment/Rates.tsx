@@ -15,17 +15,25 @@ type RateRow = { model: string } & Partial<Record<keyof Schemas['Rate'], string 
 export const rowsOf = (rates: Record<string, Schemas['Rate']> = {}): RateRow[] =>
   Object.entries(rates).map(([model, rate]) => ({ model, ...rate }))
 
+/** Keys rows by their model. It throws if a model has two, since one of them would be lost. */
+export function byModel<Row extends { model: string }, T>(rows: Row[], what: string, valueOf: (row: Row) => T) {
+  const ids = rows.map(({ model }) => model.trim().toLowerCase())
+  const repeated = rows.find((_, i) => ids.indexOf(ids[i] ?? '') < i)
+  if (repeated) throw new Error(`${repeated.model.trim()} has two ${what}. Remove one.`)
+  return rows.length > 0 ? Object.fromEntries(rows.map((row) => [row.model.trim(), valueOf(row)])) : undefined
+}
+
 export function ratesOf(rows: RateRow[]) {
   const rateOf = (row: RateRow) =>
     Object.fromEntries(prices.filter(([key]) => (row[key] ?? '') !== '').map(([key]) => [key, Number(row[key])]))
-  return rows.length > 0 ? Object.fromEntries(rows.map((row) => [row.model.trim(), rateOf(row) as Schemas['Rate']])) : undefined
+  return byModel(rows, 'rates', (row) => rateOf(row) as Schemas['Rate'])
 }
 
 export function Rates({ rows, onChange }: { rows: RateRow[]; onChange: (rows: RateRow[]) => void }) {
   return (
     <fieldset className={styles.rates}>
       <legend>
-        Rates <span>USD for a million tokens. A model without one is neither priced nor capped.</span>
+        Rates <span>USD for a million tokens. Give each model its own: gpt-5 does not price gpt-5-pro.</span>
       </legend>
       {rows.length > 0 && (
         <div aria-hidden>

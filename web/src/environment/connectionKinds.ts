@@ -4,7 +4,7 @@ import type { Schemas } from '../api'
 export type Keys = Schemas['ConnectionKeys']
 
 export const kinds = {
-  llm: { icon: Brain, label: 'Model provider', about: 'An OpenAI-compatible endpoint.' },
+  llm: { icon: Brain, label: 'Model provider', about: 'An OpenAI-compatible or Anthropic endpoint.' },
   mcp: { icon: Wrench, label: 'MCP server', about: 'Tools that states can be granted.' },
   openapi: { icon: Globe, label: 'REST API', about: 'Operations of an OpenAPI document, as tools.' },
   s3: { icon: Cloud, label: 'S3 bucket', about: 'Files for remote mounts.' },
