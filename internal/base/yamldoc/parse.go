@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 // The limits of a document.
@@ -115,7 +117,7 @@ func syntaxError(text string, err error) error {
 	if strings.HasPrefix(cause.Message, "exceeded max depth") { // the parser's own limit, far above ours
 		return tooDeep(&yaml.Node{Line: at.Line, Column: at.Column})
 	}
-	reason := shorten(cause.Message, 200)
+	reason := value.Shorten(cause.Message, 200)
 	if cause.ContextMsg != "" && cause.ContextMark.Line > 0 && cause.ContextMark.Line != at.Line {
 		reason += fmt.Sprintf(" %s that starts on line %d", cause.ContextMsg, cause.ContextMark.Line)
 	}

@@ -19,19 +19,10 @@ const (
 	maxMisspelt   = 64
 )
 
-func shorten(text string, characters int) string {
-	for i := range text {
-		if characters--; characters < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}
-
 // printable cuts long text and escapes what a terminal would act on.
 func printable(text string) string {
 	var out strings.Builder
-	for _, r := range shorten(text, maxQuoted) {
+	for _, r := range value.Shorten(text, maxQuoted) {
 		if strconv.IsGraphic(r) {
 			out.WriteRune(r)
 		} else {

@@ -90,7 +90,7 @@ func syntaxError(source, message string, offset int) *CompileError {
 	offset = min(max(offset, 0), len(characters))
 	rest := string(characters[offset:])
 	word, _, _ := strings.Cut(strings.ToLower(rest), " ")
-	reason := shorten(strings.TrimPrefix(message, "Syntax error: "))
+	reason := oneLine(strings.TrimPrefix(message, "Syntax error: "))
 	switch {
 	case strings.Contains(message, "recursion"):
 		reason = fmt.Sprintf("it is nested more than %d deep; name its parts with cel.bind, or split it into several conditions", MaxDepth)

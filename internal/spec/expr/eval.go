@@ -9,6 +9,8 @@ import (
 	"cel.dev/cel-go/common/types"
 	"cel.dev/cel-go/common/types/ref"
 	"cel.dev/cel-go/interpreter"
+
+	"github.com/archmax/archmax/internal/base/value"
 )
 
 // An Error says why an expression cannot be worked out. Every error of an evaluation is an *Error.
@@ -26,12 +28,9 @@ func fail(format string, args ...any) ref.Val {
 	return types.WrapErr(&Error{Reason: fmt.Sprintf(format, args...)})
 }
 
-// shorten makes a message of cel-go, which may quote any input, one short line.
-func shorten(message string) string {
-	if len(message) > 200 {
-		message = strings.ToValidUTF8(message[:200], "") + "…"
-	}
-	return strings.Join(strings.Fields(message), " ")
+// oneLine makes a message of cel-go, which may quote any input, one short line.
+func oneLine(message string) string {
+	return strings.Join(strings.Fields(value.Shorten(message, 200)), " ")
 }
 
 // Bool evaluates a condition. It returns false with any error.
@@ -91,7 +90,7 @@ func asError(err error) *Error {
 	if strings.HasPrefix(err.Error(), "no such overload") {
 		return &Error{Reason: "a part of it has the wrong type: &&, || and ? need true or false, and orValue needs an optional"}
 	}
-	return &Error{Reason: shorten(err.Error())}
+	return &Error{Reason: oneLine(err.Error())}
 }
 
 // A run is one evaluation.

@@ -109,7 +109,7 @@ func (p *planner) planMatch(written, text ast.Expr) (ast.Expr, kind) {
 	}
 	parsed, err := syntax.Parse(string(source), syntax.Perl)
 	if err != nil {
-		return p.refuse(written, "%s", shorten(err.Error()))
+		return p.refuse(written, "%s", oneLine(err.Error()))
 	}
 	program, err := syntax.Compile(parsed.Simplify())
 	if err != nil || len(program.Inst) > maxPattern {
