@@ -3,7 +3,6 @@
 package textfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -78,7 +77,7 @@ func Check(data []byte) error {
 	}
 	text, _, _ := transform.Bytes(decoder(encoding.Nop), data)
 	if valid, _, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
-		return &EncodingError{Line: bytes.Count(valid, []byte("\n")) + 1}
+		return &EncodingError{Line: strings.Count(lineEnds.Replace(string(valid)), "\n") + 1}
 	}
 	return nil
 }

@@ -2,11 +2,13 @@ package textfile
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/iotest"
 )
 
 func folderWith(t *testing.T, content string) fs.FS {
@@ -32,9 +34,20 @@ func TestEditorsMakeNoDifference(t *testing.T) {
 }
 
 func TestAnotherEncodingIsNamedWithItsLine(t *testing.T) {
-	_, err := Read(folderWith(t, "tea\ncaf\xe9"), "menu.md")
-	if err == nil || !strings.Contains(err.Error(), "menu.md: line 2 is in another encoding than UTF-8, such as Windows-1252") {
-		t.Errorf("got %v", err)
+	for _, lineEnd := range []string{"\n", "\r\n", "\r"} {
+		_, err := Read(folderWith(t, "tea"+lineEnd+"caf\xe9"), "menu.md")
+		if err == nil || !strings.Contains(err.Error(), "menu.md: line 2 is in another encoding than UTF-8, such as Windows-1252") {
+			t.Errorf("%q: got %v", lineEnd, err)
+		}
+	}
+}
+
+func TestALoneCREndsALineWhereverAReadEnds(t *testing.T) {
+	const saved, want = "a\rb\r\nc\r\r\nd\n\r", "a\nb\r\nc\n\r\nd\n\n"
+	for _, pieces := range []func(io.Reader) io.Reader{iotest.OneByteReader, iotest.HalfReader, iotest.DataErrReader} {
+		if err := iotest.TestReader(WithoutLoneCR(pieces(strings.NewReader(saved))), []byte(want)); err != nil {
+			t.Error(err)
+		}
 	}
 }
 
