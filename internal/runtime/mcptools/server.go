@@ -74,7 +74,7 @@ func (s *server) tools(ctx context.Context) ([]engine.Tool, error) {
 		if s.Supplied != nil && s.Supplied.Only != nil && !slices.Contains(s.Supplied.Only, listed.Name) {
 			continue
 		}
-		readOnly := listed.readOnly || s.ListsReadOnly(listed.Name)
+		readOnly := s.OnlyReads(listed.readOnly, listed.Name)
 		tools = append(tools, engine.Tool{
 			Name: s.ToolName(listed.Name), Connection: s.Slug, Description: listed.Description, Parameters: listed.InputSchema,
 			Outside: true, ReadOnly: readOnly, Idempotent: listed.idempotent || s.ListsIdempotent(listed.Name),

@@ -61,7 +61,7 @@ type endpoint struct {
 
 func (a *API) endpoint(operation *openapi.Operation) *endpoint {
 	e := &endpoint{Operation: operation.For(a.Connection), api: a}
-	e.readOnly, e.idempotent = e.OnlyReads() || a.ListsReadOnly(e.Name, e.ID), a.ListsIdempotent(e.Name, e.ID)
+	e.readOnly, e.idempotent = a.OnlyReads(e.OnlyReads(), e.Name, e.ID), a.ListsIdempotent(e.Name, e.ID)
 	e.checker.schema = e.Arguments()
 	return e
 }

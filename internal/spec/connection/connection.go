@@ -64,13 +64,16 @@ func (c *Connection) MayServe(tool string) bool {
 	return c.HasTools() && strings.HasPrefix(tool, c.ToolName(""))
 }
 
-// ListsReadOnly reports whether readOnly has one of a tool's own names, with or without its collection.
-func (c *Connection) ListsReadOnly(names ...string) bool { return c.lists(c.ReadOnly, names) }
+// OnlyReads reports whether a tool changes nothing. claimed is what its method or its server says, which the lists
+// readOnly and acts overrule. names are the tool's own, and a list may have one with or without its collection.
+func (c *Connection) OnlyReads(claimed bool, names ...string) bool {
+	return (claimed || c.inList(c.ReadOnly, names...)) && !c.inList(c.Acts, names...)
+}
 
-// ListsIdempotent is ListsReadOnly for the list idempotent.
-func (c *Connection) ListsIdempotent(names ...string) bool { return c.lists(c.Idempotent, names) }
+// ListsIdempotent reports whether the list idempotent has one of a tool's own names.
+func (c *Connection) ListsIdempotent(names ...string) bool { return c.inList(c.Idempotent, names...) }
 
-func (c *Connection) lists(list, names []string) bool {
+func (c *Connection) inList(list []string, names ...string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return slices.Contains(names, c.OwnName(entry)) })
 }
 

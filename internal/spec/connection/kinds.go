@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 )
 
@@ -30,8 +31,8 @@ type kind struct {
 
 var kinds = []kind{
 	{LLM, []string{"baseUrl", "api", "keyHeader", "contextWindow", "reasoningEffort", "models", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature"}, readLLM},
-	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "oauth", "collection", "readOnly", "idempotent"}, readMCP},
-	{OpenAPI, []string{"spec", "baseUrl", "header", "oauth", "collection", "readOnly", "idempotent"}, readOpenAPI},
+	{MCP, []string{"url", "header", "command", "args", "env", "credentialEnv", "oauth", "identityCredential", "collection", "readOnly", "acts", "idempotent"}, readMCP},
+	{OpenAPI, []string{"spec", "baseUrl", "header", "oauth", "identityCredential", "collection", "readOnly", "acts", "idempotent"}, readOpenAPI},
 	{S3, []string{"endpoint", "bucket", "region"}, readS3},
 	{Access, []string{"scheme", "header", "issuer", "audience", "subject"}, readAccess},
 }
@@ -46,6 +47,7 @@ type Keys struct {
 	URL                   string               `json:"url,omitempty" yaml:"url,omitempty" doc:"mcp"`
 	Collection            string               `json:"collection,omitempty" yaml:"collection,omitempty" doc:"mcp, openapi"`
 	ReadOnly              []string             `json:"readOnly,omitempty" yaml:"readOnly,omitempty" doc:"mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint."`
+	Acts                  []string             `json:"acts,omitempty" yaml:"acts,omitempty" doc:"mcp, openapi: the tools that change something, although they are a GET or their server says readOnlyHint."`
 	Idempotent            []string             `json:"idempotent,omitempty" yaml:"idempotent,omitempty" doc:"mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key."`
 	Endpoint              string               `json:"endpoint,omitempty" yaml:"endpoint,omitempty" doc:"s3"`
 	Bucket                string               `json:"bucket,omitempty" yaml:"bucket,omitempty" doc:"s3"`
@@ -57,6 +59,7 @@ type Keys struct {
 	Header                string               `json:"header,omitempty" yaml:"header,omitempty" doc:"mcp, openapi, access"`
 	OAuth                 *OAuth               `json:"oauth,omitempty" yaml:"oauth,omitempty" doc:"mcp, openapi: how it gets access tokens. Its credential is then the client's secret."`
 	Credential            string               `json:"credential,omitempty" yaml:"credential,omitempty" doc:"A credential's name, never the secret."`
+	IdentityCredential    string               `json:"identityCredential,omitempty" yaml:"identityCredential,omitempty" doc:"mcp, openapi: the name of the credential with the client's secret at oauth.identityProvider."`
 	KeyHeader             string               `json:"keyHeader,omitempty" yaml:"keyHeader,omitempty" doc:"llm: the name of the header that carries the key, if that is not the API's usual one."`
 	API                   string               `json:"api,omitempty" yaml:"api,omitempty" enum:"chat,responses,messages" doc:"llm: the form of its requests. By default the address decides."`
 	ContextWindow         int                  `json:"contextWindow,omitempty" yaml:"contextWindow,omitempty" minimum:"1000" maximum:"100000000" doc:"llm: the most tokens that a model takes, its answer included."`
@@ -74,14 +77,22 @@ func (k Keys) Address() string { return strings.TrimSpace(cmp.Or(k.BaseURL, k.UR
 // SameDestination reports whether two connections send the same credential to the same place in the same way.
 func (k Keys) SameDestination(other Keys) bool {
 	return k.Kind == other.Kind && k.Address() == other.Address() && k.Bucket == other.Bucket && k.Header == other.Header && k.Credential == other.Credential &&
-		strings.EqualFold(k.KeyHeader, other.KeyHeader) && k.OAuth.Same(other.OAuth)
+		strings.EqualFold(k.KeyHeader, other.KeyHeader) && k.IdentityCredential == other.IdentityCredential && k.OAuth.Same(other.OAuth)
+}
+
+// Credentials gives the names of all the credentials that the connection uses.
+func (k Keys) Credentials() []string {
+	return lists.Filter([]string{k.Credential, k.IdentityCredential}, func(name string) bool { return name != "" })
 }
 
 // readTools reads the keys of every connection that has tools.
 func readTools(c *Connection, root *yamldoc.Field) {
 	collection := root.Get("collection")
 	c.Collection = readChecked(collection, validCollection, "must be letters and digits, in words joined by single hyphens or underscores")
-	c.ReadOnly, c.Idempotent = root.Get("readOnly").Strings(), root.Get("idempotent").Strings()
+	c.ReadOnly, c.Acts, c.Idempotent = root.Get("readOnly").Strings(), root.Get("acts").Strings(), root.Get("idempotent").Strings()
+	if both := lists.Filter(c.Acts, func(tool string) bool { return c.inList(c.ReadOnly, c.OwnName(tool)) }); len(both) > 0 {
+		root.Get("acts").Invalidf("lists %s, which readOnly lists too; remove it from one of them", yamldoc.Quote(both[0]))
+	}
 	if strings.HasPrefix(c.ToolCollection()+"_", "archmax_") {
 		collection.Invalidf("must be set to another name, since tools whose names start with archmax_ are built in")
 	}
@@ -100,7 +111,7 @@ func readMCP(c *Connection, root *yamldoc.Field) {
 	address, command := root.Get("url"), root.Get("command")
 	switch {
 	case command.Present():
-		refuseKeys(root, "cannot be used with command", "url", "header", "oauth")
+		refuseKeys(root, "cannot be used with command", "url", "header", "oauth", "identityCredential")
 		c.Process = &Process{Command: command.Text(), Args: root.Get("args").Strings(), Env: readEnv(root.Get("env"))}
 		c.Process.CredentialEnv = readChecked(root.Get("credentialEnv"), validVariable, "must be the name of an environment variable, such as CRM_TOKEN")
 		needs(root, "credential", "credentialEnv")

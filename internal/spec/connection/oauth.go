@@ -25,14 +25,25 @@ type OAuth struct {
 	AuthorizeURL string   `json:"authorizeUrl,omitempty" yaml:"authorizeUrl,omitempty" doc:"Where a person signs in. Without it, tokenUrl is asked with the client's secret alone."`
 	ClientID     string   `json:"clientId,omitempty" yaml:"clientId,omitempty" doc:"Without it, archmax registers itself with an MCP server's provider."`
 	Scopes       []string `json:"scopes,omitempty" yaml:"scopes,omitempty" doc:"For an MCP server without tokenUrl, by default those that the server asks for."`
-	Audience     string   `json:"audience,omitempty" yaml:"audience,omitempty" doc:"The API's identifier, for a provider that asks for one."`
+	Audience     string   `json:"audience,omitempty" yaml:"audience,omitempty" doc:"The API's identifier, for a provider that asks for one. With identityProvider, the issuer URL of the service's provider."`
 	Grant        string   `json:"grant,omitempty" yaml:"grant,omitempty" enum:"authorization-code,client-credentials" doc:"By default client-credentials for a tokenUrl without an authorizeUrl, and otherwise authorization-code."`
+
+	IdentityProvider *IdentityProvider `json:"identityProvider,omitempty" yaml:"identityProvider,omitempty" doc:"For cross-app access: the company's own provider, where a person signs in and which decides on the access."`
+}
+
+// An IdentityProvider vouches for a person to the provider of a service, which then asks for no sign-in of its own.
+type IdentityProvider struct {
+	Issuer   string `json:"issuer" yaml:"issuer" doc:"The URL that names it in OpenID Connect."`
+	ClientID string `json:"clientId" yaml:"clientId" doc:"The application's id there."`
 }
 
 // SignsIn reports whether a person must sign in before the connection works.
 func (o *OAuth) SignsIn() bool {
-	return o != nil && o.Grant != ClientCredentials && (o.TokenURL == "" || o.AuthorizeURL != "")
+	return o != nil && o.Grant != ClientCredentials && (o.TokenURL == "" || o.AuthorizeURL != "" || o.CrossApp())
 }
+
+// CrossApp reports whether the person signs in with an identity provider.
+func (o *OAuth) CrossApp() bool { return o != nil && o.IdentityProvider != nil }
 
 // Same reports whether two settings ask the same provider for the same access. Either may be nil.
 func (o *OAuth) Same(other *OAuth) bool { return o.identity() == other.identity() }
@@ -42,7 +53,11 @@ func (o *OAuth) identity() string {
 	if o == nil {
 		return ""
 	}
-	return string(value.JSON([]any{o.SignsIn(), o.TokenURL, o.AuthorizeURL, o.ClientID, strings.Join(lists.SortedSet(o.Scopes), " "), o.Audience}))
+	parts := []any{o.SignsIn(), o.TokenURL, o.AuthorizeURL, o.ClientID, strings.Join(lists.SortedSet(o.Scopes), " "), o.Audience}
+	if o.CrossApp() {
+		parts = append(parts, o.IdentityProvider.Issuer, o.IdentityProvider.ClientID)
+	}
+	return string(value.JSON(parts))
 }
 
 // SignInName is the name by which people know the connection when they sign in. A kit's server may have another slug.
@@ -65,16 +80,23 @@ func (c *Connection) TokenKey() string {
 
 // readOAuth lets only an MCP server leave out tokenUrl, since only that can be asked for its provider.
 func readOAuth(c *Connection, root *yamldoc.Field) {
-	field := root.Get("oauth")
+	field, secret := root.Get("oauth"), root.Get("identityCredential")
+	if c.IdentityCredential = readCredential(secret); secret.Present() && !field.Get("identityProvider").Present() {
+		secret.AtKey().Invalidf("needs identityProvider under oauth")
+	}
 	if !field.Present() {
 		needs(root, "header", "credential")
 		return
 	}
-	field.Mapping("tokenUrl", "authorizeUrl", "clientId", "scopes", "audience", "grant")
+	field.Mapping("tokenUrl", "authorizeUrl", "clientId", "scopes", "audience", "grant", "identityProvider")
 	c.OAuth = &OAuth{
 		TokenURL: readURL(field.Get("tokenUrl")), AuthorizeURL: readURL(field.Get("authorizeUrl")),
 		ClientID: readClientID(field.Get("clientId")), Scopes: readScopes(field.Get("scopes")), Audience: field.Get("audience").Text(),
 		Grant: field.Get("grant").OneOf(AuthorizationCode, ClientCredentials),
+	}
+	if provider := field.Get("identityProvider"); provider.Present() {
+		provider.Mapping("issuer", "clientId")
+		c.OAuth.IdentityProvider = &IdentityProvider{Issuer: readURL(provider.Get("issuer").Required()), ClientID: readClientID(provider.Get("clientId").Required())}
 	}
 	if c.Kind == OpenAPI {
 		field.Get("tokenUrl").Required()
@@ -107,13 +129,19 @@ func readScopes(field *yamldoc.Field) []string {
 func (o *OAuth) Check(hasSecret bool) error {
 	lacks := func(what, why string) error { return fmt.Errorf("needs %s, %s", what, why) }
 	switch {
+	case o.CrossApp() && (o.IdentityProvider.Issuer == "" || o.IdentityProvider.ClientID == ""):
+		return lacks("issuer and clientId under identityProvider", "as the identity provider shows them for your application")
+	case o.CrossApp() && (o.AuthorizeURL != "" || o.Grant != ""):
+		return lacks("no authorizeUrl and no grant", "since a person signs in with its identityProvider")
+	case o.CrossApp() && o.TokenURL != "" && o.Audience == "":
+		return lacks("audience", "the issuer URL of the provider at tokenUrl, by which the identityProvider knows it")
 	case o.AuthorizeURL != "" && o.TokenURL == "":
 		return lacks("tokenUrl", "since it has authorizeUrl")
 	case o.AuthorizeURL != "" && o.Grant == ClientCredentials:
 		return lacks("no authorizeUrl", "since nobody signs in under the grant "+ClientCredentials)
 	case o.TokenURL != "" && o.AuthorizeURL == "" && o.Grant == AuthorizationCode:
 		return lacks("authorizeUrl", "where a person signs in")
-	case o.ClientID == "" && (o.TokenURL != "" || hasSecret || !o.SignsIn()):
+	case o.ClientID == "" && (o.TokenURL != "" || hasSecret || !o.SignsIn() || o.CrossApp()):
 		return lacks("clientId", "which the provider gave you when you registered the application")
 	case !o.SignsIn() && !hasSecret:
 		return lacks("the client's secret beside it", "as a connection's credential or a kit's clientSecret, or else authorizeUrl for a person to sign in")

@@ -32,8 +32,7 @@ func Parse(slug, text string) (*Connection, []diag.Diagnostic) {
 			k.read(c, root)
 		}
 	}
-	c.Credential = readChecked(root.Get("credential"), workflow.ValidSlug,
-		"must be the credential's name, such as crm-token ("+workflow.SlugRule+"), and never the secret itself")
+	c.Credential = readCredential(root.Get("credential"))
 	if findings := reader.Diagnostics(); len(findings) > 0 {
 		return nil, findings
 	}
@@ -77,6 +76,10 @@ func readChecked(field *yamldoc.Field, valid func(string) bool, complaint string
 		field.Invalidf("%s", complaint)
 	}
 	return text
+}
+
+func readCredential(field *yamldoc.Field) string {
+	return readChecked(field, workflow.ValidSlug, "must be the credential's name, such as crm-token ("+workflow.SlugRule+"), and never the secret itself")
 }
 
 func readURL(field *yamldoc.Field) string {

@@ -46,15 +46,15 @@ func TestTheAPIOffersEveryKind(t *testing.T) {
 
 func TestToolsAreNamedAfterTheCollectionOrElseTheSlug(t *testing.T) {
 	for keys, collection := range map[string]string{"": "farm", "collection: barn\n": "barn"} {
-		c, findings := Parse("farm", remoteFile+keys+"readOnly: [look, "+collection+"__count]")
+		c, findings := Parse("farm", remoteFile+keys+"readOnly: [look, "+collection+"__count]\nacts: ["+collection+"__sow]")
 		if c == nil {
 			t.Fatal(findings)
 		}
 		if name := c.ToolName("pick"); name != collection+"__pick" || !c.MayServe(name) || c.MayServe(collection+"s__pick") {
 			t.Errorf("%q: the tool is %s", keys, name)
 		}
-		if !c.ListsReadOnly("look") || !c.ListsReadOnly("count") || c.ListsReadOnly("pick") {
-			t.Errorf("%q: readOnly is misread", keys)
+		if !c.OnlyReads(false, "look") || !c.OnlyReads(false, "count") || c.OnlyReads(false, "pick") || !c.OnlyReads(true, "pick") || c.OnlyReads(true, "sow") {
+			t.Errorf("%q: readOnly or acts is misread", keys)
 		}
 	}
 }
@@ -71,6 +71,7 @@ func TestEveryKindParses(t *testing.T) {
 const (
 	mcpFile    = "version: 1\nkind: mcp\n"
 	remoteFile = mcpFile + "url: https://farm.invalid\n"
+	company    = "identityProvider: {issuer: https://id.invalid, clientId: b}"
 )
 
 var malformed = map[string]string{
@@ -102,6 +103,13 @@ var malformed = map[string]string{
 	remoteFile + "oauth: {tokenUrl: https://id.invalid, clientId: a}":                   "oauth needs the client's secret",
 	remoteFile + "oauth: {authorizeUrl: https://id.invalid}":                            "oauth needs tokenUrl",
 	"version: 1\nkind: openapi\nspec: a.yaml\nbaseUrl: https://farm.invalid\noauth: {}": "oauth.tokenUrl is required",
+
+	remoteFile + "readOnly: [sow]\nacts: [farm__sow]":                                 "acts lists 'farm__sow', which readOnly lists too",
+	remoteFile + "oauth: {}\nidentityCredential: key":                                 "5:1: identityCredential needs identityProvider",
+	remoteFile + "oauth: {" + company + "}":                                           "oauth needs clientId",
+	remoteFile + "oauth: {clientId: a, tokenUrl: https://a.invalid, " + company + "}": "oauth needs audience",
+	remoteFile + "oauth: {clientId: a, grant: client-credentials, " + company + "}":   "oauth needs no authorizeUrl and no grant",
+	remoteFile + "oauth: {clientId: a, " + company + "}\nidentityCredential: Hunter2": "identityCredential must be the credential's name",
 
 	"version: 1\nkind: llm\nbaseUrl: https://m.invalid\nrates: {pip: {input: 1}}":                 "4:9: rates.pip.output is required",
 	"version: 1\nkind: s3\nendpoint: https://s3.invalid\nbucket: crates":                          "credential is required",
