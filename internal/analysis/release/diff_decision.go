@@ -26,6 +26,11 @@ func (c *comparison) decision(was, is *workflow.State) {
 	if was.Timeout.To != "" { // a new timeout is a new route
 		rejects := slices.ContainsFunc(is.Transitions, func(edge workflow.Transition) bool { return edge.To == is.Timeout.To && edge.Type == "reject" })
 		c.deadline(was.Timeout.After, is.Timeout.After, rejects)
+		_, closed := c.old.policy.TimeoutRoute(was.Slug)
+		open, _ := c.new.policy.TimeoutRoute(is.Slug)
+		if opened := missing(closed, missing(closed, open)); opened != nil {
+			c.add(Widened, "route", "A timeout may now act in %s without an approval.", listed(opened))
+		}
 	}
 }
 

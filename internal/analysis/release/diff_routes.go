@@ -63,11 +63,7 @@ func (c *comparison) routes(was, is *workflow.State) {
 		delete(left, r.name)
 	}
 	for _, r := range lists.Filter(before, func(r route) bool { return left[r.name].name != "" }) {
-		if c.timeoutOpens(is, r) {
-			c.add(Widened, "route", "The %s is removed, so a timeout may now act there without an approval.", r.name)
-		} else {
-			c.add(Narrowed, "route", "The %s is removed.", r.name)
-		}
+		c.add(Narrowed, "route", "The %s is removed.", r.name)
 	}
 }
 
@@ -88,24 +84,4 @@ func (c *comparison) opensMore(r, other route) bool {
 	return slices.ContainsFunc(r.edges, func(edge workflow.Transition) bool {
 		return c.after.possible(c.after.prover.Hold(edge.When(), ""), logic.Not(c.after.prover.Hold(other.when(), "")))
 	})
-}
-
-// timeoutOpens reports whether a removed route kept a state's timeout from acting. A timeout
-// does not open the states that an approval leads to, as long as that approval is a choice.
-func (c *comparison) timeoutOpens(human *workflow.State, removed route) bool {
-	if human.Timeout.To == "" || removed.edges == nil || slices.Contains([]string{"reject", "refine"}, removed.edges[0].Type) {
-		return false
-	}
-	seen := map[string]bool{}
-	for pending := []string{human.Timeout.To}; len(pending) > 0; pending = pending[1:] {
-		state := c.new.State(pending[0])
-		if c.after.steps++; state == nil || seen[state.Slug] || state.Type == workflow.Human {
-			continue
-		}
-		seen[state.Slug], pending = true, append(pending, state.OnError)
-		for _, edge := range state.Transitions {
-			pending = append(pending, edge.To)
-		}
-	}
-	return seen[removed.edges[0].To]
 }

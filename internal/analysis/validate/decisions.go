@@ -23,9 +23,7 @@ func (c *checker) checkDecisions() {
 			continue
 		}
 		checkQuorum(c.doc.Field(state, "quorum"), state.Quorum, state.Approvers)
-		if slices.ContainsFunc(state.Transitions, func(edge workflow.Transition) bool { return edge.Type == "approve" && edge.To == state.Timeout.To }) {
-			c.doc.Field(state, "timeout", "to").Warnf("decision.timeout", "%s times out to %s, where its approval leads. A timeout is no approval, so the tools that act are refused there.", s, quote(state.Timeout.To))
-		}
+		c.checkTimeout(s)
 		if question, err := value.ParseTemplate(state.Instructions); err == nil && !c.doc.Gaps.Requires {
 			for _, path := range question.References() {
 				if backed.add(path[0]) {
@@ -33,6 +31,20 @@ func (c *checker) checkDecisions() {
 				}
 			}
 		}
+	}
+}
+
+// checkTimeout finds a timeout that leads into the approved work, where it cannot act.
+func (c *checker) checkTimeout(s *scope) {
+	state := s.state
+	_, closed := c.policy.TimeoutRoute(state.Slug)
+	at := slices.IndexFunc(closed, c.policy.MayActOnApproval)
+	switch {
+	case slices.ContainsFunc(state.Transitions, func(edge workflow.Transition) bool { return edge.Type == "approve" && edge.To == state.Timeout.To }):
+		c.doc.Field(state, "timeout", "to").Warnf("decision.timeout", "%s times out to %s, where its approval leads. A timeout is no approval, so the tools that act are refused there.", s, quote(state.Timeout.To))
+	case at >= 0:
+		c.doc.Field(state, "timeout", "to").Warnf("decision.timeout", "%s can time out into %s, which lies behind its approval. A timeout is no approval, so the tools that act are refused there. "+
+			"If they are to run, give the timeout a state of its own.", s, quote(closed[at]))
 	}
 }
 

@@ -42,7 +42,7 @@ func TestConditionsThatTrustTheModel(t *testing.T) {
 		{a: "type: code, script: scripts/a.js, locks: [price]", b: allow(sell), files: files{"workflows/orchard/scripts/a.js": "export default () => {}"}},
 		third(human, allow(sell), ""),
 		third(human, "locks: [price], "+allow(sell), untrusted+"states.c.tools.allow.0.when"),
-		third(human+", timeout: { after: 1h, to: c }", allow(sell), untrusted+"states.c.tools.allow.0.when"),
+		third(human+", timeout: { after: 1h, to: c }", allow(sell), "W decision.timeout states.b.timeout.to, "+untrusted+"states.c.tools.allow.0.when"),
 		third(cheap, "", untrusted+"states.b.transitions.0.when"),
 		third(cheap+", locks: [price]", "", untrusted+"states.b.transitions.0.when"),
 		third(cheap+", locks: [price]", allow(sell), ""),
@@ -53,6 +53,9 @@ func TestConditionsThatTrustTheModel(t *testing.T) {
 
 func TestConditionsAndDecisionsThatCannotWork(t *testing.T) {
 	const sell = "{ tool: sell, when: args.price > 5 }"
+	// The timeout leads to d, which comes after the approval's target.
+	const late = "type: human, instructions: Sell?, timeout: { after: 1d, to: d }, transitions: [{ to: c, type: approve, description: Sell }] }\n" +
+		"  c: { transitions: [{ to: d, description: Packed }] }\n  d: { "
 	human := func(keys, want string) example {
 		return example{b: "type: human, transitions: [{ to: a, type: approve, description: Sell }], " + keys, want: want}
 	}
@@ -68,6 +71,8 @@ func TestConditionsAndDecisionsThatCannotWork(t *testing.T) {
 		human("instructions: Sell?, quorum: 2, approvers: [a@example.com, A@example.com]", "E decision.quorum states.b.quorum"),
 		human("instructions: Sell?, quorum: 3, approvers: [a@example.com, 'group:growers']", ""),
 		human("instructions: Sell?, timeout: { after: 1d, to: a }", "W decision.timeout states.b.timeout.to"),
+		{b: late + allow("sell"), want: "W decision.timeout states.b.timeout.to"},
+		{b: late + "instructions: Say goodbye."},
 		human("instructions: 'Sell at ${{price}}?'", "W guard.unbacked states.b.instructions"),
 		human("instructions: 'Sell at ${{price}}?', fields: [price]", ""),
 	})

@@ -3,6 +3,7 @@ package engine
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -165,6 +166,28 @@ func TestATimeoutOpensNothingThatAnApprovalWould(t *testing.T) {
 	for _, spec := range []string{direct, strings.Replace(direct, "description: Due }", "description: Due }, { to: pay, description: Small }", 1)} {
 		r = asked(t, spec)
 		r.results(r.choose(Choice{TimeOut: true}, do(refund40), say("")), "Set", "Advanced", "BLOCKED")
+	}
+}
+
+func TestATimeoutCannotJoinTheApprovedWorkLaterOn(t *testing.T) {
+	const (
+		onward   = "transitions: [{ to: send, description: Ready }]"
+		send     = "  send: { instructions: Send., " + guardedRefund + " }\n"
+		director = "  director: { type: human, instructions: Pay?, timeout: { after: 1h, to: send }, transitions: [{ to: %s, type: approve, description: Yes }] }\n"
+		timeout  = "timeout: { after: 1h, to: send }"
+	)
+	toDirector := strings.Replace(onward, "send", "director", 1)
+	for name, c := range map[string]struct{ spec, want string }{
+		"after the approval's target": {refunds(timeout, onward, send), "BLOCKED"},
+		"after a second approval":     {refunds(timeout, toDirector, send+fmt.Sprintf(director, "send")), "BLOCKED"},
+		"where a rejection leads too": {strings.Replace(refunds(timeout, onward, send), "to: assess, type: refine", "to: send, type: reject", 1), "Call 1"},
+		"where a failure leads":       {refunds(timeout, "on_error: send", send), "Call 1"},
+		"where another timeout leads": {refunds(timeout, toDirector, send+fmt.Sprintf(director, "done")+"  done: {}"), "Call 1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := asked(t, c.spec)
+			r.results(r.choose(Choice{TimeOut: true}, do(refund40), say("")), "Set", "Advanced", c.want)
+		})
 	}
 }
 
