@@ -79,7 +79,7 @@ func Totals(ctx context.Context, c Config, options TotalsOptions) ([]LimitReport
 		if err != nil {
 			return nil, err
 		}
-		limits, err := query.Of(slug, loaded.Invariants)
+		limits, err := query.Of(slug, loaded.LastingSlug(), loaded.Invariants)
 		if err != nil {
 			return nil, err
 		}

@@ -167,6 +167,9 @@ func TestEachChangeOfARuleInBothDirections(t *testing.T) {
 		{spec("7d, to: closed", "7d, to: large"), "+director route, -director route", "+director route, -director route"},
 		{spec("24h, to: director", "24h, to: small"), "+manager route, -manager route", "+manager route, -manager route, +large bypass"},
 
+		{spec("facts:", "originalSlug: returns\nfacts:"), "+workflow", "+workflow"},
+		{spec("facts:", "originalSlug: refunds\nfacts:"), "~workflow", "~workflow"},
+
 		{rule("> 100", "> 500"), "+invariant", "-invariant"},
 		{rule(", { state: director, edge: approve }", ""), "-invariant", "+invariant"},
 		{rule("require: args.amount <= facts.order.total", "require: [facts.order.total >= args.amount, args.amount > 0]"), "-invariant", "+invariant"},
@@ -189,5 +192,11 @@ func TestEachChangeOfARuleInBothDirections(t *testing.T) {
 func TestRemovingTheApprovalThatATimeoutLeadsPastWidens(t *testing.T) {
 	before := shop.with(t, refunds, "7d, to: closed }\n    transitions: [", "7d, to: large }\n    transitions: [ ")
 	diff := must(Compare(before.fs(), before.with(t, refunds, "[ { to: large, type: approve, description: Pay },", "[").fs(), Host{}))
-	same(t, summary(diff), "+refunds/director route")
+	same(t, summary(diff), "+refunds/director route, -refunds/director route")
+
+	// The timeout's target comes after the approval's, until that transition is removed.
+	const onward = "  large:\n    transitions: [{ to: small, description: Go on }]\n"
+	before = shop.with(t, refunds, "7d, to: closed", "7d, to: small").with(t, refunds, "  large:\n", onward)
+	diff = must(Compare(before.fs(), before.with(t, refunds, onward, "  large:\n").fs(), Host{}))
+	same(t, summary(diff), "+refunds/director route, -refunds/large route")
 }

@@ -19,6 +19,9 @@ func (c *comparison) root() {
 	} else if is.Disabled && !was.Disabled {
 		c.add(Narrowed, "workflow", "The workflow is disabled.")
 	}
+	if was.LastingSlug() != is.LastingSlug() {
+		c.add(Widened, "workflow", "Its keys and totals are now those of '%s', so the keys that '%s' has used are free again.", is.LastingSlug(), was.LastingSlug())
+	}
 	c.invariants(was.Invariants)
 	c.facts()
 	c.refusalTexts()

@@ -45,14 +45,14 @@ type Query struct {
 	Shared, Own Reader
 }
 
-// Of returns the limits among a workflow's rules, in written order.
-func (q Query) Of(slug string, rules []workflow.Invariant) ([]LimitReport, error) {
+// Of returns the limits among a workflow's rules, in written order. lastingSlug is the name that its totals are stored under.
+func (q Query) Of(slug, lastingSlug string, rules []workflow.Invariant) ([]LimitReport, error) {
 	limits := []LimitReport{}
 	for _, rule := range rules {
 		if rule.Limit == nil {
 			continue
 		}
-		limit, err := q.read(slug, rule)
+		limit, err := q.read(slug, lastingSlug, rule)
 		if err != nil {
 			return nil, err
 		}
@@ -61,9 +61,9 @@ func (q Query) Of(slug string, rules []workflow.Invariant) ([]LimitReport, error
 	return limits, nil
 }
 
-func (q Query) read(slug string, rule workflow.Invariant) (LimitReport, error) {
+func (q Query) read(slug, lastingSlug string, rule workflow.Invariant) (LimitReport, error) {
 	most := rule.Limit.Max
-	key := session.TotalKey{Workflow: slug, Limit: rule.TotalID(), Period: rule.Limit.Period(q.Now)}
+	key := session.TotalKey{Workflow: lastingSlug, Limit: rule.TotalID(), Period: rule.Limit.Period(q.Now)}
 	limit := LimitReport{
 		Workflow: slug, Tool: workflow.SubjectOf(rule), When: rule.When.String(),
 		Max: string(amount.Add(most, "0")), Per: rule.Limit.Per, Period: key.Period, Totals: []LimitTotal{},

@@ -102,7 +102,7 @@ func (r *run) countCharges(ctx context.Context, tool, callID string, charges []p
 
 func chargeOf(wanted policy.Charge, now time.Time) session.Charge {
 	rule := wanted.Rule
-	key := session.TotalKey{Workflow: wanted.Workflow, Limit: wanted.TotalID, Period: rule.Limit.Period(now), By: session.Storable(wanted.By)}
+	key := session.TotalKey{Workflow: wanted.LastingSlug, Limit: wanted.TotalID, Period: rule.Limit.Period(now), By: session.Storable(wanted.By)}
 	return session.Charge{TotalKey: key, Amount: wanted.Amount, Max: rule.Limit.Max}
 }
 

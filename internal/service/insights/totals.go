@@ -101,7 +101,11 @@ func reportTotals(files fs.FS, slugs []string, query totals.Query) (TotalsReport
 			message := fmt.Sprintf("%s has errors, so some of its limits may be missing here.", workflow.File(slug, workflow.InvariantsFile))
 			report.Warnings = append(report.Warnings, wire.Notice{Code: "totals.incomplete", Message: message})
 		}
-		limits, err := query.Of(slug, rules)
+		lastingSlug := slug
+		if w := workflow.Open(files, slug, nil).Partial; w != nil {
+			lastingSlug = w.LastingSlug()
+		}
+		limits, err := query.Of(slug, lastingSlug, rules)
 		if err != nil {
 			return report, err
 		}

@@ -76,8 +76,8 @@ func (i *Invariant) AllowedIn(state string) bool { return i.onlyIn == nil || i.o
 type binding struct {
 	*Invariant
 	// up is 0 for the workflow's own, 1 for its parent's, and so on.
-	up   int
-	slug string
+	up                int
+	slug, lastingSlug string
 	// state is the one from which an ancestor called.
 	state string
 	trail Trail // nil where nobody has decided anything

@@ -13,9 +13,9 @@ import (
 // A Charge is what a call adds to the total of one limit. The policy keeps no totals,
 // so the engine must reserve the amount, and refuse the call if there is no room.
 type Charge struct {
-	// Workflow is the slug of the workflow that has the Rule.
-	Workflow string
-	Rule     *workflow.Invariant
+	// Workflow is the slug of the workflow that has the Rule, and LastingSlug the one that its totals are stored under.
+	Workflow, LastingSlug string
+	Rule                  *workflow.Invariant
 	// TotalID is the rule's.
 	TotalID string
 	// By is the value that the limit counts by, if it has one.
@@ -31,7 +31,7 @@ func (c Charge) Refusal(tool, cause string) Verdict {
 
 // charge notes what a call adds to a rule's total, or says why that cannot be known.
 func (d *decision) charge(b binding, s *scope) (cause string) {
-	charge := Charge{Workflow: b.slug, Rule: &b.Invariant.Invariant, TotalID: b.totalID, Amount: "1"}
+	charge := Charge{Workflow: b.slug, LastingSlug: b.lastingSlug, Rule: &b.Invariant.Invariant, TotalID: b.totalID, Amount: "1"}
 	var err error
 	if by := b.Limit.By; by != nil {
 		if err = checkSpelling(by, s.Args); err == nil {

@@ -111,7 +111,7 @@ func New(w *workflow.Workflow, host Host) *Policy {
 		p.states[s.Slug] = &state{lists: p.index(s.Access), slug: s.Slug, kind: kind, terminal: s.Terminal()}
 	}
 	for _, written := range w.Invariants {
-		p.bindings = append(p.bindings, binding{Invariant: NewInvariant(written), slug: w.Slug})
+		p.bindings = append(p.bindings, binding{Invariant: NewInvariant(written), slug: w.Slug, lastingSlug: w.LastingSlug()})
 	}
 	p.conditional = p.hasConditions()
 	for _, mount := range host.Mounts {

@@ -29,7 +29,7 @@ type parser struct {
 }
 
 var rootKeys = []string{
-	"title", "instructions", "disabled", "runtime", "budget", "settings", "tests",
+	"title", "originalSlug", "instructions", "disabled", "runtime", "budget", "settings", "tests",
 	"tools", "skills", "mounts", "extensions", "metadata", "facts", "states",
 }
 
@@ -58,6 +58,10 @@ func (p *parser) readRoot(root *yamldoc.Field) {
 	w := p.w
 	w.Contract = readRuntime(root.Get("runtime"))
 	w.Title = root.Get("title").Str()
+	original := root.Get("originalSlug")
+	if w.OriginalSlug = original.Text(); w.OriginalSlug != "" && !ValidSlug(w.OriginalSlug) {
+		original.Invalidf("must be the name that the workflow's directory had at first (%s)", SlugRule)
+	}
 	instructions := root.Get("instructions")
 	if w.Instructions = instructions.Text(); instructions.Missing() {
 		instructions.Warnf("instructions.missing", "The workflow has no instructions; say there what holds in every state.")

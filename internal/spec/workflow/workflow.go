@@ -18,7 +18,9 @@ const (
 // A Workflow is a parsed workflow.yaml with its defaults filled in. It is
 // never changed after parsing, so sessions share it.
 type Workflow struct {
-	Slug         string
+	Slug string
+	// OriginalSlug is the slug that it had before it was renamed, if the file says so. See LastingSlug.
+	OriginalSlug string
 	Title        string
 	Instructions string
 	// Prose is WORKFLOW.md without its HTML comments.
@@ -213,4 +215,12 @@ const (
 type MountGrant struct {
 	Mount  string
 	Access string
+}
+
+// LastingSlug is the name under which its used keys and its totals are stored. It stays the same across a rename.
+func (w *Workflow) LastingSlug() string {
+	if w.OriginalSlug != "" {
+		return w.OriginalSlug
+	}
+	return w.Slug
 }

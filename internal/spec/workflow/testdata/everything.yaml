@@ -1,6 +1,7 @@
 title: Berth requests
 instructions: Give times in UTC.
 disabled: null
+originalSlug: moorings
 runtime: { engine: archmax-harness }
 budget: { maxModelCalls: 30, maxConcurrentSessions: 4 }
 settings:
