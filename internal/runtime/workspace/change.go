@@ -106,8 +106,11 @@ func replace(content, old, replacement string, all bool) (edited string, occurre
 	if !editKeepsEncoding(content, old, replacement) {
 		return "", 0, errMixesEncodings
 	}
-	if !strings.Contains(content, old) {
-		// A model does not see the line ends of a file that was saved with CRLF.
+	// A model does not see the line ends of a file that was saved with CR or CRLF.
+	if strings.Contains(content, "\r") && !strings.Contains(content, "\n") {
+		toCR := strings.NewReplacer("\r\n", "\r", "\n", "\r")
+		old, replacement = toCR.Replace(old), toCR.Replace(replacement)
+	} else if !strings.Contains(content, old) {
 		toCRLF := strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n")
 		old, replacement = toCRLF.Replace(old), toCRLF.Replace(replacement)
 	}

@@ -46,6 +46,7 @@ func TestEditing(t *testing.T) {
 		{"empty old", "abc", `"old_string":"","new_string":"y"`, "Error: 'f' is not empty", "abc"},
 		{"empty file", "", `"old_string":"","new_string":"y"`, "Successfully replaced 1 ", "y"},
 		{"CRLF", "a\r\nb\r\nc\r\n", `"old_string":"a\nb","new_string":"b\na"`, "Successfully", "b\r\na\r\nc\r\n"},
+		{"CR", "a\rb\rc\r", `"old_string":"a\nb","new_string":"b\na"`, "Successfully", "b\ra\rc\r"},
 		{"other bytes stay", "\xe9 a", `"old_string":"a","new_string":"b"`, "Successfully", "\xe9 b"},
 		{"binary", "a\x00", `"old_string":"a","new_string":"b"`, "Error: 'f' is a binary file", "a\x00"},
 		{"growth", strings.Repeat("a", 4000), `"old_string":"a","replace_all":true,"new_string":"` + strings.Repeat("b", 4000) + `"`,

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding"
 
 	"github.com/archmax/archmax/internal/base/document"
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // The output modes of grep.
@@ -154,7 +155,7 @@ func (g *grepper) scan(v *view, file node) (found matches, err error) {
 		return found, err
 	}
 	defer s.Close()
-	g.reader.Reset(s)
+	g.reader.Reset(textfile.WithoutLoneCR(s))
 	g.misread = false
 	wantsASCII := isASCII(string(g.pattern))
 	for number := 1; found.count <= g.left; number++ {

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/archmax/archmax/internal/base/folder"
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // MaxTextBytes bounds the text that is held whole: a file that edit_file
@@ -83,7 +84,7 @@ func (p *place) readText(r *request, s *stream, pg *page) (string, error) {
 		}
 		return string(data), cmp.Or(err, p.checkEncoding(data, 0))
 	}
-	if _, err := io.CopyBuffer(pg, s, make([]byte, min(max(p.info.Size(), bytes.MinRead), chunkBytes))); err != nil {
+	if _, err := io.CopyBuffer(pg, textfile.WithoutLoneCR(s), make([]byte, min(max(p.info.Size(), bytes.MinRead), chunkBytes))); err != nil {
 		return "", err
 	}
 	if err := p.checkEncoding(pg.wholeCharacters(), pg.offset); err != nil {

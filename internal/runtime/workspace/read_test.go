@@ -74,6 +74,14 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 	})
 }
 
+func TestALoneCREndsALine(t *testing.T) {
+	f := newFixture(t, files{"piers.csv": "north\rsouth\rwest\r"})
+	f.want(`read_file {"file_path":"piers.csv","offset":1}`, "@@ lines 2-3 of 3 @@", "south", "west")
+	f.want(`grep {"pattern":"south"}`, "/piers.csv:", "  2: south")
+	f.base.Raw = true
+	f.want(`read_file {"file_path":"piers.csv"}`, "north\rsouth\rwest\r")
+}
+
 func TestScriptsReadRawText(t *testing.T) {
 	large := strings.Repeat(strings.Repeat("x", 1023)+"\n", 10<<10)
 	f := newFixture(t, files{"tides.txt": "\ufefflow\r\nrising\nhigh\n", "empty.txt": "", "fits.txt": large, "over.txt": large + "y", "buoy.png": png})

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/spec/policy"
 )
 
@@ -116,7 +117,7 @@ func (t *Tree) Offload(path, text string) (preview string, err error) {
 }
 
 func previewOf(path, text string) string {
-	body := strings.TrimSuffix(text, "\n")
+	body := strings.TrimSuffix(textfile.Text([]byte(text)), "\n") // in the lines that read_file counts
 	total := strings.Count(body, "\n") + 1
 	var preview strings.Builder
 	fmt.Fprintf(&preview, "This text is too large to show (%d characters in %d line(s)), so it is saved as %s. "+
