@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/archmax/archmax"
 	"github.com/archmax/archmax/examples"
@@ -237,5 +238,36 @@ func TestACaseWorksOnACopyOfStorageAndStartsNothing(t *testing.T) {
 	}
 	if _, err := os.Stat(filepath.Join(c.Root, "storage/invoices/late.pdf")); err == nil {
 		t.Error("the case's file is in the real folder")
+	}
+}
+
+func TestARenamedWorkflowKeepsItsKeysAndTotals(t *testing.T) {
+	var p payer
+	store := archmax.MemoryStore()
+	// night runs the batch on two keys, with the started workflow under a slug. Three payments fit into a day.
+	night := func(id, slug, header, secondKey string) string {
+		renamed := strings.NewReplacer("start_item", "start_"+slug, "key: b", "key: "+secondKey).Replace
+		c := p.config(renamed(startsTwo))
+		c.Store, c.Now = store, func() time.Time { return time.Date(2031, time.May, 4, 9, 0, 0, 0, time.UTC) }
+		c.FS = files(batchFile, renamed(batchStates), "workflows/"+slug+"/workflow.yaml", header+itemWorkflow,
+			"workflows/"+slug+"/invariants.yaml", "- { tool: pay, limit: { max: 3, per: day } }")
+		agent := newAgent(t, c)
+		must(agent.Send(t.Context(), archmax.Firing{SessionID: id, Message: "Go"}))
+		return transcriptOf(t, agent, id)
+	}
+	for i, c := range []struct {
+		slug, header, secondKey string
+		paid                    int
+		told                    string
+	}{
+		{"item", "", "b", 2, `"started":true`},
+		{"piece", "", "b", 2, "add originalSlug: item to workflows/piece/workflow.yaml"},
+		{"piece", "originalSlug: item\n", "c", 3, `"started":false`},
+		{"part", "originalSlug: item\n", "d", 3, `"started":true`},
+		{"other", "originalSlug: other\n", "b", 5, `"started":true`},
+	} {
+		if told := night(fmt.Sprint("night", i), c.slug, c.header, c.secondKey); len(p.paid) != c.paid || !strings.Contains(told, c.told) {
+			t.Errorf("night %d: %d payments, and the starter was told %s", i, len(p.paid), told)
+		}
 	}
 }

@@ -123,6 +123,28 @@ func TestAKeyIsUsedOnceInProductionAndApartInTesting(t *testing.T) {
 	})
 }
 
+func TestARenamedWorkflowKeepsItsKeys(t *testing.T) {
+	t.Parallel()
+	const pieceFile = "workflows/piece/workflow.yaml"
+	owner := newWorld(t, "").withAgent()
+	owner.save(mainEnv, itemFile, simple)
+	owner.runs(starting, obeys)
+	owner.starts("production", "monday", "a", true)
+	owner.startedBy("monday")
+
+	// The rename is noticed whether the old folder is still there or not.
+	owner.save(mainEnv, pieceFile, simple, workFile, strings.ReplaceAll(starting, "_item", "_piece"))
+	owner.refused(409, "release.breaks", "POST "+mainEnv+"/publish").has("start.renamed", "add originalSlug: item")
+	owner.want(204, "DELETE "+mainEnv+"/files/"+itemFile)
+	owner.refused(409, "release.breaks", "POST "+mainEnv+"/publish").has("start.renamed")
+
+	owner.publish(mainEnv, pieceFile, "originalSlug: item\n"+simple)
+	for key, isNew := range map[string]bool{"a": false, "b": true} {
+		owner.want(200, start, message("production", key, "message", "Call archmax_start_piece "+object("key", key))).has(fmt.Sprintf(`\"started\":%t`, isNew))
+	}
+	owner.get(sessionsOf+"/"+owner.startedBy("b")[0]).is("workflow+status", "piece:completed")
+}
+
 func TestStartedSessionsShareTheirStartersSpendCap(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.save(mainEnv, itemFile, simple)

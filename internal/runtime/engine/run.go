@@ -40,6 +40,8 @@ type run struct {
 	newOrigin *session.Origin
 	// toRun has the ids of the started sessions that this invocation runs at its end. mu guards it.
 	toRun []string
+	// storedIDs lists the store's sessions once, for all of this invocation's starts. mu guards it.
+	storedIDs func() ([]string, error)
 	// startedBy is the id of the session whose invocation runs this one.
 	startedBy string
 	// within names the callers' steps that this session is part of.

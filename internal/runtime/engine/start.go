@@ -26,6 +26,8 @@ const (
 // A Start asks for a session that runs by itself.
 type Start struct {
 	Workflow string
+	// LastingSlug is the name that the workflow's used keys are stored under.
+	LastingSlug string
 	// Firing is its first message. It names no session.
 	Firing Firing
 	Origin *session.Origin
@@ -138,7 +140,7 @@ func (r *run) launch(ctx context.Context, c *call) (Started, error) {
 	} else if launch == nil {
 		launch = pretendToLaunch
 	}
-	started, err := launch(ctx, Start{Workflow: d.slug, Firing: firing, Origin: origin})
+	started, err := launch(ctx, Start{Workflow: d.slug, LastingSlug: d.workflow.LastingSlug(), Firing: firing, Origin: origin})
 	switch {
 	case err != nil:
 		return started, err
@@ -158,5 +160,5 @@ func (r *run) hasStarted(id string) bool {
 
 // pretendToLaunch answers as if no other session had used the key, and starts nothing.
 func pretendToLaunch(_ context.Context, s Start) (Started, error) {
-	return Started{SessionID: session.StartedID(s.Workflow, s.Origin.Key), Own: true}, nil
+	return Started{SessionID: session.StartedID(s.LastingSlug, s.Origin.Key), Own: true}, nil
 }

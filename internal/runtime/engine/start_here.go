@@ -12,7 +12,7 @@ import (
 
 // launchHere is the Launcher under Config.StartHere. It opens the session's turn in the engine's own store. r is the root session.
 func (r *run) launchHere(ctx context.Context, s Start) (Started, error) {
-	started := Started{SessionID: session.StartedID(s.Workflow, s.Origin.Key)}
+	started := Started{SessionID: session.StartedID(s.LastingSlug, s.Origin.Key)}
 	executor, err := r.engine.Load(ctx, s.Workflow)
 	if err != nil {
 		return started, err
@@ -26,6 +26,9 @@ func (r *run) launchHere(ctx context.Context, s Start) (Started, error) {
 	defer held.release()
 	switch origin := held.session.Origin; {
 	case held.session.Status == "":
+		if err := r.refuseIfRenamed(ctx, executor.Workflow, s.Origin.Key); err != nil {
+			return started, err
+		}
 		held.startedBy, started.New = r.session.ID, true
 		if err := held.openStarted(ctx, s.Firing, s.Origin); err != nil {
 			return started, err

@@ -17,7 +17,7 @@ var errDecidedOnHeldDraft = errors.New("a gate has held this session's draft, so
 // one commit, under the starter's lease.
 func (r *Run) launch(ctx context.Context, start engine.Start) (engine.Started, error) {
 	starter := r.Lease.Row
-	started := engine.Started{SessionID: starter.StartedName(start.Workflow, start.Origin.Key)}
+	started := engine.Started{SessionID: starter.StartedName(start.LastingSlug, start.Origin.Key)}
 	// Most keys of a nightly batch are old, and their files need not be copied.
 	starterID, err := starter.StarterOf(r.service.DB.Live(ctx), started.SessionID)
 	if err != nil || starterID != "" {

@@ -95,17 +95,25 @@ func (r *Report) add(before, after State, slugs []string, prefix string) error {
 		if err != nil {
 			return err
 		}
-		if len(found) > 0 {
-			r.workflows = append(r.workflows, slug+" in "+before.env.Name)
-		}
-		for _, d := range found {
-			d.Severity, d.Message = diag.Error, prefix+d.Message
-			if len(r.Diagnostics) < maxDiagnostics && !slices.Contains(r.Diagnostics, d) {
-				r.Diagnostics = append(r.Diagnostics, d)
-			}
+		r.note(slug+" in "+before.env.Name, prefix, found...)
+	}
+	renamed, err := freedKeys(before, after, slugs)
+	for _, slug := range slices.Sorted(maps.Keys(renamed)) {
+		r.note(slug+" in "+before.env.Name, prefix, renamed[slug])
+	}
+	return err
+}
+
+func (r *Report) note(name, prefix string, faults ...diag.Diagnostic) {
+	if len(faults) > 0 && !slices.Contains(r.workflows, name) {
+		r.workflows = append(r.workflows, name)
+	}
+	for _, d := range faults {
+		d.Severity, d.Message = diag.Error, prefix+d.Message
+		if len(r.Diagnostics) < maxDiagnostics && !slices.Contains(r.Diagnostics, d) {
+			r.Diagnostics = append(r.Diagnostics, d)
 		}
 	}
-	return nil
 }
 
 // editedWorkflows lists the workflows whose folders differ. It sets reachesOthers instead if the change could also break
