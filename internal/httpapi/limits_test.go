@@ -85,7 +85,9 @@ func TestWaitingSessionsFollowALimitThatIsChanged(t *testing.T) {
 		proceed <- struct{}{}
 		settles(1, 3, 2)
 
-		owner.publish(mainEnv, workFile, limited(1))
+		// The number of a version that does not load counts too.
+		owner.save(mainEnv, workFile, limited(1)+"\nunknown: key")
+		owner.want(201, "POST "+mainEnv+"/publish", `{"force": true}`)
 		proceed <- struct{}{}
 		settles(2, 2, 2)
 

@@ -2,14 +2,17 @@ package runner
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"sync"
 
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/model"
+	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
@@ -43,8 +46,8 @@ func (r *Run) limitsOn(ctx context.Context, w *workflow.Workflow, shared *Shared
 			if err != nil {
 				return err
 			}
-			if current, err := env.WorkflowIn(env.Published(), w.Slug); err == nil { // it may have been removed
-				ofWorkflow.Most = current.MaxConcurrentSessions
+			if ofWorkflow.Most, err = publishedLimit(env, w); err != nil {
+				return err
 			}
 			connections, err := env.ConnectionsFor(env.Published())
 			for slug, limit := range ofModels {
@@ -62,6 +65,23 @@ func (r *Run) limitsOn(ctx context.Context, w *workflow.Workflow, shared *Shared
 		r.slots.settled = append(r.slots.settled, limit.Name)
 	}
 	return slices.DeleteFunc(limits, func(l sessions.Limit) bool { return l.Most == 0 }), err
+}
+
+// publishedLimit gives the maxConcurrentSessions that the current version has for a workflow. If that version has
+// none to go by, the workflow keeps its own.
+func publishedLimit(env *content.EnvironmentTx, w *workflow.Workflow) (int, error) {
+	current, err := env.WorkflowIn(env.Published(), w.Slug)
+	if err == nil {
+		return current.MaxConcurrentSessions, nil
+	}
+	if _, unusable := errors.AsType[*problem.Problem](err); !unusable {
+		return 0, err
+	}
+	// A forced publish can leave a file that does not load, and whose limit can still be read.
+	if partial := workflow.Open(env.Published().FS(), w.Slug, nil).Partial; partial != nil && partial.MaxConcurrentSessions > 0 {
+		return partial.MaxConcurrentSessions, nil
+	}
+	return w.MaxConcurrentSessions, nil
 }
 
 // takeSlots returns sessions.ErrLost if the session has to wait its turn. It is then free, and takes no place on any node.
