@@ -132,6 +132,18 @@ func TestMailReachesTheApproversAndThoseWhoAreInvited(t *testing.T) {
 	}
 }
 
+func TestTestMessagesAreThrottledAcrossChannels(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	owner.withSlack()
+	for range 20 {
+		owner.want(200, "POST "+channels+"/revoked/test")
+	}
+	owner.refused(429, "channel.throttled", "POST "+team+"/test")
+	owner.world.pass(time.Minute)
+	owner.want(200, "POST "+team+"/test").is("delivered", "true")
+}
+
 func TestMailKeepsToTheAddressRule(t *testing.T) {
 	t.Parallel()
 	mailing, inbox := withMail(t)

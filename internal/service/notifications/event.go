@@ -83,12 +83,12 @@ func (d Data) shortened() Data {
 	kept := map[string]any{}
 	for _, name := range names[:min(len(names), maxValues)] {
 		v := d.Values[name]
-		if text := valueText(v); clip(text, maxValueCharacters) != text {
-			v = clip(text, maxValueCharacters)
+		if text := valueText(v); value.Shorten(text, maxValueCharacters) != text {
+			v = value.Shorten(text, maxValueCharacters)
 		}
-		kept[clip(name, maxValueCharacters)] = v
+		kept[value.Shorten(name, maxValueCharacters)] = v
 	}
-	d.Code, d.Text = clip(d.Code, maxValueCharacters), clip(d.Text, maxTextCharacters)
+	d.Code, d.Text = value.Shorten(d.Code, maxValueCharacters), value.Shorten(d.Text, maxTextCharacters)
 	d.Values, d.ValuesLeftOut = kept, len(names)-len(kept)
 	return d
 }
@@ -99,14 +99,4 @@ func valueText(v any) string {
 		return text
 	}
 	return string(value.JSON(v))
-}
-
-// clip cuts text after some characters, and marks the cut.
-func clip(text string, characters int) string {
-	for at := range text {
-		if characters--; characters < 0 {
-			return text[:at] + "…"
-		}
-	}
-	return text
 }

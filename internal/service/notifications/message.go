@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -48,7 +49,7 @@ func (c Channel) messageOf(e Event) message {
 	if d.Mode == sessions.Testing {
 		where += ", testing"
 	}
-	m.title = oneLine("[" + where + "] " + clip(m.title, maxValueCharacters))
+	m.title = oneLine("[" + where + "] " + value.Shorten(m.title, maxValueCharacters))
 	m.facts, m.links = factsOf(d), []link{{page, d.URL}}
 	for _, name := range slices.Sorted(maps.Keys(d.Values)) {
 		m.values = append(m.values, oneLine(name+": "+valueText(d.Values[name])))

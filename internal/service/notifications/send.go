@@ -95,6 +95,9 @@ func (s *Service) TestChannel(ctx context.Context, ref *content.EnvironmentRef, 
 		if c, err = findChannel(env, name); err != nil {
 			return e, err
 		}
+		if err := s.throttleTest(env.Caller.Organization.ID); err != nil {
+			return e, err
+		}
 		if recipients, err = c.recipientsOf(e); len(recipients) == 0 {
 			recipients = []string{env.Caller.Email}
 		}

@@ -7,6 +7,7 @@ package notifications
 
 import (
 	"net/http"
+	"sync"
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/mail"
@@ -22,4 +23,7 @@ type Service struct {
 	// Mail is nil if the server sends none.
 	Mail    *mail.Server
 	Content *content.Service
+
+	// testRates has a *rate.Limiter for each organization's test messages.
+	testRates sync.Map
 }

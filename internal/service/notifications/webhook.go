@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/retryafter"
+	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/vault"
 )
 
@@ -74,7 +75,7 @@ func (s *Service) post(ctx context.Context, url string, header http.Header, body
 }
 
 // errorText makes an error fit to be stored and shown.
-func errorText(err error) string { return clip(oneLine(err.Error()), maxValueCharacters) }
+func errorText(err error) string { return value.Shorten(oneLine(err.Error()), maxValueCharacters) }
 
 // signature computes the symmetric signature of Standard Webhooks 1.0.
 func signature(key []byte, id, timestamp string, body []byte) string {
