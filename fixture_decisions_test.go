@@ -11,9 +11,8 @@ import (
 
 // This folder has the first sessions that waited on a call and on a decision with fields. It is never regenerated.
 func TestStoredQuestionsCanStillBeAnswered(t *testing.T) {
-	root := t.TempDir()
-	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-asking")))
-	agent := newAgent(t, archmax.Config{Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}})
+	root := copyOfFixture(t, "sessions-asking")
+	agent := newAgent(t, archmax.Config{Root: root, Env: fixtureModel})
 
 	asked := must(agent.Session(t.Context(), "field")).Decision
 	if asked.Instructions != "Post on Friday?" || asked.Quorum != 2 || asked.DueAt.Sub(asked.CreatedAt.Time) != 24*time.Hour {

@@ -12,12 +12,21 @@ import (
 	"github.com/archmax/archmax"
 )
 
+// fixtureModel has the scripted model answer from a fixture's own replies.
+var fixtureModel = []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}
+
+// copyOfFixture gives a copy of a folder in testdata, for its sessions to go on in.
+func copyOfFixture(t *testing.T, name string) string {
+	root := t.TempDir()
+	must(0, os.CopyFS(root, os.DirFS("testdata/"+name)))
+	return root
+}
+
 // The folder was written in the first journal format, and must never be
 // regenerated: every later release has to read it, and take its sessions further.
 func TestSessionsOfFormat1Open(t *testing.T) {
-	root := t.TempDir()
-	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v1")))
-	agent := newAgent(t, archmax.Config{Root: root, Workflow: "loan", Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}})
+	root := copyOfFixture(t, "sessions-v1")
+	agent := newAgent(t, archmax.Config{Root: root, Workflow: "loan", Env: fixtureModel})
 
 	read := map[string]any{}
 	for _, s := range must(agent.Sessions(t.Context())) {
@@ -68,8 +77,7 @@ func holdsAll(got, want any) bool {
 
 // This folder has the first records of version 2, and is never regenerated either.
 func TestSessionsOfFormat3GoOnWithoutPayingTwice(t *testing.T) {
-	root := t.TempDir()
-	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v3")))
+	root := copyOfFixture(t, "sessions-v3")
 	var calls []string
 	note := func(name string) archmax.Tool {
 		return archmax.Tool{Name: name, Run: func(_ context.Context, call archmax.ToolCall) (string, error) {
@@ -77,7 +85,7 @@ func TestSessionsOfFormat3GoOnWithoutPayingTwice(t *testing.T) {
 			return "Done", nil
 		}}
 	}
-	agent := newAgent(t, archmax.Config{Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}, Tools: []archmax.Tool{note("refund"), note("mail")}})
+	agent := newAgent(t, archmax.Config{Root: root, Env: fixtureModel, Tools: []archmax.Tool{note("refund"), note("mail")}})
 
 	if decision := must(agent.Session(t.Context(), "deciding")).Decision; decision.Frozen["amount"] != json.Number("40") || len(decision.Allows) != 3 {
 		t.Errorf("the decision is %+v", decision)
@@ -96,9 +104,8 @@ func TestSessionsOfFormat3GoOnWithoutPayingTwice(t *testing.T) {
 
 // This folder has the first records of version 3, and is never regenerated either.
 func TestAListStoredItemByItemOpensAndGoesOn(t *testing.T) {
-	root := t.TempDir()
-	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v4")))
-	agent := newAgent(t, archmax.Config{Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}})
+	root := copyOfFixture(t, "sessions-v4")
+	agent := newAgent(t, archmax.Config{Root: root, Env: fixtureModel})
 	expect := func(want string) {
 		t.Helper()
 		if got := must(agent.Session(t.Context(), "long")).Variables["triggers"]; string(must(json.Marshal(got.Value))) != want || !got.Locked {
@@ -122,15 +129,14 @@ func refundDesk(t *testing.T, root string) (agent *archmax.Agent, refunds *[]str
 		}}
 	}
 	return newAgent(t, archmax.Config{
-		Root: root, Env: []string{"ARCHMAX_API_BASE_URL=script:replies.yaml"}, Now: func() time.Time { return time.Date(2031, time.May, 4, 9, 0, 0, 0, time.UTC) },
+		Root: root, Env: fixtureModel, Now: func() time.Time { return time.Date(2031, time.May, 4, 9, 0, 0, 0, time.UTC) },
 		Tools: []archmax.Tool{answers("sign_in", "ada"), answers("get_order", `{"customer":"ada","id":9007199254740993}`), answers("refund", "Done")},
 	}), refunds
 }
 
 // This folder has the first records of version 4, and is never regenerated either.
 func TestFactsTotalsAndQuestionsOpenAndGoOn(t *testing.T) {
-	root := t.TempDir()
-	must(0, os.CopyFS(root, os.DirFS("testdata/sessions-v5")))
+	root := copyOfFixture(t, "sessions-v5")
 	agent, refunds := refundDesk(t, root)
 
 	const order = `{"name":"orders","key":"B","value":{"customer":"ada","id":9007199254740993},"tool":"get_order","readAt":"2031-05-04T09:00:00.000Z","expiresAt":"2031-05-05T09:00:00.000Z"}`

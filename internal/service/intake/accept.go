@@ -13,15 +13,10 @@ import (
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
-// accept runs store in a transaction. Storing a firing adds the job that wakes its session.
-func (s *Service) accept(ctx context.Context, store func(*db.Tx) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	return db.Writing(ctx, s.DB, store)
-}
-
-// AcceptInEnvironment is accept for a request that names an environment.
+// AcceptInEnvironment runs store in a transaction, for a request that names an environment. Storing a firing adds the job that wakes its session.
 // It does not lock the agent, so sessions never wait for each other.
 func (s *Service) AcceptInEnvironment(ctx context.Context, ref *content.EnvironmentRef, store func(*content.EnvironmentTx) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
+	return db.Writing(ctx, s.DB, func(tx *db.Tx) (sessions.Receipt, error) {
 		env, err := s.Content.LoadRef(tx, ref)
 		if err != nil {
 			return sessions.Receipt{}, err
@@ -47,10 +42,10 @@ type firingPlan struct {
 // opensNew reports whether the plan's session cannot exist yet.
 func (p firingPlan) opensNew() bool { return p.generated && p.thread == "" }
 
-// acceptPlan is accept for a plan that was made in an earlier transaction. Those that need no lock share one.
+// acceptPlan stores a plan that was made in an earlier transaction. Those that need no lock share one.
 func (s *Service) acceptPlan(ctx context.Context, p firingPlan) (sessions.Receipt, error) {
 	if !p.opensNew() || p.key != "" || len(p.input.Files) > 0 {
-		return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) { return s.store(tx, p) })
+		return db.Writing(ctx, s.DB, func(tx *db.Tx) (sessions.Receipt, error) { return s.store(tx, p) })
 	}
 	o := &opening{plan: p}
 	err := s.openings.Do(o)

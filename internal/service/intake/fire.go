@@ -127,9 +127,9 @@ func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, i
 	})
 }
 
-// acceptForTrigger is accept for a trigger that fires without a caller. It reads the deployment anew.
+// acceptForTrigger runs store in a transaction, for a trigger that fires without a caller. It reads the deployment anew.
 func (s *Service) acceptForTrigger(ctx context.Context, d triggers.Deployment, store func(*content.EnvironmentTx, *triggers.Deployment) (sessions.Receipt, error)) (sessions.Receipt, error) {
-	return s.accept(ctx, func(tx *db.Tx) (sessions.Receipt, error) {
+	return db.Writing(ctx, s.DB, func(tx *db.Tx) (sessions.Receipt, error) {
 		current, err := triggers.ForFiring(tx, d.EnvironmentID, d.Workflow, d.TriggerID)
 		if err != nil {
 			return sessions.Receipt{}, err
