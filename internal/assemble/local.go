@@ -74,6 +74,9 @@ func LocalOAuth(env config.Env, dir string, c *connection.Connection) *oauth.Cli
 	if c.Credential != "" {
 		client.Secret = func(string) (string, error) { return env.Credential(c.Credential) }
 	}
+	if c.IdentityCredential != "" {
+		client.IdentitySecret = func(string) (string, error) { return env.Credential(c.IdentityCredential) }
+	}
 	if c.OAuth.SignsIn() {
 		client.Store = oauth.File{Folder: env.Get("ARCHMAX_OAUTH_DIR"), Workspace: dir, Key: c.TokenKey()}
 	}

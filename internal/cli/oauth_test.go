@@ -48,12 +48,41 @@ func signInThrough(login *exec.Cmd, key string) error {
 	return nil
 }
 
+// signInPageFor completes the suite's identity provider, which hands out an ID token and has no page to sign in on.
+// Here a sign-in gives that token, and every other request for a token goes on to the suite.
+func signInPageFor(idToken, tokenURL string) *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.URL.Path == "/authorize":
+			http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=1&state="+r.FormValue("state"), http.StatusFound)
+		case r.URL.Path != "/token":
+			fmt.Fprintf(w, `{"issuer": "%[1]s", "authorization_endpoint": "%[1]s/authorize", "token_endpoint": "%[1]s/token", "code_challenge_methods_supported": ["S256"]}`, "http://"+r.Host)
+		case r.FormValue("grant_type") == "authorization_code":
+			fmt.Fprintf(w, `{"access_token": "unused", "token_type": "Bearer", "id_token": %q}`, idToken)
+		default:
+			answer, err := http.PostForm(tokenURL, r.PostForm)
+			if err != nil {
+				http.Error(w, err.Error(), http.StatusBadGateway)
+				return
+			}
+			defer answer.Body.Close()
+			w.WriteHeader(answer.StatusCode)
+			_, _ = io.Copy(w, answer.Body)
+		}
+	}))
+}
+
 // useConformanceServer does what a user would: it writes the connection, signs in when told to, and calls a tool.
 func useConformanceServer(dir, scenario, server, given string) error {
 	var client struct {
 		ID     string `json:"client_id"`
 		Secret string `json:"client_secret"`
 		Key    string `json:"private_key_pem"`
+
+		IdentityID       string `json:"idp_client_id"`
+		IDToken          string `json:"idp_id_token"`
+		IdentityTokenURL string `json:"idp_token_endpoint"`
 	}
 	_ = json.Unmarshal([]byte(given), &client) // most scenarios give nothing
 	oauth := "{}"
@@ -62,6 +91,10 @@ func useConformanceServer(dir, scenario, server, given string) error {
 		oauth = "{ clientId: 'https://conformance-test.local/client-metadata.json' }" // only a name: nobody fetches it
 	case strings.HasPrefix(scenario, "auth/client-credentials"):
 		oauth = "{ grant: client-credentials, clientId: " + client.ID + " }\ncredential: client"
+	case client.IDToken != "":
+		identity := signInPageFor(client.IDToken, client.IdentityTokenURL)
+		defer identity.Close()
+		oauth = "{ clientId: " + client.ID + ", identityProvider: { issuer: '" + identity.URL + "', clientId: " + client.IdentityID + " } }\ncredential: client"
 	case client.ID != "":
 		oauth = "{ clientId: " + client.ID + " }\ncredential: client"
 	}
@@ -102,13 +135,11 @@ func TestTheOAuthScenariosOfMCPsConformanceSuite(t *testing.T) {
 	if _, err := os.Stat(clients + "node_modules/@modelcontextprotocol/conformance"); err != nil {
 		t.Skip("the suite is missing; install it with: npm ci --prefix internal/httpapi/testdata/clients")
 	}
-	// This one exchanges an employee's ID token, which an agent that runs unattended does not have.
-	const unsupported = "auth/cross-app-access-complete-flow"
 	mustFail := map[string]string{"auth/resource-mismatch": "meant for", "auth/scope-retry-limit": "403"}
 	var outcomes sync.Map
 	// The suite starts a command for each scenario, with the server's URL last. That command hands over to this test.
 	driver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		if scenario := r.FormValue("scenario"); strings.HasPrefix(scenario, "auth/") && scenario != unsupported {
+		if scenario := r.FormValue("scenario"); strings.HasPrefix(scenario, "auth/") {
 			outcomes.Store(scenario, fmt.Sprint(useConformanceServer(t.TempDir(), scenario, r.Referer(), r.FormValue("given"))))
 		}
 	}))
@@ -121,7 +152,7 @@ func TestTheOAuthScenariosOfMCPsConformanceSuite(t *testing.T) {
 	}
 	for _, result := range results {
 		outcome, _ := outcomes.Load(result[2])
-		if result[2] != unsupported && (result[1] != "✓" || !strings.Contains(fmt.Sprint(outcome), cmp.Or(mustFail[result[2]], "<nil>")) || outcome == nil) {
+		if result[1] != "✓" || !strings.Contains(fmt.Sprint(outcome), cmp.Or(mustFail[result[2]], "<nil>")) || outcome == nil {
 			t.Errorf("%s\n%v", result[0], outcome)
 		}
 	}

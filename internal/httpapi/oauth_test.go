@@ -213,3 +213,33 @@ func TestAKitsServersUseOAuth(t *testing.T) {
 		owner.get(owner.heldAt("billing/main", "PATCH /kits/tools"+confirmed, moved)).has("gets other OAuth settings")
 	})
 }
+
+func TestCrossAppAccessSendsEachSecretToItsOwnProvider(t *testing.T) {
+	t.Parallel()
+	owner, identity := newWorld(t, "").withAgent(), testenv.NewOAuthProvider(t)
+	identity.Secret += "-at-home"
+	provider, office := guardedOffice(t)
+	settings := map[string]any{"clientId": "archmax", "identityProvider": map[string]any{"issuer": identity.URL, "clientId": "agents"}}
+	owner.want(200, "PUT "+mainEnv+"/connections/office", object("kind", "mcp", "url", office, "oauth", settings, "credential", "client", "identityCredential", "home"))
+	owner.want(200, "PUT "+mainEnv+"/credentials/client", object("value", provider.Secret, "origin", office, "tokenOrigin", provider.URL))
+	owner.refused(409, "credential.missing", "POST "+signInOfOffice).has("home")
+	owner.want(200, "PUT "+mainEnv+"/credentials/home", object("value", identity.Secret, "origin", office, "tokenOrigin", provider.URL))
+	owner.refused(409, "credential.origin", "POST "+signInOfOffice).has("not to the token endpoint at " + identity.URL)
+	owner.want(200, "PUT "+mainEnv+"/credentials/home", object("value", identity.Secret, "origin", office, "tokenOrigin", identity.URL))
+	owner.connects(signInOfOffice)
+	owner.runs(onlyStamps, obedientWithoutSecrets(t))
+	for _, id := range []string{"first", "after-a-401"} {
+		owner.want(200, start, order("production", id, "office__stamp")).has("stamped for Bearer [hidden]")
+		provider.EndAccess()
+	}
+	owner.refused(409, unconfirmed, "DELETE "+mainEnv+"/credentials/home")
+
+	server := map[string]any{"url": office, "oauth": settings, "clientSecret": "${CLIENT}", "identitySecret": "${HOME_SECRET}"}
+	owner.want(201, "POST /kits", object("name", "Tools", "tools", map[string]any{"servers": map[string]any{"office": server}}))
+	owner.want(200, "PATCH /kits/tools", object("variables", map[string]any{"CLIENT": provider.Secret, "HOME_SECRET": identity.Secret}))
+	owner.connects("/kits/tools/servers/office/sign-in")
+	owner.get("/kits/tools/tools").has("office__stamp")
+
+	identity.Deny()
+	owner.want(202, start, order("production", "denied", "office__stamp")).has("needs a new sign-in", "the identity provider refused")
+}

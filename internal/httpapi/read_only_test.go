@@ -1,6 +1,17 @@
 package httpapi
 
-import "testing"
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+	"testing"
+
+	"github.com/archmax/archmax/internal/testenv"
+)
 
 func TestAConnectionsReadOnlyListIsInTheAPI(t *testing.T) {
 	onBoth(t, func(_ *testing.T, owner *user) {
@@ -48,4 +59,43 @@ func TestAKitsToolCountsAsOnlyReadingOnceTheGateAgrees(t *testing.T) {
 		owner.get(mainEnv + "/checks/" + held.text("candidate")).has("bank__pay counts as only reading")
 		owner.get("/kits/tools").has("!readOnly")
 	})
+}
+
+func TestAKitsServerListsTheToolsThatActOrAreIdempotent(t *testing.T) {
+	t.Parallel()
+	owner := newWorld(t, "").withAgent()
+	var calls atomic.Int32
+	office := testenv.Tools(t, func(http.Header, string) string { calls.Add(1); return "stamped" })
+	// The answer to the first call is lost on its way back.
+	target, err := url.Parse(office)
+	check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	var lost atomic.Bool
+	lossy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		answer := httptest.NewRecorder()
+		if proxy.ServeHTTP(answer, r); calls.Load() == 1 && lost.CompareAndSwap(false, true) {
+			panic(http.ErrAbortHandler)
+		}
+		maps.Copy(w.Header(), answer.Header())
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w)
+	}))
+	t.Cleanup(lossy.Close)
+	listing := func(lists string) string {
+		return fmt.Sprintf(`{"tools": {"servers": {"office": {"url": %q, %s}}}}`, lossy.URL, lists)
+	}
+	owner.want(201, "POST /kits", `{"name": "Tools"}`)
+	owner.refused(422, "tools.invalid", "PATCH /kits/tools", listing(`"readOnly": ["stamp"], "acts": ["office__stamp"]`)).has("both")
+	owner.want(200, "PATCH /kits/tools", listing(`"idempotent": ["stamp"], "acts": ["find"]`))
+	owner.want(200, link, `{"kit": "tools"}`)
+	owner.runs(onlyStamps, obedient)
+	if owner.want(200, start, order("production", "s", "office__stamp")).has("stamped", "!unknownEffects"); calls.Load() != 2 {
+		t.Errorf("the call was sent %d times", calls.Load())
+	}
+
+	wider := listing(`"idempotent": ["stamp", "pay"]`)
+	owner.refused(409, unconfirmed, "PATCH /kits/tools", wider).has("would count as safe to repeat", "would count as only reading")
+	owner.want(200, "PUT "+mainEnv+"/gate", `{"mode": "enforce"}`)
+	held := owner.want(409, "PATCH /kits/tools"+confirmed, wider)
+	owner.get(mainEnv+"/checks/"+held.text("candidate")).has("office__pay counts as idempotent", "office__find is no longer listed as acting")
 }

@@ -10,17 +10,26 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 )
 
 // OAuthSecret is the secret of every client of an OAuthProvider. Each of its tokens starts with it too.
 const OAuthSecret = "oauth-s3cr3t"
 
+const (
+	idToken      = OAuthSecret + "-id-token"
+	assertionFor = OAuthSecret + "-assertion-for-"
+)
+
 // An OAuthProvider signs everyone in without a question. It rotates refresh tokens, and fails the test if one is used
-// twice. It takes a client's secret only in the form, and its access tokens last an hour.
+// twice. It takes a client's secret only in the form, and its access tokens last an hour. For cross-app access, it
+// is an identity provider, and trusts any other.
 type OAuthProvider struct {
 	URL string
-	t   testing.TB
+	// Secret is its clients' secret. A test may change it before the first request.
+	Secret string
+	t      testing.TB
 
 	mu      sync.Mutex
 	codes   map[string]string
@@ -28,6 +37,7 @@ type OAuthProvider struct {
 	refresh map[string]tokenState
 	issued  int
 	down    bool
+	denying bool
 }
 
 type tokenState int
@@ -40,7 +50,7 @@ const (
 
 // NewOAuthProvider starts a provider, with /authorize, /token and /register.
 func NewOAuthProvider(t testing.TB) *OAuthProvider {
-	p := &OAuthProvider{t: t, codes: map[string]string{}, access: map[string]bool{}, refresh: map[string]tokenState{}}
+	p := &OAuthProvider{Secret: OAuthSecret, t: t, codes: map[string]string{}, access: map[string]bool{}, refresh: map[string]tokenState{}}
 	mux := http.NewServeMux()
 	mux.HandleFunc("/.well-known/oauth-authorization-server", func(w http.ResponseWriter, _ *http.Request) {
 		answerJSON(w, http.StatusOK, map[string]any{
@@ -76,17 +86,22 @@ func (p *OAuthProvider) token(w http.ResponseWriter, r *http.Request) {
 	defer p.mu.Unlock()
 	given := r.FormValue("refresh_token")
 	refuse := func(status int, code string) { // as careless providers do, it repeats the secrets
-		answerJSON(w, status, map[string]any{"error": code, "error_description": "Not " + given + r.FormValue("client_secret")})
+		answerJSON(w, status, map[string]any{"error": code, "error_description": "Not " + given + r.FormValue("subject_token") + r.FormValue("assertion") + r.FormValue("client_secret")})
 	}
 	switch grant := r.FormValue("grant_type"); {
 	case p.down:
 		refuse(http.StatusServiceUnavailable, "temporarily_unavailable")
-	case r.FormValue("client_secret") != OAuthSecret:
+	case r.FormValue("client_secret") != p.Secret:
 		refuse(http.StatusUnauthorized, "invalid_client")
+	case grant == oauthex.GrantTypeTokenExchange && (p.denying || r.FormValue("subject_token") != idToken):
+		refuse(http.StatusBadRequest, "invalid_target")
+	case grant == oauthex.GrantTypeTokenExchange:
+		answerJSON(w, http.StatusOK, map[string]any{"access_token": assertionFor + r.FormValue("audience"), "issued_token_type": r.FormValue("requested_token_type"), "token_type": "N_A"})
 	case grant == "refresh_token" && p.refresh[given] == used:
 		p.t.Errorf("a refresh token was used twice")
 		refuse(http.StatusBadRequest, "invalid_grant")
 	case grant == "refresh_token" && p.refresh[given] == unknown,
+		grant == "urn:ietf:params:oauth:grant-type:jwt-bearer" && r.FormValue("assertion") != assertionFor+p.URL,
 		grant == "authorization_code" && p.codes[r.FormValue("code")] != oauth2.S256ChallengeFromVerifier(r.FormValue("code_verifier")):
 		refuse(http.StatusBadRequest, "invalid_grant")
 	default:
@@ -94,7 +109,7 @@ func (p *OAuthProvider) token(w http.ResponseWriter, r *http.Request) {
 		access, refresh := OAuthSecret+rand.Text(), OAuthSecret+rand.Text()
 		p.access[access], p.refresh[given], p.refresh[refresh] = true, used, usable
 		p.issued++
-		answerJSON(w, http.StatusOK, map[string]any{"access_token": access, "refresh_token": refresh, "token_type": "Bearer", "expires_in": 3600})
+		answerJSON(w, http.StatusOK, map[string]any{"access_token": access, "refresh_token": refresh, "id_token": idToken, "token_type": "Bearer", "expires_in": 3600})
 	}
 }
 
@@ -118,6 +133,9 @@ func (p *OAuthProvider) Revoke() { p.locked(func() { clear(p.access); clear(p.re
 
 // SetDown has the token endpoint fail, or work again.
 func (p *OAuthProvider) SetDown(down bool) { p.locked(func() { p.down = down }) }
+
+// Deny has it refuse to exchange ID tokens, as when an administrator ends a person's access.
+func (p *OAuthProvider) Deny() { p.locked(func() { p.denying = true }) }
 
 // Guard gives the URL of a proxy to a service, which lets only requests with an access token through.
 func (p *OAuthProvider) Guard(service string) string {

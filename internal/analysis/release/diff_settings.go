@@ -26,10 +26,12 @@ func readSetting(files fs.FS, name string) (s setting, err error) {
 	node, _ := yamldoc.Parse(s.text)
 	s.keys, _ = node.Value().(map[string]any)
 	// The keys under oauth are compared one by one, too.
-	if nested, isMapping := s.keys["oauth"].(map[string]any); isMapping {
-		s.keys["oauth"] = true
-		for key, given := range nested {
-			s.keys["oauth."+key] = given
+	for _, outer := range []string{"oauth", "oauth.identityProvider"} {
+		if nested, isMapping := s.keys[outer].(map[string]any); isMapping {
+			s.keys[outer] = true
+			for key, given := range nested {
+				s.keys[outer+"."+key] = given
+			}
 		}
 	}
 	return s, err
@@ -51,8 +53,8 @@ var (
 	// tuning lists the keys that cannot change where a connection leads.
 	tuning = []string{"version", "rates", "maxOutputTokens", "maxConcurrentSessions", "temperature", "api", "contextWindow", "reasoningEffort", "models"}
 	// plainKeys have values that are safe to print. Any other may be a secret, put there by mistake.
-	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject", "oauth.clientId", "oauth.audience", "oauth.grant"}
-	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer", "oauth.tokenUrl", "oauth.authorizeUrl"}
+	plainKeys = []string{"kind", "spec", "collection", "connection", "prefix", "bucket", "region", "scheme", "audience", "subject", "oauth.clientId", "oauth.audience", "oauth.grant", "oauth.identityProvider.clientId"}
+	urlKeys   = []string{"url", "baseUrl", "endpoint", "issuer", "oauth.tokenUrl", "oauth.authorizeUrl", "oauth.identityProvider.issuer"}
 )
 
 func (c *comparison) settings(kind, folder string) {
@@ -87,6 +89,12 @@ func (c *comparison) setting(kind, name string, was, is map[string]any) {
 				c.add(Widened, kind, "%s lists %s as only reading, which needs no approval.", name, listed(added))
 			} else {
 				c.add(Narrowed, kind, "%s lists no more tools as only reading than before.", name)
+			}
+		case key == "acts":
+			if removed := missing(textsOf(was[key]), textsOf(is[key])); removed != nil {
+				c.add(Widened, kind, "%s no longer lists %s as acting, so a call may need no approval.", name, listed(removed))
+			} else {
+				c.add(Narrowed, kind, "%s lists no fewer tools as acting than before.", name)
 			}
 		case key == "idempotent":
 			if added := missing(textsOf(is[key]), textsOf(was[key])); added != nil {

@@ -52,8 +52,8 @@ func (c *checker) readDocument(api *connection.Connection) *openapi.Document {
 		report(diag.Error, "connection.spec", "spec", fmt.Sprintf("The connection's document cannot be used: %v.", err))
 		return nil
 	}
-	for i, list := range [][]string{api.ReadOnly, api.Idempotent} {
-		key := [...]string{"readOnly", "idempotent"}[i]
+	for i, list := range [][]string{api.ReadOnly, api.Acts, api.Idempotent} {
+		key := [...]string{"readOnly", "acts", "idempotent"}[i]
 		for _, entry := range list {
 			if document.Find(api.OwnName(entry)) == nil {
 				report(diag.Warning, "connection.operation", key, fmt.Sprintf("%s lists %s, which is no operation of %s. %s",

@@ -38,6 +38,7 @@ func connectionCommand(env *command.Env) *cobra.Command {
 			{"url", "url", textOption, "mcp: the server's `url`"},
 			{"collection", "collection", textOption, "mcp, openapi: the `name` before its tools' names"},
 			{"read-only", "readOnly", listOption, "mcp, openapi: the `name` of a tool that changes nothing; repeatable. Without it the list stays, and '' empties it"},
+			{"acts", "acts", listOption, "mcp, openapi: the `name` of a tool that acts although it is a GET or says readOnlyHint; repeatable, and kept like --read-only"},
 			{"idempotent", "idempotent", listOption, "mcp, openapi: the `name` of a tool that honours an idempotency key; repeatable, and kept like --read-only"},
 			{"header", "header", textOption, "mcp, openapi, access: the `name` of the header with the credential"},
 			{"endpoint", "endpoint", textOption, "s3: the service's `url`"}, {"bucket", "bucket", textOption, "s3: the bucket's `name`"}, {"region", "region", textOption, "s3: the region's `name`"},
@@ -84,7 +85,7 @@ func testConnection(r *runner) error {
 	return nil
 }
 
-// keepLists carries oauth, readOnly and idempotent over from the connection that is replaced, so that a new URL or credential does not drop them.
+// keepLists carries oauth and the lists of tools over from the connection that is replaced, so that a new URL or credential does not drop them.
 func (r *runner) keepLists() error {
 	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
@@ -94,6 +95,13 @@ func (r *runner) keepLists() error {
 		if c.OAuth != nil {
 			r.body["oauth"] = c.OAuth
 			r.success += " It keeps its oauth, which only --file changes."
+		}
+		if c.IdentityCredential != "" {
+			r.body["identityCredential"] = c.IdentityCredential
+		}
+		if len(c.Acts) > 0 && !r.cmd.Flags().Changed("acts") {
+			r.body["acts"] = c.Acts
+			r.success += " It still lists these tools as acting: {acts}."
 		}
 		if len(c.Idempotent) > 0 && !r.cmd.Flags().Changed("idempotent") {
 			r.body["idempotent"] = c.Idempotent
@@ -125,7 +133,7 @@ func setCredential(r *runner) (err error) {
 		}
 	}
 	if r.body["tokenOrigin"] == nil && !r.cmd.Flags().Changed("origin") {
-		if r.body["tokenOrigin"], err = r.originOfConnections("token-origin", tokenURL); err != nil {
+		if r.body["tokenOrigin"], err = r.originOfConnections("token-origin", r.tokenURL); err != nil {
 			return err
 		}
 	}
@@ -149,9 +157,13 @@ func (r *runner) readSecret(label string) (string, error) {
 	return textfile.Text(content), err
 }
 
-func tokenURL(k connection.Keys) string {
-	if k.OAuth == nil {
+// tokenURL gives the provider that a connection sends the command's credential to.
+func (r *runner) tokenURL(k connection.Keys) string {
+	switch {
+	case k.OAuth == nil:
 		return ""
+	case k.IdentityCredential == r.args["credential"]:
+		return k.OAuth.IdentityProvider.Issuer
 	}
 	return k.OAuth.TokenURL
 }
@@ -161,7 +173,7 @@ func (r *runner) originOfConnections(flag string, address func(connection.Keys) 
 	connections, err := client.List[content.Connection](r.ctx, r.client, r.target.Path()+"/connections", nil, 0)
 	for _, c := range connections {
 		origin, _ := egress.Origin(address(c.Keys)) // a guard has none
-		if c.Credential != r.args["credential"] || origin == "" {
+		if !slices.Contains(c.Credentials(), r.args["credential"]) || origin == "" {
 			continue
 		}
 		if found != "" && found != origin {

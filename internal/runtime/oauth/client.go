@@ -1,7 +1,7 @@
 // Package oauth gets the access tokens of connections, and keeps them fresh.
 //
 // client.go decides when a token is renewed, and token.go asks the provider for one. signin.go is the part that a person
-// takes, and discovery.go finds an MCP server's provider. The host brings the [Store].
+// takes, and discovery.go finds an MCP server's provider. crossapp.go goes through a company's identity provider. The host brings the [Store].
 package oauth
 
 import (
@@ -29,6 +29,8 @@ type Client struct {
 	Store      Store
 	// Secret gives the client's secret for a request to tokenURL, or refuses. It is nil if the connection names none.
 	Secret func(tokenURL string) (string, error)
+	// IdentitySecret is the same for the identity provider.
+	IdentitySecret func(tokenURL string) (string, error)
 	// HowToSignIn ends an error, as in "run archmax connection login crm".
 	HowToSignIn string
 	// Transport and Now have the usual defaults.
@@ -111,12 +113,12 @@ func (c *Client) due(g Grant, rejected string) (bool, error) {
 	} else if !g.Exists() {
 		return true, nil
 	}
-	secret, err := c.secret(g.Provider)
+	ofService, ofIdentity, err := c.secrets(g)
 	if err != nil {
 		return false, err
 	}
 	renewable := !signsIn || g.RefreshToken != ""
-	if renewable && digest(secret) != g.SecretDigest {
+	if renewable && digest(ofService+ofIdentity) != g.SecretDigest {
 		return true, nil
 	}
 	if why := g.Lapse(c.now()); why != "" && signsIn {
@@ -148,7 +150,7 @@ func (c *Client) renewInTurn(ctx context.Context, rejected string) (token string
 func (c *Client) renew(g *Grant, rejected string) (changed bool, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), LongestRenewal)
 	defer cancel()
-	signsIn := c.settings().SignsIn()
+	signsIn, before := c.settings().SignsIn(), *g
 	switch {
 	case !signsIn:
 		err = c.askAsClient(ctx, g)
@@ -156,7 +158,7 @@ func (c *Client) renew(g *Grant, rejected string) (changed bool, err error) {
 		g.Refusal = "the service has rejected its access token, and the provider gave no refresh token"
 		return true, c.needsSignIn(g.Refusal)
 	default:
-		err = c.ask(ctx, g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
+		err = c.askAsPerson(ctx, g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
 	}
 	_, isRefusal := errors.AsType[*refusal](err)
 	_, isDown := errors.AsType[*unanswered](err)
@@ -169,9 +171,19 @@ func (c *Client) renew(g *Grant, rejected string) (changed bool, err error) {
 	case isRefusal:
 		return false, fmt.Errorf("%w; check the client's id, its secret and the scopes", err)
 	case isDown && g.Exists() && g.Refusal == "" && g.AccessToken != rejected && !g.expired(c.now()):
-		return false, nil // the old token serves until the provider is back
+		err = nil // the old token serves until the provider is back
 	}
-	return false, err
+	// An identity provider may have replaced the refresh token before a later step failed.
+	g.SecretDigest = before.SecretDigest
+	return g.RefreshToken != before.RefreshToken, err
+}
+
+// askAsPerson gets an access token for a code or a refresh token.
+func (c *Client) askAsPerson(ctx context.Context, g *Grant, proof url.Values) error {
+	if c.settings().CrossApp() {
+		return c.askThroughIdentity(ctx, g, proof)
+	}
+	return c.ask(ctx, g, proof)
 }
 
 // askAsClient is the client-credentials grant.

@@ -33,10 +33,14 @@ func newScene(t *testing.T) *scene {
 
 // client shares nothing in memory with the others, like one in another process.
 func (s *scene) client() *Client {
-	return &Client{
+	client := &Client{
 		Connection: &connection.Connection{Keys: s.keys}, Store: s.file, HowToSignIn: "sign in",
 		Secret: func(string) (string, error) { return s.secret, nil }, Now: func() time.Time { return s.now },
 	}
+	if s.keys.OAuth.CrossApp() {
+		client.IdentitySecret = func(string) (string, error) { return identitySecret, nil }
+	}
+	return client
 }
 
 func (s *scene) check(err error) {

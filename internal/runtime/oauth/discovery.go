@@ -37,10 +37,14 @@ func (c *Client) findProvider(ctx context.Context) (Provider, *oauthex.AuthServe
 	if err != nil {
 		return p, nil, &undiscovered{withoutURL(err)}
 	}
+	p.describe(meta)
+	return p, meta, nil
+}
+
+func (p *Provider) describe(meta *oauthex.AuthServerMeta) {
 	p.Issuer, p.AuthorizeURL, p.TokenURL = meta.Issuer, meta.AuthorizationEndpoint, meta.TokenEndpoint
 	p.NamesItself = meta.AuthorizationResponseIssParameterSupported
 	p.AuthStyle = styleOf(meta.TokenEndpointAuthMethodsSupported...)
-	return p, meta, nil
 }
 
 // An undiscovered provider is the MCP server's fault or the network's.

@@ -18,6 +18,8 @@ const grantFormat = 1
 type Grant struct {
 	Format   int      `json:"format"`
 	Provider Provider `json:"provider"`
+	// Identity is set under cross-app access. RefreshToken is then this provider's.
+	Identity Provider `json:"identity,omitzero"`
 
 	AccessToken  string `json:"accessToken"`
 	RefreshToken string `json:"refreshToken,omitempty"`

@@ -29,8 +29,17 @@ const (
 
 // An Attempt is a sign-in that waits for the provider's answer. It holds secrets.
 type Attempt struct {
-	Provider                     Provider
+	// Provider and Identity are as in a Grant.
+	Provider, Identity           Provider
 	State, Verifier, RedirectURL string
+}
+
+// asked is the provider that the person signs in with.
+func (a Attempt) asked() Provider {
+	if a.Identity.TokenURL != "" {
+		return a.Identity
+	}
+	return a.Provider
 }
 
 // Begin starts a sign-in, and gives the address that the person is to open.
@@ -41,15 +50,21 @@ func (c *Client) Begin(ctx context.Context, redirectURL string) (a Attempt, addr
 	if err != nil {
 		return a, "", err
 	}
-	if !strings.HasPrefix(p.AuthorizeURL, "https://") && !strings.HasPrefix(p.AuthorizeURL, "http://") {
-		return a, "", errors.New("the server's provider has no page to sign in on; if it takes a client's secret alone, add grant: client-credentials under oauth")
+	crossApp := c.settings().CrossApp()
+	if a.Provider = p; crossApp {
+		if a.Identity, err = c.findIdentityProvider(ctx); err != nil {
+			return a, "", err
+		}
+	}
+	if page := a.asked().AuthorizeURL; !strings.HasPrefix(page, "https://") && !strings.HasPrefix(page, "http://") {
+		return a, "", errors.New("the provider has no page to sign in on; if it takes a client's secret alone, add grant: client-credentials under oauth")
 	}
 	if meta != nil && len(c.settings().Scopes) == 0 {
 		earlier, _ := c.Store.Load(ctx) // one that is damaged is about to be replaced
 		p.Scopes = lists.SortedSet(slices.Concat(p.Scopes, earlier.Provider.Scopes, earlier.Wanted))
 	}
 	// Alone, offline_access would take the place of the provider's default scopes.
-	if meta != nil && len(p.Scopes) > 0 && slices.Contains(meta.ScopesSupported, "offline_access") {
+	if meta != nil && !crossApp && len(p.Scopes) > 0 && slices.Contains(meta.ScopesSupported, "offline_access") {
 		p.Scopes = lists.SortedSet(append(slices.Clone(p.Scopes), "offline_access"))
 	}
 	if p.ClientID == "" {
@@ -57,17 +72,18 @@ func (c *Client) Begin(ctx context.Context, redirectURL string) (a Attempt, addr
 			return a, "", err
 		}
 	}
-	if _, err := c.secret(p); err != nil { // before the person has done their part in vain
+	if _, _, err := c.secrets(Grant{Provider: p, Identity: a.Identity}); err != nil { // before the person has done their part in vain
 		return a, "", err
 	}
-	a = Attempt{Provider: p, State: rand.Text(), Verifier: oauth2.GenerateVerifier(), RedirectURL: redirectURL}
+	a.Provider, a.State, a.Verifier, a.RedirectURL = p, rand.Text(), oauth2.GenerateVerifier(), redirectURL
 	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(a.Verifier)}
 	for name, given := range map[string]string{"resource": p.Resource, "audience": c.settings().Audience} {
-		if given != "" {
+		if given != "" && !crossApp {
 			options = append(options, oauth2.SetAuthURLParam(name, given))
 		}
 	}
-	config := oauth2.Config{ClientID: p.ClientID, Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizeURL}, RedirectURL: redirectURL, Scopes: p.Scopes}
+	asked := a.asked()
+	config := oauth2.Config{ClientID: asked.ClientID, Endpoint: oauth2.Endpoint{AuthURL: asked.AuthorizeURL}, RedirectURL: redirectURL, Scopes: asked.Scopes}
 	return a, config.AuthCodeURL(a.State, options...), nil
 }
 
@@ -111,17 +127,17 @@ func (a Attempt) IsAnsweredBy(query url.Values) bool {
 func (c *Client) Finish(ctx context.Context, a Attempt, answer url.Values) (Grant, error) {
 	ctx, cancel := context.WithTimeout(ctx, LongestRenewal)
 	defer cancel()
-	issuer, expected := strings.TrimSuffix(answer.Get("iss"), "/"), strings.TrimSuffix(a.Provider.Issuer, "/")
+	issuer, expected := strings.TrimSuffix(answer.Get("iss"), "/"), strings.TrimSuffix(a.asked().Issuer, "/")
 	switch {
 	case !a.IsAnsweredBy(answer):
 		return Grant{}, errors.New("the answer belongs to another sign-in")
-	case expected != "" && issuer != expected && (issuer != "" || a.Provider.NamesItself):
+	case expected != "" && issuer != expected && (issuer != "" || a.asked().NamesItself):
 		return Grant{}, errors.New("the answer does not come from the provider that was asked")
 	case answer.Get("error") != "" || answer.Get("code") == "":
 		said := cmp.Or(answer.Get("error"), "it sent no code") + " " + answer.Get("error_description")
 		return Grant{}, fmt.Errorf("the provider refused the sign-in (%s)", new(toolhttp.Secrets).Shown(said))
 	}
-	g := Grant{Provider: a.Provider}
-	err := c.ask(ctx, &g, url.Values{"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {a.Verifier}, "redirect_uri": {a.RedirectURL}})
+	g := Grant{Provider: a.Provider, Identity: a.Identity}
+	err := c.askAsPerson(ctx, &g, url.Values{"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {a.Verifier}, "redirect_uri": {a.RedirectURL}})
 	return g, err
 }

@@ -26,17 +26,17 @@ const (
 )
 
 // A refusal is a provider's no, which asking again will not change.
-type refusal struct{ said string }
+type refusal struct{ who, said string }
 
-func (r *refusal) Error() string { return "the provider refused to give a token (" + r.said + ")" }
+func (r *refusal) Error() string { return r.who + " refused to give a token (" + r.said + ")" }
 
 // An unanswered request for a token may succeed later.
 type unanswered struct {
-	said  string
-	cause error
+	who, said string
+	cause     error
 }
 
-func (u *unanswered) Error() string { return "the provider gave no token: " + u.said }
+func (u *unanswered) Error() string { return u.who + " gave no token: " + u.said }
 
 // Unwrap lets a caller find that the address is forbidden.
 func (u *unanswered) Unwrap() error { return u.cause }
@@ -46,22 +46,38 @@ func (c *Client) httpClient() *http.Client {
 	return &http.Client{Transport: cmp.Or(c.Transport, toolhttp.DefaultTransport()), CheckRedirect: toolhttp.CheckRedirect}
 }
 
+// A tokenEndpoint is a provider, with the secret that it gets and its name in errors.
+type tokenEndpoint struct {
+	*Provider
+	who, secret string
+}
+
 // ask sends a form to the token endpoint, and puts the answer into the grant.
 func (c *Client) ask(ctx context.Context, g *Grant, form url.Values) error {
-	p := g.Provider
-	secret, err := c.secret(p)
+	secret, err := c.secret(g.Provider)
 	if err != nil {
 		return err
 	}
 	g.SecretDigest = digest(secret)
-	form.Set("resource", p.Resource)
+	form.Set("resource", g.Provider.Resource)
+	token, err := c.post(ctx, tokenEndpoint{&g.Provider, "the provider", secret}, form, g.AccessToken, g.RefreshToken)
+	if err == nil {
+		g.take(token, c.now())
+	}
+	return err
+}
+
+// post gets a token, and notes in the provider how that takes the secret. Its error shows no secret of the form, and none of held.
+func (c *Client) post(ctx context.Context, to tokenEndpoint, form url.Values, held ...string) (token *oauth2.Token, err error) {
+	p, secret := to.Provider, to.secret
 	maps.DeleteFunc(form, func(_ string, values []string) bool { return values[0] == "" })
 	var hidden toolhttp.Secrets
-	hidden.Add(secret, g.AccessToken, g.RefreshToken, form.Get("code"), form.Get("code_verifier"),
+	hidden.Add(held...)
+	hidden.Add(secret, form.Get("code"), form.Get("code_verifier"), form.Get("subject_token"), form.Get("assertion"),
 		base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(p.ClientID)+":"+url.QueryEscape(secret))))
 	if isPrivateKey(secret) {
-		if err := addAssertion(form, p, secret, c.now()); err != nil {
-			return err
+		if err := addAssertion(form, *p, secret, c.now()); err != nil {
+			return nil, err
 		}
 		hidden.Add(form.Get("client_assertion"))
 		secret = ""
@@ -76,17 +92,15 @@ func (c *Client) ask(ctx context.Context, g *Grant, form url.Values) error {
 	for _, style := range styles {
 		// This part of the library is the one that takes any form, such as a refresh with a resource.
 		config := clientcredentials.Config{ClientID: p.ClientID, ClientSecret: secret, TokenURL: p.TokenURL, EndpointParams: form, AuthStyle: style}
-		var token *oauth2.Token
 		if token, err = config.Token(context.WithValue(ctx, oauth2.HTTPClient, c.httpClient())); err == nil {
-			g.Provider.AuthStyle = style
-			g.take(token, c.now())
-			return nil
+			p.AuthStyle = style
+			return token, nil
 		}
 		if _, answered := errors.AsType[*oauth2.RetrieveError](err); !answered {
 			break
 		}
 	}
-	return failure(err, &hidden)
+	return nil, failure(to.who, err, &hidden)
 }
 
 func (g *Grant) take(token *oauth2.Token, now time.Time) {
@@ -100,19 +114,19 @@ func (g *Grant) take(token *oauth2.Token, now time.Time) {
 }
 
 // failure never quotes an answer's body, which may hold a token that we do not know.
-func failure(err error, hidden *toolhttp.Secrets) error {
+func failure(who string, err error, hidden *toolhttp.Secrets) error {
 	answer, answered := errors.AsType[*oauth2.RetrieveError](err)
 	if !answered {
-		return &unanswered{hidden.Shown(withoutURL(err).Error()), err}
+		return &unanswered{who, hidden.Shown(withoutURL(err).Error()), err}
 	}
 	said := hidden.Shown(strings.TrimSuffix(cmp.Or(answer.ErrorCode, "status "+answer.Response.Status)+": "+answer.ErrorDescription, ": "))
 	// Some providers refuse with a 200, and many have error codes of their own.
 	status := answer.Response.StatusCode
 	refuses := status == http.StatusBadRequest || status == http.StatusUnauthorized || answer.ErrorCode != "" && (status == http.StatusOK || status == http.StatusForbidden)
 	if refuses && !slices.Contains([]string{"temporarily_unavailable", "server_error", "slow_down"}, answer.ErrorCode) {
-		return &refusal{said}
+		return &refusal{who, said}
 	}
-	return &unanswered{said: said}
+	return &unanswered{who: who, said: said}
 }
 
 func withoutURL(err error) error {

@@ -4,10 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -60,6 +62,9 @@ func (e *endpoint) call(ctx context.Context, call engine.ToolCall) (string, erro
 func (e *endpoint) send(ctx context.Context, r request) (_ answer, delivered bool, _ error) {
 	var connected atomic.Bool
 	via := e.api.authorizer(e.Credential)
+	if e.OnlyReads() && !e.readOnly {
+		via.Via = sentOnce{via.Via}
+	}
 	via.Via = traced{via.Via, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}}
 	client := &http.Client{Transport: via, CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 		if toolhttp.CheckRedirect(next, earlier) != nil {
@@ -77,6 +82,16 @@ func (e *endpoint) send(ctx context.Context, r request) (_ answer, delivered boo
 	}
 	defer response.Body.Close()
 	return readAnswer(response), true, nil
+}
+
+// sentOnce is for a GET that acts. When a connection breaks, net/http sends a GET again by itself, unless that has a body
+// which it cannot get again. It finds that this body is empty, and sends none.
+type sentOnce struct{ via http.RoundTripper }
+
+func (s sentOnce) RoundTrip(r *http.Request) (*http.Response, error) {
+	once := *r
+	once.Body, once.GetBody = io.NopCloser(strings.NewReader("")), nil
+	return s.via.RoundTrip(&once)
 }
 
 // traced is below the authorizer, so that it does not see a request for a token.

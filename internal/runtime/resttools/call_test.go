@@ -72,6 +72,20 @@ func TestABrokenConnectionDoesNotSendACallTwice(t *testing.T) {
 	s.has(len(s.requests()), "1")
 }
 
+func TestAGetThatActsIsSentOnceAndNeverAsAProbe(t *testing.T) {
+	s := newShop(t, `{ /pay: { get: { operationId: pay } } }`, "acts: [pay]")
+	s.has(s.tools["pay"].ReadOnly, "false")
+	s.has(s.sent("pay", "{}"), "GET /v2/pay\n", "\nIdempotency-Key: k-1\n", "!Content-Length")
+	s.has(s.requests()[0].TransferEncoding, "[]")
+	s.become(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	s.has(outcomeOf(s.run("pay", "{}")), "unknown=true")
+	s.has(len(s.requests()), "1")
+
+	s.become(answers(200, "text/plain", "Hello"))
+	s.has(fmt.Sprint(s.Probe(t.Context(), s.document)), "may still be wrong")
+	s.has(s.requests()[0].RequestURI, "!pay")
+}
+
 func TestAServiceThatIsDownIsAnOutage(t *testing.T) {
 	s := newShop(t, readAndPay, "")
 	s.server.Close()

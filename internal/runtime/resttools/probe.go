@@ -22,7 +22,7 @@ func (a *API) Probe(ctx context.Context, document *openapi.Document) (string, er
 	guarded := lists.Filter(document.Operations, func(o *openapi.Operation) bool { return o.Problem == "" && o.Credential.As != connection.AsNothing })
 	chosen := &openapi.Operation{OperationSummary: openapi.OperationSummary{Method: http.MethodGet}}
 	at := slices.IndexFunc(guarded, func(o *openapi.Operation) bool {
-		return o.OnlyReads() && !slices.ContainsFunc(o.For(a.Connection).Parameters, func(p openapi.Parameter) bool { return p.Required })
+		return o.OnlyReads() && a.OnlyReads(true, o.Name, o.ID) && !slices.ContainsFunc(o.For(a.Connection).Parameters, func(p openapi.Parameter) bool { return p.Required })
 	})
 	if at >= 0 {
 		chosen = guarded[at]

@@ -53,7 +53,7 @@ func (s *Service) clientForSignIn(env *content.EnvironmentTx, slug string) (cont
 	if err != nil {
 		return d.Connection, nil, err
 	}
-	if why := d.restraint.Redirected[slug]; why != "" && d.Credential != "" {
+	if why := d.restraint.Redirected[slug]; why != "" && len(d.Credentials()) > 0 {
 		return d.Connection, nil, problem.Conflict("sign_in.withheld", "The client's secret is not sent, because %s", why)
 	}
 	return d.Connection, s.Content.OAuthClient(d.Connection, d.resources.TokenHolder(slug, env.ID), d.resources.Credentials), nil

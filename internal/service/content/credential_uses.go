@@ -94,9 +94,10 @@ func (env *EnvironmentTx) credentialUses() (map[string][]credentialUse, error) {
 			return nil, err
 		}
 		for _, c := range connections {
-			name := c.Credential
-			if name != "" && c.CredentialProblems(available) == nil && available[name].EnvironmentID == ours[name].EnvironmentID {
-				uses[name] = append(uses[name], credentialUse{member, c})
+			for _, name := range c.Credentials() {
+				if c.CredentialProblems(available) == nil && available[name].EnvironmentID == ours[name].EnvironmentID {
+					uses[name] = append(uses[name], credentialUse{member, c})
+				}
 			}
 		}
 	}

@@ -113,8 +113,8 @@ func (s *Service) PutCredential(ctx context.Context, ref *EnvironmentRef, name s
 			return saved, err
 		}
 		for _, slug := range slices.Sorted(maps.Keys(connections)) {
-			if c := connections[slug]; c.Credential == name {
-				saved.Warnings = append(saved.Warnings, c.CredentialProblems(map[string]Credential{name: saved})...)
+			if c := connections[slug]; slices.Contains(c.Credentials(), name) {
+				saved.Warnings = append(saved.Warnings, c.ProblemsWith(name, map[string]Credential{name: saved})...)
 			}
 		}
 		return saved, env.Audit("credential.save", strings.TrimSpace(name+" "+secret.Origin+" "+secret.TokenOrigin))

@@ -3,6 +3,7 @@ package content
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/archmax/archmax/internal/runtime/oauth"
 	"github.com/archmax/archmax/internal/service/content/grants"
@@ -18,7 +19,14 @@ func (s *Service) OAuthClient(c Connection, holder string, available map[string]
 	client := s.Grants().Client(grants.Owner{EnvironmentID: holder}, &c.Connection)
 	client.HowToSignIn = "press Connect beside it in the app, or run archmax connection login <agent/env> " + c.Slug
 	if c.Credential != "" {
-		client.Secret = func(tokenURL string) (string, error) { return c.clientSecret(s.Vault, available, tokenURL) }
+		client.Secret = func(tokenURL string) (string, error) {
+			return c.clientSecret(s.Vault, available, c.Credential, tokenURL)
+		}
+	}
+	if c.IdentityCredential != "" {
+		client.IdentitySecret = func(tokenURL string) (string, error) {
+			return c.clientSecret(s.Vault, available, c.IdentityCredential, tokenURL)
+		}
 	}
 	return client
 }
@@ -36,7 +44,7 @@ func (env *EnvironmentTx) SignInHolders(connections map[string]Connection, avail
 			if has {
 				holders[slug] = owner.ID
 			}
-			if has || available[c.Credential].EnvironmentID == owner.ID {
+			if has || slices.ContainsFunc(c.Credentials(), func(name string) bool { return available[name].EnvironmentID == owner.ID }) {
 				break
 			}
 		}

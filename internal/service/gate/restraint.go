@@ -112,19 +112,21 @@ func (r *Restraint) add(hold Hold, ownGate bool, res resources.Resources, mounts
 		if holder := res.SignIns[c.Slug]; holder != "" && inheritsFrom(hold.gated, holder) &&
 			(!ownGate || live.UsesConnection(func(other content.Connection) bool { return other.TokenKey() == c.TokenKey() })) {
 			return true
-		} else if holder != "" && c.Credential == "" {
+		} else if holder != "" && len(c.Credentials()) == 0 {
 			return false
 		}
-		if c.Credential == "" {
+		if len(c.Credentials()) == 0 {
 			// Even so, the address may hold a token, or the server may trust the network.
 			return leadsTo(live, c.Address())
 		}
-		credential, found := res.Credentials[c.Credential]
-		if !found || !inheritsFrom(hold.gated, credential.EnvironmentID) {
-			return false
-		}
-		// A draft may try out a credential that its environment's current version does not use yet.
-		return !ownGate || live.UsesConnection(func(other content.Connection) bool { return other.Credential == credential.Name })
+		return slices.ContainsFunc(c.Credentials(), func(name string) bool {
+			credential, found := res.Credentials[name]
+			if !found || !inheritsFrom(hold.gated, credential.EnvironmentID) {
+				return false
+			}
+			// A draft may try out a credential that its environment's current version does not use yet.
+			return !ownGate || live.UsesConnection(func(other content.Connection) bool { return slices.Contains(other.Credentials(), name) })
+		})
 	}
 	for slug, c := range res.Connections {
 		if !guards(c) {

@@ -90,8 +90,10 @@ func (s *Service) surroundingsOf(env *content.EnvironmentTx) (now surroundings, 
 		return now, err
 	}
 	for _, c := range res.Connections {
-		if credential, held := res.Credentials[c.Credential]; held {
-			now.Holders[credential.Name] = credential.EnvironmentID
+		for _, name := range c.Credentials() {
+			if credential, held := res.Credentials[name]; held {
+				now.Holders[name] = credential.EnvironmentID
+			}
 		}
 	}
 	for slug, holder := range res.SignIns {

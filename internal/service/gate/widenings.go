@@ -99,7 +99,14 @@ func (k kitAccess) wideningsSince(before kitAccess) (found []release.PermissionC
 		if !server.SameOAuth(old) {
 			found = append(found, widening("The kit's server %s gets other OAuth settings%s.", name, server.TokenPlace()))
 		}
-		for _, tool := range added(before.Tools.ReadOnly(name), k.Tools.ReadOnly(name)) {
+		listedBefore, listed := before.Tools.Lists(name), k.Tools.Lists(name)
+		for _, tool := range added(listed.Acts, listedBefore.Acts) {
+			found = append(found, widening("The kit's tool %s__%s is no longer listed as acting, so a call may need no approval.", name, tool))
+		}
+		for _, tool := range added(listedBefore.Idempotent, listed.Idempotent) {
+			found = append(found, widening("The kit's tool %s__%s counts as idempotent, so a call that gets no answer is sent again.", name, tool))
+		}
+		for _, tool := range added(listedBefore.ReadOnly, listed.ReadOnly) {
 			found = append(found, widening("The kit's tool %s__%s counts as only reading, which needs no approval.", name, tool))
 		}
 		chosen, was := k.Tools.Chosen(name), before.Tools.Chosen(name)

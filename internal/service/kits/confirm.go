@@ -174,8 +174,15 @@ func addToolChanges(effects content.Effects, environment string, old, current Ro
 		case chosenNow != nil && (chosenBefore == nil || slices.ContainsFunc(chosenBefore, dropped)):
 			effects.Add(environment, "sessions would get fewer tools of the server %s", name)
 		}
-		if _, kept := current.Tools.V.Servers[name]; kept && !slices.Equal(old.Tools.V.ReadOnly(name), current.Tools.V.ReadOnly(name)) {
+		if _, kept := current.Tools.V.Servers[name]; !kept {
+			continue
+		}
+		before, after := old.Tools.V.Lists(name), current.Tools.V.Lists(name)
+		if !slices.Equal(before.ReadOnly, after.ReadOnly) || !slices.Equal(before.Acts, after.Acts) {
 			effects.Add(environment, "other tools of the server %s would count as only reading, which needs no approval", name)
+		}
+		if !slices.Equal(before.Idempotent, after.Idempotent) {
+			effects.Add(environment, "other tools of the server %s would count as safe to repeat", name)
 		}
 	}
 }

@@ -29,8 +29,10 @@ func (k Row) inMachines() MachineChoices {
 				choices[match[1]] = false
 			}
 		}
-		if name := server.secretVariable(); name != "" {
-			choices[name] = false
+		for _, secret := range []string{server.ClientSecret, server.IdentitySecret} {
+			if name := variableIn(secret); name != "" {
+				choices[name] = false
+			}
 		}
 	}
 	maps.Copy(choices, k.Chosen)

@@ -45,7 +45,7 @@ func (k Row) connection(name string) *connection.Connection {
 	server := k.Tools.V.Servers[name]
 	return &connection.Connection{
 		Slug:     name,
-		Keys:     connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, OAuth: server.OAuth, ReadOnly: server.ReadOnly},
+		Keys:     connection.Keys{Kind: connection.MCP, Collection: name, URL: server.URL, OAuth: server.OAuth, ReadOnly: server.ReadOnly, Acts: server.Acts, Idempotent: server.Idempotent},
 		Supplied: &connection.Supplied{By: "the kit " + k.Slug, Only: k.Tools.V.Chosen(name)},
 	}
 }

@@ -20,15 +20,21 @@ import (
 func (s *Service) OAuthClient(kit Row, server string) *oauth.Client {
 	client := s.Content.Grants().Client(grants.Owner{KitID: kit.ID}, kit.connection(server))
 	client.HowToSignIn = "press Connect beside the server on the kit's page, or run archmax kit login " + kit.Slug + " " + server
-	if name := kit.Tools.V.Servers[server].secretVariable(); name != "" {
-		client.Secret = func(string) (string, error) {
+	secretOf := func(key, written string) func(string) (string, error) {
+		name := variableIn(written)
+		if name == "" {
+			return nil
+		}
+		return func(string) (string, error) {
 			set, err := variables.Kits.Open(s.Vault, kit.ID, kit.Variables)
 			if _, isSet := set[name]; err == nil && !isSet {
-				err = fmt.Errorf("its clientSecret needs the variable %s; set it on the kit", name)
+				err = fmt.Errorf("its %s needs the variable %s; set it on the kit", key, name)
 			}
 			return strings.TrimSpace(set[name]), err
 		}
 	}
+	settings := kit.Tools.V.Servers[server]
+	client.Secret, client.IdentitySecret = secretOf("clientSecret", settings.ClientSecret), secretOf("identitySecret", settings.IdentitySecret)
 	return client
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/service/kits/variables"
@@ -25,18 +26,21 @@ type Tools struct {
 
 // A ToolServer is an MCP server that is called over Streamable HTTP.
 type ToolServer struct {
-	URL          string            `json:"url"`
-	Headers      map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
-	OAuth        *connection.OAuth `json:"oauth,omitempty" doc:"How it gets access tokens. An empty object asks the server for its provider."`
-	ClientSecret string            `json:"clientSecret,omitempty" doc:"With oauth: the kit's variable that has the client's secret, written as ${NAME}."`
-	ReadOnly     []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
+	URL            string            `json:"url"`
+	Headers        map[string]string `json:"headers,omitempty" doc:"In a value, ${NAME} is a variable. A secret belongs in one."`
+	OAuth          *connection.OAuth `json:"oauth,omitempty" doc:"How it gets access tokens. An empty object asks the server for its provider."`
+	ClientSecret   string            `json:"clientSecret,omitempty" doc:"With oauth: the kit's variable that has the client's secret, written as ${NAME}."`
+	IdentitySecret string            `json:"identitySecret,omitempty" doc:"The same for the client's secret at oauth.identityProvider."`
+	ReadOnly       []string          `json:"readOnly,omitempty" doc:"The tools that change nothing, although the server does not say readOnlyHint."`
+	Acts           []string          `json:"acts,omitempty" doc:"The tools that change something, although the server says readOnlyHint."`
+	Idempotent     []string          `json:"idempotent,omitempty" doc:"The tools that take effect once, however often a call is sent with the same idempotency key."`
 }
 
 const (
 	maxServers  = 50
 	maxHeaders  = 20
 	maxGroups   = 100
-	maxReadOnly = 1000
+	maxListed   = 1000
 	maxToolName = 200
 )
 
@@ -85,10 +89,9 @@ func (s ToolServer) check(name string) error {
 		return invalid("The url of the server %s must start with https:// or http://, and have no password or variable. Those go in headers.", name)
 	case len(s.Headers) > maxHeaders:
 		return problem.TooLarge("A server has at most %d headers.", maxHeaders)
-	case len(s.ReadOnly) > maxReadOnly:
-		return problem.TooLarge("A server lists at most %d tools under readOnly.", maxReadOnly)
-	case slices.ContainsFunc(s.ReadOnly, func(tool string) bool { return tool == "" || len(tool) > maxToolName }):
-		return invalid("Each item under readOnly of the server %s must be a tool's name, of 1 to %d bytes.", name, maxToolName)
+	}
+	if err := s.checkLists(name); err != nil {
+		return err
 	}
 	for header, text := range s.Headers {
 		secret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(strings.ToLower(header), word) })
@@ -102,16 +105,40 @@ func (s ToolServer) check(name string) error {
 	return s.checkOAuth(name)
 }
 
+func (s ToolServer) checkLists(name string) error {
+	for i, list := range [][]string{s.ReadOnly, s.Acts, s.Idempotent} {
+		switch key := [...]string{"readOnly", "acts", "idempotent"}[i]; {
+		case len(list) > maxListed:
+			return problem.TooLarge("A server lists at most %d tools under %s.", maxListed, key)
+		case slices.ContainsFunc(list, func(tool string) bool { return tool == "" || len(tool) > maxToolName }):
+			return invalid("Each item under %s of the server %s must be a tool's name, of 1 to %d bytes.", key, name, maxToolName)
+		}
+	}
+	listed := s.lists(name)
+	for _, tool := range listed.Acts {
+		if slices.Contains(listed.ReadOnly, tool) {
+			return invalid("The server %s lists %q under both readOnly and acts. Remove it from one of them.", name, tool)
+		}
+	}
+	return nil
+}
+
 func (s ToolServer) checkOAuth(name string) error {
 	switch {
-	case s.ClientSecret != "" && (s.OAuth == nil || s.secretVariable() == ""):
+	case s.ClientSecret != "" && (s.OAuth == nil || variableIn(s.ClientSecret) == ""):
 		return invalid("The clientSecret of the server %s needs oauth beside it, and must be a variable, written as ${NAME}.", name)
+	case s.IdentitySecret != "" && (!s.OAuth.CrossApp() || variableIn(s.IdentitySecret) == ""):
+		return invalid("The identitySecret of the server %s needs identityProvider under oauth, and must be a variable, written as ${NAME}.", name)
 	case s.OAuth == nil:
 		return nil
 	}
-	for _, address := range []string{s.OAuth.TokenURL, s.OAuth.AuthorizeURL} {
+	addresses := []string{s.OAuth.TokenURL, s.OAuth.AuthorizeURL}
+	if s.OAuth.CrossApp() {
+		addresses = append(addresses, s.OAuth.IdentityProvider.Issuer)
+	}
+	for _, address := range addresses {
 		if _, err := egress.Origin(address); address != "" && (err != nil || address != strings.TrimSpace(address)) {
-			return invalid("The tokenUrl and authorizeUrl of the server %s must start with https:// or http://, and have no password.", name)
+			return invalid("The tokenUrl, authorizeUrl and issuer of the server %s must start with https:// or http://, and have no password.", name)
 		}
 	}
 	if err := s.OAuth.Check(s.ClientSecret != ""); err != nil {
@@ -120,9 +147,9 @@ func (s ToolServer) checkOAuth(name string) error {
 	return nil
 }
 
-// secretVariable names the variable that has the client's secret. It is empty if there is none.
-func (s ToolServer) secretVariable() string {
-	if match := reference.FindStringSubmatch(s.ClientSecret); match != nil && match[0] == s.ClientSecret {
+// variableIn names the variable of a secret that is written as ${NAME}. It is empty for any other text.
+func variableIn(secret string) string {
+	if match := reference.FindStringSubmatch(secret); match != nil && match[0] == secret {
 		return match[1]
 	}
 	return ""
@@ -130,16 +157,20 @@ func (s ToolServer) secretVariable() string {
 
 // SameOAuth reports whether two servers get their tokens in the same way.
 func (s ToolServer) SameOAuth(other ToolServer) bool {
-	return s.OAuth.Same(other.OAuth) && s.ClientSecret == other.ClientSecret
+	return s.OAuth.Same(other.OAuth) && s.ClientSecret == other.ClientSecret && s.IdentitySecret == other.IdentitySecret
 }
 
-// TokenPlace is a clause that says where the server's tokens come from. It is empty if no tokenUrl says so.
-func (s ToolServer) TokenPlace() string {
-	if s.OAuth == nil || s.OAuth.TokenURL == "" {
-		return ""
+// TokenPlace is a clause that says where the server's tokens come from. It is empty if its settings do not say so.
+func (s ToolServer) TokenPlace() (clause string) {
+	if s.OAuth != nil && s.OAuth.TokenURL != "" {
+		origin, _ := egress.Origin(s.OAuth.TokenURL) // check has seen it
+		clause = ", with the token endpoint at " + origin
 	}
-	origin, _ := egress.Origin(s.OAuth.TokenURL) // check has seen it
-	return ", with the token endpoint at " + origin
+	if s.OAuth.CrossApp() {
+		origin, _ := egress.Origin(s.OAuth.IdentityProvider.Issuer)
+		clause += ", with the identity provider at " + origin
+	}
+	return clause
 }
 
 // Chosen returns the tools of a server that the groups list. Nil means that sessions get all of its tools.
@@ -154,13 +185,20 @@ func (t Tools) Chosen(server string) (tools []string) {
 	return tools
 }
 
-// ReadOnly returns a server's readOnly list, sorted and without the server's prefix.
-func (t Tools) ReadOnly(server string) (tools []string) {
-	for _, tool := range t.Servers[server].ReadOnly {
-		tools = append(tools, strings.TrimPrefix(tool, server+"__"))
+// ToolLists are a server's lists of tools, sorted and without the server's prefix.
+type ToolLists struct{ ReadOnly, Acts, Idempotent []string }
+
+// Lists returns what the kit says about the effects of a server's tools.
+func (t Tools) Lists(server string) ToolLists { return t.Servers[server].lists(server) }
+
+func (s ToolServer) lists(name string) ToolLists {
+	ownNames := func(list []string) (tools []string) {
+		for _, tool := range list {
+			tools = append(tools, strings.TrimPrefix(tool, name+connection.ToolSeparator))
+		}
+		return lists.SortedSet(tools)
 	}
-	slices.Sort(tools)
-	return slices.Compact(tools)
+	return ToolLists{ownNames(s.ReadOnly), ownNames(s.Acts), ownNames(s.Idempotent)}
 }
 
 // fill replaces each ${NAME} in the server's headers. It returns the headers to send, and the variables that went into

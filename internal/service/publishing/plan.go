@@ -133,15 +133,18 @@ func (p *promotePlan) checkConnections() error {
 	}
 	for _, slug := range slices.Sorted(maps.Keys(connections)) {
 		c := connections[slug]
-		problems := c.CredentialProblems(credentials)
-		if problems == nil || c.InheritedFrom != "" && !named[slug] {
+		if c.InheritedFrom != "" && !named[slug] {
 			continue
 		}
-		if problems[0].Code != content.CodeCredentialMissing {
-			p.block(problems[0].Code, "The connection %s would not work in %s. %s", slug, p.Parent, problems[0].Message)
-		} else if name := c.Credential; !slices.Contains(p.MissingCredentials, name) {
-			p.MissingCredentials = append(p.MissingCredentials, name)
-			p.block(content.CodeCredentialMissing, "The connection %s needs the credential %s. Save it in %s first.", slug, name, p.Parent)
+		for _, name := range c.Credentials() {
+			switch problems := c.ProblemsWith(name, credentials); {
+			case problems == nil:
+			case problems[0].Code != content.CodeCredentialMissing:
+				p.block(problems[0].Code, "The connection %s would not work in %s. %s", slug, p.Parent, problems[0].Message)
+			case !slices.Contains(p.MissingCredentials, name):
+				p.MissingCredentials = append(p.MissingCredentials, name)
+				p.block(content.CodeCredentialMissing, "The connection %s needs the credential %s. Save it in %s first.", slug, name, p.Parent)
+			}
 		}
 	}
 	return nil

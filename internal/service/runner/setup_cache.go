@@ -90,7 +90,7 @@ func (in inputs) fingerprint(more ...any) [sha256.Size]byte {
 	text := fmt.Appendln(nil, more, in.Folders, in.Link, in.Kit.Revision, in.Kit.Variables, in.Sandbox, in.restraint)
 	for _, slug := range slices.Sorted(maps.Keys(in.Connections)) {
 		c := in.Connections[slug]
-		text = fmt.Appendln(text, slug, c.Hash, c.Document, in.Credentials[c.Credential].Sealed, in.SignIns[slug])
+		text = fmt.Appendln(text, slug, c.Hash, c.Document, in.Credentials[c.Credential].Sealed, in.Credentials[c.IdentityCredential].Sealed, in.SignIns[slug])
 	}
 	return sha256.Sum256(text)
 }

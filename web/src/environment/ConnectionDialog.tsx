@@ -7,12 +7,12 @@ import { OAuthFields, oauthOf, typedOAuth } from './OAuthFields'
 import { OpenApiDocument, type Choice } from './OpenApiDocument'
 import { planSecret } from './planSecret'
 import { Rates, ratesOf, rowsOf } from './Rates'
-import { ReadOnlyTools, toolNamesOf } from './ReadOnlyTools'
+import { listsOf, ToolLists, typedLists } from './ToolLists'
 
 const choices = (['llm', 'mcp', 'openapi', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
 const numbers = ['contextWindow', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'models' | 'readOnly' | 'idempotent' | 'oauth' | 'version'>, string | number>>
+type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'models' | 'readOnly' | 'acts' | 'idempotent' | 'oauth' | 'version'>, string | number>>
 
 /** The schemes whose header the user may name. A sender's own scheme has its own headers. */
 const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
@@ -38,13 +38,13 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const [typed, setTyped] = useState<Typed>({ scheme: 'bearer', ...edited })
   const [rates, setRates] = useState(() => rowsOf(edited?.rates))
   const [models, setModels] = useState(() => settingRowsOf(edited?.models))
-  const [readOnly, setReadOnly] = useState(edited?.readOnly?.join(', ') ?? '')
-  const [idempotent, setIdempotent] = useState(edited?.idempotent?.join(', ') ?? '')
+  const [lists, setLists] = useState(() => typedLists(edited))
   const [oauth, setOAuth] = useState(() => typedOAuth(edited?.oauth))
   const [choice, setChoice] = useState<Choice>()
   // The document that an import may replace: the connection's own, or the one that this dialog has saved.
   const [ownSpec, setOwnSpec] = useState(edited?.spec)
   const [secret, setSecret] = useState('')
+  const [identitySecret, setIdentitySecret] = useState('')
   const [hash, setHash] = useState(edited?.inheritedFrom ? undefined : edited?.hash)
   const slug = edited?.slug ?? slugify(name)
   const hasSecret = kind !== 'access' || typed.scheme !== 'oidc'
@@ -52,6 +52,11 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
   const held = useAll(`${envRoute}/credentials`, { path }).data
   const keys = { ...keysOf(kind, typed), oauth: hasTools ? oauthOf(oauth) : undefined }
   const plan = planSecret(held ?? [], keys.credential, `${slug || 'provider'}-key`, originOf(keys), tokenOriginOf(keys))
+  const issuer = keys.oauth?.identityProvider?.issuer
+  const identityOrigin = URL.parse(issuer ?? '')?.origin
+  const namedIdentity = String(typed.identityCredential ?? '').trim() || undefined
+  const identityPlan = planSecret(held ?? [], namedIdentity, `${slug || 'provider'}-identity`, originOf(keys), identityOrigin)
+  const identityCredential = issuer === undefined ? undefined : identitySecret ? identityPlan.name : namedIdentity
   const spec = keys.spec ?? `apis/${slug || 'name'}.yaml`
 
   const choose = (chosen: Choice) => {
@@ -74,21 +79,28 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
       credential,
       ...tablesOf(),
       spec: kind === 'openapi' ? spec : undefined,
-      readOnly: hasTools ? toolNamesOf(readOnly) : undefined,
-      idempotent: hasTools ? toolNamesOf(idempotent) : undefined,
+      ...(hasTools && listsOf(lists)),
+      identityCredential,
     }
     const saved = await body(api.PUT(`${envRoute}/connections/{connection}`, { params, body: file }))
     setHash(saved.hash) // so that it can be saved again if its credential is refused
   }
-  const saveSecret = () =>
+  const saveCredential = (planned: typeof plan, value: string, tokenOrigin: string | undefined) =>
     api.PUT(`${envRoute}/credentials/{credential}`, {
-      params: { path: { ...path, credential: plan.name } },
-      body: { value: secret, origin: originOf(keys), tokenOrigin: tokenOriginOf(keys), onlyNew: !plan.replaces },
+      params: { path: { ...path, credential: planned.name } },
+      body: { value, origin: originOf(keys), tokenOrigin, onlyNew: !planned.replaces },
     })
+  const saveSecret = () => saveCredential(plan, secret, tokenOriginOf(keys))
   const save = async () => {
     if (!slug) throw new Error('The name needs a letter from a to z, or a digit.')
     tablesOf() // so that a repeated model is refused before a secret is replaced
     if (kind === 'openapi') await saveDocument()
+    if (identityCredential && identitySecret) {
+      await saveCredential(identityPlan, identitySecret, identityOrigin)
+      // The form then names the saved credential, in case a later step is refused.
+      setTyped({ ...typed, identityCredential })
+      setIdentitySecret('')
+    }
     if (!secret || !hasSecret) {
       await saveConnection(keys.credential)
       toast('Saved to the draft')
@@ -198,19 +210,22 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
           {field('keyHeader', 'Key header', { optional: true, hint: 'If it is not the API’s usual one.' })}
         </Columns>
       )}
-      {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
-      {hasTools && <ReadOnlyTools value={readOnly} onChange={setReadOnly} />}
-      {hasTools && (
-        <TextField
-          label="Tools that are safe to repeat"
-          hint="List a tool only if its service honours an idempotency key. A call that gets no answer is then sent again."
-          optional
-          mono
-          placeholder="create_refund"
-          value={idempotent}
-          onChange={setIdempotent}
-        />
+      {issuer !== undefined && (
+        <Columns>
+          <TextField
+            label="Secret at the identity provider"
+            hint={identitySecret ? identityPlan.explanation : 'It is never shown again.'}
+            optional
+            type="password"
+            autoComplete="new-password"
+            value={identitySecret}
+            onChange={setIdentitySecret}
+          />
+          {field('identityCredential', 'Its credential', { optional: true, placeholder: identityPlan.name })}
+        </Columns>
       )}
+      {kind === 'llm' && <Rates rows={rates} onChange={setRates} />}
+      {hasTools && <ToolLists value={lists} onChange={setLists} />}
       <Columns key={kind}>
         {kind === 'llm' && field('maxOutputTokens', 'Most output tokens', { optional: true, type: 'number', min: 1 })}
         {kind === 'llm' && field('maxConcurrentSessions', 'Most sessions at once', { optional: true, type: 'number', min: 1 })}

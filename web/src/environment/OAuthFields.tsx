@@ -2,7 +2,7 @@ import type { Schemas } from '../api'
 import { Columns, SelectField, TextField } from '../ui'
 
 export type OAuth = Schemas['OAuth']
-type Way = 'none' | 'discover' | 'sign-in' | 'client'
+type Way = 'none' | 'discover' | 'sign-in' | 'company' | 'client'
 
 /** The OAuth settings as they are typed. */
 export interface TypedOAuth {
@@ -12,10 +12,13 @@ export interface TypedOAuth {
   clientId: string
   scopes: string
   audience: string
+  issuer: string
+  identityClientId: string
 }
 
 function wayOf(oauth: OAuth | undefined): Way {
   if (!oauth) return 'none'
+  if (oauth.identityProvider) return 'company'
   if (oauth.authorizeUrl) return 'sign-in'
   return oauth.tokenUrl || oauth.grant === 'client-credentials' ? 'client' : 'discover'
 }
@@ -27,6 +30,8 @@ export const typedOAuth = (oauth: OAuth | undefined): TypedOAuth => ({
   clientId: oauth?.clientId ?? '',
   scopes: oauth?.scopes?.join(' ') ?? '',
   audience: oauth?.audience ?? '',
+  issuer: oauth?.identityProvider?.issuer ?? '',
+  identityClientId: oauth?.identityProvider?.clientId ?? '',
 })
 
 /** Leaves out what was typed for another way. */
@@ -41,6 +46,7 @@ export function oauthOf({ way, ...typed }: TypedOAuth): OAuth | undefined {
     scopes: given(typed.scopes)?.split(/\s+/),
     audience: given(typed.audience),
     grant: way === 'client' && !tokenUrl ? 'client-credentials' : undefined,
+    identityProvider: way === 'company' ? { issuer: typed.issuer.trim(), clientId: typed.identityClientId.trim() } : undefined,
   }
 }
 
@@ -65,21 +71,25 @@ export function OAuthFields({ value, onChange, isMcp }: Props) {
     />
   )
   const redirect = `${location.origin}/auth/connections/callback`
+  const audienceHint = way === 'company' ? 'With a token URL, the issuer of that provider.' : 'If the provider asks for one.'
   return (
     <>
       <SelectField label="OAuth" value={way} onChange={(chosen) => onChange({ ...value, way: chosen as Way })}>
         <option value="none">None</option>
         {(isMcp || way === 'discover') && <option value="discover">A person signs in, where the server says</option>}
         <option value="sign-in">A person signs in, at a provider that I name</option>
+        <option value="company">A person signs in, at our identity provider (cross-app access)</option>
         <option value="client">A client id and its secret, with no person</option>
       </SelectField>
       {way === 'sign-in' && field('authorizeUrl', 'Authorization URL', false, `Give the provider this redirect URL: ${redirect}`)}
-      {(way === 'sign-in' || way === 'client') && field('tokenUrl', 'Token URL', isMcp && way === 'client')}
+      {way === 'company' && field('issuer', 'Identity provider’s issuer', false, `Give it this redirect URL: ${redirect}`)}
+      {way === 'company' && field('identityClientId', 'Client id at the identity provider', false)}
+      {way !== 'none' && way !== 'discover' && field('tokenUrl', 'Token URL', isMcp && way !== 'sign-in')}
       {way !== 'none' && (
         <Columns>
           {field('clientId', 'Client id', way === 'discover', way === 'discover' ? 'Without one, archmax registers itself.' : undefined)}
           {field('scopes', 'Scopes', true, 'With spaces between them.')}
-          {way !== 'discover' && field('audience', 'Audience', true, 'If the provider asks for one.')}
+          {way !== 'discover' && field('audience', 'Audience', true, audienceHint)}
         </Columns>
       )}
     </>

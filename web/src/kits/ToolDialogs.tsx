@@ -1,6 +1,6 @@
 import { useState } from 'react'
 import { OAuthFields, oauthOf, typedOAuth } from '../environment/OAuthFields'
-import { ReadOnlyTools, toolNamesOf } from '../environment/ReadOnlyTools'
+import { listsOf, ToolLists, typedLists } from '../environment/ToolLists'
 import { Checkbox, FormDialog, Notice, slugify, Stack, TextareaField, TextField } from '../ui'
 import { Affected } from './Affected'
 import { changeKit, type Kit } from './kit'
@@ -38,12 +38,14 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
       .map((header) => header.join(': '))
       .join('\n'),
   )
-  const [readOnly, setReadOnly] = useState(servers?.[edited]?.readOnly?.join(', ') ?? '')
+  const [lists, setLists] = useState(() => typedLists(servers?.[edited]))
   const [oauth, setOAuth] = useState(() => typedOAuth(servers?.[edited]?.oauth))
   const [clientSecret, setClientSecret] = useState(servers?.[edited]?.clientSecret ?? '')
+  const [identitySecret, setIdentitySecret] = useState(servers?.[edited]?.identitySecret ?? '')
   const save = async () => {
+    const identity = oauth.way === 'company' && { identitySecret: identitySecret.trim() || undefined }
     const access = oauth.way === 'none' ? {} : { oauth: oauthOf(oauth), clientSecret: clientSecret.trim() || undefined }
-    const server = { url: url.trim(), headers: headersOf(headers), ...access, readOnly: toolNamesOf(readOnly) }
+    const server = { url: url.trim(), headers: headersOf(headers), ...access, ...identity, ...listsOf(lists) }
     await changeKit(kit, { tools: { ...kit.tools, servers: { ...servers, [edited || newName(name, servers)]: server } } }, kit.revision)
   }
   return (
@@ -80,7 +82,17 @@ export function ServerDialog({ kit, edited, onClose }: Props) {
           onChange={setClientSecret}
         />
       )}
-      <ReadOnlyTools value={readOnly} onChange={setReadOnly} />
+      {oauth.way === 'company' && (
+        <TextField
+          label="Secret at the identity provider"
+          optional
+          mono
+          placeholder="${LOGIN_SECRET}"
+          value={identitySecret}
+          onChange={setIdentitySecret}
+        />
+      )}
+      <ToolLists value={lists} onChange={setLists} />
       <Affected kit={kit} />
     </FormDialog>
   )
