@@ -1,6 +1,7 @@
 package authored
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -61,8 +62,8 @@ func FuzzSettings(f *testing.F) {
 		ParseSettings(text)
 		ParseMount("m", text)
 		name, err := names.Name("agent", textfile.Text([]byte(text)))
-		want := Settings{name, name, name, Model{name, name}}
-		if got, findings := ParseSettings(string(want.Text())); err == nil && (got != want || len(findings) > 0) {
+		want := Settings{name, name, name, Models{Model{name, name}, []Model{{name, name}}}}
+		if got, findings := ParseSettings(string(want.Text())); err == nil && (!reflect.DeepEqual(got, want) || len(findings) > 0) {
 			t.Errorf("%s reads as %v: %v", want.Text(), got, findings)
 		}
 	})
