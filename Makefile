@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build web test test-models lint lint-go lint-web baselines fuzz bench release vulncheck
+.PHONY: build web test test-models lint lint-go lint-web lint-python baselines fuzz bench release vulncheck
 
 build:
 	go build -o bin/archmax ./cmd/archmax
@@ -16,16 +16,16 @@ web/node_modules/.package-lock.json: web/package-lock.json
 test:
 	go test ./...
 
-# Runs the README's first command on a small real model. ARCHMAX_TEST_GGUF names a model file of your own.
+# Runs the examples' cases on a small real model. docs/evaluation.md has the method and the settings.
 ARCHMAX_TEST_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/archmax-test-models
 
 test-models: export ARCHMAX_TEST_CACHE := $(abspath $(ARCHMAX_TEST_CACHE))
 test-models: export PATH := $(PATH):$(abspath $(ARCHMAX_TEST_CACHE))/llama.cpp/bin
 test-models:
 	internal/testenv/realmodel/prepare.sh "$$ARCHMAX_TEST_CACHE"
-	go test -tags models ./internal/testenv/realmodel -count 1 -v -timeout 30m
+	go test -tags models ./internal/testenv/realmodel -count 1 -v -timeout 0 -run '$(RUN)'
 
-lint: lint-go lint-web
+lint: lint-go lint-web lint-python
 
 # golangci-lint includes the checks of go vet.
 lint-go:
@@ -36,6 +36,14 @@ lint-go:
 lint-web: web/node_modules/.package-lock.json
 	npm --prefix web run lint
 	web/node_modules/.bin/eslint --config web/eslint.outside.js bench examples internal
+
+PYTHON_TOOLS = $(ARCHMAX_TEST_CACHE)/python-tools
+
+lint-python:
+	test -d "$(PYTHON_TOOLS)" || python3 -m venv "$(PYTHON_TOOLS)"
+	"$(PYTHON_TOOLS)/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 gguf==0.19.0
+	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache --line-length 120 --extend-select E,I,ANN,B,UP internal/testenv/realmodel
+	"$(PYTHON_TOOLS)/bin/mypy" --strict --cache-dir "$(PYTHON_TOOLS)/cache" internal/testenv/realmodel
 
 # Adds what is new in the Go API, the routes and the commands to what CI holds later code to.
 baselines:

@@ -26,9 +26,9 @@ var handbook = map[string]string{
 
 // signedIn starts a server, and returns a function that runs a command as its owner.
 func signedIn(t *testing.T, dir string) func(args ...string) []byte {
-	env := []string{"HOME=" + dir, "ARCHMAX_ADDR=127.0.0.1:0"}
+	archmax, env := binary(t), []string{"HOME=" + dir, "ARCHMAX_ADDR=127.0.0.1:0"}
 	command := func(args ...string) *exec.Cmd {
-		c := exec.CommandContext(t.Context(), filepath.Join(dir, "archmax"), args...)
+		c := exec.CommandContext(t.Context(), archmax, args...)
 		c.Dir, c.Env, c.Stderr = dir, env, t.Output()
 		return c
 	}
@@ -53,7 +53,6 @@ func signedIn(t *testing.T, dir string) func(args ...string) []byte {
 
 func TestAQuestionFindsAPassageThatSharesNoWordWithIt(t *testing.T) {
 	dir := t.TempDir()
-	build(t, dir)
 	archmax := signedIn(t, dir)
 	archmax("kit", "create", "Handbook")
 	for name, text := range handbook {

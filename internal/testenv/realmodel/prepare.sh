@@ -1,6 +1,6 @@
 #!/bin/sh
 # Puts llama.cpp and two models into the folder $1, unless they are there. The embedding model takes a download of 90 MB.
-# The chat model takes 3.4 GB, and is left out if ARCHMAX_TEST_GGUF names another.
+# The chat model takes 6.2 GB, of which 1.8 GB stay, and is left out if ARCHMAX_TEST_GGUF names another.
 set -eu
 cache=$1
 mkdir -p "$cache"
@@ -22,7 +22,7 @@ convert() {
     python3 -m venv "$work/venv"
     "$work/venv/bin/pip" install --quiet gguf==0.19.0 huggingface_hub==2.8.0
   fi
-  "$work/venv/bin/hf" download --quiet --local-dir "$work/$1" "$1" config.json tokenizer.json model.safetensors
+  "$work/venv/bin/hf" download --quiet --local-dir "$work/$1" "$1" --include config.json --include tokenizer.json --include 'model*.safetensors'
   "$work/venv/bin/python" "$(dirname "$0")/convert.py" "$work/$1" "$work/whole.gguf"
 }
 
@@ -31,8 +31,8 @@ if [ ! -f "$cache/minilm.gguf" ]; then
   mv "$work/whole.gguf" "$cache/minilm.gguf"
 fi
 
-if [ -z "${ARCHMAX_TEST_GGUF:-}" ] && [ ! -f "$cache/smollm2.gguf" ]; then
-  convert HuggingFaceTB/SmolLM2-1.7B-Instruct
-  llama-quantize "$work/whole.gguf" "$work/small.gguf" Q8_0 >"$work/log" 2>&1 || { cat "$work/log" >&2; exit 1; }
-  mv "$work/small.gguf" "$cache/smollm2.gguf"
+if [ -z "${ARCHMAX_TEST_GGUF:-}" ] && [ ! -f "$cache/smollm3.gguf" ]; then
+  convert HuggingFaceTB/SmolLM3-3B
+  llama-quantize "$work/whole.gguf" "$work/small.gguf" Q4_0 >"$work/log" 2>&1 || { cat "$work/log" >&2; exit 1; }
+  mv "$work/small.gguf" "$cache/smollm3.gguf"
 fi
