@@ -144,7 +144,9 @@ func TestWhileTheGrantsStayEveryRequestExtendsTheOneBefore(t *testing.T) {
 func TestOnlyWhatHasChangedIsToldAndInNoMessageOfItsOwn(t *testing.T) {
 	r := newRig(t, sameGrants)
 	outcome := r.send(do(set(`{"note":1}`)), do(set(`{"bed":"north"}`)), do(advance("tend"), list), say("Done."))
-	sent := r.requests[3].Messages
+	opening, sent := r.requests[3].Messages[:3], r.requests[3].Messages[3:]
+	r.has(opening[2].Text, "## Current state: sow", "Sow.", "!no longer holds")
+	r.has(r.requests[3].System, "!Sow.")
 	r.same(len(sent), len(outcome.Messages)-1)
 	r.same(sent[2].Text, "Set note.")
 	r.has(sent[4].Text, "scratchpad/north/", "!Sow.", "!More variables", "!It is about")
@@ -153,6 +155,13 @@ func TestOnlyWhatHasChangedIsToldAndInNoMessageOfItsOwn(t *testing.T) {
 	r.has(r.events, "!Current state")
 	records, _, _ := r.config.Store.Read(t.Context(), "s")
 	r.has(fmt.Sprintf("%s", records), "!Tend.")
+}
+
+func TestAWorkflowWithOneStateNeedsNoNote(t *testing.T) {
+	r := newRig(t, "states: { sow: { triggers: { manual: }, instructions: Sow. } }")
+	r.send(do(list), say("Done."))
+	r.has(r.requests[1].System, "## Current state: sow", "Sow.")
+	r.same(len(r.requests[1].Messages), 3)
 }
 
 func TestTheTimeIsToldAgainWhenItIsStale(t *testing.T) {
@@ -166,7 +175,7 @@ func TestTheTimeIsToldAgainWhenItIsStale(t *testing.T) {
 	}
 	r.send(after(5*time.Minute, say("One.")))
 	r.send(after(20*time.Minute, do(list)), say("Two."))
-	r.has(texts(r.requests[1]), "!It is about")
+	r.same(strings.Count(texts(r.requests[1]), "It is about"), 1)
 	r.send(after(time.Hour, do(list)), say("Three."))
 	sent := r.requests[0].Messages
 	r.same([]string{sent[len(sent)-2].Text, sent[len(sent)-1].Text}, []string{"It is about Monday 2030-03-04 12:30 UTC.", "Hello"})
@@ -266,8 +275,7 @@ func TestAfterASummaryTheCurrentStateIsToldInFull(t *testing.T) {
 	r := newRig(t, sameGrants)
 	r.send(do(set(`{"bed":"north"}`)), do(list, list), do(list, list), do(advance("tend")), fails(model.ErrContextOverflow), say("So far."), say("Yes."))
 	retried := r.requests[6]
-	r.has(retried.System, "## Current state: tend", "Tend.", "scratchpad/north/", "It is about", "!Sow.")
-	r.has(texts(retried), "!Current state")
+	r.has(texts(retried), "## Current state: tend", "Tend.", "scratchpad/north/", "It is about", "!Sow.")
 	r.send(say(""))
 	r.same(cachedParts(r.requests[0])[:3+len(retried.Messages)], cachedParts(retried))
 }

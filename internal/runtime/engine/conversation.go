@@ -16,13 +16,17 @@ import (
 // noteState is the kind of note that carries a briefing.
 const noteState = "state"
 
-// betweenAnswers stands between two assistant messages. Gemini refuses a call, such as a note's, that follows one.
-const betweenAnswers = "(The session goes on.)"
+// These user messages stand ahead of an assistant message that is the first, or follows another.
+// Gemini refuses a call, such as a note's, in either place.
+const (
+	beforeAnswers  = "(The session begins.)"
+	betweenAnswers = "(The session goes on.)"
+)
 
 // A conversation is the transcript as a model reads it, with the briefings in their places. It only grows, so that
 // each message is converted and encoded once, and a provider finds the request before it in its cache.
 type conversation struct {
-	// system is the static prompt, followed by the first briefing.
+	// system is the static prompt, followed by the first briefing if the workflow has one state.
 	system   string
 	messages []*model.Message
 	pictures []picture
@@ -57,14 +61,15 @@ func (r *run) updateConversation(state *workflow.State, directive string) *sessi
 	return next
 }
 
-// place puts a briefing where it needs the fewest messages, and where only the runtime can write: in the system text if
-// it is the first, else in the result of a control tool, else in a note of its own. New input stays behind it.
+// place puts a briefing where it needs the fewest messages, and where only the runtime can write: in the result of a control
+// tool, or else in a note of its own. New input stays behind it. The system text cannot be taken back, so it
+// tells only a state that the session cannot leave.
 func (r *run) place(b *session.Briefing) {
 	c, s := &r.conversation, r.session
 	before, first := c.told, c.briefed == 0
 	c.told, c.briefed = before.after(b), c.briefed+1
-	if first && b.State != "" {
-		c.system += "\n\n" + r.stateBlock(b, c.told, openingLead)
+	if first && b.State != "" && len(r.Workflow.States) == 1 {
+		c.system += "\n\n" + r.stateBlock(b, c.told, "")
 		return
 	}
 	input, noted := b.Messages, false
@@ -118,7 +123,11 @@ func (c *conversation) readTo(s *session.Session, end int) {
 
 func (c *conversation) push(messages ...*model.Message) {
 	for _, message := range messages {
-		if n := len(c.messages); message.Role == model.Assistant && (n == 0 || c.messages[n-1].Role == model.Assistant) {
+		switch n := len(c.messages); {
+		case message.Role != model.Assistant:
+		case n == 0:
+			c.push(model.Added(&model.Message{Role: model.User, Text: beforeAnswers}))
+		case c.messages[n-1].Role == model.Assistant:
 			c.push(model.Added(&model.Message{Role: model.User, Text: betweenAnswers}))
 		}
 		c.messages = append(c.messages, message)

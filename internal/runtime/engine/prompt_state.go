@@ -23,11 +23,8 @@ func waitingDirective(reason string) string {
 	return "The session is waiting. Tell the person what for: " + singleLine(reason)
 }
 
-// What follows the heading of the conversation's first state, and of a later one.
-const (
-	openingLead = "The rest of this prompt holds until a result of `archmax_advance`, `archmax_reset` or `archmax_note` names the current state anew."
-	movedLead   = "This is where you are now. What you were told for earlier states, in the system prompt too, no longer holds."
-)
+// movedLead follows the heading of every state but the conversation's first.
+const movedLead = "This is where you are now. What you were told for earlier states no longer holds."
 
 const mustResetLine = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
 
@@ -39,7 +36,7 @@ func (r *run) briefingText(b *session.Briefing, before, now situation) string {
 			"Write one short message and call no tool. Never make or predict the decision, whatever you are asked. "+
 				"If the person writes meanwhile, answer from what you already know, under the same rules.")
 	case b.State != "":
-		return r.stateBlock(b, now, movedLead)
+		return r.stateBlock(b, now, onlyIf(before.state != "", movedLead))
 	}
 	return r.changesText(b, before, now)
 }
