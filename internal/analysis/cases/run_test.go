@@ -139,7 +139,7 @@ steps:
 - variables: { expect: { owner: Guild }, locked: { owner: true } }`)
 	same(t, "failures", result.Verdict.Failures, []string{})
 	for _, request := range s.requests {
-		contains(t, request.System, "2031-05-04")
+		contains(t, request.Messages[2].Text, "2031-05-04")
 	}
 	for _, event := range s.events {
 		same(t, "warning", event.Message, "")

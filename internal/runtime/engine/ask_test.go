@@ -257,7 +257,7 @@ type callsOnce struct{ inRoot string }
 
 func (m callsOnce) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
 	switch {
-	case slices.ContainsFunc(request.Messages, func(m *model.Message) bool { return m.Role == model.Assistant }):
+	case slices.ContainsFunc(model.WithoutAdditions(request.Messages), func(m *model.Message) bool { return m.Role == model.Assistant }):
 		return say("Done.")(ctx, request)
 	case request.Workflow == "clerk":
 		return do(refund200)(ctx, request)

@@ -15,6 +15,7 @@ import (
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 var stateHeading = regexp.MustCompile(`(?m)^## (?:Current state: (\w+)|This run is parked)$`)
@@ -108,7 +109,7 @@ func TestWhileTheGrantsStayEveryRequestExtendsTheOneBefore(t *testing.T) {
 			if r.same(state, onlyIf(request.Purpose == model.ForAgent, request.State)); state != "" {
 				values := r.stored("s").Values
 				for name := range values {
-					r.has(request.System+texts(*request), name)
+					r.has(request.System+texts(*request)+workflow.TriggerVariable, name)
 				}
 				if bed, isSet := values["bed"]; isSet {
 					r.has(told[strings.LastIndex(told, "### Limits"):], fmt.Sprintf("scratchpad/%s/", bed))

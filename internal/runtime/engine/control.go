@@ -31,29 +31,29 @@ type control struct {
 }
 
 var (
-	reasonField  = field{"reason", "string", true, "Why, in one sentence, for the audit trail."}
-	messageField = field{"message", "string", false, "What to tell the person as you do this."}
+	reasonField  = field{"reason", "string", true, "Why, in one sentence."}
+	messageField = field{"message", "string", false, "What to tell the person."}
 )
 
 func controls() []control {
 	return []control{
-		{workflow.ToolAdvance, "Move to one of the current state's transitions.", []field{
-			{"to", "string", true, "The target state."}, reasonField, messageField,
+		{workflow.ToolAdvance, "Leave the current state, after your other calls have done its task.", []field{
+			{"to", "string", true, "One of the next states."}, reasonField, messageField,
 			{"evidence", "array", false, "For a human state: paths of files the reviewer should see."},
 		}, (*run).advance},
 		{workflow.ToolReset, "Go back to the first state, to handle a new request.", []field{reasonField}, (*run).reset},
-		{workflow.ToolWait, "Pause in this state until an event or a time arrives.", []field{
+		{workflow.ToolWait, "Pause until an outside event or a later time, if your task says to wait.", []field{
 			{"reason", "string", true, "What you are waiting for."},
 			{"until", "string", false, "A duration such as 30m or 2d, or a date or time such as 2031-05-04T09:00Z."}, messageField,
 		}, (*run).wait},
-		{workflow.ToolRaise, "End the session as failed because the task cannot be done. Call it alone.", []field{
+		{workflow.ToolRaise, "Give up and end the session as failed, only if your task cannot be done at all. Call it alone.", []field{
 			{"code", "string", true, "A short identifier, such as supplier-unknown."}, reasonField, messageField,
 		}, (*run).raise},
-		{workflow.ToolGetVariables, "Read the session's variables: all, one, or a part of one.", []field{
-			{"name", "string", false, "One variable."}, {"path", "string", false, "A dotted path inside it, such as lines.0.amount."},
+		{workflow.ToolGetVariables, "Read the values of variables. Without arguments, it reads all.", []field{
+			{"name", "string", false, "One variable."}, {"path", "string", false, "Only for a part of a list or an object, such as lines.0.amount."},
 		}, (*run).getVariables},
-		{workflow.ToolSetVariables, "Set session variables, each to a whole value.", []field{
-			{"variables", "object", true, "Names (snake_case) with their values."}, {"lock", "boolean", false, "Keep them from being changed again."},
+		{workflow.ToolSetVariables, "Set one or more variables.", []field{
+			{"variables", "object", true, `Each name with its whole value, such as {"unit_price": 4.5}.`}, {"lock", "boolean", false, "Keep them from being changed again."},
 		}, (*run).setVariables},
 		{workflow.ToolGetHistory, "Read the session's messages and its trail of states, oldest first.", nil, (*run).getHistory},
 		{workflow.ToolAddMessage, "Say something to the person.", []field{{"text", "string", true, "What to say."}}, (*run).addMessage},

@@ -129,7 +129,7 @@ func checkEvidence(listed []any, target *workflow.State) ([]string, error) {
 	case len(listed) == 0:
 		return nil, nil
 	case target == nil || target.Type != workflow.Human:
-		return nil, errors.New("'evidence' is only for a move to a human state")
+		return nil, errors.New("'evidence' is only for a move to a human state, so leave it out")
 	case len(listed) > maxEvidencePaths:
 		return nil, fmt.Errorf("'evidence' takes at most %d paths", maxEvidencePaths)
 	}

@@ -38,7 +38,7 @@ func (r *run) getVariables(_ context.Context, c *call) (result, error) {
 	}
 	part, found := value.Path(strings.Split(path, ".")).In(variable.Value)
 	if !found {
-		return failed("The path '%s' leads to nothing inside '%s'.", path, name), nil
+		return failed("The path '%s' leads to nothing inside '%s'. Leave out 'path' to read all of it.", path, name), nil
 	}
 	return succeeded(string(value.Indented(map[string]any{"value": part}))), nil
 }

@@ -184,7 +184,7 @@ func TestATransitionIsOpenOnlyWhileItsConditionHolds(t *testing.T) {
 	r := newRig(t, fmt.Sprintf("states:"+routed, "instructions: Route."))
 	outcome := r.send(do(advance("small")), do(set(`{"amount":101}`), advance("small")), do(set(`{"amount":100}`), advance("small")), say(""))
 	r.results(outcome, "Set it with archmax_set_variables", "Set", "That takes a manager.", "Set", "Advanced")
-	r.has(r.requests[0].System, "Small It is open only if `vars.amount <= 100`")
+	r.has(instructions(r.requests[0]), "Small It is open only if `vars.amount <= 100`")
 
 	r = newRig(t, fmt.Sprintf("states:"+routed, "type: grader, instructions: Route."))
 	r.ends(r.fire(Firing{Variables: map[string]any{"amount": 101}}, do(advance("small")), do(advance("large")), say("")), "completed in large")

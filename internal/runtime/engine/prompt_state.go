@@ -24,7 +24,7 @@ func waitingDirective(reason string) string {
 }
 
 // movedLead follows the heading of every state but the conversation's first.
-const movedLead = "This is where you are now. What you were told for earlier states no longer holds."
+const movedLead = "What you were told for earlier states no longer holds. Go on with this task now."
 
 const mustResetLine = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
 
@@ -47,15 +47,17 @@ func (r *run) stateBlock(b *session.Briefing, now situation, lead string) string
 	if state == nil { // an edit has removed it
 		return heading
 	}
+	// Every session has this variable, and a model that sees it listed spends calls on reading it.
+	variables := slices.DeleteFunc(slices.Clone(now.variables), func(name string) bool { return name == workflow.TriggerVariable })
 	return paragraphs(
 		clockLine(b),
 		heading,
 		onlyIf(b.MustReset, mustResetLine),
-		state.Instructions,
+		section("Your task", strings.TrimSpace(state.Instructions)),
 		section("Skills available in this state", r.skillLines(state)...),
 		section("Folders available in this state", r.mountLines(state)...),
-		section("Variables that are set", strings.Join(now.variables, ", ")),
-		section("Set before advancing", strings.Join(state.Requires, ", ")),
+		section("Variables that you can read with `archmax_get_variables`", strings.Join(variables, ", ")),
+		section("Set with `archmax_set_variables` before you advance", strings.Join(state.Requires, ", ")),
 		section("Limits on tool arguments", bullets(now.limits)...),
 		section("Facts that conditions read", bullets(r.policy.FactLines())...),
 		callsLeftLine(b),
@@ -83,8 +85,8 @@ func (r *run) changesText(b *session.Briefing, before, now situation) string {
 func (r *run) signature(triggerID string) string {
 	trigger := r.triggerNamed(triggerID)
 	return paragraphs(
-		section("Inputs of the trigger '"+trigger.ID+"'", paramLines(trigger.Requires)...),
-		section("Set before you finish", paramLines(trigger.Returns)...),
+		section("The variables that hold your inputs", paramLines(trigger.Requires)...),
+		section("Set with `archmax_set_variables` before you finish", paramLines(trigger.Returns)...),
 	)
 }
 
@@ -111,9 +113,10 @@ func ClockLine(now time.Time) string {
 	return text
 }
 
+// skillLines names each skill by its file, because a model takes a bare name for that of a tool.
 func (r *run) skillLines(state *workflow.State) (lines []string) {
 	for _, skill := range r.policy.Skills(state.Slug) {
-		lines = append(lines, fmt.Sprintf("- %s: %s Read `%s/SKILL.md` before using it.", skill.Slug, strings.TrimSpace(skill.Description), skill.Dir))
+		lines = append(lines, fmt.Sprintf("- Read the file `%s/SKILL.md` for: %s", skill.Dir, strings.TrimSpace(skill.Description)))
 	}
 	return lines
 }
@@ -154,7 +157,7 @@ func paramLines(signature workflow.Signature) (lines []string) {
 
 func (r *run) transitions(state *workflow.State) string {
 	if state.Terminal() {
-		return "This state is terminal: when its work is done, give your final answer."
+		return "This state is terminal. Make the tool calls that the task needs, and then give your final answer."
 	}
 	lines := make([]string, len(state.Transitions))
 	for i, edge := range state.Transitions {
@@ -163,7 +166,7 @@ func (r *run) transitions(state *workflow.State) string {
 			lines[i] += " It is open only if " + policy.ShowConditions(when) + "."
 		}
 	}
-	return section("Transitions", lines...)
+	return section("When the task is done, call `archmax_advance` with one of these as `to`", lines...)
 }
 
 func (r *run) edgeLine(edge workflow.Transition) string {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"crypto/sha256"
 	_ "embed" // for the platform prompt
 	"fmt"
@@ -82,14 +83,17 @@ func forLevel(text string, topLevel bool) string {
 	return kept.String()
 }
 
+// unlistedMounts hold what the prompt already has, or names where it is of use.
+var unlistedMounts = []string{agentPromptFile, ".platform", policy.SkillsDir}
+
 func (x *Executor) zones() string {
 	lines := []string{
 		"# Files\n",
-		fmt.Sprintf("- `%s/` is your working area, kept for the whole session. Files handed to you are in `%s/`.", policy.Scratchpad, policy.Attachments),
-		fmt.Sprintf("- `%s/` and `%s/` hold text that was too long to show. They are read-only.", policy.LargeResults, policy.History),
+		fmt.Sprintf("- `%s/` is yours to keep notes in for the whole session. Use any path that your task gives exactly as it is written.", policy.Scratchpad),
+		fmt.Sprintf("- Files that were handed to you are in `%s/`.", policy.Attachments),
 	}
 	for _, mount := range x.engine.config.Workspace.Mounts() {
-		if !mount.Governed {
+		if !mount.Governed && !slices.Contains(unlistedMounts, mount.Name) {
 			lines = append(lines, mountLine(mount))
 		}
 	}

@@ -18,12 +18,12 @@ func TestThePromptShowsOneStateAndKeepsItsStaticBlock(t *testing.T) {
 	first, last := r.requests[0], r.requests[2]
 	r.same(first.System, last.System)
 	places := []int{}
-	for _, part := range []string{"Be brief.", "From the host.", "archmax_wait", "Grow things.", "Water early."} {
+	for _, part := range []string{"Be brief.", "From the host.", "archmax_note", "Grow things.", "Water early."} {
 		places = append(places, strings.Index(first.System, part))
 	}
 	r.same(slices.IsSorted(places) && places[0] == 0, true)
-	r.has(first.System, "Monday", "12:00", "## Current state: sow", "Sow.", "bed", "Unsure", "!UNSEEN", "!Report.", "!Check the trays")
-	r.has(first.System[:first.SharedSystem], "!Monday", "!Sow.")
+	r.has(first.System+texts(first), "Monday", "12:00", "## Current state: sow", "Sow.", "bed", "Unsure", "!UNSEEN", "!Report.", "!Check the trays")
+	r.has(first.System, "!Monday", "!Sow.")
 	r.has(instructions(last), "## Current state: done", "Report.", "!Sow.")
 	r.has(names(last.Tools), "archmax_reset", "!archmax_note", "!archmax_get_history")
 }
@@ -89,7 +89,7 @@ func TestPicturesAreShownButNeverStored(t *testing.T) {
 	r.config.Images = &Images{Keep: 1}
 	read := do(`read_file {"file_path":"scratchpad/attachments/leaf.png"}`, list)
 	r.fire(Firing{Files: []File{{"photo", "leaf.png", strings.NewReader(png)}}}, read, read, say(""))
-	messages := r.requests[2].Messages
+	messages := model.WithoutAdditions(r.requests[2].Messages)
 	r.has(messages[4].Text, "no longer shown")
 	r.same(messages[8].Images, []model.Image{{MediaType: "image/png", Data: []byte(png)}})
 	records, _, _ := r.config.Store.Read(t.Context(), "s")

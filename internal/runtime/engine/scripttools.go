@@ -18,7 +18,7 @@ func scriptTools() []*tool {
 			Description: "Run JavaScript, to calculate or to process files and many calls at once. You get the console output and the last expression. " +
 				"Your tools, except those that steer the session, are async functions in camelCase that give strings: " +
 				"`await tools.readFile({file_path})` is a file's whole text. Variables are in `args.variables`. " +
-				"Declarations last for this turn. There is no network, timer or import.",
+				"Declarations last for this turn. It is not Node.js: there is no fs, require, import, network or timer.",
 			Parameters: schemaOf(evalFields),
 		}},
 		{Tool: policy.Builtin(workflow.ToolRun), lane: orderedLane, evaluates: true, run: runSkillScript, spec: &model.Tool{

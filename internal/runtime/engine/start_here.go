@@ -20,7 +20,14 @@ func (r *run) launchHere(ctx context.Context, s Start) (Started, error) {
 	held, err := executor.hold(ctx, started.SessionID)
 	if errors.Is(err, session.ErrBusy) {
 		return started, nil
-	} else if err != nil {
+	} else if errors.Is(err, ErrRefused) {
+		// The workflow has used the key under an earlier slug.
+		if earlier, _ := session.Load(ctx, r.engine.config.Store, started.SessionID); earlier != nil && earlier.Origin != nil {
+			started.Own = earlier.Origin.SessionID == r.session.ID
+			return started, nil
+		}
+	}
+	if err != nil {
 		return started, err
 	}
 	defer held.release()
