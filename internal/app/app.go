@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
+	nometrics "go.opentelemetry.io/otel/metric/noop"
 	"go.opentelemetry.io/otel/trace"
 	"go.opentelemetry.io/otel/trace/noop"
 
@@ -18,7 +20,9 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/egress"
 	"github.com/archmax/archmax/internal/infra/jobs"
+	"github.com/archmax/archmax/internal/infra/meters"
 	"github.com/archmax/archmax/internal/infra/vault"
+	"github.com/archmax/archmax/internal/service/bulk"
 	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
@@ -54,10 +58,13 @@ type App struct {
 	Runner        *runner.Service
 	Intake        *intake.Service
 	Evaluations   *evaluations.Service
+	Bulk          *bulk.Service
 	Insights      *insights.Service
 	Tenants       *tenants.Service
 	Connections   *connections.Service
 	Editor        *editor.Service
+
+	Meters *meters.Meters
 
 	config   Config
 	db       *db.DB
@@ -110,6 +117,9 @@ func connectTo(ctx context.Context, c Config) (*App, error) {
 	a.node = sessions.NewNode(cluster.NewNode(database, clock), a.blobs)
 	a.node.Share(db.Changed)
 	a.jobs = jobs.NewWorker(database, a.node.ID, c.Log)
+	if a.Meters, err = meters.New(cmp.Or[metric.MeterProvider](c.Metering, nometrics.NewMeterProvider()), a.measureWaits); err != nil {
+		return nil, errors.Join(err, database.Close())
+	}
 	a.buildServices()
 	a.handleJobs()
 	return a, nil

@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/jobs"
+	"github.com/archmax/archmax/internal/service/bulk"
 	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -36,6 +38,8 @@ func (a *App) CleanUp(ctx context.Context) error {
 		sessions.SweepChecks(ctx, a.db),
 		sessions.SweepTotals(ctx, a.db),
 		a.db.Write(ctx, sessions.WakeOverdue),
+		a.db.Write(ctx, index.RestoreJobs),
+		a.db.Write(ctx, bulk.AddRetentionJobs),
 		a.Machines.RemoveOldLayers(ctx),
 		a.blobs.Collect(ctx),
 	)

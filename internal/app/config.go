@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/archmax/archmax/internal/infra/blob"
@@ -51,6 +52,8 @@ type Config struct {
 	MachineClock func() time.Time
 	// Tracing gets the sessions' spans, unless it is nil.
 	Tracing trace.TracerProvider
+	// Metering gets the metrics of sessions and models, unless it is nil.
+	Metering metric.MeterProvider
 }
 
 // mailServer returns the mail server, reached under the address rule. An HTTP proxy does not carry mail.

@@ -5,9 +5,11 @@ import (
 
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/jobs"
+	"github.com/archmax/archmax/internal/service/bulk"
 	"github.com/archmax/archmax/internal/service/content/triggers"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/environments"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/service/kits/knowledge"
 	"github.com/archmax/archmax/internal/service/kits/sandboxes"
 	"github.com/archmax/archmax/internal/service/notifications"
@@ -28,6 +30,10 @@ func (a *App) handleJobs() {
 	jobs.Handle(a.jobs, a.Environments.Delete)
 	jobs.Handle(a.jobs, func(ctx context.Context, _ knowledge.ReindexJob) error { return knowledge.Reindex(ctx, a.db, a.blobs) })
 	jobs.Handle(a.jobs, a.Kits.Embedder.Embed)
+	jobs.Handle(a.jobs, a.Content.Index.Run)
+	jobs.Handle(a.jobs, a.Publishing.JudgeRollout)
+	jobs.Handle(a.jobs, a.Bulk.Run)
+	jobs.Handle(a.jobs, a.Bulk.Expire)
 	jobs.Handle(a.jobs, func(ctx context.Context, row purge.Row) error { return row.Delete(ctx, a.db) })
 }
 
@@ -41,11 +47,15 @@ func (a *App) restoreJobs(tx *db.Tx) error {
 	if err := knowledge.QueueReindex(tx); err != nil {
 		return err
 	}
+	if err := index.RestoreJobs(tx); err != nil {
+		return err
+	}
 	if done, err := jobs.Exists(tx, cleanUpJob{}); err != nil || done {
 		return err
 	}
 	for _, restore := range []func(*db.Tx) error{
 		triggers.RestoreTicks,
+		bulk.RestoreJobs,
 		notifications.RestoreJobs,
 		decisions.RestoreTimeouts,
 		environments.RestoreProvisioning,

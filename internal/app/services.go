@@ -1,6 +1,7 @@
 package app
 
 import (
+	"github.com/archmax/archmax/internal/service/bulk"
 	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/decisions"
@@ -9,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/service/evaluations"
 	"github.com/archmax/archmax/internal/service/gate"
 	"github.com/archmax/archmax/internal/service/identity"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/kits"
@@ -26,7 +28,7 @@ import (
 func (a *App) buildServices() {
 	c := a.config
 	a.Identity = &identity.Service{DB: a.db, AfterSetUp: a.AddDemo}
-	a.Content = content.New(content.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound})
+	a.Content = content.New(content.Service{DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Index: index.New(a.db, c.Log)})
 	a.ledger = spend.NewLedger(a.db, a.node.ID)
 	a.node.Share(spend.RoomChanged)
 	a.Spend = &spend.Service{Content: a.Content}
@@ -37,7 +39,7 @@ func (a *App) buildServices() {
 	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits, Notifications: a.Notifications})
 	a.Connections = &connections.Service{Vault: a.vault, Outbound: a.outbound, Content: a.Content, Gate: a.Gate}
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}
-	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Breakage: breaks}
+	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Notifications: a.Notifications, Breakage: breaks}
 	a.Environments = &environments.Service{
 		DB: a.db, Log: c.Log,
 		Identity: a.Identity, Content: a.Content, Gate: a.Gate, Breakage: breaks, Publishing: a.Publishing,
@@ -49,7 +51,7 @@ func (a *App) buildServices() {
 		Content: a.Content, Kits: a.Kits, Gate: a.Gate,
 	})
 	a.Runner = runner.New(runner.Service{
-		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now, Tracing: c.Tracing, Node: a.node,
+		DB: a.db, Blobs: a.blobs, Vault: a.vault, Outbound: a.outbound, Log: c.Log, Now: c.Now, Tracing: c.Tracing, Meters: a.Meters, Node: a.node,
 		Content: a.Content, Kits: a.Kits, Gate: a.Gate, Decisions: a.Decisions, Notifications: a.Notifications, Machines: a.Machines, Ledger: a.ledger,
 	})
 	a.Intake = intake.New(intake.Service{
@@ -57,6 +59,7 @@ func (a *App) buildServices() {
 		Content: a.Content, Runner: a.Runner,
 	})
 	a.Evaluations = &evaluations.Service{DB: a.db, Now: c.Now, Content: a.Content, Runner: a.Runner, Intake: a.Intake}
+	a.Bulk = &bulk.Service{DB: a.db, Content: a.Content}
 	a.Insights = &insights.Service{DB: a.db, Node: a.node, Content: a.Content, Runner: a.Runner}
 	a.Tenants = &tenants.Service{DB: a.db, Identity: a.Identity, Content: a.Content, Runner: a.Runner}
 	a.Editor = &editor.Service{DB: a.db, Log: c.Log, Content: a.Content, Runner: a.Runner, Evaluations: a.Evaluations}

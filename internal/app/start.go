@@ -8,6 +8,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/periodic"
 	"github.com/archmax/archmax/internal/infra/cluster"
+	"github.com/archmax/archmax/internal/service/index"
 )
 
 // pollEvery is how often a node looks for idle machines of its own.
@@ -43,6 +44,7 @@ func (a *App) Start(ctx context.Context) (wait func(), err error) {
 	loops.Go(func() {
 		periodic.Every(ctx, a.config.Log, time.Second, "storing webhook deliveries", a.Intake.StoreDeliveries)
 	})
+	loops.Go(func() { periodic.Every(ctx, a.config.Log, index.Every, "indexing sessions", a.Content.Index.AddJobs) })
 	return func() {
 		<-jobsEnded
 		endSessions()

@@ -74,6 +74,8 @@ type PricedAttempt struct {
 	transport.Attempt
 	// Connection is the slug of the model's connection.
 	Connection string
+	// Provider is as in [model.Info].
+	Provider string
 	// Rated is false if there is no rate. Only a cost that the endpoint reports is then more than 0.
 	Rated bool
 	// NeedsRate is set for a model without a rate that people would expect a cap to hold for, and says why they would.

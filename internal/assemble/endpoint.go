@@ -89,7 +89,7 @@ func (e *Endpoint) model(id string, choice Choice, hooks CallHooks) (model.Model
 		options.MaxTokens = cmp.Or(options.MaxTokens, defaultMaxTokens)
 	}
 	if hooks.Meter != nil {
-		options.Meter = e.meter(hooks, rates, choice.Fallback)
+		options.Meter = e.meter(hooks, rates, model.InfoOf(modelOf(id, options)).Provider, choice.Fallback)
 	}
 	made := modelOf(id, options)
 	if hooks.BeforeCall != nil || hooks.Meter != nil {
@@ -114,10 +114,10 @@ func (e *Endpoint) maxTokensSetting(id string, choice Choice) string {
 	return "maxOutputTokens in the connection " + e.Slug
 }
 
-func (e *Endpoint) meter(hooks CallHooks, rates rateCard, isFallback bool) transport.Meter {
+func (e *Endpoint) meter(hooks CallHooks, rates rateCard, providerName string, isFallback bool) transport.Meter {
 	return func(ctx context.Context, attempt transport.Attempt) (transport.Settle, error) {
 		cacheTTL, _ := ctx.Value(cacheTTLKey{}).(string)
-		priced := PricedAttempt{Attempt: attempt, Connection: e.Slug}
+		priced := PricedAttempt{Attempt: attempt, Connection: e.Slug, Provider: providerName}
 		if priced.price, priced.Rated = rates.price("", cacheTTL); priced.Rated {
 			return hooks.Meter(ctx, priced)
 		}

@@ -24,7 +24,12 @@ func (w *world) tables() string {
 	d := w.database()
 	defer d.Close()
 	var dump bytes.Buffer
-	_, err := d.Live(context.Background()).Dump(func(string) (io.Writer, error) { return &dump, nil })
+	_, err := d.Live(context.Background()).Dump(func(table string) (io.Writer, error) {
+		if slices.Contains([]string{"index_queue", "session_index", "session_words", "session_days"}, table) {
+			return io.Discard, nil // A job writes these in its own time.
+		}
+		return &dump, nil
+	})
 	check(w.t, err)
 	heartbeat := func(row string) bool { return strings.HasPrefix(row, `["node-`) }
 	return strings.Join(slices.DeleteFunc(slices.Sorted(strings.Lines(dump.String())), heartbeat), "")

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/service/decisions"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -64,14 +65,21 @@ func (in runAgentInput) text() (string, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
+// An aguiStream has AG-UI's events, and not a session's.
+type aguiStream sessions.Stream
+
 func (s *Server) aguiRoutes() {
 	choiceSchema := schemaOf[decisions.Choice](s.spec)
 	add(s, route{
-		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow's draft, over AG-UI",
-		needs: access.RunSessions, limit: maxFieldsBytes,
-	}, func(c *call, in runAgentInput) (sessions.Stream, error) {
+		on: "POST " + environmentPath + "/ag-ui/{workflow}", id: "agUi", about: "Chat with a workflow over AG-UI",
+		needs: access.RunSessions, limit: maxFieldsBytes, tenants: true,
+		options: []option{{"mode", "query", "string", "testing, for the draft, or production. The default is testing for a member, and production for a tenant."}},
+	}, func(c *call, in runAgentInput) (aguiStream, error) {
+		if err := index.OneOf("mode", c.query("mode"), sessions.Testing, sessions.Production); err != nil {
+			return nil, err
+		}
 		if in.onlyAbandons() {
-			return emptyRun(in), nil
+			return aguiStream(emptyRun(in)), nil
 		}
 		receipt, err := c.fireRun(in, choiceSchema)
 		return c.streamRun(in, receipt), err
@@ -82,6 +90,9 @@ func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (sessions.Re
 	// Some clients count their runs from one in each thread.
 	once := intake.Envelope{IdempotencyKey: string(value.JSON([]string{in.ThreadID, in.RunID}))}
 	if r := in.ruling(); r != nil {
+		if c.fromTenant() {
+			return sessions.Receipt{}, problem.Forbidden("A tenant cannot make a decision.")
+		}
 		choice, err := decode[decisions.Choice](c.server.spec.Components.Schemas, choiceSchema, value.JSON(r.payload))
 		if err != nil {
 			return sessions.Receipt{}, err
@@ -93,10 +104,14 @@ func (c *call) fireRun(in runAgentInput, choiceSchema *huma.Schema) (sessions.Re
 	if err != nil {
 		return sessions.Receipt{}, err
 	}
-	return c.server.app.Intake.ChatWithDraft(c, c.env, c.path("workflow"), intake.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
+	chat := c.server.app.Intake.ChatWithDraft
+	if mode := c.query("mode"); mode == sessions.Production || mode == "" && c.fromTenant() {
+		chat = c.server.app.Intake.Chat
+	}
+	return chat(c, c.env, c.path("workflow"), intake.ChatMessage{ThreadID: in.ThreadID, Text: text}, once)
 }
 
-func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) sessions.Stream {
+func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) aguiStream {
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
 		run := startRun(in)
 		if err := send(run.drain()); err != nil {
@@ -119,13 +134,19 @@ func (c *call) streamRun(in runAgentInput, receipt sessions.Receipt) sessions.St
 }
 
 func (c *call) followRun(ctx context.Context, receipt sessions.Receipt, run *aguiRun, send func([]sessions.Event) error) (insights.Result, error) {
-	err := c.server.app.Runner.FollowFiring(ctx, receipt, func(events []engine.Event) error {
+	translate := func(events []engine.Event) error {
 		for _, event := range events {
 			run.translate(event)
 		}
 		return send(run.drain())
-	})
-	if err != nil {
+	}
+	if view := c.tenantView(); view != nil {
+		if err := view.FollowFiring(ctx, receipt, translate); err != nil {
+			return insights.Result{}, view.Refusal(err)
+		}
+		return view.AwaitResult(ctx, receipt)
+	}
+	if err := c.server.app.Runner.FollowFiring(ctx, receipt, translate); err != nil {
 		return insights.Result{}, err
 	}
 	return c.server.app.Insights.AwaitResult(ctx, c.env, receipt)

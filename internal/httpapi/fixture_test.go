@@ -24,7 +24,7 @@ func unpackedFrom(file string) func(*world) {
 
 func TestTheDataOfEveryFormatOpensAndRestores(t *testing.T) {
 	t.Parallel()
-	for version, read := range map[string]func(*world){"v1": readFormat1, "v2": readFormat2, "v3": readFormat3, "v4": readFormat4} {
+	for version, read := range map[string]func(*world){"v1": readFormat1, "v2": readFormat2, "v3": readFormat3, "v4": readFormat4, "v7": readFormat7} {
 		t.Run("data-"+version, func(t *testing.T) {
 			t.Parallel()
 			read(newWorld(t, "", withMasterKey, unpackedFrom("testdata/data-"+version+".zip")))
@@ -85,6 +85,9 @@ func readFormat3(w *world) {
 	owner.search("opening").is("items.*.path", "hours.md")
 	owner.get(env+"/kit").is("variables.WHO", "********")
 
+	owner.get(env+"/sessions?q=NF-2207&status=awaiting_decision").is("items.*.sessionId", "parked")
+	owner.get(env+"/sessions?q=NF-2208").is("items", "")
+	owner.get(env+"/stats").is("total.sessions+waiting+completed", "2:1:1")
 	owner.get(env+"/receipts").is("items.*.to+comment", "pay:It matches.")
 	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
 	owner.get(env+"/decision-webhook").is("url", "https://hooks.example/archmax")
@@ -205,4 +208,21 @@ func readFormat6(w *world) {
 	owner.want(200, start, object("workflow", "batch", "mode", "production", "message", "Again")).has(`\"started\":false`)
 	owner.get(mainEnv+"/totals").is("limits.0.totals.*.used+left", "1:4")
 	goesOn(w).until(started, "status", "completed").has("timeout")
+}
+
+// A tenant has rated a session and spent under a cap of their own, during a rollout. Another tenant has been erased, and an environment deleted.
+func readFormat7(w *world) {
+	owner := fixturesOwner(w)
+	owner.get(sessionsOf+"?q=ORD-7").is("items.*.sessionId+tenantId", "kept:ann")
+	owner.get(sessionsOf+"/kept").is("feedback.*.score+comment", "1:Quick.")
+	owner.get(mainEnv+"/stats").is("total.sessions+completed+ratings", "2:2:1")
+	owner.get(mainEnv+"/rollout").is("percent+rollback", "50:true")
+	owner.get(mainEnv+"/retention").is("days", "36500")
+	owner.get(mainEnv+"/spend-caps").is("items.*.usd+per", "5:tenant")
+	owner.get(mainEnv+"/spend?by=tenant").is("items.*.key", "ann bob")
+	owner.get("/spend?by=tenant").is("items.*.key", " ann bob")
+	owner.get(mainEnv+"/actions").is("items.*.action+status+done", "erase:finished:1")
+	owner.get(mainEnv+"/receipts?sessionId=erased").is("items.*.decidedBy+erased+comment", "owner@example.com:true:")
+	owner.want(204, "DELETE "+sessionsOf+"/kept")
+	owner.get(sessionsOf+"?q=ORD-7").is("items", "")
 }

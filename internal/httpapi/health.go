@@ -44,6 +44,11 @@ func (s *Server) healthRoutes() {
 		c.w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
 		s.metrics.WritePrometheus(c.w)
 		metrics.WriteProcessMetrics(c.w)
+		ctx, cancel := context.WithTimeout(c, 2*time.Second)
+		defer cancel()
+		if err := s.app.Meters.WritePrometheus(ctx, c.w); err != nil {
+			s.Log.Warn("some metrics are missing", "error", err)
+		}
 		return nil
 	})
 }

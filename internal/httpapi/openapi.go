@@ -94,7 +94,7 @@ func describe[In, Out any](spec *huma.OpenAPI, r route) (read func(*call) (In, e
 		out.describe(op.Responses)
 	case download, piped:
 		success.Content = bytesAs("application/octet-stream")
-	case sessions.Stream:
+	case sessions.Stream, aguiStream:
 		success.Content = map[string]*huma.MediaType{eventsType: {Schema: &huma.Schema{Type: "string"}}}
 	case sessions.Receipt:
 		op.Responses["200"] = &huma.Response{Description: "With wait", Content: map[string]*huma.MediaType{jsonType: {Schema: schemaOf[runner.Outcome](spec)}}}

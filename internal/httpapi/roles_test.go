@@ -37,9 +37,10 @@ func leastRank(t *testing.T, call string) int {
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/terminal/.*|(PUT|DELETE) /agents/{slug}/environments/{name}/terminal`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(decision-webhook|channels).*`},
 		{viewerRank, `GET /agents/.*`},
-		{administratorRank, `PUT /agents/{slug}/environments/{name}/gate|POST .*/override`},
+		{administratorRank, `PUT /agents/{slug}/environments/{name}/(gate|retention)|POST .*/(override|erase)`},
+		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(rollout|sessions/{id}/case)`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(checks.*|workflows/{workflow}/check)`},
-		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
+		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|actions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
 		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|openapi|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
 	} {

@@ -3,10 +3,14 @@ package httpapi
 import (
 	"cmp"
 	"io"
+	"maps"
 	"net/http"
+	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/blob"
@@ -128,10 +132,24 @@ func list[T any](s *Server, r route, handle func(*call) (db.Page[T], error)) {
 	})
 }
 
+// checkQuery refuses what would otherwise be ignored, since a mistyped filter would then match everything.
 func (c *call) checkQuery(options []option) error {
-	for _, o := range options {
-		if given := c.query(o.name); o.kind == "boolean" && given != "" && given != "true" && given != "false" {
-			return problem.Invalid("input.invalid", "%s must be true or false.", o.name)
+	query, err := url.ParseQuery(c.r.URL.RawQuery)
+	if err != nil {
+		return problem.Invalid("input.invalid", "The URL's query is malformed. Put & between parameters, and percent-encode any %% or ; in a value.")
+	}
+	options = lists.Filter(options, func(o option) bool { return o.in == "query" })
+	for _, name := range slices.Sorted(maps.Keys(query)) {
+		at, given := slices.IndexFunc(options, func(o option) bool { return o.name == name }), query[name]
+		switch {
+		case at < 0 && len(options) == 0:
+			return problem.Invalid("input.invalid", "This route takes no query parameter, and got %.50q.", name)
+		case at < 0:
+			return problem.Invalid("input.invalid", "This route has no query parameter %.50q. It takes %s.", name, lists.Enumerate(lists.Map(options, func(o option) string { return o.name })))
+		case len(given) > 1:
+			return problem.Invalid("input.invalid", "%s is given more than once.", name)
+		case options[at].kind == "boolean" && given[0] != "" && given[0] != "true" && given[0] != "false":
+			return problem.Invalid("input.invalid", "%s must be true or false.", name)
 		}
 	}
 	return nil
@@ -156,6 +174,8 @@ func (c *call) answer(status int, out any) error {
 		return c.acknowledge(&out, http.StatusAccepted)
 	case sessions.Stream:
 		return c.sendEvents(out)
+	case aguiStream:
+		return c.sendEvents(sessions.Stream(out))
 	case mcpExchange:
 		out.serve(c)
 	case piped:

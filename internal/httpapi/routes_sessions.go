@@ -1,8 +1,11 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/http"
+	"slices"
 
+	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/decisions"
@@ -36,7 +39,7 @@ func (s *Server) sessionRoutes() {
 		func(c *call, in withFiles[intake.Delivery]) (sessions.Receipt, error) {
 			return s.app.Intake.Deliver(c, c.env, c.path("id"), in.fields, in.Envelope)
 		})
-	get(s, firing(one+"/cancel", "cancel", "Fail a running or parked session", run, 0),
+	get(s, firing(one+"/cancel", "cancel", "Fail a running or parked session", run, 0).forTenants(),
 		func(c *call) (sessions.Receipt, error) {
 			return s.app.Intake.Cancel(c, c.env, c.path("id"), c.envelope())
 		})
@@ -54,24 +57,30 @@ func (s *Server) sessionRoutes() {
 	s.replayRoutes()
 	s.evaluationRoutes()
 	s.decisionRoutes()
-	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: []option{
-		{"workflow", "query", "string", "A slug."}, {"mode", "query", "string", "testing or production."}, {"status", "query", "string", "Such as awaiting_decision."},
-		{"tenantId", "query", "string", "Only that tenant's."}, {"flagged", "query", "boolean", "With true, only those that have a call with an unknown effect."},
-		{"startedBy", "query", "string", "Only those that the session with this id has started."},
-	}}, func(c *call) (db.Page[insights.SessionSummary], error) {
-		return s.app.Insights.Sessions(c, c.env, sessions.Filter{
-			Workflow: c.query("workflow"), Mode: c.query("mode"), Status: c.query("status"), Tenant: c.query("tenantId"), Flagged: c.flag("flagged"),
-			StartedBy: c.query("startedBy"),
-		}, c.cursor)
-	})
+	list(s, route{on: "GET " + all, id: "listSessions", about: "List the sessions, newest first", needs: read, tenants: true, options: queryOptions()},
+		func(c *call) (db.Page[insights.SessionSummary], error) {
+			return s.app.Insights.Sessions(c, c.env, c.sessionQuery(), c.cursor)
+		})
 	get(s, route{on: "GET " + one, id: "getSession", about: "Describe a session or a child, with its transcript", needs: read, tenants: true},
 		func(c *call) (insights.SessionDetail, error) { return s.app.Insights.Session(c, c.env, c.path("id")) })
-	list(s, route{on: "GET " + one + "/files", id: "listSessionFiles", about: "List a session's own files", needs: read},
-		func(c *call) (db.Page[storage.StoredFile], error) {
-			return s.app.Insights.SessionFiles(c, c.env, c.path("id"), c.cursor)
+	list(s, route{on: "GET " + one + "/files", id: "listSessionFiles", about: "List a session's own files", needs: read, tenants: true},
+		func(c *call) (page db.Page[storage.StoredFile], err error) {
+			if !c.fromTenant() {
+				return s.app.Insights.SessionFiles(c, c.env, c.path("id"), c.cursor)
+			}
+			paths, err := s.app.Tenants.HandedOver(c, c.env, c.path("id"))
+			if err != nil {
+				return page, err
+			}
+			return s.app.Insights.SessionFilesAt(c, c.env, c.path("id"), paths, c.cursor)
 		})
-	get(s, route{on: "GET " + one + "/files/{path...}", id: "readSessionFile", about: "Read one of them", needs: read},
+	get(s, route{on: "GET " + one + "/files/{path...}", id: "readSessionFile", about: "Read one of them", needs: read, tenants: true},
 		func(c *call) (out download, err error) {
+			if c.fromTenant() {
+				if paths, err := s.app.Tenants.HandedOver(c, c.env, c.path("id")); err != nil || !slices.Contains(paths, c.path("path")) {
+					return out, cmp.Or[error](err, problem.NotFound("file", c.path("path")))
+				}
+			}
 			out.Download, err = s.app.Insights.OpenSessionFile(c, c.env, c.path("id"), c.path("path"))
 			return out, err
 		})

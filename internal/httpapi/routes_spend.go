@@ -10,7 +10,7 @@ import (
 func (s *Server) spendRoutes() {
 	const caps = environmentPath + "/spend-caps"
 	options := []option{
-		{"by", "query", "string", "day, workflow (the default), model, agent or project."},
+		{"by", "query", "string", "day, workflow (the default), model, agent, project or tenant."},
 		{"from", "query", "string", "The first day, in UTC, such as 2026-01-01."}, {"to", "query", "string", "The last day."},
 	}
 	query := func(c *call) insights.SpendQuery {
@@ -39,6 +39,7 @@ func (s *Server) spendRoutes() {
 		func(c *call, in spend.NewCap) (spend.SavedCap, error) {
 			return s.app.Spend.SetCap(c, c.env, c.path("workflow"), in)
 		})
-	do(s, route{on: "DELETE " + caps + "/{workflow}", id: "removeCap", about: "Remove a workflow's cap", needs: access.WriteAgent},
-		func(c *call) error { return s.app.Spend.RemoveCap(c, c.env, c.path("workflow")) })
+	do(s, route{on: "DELETE " + caps + "/{workflow}", id: "removeCap", about: "Remove a workflow's cap", needs: access.WriteAgent,
+		options: []option{{"per", "query", "string", "With tenant, the cap for each tenant, and not the one for all sessions."}}},
+		func(c *call) error { return s.app.Spend.RemoveCap(c, c.env, c.path("workflow"), c.query("per")) })
 }

@@ -41,11 +41,11 @@ func (s *Server) triggerRoutes() {
 		})
 	get(s, route{on: "GET " + environmentPath + "/chat", id: "getChatOffer", about: "Say whom a new chat would reach", needs: access.ReadAgent},
 		func(c *call) (intake.ChatOffer, error) { return s.app.Intake.ChatOffer(c, c.env) })
-	list(s, route{on: "GET " + environmentPath + "/chats", id: "listChats", about: "List your own chats, newest first", needs: access.ReadAgent},
+	list(s, route{on: "GET " + environmentPath + "/chats", id: "listChats", about: "List your own chats, newest first", needs: access.ReadAgent, tenants: true},
 		func(c *call) (db.Page[insights.Conversation], error) {
 			return s.app.Insights.Conversations(c, c.env, c.cursor)
 		})
-	add(s, firing(environmentPath+"/chat/{workflow}", "chat", "Fire a workflow's trigger chat, in production", access.RunSessions, maxFiringBytes),
+	add(s, firing(environmentPath+"/chat/{workflow}", "chat", "Fire a workflow's trigger chat, in production", access.RunSessions, maxFiringBytes).forTenants(),
 		func(c *call, in withFiles[intake.ChatMessage]) (sessions.Receipt, error) {
 			return s.app.Intake.Chat(c, c.env, c.path("workflow"), in.fields, in.Envelope)
 		})

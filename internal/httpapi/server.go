@@ -66,7 +66,7 @@ func New(node *app.App, o Options) (*Server, error) {
 	for _, register := range []func(){
 		s.accountRoutes, s.organizationRoutes, s.agentRoutes, s.draftRoutes, s.versionRoutes, s.connectionRoutes, s.storageRoutes,
 		s.sessionRoutes, s.triggerRoutes, s.spendRoutes, s.hookRoutes, s.gitRoutes, s.oidcRoutes, s.pageRoutes, s.healthRoutes,
-		s.mcpRoutes, s.aguiRoutes, s.kitRoutes, s.signInRoutes, s.notificationRoutes,
+		s.mcpRoutes, s.aguiRoutes, s.kitRoutes, s.signInRoutes, s.notificationRoutes, s.operationRoutes,
 	} {
 		register()
 	}

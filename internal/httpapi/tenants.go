@@ -39,6 +39,8 @@ func (c *call) admit(r route) (err error) {
 	return err
 }
 
+func (c *call) fromTenant() bool { return c.env.Agent.Caller.Tenancy.TenantID != "" }
+
 // tenantView is nil for a caller who may read whole sessions.
 func (c *call) tenantView() *tenants.View {
 	if c.env == nil {
@@ -47,8 +49,12 @@ func (c *call) tenantView() *tenants.View {
 	return c.server.app.Tenants.ViewFor(c.env)
 }
 
-// answerTenant is answer for a tenant. Every answer passes through the view, whichever route gave it.
+// answerTenant is answer for a tenant. Every other answer passes through the view, whichever route gave it.
 func (c *call) answerTenant(view *tenants.View, status int, out any) error {
+	switch out.(type) {
+	case download, aguiStream: // Their routes have narrowed them.
+		return c.answer(status, out)
+	}
 	if whole, ok := out.(sessions.Stream); ok {
 		stream, err := view.Stream(c, c.path("id"), whole)
 		if err != nil {

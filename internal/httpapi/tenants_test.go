@@ -24,8 +24,9 @@ func TestATenantTokenGets403OnEveryRouteButItsOwnChat(t *testing.T) {
 	tenant := owner.tenant("t")
 	tenant.want(200, start, message("production", "s"))
 
-	const sessions = " /agents/{slug}/environments/{name}/sessions"
-	own := []string{"GET" + sessions, "POST" + sessions, "GET" + sessions + "/{id}", "GET" + sessions + "/{id}/events", "POST" + sessions + "/{id}/reply"}
+	const env, sessions, one = " /agents/{slug}/environments/{name}", " /agents/{slug}/environments/{name}/sessions", " /agents/{slug}/environments/{name}/sessions/{id}"
+	own := []string{"GET" + sessions, "POST" + sessions, "GET" + one, "GET" + one + "/events", "POST" + one + "/reply", "POST" + one + "/cancel", "POST" + one + "/feedback",
+		"GET" + one + "/files", "GET" + one + "/files/{path}", "POST" + env + "/chat/{workflow}", "GET" + env + "/chats", "POST" + env + "/ag-ui/{workflow}"}
 	before, calls := owner.world.tables(), documentedCalls(owner)
 	for _, call := range calls {
 		for _, place := range [][2]string{{"billing", "main"}, {"billing", "staging"}, {"billing", "none"}, {"none", "main"}} {

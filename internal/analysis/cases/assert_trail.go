@@ -13,7 +13,7 @@ func readReachedState(f stepField) step {
 	state := f.state(f.Field)
 	return structural(func(_ context.Context, o *engine.Outcome) Record {
 		moves := countSteps(o, func(s session.Step) bool {
-			return s.To == state && s.Kind != session.StepTrigger && s.Kind != session.StepSubWorkflow && s.Kind != session.StepCall
+			return s.To == state && s.Moves()
 		})
 		return compare(moves > 0, fmt.Sprintf("a move to '%s'", state), describeTrail(o)).about(state)
 	})

@@ -30,11 +30,10 @@ type pattern struct {
 // readPattern gives nil for a string that is meant as it is.
 func readPattern(field *yamldoc.Field) *pattern {
 	written := field.Node.Text
-	end := strings.LastIndexByte(written, '/')
-	if end < 1 || written[0] != '/' || strings.Trim(written[end+1:], "abcdefghijklmnopqrstuvwxyz") != "" {
+	body, flags, isPattern := cutPattern(written)
+	if !isPattern {
 		return nil
 	}
-	body, flags := written[1:end], written[end+1:]
 	compiled, err := compile(body, flags)
 	if err != nil {
 		field.Invalidf("is %s, which reads as a regular expression, but %v. To match a path, put it inside one, as in \"/^/beds/north$/\"",
@@ -42,6 +41,14 @@ func readPattern(field *yamldoc.Field) *pattern {
 		return nil
 	}
 	return &pattern{written: written, regexp: compiled, sticky: strings.Contains(flags, "y")}
+}
+
+func cutPattern(written string) (body, flags string, isPattern bool) {
+	end := strings.LastIndexByte(written, '/')
+	if end < 1 || written[0] != '/' || strings.Trim(written[end+1:], "abcdefghijklmnopqrstuvwxyz") != "" {
+		return "", "", false
+	}
+	return written[1:end], written[end+1:], true
 }
 
 func compile(body, flags string) (*regexp2.Regexp, error) {

@@ -100,16 +100,6 @@ func (f stepField) state(field *yamldoc.Field) string {
 	return slug
 }
 
-func readSend(f stepField) step {
-	message := f.Text()
-	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
-		if c.outcome != nil && c.outcome.Decision != nil {
-			return c.executor.Reply(ctx, c.sessionID, message) // Send would warn that the variables go unused
-		}
-		return c.executor.Send(ctx, engine.Firing{SessionID: c.sessionID, Message: message, Trigger: c.trigger, Variables: c.variables})
-	}}
-}
-
 func readDecide(f stepField) step {
 	f.Mapping("to", "comment", "variables", "by", "timeout")
 	choice := engine.Choice{Comment: f.Get("comment").Str(), Variables: map[string]any{}}
@@ -133,13 +123,5 @@ func readDecide(f stepField) step {
 			c.guard.noteDecision(*c.outcome.Decision)
 		}
 		return c.executor.Decide(ctx, c.sessionID, choice)
-	}}
-}
-
-func readDeliver(f stepField) step {
-	f.Mapping("trigger", "variables")
-	delivery := engine.Delivery{Trigger: f.Get("trigger").Required().Text(), Variables: readVariables(f.Get("variables"))}
-	return step{act: func(ctx context.Context, c *conversation) (*engine.Outcome, error) {
-		return c.executor.Deliver(ctx, c.sessionID, delivery)
 	}}
 }

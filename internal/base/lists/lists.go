@@ -29,3 +29,12 @@ func Enumerate(items []string) string {
 	}
 	return strings.Join(items[:last], ", ") + " and " + items[last]
 }
+
+// Map returns what change makes of each item.
+func Map[T, U any](all []T, change func(T) U) []U {
+	changed := make([]U, len(all))
+	for i, item := range all {
+		changed[i] = change(item)
+	}
+	return changed
+}

@@ -17,7 +17,7 @@ import (
 func channelCommand(env *command.Env) *cobra.Command {
 	const channel = "E/channels/{channel}"
 	common := []option{
-		{"event", "events", listOption, "Send only this `event`: decision.requested, release.requested, session.failed, effect.unknown or cap.reached; repeatable"},
+		{"event", "events", listOption, "Send only this `event`: decision.requested, release.requested, session.failed, effect.unknown, cap.reached or rollout.rolled_back; repeatable"},
 		{"hide-values", "hideValues", switchOption, "Leave out the values, the instructions and the reason for a failure"},
 		{"testing", "testing", switchOption, "Tell of testing sessions too"},
 	}

@@ -19,8 +19,9 @@ import (
 
 var commitOption = option{"commit", "commit", textOption, "A version's `commit`, in place of the draft"}
 
+const released = "{environment} is at {commit}, its version {number}."
+
 func envCommand(env *command.Env) *cobra.Command {
-	const released = "{environment} is at {commit}, its version {number}."
 	described := option{"description", "description", textOption, "The `text` that the history shows"}
 	force := option{"force", "", switchOption, "Overwrite a file that has changed on both sides"}
 	cmd := command.Parent("env", "Fork environments, and pull, push, publish and promote their content", command.GroupContent, append(buildVerbs(env,
@@ -49,14 +50,14 @@ func envCommand(env *command.Env) *cobra.Command {
 		verb{use: "validate [agent/env]", about: "Check every workflow", route: "GET E/validation", options: []option{commitOption}, run: validate},
 		verb{use: "publish [agent/env]", about: "Commit the pending changes as the current version", route: "POST E/publish", success: "Published. " + released,
 			options: []option{described, overrideOption, forceOption, {"revision", "revision", numberOption, "Refuse if the draft is no longer at this `number` from status"},
-				{"if-changed", "", switchOption, "Succeed without a new version if nothing is pending"}}, run: publish},
+				{"if-changed", "", switchOption, "Succeed without a new version if nothing is pending"}, rolloutOptions[0], rolloutOptions[1]}, run: publish},
 		verb{use: "discard [agent/env]", about: "Return the draft to the current version", route: "POST E/discard",
 			confirm: "Drop the pending changes of {agent/env}, for good?", success: "Discarded the pending changes of {agent/env}."},
 		verb{use: "versions [agent/env]", about: "List the versions, newest first", route: "GET E/versions", limit: 50, columns: "commit current kind source author createdAt description"},
 		verb{use: "restore <agent/env> <commit>", about: "Make a new version with an earlier one's content", route: "POST E/restore", options: []option{described, forceOption}, success: "Restored. " + released},
 		verb{use: "preview [agent/env]", about: "Show what a promote would do", route: "GET E/promote", options: []option{{"diff", "diff", switchOption, "Show the changed lines"}}, run: preview},
 		verb{use: "promote [agent/env]", about: "Replace the parent's content with this environment's", route: "POST E/promote", success: "Promoted. " + released,
-			options: []option{described, overrideOption, forceOption, {"yes", "", switchOption, "Do not ask, even in a terminal"}}, run: promote},
+			options: []option{described, overrideOption, forceOption, {"yes", "", switchOption, "Do not ask, even in a terminal"}, rolloutOptions[0], rolloutOptions[1]}, run: promote},
 		verb{use: "undo [agent/env]", about: "Restore what the parent had before this environment's promote", route: "POST E/promote/undo", options: []option{forceOption}, success: "Undone. " + released},
 	), editorVerbs(env)...)...)
 	cmd.Long = cmd.Short + ". An environment is named as agent/env, and an agent alone means its main. In a folder that pull has filled, the name may be left out."
@@ -143,6 +144,9 @@ func (r *runner) showPreview(p publishing.Preview) {
 
 // promote shows a preview, and then promotes exactly what it showed. It fails if either side has changed in between.
 func promote(r *runner) error {
+	if err := r.addRollout(); err != nil {
+		return err
+	}
 	var p publishing.Preview
 	if err := r.client.Call(r.ctx, http.MethodGet, r.path, nil, &p); err != nil {
 		return err

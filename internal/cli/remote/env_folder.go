@@ -102,6 +102,9 @@ func envStatus(r *runner) (err error) {
 }
 
 func publish(r *runner) error {
+	if err := r.addRollout(); err != nil {
+		return err
+	}
 	// A folder that cannot be read is no reason not to publish the draft.
 	if unpushed, _ := r.unpushed(); len(unpushed) > 0 {
 		r.Warn(fmt.Sprintf("This folder has %d change(s) that are not in the draft. archmax env push sends them.", len(unpushed)))

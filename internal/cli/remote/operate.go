@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -72,22 +73,32 @@ func showEvaluation(r *runner) error {
 
 func spendCommand(env *command.Env) *cobra.Command {
 	options := []option{
-		{"by", "by", textOption, "The `key` to sum by: day, workflow (the default), model, agent or project"},
+		{"by", "by", textOption, "The `key` to sum by: day, workflow (the default), model, agent, project or tenant"},
 		{"from", "from", textOption, "The first `day`, in UTC, such as 2026-01-01"}, {"to", "to", textOption, "The last `day`"},
 	}
 	return command.Parent("spend", "See and cap what models cost", command.GroupContent, buildVerbs(env,
 		verb{use: "report [agent/env]", about: "Sum up an environment's spend", route: "GET E/spend", options: options, run: showSpend},
 		verb{use: "total", about: "Sum up that of all the agents that you can open", route: "GET /spend", options: options, run: showSpend},
-		verb{use: "caps [agent/env]", about: "List the caps", route: "GET E/spend-caps", columns: "workflow usd period"},
+		verb{use: "caps [agent/env]", about: "List the caps", route: "GET E/spend-caps", columns: "workflow usd period per"},
 		verb{use: "cap <agent/env> <workflow> <usd> <period>", about: "Cap a workflow's spend in each day, month or session", route: "PUT E/spend-caps/{workflow}",
-			example: "archmax spend cap billing/main invoices 20 day", success: "{workflow} may spend ${usd} a {period}.", run: func(r *runner) error {
+			example: "archmax spend cap billing/main invoices 20 day", success: "{workflow} may spend ${usd} a {period}.",
+			options: []option{{"per", "per", textOption, "With tenant as its `scope`, each tenant may spend this much"}}, run: func(r *runner) error {
+				if r.flagText("per") != "" {
+					r.success = "In {workflow}, each {per} may spend ${usd} a {period}."
+				}
 				usd, err := strconv.ParseFloat(strings.TrimPrefix(r.args["usd"], "$"), 64)
 				if r.body["usd"] = usd; err != nil || math.IsNaN(usd) || math.IsInf(usd, 0) {
 					return command.Usagef("<usd> is a number such as 12.50")
 				}
 				return r.call()
 			}},
-		verb{use: "uncap <agent/env> <workflow>", about: "Remove a workflow's cap", route: "DELETE E/spend-caps/{workflow}", success: "{workflow} has no cap."},
+		verb{use: "uncap <agent/env> <workflow>", about: "Remove a workflow's cap", route: "DELETE E/spend-caps/{workflow}", success: "{workflow} has no cap.",
+			options: []option{{"per", "", textOption, "With tenant as its `scope`, the cap for each tenant"}}, run: func(r *runner) error {
+				if per := r.flagText("per"); per != "" {
+					r.path, r.success = r.path+"?per="+url.QueryEscape(per), "{workflow} has no cap for each tenant."
+				}
+				return r.call()
+			}},
 	)...)
 }
 

@@ -21,7 +21,7 @@ func Commands(env *command.Env) []*cobra.Command {
 		loginCommand(env), logoutCommand(env),
 		agentCommand(env), envCommand(env), fileCommand(env), profileCommand(env),
 		connectionCommand(env), credentialCommand(env), storageCommand(env), mountCommand(env),
-		gateCommand(env), kitCommand(env), sandboxCommand(env),
+		gateCommand(env), rolloutCommand(env), kitCommand(env), sandboxCommand(env),
 		sessionCommand(env), decisionCommand(env), channelCommand(env), triggerCommand(env), evaluationCommand(env), spendCommand(env),
 		accountCommand(env), orgCommand(env), memberCommand(env), groupCommand(env), keyCommand(env), projectCommand(env), auditCommand(env),
 		apiCommand(env),

@@ -27,7 +27,7 @@ func sessionCommand(env *command.Env) *cobra.Command {
 	}
 	variables := option{"variables", "variables", textOption, "Locked variables, as a `json` object"}
 	file := option{"file", "", listOption, "Hand over a file, or with - standard input, as `<variable>=<path>`; repeatable"}
-	return command.Parent("session", "Start, follow and decide a server's sessions", command.GroupContent, buildVerbs(env,
+	return command.Parent("session", "Start, find, follow and decide a server's sessions", command.GroupContent, append(buildVerbs(env,
 		verb{use: "start <agent/env> <workflow> <message>", about: "Send a message to the current version", route: "POST E/sessions", options: firing(
 			option{"draft", "", switchOption, "Run the draft, as a testing session"}, option{"trigger", "trigger", textOption, "The trigger's `id` (default: manual)"},
 			option{"session", "sessionId", textOption, "Continue the session with this `id`, or start one under it"}, variables, file,
@@ -49,17 +49,14 @@ func sessionCommand(env *command.Env) *cobra.Command {
 		replayVerb(firing()),
 		verb{use: "cancel <agent/env> <session>", about: "Fail a running or parked session", route: "POST " + one + "/cancel", success: "Cancelled {sessionId}."},
 		verb{use: "delete <agent/env> <session>", about: "Delete a session with its files and its replays", route: "DELETE " + one, confirm: "Delete {session} and its replays, for good?", success: "Deleted {session}, and any replays of it."},
-		verb{use: "list [agent/env]", about: "List the sessions, newest first", route: "GET E/sessions", limit: 50, columns: "sessionId workflow mode status workflowState commit updatedAt", run: listSessions,
-			options: []option{{"workflow", "workflow", textOption, "Only the workflow with this `slug`"}, {"mode", "mode", textOption, "Only this `mode`: testing or production"},
-				{"status", "status", textOption, "Only this `status`, such as awaiting_decision"}, {"tenant", "tenantId", textOption, "Only those of the tenant with this `id`"},
-				{"flagged", "flagged", switchOption, "Only those that have a call with an unknown effect"},
-				{"started-by", "startedBy", textOption, "Only those that the session with this `id` has started"}}},
+		verb{use: "list [agent/env]", about: "List the sessions, newest first", route: "GET E/sessions", limit: 50, columns: "sessionId workflow mode status workflowState commit updatedAt about", run: listSessions,
+			options: filterOptions},
 		tokenVerb(),
 		verb{use: "show <agent/env> <session>", about: "Show a session's conversation and where it stands", route: "GET " + one, run: showSession},
 		verb{use: "events <agent/env> <session>", about: "Print its events as lines of JSON, until it ends", route: "GET " + one + "/events", run: printEvents},
 		verb{use: "files <agent/env> <session>", about: "List its own files", route: "GET " + one + "/files", columns: "path size updatedAt"},
 		verb{use: "get <agent/env> <session> <path>", about: "Print one of them", route: "GET " + one + "/files/{path}", options: []option{outputOption}, run: download},
-	)...)
+	), buildVerbs(env, operatingVerbs()...)...)...)
 }
 
 func fire(r *runner) (err error) {

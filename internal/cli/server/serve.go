@@ -122,11 +122,15 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 	if c.Log = o.Log; at.IP.IsUnspecified() {
 		at.IP = net.IPv4(127, 0, 0, 1)
 	}
-	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("tracing failed", "error", err) }))
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { o.Log.Warn("telemetry failed", "error", err) }))
 	exported, _ := config.Load(os.Environ(), nil, nil) // only a file can be malformed
 	if spans := telemetry.Open(exported); spans != nil {
 		defer spans.Close()
 		c.Tracing = spans
+	}
+	metrics := telemetry.OpenMetrics(exported)
+	if metrics != nil {
+		c.Metering = metrics
 	}
 	c.MachineClock = env.MachineClock
 	p, err := app.Open(ctx, c)
@@ -134,6 +138,9 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 		return err
 	}
 	defer p.Close()
+	if metrics != nil {
+		defer metrics.Close() // Its last reading needs the database.
+	}
 	s, err := httpapi.New(p, o)
 	if err != nil {
 		return err

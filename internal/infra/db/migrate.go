@@ -39,9 +39,9 @@ func (t *Tx) migrateTo(target int) error {
 	}
 	scripts := migrations()
 	for ; err == nil && version < target; version++ {
-		script := scripts[version]
+		script := strings.ReplaceAll(scripts[version], "-- SQLite: ", "")
 		if t.postgres {
-			script = toPostgres.Replace(script)
+			script = toPostgres.Replace(scripts[version])
 		}
 		if err := t.Exec(script); err != nil {
 			return fmt.Errorf("migration %d: %w", version+1, err)

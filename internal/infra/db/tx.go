@@ -86,6 +86,14 @@ func (t *Tx) ForUpdate() string {
 	return ""
 }
 
+// Dialect chooses between two pieces of SQL, for the little that the databases cannot say alike.
+func (t *Tx) Dialect(sqlite, postgres string) string {
+	if t.postgres {
+		return postgres
+	}
+	return sqlite
+}
+
 // LockServer is Lock for what belongs to no row: the schema, and the set of organizations.
 func (t *Tx) LockServer() error { return t.LockName("archmax") }
 

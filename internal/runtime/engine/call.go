@@ -177,8 +177,12 @@ func (r *run) execute(ctx context.Context, c *call) (res result) {
 	called.Args, called.Detail = c.args, detailOf(c.args)
 	r.emit(called)
 	started := r.now()
-	if mock := r.mockFor(c); mock != nil && !c.tool.runsChild() {
-		res = succeeded(mockText(mock.Result))
+	var mock *Mock
+	if !c.tool.runsChild() { // That looks for its own, and a mock may answer only once.
+		mock = r.mockFor(c)
+	}
+	if mock != nil {
+		res = mock.answer()
 	} else {
 		res = c.tool.run(ctx, r, c)
 	}

@@ -56,7 +56,7 @@ func runChild(ctx context.Context, r *run, c *call) result {
 	started := r.announceChild(child)
 	var got report
 	if mock := r.mockFor(c); mock != nil {
-		got = r.mockedReport(d, mock.Result)
+		got = r.mockedReport(d, mock)
 	} else if got.err = r.sync(ctx); got.err == nil { // the child's number must never be given out again
 		got = r.withChild(ctx, child, func(held *run) report {
 			held.within = append(slices.Clip(r.stepsAround(c.by)), r.childStep(child))

@@ -48,7 +48,7 @@ func (r *run) finishing(c *call, res result) (finished change) {
 }
 
 func unknownEvent(call session.ActingCall) Event {
-	return Event{Type: EventEffectUnknown, State: call.State, Tool: call.Tool, CallID: call.CallID, Reason: call.Cause}
+	return Event{Type: EventEffectUnknown, State: call.State, Tool: call.Tool, CallID: call.CallID, Args: call.Args, Reason: call.Cause}
 }
 
 // storeResult stores a call's result. A call that acts counts as finished only when its caller is sure to see

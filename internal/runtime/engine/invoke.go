@@ -108,6 +108,9 @@ func (x *Executor) invoke(ctx context.Context, id string, open opening) (outcome
 // release ignores errors, since everything that was acknowledged has been synced.
 func (r *run) release() {
 	r.repl.Close()
+	if r.begun {
+		r.writeSummary()
+	}
 	if err := r.journal.Release(); err != nil {
 		r.emit(warning("store", "The session was not released cleanly: "+err.Error()))
 	}

@@ -19,6 +19,8 @@ type Mock struct {
 	Matches func(args map[string]any) bool
 	// Result is a JSON value. For a sub-workflow it stands for the child's run.
 	Result any
+	// Error, unless it is empty, makes the call fail.
+	Error string
 }
 
 func (r *run) mockFor(c *call) *Mock {
@@ -28,6 +30,13 @@ func (r *run) mockFor(c *call) *Mock {
 		}
 	}
 	return nil
+}
+
+func (m *Mock) answer() result {
+	if m.Error != "" {
+		return failed("Error: %s", m.Error)
+	}
+	return succeeded(mockText(m.Result))
 }
 
 func mockText(result any) string {
@@ -55,10 +64,13 @@ func withStandIns(tools []Tool, mocks []Mock) []Tool {
 
 // mockedReport is stricter than a real child, so that a case cannot pass on
 // returns that it forgot to give.
-func (r *run) mockedReport(d *delegate, result any) report {
-	fields, isObject := result.(map[string]any)
+func (r *run) mockedReport(d *delegate, mock *Mock) report {
+	if mock.Error != "" {
+		return report{err: errors.New(mock.Error)}
+	}
+	fields, isObject := mock.Result.(map[string]any)
 	if !isObject {
-		fields = map[string]any{"message": result}
+		fields = map[string]any{"message": mock.Result}
 	}
 	if cause, failed := fields["error"]; failed {
 		return report{err: errors.New(mockText(cause))}

@@ -203,3 +203,10 @@ func Encode(now time.Time, entries []Entry) []byte {
 	}
 	return value.JSON(record{Version: version, TS: now.UnixMilli(), Entries: entries})
 }
+
+// Decode gives a record's time and entries, for a reader that needs no [Fold].
+func Decode(data []byte) (time.Time, []Entry, error) {
+	var stored record
+	err := value.Unmarshal(data, &stored)
+	return time.UnixMilli(stored.TS), stored.Entries, err
+}

@@ -81,6 +81,11 @@ type Step struct {
 	Tool string `json:"tool,omitempty"`
 }
 
+// Moves reports whether the step enters a state. The others only tell of a trigger, a sub-workflow or a call.
+func (s Step) Moves() bool {
+	return s.Kind != StepTrigger && s.Kind != StepSubWorkflow && s.Kind != StepCall
+}
+
 // The kinds of runtime note.
 const (
 	NoteDecision    = "decision"

@@ -56,3 +56,9 @@ type FoldedJournal interface {
 	// Fold returns the fold of all stored records.
 	Fold() (*Fold, error)
 }
+
+// A SummaryJournal has a folder that people read, and keeps a summary of the session there.
+type SummaryJournal interface {
+	// WriteSummary replaces the summary. It need not be durable.
+	WriteSummary(data []byte) error
+}

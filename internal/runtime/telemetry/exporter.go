@@ -17,12 +17,24 @@ import (
 // retries are few and quick, because a command waits for them before it exits.
 var retries = otlptracehttp.RetryConfig{Enabled: true, InitialInterval: 100 * time.Millisecond, MaxInterval: 400 * time.Millisecond, MaxElapsedTime: time.Second}
 
-// A destination is where spans go, as the OTEL_EXPORTER_OTLP_* variables describe it.
+// A destination is where a signal goes, as the OTEL_EXPORTER_OTLP_* variables describe it.
 type destination struct {
 	address *url.URL
 	headers map[string]string
 	// timeout limits one batch, with all of its attempts.
 	timeout time.Duration
+	// protobuf asks for spans in that encoding, in place of JSON.
+	protobuf bool
+}
+
+func (d destination) origin() string { return d.address.Scheme + "://" + d.address.Host }
+
+func (d destination) client() *http.Client {
+	return &http.Client{
+		Transport: secretKeeper{d.address},
+		// Following a redirect would take the headers, which hold keys, to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 // An exporter is OpenTelemetry's OTLP exporter with a limit on how long it may take.
@@ -36,18 +48,18 @@ type exporter struct {
 // newExporter sets every option, because the library would otherwise read the
 // process's environment, which lacks .env and may not be the one that the host chose.
 func newExporter(abandoned context.Context, to destination) (*exporter, error) {
+	encoding := otlptracehttp.EncodingJSON
+	if to.protobuf {
+		encoding = otlptracehttp.EncodingProtobuf
+	}
 	otlp, err := otlptracehttp.New(abandoned,
-		otlptracehttp.WithEndpointURL(to.address.Scheme+"://"+to.address.Host),
+		otlptracehttp.WithEndpointURL(to.origin()),
 		otlptracehttp.WithHeaders(to.headers),
-		otlptracehttp.WithEncoding(otlptracehttp.EncodingJSON),
+		otlptracehttp.WithEncoding(encoding),
 		otlptracehttp.WithCompression(otlptracehttp.NoCompression),
 		otlptracehttp.WithTLSClientConfig(nil),
 		otlptracehttp.WithRetry(retries),
-		otlptracehttp.WithHTTPClient(&http.Client{
-			Transport: secretKeeper{to.address},
-			// Following a redirect would take the headers, which hold keys, to another host.
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		}),
+		otlptracehttp.WithHTTPClient(to.client()),
 	)
 	return &exporter{otlp, to, abandoned}, err
 }

@@ -1,5 +1,4 @@
-// Package telemetry sends spans to the collector that OpenTelemetry's standard
-// variables name.
+// Package telemetry sends spans and metrics to the collector that OpenTelemetry's standard variables name.
 package telemetry
 
 import (
@@ -35,10 +34,7 @@ type Provider struct {
 // Open returns nil unless env names a collector. Tracing never fails a run: what
 // goes wrong, here or later, goes to OpenTelemetry's error handler.
 func Open(env config.Env) *Provider {
-	if strings.EqualFold(get(env, "OTEL_SDK_DISABLED"), "true") || strings.EqualFold(get(env, "OTEL_TRACES_EXPORTER"), "none") {
-		return nil
-	}
-	if _, endpoint := otlpSetting(env, "ENDPOINT"); endpoint == "" {
+	if !tracesSignal.wanted(env) {
 		return nil
 	}
 	p, err := newProvider(env)
@@ -49,7 +45,7 @@ func Open(env config.Env) *Provider {
 }
 
 func newProvider(env config.Env) (*Provider, error) {
-	to, destinationErr := readDestination(env)
+	to, destinationErr := tracesSignal.destination(env)
 	from, resourceErr := newResource(env)
 	if err := errors.Join(destinationErr, resourceErr); err != nil {
 		return nil, err
@@ -72,37 +68,51 @@ func (p *Provider) Close() {
 
 func get(env config.Env, name string) string { return strings.TrimSpace(env.Get(name)) }
 
-// otlpSetting prefers the variable for traces to the one for all signals.
-func otlpSetting(env config.Env, setting string) (name, text string) {
-	if name = "OTEL_EXPORTER_OTLP_TRACES_" + setting; get(env, name) == "" {
+// A signal is a kind of telemetry, as the variables spell it.
+type signal string
+
+const (
+	tracesSignal  signal = "TRACES"
+	metricsSignal signal = "METRICS"
+)
+
+func (s signal) wanted(env config.Env) bool {
+	_, endpoint := s.setting(env, "ENDPOINT")
+	return endpoint != "" && !strings.EqualFold(get(env, "OTEL_SDK_DISABLED"), "true") && !strings.EqualFold(get(env, "OTEL_"+string(s)+"_EXPORTER"), "none")
+}
+
+// setting prefers the signal's own variable to the one for all signals.
+func (s signal) setting(env config.Env, setting string) (name, text string) {
+	if name = "OTEL_EXPORTER_OTLP_" + string(s) + "_" + setting; get(env, name) == "" {
 		name = "OTEL_EXPORTER_OTLP_" + setting
 	}
 	return name, get(env, name)
 }
 
-// readDestination shows no value in its errors, since the address and the headers hold keys.
-func readDestination(env config.Env) (destination, error) {
-	if name, protocol := otlpSetting(env, "PROTOCOL"); strings.EqualFold(protocol, "grpc") {
-		return destination{}, fmt.Errorf("%s is grpc; set it to http/json, and use the collector's HTTP port, usually 4318", name)
+// destination shows no value in its errors, since the address and the headers hold keys.
+func (s signal) destination(env config.Env) (destination, error) {
+	name, protocol := s.setting(env, "PROTOCOL")
+	if strings.EqualFold(protocol, "grpc") {
+		return destination{}, fmt.Errorf("%s is grpc; set it to http/protobuf, and use the collector's HTTP port, usually 4318", name)
 	}
-	name, endpoint := otlpSetting(env, "ENDPOINT")
+	name, endpoint := s.setting(env, "ENDPOINT")
 	address, err := url.Parse(endpoint)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return destination{}, fmt.Errorf("%s must be an address such as http://localhost:4318", name)
 	}
-	if !strings.Contains(name, "TRACES") {
+	if !strings.Contains(name, string(s)) {
 		address.Path = cmp.Or(address.Path, "/")
-		address = address.JoinPath("v1/traces")
+		address = address.JoinPath("v1", strings.ToLower(string(s)))
 	}
-	to := destination{address: address, headers: map[string]string{"User-Agent": "archmax"}, timeout: defaultTimeout}
-	if name, text := otlpSetting(env, "TIMEOUT"); text != "" {
+	to := destination{address: address, headers: map[string]string{"User-Agent": "archmax"}, timeout: defaultTimeout, protobuf: strings.EqualFold(protocol, "http/protobuf")}
+	if name, text := s.setting(env, "TIMEOUT"); text != "" {
 		milliseconds, err := strconv.ParseUint(text, 10, 31)
 		if err != nil {
 			return destination{}, fmt.Errorf("%s must be a whole number of milliseconds", name)
 		}
 		to.timeout = cmp.Or(time.Duration(milliseconds)*time.Millisecond, defaultTimeout)
 	}
-	headers, err := pairs(otlpSetting(env, "HEADERS"))
+	headers, err := pairs(s.setting(env, "HEADERS"))
 	for _, header := range headers {
 		to.headers[http.CanonicalHeaderKey(string(header.Key))] = header.Value.AsString()
 	}

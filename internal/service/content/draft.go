@@ -84,6 +84,38 @@ func (env *EnvironmentTx) ResetDraft(head git.Hash) ([]git.Change, error) {
 	return changes, versions.ForgetEditors(env.Tx, env.ID)
 }
 
+// KeepingEdits runs work, which needs a draft without pending changes, and then makes those changes again.
+func (env *EnvironmentTx) KeepingEdits(work func() error) error {
+	pending, err := env.UserChanges()
+	if err != nil {
+		return err
+	}
+	editors, err := versions.Editors(env.Tx, env.ID)
+	contents := make([][]byte, len(pending))
+	for i := 0; i < len(pending) && err == nil; i++ {
+		if pending[i].Change != versions.Deleted {
+			contents[i], err = env.Draft.Read(pending[i].Path)
+		}
+	}
+	if err == nil && len(pending) > 0 {
+		err = env.Reset(env.Draft.Head)
+	}
+	if err == nil {
+		err = work()
+	}
+	for i := 0; i < len(pending) && err == nil; i++ {
+		if pending[i].Change != versions.Deleted {
+			_, err = env.Draft.Write(pending[i].Path, contents[i])
+		} else if err = env.Draft.Delete(pending[i].Path); problem.Missing(err) {
+			err = nil
+		}
+	}
+	for i := 0; i < len(editors) && err == nil; i++ {
+		err = versions.NoteEditor(env.Tx, env.ID, editors[i])
+	}
+	return err
+}
+
 // UserChanges lists the pending changes that a person made. A new environment starts with a settings file that the
 // server wrote, and that file alone does not count unless it has a model.
 func (env *EnvironmentTx) UserChanges() ([]versions.Change, error) {

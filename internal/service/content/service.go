@@ -17,6 +17,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/runtime/workspace"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -26,6 +27,7 @@ type Service struct {
 	Blobs    blob.Blobs
 	Vault    *vault.Vault
 	Outbound http.RoundTripper
+	Index    *index.Service
 	Kits     Kits
 	Gate     Gate
 

@@ -87,7 +87,7 @@ func (env *EnvironmentTx) WorkingWorkflows() (all []*workflow.Workflow, err erro
 }
 
 // NewSessionRow prepares the row of a new session, and loads the workflow that it will run. A production session is
-// pinned to the current version, and any other runs on the draft. The row is not stored yet.
+// pinned to the current version, and any other runs on the draft. The row is not stored yet, and a [Split] may still move it.
 func (env *EnvironmentTx) NewSessionRow(slug, mode string) (sessions.Row, *workflow.Workflow, error) {
 	row := sessions.Row{Place: env.Place(), Name: session.NewID(), Workflow: slug, Mode: mode, Tenant: env.Caller.Tenancy.TenantID}
 	if mode == sessions.Production {
@@ -98,7 +98,9 @@ func (env *EnvironmentTx) NewSessionRow(slug, mode string) (sessions.Row, *workf
 		if !published {
 			return row, nil, problem.Conflict("environment.unpublished", "%s has never been published, so it serves no production traffic.", env.Name)
 		}
-		row.Commit = current.Commit
+		if row.Commit = current.Commit; current.Share.Partial() {
+			row.Rollout = current.Number
+		}
 	}
 	w, err := env.WorkflowAt(row.Commit, slug)
 	return row, w, err

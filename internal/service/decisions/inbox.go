@@ -174,6 +174,11 @@ func (r Ref) inInboxes(tx *db.Tx) (bool, error) {
 	return tx.Has("SELECT 1 FROM open_decisions WHERE session_id = $1 AND seq = $2", r.SessionID, r.Seq)
 }
 
+// OldestOpen gives the time at which the oldest open decision of the server was asked, or zero.
+func OldestOpen(tx *db.Tx) (db.Time, error) {
+	return db.Get[db.Time](tx, "SELECT MIN(asked_at) FROM open_decisions WHERE asked_at > 0")
+}
+
 // addToInboxes puts the decision in its approvers' inboxes. The caller must have locked the session.
 func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *session.Decision) error {
 	id := db.NewID()
@@ -182,8 +187,8 @@ func (r Ref) addToInboxes(tx *db.Tx, organization, agentID string, decision *ses
 		keys = []string{nobodyKey}
 	}
 	for _, key := range keys {
-		err := tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id) VALUES ($1, $2, $3, $4, $5, $6)",
-			r.SessionID, key, id, r.Seq, organization, agentID)
+		err := tx.Exec("INSERT INTO open_decisions (session_id, approver, id, seq, organization_id, agent_id, asked_at) VALUES ($1, $2, $3, $4, $5, $6, $7)",
+			r.SessionID, key, id, r.Seq, organization, agentID, decision.CreatedAt.UnixMicro())
 		if err != nil {
 			return err
 		}

@@ -22,6 +22,7 @@ type Attestation struct {
 	Status    string       `json:"status" enum:"accepted,taken,void" doc:"Accepted until the session takes the edge. Void if it could not."`
 	Refusal   string       `json:"refusal,omitempty" doc:"Why it is void."`
 	Deleted   bool         `json:"sessionDeleted,omitempty" doc:"The evidence went with the session, and only its hashes remain."`
+	Erased    bool         `json:"erased,omitempty" doc:"Its comments, its values and the names of its evidence have been erased."`
 	DecidedBy string       `json:"decidedBy" doc:"In words: everyone whose vote counted, or that nobody decided in time."`
 	Values    []ExactValue `json:"values,omitempty" doc:"The variables as text."`
 	Ruling
@@ -90,11 +91,11 @@ func ReceiptsOf(tx *db.Tx, sessionID string) ([]Attestation, error) {
 	return attestations(rows), err
 }
 
-const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id) AS deleted, data FROM receipts`
+const selectReceipts = `SELECT id, session_name, status, refusal, NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = receipts.session_id) AS deleted, erased, data FROM receipts`
 
 type receiptRow struct {
 	ID, SessionName, Status, Refusal string
-	Deleted                          bool
+	Deleted, Erased                  bool
 	Data                             storedRuling
 }
 
@@ -116,7 +117,7 @@ func attestations(rows []receiptRow) []Attestation {
 		if asked == nil {
 			asked = ruling.Variables
 		}
-		all[i] = Attestation{r.ID, r.SessionName, r.Status, r.Refusal, r.Deleted, ruling.decidedBy(), exactValues(ruling.Variables, asked), ruling}
+		all[i] = Attestation{r.ID, r.SessionName, r.Status, r.Refusal, r.Deleted, r.Erased, ruling.decidedBy(), exactValues(ruling.Variables, asked), ruling}
 	}
 	return all
 }
@@ -152,7 +153,7 @@ func writeReceipt(env *content.EnvironmentTx, row sessions.Row, firing int64, de
 	if ruling.Evidence, err = (Ref{SessionID: row.ID, Seq: decision.Seq}).Evidence(env.Tx, decision.Evidence); err != nil {
 		return err
 	}
-	return Firing{SessionID: row.ID, Number: firing}.saveReceipt(env.Tx, env.ID, row.Name, ruling)
+	return Firing{SessionID: row.ID, Number: firing}.saveReceipt(env.Tx, row, ruling)
 }
 
 // recordTerms notes what a person's choice allows, and the values that they changed. Those are no longer the frozen ones.
@@ -185,10 +186,10 @@ func (f Firing) Accepted(tx *db.Tx) (bool, error) {
 }
 
 // saveReceipt writes the receipt, and takes the decision out of the inboxes.
-func (f Firing) saveReceipt(tx *db.Tx, environmentID, sessionName string, ruling Ruling) error {
+func (f Firing) saveReceipt(tx *db.Tx, row sessions.Row, ruling Ruling) error {
 	ruling.At = tx.Now
-	err := tx.Exec(`INSERT INTO receipts (id, environment_id, session_id, firing, session_name, status, refusal, data) VALUES ($1, $2, $3, $4, $5, 'accepted', '', $6)`,
-		db.NewID(), environmentID, f.SessionID, f.Number, sessionName, db.JSON[Ruling]{V: ruling})
+	err := tx.Exec(`INSERT INTO receipts (id, environment_id, session_id, firing, session_name, status, refusal, data, tenant) VALUES ($1, $2, $3, $4, $5, 'accepted', '', $6, $7)`,
+		db.NewID(), row.EnvironmentID, f.SessionID, f.Number, row.Name, db.JSON[Ruling]{V: ruling}, row.Tenant)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/archmax/archmax/internal/service/identity/audit"
 	"github.com/archmax/archmax/internal/service/purge"
 	"github.com/archmax/archmax/internal/service/sessions"
+	"github.com/archmax/archmax/internal/service/spend"
 )
 
 // DeleteAgent deletes the agent, its environments and everything in them. It goes on if ctx ends meanwhile.
@@ -31,7 +32,7 @@ func (s *Service) BeginDeletingAgent(ctx context.Context, opened *identity.Opene
 		}
 		family, err := agent.Environments(tx)
 		for i := 0; i < len(family) && err == nil; i++ {
-			err = shutDown(tx, family[i])
+			err = shutDown(tx, *agent, family[i])
 		}
 		if err != nil {
 			return err
@@ -57,7 +58,7 @@ func (s *Service) DeleteEnvironment(ctx context.Context, ref *content.Environmen
 		if err := agent.Repo.DropBranchesOf(environment.ID); err != nil {
 			return err
 		}
-		if err := shutDown(agent.Tx, environment); err != nil {
+		if err := shutDown(agent.Tx, agent.Agent, environment); err != nil {
 			return err
 		}
 		if err := jobs.Add(agent.Tx, DeleteJob{agent.Agent.ID, environment.ID}); err != nil {
@@ -73,7 +74,7 @@ func (s *Service) DeleteEnvironment(ctx context.Context, ref *content.Environmen
 
 // shutDown ends all that an environment does, takes it out of what others can see, and frees its name.
 // It locks rows in the order that a firing does.
-func shutDown(tx *db.Tx, e agents.Environment) error {
+func shutDown(tx *db.Tx, agent agents.Agent, e agents.Environment) error {
 	if err := tx.Exec("DELETE FROM deployments WHERE environment_id = $1", e.ID); err != nil {
 		return err
 	}
@@ -83,11 +84,15 @@ func shutDown(tx *db.Tx, e agents.Environment) error {
 	for _, statement := range []string{
 		"UPDATE channels SET gone = 1 WHERE environment_id = $1",
 		"DELETE FROM gates WHERE environment_id = $1",
+		"DELETE FROM retentions WHERE environment_id = $1",
 		"DELETE FROM kit_links WHERE id = $1",
 	} {
 		if err := tx.Exec(statement, e.ID); err != nil {
 			return err
 		}
+	}
+	if err := spend.KeepPast(tx, agent, e.ID); err != nil {
+		return err
 	}
 	return e.Hide(tx)
 }

@@ -28,7 +28,7 @@ func (s *Service) Conversations(ctx context.Context, ref *content.EnvironmentRef
 		if err != nil {
 			return db.Page[Conversation]{}, err
 		}
-		rows, err := sessions.Threads(env.Tx, env.ID, env.Caller.Email, at)
+		rows, err := sessions.Threads(env.Tx, env.ID, env.Caller.Email, env.Caller.Tenancy.TenantID, at)
 		page := db.Page[Conversation]{Items: []Conversation{}, Next: rows.Next}
 		for _, row := range rows.Items {
 			first, err := row.Firing(env.Tx, 1)

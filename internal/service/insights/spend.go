@@ -27,7 +27,7 @@ type SpendReport struct {
 
 // A SpendItem is the calls that share a Key.
 type SpendItem struct {
-	Key string `json:"key" doc:"The day, workflow, model, agent or project."`
+	Key string `json:"key" doc:"The day, workflow, model, agent, project or tenant. What no tenant has spent has an empty key."`
 	spend.Total
 }
 
@@ -40,8 +40,8 @@ func newTally(q SpendQuery) (*tally, error) {
 	q = SpendQuery{cmp.Or(q.By, "workflow"), cmp.Or(q.From, "0001-01-01"), cmp.Or(q.To, "9999-12-31")}
 	_, badFrom := time.Parse(time.DateOnly, q.From)
 	_, badTo := time.Parse(time.DateOnly, q.To)
-	if badFrom != nil || badTo != nil || !slices.Contains([]string{"day", "workflow", "model", "agent", "project"}, q.By) {
-		return nil, problem.Invalid("input.invalid", "by is day, workflow, model, agent or project, and from and to are days such as 2026-01-31.")
+	if badFrom != nil || badTo != nil || !slices.Contains([]string{"day", "workflow", "model", "agent", "project", "tenant"}, q.By) {
+		return nil, problem.Invalid("input.invalid", "by is day, workflow, model, agent, project or tenant, and from and to are days such as 2026-01-31.")
 	}
 	return &tally{q, map[string]spend.Total{}}, nil
 }
@@ -50,6 +50,25 @@ func (t *tally) add(tx *db.Tx, agent agents.Agent, environmentID string) error {
 	lines, err := spend.Lines(tx, environmentID, t.From, t.To)
 	for _, line := range lines {
 		t.addLine(line, agent.Slug, agent.Project)
+	}
+	if err != nil || t.By != "tenant" {
+		return err
+	}
+	ofTenants, err := spend.TenantLines(tx, environmentID, t.From, t.To)
+	for _, line := range ofTenants {
+		t.addTo(line.Tenant, line.Total)
+		t.addTo("", line.Negated())
+	}
+	return err
+}
+
+// addPast adds what deleted environments have spent. Only administrators see that of an agent which is gone too.
+func (t *tally) addPast(tx *db.Tx, caller *identity.Caller, visible map[string]agents.Agent) error {
+	lines, err := spend.PastLines(tx, caller.Organization.ID, t.From, t.To)
+	for _, line := range lines {
+		if agent, found := visible[line.AgentID]; found || caller.Standing.Rank.Grants(access.ManageOrganization) {
+			t.addLine(spend.Line{Day: line.Day, Workflow: line.Workflow, Model: line.Model, Total: line.Total}, cmp.Or(agent.Slug, line.Agent), cmp.Or(agent.Project, line.Project))
+		}
 	}
 	return err
 }
@@ -65,10 +84,15 @@ func (t *tally) addKits(tx *db.Tx, organizationID string) error {
 }
 
 func (t *tally) addLine(line spend.Line, agent, project string) {
-	key := map[string]string{"day": line.Day, "workflow": line.Workflow, "model": line.Model, "agent": agent, "project": project}[t.By]
+	t.addTo(map[string]string{"day": line.Day, "workflow": line.Workflow, "model": line.Model, "agent": agent, "project": project}[t.By], line.Total)
+}
+
+func (t *tally) addTo(key string, more spend.Total) {
 	total := t.totals[key]
-	total.Add(line.Total)
-	t.totals[key] = total
+	total.Add(more)
+	if t.totals[key] = total; total == (spend.Total{}) {
+		delete(t.totals, key)
+	}
 }
 
 func (t *tally) report() SpendReport {
@@ -102,7 +126,9 @@ func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller
 		if err != nil {
 			return err
 		}
+		byID := map[string]agents.Agent{}
 		for _, agent := range visible {
+			byID[agent.ID] = agent.Agent
 			family, err := agent.Environments(tx)
 			if err != nil {
 				return err
@@ -112,6 +138,9 @@ func (s *Service) OrganizationSpend(ctx context.Context, caller *identity.Caller
 					return err
 				}
 			}
+		}
+		if err := t.addPast(tx, caller, byID); err != nil {
+			return err
 		}
 		if !caller.Standing.Rank.Grants(access.ManageKits) {
 			return nil

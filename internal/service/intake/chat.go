@@ -74,6 +74,9 @@ func (s *Service) Chat(ctx context.Context, ref *content.EnvironmentRef, slug st
 
 // ChatWithDraft sends a message to a testing session.
 func (s *Service) ChatWithDraft(ctx context.Context, ref *content.EnvironmentRef, slug string, m ChatMessage, with Envelope) (sessions.Receipt, error) {
+	if err := mayStart(ref.Agent.Caller, slug, sessions.Testing); err != nil {
+		return sessions.Receipt{}, err
+	}
 	p, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) (firingPlan, error) {
 		return planOccurrence(env, slug, triggers.Chat, sessions.Testing, env.Caller.Email, m.occurrence(with))
 	})

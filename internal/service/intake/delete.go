@@ -6,6 +6,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/index"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
 
@@ -14,7 +15,12 @@ import (
 func (s *Service) DeleteSession(ctx context.Context, ref *content.EnvironmentRef, name string) error {
 	var erased []sessions.Row
 	_, err := s.onSession(ctx, ref, name, func(env *content.EnvironmentTx, row *sessions.Row) (_ sessions.Receipt, err error) {
-		erased, err = deleteWithReplays(env, *row, row.Name)
+		if erased, err = DeleteRow(env.Tx, *row); err == nil {
+			err = env.Audit("session.delete", row.Name)
+		}
+		for i := 1; i < len(erased) && err == nil; i++ {
+			err = env.Audit("session.delete", erased[i].Name+", a replay of "+row.Name)
+		}
 		return sessions.Receipt{}, err
 	})
 	for i := 0; i < len(erased) && err == nil; i++ {
@@ -23,23 +29,20 @@ func (s *Service) DeleteSession(ctx context.Context, ref *content.EnvironmentRef
 	return err
 }
 
-// deleteWithReplays needs the session locked, so that no new replay can be made meanwhile.
-func deleteWithReplays(env *content.EnvironmentTx, row sessions.Row, detail string) (erased []sessions.Row, err error) {
-	replays, err := row.Replays(env.Tx)
-	if err != nil {
-		return nil, err
-	}
-	for _, replay := range replays {
-		more, err := deleteWithReplays(env, replay, replay.Name+", a replay of "+row.Name)
+// DeleteRow deletes a session that is locked, so that no new replay can be made meanwhile. It returns the session and then its replays.
+func DeleteRow(tx *db.Tx, row sessions.Row) (deleted []sessions.Row, err error) {
+	deleted = []sessions.Row{row}
+	for i := 0; i < len(deleted); i++ {
+		replays, err := deleted[i].Replays(tx)
 		if err != nil {
 			return nil, err
 		}
-		erased = append(erased, more...)
+		deleted = append(deleted, replays...)
 	}
-	if err := eraseSession(env.Tx, row); err != nil {
-		return nil, err
+	for i := 0; i < len(deleted) && err == nil; i++ {
+		err = eraseSession(tx, deleted[i])
 	}
-	return append(erased, row), env.Audit("session.delete", detail)
+	return deleted, err
 }
 
 // eraseSession deletes a session, and the rehearsals whose results repeat its calls and returns.
@@ -53,6 +56,9 @@ func eraseSession(tx *db.Tx, row sessions.Row) error {
 		if err := sessions.DeleteChecks(tx, id, gate.Rehearsal); err != nil {
 			return err
 		}
+	}
+	if err := index.Forget(tx, row); err != nil {
+		return err
 	}
 	return row.Erase(tx)
 }

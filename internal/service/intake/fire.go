@@ -3,7 +3,6 @@ package intake
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"strings"
 
@@ -53,7 +52,7 @@ func (o Occurrence) variables(requires workflow.Signature) map[string]any {
 // storeOccurrence stores a firing of a deployment that came from [triggers.ForFiring]. If a member is
 // listening to the trigger, it goes to a testing session, and that ends the listening.
 func (s *Service) storeOccurrence(env *content.EnvironmentTx, d *triggers.Deployment, actor string, o Occurrence) (sessions.Receipt, error) {
-	mode, listening := sessions.Production, d.Listening(env.Tx.Now)
+	mode, listening := sessions.Production, d.Listening(env.Tx.Now) && env.Caller.Tenancy.TenantID == "" // A tenant never talks to the draft.
 	if listening {
 		mode = sessions.Testing
 	} else if !d.Live || d.Reason != "" {
@@ -82,22 +81,38 @@ func planOccurrence(env *content.EnvironmentTx, slug, triggerID, mode, actor str
 	if t == nil {
 		return p, problem.NotFound("trigger", slug+"/"+triggerID)
 	}
+	split, err := env.SplitFor(p.session)
+	if err != nil {
+		return p, err
+	}
+	p.input, p.thread = o.readBy(t)
+	if earlier := split.Place(&p.session, t.ID, p.thread); earlier != nil {
+		p.input, p.thread = o.readBy(earlier)
+	}
+	if p.key != "" {
+		p.key = t.ID + " " + p.key
+	}
+	if p.input.Variables, err = confineTenant(env.Caller, slug, mode, p.input); err != nil {
+		return p, err
+	}
+	p.input.Sponsor = env.Caller.Sponsor
+	return p, checkInput(p.input)
+}
+
+// readBy gives the input and the thread that a trigger finds in an occurrence.
+func (o Occurrence) readBy(t *workflow.Trigger) (in sessions.Input, thread string) {
 	fields, _ := o.Payload.(map[string]any)
-	p.input = sessions.Input{Trigger: t.ID, Payload: o.Payload, Files: o.Files, Variables: o.variables(t.Requires)}
+	in = sessions.Input{Trigger: t.ID, Payload: o.Payload, Files: o.Files, Variables: o.variables(t.Requires)}
 	// A trigger's paths may lead into the payload directly, or through the variable that keeps it.
 	reachable := map[string]any{}
 	maps.Copy(reachable, fields)
-	reachable[sessions.PayloadsVariable], reachable[HeadersVariable] = []any{o.Payload}, p.input.Variables[HeadersVariable]
+	reachable[sessions.PayloadsVariable], reachable[HeadersVariable] = []any{o.Payload}, in.Variables[HeadersVariable]
 	threadAt, messageAt := t.Session, t.Message
 	if t.ID == triggers.Chat {
 		threadAt, messageAt = orPath(threadAt, "threadId"), orPath(messageAt, "text")
 	}
-	p.thread = textAt(threadAt, reachable)
-	p.input.Message = cmp.Or(textAt(messageAt, reachable), fmt.Sprintf("The trigger '%s' fired. Its payload is the last item of the variable '%s'.", t.ID, sessions.PayloadsVariable))
-	if p.key != "" {
-		p.key = t.ID + " " + p.key
-	}
-	return p, checkInput(p.input)
+	in.Message = cmp.Or(textAt(messageAt, reachable), sessions.FiredMessage(t.ID))
+	return in, textAt(threadAt, reachable)
 }
 
 func orPath(declared value.Path, field string) value.Path {
@@ -109,6 +124,9 @@ func orPath(declared value.Path, field string) value.Path {
 
 // Fire fires a deployed trigger for the caller. kind is the type that it must have: chat, or mcp.
 func (s *Service) Fire(ctx context.Context, ref *content.EnvironmentRef, slug, id, kind string, o Occurrence) (sessions.Receipt, error) {
+	if err := mayStart(ref.Agent.Caller, slug, sessions.Production); err != nil {
+		return sessions.Receipt{}, err
+	}
 	return s.AcceptInEnvironment(ctx, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
 		d, err := triggers.ForFiring(env.Tx, env.ID, slug, id)
 		if problem.Missing(err) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/sessions"
 )
@@ -16,27 +17,33 @@ func (s *Service) Resume(ctx context.Context, ref *content.EnvironmentRef, name 
 		if receipt, repeated, err := findRepeated(env.Tx, key); err != nil || repeated {
 			return receipt, err
 		}
-		if !row.Postponed() && !row.Deferred && (row.Busy() || !sessions.Resumable(*row)) {
-			return sessions.Receipt{}, problem.Conflict("session.refused", "The session %s has nothing to resume: it is %s.", row.Name, sessions.StatusText(*row))
-		}
-		if err := env.Audit("session.resume", row.Name); err != nil {
-			return sessions.Receipt{}, err
-		}
-		if row.Postponed() {
-			err := row.TryNow(env.Tx)
-			return sessions.Receipt{SessionID: row.Name, Firing: row.Settled + 1, Row: *row, Repeated: true}, err
-		}
-		last, err := row.Firing(env.Tx, row.Firings)
+		receipt, err := ResumeRow(env.Tx, row, env.Caller.Email, key)
 		if err != nil {
+			return receipt, err
+		}
+		return receipt, env.Audit("session.resume", row.Name)
+	})
+}
+
+// ResumeRow is [Service.Resume] for a session that is locked. It writes no audit entry.
+func ResumeRow(tx *db.Tx, row *sessions.Row, actor, key string) (sessions.Receipt, error) {
+	if row.Postponed() {
+		err := row.TryNow(tx)
+		return sessions.Receipt{SessionID: row.Name, Firing: row.Settled + 1, Row: *row, Repeated: true}, err
+	}
+	if !row.Deferred && (row.Busy() || !sessions.Resumable(*row)) {
+		return sessions.Receipt{}, problem.Conflict("session.refused", "The session %s has nothing to resume: it is %s.", row.Name, sessions.StatusText(*row))
+	}
+	last, err := row.Firing(tx, row.Firings)
+	if err != nil {
+		return sessions.Receipt{}, err
+	}
+	next, in := sessions.Firing{Kind: sessions.Resume, Actor: actor}, sessions.Input{}
+	if sessions.NeverBegan(last) {
+		next.Kind, next.Actor = last.Kind, last.Actor
+		if err := value.Unmarshal(last.Input, &in); err != nil {
 			return sessions.Receipt{}, err
 		}
-		next, in := sessions.Firing{Kind: sessions.Resume, Actor: env.Caller.Email}, sessions.Input{}
-		if sessions.NeverBegan(last) {
-			next.Kind, next.Actor = last.Kind, last.Actor
-			if err := value.Unmarshal(last.Input, &in); err != nil {
-				return sessions.Receipt{}, err
-			}
-		}
-		return enqueue(env.Tx, row, next, in, key)
-	})
+	}
+	return enqueue(tx, row, next, in, key)
 }

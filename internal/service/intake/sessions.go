@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
+	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -81,9 +82,25 @@ func (s *Service) Deliver(ctx context.Context, ref *content.EnvironmentRef, name
 // Cancel fails a running or parked session, and drops the firings that wait for it.
 func (s *Service) Cancel(ctx context.Context, ref *content.EnvironmentRef, name string, with Envelope) (sessions.Receipt, error) {
 	return s.queueOnSession(ctx, ref, name, sessions.Cancel, &sessions.Input{}, with, func(env *content.EnvironmentTx, row sessions.Row) error {
-		if !row.Busy() && !row.Status.Parked() {
-			return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
+		if err := mayCancel(row); err != nil {
+			return err
 		}
 		return env.Audit("session.cancel", row.Name)
 	})
+}
+
+func mayCancel(row sessions.Row) error {
+	if !row.Busy() && !row.Status.Parked() {
+		return problem.Conflict("session.refused", "The session %s has ended already: it is %s.", row.Name, row.Status)
+	}
+	return nil
+}
+
+// CancelRow is [Service.Cancel] for a session that is locked. It writes no audit entry.
+func CancelRow(tx *db.Tx, row *sessions.Row, actor string) error {
+	err := mayCancel(*row)
+	if err == nil {
+		_, err = enqueue(tx, row, sessions.Firing{Kind: sessions.Cancel, Actor: actor}, sessions.Input{}, "")
+	}
+	return err
 }

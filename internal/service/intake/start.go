@@ -27,8 +27,9 @@ type Start struct {
 }
 
 // Start opens a turn. To a session that is parked it is a delivery or a reply, and for a busy one it queues.
-func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Start, with Envelope) (sessions.Receipt, error) {
-	if err := confineTenant(ref.Agent.Caller, &in, with); err != nil {
+func (s *Service) Start(ctx context.Context, ref *content.EnvironmentRef, in Start, with Envelope) (_ sessions.Receipt, err error) {
+	given := sessions.Input{Trigger: in.Trigger, Variables: in.Variables, Files: with.Files}
+	if in.Variables, err = confineTenant(ref.Agent.Caller, in.Workflow, in.Mode, given); err != nil {
 		return sessions.Receipt{}, err
 	}
 	p, err := s.planStart(ctx, ref, in, with)
@@ -75,6 +76,7 @@ func (s *Service) planStart(ctx context.Context, ref *content.EnvironmentRef, in
 	if p.session.Name = cmp.Or(in.SessionID, session.NewID()); in.SessionID == "" {
 		p.generated, p.thread = true, textAt(trigger.Session, in.Variables)
 	}
+	found.split.Place(&p.session, trigger.ID, p.thread)
 	return p, nil
 }
 
@@ -84,6 +86,7 @@ type targetKey struct{ agentID, environment, workflow, mode, sessionID string }
 type target struct {
 	session  sessions.Row
 	workflow *workflow.Workflow
+	split    content.Split
 }
 
 func (key targetKey) find(env *content.EnvironmentTx) (t target, err error) {
@@ -92,7 +95,9 @@ func (key targetKey) find(env *content.EnvironmentTx) (t target, err error) {
 			return t, err
 		}
 	}
-	t.session, t.workflow, err = env.NewSessionRow(key.workflow, key.mode)
+	if t.session, t.workflow, err = env.NewSessionRow(key.workflow, key.mode); err == nil {
+		t.split, err = env.SplitFor(t.session)
+	}
 	return t, err
 }
 

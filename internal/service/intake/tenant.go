@@ -15,24 +15,28 @@ import (
 // tenantVariable tells a workflow whose session it is. A tenant cannot set it.
 const tenantVariable = "tenant_id"
 
-// confineTenant lets a tenant only talk, and adds their id to the message's variables.
+// confineTenant lets a tenant only talk, and returns the message's variables with their id.
 // With another trigger they could pose as the event that a session waits for.
-func confineTenant(caller *identity.Caller, in *Start, with Envelope) error {
-	t := caller.Tenancy
-	if t.TenantID == "" {
-		return nil
+func confineTenant(caller *identity.Caller, slug, mode string, in sessions.Input) (map[string]any, error) {
+	tenant := caller.Tenancy.TenantID
+	if tenant == "" {
+		return in.Variables, nil
 	}
 	_, posing := in.Variables[tenantVariable]
-	posing = posing || slices.ContainsFunc(with.Files, func(f sessions.Attachment) bool { return f.Variable == tenantVariable })
+	posing = posing || slices.ContainsFunc(in.Files, func(f sessions.Attachment) bool { return f.Variable == tenantVariable })
 	if posing || !IsTenantTrigger(cmp.Or(in.Trigger, workflow.ManualTrigger)) {
-		return problem.Forbidden("A tenant can only use the triggers manual and chat, and cannot set %s.", tenantVariable)
+		return nil, problem.Forbidden("A tenant can only use the triggers manual and chat, and cannot set %s.", tenantVariable)
 	}
-	if in.Mode != sessions.Production || cmp.Or(t.Workflow, in.Workflow) != in.Workflow {
+	variables := map[string]any{tenantVariable: tenant}
+	maps.Copy(variables, in.Variables)
+	return variables, mayStart(caller, slug, mode)
+}
+
+// mayStart keeps a tenant in production, and to the workflow that their token names.
+func mayStart(caller *identity.Caller, slug, mode string) error {
+	if t := caller.Tenancy; t.TenantID != "" && (mode != sessions.Production || cmp.Or(t.Workflow, slug) != slug) {
 		return identity.ErrTenant
 	}
-	given := in.Variables
-	in.Variables = map[string]any{tenantVariable: t.TenantID}
-	maps.Copy(in.Variables, given)
 	return nil
 }
 

@@ -58,7 +58,7 @@ type ChannelChange struct {
 	URL        string   `json:"url,omitempty" maxLength:"2000" writeOnly:"true" doc:"Of the webhook, or of Slack's incoming webhook. Without it, the channel keeps its URL."`
 	To         []string `json:"to,omitempty" maxItems:"20" doc:"The addresses that get e-mail."`
 	Approvers  bool     `json:"approvers,omitempty" doc:"Also mail each decision to the members who may make it."`
-	Events     []string `json:"events,omitempty" maxItems:"20" doc:"Any of decision.requested, release.requested, session.failed, effect.unknown and cap.reached. The default is all."`
+	Events     []string `json:"events,omitempty" maxItems:"20" doc:"Any of decision.requested, release.requested, session.failed, effect.unknown, cap.reached and rollout.rolled_back. The default is all."`
 	HideValues bool     `json:"hideValues,omitempty" doc:"Leave out the values, the instructions and the reason for a failure."`
 	Testing    bool     `json:"testing,omitempty" doc:"Tell of testing sessions too."`
 	NewSecret  bool     `json:"newSecret,omitempty" doc:"Replace a webhook's signing secret. The old one ends at once."`

@@ -15,11 +15,12 @@ const (
 	SessionFailed     = "session.failed"
 	EffectUnknown     = "effect.unknown"
 	CapReached        = "cap.reached"
+	RolledBack        = "rollout.rolled_back"
 	// test is sent only when someone asks for it.
 	test = "test"
 )
 
-var eventTypes = []string{DecisionRequested, ReleaseRequested, SessionFailed, EffectUnknown, CapReached}
+var eventTypes = []string{DecisionRequested, ReleaseRequested, SessionFailed, EffectUnknown, CapReached, RolledBack}
 
 // An Event is something that happened. As JSON it is a webhook's body, and the stored form of every notification.
 type Event struct {
@@ -53,6 +54,10 @@ type Data struct {
 
 	Candidate string   `json:"candidate,omitempty"`
 	Authors   []string `json:"authors,omitempty"`
+
+	// Version is the one that was rolled back, and Reason compares it with the one before.
+	Version int64  `json:"version,omitempty"`
+	Reason  string `json:"reason,omitempty"`
 
 	Status   string          `json:"status,omitempty"`
 	CallID   string          `json:"callId,omitempty"`

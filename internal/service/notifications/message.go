@@ -42,6 +42,8 @@ func (c Channel) messageOf(e Event) message {
 		m.title, page = "Check whether a call of "+d.Tool+" took effect", "Mark it as done or not done"
 	case CapReached:
 		m.title = "The spend cap of " + d.Workflow + " is holding sessions"
+	case RolledBack:
+		m.title, page = fmt.Sprintf("Version %d was rolled back", d.Version), "Compare the versions"
 	default:
 		m.title, page = "This is a test of the channel "+c.Name, "Open the channels"
 	}
@@ -86,6 +88,7 @@ func factsOf(d Data) (facts []string) {
 	}
 	addTime("Times out", d.DueAt)
 	add("Proposed by", strings.Join(d.Authors, ", "))
+	add("Reason", d.Reason)
 	add("Cap", d.Cap)
 	addTime("Sessions continue", d.ResumeAt)
 	return facts

@@ -19,7 +19,7 @@ import (
 // A Notification is one message of a channel.
 type Notification struct {
 	ID        string  `json:"id" doc:"For a webhook, the header webhook-id of every attempt."`
-	Event     string  `json:"event" enum:"decision.requested,release.requested,session.failed,effect.unknown,cap.reached"`
+	Event     string  `json:"event" enum:"decision.requested,release.requested,session.failed,effect.unknown,cap.reached,rollout.rolled_back"`
 	Recipient string  `json:"recipient,omitempty" doc:"Of an e-mail."`
 	SessionID string  `json:"sessionId" db:"session_name" doc:"Empty for a release."`
 	Seq       int     `json:"seq" doc:"A decision's, and otherwise 0."`

@@ -17,10 +17,11 @@ import (
 // A Release is a version that has just been made.
 type Release struct {
 	versions.Version
-	Environment string            `json:"environment" doc:"The name of the one that has the version."`
-	Previous    git.Hash          `json:"previous,omitzero" doc:"The version that was current before."`
-	Diagnostics []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They block it only if they break a working workflow, or under an enforced gate."`
-	Warnings    []wire.Notice     `json:"warnings,omitempty" doc:"The schedules that it adds to a fork, which start paused."`
+	Environment    string            `json:"environment" doc:"The name of the one that has the version."`
+	Previous       git.Hash          `json:"previous,omitzero" doc:"The version that was current before."`
+	Diagnostics    []diag.Diagnostic `json:"diagnostics" nullable:"false" doc:"What validation finds in the workflows and skills that it touches. They block it only if they break a working workflow, or under an enforced gate."`
+	Warnings       []wire.Notice     `json:"warnings,omitempty" doc:"The schedules that it adds to a fork, which start paused."`
+	RolloutPercent int               `json:"rolloutPercent,omitempty" doc:"Set if only this share of the new sessions opens on it."`
 
 	// changes and layout are kept for the validation that follows the transaction.
 	changes []git.Change

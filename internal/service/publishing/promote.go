@@ -18,6 +18,7 @@ type Promotion struct {
 	Onto        string `json:"onto,omitempty" doc:"The preview's. If the parent has published since, the request is refused."`
 	gate.Overriding
 	breakage.Forcing
+	RollingOut
 }
 
 // Promote replaces the parent's files with those of the environment's current version, as one new version of the parent.
@@ -39,6 +40,9 @@ func (s *Service) Promote(ctx context.Context, ref *content.EnvironmentRef, in P
 		}
 		v := versions.Version{Kind: versions.Promote, Description: description, Source: child.Name, SourceID: child.ID}
 		r, err := s.Commit(plan.parent, pass, plan.result.Tree, v, in.Forcing)
+		if err == nil {
+			err = in.start(plan.parent, &r)
+		}
 		if err != nil {
 			return Release{}, err
 		}

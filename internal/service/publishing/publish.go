@@ -17,6 +17,7 @@ type Publication struct {
 	content.Reviewed
 	gate.Overriding
 	breakage.Forcing
+	RollingOut
 }
 
 // Publish makes a new version from all of the draft's pending changes.
@@ -40,7 +41,11 @@ func (s *Service) Publish(ctx context.Context, ref *content.EnvironmentRef, in P
 		if err != nil {
 			return Release{}, err
 		}
-		return s.Commit(env, pass, tree, versions.Version{Kind: versions.Publish, Description: description}, in.Forcing)
+		r, err := s.Commit(env, pass, tree, versions.Version{Kind: versions.Publish, Description: description}, in.Forcing)
+		if err == nil {
+			err = in.start(env, &r)
+		}
+		return r, err
 	})
 }
 

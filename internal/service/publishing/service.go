@@ -11,14 +11,16 @@ import (
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/gate"
+	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/publishing/breakage"
 )
 
 // A Service publishes versions, and serves an agent's git repository. It is safe for concurrent use.
 type Service struct {
-	DB       *db.DB
-	Log      *slog.Logger
-	Content  *content.Service
-	Gate     *gate.Service
-	Breakage *breakage.Service
+	DB            *db.DB
+	Log           *slog.Logger
+	Content       *content.Service
+	Gate          *gate.Service
+	Notifications *notifications.Service
+	Breakage      *breakage.Service
 }

@@ -30,7 +30,7 @@ func by(column string, tables ...string) (all []part) {
 }
 
 var (
-	ofSession = by("session_id", "session_records", "session_events", "session_files", "firings", "firing_blobs", "evidence", "replay_firings")
+	ofSession = by("session_id", "session_records", "session_events", "session_files", "firings", "firing_blobs", "evidence", "replay_firings", "session_words")
 	ofFolder  = by("folder_id", "storage_files")
 )
 
@@ -43,7 +43,8 @@ var parts = map[Table][]part{
 		{table: "sessions", column: "environment_id", only: "status = 'running' AND ", parts: ofSession, order: "id", atOnce: "100"},
 		{table: "sessions", column: "environment_id", parts: ofSession, order: "id", atOnce: "100"},
 		{table: "storage_folders", column: "environment_id", parts: ofFolder, order: "name", atOnce: "1"},
-	}, by("environment_id", "spend_calls", "spend_days", "totals", "reservations", "started_sessions", "receipts", "tenant_tokens", "workflow_specs", "versions", "candidates", "draft_files")...),
+		{table: "bulk_actions", column: "environment_id", parts: by("action_id", "bulk_items"), order: "id", atOnce: "1"},
+	}, by("environment_id", "index_queue", "session_days", "spend_calls", "spend_days", "tenant_spend", "totals", "reservations", "started_sessions", "receipts", "tenant_tokens", "workflow_specs", "versions", "candidates", "draft_files")...),
 	Kits: append([]part{
 		{table: "sandboxes", column: "kit_id", parts: by("sandbox_id", "session_layers", "snapshots"), order: "id", atOnce: "1"},
 		{table: "knowledge_documents", column: "kit_id", parts: by("document_id", "knowledge_terms", "knowledge_passages", "knowledge_vectors"), order: "path", atOnce: "20"},

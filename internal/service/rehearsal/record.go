@@ -3,6 +3,7 @@
 package rehearsal
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,14 +48,18 @@ type Record struct {
 	Tools []engine.Tool
 	// Mounts names the folders that outlast a session.
 	Mounts []string
+	// Reads has it also note the calls that only read a mount, each with all of its arguments.
+	Reads bool
 	// Whole looks up the full result of a call whose event was truncated. It may be nil.
 	Whole func(sessionID, callID string) (string, bool)
 
 	mu      sync.Mutex
 	effects []Effect
 	// pending has the calls without a result, by session and id.
-	pending     map[[2]string]Effect
-	answers     map[string][]answer
+	pending map[[2]string]Effect
+	answers map[string][]answer
+	// calls has the id of each effect, as effect-unknown events give it.
+	calls       map[string]bool
 	divergences []string
 }
 
@@ -64,12 +69,13 @@ func (r *Record) Note(e engine.Event) {
 	defer r.mu.Unlock()
 	if r.pending == nil {
 		r.pending, r.answers = map[[2]string]Effect{}, map[string][]answer{}
+		r.calls = map[string]bool{}
 	}
 	id := [2]string{e.SessionID, e.CallID}
 	switch called, known := r.pending[id]; {
 	case e.Type == engine.EventToolCalled:
-		if effect, is := r.effectOf(e); is {
-			r.effects, r.pending[id] = append(r.effects, effect), effect
+		if effect, is := r.effectOf(e); is && !known { // It is known if a crash has had it made again.
+			r.effects, r.pending[id], r.calls[effectID(id)] = append(r.effects, effect), effect, true
 		}
 	case e.Type == engine.EventToolResult && known:
 		got := answer{text: e.Output, structured: e.Structured, failed: e.Status != "ok", partial: e.Truncated, call: effectID(id)}
@@ -81,6 +87,7 @@ func (r *Record) Note(e engine.Event) {
 		r.answers[called.key()] = append(r.answers[called.key()], got)
 		delete(r.pending, id)
 	case e.Type == engine.EventEffectUnknown:
+		r.noteIfUnseen(e)
 		for id, called := range r.pending {
 			if effectID(id) == e.CallID { // a crash left it without a result
 				r.answers[called.key()] = append(r.answers[called.key()], answer{text: e.Reason, call: e.CallID})
@@ -92,6 +99,27 @@ func (r *Record) Note(e engine.Event) {
 				answers[i].unknown = true
 			}
 		}
+	}
+}
+
+// noteIfUnseen adds a call whose own event was not stored before the crash.
+func (r *Record) noteIfUnseen(e engine.Event) {
+	if effect, is := r.effectOf(e); is && !r.calls[e.CallID] {
+		r.effects, r.calls[e.CallID] = append(r.effects, effect), true
+		r.answers[effect.key()] = append(r.answers[effect.key()], answer{text: e.Reason, call: e.CallID})
+	}
+}
+
+// closePending answers the calls that a crash left without a result, as the session was answered when it went on.
+func (r *Record) closePending() {
+	for id, called := range r.pending {
+		if r.Whole == nil {
+			return
+		}
+		if text, found := r.Whole(id[0], id[1]); found {
+			r.answers[called.key()] = append(r.answers[called.key()], answer{text: text, failed: true, call: effectID(id)})
+		}
+		delete(r.pending, id)
 	}
 }
 
@@ -117,12 +145,18 @@ func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 		maps.Copy(effect.Args, e.Args)
 		return effect, true
 	}
-	for _, arg := range policy.Builtin(e.Tool).Paths {
+	paths, inMounts := policy.Builtin(e.Tool).Paths, 0
+	for _, arg := range paths {
 		written, _ := e.Args[arg.Name].(string)
 		path, _ := policy.Canonical(written)
-		if policy.Changes(arg.Access) && slices.ContainsFunc(r.Mounts, func(mount string) bool { return policy.Within(path, mount) }) {
-			effect.Args[arg.Name] = path
+		if slices.ContainsFunc(r.Mounts, func(mount string) bool { return policy.Within(path, mount) }) {
+			if inMounts++; policy.Changes(arg.Access) {
+				effect.Args[arg.Name] = path
+			}
 		}
+	}
+	if r.Reads {
+		return Effect{e.Tool, e.Args}, inMounts > 0 && inMounts == len(paths)
 	}
 	return effect, len(effect.Args) > 0
 }
@@ -131,6 +165,7 @@ func (r *Record) effectOf(e engine.Event) (Effect, bool) {
 func (r *Record) Answer(tool engine.Tool, made engine.ToolCall) (string, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	r.closePending()
 	args, _ := value.Object(made.Args) // the engine wrote them
 	call := Effect{tool.Name, map[string]any{}}
 	maps.Copy(call.Args, args)
@@ -150,6 +185,30 @@ func (r *Record) Answer(tool engine.Tool, made engine.ToolCall) (string, error) 
 	}
 	engine.SetStructured(made, left[0].structured)
 	return left[0].text, nil
+}
+
+// An Exchange is a call with its result.
+type Exchange struct {
+	Effect
+	Result string
+	Failed bool
+}
+
+// Answered lists the calls in order, with their results, and uses those up. It leaves out one whose result was recorded only in part.
+func (r *Record) Answered() (all []Exchange) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closePending()
+	for _, call := range r.effects {
+		left := r.answers[call.key()]
+		if len(left) == 0 {
+			continue
+		}
+		if r.answers[call.key()] = left[1:]; !left[0].partial {
+			all = append(all, Exchange{call, cmp.Or(string(left[0].structured), left[0].text), left[0].failed || left[0].unknown})
+		}
+	}
+	return all
 }
 
 // Skip drops the answers that an earlier run has already used.

@@ -1,44 +1,39 @@
 package rehearsal
 
 import (
-	"errors"
+	"strings"
 	"testing"
 
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/runtime/session"
 )
 
-func TestAToolIsOutsideByWhatItSaysAndNotByItsName(t *testing.T) {
-	tools := []engine.Tool{
-		{Name: "send_mail", Outside: true},
-		{Name: "get_rate", Outside: true, ReadOnly: true},
-		{Name: "count_up"},
-		{Name: "sandbox_notes__search", ReadOnly: true},
-	}
-	record := &Record{Use: "rehearsal", Tools: tools}
-	for _, name := range []string{"send_mail", "get_rate", "count_up", "sandbox_notes__search", "ls", "archmax_advance"} {
-		record.Note(engine.Event{Type: engine.EventToolCalled, Tool: name, CallID: name})
-		record.Note(engine.Event{Type: engine.EventToolResult, Tool: name, CallID: name, Status: "ok", Output: "from " + name})
-	}
-	if calls := record.Side(&session.Session{}, nil).Calls; len(calls) != 3 {
-		t.Errorf("the calls on record are %v", calls)
-	}
-	for _, tool := range tools[:3] {
-		if text, err := record.Answer(tool, engine.ToolCall{Args: []byte("{}")}); Runs(tool) || text != "from "+tool.Name {
-			t.Errorf("%s runs for real, or got %q and %v", tool.Name, text, err)
+func TestACallThatACrashCutOffIsRehearsedAsItEnded(t *testing.T) {
+	args := map[string]any{"to": "ann"}
+	called := engine.Event{Type: engine.EventToolCalled, SessionID: "s", CallID: "c", Tool: "bank__pay", Args: args}
+	result := engine.Event{Type: engine.EventToolResult, SessionID: "s", CallID: "c", Status: "ok", Output: "Paid."}
+	unknown := engine.Event{Type: engine.EventEffectUnknown, SessionID: "s", CallID: "c", Tool: "bank__pay", Args: args, Reason: "It may have been paid."}
+	for name, c := range map[string]struct {
+		events []engine.Event
+		want   string
+	}{
+		"it was made again":              {[]engine.Event{called, called, result}, "Paid."},
+		"its effect is unknown":          {[]engine.Event{called, unknown}, "It may have been paid."},
+		"its own event was not stored":   {[]engine.Event{unknown}, "It may have been paid."},
+		"it was closed without an event": {[]engine.Event{called}, "interrupted"},
+	} {
+		old, again := &Record{Whole: func(string, string) (string, bool) { return "Error: interrupted", true }}, &Record{}
+		for _, event := range c.events {
+			old.Note(event)
 		}
-	}
-	if !Runs(tools[3]) {
-		t.Error("a tool that reads the host's own data does not run")
-	}
-}
-
-func TestAnUnknownEffectIsUnknownAgain(t *testing.T) {
-	record := &Record{}
-	record.Note(engine.Event{Type: engine.EventToolCalled, Tool: "pay", CallID: "1"})
-	record.Note(engine.Event{Type: engine.EventToolResult, Tool: "pay", CallID: "1", Status: "error", Output: "Error: no answer"})
-	record.Note(engine.Event{Type: engine.EventEffectUnknown, Tool: "pay", CallID: "1"})
-	if _, err := record.Answer(engine.Tool{Name: "pay"}, engine.ToolCall{Args: []byte("{}")}); !errors.Is(err, engine.ErrUnknownEffect) || err.Error() != "no answer" {
-		t.Errorf("it gave %v", err)
+		again.Note(called)
+		got, err := old.Answer(engine.Tool{Name: "bank__pay"}, engine.ToolCall{Args: []byte(`{"to":"ann"}`)})
+		if err != nil {
+			got = err.Error()
+		}
+		s := &session.Session{}
+		if compared := old.Compare(s, old.Side(s, nil), again.Side(s, nil)); !compared.Same() || !strings.Contains(got, c.want) {
+			t.Errorf("%s: got %q, and %+v", name, got, compared)
+		}
 	}
 }

@@ -4,8 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/archmax/archmax/internal/assemble"
+	"github.com/archmax/archmax/internal/infra/meters"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
 	"github.com/archmax/archmax/internal/service/spend"
@@ -14,7 +16,7 @@ import (
 // reserveCost enters the most that an attempt can cost in the ledger, before it is sent. If
 // the spend cap has no room for that, the error is a [*model.Deferral], which parks the session.
 func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (transport.Settle, error) {
-	call := spend.Call{EnvironmentID: r.Lease.EnvironmentID, Workflow: r.Lease.Workflow, SessionID: r.Lease.ID, Fence: r.Lease.Fence, Model: attempt.Model}
+	call := spend.Call{EnvironmentID: r.Lease.EnvironmentID, Workflow: r.Lease.Workflow, SessionID: r.Lease.ID, Tenant: r.Lease.Tenant, Fence: r.Lease.Fence, Model: attempt.Model}
 	if err := r.chargeToBatch(ctx, &call); err != nil {
 		r.AbandonOnError(ctx, err)
 		return nil, err
@@ -27,7 +29,15 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 	if refusal != nil {
 		return nil, refusal
 	}
-	return func(consumed transport.Consumed) { r.settleCost(call, attempt, consumed) }, nil
+	began := time.Now()
+	return func(consumed transport.Consumed) {
+		measured := meters.ModelCall{Provider: attempt.Provider, Model: attempt.Model, Took: time.Since(began), Failed: !consumed.Billable || consumed.BrokeOff}
+		if consumed.Usage != nil {
+			measured.InputTokens, measured.OutputTokens = consumed.Usage.InputTokens, consumed.Usage.OutputTokens
+		}
+		r.service.Meters.ModelCalled(measured)
+		r.settleCost(call, attempt, consumed)
+	}, nil
 }
 
 // reserve goes by the worst case if the model has a rate. Without one there is no worst case,
@@ -57,7 +67,7 @@ func (r *Run) reserve(ctx context.Context, call *spend.Call, attempt assemble.Pr
 func (r *Run) refuse(limit spend.Cap, why string) *model.Deferral {
 	r.refusedBy.Store(&limit)
 	_, end := limit.Span(r.service.Now())
-	return &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, $%g a %s, %s", limit.Workflow, limit.Amount.Dollars(), limit.Period, why)}
+	return &model.Deferral{Until: end, Reason: fmt.Sprintf("The spend cap of %s, %s, %s", limit.Workflow, limit, why)}
 }
 
 // chargeToBatch puts the call of a started session under its starter's cap, unless only its own workflow has one.
@@ -67,7 +77,7 @@ func (r *Run) chargeToBatch(ctx context.Context, call *spend.Call) error {
 	}
 	caps, err := spend.Caps(r.service.DB.Live(ctx), call.EnvironmentID)
 	capped := func(workflow string) bool {
-		return slices.ContainsFunc(caps, func(c spend.Cap) bool { return c.Workflow == workflow })
+		return slices.ContainsFunc(caps, func(c spend.Cap) bool { return c.Workflow == workflow && (c.Per == "" || call.Tenant != "") })
 	}
 	if capped(r.Lease.BatchWorkflow) || !capped(call.Workflow) {
 		call.Workflow, call.BatchID = r.Lease.BatchWorkflow, r.Lease.BatchID

@@ -59,8 +59,10 @@ func (r *Run) notifyOfCap(tx *db.Tx, row sessions.Row, limit spend.Cap) error {
 	scope := fmt.Sprint(row.Mode, " ", end.Unix())
 	if limit.Period == spend.Session {
 		scope = row.ID
+	} else if limit.Per == spend.PerTenant {
+		scope += " " + row.Tenant
 	}
-	words := fmt.Sprintf("$%g a %s", limit.Amount.Dollars(), limit.Period)
+	words := limit.String()
 	return r.service.Notifications.NotifyOfSession(tx, row, notifications.Event{
 		Type: notifications.CapReached, Topic: limit.Workflow + " " + words + " " + scope,
 		Data: notifications.Data{Cap: words, ResumeAt: session.Instant{Time: end}},

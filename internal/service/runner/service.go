@@ -23,6 +23,7 @@ import (
 	"github.com/archmax/archmax/internal/base/together"
 	"github.com/archmax/archmax/internal/infra/blob"
 	"github.com/archmax/archmax/internal/infra/db"
+	"github.com/archmax/archmax/internal/infra/meters"
 	"github.com/archmax/archmax/internal/infra/vault"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/service/content"
@@ -56,6 +57,7 @@ type Service struct {
 	Log           *slog.Logger
 	Now           func() time.Time
 	Tracing       trace.TracerProvider
+	Meters        *meters.Meters
 	Node          *sessions.Node
 	Content       *content.Service
 	Kits          *kits.Service

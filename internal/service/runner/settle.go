@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -38,11 +39,17 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	event["status"] = s.Status
 	r.emit(EventSettled, event)
 	failed := hasJustFailed(*row, s, f, refusal != nil)
+	changedOutcome := r.tried && refusal == nil && f.Kind != sessions.Reply || failed || s.Status != sessions.SettledSummary(*row).Status
 	endedWell := s.Park == nil && !failed && len(s.Effects.Unknown) == 0
 	change := r.Lease.Change
 	if endedWell && f.Kind == sessions.Send && !r.slots.taken { // the others need statements of their own, which would hold up a group
 		change = r.Lease.ChangeTogether
 	}
+	defer func() {
+		if err == nil && changedOutcome && r.Lease.Mode != sessions.Evaluating {
+			r.service.Meters.SessionReached(r.Lease.Mode, string(sessions.OutcomeOf(s.Summary())))
+		}
+	}()
 	return change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
 		before := *current
 		if err := r.Lease.Settle(tx, current, s, how); err != nil {
@@ -111,15 +118,15 @@ func (r *Run) holdForCap(tx *db.Tx, row *sessions.Row) error {
 	if refusedBy != nil {
 		workflow = refusedBy.Workflow // it may be a starter's
 	}
-	limit, err := spend.LockCap(tx, row.EnvironmentID, workflow)
+	caps, err := spend.LockCaps(tx, row.EnvironmentID, workflow)
 	if err != nil {
 		return err
 	}
-	if refusedBy == nil || *refusedBy != limit {
+	if refusedBy == nil || !slices.Contains(caps, *refusedBy) {
 		row.TimerAt = tx.Now
 		return nil
 	}
-	return r.notifyOfCap(tx, *row, limit)
+	return r.notifyOfCap(tx, *row, *refusedBy)
 }
 
 const codeCancelled = "session.cancelled"

@@ -35,6 +35,7 @@ func (r Row) Erase(tx *db.Tx) error {
 		"DELETE FROM open_decisions WHERE session_id = $1",
 		"DELETE FROM notifications WHERE session_id = $1",
 		"DELETE FROM replays WHERE session_id = $1",
+		"DELETE FROM feedback WHERE session_id = $1",
 	} {
 		if err := tx.Exec(statement, r.ID); err != nil {
 			return err
@@ -47,6 +48,14 @@ func (r Row) Erase(tx *db.Tx) error {
 // AwaitErased returns once all of an erased session is gone.
 func (r Row) AwaitErased(ctx context.Context, d *db.DB) error {
 	return purge.Row{Table: purge.Sessions, ID: r.ID}.Await(ctx, d)
+}
+
+// FinishErasing deletes what [Row.Erase] has left to a job, for a caller that is a job itself.
+func (r Row) FinishErasing(ctx context.Context, d *db.DB) error {
+	if left, err := d.Live(ctx).Has("SELECT 1 FROM sessions WHERE id = $1", r.ID); err != nil || !left {
+		return err
+	}
+	return purge.Row{Table: purge.Sessions, ID: r.ID}.Delete(ctx, d)
 }
 
 // RestoreErasures adds a job for each session that is being deleted.

@@ -59,6 +59,6 @@ func TestEachFilterReadsItsIndexInOrder(t *testing.T) {
 			query, args := filter.query("main", db.Cursor{Limit: 20})
 			uses(index, query, args...)
 		}
-		uses("firings_by_opener", selectThreads, "main", "~", 21, "ann@example.com")
+		uses("firings_by_opener", selectThreads, "main", "~", 21, "ann@example.com", "")
 	}, "main")
 }

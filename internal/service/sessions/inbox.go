@@ -88,6 +88,9 @@ func (r *Row) Enqueue(tx *db.Tx, f Firing, key string, blobHashes ...string) err
 	for i := 0; i < len(blobHashes) && err == nil; i++ {
 		err = tx.Exec("INSERT INTO firing_blobs (session_id, organization_id, hash) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", r.ID, r.OrganizationID, blobHashes[i])
 	}
+	if err == nil {
+		err = r.QueueForIndex(tx)
+	}
 	// A holder looks into the inbox before it lets go.
 	if err == nil && r.NodeID == "" && !r.Asleep(tx.Now) {
 		err = r.wakeAt(tx, tx.Now)
@@ -99,17 +102,17 @@ var (
 	insertFiring = db.NewStatement(`INSERT INTO firings (session_id, number, kind, actor, created_at, first_record, last_record, attempts, refusal, idempotency_key, input)
 		SELECT v.id, v.number, v.kind, v.actor, v.at, v.first, 0, 0, v.refusal, NULLIF(v.key, ''), v.input FROM {values}`,
 		"id", "number", "kind", "actor", "at", "first", "refusal", "key", "input")
-	insertEnqueued = db.NewStatement(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, tenant, summary, status, state,
+	insertEnqueued = db.NewStatement(`INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, rollout, tenant, summary, status, state,
 		created_at, updated_at, due_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events)
-		SELECT v.id, v.organization, v.agent, v.environment, v.name, v.workflow, v.mode, v.commit_id, v.tenant, v.summary, 'running', '',
+		SELECT v.id, v.organization, v.agent, v.environment, v.name, v.workflow, v.mode, v.commit_id, v.rollout, v.tenant, v.summary, 'running', '',
 		v.at, v.at, v.at, 0, '', 0, 0, 1, 0, 0, 0 FROM {values}`,
-		"id", "organization", "agent", "environment", "name", "workflow", "mode", "commit_id", "tenant", "summary", "at")
+		"id", "organization", "agent", "environment", "name", "workflow", "mode", "commit_id", "rollout", "tenant", "summary", "at")
 )
 
 func (r *Row) storeEnqueued(tx *db.Tx) error {
 	if r.unstored {
 		r.unstored = false
-		return insertEnqueued.Exec(tx, r.ID, r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, r.Workflow, r.Mode, r.Commit.String(), r.Tenant, r.Summary, tx.Now)
+		return insertEnqueued.Exec(tx, r.ID, r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, r.Workflow, r.Mode, r.Commit.String(), r.Rollout, r.Tenant, r.Summary, tx.Now)
 	}
 	return tx.Exec("UPDATE sessions SET firings = $2, cancel_before = $3, status = $4, due_at = $5, updated_at = $6, deferred = 0 WHERE id = $1",
 		r.ID, r.Firings, r.CancelBefore, string(r.Status), r.DueAt, tx.Now)

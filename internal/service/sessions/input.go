@@ -39,6 +39,11 @@ type Input struct {
 	Sessions []string `json:"sessions,omitempty"`
 }
 
+// FiredMessage is the message of a firing whose trigger takes none from its payload.
+func FiredMessage(trigger string) string {
+	return "The trigger '" + trigger + "' fired. Its payload is the last item of the variable '" + PayloadsVariable + "'."
+}
+
 // VariablesFor gives the variables that a firing sets in a session. They are not copied, since they can be large.
 func (in Input) VariablesFor(s *session.Session) map[string]any {
 	variables := make(map[string]any, len(in.Variables)+1)

@@ -146,7 +146,7 @@ func (l *Lease) Settle(tx *db.Tx, r *Row, s *session.Session, how Settlement) er
 		r.TimerAt = db.Time{}
 	}
 	err := settleFiring.Exec(tx, r.ID, r.Settled, l.tail.length(), how.Refusal)
-	return errors.Join(err, r.describe(tx, s, how.Repeatable), r.noteUsage(tx, s), r.leaveLines(tx))
+	return errors.Join(err, r.describe(tx, s, how.Repeatable), r.noteUsage(tx, s), r.leaveLines(tx), r.QueueForIndex(tx))
 }
 
 var (

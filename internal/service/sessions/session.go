@@ -65,6 +65,8 @@ type Row struct {
 
 	// BatchID and BatchWorkflow are set in a started session. They are those of the first session in its chain of starters.
 	BatchID, BatchWorkflow string
+	// Rollout is the number of the version whose rollout chose between that version and the one before for this session, or 0.
+	Rollout int64
 	// unstored means that the row is stored with its first firing.
 	unstored bool
 }
@@ -72,7 +74,7 @@ type Row struct {
 const (
 	rowColumns = `id, organization_id, agent_id, environment_id, name, workflow, mode, commit_id, status, state, summary,
 		created_at, updated_at, timer_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant,
-		due_at, outage, outage_reason, postponed_at, in_line, batch_id, batch_workflow`
+		due_at, outage, outage_reason, postponed_at, in_line, batch_id, batch_workflow, rollout`
 	selectRows = "SELECT " + rowColumns + " FROM sessions"
 )
 
@@ -81,7 +83,7 @@ func (r Row) Busy() bool { return r.Settled < r.Firings }
 
 // New is [Open] for a session whose name has just been generated, so that it cannot exist. [Row.Enqueue] stores it.
 func New(tx *db.Tx, r Row) Row {
-	return Row{ID: db.NewID(), Place: r.Place, Name: r.Name, Workflow: r.Workflow, Mode: r.Mode, Commit: r.Commit, Tenant: r.Tenant,
+	return Row{ID: db.NewID(), Place: r.Place, Name: r.Name, Workflow: r.Workflow, Mode: r.Mode, Commit: r.Commit, Rollout: r.Rollout, Tenant: r.Tenant,
 		Summary: []byte("{}"), CreatedAt: tx.Now, UpdatedAt: tx.Now, unstored: true}
 }
 
@@ -89,9 +91,9 @@ func New(tx *db.Tx, r Row) Row {
 // session, it creates one from r.
 func Open(tx *db.Tx, r Row, thread string) (Row, error) {
 	created, isNew, err := db.Maybe[Row](tx, `INSERT INTO sessions (id, organization_id, agent_id, environment_id, name, thread, workflow, mode, commit_id, status, state, summary,
-		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant)
-		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12) ON CONFLICT DO NOTHING RETURNING `+rowColumns,
-		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now, r.Tenant)
+		created_at, updated_at, deferred, node_id, fence, recoveries, firings, settled, cancel_before, events, tenant, rollout)
+		VALUES ($1, $2, $3, $4, $5, NULLIF($6, ''), $7, $8, $9, '', '', $10, $11, $11, 0, '', 0, 0, 0, 0, 0, 0, $12, $13) ON CONFLICT DO NOTHING RETURNING `+rowColumns,
+		db.NewID(), r.OrganizationID, r.AgentID, r.EnvironmentID, r.Name, thread, r.Workflow, r.Mode, r.Commit, []byte("{}"), tx.Now, r.Tenant, r.Rollout)
 	if err != nil || isNew {
 		return created, err
 	}
@@ -116,6 +118,12 @@ func Lock(tx *db.Tx, environmentID, name string) (Row, error) {
 // LockByID is like Lock, for the id of the session's row.
 func LockByID(tx *db.Tx, id string) (Row, error) {
 	return db.Find[Row](tx, problem.NotFound("session", id), selectRows+" WHERE id = $1"+tx.ForUpdate(), id)
+}
+
+// Listed returns those of the sessions with these ids that lists show.
+func Listed(tx *db.Tx, ids []string) ([]Row, error) {
+	among, list := tx.Among("id", ids)
+	return db.All[Row](tx, selectRows+" WHERE "+among+" AND "+isListed, list)
 }
 
 // Current reads the row again.

@@ -41,6 +41,11 @@ func (r Row) StarterOf(tx *db.Tx, name string) (string, error) {
 	return starterID, err
 }
 
+// Started lists the ids of the rows of the sessions that this one has started.
+func (r Row) Started(tx *db.Tx) ([]string, error) {
+	return db.All[string](tx, "SELECT session_id FROM started_sessions WHERE starter_id = $1", r.ID)
+}
+
 // Start creates a session on this one's version, in its mode and for its tenant. The caller must have locked the name
 // and found its key unused, and must queue the first firing in the same transaction.
 func (r Row) Start(tx *db.Tx, workflow, name string) (Row, error) {

@@ -84,3 +84,15 @@ func RestoreJobs(tx *db.Tx) error {
 func WakeOverdue(tx *db.Tx) error {
 	return wakeAll(tx, "SELECT "+wakeColumns+" FROM sessions WHERE node_id = '' AND due_at IS NOT NULL AND due_at < $1 ORDER BY due_at LIMIT 1000", tx.Now.Plus(-5*time.Minute))
 }
+
+// A Backlog is the sessions that are due, and that no node has taken up yet.
+type Backlog struct {
+	Sessions int64
+	// Oldest is when the first of them fell due, or zero.
+	Oldest db.Time
+}
+
+// BacklogOf measures the whole cluster's backlog.
+func BacklogOf(tx *db.Tx) (Backlog, error) {
+	return db.Get[Backlog](tx, "SELECT COUNT(*) AS sessions, MIN(due_at) AS oldest FROM sessions WHERE node_id = '' AND due_at IS NOT NULL AND due_at <= $1", tx.Now)
+}

@@ -7,12 +7,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
 // A Call is one request to a model. Workflow is the one that it is charged to.
 type Call struct {
-	ID, EnvironmentID, Workflow, SessionID string
+	ID, EnvironmentID, Workflow, SessionID, Tenant string
 	// BatchID is set if the session shares a cap per session with the one that has this id, and all others that it has started.
 	BatchID string `db:"-"`
 	// Fence identifies the session lease that the call was made under.
@@ -92,7 +93,7 @@ func (l *Ledger) Drop(c Call) error {
 // ChargeOrphans charges the full reservation of each call whose session lease has ended.
 func (l *Ledger) ChargeOrphans(ctx context.Context) error {
 	live := l.db.Live(ctx)
-	orphans, err := db.All[Call](live, `SELECT id, environment_id, workflow, session_id, fence, model, day, '`+Estimated+`' AS state, cost FROM spend_calls c
+	orphans, err := db.All[Call](live, `SELECT id, environment_id, workflow, session_id, tenant, fence, model, day, '`+Estimated+`' AS state, cost FROM spend_calls c
 		WHERE c.state = 'reserved' AND NOT EXISTS (SELECT 1 FROM sessions s WHERE s.id = c.session_id AND s.fence = c.fence AND s.node_id IN `+live.LiveNodes()+") ORDER BY id")
 	if err != nil || len(orphans) == 0 {
 		return err
@@ -104,15 +105,15 @@ func (l *Ledger) ChargeOrphans(ctx context.Context) error {
 	return l.db.Write(ctx, func(tx *db.Tx) error { return l.store(tx, entries) })
 }
 
-const insertCalls = `INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens)
+const insertCalls = `INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens, tenant)
 	SELECT * FROM {values}`
 
 func newCalls() *db.Values {
-	return db.NewValues("id", "environment_id", "workflow", "session_id", "fence", "model", "day", "state", "cost", "input_tokens", "output_tokens")
+	return db.NewValues("id", "environment_id", "workflow", "session_id", "fence", "model", "day", "state", "cost", "input_tokens", "output_tokens", "tenant")
 }
 
 func (c Call) addTo(calls *db.Values) {
-	calls.Add(c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens)
+	calls.Add(c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens, c.Tenant)
 }
 
 func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
@@ -139,31 +140,42 @@ func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
 	for _, id := range slices.Concat(addedIDs, changedIDs) {
 		byID[id].stored = true
 	}
-	return l.addToDays(tx, entries)
+	if err := l.addToDays(tx, entries, addToModels, func(c Call) string { return c.Model }); err != nil {
+		return err
+	}
+	ofTenants := lists.Filter(entries, func(e *entry) bool { return e.Tenant != "" })
+	return l.addToDays(tx, ofTenants, addToTenants, func(c Call) string { return c.Tenant })
 }
 
-// addToDays adds the calls that were just settled to this node's totals.
-func (l *Ledger) addToDays(tx *db.Tx, entries []*entry) error {
+const (
+	totalColumns = "calls, unrated, estimated, input_tokens, output_tokens, cost"
+	addToTotal   = `DO UPDATE SET calls = d.calls + excluded.calls, unrated = d.unrated + excluded.unrated, estimated = d.estimated + excluded.estimated,
+		input_tokens = d.input_tokens + excluded.input_tokens, output_tokens = d.output_tokens + excluded.output_tokens, cost = d.cost + excluded.cost`
+	addToModels = "INSERT INTO spend_days AS d (environment_id, workflow, day, model, node_id, " + totalColumns +
+		") SELECT * FROM {values} WHERE true ON CONFLICT (environment_id, workflow, day, model, node_id) " + addToTotal
+	addToTenants = "INSERT INTO tenant_spend AS d (environment_id, workflow, day, tenant, node_id, " + totalColumns +
+		") SELECT * FROM {values} WHERE true ON CONFLICT (environment_id, tenant, workflow, day, node_id) " + addToTotal
+)
+
+// addToDays adds the calls that were just settled to this node's totals for each model, or for each tenant.
+func (l *Ledger) addToDays(tx *db.Tx, entries []*entry, statement string, by func(Call) string) error {
 	totals := map[[4]string]Total{}
 	for _, e := range entries {
 		if e.stored && e.State != reserved {
-			key := [4]string{e.EnvironmentID, e.Workflow, e.Day, e.Model}
+			key := [4]string{e.EnvironmentID, e.Workflow, e.Day, by(e.Call)}
 			total := totals[key]
 			total.Add(e.total())
 			totals[key] = total
 		}
 	}
-	days := db.NewValues("environment_id", "workflow", "day", "model", "node_id", "calls", "unrated", "estimated", "input_tokens", "output_tokens", "cost")
+	days := db.NewValues("environment_id", "workflow", "day", "key", "node_id", "calls", "unrated", "estimated", "input_tokens", "output_tokens", "cost")
 	// In one order, two transactions cannot wait for each other's rows.
 	for _, key := range slices.SortedFunc(maps.Keys(totals), func(a, b [4]string) int { return slices.Compare(a[:], b[:]) }) {
 		t := totals[key]
 		days.Add(key[0], key[1], key[2], key[3], l.nodeID, t.Calls, t.Unrated, t.Estimated, t.InputTokens, t.OutputTokens, int64(t.Cost))
 		tx.Notify(RoomChanged, capKey(key[0], key[1]))
 	}
-	return tx.ExecOver(days, `INSERT INTO spend_days AS d (environment_id, workflow, day, model, node_id, calls, unrated, estimated, input_tokens, output_tokens, cost)
-		SELECT * FROM {values} WHERE true ON CONFLICT (environment_id, workflow, day, model, node_id) DO UPDATE SET calls = d.calls + excluded.calls,
-		unrated = d.unrated + excluded.unrated, estimated = d.estimated + excluded.estimated, input_tokens = d.input_tokens + excluded.input_tokens,
-		output_tokens = d.output_tokens + excluded.output_tokens, cost = d.cost + excluded.cost`)
+	return tx.ExecOver(days, statement)
 }
 
 func (c Call) total() Total {

@@ -137,7 +137,7 @@ func TestACallStopsWaitingWhenItIsCancelledOrTheCapGoes(t *testing.T) {
 		if cancel(); !errors.Is(<-results, context.Canceled) {
 			t.Error("a call did not wait")
 		}
-		b.Do(func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work")) })
+		b.Do(func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work", "")) })
 		b.check(<-results)
 	})
 }
@@ -165,9 +165,30 @@ func TestACapCoversItsPeriodAndItsWorkflowOnly(t *testing.T) {
 		b.Pass(24 * time.Hour)
 		b.fits(true, call("another", 100))
 
-		b.Do(func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work")) })
+		b.Do(func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work", "")) })
 		b.fits(true, call("another", 500))
-		b.Refuses("cap.not_found", func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work")) })
+		b.Refuses("cap.not_found", func(tx *db.Tx) { testdb.Check(RemoveCap(tx, "main", "work", "")) })
+	})
+}
+
+func TestATenantThatWaitsForItsOwnCapHoldsUpNoOther(t *testing.T) {
+	onBoth(t, func(_ *testing.T, b books) {
+		of := func(tenant string, cost Money) *Call {
+			c := call("s-"+tenant, cost)
+			c.Tenant = tenant
+			return c
+		}
+		b.setCap(Day, 250)
+		b.Do(func(tx *db.Tx) {
+			testdb.Check(Cap{Workflow: "work", Period: Day, Amount: 100, Per: PerTenant}.Set(tx, "main"))
+		})
+		b.settle(of("a", 0), Measured, 60)
+		b.fits(false, of("a", 41))
+		b.waiting([]bool{false, true, false, true}, of("a", 40), of("a", 1), of("b", 100), of("c", 51))
+		b.fits(false, of("", 191))
+		b.Pass(24 * time.Hour)
+		b.fits(true, of("", 150))
+		b.fits(true, of("a", 100))
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/infra/db"
 )
 
@@ -16,7 +17,7 @@ const recheckEvery = 10 * time.Second
 
 func capKey(environmentID, workflow string) string { return environmentID + " " + workflow }
 
-// A capQueue has this node's calls that wait under one cap, oldest first. One transaction checks them
+// A capQueue has this node's calls that wait under one workflow's caps, oldest first. One transaction checks them
 // all, so the load on the database does not grow with their number. It exists only while it has any.
 type capQueue struct {
 	// arrived are the waiters that its goroutine has not taken yet. The ledger's lock guards them.
@@ -113,37 +114,66 @@ type usage struct {
 	blocked bool
 }
 
-// admit stores the reservations that fit under the cap that all the waiters have.
+// A scope is the calls that share the amount of one cap.
+type scope struct{ per, owner string }
+
+func (c Cap) scopeOf(call *Call) scope {
+	switch {
+	case c.Period == Session:
+		return scope{c.Per, call.batch()}
+	case c.Per == PerTenant:
+		return scope{c.Per, call.Tenant}
+	}
+	return scope{}
+}
+
+// admit stores the reservations that fit under the caps of the waiters' workflow.
 func admit(tx *db.Tx, waiting []*waiter) error {
-	limit, err := LockCap(tx, waiting[0].call.EnvironmentID, waiting[0].call.Workflow)
+	caps, err := LockCaps(tx, waiting[0].call.EnvironmentID, waiting[0].call.Workflow)
 	if err != nil {
 		return err
 	}
-	fitting, usages := newCalls(), map[string]usage{}
+	fitting, usages := newCalls(), map[scope]*usage{}
 	for _, w := range waiting {
-		var scope string
-		if limit.Period == Session {
-			scope = w.call.batch()
-		}
-		used, known := usages[scope]
-		if !known {
-			if used, err = limit.used(tx, w.call); err != nil {
-				return err
+		covering := lists.Filter(caps, func(c Cap) bool { return c.covers(w.call) })
+		used := make([]*usage, len(covering))
+		for i, limit := range covering {
+			if used[i] = usages[limit.scopeOf(w.call)]; used[i] == nil {
+				found, err := limit.used(tx, w.call)
+				if err != nil {
+					return err
+				}
+				used[i], usages[limit.scopeOf(w.call)] = &found, &found
 			}
 		}
-		w.waits = false
-		switch capped := limit.Period != ""; {
-		case capped && used.Spent+w.call.Cost > limit.Amount:
-			w.exceeded = &limit
-		case capped && (used.blocked || used.Spent+used.Reserved+w.call.Cost > limit.Amount):
-			w.waits, used.blocked = true, true
-		default:
-			w.call.Day, used.Reserved = tx.Now.Format(time.DateOnly), used.Reserved+w.call.Cost
+		if w.fit(covering, used) {
+			w.call.Day = tx.Now.Format(time.DateOnly)
 			w.call.addTo(fitting)
 		}
-		usages[scope] = used
 	}
 	return tx.ExecOver(fitting, insertCalls)
+}
+
+// fit takes the call's room under each cap, or else notes why it has none. A call that waits for
+// its tenant's cap, which comes first, does not hold up the calls of others under the shared one.
+func (w *waiter) fit(caps []Cap, used []*usage) bool {
+	w.waits, w.exceeded = false, nil
+	for i, limit := range caps {
+		if used[i].Spent+w.call.Cost > limit.Amount {
+			w.exceeded = &limit
+			return false
+		}
+	}
+	for i, limit := range caps {
+		if used[i].blocked || used[i].Spent+used[i].Reserved+w.call.Cost > limit.Amount {
+			w.waits, used[i].blocked = true, true
+			return false
+		}
+	}
+	for _, one := range used {
+		one.Reserved += w.call.Cost
+	}
+	return true
 }
 
 func (c Call) batch() string { return cmp.Or(c.BatchID, c.SessionID) }
@@ -151,16 +181,15 @@ func (c Call) batch() string { return cmp.Or(c.BatchID, c.SessionID) }
 // used reads both sums in one statement, because settling a call moves an amount from one to the other.
 func (c Cap) used(tx *db.Tx, call *Call) (usage, error) {
 	const sum = "SELECT CAST(COALESCE(SUM(cost), 0) AS BIGINT) FROM "
-	switch c.Period {
-	case "":
-		return usage{}, nil
-	case Session:
+	if c.Period == Session {
 		const ofSession = sum + "spend_calls WHERE environment_id = $1 AND workflow = $2 AND session_id IN " +
 			"(SELECT CAST($3 AS TEXT) UNION ALL SELECT session_id FROM started_sessions WHERE batch_id = $3) AND state "
 		return db.Get[usage](tx, "SELECT ("+ofSession+"<> 'reserved') AS spent, ("+ofSession+"= 'reserved') AS reserved", call.EnvironmentID, call.Workflow, call.batch())
 	}
-	const sinceDay = " WHERE environment_id = $1 AND workflow = $2 AND day >= $3"
 	start, _ := c.Span(tx.Now.Time)
-	return db.Get[usage](tx, "SELECT ("+sum+"spend_days"+sinceDay+") AS spent, ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved') AS reserved",
-		call.EnvironmentID, call.Workflow, start.Format(time.DateOnly))
+	days, sinceDay, args := "spend_days", " WHERE environment_id = $1 AND workflow = $2 AND day >= $3", []any{call.EnvironmentID, call.Workflow, start.Format(time.DateOnly)}
+	if c.Per == PerTenant {
+		days, sinceDay, args = "tenant_spend", sinceDay+" AND tenant = $4", append(args, call.Tenant)
+	}
+	return db.Get[usage](tx, "SELECT ("+sum+days+sinceDay+") AS spent, ("+sum+"spend_calls"+sinceDay+" AND state = 'reserved') AS reserved", args...)
 }

@@ -7,7 +7,8 @@ package spend
 
 import (
 	"context"
-	"strconv"
+	"slices"
+	"strings"
 
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
@@ -26,13 +27,14 @@ type Service struct {
 // Caps lists the environment's caps, sorted by workflow.
 func (s *Service) Caps(ctx context.Context, ref *content.EnvironmentRef, at db.Cursor) (db.Page[Cap], error) {
 	all, err := content.Read(ctx, s.Content, ref, func(env *content.EnvironmentTx) ([]Cap, error) { return Caps(env.Tx, env.ID) })
-	return db.PageIn(at, all, func(c Cap) string { return c.Workflow }), err
+	return db.PageIn(at, all, func(c Cap) string { return c.Workflow + " " + c.Per }), err
 }
 
 // A NewCap is a request to set one workflow's cap.
 type NewCap struct {
 	Period string  `json:"period" enum:"day,month,session" doc:"In UTC."`
 	USD    float64 `json:"usd" minimum:"0" maximum:"100000000"`
+	Per    string  `json:"per,omitempty" enum:"tenant" doc:"With tenant, each tenant may spend this much. The workflow can have such a cap beside the one for all its sessions."`
 }
 
 // A SavedCap is a cap with warnings about anything that keeps it from being enforced.
@@ -43,7 +45,7 @@ type SavedCap struct {
 
 // SetCap sets or replaces a workflow's cap. Sessions that were waiting because of the old cap try again.
 func (s *Service) SetCap(ctx context.Context, ref *content.EnvironmentRef, workflow string, request NewCap) (SavedCap, error) {
-	saved := SavedCap{Cap: Cap{Workflow: workflow, Period: request.Period, Amount: USD(request.USD)}}
+	saved := SavedCap{Cap: Cap{Workflow: workflow, Period: request.Period, Amount: USD(request.USD), Per: request.Per}}
 	if err := names.CheckSlug("workflow", workflow); err != nil {
 		return saved, err
 	}
@@ -61,25 +63,33 @@ func (s *Service) SetCap(ctx context.Context, ref *content.EnvironmentRef, workf
 				return saved, err
 			}
 		}
+		if caps, err := LockCaps(env.Tx, env.ID, workflow); err != nil {
+			return saved, err
+		} else if saved.Per == PerTenant && !slices.ContainsFunc(caps, func(c Cap) bool { return c.Per == "" }) {
+			saved.Warnings = append(saved.Warnings, wire.Notice{Code: "cap.tenants_only", Message: "Nothing limits all tenants together, or sessions without a tenant. Set a cap for all sessions too."})
+		}
 		if err := saved.Set(env.Tx, env.ID); err != nil {
 			return saved, err
 		}
 		if err := sessions.WakeDeferred(env.Tx, env.ID, workflow); err != nil {
 			return saved, err
 		}
-		return saved, env.Audit("cap.set", workflow+" $"+strconv.FormatFloat(request.USD, 'f', -1, 64)+" a "+request.Period)
+		return saved, env.Audit("cap.set", workflow+" "+saved.String())
 	})
 }
 
 // RemoveCap deletes a workflow's cap. Sessions that were waiting because of it continue.
-func (s *Service) RemoveCap(ctx context.Context, ref *content.EnvironmentRef, workflow string) error {
+func (s *Service) RemoveCap(ctx context.Context, ref *content.EnvironmentRef, workflow, per string) error {
+	if per != "" && per != PerTenant {
+		return problem.Invalid("input.invalid", "per is tenant, or is left out for the cap of all sessions.")
+	}
 	return s.Content.Change(ctx, ref, func(env *content.EnvironmentTx) error {
-		if err := RemoveCap(env.Tx, env.ID, workflow); err != nil {
+		if err := RemoveCap(env.Tx, env.ID, workflow, per); err != nil {
 			return err
 		}
 		if err := sessions.WakeDeferred(env.Tx, env.ID, workflow); err != nil {
 			return err
 		}
-		return env.Audit("cap.remove", workflow)
+		return env.Audit("cap.remove", strings.TrimSpace(workflow+" "+per))
 	})
 }

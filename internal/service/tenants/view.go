@@ -8,11 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/content/storage"
 	"github.com/archmax/archmax/internal/service/insights"
 	"github.com/archmax/archmax/internal/service/intake"
 	"github.com/archmax/archmax/internal/service/runner"
@@ -51,9 +53,17 @@ func (v *View) Show(ctx context.Context, answer any) (any, error) {
 			page.Items[i] = summaryForTenant(summary)
 		}
 		return page, nil
+	case db.Page[insights.Conversation]:
+		return db.Page[insights.Conversation]{Next: answer.Next, Items: lists.Map(answer.Items, func(c insights.Conversation) insights.Conversation {
+			return insights.Conversation{SessionSummary: summaryForTenant(c.SessionSummary), ThreadID: c.ThreadID, Opening: c.Opening}
+		})}, nil
+	case sessions.Feedback, db.Page[storage.StoredFile]: // Their routes give a tenant only what is theirs.
+		return answer, nil
 	}
 	return nil, fmt.Errorf("a tenant has no view of %T", answer)
 }
+
+const postponedDetail = "A service is unavailable."
 
 func summaryForTenant(s insights.SessionSummary) insights.SessionSummary {
 	shown := insights.SessionSummary{
@@ -61,10 +71,10 @@ func summaryForTenant(s insights.SessionSummary) insights.SessionSummary {
 			SessionID: s.SessionID, Workflow: s.Workflow, Status: s.Status, Classification: s.Classification,
 			Exit: exitForTenant(s.Exit), Rejected: rejectionForTenant(s.Rejected), UpdatedAt: s.UpdatedAt,
 		},
-		Mode: s.Mode, CreatedAt: s.CreatedAt, Queued: s.Queued, TenantID: s.TenantID,
+		Outcome: s.Outcome, Mode: s.Mode, CreatedAt: s.CreatedAt, Queued: s.Queued, TenantID: s.TenantID,
 	}
 	if s.Postponed != "" {
-		shown.Postponed = "A service is unavailable. The session goes on by itself."
+		shown.Postponed = postponedDetail + " The session goes on by itself."
 	}
 	return shown
 }
@@ -97,7 +107,7 @@ func exitForTenant(exit *session.Exit) *session.Exit {
 
 func (v *View) detail(ctx context.Context, d insights.SessionDetail) (insights.SessionDetail, error) {
 	rules, err := v.rulesFor(ctx, d.SessionID, d.Messages)
-	shown := insights.SessionDetail{SessionSummary: summaryForTenant(d.SessionSummary), Messages: rules.conversation(d.Messages), AuditTrail: []session.Step{}}
+	shown := insights.SessionDetail{SessionSummary: summaryForTenant(d.SessionSummary), Messages: rules.conversation(d.Messages), AuditTrail: []session.Step{}, Feedback: d.Feedback}
 	shown.Variables = rules.returns(d.AuditTrail, d.Variables)
 	return shown, err
 }
@@ -201,18 +211,22 @@ func (r tenantRules) conversation(messages []session.Message) []session.Message 
 	return shown
 }
 
-// returns keeps the variables that the tenant's own triggers return. What a
-// trigger such as a webhook returns is for whoever delivered it.
+// returned lists what the tenant's own triggers return. What a trigger such as a webhook returns is for whoever delivered it.
+func (r tenantRules) returned(trail []session.Step) (params workflow.Signature) {
+	for _, step := range trail {
+		if r.workflow != nil && step.Kind == session.StepTrigger && intake.IsTenantTrigger(step.Reason) && r.workflow.Trigger(step.Reason) != nil {
+			params = append(params, r.workflow.Trigger(step.Reason).Returns...)
+		}
+	}
+	return params
+}
+
+// returns keeps only those variables.
 func (r tenantRules) returns(trail []session.Step, variables map[string]session.Variable) map[string]session.Variable {
 	shown := map[string]session.Variable{}
-	for _, step := range trail {
-		if r.workflow == nil || step.Kind != session.StepTrigger || !intake.IsTenantTrigger(step.Reason) || r.workflow.Trigger(step.Reason) == nil {
-			continue
-		}
-		for _, param := range r.workflow.Trigger(step.Reason).Returns {
-			if variable, set := variables[param.Name]; set {
-				shown[param.Name] = session.Variable{Value: variable.Value, Locked: variable.Locked}
-			}
+	for _, param := range r.returned(trail) {
+		if variable, set := variables[param.Name]; set {
+			shown[param.Name] = session.Variable{Value: variable.Value, Locked: variable.Locked}
 		}
 	}
 	return shown
@@ -220,8 +234,8 @@ func (r tenantRules) returns(trail []session.Step, variables map[string]session.
 
 // aboutTheRequest has the codes of the refusals that speak only of what the tenant sent.
 var aboutTheRequest = []string{
-	"access.forbidden", "access.unauthenticated", "body.incomplete", "input.invalid", "input.malformed", "limit.exceeded", "path.invalid",
-	"request.cancelled", "session.backlog", "session.mismatch", "session.not_found", "trigger.not_found", "workflow.not_found",
+	"access.forbidden", "access.unauthenticated", "body.incomplete", "file.not_found", "input.invalid", "input.malformed", "limit.exceeded", "path.invalid",
+	"request.cancelled", "session.backlog", "session.mismatch", "session.not_found", "text.invalid", "trigger.not_found", "workflow.not_found",
 }
 
 // refusedDetail stands for a reason that could name a server, a budget or a part of the workflow.

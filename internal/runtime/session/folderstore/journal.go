@@ -1,6 +1,7 @@
 package folderstore
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
@@ -138,6 +139,12 @@ func (j *journal) syncWithDirs() error {
 		syncs.Go(func() error { return folder.SyncDir(root, dir) })
 	}
 	return errors.Join(syncData(j.file), syncs.Wait())
+}
+
+// WriteSummary implements session.SummaryJournal.
+func (j *journal) WriteSummary(data []byte) error {
+	_, err := j.files.WriteCached("artifacts/summary.json", bytes.NewReader(data), true)
+	return err
 }
 
 // erase removes the journal last, so that an erase cut short can be repeated.

@@ -36,12 +36,25 @@ type Version struct {
 	ApprovedBy   string   `json:"approvedBy,omitempty" doc:"Who approved its widening at an enforced gate: e-mail addresses, with commas between."`
 	OverriddenBy string   `json:"overriddenBy,omitempty" doc:"The administrator who let it through the gate."`
 	Override     string   `json:"override,omitempty" doc:"Their reason."`
+	Share        Share    `json:"-" db:"rollout"`
 }
+
+// A Share says which new sessions open on a version while it is current. The zero Share means all.
+type Share struct {
+	// Base is the version that the others open on.
+	Base    git.Hash
+	Percent int
+	// Rollback means that Base is restored once the version does clearly worse.
+	Rollback bool
+}
+
+// Partial reports whether a rollout is under way.
+func (s Share) Partial() bool { return !s.Base.IsZero() }
 
 const (
 	newestNumber   = "(SELECT COALESCE(MAX(number), 0) FROM versions WHERE environment_id = $1)"
 	selectVersions = "SELECT number, commit_id, kind, description, author, author_name, source, source_id, created_at, number = " + newestNumber +
-		" AS is_current, approved_by, overridden_by, override FROM versions WHERE environment_id = $1"
+		" AS is_current, approved_by, overridden_by, override, rollout_base, rollout_percent, rollout_rollback FROM versions WHERE environment_id = $1"
 )
 
 // A History is an environment's versions.
@@ -57,6 +70,12 @@ func (h History) Add(v Version) (_ Version, err error) {
 		VALUES ($1, `+newestNumber+` + 1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12) RETURNING number`,
 		h.EnvironmentID, v.Commit, v.Kind, v.Description, v.Author, v.AuthorName, v.Source, v.SourceID, v.CreatedAt, v.ApprovedBy, v.OverriddenBy, v.Override)
 	return v, err
+}
+
+// SetShare starts, changes or ends the rollout of a version.
+func (h History) SetShare(number int64, s Share) error {
+	return h.Tx.Exec("UPDATE versions SET rollout_base = $3, rollout_percent = $4, rollout_rollback = $5 WHERE environment_id = $1 AND number = $2",
+		h.EnvironmentID, number, s.Base, s.Percent, s.Rollback)
 }
 
 // Before returns the version before a number. The first version has none.
