@@ -66,7 +66,7 @@ linters:
             - { pkg: github.com/archmax/archmax/internal/analysis, desc: infra builds on base alone }
         # The services are in rows too.
         services-for-content:
-          files: ["**/internal/service/{agents,identity,names,rehearsal,sessions,wire}/**", "!$test"]
+          files: ["**/internal/service/{agents,identity,index,names,rehearsal,sessions,wire}/**", "!$test"]
           deny:
             - { pkg: github.com/archmax/archmax/internal/service/content, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/decisions, desc: declare an interface for a later service }
@@ -75,19 +75,20 @@ linters:
             - { pkg: github.com/archmax/archmax/internal/service/resources, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/spend, desc: declare an interface for a later service }
         services-for-releases:
-          files: ["**/internal/service/{agents,content,decisions,identity,kits,names,notifications,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
+          files: ["**/internal/service/{agents,content,decisions,identity,index,kits,names,notifications,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
           deny:
             - { pkg: github.com/archmax/archmax/internal/service/environments, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/gate, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/machines, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/publishing, desc: declare an interface for a later service }
         the-runner:
-          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,kits,machines,names,notifications,publishing,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
+          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,index,kits,machines,names,notifications,publishing,rehearsal,resources,sessions,spend,wire}/**", "!$test"]
           deny:
             - { pkg: github.com/archmax/archmax/internal/service/runner, desc: declare an interface for a later service }
         services-for-requests:
-          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,kits,machines,names,notifications,publishing,rehearsal,resources,runner,sessions,spend,wire}/**", "!$test"]
+          files: ["**/internal/service/{agents,content,decisions,environments,gate,identity,index,kits,machines,names,notifications,publishing,rehearsal,resources,runner,sessions,spend,wire}/**", "!$test"]
           deny:
+            - { pkg: github.com/archmax/archmax/internal/service/bulk, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/editor, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/evaluations, desc: declare an interface for a later service }
             - { pkg: github.com/archmax/archmax/internal/service/insights, desc: declare an interface for a later service }

@@ -37,7 +37,7 @@ func (u *user) finds(query, want string) {
 }
 
 func TestSessionsAreFoundByWhatTheyAreAbout(t *testing.T) {
-	onBothStopped(t, func(_ *testing.T, owner *user) {
+	onBothStopped(t, func(t *testing.T, owner *user) {
 		owner.withBank()
 		first := owner.runs(orders, obedient)
 		day := func() string { return owner.world.config.Now().UTC().Format(time.DateOnly) }
@@ -71,7 +71,7 @@ func TestSessionsAreFoundByWhatTheyAreAbout(t *testing.T) {
 		owner.get(sessionsOf+"?trigger=order").is("items.0.about", "id: ORD-2000, total: 12.5")
 		owner.get(sessionsOf+"?status=failed").is("items.*.outcome", "cancelled failed", "items.1.exit.reason", "It is sold out.")
 		if row := owner.get(sessionsOf+"?q=muller").is("items.0.about", "Where is /orders/ORD-1042.pdf, Müller? 注文番号"); row.text("items.0.costUsd") == "" {
-			owner.t.Error("the row has no cost")
+			t.Error("the row has no cost")
 		}
 
 		owner.want(200, start, message("production", "near", "message", "And a teapot"))

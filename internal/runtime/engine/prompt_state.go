@@ -24,7 +24,10 @@ func waitingDirective(reason string) string {
 }
 
 // movedLead follows the heading of every state but the conversation's first.
-const movedLead = "What you were told for earlier states no longer holds. Go on with this task now."
+const movedLead = "What you were told for earlier states no longer holds."
+
+// startLine ends a state's block. Without it, a small model says what it would do and ends its turn.
+const startLine = "Start now, with a tool call, unless you only have to answer or ask the person."
 
 const mustResetLine = "The previous turn ended here, at the end of the workflow. Call `archmax_reset` before answering, so that the new message is handled from the start."
 
@@ -64,6 +67,7 @@ func (r *run) stateBlock(b *session.Briefing, now situation, lead string) string
 		section("Checks on this state", bullets(hookLines(state))...),
 		r.signature(now.trigger),
 		r.transitions(state),
+		startLine,
 	)
 }
 
