@@ -1,0 +1,7 @@
+export { Client, type ClientOptions } from './client.js'
+export type { Answer, Environment, FiringOptions, FiringWithFiles } from './environment.js'
+export { ArchmaxError } from './errors.js'
+export type { EventOptions, SessionEvent } from './events.js'
+export { paginate } from './paging.js'
+export type { operations, paths } from './schema.js'
+export type { Schemas } from './types.js'
