@@ -1,6 +1,6 @@
 export CGO_ENABLED ?= 0
 
-.PHONY: build web test test-models lint lint-go lint-web lint-python baselines fuzz bench release vulncheck
+.PHONY: build web sdk test test-models lint lint-go lint-web lint-python python-tools baselines fuzz bench release vulncheck
 
 build:
 	go build -o bin/archmax ./cmd/archmax
@@ -33,17 +33,43 @@ lint-go:
 	golangci-lint run ./...
 	cd bench && go mod tidy -diff && golangci-lint run ./...
 
-lint-web: web/node_modules/.package-lock.json
+lint-web: web/node_modules/.package-lock.json sdk/typescript/node_modules/.package-lock.json
 	npm --prefix web run lint
-	web/node_modules/.bin/eslint --config web/eslint.outside.js bench examples internal
+	sdk/typescript/node_modules/.bin/tsc --project sdk/typescript
+	web/node_modules/.bin/eslint --config web/eslint.outside.js bench examples internal sdk
+	web/node_modules/.bin/prettier --config web/package.json --check --log-level warn \
+	  'sdk/**/*.{ts,mjs}' '!sdk/typescript/src/schema.ts' 'examples/embedded-chat/**/*.{js,css,html}'
+
+sdk/typescript/node_modules/.package-lock.json: sdk/typescript/package-lock.json
+	npm --prefix sdk/typescript ci --ignore-scripts --no-audit --no-fund
 
 PYTHON_TOOLS = $(ARCHMAX_TEST_CACHE)/python-tools
+RUFF_OPTIONS = --no-cache --line-length 120 --target-version py310
 
-lint-python:
+# Beside the tools, it has what the checked code imports.
+python-tools:
 	test -d "$(PYTHON_TOOLS)" || python3 -m venv "$(PYTHON_TOOLS)"
-	"$(PYTHON_TOOLS)/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 gguf==0.19.0
-	"$(PYTHON_TOOLS)/bin/ruff" check --no-cache --line-length 120 --extend-select E,I,ANN,B,UP internal/testenv/realmodel
+	"$(PYTHON_TOOLS)/bin/pip" install --quiet ruff==0.17.8 mypy==2.5.0 datamodel-code-generator==0.118.0 \
+	  gguf==0.19.0 httpx==0.29.0 httpx-sse==0.4.3 standardwebhooks==1.4.2
+
+lint-python: python-tools
+	"$(PYTHON_TOOLS)/bin/ruff" check $(RUFF_OPTIONS) --extend-select E,I,ANN,B,UP .
+	"$(PYTHON_TOOLS)/bin/ruff" format $(RUFF_OPTIONS) --check --exclude models.py sdk/python
 	"$(PYTHON_TOOLS)/bin/mypy" --strict --cache-dir "$(PYTHON_TOOLS)/cache" internal/testenv/realmodel
+	"$(PYTHON_TOOLS)/bin/mypy" --strict --cache-dir "$(PYTHON_TOOLS)/cache" --python-version 3.10 sdk/python/src sdk/python/test
+
+# The clients' types are committed, so that they install from a checkout without Go.
+PRINT_OPENAPI = go run ./web/openapi
+
+sdk: web/node_modules/.package-lock.json python-tools
+	mkdir -p bin
+	$(PRINT_OPENAPI) >bin/openapi.json
+	web/node_modules/.bin/openapi-typescript bin/openapi.json --default-non-nullable=false --output sdk/typescript/src/schema.ts
+	"$(PYTHON_TOOLS)/bin/datamodel-codegen" --input bin/openapi.json --input-file-type openapi \
+	  --output-model-type typing.TypedDict --no-use-closed-typed-dict --target-python-version 3.10 \
+	  --use-field-description --use-single-line-docstring --formatters builtin \
+	  --custom-file-header "$$(printf '# Generated from the OpenAPI document by make sdk. Do not edit it.\n# ruff: noqa: E501')" \
+	  --output sdk/python/src/archmax_client/models.py
 
 # Adds what is new in the Go API, the routes and the commands to what CI holds later code to.
 baselines:

@@ -1,11 +1,13 @@
 """A typed client for an archmax server. The bodies of requests and answers are in `archmax_client.models`."""
 
+from standardwebhooks import WebhookVerificationError
+
 from .client import Client
 from .environment import Answer, Environment
 from .errors import ArchmaxError
 from .events import SessionEvent
 from .uploads import Files
-from .webhooks import WebhookEvent, WebhookVerificationError, verify_webhook
+from .webhooks import WebhookEvent, verify_webhook
 
 __all__ = [
     "Answer",

@@ -1,5 +1,5 @@
 # Generated from the OpenAPI document by make sdk. Do not edit it.
-# ruff: noqa: E501, I001
+# ruff: noqa: E501
 
 from __future__ import annotations
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, TypedDict, cast
 
 from standardwebhooks import Webhook
-from standardwebhooks import WebhookVerificationError as WebhookVerificationError
 
 
 class WebhookEvent(TypedDict):
