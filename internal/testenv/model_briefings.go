@@ -38,7 +38,7 @@ func gatherBriefings(sent []ModelMessage) (messages []ModelMessage) {
 				brief(&messages[0], briefing)
 			}
 		}
-		if text != "(The session goes on.)" {
+		if text != "(The session begins.)" && text != "(The session goes on.)" {
 			messages = append(messages, m)
 		}
 	}

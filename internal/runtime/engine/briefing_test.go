@@ -146,7 +146,7 @@ func TestOnlyWhatHasChangedIsToldAndInNoMessageOfItsOwn(t *testing.T) {
 	r := newRig(t, sameGrants)
 	outcome := r.send(do(set(`{"note":1}`)), do(set(`{"bed":"north"}`)), do(advance("tend"), list), say("Done."))
 	r.has(r.requests[3].Messages[2].Text, "## Current state: sow", "Sow.", "!no longer holds")
-	sent := slices.Delete(slices.Clone(r.requests[3].Messages), 1, 3)
+	sent := r.requests[3].Messages[3:]
 	r.has(r.requests[3].System, "!Sow.")
 	r.same(len(sent), len(outcome.Messages)-1)
 	r.same(sent[2].Text, "Set note.")

@@ -16,8 +16,12 @@ import (
 // noteState is the kind of note that carries a briefing.
 const noteState = "state"
 
-// betweenAnswers stands between two assistant messages. Gemini refuses a call, such as a note's, that follows one.
-const betweenAnswers = "(The session goes on.)"
+// These user messages stand ahead of an assistant message that is the first, or follows another.
+// Gemini refuses a call, such as a note's, in either place.
+const (
+	beforeAnswers  = "(The session begins.)"
+	betweenAnswers = "(The session goes on.)"
+)
 
 // A conversation is the transcript as a model reads it, with the briefings in their places. It only grows, so that
 // each message is converted and encoded once, and a provider finds the request before it in its cache.
@@ -58,7 +62,7 @@ func (r *run) updateConversation(state *workflow.State, directive string) *sessi
 }
 
 // place puts a briefing where it needs the fewest messages, and where only the runtime can write: in the result of a control
-// tool, or else in a note of its own. Later input stays behind it. The system text cannot be taken back, so it
+// tool, or else in a note of its own. New input stays behind it. The system text cannot be taken back, so it
 // tells only a state that the session cannot leave.
 func (r *run) place(b *session.Briefing) {
 	c, s := &r.conversation, r.session
@@ -71,9 +75,6 @@ func (r *run) place(b *session.Briefing) {
 	input, noted := b.Messages, false
 	for ; input > c.read && isInput(s.Messages[input-1]); input-- {
 		noted = noted || s.Messages[input-1].Role == model.Runtime
-	}
-	if len(c.messages) == 0 && input == 0 && isUsers(s.Messages[0]) {
-		input++ // A conversation opens with a user's message.
 	}
 	carrier := -1
 	for at := input - 1; !noted && at >= c.read && s.Messages[at].Role == model.ToolResult; at-- {
@@ -103,9 +104,6 @@ var briefingTools = []string{workflow.ToolAdvance, workflow.ToolReset, workflow.
 
 func isInput(m session.Message) bool { return m.Role == model.User || m.Role == model.Runtime }
 
-// isUsers reports whether a model reads the message as a user's.
-func isUsers(m session.Message) bool { return m.Role == model.User || m.Note == session.NoteOpening }
-
 // namesSet returns the words of a result that says which variables the agent has set, so that it is not told twice.
 func namesSet(result session.Message) []string {
 	if result.Tool != workflow.ToolSetVariables {
@@ -125,7 +123,11 @@ func (c *conversation) readTo(s *session.Session, end int) {
 
 func (c *conversation) push(messages ...*model.Message) {
 	for _, message := range messages {
-		if n := len(c.messages); message.Role == model.Assistant && (n == 0 || c.messages[n-1].Role == model.Assistant) {
+		switch n := len(c.messages); {
+		case message.Role != model.Assistant:
+		case n == 0:
+			c.push(model.Added(&model.Message{Role: model.User, Text: beforeAnswers}))
+		case c.messages[n-1].Role == model.Assistant:
 			c.push(model.Added(&model.Message{Role: model.User, Text: betweenAnswers}))
 		}
 		c.messages = append(c.messages, message)
@@ -151,7 +153,7 @@ func digestText(digest session.Digest) string {
 
 func asRead(m session.Message) []*model.Message {
 	switch {
-	case isUsers(m):
+	case m.Role == model.User || m.Note == session.NoteOpening:
 		text := cmp.Or(m.Preview, m.Text)
 		if blank(text) {
 			text = "(no message)" // endpoints refuse an empty one
