@@ -78,6 +78,41 @@ export interface paths {
         patch: operations["changeEnvironment"];
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the actions on many sessions, newest first */
+        get: operations["listActions"];
+        put?: never;
+        /** Resume, cancel or delete all the sessions that a filter finds */
+        post: operations["startAction"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/actions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell how far an action has come */
+        get: operations["getAction"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/ag-ui/{workflow}": {
         parameters: {
             query?: never;
@@ -87,7 +122,7 @@ export interface paths {
         };
         get?: never;
         put?: never;
-        /** Chat with a workflow's draft, over AG-UI */
+        /** Chat with a workflow over AG-UI */
         post: operations["agUi"];
         delete?: never;
         options?: never;
@@ -495,6 +530,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/erase": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Erase a tenant's sessions, or the given ones */
+        post: operations["erase"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/evaluations": {
         parameters: {
             query?: never;
@@ -866,6 +918,43 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Tell how long finished sessions are kept */
+        get: operations["getRetention"];
+        /** Have finished sessions deleted after some days */
+        put: operations["setRetention"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/rollout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Compare the two versions of the rollout */
+        get: operations["getRollout"];
+        put?: never;
+        post?: never;
+        /** End the rollout, and restore the version before */
+        delete: operations["rollBack"];
+        options?: never;
+        head?: never;
+        /** Change the new version's share, or end the rollout with 100 */
+        patch: operations["changeRollout"];
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/sessions": {
         parameters: {
             query?: never;
@@ -913,6 +1002,23 @@ export interface paths {
         put?: never;
         /** Fail a running or parked session */
         post: operations["cancel"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/sessions/{id}/case": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Write a case that repeats a session into the draft */
+        post: operations["makeCase"];
         delete?: never;
         options?: never;
         head?: never;
@@ -981,6 +1087,23 @@ export interface paths {
         get: operations["readEvidence"];
         put?: never;
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/sessions/{id}/feedback": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say how good a session was */
+        post: operations["giveFeedback"];
         delete?: never;
         options?: never;
         head?: never;
@@ -1153,6 +1276,23 @@ export interface paths {
         post?: never;
         /** Remove a workflow's cap */
         delete: operations["removeCap"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/agents/{slug}/environments/{name}/stats": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Sum up the sessions */
+        get: operations["getStats"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -2481,6 +2621,28 @@ export interface components {
             state: string;
             tool: string;
         };
+        Action: {
+            /** @enum {string} */
+            action: "resume" | "cancel" | "delete" | "erase";
+            actor: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: int64 */
+            done: number;
+            id: string;
+            /**
+             * Format: int64
+             * @description Those that were gone by their turn, or had nothing to resume or to cancel.
+             */
+            skipped: number;
+            /**
+             * @description While it is selecting, its total is not known yet.
+             * @enum {string}
+             */
+            status: "selecting" | "running" | "finished";
+            /** Format: int64 */
+            total: number;
+        };
         Agent: {
             /** Format: date-time */
             createdAt: string;
@@ -2537,7 +2699,7 @@ export interface components {
             /** Format: int64 */
             attempts: number;
             /** @enum {string} */
-            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached";
+            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached" | "rollout.rolled_back";
             /** @description For a webhook, the header webhook-id of every attempt. */
             id: string;
             /**
@@ -2594,6 +2756,8 @@ export interface components {
             decidedBy: string;
             /** @description The transition's type. */
             edge?: string;
+            /** @description Its comments, its values and the names of its evidence have been erased. */
+            erased?: boolean;
             evidence: components["schemas"]["Evidence"][];
             /** @description The values that the member was shown, and that the agent could not change. */
             frozen?: {
@@ -2676,6 +2840,11 @@ export interface components {
             way: "publish" | "promote" | "push" | "branch" | "kit" | "descendant" | "kit-edit" | "terminal" | "parent";
         };
         Cap: {
+            /**
+             * @description With tenant, each tenant may spend this much.
+             * @enum {string}
+             */
+            per?: "tenant";
             /** @enum {string} */
             period: "day" | "month" | "session";
             /** Format: double */
@@ -2711,7 +2880,7 @@ export interface components {
         ChannelChange: {
             /** @description Also mail each decision to the members who may make it. */
             approvers?: boolean;
-            /** @description Any of decision.requested, release.requested, session.failed, effect.unknown and cap.reached. The default is all. */
+            /** @description Any of decision.requested, release.requested, session.failed, effect.unknown, cap.reached and rollout.rolled_back. The default is all. */
             events?: string[] | null;
             /** @description Leave out the values, the instructions and the reason for a failure. */
             hideValues?: boolean;
@@ -2827,6 +2996,13 @@ export interface components {
             that: string | null;
         };
         Connection: {
+            /** @description mcp, openapi: the tools that change something, although they are a GET or their server says readOnlyHint. */
+            acts?: string[] | null;
+            /**
+             * @description llm: the form of its requests. By default the address decides.
+             * @enum {string}
+             */
+            api?: "chat" | "responses" | "messages";
             /** @description access */
             audience?: string;
             /** @description llm, openapi */
@@ -2835,6 +3011,11 @@ export interface components {
             bucket?: string;
             /** @description mcp, openapi */
             collection?: string;
+            /**
+             * Format: int64
+             * @description llm: the most tokens that a model takes, its answer included.
+             */
+            contextWindow?: number;
             /** @description A credential's name, never the secret. */
             credential?: string;
             /** @description s3 */
@@ -2845,10 +3026,14 @@ export interface components {
             header?: string;
             /** @description mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key. */
             idempotent?: string[] | null;
+            /** @description mcp, openapi: the name of the credential with the client's secret at oauth.identityProvider. */
+            identityCredential?: string;
             /** @description The ancestor whose current version has it. */
             inheritedFrom?: string;
             /** @description access */
             issuer?: string;
+            /** @description llm: the name of the header that carries the key, if that is not the API's usual one. */
+            keyHeader?: string;
             /** @enum {string} */
             kind: "llm" | "mcp" | "openapi" | "s3" | "access";
             /**
@@ -2861,6 +3046,10 @@ export interface components {
              * @description llm
              */
             maxOutputTokens?: number;
+            /** @description llm: by model id, the settings in which a model differs from the connection. */
+            models?: {
+                [key: string]: components["schemas"]["ModelKeys"];
+            };
             /** @description mcp, openapi: how it gets access tokens. Its credential is then the client's secret. */
             oauth?: components["schemas"]["OAuth"];
             /** @description llm: by model id. */
@@ -2869,6 +3058,11 @@ export interface components {
             };
             /** @description mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint. */
             readOnly?: string[] | null;
+            /**
+             * @description llm
+             * @enum {string}
+             */
+            reasoningEffort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
             /** @description s3 */
             region?: string;
             /**
@@ -2902,6 +3096,13 @@ export interface components {
             slug: string;
         };
         ConnectionKeys: {
+            /** @description mcp, openapi: the tools that change something, although they are a GET or their server says readOnlyHint. */
+            acts?: string[] | null;
+            /**
+             * @description llm: the form of its requests. By default the address decides.
+             * @enum {string}
+             */
+            api?: "chat" | "responses" | "messages";
             /** @description access */
             audience?: string;
             /** @description llm, openapi */
@@ -2910,6 +3111,11 @@ export interface components {
             bucket?: string;
             /** @description mcp, openapi */
             collection?: string;
+            /**
+             * Format: int64
+             * @description llm: the most tokens that a model takes, its answer included.
+             */
+            contextWindow?: number;
             /** @description A credential's name, never the secret. */
             credential?: string;
             /** @description s3 */
@@ -2918,8 +3124,12 @@ export interface components {
             header?: string;
             /** @description mcp, openapi: the tools that take effect once, however often a call is sent with the same idempotency key. */
             idempotent?: string[] | null;
+            /** @description mcp, openapi: the name of the credential with the client's secret at oauth.identityProvider. */
+            identityCredential?: string;
             /** @description access */
             issuer?: string;
+            /** @description llm: the name of the header that carries the key, if that is not the API's usual one. */
+            keyHeader?: string;
             /** @enum {string} */
             kind: "llm" | "mcp" | "openapi" | "s3" | "access";
             /**
@@ -2932,6 +3142,10 @@ export interface components {
              * @description llm
              */
             maxOutputTokens?: number;
+            /** @description llm: by model id, the settings in which a model differs from the connection. */
+            models?: {
+                [key: string]: components["schemas"]["ModelKeys"];
+            };
             /** @description mcp, openapi: how it gets access tokens. Its credential is then the client's secret. */
             oauth?: components["schemas"]["OAuth"];
             /** @description llm: by model id. */
@@ -2940,6 +3154,11 @@ export interface components {
             };
             /** @description mcp, openapi: the tools that change nothing, although they are no GET and their server does not say readOnlyHint. */
             readOnly?: string[] | null;
+            /**
+             * @description llm
+             * @enum {string}
+             */
+            reasoningEffort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
             /** @description s3 */
             region?: string;
             /**
@@ -2971,13 +3190,25 @@ export interface components {
             tools?: string[] | null;
         };
         Conversation: {
+            /** @description Its title. In a list, it is otherwise the start of its first input. */
+            about?: string;
             children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
+            /**
+             * Format: double
+             * @description With its sub-workflows and the sessions that it has started.
+             */
+            costUsd?: number;
             /** Format: date-time */
             createdAt: string;
             decision?: components["schemas"]["Decision"];
+            /**
+             * Format: int64
+             * @description In a list: how long it has worked, without its waits.
+             */
+            durationMs?: number;
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
             /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
@@ -2987,6 +3218,11 @@ export interface components {
             /** @description The first line of its first message, up to 120 characters. */
             opening: string;
             otherDecisions?: components["schemas"]["Decision"][] | null;
+            /**
+             * @description Unlike status, it tells a cancel from a failure.
+             * @enum {string}
+             */
+            outcome: "running" | "waiting" | "completed" | "rejected" | "failed" | "cancelled";
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -3010,6 +3246,8 @@ export interface components {
             status: string;
             tenantId?: string;
             threadId: string;
+            /** @description In a list: the one that opened it. */
+            trigger?: string;
             unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
@@ -3092,6 +3330,16 @@ export interface components {
             line?: number;
             message: string;
             severity: string;
+        };
+        Edge: {
+            from: string;
+            /**
+             * Format: int64
+             * @description Those that have made this move at least once.
+             */
+            sessions: number;
+            to: string;
+            workflow: string;
         };
         Edit: {
             /** @description The new bytes, in place of content. */
@@ -3199,6 +3447,35 @@ export interface components {
             /** @description A name, or null for none. */
             parent?: string | null;
         };
+        Erased: {
+            /** @enum {string} */
+            action: "resume" | "cancel" | "delete" | "erase";
+            actor: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** Format: int64 */
+            done: number;
+            id: string;
+            /** @description The ids that no session has. The receipts of an earlier session with such an id are erased all the same. */
+            missing: string[];
+            /**
+             * Format: int64
+             * @description Those that were gone by their turn, or had nothing to resume or to cancel.
+             */
+            skipped: number;
+            /**
+             * @description While it is selecting, its total is not known yet.
+             * @enum {string}
+             */
+            status: "selecting" | "running" | "finished";
+            /** Format: int64 */
+            total: number;
+        };
+        Erasure: {
+            /** @description Their ids. Their replays and the sessions that they started go too. */
+            sessions?: string[] | null;
+            tenant?: string;
+        };
         Evaluation: {
             actor: string;
             /** Format: date-time */
@@ -3271,6 +3548,15 @@ export interface components {
             tool: string;
             value: unknown;
         };
+        Feedback: {
+            /** Format: date-time */
+            at: string;
+            /** @description A member's e-mail address, or 'tenant' and the tenant's id. */
+            author: string;
+            comment?: string;
+            /** Format: double */
+            score: number;
+        };
         Field: {
             description?: string;
             name: string;
@@ -3296,6 +3582,62 @@ export interface components {
             minLength?: number;
             minimum?: string;
             pattern?: string;
+        };
+        Figures: {
+            /**
+             * Format: int64
+             * @description The agent's calls that the rules or a person refused.
+             */
+            blockedCalls: number;
+            /**
+             * Format: double
+             * @description Of the input tokens, from 0 to 1.
+             */
+            cachedShare?: number;
+            /** Format: int64 */
+            cancelled: number;
+            /** Format: int64 */
+            completed: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have a cost, with their sub-workflows.
+             */
+            costPerSessionUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: int64
+             * @description Of the time that a session worked, without its waits.
+             */
+            medianMs?: number;
+            /** Format: int64 */
+            p95Ms?: number;
+            /**
+             * Format: int64
+             * @description How much feedback there is.
+             */
+            ratings: number;
+            /** Format: int64 */
+            rejected: number;
+            /** Format: int64 */
+            running: number;
+            /**
+             * Format: double
+             * @description The mean of that feedback, from 0 to 1.
+             */
+            score?: number;
+            /** Format: int64 */
+            sessions: number;
+            /**
+             * Format: int64
+             * @description For a decision, an event or room under a spend cap.
+             */
+            waiting: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have had a decision.
+             */
+            waitingForPeopleMs?: number;
         };
         File: {
             /** @description Its git object id, which in quotes is its ETag. */
@@ -3478,6 +3820,12 @@ export interface components {
              */
             status: number;
         };
+        IdentityProvider: {
+            /** @description The application's id there. */
+            clientId: string;
+            /** @description The URL that names it in OpenID Connect. */
+            issuer: string;
+        };
         ImportedDocument: {
             file: string;
             hash: string;
@@ -3659,6 +4007,13 @@ export interface components {
             link?: string;
             snapshot: string;
         };
+        MadeCase: {
+            /** @description The paths of the files that the session was handed. */
+            fixtures: string[];
+            id: string;
+            path: string;
+            workflow: string;
+        };
         Member: {
             email: string;
             /** @description Their slugs. */
@@ -3691,6 +4046,16 @@ export interface components {
             connection: string;
             model: string;
         };
+        ModelKeys: {
+            /** @enum {string} */
+            api?: "chat" | "responses" | "messages";
+            /** Format: int64 */
+            contextWindow?: number;
+            /** Format: int64 */
+            maxOutputTokens?: number;
+            /** @enum {string} */
+            reasoningEffort?: "none" | "minimal" | "low" | "medium" | "high" | "xhigh" | "max";
+        };
         Mount: {
             /** @description The slug of an s3 connection. */
             connection: string;
@@ -3709,6 +4074,14 @@ export interface components {
         };
         Naming: {
             name: string;
+        };
+        NewAction: {
+            /** @enum {string} */
+            action: "resume" | "cancel" | "delete";
+            /** @description Needed to act on every session, without a filter. */
+            all?: boolean;
+            /** @description As in the query of the list of sessions. */
+            filter?: components["schemas"]["Query"];
         };
         NewAgent: {
             /** @enum {string} */
@@ -3732,12 +4105,21 @@ export interface components {
         };
         NewCap: {
             /**
+             * @description With tenant, each tenant may spend this much. The workflow can have such a cap beside the one for all its sessions.
+             * @enum {string}
+             */
+            per?: "tenant";
+            /**
              * @description In UTC.
              * @enum {string}
              */
             period: "day" | "month" | "session";
             /** Format: double */
             usd: number;
+        };
+        NewCase: {
+            /** @description A slug, which names the case's file. By default it comes from the session's title or id. */
+            id?: string;
         };
         NewEnvironment: {
             /** @description By default the name's slug. */
@@ -3804,6 +4186,15 @@ export interface components {
             /** @description Run the tools for real, and stop at each human state for a new decision. By default acting calls are answered from the record, and nothing outside changes. */
             live?: boolean;
         };
+        NewRollout: {
+            /**
+             * Format: int64
+             * @description Of the new production sessions. The others open on the version before.
+             */
+            percent: number;
+            /** @description Restore the version before once the new one clearly has more failed and rejected sessions. */
+            rollback?: boolean;
+        };
         NewTenantSession: {
             /** @description Its slug. */
             agent: string;
@@ -3831,7 +4222,7 @@ export interface components {
             /** Format: int64 */
             attempts: number;
             /** @enum {string} */
-            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached";
+            event: "decision.requested" | "release.requested" | "session.failed" | "effect.unknown" | "cap.reached" | "rollout.rolled_back";
             /** @description For a webhook, the header webhook-id of every attempt. */
             id: string;
             /**
@@ -3858,7 +4249,7 @@ export interface components {
             triedAt?: string;
         };
         OAuth: {
-            /** @description The API's identifier, for a provider that asks for one. */
+            /** @description The API's identifier, for a provider that asks for one. With identityProvider, the issuer URL of the service's provider. */
             audience?: string;
             /** @description Where a person signs in. Without it, tokenUrl is asked with the client's secret alone. */
             authorizeUrl?: string;
@@ -3869,6 +4260,8 @@ export interface components {
              * @enum {string}
              */
             grant?: "authorization-code" | "client-credentials";
+            /** @description For cross-app access: the company's own provider, where a person signs in and which decides on the access. */
+            identityProvider?: components["schemas"]["IdentityProvider"];
             /** @description For an MCP server without tokenUrl, by default those that the server asks for. */
             scopes?: string[] | null;
             /** @description Without it, an MCP server is asked for its provider. */
@@ -3940,6 +4333,11 @@ export interface components {
         };
         PageAPIKey: {
             items: components["schemas"]["APIKey"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
+        PageAction: {
+            items: components["schemas"]["Action"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
@@ -4198,6 +4596,8 @@ export interface components {
         };
         Profile: {
             description: string;
+            /** @description They are asked in order while a model is down. */
+            fallbackModels: components["schemas"]["Model"][];
             /** @description The hash of icon.png, if there is one. */
             icon?: string;
             model?: components["schemas"]["Model"];
@@ -4210,6 +4610,8 @@ export interface components {
         ProfileChange: {
             /** @description At most 500 characters. */
             description?: string;
+            /** @description The whole list, in order. An empty one removes them. */
+            fallbackModels?: components["schemas"]["Model"][];
             /** @description A PNG, JPEG, WebP or GIF picture, or null for none. */
             icon?: string | null;
             /** @description Or null for none. */
@@ -4237,6 +4639,8 @@ export interface components {
             onto?: string;
             /** @description An administrator's reason for releasing it whatever the gate says. It is stored with the version. */
             override?: string;
+            /** @description Without it, all new sessions open on the new version. */
+            rollout?: components["schemas"]["NewRollout"];
         };
         Proof: {
             diagnostics?: components["schemas"]["Diagnostic"][] | null;
@@ -4255,16 +4659,61 @@ export interface components {
              * @description From the list of changes. If the draft has moved on since, the request is refused.
              */
             revision?: number;
+            /** @description Without it, all new sessions open on the new version. */
+            rollout?: components["schemas"]["NewRollout"];
+        };
+        Query: {
+            /** @description The code that it failed with. */
+            code?: string;
+            /** @description The version that it runs, by at least seven digits of its commit. */
+            commit?: string;
+            /** @description With true, only those that have a call with an unknown effect. */
+            flagged?: boolean;
+            /** @description Only those that opened at or after this day (2026-01-31, in UTC) or RFC 3339 time. */
+            from?: string;
+            /** @description testing or production. */
+            mode?: string;
+            /** @description completed, rejected, failed or cancelled. */
+            outcome?: string;
+            /** @description Words and identifiers that the session's id, title, messages, variables or payloads have. It must have all of them. */
+            q?: string;
+            /** @description Only those that the session with this id has started. */
+            startedBy?: string;
+            /** @description Such as awaiting_decision. A cancelled session's is failed. */
+            status?: string;
+            /** @description Only that tenant's. */
+            tenant?: string;
+            /** @description Only those that opened before the end of this day, or before this time. */
+            to?: string;
+            /** @description The id of the trigger that opened it. */
+            trigger?: string;
+            /** @description A slug. */
+            workflow?: string;
         };
         Rate: {
-            /** Format: double */
+            /**
+             * Format: double
+             * @description By default the input rate.
+             */
             cacheRead?: number;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description By default 1.25 times the input rate, or twice that rate for a cache that lasts an hour.
+             */
             cacheWrite?: number;
             /** Format: double */
             input: number;
             /** Format: double */
             output: number;
+        };
+        Rating: {
+            /** @description Up to 4,000 characters. */
+            comment?: string;
+            /**
+             * Format: double
+             * @description From 0 for bad to 1 for good.
+             */
+            score: number;
         };
         Receipt: {
             /**
@@ -4313,6 +4762,11 @@ export interface components {
             override?: string;
             /** @description The version that was current before. */
             previous?: string;
+            /**
+             * Format: int64
+             * @description Set if only this share of the new sessions opens on it.
+             */
+            rolloutPercent?: number;
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
             /** @description The schedules that it adds to a fork, which start paused. */
@@ -4347,6 +4801,13 @@ export interface components {
             description?: string;
             /** @description Go ahead although a workflow that works now would stop working. The audit log notes it. */
             force?: boolean;
+        };
+        Retention: {
+            /**
+             * Format: int64
+             * @description Counted from a session's last change. With 0, the default, all are kept.
+             */
+            days: number;
         };
         Review: {
             approvals: components["schemas"]["Signature"][];
@@ -4390,6 +4851,102 @@ export interface components {
         RoleChoice: {
             /** @enum {string} */
             role: "viewer" | "operator" | "maintainer" | "administrator";
+        };
+        Rollout: {
+            new: components["schemas"]["RolloutSide"];
+            old: components["schemas"]["RolloutSide"];
+            /** Format: int64 */
+            percent: number;
+            rollback: boolean;
+            /** Format: date-time */
+            startedAt: string;
+            /**
+             * @description Whether the new version's share of bad sessions clearly differs.
+             * @enum {string}
+             */
+            verdict: "undecided" | "worse" | "better";
+        };
+        RolloutChange: {
+            /**
+             * Format: int64
+             * @description 100 ends the rollout, and 0 pauses it.
+             */
+            percent?: number;
+            rollback?: boolean;
+        };
+        RolloutSide: {
+            /**
+             * Format: double
+             * @description Failed and rejected sessions, of those that are neither running nor cancelled.
+             */
+            badShare: number;
+            /**
+             * Format: int64
+             * @description The agent's calls that the rules or a person refused.
+             */
+            blockedCalls: number;
+            /**
+             * Format: double
+             * @description Of the input tokens, from 0 to 1.
+             */
+            cachedShare?: number;
+            /** Format: int64 */
+            cancelled: number;
+            commit: string;
+            /** Format: int64 */
+            completed: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have a cost, with their sub-workflows.
+             */
+            costPerSessionUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /**
+             * Format: double
+             * @description Its end.
+             */
+            high: number;
+            /**
+             * Format: double
+             * @description The start of that share's 95% confidence interval.
+             */
+            low: number;
+            /**
+             * Format: int64
+             * @description Of the time that a session worked, without its waits.
+             */
+            medianMs?: number;
+            /** Format: int64 */
+            p95Ms?: number;
+            /**
+             * Format: int64
+             * @description How much feedback there is.
+             */
+            ratings: number;
+            /** Format: int64 */
+            rejected: number;
+            /** Format: int64 */
+            running: number;
+            /**
+             * Format: double
+             * @description The mean of that feedback, from 0 to 1.
+             */
+            score?: number;
+            /** Format: int64 */
+            sessions: number;
+            /** Format: int64 */
+            version: number;
+            /**
+             * Format: int64
+             * @description For a decision, an event or room under a spend cap.
+             */
+            waiting: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have had a decision.
+             */
+            waitingForPeopleMs?: number;
         };
         RunAgentInput: {
             /** @description It follows the new message. */
@@ -4486,6 +5043,11 @@ export interface components {
             revision: number;
         };
         SavedCap: {
+            /**
+             * @description With tenant, each tenant may spend this much.
+             * @enum {string}
+             */
+            per?: "tenant";
             /** @enum {string} */
             period: "day" | "month" | "session";
             /** Format: double */
@@ -4526,7 +5088,7 @@ export interface components {
             origin?: string;
             /** @description For an OAuth client's secret: the origin of the token endpoint, which alone gets the secret. The tokens go only to origin. */
             tokenOrigin?: string;
-            /** @description For an s3 connection, the access key id, a colon and the secret key. */
+            /** @description For an s3 connection, the access key id, a colon and the secret key. A JSON object, such as a service account's key file, may span lines. */
             value: string;
         };
         ServerTools: {
@@ -4536,18 +5098,32 @@ export interface components {
             tools: string[];
         };
         SessionDetail: {
+            /** @description Its title. In a list, it is otherwise the start of its first input. */
+            about?: string;
             auditTrail: components["schemas"]["Step"][];
             children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
+            /**
+             * Format: double
+             * @description With its sub-workflows and the sessions that it has started.
+             */
+            costUsd?: number;
             /** Format: date-time */
             createdAt: string;
             decision?: components["schemas"]["Decision"];
+            /**
+             * Format: int64
+             * @description In a list: how long it has worked, without its waits.
+             */
+            durationMs?: number;
             /** @description The pending decision's. A child has none, and a tenant sees none. */
             evidence?: components["schemas"]["Evidence"][] | null;
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
+            /** @description A child has none, and a tenant sees only their own. */
+            feedback?: components["schemas"]["Feedback"][] | null;
             /** @description It has started sessions. List them with startedBy. */
             hasStarted?: boolean;
             /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
@@ -4556,6 +5132,11 @@ export interface components {
             /** @enum {string} */
             mode: "testing" | "production";
             otherDecisions?: components["schemas"]["Decision"][] | null;
+            /**
+             * @description Unlike status, it tells a cancel from a failure.
+             * @enum {string}
+             */
+            outcome: "running" | "waiting" | "completed" | "rejected" | "failed" | "cancelled";
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -4582,6 +5163,8 @@ export interface components {
             state?: string;
             status: string;
             tenantId?: string;
+            /** @description In a list: the one that opened it. */
+            trigger?: string;
             unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
@@ -4595,13 +5178,25 @@ export interface components {
             workflowState?: string;
         };
         SessionSummary: {
+            /** @description Its title. In a list, it is otherwise the start of its first input. */
+            about?: string;
             children?: components["schemas"]["Children"];
             classification: string;
             /** @description The version that a production session executes. */
             commit?: string;
+            /**
+             * Format: double
+             * @description With its sub-workflows and the sessions that it has started.
+             */
+            costUsd?: number;
             /** Format: date-time */
             createdAt: string;
             decision?: components["schemas"]["Decision"];
+            /**
+             * Format: int64
+             * @description In a list: how long it has worked, without its waits.
+             */
+            durationMs?: number;
             exit?: components["schemas"]["Exit"];
             facts?: components["schemas"]["Fact"][] | null;
             /** @description A decision is pending, you have the role for it and are among its approvers, and its notBy does not bar you. */
@@ -4609,6 +5204,11 @@ export interface components {
             /** @enum {string} */
             mode: "testing" | "production";
             otherDecisions?: components["schemas"]["Decision"][] | null;
+            /**
+             * @description Unlike status, it tells a cancel from a failure.
+             * @enum {string}
+             */
+            outcome: "running" | "waiting" | "completed" | "rejected" | "failed" | "cancelled";
             parentSessionId?: string;
             /** @description Why the session waits for a model or a tool server. It is tried again for 24 hours. */
             postponed?: string;
@@ -4631,6 +5231,8 @@ export interface components {
             state?: string;
             status: string;
             tenantId?: string;
+            /** @description In a list: the one that opened it. */
+            trigger?: string;
             unknownEffects?: components["schemas"]["ActingCall"][] | null;
             updatedAt: string;
             usage?: components["schemas"]["Usage"];
@@ -4775,13 +5377,13 @@ export interface components {
             estimatedCalls: number;
             /** Format: int64 */
             inputTokens: number;
-            /** @description The day, workflow, model, agent or project. */
+            /** @description The day, workflow, model, agent, project or tenant. What no tenant has spent has an empty key. */
             key: string;
             /** Format: int64 */
             outputTokens: number;
             /**
              * Format: int64
-             * @description Their model has no rate, so they are neither in usd nor capped.
+             * @description Their model has no rate and the endpoint reported no cost, so they are neither in usd nor capped.
              */
             unratedCalls: number;
             /** Format: double */
@@ -4812,6 +5414,77 @@ export interface components {
         StartedBy: {
             key: string;
             sessionId: string;
+        };
+        Stats: {
+            /** @description With by=state, the moves between the states. */
+            edges?: components["schemas"]["Edge"][] | null;
+            items: components["schemas"]["StatsItem"][];
+            total: components["schemas"]["Figures"];
+        };
+        StatsItem: {
+            /**
+             * Format: int64
+             * @description The agent's calls that the rules or a person refused.
+             */
+            blockedCalls: number;
+            /**
+             * Format: double
+             * @description Of the input tokens, from 0 to 1.
+             */
+            cachedShare?: number;
+            /** Format: int64 */
+            cancelled: number;
+            /** Format: int64 */
+            completed: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have a cost, with their sub-workflows.
+             */
+            costPerSessionUsd?: number;
+            /** Format: int64 */
+            failed: number;
+            /** @description The day on which they opened, their version's commit, their workflow, or a state that they entered. */
+            key: string;
+            /**
+             * Format: int64
+             * @description Of the time that a session worked, without its waits.
+             */
+            medianMs?: number;
+            /** Format: int64 */
+            p95Ms?: number;
+            /**
+             * Format: int64
+             * @description How much feedback there is.
+             */
+            ratings: number;
+            /** Format: int64 */
+            rejected: number;
+            /** Format: int64 */
+            running: number;
+            /**
+             * Format: double
+             * @description The mean of that feedback, from 0 to 1.
+             */
+            score?: number;
+            /** Format: int64 */
+            sessions: number;
+            /**
+             * Format: int64
+             * @description With by=version, its number.
+             */
+            version?: number;
+            /**
+             * Format: int64
+             * @description For a decision, an event or room under a spend cap.
+             */
+            waiting: number;
+            /**
+             * Format: double
+             * @description The mean of the sessions that have had a decision.
+             */
+            waitingForPeopleMs?: number;
+            /** @description With by=state, the state's. */
+            workflow?: string;
         };
         Step: {
             kind: string;
@@ -4874,12 +5547,18 @@ export interface components {
             name: string;
         };
         ToolServer: {
+            /** @description The tools that change something, although the server says readOnlyHint. */
+            acts?: string[] | null;
             /** @description With oauth: the kit's variable that has the client's secret, written as ${NAME}. */
             clientSecret?: string;
             /** @description In a value, ${NAME} is a variable. A secret belongs in one. */
             headers?: {
                 [key: string]: string;
             };
+            /** @description The tools that take effect once, however often a call is sent with the same idempotency key. */
+            idempotent?: string[] | null;
+            /** @description The same for the client's secret at oauth.identityProvider. */
+            identitySecret?: string;
             /** @description How it gets access tokens. An empty object asks the server for its provider. */
             oauth?: components["schemas"]["OAuth"];
             /** @description The tools that change nothing, although the server does not say readOnlyHint. */
@@ -4910,7 +5589,7 @@ export interface components {
             outputTokens: number;
             /**
              * Format: int64
-             * @description Their model has no rate, so they are neither in usd nor capped.
+             * @description Their model has no rate and the endpoint reported no cost, so they are neither in usd nor capped.
              */
             unratedCalls: number;
             /** Format: double */
@@ -5481,9 +6160,121 @@ export interface operations {
             };
         };
     };
-    agUi: {
+    listActions: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageAction"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    startAction: {
+        parameters: {
+            query?: {
+                /** @description Answer once the action has finished. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAction"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Action"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getAction: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Action"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agUi: {
+        parameters: {
+            query?: {
+                /** @description testing, for the draft, or production. The default is testing for a member, and production for a tenant. */
+                mode?: string;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -6654,6 +7445,42 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    erase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Erasure"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Erased"];
+                };
             };
             /** @description A refusal */
             default: {
@@ -7945,21 +8772,208 @@ export interface operations {
             };
         };
     };
+    getRetention: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setRetention: {
+        parameters: {
+            query?: {
+                /** @description Go ahead although it changes what production uses. Without it, such a change is refused with change.unconfirmed and what it would do. */
+                confirm?: boolean;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Retention"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRollout: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rollout"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rollBack: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Release"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    changeRollout: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RolloutChange"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rollout"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     listSessions: {
         parameters: {
             query?: {
+                /** @description The same as tenant. */
+                tenantId?: string;
+                /** @description Words and identifiers that the session's id, title, messages, variables or payloads have. It must have all of them. */
+                q?: string;
+                /** @description Only those that opened at or after this day (2026-01-31, in UTC) or RFC 3339 time. */
+                from?: string;
+                /** @description Only those that opened before the end of this day, or before this time. */
+                to?: string;
                 /** @description A slug. */
                 workflow?: string;
                 /** @description testing or production. */
                 mode?: string;
-                /** @description Such as awaiting_decision. */
+                /** @description Such as awaiting_decision. A cancelled session's is failed. */
                 status?: string;
+                /** @description completed, rejected, failed or cancelled. */
+                outcome?: string;
+                /** @description The code that it failed with. */
+                code?: string;
+                /** @description The version that it runs, by at least seven digits of its commit. */
+                commit?: string;
+                /** @description The id of the trigger that opened it. */
+                trigger?: string;
                 /** @description Only that tenant's. */
-                tenantId?: string;
-                /** @description With true, only those that have a call with an unknown effect. */
-                flagged?: boolean;
+                tenant?: string;
                 /** @description Only those that the session with this id has started. */
                 startedBy?: string;
+                /** @description With true, only those that have a call with an unknown effect. */
+                flagged?: boolean;
                 /** @description The next of the page before. */
                 cursor?: string;
                 /** @description The most items in the page: 100 by default, and at most 1000. */
@@ -8159,6 +9173,43 @@ export interface operations {
             };
         };
     };
+    makeCase: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewCase"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["MadeCase"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     decide: {
         parameters: {
             query?: {
@@ -8327,6 +9378,43 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    giveFeedback: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Rating"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Feedback"];
                 };
             };
             /** @description A refusal */
@@ -8656,7 +9744,7 @@ export interface operations {
     reportSpend: {
         parameters: {
             query?: {
-                /** @description day, workflow (the default), model, agent or project. */
+                /** @description day, workflow (the default), model, agent, project or tenant. */
                 by?: string;
                 /** @description The first day, in UTC, such as 2026-01-01. */
                 from?: string;
@@ -8768,7 +9856,10 @@ export interface operations {
     };
     removeCap: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description With tenant, the cap for each tenant, and not the one for all sessions. */
+                per?: string;
+            };
             header?: never;
             path: {
                 slug: string;
@@ -8785,6 +9876,51 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getStats: {
+        parameters: {
+            query?: {
+                /** @description day (the default), version, workflow or state. */
+                by?: string;
+                /** @description The first day on which they opened, in UTC, such as 2026-01-01. */
+                from?: string;
+                /** @description The last day. */
+                to?: string;
+                /** @description production (the default) or testing. */
+                mode?: string;
+                /** @description Only this workflow's. */
+                workflow?: string;
+                /** @description Only this version's. */
+                commit?: string;
+            };
+            header?: never;
+            path: {
+                slug: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Stats"];
+                };
             };
             /** @description A refusal */
             default: {
@@ -12296,7 +13432,7 @@ export interface operations {
     reportAllSpend: {
         parameters: {
             query?: {
-                /** @description day, workflow (the default), model, agent or project. */
+                /** @description day, workflow (the default), model, agent, project or tenant. */
                 by?: string;
                 /** @description The first day, in UTC, such as 2026-01-01. */
                 from?: string;
