@@ -1,6 +1,7 @@
 import { useMutation } from '@tanstack/react-query'
 import { useEnvironment } from '../api'
-import { Avatar, Button, Card, ErrorNotice, FileButton, Row } from '../ui'
+import { AgentAvatar } from '../shell/AgentAvatar'
+import { Button, Card, ErrorNotice, FileButton, Row } from '../ui'
 
 const largest = 512
 const kinds = ['image/png', 'image/jpeg', 'image/webp', 'image/gif']
@@ -24,7 +25,7 @@ export function IconCard({ icon, onChange }: { icon: string | null; onChange?: (
   return (
     <Card title="Icon">
       <Row gap={3}>
-        <Avatar name={agent.name} size={48} src={icon ?? undefined} />
+        <AgentAvatar name={agent.name} size={48} icon={icon ?? undefined} />
         {onChange && (
           <Row gap={1}>
             <FileButton accept={kinds.join()} busy={pick.isPending} onPick={([file]) => file && pick.mutate(file)}>

@@ -29,7 +29,9 @@ export function ModelCard({
   const chosen = connections?.find(({ slug }) => slug === model.connection)
   const rated = Object.keys(chosen?.rates ?? {})
   // Only the server knows which spellings mean one model, so this is for an id that no key resembles.
-  const surelyUnrated = !rated.some((key) => key === 'default' || key.includes('*') || model.model.toLowerCase().includes(key.toLowerCase()))
+  const surelyUnrated = !rated.some(
+    (key) => key === 'default' || key.includes('*') || model.model.toLowerCase().includes(key.toLowerCase()),
+  )
   const choose = (connection: string) => {
     const first = Object.keys(connections?.find(({ slug }) => slug === connection)?.rates ?? {})[0]
     onChange({ model: { connection, model: connection && (model.model || first || '') } })
@@ -70,7 +72,8 @@ export function ModelCard({
       {!model.connection && <Notice tone="warning">No model is configured, so every turn fails.</Notice>}
       {!warnings && chosen && model.model && surelyUnrated && (
         <Notice tone="warning">
-          {chosen.slug} declares no rate for this model. Its spend cannot be measured, and no spend cap is enforced for it, unless the endpoint reports what each call costs.
+          {chosen.slug} declares no rate for this model. Its spend cannot be measured, and no spend cap is enforced for it, unless the
+          endpoint reports what each call costs.
         </Notice>
       )}
       <Fallbacks

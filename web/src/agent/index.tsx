@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query'
 import { useId } from 'react'
 import { api, envRoute, hashOf, unchanged, useEnvironment, type Schemas } from '../api'
+import { iconAddress } from '../shell/AgentAvatar'
 import { Card, Loaded, Notice, Page, SaveButton, SaveTrouble, Textarea, useEdits } from '../ui'
 import { CodeEditor } from '../ui/CodeEditor'
 import styles from './Agent.module.css'
@@ -17,7 +18,7 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
     prompt: profile.prompt,
     description: profile.description,
     // An address of the saved icon, or the data: URL of one that was just picked.
-    icon: profile.icon ? `${url}/icon?hash=${profile.icon}` : null,
+    icon: profile.icon ? iconAddress(url, profile.icon) : null,
     model: profile.model ?? { connection: '', model: '' },
     fallbackModels: profile.fallbackModels,
     recursionLimit: String(profile.recursionLimit),

@@ -1,8 +1,9 @@
 import { GitBranch } from 'lucide-react'
 import { Link } from 'react-router'
 import { environmentUrl, envRoute, useAll, useGet, type Schemas } from '../api'
+import { AgentAvatar, iconAddress } from '../shell/AgentAvatar'
 import { DraftState } from '../shell/DraftState'
-import { Avatar, capitalize, count } from '../ui'
+import { capitalize, count } from '../ui'
 import styles from './Agents.module.css'
 
 export function AgentCard({ agent: { slug, name, kind }, project }: { agent: Schemas['Agent']; project?: string }) {
@@ -12,7 +13,7 @@ export function AgentCard({ agent: { slug, name, kind }, project }: { agent: Sch
   return (
     <Link to={`/agents/${slug}`} className={styles.card}>
       <div className={styles.name}>
-        <Avatar name={name} size={36} src={main && profile?.icon && `${environmentUrl(slug, main.name)}/icon?hash=${profile.icon}`} />
+        <AgentAvatar name={name} size={36} icon={main && profile?.icon && iconAddress(environmentUrl(slug, main.name), profile.icon)} />
         <h2 className="truncate">{name}</h2>
         <span className="truncate">{[capitalize(kind), project].filter(Boolean).join(' · ')}</span>
       </div>

@@ -2,7 +2,8 @@ import { ChevronsUpDown, GitBranch, LayoutGrid, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { useLocation } from 'react-router'
 import { environmentHref, useAll, useEnvironment, useGet, type Schemas } from '../api'
-import { Avatar, count, Menu, MenuHeading, MenuItem, MenuSeparator } from '../ui'
+import { count, Menu, MenuHeading, MenuItem, MenuSeparator } from '../ui'
+import { AgentAvatar, iconAddress } from './AgentAvatar'
 import styles from './Frame.module.css'
 import { NewEnvironment } from './NewEnvironment'
 
@@ -10,7 +11,7 @@ import { NewEnvironment } from './NewEnvironment'
 export function AgentIcon({ size }: { size?: number }) {
   const { agent, environment, path, url } = useEnvironment()
   const icon = useGet('/agents/{slug}/environments/{name}/profile', { path }, { enabled: environment.status === 'ready' }).data?.icon
-  return <Avatar name={agent.name} size={size} src={icon && `${url}/icon?hash=${icon}`} />
+  return <AgentAvatar name={agent.name} size={size} icon={icon && iconAddress(url, icon)} />
 }
 
 export function AgentSwitcher() {
