@@ -1,8 +1,7 @@
 import { Pencil, Plus, Trash2 } from 'lucide-react'
 import { useState } from 'react'
 import { api, useAccount, useAll, useGet, type Schemas } from '../api'
-import { firstOfMonth } from '../environment/days'
-import { Badge, Button, Card, confirm, formatUsd, IconButton, NameDialog, Row, Table } from '../ui'
+import { Badge, Button, Card, confirm, firstOfMonth, formatUsd, IconButton, NameDialog, Row, Table } from '../ui'
 
 type Project = Schemas['Project']
 
