@@ -4,6 +4,7 @@ import { useNavigate } from 'react-router'
 import { envRoute, hasStatus, refresh, useAction, useEnvironment, type Schemas } from '../api'
 import { attach, mention } from '../sessions/attachments'
 import { Composer } from '../sessions/Composer'
+import { Thumbs } from '../sessions/Feedback'
 import { randomId, sessionAt, useFire } from '../sessions/fire'
 import { isConversation } from '../sessions/rows'
 import { Mode, Standing } from '../sessions/Status'
@@ -88,6 +89,7 @@ export function Conversation({ id, offer, listed, tools }: Props) {
           {session && <Mode session={session} />}
           {!id && workflow && environment.commit && <Badge tone="success">Production · {shortCommit(environment.commit)}</Badge>}
         </span>
+        {session && !gone && <Thumbs session={session} />}
         {id && (
           <LinkButton variant="ghost" icon={ListTree} aria-label="Open the session" title="Open the session" to={sessionAt(href, id)} />
         )}

@@ -1,6 +1,6 @@
 import { Check, ChevronRight, Sparkles } from 'lucide-react'
 import { useEffect, useEffectEvent, useRef, useState } from 'react'
-import { Link, useParams } from 'react-router'
+import { Link, useParams, useSearchParams } from 'react-router'
 import { useEnvironment } from '../api'
 import { Badge, Button, Failure, Loaded, Tabs, useTitle, useUnsavedGuard } from '../ui'
 import styles from './editor.module.css'
@@ -48,7 +48,8 @@ function Editor({ workflow }: { workflow: Workflow }) {
   const { href, can } = useEnvironment()
   const { slug, graph, editable, unsaved, save } = workflow
   const [tab, setTab] = useState<'files' | 'state' | 'rules' | 'run' | 'cases'>('files')
-  const [place, setPlace] = useState<Place>({ name: specFile })
+  const [search] = useSearchParams()
+  const [place, setPlace] = useState<Place>({ name: search.get('file') ?? specFile })
   const [selected, setSelected] = useState<string>()
   const [designing, setDesigning] = useState<boolean>()
   const run = useRun()

@@ -5,6 +5,7 @@ import { envRoute, useEnvironment, useGet, useList, type Schemas } from '../api'
 import { LimitList } from '../environment/LimitList'
 import { FileTable } from '../files/FileTable'
 import { CopyButton, Empty, formatNumber, formatUsd, Loading, shortCommit, Time } from '../ui'
+import { sessionsWith } from './filter'
 import { sessionAt } from './fire'
 import styles from './Session.module.css'
 import type { LiveSession } from './useSession'
@@ -25,7 +26,7 @@ export function Path({ session: { workflow = '', commit, workflowState, auditTra
 
 export function Details({ session, subWorkflows }: { session: Session; subWorkflows: LiveSession['children'] }) {
   const { href } = useEnvironment()
-  const { sessionId, commit, usage, parentSessionId, startedBy } = session
+  const { sessionId, commit, usage, parentSessionId, startedBy, tenantId } = session
   const above = parentSessionId ?? startedBy?.sessionId
   return (
     <div className={styles.padded}>
@@ -44,6 +45,16 @@ export function Details({ session, subWorkflows }: { session: Session; subWorkfl
             'The draft, read afresh on each turn'
           )}
         </dd>
+        {tenantId && (
+          <>
+            <dt>Tenant</dt>
+            <dd>
+              <Link className="truncate" to={sessionsWith(href, { tenant: tenantId })}>
+                {tenantId}
+              </Link>
+            </dd>
+          </>
+        )}
         <dt>Started</dt>
         <dd>
           <Time at={session.createdAt} />

@@ -1,77 +1,63 @@
 import { clsx } from 'clsx'
 import { ListTree, Play, SearchX } from 'lucide-react'
 import { useState } from 'react'
-import { useSearchParams } from 'react-router'
-import { envRoute, useAll, useEnvironment, useList } from '../api'
-import { Button, Card, Empty, Page, Row, Select, startedColumn, Table, Titled } from '../ui'
+import { envRoute, useAll, useEnvironment, useList, type Schemas } from '../api'
+import { Button, capitalize, Card, Empty, formatDuration, formatUsd, orDash, Page, Row, startedColumn, Table, Titled } from '../ui'
+import { BulkActions, BulkProgress } from './BulkActions'
+import { useFilter } from './filter'
+import { Filters } from './Filters'
 import { sessionAt } from './fire'
 import { NewSession } from './NewSession'
-import styles from './Session.module.css'
-import { ChildCounts, costOf } from './Started'
-import { Flag, Mode, Status, statuses, titleOf } from './Status'
+import styles from './SessionList.module.css'
+import { ChildCounts } from './Started'
+import { Flag, Mode, Status } from './Status'
+
+function About({ session: { about, workflow, sessionId, tenantId, outcome, exit, rejected } }: { session: Schemas['SessionSummary'] }) {
+  const line = clsx('truncate', styles.line)
+  const reason = [capitalize(exit?.reason ?? rejected ?? ''), exit?.code && `(${exit.code})`].filter(Boolean).join(' ')
+  return (
+    <Titled title={<span className={line}>{about ?? workflow}</span>}>
+      <span className={line}>{[about && workflow, sessionId, tenantId && `tenant ${tenantId}`].filter(Boolean).join(' · ')}</span>
+      {(outcome === 'failed' || outcome === 'rejected') && <span className={clsx(line, styles.reason)}>{reason}</span>}
+    </Titled>
+  )
+}
 
 export function SessionList() {
   const { path, href, can } = useEnvironment()
-  const [search, setSearch] = useSearchParams()
+  const filter = useFilter()
   const [starting, setStarting] = useState(false)
-  const [workflow, mode, status, flagged] = ['workflow', 'mode', 'status', 'flagged'].map((name) => search.get(name) ?? undefined)
+  const [actionId, setActionId] = useState<string>()
+  const { workflow } = filter.query
   const workflows = useAll(`${envRoute}/workflows`, { path }).data?.map(({ slug }) => slug) ?? []
   const sessions = useList(
     `${envRoute}/sessions`,
-    { path, query: { workflow, mode, status, flagged: flagged ? true : undefined } },
+    { path, query: filter.query },
     { poll: (all) => (all?.some((session) => session.status === 'running' && !session.postponed) ? 1000 : 4000) },
   )
   // A workflow that the draft has lost may still have sessions.
   const known = new Set(
     [...workflows, workflow, ...(sessions.data ?? []).map((session) => session.workflow)].filter((slug) => slug !== undefined),
   )
-  const filter = (name: string, label: string, all: string, options: string[][]) => (
-    <Select
-      aria-label={label}
-      value={search.get(name) ?? ''}
-      onChange={(value) =>
-        setSearch([...[...search].filter(([other]) => other !== name), ...(value ? [[name, value] as [string, string]] : [])], {
-          replace: true,
-        })
-      }
-    >
-      {[['', all], ...options].map(([value, text = value]) => (
-        <option key={value} value={value}>
-          {text}
-        </option>
-      ))}
-    </Select>
-  )
-  const start = can('session:run') && workflows.length > 0 && (
-    <Button variant="primary" icon={Play} onClick={() => setStarting(true)}>
-      New session
-    </Button>
+  const actions = can('session:run') && (
+    <>
+      <BulkActions filter={filter} sessions={sessions} onStart={setActionId} />
+      {workflows.length > 0 && (
+        <Button variant="primary" icon={Play} onClick={() => setStarting(true)}>
+          New session
+        </Button>
+      )}
+    </>
   )
   return (
     <Page
       title="Sessions"
+      width="wide"
       description="Production sessions keep the version that they opened on. Testing sessions run the draft."
-      actions={start}
+      actions={actions}
     >
-      <Row wrap>
-        {filter(
-          'workflow',
-          'Workflow',
-          'All workflows',
-          [...known].sort().map((slug) => [slug]),
-        )}
-        {filter('mode', 'Mode', 'All modes', [
-          ['production', 'Production'],
-          ['testing', 'Testing'],
-        ])}
-        {filter(
-          'status',
-          'Status',
-          'Any status',
-          Object.entries(statuses).map(([value, [, name]]) => [value, name]),
-        )}
-        {filter('flagged', 'Flag', 'Flagged or not', [['true', 'With an unknown effect']])}
-      </Row>
+      <Filters filter={filter} workflows={[...known].sort()} />
+      {can('session:run') && <BulkProgress started={actionId} />}
       <Card flush>
         <Table
           label="Sessions"
@@ -79,22 +65,12 @@ export function SessionList() {
           rowKey={({ sessionId }) => sessionId}
           rowHref={({ sessionId }) => sessionAt(href, sessionId)}
           columns={[
-            {
-              header: 'Session',
-              cell: (s) => (
-                <Titled title={titleOf(s) ?? s.workflow}>
-                  <span className={clsx('truncate', styles.id)}>
-                    {titleOf(s) && `${s.workflow ?? ''} · `}
-                    {s.sessionId}
-                  </span>
-                </Titled>
-              ),
-            },
+            { header: 'Session', cell: (session) => <About session={session} /> },
             {
               header: 'Status',
               fit: true,
               cell: (session) => (
-                <Row>
+                <Row className={styles.badges}>
                   <Status session={session} />
                   <Flag session={session} />
                   <ChildCounts session={session} />
@@ -103,18 +79,13 @@ export function SessionList() {
             },
             { header: 'State', fit: true, minor: true, cell: ({ workflowState }) => <code>{workflowState}</code> },
             { header: 'Executes', fit: true, minor: true, cell: (session) => <Mode session={session} /> },
-            {
-              header: 'Cost',
-              fit: true,
-              minor: true,
-              align: 'end',
-              cell: (session) => costOf(session) ?? <span className="muted">–</span>,
-            },
+            { header: 'Took', fit: true, minor: true, align: 'end', cell: ({ durationMs }) => orDash(durationMs, formatDuration) },
+            { header: 'Cost', fit: true, minor: true, align: 'end', cell: ({ costUsd }) => orDash(costUsd, formatUsd) },
             startedColumn,
           ]}
           empty={
-            (workflow ?? mode ?? status ?? flagged) ? (
-              <Empty icon={SearchX} title="No session matches" action={<Button onClick={() => setSearch({})}>Clear the filters</Button>} />
+            filter.active.length > 0 ? (
+              <Empty icon={SearchX} title="No session matches" action={<Button onClick={filter.clear}>Clear the filters</Button>} />
             ) : (
               <Empty icon={ListTree} title="No sessions yet">
                 A session opens when a trigger fires, a chat begins, or someone tests the draft.

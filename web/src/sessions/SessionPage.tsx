@@ -2,17 +2,18 @@ import { ChevronLeft } from 'lucide-react'
 import { useState, useSyncExternalStore } from 'react'
 import { hasStatus, useEnvironment, type Schemas } from '../api'
 import { Receipt } from '../inbox/Receipt'
-import { Button, Failure, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
+import { Button, Failure, formatUsd, LinkButton, Loaded, Notice, Row, Tabs, useTitle } from '../ui'
 import { Actions } from './Actions'
 import { Composer } from './Composer'
 import { DecisionCard } from './DecisionCard'
 import { Deliver } from './Deliver'
 import { Facts } from './Facts'
+import { Feedback } from './Feedback'
 import { sessionAt, useFire } from './fire'
 import { Details, Files, Path, Variables } from './Panels'
 import { ReplayNotice } from './Replay'
 import styles from './Session.module.css'
-import { ChildCounts, costOf, Started } from './Started'
+import { ChildCounts, Started } from './Started'
 import { Flag, Mode, Standing, Status, titleOf } from './Status'
 import { Transcript } from './Transcript'
 import { UnknownEffects } from './UnknownEffects'
@@ -40,8 +41,7 @@ export function SessionPage({ id }: { id: string }) {
 
 function Opened({ session, live }: Props) {
   const { href, url, can } = useEnvironment()
-  const { sessionId, parentSessionId: parent, otherDecisions } = session
-  const cost = costOf(session)
+  const { sessionId, parentSessionId: parent, otherDecisions, costUsd } = session
   const oneColumn = useSyncExternalStore(watchWidth, () => narrow.matches)
   // While the session answers a reply it has no decision, and the card must not lose what was chosen.
   const [shown, setShown] = useState(session)
@@ -60,6 +60,7 @@ function Opened({ session, live }: Props) {
     session.facts && 'Facts',
     'Files',
     session.receipts && 'Receipts',
+    !parent && 'Feedback',
     'Details',
   ].filter((view) => typeof view === 'string')
   const [chosen, setChosen] = useState<string>()
@@ -79,7 +80,7 @@ function Opened({ session, live }: Props) {
           <Flag session={session} />
           <ChildCounts session={session} />
           <Mode session={session} />
-          {cost && <span className="muted small">{cost}</span>}
+          {costUsd !== undefined && <span className="muted small">{formatUsd(costUsd)}</span>}
         </Row>
         <Row>{can('session:run') && !parent && <Actions session={session} />}</Row>
       </header>
@@ -139,6 +140,7 @@ function Opened({ session, live }: Props) {
             ))}
           </div>
         )}
+        {view === 'Feedback' && <Feedback session={session} />}
         {view === 'Details' && <Details session={session} subWorkflows={live.children} />}
       </div>
     </div>

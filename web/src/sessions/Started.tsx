@@ -1,15 +1,9 @@
 import { envRoute, useEnvironment, useList, type Schemas } from '../api'
-import { Badge, formatUsd, Row, Table, Titled } from '../ui'
+import { Badge, formatUsd, orDash, Row, Table, Titled } from '../ui'
 import { sessionAt } from './fire'
 import { Flag, isOpen, Status, titleOf } from './Status'
 
 type Session = Schemas['SessionSummary']
-
-/** What a session has cost with its sub-workflows and the sessions that it has started. */
-export function costOf({ usage, children }: Session) {
-  const costs = [usage?.costUsd, children?.usage?.costUsd].filter((cost) => cost !== undefined)
-  return costs.length > 0 ? formatUsd(costs.reduce((sum, cost) => sum + cost)) : undefined
-}
 
 /** How many of a session's children have failed or are still open. */
 export function ChildCounts({ session: { children } }: { session: Session }) {
@@ -61,7 +55,7 @@ export function Started({ sessionId }: { sessionId: string }) {
             </Row>
           ),
         },
-        { header: 'Cost', fit: true, align: 'end', cell: (session) => costOf(session) ?? <span className="muted">–</span> },
+        { header: 'Cost', fit: true, align: 'end', cell: ({ costUsd }) => orDash(costUsd, formatUsd) },
       ]}
       empty="The sessions that it started have been deleted."
     />

@@ -6,16 +6,20 @@ import { Resume } from './Resume'
 
 type Session = Schemas['SessionSummary']
 
+/** The ways in which a session can end. */
+export const outcomes: Record<string, [Tone, string]> = {
+  completed: ['neutral', 'Completed'],
+  rejected: ['danger', 'Rejected'],
+  failed: ['danger', 'Failed'],
+  cancelled: ['neutral', 'Cancelled'],
+}
+
+/** The statuses of a session that is open. */
 export const statuses: Record<string, [Tone, string]> = {
   running: ['accent', 'Running'],
   awaiting_decision: ['accent', 'Needs a decision'],
   awaiting_input: ['neutral', 'Waiting'],
-  completed: ['neutral', 'Completed'],
-  rejected: ['danger', 'Rejected'],
-  failed: ['danger', 'Failed'],
 }
-
-export const isCancelled = ({ exit }: Session) => exit?.code === 'turn-cancelled'
 
 export const isOpen = ({ classification }: Session) => classification === 'open'
 
@@ -25,9 +29,8 @@ export function titleOf({ variables }: Session) {
 }
 
 function statusOf(session: Session): [Tone, string] {
-  if (isCancelled(session)) return ['neutral', 'Cancelled']
   if (session.postponed && session.status === 'running') return ['warning', 'Postponed']
-  return statuses[session.status] ?? ['neutral', session.status]
+  return outcomes[session.outcome] ?? statuses[session.status] ?? ['neutral', session.status]
 }
 
 export function Status({ session }: { session: Session }) {
@@ -106,7 +109,7 @@ export function Standing({ session, action: offered }: { session: Session; actio
       </Notice>
     )
   }
-  if (isCancelled(session)) return <Notice icon={CircleStop} title="Stopped before it had finished" />
+  if (session.outcome === 'cancelled') return <Notice icon={CircleStop} title="Stopped before it had finished" />
   if (status !== 'failed' && status !== 'rejected') return null
   return (
     <Notice tone="danger" title={exit ? 'This turn failed' : 'This turn was rejected'} action={action}>
