@@ -65,6 +65,7 @@ export const router = createBrowserRouter([
               page('kit', () => import('./kits/EnvironmentKit')),
               page('settings', () => import('./agent/Settings')),
               page('workflows/*', () => import('./editor')),
+              page('overview', () => import('./overview')),
               page('chat/*', () => import('./chat')),
               page('sessions/*', () => import('./sessions')),
               page('decisions', () => import('./inbox/Decisions')),

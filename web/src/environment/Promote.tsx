@@ -3,6 +3,7 @@ import { useState } from 'react'
 import { api, body, envRoute, useAction, useEnvironment, useGet, type Schemas } from '../api'
 import { pace } from '../gate/candidates'
 import { LazyReview } from '../gate/LazyReview'
+import { requestFor, RolloutFields, type Terms } from '../rollouts/RolloutFields'
 import { Breaks } from '../shell/Breaks'
 import { Badge, Button, Changes, confirm, FormDialog, Loaded, Notice, Row, Stack, TextField, Time, toast } from '../ui'
 
@@ -67,12 +68,13 @@ function Preview({ preview }: { preview: Schemas['Preview'] }) {
 }
 
 export function PromoteDialog({ onClose }: { onClose: () => void }) {
-  const { environment, path } = useEnvironment()
+  const { environment, environments, path } = useEnvironment()
   const [description, setDescription] = useState('')
+  const [terms, setTerms] = useState<Terms>()
   const preview = useGet(`${envRoute}/promote`, { path, query: { diff: true } }, { poll: (last) => pace(last?.review) })
   const parent = environment.parent ?? ''
   const promote = async () => {
-    const previewed = { description, from: preview.data?.from, onto: preview.data?.onto }
+    const previewed = { description, from: preview.data?.from, onto: preview.data?.onto, rollout: terms && requestFor(terms) }
     const { warnings } = await body(api.POST(`${envRoute}/promote`, { params: { path }, body: previewed }))
     for (const { message } of warnings ?? []) toast(message)
   }
@@ -88,6 +90,9 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
       onClose={onClose}
     >
       <TextField label="Description" optional maxLength={2000} value={description} onChange={setDescription} />
+      {environments.some(({ name, commit }) => name === parent && commit) && (
+        <RolloutFields environment={parent} terms={terms} onChange={setTerms} />
+      )}
       <Loaded query={preview}>{(loaded) => <Preview preview={loaded} />}</Loaded>
     </FormDialog>
   )

@@ -1,6 +1,7 @@
 import { CloudUpload, GitPullRequestArrow } from 'lucide-react'
 import { useState } from 'react'
 import { api, envRoute, useEnvironment, useGet } from '../api'
+import { RolloutNotice } from '../rollouts/RolloutNotice'
 import { PublishDialog } from '../shell/Publish'
 import { Button, Card, Changes, confirm, count, Loaded, Notice } from '../ui'
 import { PromoteDialog, UndoPromote } from './Promote'
@@ -40,6 +41,7 @@ export function Versioning() {
   return (
     <Section actions={actions}>
       {environment.parent && can('agent:write') && <UndoPromote parent={environment.parent} />}
+      <RolloutNotice />
       <Loaded query={changes}>
         {({ items }) =>
           items.length > 0 ? (

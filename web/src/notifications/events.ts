@@ -8,4 +8,5 @@ export const eventLabels: Record<Schemas['Notification']['event'], string> = {
   'session.failed': 'A session failed',
   'effect.unknown': 'A call’s effect is unknown',
   'cap.reached': 'A spend cap holds sessions',
+  'rollout.rolled_back': 'A rollout was rolled back automatically',
 }

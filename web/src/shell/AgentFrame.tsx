@@ -2,6 +2,7 @@ import {
   ArrowLeft,
   Bell,
   Bot,
+  ChartColumn,
   CircleAlert,
   FlaskConical,
   FolderOpen,
@@ -114,6 +115,7 @@ function Rail() {
         {link('files', FolderOpen, 'Files')}
       </RailGroup>
       <RailGroup title="Run">
+        {link('overview', ChartColumn, 'Overview')}
         {can('session:run') && link('chat', MessageCircle, 'Chat')}
         {link('sessions', ListTree, 'Sessions')}
         {hasWorkflows && link('decisions', ReceiptText, 'Decisions')}

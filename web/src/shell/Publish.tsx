@@ -4,6 +4,7 @@ import { Link } from 'react-router'
 import { api, body, useEnvironment, useGet } from '../api'
 import { pace } from '../gate/candidates'
 import { LazyReview } from '../gate/LazyReview'
+import { requestFor, RolloutFields, type Terms } from '../rollouts/RolloutFields'
 import { Badge, Button, Changes, count, FormDialog, hasUnsavedEdits, Loaded, Loading, Notice, Stack, TextField, toast } from '../ui'
 import styles from './Frame.module.css'
 
@@ -38,14 +39,16 @@ export function PublishButton() {
 export function PublishDialog({ onClose }: { onClose: () => void }) {
   const { environment, path } = useEnvironment()
   const [description, setDescription] = useState('')
+  const [terms, setTerms] = useState<Terms>()
   const changes = useGet('/agents/{slug}/environments/{name}/changes', { path, query: { diff: true } })
   const review = useGet('/agents/{slug}/environments/{name}/publish', { path }, { poll: pace })
 
   const publish = async () => {
-    const reviewed = { description, revision: changes.data?.revision }
+    const reviewed = { description, revision: changes.data?.revision, rollout: terms && requestFor(terms) }
     const version = await body(api.POST('/agents/{slug}/environments/{name}/publish', { params: { path }, body: reviewed }))
     onClose()
-    toast(`Version ${version.number} of ${environment.name} is live`)
+    const share = version.rolloutPercent ? ` for ${version.rolloutPercent}% of new sessions` : ''
+    toast(`Version ${version.number} of ${environment.name} is live${share}`)
     for (const { message } of version.warnings ?? []) toast(message)
   }
   return (
@@ -66,6 +69,7 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
         value={description}
         onChange={setDescription}
       />
+      {environment.commit && <RolloutFields environment={environment.name} terms={terms} onChange={setTerms} />}
       {hasUnsavedEdits() && (
         <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
       )}

@@ -43,11 +43,25 @@ export function Canvas(props: Props) {
   )
 }
 
-function Flow({ graph, active, path, trigger, selected, faulty, tone = 'accent', onSelect, onOpen, onMove, onConnect, tools }: Props) {
-  const shape = useMemo(() => shapeOf(graph), [graph])
+function Flow({
+  graph,
+  active,
+  path,
+  trigger,
+  selected,
+  faulty,
+  traffic,
+  tone = 'accent',
+  onSelect,
+  onOpen,
+  onMove,
+  onConnect,
+  tools,
+}: Props) {
+  const shape = useMemo(() => shapeOf(graph, traffic), [graph, traffic])
   const layout = useMemo(() => layOut(shape), [shape])
   // The lists come anew with each render of the parent.
-  const marks = JSON.stringify({ active, path, trigger, selected, faulty })
+  const marks = JSON.stringify({ active, path, trigger, selected, faulty, traffic })
   const [drawn, edges] = useMemo(() => {
     const now = JSON.parse(marks) as Marks
     return [nodesOf(graph, layout, now), edgesOf(graph, layout, now)] as const

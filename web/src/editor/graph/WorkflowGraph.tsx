@@ -2,6 +2,7 @@ import { CircleAlert } from 'lucide-react'
 import { envRoute, useEnvironment, useGet } from '../../api'
 import { Empty, Loaded } from '../../ui'
 import { Canvas } from './Canvas'
+import type { Traffic } from './traffic'
 
 interface Props {
   /** The slug. */
@@ -14,6 +15,8 @@ interface Props {
   path?: string[]
   /** Danger is for a counter-example. */
   tone?: 'accent' | 'danger'
+  /** Counts of sessions, to show in place of the transitions' descriptions. */
+  traffic?: Traffic
 }
 
 /** A workflow to look at. It fills its parent, which must have a height. */

@@ -1,5 +1,7 @@
 import dagre from '@dagrejs/dagre'
 import type { Schemas } from '../../api'
+import { count } from '../../ui'
+import { movesAlong, type Traffic } from './traffic'
 
 export type Graph = Schemas['Graph']
 export type GraphState = Schemas['GraphState']
@@ -46,7 +48,14 @@ export const hasChips = (state: GraphState) => Boolean(state.tools ?? state.dele
 
 export const hasRuleChips = ({ toolRules, facts, quorum = 1 }: GraphState) => Boolean(toolRules ?? facts) || quorum > 1
 
-export function linksOf(graph: Graph): Link[] {
+/** Sessions are counted between two states, whichever way they took, so several ways become one link that has the count as its label. */
+function counted(links: Link[], traffic: Traffic): Link[] {
+  return links
+    .filter((link) => link === links.find(({ from, to }) => from === link.from && to === link.to))
+    .map((link) => ({ ...link, label: count(movesAlong(traffic, link), 'session'), condition: undefined }))
+}
+
+export function linksOf(graph: Graph, traffic?: Traffic): Link[] {
   const known = new Set(graph.states.map((state) => state.slug))
   const links = graph.states.flatMap(({ slug, transitions, timeout, onError }) => [
     ...transitions.map(({ to, type, description, when }, i) => ({
@@ -61,7 +70,7 @@ export function linksOf(graph: Graph): Link[] {
     ...(onError ? [{ id: `${slug} error`, from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
   ])
   const starts = graph.triggers.map((trigger) => ({ id: triggerId(trigger), from: triggerId(trigger), to: trigger.state, kind: 'trigger' }))
-  return [...starts, ...links].filter((link) => known.has(link.to))
+  return [...starts, ...(traffic ? counted(links, traffic) : links)].filter((link) => known.has(link.to))
 }
 
 export const labelWidth = 148
@@ -77,13 +86,13 @@ function widthOf({ slug, title = slug, delegates, toolRules }: GraphState) {
 }
 
 /** All that a layout depends on, as text, so that most edits need no new one. */
-export function shapeOf(graph: Graph) {
+export function shapeOf(graph: Graph, traffic?: Traffic) {
   return JSON.stringify([
     [
       ...graph.triggers.map((trigger) => [triggerId(trigger), Math.min(224, 52 + 7 * (trigger.id + (trigger.cron ?? '')).length), 28]),
       ...graph.states.map((state) => [state.slug, widthOf(state), 58 + 28 * [hasChips(state), hasRuleChips(state)].filter(Boolean).length]),
     ],
-    linksOf(graph).map((link) => [link.id, link.from, link.to, ...labelSize(link)]),
+    linksOf(graph, traffic).map((link) => [link.id, link.from, link.to, ...labelSize(link)]),
   ])
 }
 

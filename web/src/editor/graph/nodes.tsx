@@ -22,6 +22,7 @@ import { count } from '../../ui'
 import styles from './graph.module.css'
 import { hasChips, hasRuleChips, type GraphState, type Trigger } from './layout'
 import { RuleChips } from './RuleChips'
+import { failuresIn, type Visits } from './traffic'
 
 export const stateTypes = {
   agent: { label: 'Agent', icon: Sparkles, about: 'The model works, and chooses the way out.' },
@@ -32,11 +33,12 @@ export const stateTypes = {
 
 const triggerIcons: Partial<Record<string, LucideIcon>> = { webhook: Webhook, schedule: Clock, chat: MessageSquare, mcp: Plug }
 
-export type StateNodeType = Node<{ state: GraphState; lit: boolean; active: boolean; faulty: boolean }, 'state'>
+export type StateNodeType = Node<{ state: GraphState; lit: boolean; active: boolean; faulty: boolean; visits?: Visits }, 'state'>
 export type TriggerNodeType = Node<{ trigger: Trigger }, 'trigger'>
 
 export const StateNode = memo(function StateNode({ data, isConnectable }: NodeProps<StateNodeType>) {
-  const { state, lit, active, faulty } = data
+  const { state, lit, active, faulty, visits } = data
+  const failures = visits && failuresIn(visits)
   const { label, icon: Icon } = stateTypes[state.type]
   const { tools = [], delegates = [], hooks } = state
   const terminal = state.transitions.length === 0
@@ -56,7 +58,7 @@ export const StateNode = memo(function StateNode({ data, isConnectable }: NodePr
           <strong className="truncate">{state.title ?? state.slug}</strong>
           <small className="truncate">
             {label}
-            {state.title && ` · ${state.slug}`}
+            {visits ? ` · ${count(visits.sessions, 'session')}` : state.title && ` · ${state.slug}`}
           </small>
         </div>
       </div>
@@ -91,6 +93,7 @@ export const StateNode = memo(function StateNode({ data, isConnectable }: NodePr
           End
         </span>
       )}
+      {failures && <span className={styles.failures}>{failures}</span>}
       {faulty && <CircleAlert className={styles.fault} />}
       <Handle type="target" position={Position.Top} className={styles.inlet} isConnectable={isConnectable} isConnectableStart={false} />
       <Handle type="source" position={Position.Bottom} className={styles.outlet} isConnectable={isConnectable} />
