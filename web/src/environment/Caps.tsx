@@ -7,17 +7,19 @@ import {
   Columns,
   confirm,
   Empty,
+  firstOfMonth,
   formatNumber,
   formatUsd,
   FormDialog,
   IconButton,
   Row,
   SelectField,
+  Stack,
   Table,
   TextField,
   toast,
+  today,
 } from '../ui'
-import { firstOfMonth, today } from './days'
 import { Use } from './Use'
 
 type Cap = Schemas['Cap']
@@ -28,8 +30,9 @@ function useSpendByWorkflow(from?: string) {
   return new Map(report?.items.map((item) => [item.key, item]))
 }
 
-function CapUse({ cap: { workflow, period, usd } }: { cap: Cap }) {
+function CapUse({ cap: { workflow, period, usd, per } }: { cap: Cap }) {
   const used = useSpendByWorkflow(period === 'day' ? today() : firstOfMonth()).get(workflow)?.usd ?? 0
+  if (per) return `${formatUsd(usd)} a ${period} for each tenant`
   if (period === 'session') return `${formatUsd(usd)} a session`
   return (
     <Use used={used} most={usd}>
@@ -38,13 +41,36 @@ function CapUse({ cap: { workflow, period, usd } }: { cap: Cap }) {
   )
 }
 
-function CapDialog({ workflow, cap, onClose }: { workflow: string; cap?: Cap; onClose: () => void }) {
+function CapLine({ cap }: { cap: Cap }) {
+  const { path, can } = useEnvironment()
+  const { workflow, per } = cap
+  const name = `the cap of ${workflow}${per ? ' for each tenant' : ''}`
+  const remove = () =>
+    confirm({
+      title: `Remove ${name}?`,
+      text: 'Sessions that only this cap holds go on.',
+      action: 'Remove cap',
+      danger: true,
+      run: () => api.DELETE(`${envRoute}/spend-caps/{workflow}`, { params: { path: { ...path, workflow }, query: { per } } }),
+    })
+  return (
+    <Row>
+      <CapUse cap={cap} />
+      {can('agent:write') && <IconButton size="small" icon={X} label={`Remove ${name}`} onClick={() => void remove()} />}
+    </Row>
+  )
+}
+
+function CapDialog({ workflow, caps, onClose }: { workflow: string; caps: Cap[]; onClose: () => void }) {
   const { path } = useEnvironment()
-  const [usd, setUsd] = useState(String(cap?.usd ?? ''))
-  const [period, setPeriod] = useState(cap?.period ?? 'day')
+  const formFor = (per: Cap['per']) => {
+    const cap = caps.find((each) => each.per === per)
+    return { per, usd: String(cap?.usd ?? ''), period: cap?.period ?? 'day' }
+  }
+  const [form, setForm] = useState(formFor(caps[0]?.per))
   const save = async () => {
     const { warnings } = await body(
-      api.PUT(`${envRoute}/spend-caps/{workflow}`, { params: { path: { ...path, workflow } }, body: { usd: Number(usd), period } }),
+      api.PUT(`${envRoute}/spend-caps/{workflow}`, { params: { path: { ...path, workflow } }, body: { ...form, usd: Number(form.usd) } }),
     )
     for (const { message } of warnings) toast(message, { tone: 'danger' })
   }
@@ -56,9 +82,18 @@ function CapDialog({ workflow, cap, onClose }: { workflow: string; cap?: Cap; on
       onSubmit={save}
       onClose={onClose}
     >
+      <SelectField
+        label="Applies to"
+        hint="A workflow can have one cap of each kind."
+        value={form.per ?? ''}
+        onChange={(per) => setForm(formFor(per ? 'tenant' : undefined))}
+      >
+        <option value="">All sessions</option>
+        <option value="tenant">Each tenant separately</option>
+      </SelectField>
       <Columns>
-        <TextField label="USD" type="number" min={0} step="any" required value={usd} onChange={setUsd} />
-        <SelectField label="For each" value={period} onChange={(chosen) => setPeriod(chosen as Cap['period'])}>
+        <TextField label="USD" type="number" min={0} step="any" required value={form.usd} onChange={(usd) => setForm({ ...form, usd })} />
+        <SelectField label="For each" value={form.period} onChange={(period) => setForm({ ...form, period: period as Cap['period'] })}>
           <option value="day">Day, in UTC</option>
           <option value="month">Month, in UTC</option>
           <option value="session">Session</option>
@@ -74,18 +109,14 @@ export function Caps({ from }: { from?: string }) {
   const spent = useSpendByWorkflow(from)
   const { data: list, error, refetch } = useAll(`${envRoute}/spend-caps`, { path })
   const drafted = useAll(`${envRoute}/workflows`, { path }).data ?? []
-  const caps = new Map(list?.map((cap) => [cap.workflow, cap]))
+  const caps = Map.groupBy(list ?? [], ({ workflow }) => workflow)
   const authored = agent.kind === 'assistant' ? ['chat'] : drafted.map(({ slug }) => slug)
   const workflows = [...new Set([...authored, ...spent.keys(), ...caps.keys()])].sort()
-  const remove = (workflow: string) =>
-    confirm({
-      title: `Remove the cap of ${workflow}?`,
-      text: 'Its spend has no limit then, and sessions that the cap holds go on.',
-      action: 'Remove cap',
-      danger: true,
-      run: () => api.DELETE(`${envRoute}/spend-caps/{workflow}`, { params: { path: { ...path, workflow } } }),
-    })
-  const capOf = (cap?: Cap) => (cap ? <CapUse cap={cap} /> : <span className="muted">None</span>)
+  const capsOf = (workflow: string) => (
+    <Stack gap={1}>
+      {caps.get(workflow)?.map((cap) => <CapLine key={cap.per ?? ''} cap={cap} />) ?? <span className="muted">None</span>}
+    </Stack>
+  )
   return (
     <Card title="By workflow" description="A cap belongs to this environment. Neither a fork nor a promote carries it." flush>
       <Table
@@ -94,26 +125,21 @@ export function Caps({ from }: { from?: string }) {
         rowKey={(workflow) => workflow}
         columns={[
           { header: 'Workflow', cell: (workflow) => workflow },
-          { header: 'Cap', cell: (workflow) => capOf(caps.get(workflow)) },
+          { header: 'Cap', cell: capsOf },
           { header: 'Calls', align: 'end', minor: true, cell: (workflow) => formatNumber(spent.get(workflow)?.calls ?? 0) },
           { header: 'Spend', align: 'end', minor: true, cell: (workflow) => formatUsd(spent.get(workflow)?.usd ?? 0) },
           can('agent:write') && {
             header: '',
             cell: (workflow) => (
-              <Row gap={1}>
-                {caps.has(workflow) && (
-                  <IconButton size="small" icon={X} label={`Remove the cap of ${workflow}`} onClick={() => void remove(workflow)} />
-                )}
-                <Button size="small" aria-label={`Set cap of ${workflow}`} onClick={() => setEdited(workflow)}>
-                  Set cap
-                </Button>
-              </Row>
+              <Button size="small" aria-label={`Set cap of ${workflow}`} onClick={() => setEdited(workflow)}>
+                Set cap
+              </Button>
             ),
           },
         ]}
         empty={<Empty icon={Gauge} title="No workflows to cap" />}
       />
-      {edited && <CapDialog workflow={edited} cap={caps.get(edited)} onClose={() => setEdited(undefined)} />}
+      {edited && <CapDialog workflow={edited} caps={caps.get(edited) ?? []} onClose={() => setEdited(undefined)} />}
     </Card>
   )
 }

@@ -12,7 +12,9 @@ import { listsOf, ToolLists, typedLists } from './ToolLists'
 const choices = (['llm', 'mcp', 'openapi', 's3', 'access'] as const).map((value) => ({ value, ...kinds[value] }))
 const numbers = ['contextWindow', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature']
 
-type Typed = Partial<Record<Exclude<keyof Keys, 'kind' | 'rates' | 'models' | 'readOnly' | 'acts' | 'idempotent' | 'oauth' | 'version'>, string | number>>
+type Typed = Partial<
+  Record<Exclude<keyof Keys, 'kind' | 'rates' | 'models' | 'readOnly' | 'acts' | 'idempotent' | 'oauth' | 'version'>, string | number>
+>
 
 /** The schemes whose header the user may name. A sender's own scheme has its own headers. */
 const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hmac-sha256'
@@ -21,7 +23,17 @@ const takesHeader = ({ scheme }: Typed) => scheme === 'bearer' || scheme === 'hm
 function keysOf(kind: Keys['kind'], typed: Typed) {
   const guard = typed.scheme === 'oidc' ? (['issuer', 'audience', 'subject'] as const) : (['credential'] as const)
   const taken = {
-    llm: ['baseUrl', 'credential', 'api', 'keyHeader', 'contextWindow', 'reasoningEffort', 'maxOutputTokens', 'maxConcurrentSessions', 'temperature'],
+    llm: [
+      'baseUrl',
+      'credential',
+      'api',
+      'keyHeader',
+      'contextWindow',
+      'reasoningEffort',
+      'maxOutputTokens',
+      'maxConcurrentSessions',
+      'temperature',
+    ],
     mcp: ['url', 'credential', 'header', 'collection'],
     openapi: ['spec', 'baseUrl', 'credential', 'header', 'collection'],
     s3: ['endpoint', 'bucket', 'region', 'credential'],

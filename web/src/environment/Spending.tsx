@@ -1,13 +1,10 @@
 import { useState } from 'react'
 import { envRoute, useEnvironment, useGet, type Schemas } from '../api'
-import { Card, count, formatNumber, formatUsd, Loaded, Notice, Segmented, Table } from '../ui'
+import { Card, count, DayChart, Figures, formatNumber, formatUsd, lastDays, Loaded, Notice, periods, Segmented } from '../ui'
 import { Caps } from './Caps'
-import { lastDays } from './days'
-import styles from './Environment.module.css'
 import { Section } from './Section'
-import { SpendChart } from './SpendChart'
+import { SpendTable } from './SpendTable'
 
-const spans = ['7', '30', '90'].map((value) => ({ value, label: `${value} days` }))
 const compact = (n: number) => n.toLocaleString('en', { notation: 'compact', maximumFractionDigits: 1 })
 
 function Overview({ report, days }: { report: Schemas['SpendReport']; days: string[] }) {
@@ -18,18 +15,18 @@ function Overview({ report, days }: { report: Schemas['SpendReport']; days: stri
     'Input tokens': compact(sum('inputTokens')),
     'Output tokens': compact(sum('outputTokens')),
   }
-  const byDay = new Map(report.items.map((item) => [item.key, item]))
   return (
     <>
-      <dl className={styles.figures}>
-        {Object.entries(figures).map(([name, figure]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{figure}</dd>
-          </div>
-        ))}
-      </dl>
-      <SpendChart days={days.map((day) => ({ day, usd: byDay.get(day)?.usd ?? 0, calls: byDay.get(day)?.calls ?? 0 }))} />
+      <Figures figures={figures} />
+      <DayChart
+        title="Spend by day"
+        days={days}
+        items={report.items}
+        series={[{ name: 'Spend', color: 'var(--accent)', of: ({ usd }) => usd }]}
+        format={formatUsd}
+        describe={({ usd, calls }) => `${formatUsd(usd)} in ${count(calls, 'call')}`}
+        empty="No model was called in these days."
+      />
       {sum('unratedCalls') > 0 && (
         <Notice tone="warning">
           {count(sum('unratedCalls'), 'call')} went to a model without a rate. Such calls are neither priced nor capped.
@@ -49,32 +46,15 @@ export function Spending() {
   const from = days[0]
   const byDay = useGet(`${envRoute}/spend`, { path, query: { by: 'day', from } }, { keep: true })
   const byModel = useGet(`${envRoute}/spend`, { path, query: { by: 'model', from } }, { keep: true }).data?.items ?? []
+  const byTenant = useGet(`${envRoute}/spend`, { path, query: { by: 'tenant', from } }, { keep: true }).data?.items ?? []
   return (
-    <Section actions={<Segmented label="Period" options={spans} value={span} onChange={setSpan} />}>
+    <Section actions={<Segmented label="Period" options={periods} value={span} onChange={setSpan} />}>
       <Card>
         <Loaded query={byDay}>{(report) => <Overview report={report} days={days} />}</Loaded>
       </Card>
       <Caps from={from} />
-      {byModel.length > 0 && (
-        <Card title="By model" flush>
-          <Table
-            label="Spend by model"
-            rows={byModel.toSorted((a, b) => b.usd - a.usd)}
-            rowKey={({ key }) => key}
-            columns={[
-              { header: 'Model', cell: ({ key }) => <code>{key}</code> },
-              { header: 'Calls', align: 'end', cell: ({ calls }) => formatNumber(calls) },
-              { header: 'Input tokens', align: 'end', minor: true, cell: ({ inputTokens }) => formatNumber(inputTokens) },
-              { header: 'Output tokens', align: 'end', minor: true, cell: ({ outputTokens }) => formatNumber(outputTokens) },
-              {
-                header: 'Spend',
-                align: 'end',
-                cell: ({ usd, calls, unratedCalls }) => (unratedCalls === calls ? 'No rate' : formatUsd(usd)),
-              },
-            ]}
-          />
-        </Card>
-      )}
+      <SpendTable by="model" items={byModel} />
+      <SpendTable by="tenant" items={byTenant} />
     </Section>
   )
 }

@@ -3,6 +3,7 @@ import { useEnvironment } from '../api'
 import { NotFound } from '../shell/Crash'
 import { Connections } from './Connections'
 import { Limits } from './Limits'
+import { Retention } from './Retention'
 import { Spending } from './Spending'
 import { Versioning } from './Versioning'
 
@@ -15,6 +16,7 @@ export default function Environment() {
       <Route path="versioning" Component={Versioning} />
       <Route path="spending" Component={Spending} />
       <Route path="limits" Component={Limits} />
+      <Route path="retention" Component={Retention} />
       <Route path="*" Component={NotFound} />
     </Routes>
   )

@@ -2,7 +2,7 @@ import { ReceiptText } from 'lucide-react'
 import { useState } from 'react'
 import { envRoute, useEnvironment, useList, type Schemas } from '../api'
 import { sessionAt } from '../sessions/fire'
-import { Button, Card, Dialog, Empty, LinkButton, Page, Table, Time, Titled } from '../ui'
+import { Badge, Button, Card, Dialog, Empty, LinkButton, Page, Table, Time, Titled } from '../ui'
 import { Receipt, ReceiptStatus } from './Receipt'
 
 export default function Decisions() {
@@ -18,7 +18,17 @@ export default function Decisions() {
           columns={[
             {
               header: 'Decision',
-              cell: ({ title, state, to, decidedBy }) => <Titled title={`${title ?? state} → ${to}`}>{decidedBy}</Titled>,
+              cell: ({ title, state, to, decidedBy, erased }) => (
+                <Titled
+                  title={
+                    <>
+                      {title ?? state} → {to} {erased && <Badge>Erased</Badge>}
+                    </>
+                  }
+                >
+                  {decidedBy}
+                </Titled>
+              ),
             },
             { header: 'Workflow', minor: true, cell: ({ workflow, mode }) => <Titled title={workflow}>{mode}</Titled> },
             { header: 'When', minor: true, fit: true, cell: ({ at }) => <Time at={at} /> },

@@ -4,7 +4,7 @@ import { Allows, Frozen } from '../sessions/DecisionTerms'
 import { ExactValues } from '../sessions/DecisionValues'
 import { sessionAt } from '../sessions/fire'
 import { Votes } from '../sessions/Votes'
-import { Badge, shortCommit } from '../ui'
+import { Badge, Notice, shortCommit } from '../ui'
 import styles from './Inbox.module.css'
 
 type Attestation = Schemas['Attestation']
@@ -55,6 +55,9 @@ export function Receipt({ receipt }: { receipt: Attestation }) {
         {name}
         <ReceiptStatus receipt={receipt} />
       </header>
+      {receipt.erased && (
+        <Notice>The session’s data was erased, with the comments, the values and the names of the evidence on this receipt.</Notice>
+      )}
       <dl>
         {Object.entries(facts)
           .filter(([, fact]) => fact)
@@ -97,14 +100,14 @@ export function Receipt({ receipt }: { receipt: Attestation }) {
           </>
         )}
         {receipt.evidence.length > 0 && <dt>Evidence</dt>}
-        {receipt.evidence.map(({ path, sha256, reason, late }) => (
-          <dd key={path}>
+        {receipt.evidence.map(({ path, sha256, reason, late }, i) => (
+          <dd key={i}>
             {sha256 && !sessionDeleted ? (
               <a href={`${sessionAt(url, sessionId)}/evidence/${seq}/${encodePath(path)}`} download={path.split('/').pop()}>
                 {path}
               </a>
             ) : (
-              path
+              path || <span className="muted">Name erased</span>
             )}
             <small>{sha256 ? <code>sha256:{sha256}</code> : reason}</small>
             {late && <small>It had changed since the session parked.</small>}
