@@ -69,6 +69,11 @@ test('a chat with a file is streamed, stopped and found again', async ({ page, o
   await page.getByRole('link', { name: /What is in this order/ }).click()
   await say(page, 'How many?')
   await expect(transcript(page)).toContainText('You have asked 3 things.')
+  await button(page, 'Bad chat').click()
+  await expect(button(page, 'Bad chat')).toHaveAttribute('aria-pressed', 'true')
+  await link(page, 'Open the session').click()
+  await tab(page, 'Feedback').click()
+  await expect(page.getByRole('list', { name: 'Feedback given' })).toContainText('Badowner@example.com')
 })
 
 test('a message that fails to send is kept, and is sent once', async ({ page, owner, model, faults }) => {

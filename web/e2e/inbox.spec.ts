@@ -100,7 +100,7 @@ test('channels are added, tested, show their last result, and are deleted', asyn
   await submit(page, 'Save channel')
   expect(await owner.call(`GET ${env}/channels/finance`)).toMatchObject({
     testing: true,
-    events: ['decision.requested', 'release.requested', 'effect.unknown', 'cap.reached'],
+    events: ['decision.requested', 'release.requested', 'effect.unknown', 'cap.reached', 'rollout.rolled_back'],
   })
 
   await button(page, 'Add channel').click()

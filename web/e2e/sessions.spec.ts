@@ -26,7 +26,9 @@ test('a parked session is read, questioned and decided with its evidence', async
   ]) {
     await viewer.goto(`${href}/${at ?? ''}`)
     await expect(viewer.getByRole('main')).toContainText(loaded ?? '')
-    await expect(viewer.getByRole('main').locator('input, textarea, button:not([role=tab], [aria-expanded])')).toHaveCount(0)
+    await expect(
+      viewer.getByRole('main').locator('input:not([type=search]), textarea, button:not([role=tab], [aria-expanded])'),
+    ).toHaveCount(0)
   }
 
   await card.getByRole('radio', { name: /^Pay it Goes to pay/ }).check()
