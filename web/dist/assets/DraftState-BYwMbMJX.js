@@ -1,1 +1,0 @@
-import{ft as e,it as t,zn as n}from"./index-BALI_4Dr.js";var r=n();function i({environment:{pendingChanges:n,commit:i}}){return i?r.jsx(t,{dot:!0,tone:n>0?`warning`:`success`,children:n>0?e(n,`pending change`):`Published`}):r.jsx(t,{dot:!0,children:`Never published`})}export{i as t};

@@ -1,1 +1,0 @@
-import{Lt as e,Mt as t,it as n,zn as r}from"./index-BALI_4Dr.js";var i=r();function a({at:r}){let{path:a}=t();return(e(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${r}/`))?i.jsx(n,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

@@ -1,1 +1,0 @@
-var e=e=>new Date(e).toISOString().slice(0,10),t=()=>e(Date.now()),n=()=>`${t().slice(0,8)}01`,r=t=>Array.from({length:t},(n,r)=>e(Date.now()-(t-1-r)*864e5));export{r as n,t as r,n as t};
