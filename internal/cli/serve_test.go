@@ -267,8 +267,11 @@ func TestAServerSendsItsSpansBeforeItStops(t *testing.T) {
 
 func TestEveryRouteHasACommand(t *testing.T) {
 	t.Parallel()
-	var document struct{ Paths map[string]map[string]any }
-	d := deploy(t)
+	type parameter struct{ Name, In string }
+	var document struct {
+		Paths map[string]map[string]struct{ Parameters []parameter }
+	}
+	d, sent := deploy(t), map[string][]string{}
 	d.check(d.api.Call(t.Context(), http.MethodGet, "/openapi.json", nil, &document))
 	shape := func(route string) string {
 		return regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(route, " E", " /agents/{a}/environments/{e}", 1), "{}")
@@ -283,14 +286,22 @@ func TestEveryRouteHasACommand(t *testing.T) {
 	visit = func(commands []*cobra.Command) {
 		for _, cmd := range commands {
 			reached = append(reached, shape(cmd.Annotations["route"]), shape(cmd.Annotations["routeOfEnvironment"]))
+			route := shape(cmd.Annotations["route"])
+			sent[route] = append(sent[route], strings.Fields(cmd.Annotations["query"])...)
 			visit(cmd.Commands())
 		}
 	}
 	visit(remote.Commands(command.NewEnv()))
 	for path, item := range document.Paths {
-		for method := range item {
-			if route := shape(strings.ToUpper(method) + " " + path); !slices.Contains(reached, route) {
+		for method, operation := range item {
+			route := shape(strings.ToUpper(method) + " " + path)
+			if !slices.Contains(reached, route) {
 				t.Errorf("no command calls %s", route)
+			}
+			for _, name := range sent[route] {
+				if !slices.Contains(operation.Parameters, parameter{name, "query"}) {
+					t.Errorf("a command sends %s, which %s would refuse", name, route)
+				}
 			}
 		}
 	}

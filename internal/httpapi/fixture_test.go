@@ -85,9 +85,9 @@ func readFormat3(w *world) {
 	owner.search("opening").is("items.*.path", "hours.md")
 	owner.get(env+"/kit").is("variables.WHO", "********")
 
-	owner.get(env+"/sessions?q=NF-2207&status=awaiting_decision").is("items.*.sessionId", "parked")
+	owner.get(env+"/sessions?q=NF-2207+parked").is("items.*.sessionId", "parked")
 	owner.get(env+"/sessions?q=NF-2208").is("items", "")
-	owner.get(env+"/stats").is("total.sessions+waiting+completed", "2:1:1")
+	owner.get(env+"/stats").is("total.sessions+completed+blockedCalls", "2:2:2")
 	owner.get(env+"/receipts").is("items.*.to+comment", "pay:It matches.")
 	owner.get(env + "/sessions/parked/evidence/1/memo.md").has("NF-2207")
 	owner.get(env+"/decision-webhook").is("url", "https://hooks.example/archmax")

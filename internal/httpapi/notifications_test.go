@@ -58,7 +58,7 @@ func withMail(t *testing.T) (func(*world), <-chan testenv.Mail) {
 func TestADecisionReachesSlackWithItsValuesAsText(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		slack := owner.withSlack()
-		owner.want(200, "PUT "+team, `{"kind": "slack"}`).is("url", "", "events", "decision.requested release.requested session.failed effect.unknown cap.reached")
+		owner.want(200, "PUT "+team, `{"kind": "slack"}`).is("url", "", "events", "decision.requested release.requested session.failed effect.unknown cap.reached rollout.rolled_back")
 		_, err := owner.world.app.RotateKey(context.Background(), "")
 		check(t, err)
 		owner.runs(asking("fields: [{ name: amount, type: number }, { name: remark, type: string }],"), say("Private words."))

@@ -142,6 +142,7 @@ func (c *call) checkQuery(options []option) error {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		at, given := slices.IndexFunc(options, func(o option) bool { return o.name == name }), query[name]
 		switch {
+		case name == confirmation.name: // A script may send it with every change, since it cannot narrow anything.
 		case at < 0 && len(options) == 0:
 			return problem.Invalid("input.invalid", "This route takes no query parameter, and got %.50q.", name)
 		case at < 0:

@@ -25,6 +25,7 @@ func TestFiguresCountEachSessionOnceAsItChanges(t *testing.T) {
 		owner.want(200, decide("asked"), `{"to": "done"}`)
 		second := owner.publish(mainEnv, "notes.md", "Another version.")
 		owner.want(200, start, order("production", "deleted", toReview))
+		owner.want(200, "POST "+sessionsOf+"/deleted/reply?wait=true", `{"message": "Well?"}`)
 		owner.get(stats).is("total."+outcomes, "3:1:1:1:0", "total.waitingForPeopleMs", "60000")
 		owner.want(204, "DELETE "+sessionsOf+"/deleted")
 

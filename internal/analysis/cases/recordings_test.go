@@ -139,7 +139,7 @@ func TestAReplayShowsTheFirstDifference(t *testing.T) {
 		{hook, "'loaded'", "'full'", "a call to studio__shelf differs from the recording in its arguments, line 3:"},
 		{hook, "return ok()", "await tools.kiln__vent({ open: 1 }).catch(() => {}); return ok()", `a call to kiln__vent is not in the recording: {"open":1}`},
 		{testsDir + "one.test.yaml", "bowls", "mugs", "message 4:\n  recorded: user: Fire the bowls.\n  now:      user: Fire the mugs."},
-		{testsDir + "one.test.yaml", "steps:", "clock: 2031-05-01\nsteps:", "recorded: <time>"},
+		{testsDir + "one.test.yaml", "steps:", "clock: 2031-05-01\nsteps:", "recorded: tool: <time>"},
 		{testsDir + "one.test.yaml", "is fired", "is cold", "(judge, in 'fire' of 'pottery') differs"},
 		{testsDir + "one.test.yaml", "atLeast: 1 }", "atLeast: 1 }\n  - send: More?", "request 8 (agent, in 'fire' of 'pottery') is not in the recording"},
 		{recorded, `"recording": 2`, `"recording": 3`, "newer archmax"},

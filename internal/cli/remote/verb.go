@@ -65,7 +65,7 @@ func buildVerbs(env *command.Env, verbs ...verb) (commands []*cobra.Command) {
 	for _, v := range verbs {
 		cmd := &cobra.Command{
 			Use: v.use + " [options]", Short: v.about, Example: v.example, Args: command.Args(command.ArgNames(v.use)...),
-			Annotations: map[string]string{"route": v.route, "routeOfEnvironment": v.routeOfEnvironment},
+			Annotations: map[string]string{"route": v.route, "routeOfEnvironment": v.routeOfEnvironment, "query": strings.Join(v.queryKeys(), " ")},
 			RunE:        func(cmd *cobra.Command, args []string) error { return runVerb(env, v, cmd, args) },
 		}
 		flags := cmd.Flags()
@@ -93,6 +93,25 @@ func buildVerbs(env *command.Env, verbs ...verb) (commands []*cobra.Command) {
 		commands = append(commands, cmd)
 	}
 	return commands
+}
+
+// queryKeys lists the query parameters that the verb can send, so that a test can hold them to the route's.
+func (v verb) queryKeys() (keys []string) {
+	if !strings.HasPrefix(v.route, http.MethodGet) {
+		return nil
+	}
+	for _, name := range command.ArgNames(v.use) {
+		if name = strings.Trim(name, "<>[]"); !strings.Contains(v.route, "{"+name+"}") && name != environmentArgument && name != "dir" {
+			keys = append(keys, name)
+		}
+	}
+	for _, o := range v.options {
+		keys = append(keys, o.key)
+	}
+	if v.limit > 0 {
+		keys = append(keys, "limit")
+	}
+	return keys
 }
 
 // A runner carries out one verb.

@@ -106,12 +106,19 @@ func TestOnlyTheGivenVariablesCount(t *testing.T) {
 	}
 }
 
+func TestSpansAreProtobufIfThatIsAskedFor(t *testing.T) {
+	c := collect(t)
+	if c.exportOne(t, endpoint, "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"); c.requests[0].Header.Get("Content-Type") != "application/x-protobuf" {
+		t.Errorf("the headers are %v", c.requests[0].Header)
+	}
+}
+
 func TestTheStandardVariables(t *testing.T) {
 	for want, variables := range map[string][]string{
 		"/otel/v1/traces Basic a+b== archmax": {endpoint + "/otel/", "OTEL_EXPORTER_OTLP_HEADERS= authorization = Basic%20a+b== ,x=y,"},
 		"/spans own archmax": {endpoint, "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT=URL/spans",
 			"OTEL_EXPORTER_OTLP_HEADERS=Authorization=shared", "OTEL_EXPORTER_OTLP_TRACES_HEADERS=Authorization=own"},
-		"/v1/traces  desk": {endpoint, "OTEL_RESOURCE_ATTRIBUTES=service.name=desk", "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf"},
+		"/v1/traces  desk": {endpoint, "OTEL_RESOURCE_ATTRIBUTES=service.name=desk", "OTEL_EXPORTER_OTLP_PROTOCOL=http/json"},
 		"/v1/traces  shop": {endpoint, "OTEL_RESOURCE_ATTRIBUTES=service.name=desk", "OTEL_SERVICE_NAME=shop"},
 	} {
 		c := collect(t)

@@ -13,6 +13,9 @@ type reading struct {
 	State  string         `json:"state,omitempty"`
 	Status session.Status `json:"status,omitempty"`
 	At     int64          `json:"at,omitempty"`
+	// AskedIn and AskedAt say where and since when the session awaits a decision.
+	AskedIn string `json:"askedIn,omitempty"`
+	AskedAt int64  `json:"askedAt,omitempty"`
 	// Journals has how many records have been read of each sub-workflow.
 	Journals map[string]int64 `json:"journals,omitempty"`
 
@@ -35,15 +38,10 @@ func (r *reading) add(state, name string, amount int64) {
 }
 
 func (r *reading) passTime(until int64) {
-	passed := max(until-r.At, 0)
-	switch r.At = until; r.Status {
-	case session.Running:
-		r.add(r.State, countWorked, passed)
-	case session.AwaitingDecision:
-		r.add(r.State, countWaited, passed)
-		r.add(r.State, countAsked, 1)
-	default:
+	if r.Status == session.Running {
+		r.add(r.State, countWorked, max(until-r.At, 0))
 	}
+	r.At = until
 }
 
 // follow keeps track of where the session stands.
@@ -59,8 +57,15 @@ func (r *reading) follow(one session.Entry) {
 		}
 		r.enter(one.Step.To)
 	case one.Resume:
+		if r.Status == session.AwaitingDecision {
+			r.add(r.AskedIn, countWaited, max(r.At-r.AskedAt, 0))
+			r.add(r.AskedIn, countAsked, 1)
+		}
 		r.Status = session.Running
 	case one.Park != nil && one.Park.Decision != nil:
+		if r.Status != session.AwaitingDecision {
+			r.AskedIn, r.AskedAt = r.State, r.At
+		}
 		r.Status = session.AwaitingDecision
 	case one.Park != nil:
 		r.Status = session.AwaitingInput

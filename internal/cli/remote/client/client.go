@@ -111,8 +111,10 @@ func List[T any](ctx context.Context, c *Client, path string, query url.Values, 
 			Items []T
 			Next  string
 		}
-		if paging.Set("limit", fmt.Sprint(largestPage)); most > 0 {
+		if most > 0 {
 			paging.Set("limit", fmt.Sprint(min(largestPage, most-len(items))))
+		} else if len(items) > 0 { // A route that gives all its items at once takes no limit.
+			paging.Set("limit", fmt.Sprint(largestPage))
 		}
 		if err := c.Call(ctx, http.MethodGet, path+"?"+paging.Encode(), nil, &page); err != nil {
 			return nil, err
