@@ -70,7 +70,7 @@ func (m *fallbackModel) Complete(ctx context.Context, request *model.Request) (*
 		_, isOutage := errors.AsType[*model.Outage](err)
 		switch {
 		case err == nil:
-			tracker.OutageTracker.Answered(m.service)
+			tracker.Answered(m.service)
 			m.tell(request.Progress, c, isChosen, len(failures) > 0)
 			if !isChosen {
 				response.Model, response.Fallback = cmp.Or(response.Model, info.ID), &info

@@ -131,7 +131,7 @@ func TestAfterAnErasureNothingHoldsTheText(t *testing.T) {
 }
 
 func TestADeletedEnvironmentsSpendStaysInTheTotals(t *testing.T) {
-	onBoth(t, func(t *testing.T, owner *user) {
+	onBoth(t, func(_ *testing.T, owner *user) {
 		owner.runs(simple, say("Done."))
 		owner.fork("staging", "main")
 		owner.want(200, startIn(staging), message("production", "s"))

@@ -1,8 +1,8 @@
 package httpapi
 
 import (
-	"strconv"
 	"math"
+	"strconv"
 	"testing"
 	"time"
 )

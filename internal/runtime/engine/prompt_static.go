@@ -1,10 +1,10 @@
 package engine
 
 import (
-	"slices"
 	"crypto/sha256"
 	_ "embed" // for the platform prompt
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/textfile"
