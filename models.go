@@ -75,7 +75,7 @@ func (c Config) withModelOptions(env config.Env) (config.Env, error) {
 			return env, errors.New("Config." + option.field + " is for the endpoint, and cannot be used with Config.Model or Config.ModelFactory")
 		}
 		if _, err := (config.Env{}).With(option.variable, option.value).Settings(); err != nil {
-			return env, fmt.Errorf("Config.%s: %w", option.field, err)
+			return env, fmt.Errorf("%s: %w", "Config."+option.field, err)
 		}
 		env = env.With(option.variable, option.value)
 	}

@@ -39,12 +39,12 @@ func TestFiguresCountEachSessionOnceAsItChanges(t *testing.T) {
 		tenant.get(sessionsOf+"/anns").is("feedback.*.comment", "Slow.")
 
 		total := owner.get(stats+"?by=version").is("items.*.key+version", first+":2 "+second+":3", "items.*."+outcomes, "2:0:1:1:0 2:0:1:0:1", "items.1.ratings+score", "2:0.75")
-		// Three sessions worked for a second, and one for three.
+		// Three sessions worked for a second, and one for three. With the reply, that makes seven calls at a cent.
 		near := func(key string, want float64) bool {
 			got, _ := strconv.ParseFloat(total.text(key), 64)
 			return math.Abs(got/want-1) < 0.022
 		}
-		if total.is("total.costPerSessionUsd", "0.015"); !near("total.medianMs", 1000) || !near("total.p95Ms", 3000) {
+		if total.is("total.costPerSessionUsd", "0.0175"); !near("total.medianMs", 1000) || !near("total.p95Ms", 3000) {
 			t.Errorf("the figures are %s", total.body)
 		}
 		owner.get(stats+"?by=state").is("items.*.key+sessions+failed+completed+cancelled", "done:1:0:1:0 review:2:0:0:1 work:4:1:1:0", "edges.*.from+to+sessions", "review:done:1 work:review:2")

@@ -60,7 +60,9 @@ func (m *meter) forward(w http.ResponseWriter, r *http.Request) error {
 	if err := json.NewEncoder(io.MultiWriter(&body, m.log)).Encode(fields); err != nil {
 		return err
 	}
-	response, err := http.Post(m.baseURL+r.URL.Path, "application/json", &body)
+	// llama.cpp may close a connection just as it is used again.
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Post(m.baseURL+r.URL.Path, "application/json", &body)
 	if err != nil {
 		return err
 	}

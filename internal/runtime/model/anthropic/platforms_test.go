@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"golang.org/x/oauth2/jws"
+	"github.com/go-jose/go-jose/v4"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/runtime/model"
@@ -115,7 +115,9 @@ func TestAServiceAccountGetsOneTokenForManyCalls(t *testing.T) {
 		Transport: inMemory(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.String() != "https://oauth2.googleapis.com/token" {
 				s.ServeHTTP(w, r)
-			} else if err := jws.Verify(r.FormValue("assertion"), &key.PublicKey); err != nil || len(grants) == 0 {
+			} else if assertion, err := jose.ParseSigned(r.FormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256}); err != nil {
+				t.Errorf("the assertion cannot be read: %v", err)
+			} else if _, err := assertion.Verify(&key.PublicKey); err != nil || len(grants) == 0 {
 				t.Errorf("a token is asked for with %d grants left: %v", len(grants), err)
 			} else {
 				grants[0](w, nil)
