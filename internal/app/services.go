@@ -36,7 +36,7 @@ func (a *App) buildServices() {
 	a.Kits.Embedder = &knowledge.Embedder{DB: a.db, Vault: a.vault, Outbound: a.outbound, Log: c.Log}
 	a.Notifications = &notifications.Service{DB: a.db, Vault: a.vault, Outbound: a.outbound, Mail: c.mailServer(), Content: a.Content}
 	a.Decisions = &decisions.Service{DB: a.db, Blobs: a.blobs, Content: a.Content, Notifications: a.Notifications}
-	a.Gate = gate.New(gate.Service{DB: a.db, Content: a.Content, Kits: a.Kits, Notifications: a.Notifications})
+	a.Gate = gate.New(gate.Service{DB: a.db, Identity: a.Identity, Content: a.Content, Kits: a.Kits, Notifications: a.Notifications})
 	a.Connections = &connections.Service{Vault: a.vault, Outbound: a.outbound, Content: a.Content, Gate: a.Gate}
 	breaks := &breakage.Service{Content: a.Content, Kits: a.Kits}
 	a.Publishing = &publishing.Service{DB: a.db, Log: c.Log, Content: a.Content, Gate: a.Gate, Notifications: a.Notifications, Breakage: breaks}

@@ -150,3 +150,9 @@ func (m hookedModel) Complete(ctx context.Context, request *model.Request) (*mod
 	}
 	return m.Model.Complete(context.WithValue(ctx, cacheTTLKey{}, request.CacheTTL), request)
 }
+
+// LeastReserve is what each call to a model reserves for its answer alone, in US dollars. It is 0 for a model without a rate.
+func LeastReserve(c connection.Keys, id string) float64 {
+	price, _ := model.PriceOf(pricesOf(c), id)
+	return price.Cost(model.Usage{OutputTokens: int64(cmp.Or((&Endpoint{Keys: c}).keysOf(id).MaxOutputTokens, defaultMaxTokens))})
+}

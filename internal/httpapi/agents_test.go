@@ -19,7 +19,7 @@ func TestANewAgentIsSeededAndPublished(t *testing.T) {
 		owner.get(mainEnv + settingsFile).equals("version: 1\nagent:\n  name: Billing\nenvironment:\n  name: main\n  branch: main\nworkflowsDir: workflows\n")
 		owner.pending(mainEnv, "")
 
-		for _, template := range []string{"starter", "invoices", "alerts", "blank"} {
+		for _, template := range []string{"starter", "helpdesk", "invoices", "alerts", "blank"} {
 			owner.want(201, "POST /agents", object("name", template, "template", template))
 			owner.get("/agents/"+template+"/environments/main/validation").is("valid", "true", "diagnostics", "")
 			owner.get("/agents/"+template+"/environments/main/files").has("!.env", "!replies.yaml")

@@ -111,3 +111,20 @@ func TestCreatingAnAgentDoesNotMakeAnApprover(t *testing.T) {
 		builder.want(200, decide("s"), `{"to": "pay"}`)
 	})
 }
+
+func TestAReleaseIsInTheInboxOfThoseWhoCanApproveIt(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const inbox, rows = "/inbox/releases", "items.*.agent+environment+way"
+		author, operator := owner.invite("author@example.com", "maintainer"), owner.invite("operator@example.com", "operator")
+		owner.want(200, gateOfMain, `{"mode": "enforce"}`)
+		author.save(mainEnv, moreFile, stamper)
+		owner.get(inbox).is("items", "")
+		candidate := author.held(publish)
+		owner.get(inbox).is(rows, "billing:main:publish")
+		for _, other := range []*user{author, operator, owner.world.found("Other", "other@example.com")} {
+			other.get(inbox).is("items", "")
+		}
+		owner.want(200, "POST "+candidate+"/approve")
+		owner.get(inbox).is("items", "")
+	})
+}

@@ -148,7 +148,7 @@ func (declaration[Keys]) describe(spec *huma.OpenAPI, limit int64) (*huma.Reques
 	described, readKeys := describeBody[Keys](spec, limit)
 	described.Content[yamlType] = &huma.MediaType{Schema: &huma.Schema{Type: "string"}}
 	return described, func(c *call) (any, error) {
-		if strings.Contains(c.r.Header.Get("Content-Type"), "yaml") {
+		if c.sendsYAML() {
 			text, err := c.readBody(limit)
 			return declaration[Keys](text), err
 		}
@@ -159,4 +159,15 @@ func (declaration[Keys]) describe(spec *huma.OpenAPI, limit int64) (*huma.Reques
 		}
 		return declaration[Keys](text), err
 	}
+}
+
+func (c *call) sendsYAML() bool { return strings.Contains(c.r.Header.Get("Content-Type"), "yaml") }
+
+// replacing gives the text to save at a path of the draft. JSON has no comments, so it keeps those of the file.
+func (d declaration[Keys]) replacing(c *call, path string) []byte {
+	if c.sendsYAML() {
+		return d
+	}
+	replaced, _ := c.server.app.Content.ReadFile(c, c.env, path, "") // the file may be new
+	return authored.WithComments(d, replaced)
 }

@@ -2,34 +2,31 @@ package httpapi
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
-	"time"
 
 	"github.com/archmax/archmax/internal/testenv"
 )
 
-func TestAReaderGetsFragmentsFromAnotherNode(t *testing.T) {
+func TestALateReaderGetsAMessageFromItsStartOnAnyNode(t *testing.T) {
 	testenv.OnEveryDatabase(t, func(t *testing.T, database string) {
-		heard := make(chan struct{})
-		// It talks until it has been heard, so the reader can only have got text that was not stored yet.
-		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		pieces := make(chan string, 1)
+		model := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Type", "text/event-stream")
-			for tick := time.Tick(20 * time.Millisecond); r.Context().Err() == nil; <-tick {
-				fmt.Fprint(w, endpointChunk(`{"content": "La "}`, nil))
+			for piece := range pieces {
+				fmt.Fprint(w, endpointChunk(object("content", piece), nil))
 				w.(http.Flusher).Flush()
-				select {
-				case <-heard:
-					fmt.Fprint(w, endpointChunk(`{}`, "stop"), "data: [DONE]\n\n")
-					return
-				default:
-				}
 			}
+			fmt.Fprint(w, endpointChunk(`{}`, "stop"), "data: [DONE]\n\n")
 		}))
 		defer model.Close()
+		finish := sync.OnceFunc(func() { close(pieces) })
+		defer finish()
 		owner := newWorld(t, database).withAgent()
 		owner.want(200, "PUT "+mainEnv+"/connections/model", object("kind", "llm", "baseUrl", model.URL))
 		owner.want(200, profile, `{"model": {"connection": "model", "model": "small"}}`)
@@ -37,23 +34,40 @@ func TestAReaderGetsFragmentsFromAnotherNode(t *testing.T) {
 		owner.want(202, "POST "+sessionsOf, message("production", "s"))
 		owner.world.untilCount("sessions WHERE node_id <> ''", 1)
 
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, owner.secondNode().world.url+"/api/v1"+sessionsOf+"/s/events", nil)
-		request.Header.Set("Authorization", "Bearer "+owner.key)
-		response, err := http.DefaultClient.Do(request)
-		check(t, err)
-		defer response.Body.Close()
-		lines := bufio.NewScanner(response.Body)
-		until := func(text string) {
-			for lines.Scan() {
-				if strings.Contains(lines.Text(), text) {
-					return
+		// read gives a function that reads on until the fragments so far are as long as a text, and wants that text.
+		read := func(as *user) func(string) {
+			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, as.world.url+"/api/v1"+sessionsOf+"/s/events", nil)
+			request.Header.Set("Authorization", "Bearer "+owner.key)
+			response, err := http.DefaultClient.Do(request) //nolint:bodyclose // the clean-up closes it
+			check(t, err)
+			t.Cleanup(func() { response.Body.Close() })
+			lines, got := bufio.NewScanner(response.Body), ""
+			return func(want string) {
+				for len(got) < len(want) && lines.Scan() {
+					var event struct{ Type, Text string }
+					if json.Unmarshal([]byte(strings.TrimPrefix(lines.Text(), "data: ")), &event) == nil && event.Type == "agent-text-delta" {
+						got += event.Text
+					}
+				}
+				if got != want {
+					t.Errorf("the fragments are %q, want %q", got, want)
 				}
 			}
-			t.Errorf("the stream ended without %s", text)
 		}
-		until(`"text":"La "`)
-		close(heard)
-		until(`"firing-settled"`)
+		first, elsewhere := read(owner), owner.secondNode()
+		pieces <- "One "
+		first("One ")
+		readers := []func(string){first}
+		for _, as := range []*user{owner, elsewhere, elsewhere} {
+			readers = append(readers, read(as))
+			readers[len(readers)-1]("One ")
+		}
+		pieces <- "two."
+		for _, until := range readers {
+			until("One two.")
+		}
+		finish()
+		owner.ended("s")
 	})
 }
 

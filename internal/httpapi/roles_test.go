@@ -30,7 +30,7 @@ func leastRank(t *testing.T, call string) int {
 		routes string
 	}{
 		{anyone, `GET /server|POST /auth/(setup|login|invitation|accept)`},
-		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects|spend|sandbox|inbox)|POST /tenant-sessions`},
+		{signedIn, `POST /auth/logout|\w+ /me(/.*)?|\w+ /api-keys.*|GET /(agents|members|groups|projects|spend|sandbox|inbox|inbox/releases)|POST /tenant-sessions`},
 		{ownerRank, `POST /organizations`},
 		{administratorRank, `\w+ /(organization|audit|members/.*|invitations.*|groups.*|projects.*)`},
 		{maintainerRank, `POST /agents|\w+ /kits.*|` + linking},
@@ -40,7 +40,7 @@ func leastRank(t *testing.T, call string) int {
 		{administratorRank, `PUT /agents/{slug}/environments/{name}/(gate|retention)|POST .*/(override|erase)`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(rollout|sessions/{id}/case)`},
 		{maintainerRank, `\w+ /agents/{slug}/environments/{name}/(checks.*|workflows/{workflow}/check)`},
-		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|actions|chat|ag-ui|mcp|evaluations|triggers/.*/listen).*`},
+		{operatorRank, `\w+ /agents/{slug}/environments/{name}/(sessions|actions|chat|ag-ui|mcp|evaluations|triggers/.*/(listen|run)).*`},
 		{administratorRank, `DELETE /agents/{slug}(/environments/{name})?|\w+ /agents/{slug}/groups/{group}`},
 		{maintainerRank, `PATCH /agents/{slug}|\w+ /agents/{slug}/environments(/{name}(/(files|profile|icon|publish|discard|restore|promote|connections|openapi|credentials|storage|mounts|spend-caps|triggers).*)?)?`},
 	} {

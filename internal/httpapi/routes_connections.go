@@ -5,6 +5,7 @@ import (
 	"github.com/archmax/archmax/internal/service/connections"
 	"github.com/archmax/archmax/internal/service/content"
 	"github.com/archmax/archmax/internal/service/identity/access"
+	"github.com/archmax/archmax/internal/spec/connection"
 	"github.com/archmax/archmax/internal/spec/openapi"
 )
 
@@ -18,7 +19,7 @@ func (s *Server) connectionRoutes() {
 	add(s, route{on: "PUT " + folder + "/{connection}", id: "putConnection", about: "Save a connection in the draft", needs: write,
 		limit: content.MaxDeclarationBytes, options: conditions},
 		func(c *call, in declaration[content.ConnectionKeys]) (content.Connection, error) {
-			return s.app.Content.PutConnection(c, c.env, c.path("connection"), in, c.condition())
+			return s.app.Content.PutConnection(c, c.env, c.path("connection"), in.replacing(c, connection.File(c.path("connection"))), c.condition())
 		})
 	do(s, route{on: "DELETE " + folder + "/{connection}", id: "deleteConnection", about: "Delete one of the draft's own connections", needs: write, options: conditions},
 		func(c *call) error {

@@ -13,6 +13,8 @@ var withDiffs = []option{{"diff", "query", "boolean", "Give each change a unifie
 func (s *Server) gateRoutes() {
 	const e, all, one, read, write = environmentPath, environmentPath + "/checks", environmentPath + "/checks/{candidate}", access.ReadAgent, access.WriteAgent
 
+	list(s, route{on: "GET /inbox/releases", id: "listWaitingReleases", about: "List the releases that wait for your approval", needs: access.ReadOrganization},
+		func(c *call) (db.Page[gate.WaitingRelease], error) { return s.app.Gate.Inbox(c, c.caller, c.cursor) })
 	get(s, route{on: "GET " + e + "/gate", id: "getGate", about: "Tell what a release must pass", needs: read},
 		func(c *call) (gate.Gate, error) { return s.app.Gate.Gate(c, c.env) })
 	add(s, route{on: "PUT " + e + "/gate", id: "setGate", about: "Set it", needs: access.GateAgent},

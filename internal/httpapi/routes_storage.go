@@ -53,7 +53,7 @@ func (s *Server) storageRoutes() {
 		func(c *call) (db.Page[content.RemoteMount], error) { return s.app.Content.Mounts(c, c.env, c.cursor) })
 	add(s, route{on: "PUT " + mount, id: "putMount", about: "Save a remote mount in the draft", needs: write, limit: content.MaxDeclarationBytes, options: conditions},
 		func(c *call, in declaration[authored.Mount]) (content.RemoteMount, error) {
-			return s.app.Content.PutMount(c, c.env, c.path("mount"), in, c.condition())
+			return s.app.Content.PutMount(c, c.env, c.path("mount"), in.replacing(c, authored.MountFile(c.path("mount"))), c.condition())
 		})
 	do(s, route{on: "DELETE " + mount, id: "deleteMount", about: "Delete a remote mount, and nothing in its bucket", needs: write, options: conditions},
 		func(c *call) error { return s.app.Content.DeleteMount(c, c.env, c.path("mount"), c.condition()) })

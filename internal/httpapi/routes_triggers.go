@@ -27,6 +27,10 @@ func (s *Server) triggerRoutes() {
 		func(c *call) (intake.Trigger, error) {
 			return s.app.Intake.StopListening(c, c.env, c.path("workflow"), c.path("id"), c.origin())
 		})
+	get(s, firing(trigger+"/run", "runSchedule", "Fire a schedule now", access.RunSessions, 0),
+		func(c *call) (sessions.Receipt, error) {
+			return s.app.Intake.RunSchedule(c, c.env, c.path("workflow"), c.path("id"), c.envelope())
+		})
 	get(s, route{on: "POST " + trigger + "/rotate", id: "rotateTrigger", about: "Give a webhook a new URL, and end the old one", needs: access.WriteAgent},
 		func(c *call) (intake.Trigger, error) {
 			return s.app.Intake.RotateTrigger(c, c.env, c.path("workflow"), c.path("id"), c.origin())

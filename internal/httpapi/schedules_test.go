@@ -101,3 +101,17 @@ func TestAnotherParentPausesTheSchedules(t *testing.T) {
 		owner.want(200, "POST "+staging+"/triggers/work/a/resume").is("status", "active")
 	})
 }
+
+func TestAScheduleCanBeRunNow(t *testing.T) {
+	onBoth(t, func(_ *testing.T, owner *user) {
+		const run = "POST " + mainEnv + "/triggers/work/a/run?wait=true"
+		owner.runs(triggered(`a: { type: schedule, cron: "@yearly" }, b: { type: webhook }`), echo)
+		owner.want(200, "POST "+mainEnv+"/triggers/work/a/pause")
+		id := owner.want(200, run, "", "Idempotency-Key", "once").is("kind", "completed").text("sessionId")
+		owner.want(200, run, "", "Idempotency-Key", "once").is("sessionId", id)
+		owner.get(sessionsOf).is("items.*.mode+trigger", "production:a")
+		owner.get(sessionsOf + "/" + id).has("scheduledAt")
+		owner.get("/audit?action=trigger.run").is("items.*.target", "billing/main work/a")
+		owner.refused(409, "trigger.not_schedule", "POST "+mainEnv+"/triggers/work/b/run")
+	})
+}

@@ -1,4 +1,5 @@
-import { button, expect, fill, inspect, link, test, upload, type Member, type Page } from './harness'
+import { gate, say } from './chat'
+import { button, expect, inspect, link, test, upload, type Member } from './harness'
 import { exampleFile, tab, transcript } from './invoices'
 
 async function createHelper(owner: Member, modelUrl: string) {
@@ -7,17 +8,6 @@ async function createHelper(owner: Member, modelUrl: string) {
   await owner.call(`PATCH ${agent.env}/profile`, { description: 'Answers questions about orders, deliveries and invoices.' })
   await owner.publish(agent.env)
   return agent
-}
-
-async function say(page: Page, text: string) {
-  await fill(page, { Message: text })
-  await button(page, 'Send').click()
-}
-
-function gate() {
-  let open: (value?: unknown) => void = () => undefined
-  const opened = new Promise((resolve) => (open = resolve))
-  return { open, opened }
 }
 
 test('a chat with a file is streamed, stopped and found again', async ({ page, owner, model }) => {
@@ -105,7 +95,9 @@ test('the page says why nobody can be reached, and when a chat is parked', async
   await inspect(page, 'chat-unpublished')
 
   const file = 'workflows/invoices/workflow.yaml'
-  await owner.save(env, { [file]: (await exampleFile(file)).replace('manual:', 'chat:') })
+  await owner.save(env, { [file]: (await exampleFile(file)).replace('chat:', 'mail:') })
+  await owner.publish(env)
+  await owner.save(env, { [file]: await exampleFile(file) })
   await page.goto(`${href}/chat`)
   await expect(page.getByText('No published workflow takes chats')).toBeVisible()
   await inspect(page, 'chat-no-trigger')

@@ -31,6 +31,7 @@ var templates = []template{
 		name: "invoices", about: "a skill, guards, a hook, a rubric, a wait and a sub-workflow",
 		workflow: "invoices", prompt: "Please pay this", fileVariable: "invoice", file: "inbox/2207.txt",
 	},
+	{name: "helpdesk", about: "a chat that asks a person", workflow: "help", prompt: "Can I return a helmet after 40 days?"},
 	{name: "alerts", about: "code and grader states", workflow: "alerts", prompt: "A tree is down on line 4 at Mill Road until 18:00. Bus 12 takes tram tickets."},
 	{name: "payables", about: "a nightly batch of PDF invoices, checked against an Excel list", workflow: "nightly", prompt: "Run the batch"},
 }

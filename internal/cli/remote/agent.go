@@ -11,7 +11,7 @@ func agentCommand(env *command.Env) *cobra.Command {
 	return command.Parent("agent", "Create, rename, share and delete agents", command.GroupContent, buildVerbs(env,
 		verb{use: "list", about: "List the agents that you can open", route: "GET /agents", options: []option{project}, columns: "slug name kind project role"},
 		verb{use: "create <name>", about: "Create an agent, with a published environment named main", route: "POST /agents", options: []option{
-			{"template", "template", textOption, "The template's `name`: starter (the default), invoices, alerts or blank"},
+			{"template", "template", textOption, "The template's `name`: starter (the default), helpdesk, invoices, alerts or blank"},
 			{"kind", "kind", textOption, "The `kind`: agent (the default), or assistant for one without workflows"}, project,
 		}, example: `archmax agent create "Billing Agent" --template invoices`, success: "Created the agent {slug}. Its repository is {server}{gitPath}"},
 		verb{use: "show <agent>", about: "Describe an agent", route: "GET /agents/{agent}"},

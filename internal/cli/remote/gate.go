@@ -41,6 +41,7 @@ func gateCommand(env *command.Env) *cobra.Command {
 			options: []option{from, {"candidate", "", textOption, "The `id` of one that is stored already"}, {"run", "", listOption, "A `list` of cases and rehearsal (default: the gate's)"}},
 			example: "archmax gate check billing/main --from staging --run rehearsal"},
 		verb{use: "list [agent/env]", about: "List the candidates that wait", route: "GET E/checks", columns: "id way source authors createdAt outdated"},
+		verb{use: "inbox", about: "List the releases that wait for your approval, in all agents", route: "GET /inbox/releases", columns: "agent environment id way authors createdAt"},
 		verb{use: "review <agent/env> <candidate>", about: "Show one's permission diff and checks", route: "GET " + one, run: review},
 		verb{use: "approve <agent/env> <candidate>", about: "Approve its widening, as a second member", route: "POST " + one + "/approve", success: "Approved {id}."},
 		verb{use: "override <agent/env> <candidate> <reason>", about: "Let it through whatever its checks say", route: "POST " + one + "/override", success: "{id} may now be released."},

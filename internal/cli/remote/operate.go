@@ -25,6 +25,7 @@ func triggerCommand(env *command.Env) *cobra.Command {
 			columns: "at outcome status event detail|reason|sessionId"},
 		verb{use: "listen <agent/env> <workflow> <trigger>", about: "Send its next firing within 10 minutes to the draft", route: "POST " + one + "/listen"},
 		verb{use: "unlisten <agent/env> <workflow> <trigger>", about: "Close the listen window", route: "DELETE " + one + "/listen", success: "Closed the window of {workflow}/{id}."},
+		verb{use: "run <agent/env> <workflow> <trigger>", about: "Fire a schedule now", route: "POST " + one + "/run", success: "Started the session {sessionId}."},
 		verb{use: "pause <agent/env> <workflow> <trigger>", about: "Turn a schedule off", route: "POST " + one + "/pause", success: "The schedule {workflow}/{id} is paused."},
 		verb{use: "resume <agent/env> <workflow> <trigger>", about: "Turn a schedule on, as a fork's must be before it fires", route: "POST " + one + "/resume",
 			success: "The schedule {workflow}/{id} is on. It fires next at {nextAt}."},

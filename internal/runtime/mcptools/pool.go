@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -180,17 +181,23 @@ func (p *Pool) Revision(ctx context.Context, w *workflow.Workflow) (sum int64) {
 }
 
 // ToolNames lists the tools of every server, sorted.
-func (p *Pool) ToolNames(ctx context.Context) (names []string, err error) {
+func (p *Pool) ToolNames(ctx context.Context) ([]string, error) {
+	described, err := p.Descriptions(ctx)
+	return slices.Sorted(maps.Keys(described)), err
+}
+
+// Descriptions says what each tool of every server does, by its name.
+func (p *Pool) Descriptions(ctx context.Context) (map[string]string, error) {
 	p.read.Do(p.readFiles)
 	lists, failures := toolsOfEach(ctx, p.servers)
 	if err := cmp.Or(failures...); err != nil {
 		return nil, err
 	}
+	described := map[string]string{}
 	for _, tool := range slices.Concat(lists...) {
-		names = append(names, tool.Name)
+		described[tool.Name] = tool.Description
 	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
+	return described, nil
 }
 
 // toolsOfEach asks all the servers at once, so that their waits do not add up.

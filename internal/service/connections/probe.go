@@ -29,6 +29,7 @@ type ConnectionTest struct {
 	OK      bool     `json:"ok"`
 	Message string   `json:"message"`
 	Tools   []string `json:"tools,omitempty" doc:"The full names of its tools, if they are known."`
+	Models  []string `json:"models,omitempty" doc:"The ids of the models that the endpoint lists."`
 }
 
 // A probe is a request that changes nothing. It says in a sentence what it has found.

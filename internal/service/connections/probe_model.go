@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/archmax/archmax/internal/assemble"
@@ -22,7 +23,7 @@ const (
 
 // modelProbe has the model client make its request, so that the key is sent exactly as it is for a session.
 func (s *Service) modelProbe(c *connection.Connection, key func() (string, error)) probe {
-	return func(ctx context.Context, _ *ConnectionTest) (string, error) {
+	return func(ctx context.Context, result *ConnectionTest) (string, error) {
 		ctx, done := context.WithCancel(model.WithOutageTracker(ctx, noRetries{}))
 		defer done()
 		lister := &modelLister{via: s.Outbound, done: done}
@@ -35,6 +36,7 @@ func (s *Service) modelProbe(c *connection.Connection, key func() (string, error
 		lister.hasNoList = provider == "aws.bedrock" || provider == "gcp.vertex_ai"
 		_, err = asked.Complete(ctx, &model.Request{Messages: []*model.Message{{Role: model.User, Text: "Test."}}, Progress: model.Quiet{}})
 		if lister.found != "" || lister.err != nil || err == nil {
+			result.Models = lister.models
 			return lister.found, lister.err
 		}
 		// The client's error has no secrets in it, but starts with the made-up model.
@@ -60,9 +62,10 @@ type modelLister struct {
 	// hasNoList is set for the clouds. There the call itself is sent, and shows whether the key or only the model is refused.
 	hasNoList bool
 	// done ends the call once found or err is set.
-	done  func()
-	found string
-	err   error
+	done   func()
+	found  string
+	models []string
+	err    error
 }
 
 func (l *modelLister) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -83,7 +86,7 @@ func (l *modelLister) RoundTrip(request *http.Request) (*http.Response, error) {
 	case status == http.StatusNotFound:
 		l.err = errors.New("the endpoint has no list of models at /models. Check the base URL, which often ends in /v1. If it is right, test it with a session")
 	case status == http.StatusOK:
-		l.found, l.err = readModelList(response.Body)
+		l.found, l.err = l.readList(response.Body)
 	default:
 		return response, nil
 	}
@@ -104,14 +107,18 @@ func asListing(call *http.Request) *http.Request {
 	return listing
 }
 
-func readModelList(body io.Reader) (string, error) {
+func (l *modelLister) readList(body io.Reader) (string, error) {
 	text, _ := io.ReadAll(io.LimitReader(body, maxModelListBytes)) // half a list does not parse below
-	var listed struct{ Data []struct{} }
+	var listed struct{ Data []struct{ ID string } }
 	switch {
 	case !json.Valid(text):
 		return "", errors.New("the answer is no list of models. Check the base URL, which often ends in /v1")
 	case json.Unmarshal(text, &listed) != nil:
 		return "The endpoint answered.", nil
 	}
+	for _, entry := range listed.Data {
+		l.models = append(l.models, entry.ID)
+	}
+	slices.Sort(l.models)
 	return fmt.Sprintf("The endpoint answered. Models that it lists: %d.", len(listed.Data)), nil
 }

@@ -2,6 +2,7 @@ package decisions
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -90,6 +91,24 @@ func Awaited(tx *db.Tx, row sessions.Row, seq int) (*session.Decision, error) {
 		return nil, err
 	}
 	return decision, nil
+}
+
+// RefuseIfDecided tells someone whose answer comes too late who has decided what. A seq of 0 means the session's last
+// decision. awaited is the one that is open now, if any.
+func RefuseIfDecided(tx *db.Tx, row sessions.Row, seq int, awaited *session.Decision) error {
+	rows, err := db.All[receiptRow](tx, selectReceipts+" WHERE session_id = $1 AND status <> 'void' ORDER BY firing DESC", row.ID)
+	at := slices.IndexFunc(rows, func(r receiptRow) bool { return seq == 0 || r.Data.V.Seq == seq })
+	if at < 0 {
+		return err
+	}
+	ruling, now := rows[at].Data.V, "The session is not waiting for a decision now."
+	if awaited != nil {
+		now = fmt.Sprintf("The session now awaits decision %d.", awaited.Seq)
+	}
+	if ruling.TimedOut {
+		return problem.Conflict("session.refused", "Decision %d has timed out, and went to %s. %s", ruling.Seq, ruling.To, now)
+	}
+	return problem.Conflict("session.refused", "Decision %d was already made by %s, who chose %s. %s", ruling.Seq, ruling.decidedBy(), ruling.To, now)
 }
 
 // A Choice is a person's answer at a human state, or about a call.

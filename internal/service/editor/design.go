@@ -39,7 +39,7 @@ func (s *Service) LoadDesignAgent(ctx context.Context, r *runner.Run, shared *ru
 			return nil, err
 		}
 	}
-	d := &designer{service: s, place: row.Place, member: f.Actor, seen: map[string]string{}}
+	d := &designer{service: s, place: row.Place, member: f.Actor, firing: f.Number, emit: r.Emit, seen: map[string]string{}, original: map[string]*string{}}
 	if _, err := d.open(ctx); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,15 @@ type designer struct {
 	service *Service
 	place   sessions.Place
 	member  string
+	firing  int64
+	emit    func(engine.EventType, map[string]any)
 
-	// mu makes the calls of one step take turns, and guards seen.
+	// mu makes the calls of one step take turns, and guards seen and original.
 	mu sync.Mutex
 	// seen has the hash of each file as the model last read or wrote it.
 	seen map[string]string
+	// original has the text that each changed file had before, or nil for a new file.
+	original map[string]*string
 }
 
 // A designCall has the arguments of any of the tools, by name.
@@ -48,7 +53,7 @@ func (d *designer) tools() []engine.Tool {
 		d.tool("read_draft", "Reads a text file of the draft.", d.read, "path"),
 		d.tool("write_draft", "Creates a file of the draft, or replaces one that you have read in this turn.", d.write, "path", "content"),
 		d.tool("edit_draft", "Replaces old, which must occur exactly once in the file, with new.", d.edit, "path", "old", "new"),
-		d.tool("delete_draft", "Deletes a file of the draft.", d.delete, "path"),
+		d.tool("delete_draft", "Deletes a text file of the draft.", d.delete, "path"),
 		d.tool("list_names", "Gives the tools, mounts, skills and connections that a workflow can name.",
 			func(c designCall) (string, error) { return asJSON(d.service.Vocabulary(c, c.EnvironmentRef)) }),
 		d.tool("validate", "Checks every workflow of the draft, with its scripts and cases. It calls no model.",
@@ -139,7 +144,7 @@ func (d *designer) write(c designCall) (string, error) {
 		condition.IfNoneMatch = "*"
 	}
 	before, _, _ := d.textFile(c) // the save reports what is wrong
-	return d.save(c, asWritten(before, c.args["content"]), condition)
+	return d.save(c, before, c.args["content"], condition)
 }
 
 func (d *designer) edit(c designCall) (string, error) {
@@ -154,7 +159,7 @@ func (d *designer) edit(c designCall) (string, error) {
 	if d.seen[c.args["path"]] != hash {
 		defer delete(d.seen, c.args["path"]) // the rest of it is still unread
 	}
-	return d.save(c, asWritten(before, strings.Replace(text, old, c.args["new"], 1)), wire.Condition{IfMatch: hash})
+	return d.save(c, before, strings.Replace(text, old, c.args["new"], 1), wire.Condition{IfMatch: hash})
 }
 
 // asWritten gives text the byte order mark and the line ends of the file that it replaces.
@@ -169,21 +174,33 @@ func asWritten(before []byte, text string) string {
 	return text
 }
 
-func (d *designer) save(c designCall, data string, condition wire.Condition) (string, error) {
-	path := c.args["path"]
+func (d *designer) save(c designCall, before []byte, text string, condition wire.Condition) (string, error) {
+	path, data := c.args["path"], asWritten(before, text)
 	saved, err := d.service.Content.SaveFiles(c, c.EnvironmentRef, content.Edits{Files: []content.Edit{{Path: path, Content: &data, Condition: condition}}})
 	if err != nil {
 		return "", err
 	}
 	d.seen[path] = saved.Files[0].Hash.String()
+	if condition.IfMatch == "" {
+		d.announce(path, nil, &data)
+	} else {
+		d.announce(path, new(string(before)), &data)
+	}
 	return "Saved " + path + ".", nil
 }
 
+// delete refuses a file that is not text, because its turn could not be taken back.
 func (d *designer) delete(c designCall) (string, error) {
 	path := c.args["path"]
-	_, err := d.service.Content.SaveFiles(c, c.EnvironmentRef, content.Edits{Files: []content.Edit{{Path: path, Delete: true, Condition: wire.Condition{IfMatch: d.seen[path]}}}})
-	if err == nil {
-		delete(d.seen, path)
+	before, hash, err := d.textFile(c)
+	if err != nil {
+		return "", err
 	}
-	return "Deleted " + path + ".", err
+	edit := content.Edit{Path: path, Delete: true, Condition: wire.Condition{IfMatch: cmp.Or(d.seen[path], hash)}}
+	if _, err := d.service.Content.SaveFiles(c, c.EnvironmentRef, content.Edits{Files: []content.Edit{edit}}); err != nil {
+		return "", err
+	}
+	delete(d.seen, path)
+	d.announce(path, new(string(before)), nil)
+	return "Deleted " + path + ".", nil
 }

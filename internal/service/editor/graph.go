@@ -1,6 +1,9 @@
 package editor
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/service/content/triggers"
@@ -30,6 +33,7 @@ type GraphState struct {
 	Transitions  []GraphEdge `json:"transitions" nullable:"false"`
 	OnError      string      `json:"onError,omitempty"`
 	Tools        []string    `json:"tools,omitempty" nullable:"false" doc:"Those that the state itself grants."`
+	Inherited    []string    `json:"inherited,omitempty" nullable:"false" doc:"The other tools that it has, which the workflow grants to every state."`
 	Delegates    []string    `json:"delegates,omitempty" nullable:"false" doc:"The workflows that it grants as tools."`
 	Hooks        int         `json:"hooks,omitempty"`
 	Position     *[2]float64 `json:"position,omitempty" doc:"Where it was dragged to, from metadata.positions."`
@@ -54,6 +58,7 @@ type GraphTrigger struct {
 	State    string       `json:"state"`
 	Type     string       `json:"type,omitempty"`
 	Cron     string       `json:"cron,omitempty"`
+	Guard    string       `json:"guard,omitempty" doc:"The connection that checks who calls a webhook."`
 	Served   bool         `json:"served" doc:"The server fires it, so it can be listened to."`
 	Requires []GraphInput `json:"requires" nullable:"false"`
 }
@@ -85,7 +90,7 @@ func graphOf(doc *workflow.Document) *Graph {
 	}
 	for _, t := range w.Triggers {
 		declared := triggers.Read(t)
-		drawn := GraphTrigger{ID: t.ID, State: t.State, Type: declared.Type, Cron: declared.Cron, Served: declared.Type != "" && declared.Reason == "", Requires: []GraphInput{}}
+		drawn := GraphTrigger{ID: t.ID, State: t.State, Type: declared.Type, Cron: declared.Cron, Guard: t.HostText("connection"), Served: declared.Type != "" && declared.Reason == "", Requires: []GraphInput{}}
 		for _, p := range t.Requires {
 			drawn.Requires = append(drawn.Requires, GraphInput{p.Name, p.Type, p.Description, p.Rules.Enum, p.Rules.Accept})
 		}
@@ -94,9 +99,10 @@ func graphOf(doc *workflow.Document) *Graph {
 	return g
 }
 
+// graphState draws a state whose type is malformed, as it is while someone types it, as an agent state.
 func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
 	drawn := GraphState{
-		Slug: s.Slug, Type: string(s.Type), Title: s.Title, Summary: s.Summary, Instructions: s.Instructions, Script: s.Script,
+		Slug: s.Slug, Type: string(cmp.Or(s.Type, workflow.Agent)), Title: s.Title, Summary: s.Summary, Instructions: s.Instructions, Script: s.Script,
 		OnError: s.OnError, Hooks: len(s.Before) + len(s.After), Transitions: []GraphEdge{},
 		ToolRules: graphToolRules(s.Access), Facts: factsSetIn(w, s), Quorum: s.Quorum, Timeout: graphTimeout(s.Timeout),
 	}
@@ -117,7 +123,20 @@ func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
 		}
 		seen[grant.Tool] = true
 	}
+	for _, grant := range w.Access.AllowTools {
+		if !seen[grant.Tool] && s.Type != workflow.Human && !s.Type.Withholds(grant.Tool) && !denies(w.Access, grant.Tool) && !denies(s.Access, grant.Tool) {
+			drawn.Inherited = append(drawn.Inherited, grant.Tool)
+		}
+		seen[grant.Tool] = true
+	}
 	return drawn
+}
+
+// denies reports whether every call of a tool is denied.
+func denies(access workflow.Access, tool string) bool {
+	return slices.ContainsFunc(access.ForbidTools, func(e workflow.ToolEntry) bool {
+		return (e.Tool == tool || e.Tool == "*") && e.When == nil && e.Connection == "" && len(e.Args)+len(e.Paths) == 0
+	})
 }
 
 // positionsIn skips what is not [x, y], since metadata is free in form.

@@ -158,7 +158,11 @@ func (s *Service) describeWorkflow(env *content.EnvironmentTx, files versions.Sn
 		return d, err
 	}
 	report := validate.In(tree, files.FS(), slug, validate.Host{})
-	return WorkflowDetail{slug, content.ValidationOf(report.Diagnostics), graphOf(workflow.Open(files.FS(), slug, nil))}, nil
+	graph := graphOf(workflow.Open(files.FS(), slug, nil))
+	if report.Valid && graph != nil && len(graph.Invariants) > 0 {
+		report.Diagnostics = append(report.Diagnostics, brokenInvariants(files.FS(), slug)...)
+	}
+	return WorkflowDetail{slug, content.ValidationOf(report.Diagnostics), graph}, nil
 }
 
 // builtInFiles gives the files of a workflow that comes with archmax, and nil for any other.

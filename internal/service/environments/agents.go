@@ -19,7 +19,7 @@ type NewAgent struct {
 	Name     string `json:"name"`
 	Kind     string `json:"kind,omitempty" enum:"agent,assistant"`
 	Project  string `json:"project,omitempty" doc:"Its slug. By default the default project."`
-	Template string `json:"template,omitempty" enum:"starter,invoices,alerts,blank" doc:"By default starter, and for an assistant blank."`
+	Template string `json:"template,omitempty" enum:"starter,invoices,alerts,helpdesk,blank" doc:"By default starter, and for an assistant blank."`
 }
 
 // CreateAgent creates an agent with the environment main, and publishes a template as its first version.

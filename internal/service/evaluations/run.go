@@ -101,7 +101,7 @@ func runCases(ctx context.Context, setup assemble.Setup, options cases.Options, 
 	options.Mounts = func() []workspace.Mount { return runner.Overlay(setup.Mounts(), &flatfs.Memory{}) }
 	options.OnStart = func(*engine.Executor, string, int) {}
 	options.OnResult = func(result cases.Result) {
-		p.add(ctx, result.File, result, result.Verdict.Status == cases.Passed, result.Verdict.Status == cases.Failed)
+		p.add(ctx, result.File, withTranscript(ctx, setup.Store, result), result.Verdict.Status == cases.Passed, result.Verdict.Status == cases.Failed)
 	}
 	_, err := cases.Run(ctx, setup, options)
 	if err == nil && len(p.results) == 0 {

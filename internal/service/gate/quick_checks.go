@@ -86,6 +86,8 @@ func (p *Proposal) checkApproval(r *Review) {
 		r.note(Approval, checkSkipped, "It widens nothing.")
 	case p.Candidate.approvedBy(r.Signatures):
 		r.note(Approval, checkPassed, "Its widening is approved by %s.", Signers(r.Approvals))
+	case !r.Gate.Enforced():
+		r.note(Approval, checkPending, "It widens what the agent may do. This gate only reports, so nobody has to approve that.")
 	default:
 		r.note(Approval, checkPending, "It widens what the agent may do, and needs the approval of a second member.")
 	}

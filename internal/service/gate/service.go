@@ -24,6 +24,7 @@ import (
 	"github.com/archmax/archmax/internal/analysis/release"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/service/content"
+	"github.com/archmax/archmax/internal/service/identity"
 	"github.com/archmax/archmax/internal/service/kits"
 	"github.com/archmax/archmax/internal/service/notifications"
 	"github.com/archmax/archmax/internal/service/sessions"
@@ -32,6 +33,7 @@ import (
 // A Service reviews candidates and enforces gates. Create one with [New]. It is safe for concurrent use.
 type Service struct {
 	DB            *db.DB
+	Identity      *identity.Service
 	Content       *content.Service
 	Kits          *kits.Service
 	Notifications *notifications.Service

@@ -23,6 +23,11 @@ func (s *Service) Decide(ctx context.Context, ref *content.EnvironmentRef, name 
 		if err != nil {
 			return sessions.Receipt{}, err
 		}
+		if decision == nil || choice.Seq != 0 && choice.Seq != decision.Seq {
+			if err := decisions.RefuseIfDecided(env.Tx, *row, choice.Seq, decision); err != nil {
+				return sessions.Receipt{}, err
+			}
+		}
 		if decision == nil {
 			return sessions.Receipt{}, notWaiting(*row, "a decision")
 		}

@@ -36,6 +36,30 @@ func (s *Service) FireTick(ctx context.Context, job triggers.Tick) error {
 	return err
 }
 
+// RunSchedule fires a schedule now, even if it is paused. Its next time stays as it is.
+func (s *Service) RunSchedule(ctx context.Context, ref *content.EnvironmentRef, slug, id string, with Envelope) (sessions.Receipt, error) {
+	return content.Write(ctx, s.Content, ref, func(env *content.EnvironmentTx) (sessions.Receipt, error) {
+		d, err := triggers.Lock(env.Tx, env.ID, slug, id)
+		if err != nil {
+			return sessions.Receipt{}, err
+		}
+		if !d.Live || d.Type != triggers.Scheduled {
+			return sessions.Receipt{}, problem.Conflict("trigger.not_schedule", "%s/%s is not a schedule of the current version.", slug, id)
+		}
+		now := tickAt(env.Tx.Now.Time)
+		now.IdempotencyKey = with.IdempotencyKey
+		receipt, err := s.storeOccurrence(env, &d, env.Caller.Email, now)
+		if err != nil || receipt.Repeated {
+			return receipt, err
+		}
+		return receipt, env.Audit("trigger.run", slug+"/"+id)
+	})
+}
+
+func tickAt(moment time.Time) Occurrence {
+	return Occurrence{Payload: map[string]any{"scheduledAt": moment.UTC().Format(time.RFC3339)}}
+}
+
 // tick fires a locked schedule that is due, and moves it to its next time.
 func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sessions.Receipt, error) {
 	ticks, err := schedule.Parse(d.Cron, d.Timezone)
@@ -47,7 +71,7 @@ func (s *Service) tick(env *content.EnvironmentTx, d *triggers.Deployment) (sess
 	}
 	tick := ticks.Latest(d.NextAt.Time, env.Tx.Now.Time)
 	d.NextAt = db.At(ticks.Next(tick))
-	receipt, err := s.storeOccurrence(env, d, triggers.Scheduled, Occurrence{Payload: map[string]any{"scheduledAt": tick.UTC().Format(time.RFC3339)}})
+	receipt, err := s.storeOccurrence(env, d, triggers.Scheduled, tickAt(tick))
 	if refusal, ok := errors.AsType[*problem.Problem](err); ok {
 		s.Log.Warn("a tick was skipped", "agent", env.Agent.Slug, "environment", env.Name, "workflow", d.Workflow, "reason", refusal.Detail)
 		return sessions.Receipt{}, d.Save(env.Tx)

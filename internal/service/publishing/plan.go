@@ -91,7 +91,7 @@ func (p *promotePlan) checkDrafts() error {
 	}
 	if p.parent.Draft.Head != p.child.Base && p.parent.Draft.Published != git.EmptyTree {
 		p.Warnings = append(p.Warnings, wire.Notice{Code: "parent.moved",
-			Message: fmt.Sprintf("%s is at a version that %s was neither forked from nor last promoted as. Any work published there since would be replaced.", p.Parent, p.child.Name)})
+			Message: fmt.Sprintf("%s has changes that %s does not have. Promoting will replace them.", p.Parent, p.child.Name)})
 	}
 	return nil
 }

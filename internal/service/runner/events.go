@@ -17,9 +17,15 @@ func (r *Run) relay(event engine.Event) {
 	switch {
 	case r.performed.Load(): // A call that was given up on can still report something.
 	case event.Type == engine.EventTextDelta:
-		event.Seq = 0
-		r.Lease.Whisper(event)
+		r.Lease.Whisper(event.MessageID, event.Text, func(text string) any {
+			fragment := event
+			fragment.Seq, fragment.Text = 0, text
+			return fragment
+		})
 	default:
+		if event.Type == engine.EventText || event.Type == engine.EventTextDiscarded {
+			r.Lease.EndWhisper(event.MessageID)
+		}
 		var state string
 		if event.Type == engine.EventStateEnter && event.SubWorkflowDispatchID == "" {
 			state = event.State
@@ -38,8 +44,8 @@ func (r *Run) relay(event engine.Event) {
 	}
 }
 
-// emit stores an event of the server's own.
-func (r *Run) emit(kind engine.EventType, fields map[string]any) {
+// Emit stores an event of the server's own.
+func (r *Run) Emit(kind engine.EventType, fields map[string]any) {
 	r.Lease.Emit("", func(number int64) []byte {
 		event := map[string]any{"type": kind, "level": "info", "ts": r.service.Now().UnixMilli(), "seq": number, "sessionId": r.Lease.Name}
 		maps.Copy(event, fields)

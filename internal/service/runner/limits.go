@@ -107,7 +107,7 @@ func (r *Run) takeSlots(row sessions.Row, f sessions.Firing, limits []sessions.L
 	if err := ask(row.InLine); err != nil || full == nil || row.InLine {
 		return r.Lease.Err()
 	}
-	r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server",
+	r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server",
 		"message": fmt.Sprintf("The session waits its turn, because the %s has maxConcurrentSessions: %d.", full.Name, full.Most)})
 	_ = ask(true) // a failure ends the lease
 	return r.Lease.Err()

@@ -63,7 +63,7 @@ func (r *Run) stopMachines() {
 	for _, m := range ms.started {
 		if err := r.stopMachine(ctx, m); err != nil {
 			r.service.Log.Warn("a machine's files could not be stored", "session", r.Lease.ID, "error", err)
-			r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": "The machine's files could not be stored, so the next turn may lack them."})
+			r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": "The machine's files could not be stored, so the next turn may lack them."})
 		}
 	}
 	ms.started, ms.closed = nil, true

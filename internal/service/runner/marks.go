@@ -40,7 +40,7 @@ func (r *Run) storeMarks(row sessions.Row, s *session.Session) error {
 		if err != nil {
 			continue // an earlier run has stored it
 		}
-		r.emit(engine.EventEffectMarked, map[string]any{"state": effect.State, "tool": effect.Tool, "callId": mark.CallID, "verdict": mark.Verdict(), "reason": mark.Comment})
+		r.Emit(engine.EventEffectMarked, map[string]any{"state": effect.State, "tool": effect.Tool, "callId": mark.CallID, "verdict": mark.Verdict(), "reason": mark.Comment})
 		if err := r.Lease.Mark(mark); err != nil {
 			return err
 		}

@@ -85,7 +85,7 @@ func (r *Run) sessionWithRoom(ctx context.Context, row sessions.Row, f sessions.
 		return s, release, nil
 	}
 	// The session is not kept while it waits, and is loaded again afterwards.
-	r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": "The session has large variables, and waits until others that do have ended their turns."})
+	r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": "The session has large variables, and waits until others that do have ended their turns."})
 	waitingBytes.Add(int64(len(f.Input)))
 	err = budget.Acquire(ctx, need)
 	waitingBytes.Add(-int64(len(f.Input)))

@@ -85,7 +85,7 @@ func (r *Run) postpone(row sessions.Row, f sessions.Firing, obstacle sessions.Po
 	}
 	news := row.OutageOf(obstacle.Service).Service != row.Outage
 	if news {
-		r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": obstacle.Reason + " It will be tried again."})
+		r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": obstacle.Reason + " It will be tried again."})
 	}
 	postponed, err = r.Lease.Change(func(tx *db.Tx, current *sessions.Row) (bool, error) {
 		if current.CancelBefore > f.Number {

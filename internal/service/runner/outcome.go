@@ -26,7 +26,7 @@ type Outcome struct {
 // Await waits for a firing on whichever node it runs, and gives its outcome, or its refusal as the error.
 // It gives neither if the session is postponed, or if this node stops first.
 func (s *Service) Await(ctx context.Context, r sessions.Receipt) (*Outcome, error) {
-	watcher := s.Node.Watch(r.Row, false)
+	watcher := s.Node.Watch(r.Row)
 	defer watcher.Close()
 	for changed := true; !s.runs.stopping(); {
 		// While this node is at work on it, the database has nothing to add.

@@ -29,7 +29,7 @@ func NewRecord(setup assemble.Setup, use string) *rehearsal.Record {
 
 // ReadEvents passes a session's stored events to note, up to the end of lastFiring. If that is 0, it passes all.
 func (s *Service) ReadEvents(ctx context.Context, row sessions.Row, lastFiring int64, note func(engine.Event)) error {
-	watcher := s.Node.Watch(row, false)
+	watcher := s.Node.Watch(row)
 	defer watcher.Close()
 	for after := int64(0); ; {
 		events, err := watcher.After(ctx, after)

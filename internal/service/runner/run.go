@@ -130,6 +130,7 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 	failure := r.perform(ctx, *row, firing)
 	r.stopMachines()
 	r.performed.Store(true)
+	lease.EndWhispers()
 	leave()
 	if err := lease.Err(); err != nil {
 		return false, err
@@ -148,6 +149,10 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 		if postponed, err := r.postpone(*row, firing, *obstacle, refusal != nil); postponed || err != nil {
 			return postponed, err
 		}
+	}
+	// The session goes on awaiting its decision, so nothing else would show why a question got no answer.
+	if aborted, ok := errors.AsType[*engine.AbortError](failure); ok && firing.Kind == sessions.Reply {
+		r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "model", "message": aborted.Err.Error()})
 	}
 	return r.settle(row, firing, refusal)
 }

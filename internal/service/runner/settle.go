@@ -23,7 +23,7 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	if err != nil {
 		return false, err
 	}
-	event, how := map[string]any{"firing": r.number}, sessions.Settlement{WasTimer: f.Actor == timerTrigger}
+	event, how := map[string]any{"firing": r.number, "actor": f.Actor}, sessions.Settlement{WasTimer: f.Actor == timerTrigger}
 	if refusal != nil {
 		f.Refusal = value.JSON(refusal)
 		event["refusal"], how.Refusal, how.Repeatable = refusal.Detail, f.Refusal, sessions.NeverBegan(f)
@@ -37,7 +37,7 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 		return false, err
 	}
 	event["status"] = s.Status
-	r.emit(EventSettled, event)
+	r.Emit(EventSettled, event)
 	failed := hasJustFailed(*row, s, f, refusal != nil)
 	changedOutcome := r.tried && refusal == nil && f.Kind != sessions.Reply || failed || s.Status != sessions.SettledSummary(*row).Status
 	endedWell := s.Park == nil && !failed && len(s.Effects.Unknown) == 0

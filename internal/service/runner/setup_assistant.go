@@ -3,7 +3,9 @@ package runner
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/archmax/archmax/internal/infra/git"
@@ -18,11 +20,11 @@ import (
 func (shared *SharedSetup) withChatWorkflow(ctx context.Context, snapshot versions.Snapshot, knowledge bool) (_ versions.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	tools, err := shared.ServerToolNames(ctx)
+	offered, err := shared.OfferedTools(ctx)
 	if err != nil {
 		return snapshot, err
 	}
-	tools = append(tools, shared.BuiltInToolNames()...)
+	tools := slices.Sorted(maps.Keys(offered))
 	var skills, mounts []string
 	if knowledge {
 		mounts = []string{content.KnowledgeMount}

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/archmax/archmax/internal/base/lists"
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
@@ -49,18 +48,19 @@ func (t toolSource) ToolsFor(ctx context.Context, w *workflow.Workflow) ([]engin
 	return append(t.standIns.For(w, tools), tools...), err
 }
 
-// ServerToolNames lists the tools of the MCP servers and REST APIs, sorted.
-func (shared *SharedSetup) ServerToolNames(ctx context.Context) ([]string, error) {
-	names, err := shared.servers.pool.ToolNames(ctx)
-	return lists.SortedSet(append(names, shared.servers.standIns.Names()...)), err
-}
-
-// BuiltInToolNames lists the tools that the kit and the sandbox bring, apart from MCP servers.
-func (shared *SharedSetup) BuiltInToolNames() (names []string) {
-	for _, tool := range shared.builtInTools {
-		names = append(names, tool.Name)
+// OfferedTools says what each tool of the MCP servers, the REST APIs, the kit and the sandbox does, by its name. If a
+// server fails, the result lacks the tools of all servers.
+func (shared *SharedSetup) OfferedTools(ctx context.Context) (map[string]string, error) {
+	offered := map[string]string{}
+	for _, name := range shared.servers.standIns.Names() {
+		offered[name] = ""
 	}
-	return names
+	served, err := shared.servers.pool.Descriptions(ctx)
+	maps.Copy(offered, served)
+	for _, tool := range shared.builtInTools {
+		offered[tool.Name] = tool.Description
+	}
+	return offered, err
 }
 
 func (in inputs) mayContact(slug string) bool {
@@ -133,7 +133,7 @@ func (r *Run) withholding(in inputs) func(context.Context, engine.Tool, engine.T
 		if why == "" {
 			return call()
 		}
-		r.emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": tool.Name + " is withheld: " + why})
+		r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "server", "message": tool.Name + " is withheld: " + why})
 		return "", errors.New(tool.Name + " was not called, because " + why)
 	}
 }

@@ -26,7 +26,7 @@ func (s *Service) EventsSince(r sessions.Receipt) sessions.Stream {
 
 func (s *Service) stream(row sessions.Row, after int64, follow bool) sessions.Stream {
 	return func(ctx context.Context, send func([]sessions.Event) error) error {
-		watcher := s.Node.Watch(row, true)
+		watcher := s.Node.WatchEvents(row, after)
 		defer watcher.Close()
 		var current sessions.Row
 		for changed := true; !s.runs.stopping(); {

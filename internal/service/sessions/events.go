@@ -84,10 +84,3 @@ func (l *Lease) finish(p progress, err error) {
 		l.node.hub.eventsStored(l.ID)
 	}
 }
-
-// Whisper sends a streamed fragment to the session's readers on every node. It is not stored.
-func (l *Lease) Whisper(event any) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.node.hub.whisper(l.ID, l.emitted, event)
-}

@@ -1,13 +1,11 @@
 package sessions
 
 import (
-	"encoding/json"
 	"maps"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/infra/cluster"
 	"github.com/archmax/archmax/internal/infra/db"
 )
@@ -29,8 +27,6 @@ const (
 	// A node repeats which sessions it reads at remindEvery, and the others forget a session after readerLifetime.
 	remindEvery    = 20 * time.Second
 	readerLifetime = 3 * remindEvery
-	// A reader that falls further behind than this loses streamed fragments, but no stored events.
-	maxUnreadFragments = 1024
 )
 
 // A hub wakes the watchers of a session, on whichever node it changes.
@@ -42,17 +38,12 @@ type hub struct {
 	// readElsewhere has when another node last said that it reads a session.
 	readElsewhere map[string]time.Time
 	reminded      time.Time
-}
-
-// A fragment is streamed output. It belongs after the stored event whose number is After.
-type fragment struct {
-	SessionID string          `json:"session"`
-	After     int64           `json:"after"`
-	Event     json.RawMessage `json:"event"`
+	// unfinished has the messages that are being written here, by session and message.
+	unfinished map[string]map[string]*unfinished
 }
 
 func newHub(node *cluster.Node, d *db.DB) *hub {
-	h := &hub{node: node, watchers: map[string]map[*Watcher]bool{}, readElsewhere: map[string]time.Time{}}
+	h := &hub{node: node, watchers: map[string]map[*Watcher]bool{}, readElsewhere: map[string]time.Time{}, unfinished: map[string]map[string]*unfinished{}}
 	node.Share(rowChanged)
 	for topic, hear := range map[string]func(text string){
 		rowChanged:     func(id string) { h.wake(id, false) },
@@ -90,35 +81,6 @@ func (h *hub) eventsStored(sessionID string) {
 	}
 }
 
-func (h *hub) whisper(sessionID string, after int64, event any) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	_, readElsewhere := h.readElsewhere[sessionID]
-	if !readElsewhere && !h.hasReader(sessionID) {
-		return
-	}
-	f := fragment{sessionID, after, value.JSON(event)}
-	if h.pass(f); readElsewhere {
-		h.node.Send(db.Notice{Topic: fragmentMade, Text: string(value.JSON(f))})
-	}
-}
-
-func (h *hub) hearFragment(text string) {
-	var f fragment
-	if json.Unmarshal([]byte(text), &f) == nil {
-		h.pass(f)
-	}
-}
-
-func (h *hub) pass(f fragment) {
-	for w := range h.watchers[f.SessionID] {
-		if w.wantsEvents && len(w.fragments) < maxUnreadFragments {
-			w.fragments = append(w.fragments, f)
-			w.signal()
-		}
-	}
-}
-
 func (h *hub) hasReader(sessionID string) bool {
 	for w := range h.watchers[sessionID] {
 		if w.wantsEvents {
@@ -131,6 +93,7 @@ func (h *hub) hasReader(sessionID string) bool {
 func (h *hub) hearReaders(ids string) {
 	for id := range strings.FieldsSeq(ids) {
 		h.readElsewhere[strings.Clone(id)] = time.Now()
+		h.catchUp(id)
 	}
 }
 

@@ -22,28 +22,40 @@ type Watcher struct {
 	row         Row
 	wantsEvents bool
 	woken       chan struct{}
+	// start is the last event that the reader had when it came.
+	start int64
 
 	// The hub guards the rest. stale means that the database may have news.
 	stale     bool
 	seen      revision
 	fragments []fragment
+	// heard says how far the reader has got in each message.
+	heard map[string]int
 }
 
 // A revision differs whenever something has happened to a session that a watcher cares about.
 type revision struct{ Firings, Settled, Events, Fence int64 }
 
-// Watch starts following a session. The caller must close the Watcher.
-func (n *Node) Watch(r Row, wantsEvents bool) *Watcher {
-	w, h := &Watcher{node: n, row: r, wantsEvents: wantsEvents, woken: make(chan struct{}, 1)}, n.hub
+// Watch starts following a session's row. The caller must close the Watcher.
+func (n *Node) Watch(r Row) *Watcher { return n.watch(&Watcher{row: r}) }
+
+// WatchEvents is Watch for a reader of the events after a number.
+func (n *Node) WatchEvents(r Row, after int64) *Watcher {
+	return n.watch(&Watcher{row: r, wantsEvents: true, start: after, heard: map[string]int{}})
+}
+
+func (n *Node) watch(w *Watcher) *Watcher {
+	h, id := n.hub, w.row.ID
+	w.node, w.woken = n, make(chan struct{}, 1)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if wantsEvents && !h.hasReader(r.ID) {
-		n.Send(db.Notice{Topic: readerPresent, Text: r.ID})
+	if h.watchers[id] == nil {
+		h.watchers[id] = map[*Watcher]bool{}
 	}
-	if h.watchers[r.ID] == nil {
-		h.watchers[r.ID] = map[*Watcher]bool{}
+	if h.watchers[id][w] = true; w.wantsEvents {
+		n.Send(db.Notice{Topic: readerPresent, Text: id})
+		h.catchUp(id)
 	}
-	h.watchers[r.ID][w] = true
 	return w
 }
 

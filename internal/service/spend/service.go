@@ -7,9 +7,11 @@ package spend
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/archmax/archmax/internal/assemble"
 	"github.com/archmax/archmax/internal/base/problem"
 	"github.com/archmax/archmax/internal/infra/db"
 	"github.com/archmax/archmax/internal/infra/git"
@@ -62,6 +64,14 @@ func (s *Service) SetCap(ctx context.Context, ref *content.EnvironmentRef, workf
 			if saved.Warnings = append(saved.Warnings, ofItsModels...); err != nil {
 				return saved, err
 			}
+		}
+		connections, err := env.DraftConnections()
+		if err != nil {
+			return saved, err
+		}
+		if least := assemble.LeastReserve(connections[profile.Model.Connection].Keys, profile.Model.Model); saved.Amount > 0 && saved.Amount < USD(least) {
+			saved.Warnings = append(saved.Warnings, wire.Notice{Code: "cap.below_reserve", Message: fmt.Sprintf(
+				"Each call to %s reserves at least $%.4f, which is more than this cap, so every session will wait. Raise the cap, or lower the connection's maxOutputTokens.", profile.Model.Model, least)})
 		}
 		if caps, err := LockCaps(env.Tx, env.ID, workflow); err != nil {
 			return saved, err

@@ -42,10 +42,21 @@ async function* events(script: Script, request: ModelRequest) {
   }
 }
 
-/** A scripted model behind an OpenAI-compatible endpoint. A test sets its `script`. */
+/** A scripted model behind an OpenAI-compatible endpoint. A test sets its `script`, or a `refusal` for every call. */
 export async function startModel() {
-  const model = { script: (() => ({ say: 'This is a scripted answer.' })) as Script }
+  const model = { script: (() => ({ say: 'This is a scripted answer.' })) as Script, refusal: '' }
   const endpoint = await listen((request, response) => {
+    if (request.method === 'GET') {
+      const known = request.headers.authorization !== 'Bearer wrong'
+      response
+        .writeHead(known ? 200 : 401)
+        .end(JSON.stringify(known ? { data: [{ id: 'scripted' }, { id: 'other' }] } : { error: { message: 'Wrong key.' } }))
+      return
+    }
+    if (model.refusal) {
+      response.writeHead(400).end(JSON.stringify({ error: { message: model.refusal } }))
+      return
+    }
     void json(request).then(async (body) => {
       response.setHeader('Content-Type', 'text/event-stream')
       for await (const event of events(model.script, body as ModelRequest)) response.write(`data: ${JSON.stringify(event)}\n\n`)

@@ -5,6 +5,7 @@ import { iconAddress } from '../shell/AgentAvatar'
 import { Card, Loaded, Notice, Page, SaveButton, SaveTrouble, Textarea, useEdits } from '../ui'
 import { CodeEditor } from '../ui/CodeEditor'
 import styles from './Agent.module.css'
+import { ConnectModel } from './ConnectModel'
 import { IconCard } from './IconCard'
 import { ModelCard } from './ModelCard'
 
@@ -47,6 +48,7 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
       }
       actions={!readOnly && <SaveButton edits={edits} form={form} />}
     >
+      <ConnectModel />
       <SaveTrouble edits={edits} />
       {profile.warnings.map(
         ({ code, message }) =>

@@ -3,7 +3,7 @@ import { Link } from 'react-router'
 import { environmentUrl, envRoute, useAll, useGet, type Schemas } from '../api'
 import { AgentAvatar, iconAddress } from '../shell/AgentAvatar'
 import { DraftState } from '../shell/DraftState'
-import { capitalize, count } from '../ui'
+import { capitalize, count, slugify } from '../ui'
 import styles from './Agents.module.css'
 
 export function AgentCard({ agent: { slug, name, kind }, project }: { agent: Schemas['Agent']; project?: string }) {
@@ -15,7 +15,7 @@ export function AgentCard({ agent: { slug, name, kind }, project }: { agent: Sch
       <div className={styles.name}>
         <AgentAvatar name={name} size={36} icon={main && profile?.icon && iconAddress(environmentUrl(slug, main.name), profile.icon)} />
         <h2 className="truncate">{name}</h2>
-        <span className="truncate">{[capitalize(kind), project].filter(Boolean).join(' · ')}</span>
+        <span className="truncate">{[capitalize(kind), project, slug !== slugify(name) && slug].filter(Boolean).join(' · ')}</span>
       </div>
       <p>{profile?.description}</p>
       <div className={styles.state}>

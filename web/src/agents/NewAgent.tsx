@@ -1,7 +1,7 @@
 import { Bot, MessageCircle } from 'lucide-react'
 import { useState } from 'react'
 import { useNavigate } from 'react-router'
-import { api, body, type Schemas } from '../api'
+import { api, body, useAll, type Schemas } from '../api'
 import { Choices, FormDialog, TextField } from '../ui'
 import { ProjectField } from './ProjectField'
 
@@ -11,7 +11,8 @@ const kinds = [
 ] as const
 
 const templates = [
-  { value: 'starter', label: 'Starter', about: 'Drafts an announcement, and waits for approval.' },
+  { value: 'helpdesk', label: 'Help desk', about: 'Answers customers in Chat, and asks a person about exceptions.' },
+  { value: 'starter', label: 'Starter', about: 'Drafts an announcement, and waits for approval. It has no chat.' },
   { value: 'invoices', label: 'Invoices', about: 'Matches invoices to orders, with a skill and a hook.' },
   { value: 'alerts', label: 'Alerts', about: 'Turns incident reports into text messages, with scripts.' },
   { value: 'blank', label: 'Blank', about: 'Only a system prompt.' },
@@ -21,8 +22,10 @@ export function NewAgent({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate()
   const [name, setName] = useState('')
   const [kind, setKind] = useState<Schemas['Agent']['kind']>('agent')
-  const [template, setTemplate] = useState<(typeof templates)[number]['value']>('starter')
+  const [template, setTemplate] = useState<(typeof templates)[number]['value']>('helpdesk')
   const [project, setProject] = useState<string>()
+
+  const taken = useAll('/agents', {}).data?.some((agent) => agent.name.toLowerCase() === name.trim().toLowerCase())
 
   const create = async () => {
     const agent = await body(api.POST('/agents', { body: { name, kind, project, template: kind === 'agent' ? template : undefined } }))
@@ -34,10 +37,19 @@ export function NewAgent({ onClose }: { onClose: () => void }) {
       description="It starts with an environment named main. You become its Administrator."
       size="medium"
       submit={`Create ${kind}`}
+      disabled={taken}
       onSubmit={create}
       onClose={onClose}
     >
-      <TextField label="Name" required maxLength={100} placeholder="Billing Agent" value={name} onChange={setName} />
+      <TextField
+        label="Name"
+        required
+        maxLength={100}
+        placeholder="Billing Agent"
+        error={taken ? 'There is an agent with this name already.' : undefined}
+        value={name}
+        onChange={setName}
+      />
       <Choices label="Kind" options={kinds} value={kind} onChange={setKind} />
       {kind === 'agent' && <Choices label="Template" options={templates} value={template} onChange={setTemplate} />}
       <ProjectField value={project} onChange={setProject} />

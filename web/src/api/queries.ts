@@ -1,4 +1,5 @@
 import { MutationCache, QueryCache, QueryClient, useInfiniteQuery, useMutation, useQuery } from '@tanstack/react-query'
+import { useRef } from 'react'
 import { toast } from '../ui/Toasts'
 import { api, hasStatus, isOutsider, Problem, type Schemas } from './client'
 import { keepOrganization } from './organization'
@@ -128,7 +129,8 @@ interface ActionOptions {
 
 /** A change by the user. Afterwards all that is on the screen loads again, the pending changes too. */
 export function useAction<In = void, Out = unknown>(work: (input: In) => Promise<Out>, { done, inline }: ActionOptions = {}) {
-  return useMutation({
+  const running = useRef(new Set<In>())
+  const mutation = useMutation({
     mutationFn: work,
     onSuccess: async () => {
       await refresh()
@@ -139,4 +141,12 @@ export function useAction<In = void, Out = unknown>(work: (input: In) => Promise
       if (!inline) toast(error.message, { tone: 'danger' })
     },
   })
+  // The second click of a double click comes before the button has turned busy.
+  const mutate = (input: In, options?: Parameters<typeof mutation.mutateAsync>[1]) => {
+    if (running.current.has(input)) return
+    running.current.add(input)
+    const ended = () => running.current.delete(input)
+    mutation.mutateAsync(input, options).then(ended, ended)
+  }
+  return { ...mutation, mutate }
 }

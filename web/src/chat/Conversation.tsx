@@ -5,7 +5,8 @@ import { envRoute, hasStatus, refresh, useAction, useEnvironment, type Schemas }
 import { attach, mention } from '../sessions/attachments'
 import { Composer } from '../sessions/Composer'
 import { Thumbs } from '../sessions/Feedback'
-import { randomId, sessionAt, useFire } from '../sessions/fire'
+import { sessionAt, useFire } from '../sessions/fire'
+import { randomId } from '../sessions/ids'
 import { isConversation } from '../sessions/rows'
 import { Mode, Standing } from '../sessions/Status'
 import { Transcript } from '../sessions/Transcript'
@@ -13,6 +14,7 @@ import { useOutbox } from '../sessions/useOutbox'
 import { useSession } from '../sessions/useSession'
 import { Badge, Failure, LinkButton, Loading, shortCommit } from '../ui'
 import styles from './Chat.module.css'
+import { Downloads } from './Downloads'
 import { nameOf } from './History'
 import { Unavailable, Welcome } from './Welcome'
 
@@ -70,12 +72,23 @@ export function Conversation({ id, offer, listed, tools }: Props) {
 
   const gone = hasStatus(live.error, 404)
   const content = () => {
-    if (!id) return workflow ? <Welcome offer={offer} workflow={workflow} onChoose={setChosen} /> : <Unavailable />
+    if (!id)
+      return workflow ? (
+        <Welcome
+          offer={offer}
+          workflow={workflow}
+          onChoose={setChosen}
+          onAttach={(file) => outbox.setDraft({ ...outbox.draft, files: [file] })}
+        />
+      ) : (
+        <Unavailable />
+      )
     if (live.error && (gone || !session)) return <Failure error={live.error} retry={live.refetch} />
     if (!session && !begun) return <Loading />
     const review = session?.decision && <LinkButton to={sessionAt(href, id)}>Review</LinkButton>
     return (
-      <Transcript key={id} roomy rows={[...live.rows.filter(isConversation), ...outbox.coming]} running={outbox.working}>
+      <Transcript key={id} live={live} roomy rows={[...live.rows.filter(isConversation), ...outbox.coming]} running={outbox.working}>
+        {session && !outbox.working && <Downloads id={id} />}
         {session && !outbox.working && !outbox.failure && <Standing session={session} action={review} />}
       </Transcript>
     )

@@ -1,5 +1,7 @@
 import { MessageCircleOff, Rocket } from 'lucide-react'
+import { ConnectModel } from '../agent/ConnectModel'
 import { useEnvironment, type Schemas } from '../api'
+import { Samples } from '../sessions/FileInput'
 import { Avatar, Empty, LinkButton, Select } from '../ui'
 import styles from './Chat.module.css'
 
@@ -7,10 +9,11 @@ interface Props {
   offer: Schemas['ChatOffer']
   workflow: string
   onChoose: (workflow: string) => void
+  onAttach: (file: File) => void
 }
 
 /** The agent as it is published, since that is who will answer. */
-export function Welcome({ offer: { description, icon, workflows }, workflow, onChoose }: Props) {
+export function Welcome({ offer: { description, icon, workflows }, workflow, onChoose, onAttach }: Props) {
   const { agent, environment, url } = useEnvironment()
   return (
     <div className={styles.welcome}>
@@ -26,6 +29,8 @@ export function Welcome({ offer: { description, icon, workflows }, workflow, onC
           ))}
         </Select>
       )}
+      {Boolean(workflows.find(({ slug }) => slug === workflow)?.files?.length) && <Samples onPick={onAttach} />}
+      <ConnectModel />
     </div>
   )
 }

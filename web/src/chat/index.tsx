@@ -13,7 +13,7 @@ export default function Chat() {
   if (can('session:run')) return <Allowed />
   return (
     <Empty icon={Lock} title="You may not chat with this agent">
-      It takes the role operator or above.
+      To chat, you need the role Operator or a higher one on this agent.
     </Empty>
   )
 }

@@ -2,9 +2,10 @@ import { Check, ChevronRight, Sparkles } from 'lucide-react'
 import { useEffect, useEffectEvent, useRef, useState } from 'react'
 import { Link, useParams, useSearchParams } from 'react-router'
 import { useEnvironment } from '../api'
-import { Badge, Button, Failure, Loaded, Tabs, useTitle, useUnsavedGuard } from '../ui'
+import { Badge, Boundary, Button, Failure, Loaded, Tabs, useTitle, useUnsavedGuard } from '../ui'
 import styles from './editor.module.css'
 import { specFile } from './files'
+import { halfTyped } from './form/fields'
 import { hasRules, RulesPanel } from './form/Rules'
 import { StatePanel } from './form/StatePanel'
 import { GraphPane } from './GraphPane'
@@ -26,7 +27,7 @@ export default function EditorPage() {
 function Opened({ slug }: { slug: string }) {
   const workflow = useWorkflow(slug)
   useTitle(workflow.graph?.title ?? slug)
-  useUnsavedGuard(workflow.unsaved.length > 0)
+  useUnsavedGuard(halfTyped.use() + workflow.unsaved.length > 0)
   if (workflow.text === undefined && workflow.check.error)
     return <Failure error={workflow.check.error} retry={() => workflow.check.refetch()} />
   return <Loaded query={workflow.loading}>{() => <Editor workflow={workflow} />}</Loaded>
@@ -36,6 +37,12 @@ function useSaveKey(save: () => void) {
   const press = useEffectEvent((event: KeyboardEvent) => {
     if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return
     event.preventDefault()
+    // Leaving a field commits what is typed in it.
+    const field = document.activeElement
+    if (field instanceof HTMLInputElement) {
+      field.blur()
+      field.focus()
+    }
     save()
   })
   useEffect(() => {
@@ -53,8 +60,9 @@ function Editor({ workflow }: { workflow: Workflow }) {
   const [selected, setSelected] = useState<string>()
   const [designing, setDesigning] = useState<boolean>()
   const run = useRun()
-  const dirty = unsaved.length > 0
-  useSaveKey(() => dirty && save.mutate())
+  const dirty = halfTyped.use() + unsaved.length > 0
+  // Unlike a click, this also counts while an earlier save is still ending.
+  useSaveKey(() => dirty && void save.mutateAsync().catch(() => undefined))
 
   const go = (to: Place) => {
     setPlace(to)
@@ -75,7 +83,7 @@ function Editor({ workflow }: { workflow: Workflow }) {
   const tabs = [
     { value: 'files', label: 'Files' },
     { value: 'state', label: 'State' },
-    ...(hasRules(graph) || tab === 'rules' ? ([{ value: 'rules', label: 'Rules' }] as const) : []),
+    ...(editable || hasRules(graph) || tab === 'rules' ? ([{ value: 'rules', label: 'Rules' }] as const) : []),
     ...(can('session:run') ? ([{ value: 'run', label: 'Run' }] as const) : []),
     { value: 'cases', label: 'Cases' },
   ] as const
@@ -129,17 +137,23 @@ function Editor({ workflow }: { workflow: Workflow }) {
           <Files workflow={workflow} place={place} visible={tab === 'files'} onGo={go} />
           {tab === 'state' && (
             <div ref={form} className={styles.panel} role="region" aria-label="State" tabIndex={editable ? undefined : 0}>
-              <StatePanel workflow={workflow} selected={selected} onSelect={select} onGo={go} />
+              <Boundary title="The form cannot show this state" retryOn={`${selected ?? ''} ${workflow.text ?? ''}`}>
+                <StatePanel workflow={workflow} selected={selected} onSelect={select} onGo={go} />
+              </Boundary>
             </div>
           )}
           {tab === 'rules' && graph && (
             <div className={styles.panel} role="region" aria-label="Rules" tabIndex={0}>
-              <RulesPanel graph={graph} onGo={go} />
+              <Boundary title="The rules cannot be shown" retryOn={graph}>
+                <RulesPanel workflow={workflow} onGo={go} />
+              </Boundary>
             </div>
           )}
           {can('session:run') && (
             <div className={styles.panel} role="region" aria-label="Run" hidden={tab !== 'run'}>
-              <RunPanel workflow={workflow} run={run} />
+              <Boundary title="The workflow cannot be run as it is" retryOn={graph}>
+                <RunPanel workflow={workflow} run={run} />
+              </Boundary>
             </div>
           )}
           <div className={styles.panel} role="region" aria-label="Cases" hidden={tab !== 'cases'}>

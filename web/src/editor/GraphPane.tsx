@@ -5,11 +5,23 @@ import styles from './editor.module.css'
 import { specFile } from './files'
 import { Canvas } from './graph/Canvas'
 import type { Marks } from './graph/elements'
+import type { Link } from './graph/layout'
 import { stateTypes } from './graph/nodes'
 import { viewOf } from './source/Source'
 import type { Workflow } from './useWorkflow'
 import { dataOf } from './yaml/source'
-import { addState, appendInState, forgetPositions, freeSlug, keysAt, moveState } from './yaml/states'
+import {
+  addState,
+  appendInState,
+  at,
+  deleteState,
+  forgetPositions,
+  freeSlug,
+  keysAt,
+  moveState,
+  setInState,
+  type Change,
+} from './yaml/states'
 
 interface Props extends Marks {
   workflow: Workflow
@@ -37,9 +49,10 @@ export function GraphPane({ workflow: { graph, check, change, editable, text = '
   const faulty = check.data?.diagnostics.flatMap(
     ({ severity, field }) => (severity === 'error' && /^states\.([^.]+)/.exec(field ?? '')?.[1]) || [],
   )
-  const add = (type: string) => {
+  const add = (type: string, from?: string) => {
     const slug = freeSlug(keysAt(dataOf(text), 'states'), 'new-state')
-    if (!change(addState(slug, type))) return
+    const connect: Change = from ? appendInState(from, ['transitions'], { to: slug }) : (same) => same
+    if (!change((now) => connect(addState(slug, type)(now)))) return
     onSelect(slug)
     onOpen()
   }
@@ -53,14 +66,16 @@ export function GraphPane({ workflow: { graph, check, change, editable, text = '
       Add state
     </>
   )
+  const types = (from?: string) =>
+    Object.entries(stateTypes).map(([type, { label, icon }]) => (
+      <MenuItem key={type} icon={icon} onSelect={() => add(type, from)}>
+        {label}
+      </MenuItem>
+    ))
   const tools = (
     <>
       <Menu label="Add state" trigger={adder} className={styles.add}>
-        {Object.entries(stateTypes).map(([type, { label, icon }]) => (
-          <MenuItem key={type} icon={icon} onSelect={() => add(type)}>
-            {label}
-          </MenuItem>
-        ))}
+        {types()}
       </Menu>
       <IconButton size="small" icon={Undo2} label="Undo" onClick={() => travel(undo)} />
       <IconButton size="small" icon={Redo2} label="Redo" onClick={() => travel(redo)} />
@@ -71,6 +86,17 @@ export function GraphPane({ workflow: { graph, check, change, editable, text = '
   )
   const editing = editable && {
     tools,
+    stateTools: (
+      <Menu label="Add the next state" trigger={<Plus />} className={styles.add}>
+        {types(marks.selected)}
+      </Menu>
+    ),
+    onDeleteState: (slug: string) => void change(deleteState(slug)),
+    onDeleteLink: ({ from, to, key }: Link) => {
+      // The graph may be a moment behind the text.
+      const written = at(dataOf(text), 'states', from, ...key)
+      if (written === to || at(written, 'to') === to) change(setInState(from, key))
+    },
     onMove: (slug: string, { x, y }: { x: number; y: number }) => void change(moveState(slug, x, y)),
     onConnect: (from: string, to: string) => {
       if (from !== to && change(appendInState(from, ['transitions'], { to }))) onSelect(from)

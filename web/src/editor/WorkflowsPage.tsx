@@ -4,6 +4,7 @@ import { useNavigate } from 'react-router'
 import { api, body, envRoute, useAll, useEnvironment, useGet, type Schemas } from '../api'
 import { Badge, Button, Card, confirm, count, Empty, FormDialog, Menu, MenuItem, Page, Row, slugify, Table, TextField, Titled } from '../ui'
 import { folderOf, newWorkflow, specFile, tally } from './files'
+import { freeSlug } from './yaml/states'
 
 type Summary = Schemas['WorkflowSummary']
 
@@ -93,7 +94,9 @@ function NewWorkflowDialog({ taken, onClose }: { taken: string[]; onClose: () =>
   const { path, href } = useEnvironment()
   const navigate = useNavigate()
   const [title, setTitle] = useState('')
-  const slug = slugify(title) || 'workflow'
+  const [typed, setTyped] = useState<string>()
+  // A title in another script gives no slug of its own.
+  const slug = slugify(typed ?? title) || freeSlug(taken, 'workflow')
   const create = async () => {
     const files = [{ path: folderOf(slug) + specFile, content: newWorkflow(title.trim()), ifNoneMatch: '*' }]
     await api.POST(`${envRoute}/files`, { params: { path }, body: { files } })
@@ -102,14 +105,15 @@ function NewWorkflowDialog({ taken, onClose }: { taken: string[]; onClose: () =>
   const error = title && taken.includes(slug) ? `There is a workflow named ${slug} already.` : undefined
   return (
     <FormDialog title="New workflow" submit="Create" disabled={Boolean(error)} onSubmit={create} onClose={onClose}>
+      <TextField required label="Title" maxLength={100} value={title} onChange={setTitle} />
       <TextField
-        required
-        label="Title"
-        maxLength={100}
-        value={title}
-        onChange={setTitle}
+        mono
+        label="Slug"
+        hint="It names the workflow in commands and addresses, with a to z, digits and hyphens."
+        maxLength={60}
+        value={typed ?? (title && slug)}
+        onChange={setTyped}
         error={error}
-        hint={title && `Its slug will be ${slug}.`}
       />
     </FormDialog>
   )

@@ -14,6 +14,10 @@ export const tally = (errors: number, warnings: number) =>
 export const newWorkflow = (title: string) => `title: ${/^[a-z][\w ]* [\w ]+$/i.test(title) ? title : JSON.stringify(title)}
 instructions: You are a careful colleague. Keep your answers short.
 
+# Every state may read files. Give any other tool to the state that needs it.
+tools:
+  allow_always: [ls, read_file, glob, grep]
+
 states:
   start:
     triggers: { manual: , chat: }

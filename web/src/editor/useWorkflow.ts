@@ -1,9 +1,10 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query'
-import { useEffect, useState } from 'react'
+import { useEffect, useMemo, useState } from 'react'
 import { api, body, envRoute, useAction, useAll, useEnvironment } from '../api'
 import { toast } from '../ui'
 import { folderOf, specFile } from './files'
 import { createBuffers, isDirty } from './source/buffers'
+import { unknownTools } from './unknownTools'
 import { EditError } from './yaml/source'
 import type { Change } from './yaml/states'
 
@@ -68,13 +69,26 @@ export function useWorkflow(slug: string) {
   const unsaved = [...open].flatMap(([path, buffer]) => (isDirty(buffer) ? [{ path, content: buffer.text }] : []))
   const paths = new Set([...(listed ?? []).map(({ path }) => path), ...open.keys()])
   const textOf = (name: string) => buffers.get(folder + name)?.text
+  const editable = environment.can('agent:write')
+  const text = open.get(folder + specFile)?.text
+  const { check, graph } = useCheck(slug, unsaved, listed)
+  const completions = useCompletions()
+
+  const [diagnostics, settledText] = [check.data?.diagnostics, useSettled(text ?? '')]
+  const problems = useMemo(() => {
+    // Only those who may write are told the tools of the connections.
+    const unknown = editable && completions ? unknownTools(settledText, folder + specFile, completions) : []
+    const isNew = ({ file, line }: (typeof unknown)[number]) =>
+      !diagnostics?.some((other) => other.file === file && other.line === line && other.code?.startsWith('tool.un'))
+    return [...(diagnostics ?? []), ...unknown.filter(isNew)]
+  }, [diagnostics, editable, completions, settledText, folder])
 
   return {
     slug,
     folder,
     buffers,
     open,
-    editable: environment.can('agent:write'),
+    editable,
     loading: {
       data: listed && spec.data,
       error: listing.error ?? spec.error,
@@ -82,10 +96,19 @@ export function useWorkflow(slug: string) {
     },
     files: [...paths].map((path) => path.slice(folder.length)).sort(),
     unsaved: unsaved.map(({ path }) => path.slice(folder.length)),
-    text: open.get(folder + specFile)?.text,
-    ...useCheck(slug, unsaved, listed),
-    completions: useCompletions(),
+    text,
+    check,
+    graph,
+    problems,
+    completions,
     save: useAction(buffers.save, { inline: true }),
+
+    /** Changes all of some files, or none if that throws. A file that does not exist begins empty. */
+    changeFiles: async (names: string[], change: (text: string, name: string) => string) => {
+      await Promise.all(names.map((name) => buffers.open(folder + name)))
+      const changed = names.map((name) => [name, change(textOf(name) ?? '', name)] as const)
+      for (const [name, now] of changed) if (now !== (textOf(name) ?? '')) buffers.edit(folder + name, now)
+    },
 
     /** Changes workflow.yaml, or says why it cannot. */
     change: (change: Change) => {

@@ -30,12 +30,12 @@ function Preview({ preview }: { preview: Schemas['Preview'] }) {
       {blockers.length + cautions.length > 0 && (
         <Stack gap={2}>
           {blockers.map(({ code, message }) => (
-            <Notice key={message} tone="danger" action={code === 'source.pending' && publishNow}>
+            <Notice key={message} tone="danger" title="This blocks the promote" action={code === 'source.pending' && publishNow}>
               {message} {code === 'source.pending' && publish.error?.message}
             </Notice>
           ))}
           {cautions.map((caution) => (
-            <Notice key={caution} tone="warning">
+            <Notice key={caution} tone="warning" title="Note">
               {caution}
             </Notice>
           ))}
@@ -89,11 +89,11 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
       onSubmit={promote}
       onClose={onClose}
     >
+      <Loaded query={preview}>{(loaded) => <Preview preview={loaded} />}</Loaded>
       <TextField label="Description" optional maxLength={2000} value={description} onChange={setDescription} />
       {environments.some(({ name, commit }) => name === parent && commit) && (
         <RolloutFields environment={parent} terms={terms} onChange={setTerms} />
       )}
-      <Loaded query={preview}>{(loaded) => <Preview preview={loaded} />}</Loaded>
     </FormDialog>
   )
 }
@@ -102,7 +102,7 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
 export function UndoPromote({ parent }: { parent: string }) {
   const { environment, path } = useEnvironment()
   const latest = useGet(`${envRoute}/versions`, { path: { ...path, name: parent }, query: { limit: 1 } }).data?.items[0]
-  if (latest?.kind !== 'promote' || latest.source !== environment.name || latest.number === 1) return null
+  if (latest?.kind !== 'promote' || latest.sourceId !== environment.id || latest.number === 1) return null
   const undo = () =>
     confirm({
       title: 'Undo the promote?',

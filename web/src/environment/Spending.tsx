@@ -2,6 +2,7 @@ import { useState } from 'react'
 import { envRoute, useEnvironment, useGet, type Schemas } from '../api'
 import { Card, count, DayChart, Figures, formatNumber, formatUsd, lastDays, Loaded, Notice, periods, Segmented } from '../ui'
 import { Caps } from './Caps'
+import { HeldSessions } from './HeldSessions'
 import { Section } from './Section'
 import { SpendTable } from './SpendTable'
 
@@ -49,6 +50,7 @@ export function Spending() {
   const byTenant = useGet(`${envRoute}/spend`, { path, query: { by: 'tenant', from } }, { keep: true }).data?.items ?? []
   return (
     <Section actions={<Segmented label="Period" options={periods} value={span} onChange={setSpan} />}>
+      <HeldSessions />
       <Card>
         <Loaded query={byDay}>{(report) => <Overview report={report} days={days} />}</Loaded>
       </Card>

@@ -1,11 +1,12 @@
 import { ChevronRight, CircleCheck, CircleDashed, CircleMinus, CircleX, Play, Trash2 } from 'lucide-react'
-import { useNavigate, useParams } from 'react-router'
+import { Link, useNavigate, useParams } from 'react-router'
 import { api, envRoute, useAction, useEnvironment, useGet } from '../api'
 import { Button, Card, confirm, count, IconButton, Loaded, Notice, Page, Row, Spinner, Time } from '../ui'
+import { CaseTranscript, type Line } from './CaseTranscript'
 import styles from './Evaluation.module.css'
 import { isBusy, Outcome, Tally, useEvaluate } from './parts'
 
-/** As archmax test --json gives it. */
+/** As archmax test --json gives it, with its file and, if it failed, its transcript. */
 interface Result {
   id: string
   title?: string
@@ -13,6 +14,8 @@ interface Result {
   skipReason?: string
   error?: string
   refusedTools?: string[]
+  file?: string
+  transcript?: Line[]
   verdict: { status: 'passed' | 'failed' | 'skipped' }
   records:
     | {
@@ -38,7 +41,10 @@ function Mark({ status }: { status: keyof typeof marks }) {
   return <Icon className={styles.mark} data-status={status} role="img" aria-label={label} aria-hidden={false} />
 }
 
-function Case({ result: { id, title, description, skipReason, error, refusedTools, verdict, records } }: { result: Result }) {
+function Case({ result }: { result: Result }) {
+  const { id, title, description, skipReason, error, refusedTools, verdict, records, file = '', transcript } = result
+  const { href } = useEnvironment()
+  const [, workflow, name] = /^workflows\/([^/]+)\/(.+)$/.exec(file) ?? []
   const checks = records ?? []
   const failed = checks.filter(({ status }) => status === 'failed').length
   return (
@@ -77,6 +83,12 @@ function Case({ result: { id, title, description, skipReason, error, refusedTool
               </li>
             ))}
           </ol>
+        )}
+        <CaseTranscript lines={transcript} open />
+        {workflow && name && (
+          <p>
+            <Link to={`${href}/workflows/${workflow}?file=${encodeURIComponent(name)}`}>Open {name}</Link>
+          </p>
         )}
       </div>
     </details>

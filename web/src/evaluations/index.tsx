@@ -61,7 +61,7 @@ function Start({ workflows, initial, onClose }: { workflows: string[]; initial?:
   return (
     <FormDialog
       title="Run cases"
-      description="They run on the draft, with its model. Tools that a case does not mock run for real."
+      description="They run on the draft, with its model. A tool that changes something runs only if the case lists it under realTools."
       submit="Run"
       onSubmit={() => evaluate(workflow, filter.trim())}
       onClose={onClose}

@@ -20,6 +20,7 @@ export function useEvaluate() {
 const tones = { queued: 'neutral', running: 'accent', passed: 'success', failed: 'danger' } as const
 
 export function Outcome({ evaluation }: { evaluation: Evaluation }) {
+  if (evaluation.status === 'passed' && evaluation.passed === 0) return <Badge tone="warning">All skipped</Badge>
   return (
     <Badge tone={tones[evaluation.status]} dot={isBusy(evaluation)}>
       {capitalize(evaluation.status)}

@@ -3,6 +3,7 @@ import { useState } from 'react'
 import { envRoute, useEnvironment, useList, type Schemas } from '../api'
 import { sessionAt } from '../sessions/fire'
 import { Badge, Button, Card, Dialog, Empty, LinkButton, Page, Table, Time, Titled } from '../ui'
+import { aboutValues } from './about'
 import { Receipt, ReceiptStatus } from './Receipt'
 
 export default function Decisions() {
@@ -18,7 +19,7 @@ export default function Decisions() {
           columns={[
             {
               header: 'Decision',
-              cell: ({ title, state, to, decidedBy, erased }) => (
+              cell: ({ title, state, to, decidedBy, erased, variables, frozen, sessionId }) => (
                 <Titled
                   title={
                     <>
@@ -26,7 +27,7 @@ export default function Decisions() {
                     </>
                   }
                 >
-                  {decidedBy}
+                  {decidedBy} · {aboutValues({ ...variables, ...frozen }) || sessionId}
                 </Titled>
               ),
             },

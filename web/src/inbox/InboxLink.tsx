@@ -8,9 +8,14 @@ export function useInbox(poll?: number) {
   return useList('/inbox', {}, { enabled: useAccount().can('organization:read'), poll })
 }
 
+export function useWaitingReleases(poll?: number) {
+  return useList('/inbox/releases', {}, { enabled: useAccount().can('organization:read'), poll })
+}
+
 export function InboxLink() {
   const { data = [], more } = useInbox(10_000)
-  const count = data.length > 99 || more ? '99+' : data.length
+  const waiting = data.length + (useWaitingReleases(30_000).data?.length ?? 0)
+  const count = waiting > 99 || more ? '99+' : waiting
   return (
     <span className={styles.opener}>
       <LinkButton to="/inbox" variant="ghost" icon={Inbox} title="Inbox" aria-label={count ? `Inbox, ${count} waiting` : 'Inbox'} />

@@ -5,8 +5,10 @@ import { environmentHref, environmentUrl, type Schemas } from '../api'
 import { DecisionCard } from '../sessions/DecisionCard'
 import { sessionAt } from '../sessions/fire'
 import { Avatar, Badge, Button, Empty, Loaded, Page, Time } from '../ui'
+import { aboutValues } from './about'
 import styles from './Inbox.module.css'
-import { useInbox } from './InboxLink'
+import { useInbox, useWaitingReleases } from './InboxLink'
+import { Releases } from './Releases'
 
 type Waiting = Schemas['Waiting']
 
@@ -14,14 +16,18 @@ const keyOf = ({ agent, environment, sessionId, decision }: Waiting) => [agent, 
 
 export default function Inbox() {
   const inbox = useInbox()
+  const hasReleases = Boolean(useWaitingReleases().data?.length)
   return (
-    <Page title="Inbox" description="The decisions that wait for you, in all agents." width="narrow">
+    <Page title="Inbox" description="The decisions and releases that wait for you, in all agents." width="narrow">
+      <Releases />
       <Loaded query={inbox}>
         {(items) =>
           items.length === 0 ? (
-            <Empty icon={InboxIcon} title="Nothing waits for you">
-              A session appears here when it needs a decision that you may make.
-            </Empty>
+            !hasReleases && (
+              <Empty icon={InboxIcon} title="Nothing waits for you">
+                A session appears here when it needs a decision that you may make.
+              </Empty>
+            )
           ) : (
             <ul className={styles.list} aria-label="Decisions">
               {items.map((item) => (
@@ -44,6 +50,7 @@ function Item({ item, alone }: { item: Waiting; alone: boolean }) {
   const { agent, agentName, environment, sessionId, workflow, mode, decision, evidence, voting } = item
   const title = [item.title, decision.askedBy].filter(Boolean).join(' · ') || undefined
   const question = decision.title ?? decision.state
+  const about = aboutValues(decision.call?.args ?? decision.frozen) || (decision.filledIn ? decision.instructions : !title && sessionId)
   const [open, setOpen] = useState(alone)
   return (
     <li>
@@ -51,6 +58,7 @@ function Item({ item, alone }: { item: Waiting; alone: boolean }) {
         <Avatar name={agentName} size={28} square />
         <span>
           <strong className="truncate">{title ?? question}</strong>
+          {about && <small className="truncate">{about}</small>}
           <small className="truncate">
             {agentName} · {environment} · {title ? question : workflow}
           </small>

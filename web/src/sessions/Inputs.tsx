@@ -1,7 +1,7 @@
 import type { Schemas } from '../api'
-import { Checkbox, Field, SelectField, TextareaField, TextField } from '../ui'
+import { Checkbox, SelectField, TextareaField, TextField } from '../ui'
+import { FileInput } from './FileInput'
 import type { Attached } from './fire'
-import styles from './Session.module.css'
 
 type Input = Schemas['GraphInput']
 
@@ -33,28 +33,14 @@ export function readInputs(inputs: Input[], given: Given) {
 }
 
 export function Inputs({ inputs, given, onChange }: { inputs: Input[]; given: Given; onChange: (given: Given) => void }) {
-  return inputs.map(({ name, type = '', description, enum: choices, accept }) => {
+  return inputs.map((input) => {
+    const { name, type = '', description, enum: choices } = input
     const value = given.get(name)
     const set = (next: typeof value) => onChange(new Map(given).set(name, next))
     const text = { label: name, hint: description, required: true, value: typeof value === 'string' ? value : '', onChange: set }
     if (type === 'boolean') return <Checkbox key={name} label={name} hint={description} checked={value === true} onChange={set} />
     if (type === 'array' || type === 'object') return <TextareaField key={name} {...text} mono placeholder={`A JSON ${type}`} />
-    if (type === 'file') {
-      return (
-        <Field key={name} label={name} hint={description ?? (accept && `A file: ${accept.join(', ')}`)}>
-          {(wiring) => (
-            <input
-              {...wiring}
-              type="file"
-              required
-              accept={accept?.join()}
-              className={styles.picker}
-              onChange={({ target }) => set(target.files?.[0])}
-            />
-          )}
-        </Field>
-      )
-    }
+    if (type === 'file') return <FileInput key={name} input={input} onChange={set} />
     if (!choices) return <TextField key={name} {...text} type={fieldTypes[type]} step={type === 'number' ? 'any' : undefined} />
     return (
       <SelectField key={name} {...text} value={text.value || choices[0]}>

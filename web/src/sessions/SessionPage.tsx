@@ -165,7 +165,7 @@ function Talk({ session, live, asking, onDecide }: Props & { asking: boolean; on
   return (
     <>
       <ReplayNotice session={session} />
-      <Transcript rows={rows} running={outbox.working}>
+      <Transcript rows={rows} live={live} running={outbox.working}>
         {!outbox.working && <Standing session={session} action={action} />}
       </Transcript>
       {drives && (asking || !isBlank(outbox.draft)) && <Composer outbox={outbox} placeholder="Ask the agent before you decide" />}

@@ -12,15 +12,21 @@ import {
   type UIEvent,
   type WheelEvent,
 } from 'react'
-import { IconButton } from '../ui'
+import { useEnvironment } from '../api'
+import { capitalize, IconButton, Notice } from '../ui'
+import { sessionAt } from './fire'
 import type { Row } from './rows'
 import styles from './Transcript.module.css'
 import { TranscriptRow } from './TranscriptRow'
+import type { LiveSession } from './useSession'
+import { Working } from './Working'
 
 interface Props {
   /** From useSession. Filter them by isConversation to leave out the workflow's machinery. */
   rows: Row[]
   running?: boolean
+  /** The session that they are from. */
+  live?: LiveSession
   /** Larger text, for a page that is only a conversation. */
   roomy?: boolean
   /** What follows the last row, such as why the session stopped. */
@@ -62,8 +68,10 @@ function useFollowing() {
 }
 
 /** Renders only the rows in view. It fills its parent, which must have a height. Key it by the session. */
-export function Transcript({ rows, running = false, roomy, children }: Props) {
+export function Transcript({ rows, running = false, live, roomy, children }: Props) {
   const { scroller, following, setFollowing, handlers } = useFollowing()
+  const { url } = useEnvironment()
+  const filesAt = live?.data && `${sessionAt(url, live.data.sessionId)}/files`
   const last = rows.at(-1)
   const justSent = last?.kind === 'user' && last.pending
   useEffect(() => {
@@ -97,22 +105,20 @@ export function Transcript({ rows, running = false, roomy, children }: Props) {
               const row = rows[index]
               return (
                 <div key={key} ref={list.measureElement} data-index={index} data-kind={row?.kind} className={styles.row}>
-                  {row && <TranscriptRow row={row} running={running} open={opened.has(row.key)} onToggle={toggle} />}
+                  {row && <TranscriptRow row={row} filesAt={filesAt} running={running} open={opened.has(row.key)} onToggle={toggle} />}
                 </div>
               )
             })}
           </div>
-          <div role="status">
-            {running && (
-              <div className={styles.working}>
-                <i />
-                <i />
-                <i />
-                <span className="visually-hidden">The agent is working</span>
-              </div>
+          <div role="status">{running && <Working {...live?.progress} />}</div>
+          <div className={styles.after}>
+            {live?.unanswered && !running && (
+              <Notice tone="danger" title="The agent could not answer">
+                {capitalize(live.unanswered.reason ?? '')} You can ask again, or decide without an answer.
+              </Notice>
             )}
+            {children}
           </div>
-          <div className={styles.after}>{children}</div>
         </div>
       </div>
       {!following && list.getTotalSize() > (list.scrollRect?.height ?? 0) && (

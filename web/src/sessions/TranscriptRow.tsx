@@ -14,12 +14,13 @@ import {
   Zap,
   type LucideIcon,
 } from 'lucide-react'
-import { memo } from 'react'
+import { memo, type ReactNode } from 'react'
 import { Link } from 'react-router'
 import { useEnvironment } from '../api'
 import { Badge, formatNumber, Spinner } from '../ui'
 import { Markdown } from '../ui/Markdown'
 import { withoutMentions } from './attachments'
+import { DraftChanges } from './DraftChanges'
 import { sessionAt } from './fire'
 import type { Call, Row } from './rows'
 import styles from './Transcript.module.css'
@@ -27,6 +28,8 @@ import { Value } from './Value'
 
 interface Props<T = Row> {
   row: T & { key: string }
+  /** The address of the session's files, where the agent's links to them lead. */
+  filesAt?: string
   running: boolean
   open: boolean
   onToggle: (key: string) => void
@@ -40,18 +43,21 @@ const noteIcons: Partial<Record<string, LucideIcon>> = {
   output: Terminal,
 }
 
-export const TranscriptRow = memo(function TranscriptRow({ row, ...rest }: Props) {
+export const TranscriptRow = memo(function TranscriptRow({ row, filesAt, ...rest }: Props) {
   switch (row.kind) {
     case 'user':
-      return <UserMessage message={row.text} pending={row.pending} />
+      return <UserMessage message={row.text} pending={row.pending} stamp={<Stamp at={row.at} by={row.by} />} />
     case 'agent':
       return (
         <div className={styles.agent}>
           <span className="visually-hidden">The agent: </span>
-          <Markdown>{row.text}</Markdown>
+          <Markdown filesAt={filesAt}>{row.text}</Markdown>
           {row.partial && <Badge>Cut off</Badge>}
+          <Stamp at={row.at} />
         </div>
       )
+    case 'changes':
+      return <DraftChanges changes={row.changes} />
     case 'state':
       return (
         <div className={styles.state}>
@@ -66,7 +72,7 @@ export const TranscriptRow = memo(function TranscriptRow({ row, ...rest }: Props
         <div className={styles.note} data-note={row.verdict === 'ok' ? 'passed' : 'warning'}>
           {row.verdict === 'ok' ? <ShieldCheck /> : <ShieldAlert />}
           <p>
-            <strong>{{ ok: 'Check passed', correct: 'Sent back' }[row.verdict] ?? 'Vetoed'}</strong> <code>{row.label}</code>
+            <strong>{{ ok: 'Check passed', correct: 'Sent back' }[row.verdict] ?? 'Vetoed'}</strong> {row.label}
             {row.reason !== 'ok' && <span>{row.reason}</span>}
           </p>
         </div>
@@ -76,14 +82,24 @@ export const TranscriptRow = memo(function TranscriptRow({ row, ...rest }: Props
       return (
         <div className={styles.note} data-note={row.note}>
           <Icon />
-          <p>{row.text.replace(`[${row.note}] `, '')}</p>
+          <p>
+            {row.text.replace(`[${row.note}] `, '')}
+            <Stamp at={row.at} />
+          </p>
         </div>
       )
     }
   }
 })
 
-function UserMessage({ message, pending }: { message: string; pending?: boolean }) {
+const clock = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'medium' })
+
+function Stamp({ at, by }: { at?: number; by?: string }) {
+  if (!at) return null
+  return <small className={styles.stamp}>{[by, clock.format(at)].filter(Boolean).join(' · ')}</small>
+}
+
+function UserMessage({ message, pending, stamp }: { message: string; pending?: boolean; stamp: ReactNode }) {
   const { text, files } = withoutMentions(message)
   return (
     <div className={styles.user} data-pending={pending}>
@@ -95,8 +111,29 @@ function UserMessage({ message, pending }: { message: string; pending?: boolean 
           <span className="truncate">{name}</span>
         </span>
       ))}
+      {stamp}
     </div>
   )
+}
+
+const controlNames: Partial<Record<string, string>> = {
+  archmax_advance: 'Move to',
+  archmax_set_variables: 'Set',
+  archmax_get_variables: 'Look up the variables',
+  archmax_get_history: 'Read the history',
+  archmax_add_message: 'Add a message',
+  archmax_wait: 'Wait',
+  archmax_raise: 'Give up',
+  archmax_reset: 'Start over',
+  archmax_eval: 'Run code',
+  archmax_run: 'Run the script',
+}
+
+/** archmax's own tools are named by what they do. Other tools keep the names that the workflow knows them by. */
+function ToolName({ tool }: { tool: string }) {
+  const [, how, workflow] = /^archmax_(workflow|start)_(.+)$/.exec(tool) ?? []
+  const name = workflow ? `${how === 'start' ? 'Start' : 'Run'} the workflow ${workflow}` : controlNames[tool]
+  return name ? <strong title={tool}>{name}</strong> : <code>{tool}</code>
 }
 
 /** The arguments that best say what a call is about. */
@@ -129,7 +166,7 @@ function ToolCall({ row, running, open, onToggle }: Props<Call>) {
           }}
         >
           <Icon />
-          <code>{row.tool}</code>
+          <ToolName tool={row.tool} />
           <span className="truncate">{gist(row.args)}</span>
           {row.origin && <Badge>{row.origin === 'lifecycle' ? 'Hook' : 'Script'}</Badge>}
           {status === 'rejected' && <Badge tone="danger">Blocked</Badge>}

@@ -1,5 +1,7 @@
+import type { DraftChange } from './DraftChanges'
 import type { SessionEvent } from './events'
 import type { Call, Row } from './rows'
+import type { Progress } from './Working'
 
 /** What a session's events tell beyond its stored messages. */
 export interface Activity {
@@ -11,6 +13,13 @@ export interface Activity {
   children: { id: string; workflow: string }[]
   /** Why the newest firing was not carried out. */
   refusal?: string
+  /** When something was said, and by whom, under the same keys as `after`. */
+  stamps: Map<string, { at?: number; by?: string }>
+  progress: Progress
+  /** Set while a question that was asked before a decision has no answer. It then has the reason, if one is known. */
+  unanswered?: { reason?: string }
+  /** What the design agent has changed in this turn, by path. */
+  changes: Map<string, DraftChange>
   anchor: string
   users: number
   decisions: number
@@ -22,6 +31,9 @@ export const noActivity: Activity = {
   calls: new Map(),
   texts: new Map(),
   children: [],
+  stamps: new Map(),
+  progress: {},
+  changes: new Map(),
   anchor: '',
   users: 0,
   decisions: 0,
@@ -32,7 +44,13 @@ export const rootOf = (id: string) => id.replace(/~.*/s, '')
 
 /** Takes in the events of one session. A stream has its root's and all the children's. */
 export function advance(before: Activity, events: SessionEvent[], id: string): Activity {
-  const now = { ...before, after: new Map(before.after), calls: new Map(before.calls), texts: new Map(before.texts) }
+  const now = {
+    ...before,
+    after: new Map(before.after),
+    calls: new Map(before.calls),
+    texts: new Map(before.texts),
+    stamps: new Map(before.stamps),
+  }
   for (const event of events) {
     if (event.sessionId === id) apply(now, event, id)
   }
@@ -43,16 +61,23 @@ function apply(a: Activity, event: SessionEvent, id: string) {
   const { callId = '', messageId = '', text = '', tool = '', args, origin, reason, durationMs } = event
   const key = `event ${a.seen++}`
   const add = (row: Row) => a.after.set(a.anchor, [...(a.after.get(a.anchor) ?? []), row])
+  if (!event.type.startsWith('agent-text-d')) {
+    a.progress = { since: event.ts, heldUp: event.type === 'warning' && event.scope === 'server' ? event.message : undefined }
+  }
+  if (event.type === 'park-message' || event.type === 'decided') a.unanswered = event.direction === 'inbound' ? {} : undefined
   switch (event.type) {
     case 'advance':
     case 'park-message':
       if (id !== rootOf(id) && event.from) break // a child starts without a message
       if (event.from !== '__start__' && event.direction !== 'inbound') break
       a.anchor = `user ${++a.users}`
+      a.stamps.set(a.anchor, { at: event.ts })
       a.texts.clear()
       break
     case 'decided':
-      if (!callId) a.anchor = `decision ${++a.decisions}`
+      if (callId) break
+      a.anchor = `decision ${++a.decisions}`
+      a.stamps.set(a.anchor, { at: event.ts })
       break
     case 'agent-text-delta':
       a.texts.set(messageId, (a.texts.get(messageId) ?? '') + text)
@@ -67,6 +92,7 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       } else if (!callId) {
         a.texts.set(messageId, text)
         a.anchor = messageId
+        a.stamps.set(messageId, { at: event.ts })
       }
       break
     case 'tool-called':
@@ -89,7 +115,7 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       break
     }
     case 'hook-verdict':
-      add({ kind: 'hook', key, label: `${event.phase ?? ''} · ${event.label ?? ''}`, verdict: event.verdict ?? 'ok', reason })
+      add({ kind: 'hook', key, label: checkName(event), verdict: event.verdict ?? 'ok', reason })
       break
     case 'hook-output':
     case 'code-output':
@@ -97,10 +123,33 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       break
     case 'warning':
       add({ kind: 'note', key, note: 'warning', text: event.message ?? '' })
+      a.unanswered &&= { reason: event.message }
       break
-    case 'firing-settled':
+    case 'draft-changed': {
+      const change = event as unknown as DraftChange
+      a.changes = new Map(a.changes).set(change.path, change)
+      break
+    }
+    case 'firing-settled': {
       a.refusal = event.refusal
+      signLastMessage(a, event.actor)
+      const changes = [...a.changes.values()].filter(({ before, hash, diff }) => diff || (before === undefined) !== (hash === undefined))
+      if (changes.length > 0) add({ kind: 'changes', key, changes })
+      a.changes = new Map()
+    }
   }
+}
+
+/** A firing's events end with who sent it. An empty name marks a message whose firing did not say. */
+function signLastMessage(a: Activity, actor = '') {
+  const stamp = a.stamps.get(`user ${a.users}`)
+  if (stamp) a.stamps.set(`user ${a.users}`, { by: actor, ...stamp })
+}
+
+/** The label of a rubric is rubric#0, for the first. That of a script is its path. */
+function checkName({ phase, label = '' }: SessionEvent) {
+  const check = /^rubric#\d+$/.test(label) ? 'a model’s review' : label
+  return `by ${check}, ${phase === 'before' ? 'before entering the state' : 'before leaving the state'}`
 }
 
 /** A script's call is in no message, so its row is made of its two events. */

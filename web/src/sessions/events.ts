@@ -1,9 +1,11 @@
 import { useEffect, useEffectEvent } from 'react'
 import { hasStatus, request } from '../api'
+import { claimStreaming, whileThisTabStreams } from './tabs'
 
 /** The fields that the app reads. docs/events.md says which types have which. */
 export interface SessionEvent {
   type: string
+  ts?: number
   sessionId?: string
   callId?: string
   messageId?: string
@@ -27,6 +29,8 @@ export interface SessionEvent {
   workflow?: string
   dispatchId?: string
   refusal?: string
+  scope?: string
+  actor?: string
 }
 
 const restBetweenStreams = 2000
@@ -50,19 +54,31 @@ async function* blocksOf(response: Response) {
   }
 }
 
-// A stream ends when its session parks, since a browser has only six connections to a host for all its tabs.
+/**
+ * A stream ends when its session parks, or when this tab has to free the connection. The next one asks for the last stored
+ * event again, because the server then also repeats the message that is being written, from its start.
+ */
 async function follow(url: string, signal: AbortSignal, hear: (events: SessionEvent[]) => void) {
-  let last = '0'
+  let last = 0
+  claimStreaming()
   while (!signal.aborted) {
     const round = new AbortController()
     const woken = nextWake(round.signal)
+    const begun = new Set<string | undefined>()
+    const eventsIn = (block: string): SessionEvent[] => {
+      const [, id, data] = /^(?:id: (\d+)\n)?data: (.*)$/s.exec(block) ?? []
+      if (!data || Number(id) <= last) return []
+      if (id) last = Number(id)
+      const event = JSON.parse(data) as SessionEvent
+      if (event.type !== 'agent-text-delta' || begun.has(event.messageId)) return [event]
+      begun.add(event.messageId)
+      return [{ ...event, type: 'agent-text-discarded' }, event]
+    }
     try {
-      for await (const blocks of blocksOf(await request(`${url}?follow=false`, { signal, headers: { 'Last-Event-ID': last } }))) {
-        const events = blocks.flatMap((block) => {
-          const [, id, data] = /^(?:id: (\d+)\n)?data: (.*)$/s.exec(block) ?? []
-          last = id ?? last
-          return data ? [JSON.parse(data) as SessionEvent] : []
-        })
+      const headers = { 'Last-Event-ID': String(Math.max(0, last - 1)) }
+      const ended = AbortSignal.any([signal, whileThisTabStreams(round.signal)])
+      for await (const blocks of blocksOf(await request(`${url}?follow=false`, { signal: ended, headers }))) {
+        const events = blocks.flatMap(eventsIn)
         if (events.length > 0) hear(events)
       }
     } catch (error) {

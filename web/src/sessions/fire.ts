@@ -1,11 +1,9 @@
 import { useRef } from 'react'
 import { request, type Schemas } from '../api'
 import { wakeStreams } from './events'
+import { randomId } from './ids'
 
 export type Attached = [variable: string, file: File]
-
-// crypto.randomUUID is missing from pages that come over plain HTTP.
-export const randomId = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, '0')).join('')
 
 /** A request's fields, or their JSON text. Text cannot come with files. */
 type Fields = Record<string, unknown> | string

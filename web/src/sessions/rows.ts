@@ -1,5 +1,6 @@
 import type { Schemas } from '../api'
 import type { Activity } from './activity'
+import type { DraftChange } from './DraftChanges'
 
 export interface Call {
   kind: 'call'
@@ -14,10 +15,11 @@ export interface Call {
   child?: string
 }
 
-export type Row = { key: string } & (
+export type Row = { key: string; at?: number; by?: string } & (
   | Call
   | { kind: 'user'; text: string; pending?: boolean }
   | { kind: 'agent'; text: string; partial?: boolean }
+  | { kind: 'changes'; changes: DraftChange[] }
   | { kind: 'state'; state: string }
   | { kind: 'hook'; label: string; verdict: string; reason?: string }
   | { kind: 'note'; note: string; text: string }
@@ -42,15 +44,17 @@ export function rowsOf({ messages, workflowState }: Schemas['SessionDetail'], ac
     if (role === 'user' || note === 'decision') {
       const kind = role === 'user' ? role : 'decision'
       if (state && kind === 'user') enter(at, id)
-      rows.push(kind === 'user' ? { kind, key: id, text } : { kind: 'note', key: id, note, text })
+      const anchor = `${kind} ${++counts[kind]}`
+      const said = { key: id, text, ...activity.stamps.get(anchor) }
+      rows.push(kind === 'user' ? { kind, ...said } : { kind: 'note', note, ...said })
       enter(at, id)
-      addAfter(`${kind} ${++counts[kind]}`)
+      addAfter(anchor)
     } else if (role === 'runtime' && note !== 'call') {
       rows.push({ kind: 'note', key: id, note, text })
     } else if (role === 'assistant') {
       enter(at, id)
       stored.add(id)
-      if (text.trim()) rows.push({ kind: 'agent', key: id, text })
+      if (text.trim()) rows.push({ kind: 'agent', key: id, text, ...activity.stamps.get(id) })
       addAfter(id)
       for (const call of toolCalls ?? []) {
         const result = results.get(call.id)
@@ -80,5 +84,6 @@ const isControl = (tool: string) => tool.startsWith('archmax_') && !tool.startsW
 export const isConversation = (row: Row) =>
   row.kind === 'user' ||
   row.kind === 'agent' ||
+  row.kind === 'changes' ||
   (row.kind === 'call' && !row.origin && !isControl(row.tool)) ||
   (row.kind === 'note' && row.note === 'decision')

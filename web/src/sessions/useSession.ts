@@ -52,5 +52,7 @@ export function useSession(id: string | undefined) {
 
   const activity = heard.id === id ? heard.activity : noActivity
   const rows = useMemo(() => (data ? rowsOf(data, activity) : []), [data, activity])
-  return { data, error, refetch, loadedAt, running, rows, children: activity.children, refusal: activity.refusal }
+  const { children, refusal, progress } = activity
+  const unanswered = data?.decision && data.queued === 0 ? activity.unanswered : undefined
+  return { data, error, refetch, loadedAt, running, rows, children, refusal, progress, unanswered }
 }

@@ -61,15 +61,6 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       onSubmit={publish}
       onClose={onClose}
     >
-      <TextField
-        label="Description"
-        optional
-        maxLength={2000}
-        placeholder="What changed, and why"
-        value={description}
-        onChange={setDescription}
-      />
-      {environment.commit && <RolloutFields environment={environment.name} terms={terms} onChange={setTerms} />}
       {hasUnsavedEdits() && (
         <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
       )}
@@ -80,6 +71,15 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
           {({ items }) => (items.length > 0 ? <Changes changes={items} /> : <Notice>Nothing is pending any more.</Notice>)}
         </Loaded>
       </Stack>
+      <TextField
+        label="Description"
+        optional
+        maxLength={2000}
+        placeholder="What changed, and why"
+        value={description}
+        onChange={setDescription}
+      />
+      {environment.commit && <RolloutFields environment={environment.name} terms={terms} onChange={setTerms} />}
     </FormDialog>
   )
 }

@@ -1,8 +1,9 @@
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands'
-import { Annotation, Compartment, EditorState, type Extension } from '@codemirror/state'
+import { Annotation, Compartment, EditorState, Transaction, type Extension } from '@codemirror/state'
 import { EditorView, keymap, lineNumbers, placeholder as placeholderText } from '@codemirror/view'
 import { useEffect, useEffectEvent, useRef, useState } from 'react'
 import { codeTheme } from './codeTheme'
+import { editsBetween } from './textDiff'
 
 const languages = {
   yaml: async () => (await import('@codemirror/lang-yaml')).yaml(),
@@ -24,6 +25,8 @@ export function languageOf(path: string): Language | undefined {
 interface Props {
   label: string
   value: string
+  /** The value has someone else's edits, which Undo must leave alone. */
+  foreign?: boolean
   onChange?: (value: string) => void
   language?: Language
   readOnly?: boolean
@@ -38,7 +41,17 @@ const fromProps = Annotation.define<boolean>()
 const settings = new Compartment()
 
 /** Give it a key for each file, so that undo stays within one. Tab leaves it, as it leaves any field. */
-export function CodeEditor({ label, value, onChange, language, readOnly = false, placeholder = '', height = '100%', extensions }: Props) {
+export function CodeEditor({
+  label,
+  value,
+  foreign,
+  onChange,
+  language,
+  readOnly = false,
+  placeholder = '',
+  height = '100%',
+  extensions,
+}: Props) {
   const parent = useRef<HTMLDivElement>(null)
   const view = useRef<EditorView>(null)
   const [syntax, setSyntax] = useState<Extension>([])
@@ -75,9 +88,11 @@ export function CodeEditor({ label, value, onChange, language, readOnly = false,
   useEffect(() => {
     const state = view.current?.state
     if (state && !state.doc.eq(state.toText(value))) {
-      view.current?.dispatch({ changes: { from: 0, to: state.doc.length, insert: value }, annotations: fromProps.of(true) })
+      // Only what differs is replaced, so that the cursor, the scroll and the history of the rest stay.
+      const changes = editsBetween(state.doc.toString(), state.toText(value).toString())
+      view.current?.dispatch({ changes, annotations: [fromProps.of(true), Transaction.addToHistory.of(!foreign)] })
     }
-  }, [value])
+  }, [value, foreign])
 
   return <div ref={parent} style={{ height, minWidth: 0 }} />
 }

@@ -1,5 +1,6 @@
 // Markdown and CodeEditor are large, so they are imported from their own files.
 export * from './Avatar'
+export * from './Boundary'
 export * from './Button'
 export * from './Changes'
 export * from './Choices'

@@ -4,7 +4,7 @@ runtime: { engine: archmax-harness, version: "3" }
 
 states:
   draft:
-    triggers: { manual: }
+    triggers: { manual: , chat: }
     instructions: |
       Set the variable text to one message of at most 160 characters: the line, what is disrupted, until when, and what
       passengers can do instead. Use only facts from the report. If a note has sent your draft back, fix what it names.

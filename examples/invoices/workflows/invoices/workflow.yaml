@@ -16,6 +16,9 @@ states:
       manual:
         requires:
           - { name: invoice, type: file, accept: [.txt, .md, .csv], maxSize: 100KB }
+      chat:
+        requires:
+          - { name: invoice, type: file, accept: [.txt, .md, .csv], maxSize: 100KB }
     instructions: |
       Read the invoice (file_path `${{invoice}}`), the payables skill and its orders.csv. Then set these variables:
       - number, supplier, order: as the invoice gives them

@@ -48,7 +48,7 @@ func (w *Watcher) Text(piece string) {
 // HasText reports whether this attempt has shown any text.
 func (w *Watcher) HasText() bool { return w.shown }
 
-// attempt sends the call once. If that fails, it withdraws the text it showed.
+// attempt sends the call once. If that fails, it withdraws the text it showed, unless the caller has stopped it.
 func attempt(caller context.Context, call Call) (Consumed, *Failure) {
 	ctx, cancel := context.WithCancelCause(caller)
 	defer cancel(nil)
@@ -60,7 +60,7 @@ func attempt(caller context.Context, call Call) (Consumed, *Failure) {
 		return Consumed{Billable: true, Usage: usage}, nil
 	}
 	failed := asFailure(ctx, err)
-	if watch.shown {
+	if watch.shown && caller.Err() == nil {
 		call.Progress.Discard()
 	}
 	if failed.Finished {

@@ -30,7 +30,7 @@ type Version struct {
 	Author       string   `json:"author" doc:"An e-mail address."`
 	AuthorName   string   `json:"authorName"`
 	Source       string   `json:"source,omitempty" doc:"The name of the environment that was promoted, or the commit that was restored."`
-	SourceID     string   `json:"-"`
+	SourceID     string   `json:"sourceId,omitempty" doc:"The id of the environment that was promoted, which outlasts a rename."`
 	CreatedAt    db.Time  `json:"createdAt"`
 	Current      bool     `json:"current" db:"is_current"`
 	ApprovedBy   string   `json:"approvedBy,omitempty" doc:"Who approved its widening at an enforced gate: e-mail addresses, with commas between."`

@@ -4,11 +4,12 @@ import { Chips, type Chip } from './fields'
 import type { Edited } from './StateForm'
 
 /** A grant is a name, or a mapping with the name and what narrows it. */
+export const nameOf = (entry: unknown) => textAt(entry) || textAt(entry, 'tool') || textAt(entry, 'mount') || textAt(entry, 'name')
+
 function chipOf(entry: unknown): Chip {
   const guards = [at(entry, 'paths'), at(entry, 'access'), at(entry, 'connection'), keysAt(entry, 'args')].flat()
   const rules = [at(entry, 'when') !== undefined && 'conditional', Boolean(at(entry, 'ask')) && 'asks']
-  const name = textAt(entry) || textAt(entry, 'tool') || textAt(entry, 'mount') || textAt(entry, 'name')
-  return { name, detail: [...guards, ...rules].filter(Boolean).join(', ') }
+  return { name: nameOf(entry), detail: [...guards, ...rules].filter(Boolean).join(', ') }
 }
 
 interface Props {
@@ -18,9 +19,10 @@ interface Props {
   noun: string
   hint?: string
   suggestions?: string[]
+  onOpen?: (item: Path) => void
 }
 
-export function List({ edited: { slug, state, workflow }, path, ...rest }: Props) {
+export function List({ edited: { slug, state, workflow }, path, onOpen, ...rest }: Props) {
   const items = itemsAt(state, ...path)
   return (
     <Chips
@@ -28,6 +30,7 @@ export function List({ edited: { slug, state, workflow }, path, ...rest }: Props
       chips={items.map((item) => chipOf(at(state, ...item)))}
       editable={workflow.editable}
       onAdd={(name) => workflow.change(appendInState(slug, path, name))}
+      onOpen={onOpen && ((index) => onOpen(items[index] ?? path))}
       onRemove={(index) => workflow.change(setInState(slug, items[index] ?? [...path, index]))}
     />
   )

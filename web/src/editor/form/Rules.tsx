@@ -1,9 +1,12 @@
-import type { ReactNode } from 'react'
+import { Plus } from 'lucide-react'
+import { useState, type ReactNode } from 'react'
 import type { Schemas } from '../../api'
 import { Button } from '../../ui'
 import { specFile } from '../files'
 import type { Graph } from '../graph/layout'
 import type { Place } from '../source/Source'
+import type { Workflow } from '../useWorkflow'
+import { InvariantDialog } from './InvariantDialog'
 import styles from './rules.module.css'
 
 export const hasRules = (graph?: Graph) => Boolean(graph?.facts ?? graph?.toolRules ?? graph?.invariants)
@@ -43,7 +46,7 @@ function Ask({ ask: { when, approvers, quorum = 1, notBy, timeout } }: { ask: Sc
   )
 }
 
-/** The grants and denials that have conditions or ask a person. They are edited in the YAML. */
+/** The grants and denials that have conditions or ask a person. */
 export function ToolRules({ title, rules }: { title: string; rules?: Schemas['GraphToolRule'][] }) {
   if (!rules) return null
   return (
@@ -81,7 +84,9 @@ export function Facts({ title, facts = [] }: { title: string; facts?: Schemas['G
 }
 
 /** What holds in the whole workflow. */
-export function RulesPanel({ graph: { facts, toolRules, invariants }, onGo }: { graph: Graph; onGo: (place: Place) => void }) {
+export function RulesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (place: Place) => void }) {
+  const { facts, toolRules, invariants } = workflow.graph ?? {}
+  const [adding, setAdding] = useState(false)
   return (
     <div className={styles.panel}>
       <Facts title="Facts" facts={facts} />
@@ -93,7 +98,14 @@ export function RulesPanel({ graph: { facts, toolRules, invariants }, onGo }: { 
           ))}
         </Part>
       )}
+      {!hasRules(workflow.graph) && <p className="muted small">This workflow has no rules that hold in every state yet.</p>}
+      {adding && <InvariantDialog workflow={workflow} onClose={() => setAdding(false)} />}
       <div>
+        {workflow.editable && (
+          <Button size="small" icon={Plus} onClick={() => setAdding(true)}>
+            New invariant
+          </Button>
+        )}
         {[specFile, ...(invariants ? ['invariants.yaml'] : [])].map((name) => (
           <Button key={name} size="small" variant="ghost" onClick={() => onGo({ name })}>
             Open {name}

@@ -1,14 +1,16 @@
 import { FileCode2, Trash2 } from 'lucide-react'
 import { useState } from 'react'
-import { Button, Columns, Segmented, SelectField, slugify, TextareaField, TextField } from '../../ui'
-import { fileKinds, specFile } from '../files'
+import { Button, Columns, Segmented, SelectField, slugify, TextareaField, TextField, toast } from '../../ui'
+import { fileKinds, invariantsFile, isCase, specFile } from '../files'
 import { stateTypes } from '../graph/nodes'
 import type { Place } from '../source/Source'
 import type { Workflow } from '../useWorkflow'
+import { renameMentions } from '../yaml/mentions'
 import { at, deleteState, renameState, setInState, setType, textAt } from '../yaml/states'
 import { Decision, hasDecision } from './Decision'
-import { useTyped } from './fields'
+import { useCommit, useTyped } from './fields'
 import styles from './form.module.css'
+import { Mounts, Tools } from './Grants'
 import { List } from './Lists'
 import { Facts, ToolRules } from './Rules'
 import { options, Transitions } from './Transitions'
@@ -67,12 +69,22 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
   const scripts = [script.value, ...hooks].filter(
     (name) => workflow.files.includes(name) || (editable && /^(hooks|scripts)\/[\w/-]+\.m?js$/.test(name)),
   )
+  const rename = (name: string) => {
+    if (!change(renameState(slug, name))) return
+    onRenamed(name)
+    const others = workflow.files.filter((file) => isCase(file) || file === invariantsFile)
+    workflow
+      .changeFiles(others, (text) => renameMentions(text, slug, name))
+      .catch((error: unknown) => {
+        toast(`The cases and invariants still say ${slug}. ${(error as Error).message}`, { tone: 'danger' })
+      })
+  }
 
   return (
     <div className={styles.form}>
       <fieldset disabled={!editable}>
         <Columns gap={3}>
-          <Name slug={slug} onRename={(name) => change(renameState(slug, name)) && onRenamed(name)} />
+          <Name slug={slug} onRename={rename} />
           <TextField label="Title" {...title} />
         </Columns>
         <div className={styles.type}>
@@ -81,7 +93,11 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
         </div>
         {type === 'code' && <TextField mono label="Script" {...script} />}
         {(type !== 'code' || written) && (
-          <TextareaField label="Instructions" hint={instructionHints[type] ?? 'A code state takes none.'} {...instructions} />
+          <TextareaField
+            label="Instructions"
+            hint={instructionHints[type] ?? 'A code state does not use instructions.'}
+            {...instructions}
+          />
         )}
         <Transitions edited={edited} />
         {hasDecision(state) && <Decision edited={edited} />}
@@ -89,19 +105,12 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
           <List edited={edited} path={['evidence']} label="Evidence" noun="a path" hint="Files that are shown with the decision." />
         ) : (
           <>
-            <List
-              edited={edited}
-              path={['tools', 'allow']}
-              label="Tools"
-              noun="a tool"
-              hint={completions?.warnings[0]?.message ?? 'Beside those that every state has.'}
-              suggestions={completions?.tools}
-            />
+            <Tools edited={edited} />
             <ToolRules title="Conditions on calls" rules={drawn?.toolRules} />
             <Facts title="Facts that it sets" facts={graph?.facts?.filter(({ name }) => drawn?.facts?.includes(name))} />
             <Columns gap={3}>
               <List edited={edited} path={['skills', 'allow']} label="Skills" noun="a skill" suggestions={completions?.skills} />
-              <List edited={edited} path={['mounts', 'allow']} label="Mounts" noun="a mount" suggestions={completions?.mounts} />
+              <Mounts edited={edited} />
             </Columns>
             <List
               edited={edited}
@@ -150,16 +159,9 @@ function Name({ slug, onRename }: { slug: string; onRename: (name: string) => un
   const commit = () => {
     const name = slugify(typed ?? '')
     if (name && name !== slug) onRename(name)
+    if (!name && typed?.trim()) toast('A name needs a letter from a to z, or a digit. The title can be in any script.', { tone: 'danger' })
     setEntry(undefined)
   }
-  return (
-    <TextField
-      mono
-      label="Name"
-      value={typed ?? slug}
-      onChange={(text) => setEntry({ slug, typed: text })}
-      onBlur={commit}
-      onKeyDown={(event) => event.key === 'Enter' && commit()}
-    />
-  )
+  const commits = useCommit(typed !== undefined && typed !== slug, commit)
+  return <TextField mono label="Name" value={typed ?? slug} onChange={(text) => setEntry({ slug, typed: text })} {...commits} />
 }

@@ -5,7 +5,7 @@ import styles from './graph.module.css'
 import { labelWidth, type Layout, type Link } from './layout'
 
 /** The weight is a link's traffic, as a share of the busiest link's. */
-export type LinkEdgeType = Edge<{ link: Link; layout: Layout; lit: boolean; weight?: number }>
+export type LinkEdgeType = Edge<{ link: Link; layout: Layout; lit: boolean; picked: boolean; weight?: number }>
 
 function useBox(id: string, layout?: Layout) {
   const [position, planned] = [useInternalNode(id)?.position, layout?.boxes.get(id)]
@@ -16,13 +16,14 @@ function useBox(id: string, layout?: Layout) {
 export const LinkEdge = memo(function LinkEdge({ id, source, target, data }: EdgeProps<LinkEdgeType>) {
   const [from, to] = [useBox(source, data?.layout), useBox(target, data?.layout)]
   if (!data || !from || !to) return null
-  const { link, layout, lit, weight } = data
+  const { link, layout, lit, picked, weight } = data
   const route = adjusted(layout.routes.get(id), from, to)
   const { d, label, tip, angle } = route ? through(from.box, to.box, route) : between(from.box, to.box)
-  const look = { 'data-kind': link.kind, 'data-lit': lit || undefined }
+  const look = { 'data-kind': link.kind, 'data-lit': lit || undefined, 'data-picked': picked || undefined }
   return (
     <g className={styles.link} {...look}>
       <path d={d} style={{ strokeWidth: weight && 1.4 + 2.6 * weight }} />
+      <path d={d} className={styles.target} />
       <polygon points="0,0 -8,-4 -8,4" transform={`translate(${tip.x} ${tip.y}) rotate(${angle})`} />
       {(link.label ?? link.condition) && (
         <EdgeLabelRenderer>

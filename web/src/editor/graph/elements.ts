@@ -15,6 +15,7 @@ export interface Marks {
   /** The one that started it. */
   trigger?: string
   selected?: string
+  selectedLink?: string
   /** The states that have errors. */
   faulty?: string[]
   traffic?: Traffic
@@ -56,7 +57,7 @@ export function nodesOf(graph: Graph, layout: Layout, { active, path = [], selec
   return [...triggers, ...states]
 }
 
-export function edgesOf(graph: Graph, layout: Layout, { path = [], trigger, traffic }: Marks): LinkEdgeType[] {
+export function edgesOf(graph: Graph, layout: Layout, { path = [], trigger, traffic, selectedLink }: Marks): LinkEdgeType[] {
   const taken = new Set(path.map((to, i) => `${path[i - 1] ?? ''} ${to}`))
   const starts = graph.triggers.filter(({ id, state }) => state === path[0] && id === (trigger ?? id)).map(triggerId)
   const busiest = Math.max(1, ...(traffic?.edges ?? []).map(({ sessions }) => sessions))
@@ -70,7 +71,7 @@ export function edgesOf(graph: Graph, layout: Layout, { path = [], trigger, traf
       type: 'link',
       ariaLabel: `${link.from} to ${link.to}${link.condition ? ` if ${link.condition}` : ''}${moves === undefined ? '' : `: ${count(moves, 'session')}`}`,
       selectable: false,
-      data: { link, layout, lit, weight: moves ? moves / busiest : undefined },
+      data: { link, layout, lit, picked: link.id === selectedLink, weight: moves ? moves / busiest : undefined },
     }
   })
 }

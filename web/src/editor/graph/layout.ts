@@ -23,6 +23,8 @@ export interface Link {
   from: string
   to: string
   kind: string
+  /** Where its state writes it. */
+  key: (string | number)[]
   label?: string
   /** What must hold for it to be taken. */
   condition?: string
@@ -60,16 +62,25 @@ export function linksOf(graph: Graph, traffic?: Traffic): Link[] {
   const links = graph.states.flatMap(({ slug, transitions, timeout, onError }) => [
     ...transitions.map(({ to, type, description, when }, i) => ({
       id: `${slug} ${i}`,
+      key: ['transitions', i],
       from: slug,
       to,
       kind: type ?? 'none',
       label: description,
       condition: when?.map(({ that }) => (when.length > 1 ? `(${that})` : that)).join(' && '),
     })),
-    ...(timeout ? [{ id: `${slug} timeout`, from: slug, to: timeout.to, kind: 'timeout', label: `after ${timeout.after}` }] : []),
-    ...(onError ? [{ id: `${slug} error`, from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
+    ...(timeout
+      ? [{ id: `${slug} timeout`, key: ['timeout'], from: slug, to: timeout.to, kind: 'timeout', label: `after ${timeout.after}` }]
+      : []),
+    ...(onError ? [{ id: `${slug} error`, key: ['on_error'], from: slug, to: onError, kind: 'error', label: 'on error' }] : []),
   ])
-  const starts = graph.triggers.map((trigger) => ({ id: triggerId(trigger), from: triggerId(trigger), to: trigger.state, kind: 'trigger' }))
+  const starts = graph.triggers.map((trigger) => ({
+    id: triggerId(trigger),
+    key: ['triggers', trigger.id],
+    from: triggerId(trigger),
+    to: trigger.state,
+    kind: 'trigger',
+  }))
   return [...starts, ...(traffic ? counted(links, traffic) : links)].filter((link) => known.has(link.to))
 }
 

@@ -1,9 +1,10 @@
 import { Circle, CircleCheck, CircleMinus, CircleX, FlaskConical, Play, Plus } from 'lucide-react'
 import { useState } from 'react'
 import { api, body, envRoute, useAction, useEnvironment, useGet } from '../../api'
+import { CaseTranscript, type Line } from '../../evaluations/CaseTranscript'
 import { Button, count, Empty, ErrorNotice, IconButton, Notice, Row, Spinner } from '../../ui'
 import { isCase } from '../files'
-import { NewFileDialog } from '../source/NewFileDialog'
+import { CaseDialog } from '../form/CaseDialog'
 import type { Place } from '../source/Source'
 import type { Workflow } from '../useWorkflow'
 import styles from './panels.module.css'
@@ -13,6 +14,7 @@ interface Result {
   id: string
   title?: string
   skipReason?: string
+  transcript?: Line[]
   verdict: { status: 'passed' | 'failed' | 'skipped'; failures: string[] | null }
 }
 
@@ -27,7 +29,9 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
   const start = useAction(
     async (filter?: string) => {
       await save.mutateAsync()
-      return body(api.POST(`${envRoute}/evaluations`, { params: { path }, body: { workflow: slug, filter } }))
+      const { revision } = await body(api.GET(`${envRoute}/changes`, { params: { path } }))
+      const { id } = await body(api.POST(`${envRoute}/evaluations`, { params: { path }, body: { workflow: slug, filter } }))
+      return { id, revision }
     },
     { inline: true },
   )
@@ -37,6 +41,8 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
     { enabled: start.isSuccess, poll: (last) => isBusy(last?.status) && 400 },
   )
   const busy = start.isPending || (start.isSuccess && !error && isBusy(evaluation?.status ?? 'queued'))
+  const draft = useGet(`${envRoute}/changes`, { path }, { enabled: start.isSuccess, poll: 4000 }).data
+  const outdated = start.isSuccess && (unsaved.length > 0 || (draft !== undefined && draft.revision !== start.data.revision))
   const results = (evaluation?.results ?? []) as Result[]
   const cases = files.filter(isCase)
   const add = editable && (
@@ -53,7 +59,11 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
       ) : (
         <Row spread>
           <p role="status" className="muted small">
-            {evaluation ? `${evaluation.passed} passed, ${evaluation.failed} failed${busy ? ' so far' : ''}` : count(cases.length, 'case')}
+            {outdated
+              ? 'The draft has changed since they ran'
+              : evaluation
+                ? `${evaluation.passed} passed, ${evaluation.failed} failed${busy ? ' so far' : ''}`
+                : count(cases.length, 'case')}
           </p>
           <Row>
             {add}
@@ -70,7 +80,8 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
       <ul className={styles.cases}>
         {cases.map((name) => {
           const result = results.find(({ id }) => id === idOf(name) || id === folder + name)
-          const status = result?.verdict.status ?? 'idle'
+          // A failure stays in view while it is being fixed, but a pass no longer counts.
+          const status = !result || (outdated && result.verdict.status === 'passed') ? 'idle' : result.verdict.status
           const Icon = !result && busy && (start.variables ?? folder + name) === folder + name ? Spinner : icons[status]
           return (
             <li key={name} data-status={status}>
@@ -79,11 +90,12 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
                 <button type="button" onClick={() => onGo({ name, focus: true })}>
                   {idOf(name)}
                 </button>
-                {result && <span className="visually-hidden">{status}</span>}
+                {status !== 'idle' && <span className="visually-hidden">{status}</span>}
                 {result && <p>{result.skipReason ?? result.title}</p>}
                 {result?.verdict.failures?.map((failure, i) => (
                   <pre key={i}>{failure}</pre>
                 ))}
+                <CaseTranscript lines={result?.transcript} />
               </div>
               {can('session:run') && (
                 <IconButton
@@ -98,7 +110,7 @@ export function CasesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (plac
           )
         })}
       </ul>
-      {adding && <NewFileDialog workflow={workflow} kind="case" onGo={onGo} onClose={() => setAdding(false)} />}
+      {adding && <CaseDialog workflow={workflow} onGo={onGo} onClose={() => setAdding(false)} />}
     </div>
   )
 }

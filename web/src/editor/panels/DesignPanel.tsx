@@ -73,7 +73,7 @@ export function DesignPanel({ workflow: { slug, unsaved }, open, onClose }: { wo
         {id ? (
           <Loaded query={live}>
             {(session) => (
-              <Transcript key={id} rows={[...live.rows.filter(isConversation), ...outbox.coming]} running={outbox.working}>
+              <Transcript key={id} live={live} rows={[...live.rows.filter(isConversation), ...outbox.coming]} running={outbox.working}>
                 {!outbox.working && <Standing session={session} />}
               </Transcript>
             )}

@@ -61,7 +61,7 @@ function Talk({ workflow: { slug, save, unsaved }, run: { live, started }, sessi
   const deliver = status === 'awaiting_input' && <Button onClick={() => setDelivering(true)}>Deliver</Button>
   return (
     <>
-      <Transcript rows={[...live.rows, ...outbox.coming]} running={outbox.working}>
+      <Transcript live={live} rows={[...live.rows, ...outbox.coming]} running={outbox.working}>
         {decision ? (
           <div className={styles.decision}>
             <DecisionCard url={sessionAt(url, sessionId)} decision={decision} evidence={session.evidence} voting={session.voting} />

@@ -5,8 +5,13 @@ import type { Place } from './Source'
 import styles from './source.module.css'
 
 /** What is wrong with the workflow as it stands in the editor. */
-export function Problems({ workflow: { check, folder, files }, onGo }: { workflow: Workflow; onGo: (place: Place) => void }) {
-  const all = check.data?.diagnostics ?? []
+export function Problems({
+  workflow: { check, problems: all, folder, files },
+  onGo,
+}: {
+  workflow: Workflow
+  onGo: (place: Place) => void
+}) {
   const errors = all.filter(({ severity }) => severity === 'error').length
   const fine = check.data && all.length === 0 && !check.error
   return (

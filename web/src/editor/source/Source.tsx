@@ -35,7 +35,7 @@ export const viewOf = (name: string) => {
 
 /** One open file. It stays mounted while hidden, and so keeps its undo history. */
 export function Source({ workflow, name, buffer, place, visible }: Props) {
-  const { folder, buffers, editable, check, completions, graph, files } = workflow
+  const { folder, buffers, editable, problems, completions, graph, files } = workflow
   const frame = useRef<HTMLDivElement>(null)
   const names = JSON.stringify({ states: graph?.states.map(({ slug }) => slug) ?? [], files })
   const extensions = useMemo(() => {
@@ -46,11 +46,14 @@ export function Source({ workflow, name, buffer, place, visible }: Props) {
     return extensionsFor(schema ? (context) => complete(context, schema, known) : undefined)
   }, [name, completions, names])
 
-  const diagnostics = check.data?.diagnostics
   useEffect(() => {
     const view = frame.current && EditorView.findFromDOM(frame.current)
-    if (view) mark(view, diagnostics?.filter(({ file, line }) => line && file === folder + name) ?? [])
-  }, [diagnostics, folder, name])
+    if (view)
+      mark(
+        view,
+        problems.filter(({ file, line }) => line && file === folder + name),
+      )
+  }, [problems, folder, name])
 
   const shown = useRef<Place>(null)
   useEffect(() => {
@@ -72,6 +75,7 @@ export function Source({ workflow, name, buffer, place, visible }: Props) {
         <CodeEditor
           label={name}
           value={buffer.text}
+          foreign={buffer.foreign}
           language={languageOf(name)}
           readOnly={!editable}
           extensions={extensions}

@@ -10,6 +10,8 @@ export interface Buffer {
   text: string
   /** Someone else's save was merged into unsaved edits. */
   merged?: boolean
+  /** The last change of the text came from someone else's save. */
+  foreign?: boolean
   /** Set while the draft has changed the same lines, or without `stored` has deleted the file. */
   conflict?: { stored?: Stored }
 }
@@ -19,14 +21,16 @@ export const isDirty = ({ base, text }: Buffer) => !base || text !== plain(base.
 /** Brings in what the draft holds now, and loses no edit. */
 function updated(buffer: Buffer | undefined, stored?: Stored): Buffer | undefined {
   if (buffer && buffer.base?.hash === stored?.hash) return { base: stored, text: buffer.text }
-  if (!buffer || !isDirty(buffer)) return stored && { base: stored, text: plain(stored.raw) }
+  if (!buffer || !isDirty(buffer)) return stored && { base: stored, text: plain(stored.raw), foreign: true }
   const merged = stored?.raw === undefined ? undefined : merge(plain(buffer.base?.raw), buffer.text, plain(stored.raw))
-  return merged?.clashes.length === 0 ? { base: stored, text: merged.mine, merged: true } : { ...buffer, conflict: { stored } }
+  return merged?.clashes.length === 0
+    ? { base: stored, text: merged.mine, merged: true, foreign: true }
+    : { ...buffer, conflict: { stored } }
 }
 
 function resolved({ base, text, conflict }: Buffer, side: 'mine' | 'theirs'): Buffer | undefined {
   const stored = conflict?.stored
-  if (stored?.raw !== undefined) return { base: stored, text: merge(plain(base?.raw), text, plain(stored.raw))[side] }
+  if (stored?.raw !== undefined) return { base: stored, text: merge(plain(base?.raw), text, plain(stored.raw))[side], foreign: true }
   return side === 'mine' ? { base: stored, text } : updated(undefined, stored)
 }
 
@@ -78,7 +82,7 @@ export function createBuffers(environment: { url: string; path: { slug: string; 
     get,
     open: (path: string) => inTurn(async () => (get(path) ? undefined : read(path))),
     edit: (path: string, text: string) => {
-      if (get(path)?.text !== text) put(path, { ...get(path), text })
+      if (get(path)?.text !== text) put(path, { ...get(path), text, foreign: false })
     },
     resolve: (path: string, side: 'mine' | 'theirs') => {
       const buffer = get(path)

@@ -1,40 +1,4 @@
-/** Lines `from` up to `to` of the base give way to `lines`. */
-interface Hunk {
-  from: number
-  to: number
-  lines: string[]
-}
-
-/** Past so many pairs of lines, all between the first and the last change is one hunk. */
-const mostPairs = 16_000_000
-
-const linesOf = (text: string) => text.match(/[^\n]*\n|[^\n]+/g) ?? []
-
-/** The hunks around a longest common subsequence. */
-function diff(base: string[], other: string[]): Hunk[] {
-  let [start, n, m] = [0, base.length, other.length]
-  while (start < Math.min(n, m) && base[start] === other[start]) start++
-  while (Math.min(n, m) > start && base[n - 1] === other[m - 1]) [n, m] = [n - 1, m - 1]
-  if ((n - start) * (m - start) > mostPairs) return [{ from: start, to: n, lines: other.slice(start, m) }]
-
-  const table = new Uint16Array((n - start + 1) * (m - start + 1))
-  const cell = (i: number, j: number) => (i - start) * (m - start + 1) + j - start
-  const common = (i: number, j: number) => table[cell(i, j)] ?? 0
-  for (let i = n - 1; i >= start; i--) {
-    for (let j = m - 1; j >= start; j--)
-      table[cell(i, j)] = base[i] === other[j] ? common(i + 1, j + 1) + 1 : Math.max(common(i + 1, j), common(i, j + 1))
-  }
-  const hunks: Hunk[] = []
-  for (let [i, j] = [start, start]; i < n || j < m; i++, j++) {
-    const [from, first] = [i, j]
-    while ((i < n || j < m) && (i === n || j === m || base[i] !== other[j])) {
-      if (j === m || (i < n && common(i + 1, j) >= common(i, j + 1))) i++
-      else j++
-    }
-    if (i > from || j > first) hunks.push({ from, to: i, lines: other.slice(first, j) })
-  }
-  return hunks
-}
+import { diff, linesOf } from '../../ui/textDiff'
 
 /** Joins two edits of one text. Where both changed the same lines or their neighbours, `mine` and `theirs` each prefer that side. */
 export function merge(baseText: string, mineText: string, theirsText: string) {

@@ -1,19 +1,9 @@
 import { autocompletion, type CompletionSource } from '@codemirror/autocomplete'
 import { setDiagnostics } from '@codemirror/lint'
 import { searchKeymap } from '@codemirror/search'
-import { EditorState, Transaction } from '@codemirror/state'
+import type { EditorState } from '@codemirror/state'
 import { Decoration, EditorView, highlightActiveLineGutter, keymap, MatchDecorator, ViewPlugin } from '@codemirror/view'
 import type { Schemas } from '../../api'
-
-/** Narrows a text that comes from outside to what differs, so that the cursor and the scroll stay. Each can be undone. */
-const narrowed = EditorState.transactionFilter.of((tr) => {
-  if (!tr.docChanged || tr.annotation(Transaction.userEvent)) return tr
-  const [before, after] = [tr.startState.doc.toString(), tr.newDoc.toString()]
-  let [from, to, end] = [0, before.length, after.length]
-  while (from < Math.min(to, end) && before[from] === after[from]) from++
-  while (Math.min(to, end) > from && before[to - 1] === after[end - 1]) [to, end] = [to - 1, end - 1]
-  return { changes: { from, to, insert: after.slice(from, end) } }
-})
 
 const indents = new MatchDecorator({
   regexp: /^ *(?:- )?\S/g,
@@ -55,7 +45,6 @@ const look = EditorView.theme({
 
 /** Without a source, completion is the language's own. Tab leaves the editor, so Ctrl+] and Ctrl+[ indent. */
 export const extensionsFor = (source?: CompletionSource) => [
-  narrowed,
   hanging,
   look,
   keymap.of(searchKeymap),

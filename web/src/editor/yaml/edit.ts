@@ -41,6 +41,14 @@ export function set(text: string, path: Path, value: Value, before: Path = []) {
   return checked(replace(text, slot, nested(rest, value)))
 }
 
+/** Adds an item to a file that is a list, or is still empty. */
+export function append(text: string, value: Value) {
+  const list = dataOf(text)
+  if (list === null) return `${text.replace(/[^\n]$/, '$&\n')}- ${inline(value)}\n`
+  if (!Array.isArray(list)) throw new EditError('The file is not a list. Fix it in the YAML first.')
+  return set(text, [list.length], value)
+}
+
 function replace(text: string, slot: Slot, value: Value) {
   const [start, end, from] = [startOf(slot), endOf(text, slot), rangeOf(slot.value)[0]]
   const indent = indentAt(text, start)

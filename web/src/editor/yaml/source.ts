@@ -89,9 +89,13 @@ export function endOf(text: string, slot: Slot): number {
   return rangeOf(key)[1] + (/^[ \t]*:/.exec(text.slice(rangeOf(key)[1]))?.[0].length ?? 0)
 }
 
-/** Gives where a path's key or item starts, if the text has it. */
+/** Gives where a path's key or item starts, if the text has it and no alias stands for it. */
 export function offsetOf(text: string, path: Path) {
-  const { slots, rest } = follow(text, path)
-  const slot = slots.at(-1)
-  return slot && rest.length === 0 ? startOf(slot) : undefined
+  try {
+    const { slots, rest } = follow(text, path)
+    const slot = slots.at(-1)
+    return slot && rest.length === 0 ? startOf(slot) : undefined
+  } catch {
+    return undefined
+  }
 }

@@ -1,1 +1,0 @@
-import{Qt as e,gt as t,nr as n,qt as r}from"./index-BvBInyca.js";var i=n();function a({at:n}){let{path:a}=r();return(e(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${n}/`))?i.jsx(t,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

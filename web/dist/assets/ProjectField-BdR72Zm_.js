@@ -1,1 +1,0 @@
-import{Zt as e,at as t,nr as n}from"./index-BvBInyca.js";var r=n();function i({value:n,onChange:i}){let a=e(`/projects`,{}).data??[];return a.length<2?null:r.jsx(t,{label:`Project`,value:n??a.find(e=>e.default)?.slug,onChange:i,children:a.map(({slug:e,name:t})=>r.jsx(`option`,{value:e,children:t},e))})}export{i as t};
