@@ -161,7 +161,7 @@ test('a turn of the design agent is shown as a diff, and taken back', async ({ p
   await fill(page, { Message: 'Tidy up' })
   await button(page, 'Send').click()
   const changes = page.getByRole('group', { name: 'Changes of this turn' })
-  await expect(changes).toContainText(/3 files.*Be kind.*Be rude.*Unpublished.*A note/)
+  await expect(changes).toContainText(/3 files.*Be kind.*Be rude.*Unpublished.*A note/s)
   await page.reload()
   await button(page, 'Design agent').click()
   await expect(changes).toBeVisible()

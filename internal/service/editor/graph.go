@@ -90,7 +90,7 @@ func graphOf(doc *workflow.Document) *Graph {
 	}
 	for _, t := range w.Triggers {
 		declared := triggers.Read(t)
-		drawn := GraphTrigger{ID: t.ID, State: t.State, Type: declared.Type, Cron: declared.Cron, Guard: t.HostText("connection"), Served: declared.Type != "" && declared.Reason == "", Requires: []GraphInput{}}
+		drawn := GraphTrigger{ID: t.ID, State: t.State, Type: declared.Type, Cron: declared.Cron, Guard: t.Connection, Served: declared.Type != "" && declared.Reason == "", Requires: []GraphInput{}}
 		for _, p := range t.Requires {
 			drawn.Requires = append(drawn.Requires, GraphInput{p.Name, p.Type, p.Description, p.Rules.Enum, p.Rules.Accept})
 		}

@@ -21,7 +21,7 @@ type WaitingRelease struct {
 
 // Inbox lists the releases that the caller may approve and has not approved, in all agents.
 func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Cursor) (page db.Page[WaitingRelease], err error) {
-	type place struct{ Agent, Environment string }
+	type place struct{ Slug, Name string }
 	places, err := db.All[place](s.DB.Live(ctx), `SELECT DISTINCT a.slug, e.name FROM candidates c
 		JOIN environments e ON e.id = c.environment_id JOIN agents a ON a.id = e.agent_id WHERE a.organization_id = $1`, caller.Organization.ID)
 	if err != nil {
@@ -29,7 +29,7 @@ func (s *Service) Inbox(ctx context.Context, caller *identity.Caller, at db.Curs
 	}
 	var all []WaitingRelease
 	for _, p := range places {
-		found, err := s.awaiting(ctx, caller, p.Agent, p.Environment)
+		found, err := s.awaiting(ctx, caller, p.Slug, p.Name)
 		// A refusal means that the caller may not approve there, or that the environment is going.
 		if _, refused := errors.AsType[*problem.Problem](err); err != nil && !refused {
 			return page, err

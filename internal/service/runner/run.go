@@ -151,7 +151,8 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 		}
 	}
 	// The session goes on awaiting its decision, so nothing else would show why a question got no answer.
-	if aborted, ok := errors.AsType[*engine.AbortError](failure); ok && firing.Kind == sessions.Reply {
+	isMessage := firing.Kind == sessions.Reply || firing.Kind == sessions.Send
+	if aborted, ok := errors.AsType[*engine.AbortError](failure); ok && isMessage && sessions.SettledSummary(*row).Decision != nil {
 		r.Emit(engine.EventWarning, map[string]any{"level": "warn", "scope": "model", "message": aborted.Err.Error()})
 	}
 	return r.settle(row, firing, refusal)

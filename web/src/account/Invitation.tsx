@@ -40,7 +40,7 @@ export default function Invitation() {
             <TextField label="Your name" autoComplete="name" maxLength={100} value={name} onChange={setName} />
             <TextField
               label="Password"
-              hint="A new one of at least 8 characters or, if you have an account, its password."
+              hint="If you have an account, enter its password. Otherwise choose one of at least 8 characters."
               type="password"
               autoComplete="new-password"
               required

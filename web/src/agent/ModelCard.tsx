@@ -89,7 +89,7 @@ export function ModelCard({
       ))}
       <TextField
         label="Recursion limit"
-        hint="Bounds each turn, from 1 to 1000. It applies once saved, without a publish."
+        hint="The most model calls in one turn, from 1 to 1000. It applies as soon as you save it."
         type="number"
         min={1}
         max={1000}

@@ -21,7 +21,7 @@ function AgentSection() {
   const remove = () =>
     confirm({
       title: `Delete ${agent.name}?`,
-      text: 'Every environment goes with it, with its versions, its draft, its Storage and its sessions. This cannot be undone.',
+      text: 'All its environments are deleted too, with their versions, drafts, Storage and sessions. This cannot be undone.',
       action: 'Delete agent',
       danger: true,
       typed: agent.slug,
@@ -71,7 +71,7 @@ function AgentSection() {
 
 export default function AgentSettings() {
   return (
-    <Page title="Agent Settings" description="What holds for the agent in all of its environments.">
+    <Page title="Agent Settings" description="These settings apply to all of the agent’s environments.">
       <AgentSection key={useEnvironment().agent.slug} />
       <Environments />
     </Page>

@@ -43,7 +43,7 @@ function Profile({ profile, hash }: { profile: Schemas['Profile']; hash: string 
       sticky
       description={
         readOnly
-          ? `The agent as the draft of ${environment.name} has it.`
+          ? `This shows the draft of ${environment.name}.`
           : `Save writes to the draft of ${environment.name}. Publish makes it live.`
       }
       actions={!readOnly && <SaveButton edits={edits} form={form} />}

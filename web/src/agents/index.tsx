@@ -66,12 +66,12 @@ export default function Agents() {
       <Empty icon={Bot} title="No agents yet" action={create}>
         {create
           ? 'An agent holds one piece of automated work: its workflows, its environments and their settings. Start from a template.'
-          : 'None of your groups opens an agent. An administrator can add you to one.'}
+          : 'You do not have access to any agent. An administrator can add you to a group that has.'}
       </Empty>
     </Card>
   )
   return (
-    <Page title="Agents" description="The agents and assistants that your groups open." actions={agents.data?.length !== 0 && create}>
+    <Page title="Agents" description="The agents and assistants that you have access to." actions={agents.data?.length !== 0 && create}>
       <Loaded query={agents}>{(all) => (all.length > 0 ? <Gallery agents={all} /> : none)}</Loaded>
       {creating && <NewAgent onClose={() => setCreating(false)} />}
     </Page>

@@ -4139,7 +4139,7 @@ export interface components {
              * @description By default starter, and for an assistant blank.
              * @enum {string}
              */
-            template?: "starter" | "invoices" | "alerts" | "blank";
+            template?: "starter" | "invoices" | "alerts" | "helpdesk" | "blank";
         };
         NewCandidate: {
             /** @description With from, for an earlier version that its sessions still execute. */

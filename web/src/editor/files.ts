@@ -17,6 +17,8 @@ instructions: You are a careful colleague. Keep your answers short.
 # Every state may read files. Give any other tool to the state that needs it.
 tools:
   allow_always: [ls, read_file, glob, grep]
+mounts:
+  allow_always: []
 
 states:
   start:

@@ -118,7 +118,7 @@ export function Caps({ from }: { from?: string }) {
     </Stack>
   )
   return (
-    <Card title="By workflow" description="A cap belongs to this environment. Neither a fork nor a promote carries it." flush>
+    <Card title="By workflow" description="A cap applies only to this environment. Forking and promoting do not copy it." flush>
       <Table
         label="Spend by workflow"
         rows={{ data: list && workflows, error, refetch }}

@@ -206,7 +206,7 @@ export function ConnectionDialog({ edited, onClose }: { edited?: Schemas['Connec
         <Columns>
           {field('issuer', 'Issuer')}
           {field('audience', 'Audience')}
-          {field('subject', 'Subject', { hint: 'Without one, every token for the audience is admitted.' })}
+          {field('subject', 'Subject', { hint: 'If this is empty, any token for the audience is accepted.' })}
         </Columns>
       )}
       {kind === 'llm' && (

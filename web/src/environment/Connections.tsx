@@ -69,7 +69,7 @@ export function Connections() {
   const remove = ({ slug, hash }: Connection) =>
     confirm({
       title: `Delete ${slug}?`,
-      text: 'It leaves the draft now, and production at the next publish. Its credential stays.',
+      text: 'It is removed from the draft now, and from production when you publish. Its credential is kept.',
       action: 'Delete connection',
       danger: true,
       run: () =>
@@ -91,7 +91,7 @@ export function Connections() {
   )
   return (
     <Section actions={add}>
-      <Card title="Connections" description="Part of the draft. Each names its secret, and never holds it." flush>
+      <Card title="Connections" description="Connections are part of the draft. Their secrets are stored separately, as credentials." flush>
         <Table
           label="Connections"
           rows={useAll(`${envRoute}/connections`, { path })}

@@ -84,7 +84,12 @@ export function Credentials() {
     </Button>
   )
   return (
-    <Card title="Credentials" description="Not versioned, and never promoted. They can be replaced, but not read back." actions={add} flush>
+    <Card
+      title="Credentials"
+      description="Credentials are not versioned or promoted. You can replace one, but nobody can read it."
+      actions={add}
+      flush
+    >
       <Table
         label="Credentials"
         rows={useAll(`${envRoute}/credentials`, { path })}

@@ -71,7 +71,7 @@ export function OAuthFields({ value, onChange, isMcp }: Props) {
     />
   )
   const redirect = `${location.origin}/auth/connections/callback`
-  const audienceHint = way === 'company' ? 'With a token URL, the issuer of that provider.' : 'If the provider asks for one.'
+  const audienceHint = way === 'company' ? 'If you give a token URL, also give that provider’s issuer.' : 'If the provider asks for one.'
   return (
     <>
       <SelectField label="OAuth" value={way} onChange={(chosen) => onChange({ ...value, way: chosen as Way })}>

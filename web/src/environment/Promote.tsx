@@ -89,8 +89,8 @@ export function PromoteDialog({ onClose }: { onClose: () => void }) {
       onSubmit={promote}
       onClose={onClose}
     >
-      <Loaded query={preview}>{(loaded) => <Preview preview={loaded} />}</Loaded>
       <TextField label="Description" optional maxLength={2000} value={description} onChange={setDescription} />
+      <Loaded query={preview}>{(loaded) => <Preview preview={loaded} />}</Loaded>
       {environments.some(({ name, commit }) => name === parent && commit) && (
         <RolloutFields environment={parent} terms={terms} onChange={setTerms} />
       )}

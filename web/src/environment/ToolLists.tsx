@@ -3,7 +3,7 @@ import { TextField } from '../ui'
 const fields = {
   readOnly: {
     label: 'Tools that only read',
-    hint: 'These need no approval. Any other tool is taken to act, unless it is a GET or its server marks it read-only.',
+    hint: 'These need no approval. Any other tool counts as changing something, unless it is a GET or its server marks it read-only.',
     placeholder: 'find_order, list_orders',
   },
   acts: {

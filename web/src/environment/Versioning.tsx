@@ -45,7 +45,10 @@ export function Versioning() {
       <Loaded query={changes}>
         {({ items }) =>
           items.length > 0 ? (
-            <Card title="Pending changes" description="In the draft, and not yet live. Only testing sessions run them.">
+            <Card
+              title="Pending changes"
+              description="These changes are in the draft and are not live yet. Only testing sessions use them."
+            >
               <Changes changes={items} />
             </Card>
           ) : (

@@ -106,7 +106,7 @@ export function Evaluation() {
   const remove = (busy: boolean) =>
     confirm({
       title: busy ? 'Stop and delete this evaluation?' : 'Delete this evaluation?',
-      text: 'Its results go with it. The cases stay as they are.',
+      text: 'Its results are deleted too. The cases stay as they are.',
       action: 'Delete',
       danger: true,
       run: async () => {

@@ -46,7 +46,7 @@ function MountDialog({ edited, onClose }: { edited: Partial<Mount>; onClose: () 
       <TextField label="Folder in the bucket" optional mono value={prefix} onChange={setPrefix} />
       <Checkbox
         label="Read-only"
-        hint="No session can write to it, whatever its state is granted."
+        hint="No session can write to it, even if a state grants that."
         checked={readOnly}
         onChange={setReadOnly}
       />
@@ -60,7 +60,7 @@ export function Mounts() {
   const remove = ({ slug, hash }: Mount) =>
     confirm({
       title: `Delete ${slug}?`,
-      text: 'It leaves the draft. Nothing in its bucket is deleted.',
+      text: 'It is removed from the draft. Nothing in its bucket is deleted.',
       action: 'Delete mount',
       danger: true,
       run: () => api.DELETE(`${envRoute}/mounts/{mount}`, { params: { path: { ...path, mount: slug }, header: unchanged(hash) } }),
@@ -71,7 +71,12 @@ export function Mounts() {
     </Button>
   )
   return (
-    <Card title="Remote mounts" description="Folders of a bucket, read live. Their settings are part of the draft." actions={add} flush>
+    <Card
+      title="Remote mounts"
+      description="A remote mount is a folder of an S3 bucket. Its settings are part of the draft."
+      actions={add}
+      flush
+    >
       <Table
         label="Remote mounts"
         rows={useList(`${envRoute}/mounts`, { path })}

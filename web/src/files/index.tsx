@@ -19,7 +19,7 @@ function Storage() {
   const remove = (folder: string) =>
     confirm({
       title: `Delete ${folder}?`,
-      text: 'All of its files go with it. Storage is not versioned, so this cannot be undone.',
+      text: 'All its files are deleted too. Storage is not versioned, so this cannot be undone.',
       action: 'Delete folder',
       danger: true,
       typed: folder,

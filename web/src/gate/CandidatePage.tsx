@@ -28,7 +28,7 @@ export default function CandidatePage() {
     return (
       <Page title="Candidate" back={back}>
         <Empty icon={ShieldCheck} title="This candidate does not wait any more">
-          It was released or withdrawn, it ran out, or another release came first.
+          It was released or withdrawn, it expired, or another release came first.
         </Empty>
       </Page>
     )

@@ -31,7 +31,7 @@ export function Checks({ review }: { review: Review }) {
       {checks.map((check) => (
         <li key={check.name} data-optional={!check.required || undefined}>
           <strong>{capitalize(check.name)}</strong>
-          <Mark status={check.status} />
+          <Mark status={check.name === 'approval' && check.status === 'pending' && gate.mode !== 'enforce' ? 'skipped' : check.status} />
           <div>
             {detailOf(check, review)}
             {check.name === 'approval' &&
@@ -41,7 +41,7 @@ export function Checks({ review }: { review: Review }) {
                 </div>
               ))}
           </div>
-          {check.required ? <Badge tone="accent">{gate.mode === 'enforce' ? 'Required' : 'Asked for'}</Badge> : <Badge>Optional</Badge>}
+          {gate.mode === 'enforce' && (check.required ? <Badge tone="accent">Required</Badge> : <Badge>Optional</Badge>)}
         </li>
       ))}
     </ul>

@@ -10,7 +10,7 @@ export default function GatePage() {
   const gate = useGet(`${envRoute}/gate`, { path })
   const candidates = useList(`${envRoute}/checks`, { path }, { poll: 30_000 })
   return (
-    <Page title="Release gate" description="What a version must pass before it becomes current here.">
+    <Page title="Release gate" description="The gate sets the checks that a version must pass before it goes live here.">
       <Withheld />
       <Card title="Candidates" description="Releases that were held or proposed since the current version." flush>
         <Table

@@ -8,16 +8,21 @@ import styles from './Gate.module.css'
 type Gate = Schemas['Gate']
 
 const modes = [
-  { value: 'report', label: 'Report', icon: Eye, about: 'The review informs, and every release goes through.' },
-  { value: 'enforce', label: 'Enforce', icon: ShieldCheck, about: 'A release waits until it passes. A restore never does.' },
+  { value: 'report', label: 'Report', icon: Eye, about: 'You see the results of the checks, but they never stop a release.' },
+  {
+    value: 'enforce',
+    label: 'Enforce',
+    icon: ShieldCheck,
+    about: 'A release waits until its checks pass. Restoring an earlier version never waits.',
+  },
 ] as const
 
 const checks = [
   ['validation', 'No workflow has an error.'],
-  ['invariants', 'Every path keeps the invariants. When enforced, those of the current version too.'],
+  ['invariants', 'No path breaks an invariant. An enforced gate also checks the current version’s invariants.'],
   ['cases', 'Every workflow’s cases pass. This calls the model.'],
-  ['rehearsal', 'Recent production sessions go as they did. This calls the model.'],
-  ['approval', 'It widens nothing, or a second member has approved.'],
+  ['rehearsal', 'Recent production sessions are replayed, and must go the same way. This calls the model.'],
+  ['approval', 'If the release lets the agent do more, a second member must approve it.'],
 ] as const
 
 export function Settings({ saved }: { saved: Gate }) {
@@ -37,7 +42,7 @@ export function Settings({ saved }: { saved: Gate }) {
   return (
     <FormCard
       title="Settings"
-      description={`The gate stands before a publish, a promote, a git push, a change of branch, and a widening through a kit, the terminal or a parent.${mayGate ? '' : ' An administrator can change it.'}`}
+      description={`The gate checks each publish, promote, git push and change of branch. It also checks new permissions that come from a kit, the terminal or a parent.${mayGate ? '' : ' An administrator can change it.'}`}
       dirty={JSON.stringify(gate) !== JSON.stringify(saved)}
       onSubmit={mayGate ? save : undefined}
     >

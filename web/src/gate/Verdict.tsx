@@ -76,7 +76,7 @@ export function Verdict({ review, page }: { review: Review; page?: boolean }) {
   const faults = [permissions.widens && 'widens what the agent may do', failed > 0 && `fails ${count(failed, 'check')}`].filter(
     (fault) => fault !== false,
   )
-  const title = faults.length > 0 ? `This release ${list.format(faults)}` : 'It widens nothing, and no check has failed'
+  const title = faults.length > 0 ? `This release ${list.format(faults)}` : 'The agent gets no new permissions, and no check has failed'
   return (
     <Notice tone={faults.length > 0 ? 'warning' : 'neutral'} title={title}>
       The gate of {environment} only reports, so it does not hold the release.

@@ -14,7 +14,7 @@ export function useGated() {
       const [slug = changed.slug, name = changed.name] = error.gate?.split('/') ?? []
       void confirm({
         title: `The gate of ${name} holds this change`,
-        text: 'Nothing has changed yet. It waits as a candidate: once that passes, make the change again.',
+        text: 'Nothing has changed yet. The change waits at the gate as a candidate. Once that passes, make the change again.',
         action: 'Review the candidate',
         run: async () => navigate(candidateHref(slug, name, id)),
       })

@@ -11,7 +11,11 @@ export default function Decisions() {
   const [opened, setOpened] = useState<Schemas['Attestation']>()
   return (
     <Page title="Decisions" description="What people have decided here. The Inbox has those that wait for you.">
-      <Card title="Receipts" description="Who decided what, on which evidence. A receipt outlives its session." flush>
+      <Card
+        title="Receipts"
+        description="A receipt says who decided what, on which evidence. It is kept even if its session is deleted."
+        flush
+      >
         <Table
           label="Receipts"
           rows={useList(`${envRoute}/receipts`, { path })}

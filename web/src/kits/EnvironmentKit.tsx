@@ -77,7 +77,7 @@ function KitLink({ link }: { link: Schemas['KitLink'] | null }) {
       ))}
       <Variables
         title="Link variables"
-        description="For values that differ in this environment. They beat the kit's."
+        description="For values that differ in this environment. They override the kit's."
         variables={link.variables}
         onChange={
           mayManage ? (variables) => api.PUT(`${envRoute}/kit`, { params: { path }, body: { kit: link.kit, variables } }) : undefined
@@ -98,7 +98,10 @@ export default function EnvironmentKit() {
       }),
   })
   return (
-    <Page title="Kit & terminal" description="Neither is part of the draft: a change reaches each session at its next turn.">
+    <Page
+      title="Kit & terminal"
+      description="The kit and the terminal are not part of the draft. A change reaches each session at its next turn."
+    >
       <Loaded query={link}>{(loaded) => <KitLink link={loaded} />}</Loaded>
       <Terminal />
     </Page>

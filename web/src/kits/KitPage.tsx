@@ -59,7 +59,7 @@ function General({ kit }: { kit: Kit }) {
   const remove = () =>
     confirm({
       title: `Delete ${kit.name}?`,
-      text: 'Its knowledge, variables and snapshots go with it. This cannot be undone.',
+      text: 'Its knowledge, variables and snapshots are deleted too. This cannot be undone.',
       action: 'Delete kit',
       danger: true,
       typed: kit.slug,
@@ -109,7 +109,7 @@ function sectionsOf(kit: Kit): Record<string, ReactNode> {
       <>
         <Variables
           title="Variables"
-          description="An MCP header takes one as ${NAME}, and sandbox commands get the others. A link's variables override these."
+          description="Write ${NAME} to use a variable in an MCP header. Sandbox commands receive the variables that no header uses. A link's variables override these."
           variables={kit.variables}
           affected={place.affected}
           onChange={(variables) => changeKit(kit, { variables })}

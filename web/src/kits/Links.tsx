@@ -64,12 +64,7 @@ export function Links({ kit }: { kit: Kit }) {
     </Button>
   )
   return (
-    <Card
-      title="Links"
-      description="An environment links to at most one kit. Neither a fork nor a promote carries its link."
-      actions={add}
-      flush
-    >
+    <Card title="Links" description="An environment can link to one kit. Forking and promoting do not copy the link." actions={add} flush>
       <Table
         label="Links"
         rows={kit.links}

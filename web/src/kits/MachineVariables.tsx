@@ -18,7 +18,11 @@ export function MachineVariables({ kit }: { kit: Kit }) {
       run: () => changeKit(kit, { inMachines: { [name]: shared } }),
     })
   return (
-    <Card title={title} description="Machines get a variable that a header uses, or once used, only if you choose so here." flush>
+    <Card
+      title={title}
+      description="A variable that an MCP header uses, or has used, is kept from sandbox commands unless you allow it here."
+      flush
+    >
       <Table
         label={title}
         rows={Object.entries(kit.inMachines).sort()}

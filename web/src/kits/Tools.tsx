@@ -24,7 +24,8 @@ export function Tools({ kit }: { kit: Kit }) {
       kind === 'group' ? { servers, groups: without(groups, name) } : { servers: without(servers, name), groups: Object.fromEntries(kept) }
     return confirm({
       title: `Delete the ${kind} ${name}?`,
-      text: kind === 'group' ? 'Of a server that no other group names, sessions then get every tool.' : 'Its tools also leave the groups.',
+      text:
+        kind === 'group' ? 'If no other group lists a server’s tools, sessions then see all of them.' : 'Its tools also leave the groups.',
       detail: <Affected kit={kit} />,
       action: `Delete ${kind}`,
       danger: true,
@@ -82,7 +83,7 @@ export function Tools({ kit }: { kit: Kit }) {
       </Card>
       <Card
         title="Tool groups"
-        description="Of a server that any group names, sessions get only the tools named."
+        description="If you list some of a server’s tools in a group, sessions see only those tools."
         actions={Object.keys(servers).length > 0 && add('group')}
         flush
       >
@@ -106,7 +107,7 @@ export function Tools({ kit }: { kit: Kit }) {
           ]}
           empty={
             <Empty icon={Boxes} title="No groups">
-              Without one, sessions get every tool of every server.
+              Without a group, sessions see every tool of every server.
             </Empty>
           }
         />

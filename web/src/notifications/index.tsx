@@ -18,7 +18,7 @@ function Channels() {
   return (
     <Page
       title="Notifications"
-      description="Where this environment says that something needs a person."
+      description="Channels tell people when something in this environment needs them."
       actions={
         <Button icon={Plus} onClick={() => setEditing({})}>
           Add channel

@@ -45,7 +45,7 @@ function OfWorkflow({ scope, workflow, picker }: { scope: Scope; workflow: strin
     </>
   )
   return (
-    <Card title="Traffic" description="How many sessions took each way, and where they failed or were rejected." actions={pickers} flush>
+    <Card title="Traffic" description="How many sessions took each path, and where they failed or were rejected." actions={pickers} flush>
       <Loaded
         query={{ data: versions && data, error: error ?? byVersion.error, refetch: () => Promise.all([refetch(), byVersion.refetch()]) }}
       >

@@ -79,7 +79,7 @@ export function Console({ place: { route, path }, current, links = [] }: { place
     </>
   )
   const state = !machine
-    ? 'Your first command starts a machine, made as a session’s is.'
+    ? 'Your first command starts a machine like the one that a session gets.'
     : machine.snapshot === current
       ? 'Your machine stops after 10 idle minutes, and what it wrote is gone then.'
       : 'Your machine is from another snapshot. Stop it to get the current one.'

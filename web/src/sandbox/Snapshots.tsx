@@ -73,7 +73,7 @@ export function Snapshots({ place: { route, path, url, affected } }: { place: Pl
   return (
     <>
       {snapshots.data?.some(({ current, stale }) => current && stale) && !isBaking(snapshots.data) && (
-        <Notice tone="warning">The current snapshot is from other settings. Machines get the saved ones after a bake.</Notice>
+        <Notice tone="warning">The settings have changed since the current snapshot was made. Bake to apply them.</Notice>
       )}
       <Card
         title="Snapshots"

@@ -33,7 +33,7 @@ function VariableDialog({
       {!edited && (
         <TextField
           label="Name"
-          hint={Object.hasOwn(variables ?? {}, name) && 'It exists, and gets this value in place of its own.'}
+          hint={Object.hasOwn(variables ?? {}, name) && 'This variable exists already. Saving replaces its value.'}
           mono
           required
           placeholder="CRM_TOKEN"

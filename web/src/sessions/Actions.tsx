@@ -21,7 +21,7 @@ export function Actions({ session }: { session: Schemas['SessionDetail'] }) {
   const remove = () =>
     confirm({
       title: 'Delete this session?',
-      text: 'Its transcript, files, sub-workflows and replays go with it. This cannot be undone.',
+      text: 'Its transcript, files, sub-workflows and replays are deleted too. This cannot be undone.',
       action: 'Delete',
       danger: true,
       done: 'The session is deleted',

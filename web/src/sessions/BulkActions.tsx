@@ -15,7 +15,7 @@ const offers = {
   delete: {
     icon: Trash2,
     verb: 'Delete',
-    text: 'Their transcripts, files, sub-workflows and replays go with them. This cannot be undone.',
+    text: 'Their transcripts, files, sub-workflows and replays are deleted too. This cannot be undone.',
   },
 }
 

@@ -26,7 +26,7 @@ export function Deliver({ session, onClose }: { session: Schemas['SessionDetail'
     <FormDialog title="Deliver an event" description={session.waitReason} submit="Deliver" onSubmit={deliver} onClose={onClose}>
       <TextField
         label="Trigger"
-        hint="What happened. The workflow need not declare it."
+        hint="A name for what happened. It need not be one of the workflow’s triggers."
         required
         mono
         value={trigger}

@@ -61,7 +61,7 @@ export function Evidence({ sessionUrl, seq, file }: { sessionUrl: string; seq: n
       <div role="group" aria-label={path} tabIndex={0}>
         {content()}
       </div>
-      {late && <p>It had changed between the question and this copy.</p>}
+      {late && <p>The file changed after the question was asked, and before this copy was made.</p>}
       {data?.converted && <p>This is the text of the document. Download it to see the original.</p>}
       {data?.cutOff && <p>This is only its start. Download it to read the rest.</p>}
     </figure>

@@ -58,7 +58,7 @@ export function ReplayNotice({ session: { replay } }: { session: Schemas['Sessio
       This is a {replay.live && 'live '}replay of <Link to={sessionAt(href, replay.of)}>{replay.of}</Link>.{' '}
       {replay.live
         ? 'Its tools run for real, and its decisions are made anew.'
-        : 'It changes nothing outside, and its repeated decisions are nobody’s approval.'}
+        : 'It changes nothing outside. Its decisions are copies, and do not count as approvals.'}
     </Notice>
   )
 }

@@ -51,7 +51,7 @@ export function Account() {
       {oidc && (
         <Card
           title="Single sign-on"
-          description="Sign in at your identity provider once from here, and it opens this account from then on."
+          description="Sign in at your identity provider once from here. After that, you can use it to sign in to this account."
           actions={
             <LinkButton to={oidc} reloadDocument>
               Link this account

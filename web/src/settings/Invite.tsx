@@ -39,7 +39,7 @@ export function Invite({ onClose }: { onClose: () => void }) {
     >
       <TextField label="E-mail address" type="email" required value={email} onChange={setEmail} />
       <Stack gap={2} role="group" aria-label="Groups">
-        <p className="muted small">The groups that they join. Without any, they can open no agent.</p>
+        <p className="muted small">The groups that they join. Without a group, they have no access to any agent.</p>
         <Loaded query={all}>{(loaded) => loaded.filter(({ slug }) => mayManage(slug)).map(choice)}</Loaded>
       </Stack>
     </FormDialog>

@@ -30,7 +30,7 @@ export function Projects() {
   return (
     <Card
       title="Projects"
-      description="A project groups agents and kits, and gives no rights. The figures are for the agents that you can open."
+      description="A project is a folder for agents and kits. It does not affect access. The figures are for the agents that you can open."
       actions={create}
       flush
     >

@@ -61,6 +61,14 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
       onSubmit={publish}
       onClose={onClose}
     >
+      <TextField
+        label="Description"
+        optional
+        maxLength={2000}
+        placeholder="What changed, and why"
+        value={description}
+        onChange={setDescription}
+      />
       {hasUnsavedEdits() && (
         <Notice tone="warning">This page has unsaved edits. They are not in the draft, so they will not be published.</Notice>
       )}
@@ -71,14 +79,6 @@ export function PublishDialog({ onClose }: { onClose: () => void }) {
           {({ items }) => (items.length > 0 ? <Changes changes={items} /> : <Notice>Nothing is pending any more.</Notice>)}
         </Loaded>
       </Stack>
-      <TextField
-        label="Description"
-        optional
-        maxLength={2000}
-        placeholder="What changed, and why"
-        value={description}
-        onChange={setDescription}
-      />
       {environment.commit && <RolloutFields environment={environment.name} terms={terms} onChange={setTerms} />}
     </FormDialog>
   )

@@ -22,7 +22,7 @@ export function Skill() {
   const remove = (what: string, doomed: Schemas['File'][], then: string) =>
     confirm({
       title: `Delete ${what}?`,
-      text: 'It leaves the draft now, and production at the next publish.',
+      text: 'It is removed from the draft now, and from production when you publish.',
       action: 'Delete',
       danger: true,
       run: async () => {

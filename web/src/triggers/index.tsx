@@ -72,7 +72,7 @@ function Address({ trigger: { type, status, reason, url, cron, timezone, nextAt 
 export default function Triggers() {
   const { environment, path } = useEnvironment()
   return (
-    <Page title="Triggers" description="What the current version has deployed. URLs stay the same from one version to the next.">
+    <Page title="Triggers" description="These are the triggers of the published version. URLs stay the same from one version to the next.">
       <Card flush>
         <Table
           label="Trigger deployments"

@@ -43,7 +43,13 @@ export function CaseDialog({ workflow, onGo, onClose }: { workflow: Workflow; on
   const options = { state: graph?.states.map(({ slug }) => slug) ?? [], tool: completions?.tools ?? [] }
 
   const create = () => {
-    const keys = { title: title.trim(), description: title.trim(), steps: steps.map(({ kind, value }) => kinds[kind].step(value.trim())) }
+    const { id = 'manual' } = graph?.triggers.find((each) => each.id === 'manual') ?? graph?.triggers[0] ?? {}
+    const keys = {
+      title: title.trim(),
+      description: title.trim(),
+      ...(id !== 'manual' && { trigger: { id } }),
+      steps: steps.map(({ kind, value }) => kinds[kind].step(value.trim())),
+    }
     const entries = Object.entries(keys).map(([key, value]) => `${blockEntry(key, value, '')}\n`)
     buffers.edit(folder + name, entries.join(''))
     onGo({ name })

@@ -57,7 +57,7 @@ function WebhookFields(props: Props) {
         {...props}
         name="dedupe"
         label="Know a redelivery by"
-        hint="A path into the payload, or header.<name>. GitHub, Stripe and Slack need none."
+        hint="A path into the payload, or header.<name>. Leave it empty for GitHub, Stripe and Slack."
       />
     </>
   )
@@ -101,7 +101,7 @@ export function Triggers({ edited }: { edited: Edited }) {
       <Chips
         label="Triggers"
         noun="a trigger"
-        hint="A session that one of these fires starts here."
+        hint="When one of these triggers fires, a session starts in this state."
         suggestions={builtIn}
         chips={ids.map((name) => ({ name, detail: textAt(state, 'triggers', name, 'type') }))}
         editable={workflow.editable}

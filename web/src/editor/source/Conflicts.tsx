@@ -47,7 +47,7 @@ export function Conflicts({ workflow: { open, folder, buffers, save, unsaved } }
       {comparing && (
         <Dialog
           title={`Conflict in ${name}`}
-          description="Choose a side for these lines. All other changes of both are kept."
+          description="You both changed these lines, so choose whose to keep. All other changes are merged."
           size="large"
           footer={choices}
           onClose={() => setComparing(false)}
