@@ -111,7 +111,7 @@ func TestAScheduleCanBeRunNow(t *testing.T) {
 		owner.want(200, run, "", "Idempotency-Key", "once").is("sessionId", id)
 		owner.get(sessionsOf).is("items.*.mode+trigger", "production:a")
 		owner.get(sessionsOf + "/" + id).has("scheduledAt")
-		owner.get("/audit?action=trigger.run").is("items.*.target", "billing/main work/a")
+		owner.get("/audit?action=trigger.run").is("items.*.target+detail", "billing/main:work/a")
 		owner.refused(409, "trigger.not_schedule", "POST "+mainEnv+"/triggers/work/b/run")
 	})
 }

@@ -29,7 +29,8 @@ test('a workflow is created, edited, tested, published and chatted with', async 
 
   await tab(page, 'Cases').click()
   await button(page, 'New case').click()
-  await page.getByRole('dialog').getByLabel('Name').fill('Greeting')
+  await page.getByRole('dialog').getByLabel('Title').fill('It answers')
+  await page.getByRole('textbox', { name: 'Someone writes' }).fill('Hello')
   await page.keyboard.press('Enter')
   await typeAfter(page, 'succeeded', '')
   await page.keyboard.insertText('\n  - reply: { includes: Hallo }')

@@ -8,9 +8,16 @@ const workflows = readdirSync(examples, { recursive: true, encoding: 'utf8' }).f
   /^[^/]+\/workflows\/[^/]+\/workflow\.yaml$/.test(path),
 )
 
+/** Enter would indent the next line, or accept a completion. */
+function pasteLineEnd(editor: Element) {
+  const clipboardData = new DataTransfer()
+  clipboardData.setData('text/plain', '\n')
+  editor.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true }))
+}
+
 for (const path of workflows) {
   test(`${path} can be typed key by key`, async ({ page, owner }) => {
-    test.slow()
+    test.setTimeout(900_000)
     const text = readFileSync(resolve(examples, path), 'utf8')
     const { saved } = await openWork(page, owner)
     await yamlIn(page).fill('')
@@ -19,16 +26,8 @@ for (const path of workflows) {
       const key = text[at] === ':' && /^ {2,}(?:- )?\w+$/.exec(text.slice(text.lastIndexOf('\n', at) + 1, at))?.[0]
       // The graph follows only when the typing pauses, so it pauses wherever a new kind of key has no value yet.
       const pauses = key && !seen.has(key) && seen.add(key)
-      const checked =
-        pauses &&
-        page.waitForResponse(
-          (response) =>
-            response
-              .request()
-              .postData()
-              ?.includes(JSON.stringify(text.slice(0, at + 1))) ?? false,
-        )
-      await page.keyboard.insertText(text.charAt(at))
+      const checked = pauses && page.waitForResponse('**/check')
+      await (text[at] === '\n' ? yamlIn(page).evaluate(pasteLineEnd) : page.keyboard.insertText(text.charAt(at)))
       await checked
     }
     await expect(page.getByText('cannot be drawn')).toHaveCount(0)

@@ -1649,6 +1649,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/agents/{slug}/environments/{name}/triggers/{workflow}/{id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fire a schedule now */
+        post: operations["runSchedule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/agents/{slug}/environments/{name}/validation": {
         parameters: {
             query?: never;
@@ -1986,6 +2003,23 @@ export interface paths {
         };
         /** List the decisions that wait for you, newest first */
         get: operations["listInbox"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/inbox/releases": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the releases that wait for your approval */
+        get: operations["listWaitingReleases"];
         put?: never;
         post?: never;
         delete?: never;
@@ -2978,9 +3012,15 @@ export interface components {
             truncated: boolean;
         };
         Completions: {
+            /** @description What each tool does. */
+            about: {
+                [key: string]: string;
+            };
             /** @description The JSON Schema of a case. */
             caseSchema: unknown;
             connections: string[];
+            /** @description The control tools, which need no grant. */
+            controls: string[];
             /** @description The JSON Schema of invariants.yaml. */
             invariantsSchema: unknown;
             mounts: string[];
@@ -3185,6 +3225,8 @@ export interface components {
         };
         ConnectionTest: {
             message: string;
+            /** @description The ids of the models that the endpoint lists. */
+            models?: string[] | null;
             ok: boolean;
             /** @description The full names of its tools, if they are known. */
             tools?: string[] | null;
@@ -3722,6 +3764,8 @@ export interface components {
             facts?: string[];
             /** Format: int64 */
             hooks?: number;
+            /** @description The other tools that it has, which the workflow grants to every state. */
+            inherited?: string[];
             instructions?: string;
             onError?: string;
             /** @description Where it was dragged to, from metadata.positions. */
@@ -3753,6 +3797,8 @@ export interface components {
         };
         GraphTrigger: {
             cron?: string;
+            /** @description The connection that checks who calls a webhook. */
+            guard?: string;
             id: string;
             requires: components["schemas"]["GraphInput"][];
             /** @description The server fires it, so it can be listened to. */
@@ -4093,7 +4139,7 @@ export interface components {
              * @description By default starter, and for an assistant blank.
              * @enum {string}
              */
-            template?: "starter" | "invoices" | "alerts" | "blank";
+            template?: "starter" | "invoices" | "alerts" | "helpdesk" | "blank";
         };
         NewCandidate: {
             /** @description With from, for an earlier version that its sessions still execute. */
@@ -4508,6 +4554,11 @@ export interface components {
             /** @description Pass it as cursor for the next page. The last page has none. */
             next?: string;
         };
+        PageWaitingRelease: {
+            items: components["schemas"]["WaitingRelease"][];
+            /** @description Pass it as cursor for the next page. The last page has none. */
+            next?: string;
+        };
         PageWithholding: {
             items: components["schemas"]["Withholding"][];
             /** @description Pass it as cursor for the next page. The last page has none. */
@@ -4769,6 +4820,8 @@ export interface components {
             rolloutPercent?: number;
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
+            /** @description The id of the environment that was promoted, which outlasts a rename. */
+            sourceId?: string;
             /** @description The schedules that it adds to a fork, which start paused. */
             warnings?: components["schemas"]["Notice"][] | null;
         };
@@ -5686,6 +5739,8 @@ export interface components {
             override?: string;
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
+            /** @description The id of the environment that was promoted, which outlasts a rename. */
+            sourceId?: string;
         };
         VersionDetail: {
             /** @description Who approved its widening at an enforced gate: e-mail addresses, with commas between. */
@@ -5713,6 +5768,8 @@ export interface components {
             override?: string;
             /** @description The name of the environment that was promoted, or the commit that was restored. */
             source?: string;
+            /** @description The id of the environment that was promoted, which outlasts a rename. */
+            sourceId?: string;
         };
         Vote: {
             apiKeyId?: string;
@@ -5763,6 +5820,27 @@ export interface components {
             title?: string;
             voting: components["schemas"]["Voting"];
             workflow: string;
+        };
+        WaitingRelease: {
+            /** @description Its slug. */
+            agent: string;
+            agentName: string;
+            /** @description Each one's work needs another's approval. */
+            authors: string[];
+            /** @description Set once it is stored. The environment's files can be read at it. */
+            commit?: string;
+            /** Format: date-time */
+            createdAt?: string;
+            /** @description The one that it would go into. */
+            environment: string;
+            /** @description It changes with any edit, which voids the results and the approvals. */
+            id: string;
+            /** @description How its source has changed since. It then does not pass, and takes no signature. */
+            outdated?: string;
+            /** @description The environment, the branch or the kit that it comes from. */
+            source?: string;
+            /** @enum {string} */
+            way: "publish" | "promote" | "push" | "branch" | "kit" | "descendant" | "kit-edit" | "terminal" | "parent";
         };
         Webhook: {
             /** @description The receiver answered 410, so nothing is sent until the webhook is saved again. */
@@ -11037,6 +11115,55 @@ export interface operations {
             };
         };
     };
+    runSchedule: {
+        parameters: {
+            query?: {
+                /** @description Answer 200 with the outcome, in place of 202 at once. If the session has to wait for a service, the answer is still 202. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description A request that repeats one gets the first's answer, and does nothing. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                slug: string;
+                name: string;
+                workflow: string;
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description With wait */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Outcome"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Receipt"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     validate: {
         parameters: {
             query?: {
@@ -11864,6 +11991,40 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["PageWaiting"];
+                };
+            };
+            /** @description A refusal */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listWaitingReleases: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description The most items in the page: 100 by default, and at most 1000. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PageWaitingRelease"];
                 };
             };
             /** @description A refusal */

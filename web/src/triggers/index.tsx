@@ -23,7 +23,16 @@ function Name({ trigger: { id, type, workflow, heardIn } }: { trigger: Trigger }
     <Row gap={3}>
       <Icon className="muted" />
       <Titled title={id}>
-        {workflow} · {type} {heardIn && <Link to={sessionAt(href, heardIn)}>Last heard</Link>}
+        {workflow} · {type}
+        {heardIn && (
+          <>
+            {' '}
+            ·{' '}
+            <Link to={sessionAt(href, heardIn)}>
+              <u>Last heard</u>
+            </Link>
+          </>
+        )}
       </Titled>
     </Row>
   )
@@ -85,7 +94,7 @@ export default function Triggers() {
           columns={[
             { header: 'Trigger', fit: true, cell: (trigger) => <Name trigger={trigger} /> },
             { header: 'Status', fit: true, minor: true, cell: (trigger) => <Status trigger={trigger} /> },
-            { header: 'Fired by', cell: (trigger) => <Address trigger={trigger} /> },
+            { header: 'Fired by', minor: true, cell: (trigger) => <Address trigger={trigger} /> },
             { header: '', cell: (trigger) => <Controls trigger={trigger} /> },
           ]}
           empty={

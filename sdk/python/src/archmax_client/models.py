@@ -316,6 +316,8 @@ class ConnectionFate(TypedDict):
 
 class ConnectionTest(TypedDict):
     message: str
+    models: NotRequired[list[str] | None]
+    """The ids of the models that the endpoint lists."""
     ok: bool
     tools: NotRequired[list[str] | None]
     """The full names of its tools, if they are known."""
@@ -632,6 +634,8 @@ class GraphTimeout(TypedDict):
 
 class GraphTrigger(TypedDict):
     cron: NotRequired[str]
+    guard: NotRequired[str]
+    """The connection that checks who calls a webhook."""
     id: str
     requires: list[GraphInput]
     served: bool
@@ -818,7 +822,7 @@ class NewAgent(TypedDict):
     name: str
     project: NotRequired[str]
     """Its slug. By default the default project."""
-    template: NotRequired[Literal['starter', 'invoices', 'alerts', 'blank']]
+    template: NotRequired[Literal['starter', 'invoices', 'alerts', 'helpdesk', 'blank']]
     """By default starter, and for an assistant blank."""
 
 
@@ -1301,6 +1305,8 @@ class Release(TypedDict):
     """Set if only this share of the new sessions opens on it."""
     source: NotRequired[str]
     """The name of the environment that was promoted, or the commit that was restored."""
+    sourceId: NotRequired[str]
+    """The id of the environment that was promoted, which outlasts a rename."""
     warnings: NotRequired[list[Notice] | None]
     """The schedules that it adds to a fork, which start paused."""
 
@@ -1820,6 +1826,8 @@ class Version(TypedDict):
     """Their reason."""
     source: NotRequired[str]
     """The name of the environment that was promoted, or the commit that was restored."""
+    sourceId: NotRequired[str]
+    """The id of the environment that was promoted, which outlasts a rename."""
 
 
 class VersionDetail(TypedDict):
@@ -1843,6 +1851,8 @@ class VersionDetail(TypedDict):
     """Their reason."""
     source: NotRequired[str]
     """The name of the environment that was promoted, or the commit that was restored."""
+    sourceId: NotRequired[str]
+    """The id of the environment that was promoted, which outlasts a rename."""
 
 
 class Vote(TypedDict):
@@ -1873,6 +1883,36 @@ class Voting(TypedDict):
     """Oldest first, and one for each member."""
     whyNot: NotRequired[str]
     """Why you may not decide this."""
+
+
+class WaitingRelease(TypedDict):
+    agent: str
+    """Its slug."""
+    agentName: str
+    authors: list[str]
+    """Each one's work needs another's approval."""
+    commit: NotRequired[str]
+    """Set once it is stored. The environment's files can be read at it."""
+    createdAt: NotRequired[str]
+    environment: str
+    """The one that it would go into."""
+    id: str
+    """It changes with any edit, which voids the results and the approvals."""
+    outdated: NotRequired[str]
+    """How its source has changed since. It then does not pass, and takes no signature."""
+    source: NotRequired[str]
+    """The environment, the branch or the kit that it comes from."""
+    way: Literal[
+        'publish',
+        'promote',
+        'push',
+        'branch',
+        'kit',
+        'descendant',
+        'kit-edit',
+        'terminal',
+        'parent',
+    ]
 
 
 class Webhook(TypedDict):
@@ -2006,9 +2046,13 @@ class Children(TypedDict):
 
 
 class Completions(TypedDict):
+    about: dict[str, str]
+    """What each tool does."""
     caseSchema: Any
     """The JSON Schema of a case."""
     connections: list[str]
+    controls: list[str]
+    """The control tools, which need no grant."""
     invariantsSchema: Any
     """The JSON Schema of invariants.yaml."""
     mounts: list[str]
@@ -2417,6 +2461,12 @@ class PageVersion(TypedDict):
     """Pass it as cursor for the next page. The last page has none."""
 
 
+class PageWaitingRelease(TypedDict):
+    items: list[WaitingRelease]
+    next: NotRequired[str]
+    """Pass it as cursor for the next page. The last page has none."""
+
+
 class PageWithholding(TypedDict):
     items: list[Withholding]
     next: NotRequired[str]
@@ -2563,6 +2613,8 @@ class GraphState(TypedDict):
     facts: NotRequired[list[str]]
     """The facts that its own tools set."""
     hooks: NotRequired[int]
+    inherited: NotRequired[list[str]]
+    """The other tools that it has, which the workflow grants to every state."""
     instructions: NotRequired[str]
     onError: NotRequired[str]
     position: NotRequired[list[float]]
