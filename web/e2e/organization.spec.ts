@@ -38,7 +38,7 @@ test('a member is invited into a group, which is given a role', async ({ page, o
   await button(page, 'Take auditor@example.com out').click()
   await submit(page, 'Take out')
   await guest.goto('/')
-  await expect(guest.getByText('None of your groups opens an agent')).toBeVisible()
+  await expect(guest.getByText('You do not have access to any agent')).toBeVisible()
   await guest.close()
 
   await link(page, 'Audit log').click()
