@@ -38,7 +38,7 @@ func TestALateReaderGetsAMessageFromItsStartOnAnyNode(t *testing.T) {
 		read := func(as *user) func(string) {
 			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, as.world.url+"/api/v1"+sessionsOf+"/s/events", nil)
 			request.Header.Set("Authorization", "Bearer "+owner.key)
-			response, err := http.DefaultClient.Do(request) //nolint:bodyclose // the clean-up closes it
+			response, err := http.DefaultClient.Do(request)
 			check(t, err)
 			t.Cleanup(func() { response.Body.Close() })
 			lines, got := bufio.NewScanner(response.Body), ""

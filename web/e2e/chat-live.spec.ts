@@ -18,7 +18,10 @@ test('an empty server leads to an answer in Chat', async ({ page, owner, model }
   await button(page, 'New agent').click()
   await fill(page, { Name: 'First' })
   // Both clicks arrive before the page can react to the first.
-  await button(page, 'Create agent').evaluate((element: HTMLElement) => [element.click(), element.click()])
+  await button(page, 'Create agent').evaluate((element: HTMLElement) => {
+    element.click()
+    element.click()
+  })
   await expect(page.getByText('This agent has no model yet')).toBeVisible()
   expect((await owner.call<{ items: unknown[] }>('GET /agents')).items).toHaveLength(1)
   await inspect(page, 'agent-no-model')

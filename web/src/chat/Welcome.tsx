@@ -29,7 +29,7 @@ export function Welcome({ offer: { description, icon, workflows }, workflow, onC
           ))}
         </Select>
       )}
-      {Boolean(workflows.find(({ slug }) => slug === workflow)?.files?.length) && <Samples onPick={onAttach} />}
+      {Boolean(workflows.find(({ slug }) => slug === workflow)?.files.length) && <Samples onPick={onAttach} />}
       <ConnectModel />
     </div>
   )

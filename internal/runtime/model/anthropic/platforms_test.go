@@ -115,7 +115,7 @@ func TestAServiceAccountGetsOneTokenForManyCalls(t *testing.T) {
 		Transport: inMemory(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.String() != "https://oauth2.googleapis.com/token" {
 				s.ServeHTTP(w, r)
-			} else if assertion, err := jose.ParseSigned(r.FormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256}); err != nil {
+			} else if assertion, err := jose.ParseSignedCompact(r.FormValue("assertion"), []jose.SignatureAlgorithm{jose.RS256}); err != nil {
 				t.Errorf("the assertion cannot be read: %v", err)
 			} else if _, err := assertion.Verify(&key.PublicKey); err != nil || len(grants) == 0 {
 				t.Errorf("a token is asked for with %d grants left: %v", len(grants), err)

@@ -13,7 +13,8 @@ export const oneOrMore = (items: string[]) => (items.length > 1 ? items : items[
 /** Gives a text or a list of texts as lines. Any other shape gives nothing, since the form could not write it back. */
 function asLines(written: unknown) {
   const items = [written ?? []].flat()
-  return items.every((item) => typeof item === 'string' && !item.trim().includes('\n')) ? items.join('\n').trim() : undefined
+  const lines = items.filter((item) => typeof item === 'string').filter((item) => !item.trim().includes('\n'))
+  return lines.length === items.length ? lines.join('\n').trim() : undefined
 }
 
 function guardsOf(entry: unknown) {
