@@ -181,7 +181,7 @@ func BenchmarkOperations(b *testing.B) {
 			}
 			for name, taken := range times {
 				b.ReportMetric(median(taken[1])/median(taken[0]), name+"-ratio")
-				b.ReportMetric(median(taken[1]), name+"-ms")
+				b.ReportMetric(1000*median(taken[1]), name+"-ms")
 			}
 		})
 	}

@@ -105,15 +105,18 @@ func (s Search) candidates(tx *db.Tx, ids idRange) iter.Seq2[[]string, error] {
 	return nil
 }
 
+// firstWindow is small, since the first candidates mostly fill a page.
+const firstWindow = 100
+
 // inWindows pages through a query of ids, whose arguments are the environment, what is wanted, the range and the limit.
 func inWindows(tx *db.Tx, query, environmentID, wanted string, ids idRange) iter.Seq2[[]string, error] {
 	return func(yield func([]string, error) bool) {
-		for {
-			found, err := db.All[string](tx, query, environmentID, wanted, ids.First, ids.Before, window)
-			if !yield(found, err) || len(found) < window {
+		for size := firstWindow; ; size = window {
+			found, err := db.All[string](tx, query, environmentID, wanted, ids.First, ids.Before, size)
+			if !yield(found, err) || len(found) < size {
 				return
 			}
-			ids.Before = found[window-1]
+			ids.Before = found[size-1]
 		}
 	}
 }
