@@ -89,7 +89,9 @@ test('a stale page cannot decide a later question', async ({ page, owner }) => {
   await owner.call(`POST ${session}/decide?wait=true`, { to: 'query' })
   await owner.call(`POST ${session}/deliver?wait=true`, { trigger: 'answer', message: 'There is no need for a credit note.' })
   await button(page, 'Decide').click()
-  await expect(page.getByText(/Your decision was not taken.*already made by owner@example.com, who chose.*now awaits decision 2/)).toBeVisible()
+  await expect(
+    page.getByText(/Your decision was not taken.*already made by owner@example.com, who chose.*now awaits decision 2/),
+  ).toBeVisible()
   await expect(page.getByRole('radio', { checked: true })).toHaveCount(0)
   expect((await owner.call<Schemas['SessionDetail']>(`GET ${session}`)).decision?.seq).toBe(2)
 })
