@@ -39,11 +39,16 @@ test('an empty server leads to an answer in Chat', async ({ page, owner, model }
   await say(page, 'Hello')
   await expect(transcript(page)).toContainText('This is a scripted answer.')
   await expect(transcript(page)).toContainText('owner@example.com')
+})
 
-  await page.goto('/')
-  await button(page, 'New agent').click()
-  await fill(page, { Name: 'first' })
-  await expect(page.getByText('There is an agent with this name already.')).toBeVisible()
+test('a name that is taken says so', async ({ page, owner }) => {
+  for (const [thing, href] of Object.entries({ agent: '/', kit: '/kits', project: '/settings/projects' })) {
+    await owner.call(`POST /${thing}s`, { name: 'First' })
+    await page.goto(href)
+    await button(page, `New ${thing}`).click()
+    await fill(page, { Name: 'first' })
+    await expect(page.getByText('This name is taken')).toBeVisible()
+  }
 })
 
 test.describe('the demo', () => {

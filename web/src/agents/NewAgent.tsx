@@ -2,7 +2,7 @@ import { Bot, MessageCircle } from 'lucide-react'
 import { useState } from 'react'
 import { useNavigate } from 'react-router'
 import { api, body, useAll, type Schemas } from '../api'
-import { Choices, FormDialog, TextField } from '../ui'
+import { Choices, FormDialog, TextField, whyTaken } from '../ui'
 import { ProjectField } from './ProjectField'
 
 const kinds = [
@@ -25,7 +25,7 @@ export function NewAgent({ onClose }: { onClose: () => void }) {
   const [template, setTemplate] = useState<(typeof templates)[number]['value']>('helpdesk')
   const [project, setProject] = useState<string>()
 
-  const taken = useAll('/agents', {}).data?.some((agent) => agent.name.toLowerCase() === name.trim().toLowerCase())
+  const taken = whyTaken(name, useAll('/agents', {}).data)
 
   const create = async () => {
     const agent = await body(api.POST('/agents', { body: { name, kind, project, template: kind === 'agent' ? template : undefined } }))
@@ -37,19 +37,11 @@ export function NewAgent({ onClose }: { onClose: () => void }) {
       description="It starts with an environment named main. You become its Administrator."
       size="medium"
       submit={`Create ${kind}`}
-      disabled={taken}
+      disabled={Boolean(taken)}
       onSubmit={create}
       onClose={onClose}
     >
-      <TextField
-        label="Name"
-        required
-        maxLength={100}
-        placeholder="Billing Agent"
-        error={taken ? 'There is an agent with this name already.' : undefined}
-        value={name}
-        onChange={setName}
-      />
+      <TextField label="Name" required maxLength={100} placeholder="Billing Agent" error={taken} value={name} onChange={setName} />
       <Choices label="Kind" options={kinds} value={kind} onChange={setKind} />
       {kind === 'agent' && <Choices label="Template" options={templates} value={template} onChange={setTemplate} />}
       <ProjectField value={project} onChange={setProject} />

@@ -4,7 +4,7 @@ import { Route, Routes, useNavigate } from 'react-router'
 import { ProjectField } from '../agents/ProjectField'
 import { api, body, useAccount, useAll, useList } from '../api'
 import { SnapshotState } from '../sandbox/Snapshots'
-import { Avatar, Badge, Button, Card, count, Empty, FormDialog, Page, Row, Table, TextField, Time, Titled } from '../ui'
+import { Avatar, Badge, Button, Card, count, Empty, FormDialog, Page, Row, Table, TextField, Time, Titled, whyTaken } from '../ui'
 import type { Kit } from './kit'
 import { KitPage } from './KitPage'
 
@@ -12,10 +12,11 @@ function NewKit({ onClose }: { onClose: () => void }) {
   const navigate = useNavigate()
   const [name, setName] = useState('')
   const [project, setProject] = useState<string>()
+  const taken = whyTaken(name, useAll('/kits', {}).data)
   const create = async () => navigate(`/kits/${(await body(api.POST('/kits', { body: { name, project } }))).slug}`)
   return (
-    <FormDialog title="New kit" submit="Create kit" onSubmit={create} onClose={onClose}>
-      <TextField label="Name" required maxLength={100} placeholder="Support tools" value={name} onChange={setName} />
+    <FormDialog title="New kit" submit="Create kit" disabled={Boolean(taken)} onSubmit={create} onClose={onClose}>
+      <TextField label="Name" required maxLength={100} placeholder="Support tools" error={taken} value={name} onChange={setName} />
       <ProjectField value={project} onChange={setProject} />
     </FormDialog>
   )

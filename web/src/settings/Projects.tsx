@@ -7,6 +7,7 @@ type Project = Schemas['Project']
 
 export function Projects() {
   const mayManage = useAccount().can('organization:manage')
+  const projects = useAll('/projects', {})
   const agents = useAll('/agents', {}).data
   const spend = useGet('/spend', { query: { by: 'project', from: firstOfMonth() } }).data?.items
   const [edited, setEdited] = useState<Partial<Project>>()
@@ -36,7 +37,7 @@ export function Projects() {
     >
       <Table
         label="Projects"
-        rows={useAll('/projects', {})}
+        rows={projects}
         rowKey={({ id }) => id}
         columns={[
           {
@@ -72,6 +73,7 @@ export function Projects() {
           title={edited.name ? `Rename ${edited.name}` : 'New project'}
           submit={edited.name ? 'Save' : 'Create project'}
           initial={edited.name}
+          others={projects.data?.filter(({ slug }) => slug !== edited.slug)}
           onSubmit={save}
           onClose={() => setEdited(undefined)}
         />
