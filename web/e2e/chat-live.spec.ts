@@ -41,6 +41,23 @@ test('an empty server leads to an answer in Chat', async ({ page, owner, model }
   await expect(transcript(page)).toContainText('owner@example.com')
 })
 
+test('connecting a model publishes nothing that someone else saved meanwhile', async ({ page, owner, model }) => {
+  for (const when of ['before the test', 'after the test']) {
+    const { env, href } = await owner.createAgent(when, { template: 'helpdesk' })
+    const edit = () => owner.save(env, { 'workflows/talk/workflow.yaml': talker })
+    await page.goto(href)
+    await button(page, 'Connect a model').click()
+    if (when === 'before the test') await edit()
+    await fill(page, { Provider: 'model', 'Base URL': model.url, 'API key': 'right' })
+    await button(page, 'Test the key').click()
+    await expect(page.getByText('The key works')).toBeVisible()
+    if (when === 'after the test') await edit()
+    await submit(page, when === 'before the test' ? 'Save' : 'Publish and chat', { Model: 'scripted' })
+    await expect(page.getByRole('link', { name: '3 pending changes' })).toBeVisible()
+  }
+  await expect(page.getByText('someone else has changed the draft')).toBeVisible()
+})
+
 test('a name that is taken says so', async ({ page, owner }) => {
   for (const [thing, href] of Object.entries({ agent: '/', kit: '/kits', project: '/settings/projects' })) {
     await owner.call(`POST /${thing}s`, { name: 'First' })

@@ -1,15 +1,17 @@
 import { Brain } from 'lucide-react'
 import { useId, useState } from 'react'
 import { useNavigate } from 'react-router'
-import { api, body, envRoute, unchanged, useAll, useEnvironment, useGet } from '../api'
+import { api, body, envRoute, hasCode, unchanged, useAll, useEnvironment, useGet } from '../api'
 import { freeSlug } from '../editor/yaml/states'
 import { planSecret } from '../environment/planSecret'
 import { providers } from '../environment/providers'
-import { Button, FormDialog, Notice, SelectField, TextField } from '../ui'
+import { Button, FormDialog, Notice, SelectField, TextField, toast } from '../ui'
 
 interface Tested {
   connection: string
   models: string[]
+  /** The draft's revision, if the new connection is its only pending change. */
+  revision?: number
 }
 
 function KeyDialog({ onTested, onClose }: { onTested: (tested: Tested) => void; onClose: () => void }) {
@@ -39,7 +41,8 @@ function KeyDialog({ onTested, onClose }: { onTested: (tested: Tested) => void; 
     }
     const { ok, message, models } = await body(api.POST(`${envRoute}/connections/{connection}/test`, { params }))
     if (!ok) throw new Error(message)
-    onTested({ connection, models: models ?? [] })
+    const { items, revision } = await body(api.GET(`${envRoute}/changes`, { params: { path } }))
+    onTested({ connection, models: models ?? [], revision: items.length === 1 ? revision : undefined })
   }
   return (
     <FormDialog
@@ -81,14 +84,23 @@ function KeyDialog({ onTested, onClose }: { onTested: (tested: Tested) => void; 
   )
 }
 
-function ModelDialog({ tested: { connection, models }, publishes, onClose }: { tested: Tested; publishes: boolean; onClose: () => void }) {
+/** It publishes only if that releases nothing but the connection and the model. */
+function ModelDialog({ tested: { connection, models, revision }, onClose }: { tested: Tested; onClose: () => void }) {
   const { path, href } = useEnvironment()
   const [navigate, list] = [useNavigate(), useId()]
   const [model, setModel] = useState(models.length === 1 ? (models[0] ?? '') : '')
+  const publishes = revision !== undefined
   const choose = async () => {
     await api.PATCH(`${envRoute}/profile`, { params: { path }, body: { model: { connection, model: model.trim() } } })
     if (!publishes) return
-    await api.POST(`${envRoute}/publish`, { params: { path }, body: { description: 'Connect a model' } })
+    try {
+      // Saving the model was one more change.
+      await api.POST(`${envRoute}/publish`, { params: { path }, body: { description: 'Connect a model', revision: revision + 1 } })
+    } catch (error) {
+      if (!hasCode(error, 'draft.moved')) throw error
+      toast('The model is saved, but someone else has changed the draft too. Press Publish to review all of it.')
+      return
+    }
     await navigate(`${href}/chat`)
   }
   return (
@@ -123,13 +135,12 @@ function ModelDialog({ tested: { connection, models }, publishes, onClose }: { t
 
 /** Leads from an agent without a model to its first chat. It shows nothing once the draft has a model. */
 export function ConnectModel() {
-  const { path, environment, can } = useEnvironment()
+  const { path, can } = useEnvironment()
   const profile = useGet(`${envRoute}/profile`, { path }).data
-  // It publishes only if that releases nothing but its own changes.
-  const [flow, setFlow] = useState<{ publishes: boolean; tested?: Tested }>()
+  const [flow, setFlow] = useState<{ tested?: Tested }>()
   const close = () => setFlow(undefined)
   const connect = can('agent:write') && (
-    <Button variant="primary" onClick={() => setFlow({ publishes: environment.pendingChanges === 0 })}>
+    <Button variant="primary" onClick={() => setFlow({})}>
       Connect a model
     </Button>
   )
@@ -141,9 +152,9 @@ export function ConnectModel() {
         </Notice>
       )}
       {flow?.tested ? (
-        <ModelDialog tested={flow.tested} publishes={flow.publishes} onClose={close} />
+        <ModelDialog tested={flow.tested} onClose={close} />
       ) : (
-        flow && <KeyDialog onTested={(tested) => setFlow({ ...flow, tested })} onClose={close} />
+        flow && <KeyDialog onTested={(tested) => setFlow({ tested })} onClose={close} />
       )}
     </>
   )

@@ -29,9 +29,10 @@ export class Problem extends Error {
 }
 
 export const hasStatus = (error: unknown, status: number) => error instanceof Problem && error.status === status
+export const hasCode = (error: unknown, code: string) => error instanceof Problem && error.code === code
 
 /** The user is no longer in the organization that the window shows. */
-export const isOutsider = (error: unknown) => error instanceof Problem && error.code === 'organization.not_member'
+export const isOutsider = (error: unknown) => hasCode(error, 'organization.not_member')
 
 /** Like fetch, but it names the window's organization, and anything other than success throws a Problem. */
 export async function request(input: Request | string, init?: RequestInit): Promise<Response> {
