@@ -71,6 +71,20 @@ func TestUnsavedTextIsCheckedAgainstTheDraft(t *testing.T) {
 	owner.pending(mainEnv, "")
 }
 
+func TestTheGraphShowsTheToolsThatAStateInherits(t *testing.T) {
+	const spec = `instructions: Work.
+tools: { allow_always: [read_file, grep, write_file, erp__pay] }
+states:
+  all: { triggers: { manual: }, transitions: [{ to: blind }, { to: partly }] }
+  blind: { instructions: Guess., tools: { forbid: [read_file, erp__pay] } }
+  partly: { instructions: Pay., tools: { forbid: [{ tool: grep, paths: [secret/**] }, { tool: erp__pay, connection: old }] } }
+`
+	newWorld(t, "").withAgent().want(200, checkWork, unsaved(workFile, spec)).is(
+		"graph.states.0.inherited", "read_file grep write_file erp__pay",
+		"graph.states.1.inherited", "write_file",
+		"graph.states.2.inherited", "read_file grep write_file erp__pay")
+}
+
 func TestCompletionsNameWhatTheDraftHas(t *testing.T) {
 	owner := newWorld(t, "").withAgent()
 	owner.save(mainEnv, "skills/prices/SKILL.md", "---\nname: prices\ndescription: Prices.\n---\n")

@@ -1,7 +1,6 @@
 package validate
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/archmax/archmax/internal/base/yamldoc"
@@ -41,16 +40,11 @@ func (c *checker) checkTools(paths *pathChecker) {
 	}
 }
 
-// unknownConnection is one that no denial names.
-const unknownConnection = "\x00"
-
 func (c *checker) toolOf(entry workflow.ToolEntry) policy.Tool {
+	tool := policy.Granted(entry)
 	if workflow.IsBuiltIn(entry.Tool) {
-		return policy.Builtin(entry.Tool)
+		return tool
 	}
-	// A tool may come from a connection that only a run opens, so a denial on one
-	// connection is not held against a grant on all.
-	tool := policy.Tool{Name: entry.Tool, Connection: cmp.Or(entry.Connection, unknownConnection)}
 	for _, own := range c.host.Tools {
 		if own.Name != entry.Tool {
 			continue

@@ -1,8 +1,6 @@
 package editor
 
 import (
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/archmax/archmax/internal/infra/git"
 	"github.com/archmax/archmax/internal/runtime/engine"
 	"github.com/archmax/archmax/internal/service/content/versions"
@@ -18,18 +16,19 @@ func (d *designer) announce(path string, before, after *string) {
 		before = first
 	}
 	d.original[path] = before
-	event := map[string]any{"firing": d.firing, "path": path, "change": versions.Modified}
-	labels, texts := [2]string{"/dev/null", "/dev/null"}, [2]string{}
+	event := map[string]any{"firing": d.firing, "path": path}
+	change := versions.Change{Path: path, Change: versions.Modified}
+	var old, now string
 	if before == nil {
-		event["change"] = versions.Added
+		change.Change = versions.Added
 	} else {
-		labels[0], texts[0], event["before"] = "a/"+path, *before, *before
+		old, event["before"] = *before, *before
 	}
 	if after == nil {
-		event["change"] = versions.Deleted
+		change.Change = versions.Deleted
 	} else {
-		labels[1], texts[1], event["hash"] = "b/"+path, *after, git.BlobHash([]byte(*after)).String()
+		now, event["hash"] = *after, git.BlobHash([]byte(*after)).String()
 	}
-	event["diff"] = udiff.Unified(labels[0], labels[1], texts[0], texts[1])
+	event["change"], event["diff"] = change.Change, change.Unified(old, now)
 	d.emit(eventDraftChanged, event)
 }

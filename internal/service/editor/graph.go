@@ -2,11 +2,11 @@ package editor
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/archmax/archmax/internal/base/value"
 	"github.com/archmax/archmax/internal/base/yamldoc"
 	"github.com/archmax/archmax/internal/service/content/triggers"
+	"github.com/archmax/archmax/internal/spec/policy"
 	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
@@ -83,8 +83,9 @@ func graphOf(doc *workflow.Document) *Graph {
 		g.Invariants = append(g.Invariants, rule.String())
 	}
 	positions := positionsIn(doc.Field(nil, "metadata", "positions"))
+	rules := policy.New(w, policy.Host{})
 	for _, state := range w.States {
-		drawn := graphState(w, state)
+		drawn := graphState(w, rules, state)
 		drawn.Position = positions[state.Slug]
 		g.States = append(g.States, drawn)
 	}
@@ -100,7 +101,7 @@ func graphOf(doc *workflow.Document) *Graph {
 }
 
 // graphState draws a state whose type is malformed, as it is while someone types it, as an agent state.
-func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
+func graphState(w *workflow.Workflow, rules *policy.Policy, s *workflow.State) GraphState {
 	drawn := GraphState{
 		Slug: s.Slug, Type: string(cmp.Or(s.Type, workflow.Agent)), Title: s.Title, Summary: s.Summary, Instructions: s.Instructions, Script: s.Script,
 		OnError: s.OnError, Hooks: len(s.Before) + len(s.After), Transitions: []GraphEdge{},
@@ -124,19 +125,14 @@ func graphState(w *workflow.Workflow, s *workflow.State) GraphState {
 		seen[grant.Tool] = true
 	}
 	for _, grant := range w.Access.AllowTools {
-		if !seen[grant.Tool] && s.Type != workflow.Human && !s.Type.Withholds(grant.Tool) && !denies(w.Access, grant.Tool) && !denies(s.Access, grant.Tool) {
+		tool := policy.Granted(grant)
+		denied := rules.DeniesTool(s.Slug, tool) != "" || rules.DeniesReading(s.Slug, tool) != ""
+		if !seen[grant.Tool] && s.Type != workflow.Human && !s.Type.Withholds(grant.Tool) && !denied {
 			drawn.Inherited = append(drawn.Inherited, grant.Tool)
 		}
 		seen[grant.Tool] = true
 	}
 	return drawn
-}
-
-// denies reports whether every call of a tool is denied.
-func denies(access workflow.Access, tool string) bool {
-	return slices.ContainsFunc(access.ForbidTools, func(e workflow.ToolEntry) bool {
-		return (e.Tool == tool || e.Tool == "*") && e.When == nil && e.Connection == "" && len(e.Args)+len(e.Paths) == 0
-	})
 }
 
 // positionsIn skips what is not [x, y], since metadata is free in form.

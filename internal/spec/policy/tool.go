@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -61,6 +62,18 @@ var builtinPaths = map[string][]PathArg{
 // Builtin returns the tool with its path arguments, if it is a built-in that has
 // any. Callers share Paths and must not change it.
 func Builtin(name string) Tool { return Tool{Name: name, Paths: builtinPaths[name]} }
+
+// unknownConnection is one that no denial names.
+const unknownConnection = "\x00"
+
+// Granted returns the tool that a grant names, as far as the workflow tells. A tool may come from a connection that
+// only a run opens, so a denial on one connection is not held against a grant on all.
+func Granted(grant workflow.ToolEntry) Tool {
+	if workflow.IsBuiltIn(grant.Tool) {
+		return Builtin(grant.Tool)
+	}
+	return Tool{Name: grant.Tool, Connection: cmp.Or(grant.Connection, unknownConnection)}
+}
 
 func isFileTool(name string) bool { return builtinPaths[name] != nil && name != workflow.ToolRun }
 

@@ -73,6 +73,18 @@ type Change struct {
 	NoDiff string `json:"noDiff,omitempty" enum:"binary,large" doc:"Why there is no diff."`
 }
 
+// Unified gives the change as a unified diff between the file's two texts.
+func (c Change) Unified(before, after string) string {
+	from, to := "a/"+c.Path, "b/"+c.Path
+	switch c.Change {
+	case Added:
+		from = "/dev/null"
+	case Deleted:
+		to = "/dev/null"
+	}
+	return udiff.Unified(from, to, before, after)
+}
+
 func changeOf(before, after git.Hash) string {
 	switch {
 	case before.IsZero():
@@ -105,12 +117,11 @@ func (s Snapshot) AddDiffs(changes []Change, earlier git.Hash) error {
 	for i := range changes {
 		c := &changes[i]
 		var sides [2][]byte
-		labels := [2]string{"a/" + c.Path, "b/" + c.Path}
 		for side, tree := range []git.Hash{earlier, s.Tree} {
 			files := s.Repo.FS(tree)
 			switch info, err := fs.Stat(files, c.Path); {
 			case c.Change == [2]string{Added, Deleted}[side]:
-				labels[side] = "/dev/null"
+				// This side has no file.
 			case err != nil:
 				return err
 			case info.Size() > min(room, maxDiffBytes):
@@ -126,7 +137,7 @@ func (s Snapshot) AddDiffs(changes []Change, earlier git.Hash) error {
 			}
 		}
 		if c.NoDiff == "" {
-			c.Diff = udiff.Unified(labels[0], labels[1], string(sides[0]), string(sides[1]))
+			c.Diff = c.Unified(string(sides[0]), string(sides[1]))
 		}
 	}
 	return nil
