@@ -56,12 +56,17 @@ func (d *DB) readForGroup(work func(*Tx) error) error {
 
 // Do stores an item durably, or reads it, with those that arrive while the previous ones are being done.
 // If that fails, each is tried alone, so that a bad item or a locked row holds up nobody else.
-func (g *Group[T]) Do(item T) error {
+func (g *Group[T]) Do(item T) error { return g.Start(item)() }
+
+// Start is Do in two halves. The item has its place in the order once Start returns, and wait must be called once.
+func (g *Group[T]) Start(item T) (wait func() error) {
 	r := g.join(item)
-	if <-r.done; r.err == nil {
-		return nil
+	return func() error {
+		if <-r.done; r.err == nil {
+			return nil
+		}
+		return g.alone([]T{item})
 	}
-	return g.alone([]T{item})
 }
 
 func (g *Group[T]) join(item T) *round[T] {

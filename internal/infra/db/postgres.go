@@ -84,6 +84,7 @@ func behindPooler(ctx context.Context, config *pgx.ConnConfig) (bool, error) {
 
 func (s *server) openPool(size int, settings string) *sql.DB {
 	pool := stdlib.OpenDB(*s.config, stdlib.OptionAfterConnect(func(ctx context.Context, connection *pgx.Conn) (err error) {
+		useSizedArrays(connection.TypeMap())
 		if settings != "" && !s.pooled {
 			_, err = connection.Exec(ctx, settings, false)
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
@@ -34,11 +35,14 @@ type Meters struct {
 	sessions metric.Int64Counter
 	duration metric.Float64Histogram
 	tokens   metric.Int64Histogram
+
+	mu     sync.Mutex
+	series map[seriesKey]series
 }
 
 // New calls waits whenever the metrics are read.
 func New(provider metric.MeterProvider, waits func(context.Context) (Waits, error)) (*Meters, error) {
-	m, meter := &Meters{waits: waits, scraped: metrics.NewSet()}, provider.Meter("archmax/server")
+	m, meter := &Meters{waits: waits, scraped: metrics.NewSet(), series: map[seriesKey]series{}}, provider.Meter("archmax/server")
 	var errs [7]error
 	m.sessions, errs[0] = meter.Int64Counter("archmax.sessions", metric.WithUnit("{session}"))
 	m.duration, errs[1] = meter.Float64Histogram("gen_ai.client.operation.duration", metric.WithUnit("s"), metric.WithExplicitBucketBoundaries(secondBuckets...))
@@ -77,25 +81,49 @@ type ModelCall struct {
 
 // ModelCalled records a call under the names of OpenTelemetry's GenAI conventions.
 func (m *Meters) ModelCalled(call ModelCall) {
-	about := func(more ...attribute.KeyValue) []attribute.KeyValue {
-		return append(more, attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", call.Provider), attribute.String("gen_ai.request.model", call.Model))
-	}
-	timed := about()
+	var failure attribute.KeyValue
 	if call.Failed {
-		timed = about(attribute.String("error.type", "model-error"))
+		failure = attribute.String("error.type", "model-error")
 	}
-	m.scraped.GetOrCreatePrometheusHistogramExt("gen_ai_client_operation_duration_seconds"+labels(timed), secondBuckets).Update(call.Took.Seconds())
-	m.duration.Record(context.Background(), call.Took.Seconds(), metric.WithAttributes(timed...))
+	timed := m.seriesOf(seriesKey{"gen_ai_client_operation_duration_seconds", call.Provider, call.Model, failure}, secondBuckets)
+	timed.scraped.Update(call.Took.Seconds())
+	m.duration.Record(context.Background(), call.Took.Seconds(), timed.about)
 	if call.InputTokens+call.OutputTokens == 0 {
 		return // The endpoint reported no usage.
 	}
 	count := func(kind string, tokens int64) {
-		counted := about(attribute.String("gen_ai.token.type", kind))
-		m.scraped.GetOrCreatePrometheusHistogramExt("gen_ai_client_token_usage"+labels(counted), tokenBuckets).Update(float64(tokens))
-		m.tokens.Record(context.Background(), tokens, metric.WithAttributes(counted...))
+		counted := m.seriesOf(seriesKey{"gen_ai_client_token_usage", call.Provider, call.Model, attribute.String("gen_ai.token.type", kind)}, tokenBuckets)
+		counted.scraped.Update(float64(tokens))
+		m.tokens.Record(context.Background(), tokens, counted.about)
 	}
 	count("input", call.InputTokens)
 	count("output", call.OutputTokens)
+}
+
+type seriesKey struct {
+	name, provider, model string
+	// more is one more attribute, unless it is zero.
+	more attribute.KeyValue
+}
+
+// A series is kept once it is made, since spelling its attributes costs far more than recording a value.
+type series struct {
+	scraped *metrics.PrometheusHistogram
+	about   metric.MeasurementOption
+}
+
+func (m *Meters) seriesOf(key seriesKey, buckets []float64) series {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if known, found := m.series[key]; found {
+		return known
+	}
+	about := []attribute.KeyValue{key.more, attribute.String("gen_ai.operation.name", "chat"), attribute.String("gen_ai.provider.name", key.provider), attribute.String("gen_ai.request.model", key.model)}
+	if !key.more.Valid() {
+		about = about[1:]
+	}
+	m.series[key] = series{m.scraped.GetOrCreatePrometheusHistogramExt(key.name+labels(about), buckets), metric.WithAttributes(about...)}
+	return m.series[key]
 }
 
 // A member chooses a model's name, and it must not break the line that it stands in.

@@ -49,6 +49,11 @@ func (r *run) newBatch(stored *change, by *caller, response *model.Response) *ba
 	return b
 }
 
+// answersAtOnce reports whether the response is followed by the turn's end, or by a call that waits for no other system.
+func (b *batch) answersAtOnce() bool {
+	return len(b.calls) == 0 || b.calls[0].tool != nil && !b.calls[0].tool.host
+}
+
 // order has a call run alone if its verdict, or a later one, would otherwise depend on which call is quicker.
 func (r *run) order(c *call) {
 	c.alone = c.tool != nil && r.policy.Ordered(c.by.state.Slug, c.tool.Name)
@@ -69,6 +74,7 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		if c.ask != nil {
 			message = c.ask.Answer(mintID(), message)
 		}
+		res.followed = r.savedWithRecords(c) // by the sync below, which then stores its events too
 		// The result is stored first, because it belongs to the state that a move would leave.
 		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
 		if !blank(res.said) {
@@ -77,6 +83,9 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		}
 		return r.storeResult(ctx, c, res)
 	})
+	if err == nil && r.queues() {
+		err = r.sync(ctx)
+	}
 	if err != nil || b.by.replyOnly {
 		return err
 	}

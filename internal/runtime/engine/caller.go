@@ -65,10 +65,20 @@ func (r *run) syncBeforeCall(ctx context.Context, c *call) error {
 			return err
 		}
 	}
-	if c.tool.changes && !slices.Contains(c.recordedIn, r) {
+	if c.tool.changes && !slices.Contains(c.recordedIn, r) && !r.savedWithRecords(c) {
 		c.by.durable.Do(func() { _ = r.sync(ctx) })
 	}
 	return r.storeFailure()
+}
+
+// savedWithRecords reports whether a call changes no more than a scratchpad file, which the journal stores in order with its records.
+func (r *run) savedWithRecords(c *call) bool {
+	return r.queues() && c.tool != nil && c.tool.files && !c.acts
+}
+
+func (r *run) queues() bool {
+	_, queues := r.journal.(session.QueueingJournal)
+	return queues
 }
 
 // concludeStep starts the change that ends a state's own script, hooks or grader.

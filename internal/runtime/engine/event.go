@@ -148,7 +148,7 @@ type Event struct {
 // MarshalJSON writes a zero or false field only for the types that have it.
 func (e Event) MarshalJSON() ([]byte, error) {
 	type fields Event
-	shown := struct {
+	shown := &struct {
 		fields
 		DurationMS *int64  `json:"durationMs,omitempty"`
 		Output     *string `json:"output,omitempty"`
@@ -156,13 +156,13 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Locked     *bool   `json:"locked,omitempty"`
 	}{fields: fields(e)}
 	if e.Status != "" {
-		shown.DurationMS = &e.DurationMS
+		shown.DurationMS = &shown.fields.DurationMS
 	}
 	switch e.Type {
 	case EventToolResult:
-		shown.Output, shown.Truncated = &e.Output, &e.Truncated
+		shown.Output, shown.Truncated = &shown.fields.Output, &shown.fields.Truncated
 	case EventVariablesSet:
-		shown.Locked = &e.Locked
+		shown.Locked = &shown.fields.Locked
 	}
 	return json.Marshal(shown)
 }

@@ -15,7 +15,7 @@ import (
 func fileTools() []*tool {
 	var tools []*tool
 	for _, spec := range workspace.Tools() {
-		t := &tool{Tool: policy.Builtin(spec.Name), spec: spec, lane: orderedLane, bounded: true, run: runFileTool}
+		t := &tool{Tool: policy.Builtin(spec.Name), spec: spec, lane: orderedLane, bounded: true, files: true, run: runFileTool}
 		t.changes = slices.ContainsFunc(t.Paths, func(p policy.PathArg) bool { return policy.Changes(p.Access) })
 		tools = append(tools, t)
 	}

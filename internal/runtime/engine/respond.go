@@ -90,7 +90,7 @@ func (r *run) respond(ctx context.Context, state *workflow.State, directive stri
 
 	var c change
 	b := r.newBatch(&c, by, response)
-	b.spoken = response.Text
+	b.spoken, c.followed = response.Text, b.answersAtOnce()
 	if call.briefing != nil {
 		c.store(session.Entry{Briefing: call.briefing})
 	}

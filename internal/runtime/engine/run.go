@@ -117,6 +117,8 @@ func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 type change struct {
 	entries []session.Entry
 	events  []Event
+	// followed means that another change or a sync comes at once, so the record may wait for that.
+	followed bool
 }
 
 func (c *change) store(entries ...session.Entry) { c.entries = append(c.entries, entries...) }
@@ -153,7 +155,7 @@ func (r *run) persist(ctx context.Context, c change, begins bool) error {
 		return r.storeErr
 	}
 	if len(c.entries) > 0 {
-		if err := r.journal.Append(context.WithoutCancel(ctx), session.Encode(r.now(), c.entries)); err != nil {
+		if err := r.appendRecord(ctx, c); err != nil {
 			r.storeErr = fmt.Errorf("store the session: %w", err)
 			return r.storeErr
 		}
@@ -164,6 +166,14 @@ func (r *run) persist(ctx context.Context, c change, begins bool) error {
 	}
 	r.emit(c.events...)
 	return nil
+}
+
+func (r *run) appendRecord(ctx context.Context, c change) error {
+	record := session.Encode(r.now(), c.entries)
+	if journal, ok := r.journal.(session.QueueingJournal); ok && c.followed {
+		return journal.Queue(record)
+	}
+	return r.journal.Append(context.WithoutCancel(ctx), record)
 }
 
 // sync makes the journal durable. It must come before every outside effect and every acknowledgement.

@@ -34,6 +34,8 @@ type tool struct {
 	idempotent bool
 	// bounded means that it limits its own output, which is then offloaded only for a small window.
 	bounded bool
+	// files means that it is one of the built-in file tools.
+	files bool
 	// evaluates means that it runs the agent's JavaScript.
 	evaluates bool
 	delegate  *delegate

@@ -57,6 +57,14 @@ type FoldedJournal interface {
 	Fold() (*Fold, error)
 }
 
+// A QueueingJournal stores the session's files along with its records, so that a step which stays within the
+// session needs only one write.
+type QueueingJournal interface {
+	// Queue is Append for a record that may wait a moment for the next Append or Sync. Nothing that
+	// follows it, a file included, is stored without it.
+	Queue(record []byte) error
+}
+
 // A SummaryJournal has a folder that people read, and keeps a summary of the session there.
 type SummaryJournal interface {
 	// WriteSummary replaces the summary. It need not be durable.

@@ -17,11 +17,7 @@ func (r *Run) relay(event engine.Event) {
 	switch {
 	case r.performed.Load(): // A call that was given up on can still report something.
 	case event.Type == engine.EventTextDelta:
-		r.Lease.Whisper(event.MessageID, event.Text, func(text string) any {
-			fragment := event
-			fragment.Seq, fragment.Text = 0, text
-			return fragment
-		})
+		r.whisper(event)
 	default:
 		if event.Type == engine.EventText || event.Type == engine.EventTextDiscarded {
 			r.Lease.EndWhisper(event.MessageID)
@@ -42,6 +38,14 @@ func (r *Run) relay(event engine.Event) {
 			r.storeUnknownEffects()
 		}
 	}
+}
+
+func (r *Run) whisper(event engine.Event) {
+	r.Lease.Whisper(event.MessageID, event.Text, func(text string) any {
+		fragment := event
+		fragment.Seq, fragment.Text = 0, text
+		return fragment
+	})
 }
 
 // Emit stores an event of the server's own.

@@ -10,6 +10,7 @@ import (
 	"github.com/archmax/archmax/internal/infra/meters"
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/model/transport"
+	"github.com/archmax/archmax/internal/service/sessions"
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
@@ -104,12 +105,26 @@ func (r *Run) settleCost(call spend.Call, attempt assemble.PricedAttempt, consum
 	r.recordCall(call, consumed.Billable)
 }
 
-// recordCall settles a call in the ledger, or drops it if it is not billable.
+// recordCall settles a call in the ledger, or drops it if it is not billable. If that fails, the
+// lease is given up, and the reservation is charged in full.
 func (r *Run) recordCall(call spend.Call, billable bool) {
-	write := r.service.Ledger.Settle
-	if !billable {
-		write = r.service.Ledger.Drop
+	switch ledger := r.service.Ledger; {
+	case !billable:
+		r.AbandonOnError(context.Background(), ledger.Drop(call))
+	case call.ID == "" || r.Lease.Mode == sessions.Evaluating: // An evaluation shows its results before its firing ends.
+		r.AbandonOnError(context.Background(), ledger.Settle(call))
+	default: // Its reservation counts against the caps meanwhile, so the session need not wait.
+		wait := ledger.StartSettling(call)
+		r.settling.RLock()
+		go func() {
+			defer r.settling.RUnlock()
+			r.AbandonOnError(context.Background(), wait())
+		}()
 	}
-	// Without its lease, a reservation that could not be settled is charged in full.
-	r.AbandonOnError(context.Background(), write(call))
+}
+
+// awaitSettling returns once the ledger has the cost of every call so far.
+func (r *Run) awaitSettling() {
+	r.settling.Lock()
+	defer r.settling.Unlock()
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 
 	"github.com/archmax/archmax/internal/base/problem"
@@ -32,7 +33,9 @@ type Run struct {
 	cancel  context.CancelFunc
 	// refusedBy is the spend cap that last had no room for a model call.
 	refusedBy atomic.Pointer[spend.Cap]
-	machines  sessionMachines
+	// settling is read-locked while a call's cost is on its way to the ledger. Unlike a WaitGroup, it lets a late call begin during a wait.
+	settling sync.RWMutex
+	machines sessionMachines
 	// waitedFor is the service that the firing was postponed for, if it was.
 	waitedFor   string
 	outageEnded atomic.Bool
@@ -129,6 +132,7 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 	leave := s.runs.enter(r)
 	failure := r.perform(ctx, *row, firing)
 	r.stopMachines()
+	r.awaitSettling()
 	r.performed.Store(true)
 	lease.EndWhispers()
 	leave()

@@ -35,10 +35,11 @@ type Lease struct {
 	failure error
 	state   string
 	emitted int64
-	// unsaved and unsavedFile wait for the next write, or else for the flusher.
-	unsaved     []byte
-	unsavedFile *smallFile
-	flusher     *time.Timer
+	// These wait for the next write, or else for the flusher.
+	unsaved        []byte
+	unsavedRecords []record
+	unsavedFile    *smallFile
+	flusher        *time.Timer
 }
 
 // Err is nil while the lease can write.
@@ -70,20 +71,20 @@ func (l *Lease) Check(tx *db.Tx) error {
 // first reports whether nobody held the session before, so that nothing is stored but what this lease wrote.
 func (l *Lease) first() bool { return l.Fence == 1 }
 
-func (l *Lease) append(journal string, number int, data []byte) error {
+// append adds a record to a journal. Unless now is set, the record waits for the next write.
+func (l *Lease) append(journal string, number int, data []byte, now bool) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	// The first record after a recovery only says that the session resumes, so it is not progress.
 	l.progressed, l.appended = l.appended || l.starting > 0, true
-	r := &record{journal: journal, number: int64(number), data: data}
+	r := record{journal: journal, number: int64(number), data: data}
 	if journal == "" {
-		r.starts = l.starting
+		r.starts, l.starting = l.starting, 0
 	}
-	err := l.commit(&write{record: r})
-	if err == nil && journal == "" {
-		l.tail.records, l.starting = append(l.tail.records, data), 0
+	if err := l.queueRecord(r); err != nil || !now {
+		return err
 	}
-	return err
+	return l.commit()
 }
 
 func (l *Lease) rootLength() int {
@@ -103,7 +104,7 @@ func (l *Lease) Session() (*session.Session, error) {
 
 // End ends the root session's turn directly, without running the engine.
 func (l *Lease) End(end session.End) error {
-	return l.append("", l.rootLength(), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}))
+	return l.append("", l.rootLength(), session.Encode(l.node.db.Now().Time, []session.Entry{{End: &end}}), true)
 }
 
 // Mark stores a person's answer about a call with an unknown effect. The record belongs to no turn, so it does not start
@@ -112,11 +113,10 @@ func (l *Lease) Mark(mark session.Mark) error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	data := session.Encode(l.node.db.Now().Time, []session.Entry{{Mark: &mark}})
-	err := l.commit(&write{record: &record{number: int64(l.tail.length()), data: data}})
-	if err == nil {
-		l.tail.records = append(l.tail.records, data)
+	if err := l.queueRecord(record{number: int64(l.tail.length()), data: data}); err != nil {
+		return err
 	}
-	return err
+	return l.commit()
 }
 
 // Begin says which firing runs next. The firing is marked as started in the same transaction as its first record, so it

@@ -140,17 +140,22 @@ type journal struct {
 
 func (j *journal) Records() [][]byte { return j.records }
 
-func (j *journal) Append(_ context.Context, record []byte) error {
-	err := j.lease.append(j.name, j.length, record)
+var _ session.QueueingJournal = (*journal)(nil)
+
+func (j *journal) Append(_ context.Context, record []byte) error { return j.add(record, true) }
+func (j *journal) Queue(record []byte) error                     { return j.add(record, false) }
+
+func (j *journal) add(record []byte, now bool) error {
+	err := j.lease.append(j.name, j.length, record, now)
 	if err == nil {
 		j.length++
 	}
 	return err
 }
 
-// Sync has at most a file to save, because every append is committed. The engine calls it before each effect, so it
+// Sync has only what is queued to save, because every append is committed. The engine calls it before each effect, so it
 // stops a holder that has lost its lease.
-func (j *journal) Sync(context.Context) error { return j.lease.saveFile() }
+func (j *journal) Sync(context.Context) error { return j.lease.sync() }
 
 func (j *journal) Files() folder.Writable {
 	return sessionFolder{flatfs.FS{List: j.files}, j.lease}

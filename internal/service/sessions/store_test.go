@@ -190,3 +190,41 @@ func TestAHeartbeatEndsTheTransactionsOfAPausedNode(t *testing.T) {
 		t.Error("the paused node could still commit")
 	}
 }
+
+func TestAQueuedRecordIsStoredBeforeAllThatFollowsIt(t *testing.T) {
+	large := strings.Repeat("x", 100<<10)
+	testenv.OnBothDatabases(t, func(t *testing.T, database string) {
+		connect := fresh(t, database, stopped)
+		for id, next := range map[string]func(session.Journal) error{
+			"record": func(j session.Journal) error { return j.Append(t.Context(), []byte("3")) },
+			"effect": func(j session.Journal) error { return j.Sync(t.Context()) },
+			"large-file": func(j session.Journal) error {
+				_, err := j.Files().WriteFile("a", strings.NewReader(large), false)
+				return err
+			},
+			"small-file": func(j session.Journal) error {
+				_, written := j.Files().WriteFile("a", strings.NewReader("small"), false)
+				_, err := fs.ReadFile(j.Files(), "a")
+				return errors.Join(written, err)
+			},
+		} {
+			first := connect()
+			killed, err := first.Hold(t.Context(), id)
+			must(t, err)
+			for _, record := range []string{"1", "2"} {
+				must(t, killed.(session.QueueingJournal).Queue([]byte(record)))
+			}
+			must(t, next(killed))
+			must(t, first.Node.Leave(t.Context()))
+			recovered, err := connect().Hold(t.Context(), id)
+			must(t, err)
+			want := "[1 2]"
+			if id == "record" {
+				want = "[1 2 3]"
+			}
+			if got := fmt.Sprintf("%s", recovered.Records()); got != want {
+				t.Errorf("after the %s, the records are %s, want %s", id, got, want)
+			}
+		}
+	})
+}

@@ -15,14 +15,14 @@ type write struct {
 	sessionID string
 	fence     int64
 	progress
-	record *record
 
 	// held is the result.
 	held bool
 }
 
-// progress is what every write stores beside its own change.
+// progress is what a lease has queued since its last write.
 type progress struct {
+	records []record
 	// events are lines of JSON, the last of which has the number lastEvent.
 	events     []byte
 	lastEvent  int64
@@ -47,8 +47,8 @@ type smallFile struct {
 
 func (w *write) size() int {
 	size := len(w.events)
-	if w.record != nil {
-		size += len(w.record.data)
+	for _, r := range w.records {
+		size += len(r.data)
 	}
 	if w.file != nil {
 		size += len(w.file.data)
@@ -56,9 +56,9 @@ func (w *write) size() int {
 	return size
 }
 
-// commit stores a write under the lease's fence. The caller holds l.writing.
-func (l *Lease) commit(w *write) (err error) {
-	w.sessionID, w.fence = l.ID, l.Fence
+// commit stores all that is queued, under the lease's fence. The caller holds l.writing.
+func (l *Lease) commit() (err error) {
+	w := &write{sessionID: l.ID, fence: l.Fence}
 	if w.progress, err = l.takeProgress(); err != nil {
 		return err
 	}
@@ -127,7 +127,7 @@ func storeContents(tx *db.Tx, writes []*write) error {
 		if len(w.events) > 0 {
 			events.Add(w.sessionID, w.lastEvent, w.events)
 		}
-		if r := w.record; r != nil {
+		for _, r := range w.records {
 			if records.Add(w.sessionID, r.journal, r.number, r.data); r.starts > 0 {
 				starts.Add(w.sessionID, r.starts, r.number)
 			}

@@ -74,12 +74,15 @@ func (l *Ledger) Reserve(ctx context.Context, c *Call) (exceeded *Cap, err error
 }
 
 // Settle records what a call cost. If a reserved call is settled twice, only the first time counts.
-func (l *Ledger) Settle(c Call) error {
+func (l *Ledger) Settle(c Call) error { return l.StartSettling(c)() }
+
+// StartSettling is Settle for a caller who goes on meanwhile. wait must be called once.
+func (l *Ledger) StartSettling(c Call) (wait func() error) {
 	e := &entry{Call: c, isNew: c.ID == ""}
 	if e.isNew {
 		e.ID, e.Day = db.NewID(), l.db.Now().Format(time.DateOnly)
 	}
-	return l.entries.Do(e)
+	return l.entries.Start(e)
 }
 
 // Drop deletes the reservation of a call that the model did not serve.

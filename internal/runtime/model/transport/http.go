@@ -21,6 +21,9 @@ const (
 	// complete. Only a body read to its end leaves the connection reusable.
 	drainLimit = 50 * time.Millisecond
 
+	// readBytes is about one event of a stream. The connection has a larger buffer of its own.
+	readBytes = 1 << 10
+
 	maxResponseBytes = 128 << 20
 	// maxErrorBytes is how much of a body is kept to explain a failure.
 	maxErrorBytes = 64 << 10
@@ -63,7 +66,7 @@ func (c *Client) Post(ctx context.Context, request Request, watch *Watcher, read
 		return Refusal(response)
 	}
 	watch.header = response.Header
-	if err := read(bufio.NewReader(http.MaxBytesReader(nil, response.Body, maxResponseBytes))); err != nil {
+	if err := read(bufio.NewReaderSize(http.MaxBytesReader(nil, response.Body, maxResponseBytes), readBytes)); err != nil {
 		return asFailure(ctx, err).withStatedWait(response.Header)
 	}
 	watch.stall.Reset(drainLimit)

@@ -1,1 +1,0 @@
-import{ar as e,kt as t,yt as n}from"./index-CcSV3t0Y.js";var r=e();function i({environment:{pendingChanges:e,commit:i}}){return i?r.jsx(t,{dot:!0,tone:e>0?`warning`:`success`,children:e>0?n(e,`pending change`):`Published`}):r.jsx(t,{dot:!0,children:`Never published`})}export{i as t};

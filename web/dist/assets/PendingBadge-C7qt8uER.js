@@ -1,1 +1,0 @@
-import{Xt as e,ar as t,kt as n,tn as r}from"./index-CcSV3t0Y.js";var i=t();function a({at:t}){let{path:a}=e();return(r(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${t}/`))?i.jsx(n,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

@@ -1,1 +1,0 @@
-import{ar as e,en as t,st as n}from"./index-CcSV3t0Y.js";var r=e();function i({value:e,onChange:i}){let a=t(`/projects`,{}).data??[];return a.length<2?null:r.jsx(n,{label:`Project`,value:e??a.find(e=>e.default)?.slug,onChange:i,children:a.map(({slug:e,name:t})=>r.jsx(`option`,{value:e,children:t},e))})}export{i as t};
