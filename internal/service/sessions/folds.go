@@ -85,13 +85,17 @@ func (c *foldCache) read(tx *db.Tx, r Row, end int) (*session.Fold, [][]byte, er
 		if err != nil {
 			return nil, nil, err
 		}
-		if len(records) > 0 && maphash.Bytes(c.seed, records[0]) == cached.lastRecord {
+		if len(records) > 0 && c.endsWith(cached, records[0]) {
 			return cached.Fold, records[1:], nil
 		}
 		c.forget(r)
 	}
 	records, err := from(0)
 	return session.NewFold(r.Name), records, err
+}
+
+func (c *foldCache) endsWith(cached cachedFold, record []byte) bool {
+	return maphash.Bytes(c.seed, record) == cached.lastRecord
 }
 
 func (c *foldCache) forget(r Row) {
@@ -118,6 +122,12 @@ func (n *Node) Session(tx *db.Tx, r Row) (*session.Session, error) {
 
 // FoldUpTo returns the fold of a root journal's first records, or a not-found problem if the session was deleted.
 func (n *Node) FoldUpTo(ctx context.Context, r Row, length int) (*session.Fold, error) {
+	// This is the usual case, after a firing that ran here. Its check shares a statement with those of other sessions.
+	if cached := n.folds.get(r); length > 0 && cached.Len() == length {
+		if last, err := n.rootRecord(r, length-1); err != nil || n.folds.endsWith(cached, last) {
+			return cached.Fold, err
+		}
+	}
 	fold, records, err := n.folds.read(n.db.Live(ctx), r, length)
 	if err != nil {
 		return nil, err

@@ -23,6 +23,7 @@ type Node struct {
 	changes     *db.Group[*change]
 	rowReads    *db.Group[*Row]
 	firingReads *db.Group[*firingRead]
+	recordReads *db.Group[*recordRead]
 	specSaves   together.Reads[[2]string, struct{}]
 }
 
@@ -31,6 +32,7 @@ func NewNode(node *cluster.Node, blobs blob.Blobs) *Node {
 	n := &Node{Node: node, blobs: blobs, db: blobs.DB, hub: newHub(node, blobs.DB), folds: newFoldCache(), writes: db.NewGroup(blobs.DB, storeWrites)}
 	n.claims, n.changes = db.NewGroup(n.db, n.storeClaims), db.NewGroup(n.db, storeChanges)
 	n.rowReads, n.firingReads = db.NewReadGroup(n.db, readRows), db.NewReadGroup(n.db, readFirings)
+	n.recordReads = db.NewReadGroup(n.db, readRecords)
 	node.Share(Cancelled, Deleted)
 	return n
 }

@@ -70,3 +70,32 @@ func readFirings(tx *db.Tx, wanted []*firingRead) error {
 	}
 	return err
 }
+
+type recordRead struct {
+	sessionID string
+	number    int
+	// data is nil if there is no such record.
+	data []byte
+}
+
+// rootRecord returns one record of a root journal, or nil.
+func (n *Node) rootRecord(r Row, number int) ([]byte, error) {
+	read := recordRead{sessionID: r.ID, number: number}
+	err := n.recordReads.Do(&read)
+	return read.data, err
+}
+
+func readRecords(tx *db.Tx, wanted []*recordRead) error {
+	keys := db.NewValues("place", "id", "record")
+	for i, read := range wanted {
+		keys.Add(i, read.sessionID, read.number)
+	}
+	rows, err := db.AllOver[struct {
+		Place int
+		Data  []byte
+	}](tx, keys, "SELECT v.place AS place, (SELECT data FROM session_records WHERE session_id = v.id AND journal = '' AND number = v.record) AS data FROM {values}")
+	for _, row := range rows {
+		wanted[row.Place].data = row.Data
+	}
+	return err
+}
