@@ -15,7 +15,7 @@ import (
 const (
 	garbageBytes = 48 << 20
 
-	leastPercent, mostPercent = 33, 400
+	leastPercent, mostPercent = 25, 400
 )
 
 // The libraries' own tables would start a collection before main. GOGC turns the pacing off.

@@ -42,8 +42,8 @@ func OpenSQLite(file string, now func() time.Time) (*DB, error) {
 		_ = created.Close()
 	}
 	address := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
-	// Running sessions write the same pages again and again, so it pays to keep more of them, and to copy them out of the log less often.
-	const forBusySessions = "&_pragma=cache_size(-8000)&_pragma=wal_autocheckpoint(4000)"
+	// Running sessions write the same pages again and again, so it pays to copy them out of the log less often.
+	const forBusySessions = "&_pragma=wal_autocheckpoint(4000)"
 	writes := openSQLite(address + "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_txlock=immediate" + forBusySessions)
 	if err := writes.Ping(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", file, err), writes.Close())

@@ -90,15 +90,22 @@ func (x *Executor) triggerIDs() []string {
 	return ids
 }
 
+// saveSnapshot lets the turn go on meanwhile, since nothing in it reads the snapshot. The invocation waits at its end.
 func (r *run) saveSnapshot(ctx context.Context) {
 	if r.snapshotSaved.Load() {
 		return
 	}
-	if err := r.engine.config.Store.SaveSpec(ctx, r.Workflow.Hash, r.Workflow.Snapshot); err != nil {
+	r.snapshotting.Go(func() error {
+		err := r.engine.config.Store.SaveSpec(context.WithoutCancel(ctx), r.Workflow.Hash, r.Workflow.Snapshot)
+		r.snapshotSaved.Store(err == nil)
+		return err
+	})
+}
+
+func (r *run) awaitSnapshot() {
+	if err := r.snapshotting.Wait(); err != nil {
 		r.emit(warning("store", "The spec snapshot was not saved: "+err.Error()))
-		return
 	}
-	r.snapshotSaved.Store(true)
 }
 
 // agentWritable reports whether a variable stays unlocked even when the host supplies it.

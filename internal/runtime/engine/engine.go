@@ -198,6 +198,7 @@ func New(config Config) (*Engine, error) {
 	if err := checkHostTools(config.Tools); err != nil {
 		return nil, err
 	}
+	session.PrepareEncoding()
 	if config.Now == nil {
 		config.Now = time.Now
 	}

@@ -128,6 +128,7 @@ func SessionOf(ctx context.Context) string {
 func (r *run) drive(ctx context.Context, open opening) (_ *Outcome, err error) {
 	ctx, end := r.traceInvocation(context.WithValue(ctx, sessionKey{}, r.session.ID))
 	defer func() { end(err) }()
+	defer r.awaitSnapshot()
 	err = open(ctx, r)
 	if err != nil && !r.begun {
 		return nil, err

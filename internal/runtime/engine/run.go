@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/runtime/script"
 	"github.com/archmax/archmax/internal/runtime/session"
@@ -49,6 +51,8 @@ type run struct {
 	onBegin    func() error
 	childSlots chan struct{}
 	dispatched atomic.Int64
+	// snapshotting saves the workflow's snapshot.
+	snapshotting errgroup.Group
 
 	// emitting orders the events of a root session and its children.
 	emitting *sync.Mutex

@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"sync"
 	"time"
 
 	"github.com/archmax/archmax/internal/base/value"
@@ -203,6 +204,10 @@ func Encode(now time.Time, entries []Entry) []byte {
 	}
 	return value.JSON(record{Version: version, TS: now.UnixMilli(), Entries: entries})
 }
+
+// PrepareEncoding starts to build the encoder of records in the background. That takes most of
+// a millisecond, which a short command would otherwise wait for.
+var PrepareEncoding = sync.OnceFunc(func() { go Encode(time.Time{}, nil) })
 
 // Decode gives a record's time and entries, for a reader that needs no [Fold].
 func Decode(data []byte) (time.Time, []Entry, error) {
