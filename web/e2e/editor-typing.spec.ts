@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { openWork, problemsIn, save, small, spec, stateIn, typeAfter, yamlIn } from './editor'
-import { expect, test } from './harness'
+import { expect, retype, test } from './harness'
 
 const examples = resolve(import.meta.dirname, '../../examples')
 const workflows = readdirSync(examples, { recursive: true, encoding: 'utf8' }).filter((path) =>
@@ -20,7 +20,7 @@ for (const path of workflows) {
     test.setTimeout(900_000)
     const text = readFileSync(resolve(examples, path), 'utf8')
     const { saved } = await openWork(page, owner)
-    await yamlIn(page).fill('')
+    await retype(yamlIn(page), '')
     const seen = new Set<string>()
     for (let at = 0; at < text.length; at++) {
       const key = text[at] === ':' && /^ {2,}(?:- )?\w+$/.exec(text.slice(text.lastIndexOf('\n', at) + 1, at))?.[0]

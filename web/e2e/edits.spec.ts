@@ -1,4 +1,4 @@
-import { button, expect, fill, inspect, link, password, submit, test } from './harness'
+import { button, expect, fill, inspect, link, password, retype, submit, test } from './harness'
 
 test('unsaved edits survive a failed save, a link and the end of a sign-in', async ({ page, owner, faults }) => {
   const { env, href } = await owner.createAgent('Billing Agent')
@@ -29,7 +29,7 @@ test('unsaved edits survive a failed save, a link and the end of a sign-in', asy
     description: 'Short.',
   })
 
-  await prompt.fill('A whim.')
+  await retype(prompt, 'A whim.')
   await link(page, 'Skills').click()
   await submit(page, 'Leave')
   await expect(page.getByText('No skills yet')).toBeVisible()

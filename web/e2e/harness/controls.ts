@@ -6,11 +6,18 @@ export const link = (within: Page | Locator, name: string) => within.getByRole('
 
 export const row = (within: Page | Locator, hasText: string | RegExp) => within.getByRole('row').filter({ hasText })
 
+/** Replaces all of a code editor's text. Playwright's fill selects behind the editor's back, and a redraw can undo that. */
+export async function retype(editor: Locator, text: string) {
+  await editor.press('Control+a')
+  await (text ? editor.page().keyboard.insertText(text) : editor.press('Delete'))
+}
+
 /** Fills fields by their labels. */
 export async function fill(within: Page | Locator, fields: Record<string, string>) {
   for (const [label, value] of Object.entries(fields)) {
     const field = within.getByLabel(label, { exact: true }).and(within.locator('input, textarea, select, [role=textbox]'))
-    await ((await field.evaluate(({ tagName }) => tagName === 'SELECT')) ? field.selectOption(value) : field.fill(value))
+    const tag = await field.evaluate(({ tagName }) => tagName)
+    await (tag === 'SELECT' ? field.selectOption(value) : tag === 'DIV' ? retype(field, value) : field.fill(value))
   }
 }
 
