@@ -65,6 +65,7 @@ test('a name that is taken says so', async ({ page, owner }) => {
     await button(page, `New ${thing}`).click()
     await fill(page, { Name: 'first' })
     await expect(page.getByText('This name is taken')).toBeVisible()
+    await inspect(page, `taken-${thing}`)
   }
 })
 

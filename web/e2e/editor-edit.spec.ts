@@ -1,5 +1,5 @@
 import { centreOf, drag, openWork, problemsIn, save, small, spec, stateIn, typeAfter, yamlIn } from './editor'
-import { expect, inspect, test } from './harness'
+import { button, expect, fill, inspect, test } from './harness'
 
 test('form edits keep the comments, the line ends and the byte order mark', async ({ page, owner }) => {
   const windows = (text: string) => `\uFEFF${text.replaceAll('\n', '\r\n')}`
@@ -183,4 +183,34 @@ test('a graph of 100 states can be panned, dragged and edited', async ({ page, o
   await measure('Typing', () => page.getByLabel('Title').pressSequentially('The first of a hundred', { delay: 80 }))
   await expect(stateIn(page, 'step-0')).toContainText('The first of a hundred')
   await inspect(page, 'editor-large')
+})
+
+test('the steps of the manual add an approval to the help desk', async ({ page, owner }) => {
+  const { href } = await owner.createAgent('Shop', { template: 'helpdesk' })
+  await page.goto(`${href}/workflows/help`)
+  await stateIn(page, 'answer').click()
+  await button(page, 'Add the next state').click()
+  await page.getByRole('menuitem', { name: 'Human' }).click()
+  await expect(page.getByLabel('Name', { exact: true })).toBeFocused()
+  await page.keyboard.type('discount')
+  await page.keyboard.press('Enter')
+  await page.getByLabel('Instructions').fill('Give a discount?')
+  const choices = [
+    { To: 'tell', 'Kind of choice': 'approve', Label: 'Give it' },
+    { To: 'answer', 'Kind of choice': 'reject', Label: 'Refuse it' },
+  ]
+  for (const [i, choice] of choices.entries()) {
+    await button(page, 'Add transition').click()
+    const transition = page.getByRole('group', { name: `Transition ${i + 1}` })
+    await expect(transition.getByLabel('Label')).toHaveAttribute('aria-invalid', 'true')
+    await fill(transition, choice)
+    await expect(transition.getByLabel('Label')).not.toHaveAttribute('aria-invalid')
+  }
+  await expect(stateIn(page, 'discount')).toHaveAccessibleName('discount: Human, leads to tell, answer')
+  await stateIn(page, 'answer').click()
+  await fill(page.getByRole('group', { name: 'Transition 2' }), { When: 'The customer asks for a discount.' })
+  await expect(page.getByRole('region', { name: 'Graph' }).getByText('The customer asks for a discount.')).toBeVisible()
+  await save(page)
+  await expect(problemsIn(page)).toContainText('No problems')
+  await inspect(page, 'editor-approval')
 })

@@ -79,7 +79,7 @@ test('bake and link a kit', async ({ page, owner, model, faults }) => {
   await bakeWith('echo second > /made')
   await button(page, 'Roll back').click()
   await submit(page, 'Roll back')
-  await expect(row(page, 'Current, from other settings')).toBeVisible()
+  await expect(row(page, 'Current, outdated')).toBeVisible()
   await inspect(page, 'kit-snapshots')
 
   await link(page, 'Links').click()

@@ -115,6 +115,7 @@ test('each tenant’s spend is capped and shown, and their data is erased', asyn
   expect(items.map(({ sessionId }) => sessionId)).toEqual(['kept'])
 
   await link(page, 'Decisions').click()
+  await inspect(page, 'decisions')
   await row(page, 'Erased').getByRole('button').click()
   await expect(page.getByRole('dialog')).toContainText(/data was erased.*owner@example.com.*Name erasedsha256:/)
   await expect(page.getByRole('dialog')).not.toContainText('They called twice.')

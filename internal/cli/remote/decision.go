@@ -43,7 +43,8 @@ func showInbox(r *runner) error {
 	for _, w := range items {
 		row := map[string]any{
 			"agent/env": w.Agent + "/" + w.Environment, "sessionId": w.SessionID, "seq": strconv.Itoa(w.Decision.Seq), "mode": w.Mode,
-			"askedAt": w.Decision.CreatedAt.String(), "question": cmp.Or(w.Decision.Title, w.Decision.State), "title": term.Shorten(w.Title, term.QuoteColumns),
+			"askedAt": w.Decision.CreatedAt.String(), "title": term.Shorten(w.Title, term.QuoteColumns),
+			"question": term.Shorten(cmp.Or(w.Decision.Title, w.Decision.Instructions, w.Decision.State), term.QuoteColumns),
 		}
 		if w.Decision.Quorum > 1 {
 			row["votes"] = votesSoFar(&w.Decision, w.Voting)

@@ -163,6 +163,6 @@ func serve(ctx context.Context, env *command.Env, listener net.Listener, c app.C
 		env.Out.Paragraph(nil, term.Plain("Once signed in, take the example's invoice as far as its approval:"))
 		env.Out.Line(term.Plain("    "), term.Cyan(term.Program()+" file get invoices inbox/2207.txt | "+term.Program()+" session start invoices invoices 'Pay this' --file invoice=-"))
 	}
-	env.Out.Paragraph(nil, term.Dim(p.Machines.SandboxSupport(ctx).String()))
+	env.Out.Paragraph(nil, term.Dim("Sandboxes: "+p.Machines.SandboxSupport(ctx).String()))
 	return s.Serve(ctx, listener)
 }

@@ -47,7 +47,7 @@ function KeyDialog({ onTested, onClose }: { onTested: (tested: Tested) => void; 
   return (
     <FormDialog
       title="Connect a model"
-      description="Testing the key costs nothing."
+      description="This adds a connection to the draft, and tests it. The test costs nothing."
       submit="Test the key"
       disabled={!held || !connections}
       onSubmit={test}
@@ -119,7 +119,7 @@ function ModelDialog({ tested: { connection, models, revision }, onClose }: { te
         mono
         required
         label="Model"
-        hint={`It must be able to call tools.${models.length > 0 ? ` Type to search the ${models.length} that the provider lists.` : ''}`}
+        hint={`It must be able to call tools.${models.length > 1 ? ` Type to search the ${models.length} that the provider lists.` : ''}`}
         list={list}
         value={model}
         onChange={setModel}

@@ -53,6 +53,11 @@ export function FileTable({ files, url, writable, empty }: Props) {
       danger: true,
       run: () => request(urlOf(file), { method: 'DELETE', headers: file.sha256 ? unchanged(file.sha256) : {} }),
     })
+  const name = (file: Stored) => (
+    <button type="button" className={styles.name} onClick={() => setShown(file)}>
+      {file.path}
+    </button>
+  )
   const actions = (file: Stored) => (
     <Row gap={1}>
       <IconButton size="small" icon={Eye} label={`View ${file.path}`} onClick={() => setShown(file)} />
@@ -76,7 +81,7 @@ export function FileTable({ files, url, writable, empty }: Props) {
         rowKey={({ path }) => path}
         empty={empty}
         columns={[
-          { header: 'Path', cell: ({ path, note }) => <Titled title={path}>{note}</Titled> },
+          { header: 'Path', cell: (file) => <Titled title={name(file)}>{file.note}</Titled> },
           { header: 'Size', fit: true, align: 'end', cell: ({ size }) => formatBytes(size) },
           { header: 'Changed', fit: true, minor: true, cell: ({ updatedAt }) => <Time at={updatedAt} /> },
           { header: '', cell: actions },

@@ -15,7 +15,7 @@ export function SnapshotState({ snapshot: { status, current, stale } }: { snapsh
   if (!current) return <Badge>Ready</Badge>
   return (
     <Badge tone={stale ? 'warning' : 'success'} dot>
-      {stale ? 'Current, from other settings' : 'Current'}
+      {stale ? 'Current, outdated' : 'Current'}
     </Badge>
   )
 }

@@ -44,7 +44,7 @@ export function Deliveries({ trigger: { workflow, id }, onClose }: { trigger: Sc
         rows={rows}
         rowKey={(delivery) => delivery.id}
         columns={[
-          { header: 'Received', fit: true, cell: ({ at }) => <Time at={at} /> },
+          { header: 'Received', fit: true, minor: true, cell: ({ at }) => <Time at={at} /> },
           { header: 'Outcome', fit: true, cell: (delivery) => <Outcome delivery={delivery} /> },
           Boolean(rows.data?.some(({ event }) => event)) && { header: 'Event', minor: true, cell: ({ event }) => event },
           { header: 'Session or reason', cell: (delivery) => <Detail delivery={delivery} /> },

@@ -77,7 +77,8 @@ function Transition({
       <Textarea
         rows={1}
         aria-label={human ? 'Label' : 'When'}
-        placeholder={human ? 'The label of this choice' : 'When to go there'}
+        aria-invalid={(human && !description.value) || undefined}
+        placeholder={human ? 'Description, which labels this choice' : 'Description: when to go there'}
         {...description}
       />
       {typeof when === 'string' ? (
