@@ -54,7 +54,7 @@ func TestACaseFromASessionPassesWithNoOutsideCallAndCatchesARegression(t *testin
 		owner.want(200, decide("claim-7"), `{"to": "pay", "comment": "true"}`).is("reply", "Settled.")
 
 		made := owner.want(201, makeCase).is("path", "workflows/work/tests/claim-7.test.yaml", "fixtures", "workflows/work/tests/fixtures/claim-7/1/claim 7.txt")
-		t.Log(owner.get(mainEnv+"/files/"+made.text("path")).has("amount: 9007199254740993", "reachedState: review", "workflow: payer").body)
+		owner.get(mainEnv+"/files/"+made.text("path")).has("amount: 9007199254740993", "reachedState: review", "workflow: payer")
 		owner.want(201, evaluate, `{"workflow": "work"}`).is("status+passed", "passed:1", "results.0.refusedTools", "")
 		if bank.hasPaid(t, 1); bank.reads.Load() != 2 {
 			t.Errorf("the bank was read %d times", bank.reads.Load())

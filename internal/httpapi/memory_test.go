@@ -69,12 +69,13 @@ func TestSessionsWithLargeVariablesTakeTurnsAndCannotPileThemUp(t *testing.T) {
 		<-g.reached
 	}
 	owner.want(202, "POST "+sessionsOf, withRows("waits", "rows", rows))
+	owner.follow("waits").readUntil("waits until others")
 	owner.want(202, "POST "+sessionsOf, message("production", "small"))
 	<-g.reached
 	owner.want(200, "POST "+sessionsOf+"/b/cancel?wait=true")
 	<-g.reached
 	close(g.opened)
-	owner.get(sessionsOf + "/waits/events?follow=false").has("waits until others")
+	owner.ended("waits").is("status", "completed")
 
 	owner.want(202, "POST "+sessionsOf, withRows("a", "more", rows))
 	owner.refused(422, "input.invalid", start, withRows("a", "yet_more", tinyRows(1000))).has("400,000 objects")

@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -36,12 +35,7 @@ func TestALateReaderGetsAMessageFromItsStartOnAnyNode(t *testing.T) {
 
 		// read gives a function that reads on until the fragments so far are as long as a text, and wants that text.
 		read := func(as *user) func(string) {
-			request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, as.world.url+"/api/v1"+sessionsOf+"/s/events", nil)
-			request.Header.Set("Authorization", "Bearer "+owner.key)
-			response, err := http.DefaultClient.Do(request)
-			check(t, err)
-			t.Cleanup(func() { response.Body.Close() })
-			lines, got := bufio.NewScanner(response.Body), ""
+			lines, got := as.follow("s"), ""
 			return func(want string) {
 				for len(got) < len(want) && lines.Scan() {
 					var event struct{ Type, Text string }
@@ -75,13 +69,9 @@ func TestAReaderLearnsOfAChangeWhoseNoticeWasLost(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		owner.runs(reviewed, say("Ready."))
 		owner.want(200, start, message("production", "s"))
-		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, owner.world.url+"/api/v1"+sessionsOf+"/s/events", nil)
-		request.Header.Set("Authorization", "Bearer "+owner.key)
-		response, err := http.DefaultClient.Do(request)
-		check(t, err)
-		defer response.Body.Close()
+		lines := owner.follow("s")
 		owner.world.sql("DELETE FROM sessions")
-		for lines := bufio.NewScanner(response.Body); lines.Scan(); { // The stream ends with its session.
+		for lines.Scan() { // The stream ends with its session.
 			check(t, lines.Err())
 		}
 	})

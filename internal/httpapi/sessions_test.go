@@ -78,6 +78,34 @@ func (u *user) ended(id string) answer {
 	return u.get(sessionsOf + "/" + id)
 }
 
+// An eventStream is a session's events, read while it runs.
+type eventStream struct {
+	*bufio.Scanner
+	t    reporter
+	seen string
+}
+
+func (u *user) follow(id string) *eventStream {
+	u.t.Helper()
+	request, err := http.NewRequestWithContext(u.world.t.Context(), http.MethodGet, u.world.url+apiPrefix+sessionsOf+"/"+id+"/events", nil)
+	check(u.t, err)
+	request.Header.Set("Authorization", "Bearer "+u.key)
+	response, err := http.DefaultClient.Do(request)
+	check(u.t, err)
+	u.world.t.Cleanup(func() { response.Body.Close() })
+	return &eventStream{Scanner: bufio.NewScanner(response.Body), t: u.t}
+}
+
+func (s *eventStream) readUntil(phrase string) {
+	s.t.Helper()
+	for !strings.Contains(s.seen, phrase) {
+		if !s.Scan() {
+			s.t.Fatalf("the events ended without %q:\n%s", phrase, s.seen)
+		}
+		s.seen += s.Text() + "\n"
+	}
+}
+
 // A barrier holds the model's calls until it is opened, or their sender leaves.
 type barrier struct{ reached, opened chan struct{} }
 
@@ -314,22 +342,12 @@ func TestEventsResumeAfterADroppedConnection(t *testing.T) {
 		g := newBarrier()
 		owner.runs(simple, func(call modelCall) modelAnswer { g.hold(call); return modelAnswer{Say: "Hello."} })
 		owner.want(202, "POST "+sessionsOf, message("production", "s"))
-		request, _ := http.NewRequest(http.MethodGet, owner.world.url+apiPrefix+sessionsOf+"/s/events", nil)
-		request.Header.Set("Authorization", "Bearer "+owner.key)
-		response, err := http.DefaultClient.Do(request)
-		check(t, err)
-		defer response.Body.Close()
-		lines, seen := bufio.NewScanner(response.Body), ""
-		readUntil := func(phrase string) {
-			for !strings.Contains(seen, phrase) && lines.Scan() {
-				seen += lines.Text() + "\n"
-			}
-		}
-		readUntil("state-enter") // while the model still thinks
+		events := owner.follow("s")
+		events.readUntil("state-enter") // while the model still thinks
 		close(g.opened)
-		readUntil(`"agent-text"`)
-		if !strings.Contains(seen, "\n\ndata: {\"type\":\"agent-text-delta\"") {
-			t.Errorf("a fragment comes without an id, before its text:\n%s", seen)
+		events.readUntil(`"agent-text"`)
+		if !strings.Contains(events.seen, "\n\ndata: {\"type\":\"agent-text-delta\"") {
+			t.Errorf("a fragment comes without an id, before its text:\n%s", events.seen)
 		}
 		rest := owner.secondNode().want(200, "GET "+sessionsOf+"/s/events", "", "Last-Event-ID", "3").has("!state-enter", "!delta", `"firing-settled"`)
 		if _, after, _ := strings.Cut(owner.get(sessionsOf+"/s/events").body, "\n\nid: 4\n"); rest.body != "id: 4\n"+after {

@@ -14,7 +14,7 @@ const pages: [string, string, RegExp?][] = [
   ['skills', 'payables'],
   ['skills/payables', 'Paying suppliers', /^(Source|Preview)$/],
   ['files', 'ledger'],
-  ['files/storage/ledger', 'orders.csv', /^View /],
+  ['files/storage/ledger', 'orders.csv', /^(View )?orders\.csv$/],
   ['triggers', 'shown to those who may run sessions', /^(Copy the MCP endpoint|Deliveries to ticket)$/],
   ['overview', 'No production sessions', /^(Production|Testing|\d+ days)$/],
   ['environment/connections', 'Model provider'],

@@ -43,8 +43,8 @@ func OpenSQLite(file string, now func() time.Time) (*DB, error) {
 	}
 	address := "file:" + (&url.URL{Path: filepath.ToSlash(file)}).EscapedPath() + "?_pragma=busy_timeout(30000)&_pragma=foreign_keys(1)"
 	// Running sessions write the same pages again and again, so it pays to copy them out of the log less often.
-	const forBusySessions = "&_pragma=wal_autocheckpoint(4000)"
-	writes := openSQLite(address + "&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_txlock=immediate" + forBusySessions)
+	writes := openSQLite(address + "&_pragma=wal_autocheckpoint(4000)&_pragma=journal_mode(wal)&_pragma=synchronous(full)" +
+		"&_pragma=journal_size_limit(67108864)&_pragma=temp_store(memory)&_txlock=immediate")
 	if err := writes.Ping(); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", file, err), writes.Close())
 	}

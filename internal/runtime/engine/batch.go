@@ -83,7 +83,7 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		}
 		return r.storeResult(ctx, c, res)
 	})
-	if err == nil && r.queues() {
+	if err == nil && r.queue != nil {
 		err = r.sync(ctx)
 	}
 	if err != nil || b.by.replyOnly {

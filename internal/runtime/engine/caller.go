@@ -73,12 +73,7 @@ func (r *run) syncBeforeCall(ctx context.Context, c *call) error {
 
 // savedWithRecords reports whether a call changes no more than a scratchpad file, which the journal stores in order with its records.
 func (r *run) savedWithRecords(c *call) bool {
-	return r.queues() && c.tool != nil && c.tool.files && !c.acts
-}
-
-func (r *run) queues() bool {
-	_, queues := r.journal.(session.QueueingJournal)
-	return queues
+	return r.queue != nil && c.tool != nil && c.tool.files && !c.acts
 }
 
 // concludeStep starts the change that ends a state's own script, hooks or grader.

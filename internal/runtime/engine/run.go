@@ -25,6 +25,8 @@ import (
 type run struct {
 	*Executor
 	journal session.Journal
+	// queue is the journal again if it can queue records, and nil otherwise.
+	queue   session.QueueingJournal
 	session *session.Session
 	tree    *workspace.Tree
 	// policy is the workflow's, under the denials and invariants of any ancestors.
@@ -107,6 +109,7 @@ func (x *Executor) hold(ctx context.Context, id string) (*run, error) {
 		Executor: x, journal: journal, session: s, tree: x.engine.config.Workspace.Tree(journal.Files()),
 		childSlots: make(chan struct{}, x.engine.config.MaxChildren), emitting: new(sync.Mutex), firstMessage: len(s.Messages),
 	}
+	r.queue, _ = journal.(session.QueueingJournal)
 	r.policy = x.policy.Following(r).InSession(r)
 	r.dispatched.Store(int64(s.Dispatched))
 	if s.Origin != nil {
@@ -174,8 +177,8 @@ func (r *run) persist(ctx context.Context, c change, begins bool) error {
 
 func (r *run) appendRecord(ctx context.Context, c change) error {
 	record := session.Encode(r.now(), c.entries)
-	if journal, ok := r.journal.(session.QueueingJournal); ok && c.followed {
-		return journal.Queue(record)
+	if r.queue != nil && c.followed {
+		return r.queue.Queue(record)
 	}
 	return r.journal.Append(context.WithoutCancel(ctx), record)
 }
