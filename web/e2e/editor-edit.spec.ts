@@ -9,7 +9,7 @@ test('form edits keep the comments, the line ends and the byte order mark', asyn
   await page.keyboard.type('Fare well')
   await page.keyboard.press('Enter')
   await page.getByLabel('Instructions').fill('Say goodbye.\nThen <b>wave</b>.')
-  await page.getByRole('combobox', { name: 'Tools' }).fill('write_file')
+  await page.getByRole('combobox', { name: 'Tools', exact: true }).fill('write_file')
   await page.keyboard.press('Enter')
 
   await page.getByRole('button', { name: 'Add state' }).click()

@@ -1,10 +1,14 @@
 // The editor's work on text, which needs no browser.
 import { expect, test } from '@playwright/test'
 import { isDeepStrictEqual } from 'node:util'
-import { parse } from 'yaml'
+import { parse, stringify } from 'yaml'
 import { merge } from '../src/editor/source/merge'
 import { asWritten, plain } from '../src/editor/source/text'
-import { addState, appendInState, deleteState, forgetPositions, moveState, renameState, setInState } from '../src/editor/yaml/states'
+import { renameDecision } from '../src/editor/yaml/expressions'
+import { renameMentions } from '../src/editor/yaml/mentions'
+import { patch } from '../src/editor/yaml/patch'
+import type { Value } from '../src/editor/yaml/render'
+import { addState, appendInState, deleteState, forgetPositions, moveState, renameState, setAt, setInState } from '../src/editor/yaml/states'
 
 const styles = `# c1
 title: Styles
@@ -150,6 +154,73 @@ test('an edit touches only its own lines', () => {
   expect(deleteState('spread')(styles)).toBe(styles.replace(/ {2}spread[^]*\n\n/, ''))
   expect(addState('new', 'human')(styles)).toBe(`${styles}\n\n  new:\n    type: human`)
   expect(forgetPositions(moveState('flow', 1.2, 3)(`${styles}\n`))).toBe(`${styles}\n`)
+})
+
+test('a patch gives any value, from any other and in either style', () => {
+  const { below, pick } = seeded(7919)
+  const valueOf = (depth: number): Value => {
+    const items = () => Array.from({ length: below(4) }, () => valueOf(depth - 1))
+    const kind = depth > 0 ? below(3) : 0
+    if (kind === 0) return pick<Value>([...texts, 1, true])
+    return kind === 1 ? items() : Object.fromEntries(items().map((item) => [pick(['a', 'b', 'c']), item]))
+  }
+  for (let round = 0; round < 400; round++) {
+    const [old, wanted] = [valueOf(3), valueOf(3)]
+    const text = stringify({ before: 1, value: old, after: 2 }, { collectionStyle: pick(['block', 'flow'] as const), lineWidth: 0 })
+    const [patched, whole] = [parse(patch(text, ['value'], wanted)) as unknown, { before: 1, value: wanted, after: 2 }]
+    if (!isDeepStrictEqual(patched, whole)) expect(patched, text).toEqual(whole)
+  }
+})
+
+test('a patch leaves what is the same as it was written', () => {
+  const text = 'when:\n  - "a" # first\n  - b # second\n  - that: c # third\n    else: No.\n'
+  expect(patch(text, ['when'], ['a', { that: 'c', else: 'Never.' }])).toBe(text.replace('  - b # second\n', '').replace('No.', 'Never.'))
+})
+
+test('a workflow that loses its last grant does not get the default tools', () => {
+  for (const tools of ['tools: { allow_always: [ls] }', 'tools:\n  allow_always:\n    - ls']) {
+    expect(parse(setAt(['tools', 'allow_always', 0])(`${tools}\nstates: {}\n`))).toEqual({ tools: { allow_always: [] }, states: {} })
+  }
+})
+
+test('a rename follows every way to look up a decision, and nothing else', () => {
+  const lookups = [
+    ['decisions.boss.edge', 'decisions.chief.edge', "decisions['the-chief'].edge"],
+    ['ok ?decisions .boss : 1', 'ok ?decisions.chief : 1', "ok ?decisions['the-chief'] : 1"],
+    ['decisions.?boss.hasValue()', 'decisions.?chief.hasValue()', "decisions[?'the-chief'].hasValue()"],
+    ['decisions[?"boss"]', 'decisions[?"chief"]', 'decisions[?"the-chief"]'],
+    ['!has(decisions.boss)', '!has(decisions.chief)', "!('the-chief' in decisions)"],
+    ['has(decisions.boss.by)', 'has(decisions.chief.by)', "has(decisions['the-chief'].by)"],
+    ["'boss' in decisions", "'chief' in decisions", "'the-chief' in decisions"],
+  ]
+  for (const [written = '', ...wanted] of lookups) {
+    expect(['chief', 'the-chief'].map((name) => renameDecision(written, 'boss', name))).toEqual(wanted)
+  }
+  const others = String.raw`args.decisions.boss + vars.?decisions['boss'] + decisions.bossy + 'it\'s decisions.boss' + ('boss' in decisions.x.by) // decisions.boss`
+  expect(renameDecision(others, 'boss', 'chief')).toBe(others)
+})
+
+test('a rename reaches the expressions of a workflow and of its invariants, but no other text', () => {
+  const workflow = `tools:
+  forbid_always: [{ tool: a, args: { when: decisions.boss }, when: &decided has(decisions.@) }]
+states:
+  @: { type: human, instructions: See decisions.boss. }
+  pay:
+    tools:
+      allow:
+        - tool: b
+          when: [*decided, { that: has(decisions.@), else: Not decisions.boss }]
+          ask:
+            when: { that: has(decisions.@) }
+    transitions:
+      - to: @
+        when: decisions.@.edge == 'refine' # again
+`
+  const invariants = `- { tool: a, when: has(decisions.@), require: [has(decisions.@)] }
+- { tool: b, limit: { sum: decisions.@.fields.amount, by: size(decisions.@.by), max: 1, per: day } }
+`
+  expect(renameState('boss', 'chief')(workflow.replaceAll('@', 'boss'))).toBe(workflow.replaceAll('@', 'chief'))
+  expect(renameMentions(invariants.replaceAll('@', 'boss'), 'boss', 'chief')).toBe(invariants.replaceAll('@', 'chief'))
 })
 
 test('what an alias shares is left to the text', () => {

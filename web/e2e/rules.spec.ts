@@ -74,7 +74,7 @@ test('the editor shows rules, and keeps them whole through edits, a rename and a
   await page.keyboard.press('Enter')
   await save(page)
   const edited = refunds
-    .replace('"size(facts.orders) == 1"', "'size(facts.orders) in [1, 2] && ''a'' != ''b'''")
+    .replace('"size(facts.orders) == 1"', `"size(facts.orders) in [1, 2] && 'a' != 'b'"`)
     .replace('It is large.', 'It is big.')
     .replace('quorum: 2', 'quorum: 3')
     .replace('notBy: clerk\n    timeout: { after: 2d', 'notBy: [clerk, requester]\n    timeout: { after: 36h')

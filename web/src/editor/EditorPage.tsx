@@ -6,7 +6,7 @@ import { Badge, Boundary, Button, Failure, Loaded, Tabs, useTitle, useUnsavedGua
 import styles from './editor.module.css'
 import { specFile } from './files'
 import { halfTyped } from './form/fields'
-import { hasRules, RulesPanel } from './form/Rules'
+import { hasRules, RulesPanel } from './form/RulesPanel'
 import { StatePanel } from './form/StatePanel'
 import { GraphPane } from './GraphPane'
 import { CasesPanel } from './panels/CasesPanel'

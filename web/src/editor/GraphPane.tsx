@@ -9,19 +9,9 @@ import type { Link } from './graph/layout'
 import { stateTypes } from './graph/nodes'
 import { viewOf } from './source/Source'
 import type { Workflow } from './useWorkflow'
+import { at, keysAt } from './yaml/data'
 import { dataOf } from './yaml/source'
-import {
-  addState,
-  appendInState,
-  at,
-  deleteState,
-  forgetPositions,
-  freeSlug,
-  keysAt,
-  moveState,
-  setInState,
-  type Change,
-} from './yaml/states'
+import { addState, appendInState, deleteState, forgetPositions, freeSlug, moveState, setInState, type Change } from './yaml/states'
 
 interface Props extends Marks {
   workflow: Workflow

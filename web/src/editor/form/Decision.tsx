@@ -1,6 +1,7 @@
 import { Columns, SelectField, TextField } from '../../ui'
-import { at, requester, setInState, textAt } from '../yaml/states'
-import { useTyped } from './fields'
+import { at, textAt } from '../yaml/data'
+import { requester, setInState } from '../yaml/states'
+import { useTyped, useTypedNumber } from './fields'
 import { List } from './Lists'
 import type { Edited } from './StateForm'
 import { options } from './Transitions'
@@ -15,10 +16,7 @@ export function Decision({ edited }: { edited: Edited }) {
   const { change, graph } = workflow
   const others = slugs.filter((other) => other !== slug)
   const humans = others.filter((other) => graph?.states.some((each) => each.slug === other && each.type === 'human'))
-  const written = at(state, 'quorum')
-  const quorum = useTyped(typeof written === 'number' ? String(written) : textAt(written), (text) =>
-    change(setInState(slug, ['quorum'], /^\d{1,9}$/.test(text) ? Number(text) : text || undefined)),
-  )
+  const quorum = useTypedNumber(at(state, 'quorum'), (value) => change(setInState(slug, ['quorum'], value)))
   const after = useTyped(textAt(state, 'timeout', 'after'), (text) => change(setInState(slug, ['timeout', 'after'], text)))
   const timesOut = at(state, 'timeout') !== undefined
   const setTarget = (to: string) =>
@@ -27,7 +25,7 @@ export function Decision({ edited }: { edited: Edited }) {
     <>
       <List edited={edited} path={['approvers']} label="Approvers" noun="an email or group:slug" />
       <Columns gap={3}>
-        <TextField label="Quorum" hint="How many people must agree." inputMode="numeric" placeholder="1" {...quorum} />
+        <TextField label="Quorum" hint="How many people must agree." placeholder="1" {...quorum} />
         <List edited={edited} path={['notBy']} label="Not by" noun="requester or a state" suggestions={[requester, ...humans]} />
       </Columns>
       <Columns gap={3}>

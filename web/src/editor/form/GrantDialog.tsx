@@ -1,27 +1,20 @@
-import { useState } from 'react'
-import { Checkbox, FormDialog, TextareaField } from '../../ui'
+import { Checkbox, Columns, FormDialog, TextareaField, TextField } from '../../ui'
+import type { Workflow } from '../useWorkflow'
+import { at, keysAt } from '../yaml/data'
 import type { Value } from '../yaml/render'
 import type { Path } from '../yaml/source'
-import { at, keysAt, listAt, setInState, textAt, type Change } from '../yaml/states'
-import type { Edited } from './StateForm'
+import { ConditionFields, conditionsOf, whenOf } from './ConditionFields'
+import { asLines, asText, linesOf, oneOrMore, useEntry, useFields, withKeys } from './dialog'
+import { nameOf } from './Lists'
 
-export const linesOf = (text: string) => text.split('\n').flatMap((line) => line.trim() || [])
+/** A pattern with a line break, or with a space at one end, would mean something else once it is read from a field. */
+const fitLines = (patterns: unknown[]) =>
+  patterns.flat().every((pattern) => /^\S(.*\S)?$/.test(typeof pattern === 'string' ? pattern : asText(pattern)))
 
-/** One text stands for a list that holds only it. */
-export const oneOrMore = (items: string[]) => (items.length > 1 ? items : items[0])
-
-/** Gives a text or a list of texts as lines. Any other shape gives nothing, since the form could not write it back. */
-function asLines(written: unknown) {
-  const items = [written ?? []].flat()
-  const lines = items.filter((item) => typeof item === 'string').filter((item) => !item.trim().includes('\n'))
-  return lines.length === items.length ? lines.join('\n').trim() : undefined
-}
-
-function guardsOf(entry: unknown) {
-  const guards = keysAt(entry, 'args').map((name) => [name, asLines(at(entry, 'args', name))] as const)
-  if (guards.some(([, globs]) => globs === undefined)) return undefined
-  return guards.flatMap(([name, globs = '']) => linesOf(globs).map((glob) => `${name} = ${glob}`)).join('\n')
-}
+const guardsOf = (args: unknown) =>
+  keysAt(args)
+    .flatMap((name) => linesOf(asLines(at(args, name))).map((glob) => `${name} = ${glob}`))
+    .join('\n')
 
 function argsOf(text: string): Value | undefined {
   const pairs = linesOf(text).map((line) => {
@@ -36,60 +29,106 @@ function argsOf(text: string): Value | undefined {
     : undefined
 }
 
-/** Narrows one grant of a tool. It writes only the keys that were changed. */
-export function GrantDialog({ edited: { slug, state, workflow }, path, onClose }: { edited: Edited; path: Path; onClose: () => void }) {
-  const entry = at(state, ...path)
-  const tool = textAt(entry) || textAt(entry, 'tool')
-  const written = { paths: asLines(at(entry, 'paths')), args: guardsOf(entry), when: asLines(at(entry, 'when')) }
-  const [typed, setTyped] = useState(written)
-  const asked = Boolean(at(entry, 'ask'))
-  const [asks, setAsks] = useState(asked)
-
-  const apply = () => {
-    const values = {
-      paths: oneOrMore(linesOf(typed.paths ?? '')),
-      args: argsOf(typed.args ?? ''),
-      when: oneOrMore(linesOf(typed.when ?? '')),
-    }
-    const changes: Change[] = (['paths', 'args', 'when'] as const)
-      .filter((key) => typed[key] !== written[key])
-      .map((key) => setInState(slug, [...path, key], values[key]))
-    if (asks !== asked) changes.push(setInState(slug, [...path, 'ask'], asks || undefined))
-    if (changes.length > 0 && typeof entry === 'string') {
-      const list = path.slice(0, 2)
-      const alone = listAt(state, ...list).length === 0
-      if (alone) throw new Error('This tool is not written as a list. Put it between [ and ] in the YAML first.')
-      changes.unshift(setInState(slug, path, { tool }))
-    }
-    if (!workflow.change((text) => changes.reduce((now, change) => change(now), text))) throw new Error('Make this change in the YAML.')
-    return Promise.resolve()
-  }
-  const field = (key: keyof typeof written, label: string, hint: string, placeholder: string) => (
-    <TextareaField
-      mono
-      optional
-      rows={2}
-      label={label}
-      hint={hint}
-      disabled={written[key] === undefined}
-      placeholder={written[key] === undefined ? 'Edit this one in the YAML' : placeholder}
-      value={typed[key] ?? ''}
-      onChange={(text) => setTyped({ ...typed, [key]: text })}
-    />
+/** The fields for a grant's ask, and what to write for them. */
+function useAsk(ask: unknown) {
+  const { typed, bind, changed } = useFields({
+    asks: Boolean(ask),
+    when: conditionsOf(at(ask, 'when')),
+    approvers: asLines(at(ask, 'approvers')),
+    notBy: asLines(at(ask, 'notBy')),
+    quorum: asText(at(ask, 'quorum')),
+    timeout: asText(at(ask, 'timeout', 'after') ?? at(ask, 'timeout')),
+  })
+  const approvers = linesOf(typed.approvers)
+  const terms = withKeys(
+    ask,
+    changed({
+      when: whenOf(typed.when, at(ask, 'when')),
+      approvers: approvers.length > 0 ? approvers : undefined,
+      notBy: oneOrMore(linesOf(typed.notBy)),
+      quorum: typed.quorum ? Number(typed.quorum) : undefined,
+      timeout: typed.timeout.trim() || undefined,
+    }),
   )
+  const fields = (
+    <>
+      <Checkbox label="Ask a person first" checked={typed.asks} onChange={bind('asks').onChange} />
+      {typed.asks && (
+        <>
+          <ConditionFields silent label="Ask only if" example="args.amount > 100" {...bind('when')} />
+          <Columns>
+            <TextareaField mono optional rows={2} label="Approvers" hint="An email or group:slug on each line." {...bind('approvers')} />
+            <TextareaField mono optional rows={2} label="Not by" hint="requester or a human state on each line." {...bind('notBy')} />
+          </Columns>
+          <Columns>
+            <TextField optional label="Quorum" hint="How many people must agree." type="number" min={1} {...bind('quorum')} />
+            <TextField optional label="Reject after" hint="Such as 15m, 24h or 7d." {...bind('timeout')} />
+          </Columns>
+        </>
+      )}
+    </>
+  )
+  return { fields, value: typed.asks ? (keysAt(terms).length > 0 ? terms : true) : undefined }
+}
+
+interface Props {
+  workflow: Workflow
+  /** Where the entry is in the file. */
+  path: Path
+  denies?: boolean
+  onClose: () => void
+}
+
+/** Narrows one grant or one denial of a tool. */
+export function GrantDialog({ workflow, path, denies, onClose }: Props) {
+  const { entry, write } = useEntry(workflow, path)
+  const tool = nameOf(entry)
+  const { typed, bind, changed } = useFields({
+    paths: asLines(at(entry, 'paths')),
+    args: guardsOf(at(entry, 'args')),
+    when: conditionsOf(at(entry, 'when')),
+  })
+  const ask = useAsk(at(entry, 'ask'))
+
+  const onlyIf = (fits: boolean) => !fits && { disabled: true, hint: 'These patterns can be changed only in the YAML.' }
+  const submit = () => {
+    const keys = changed({ paths: oneOrMore(linesOf(typed.paths)), args: argsOf(typed.args), when: whenOf(typed.when, at(entry, 'when')) })
+    const narrowed = withKeys(entry, { tool, ...keys, ask: ask.value })
+    const value = keysAt(narrowed).length > 1 ? narrowed : tool
+    // One name may stand for a list, but a mapping may not.
+    return write(typeof path.at(-1) === 'number' ? value : [value])
+  }
   return (
     <FormDialog
-      title={`Limit ${tool}`}
-      description="A call that does not fit is blocked."
+      title={denies ? `When ${tool} is forbidden` : `Limit ${tool}`}
+      description={denies ? 'Only a call that fits all of this is blocked.' : 'A call that does not fit is blocked.'}
       size="medium"
       submit="Apply"
-      onSubmit={apply}
+      onSubmit={submit}
       onClose={onClose}
     >
-      {field('paths', 'Only these files', 'One pattern on each line.', 'drafts/*.md')}
-      {field('args', 'Only these arguments', 'One on each line. Several lines for one argument are alternatives.', 'to = *@example.com')}
-      {field('when', 'Only if', 'One condition on each line. All must hold.', 'args.amount <= 100')}
-      <Checkbox label="Ask a person before each call" checked={asks} onChange={setAsks} />
+      <TextareaField
+        mono
+        optional
+        rows={2}
+        label="Only these files"
+        hint="One pattern on each line."
+        placeholder="drafts/*.md"
+        {...onlyIf(fitLines([at(entry, 'paths') ?? []]))}
+        {...bind('paths')}
+      />
+      <TextareaField
+        mono
+        optional
+        rows={2}
+        label="Only these arguments"
+        hint="One on each line. Several lines for one argument are alternatives."
+        placeholder="to = *@example.com"
+        {...onlyIf(fitLines(keysAt(entry, 'args').map((name) => at(entry, 'args', name))))}
+        {...bind('args')}
+      />
+      <ConditionFields label="Only if" example={denies ? 'args.amount > 100' : 'args.amount <= 100'} {...bind('when')} />
+      {!denies && ask.fields}
     </FormDialog>
   )
 }

@@ -1,38 +1,37 @@
 import { ListChecks } from 'lucide-react'
 import { useState } from 'react'
 import { Button, Checkbox } from '../../ui'
-import type { Path } from '../yaml/source'
-import { appendInState, at, itemsAt, setInState, textAt } from '../yaml/states'
+import { at, itemsAt, textAt } from '../yaml/data'
+import { dataOf, type Path } from '../yaml/source'
+import { appendAt, setInState } from '../yaml/states'
 import styles from './form.module.css'
 import { GrantDialog } from './GrantDialog'
-import { List, nameOf } from './Lists'
+import { List, nameOf, pathIn, type Scope } from './Lists'
 import type { Edited } from './StateForm'
 import { ToolPicker } from './ToolPicker'
 
-const [tools, mounts] = [
-  ['tools', 'allow'],
-  ['mounts', 'allow'],
-]
+const mounts = ['mounts', 'allow']
 
-export function Tools({ edited }: { edited: Edited }) {
-  const { slug, state, workflow } = edited
-  const { completions, graph, editable, change } = workflow
+/** The tools that a state, or the whole workflow, grants. */
+export function Tools({ edited, label, about }: { edited: Scope; label: string; about?: string }) {
+  const { workflow } = edited
+  const { completions, editable, change, text = '' } = workflow
   const [picking, setPicking] = useState(false)
   const [limited, setLimited] = useState<Path>()
-  const own = itemsAt(state, ...tools).map((item) => nameOf(at(state, ...item)))
-  const inherited = graph?.states.find((each) => each.slug === slug)?.inherited ?? []
+  const tools = ['tools', edited.slug === undefined ? 'allow_always' : 'allow']
+  const [data, list] = [dataOf(text), pathIn(edited, tools)]
   return (
     <div className={styles.grants}>
       <List
         edited={edited}
         path={tools}
-        label="Tools"
+        label={label}
         noun="a tool"
         hint={completions?.warnings[0]?.message}
         suggestions={completions?.tools}
         onOpen={setLimited}
       />
-      <p>{inherited.length > 0 ? `It also has the workflow’s tools: ${inherited.join(', ')}.` : 'The workflow gives it no other tools.'}</p>
+      {about && <p>{about}</p>}
       {editable && completions && (
         <Button size="small" icon={ListChecks} onClick={() => setPicking(true)}>
           Choose from a list
@@ -41,13 +40,32 @@ export function Tools({ edited }: { edited: Edited }) {
       {picking && completions && (
         <ToolPicker
           names={completions}
-          granted={own}
-          onAdd={(tool) => change(appendInState(slug, tools, tool))}
+          granted={itemsAt(data, ...list).map((item) => nameOf(at(data, ...item)))}
+          onAdd={(tool) => change(appendAt(list, tool))}
           onClose={() => setPicking(false)}
         />
       )}
-      {limited && <GrantDialog edited={edited} path={limited} onClose={() => setLimited(undefined)} />}
+      {limited && <GrantDialog workflow={workflow} path={limited} onClose={() => setLimited(undefined)} />}
     </div>
+  )
+}
+
+export function Denials({ edited, label }: { edited: Scope; label: string }) {
+  const { workflow } = edited
+  const [narrowed, setNarrowed] = useState<Path>()
+  return (
+    <>
+      <List
+        edited={edited}
+        path={['tools', edited.slug === undefined ? 'forbid_always' : 'forbid']}
+        label={label}
+        noun="a tool"
+        hint="No grant overrides these."
+        suggestions={workflow.completions?.tools}
+        onOpen={setNarrowed}
+      />
+      {narrowed && <GrantDialog denies workflow={workflow} path={narrowed} onClose={() => setNarrowed(undefined)} />}
+    </>
   )
 }
 

@@ -7,6 +7,7 @@ import type { Value } from '../yaml/render'
 
 const kinds = {
   onlyAfter: 'Only after a person approves',
+  asked: 'Only if a person approves each call',
   onlyIn: 'Only in one state',
   require: 'Only if a condition holds',
   limit: 'Only up to a limit',
@@ -18,7 +19,7 @@ export function InvariantDialog({ workflow, onClose }: { workflow: Workflow; onC
   const states = workflow.graph?.states ?? []
   const suggestions = useId()
   const [kind, setKind] = useState<keyof typeof kinds>('onlyAfter')
-  const [typed, setTyped] = useState({ tool: '', state: '', condition: '', max: '', sum: '', per: 'day' })
+  const [typed, setTyped] = useState({ tool: '', state: '', condition: '', when: '', max: '', sum: '', by: '', per: 'day' })
   const bind = (key: keyof typeof typed) => ({ value: typed[key], onChange: (text: string) => setTyped({ ...typed, [key]: text }) })
   const choices = states
     .filter(({ transitions }) => kind === 'onlyIn' || transitions.some(({ type }) => type === 'approve'))
@@ -27,15 +28,18 @@ export function InvariantDialog({ workflow, onClose }: { workflow: Workflow; onC
   const needsState = kind === 'onlyAfter' || kind === 'onlyIn'
 
   const add = () => {
-    const sum = typed.sum.trim()
+    const [when, sum, by] = [typed.when.trim(), typed.sum.trim(), typed.by.trim()]
     const terms: Record<typeof kind, Value> = {
       onlyAfter: { state, edge: 'approve' },
+      asked: true,
       onlyIn: [state],
       require: typed.condition.trim(),
-      limit: { ...(sum && { sum }), max: Number(typed.max), per: typed.per },
+      limit: { ...(sum && { sum }), max: Number(typed.max), per: typed.per, ...(by && { by }) },
       never: true,
     }
-    return workflow.changeFiles([invariantsFile], (text) => append(text, { tool: typed.tool.trim(), [kind]: terms[kind] }))
+    return workflow.changeFiles([invariantsFile], (text) =>
+      append(text, { tool: typed.tool.trim(), ...(when && { when }), [kind]: terms[kind] }),
+    )
   }
   return (
     <FormDialog
@@ -52,6 +56,14 @@ export function InvariantDialog({ workflow, onClose }: { workflow: Workflow; onC
           <option key={tool} value={tool} />
         ))}
       </datalist>
+      <TextField
+        mono
+        optional
+        label="For calls in which"
+        hint="Without this, it holds for every call."
+        placeholder="args.amount > 100"
+        {...bind('when')}
+      />
       <SelectField label="May be called" value={kind} onChange={(chosen) => setKind(chosen as typeof kind)}>
         {Object.entries(kinds).map(([value, label]) => (
           <option key={value} value={value}>
@@ -83,6 +95,7 @@ export function InvariantDialog({ workflow, onClose }: { workflow: Workflow; onC
               <option value="month">Month</option>
             </SelectField>
           </Columns>
+          <TextField mono optional label="Count apart by" hint="Each value has a limit of its own." placeholder="args.to" {...bind('by')} />
         </>
       )}
     </FormDialog>

@@ -1,7 +1,8 @@
-import type { Path } from '../yaml/source'
-import { appendInState, at, itemsAt, keysAt, setInState, textAt } from '../yaml/states'
+import type { Workflow } from '../useWorkflow'
+import { at, itemsAt, keysAt, textAt } from '../yaml/data'
+import { dataOf, type Path } from '../yaml/source'
+import { appendAt, setAt } from '../yaml/states'
 import { Chips, type Chip } from './fields'
-import type { Edited } from './StateForm'
 
 /** A grant is a name, or a mapping with the name and what narrows it. */
 export const nameOf = (entry: unknown) => textAt(entry) || textAt(entry, 'tool') || textAt(entry, 'mount') || textAt(entry, 'name')
@@ -12,26 +13,37 @@ function chipOf(entry: unknown): Chip {
   return { name: nameOf(entry), detail: [...guards, ...rules].filter(Boolean).join(', ') }
 }
 
+/** A state, or without a slug the whole workflow. */
+export interface Scope {
+  workflow: Workflow
+  slug?: string
+}
+
+export const pathIn = ({ slug }: Scope, path: Path) => (slug === undefined ? path : ['states', slug, ...path])
+
 interface Props {
-  edited: Edited
+  edited: Scope
   path: Path
   label: string
   noun: string
   hint?: string
   suggestions?: string[]
+  /** It is given the item's path in the file. */
   onOpen?: (item: Path) => void
 }
 
-export function List({ edited: { slug, state, workflow }, path, onOpen, ...rest }: Props) {
-  const items = itemsAt(state, ...path)
+export function List({ edited, path, onOpen, ...rest }: Props) {
+  const { text = '', editable, change } = edited.workflow
+  const [data, list] = [dataOf(text), pathIn(edited, path)]
+  const items = itemsAt(data, ...list)
   return (
     <Chips
       {...rest}
-      chips={items.map((item) => chipOf(at(state, ...item)))}
-      editable={workflow.editable}
-      onAdd={(name) => workflow.change(appendInState(slug, path, name))}
-      onOpen={onOpen && ((index) => onOpen(items[index] ?? path))}
-      onRemove={(index) => workflow.change(setInState(slug, items[index] ?? [...path, index]))}
+      chips={items.map((item) => chipOf(at(data, ...item)))}
+      editable={editable}
+      onAdd={(name) => change(appendAt(list, name))}
+      onOpen={onOpen && ((index) => onOpen(items[index] ?? list))}
+      onRemove={(index) => change(setAt(items[index] ?? [...list, index]))}
     />
   )
 }

@@ -1,17 +1,8 @@
-import { Plus } from 'lucide-react'
-import { useState, type ReactNode } from 'react'
+import type { ReactNode } from 'react'
 import type { Schemas } from '../../api'
-import { Button } from '../../ui'
-import { specFile } from '../files'
-import type { Graph } from '../graph/layout'
-import type { Place } from '../source/Source'
-import type { Workflow } from '../useWorkflow'
-import { InvariantDialog } from './InvariantDialog'
 import styles from './rules.module.css'
 
-export const hasRules = (graph?: Graph) => Boolean(graph?.facts ?? graph?.toolRules ?? graph?.invariants)
-
-function Part({ title, children }: { title: string; children: ReactNode }) {
+export function Part({ title, children }: { title: string; children: ReactNode }) {
   return (
     <section className={styles.part} aria-label={title}>
       <h2>{title}</h2>
@@ -65,7 +56,13 @@ export function ToolRules({ title, rules }: { title: string; rules?: Schemas['Gr
   )
 }
 
-export function Facts({ title, facts = [] }: { title: string; facts?: Schemas['GraphFact'][] }) {
+interface FactsProps {
+  title: string
+  facts?: Schemas['GraphFact'][]
+  actions?: (name: string) => ReactNode
+}
+
+export function Facts({ title, facts = [], actions }: FactsProps) {
   if (facts.length === 0) return null
   return (
     <Part title={title}>
@@ -77,41 +74,9 @@ export function Facts({ title, facts = [] }: { title: string; facts?: Schemas['G
           {once && <small>The first value stays for the whole session.</small>}
           {outdatedBy && <small>It must be read again after {outdatedBy.join(' or ')}.</small>}
           {maxAge && <small>It counts for {maxAge}.</small>}
+          {actions?.(name)}
         </li>
       ))}
     </Part>
-  )
-}
-
-/** What holds in the whole workflow. */
-export function RulesPanel({ workflow, onGo }: { workflow: Workflow; onGo: (place: Place) => void }) {
-  const { facts, toolRules, invariants } = workflow.graph ?? {}
-  const [adding, setAdding] = useState(false)
-  return (
-    <div className={styles.panel}>
-      <Facts title="Facts" facts={facts} />
-      <ToolRules title="Conditions in every state" rules={toolRules} />
-      {invariants && (
-        <Part title="Invariants">
-          {invariants.map((rule, i) => (
-            <li key={i}>{rule}</li>
-          ))}
-        </Part>
-      )}
-      {!hasRules(workflow.graph) && <p className="muted small">This workflow has no rules that hold in every state yet.</p>}
-      {adding && <InvariantDialog workflow={workflow} onClose={() => setAdding(false)} />}
-      <div>
-        {workflow.editable && (
-          <Button size="small" icon={Plus} onClick={() => setAdding(true)}>
-            New invariant
-          </Button>
-        )}
-        {[specFile, ...(invariants ? ['invariants.yaml'] : [])].map((name) => (
-          <Button key={name} size="small" variant="ghost" onClick={() => onGo({ name })}>
-            Open {name}
-          </Button>
-        ))}
-      </div>
-    </div>
   )
 }

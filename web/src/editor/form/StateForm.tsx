@@ -5,12 +5,14 @@ import { fileKinds, invariantsFile, isCase, specFile } from '../files'
 import { stateTypes } from '../graph/nodes'
 import type { Place } from '../source/Source'
 import type { Workflow } from '../useWorkflow'
+import { at, textAt } from '../yaml/data'
 import { renameMentions } from '../yaml/mentions'
-import { at, deleteState, renameState, setInState, setType, textAt } from '../yaml/states'
+import { deleteState, renameState, setInState, setType } from '../yaml/states'
 import { Decision, hasDecision } from './Decision'
-import { useCommit, useTyped } from './fields'
+import { useCommit, useTyped, useTypedNumber } from './fields'
 import styles from './form.module.css'
-import { Mounts, Tools } from './Grants'
+import { Denials, Mounts, Tools } from './Grants'
+import { Hooks } from './Hooks'
 import { List } from './Lists'
 import { Facts, ToolRules } from './Rules'
 import { options, Transitions } from './Transitions'
@@ -51,10 +53,13 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
   const { workflow, slug, state, slugs } = edited
   const { change, editable, completions, graph } = workflow
   const drawn = graph?.states.find((each) => each.slug === slug)
+  const inherited = drawn?.inherited?.join(', ')
   const type = textAt(state, 'type') || 'agent'
   const set = (key: string) => (value: string) => change(setInState(slug, [key], value || undefined))
   const title = useTyped(textAt(state, 'title'), set('title'))
   const script = useTyped(textAt(state, 'script'), set('script'))
+  const model = useTyped(textAt(state, 'model'), set('model'))
+  const maxTurns = useTypedNumber(at(state, 'budget', 'maxTurns'), (value) => change(setInState(slug, ['budget', 'maxTurns'], value)))
   // A block of text goes on ending as it did.
   const written = textAt(state, 'instructions')
   const instructions = useTyped(written, (text) =>
@@ -105,7 +110,12 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
           <List edited={edited} path={['evidence']} label="Evidence" noun="a path" hint="Files that are shown with the decision." />
         ) : (
           <>
-            <Tools edited={edited} />
+            <Tools
+              edited={edited}
+              label="Tools"
+              about={inherited ? `It also has the workflow’s tools: ${inherited}.` : 'The workflow gives it no other tools.'}
+            />
+            <Denials edited={edited} label="Forbidden tools" />
             <ToolRules title="Conditions on calls" rules={drawn?.toolRules} />
             <Facts title="Facts that it sets" facts={graph?.facts?.filter(({ name }) => drawn?.facts?.includes(name))} />
             <Columns gap={3}>
@@ -119,6 +129,17 @@ export function StateForm({ edited, onRenamed, onGo }: Props) {
               noun="a variable"
               hint="The state cannot be left until these are set."
             />
+            <List edited={edited} path={['locks']} label="Locks" noun="a variable" hint="Only this state may write these." />
+            <Columns gap={3}>
+              <Hooks edited={edited} phase="before" label="Checks on the way in" />
+              <Hooks edited={edited} phase="after" label="Checks on the way out" />
+            </Columns>
+            {type !== 'code' && (
+              <Columns gap={3}>
+                <TextField mono optional label="Model" hint="An id, or connection/id." {...model} />
+                <TextField optional label="Most model calls" hint="On each visit to this state." {...maxTurns} />
+              </Columns>
+            )}
             <SelectField label="On error" value={textAt(state, 'on_error')} onChange={set('on_error')}>
               <option value="">End the turn as rejected</option>
               {options(slugs, textAt(state, 'on_error'))}

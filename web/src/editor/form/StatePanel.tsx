@@ -2,8 +2,8 @@ import { CircleAlert, MousePointerClick } from 'lucide-react'
 import { Empty } from '../../ui'
 import type { Place } from '../source/Source'
 import type { Workflow } from '../useWorkflow'
+import { at, keysAt } from '../yaml/data'
 import { dataOf } from '../yaml/source'
-import { at, keysAt } from '../yaml/states'
 import { StateForm } from './StateForm'
 
 interface Props {

@@ -1,6 +1,10 @@
-import { ArrowRight, Plus, X } from 'lucide-react'
-import { Button, IconButton, Select, Textarea } from '../../ui'
-import { appendInState, at, listAt, setInState, textAt } from '../yaml/states'
+import { ArrowRight, Plus, SlidersHorizontal, X } from 'lucide-react'
+import { useState } from 'react'
+import { Button, FormDialog, IconButton, Select, Textarea } from '../../ui'
+import { at, listAt, textAt } from '../yaml/data'
+import { appendInState, setInState } from '../yaml/states'
+import { ConditionFields, conditionsOf, whenOf } from './ConditionFields'
+import { useEntry, withKeys } from './dialog'
 import { useTyped } from './fields'
 import styles from './form.module.css'
 import { Conditions } from './Rules'
@@ -30,19 +34,36 @@ export function Transitions({ edited }: { edited: Edited }) {
   )
 }
 
-function Transition({
-  edited: { slug, state, slugs, workflow },
-  transition,
-  index,
-}: {
+interface Props {
   edited: Edited
   transition: unknown
   index: number
-}) {
+}
+
+function ConditionsDialog({ edited: { slug, workflow }, transition, index, onClose }: Props & { onClose: () => void }) {
+  const { entry, write } = useEntry(workflow, ['states', slug, 'transitions', index])
+  const written = at(entry, 'when')
+  const [conditions, setConditions] = useState(conditionsOf(written))
+  return (
+    <FormDialog
+      title={`Limit the transition to ${textAt(transition, 'to')}`}
+      size="medium"
+      submit="Apply"
+      onSubmit={() => write(withKeys(entry, { when: whenOf(conditions, written) }))}
+      onClose={onClose}
+    >
+      <ConditionFields label="Only if" example="vars.amount <= 100" value={conditions} onChange={setConditions} />
+    </FormDialog>
+  )
+}
+
+function Transition({ edited, transition, index }: Props) {
+  const { slug, state, slugs, workflow } = edited
   const set = (key: string, value: string) => workflow.change(setInState(slug, ['transitions', index, key], value || undefined))
   const [to, human] = [textAt(transition, 'to'), textAt(state, 'type') === 'human']
   const description = useTyped(textAt(transition, 'description'), (text) => set('description', text))
-  // The form edits one plain expression. It only shows any other shape, so that no item and no else is lost.
+  const [limiting, setLimiting] = useState(false)
+  // One plain expression is edited in place, and any other shape in a dialog.
   const when = at(transition, 'when') ?? ''
   const condition = useTyped(textAt(when), (text) => set('when', text))
   const drawn = workflow.graph?.states.find((each) => each.slug === slug)?.transitions[index]
@@ -64,6 +85,9 @@ function Transition({
             <option value="refine">Refine</option>
             <option value="reject">Reject</option>
           </Select>
+        )}
+        {workflow.editable && (
+          <IconButton size="small" icon={SlidersHorizontal} label={`Limit the transition to ${to}`} onClick={() => setLimiting(true)} />
         )}
         {workflow.editable && (
           <IconButton
@@ -88,6 +112,7 @@ function Transition({
       ) : (
         <Conditions conditions={drawn?.to === to ? drawn.when : undefined} />
       )}
+      {limiting && <ConditionsDialog {...{ edited, transition, index }} onClose={() => setLimiting(false)} />}
     </div>
   )
 }

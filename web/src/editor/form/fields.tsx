@@ -2,6 +2,7 @@ import { Plus, SlidersHorizontal, X } from 'lucide-react'
 import { useEffect, useId, useState } from 'react'
 import { Field, IconButton, Input } from '../../ui'
 import { createStore } from '../../ui/store'
+import { asText } from './dialog'
 import styles from './form.module.css'
 
 /** Keeps what is typed, spaces at its end included, while the file holds it trimmed. */
@@ -12,6 +13,12 @@ export function useTyped(stored: string, save: (text: string) => unknown) {
     if (text.trim() !== stored.trim()) save(text.trim())
   }
   return { value: typed.trim() === stored.trim() ? typed : stored.trim(), onChange }
+}
+
+/** Like useTyped, for a whole number. Other text is stored as it is, so that Problems can say what is wrong with it. */
+export function useTypedNumber(stored: unknown, save: (value?: number | string) => unknown) {
+  const typed = useTyped(asText(stored), (text) => save(/^\d{1,9}$/.test(text) ? Number(text) : text || undefined))
+  return { ...typed, inputMode: 'numeric' as const }
 }
 
 /** How many fields hold text that is not in the file yet. */

@@ -74,7 +74,7 @@ export function Files({ workflow, place, visible, onGo }: Props) {
       {[...open].map(([path, buffer]) => (
         <Source key={path} {...{ workflow, buffer, place }} name={path.slice(folder.length)} visible={visible && path === folder + name} />
       ))}
-      {adding && <NewFileDialog workflow={workflow} kind="hook" onGo={onGo} onClose={() => setAdding(false)} />}
+      {adding && <NewFileDialog workflow={workflow} onGo={onGo} onClose={() => setAdding(false)} />}
     </div>
   )
 }

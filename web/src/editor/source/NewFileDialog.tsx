@@ -6,14 +6,13 @@ import type { Place } from './Source'
 
 interface Props {
   workflow: Workflow
-  kind: FileKind
   onGo: (place: Place) => void
   onClose: () => void
 }
 
 /** The file is unsaved at first, as any edit is. */
-export function NewFileDialog({ workflow: { folder, files, buffers }, onGo, onClose, ...initial }: Props) {
-  const [kind, setKind] = useState(initial.kind)
+export function NewFileDialog({ workflow: { folder, files, buffers }, onGo, onClose }: Props) {
+  const [kind, setKind] = useState<FileKind>('hook')
   const [typed, setTyped] = useState('')
   const slug = slugify(typed.replace(/(\.test)?\.(js|ya?ml)$/i, ''))
   const name = fileKinds[kind].nameFor(slug)

@@ -53,6 +53,7 @@ function replace(text: string, slot: Slot, value: Value) {
   const [start, end, from] = [startOf(slot), endOf(text, slot), rangeOf(slot.value)[0]]
   const indent = indentAt(text, start)
   const wasLiteral = isScalar(slot.value) && slot.value.type?.startsWith('BLOCK')
+  if (slot.parent.flow && slot.value?.anchor) return splice(text, from, end, inline(value, true))
   if (slot.parent.flow) return splice(text, start, end, slot.key ? flowEntry(String(nameOf(slot)), value) : inline(value, true))
 
   // A comment after a block scalar would become a part of its text, so it goes behind the header.

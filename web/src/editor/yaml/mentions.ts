@@ -1,13 +1,23 @@
 // Where the other files of a workflow name its states.
+import { at, itemsAt, listAt } from './data'
 import { set } from './edit'
+import { conditionsAt, renameInExpressions } from './expressions'
 import { dataOf, type Path } from './source'
-import { at, itemsAt, listAt } from './states'
 
 function inInvariants(rules: unknown) {
   return listAt(rules).flatMap((_, rule): Path[] => [
     ...itemsAt(rules, rule, 'onlyIn'),
     [rule, 'onlyAfter', 'state'],
     ...listAt(rules, rule, 'onlyAfter').map((_, choice) => [rule, 'onlyAfter', choice, 'state']),
+  ])
+}
+
+function expressionsIn(rules: unknown) {
+  return listAt(rules).flatMap((_, rule): Path[] => [
+    ...conditionsAt(rules, rule, 'when'),
+    ...conditionsAt(rules, rule, 'require'),
+    [rule, 'limit', 'sum'],
+    [rule, 'limit', 'by'],
   ])
 }
 
@@ -25,5 +35,6 @@ function inCase(data: unknown) {
 export function renameMentions(text: string, slug: string, name: string) {
   const data = dataOf(text)
   const paths = Array.isArray(data) ? inInvariants(data) : inCase(data)
-  return paths.filter((path) => at(data, ...path) === slug).reduce((now, path) => set(now, path, name), text)
+  const renamed = paths.filter((path) => at(data, ...path) === slug).reduce((now, path) => set(now, path, name), text)
+  return renameInExpressions(renamed, expressionsIn(data), slug, name)
 }

@@ -2,7 +2,8 @@ import { parse } from 'yaml'
 
 export type Value = string | number | boolean | null | Value[] | { [key: string]: Value }
 
-const isObject = (value: Value): value is Record<string, Value> => typeof value === 'object' && value !== null && !Array.isArray(value)
+export const isObject = (value: unknown): value is Record<string, Value> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value)
 
 function readsBack(source: string, text: string, inFlow: boolean) {
   try {
@@ -17,7 +18,8 @@ const unprintable = /[^\P{Cc}\n]|[\u2028\u2029\uFEFF]/u
 
 function quoted(text: string, inFlow: boolean) {
   if (text.includes('\n') || unprintable.test(text)) return JSON.stringify(text)
-  return !text.startsWith('?') && readsBack(text, text, inFlow) ? text : `'${text.replaceAll("'", "''")}'`
+  if (!text.startsWith('?') && readsBack(text, text, inFlow)) return text
+  return text.includes("'") && !/["\\]/.test(text) ? `"${text}"` : `'${text.replaceAll("'", "''")}'`
 }
 
 /** Writes a value on one line. */

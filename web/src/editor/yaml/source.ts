@@ -99,3 +99,6 @@ export function offsetOf(text: string, path: Path) {
     return undefined
   }
 }
+
+/** Whether the text has a path's value itself, and no alias stands for it. */
+export const isWrittenOut = (text: string, path: Path) => offsetOf(text, path) !== undefined && !isAlias(follow(text, path).node)

@@ -1,5 +1,7 @@
 // What the form and the graph change in a workflow.yaml.
+import { at, itemsAt, keysAt, listAt, textAt } from './data'
 import { remove, renameKey, set } from './edit'
+import { conditionsAt, renameInExpressions } from './expressions'
 import type { Value } from './render'
 import { dataOf, EditError, type Path } from './source'
 
@@ -8,44 +10,35 @@ export type Change = (text: string) => string
 
 const positions = ['metadata', 'positions']
 const keyOrder =
-  'type title summary triggers script instructions evidence approvers fields quorum notBy timeout tools skills mounts requires locks before after budget on_error transitions'.split(
+  'type title summary triggers script instructions evidence approvers fields quorum notBy timeout tools skills mounts requires locks before after model budget on_error transitions'.split(
     ' ',
   )
-
-/** Reads what lies at a path of data of any shape. */
-export function at(data: unknown, ...path: Path): unknown {
-  return path.reduce(
-    (inner, step) => (inner instanceof Object && Object.hasOwn(inner, step) ? (inner as Record<string, unknown>)[step] : undefined),
-    data,
-  )
-}
-
-export const listAt = (data: unknown, ...path: Path): unknown[] => [at(data, ...path)].filter(Array.isArray).flat()
-export const keysAt = (data: unknown, ...path: Path) =>
-  [at(data, ...path)].flatMap((found) => (found instanceof Object ? Object.keys(found) : []))
-export const textAt = (data: unknown, ...path: Path) => [at(data, ...path)].find((found) => typeof found === 'string') ?? ''
-
-/** The paths of a list's items. One name may stand for a list that holds only it. */
-export const itemsAt = (data: unknown, ...path: Path): Path[] =>
-  textAt(data, ...path) ? [path] : listAt(data, ...path).map((_, index) => [...path, index])
 
 /** In notBy, this is the member who started the turn, and never a state. */
 export const requester = 'requester'
 
-/** Sets a value below a state, or without one removes it. */
-export function setInState(slug: string, path: Path, value?: Value): Change {
-  const whole = ['states', slug, ...path]
-  const later = keyOrder.slice(keyOrder.indexOf(String(path[0])) + 1)
-  return (text) => (value === undefined ? remove(text, whole, 2) : set(text, whole, value, later))
-}
-
-export function appendInState(slug: string, path: Path, value: Value): Change {
+/** Sets a value, or without one removes it, along with the lists and mappings that this leaves empty. */
+export function setAt(path: Path, value?: Value): Change {
+  const inState = path[0] === 'states'
+  const later = inState ? keyOrder.slice(keyOrder.indexOf(String(path[2])) + 1) : ['states']
   return (text) => {
-    const written = at(dataOf(text), 'states', slug, ...path)
-    const only = textAt(written)
-    return (only ? setInState(slug, path, [only, value]) : setInState(slug, [...path, listAt(written).length], value))(text)
+    if (value !== undefined) return set(text, path, value, later)
+    // Without this list, every state would get all the default tools.
+    const isLastGrant = path.join('.') === 'tools.allow_always.0' && listAt(dataOf(text), 'tools', 'allow_always').length === 1
+    return isLastGrant ? set(text, ['tools', 'allow_always'], []) : remove(text, path, inState ? 2 : 0)
   }
 }
+
+export function appendAt(path: Path, value: Value): Change {
+  return (text) => {
+    const written = at(dataOf(text), ...path)
+    const only = textAt(written)
+    return (only ? setAt(path, [only, value]) : setAt([...path, listAt(written).length], value))(text)
+  }
+}
+
+export const setInState = (slug: string, path: Path, value?: Value) => setAt(['states', slug, ...path], value)
+export const appendInState = (slug: string, path: Path, value: Value) => appendAt(['states', slug, ...path], value)
 
 export function freeSlug(taken: string[], wanted: string) {
   let slug = wanted
@@ -77,14 +70,26 @@ function routesTo(text: string, slug: string) {
   return routes.filter((path) => at(states, ...path) === slug).reverse()
 }
 
+/** The paths of all grants and denials of tools. */
+export function toolEntriesIn(data: unknown) {
+  const lists: Path[] = [
+    ...['allow_always', 'forbid_always'].map((list) => ['tools', list]),
+    ...keysAt(data, 'states').flatMap((slug) => ['allow', 'forbid'].map((list) => ['states', slug, 'tools', list])),
+  ]
+  return lists.flatMap((list) => itemsAt(data, ...list))
+}
+
+function expressionsIn(data: unknown) {
+  const transitions = keysAt(data, 'states').flatMap((slug) => itemsAt(data, 'states', slug, 'transitions'))
+  const entries = toolEntriesIn(data).flatMap((entry) => [entry, [...entry, 'ask']])
+  return [...transitions, ...entries].flatMap((owner) => conditionsAt(data, ...owner, 'when'))
+}
+
 /** The places where a notBy names a state, the last first. The owner is the state or the ask that has the notBy. */
 function exclusionsOf(text: string, slug: string) {
   const data = dataOf(text)
   const states = keysAt(data, 'states').map((each): Path => ['states', each])
-  const grants = [['tools', 'allow_always'], ...states.map((state) => [...state, 'tools', 'allow'])].flatMap((list) =>
-    itemsAt(data, ...list),
-  )
-  return [...states, ...grants.map((grant) => [...grant, 'ask'])]
+  return [...states, ...toolEntriesIn(data).map((grant) => [...grant, 'ask'])]
     .flatMap((owner) => itemsAt(data, ...owner, 'notBy').map((item) => ({ owner, item })))
     .filter(({ item }) => slug !== requester && at(data, ...item) === slug)
     .reverse()
@@ -106,7 +111,8 @@ export function renameState(slug: string, name: string): Change {
     }
     const mentions = [...routesTo(text, slug).map((path) => ['states', ...path]), ...exclusions]
     const rerouted = mentions.reduce((now, path) => set(now, path, name), text)
-    return renameKey(renameKey(rerouted, ['states', slug], name), [...positions, slug], name)
+    const reworded = renameInExpressions(rerouted, expressionsIn(dataOf(text)), slug, name)
+    return renameKey(renameKey(reworded, ['states', slug], name), [...positions, slug], name)
   }
 }
 
