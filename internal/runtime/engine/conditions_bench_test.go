@@ -32,15 +32,19 @@ states:
             - args.reason == 'damaged' || args.amount <= vars.goodwill
 `
 
-// lookingUp is a model that signs in, reads so many orders in one response, and stops.
-type lookingUp int
+// lookingUp is a model that signs in and reads so many orders in its first response, and then stops.
+type lookingUp struct {
+	orders int
+	done   bool
+}
 
-func (orders lookingUp) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
-	if request.Messages[len(request.Messages)-1].Role != model.User {
+func (m *lookingUp) Complete(ctx context.Context, request *model.Request) (*model.Response, error) {
+	if m.done {
 		return say("Done")(ctx, request)
 	}
+	m.done = true
 	calls := []string{signIn}
-	for i := range int(orders) {
+	for i := range m.orders {
 		calls = append(calls, fmt.Sprintf(`order {"id":"ada-%d"}`, i))
 	}
 	return do(calls...)(ctx, request)
@@ -49,12 +53,13 @@ func (orders lookingUp) Complete(ctx context.Context, request *model.Request) (*
 // BenchmarkGovern measures the engine's whole way from a call to its verdict, in sessions that have looked
 // up so many orders. The tool only reads, so that no write to the journal is in the figure.
 func BenchmarkGovern(b *testing.B) {
-	for _, orders := range []lookingUp{1, 100, 10_000} {
+	for _, orders := range []int{1, 100, 10_000} {
 		b.Run(fmt.Sprint("five conditions/orders=", orders), func(b *testing.B) {
 			files := fstest.MapFS{"workflows/nursery/workflow.yaml": {Data: []byte(fiveConditions)}}
+			looker := &lookingUp{orders: orders}
 			config := Config{
 				Authored: files, Workspace: must(workspace.Open(workspace.DefaultMounts(files), nil)), Store: memstore.New(),
-				Models: func(model.Purpose, string) (model.Model, error) { return orders, nil },
+				Models: func(model.Purpose, string) (model.Model, error) { return looker, nil },
 			}
 			for name, text := range map[string]string{"signin": "ada", "order": `{"customer":"ada","status":"paid","total":99.9,"items":["a","b","c"]}`, "quote": ""} {
 				config.Tools = append(config.Tools, Tool{Name: name, ReadOnly: true, Run: func(context.Context, ToolCall) (string, error) { return text, nil }})
@@ -63,7 +68,7 @@ func BenchmarkGovern(b *testing.B) {
 			must(executor.Send(b.Context(), Firing{SessionID: "s", Message: "Hello", Variables: map[string]any{"goodwill": 50}}))
 			r := must(executor.hold(b.Context(), "s"))
 			defer r.release()
-			if facts := r.session.Facts.List(); len(facts) != int(orders)+1 {
+			if facts := r.session.Facts.List(); len(facts) != orders+1 {
 				b.Fatalf("the session has %d facts", len(facts))
 			}
 			by := &caller{role: agentRole, state: r.state()}
