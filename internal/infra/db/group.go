@@ -33,16 +33,27 @@ func NewGroup[T any](d *DB, write func(*Tx, []T) error) *Group[T] {
 	return &Group[T]{together: in(true), alone: in(false)}
 }
 
+// NewStatementGroup is [NewGroup] for a function that runs one statement on PostgreSQL, and sends no notice.
+// That needs no transaction, so a round takes one trip to the database, which then works without waiting for this node.
+func NewStatementGroup[T any](d *DB, write func(*Tx, []T) error) *Group[T] {
+	g := NewGroup(d, write)
+	if d.postgres() {
+		g.together = func(items []T) error { return d.runForGroup(func(tx *Tx) error { return write(tx, items) }) }
+	}
+	return g
+}
+
 // NewReadGroup takes the function that fills items in, with one statement that finds each row by its key.
 // A read never begins before its caller has asked.
 func NewReadGroup[T any](d *DB, read func(*Tx, []T) error) *Group[T] {
 	return &Group[T]{
-		together: func(items []T) error { return d.readForGroup(func(tx *Tx) error { return read(tx, items) }) },
+		together: func(items []T) error { return d.runForGroup(func(tx *Tx) error { return read(tx, items) }) },
 		alone:    func(items []T) error { return read(d.Live(context.Background()), items) },
 	}
 }
 
-func (d *DB) readForGroup(work func(*Tx) error) error {
+// runForGroup runs work outside a transaction, where that is possible.
+func (d *DB) runForGroup(work func(*Tx) error) error {
 	tx := d.Live(context.Background())
 	switch {
 	case !d.postgres():

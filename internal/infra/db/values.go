@@ -73,15 +73,8 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 	if len(v.rows) == 0 {
 		return nil
 	}
-	// Outside a group, PostgreSQL might join an array by scanning the table.
-	if t.postgres && (t.ofGroup || len(v.rows) > 1) {
-		parts, arrays := make([]string, len(v.columns)), make([]any, len(v.columns))
-		for i := range v.columns {
-			var kind string
-			arrays[i], kind = v.array(i)
-			parts[i] = fmt.Sprintf("$%d::%s[]", i+1, kind)
-		}
-		table := "unnest(" + strings.Join(parts, ", ") + ") AS v (" + strings.Join(v.columns, ", ") + ")"
+	if v.goAsArrays(t) {
+		table, arrays := v.asArrays(nil)
 		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
 	}
 	statement = v.forOneRow(statement, t.postgres)
@@ -89,6 +82,20 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 		err = run(statement, v.rows[i]...)
 	}
 	return err
+}
+
+// goAsArrays is false for one row outside a group, where PostgreSQL might join an array by scanning the table.
+func (v *Values) goAsArrays(t *Tx) bool { return t.postgres && (t.ofGroup || len(v.rows) > 1) }
+
+// asArrays adds an argument for each column, and returns the table that they make.
+func (v *Values) asArrays(args []any) (table string, _ []any) {
+	parts := make([]string, len(v.columns))
+	for i := range v.columns {
+		cells, kind := v.array(i)
+		args = append(args, cells)
+		parts[i] = fmt.Sprintf("$%d::%s[]", len(args), kind)
+	}
+	return "unnest(" + strings.Join(parts, ", ") + ") AS v (" + strings.Join(v.columns, ", ") + ")", args
 }
 
 // oneRowStatements keeps the results of forOneRow, which are as few as the statements in the code.

@@ -2,6 +2,7 @@ package sessions
 
 import (
 	"context"
+	"slices"
 
 	"github.com/archmax/archmax/internal/infra/db"
 )
@@ -62,8 +63,10 @@ func storeChanges(tx *db.Tx, changes []*change) error {
 	for i, row := range locked {
 		current[row.ID], passed[i], byID[row.ID].held = row, byID[row.ID], true
 	}
-	if err := storeContents(tx, passed); err != nil {
-		return err
+	for _, content := range contentsOf(slices.Values(passed)) {
+		if err := tx.ExecOver(content.Values, content.Statement); err != nil {
+			return err
+		}
 	}
 	return db.Gather(tx, changes, func(c *change) (err error) {
 		if c.held {

@@ -2,6 +2,8 @@ package sessions
 
 import (
 	"context"
+	"iter"
+	"maps"
 
 	"github.com/archmax/archmax/internal/infra/db"
 )
@@ -96,15 +98,11 @@ func fencedRows(tx *db.Tx, writes []*write) (rows *db.Values, byID map[string]*w
 // storeWrites stores the writes whose fence holds.
 func storeWrites(tx *db.Tx, writes []*write) error {
 	rows, byID := fencedRows(tx, writes)
-	held, err := tx.ChangeOver(rows, "id", storeProgress)
-	if err != nil {
-		return err
+	held, err := tx.ChangeWithDependents(rows, "id", storeProgress, contentsOf(maps.Values(byID))...)
+	for _, id := range held {
+		byID[id].held = true
 	}
-	passed := make([]*write, len(held))
-	for i, id := range held {
-		passed[i], byID[id].held = byID[id], true
-	}
-	return storeContents(tx, passed)
+	return err
 }
 
 // recoveriesKept is the factor for the count of claims without progress.
@@ -115,12 +113,12 @@ func (p progress) recoveriesKept() int64 {
 	return 1
 }
 
-// storeContents stores the events, records and files of writes whose fence holds.
-func storeContents(tx *db.Tx, writes []*write) error {
+// contentsOf gives the statements that store the events, records and files of writes.
+func contentsOf(writes iter.Seq[*write]) []db.Dependent {
 	events := db.NewValues("session_id", "number", "data")
 	records, starts := db.NewValues("session_id", "journal", "number", "data"), db.NewValues("id", "firing", "record")
 	files := db.NewValues("session_id", "journal", "path", "size", "updated_at", "organization_id", "data")
-	for _, w := range writes {
+	for w := range writes {
 		if f := w.file; f != nil {
 			files.Add(w.sessionID, f.journal, f.path, int64(len(f.data)), f.at, f.organizationID, f.data)
 		}
@@ -133,16 +131,12 @@ func storeContents(tx *db.Tx, writes []*write) error {
 			}
 		}
 	}
-	if err := tx.ExecOver(events, "INSERT INTO session_events (session_id, number, data) SELECT * FROM {values}"); err != nil {
-		return err
+	return []db.Dependent{
+		{Values: events, Statement: "INSERT INTO session_events (session_id, number, data) SELECT * FROM {values}"},
+		{Values: records, Statement: "INSERT INTO session_records (session_id, journal, number, data) SELECT * FROM {values}"},
+		{Values: files, Statement: insertFiles},
+		{Values: starts, Statement: "UPDATE firings SET first_record = v.record FROM {values} WHERE session_id = v.id AND number = v.firing"},
 	}
-	if err := tx.ExecOver(records, "INSERT INTO session_records (session_id, journal, number, data) SELECT * FROM {values}"); err != nil {
-		return err
-	}
-	if err := tx.ExecOver(files, insertFiles); err != nil {
-		return err
-	}
-	return tx.ExecOver(starts, "UPDATE firings SET first_record = v.record FROM {values} WHERE session_id = v.id AND number = v.firing")
 }
 
 const (

@@ -53,7 +53,7 @@ export function ConditionFields({ label, example, silent, value, onChange }: Pro
           {!silent && (
             <Input
               aria-label="What the model is told"
-              placeholder="Otherwise tell the model…"
+              placeholder="On a refusal, tell the model…"
               value={row.else}
               onChange={(told) => onChange(rows.with(index, { ...row, else: told }))}
             />
