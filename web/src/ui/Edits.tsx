@@ -2,10 +2,9 @@ import { useState } from 'react'
 import { hasStatus, useAction } from '../api'
 import { Button } from './Button'
 import { Row } from './Layout'
+import { same } from './same'
 import { ErrorNotice, Notice } from './States'
 import { useUnsavedGuard } from './unsaved'
-
-const same = (a: unknown, b: unknown) => a === b || JSON.stringify(a) === JSON.stringify(b)
 
 /**
  * A form over something that others can change too. It shows what is saved until the first edit, and then holds on to that

@@ -40,13 +40,13 @@ interface Props {
   index: number
 }
 
-function ConditionsDialog({ edited: { slug, workflow }, transition, index, onClose }: Props & { onClose: () => void }) {
+function ConditionsDialog({ edited: { slug, workflow }, index, onClose }: { edited: Edited; index: number; onClose: () => void }) {
   const { entry, write } = useEntry(workflow, ['states', slug, 'transitions', index])
   const written = at(entry, 'when')
   const [conditions, setConditions] = useState(conditionsOf(written))
   return (
     <FormDialog
-      title={`Limit the transition to ${textAt(transition, 'to')}`}
+      title={`Limit the transition to ${textAt(entry, 'to')}`}
       size="medium"
       submit="Apply"
       onSubmit={() => write(withKeys(entry, { when: whenOf(conditions, written) }))}
@@ -112,7 +112,7 @@ function Transition({ edited, transition, index }: Props) {
       ) : (
         <Conditions conditions={drawn?.to === to ? drawn.when : undefined} />
       )}
-      {limiting && <ConditionsDialog {...{ edited, transition, index }} onClose={() => setLimiting(false)} />}
+      {limiting && <ConditionsDialog edited={edited} index={index} onClose={() => setLimiting(false)} />}
     </div>
   )
 }

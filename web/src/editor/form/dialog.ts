@@ -1,9 +1,10 @@
 // What the dialogs share that edit one mapping of workflow.yaml.
 import { useState } from 'react'
+import { same } from '../../ui/same'
 import { specFile } from '../files'
 import type { Workflow } from '../useWorkflow'
 import { at } from '../yaml/data'
-import { patch, same } from '../yaml/patch'
+import { patch } from '../yaml/patch'
 import { isObject, type Value } from '../yaml/render'
 import { dataOf, type Path } from '../yaml/source'
 

@@ -40,8 +40,9 @@ export function renameDecision(expression: string, slug: string, name: string) {
 
 /** Renames a state in the expressions at some paths. One that an alias stands for changes with its anchor. */
 export function renameInExpressions(text: string, paths: Path[], slug: string, name: string) {
+  const data = dataOf(text)
   return paths.reduce((now, path) => {
-    const written = textAt(dataOf(now), ...path)
+    const written = textAt(data, ...path)
     const renamed = renameDecision(written, slug, name)
     return renamed !== written && isWrittenOut(now, path) ? set(now, path, renamed) : now
   }, text)

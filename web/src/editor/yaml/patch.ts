@@ -1,9 +1,8 @@
+import { same } from '../../ui/same'
 import { at } from './data'
 import { remove, set } from './edit'
 import { isObject, type Value } from './render'
 import { dataOf, type Path } from './source'
-
-export const same = (a: unknown, b: unknown) => JSON.stringify(a) === JSON.stringify(b)
 
 /** Gives a path a value by changing only what differs, so that the rest keeps its comments and its style. */
 export function patch(text: string, path: Path, value: Value | undefined): string {

@@ -1,1 +1,0 @@
-import{kt as e,or as t,yt as n}from"./index-rmWdDg-K.js";var r=t();function i({environment:{pendingChanges:t,commit:i}}){return i?r.jsx(e,{dot:!0,tone:t>0?`warning`:`success`,children:t>0?n(t,`pending change`):`Published`}):r.jsx(e,{dot:!0,children:`Never published`})}export{i as t};

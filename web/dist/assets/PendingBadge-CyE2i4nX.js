@@ -1,1 +1,0 @@
-import{Xt as e,kt as t,or as n,tn as r}from"./index-rmWdDg-K.js";var i=n();function a({at:n}){let{path:a}=e();return(r(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${n}/`))?i.jsx(t,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

@@ -1,1 +1,0 @@
-import{en as e,or as t,st as n}from"./index-rmWdDg-K.js";var r=t();function i({value:t,onChange:i}){let a=e(`/projects`,{}).data??[];return a.length<2?null:r.jsx(n,{label:`Project`,value:t??a.find(e=>e.default)?.slug,onChange:i,children:a.map(({slug:e,name:t})=>r.jsx(`option`,{value:e,children:t},e))})}export{i as t};
