@@ -86,3 +86,26 @@ func TestWhatIsNotMeasured(t *testing.T) {
 		owner.refused(422, "input.invalid", "GET /spend?from=yesterday")
 	})
 }
+
+// A step is stored while the next call's cost is reserved, and the call must wait for both.
+func TestAModelIsAskedOnlyOnceTheStepBeforeIsStored(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		var calls atomic.Int32
+		owner.runs(simple, func(call modelCall) modelAnswer {
+			if stored := owner.world.count("session_files"); stored != call.Answers() {
+				t.Errorf("the model was told of %d files while %d were stored", call.Answers(), stored)
+			}
+			if calls.Add(1) == 3 {
+				owner.world.sql("UPDATE sessions SET fence = fence + 1")
+			}
+			if call.Answers() == 4 {
+				return modelAnswer{Say: "Done."}
+			}
+			return modelAnswer{Tool: "write_file", Args: fmt.Sprintf(`{"file_path": "scratchpad/%d.txt", "content": "x"}`, call.Answers())}
+		})
+		owner.want(200, start, message("production", "s")).is("status", "completed")
+		if calls.Load() != 6 {
+			t.Errorf("%d calls, and not five and the one whose answer was lost", calls.Load())
+		}
+	})
+}

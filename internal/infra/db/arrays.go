@@ -23,7 +23,10 @@ func (a *sizedArray[T]) Encode(value any, buffer []byte) ([]byte, error) {
 	for _, cell := range cells {
 		size += lengthBytes + len(cell)
 	}
-	return a.next.Encode(pgtype.FlatArray[T](cells), slices.Grow(buffer, size))
+	if size > cap(buffer)-len(buffer) {
+		buffer = slices.Grow(buffer, 2*size) // the statement's further arrays go into the same buffer
+	}
+	return a.next.Encode(pgtype.FlatArray[T](cells), buffer)
 }
 
 func useSizedArrays(types *pgtype.Map) {

@@ -46,22 +46,23 @@ func NewStatementGroup[T any](d *DB, write func(*Tx, []T) error) *Group[T] {
 // NewReadGroup takes the function that fills items in, with one statement that finds each row by its key.
 // A read never begins before its caller has asked.
 func NewReadGroup[T any](d *DB, read func(*Tx, []T) error) *Group[T] {
+	run := d.runForGroup
+	if !d.postgres() { // each row has a statement there, and would otherwise take the file's lock anew
+		run = func(work func(*Tx) error) error { return d.Read(context.Background(), work) }
+	}
 	return &Group[T]{
-		together: func(items []T) error { return d.runForGroup(func(tx *Tx) error { return read(tx, items) }) },
+		together: func(items []T) error { return run(func(tx *Tx) error { return read(tx, items) }) },
 		alone:    func(items []T) error { return read(d.Live(context.Background()), items) },
 	}
 }
 
-// runForGroup runs work outside a transaction, where that is possible.
+// runForGroup runs work on PostgreSQL outside a transaction, where that is possible.
 func (d *DB) runForGroup(work func(*Tx) error) error {
 	tx := d.Live(context.Background())
-	switch {
-	case !d.postgres():
-	case d.server.pooled: // the settings need a transaction
+	if d.server.pooled { // the settings need a transaction
 		return d.write(tx.ctx, true, work)
-	default:
-		tx.run, tx.ofGroup = d.server.groups, true
 	}
+	tx.run, tx.ofGroup = d.server.groups, true
 	return work(tx)
 }
 

@@ -16,7 +16,7 @@ import (
 const (
 	postgresReaders = 8
 	postgresWriters = 8
-	postgresGroups  = 5
+	postgresGroups  = 3
 	postgresJobs    = 3
 )
 

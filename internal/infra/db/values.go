@@ -16,7 +16,11 @@ type Values struct {
 	rows    [][]any
 }
 
-var cellName = regexp.MustCompile(`\bv\.\w+`)
+var (
+	cellName = regexp.MustCompile(`\bv\.\w+`)
+	// wholeInsert is the source of an INSERT that takes all of the values.
+	wholeInsert = regexp.MustCompile(`SELECT \* FROM \{values\}( WHERE true|$)`)
+)
 
 // NewValues takes the columns' names.
 func NewValues(columns ...string) *Values { return &Values{columns: columns} }
@@ -73,7 +77,8 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 	if len(v.rows) == 0 {
 		return nil
 	}
-	if v.goAsArrays(t) {
+	// For one row outside a group, PostgreSQL might join an array by scanning the table.
+	if t.postgres && (t.ofGroup || len(v.rows) > 1) {
 		table, arrays := v.asArrays(nil)
 		return run(strings.Replace(statement, "{values}", table, 1), arrays...)
 	}
@@ -83,9 +88,6 @@ func (v *Values) each(t *Tx, statement string, run func(string, ...any) error) (
 	}
 	return err
 }
-
-// goAsArrays is false for one row outside a group, where PostgreSQL might join an array by scanning the table.
-func (v *Values) goAsArrays(t *Tx) bool { return t.postgres && (t.ofGroup || len(v.rows) > 1) }
 
 // asArrays adds an argument for each column, and returns the table that they make.
 func (v *Values) asArrays(args []any) (table string, _ []any) {
@@ -118,7 +120,10 @@ func (v *Values) forOneRow(statement string, postgres bool) string {
 			parts[i] += "::" + kind
 		}
 	}
-	statement = strings.NewReplacer("* FROM {values}", strings.Join(parts, ", "), "FROM {values}", "").Replace(statement)
+	// Wherever a subquery is left, SQLite builds a table for it, or copies each page that the statement changes.
+	row := strings.Join(parts, ", ")
+	statement = wholeInsert.ReplaceAllLiteralString(statement, "VALUES ("+row+")")
+	statement = strings.NewReplacer("IN (SELECT * FROM {values})", "= ("+row+")", "* FROM {values}", row, "FROM {values}", "").Replace(statement)
 	statement = cellName.ReplaceAllStringFunc(statement, func(name string) string { return parts[slices.Index(v.columns, name[len("v."):])] })
 	oneRowStatements.Store(key, statement)
 	return statement

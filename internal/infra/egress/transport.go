@@ -67,7 +67,11 @@ func (r *router) transport() *http.Transport {
 		if target == r.alias {
 			return r.dialProxy(ctx, r.proxy.http)
 		}
-		return r.dial(ctx, "http", target)
+		conn, err := r.dial(ctx, "http", target)
+		if err != nil {
+			return nil, err
+		}
+		return plainConn{conn}, nil
 	}
 	if r.proxy.http != nil || r.proxy.https != nil {
 		// Only a second dialer can tell which scheme, and so which proxy, a connection is for.

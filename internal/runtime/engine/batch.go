@@ -74,7 +74,7 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		if c.ask != nil {
 			message = c.ask.Answer(mintID(), message)
 		}
-		res.followed = r.savedWithRecords(c) // by the sync below, which then stores its events too
+		res.followed = r.savedWithRecords(c) // by the next change, or by the host's sync before the next model call
 		// The result is stored first, because it belongs to the state that a move would leave.
 		res.entries = append([]session.Entry{{Message: &message}}, res.entries...)
 		if !blank(res.said) {
@@ -83,9 +83,6 @@ func (r *run) runBatch(ctx context.Context, b *batch) error {
 		}
 		return r.storeResult(ctx, c, res)
 	})
-	if err == nil && r.queue != nil {
-		err = r.sync(ctx)
-	}
 	if err != nil || b.by.replyOnly {
 		return err
 	}

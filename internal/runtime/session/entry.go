@@ -212,6 +212,6 @@ var PrepareEncoding = sync.OnceFunc(func() { go Encode(time.Time{}, nil) })
 // Decode gives a record's time and entries, for a reader that needs no [Fold].
 func Decode(data []byte) (time.Time, []Entry, error) {
 	var stored record
-	err := value.Unmarshal(data, &stored)
+	err := value.UnmarshalStored(data, &stored)
 	return time.UnixMilli(stored.TS), stored.Entries, err
 }

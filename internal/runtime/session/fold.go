@@ -47,7 +47,7 @@ func (f *Fold) With(records [][]byte) (*Fold, error) {
 func (f *Fold) add(data []byte) error {
 	s := f.session
 	var stored record
-	err := value.Unmarshal(data, &stored)
+	err := value.UnmarshalStored(data, &stored)
 	if stored.Version > newestVersion {
 		return fmt.Errorf("session %q was written by a newer archmax (record format %d); upgrade to open it", s.ID, stored.Version)
 	}

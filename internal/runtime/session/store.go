@@ -58,7 +58,7 @@ type FoldedJournal interface {
 }
 
 // A QueueingJournal stores the session's files along with its records, so that a step which stays within the
-// session needs only one write.
+// session needs only one write. Its host syncs it before each request to a model.
 type QueueingJournal interface {
 	// Queue is Append for a record that may wait a moment for the next Append or Sync. Nothing that
 	// follows it, a file included, is stored without it.

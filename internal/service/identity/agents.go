@@ -22,7 +22,7 @@ type OpenedAgent struct {
 // the error is the same as for an agent that does not exist.
 func (s *Service) OpenAgent(ctx context.Context, caller *Caller, slug string, permission access.Permission) (*OpenedAgent, error) {
 	found, err := s.agentRoles.Do(agentKey{caller.Organization.ID, caller.ID, caller.Standing.Rank, slug}, func() (agentRole, error) {
-		return db.Reading(context.WithoutCancel(ctx), s.DB, func(tx *db.Tx) (agentRole, error) { return caller.roleOn(tx, slug) })
+		return caller.roleOn(s.DB.Live(context.WithoutCancel(ctx)), slug)
 	})
 	if err != nil {
 		return nil, err

@@ -22,6 +22,9 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 		r.AbandonOnError(ctx, err)
 		return nil, err
 	}
+	// The step before is stored meanwhile, so that the session waits for both commits at once.
+	saved := make(chan error, 1)
+	go func() { saved <- r.Lease.Sync() }()
 	refusal, err := r.reserve(ctx, &call, attempt)
 	if err != nil {
 		r.AbandonOnError(ctx, err)
@@ -29,6 +32,10 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 	}
 	if refusal != nil {
 		return nil, refusal
+	}
+	if err := <-saved; err != nil {
+		r.recordCall(call, false)
+		return nil, err
 	}
 	began := time.Now()
 	return func(consumed transport.Consumed) {

@@ -130,7 +130,7 @@ func (f *files) Remove(path string) error {
 // change runs a write under the lease. write returns the file that is now at the path, or none if it was removed.
 func (f *files) change(path string, replace bool, write func(*db.Tx) ([]flatfs.File, error)) error {
 	return f.update(path, replace, func() ([]flatfs.File, error) {
-		if err := f.lease.sync(); err != nil {
+		if err := f.lease.Sync(); err != nil {
 			return nil, err
 		}
 		return db.Writing(f.stored.ctx, f.lease.node.db, func(tx *db.Tx) ([]flatfs.File, error) {

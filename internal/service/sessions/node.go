@@ -30,7 +30,7 @@ type Node struct {
 // NewNode lets a node of the cluster run sessions.
 func NewNode(node *cluster.Node, blobs blob.Blobs) *Node {
 	n := &Node{Node: node, blobs: blobs, db: blobs.DB, hub: newHub(node, blobs.DB), folds: newFoldCache(), writes: db.NewStatementGroup(blobs.DB, storeWrites)}
-	n.claims, n.changes = db.NewGroup(n.db, n.storeClaims), db.NewGroup(n.db, storeChanges)
+	n.claims, n.changes = db.NewStatementGroup(n.db, n.storeClaims), db.NewGroup(n.db, storeChanges)
 	n.rowReads, n.firingReads = db.NewReadGroup(n.db, readRows), db.NewReadGroup(n.db, readFirings)
 	n.recordReads = db.NewReadGroup(n.db, readRecords)
 	node.Share(Cancelled, Deleted)

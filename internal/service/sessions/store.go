@@ -155,7 +155,7 @@ func (j *journal) add(record []byte, now bool) error {
 
 // Sync has only what is queued to save, because every append is committed. The engine calls it before each effect, so it
 // stops a holder that has lost its lease.
-func (j *journal) Sync(context.Context) error { return j.lease.sync() }
+func (j *journal) Sync(context.Context) error { return j.lease.Sync() }
 
 func (j *journal) Files() folder.Writable {
 	return sessionFolder{flatfs.FS{List: j.files}, j.lease}

@@ -49,8 +49,9 @@ func (l *Lease) saveFile() error {
 	return l.commitIf(l.hasUnsavedFile)
 }
 
-// sync saves the queued records and file now. It must come before any other write of a file, and before any outside effect.
-func (l *Lease) sync() error {
+// Sync saves the queued records and file now, or waits for the write that has them. It must come before any other write
+// of a file, before any outside effect, and before a request to a model.
+func (l *Lease) Sync() error {
 	l.writing.Lock()
 	defer l.writing.Unlock()
 	return l.commitIf(l.hasUnsavedWork)

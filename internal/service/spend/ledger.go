@@ -37,9 +37,10 @@ const reserved = "reserved"
 
 // A Ledger stores one node's model calls. Unless a workflow has a cap, its calls touch no row that another node writes.
 type Ledger struct {
-	db      *db.DB
-	nodeID  string
-	entries *db.Group[*entry]
+	db     *db.DB
+	nodeID string
+	// A session waits for its reservation and not for the settling, so they do not share a commit.
+	reservations, settlements *db.Group[*entry]
 
 	mu sync.Mutex
 	// queues has the calls that wait to be checked against a cap, by capKey.
@@ -49,7 +50,7 @@ type Ledger struct {
 // NewLedger creates the ledger of a node.
 func NewLedger(d *db.DB, nodeID string) *Ledger {
 	l := &Ledger{db: d, nodeID: nodeID, queues: map[string]*capQueue{}}
-	l.entries = db.NewGroup(d, l.store)
+	l.reservations, l.settlements = db.NewStatementGroup(d, storeUncapped), db.NewGroup(d, l.settle)
 	d.Listen(RoomChanged, func(n db.Notice) { l.recheck(n.Text) })
 	return l
 }
@@ -57,6 +58,7 @@ func NewLedger(d *db.DB, nodeID string) *Ledger {
 // An entry is a change to the ledger.
 type entry struct {
 	Call
+	// isNew is set for a call that is settled without a reservation.
 	isNew bool
 	// stored is the result. It is false for a reservation that needs a cap's check, and for a call that was settled before.
 	stored bool
@@ -66,8 +68,8 @@ type entry struct {
 // cap, it waits for them. If it would exceed the cap even without them, Reserve stores nothing and returns the cap.
 func (l *Ledger) Reserve(ctx context.Context, c *Call) (exceeded *Cap, err error) {
 	c.ID, c.Day, c.State = db.NewID(), l.db.Now().Format(time.DateOnly), reserved
-	e := &entry{Call: *c, isNew: true}
-	if err := l.entries.Do(e); err != nil || e.stored {
+	e := &entry{Call: *c}
+	if err := l.reservations.Do(e); err != nil || e.stored {
 		return nil, err
 	}
 	return l.reserveUnderCap(ctx, c)
@@ -82,7 +84,7 @@ func (l *Ledger) StartSettling(c Call) (wait func() error) {
 	if e.isNew {
 		e.ID, e.Day = db.NewID(), l.db.Now().Format(time.DateOnly)
 	}
-	return l.entries.Start(e)
+	return l.settlements.Start(e)
 }
 
 // Drop deletes the reservation of a call that the model did not serve.
@@ -105,7 +107,7 @@ func (l *Ledger) ChargeOrphans(ctx context.Context) error {
 	for i, call := range orphans {
 		entries[i] = &entry{Call: call}
 	}
-	return l.db.Write(ctx, func(tx *db.Tx) error { return l.store(tx, entries) })
+	return l.db.Write(ctx, func(tx *db.Tx) error { return l.settle(tx, entries) })
 }
 
 const insertCalls = `INSERT INTO spend_calls (id, environment_id, workflow, session_id, fence, model, day, state, cost, input_tokens, output_tokens, tenant)
@@ -119,19 +121,31 @@ func (c Call) addTo(calls *db.Values) {
 	calls.Add(c.ID, c.EnvironmentID, c.Workflow, c.SessionID, c.Fence, c.Model, c.Day, c.State, int64(c.Cost), c.InputTokens, c.OutputTokens, c.Tenant)
 }
 
-func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
+// storeUncapped stores the reservations of the workflows that have no cap.
+func storeUncapped(tx *db.Tx, entries []*entry) error {
+	calls, byID := newCalls(), make(map[string]*entry, len(entries))
+	for _, e := range entries {
+		byID[e.ID], e.stored = e, false
+		e.addTo(calls)
+	}
+	stored, err := tx.ChangeOver(calls, "id", insertCalls+" WHERE NOT EXISTS (SELECT 1 FROM spend_caps c WHERE c.environment_id = v.environment_id AND c.workflow = v.workflow)")
+	for _, id := range stored {
+		byID[id].stored = true
+	}
+	return err
+}
+
+func (l *Ledger) settle(tx *db.Tx, entries []*entry) error {
 	added, changed := newCalls(), db.NewValues("call_id", "state", "cost", "input_tokens", "output_tokens")
 	byID := make(map[string]*entry, len(entries))
 	for _, e := range entries {
-		if byID[e.ID], e.stored = e, false; e.isNew {
+		if byID[e.ID], e.stored = e, e.isNew; e.isNew {
 			e.addTo(added)
 		} else {
 			changed.Add(e.ID, e.State, int64(e.Cost), e.InputTokens, e.OutputTokens)
 		}
 	}
-	addedIDs, err := tx.ChangeOver(added, "id", insertCalls+` WHERE v.state <> 'reserved'
-		OR NOT EXISTS (SELECT 1 FROM spend_caps c WHERE c.environment_id = v.environment_id AND c.workflow = v.workflow)`)
-	if err != nil {
+	if err := tx.ExecOver(added, insertCalls); err != nil {
 		return err
 	}
 	// The condition is worded so that the row is found by its id, and not among all reserved ones.
@@ -140,7 +154,7 @@ func (l *Ledger) store(tx *db.Tx, entries []*entry) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range slices.Concat(addedIDs, changedIDs) {
+	for _, id := range changedIDs {
 		byID[id].stored = true
 	}
 	if err := l.addToDays(tx, entries, addToModels, func(c Call) string { return c.Model }); err != nil {
@@ -164,7 +178,7 @@ const (
 func (l *Ledger) addToDays(tx *db.Tx, entries []*entry, statement string, by func(Call) string) error {
 	totals := map[[4]string]Total{}
 	for _, e := range entries {
-		if e.stored && e.State != reserved {
+		if e.stored {
 			key := [4]string{e.EnvironmentID, e.Workflow, e.Day, by(e.Call)}
 			total := totals[key]
 			total.Add(e.total())

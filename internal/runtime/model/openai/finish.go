@@ -36,6 +36,9 @@ var endings = []struct {
 }
 
 func endingOf(reason string) ending {
+	if reason == "" { // as in all events of a stream but one
+		return unexplained
+	}
 	reason = strings.ToLower(reason)
 	for _, e := range endings {
 		if slices.ContainsFunc(e.words, func(word string) bool { return strings.Contains(reason, word) }) {

@@ -3,9 +3,10 @@ package transport
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // EndOfStream is the data with which some servers mark their last event.

@@ -1,9 +1,11 @@
 package transport
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/archmax/archmax/internal/base/value"
 )
@@ -37,11 +39,11 @@ func Decode(data []byte, into any) error {
 	if err := value.CountText(data).Check(); err != nil {
 		return &Failure{Message: "the response " + err.Error()}
 	}
-	err := json.Unmarshal(data, into)
+	err := json.Unmarshal(data, into, value.Lenient)
 	if err == nil {
 		return nil
 	}
-	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
+	if _, broken := errors.AsType[*jsontext.SyntacticError](err); broken {
 		return &Failure{Message: "the response is not valid JSON: " + err.Error(), Temporary: true}
 	}
 	return NotAnAnswer(data)
