@@ -14,7 +14,7 @@ import (
 	"github.com/archmax/archmax/internal/service/spend"
 )
 
-// reserveCost enters the most that an attempt can cost in the ledger, before it is sent. If
+// reserveCost enters the most that an attempt can cost in the ledger, and syncs the journal, before the attempt is sent. If
 // the spend cap has no room for that, the error is a [*model.Deferral], which parks the session.
 func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (transport.Settle, error) {
 	call := spend.Call{EnvironmentID: r.Lease.EnvironmentID, Workflow: r.Lease.Workflow, SessionID: r.Lease.ID, Tenant: r.Lease.Tenant, Fence: r.Lease.Fence, Model: attempt.Model}
@@ -22,9 +22,6 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 		r.AbandonOnError(ctx, err)
 		return nil, err
 	}
-	// The step before is stored meanwhile, so that the session waits for both commits at once.
-	saved := make(chan error, 1)
-	go func() { saved <- r.Lease.Sync() }()
 	refusal, err := r.reserve(ctx, &call, attempt)
 	if err != nil {
 		r.AbandonOnError(ctx, err)
@@ -33,7 +30,7 @@ func (r *Run) reserveCost(ctx context.Context, attempt assemble.PricedAttempt) (
 	if refusal != nil {
 		return nil, refusal
 	}
-	if err := <-saved; err != nil {
+	if err := r.Lease.Sync(); err != nil {
 		r.recordCall(call, false)
 		return nil, err
 	}
@@ -65,7 +62,10 @@ func (r *Run) reserve(ctx context.Context, call *spend.Call, attempt assemble.Pr
 			return nil, nil
 		}
 	}
-	exceeded, err := r.service.Ledger.Reserve(ctx, call)
+	// The step before is stored meanwhile, so that the session waits for both commits at once.
+	wait := r.service.Ledger.StartReserving(ctx, call)
+	_ = r.Lease.Sync() // the lease keeps its failure
+	exceeded, err := wait()
 	if err != nil || exceeded == nil {
 		return nil, err
 	}

@@ -67,12 +67,20 @@ type entry struct {
 // Reserve stores a call whose Cost is the most that it can cost. If the calls in flight leave no room for it under the
 // cap, it waits for them. If it would exceed the cap even without them, Reserve stores nothing and returns the cap.
 func (l *Ledger) Reserve(ctx context.Context, c *Call) (exceeded *Cap, err error) {
+	return l.StartReserving(ctx, c)()
+}
+
+// StartReserving is Reserve for a caller who does something else meanwhile. wait must be called once.
+func (l *Ledger) StartReserving(ctx context.Context, c *Call) (wait func() (exceeded *Cap, err error)) {
 	c.ID, c.Day, c.State = db.NewID(), l.db.Now().Format(time.DateOnly), reserved
 	e := &entry{Call: *c}
-	if err := l.reservations.Do(e); err != nil || e.stored {
-		return nil, err
+	committed := l.reservations.Start(e)
+	return func() (*Cap, error) {
+		if err := committed(); err != nil || e.stored {
+			return nil, err
+		}
+		return l.reserveUnderCap(ctx, c)
 	}
-	return l.reserveUnderCap(ctx, c)
 }
 
 // Settle records what a call cost. If a reserved call is settled twice, only the first time counts.
