@@ -1,8 +1,9 @@
 package value
 
 import (
+	"encoding/json"
+
 	jsonv2 "github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 )
 
@@ -10,13 +11,11 @@ import (
 // where that one reads it twice, so it stops at the first error.
 var Lenient = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
-var asStored = jsonv2.JoinOptions(Lenient, jsonv2.WithUnmarshalers(jsonv2.UnmarshalFromFunc(func(from *jsontext.Decoder, into *any) error {
-	text, err := from.ReadValue()
-	if err != nil {
-		return err
-	}
-	return Unmarshal(text, into)
-})))
+// asStored leaves to encoding/json the types that can hold its Number, which the second version does not know.
+var asStored = jsonv2.JoinOptions(Lenient, jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
+	jsonv2.UnmarshalFunc(unmarshalInto[any]), jsonv2.UnmarshalFunc(unmarshalInto[json.Number]))))
+
+func unmarshalInto[T any](text []byte, into *T) error { return Unmarshal(text, into) }
 
 // UnmarshalStored is [Unmarshal] for a struct that archmax has written. It takes half the time, but words its errors for programmers.
 func UnmarshalStored(data []byte, into any) error {

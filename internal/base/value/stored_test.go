@@ -14,6 +14,7 @@ func FuzzUnmarshalStoredAgreesWithUnmarshal(f *testing.F) {
 		Cost  float64         `json:"cost"`
 		At    time.Time       `json:"at"`
 		Raw   json.RawMessage `json:"raw"`
+		Sum   json.Number     `json:"sum"`
 		Value any             `json:"value"`
 		Args  map[string]any  `json:"args"`
 		Parts []stored        `json:"parts"`
@@ -25,6 +26,7 @@ func FuzzUnmarshalStoredAgreesWithUnmarshal(f *testing.F) {
 		`{"raw":null,"value":null,"args":null,"parts":null,"count":null}`,
 		`{"args":{},"parts":[],"unknown":[1]}`,
 		`{"parts":[{"Text":"a"},{"value":"b"}]}`,
+		`{"sum":12345678901234567890.10}`, `{"sum":"1e2"}`, `{"sum":"many"}`, `{"sum":null}`,
 		`{"count":1.5}`, `{"text":"a"} {}`, `{"text":`, ``,
 	} {
 		f.Add([]byte(text))
