@@ -356,6 +356,22 @@ func TestEventsResumeAfterADroppedConnection(t *testing.T) {
 	})
 }
 
+func TestTheEventOfAMessageNamesItsSender(t *testing.T) {
+	onBoth(t, func(t *testing.T, owner *user) {
+		owner.runs(reviewed, say("Ready."))
+		owner.want(200, start, message("production", "s"))
+		owner.invite("second@example.com", "operator").want(200, "POST "+sessionsOf+"/s/reply?wait=true", `{"message": "Why?"}`)
+		events := owner.get(sessionsOf + "/s/events?follow=false").body
+		var got []string
+		for _, found := range regexp.MustCompile(`"type":"([^"]+)".*"actor":"([^"]+)"`).FindAllStringSubmatch(events, -1) {
+			got = append(got, found[1]+" "+found[2])
+		}
+		if strings.Join(got, ", ") != "advance owner@example.com, park-message second@example.com" {
+			t.Errorf("got %q in %s", got, events)
+		}
+	})
+}
+
 func TestAStoppingNodeHandsItsSessionsOn(t *testing.T) {
 	onBoth(t, func(t *testing.T, owner *user) {
 		var stamps atomic.Int32

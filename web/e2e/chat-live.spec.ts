@@ -38,7 +38,6 @@ test('an empty server leads to an answer in Chat', async ({ page, owner, model }
   await submit(page, 'Publish and chat', { Model: 'scripted' })
   await say(page, 'Hello')
   await expect(transcript(page)).toContainText('This is a scripted answer.')
-  await expect(transcript(page)).toContainText('owner@example.com')
 })
 
 test('connecting a model publishes nothing that someone else saved meanwhile', async ({ page, owner, model }) => {
@@ -85,7 +84,11 @@ test.describe('the demo', () => {
   })
 })
 
-test('an answer is whole after a reload, says how long it takes, and outlives Stop', async ({ page, owner, model }) => {
+test('a message shows its author, and its answer survives a reload, says how long it takes, and outlives Stop', async ({
+  page,
+  owner,
+  model,
+}) => {
   const { href } = await createTalker(owner, model.url)
   const more = gate()
   model.script = async function* () {
@@ -97,6 +100,7 @@ test('an answer is whole after a reload, says how long it takes, and outlives St
   await page.goto(`${href}/chat`)
   await say(page, 'Hello')
   await expect(transcript(page).getByText('First words,', { exact: true })).toBeVisible()
+  await expect(transcript(page)).toContainText('owner@example.com')
   await page.reload()
   await expect(transcript(page).getByText('First words,', { exact: true })).toBeVisible()
   more.open()

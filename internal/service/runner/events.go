@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/tidwall/sjson"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/trace"
 
@@ -29,6 +30,9 @@ func (r *Run) relay(event engine.Event) {
 		r.Lease.Emit(state, func(number int64) []byte {
 			event.Seq = number
 			data, _ := event.MarshalJSON() // An event holds only JSON values.
+			if bringsMessage(event) {
+				data, _ = sjson.SetBytes(data, "actor", r.actor)
+			}
 			return data
 		})
 		if event.Type == engine.EventParked && event.SubWorkflowDispatchID == "" {
@@ -38,6 +42,12 @@ func (r *Run) relay(event engine.Event) {
 			r.storeUnknownEffects()
 		}
 	}
+}
+
+// bringsMessage reports whether an event marks the arrival of a firing's message. Only the server knows who sent that.
+func bringsMessage(e engine.Event) bool {
+	opensTurn := e.Type == engine.EventAdvance && e.From == "__start__" && e.SubWorkflowDispatchID == ""
+	return opensTurn || e.Type == engine.EventParkMessage && e.Direction == "inbound"
 }
 
 func (r *Run) whisper(event engine.Event) {

@@ -30,6 +30,7 @@ type Run struct {
 	service *Service
 	Lease   *sessions.Lease
 	number  int64
+	actor   string
 	cancel  context.CancelFunc
 	// refusedBy is the spend cap that last had no room for a model call.
 	refusedBy atomic.Pointer[spend.Cap]
@@ -119,7 +120,7 @@ func (s *Service) runNextFiring(ctx context.Context, lease *sessions.Lease, row 
 		return false, err
 	}
 	lease.Begin(firing)
-	r := &Run{service: s, Lease: lease, number: firing.Number, waitedFor: row.Outage}
+	r := &Run{service: s, Lease: lease, number: firing.Number, actor: firing.Actor, waitedFor: row.Outage}
 	if refusal, err := r.checkQueuedDecision(ctx, *row, firing); err != nil {
 		return false, err
 	} else if refusal != nil {

@@ -23,7 +23,7 @@ func (r *Run) settle(row *sessions.Row, f sessions.Firing, refusal *problem.Prob
 	if err != nil {
 		return false, err
 	}
-	event, how := map[string]any{"firing": r.number, "actor": f.Actor}, sessions.Settlement{WasTimer: f.Actor == timerTrigger}
+	event, how := map[string]any{"firing": r.number}, sessions.Settlement{WasTimer: f.Actor == timerTrigger}
 	if refusal != nil {
 		f.Refusal = value.JSON(refusal)
 		event["refusal"], how.Refusal, how.Repeatable = refusal.Detail, f.Refusal, sessions.NeverBegan(f)

@@ -71,7 +71,7 @@ function apply(a: Activity, event: SessionEvent, id: string) {
       if (id !== rootOf(id) && event.from) break // a child starts without a message
       if (event.from !== '__start__' && event.direction !== 'inbound') break
       a.anchor = `user ${++a.users}`
-      a.stamps.set(a.anchor, { at: event.ts })
+      a.stamps.set(a.anchor, { at: event.ts, by: event.actor })
       a.texts.clear()
       break
     case 'decided':
@@ -132,18 +132,11 @@ function apply(a: Activity, event: SessionEvent, id: string) {
     }
     case 'firing-settled': {
       a.refusal = event.refusal
-      signLastMessage(a, event.actor)
       const changes = [...a.changes.values()].filter(({ before, hash, diff }) => diff || (before === undefined) !== (hash === undefined))
       if (changes.length > 0) add({ kind: 'changes', key, changes })
       a.changes = new Map()
     }
   }
-}
-
-/** A firing's events end with who sent it. An empty name marks a message whose firing did not say. */
-function signLastMessage(a: Activity, actor = '') {
-  const stamp = a.stamps.get(`user ${a.users}`)
-  if (stamp) a.stamps.set(`user ${a.users}`, { by: actor, ...stamp })
 }
 
 /** The label of a rubric is rubric#0, for the first. That of a script is its path. */
