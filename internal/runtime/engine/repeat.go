@@ -13,6 +13,7 @@ import (
 
 	"github.com/archmax/archmax/internal/runtime/session"
 	"github.com/archmax/archmax/internal/spec/policy"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A call that only reads or is idempotent is made again if it gets no answer: a few times at once, and after that, or after
@@ -75,6 +76,11 @@ func (r *run) repeatableCalls() []session.NestedCall {
 
 // earlierAttempt finds the record of a call that is to be repeated.
 func (r *run) earlierAttempt(c *call) (session.ActingCall, bool) {
+	if workflow.Starts(c.tool.Name) && c.by.isAgent() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.session.OpenStart, r.session.OpenStart.CallID == c.id
+	}
 	if c.tool.idempotent {
 		for _, earlier := range r.repeatableCalls() {
 			if earlier.CallID == r.effectID(c) && earlier.Tool == c.tool.Name {
@@ -90,6 +96,8 @@ func (r *run) reopen(c *call) bool {
 	id := r.effectID(c)
 	switch {
 	case c.tool == nil:
+	case workflow.Starts(c.tool.Name): // its key makes that safe, and the agent has no way to check on it
+		return true
 	case c.tool.host && c.tool.changes:
 		_, found := r.earlierAttempt(c)
 		return found

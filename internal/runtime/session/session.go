@@ -70,6 +70,8 @@ type Session struct {
 	// Starts has the ids of the sessions that this one has started. The last StartsInTurn are of the latest turn.
 	Starts       []string
 	StartsInTurn int
+	// OpenStart is the session's latest start, from when it is allowed until it has a result. Starts run one at a time.
+	OpenStart ActingCall
 	// Origin is nil unless another session has started this one.
 	Origin *Origin
 
@@ -129,6 +131,7 @@ func (s *Session) Apply(e Entry) {
 			s.noteAnswer(e.Message)
 		}
 		s.add(*e.Message)
+		s.closeStart(e.Message.ResultOf())
 	case e.Say != nil:
 		s.add(*e.Say)
 	case e.Spend != nil:
@@ -189,6 +192,7 @@ func (s *Session) Apply(e Entry) {
 		s.use(*e.Used)
 	case e.Unused != "":
 		s.unuse(e.Unused)
+		s.closeStart(e.Unused)
 	case e.Lapse:
 		s.eachApproval(func(a *Approval) { a.Lapsed = true })
 		s.lapseOrigin()
@@ -203,6 +207,7 @@ func (s *Session) Apply(e Entry) {
 		s.eachApproval(func(a *Approval) { a.Void = a.Void || a.State == e.Void })
 	case e.Started != nil:
 		s.Effects.Running = append(s.Effects.Running, *e.Started)
+		s.noteIfStart(*e.Started)
 		if s.Dispatched > 0 {
 			s.Facts.noteStarted(*e.Started)
 		}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/archmax/archmax/internal/base/value"
+	"github.com/archmax/archmax/internal/spec/workflow"
 )
 
 // A StartedBy says which session has started another, and for which key.
@@ -59,6 +60,18 @@ func (o *Origin) clone() *Origin {
 func (s *Session) lapseOrigin() {
 	if s.Origin != nil {
 		s.Origin = s.Origin.WithoutDecisions()
+	}
+}
+
+func (s *Session) noteIfStart(call ActingCall) {
+	if workflow.Starts(call.Tool) && call.SessionID == s.ID {
+		s.OpenStart = call
+	}
+}
+
+func (s *Session) closeStart(callID string) {
+	if s.OpenStart.CallID == callID {
+		s.OpenStart = ActingCall{}
 	}
 }
 
