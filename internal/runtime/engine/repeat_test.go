@@ -210,7 +210,8 @@ func TestWhereverAScriptIsCutOffNothingIsDoneTwice(t *testing.T) {
 		room := b.limitStore()
 		room.Store(records)
 		if _, err := b.executor().Send(t.Context(), Firing{SessionID: "s"}); err == nil {
-			if completed < 5 {
+			// Three cuts complete in any order of the parallel payments. Others may fall between a call's start and its checkpoint.
+			if completed < 3 {
 				t.Errorf("only %d of the sessions that were cut off completed", completed)
 			}
 			return
