@@ -1,3 +1,4 @@
+import type { Route } from '@playwright/test'
 import { button, expect, fill, inspect, link, password, retype, submit, test } from './harness'
 
 test('unsaved edits survive a failed save, a link and the end of a sign-in', async ({ page, owner, faults }) => {
@@ -33,6 +34,29 @@ test('unsaved edits survive a failed save, a link and the end of a sign-in', asy
   await link(page, 'Skills').click()
   await submit(page, 'Leave')
   await expect(page.getByText('No skills yet')).toBeVisible()
+})
+
+test('a link that is followed during a save waits for it, and asks only if the save failed', async ({ page, owner }) => {
+  const { env, href } = await owner.createAgent('Billing Agent')
+  const held: Route[] = []
+  await page.route('**/profile', (route) => (route.request().method() === 'PATCH' ? held.push(route) : route.fallback()))
+  const saveAndLeave = async (description: string) => {
+    await fill(page, { Description: description })
+    await button(page, 'Save').click()
+    await expect.poll(() => held.length).toBe(1)
+    await expect(button(page, 'Save')).toBeDisabled()
+    await link(page, 'Files').click()
+    await link(page, 'Skills').click()
+    await held.pop()?.continue()
+  }
+  await page.goto(`${href}/agent`)
+  await saveAndLeave('x'.repeat(501))
+  await submit(page, 'Cancel')
+  await expect(page.getByRole('alert')).toContainText('500')
+
+  await saveAndLeave('Short.')
+  await expect(page.getByText('No skills yet')).toBeVisible()
+  expect(await owner.call(`GET ${env}/profile`)).toMatchObject({ description: 'Short.' })
 })
 
 test('two editors get a conflict, not a silent overwrite', async ({ page, owner, join }) => {

@@ -27,7 +27,7 @@ export default function EditorPage() {
 function Opened({ slug }: { slug: string }) {
   const workflow = useWorkflow(slug)
   useTitle(workflow.graph?.title ?? slug)
-  useUnsavedGuard(halfTyped.use() + workflow.unsaved.length > 0)
+  useUnsavedGuard(halfTyped.use() + workflow.unsaved.length > 0, { saving: workflow.save.isPending })
   if (workflow.text === undefined && workflow.check.error)
     return <Failure error={workflow.check.error} retry={() => workflow.check.refetch()} />
   return <Loaded query={workflow.loading}>{() => <Editor workflow={workflow} />}</Loaded>

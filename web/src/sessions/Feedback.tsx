@@ -35,7 +35,7 @@ function FeedbackForm({ session }: { session: Session }) {
   const [score, setScore] = useState(String(own?.score ?? ''))
   const [comment, setComment] = useState(own?.comment ?? '')
   const save = useAction(() => give({ score: Number(score), comment: comment.trim() }), { inline: true, done: 'Your feedback is saved' })
-  useUnsavedGuard(comment.trim() !== (own?.comment ?? ''))
+  useUnsavedGuard(comment.trim() !== (own?.comment ?? ''), { saving: save.isPending })
   const options = verdicts.map(({ score, name, icon: Icon }) => ({
     value: String(score),
     label: (

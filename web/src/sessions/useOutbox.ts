@@ -55,7 +55,7 @@ export function useOutbox(id: string | undefined, live: LiveSession, post: (draf
   }
   useUnsavedGuard(
     [...drafts.values()].some((each) => !isBlank(each)),
-    within,
+    { within },
   )
 
   const coming: Row[] = missing ? [{ kind: 'user', key: 'sent', text: missing.draft.text, pending: true }] : []

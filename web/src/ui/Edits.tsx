@@ -20,8 +20,8 @@ export function useEdits<T extends object>(
   const differing = (changes: Partial<T>) => Object.entries(changes).filter(([key, value]) => !same(value, saved[key as keyof T]))
   const changes = Object.fromEntries(differing(edits?.changes ?? {})) as Partial<T>
   const dirty = Object.keys(changes).length > 0
-  useUnsavedGuard(dirty)
   const action = useAction((over: string) => write(changes, over), { inline: true, done })
+  useUnsavedGuard(dirty, { saving: action.isPending })
   const saveOver = (over: string) =>
     // What was typed while the save was under way stays an edit.
     action.mutate(over, { onSuccess: () => setEdits((now) => (now && now !== edits ? { ...now, hash: '' } : undefined)) })

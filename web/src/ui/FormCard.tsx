@@ -22,7 +22,7 @@ interface Props {
 /** A card with a button of its own, which saves it. */
 export function FormCard({ dirty, onSubmit, submit = 'Save', done = 'Saved', footer, children, ...heading }: Props) {
   const action = useAction(async () => onSubmit?.(), { inline: true, done })
-  useUnsavedGuard(dirty)
+  useUnsavedGuard(dirty, { saving: action.isPending })
   const button = onSubmit && (
     <Button type="submit" variant="primary" disabled={!dirty} busy={action.isPending}>
       {submit}

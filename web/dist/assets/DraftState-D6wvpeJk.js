@@ -1,1 +1,0 @@
-import{At as e,bt as t,sr as n}from"./index-DwTX1OFm.js";var r=n();function i({environment:{pendingChanges:n,commit:i}}){return i?r.jsx(e,{dot:!0,tone:n>0?`warning`:`success`,children:n>0?t(n,`pending change`):`Published`}):r.jsx(e,{dot:!0,children:`Never published`})}export{i as t};

@@ -1,1 +1,0 @@
-import{At as e,Zt as t,nn as n,sr as r}from"./index-DwTX1OFm.js";var i=r();function a({at:r}){let{path:a}=t();return(n(`/agents/{slug}/environments/{name}/changes`,{path:a}).data?.items)?.some(e=>`${e.path}/`.startsWith(`${r}/`))?i.jsx(e,{tone:`warning`,dot:!0,title:`It has changes that are not published yet`,children:`Draft`}):null}export{a as t};

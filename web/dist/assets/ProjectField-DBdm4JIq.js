@@ -1,1 +1,0 @@
-import{ct as e,sr as t,tn as n}from"./index-DwTX1OFm.js";var r=t();function i({value:t,onChange:i}){let a=n(`/projects`,{}).data??[];return a.length<2?null:r.jsx(e,{label:`Project`,value:t??a.find(e=>e.default)?.slug,onChange:i,children:a.map(({slug:e,name:t})=>r.jsx(`option`,{value:e,children:t},e))})}export{i as t};

@@ -1,1 +1,0 @@
-import{d as e}from"./Votes-BV_e1IDG.js";function t(t){return(t instanceof Object?Object.entries(t):[]).filter(([,e])=>[`string`,`number`].includes(typeof e)).slice(0,4).map(([t,n])=>`${t} ${e(String(n)).slice(0,60)}`).join(` · `)}export{t};

@@ -1,0 +1,1 @@
+import{Pn as e}from"./index-Bt_QG-Xr.js";var t={name:`cloud`,size:24,node:[[`path`,{d:`M17.5 19H9a7 7 0 1 1 6.71-9h1.79a4.5 4.5 0 1 1 0 9`,key:`1dankx`}]]};t.node;var n=e(t);export{n as t};
