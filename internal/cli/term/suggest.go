@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"strings"
+	"sync"
 )
 
 // Suggest prints a label, and under it a command to paste.
@@ -24,18 +25,26 @@ func ShellQuote(word string) string {
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
 
-// Program is what to type to run this program again.
-func Program() string {
-	self := os.Args[0]
+// Program is what to type to run this program again. It is worked out once, since a decision suggests many commands.
+var Program = sync.OnceValue(func() string { return programFor(os.Args[0]) })
+
+func programFor(self string) string {
+	if !filepath.IsAbs(self) {
+		return ShellQuote(self) // It is as the user typed it.
+	}
 	if found, err := exec.LookPath("archmax"); err == nil && found == self {
 		return "archmax"
 	}
 	// go run starts a binary from its work directory or from its cache.
-	byGoRun := regexp.MustCompile(`/go-build\d+/b\d+/exe$|/[0-9a-f]{64}-d$`).MatchString(filepath.ToSlash(filepath.Dir(self)))
-	build, known := debug.ReadBuildInfo()
-	if !byGoRun || !known {
-		return ShellQuote(self)
+	if regexp.MustCompile(`/go-build\d+/b\d+/exe$|/[0-9a-f]{64}-d$`).MatchString(filepath.ToSlash(filepath.Dir(self))) {
+		if build, known := debug.ReadBuildInfo(); known {
+			return goRunCommand(build)
+		}
 	}
+	return ShellQuote(self)
+}
+
+func goRunCommand(build *debug.BuildInfo) string {
 	if build.Main.Sum != "" {
 		return "go run " + build.Path + "@" + build.Main.Version
 	}
