@@ -21,8 +21,6 @@ const MaxBytes = 2 << 20
 // ErrTooLarge is returned, after reading no further, for a file past MaxBytes.
 var ErrTooLarge = errors.New("the file is larger than the limit of 2 MiB")
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 // Read returns a file's text without a byte-order mark and with \n line ends.
 // With an [*EncodingError] it also returns what it could read.
 func Read(fsys fs.FS, name string) (string, error) {
@@ -45,7 +43,11 @@ func Read(fsys fs.FS, name string) (string, error) {
 }
 
 // Text is like Read, for bytes that are already in memory.
-func Text(data []byte) string { return lineEnds.Replace(Decode(data)) }
+func Text(data []byte) string { return plainLineEnds(Decode(data)) }
+
+func plainLineEnds(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
 
 // Decode is Text with the line ends left as they are.
 func Decode(data []byte) string {
@@ -77,7 +79,7 @@ func Check(data []byte) error {
 	}
 	text, _, _ := transform.Bytes(decoder(encoding.Nop), data)
 	if valid, _, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
-		return &EncodingError{Line: strings.Count(lineEnds.Replace(string(valid)), "\n") + 1}
+		return &EncodingError{Line: strings.Count(plainLineEnds(string(valid)), "\n") + 1}
 	}
 	return nil
 }

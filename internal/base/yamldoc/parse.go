@@ -60,7 +60,7 @@ func ParseUpTo(text string, maxMarks int) (*Node, error) {
 		return nil, err
 	}
 	text = strings.TrimPrefix(text, "\uFEFF")
-	b := builder{breaksHidden: strings.ContainsAny(text, "\u0085\u2028\u2029")}
+	b := builder{breaksHidden: strings.Contains(text, "\u0085") || strings.Contains(text, "\u2028") || strings.Contains(text, "\u2029")}
 	if b.breaksHidden {
 		text = hideBreaks.Replace(text)
 	}

@@ -22,7 +22,7 @@ type Executor struct {
 	tools  *toolbox
 	// toolsRevision is what Config.ToolsRevision said before the tools were listed.
 	toolsRevision           int64
-	rootPrompt, childPrompt staticPrompt
+	rootPrompt, childPrompt func() staticPrompt
 	// scripts is keyed by the path in the workflow's folder.
 	scripts map[string]func() (string, error)
 	// owners maps a variable to the one state that may write it.
@@ -65,7 +65,7 @@ func (e *Engine) newExecutor(ctx context.Context, slug string) (*Executor, error
 			x.owners[name] = state.Slug
 		}
 	}
-	x.rootPrompt, x.childPrompt, err = x.buildStaticPrompts()
+	x.rootPrompt, x.childPrompt, err = x.readStaticPrompts()
 	return x, err
 }
 

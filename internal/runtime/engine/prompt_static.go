@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/archmax/archmax/internal/base/textfile"
 	"github.com/archmax/archmax/internal/spec/policy"
@@ -32,20 +33,21 @@ func (x *Executor) cacheKey(system string) string {
 
 func (r *run) staticPrompt() staticPrompt {
 	if r.parent != nil {
-		return r.childPrompt
+		return r.childPrompt()
 	}
-	return r.rootPrompt
+	return r.rootPrompt()
 }
 
-func (x *Executor) buildStaticPrompts() (root, child staticPrompt, err error) {
+// readStaticPrompts reads the files now, and builds each prompt on first use, since few workflows need both.
+func (x *Executor) readStaticPrompts() (root, child func() staticPrompt, err error) {
 	config, w := x.engine.config, x.Workflow
 	agent, err := textfile.ReadOptional(config.Authored, agentPromptFile)
 	if err != nil {
-		return root, child, err
+		return nil, nil, err
 	}
 	platform, err := textfile.ReadOptional(config.Authored, platformPromptFile)
 	if err != nil {
-		return root, child, err
+		return nil, nil, err
 	}
 	if blank(platform) {
 		platform = platformPrompt
@@ -59,9 +61,12 @@ func (x *Executor) buildStaticPrompts() (root, child staticPrompt, err error) {
 	if x.policy.Grants(workflow.ToolWriteTodos) {
 		todos = todosGuidance
 	}
-	build := func(topLevel bool) staticPrompt {
-		text := paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), x.zones(), title, w.Instructions, w.Prose, todos)
-		return staticPrompt{text, x.cacheKey(text)}
+	zones := x.zones()
+	build := func(topLevel bool) func() staticPrompt {
+		return sync.OnceValue(func() staticPrompt {
+			text := paragraphs(agent, config.SystemPrompt, forLevel(platform, topLevel), zones, title, w.Instructions, w.Prose, todos)
+			return staticPrompt{text, x.cacheKey(text)}
+		})
 	}
 	return build(true), build(false), nil
 }

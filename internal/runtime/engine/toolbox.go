@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/spec/policy"
@@ -49,8 +50,13 @@ type toolbox struct {
 	byName map[string][]*tool
 }
 
+// builtinTools are shared by all workflows, since writing their schemas takes as long as reading a small workflow.
+var builtinTools = sync.OnceValue(func() []*tool {
+	return slices.Concat(fileTools(), []*tool{todosTool}, scriptTools(), controlTools())
+})
+
 func newToolbox(delegates []*tool, host []Tool) *toolbox {
-	box := &toolbox{all: slices.Concat(fileTools(), []*tool{todosTool}, scriptTools(), controlTools(), delegates), byName: map[string][]*tool{}}
+	box := &toolbox{all: slices.Concat(builtinTools(), delegates), byName: map[string][]*tool{}}
 	for _, own := range host {
 		box.all = append(box.all, hostTool(own))
 	}

@@ -239,16 +239,18 @@ type demand struct {
 type grant struct{ tool, connection string }
 
 func demandOf(w *workflow.Workflow) (d demand) {
-	entries := slices.Clone(w.Access.AllowTools)
-	for _, state := range w.States {
-		entries = append(entries, state.Access.AllowTools...)
-		d.hooks = d.hooks || len(state.Before)+len(state.After) > 0
-	}
 	seen := map[grant]bool{}
-	for _, entry := range entries {
-		if g := (grant{entry.Tool, entry.Connection}); strings.Contains(g.tool, connection.ToolSeparator) && !seen[g] {
-			d.grants, seen[g] = append(d.grants, g), true
+	add := func(entries []workflow.ToolEntry) {
+		for _, entry := range entries {
+			if g := (grant{entry.Tool, entry.Connection}); strings.Contains(g.tool, connection.ToolSeparator) && !seen[g] {
+				d.grants, seen[g] = append(d.grants, g), true
+			}
 		}
+	}
+	add(w.Access.AllowTools)
+	for _, state := range w.States {
+		add(state.Access.AllowTools)
+		d.hooks = d.hooks || len(state.Before)+len(state.After) > 0
 	}
 	return d
 }
