@@ -10,6 +10,35 @@ import (
 	"github.com/archmax/archmax"
 )
 
+// BenchmarkFirstTurn runs a new session's turn of one model call, in a process that has already started.
+// The workflow has no conditions, and so must not pay for them.
+func BenchmarkFirstTurn(b *testing.B) {
+	config := archmax.Config{
+		FS: os.DirFS("examples/starter"), Env: []string{}, Store: archmax.MemoryStore(),
+		Model: modelFunc(func(*archmax.ModelRequest) (*archmax.ModelResponse, error) {
+			args := []byte(`{"reason":"It needs a date.","message":"When is it?"}`)
+			return &archmax.ModelResponse{ToolCalls: []archmax.ModelToolCall{{Name: "archmax_wait", Args: args}}}, nil
+		}),
+	}
+	send := func(b *testing.B, agent *archmax.Agent) {
+		outcome := must(agent.Send(b.Context(), archmax.Firing{Message: "Announce the party."}))
+		must(0, archmax.OpenArchive(config).Delete(b.Context(), outcome.SessionID))
+	}
+	b.Run("with loading", func(b *testing.B) {
+		for b.Loop() {
+			agent := must(archmax.New(b.Context(), config))
+			send(b, agent)
+			must(0, agent.Close())
+		}
+	})
+	b.Run("loaded", func(b *testing.B) {
+		agent := newAgent(b, config)
+		for b.Loop() {
+			send(b, agent)
+		}
+	})
+}
+
 // BenchmarkSteps runs a session of 300 steps that each write a file, beside the
 // least that any durable runtime must do: sync that file and one line of a log.
 func BenchmarkSteps(b *testing.B) {
