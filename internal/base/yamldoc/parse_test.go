@@ -26,6 +26,8 @@ func TestValues(t *testing.T) {
 		"\uFEFFa: |\r\n  one\r\n  two\r\n":                        `{"a":"one\ntwo\n"}`,
 		"%YAML 1.2\n---\na: 1\n...\n":                             `{"a":1}`,
 		"a: |\n  one\u2028two\n":                                  `{"a":"one\u2028two\n"}`,
+		"a: |\n  one\u2029two\n":                                  `{"a":"one\u2029two\n"}`,
+		"a: |\n  one\u0085two\n":                                  "{\"a\":\"one\u0085two\\n\"}",
 		"{a:, b: Is it? Yes}":                                     `{"a":null,"b":"Is it? Yes"}`,
 	} {
 		node, err := Parse(text)
