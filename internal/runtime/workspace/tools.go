@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/archmax/archmax/internal/runtime/model"
 	"github.com/archmax/archmax/internal/spec/policy"
@@ -101,16 +100,14 @@ var tools = []tool{
 	}, (*Tree).appendFile},
 }
 
-var definitions = sync.OnceValue(func() []*model.Tool {
+// Tools returns the file tools in a fixed order.
+func Tools() []*model.Tool {
 	defined := make([]*model.Tool, len(tools))
 	for i, t := range tools {
 		defined[i] = &model.Tool{Name: t.name, Description: t.description, Parameters: schema(t.params)}
 	}
 	return defined
-})
-
-// Tools returns the file tools in a fixed order. Callers share each *model.Tool.
-func Tools() []*model.Tool { return slices.Clone(definitions()) }
+}
 
 // IsTool reports whether Run knows the tool.
 func IsTool(name string) bool { return toolIndex(name) >= 0 }
