@@ -43,9 +43,10 @@ func Read(fsys fs.FS, name string) (string, error) {
 }
 
 // Text is like Read, for bytes that are already in memory.
-func Text(data []byte) string { return plainLineEnds(Decode(data)) }
+func Text(data []byte) string { return PlainLineEnds(Decode(data)) }
 
-func plainLineEnds(text string) string {
+// PlainLineEnds turns CRLF and CR into \n.
+func PlainLineEnds(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
@@ -79,7 +80,7 @@ func Check(data []byte) error {
 	}
 	text, _, _ := transform.Bytes(decoder(encoding.Nop), data)
 	if valid, _, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
-		return &EncodingError{Line: strings.Count(plainLineEnds(string(valid)), "\n") + 1}
+		return &EncodingError{Line: strings.Count(PlainLineEnds(string(valid)), "\n") + 1}
 	}
 	return nil
 }

@@ -3,6 +3,8 @@ package yamldoc
 import (
 	"strings"
 	"unicode"
+
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // Keep gives the reader the text of a document that was parsed elsewhere, for Within.
@@ -11,7 +13,7 @@ func (r *Reader) Keep(text string) { r.text, r.lines = text, nil }
 // line returns a line of the document, counted from 1, or nothing.
 func (r *Reader) line(number int) []rune {
 	if r.lines == nil {
-		text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(r.text, "\uFEFF"))
+		text := textfile.PlainLineEnds(strings.TrimPrefix(r.text, "\uFEFF"))
 		for line := range strings.SplitSeq(text, "\n") {
 			r.lines = append(r.lines, []rune(line))
 		}

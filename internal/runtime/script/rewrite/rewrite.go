@@ -6,6 +6,8 @@ package rewrite
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/archmax/archmax/internal/base/textfile"
 )
 
 // Handle names the global object through which rewritten code reports back. A
@@ -60,7 +62,7 @@ type edit struct {
 // declared again by a later script in the same global scope.
 func Rewrite(source string, redeclare bool) *Script {
 	source = strings.ToValidUTF8(strings.TrimPrefix(source, "\uFEFF"), "\uFFFD")
-	source = strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
+	source = textfile.PlainLineEnds(source)
 	if strings.HasPrefix(source, "#!") {
 		source = "//" + source[2:]
 	}
